@@ -1,0 +1,22 @@
+version: "2"
+run:
+  build-tags: [failpoints]
+linters:
+  default: standard
+  enable: [errorlint, misspell, unconvert]
+  settings:
+    errcheck:
+      # Closing what was only read, and removing what is temporary, cannot lose anything.
+      exclude-functions:
+        - (*os.File).Close
+        - (*github.com/go-git/go-git/v5/plumbing/format/objfile.Reader).Close
+        - os.Remove
+        - os.RemoveAll
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt]

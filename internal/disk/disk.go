@@ -1,0 +1,197 @@
+// Package disk holds the small file operations that every layer needs.
+package disk
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+)
+
+// Absent reports whether err means that nothing is at a path.
+func Absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Exists reports whether anything, even a dangling symlink, is at path.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsDir reports whether path is a directory and not a symlink to one.
+func IsDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// Remove deletes a file that may already be gone.
+func Remove(path string) error {
+	if err := os.Remove(path); err != nil && !Absent(err) {
+		return err
+	}
+	return nil
+}
+
+// From makes path absolute, starting at dir.
+func From(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Within returns path relative to dir, with forward slashes, if it lies in dir.
+func Within(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	relative = filepath.ToSlash(relative)
+	return relative, err == nil && relative != ".." && !strings.HasPrefix(relative, "../")
+}
+
+// Resolve makes path absolute and follows every symlink in it, even when its end does not exist yet.
+func Resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	for range 40 {
+		resolved, err := filepath.EvalSymlinks(path)
+		if !Absent(err) || filepath.Dir(path) == path {
+			return resolved, err
+		}
+		if path, err = ResolveParent(path); err != nil {
+			return "", err
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil
+		}
+		path = From(filepath.Dir(path), target)
+	}
+	return "", fmt.Errorf("%q: too many levels of symbolic links", path)
+}
+
+// ResolveParent follows the symlinks in all but the last element of an absolute path.
+func ResolveParent(path string) (string, error) {
+	parent, err := Resolve(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
+}
+
+// SyncDir makes a directory's entries durable, where the system can.
+func SyncDir(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	if err := Sync(path); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil
+}
+
+// Sync makes an existing file's content durable.
+func Sync(path string) error {
+	flag := os.O_RDONLY
+	if runtime.GOOS == "windows" {
+		flag = os.O_RDWR
+	}
+	file, err := os.OpenFile(path, flag, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// MakeDirs is os.MkdirAll that also makes each new directory durable.
+func MakeDirs(path string, mode fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() || filepath.Dir(path) == path {
+		return nil
+	}
+	if err := MakeDirs(filepath.Dir(path), mode); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(path, mode); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// Copy copies a regular file with its mode and mtime. The mtime matters for an
+// index, where git compares it with each entry's to catch same-second edits.
+func Copy(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	if err := errors.Join(err, target.Close()); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// Publish atomically writes a private file without syncing it. It suits records that a power cut may cost.
+func Publish(path string, data []byte) error {
+	temp, err := CreateTemp(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return err
+}
+
+// TempPrefix starts the name of each temporary file in the state directory.
+const TempPrefix = ".tmp-"
+
+// CreateTemp creates a private temporary file in dir, and dir itself if need be.
+func CreateTemp(dir string) (*os.File, error) {
+	temp, err := os.CreateTemp(dir, TempPrefix)
+	if !Absent(err) {
+		return temp, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(dir, TempPrefix)
+}
+
+// Tail reads the whole lines in the last limit bytes of a file.
+func Tail(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	content := make([]byte, min(size, limit))
+	if _, err := file.ReadAt(content, size-int64(len(content))); err != nil {
+		return nil, err
+	}
+	if size > limit {
+		_, content, _ = bytes.Cut(content, []byte("\n"))
+	}
+	return content, nil
+}

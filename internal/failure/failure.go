@@ -1,0 +1,83 @@
+// Package failure defines the errors that decide cotenant's exit status.
+package failure
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A Code is an exit status.
+type Code int
+
+// The exit statuses. They are part of the fixed interface.
+const (
+	General  Code = 1
+	Usage    Code = 2
+	Refused  Code = 3
+	Conflict Code = 4
+	Busy     Code = 5
+	Corrupt  Code = 6
+)
+
+// ErrReported is wrapped by a failure that another program has already explained.
+var ErrReported = errors.New("another program failed")
+
+// An Error says what happened and how to go on.
+type Error struct {
+	Code   Code
+	Reason string
+	Detail string   // a list or a diff, shown below the reason
+	Fixes  []string // ways out, safest first
+	cause  error
+}
+
+// New formats a reason as fmt.Errorf does.
+func New(code Code, format string, args ...any) *Error {
+	cause := fmt.Errorf(format, args...)
+	return &Error{Code: code, Reason: cause.Error(), cause: cause}
+}
+
+// Fix adds a way out.
+func (e *Error) Fix(format string, args ...any) *Error {
+	e.Fixes = append(e.Fixes, fmt.Sprintf(format, args...))
+	return e
+}
+
+// Show adds a list or a diff.
+func (e *Error) Show(detail string) *Error {
+	e.Detail += detail
+	return e
+}
+
+// AskThePerson adds the advice that goes with every collision.
+func (e *Error) AskThePerson() *Error {
+	return e.Fix("if you are an agent, ask the person before you pick a winner")
+}
+
+func (e *Error) Error() string { return e.Reason }
+func (e *Error) Unwrap() error { return e.cause }
+
+// ExitCode lets programs outside this module classify the error.
+func (e *Error) ExitCode() int { return int(e.Code) }
+
+// From finds the Error in err, keeping any context wrapped around it. Other errors are General.
+func From(err error) *Error {
+	var known *Error
+	if !errors.As(err, &known) {
+		return &Error{Code: General, Reason: err.Error(), cause: err}
+	}
+	whole := *known
+	whole.Reason = err.Error()
+	return &whole
+}
+
+// Is reports whether err has the given code.
+func Is(err error, code Code) bool {
+	return err != nil && From(err).Code == code
+}
+
+// Explain puts the reason, the detail and the ways out in one text.
+func (e *Error) Explain() string {
+	return strings.TrimSuffix(e.Reason+"\n"+e.Detail+strings.Join(e.Fixes, "\n"), "\n")
+}

@@ -1,0 +1,88 @@
+// Package proc asks the operating system about other processes and runs wrapped commands.
+// Where a system does not tell, the answer is empty.
+package proc
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// A Process is a running program.
+type Process struct {
+	PID     int
+	Parent  int
+	Name    string
+	Started time.Time
+	birth   uint64 // the start in the system's own units, which never drifts
+}
+
+// Key tells the process from a later one with the same PID.
+func (p Process) Key() string { return fmt.Sprintf("%d@%d", p.PID, p.birth) }
+
+// Ancestors lists the parent of this process, its parent, and so on.
+func Ancestors() []Process {
+	var chain []Process
+	for pid := os.Getppid(); pid > 1 && len(chain) < 32; {
+		process, ok := Find(pid)
+		if !ok {
+			break
+		}
+		chain = append(chain, process)
+		pid = process.Parent
+	}
+	return chain
+}
+
+// NearestGit returns the PID and arguments of the git command that this process runs under.
+func NearestGit() (int, []string) {
+	for _, ancestor := range Ancestors() {
+		if ancestor.Name == "git" || strings.HasPrefix(ancestor.Name, "git-") {
+			args := Args(ancestor.PID)
+			if len(args) == 0 {
+				return 0, nil
+			}
+			if verb, dashed := strings.CutPrefix(filepath.Base(args[0]), "git-"); dashed {
+				return ancestor.PID, append([]string{verb}, args[1:]...)
+			}
+			return ancestor.PID, args[1:]
+		}
+	}
+	return 0, nil
+}
+
+// Describe names a process for a message.
+func Describe(pid int) string {
+	if pid <= 0 {
+		return "another process"
+	}
+	if process, ok := Find(pid); ok {
+		return fmt.Sprintf("%s (pid %d)", process.Name, pid)
+	}
+	return fmt.Sprintf("pid %d", pid)
+}
+
+// All lists the live processes.
+func All() []Process {
+	var all []Process
+	for _, pid := range allPIDs() {
+		if process, ok := Find(pid); ok {
+			all = append(all, process)
+		}
+	}
+	return all
+}
+
+func descendants(root int) []int {
+	children := map[int][]int{}
+	for _, process := range All() {
+		children[process.Parent] = append(children[process.Parent], process.PID)
+	}
+	found := children[root]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+	}
+	return found
+}

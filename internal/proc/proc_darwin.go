@@ -1,0 +1,62 @@
+package proc
+
+import (
+	"encoding/binary"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Find describes a live process.
+func Find(pid int) (Process, bool) {
+	const zombie = 5
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
+		return Process{}, false
+	}
+	started := info.Proc.P_starttime.Nano()
+	return Process{
+		PID: pid, Parent: int(info.Eproc.Ppid), Name: unix.ByteSliceToString(info.Proc.P_comm[:]),
+		Started: time.Unix(0, started), birth: uint64(started),
+	}, true
+}
+
+// Args returns a process's command line.
+func Args(pid int) []string {
+	// The layout is the argument count, the executable's path, padding, then the arguments.
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(raw) < 4 {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.LittleEndian.Uint32(raw)))]
+}
+
+// Directory returns "": macOS tells it only through libproc.
+func Directory(int) string { return "" }
+
+func allPIDs() []int {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	pids := make([]int, len(all))
+	for i := range all {
+		pids[i] = int(all[i].Proc.P_pid)
+	}
+	return pids
+}
+
+// OpenForWriting returns nothing: macOS tells it only through libproc.
+func OpenForWriting() map[string]int { return nil }
+
+// Locks finds file locks by trying them.
+type Locks struct{}
+
+// ReadLocks prepares to ask about many files.
+func ReadLocks() Locks { return Locks{} }
+
+// Holder reports whether path is locked. The holder is never known.
+func (Locks) Holder(path string) (pid int, held bool) { return 0, flocked(path) }
+
+func endsWithParent() *syscall.SysProcAttr { return nil }

@@ -1,0 +1,32 @@
+//go:build !linux && !darwin
+
+package proc
+
+import "syscall"
+
+// Find knows no process on this system.
+func Find(int) (Process, bool) { return Process{}, false }
+
+// Args knows no command line on this system.
+func Args(int) []string { return nil }
+
+// Directory knows no working directory on this system.
+func Directory(int) string { return "" }
+
+// OpenForWriting knows no open file on this system.
+func OpenForWriting() map[string]int { return nil }
+
+// Locks knows no lock on this system.
+type Locks struct{}
+
+// ReadLocks prepares to ask about many files.
+func ReadLocks() Locks { return Locks{} }
+
+// Holder reports no lock.
+func (Locks) Holder(string) (pid int, held bool) { return 0, false }
+
+// Detach does nothing on this system.
+func Detach() *syscall.SysProcAttr { return nil }
+
+func allPIDs() []int                       { return nil }
+func endsWithParent() *syscall.SysProcAttr { return nil }
