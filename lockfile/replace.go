@@ -1,0 +1,113 @@
+package lockfile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failpoint"
+)
+
+// Replace puts content in place atomically and durably, and keeps the lock.
+// Mode, owner and symlinks to the file stay. Other hard links keep the old
+// content, and extended attributes are not copied.
+func (f *File) Replace(content []byte) error {
+	info, err := statRegular(f.path)
+	if err != nil {
+		return err
+	}
+	beside := filepath.Dir(f.path)
+	if f.TempDir != "" && writable(f.TempDir) {
+		if err := f.replaceFrom(f.TempDir, content, info); !errors.Is(err, syscall.EXDEV) {
+			return err
+		}
+	}
+	return f.replaceFrom(beside, content, info)
+}
+
+func (f *File) replaceFrom(dir string, content []byte, old fs.FileInfo) error {
+	// One name per target lets the next holder of the lock sweep up after a kill.
+	sum := sha256.Sum256([]byte(f.path))
+	temp := filepath.Join(dir, fmt.Sprintf(".cotenant-%x.tmp", sum[:8]))
+	if err := disk.Remove(temp); err != nil {
+		return err
+	}
+	successor, err := f.prepare(temp, content, old)
+	if err == nil {
+		err = step("replace.rename", func() error { return os.Rename(temp, f.path) })
+	}
+	if err != nil {
+		release(successor)
+		_ = os.Remove(temp)
+		return fmt.Errorf("replace %q: %w", f.path, err)
+	}
+	if successor != nil {
+		release(f.locked)
+		f.locked = successor
+	}
+	f.existed, f.content = true, content
+	if err := step("replace.syncdir", func() error { return disk.SyncDir(filepath.Dir(f.path)) }); err != nil {
+		return fmt.Errorf("replace %q: %w: %w", f.path, ErrNotDurable, err)
+	}
+	return nil
+}
+
+// prepare writes the successor and locks it, so that the lock has no gap at the rename.
+func (f *File) prepare(temp string, content []byte, old fs.FileInfo) (*os.File, error) {
+	if err := writeSynced(temp, content, old); err != nil {
+		return nil, err
+	}
+	successor, err := lockSuccessor(temp)
+	if err != nil {
+		return nil, err
+	}
+	// This comes after the slow sync, to leave an editor the least time to slip in.
+	return successor, step("replace.check", f.checkUnchanged)
+}
+
+func (f *File) checkUnchanged() error {
+	if !f.wasRead {
+		return nil
+	}
+	now, err := os.ReadFile(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if (err == nil) != f.existed || !bytes.Equal(now, f.content) {
+		return ErrChanged
+	}
+	return nil
+}
+
+func writeSynced(path string, content []byte, like fs.FileInfo) error {
+	mode := fs.FileMode(0o666)
+	if like != nil {
+		mode = 0o600
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	err = step("replace.write", func() error { _, err := file.Write(content); return err })
+	if err == nil && like != nil {
+		copyOwner(file, like) // before the mode, because chown clears setuid
+		err = file.Chmod(like.Mode())
+	}
+	if err == nil {
+		err = step("replace.sync", file.Sync)
+	}
+	return errors.Join(err, file.Close())
+}
+
+func step(name string, do func() error) error {
+	if err := failpoint.Reach(name); err != nil {
+		return err
+	}
+	return do()
+}
