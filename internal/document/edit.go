@@ -1,0 +1,149 @@
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// An Operation is what an Edit does at its key.
+type Operation int
+
+// The operations.
+const (
+	Set Operation = iota
+	Unset
+	Append
+	Increment
+)
+
+// Typing says how an Edit's value is read.
+type Typing int
+
+// The typings.
+const (
+	Auto   Typing = iota // JSON if it parses and no string is being replaced; else a string
+	String               // always a string
+	Raw                  // never a string unless quoted
+)
+
+// An Edit is one change to a document.
+type Edit struct {
+	Key       Key
+	Operation Operation
+	Value     string
+	Typing    Typing
+}
+
+// A Key is the names and array indexes that lead to a value.
+type Key []string
+
+// ParseKey reads a dotted key, whose parts may be in double quotes, or a JSON pointer.
+func ParseKey(typed string) (Key, error) {
+	var key Key
+	if pointer, ok := strings.CutPrefix(typed, "/"); ok {
+		for part := range strings.SplitSeq(pointer, "/") {
+			key = append(key, strings.NewReplacer("~1", "/", "~0", "~").Replace(part))
+		}
+	} else {
+		for rest, more := typed, true; more; {
+			var part string
+			if quoted, err := strconv.QuotedPrefix(rest); err == nil && rest[0] == '"' && (quoted == rest || rest[len(quoted)] == '.') {
+				part, _ = strconv.Unquote(quoted)
+				_, rest, more = strings.Cut(rest[len(quoted):], ".")
+			} else if part, rest, more = strings.Cut(rest, "."); part == "" {
+				return nil, fmt.Errorf("the key %q has an empty part; write it as a.b or /a/b", typed)
+			}
+			key = append(key, part)
+		}
+	}
+	if len(key) > MaxDepth {
+		return nil, errors.New("the key is " + tooDeep)
+	}
+	if !utf8.ValidString(typed) {
+		return nil, errors.New("the key is not valid UTF-8")
+	}
+	return key, nil
+}
+
+func (k Key) String() string {
+	if len(k) == 0 {
+		return "the top level"
+	}
+	return strconv.Quote(strings.Join(k, "."))
+}
+
+func (k Key) startsWith(prefix Key) bool {
+	return len(k) >= len(prefix) && slices.Equal(k[:len(prefix)], prefix)
+}
+
+func throughScalar(key Key, depth int) error {
+	return fmt.Errorf("the key %s runs through %s, which is a scalar value and cannot hold keys", key, key[:depth])
+}
+
+// arrayIndex reads a key's part as an index. "-" and the length both mean a new last element.
+func arrayIndex(key Key, depth, length int) (int, error) {
+	if key[depth] == "-" {
+		return length, nil
+	}
+	index, err := strconv.Atoi(key[depth])
+	if err != nil || index < 0 || index > length || strconv.Itoa(index) != key[depth] {
+		return 0, fmt.Errorf("%s is an array of %d, so %q is not an index into it", key[:depth], length, key[depth])
+	}
+	return index, nil
+}
+
+// asJSON returns the edit's value as JSON text.
+func (e Edit) asJSON(replacesString bool) (string, error) {
+	trimmed := strings.TrimSpace(e.Value)
+	parses := json.Valid([]byte(trimmed))
+	switch {
+	case !utf8.ValidString(e.Value):
+		return "", errors.New("the value is not valid UTF-8")
+	case e.Typing == Raw && !parses:
+		return "", fmt.Errorf("the value %q is not JSON; leave out --raw to store it as a string", e.Value)
+	case e.Typing == Raw, e.Typing == Auto && parses && (!replacesString || trimmed[0] == '"'):
+		return trimmed, nil
+	}
+	return quoteJSON(e.Value), nil
+}
+
+func quoteJSON(s string) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // a string always encodes
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// sum adds two numbers exactly, keeping as many decimals as either has.
+func sum(key Key, current, amount string) (string, error) {
+	total, decimals := new(big.Rat), 0
+	for _, number := range []string{amount, current} {
+		digits := strings.ToLower(strings.ReplaceAll(number, "_", ""))
+		exponent := 0
+		if !strings.HasPrefix(digits, "0x") {
+			mantissa, power, _ := strings.Cut(digits, "e")
+			exponent, _ = strconv.Atoi(power)
+			_, fraction, _ := strings.Cut(mantissa, ".")
+			decimals = max(decimals, len(fraction)-exponent)
+		}
+		if exponent > 400 || exponent < -400 || strings.Contains(digits, "/") {
+			return "", fmt.Errorf("cannot add to %s: %s is out of range", key, number)
+		}
+		value, ok := new(big.Rat).SetString(digits)
+		if !ok {
+			return "", fmt.Errorf("cannot add to %s: %.40s is not a number", key, number)
+		}
+		total.Add(total, value)
+	}
+	return total.FloatString(decimals), nil
+}
+
+func notArray(key Key) error { return fmt.Errorf("cannot append to %s: it is not an array", key) }

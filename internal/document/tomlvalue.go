@@ -1,0 +1,83 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+	"github.com/tailscale/hujson"
+)
+
+// asTOML returns the edit's value as TOML text, to replace a value of the given kind.
+func (e Edit) asTOML(replaces unstable.Kind) (string, error) {
+	dated := func(kind unstable.Kind) bool {
+		return kind == unstable.DateTime || kind == unstable.LocalDateTime || kind == unstable.LocalDate || kind == unstable.LocalTime
+	}
+	if e.Typing == Raw || e.Typing == Auto && dated(replaces) {
+		literal := strings.TrimSpace(e.Value)
+		doc, err := parseTOML([]byte("k=" + literal))
+		if err == nil && doc.all[0].whole.end == len(doc.source) && (e.Typing == Raw || dated(doc.all[0].kind)) {
+			return literal, nil
+		}
+	}
+	value, err := e.asJSON(replaces == unstable.String)
+	if err != nil {
+		return "", err
+	}
+	parsed, err := parseJSON([]byte(value))
+	if err != nil {
+		return "", fmt.Errorf("the value is %s", tooDeep)
+	}
+	return inlineTOML(parsed)
+}
+
+func inlineTOML(node *hujson.Value) (string, error) {
+	var parts []string
+	switch value := node.Value.(type) {
+	case *hujson.Object:
+		for i := range value.Members {
+			name, _ := value.Members[i].Name.Value.(hujson.Literal)
+			inner, err := inlineTOML(&value.Members[i].Value)
+			if err != nil {
+				return "", err
+			}
+			parts = append(parts, dottedTOML(Key{name.String()})+" = "+inner)
+		}
+		if parts == nil {
+			return "{}", nil
+		}
+		return "{ " + strings.Join(parts, ", ") + " }", nil
+	case *hujson.Array:
+		for i := range value.Elements {
+			inner, err := inlineTOML(&value.Elements[i])
+			if err != nil {
+				return "", err
+			}
+			parts = append(parts, inner)
+		}
+		return "[" + strings.Join(parts, ", ") + "]", nil
+	}
+	switch literal, _ := node.Value.(hujson.Literal); literal.Kind() {
+	case 'n':
+		return "", errors.New("TOML has no null; use unset, or --string for the word")
+	case '"':
+		return quoteTOML(literal.String()), nil
+	default:
+		return string(literal), nil
+	}
+}
+
+// quoteTOML relies on JSON's escapes being valid TOML, which also forbids a bare DEL.
+func quoteTOML(s string) string { return strings.ReplaceAll(quoteJSON(s), "\x7f", `\u007f`) }
+
+func dottedTOML(key Key) string {
+	const bare = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+	parts := make([]string, len(key))
+	for i, part := range key {
+		if parts[i] = part; part == "" || strings.Trim(part, bare) != "" {
+			parts[i] = quoteTOML(part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
