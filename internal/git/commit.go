@@ -1,0 +1,75 @@
+package git
+
+import (
+	"context"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A RawCommit is a commit's parts as they are stored, for making another like it.
+type RawCommit struct {
+	Tree     string
+	Parents  []string
+	Author   string // "Name <email> seconds zone"; "" is the configured author, now
+	Encoding string
+	Message  string
+}
+
+// ReadCommit returns a commit's parts.
+func (r *Repo) ReadCommit(ctx context.Context, id string) (*RawCommit, error) {
+	raw, err := r.Git("cat-file", "commit", id).Output(ctx)
+	headers, message, _ := strings.Cut(string(raw), "\n\n")
+	commit := &RawCommit{Message: message}
+	for header := range strings.SplitSeq(headers, "\n") {
+		switch name, value, _ := strings.Cut(header, " "); name {
+		case "tree":
+			commit.Tree = value
+		case "parent":
+			commit.Parents = append(commit.Parents, value)
+		case "author":
+			commit.Author = value
+		case "encoding":
+			commit.Encoding = value
+		}
+	}
+	return commit, err
+}
+
+// AuthorVariables turns an author line into the environment that reproduces it.
+func AuthorVariables(author string) []string {
+	if author == "" {
+		return nil
+	}
+	name, rest, _ := strings.Cut(author, "<")
+	email, date, _ := strings.Cut(rest, "> ")
+	return []string{"GIT_AUTHOR_NAME=" + strings.TrimSpace(name), "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date}
+}
+
+// WriteCommit stores a commit. commit-tree ignores commit.gpgSign, so the caller says whether to sign.
+func (r *Repo) WriteCommit(ctx context.Context, commit RawCommit, sign bool) (string, error) {
+	args := []string{"commit-tree", commit.Tree}
+	if commit.Encoding != "" {
+		args = append([]string{"-c", "i18n.commitEncoding=" + commit.Encoding}, args...)
+	}
+	for _, parent := range commit.Parents {
+		args = append(args, "-p", parent)
+	}
+	if sign {
+		args = append(args, "-S")
+	}
+	return r.Git(args...).Env(AuthorVariables(commit.Author)...).Input([]byte(commit.Message)).Line(ctx)
+}
+
+// Head returns HEAD's commit, or "" on an unborn branch. A loose ref is read without a git process.
+func (r *Repo) Head(ctx context.Context) (string, error) {
+	if branch, known := r.BranchOnDisk(); known && branch != "" {
+		content, _ := os.ReadFile(filepath.Join(r.CommonDir, "refs", "heads", filepath.FromSlash(branch)))
+		id := strings.TrimSuffix(string(content), "\n")
+		if _, err := hex.DecodeString(id); err == nil && (len(id) == 40 || len(id) == 64) {
+			return id, nil
+		}
+	}
+	return r.Resolve(ctx, "HEAD")
+}

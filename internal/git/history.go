@@ -1,0 +1,104 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// WriterTrailer names the writer of a commit.
+const WriterTrailer = "Cotenant-Writer"
+
+// A Commit is what cotenant needs to know of one.
+type Commit struct {
+	ID        string
+	Parents   []string
+	Author    string
+	Time      time.Time // when it was authored
+	Committed time.Time
+	Subject   string
+	Writer    string
+	CoAuthors []string
+}
+
+const commitFormat = "--format=%H%x00%P%x00%an%x00%at%x00%ct%x00%s%x00" +
+	"%(trailers:key=" + WriterTrailer + ",valueonly,unfold,separator=%x01)%x00" +
+	"%(trailers:key=Co-authored-by,valueonly,unfold,separator=%x01)"
+
+// Log returns the commits that git log selects with args.
+func (r *Repo) Log(ctx context.Context, args ...string) ([]Commit, error) {
+	out, err := r.Git(append([]string{"log", "-z", "--encoding=UTF-8", commitFormat}, args...)...).Output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	values := func(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == 1 }) }
+	seconds := func(field string) time.Time { n, _ := strconv.ParseInt(field, 10, 64); return time.Unix(n, 0) }
+	var commits []Commit
+	for fields := range slices.Chunk(strings.Split(string(out), "\x00"), 8) {
+		if len(fields) < 8 {
+			break
+		}
+		commit := Commit{
+			ID: fields[0], Parents: strings.Fields(fields[1]), Author: fields[2],
+			Time: seconds(fields[3]), Committed: seconds(fields[4]), Subject: fields[5], CoAuthors: values(fields[7]),
+		}
+		if writers := values(fields[6]); len(writers) > 0 {
+			commit.Writer = writers[len(writers)-1]
+		}
+		commits = append(commits, commit)
+	}
+	return commits, nil
+}
+
+// Resolve returns the commit that a name stands for, or "" if there is none.
+func (r *Repo) Resolve(ctx context.Context, name string) (string, error) {
+	id, err := r.Git("rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}").Line(ctx)
+	if Exited(err, 1) {
+		return "", nil
+	}
+	return id, err
+}
+
+// Branch returns the current branch's short name, or "" when HEAD is detached.
+func (r *Repo) Branch(ctx context.Context) (string, error) {
+	if branch, known := r.BranchOnDisk(); known {
+		return branch, nil
+	}
+	ref, err := r.Git("symbolic-ref", "--quiet", "HEAD").Line(ctx)
+	if Exited(err, 1) {
+		return "", nil
+	}
+	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+// IsAncestor reports whether descendant contains ancestor.
+func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) (bool, error) {
+	return r.Git("merge-base", "--is-ancestor", ancestor, descendant).Holds(ctx)
+}
+
+// IsPushed reports whether a remote-tracking branch contains commit.
+func (r *Repo) IsPushed(ctx context.Context, commit string) (bool, error) {
+	ref, err := r.Git("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").Line(ctx)
+	return ref != "", err
+}
+
+// WasOnBranch reports whether a local branch once pointed at commit. If it no
+// longer contains it, the branch was rewritten here and the remote has nothing new.
+func (r *Repo) WasOnBranch(ctx context.Context, branch, commit string) bool {
+	ids, err := r.Git("rev-list", "--walk-reflogs", "-n", "200", "refs/heads/"+branch, "--").Line(ctx)
+	return err == nil && commit != "" && strings.Contains(ids, commit)
+}
+
+// BranchOnDisk is Branch without a git process, where the ref format allows it.
+func (r *Repo) BranchOnDisk() (branch string, known bool) {
+	head, err := os.ReadFile(filepath.Join(r.Dir, "HEAD"))
+	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+	if !attached {
+		return "", err == nil
+	}
+	return branch, branch != ".invalid" // reftable's placeholder
+}

@@ -1,0 +1,209 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The modes of index and tree entries.
+const (
+	ModeFile       = "100644"
+	ModeExecutable = "100755"
+	ModeSymlink    = "120000"
+	ModeSubmodule  = "160000"
+)
+
+// A Blob is a path's entry in an index or tree. The zero Blob means that there is none.
+type Blob struct {
+	Mode string `json:"mode,omitempty"`
+	ID   string `json:"id,omitempty"`
+}
+
+// Exists reports whether there is an entry.
+func (b Blob) Exists() bool { return b.ID != "" }
+
+// IsZeroID reports whether id is git's "no object", of any length.
+func IsZeroID(id string) bool { return strings.Trim(id, "0") == "" }
+
+func newBlob(mode, id string) Blob {
+	if IsZeroID(id) {
+		return Blob{}
+	}
+	return Blob{mode, id}
+}
+
+// An Entry is one path that git status lists.
+type Entry struct {
+	Path        string
+	RenamedFrom string // set when a rename is staged; Head is then the old path's
+	Staged      byte   // git's status letter, or '.'
+	Unstaged    byte
+	Head, Index Blob
+	Untracked   bool
+	Ignored     bool
+	Conflicted  bool
+	Submodule   bool
+}
+
+// Status is the state of the working tree.
+type Status struct {
+	Head          string // "" on an unborn branch
+	Branch        string // "" when HEAD is detached
+	Upstream      string
+	Ahead, Behind int
+	Entries       []Entry
+}
+
+// StatusOptions widens or narrows a Status.
+type StatusOptions struct {
+	Paths    []string
+	Ignored  bool // list ignored paths too, without entering ignored directories
+	Renames  bool
+	Globs    bool // Paths are patterns
+	Distance bool // count commits ahead of and behind the upstream
+}
+
+// maxPathArguments keeps command lines far below every system's limit.
+const maxPathArguments = 1000
+
+// Status lists the paths that differ between HEAD, the index and the disk, one entry each, in order.
+func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, error) {
+	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames", "--no-ahead-behind"}
+	if options.Ignored {
+		args = append(args, "--ignored=matching")
+	}
+	if options.Renames {
+		args = append(args, "--renames")
+	}
+	if options.Distance {
+		args = append(args, "--ahead-behind")
+	}
+	tooMany := len(options.Paths) > maxPathArguments
+	if !tooMany {
+		args = append(append(args, "--"), options.Paths...)
+	}
+	call := r.Git(args...)
+	if options.Globs {
+		call.Globs()
+	}
+	records, err := call.Fields(ctx)
+	if err != nil {
+		return nil, err
+	}
+	status, err := parseStatus(records)
+	if err == nil && tooMany {
+		wanted := NewPathSet(options.Paths)
+		status.Entries = slices.DeleteFunc(status.Entries, func(e Entry) bool { return !wanted.Covers(e.Path) })
+	}
+	return status, err
+}
+
+func parseStatus(records []string) (*Status, error) {
+	status := &Status{}
+	for i := 0; i < len(records); i++ {
+		kind, rest, _ := strings.Cut(records[i], " ")
+		width := map[string]int{"1": 8, "2": 9, "u": 10}[kind]
+		switch {
+		case kind == "#":
+			status.readHeader(rest)
+		case kind == "?" || kind == "!":
+			// A nested repository is listed as a directory.
+			path, nested := strings.CutSuffix(rest, "/")
+			status.Entries = append(status.Entries, Entry{
+				Path: path, Staged: '.', Unstaged: '.', Untracked: kind == "?", Ignored: kind == "!", Submodule: nested && kind == "?",
+			})
+		default:
+			fields := strings.SplitN(rest, " ", width)
+			if width == 0 || len(fields) != width || kind == "2" && i+1 == len(records) {
+				return nil, fmt.Errorf("git status printed a line that cotenant does not know: %q", records[i])
+			}
+			entry := Entry{Path: fields[width-1], Staged: fields[0][0], Unstaged: fields[0][1], Submodule: fields[1][0] == 'S'}
+			if entry.Conflicted = kind == "u"; entry.Conflicted {
+				entry.Head = newBlob(fields[3], fields[7])
+			} else {
+				entry.Head, entry.Index = newBlob(fields[2], fields[5]), newBlob(fields[3], fields[6])
+			}
+			if kind == "2" {
+				i++
+				entry.RenamedFrom = records[i]
+			}
+			status.Entries = append(status.Entries, entry)
+		}
+	}
+	// After git rm --cached a path is listed twice; the tracked entry comes first and says more.
+	slices.SortStableFunc(status.Entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	status.Entries = slices.CompactFunc(status.Entries, func(a, b Entry) bool { return a.Path == b.Path })
+	return status, nil
+}
+
+func (s *Status) readHeader(header string) {
+	switch name, value, _ := strings.Cut(header, " "); {
+	case name == "branch.oid" && value != "(initial)":
+		s.Head = value
+	case name == "branch.head" && value != "(detached)":
+		s.Branch = value
+	case name == "branch.upstream":
+		s.Upstream = value
+	case name == "branch.ab":
+		ahead, behind, _ := strings.Cut(value, " -")
+		s.Ahead, _ = strconv.Atoi(ahead)
+		s.Behind, _ = strconv.Atoi(behind)
+	}
+}
+
+// Find returns the entry for path, if it has one.
+func (s *Status) Find(path string) (Entry, bool) {
+	i, found := slices.BinarySearchFunc(s.Entries, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
+	if !found {
+		return Entry{Path: path, Staged: '.', Unstaged: '.'}, false
+	}
+	return s.Entries[i], true
+}
+
+// Paths lists the entries' paths.
+func Paths(entries []Entry) []string {
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = entry.Path
+	}
+	return paths
+}
+
+// A PathSet holds files and directories, relative to the root.
+type PathSet map[string]bool
+
+// NewPathSet makes a set of paths.
+func NewPathSet(paths []string) PathSet {
+	set := make(PathSet, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}
+
+// Covers reports whether the set holds path or a directory above it.
+func (s PathSet) Covers(path string) bool {
+	for !s[path] {
+		slash := strings.LastIndexByte(path, '/')
+		if slash < 0 {
+			return s["."]
+		}
+		path = path[:slash]
+	}
+	return true
+}
+
+// Under returns the entries below a directory.
+func (s *Status) Under(dir string) []Entry {
+	if dir == "." {
+		return slices.Clone(s.Entries)
+	}
+	find := func(path string) int {
+		i, _ := slices.BinarySearchFunc(s.Entries, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
+		return i
+	}
+	return slices.Clone(s.Entries[find(dir+"/"):find(dir+"0")]) // "0" follows "/"
+}
