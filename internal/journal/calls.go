@@ -1,0 +1,67 @@
+package journal
+
+import (
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
+
+// A Call is a tool call or command that has begun and may be writing.
+type Call struct {
+	ID      string    `json:"id"`
+	Writer  string    `json:"writer"`
+	Kind    Kind      `json:"kind"`
+	Note    string    `json:"note,omitempty"`
+	Turn    int       `json:"turn,omitempty"`
+	Started time.Time `json:"started"`
+
+	Named    []string          `json:"named,omitempty"`    // files and directories that it says it writes
+	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
+	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
+	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
+	// Anywhere says that it may write other files too.
+	Anywhere   bool `json:"anywhere,omitempty"`
+	Background bool `json:"background,omitempty"`
+	// Nested says that it runs cotenant, which may record its changes so far as certain.
+	Nested bool `json:"nested,omitempty"`
+
+	// Before holds the named and dirty files at Started. All others were as in Head.
+	Before map[string]snapshot.Version `json:"before,omitempty"`
+	Head   string                      `json:"head,omitempty"`
+	// Scanned says that Before comes from git status, over Named or the whole tree.
+	Scanned bool `json:"scanned,omitempty"`
+}
+
+func (j *Journal) callFile(writer, id string) string {
+	return filepath.Join(j.dir, "calls", record.Name(writer+"\x00"+id)+".json")
+}
+
+// SaveCall opens a call, or updates it.
+func (j *Journal) SaveCall(call Call) error {
+	return record.Save(j.callFile(call.Writer, call.ID), call)
+}
+
+// Call finds an open call.
+func (j *Journal) Call(writer, id string) (Call, bool) { return load[Call](j, j.callFile(writer, id)) }
+
+// CloseCall forgets a call.
+func (j *Journal) CloseCall(call Call) error { return disk.Remove(j.callFile(call.Writer, call.ID)) }
+
+// Calls lists the open calls, oldest first, and forgets those over a day old.
+func (j *Journal) Calls() []Call {
+	var calls []Call
+	for _, file := range record.Files(filepath.Join(j.dir, "calls"), ".json") {
+		call, ok, err := record.Load[Call](file)
+		if ok && time.Since(call.Started) < 24*time.Hour {
+			calls = append(calls, call)
+		} else if ok || err != nil {
+			_ = disk.Remove(file)
+		}
+	}
+	slices.SortFunc(calls, func(a, b Call) int { return a.Started.Compare(b.Started) })
+	return calls
+}

@@ -1,0 +1,120 @@
+package record
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// Name turns any text into a file name.
+func Name(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Load reads a record. A missing or empty file gives the zero value and false.
+func Load[T any](path string) (T, bool, error) {
+	var none T
+	content, err := os.ReadFile(path)
+	if disk.Absent(err) || err == nil && len(content) == 0 {
+		return none, false, nil
+	} else if err != nil {
+		return none, false, err
+	}
+	value, err := Unmarshal[T](content)
+	if err != nil {
+		return none, false, failure.New(failure.Corrupt, "%s is damaged or of an unknown version: %w", path, err)
+	}
+	return value, true, nil
+}
+
+// Save atomically writes a record that a power cut may cost.
+func Save[T any](path string, value T) error {
+	line, err := Marshal(value)
+	if err != nil {
+		return err
+	}
+	return disk.Publish(path, line)
+}
+
+// SaveDurably writes a record that later steps rely on.
+func SaveDurably[T any](path string, value T) error {
+	line, err := Marshal(value)
+	if err != nil {
+		return err
+	}
+	temp := filepath.Join(filepath.Dir(path), disk.TempPrefix+filepath.Base(path))
+	if err := errors.Join(disk.MakeDirs(filepath.Dir(path), 0o700), os.WriteFile(temp, line, 0o600)); err != nil {
+		return err
+	}
+	if err := disk.Sync(temp); err != nil {
+		return err
+	}
+	if err := os.Rename(temp, path); err != nil {
+		return err
+	}
+	return disk.SyncDir(filepath.Dir(path))
+}
+
+// Change edits a record under its lock. A damaged one starts afresh and is reported to damaged.
+func Change[T any](path string, damaged func(error), edit func(*T) error) error {
+	lock, err := hold(path)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	value, _, err := Load[T](path)
+	if failure.Is(err, failure.Corrupt) && !errors.Is(err, ErrNewer) {
+		damaged(err)
+	} else if err != nil {
+		return err
+	}
+	before, _ := Marshal(value)
+	if err := edit(&value); err != nil {
+		return err
+	}
+	after, marshalErr := Marshal(value)
+	if marshalErr != nil || err == nil && bytes.Equal(before, after) {
+		return marshalErr
+	}
+	return disk.Publish(path, after)
+}
+
+// hold locks a state file, creating it private. Holders are quick, so a long wait means a stopped process.
+func hold(path string) (*lockfile.Lock, error) {
+	if !disk.Exists(path) {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return nil, err
+		}
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		_ = file.Close()
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	return lockfile.Acquire(ctx, path)
+}
+
+// Files lists the files in dir that end in suffix.
+func Files(dir, suffix string) []string {
+	entries, _ := os.ReadDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, suffix) && !strings.HasPrefix(name, disk.TempPrefix) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
