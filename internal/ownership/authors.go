@@ -1,0 +1,184 @@
+package ownership
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Change is one uncommitted line, or a change to the file as a whole.
+type Change struct {
+	Number  int // in the file if added, in HEAD if deleted, 0 for the whole file
+	Text    string
+	Deleted bool
+	Authors []*Step
+	line    *line
+	aspect  aspect
+}
+
+// An aspect is one part of a shape.
+type aspect int
+
+const (
+	existence aspect = iota + 1
+	permissions
+	finalNewline
+)
+
+func (a aspect) differs(x, y shape) bool {
+	switch {
+	case a == existence:
+		return (x.mode == "") != (y.mode == "")
+	case x.mode == "" || y.mode == "":
+		return false
+	case a == permissions:
+		return x.mode != y.mode
+	}
+	return (x.unended == "") != (y.unended == "")
+}
+
+// Changes lists how the file differs from HEAD, and by whom.
+func (w *Weave) Changes() []Change {
+	var changes []Change
+	finder := authorFinder{added: map[**line][]*Step{}, deleted: map[**line][]*Step{}}
+	number, headNumber := 0, 0
+	for _, l := range w.lines {
+		if l.alive() {
+			number++
+		}
+		if l.inHead {
+			headNumber++
+		}
+		change := Change{Number: number, Text: strings.TrimRight(l.text, "\r\n"), line: l}
+		switch {
+		case l.alive() == l.inHead:
+			continue
+		case l.alive():
+			change.Authors = finder.ofAdded(l)
+		default:
+			change.Number, change.Deleted, change.Authors = headNumber, true, finder.ofDeleted(l)
+		}
+		if w.opaque {
+			change.Number, change.Text, change.Authors = 0, "content", withAppenders(change.Authors)
+		}
+		changes = append(changes, change)
+	}
+	return append(changes, w.shapeChanges(len(changes) > 0)...)
+}
+
+// withAppenders adds the appends to a file too large to check them in.
+func withAppenders(authors []*Step) []*Step {
+	for _, author := range authors {
+		authors = append(slices.Clip(authors), author.appends...)
+	}
+	return authors
+}
+
+func (w *Weave) shapeChanges(linesChanged bool) []Change {
+	var changes []Change
+	if w.renamer != nil {
+		changes = append(changes, Change{Text: "renamed", Authors: []*Step{w.renamer}, aspect: existence})
+	}
+	now := w.shape()
+	for a, text := range []string{existence: "created or deleted", permissions: "mode " + now.mode, finalNewline: "final newline"} {
+		// Whoever has lines in a file accounts for its being there.
+		if a == 0 || !aspect(a).differs(w.head, now) || aspect(a) == existence && linesChanged && now.mode != "" {
+			continue
+		}
+		author := &Step{}
+		for _, change := range w.shapes {
+			if aspect(a).differs(change.from, change.to) || change.from.mode == "" {
+				author = change.step
+			}
+		}
+		changes = append(changes, Change{Text: text, Authors: []*Step{author}, aspect: aspect(a)})
+	}
+	return changes
+}
+
+// An authorFinder remembers its answer for each group of lines, since a whole hunk shares one.
+type authorFinder struct{ added, deleted map[**line][]*Step }
+
+func remembered(memory map[**line][]*Step, group []*line, of func(*line) []*Step) []*Step {
+	if len(group) == 0 {
+		return nil
+	}
+	authors, known := memory[&group[0]]
+	if !known {
+		memory[&group[0]] = nil // a revived line can lead back to itself
+		for _, l := range group {
+			authors = union(authors, of(l))
+		}
+		memory[&group[0]] = authors
+	}
+	return authors
+}
+
+func union(a, b []*Step) []*Step {
+	for _, step := range b {
+		if !slices.Contains(a, step) {
+			a = append(slices.Clip(a), step)
+		}
+	}
+	return a
+}
+
+// standing returns the last toggle to the given state that its own writer did not merely take back.
+func (l *line) standing(alive bool) *Step {
+	var stack []toggle
+	for _, t := range l.toggles {
+		if top := len(stack) - 1; top > 0 && slices.Equal(stack[top].step.Writers(), t.step.Writers()) {
+			stack = stack[:top]
+		} else {
+			stack = append(stack, t)
+		}
+	}
+	for _, t := range slices.Backward(stack) {
+		if t.alive == alive {
+			return t.step
+		}
+	}
+	return l.last().step
+}
+
+// ofAdded returns who added a line, and who wrote the uncommitted lines that it replaced.
+func (f authorFinder) ofAdded(l *line) []*Step {
+	adder := l.standing(true)
+	if adder != l.toggles[0].step {
+		return []*Step{adder}
+	}
+	earlier := remembered(f.added, l.replaced, func(old *line) []*Step {
+		if old.inHead {
+			return nil
+		}
+		return f.ofAdded(old)
+	})
+	switch {
+	case l.cosmetic && len(earlier) > 0: // formatting a line does not make it yours
+		return earlier
+	case adder.Unknown(): // nothing shows that the earlier work is still in it
+		return []*Step{adder}
+	}
+	return union([]*Step{adder}, earlier)
+}
+
+// ofDeleted returns who deleted a line, and who then changed what replaced it.
+func (f authorFinder) ofDeleted(l *line) []*Step {
+	later := f.ofSuccessors(l)
+	unknown := len(later) > 0 && !slices.ContainsFunc(later, func(s *Step) bool { return !s.Unknown() })
+	if unknown && !slices.ContainsFunc(l.replacedBy, (*line).alive) {
+		return later
+	}
+	return union([]*Step{l.standing(false)}, later)
+}
+
+func (f authorFinder) ofSuccessors(l *line) []*Step {
+	return remembered(f.deleted, l.replacedBy, func(next *line) []*Step {
+		switch {
+		case next.alive():
+			return nil
+		case len(next.replacedBy) > 0 && next.replacedBy[0].cosmetic:
+			return f.ofSuccessors(next)
+		}
+		return union([]*Step{next.standing(false)}, f.ofSuccessors(next))
+	})
+}

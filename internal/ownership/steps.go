@@ -1,0 +1,187 @@
+// Package ownership works out who wrote each uncommitted line of a file, by
+// replaying the journal's before and after contents. It is the one source for
+// who --lines, commit --mine, discard and rewind.
+package ownership
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
+
+// A Step is one change in an unbroken chain of contents. Where the journal has
+// a gap, a Step with no writer bridges it.
+type Step struct {
+	journal.Event
+	appends []*Step // the appends that a gap may hold
+	index   int     // its place in the weave
+}
+
+// Unknown reports whether nobody was seen making the change.
+func (s *Step) Unknown() bool { return len(s.Writers()) == 0 }
+
+func (s *Step) undoes() bool { return s.Kind == journal.Rewind || s.Kind == journal.Discard }
+
+// A Chain is a file's history as it bears on the present content.
+type Chain struct {
+	steps   []*Step // the first brings in the oldest known content
+	anchors []journal.Event
+	head    snapshot.Version
+}
+
+// NewChain links events into steps that end at current. head is the file's content in HEAD.
+func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
+	chain := &Chain{head: head}
+	reached := map[snapshot.Version][]*Step{}
+	var appends []*Step
+	push := func(step *Step) {
+		chain.steps = append(slices.Clip(chain.steps), step) // clipped, as reached shares the earlier steps
+		reached[step.After] = chain.steps
+	}
+	bridgeTo := func(version snapshot.Version) {
+		if len(chain.steps) == 0 {
+			first := version
+			if len(appends) > 0 || len(events) == 0 {
+				first = head
+			}
+			push(&Step{Event: journal.Event{After: first}})
+		}
+		last := chain.steps[len(chain.steps)-1].After
+		if last != version && !chain.undoTo(version) {
+			push(&Step{Event: journal.Event{Before: last, After: version}, appends: appends})
+		}
+		appends = nil
+	}
+	for _, event := range events {
+		switch {
+		case event.Kind == journal.Append:
+			appends = append(appends, &Step{Event: event})
+		case event.Kind == journal.Anchor:
+			bridgeTo(event.After)
+			chain.anchors = append(chain.anchors, event)
+		case event.Kind == journal.Adopt:
+			bridgeTo(event.After)
+			chain.adopt(event)
+		default:
+			bridgeTo(event.Before)
+			if earlier, ok := reached[event.After]; ok && event.Kind == journal.Restore {
+				chain.steps = earlier // restored work is still its author's
+			} else {
+				push(&Step{Event: event})
+			}
+		}
+	}
+	bridgeTo(current)
+	return chain
+}
+
+// undoTo handles an unseen return to an earlier uncommitted content, as by an editor's undo.
+func (c *Chain) undoTo(version snapshot.Version) bool {
+	for i := len(c.steps) - 1; i > 0 && c.steps[i].After.ID != c.head.ID && version.ID != c.head.ID; i-- {
+		if c.steps[i].After == version {
+			if slices.ContainsFunc(c.steps[:i], func(s *Step) bool { return s.After.ID == c.head.ID }) {
+				c.steps = c.steps[:i+1]
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *Chain) adopt(event journal.Event) {
+	for _, step := range c.steps {
+		for _, step := range append(slices.Clip(step.appends), step) {
+			given := func(writer string) bool { return writer == event.Writer || slices.Contains(event.Among, writer) }
+			if step.Unknown() && given("") || !step.Unknown() && step.Writer == "" && slices.Contains(step.Among, event.Writer) ||
+				!step.Unknown() && !slices.ContainsFunc(step.Writers(), func(w string) bool { return !given(w) }) {
+				if step.Writer != event.Writer {
+					step.Turn, step.LastTurn, step.Time, step.Note = 0, 0, event.Time, "adopted"
+				}
+				step.Writer, step.Among, step.Likely = event.Writer, nil, false
+				if step.Kind == "" {
+					step.Kind = journal.Adopt
+				}
+			}
+		}
+	}
+}
+
+// A window is the part of a chain to replay, and how HEAD lines up with it.
+type window struct {
+	steps  []*Step
+	anchor int          // HEAD is compared with the content after this step
+	hunks  []lines.Hunk // how they differ, if exact
+	exact  bool
+	since  time.Time
+}
+
+// window starts at the last content that equals HEAD's and comes before step limit.
+func (c *Chain) window(limit int) window {
+	headAt := -1
+	for i, step := range c.steps[:min(limit, len(c.steps))] {
+		if step.After.ID == c.head.ID {
+			headAt = i
+		}
+	}
+	for _, anchor := range slices.Backward(c.anchors) {
+		if anchor.Before.ID != c.head.ID {
+			continue
+		}
+		at, first := -1, 0
+		for i, step := range c.steps {
+			if step.After == anchor.After && !step.Time.After(anchor.Time) || step.After == anchor.After && at < 0 {
+				at = i
+			}
+		}
+		for i, step := range c.steps[:max(at, 0)] {
+			if !step.Time.IsZero() && step.Time.Before(anchor.Since) {
+				first = i
+			}
+		}
+		if at > headAt {
+			return window{steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, exact: true, since: anchor.Since}
+		}
+		break
+	}
+	if headAt < 0 {
+		return window{steps: c.steps, anchor: len(c.steps) - 1}
+	}
+	found := window{steps: c.steps[headAt:], exact: true}
+	for _, step := range c.steps[:headAt+1] {
+		if !step.Time.IsZero() && step.Kind != journal.Adopt {
+			found.since = step.Time.Add(time.Nanosecond)
+		}
+	}
+	return found
+}
+
+// KnowsHead reports whether the history ever held HEAD's content.
+func (c *Chain) KnowsHead() bool { return c.window(len(c.steps)).exact }
+
+// Sole returns the steps since HEAD if they all have one author, which needs no contents read.
+func (c *Chain) Sole() ([]*Step, bool) {
+	found := c.window(len(c.steps))
+	if !found.exact || found.anchor != 0 || found.steps[0].After != c.head || len(found.hunks) > 0 {
+		return nil, false
+	}
+	steps := found.steps[1:]
+	for _, step := range steps {
+		if len(step.appends) > 0 || step.From != "" || step.Likely != steps[0].Likely || !slices.Equal(step.Writers(), steps[0].Writers()) {
+			return nil, false
+		}
+	}
+	return steps, true
+}
+
+// RenamedFrom returns the path that a history's file first had, or "".
+func RenamedFrom(events []journal.Event) string {
+	for _, event := range events {
+		if event.From != "" {
+			return event.From
+		}
+	}
+	return ""
+}

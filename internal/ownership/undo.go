@@ -1,0 +1,159 @@
+package ownership
+
+import (
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
+
+// An Undo is the result of reversing some steps and keeping all others.
+type Undo struct {
+	Rendering
+	Blockers  []*Step // later steps that changed the same lines; if any, there is no Rendering
+	Committed bool    // some of the steps are in HEAD, and stay
+	Lost      *Step   // a needed content is no longer stored; if so, there is no Rendering
+}
+
+// Undo reverses the steps that selected picks. headThen is HEAD's content from before the first of them.
+func (c *Chain) Undo(contents Contents, headThen snapshot.File, selected func(*Step) bool) (Undo, error) {
+	picks := func(step *Step) bool { return selected(step) || slices.ContainsFunc(step.appends, selected) }
+	first := slices.IndexFunc(c.steps, picks)
+	if first < 0 {
+		return Undo{Rendering: Rendering{File: contents.Current}}, nil
+	}
+	unmoved := headThen.ID == contents.Head.ID
+	limit := len(c.steps)
+	if unmoved { // a return to HEAD's content by hand is a step to undo, not a commit
+		limit = max(first, 1)
+	}
+	w := newWeave(c.window(limit), contents)
+	u := undoer{Weave: w, selected: selected, moved: !unmoved, targets: map[*line]bool{}, landed: map[*Step]bool{}, then: map[string]bool{}}
+	u.result.Committed = !slices.Contains(w.window.steps[1:], c.steps[first])
+	if w.Lost != nil && slices.Index(c.steps, w.Lost) >= first-1 {
+		return Undo{Lost: w.Lost}, nil
+	}
+	for _, text := range lines.Split(headThen.Content) {
+		u.then[withoutSpace(text)] = true
+	}
+	u.then[headThen.ID] = true
+	for _, l := range w.lines {
+		if u.moved && l.inHead {
+			u.landed[l.toggles[0].step] = true
+		}
+	}
+	for _, anchor := range c.anchors {
+		for _, step := range w.window.steps {
+			if u.moved && step.Writer == anchor.Writer && !step.Likely && step.Time.Before(anchor.Time) {
+				u.landed[step] = true
+			}
+		}
+	}
+	return u.run()
+}
+
+type undoer struct {
+	*Weave
+	result   Undo
+	selected func(*Step) bool
+	moved    bool // HEAD's content has changed since the first selected step
+	targets  map[*line]bool
+	landed   map[*Step]bool
+	then     map[string]bool
+}
+
+func (u *undoer) run() (Undo, error) {
+	for _, l := range u.lines {
+		u.target(l)
+	}
+	form := u.targetShape()
+	if u.renamer != nil && u.selected(u.renamer) {
+		for _, step := range u.window.steps[u.renamer.index:] {
+			if !u.selected(step) {
+				u.result.Blockers = append(u.result.Blockers, step)
+			}
+		}
+		clear(u.targets)
+		form = shape{}
+	}
+	if len(u.result.Blockers) > 0 {
+		return u.result, nil
+	}
+	var err error
+	u.result.Rendering, err = u.render(func(l *line) bool { return u.targets[l] }, form)
+	return u.result, err
+}
+
+// committed reports whether HEAD already has what a toggle did to a line.
+func (u *undoer) committed(l *line, t toggle) bool {
+	if !u.moved || t.step.index > u.window.anchor || t.alive != l.inHead {
+		return false
+	}
+	return t.alive || u.landed[t.step] || u.then[withoutSpace(l.text)]
+}
+
+func (u *undoer) target(l *line) bool {
+	if alive, known := u.targets[l]; known {
+		return alive
+	}
+	u.targets[l] = false
+	alive := u.wasAdded(l)
+	for _, t := range l.toggles[1:] {
+		if !u.selected(t.step) {
+			alive = t.alive
+		} else if u.committed(l, t) {
+			alive, u.result.Committed = t.alive, true
+		}
+	}
+	if last := l.last(); !last.alive && !u.selected(last.step) && !u.wasAdded(l) && survives(l.replacedBy, map[*line]bool{}) && !l.replacedBy[0].cosmetic {
+		u.result.Blockers = union(u.result.Blockers, []*Step{last.step})
+	}
+	u.targets[l] = alive
+	return alive
+}
+
+// wasAdded reports whether a line would have been added without the selected steps.
+func (u *undoer) wasAdded(l *line) bool {
+	first := l.toggles[0]
+	if u.selected(first.step) {
+		// A line that HEAD has was committed, whatever became of it afterwards.
+		committed := u.committed(l, first)
+		u.result.Committed = u.result.Committed || committed
+		return committed
+	}
+	if l.cosmetic && !l.inHead { // a reformatted line goes with its original
+		return slices.ContainsFunc(l.replaced, u.wasAdded)
+	}
+	return true
+}
+
+// survives reports whether uncommitted lines derived from a group are still in the file.
+func survives(group []*line, seen map[*line]bool) bool {
+	if len(group) == 0 || seen[group[0]] {
+		return false
+	}
+	seen[group[0]] = true
+	return slices.ContainsFunc(group, func(l *line) bool { return l.alive() && !l.inHead || !l.alive() && survives(l.replacedBy, seen) })
+}
+
+func (u *undoer) targetShape() shape {
+	var form shape
+	undoneExistence := false
+	for _, change := range u.shapes {
+		committed := u.moved && change.step.index <= u.window.anchor && change.to == u.head
+		exists := existence.differs(change.from, change.to)
+		switch {
+		case u.selected(change.step) && !committed:
+			undoneExistence = undoneExistence || exists && change.to.mode == ""
+		case exists && undoneExistence && change.to.mode != "": // somebody made a new file where ours was deleted
+			u.result.Blockers = union(u.result.Blockers, []*Step{change.step})
+		case exists || committed:
+			form = change.to
+		case permissions.differs(change.from, change.to) && form.mode != "":
+			form.mode = change.to.mode
+		default:
+			form.unended = change.to.unended
+		}
+	}
+	return form
+}

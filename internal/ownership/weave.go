@@ -1,0 +1,234 @@
+package ownership
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
+
+// A line is one that the file held at some time. Deleted lines keep their place.
+type line struct {
+	text       string
+	toggles    []toggle // the first adds it
+	inHead     bool
+	replaced   []*line
+	replacedBy []*line
+	cosmetic   bool // it differs from what it replaced only in white space
+}
+
+type toggle struct {
+	step  *Step
+	alive bool
+}
+
+func (l *line) last() toggle { return l.toggles[len(l.toggles)-1] }
+func (l *line) alive() bool  { return l.last().alive }
+
+// A shape is what a file has besides lines.
+type shape struct {
+	mode    string // "" when there is no file
+	unended string // the terminator that its last line lacks
+}
+
+type shapeChange struct {
+	step     *Step
+	from, to shape
+}
+
+// A Weave holds every line that a file has had since HEAD, in order, with who added and removed it.
+type Weave struct {
+	lines   []*line
+	shapes  []shapeChange
+	head    shape
+	window  window
+	opaque  bool  // the whole content counts as one line: its id
+	renamer *Step // the uncommitted rename that gave the file its name
+	load    Loader
+	current snapshot.File
+	// Lost is a step whose content is no longer stored. Its lines count as unknown.
+	Lost *Step
+}
+
+// A Loader fetches a version's content.
+type Loader func(snapshot.Version) (snapshot.File, error)
+
+// Contents is what a Weave needs besides the chain.
+type Contents struct {
+	Head, Current snapshot.File
+	Renamed       bool // Head is the content of the path that the file was renamed from
+	Load          Loader
+}
+
+// Weave replays the chain since HEAD.
+func (c *Chain) Weave(contents Contents) *Weave { return newWeave(c.window(len(c.steps)), contents) }
+
+func isOpaque(file snapshot.File) bool {
+	return file.Oversized() || file.Mode == git.ModeSymlink || lines.IsBinary(file.Content)
+}
+
+func newWeave(found window, contents Contents) *Weave {
+	w := &Weave{window: found, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current)}
+	w.load = func(version snapshot.Version) (snapshot.File, error) {
+		for _, known := range []snapshot.File{contents.Head, contents.Current} {
+			if known.ID == version.ID && !known.Oversized() {
+				return snapshot.File{Version: version, Content: known.Content}, nil
+			}
+		}
+		return contents.Load(version)
+	}
+	skipped := false
+	for i, step := range found.steps {
+		step.index = i
+		file := snapshot.File{Version: step.After}
+		if !w.opaque {
+			var err error
+			if file, err = w.load(step.After); err != nil {
+				w.Lost, skipped = step, true
+				continue
+			}
+		}
+		if contents.Renamed && step.From != "" {
+			w.renamer = step
+		}
+		if skipped || i == 0 && found.exact && found.steps[0].After.ID == contents.Head.ID {
+			step = &Step{index: i} // it stands for more than its writer did
+		}
+		w.apply(step, file)
+		if skipped = false; i == found.anchor || i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists() {
+			w.align(contents.Head, found.exact && i == found.anchor)
+		}
+	}
+	return w
+}
+
+// split gives the last line a terminator, so that a line added after it does not change it.
+func (w *Weave) split(file snapshot.File) ([]string, shape) {
+	if !file.Exists() {
+		return nil, shape{}
+	}
+	if w.opaque {
+		return []string{file.ID}, shape{mode: file.Mode}
+	}
+	texts, form := lines.Split(file.Content), shape{mode: file.Mode}
+	if last := len(texts) - 1; last >= 0 && !strings.HasSuffix(texts[last], "\n") {
+		if form.unended = "\n"; bytes.Contains(file.Content, []byte("\r\n")) {
+			form.unended = "\r\n"
+		}
+		texts[last] += form.unended
+	}
+	return texts, form
+}
+
+func (w *Weave) shape() shape {
+	if len(w.shapes) == 0 {
+		return shape{}
+	}
+	return w.shapes[len(w.shapes)-1].to
+}
+
+// living returns the present lines' texts and their places in the weave.
+func (w *Weave) living() (texts []string, places []int) {
+	for place, l := range w.lines {
+		if l.alive() {
+			texts, places = append(texts, l.text), append(places, place)
+		}
+	}
+	return texts, places
+}
+
+// region returns the part of the weave between the living lines around [start, end).
+func (w *Weave) region(places []int, start, end int) (from, to int) {
+	from, to = 0, len(w.lines)
+	if start > 0 {
+		from = places[start-1] + 1
+	}
+	if end < len(places) {
+		to = places[end]
+	}
+	return from, to
+}
+
+// fits reports whether stored hunks really turn old into next.
+func fits(hunks []lines.Hunk, old, next []string) bool {
+	oldAt, nextAt := 0, 0
+	for _, h := range append(slices.Clip(hunks), lines.Hunk{OldStart: len(old), OldEnd: len(old), NewStart: len(next), NewEnd: len(next)}) {
+		if h.OldStart < oldAt || h.OldEnd < h.OldStart || h.OldEnd > len(old) || h.NewStart < nextAt || h.NewEnd < h.NewStart || h.NewEnd > len(next) ||
+			!slices.Equal(old[oldAt:h.OldStart], next[nextAt:h.NewStart]) {
+			return false
+		}
+		oldAt, nextAt = h.OldEnd, h.NewEnd
+	}
+	return true
+}
+
+// align marks the lines that HEAD has, given that the weave stands at the anchor.
+func (w *Weave) align(head snapshot.File, exact bool) {
+	var headTexts []string
+	headTexts, w.head = w.split(head)
+	texts, places := w.living()
+	hunks := w.window.hunks
+	if !exact || !fits(hunks, headTexts, texts) {
+		hunks = lines.Diff(headTexts, texts)
+	}
+	for _, place := range places {
+		w.lines[place].inHead = true
+	}
+	origin := w.window.steps[0]
+	if origin.Kind != "" && origin.Note != "adopted" {
+		origin = &Step{}
+	}
+	var woven []*line
+	done := 0
+	for _, h := range hunks {
+		for _, place := range places[h.NewStart:h.NewEnd] {
+			w.lines[place].inHead = false
+		}
+		from, to := w.region(places, h.NewStart, h.NewEnd)
+		woven = append(woven, w.lines[done:from]...)
+		// HEAD's lines here are deleted ones. Those that the weave never saw went before its history.
+		region := w.lines[from:to]
+		gone := headTexts[h.OldStart:h.OldEnd]
+		at := 0
+		for i, match := range matchDead(region, gone) {
+			if match >= 0 {
+				region[match].inHead = true
+				woven, at = append(woven, region[at:match+1]...), match+1
+			} else {
+				woven = append(woven, &line{text: gone[i], inHead: true, toggles: []toggle{{origin, true}, {origin, false}}})
+			}
+		}
+		woven, done = append(woven, region[at:]...), to
+	}
+	w.lines = append(woven, w.lines[done:]...)
+}
+
+// matchDead finds, for each text in order, a deleted line in region that has it, or -1.
+func matchDead(region []*line, texts []string) []int {
+	var deadTexts []string
+	var deadPlaces []int
+	for place, l := range region {
+		if !l.alive() {
+			deadTexts, deadPlaces = append(deadTexts, l.text), append(deadPlaces, place)
+		}
+	}
+	matches := slices.Repeat([]int{-1}, len(texts))
+	eachCommon(deadTexts, texts, func(dead, text int) { matches[text] = deadPlaces[dead] })
+	return matches
+}
+
+// eachCommon visits the pairs of lines that a diff leaves alone, and returns its hunks.
+func eachCommon(old, next []string, visit func(oldAt, nextAt int)) []lines.Hunk {
+	hunks := lines.Diff(old, next)
+	oldAt, nextAt := 0, 0
+	for _, h := range append(slices.Clip(hunks), lines.Hunk{OldStart: len(old)}) {
+		for ; oldAt < h.OldStart; oldAt, nextAt = oldAt+1, nextAt+1 {
+			visit(oldAt, nextAt)
+		}
+		oldAt, nextAt = h.OldEnd, h.NewEnd
+	}
+	return hunks
+}

@@ -1,0 +1,240 @@
+package workspace
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// A File is one path with what the journal knows of its uncommitted change.
+type File struct {
+	git.Entry
+	Events []journal.Event
+	// Steps made what is still uncommitted. One without a writer stands for unknown work.
+	Steps []*ownership.Step
+	// Collisions are the lines that more than one writer changed.
+	Collisions []ownership.Change
+
+	workspace *Workspace
+	chain     *ownership.Chain
+	contents  ownership.Contents
+	headBlob  git.Blob
+	headKnown bool
+	weave     *ownership.Weave
+}
+
+// Inspect attributes each entry's change. A path that the journal never saw is not even read.
+func (w *Workspace) Inspect(ctx context.Context, entries []git.Entry) ([]*File, error) {
+	open := w.Journal.Calls()
+	files := make([]*File, len(entries))
+	errs := make([]error, len(entries))
+	var group sync.WaitGroup
+	for worker := range min(len(entries), runtime.NumCPU()) {
+		group.Go(func() {
+			for i := worker; i < len(entries); i += min(len(entries), runtime.NumCPU()) {
+				files[i], errs[i] = w.inspect(ctx, entries[i], open, nil)
+			}
+		})
+	}
+	group.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// InspectPaths inspects the uncommitted changes under paths, or in the whole tree.
+func (w *Workspace) InspectPaths(ctx context.Context, paths []string) (*git.Status, []*File, error) {
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := w.Inspect(ctx, status.Entries)
+	return status, files, err
+}
+
+// InspectAny is Inspect for one path, which may be clean or ignored and then has only its events.
+func (w *Workspace) InspectAny(ctx context.Context, entry git.Entry) (*File, error) {
+	if entry.Ignored || !entry.Untracked && entry.Staged == '.' && entry.Unstaged == '.' {
+		return &File{Entry: entry, Events: w.Journal.Latest(entry.Path), workspace: w}, nil
+	}
+	return w.inspect(ctx, entry, w.Journal.Calls(), nil)
+}
+
+// InspectContent attributes the given content of a path, in place of what is on disk.
+func (w *Workspace) InspectContent(ctx context.Context, entry git.Entry, content snapshot.File) (*File, error) {
+	return w.inspect(ctx, entry, w.Journal.Calls(), &content)
+}
+
+func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal.Call, content *snapshot.File) (*File, error) {
+	file := &File{Entry: entry, Events: w.Journal.History(entry.Path), workspace: w, Steps: []*ownership.Step{{}}}
+	if entry.Submodule || len(file.Events) == 0 && len(open) == 0 && content == nil {
+		return file, nil
+	}
+	if content == nil {
+		onDisk, err := snapshot.Read(w.Repo.Abs(entry.Path))
+		if err != nil {
+			return file, nil //nolint:nilerr // an unreadable file is somebody's unknown work
+		}
+		content = &onDisk
+	}
+	head := snapshot.Version{ID: entry.Head.ID, Mode: entry.Head.Mode}
+	file.Events = append(file.Events, w.unsettled(open, entry.Path, head, content.Version)...)
+	if file.contents.Current = *content; len(file.Events) == 0 {
+		return file, nil
+	}
+	if err := file.link(ctx); err != nil {
+		return nil, err
+	}
+	if steps, sole := file.chain.Sole(); sole {
+		file.Steps = steps
+	} else if err := file.attributeLines(ctx); err != nil {
+		return nil, err
+	}
+	if len(file.Steps) == 0 && (entry.Staged != '.' || entry.Conflicted) { // the change is in the index only
+		file.Steps = []*ownership.Step{{}}
+	}
+	return file, nil
+}
+
+// link builds the chain, fetching HEAD's content only if the journal does not know its id.
+func (f *File) link(ctx context.Context) error {
+	f.headBlob, f.contents.Load = f.Head, f.workspace.Store.Get
+	if from := ownership.RenamedFrom(f.Events); from != "" && (!f.Head.Exists() || f.RenamedFrom != "") && f.contents.Current.Exists() {
+		blobs, _ := f.workspace.Repo.BlobsAt(ctx, "HEAD", []string{from}) // it fails on an unborn branch, which has none
+		f.headBlob, f.contents.Renamed = blobs[from], true
+	}
+	head := snapshot.Version{ID: f.headBlob.ID, Mode: f.headBlob.Mode}
+	if f.chain = ownership.NewChain(f.Events, head, f.contents.Current.Version); f.chain.KnowsHead() && f.workspace.Store.Has(head) || !head.Exists() {
+		return nil
+	}
+	return f.fetchHead(ctx)
+}
+
+func (f *File) fetchHead(ctx context.Context) (err error) {
+	if f.contents.Head, err = f.workspace.CheckedOut(ctx, f.Path, f.headBlob); err != nil {
+		return err
+	}
+	events := slices.Clone(f.Events)
+	for i := range events { // an open call knows a clean file only by its blob
+		if events[i].Before.ID == f.headBlob.ID {
+			events[i].Before.ID = f.contents.Head.ID
+		}
+	}
+	f.headKnown, f.chain = true, ownership.NewChain(events, f.contents.Head.Version, f.contents.Current.Version)
+	return nil
+}
+
+// Replay returns the file's chain with the contents that replaying it needs.
+func (f *File) Replay(ctx context.Context) (*ownership.Chain, ownership.Contents, error) {
+	var err error
+	if f.chain == nil {
+		if f.contents.Current, err = snapshot.Read(f.workspace.Repo.Abs(f.Path)); err == nil {
+			err = f.link(ctx)
+		}
+	}
+	if err == nil && !f.headKnown {
+		err = f.fetchHead(ctx)
+	}
+	return f.chain, f.contents, err
+}
+
+// Weave returns the file's line ownership.
+func (f *File) Weave(ctx context.Context) (*ownership.Weave, error) {
+	if f.weave == nil {
+		chain, contents, err := f.Replay(ctx)
+		if err != nil {
+			return nil, err
+		}
+		f.weave = chain.Weave(contents)
+	}
+	return f.weave, nil
+}
+
+// Current returns the content that was attributed. It is set once Weave or Replay has been called.
+func (f *File) Current() snapshot.File { return f.contents.Current }
+
+func (f *File) attributeLines(ctx context.Context) error {
+	weave, err := f.Weave(ctx)
+	if err != nil {
+		return err
+	}
+	f.Steps = nil
+	seen := map[*ownership.Step]bool{}
+	for _, change := range weave.Changes() {
+		for _, author := range change.Authors {
+			if !seen[author] {
+				seen[author], f.Steps = true, append(f.Steps, author)
+			}
+		}
+		if len(Credit(change.Authors).Writers) > 1 && len(change.Authors) > 1 &&
+			slices.ContainsFunc(change.Authors, func(s *ownership.Step) bool { return !s.Kind.Cooperative() }) {
+			f.Collisions = append(f.Collisions, change)
+		}
+	}
+	return nil
+}
+
+// An Attribution sums up who made some steps.
+type Attribution struct {
+	Writers []string // sorted
+	Unknown bool     // some of the work is nobody's known
+	Likely  bool     // some of it was found only by comparing
+}
+
+// Credit sums steps up.
+func Credit(steps []*ownership.Step) Attribution {
+	credit := Attribution{Writers: []string{}}
+	for _, step := range steps {
+		credit.Writers = append(credit.Writers, step.Writers()...)
+		credit.Unknown, credit.Likely = credit.Unknown || step.Unknown(), credit.Likely || step.Likely
+	}
+	slices.Sort(credit.Writers)
+	credit.Writers = slices.Compact(credit.Writers)
+	return credit
+}
+
+// Credit sums up who made the file's change.
+func (f *File) Credit() Attribution { return Credit(f.Steps) }
+
+// Only reports whether all of the work is one writer's.
+func (a Attribution) Only(name string) bool {
+	return !a.Unknown && !slices.ContainsFunc(a.Writers, func(other string) bool { return other != name })
+}
+
+// All describes everybody, for a sentence.
+func (a Attribution) All() string { return a.Besides("") }
+
+// Besides describes everybody but one writer, for a sentence.
+func (a Attribution) Besides(name string) string {
+	others := filter(a.Writers, func(other string) bool { return other != name })
+	if a.Unknown {
+		others = append(others, "")
+	}
+	return writer.Labels(others)
+}
+
+// Claimants lists the other writers whose work a commit of the whole file would take.
+// Ledgers, generated files and cooperative changes are nobody's to claim.
+func (w *Workspace) Claimants(file *File) []string {
+	if w.Config.Communal(file.Path) {
+		return nil
+	}
+	return Credit(filter(file.Steps, func(step *ownership.Step) bool {
+		return !step.Kind.Cooperative() && !slices.Contains(step.Writers(), w.Writer)
+	})).Writers
+}
+
+// ActiveClaimants is Claimants narrowed to those still at work.
+func (w *Workspace) ActiveClaimants(file *File) []string {
+	return filter(w.Claimants(file), w.IsActive)
+}

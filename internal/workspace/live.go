@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/proc"
+)
+
+// Liveness tells who is writing a file right now, from one look at the system.
+type Liveness struct {
+	workspace *Workspace
+	locks     proc.Locks
+	open      func() map[string]int
+}
+
+// Liveness prepares to ask about many files. Finding open descriptors is slow, so it is optional.
+func (w *Workspace) Liveness(descriptors bool) *Liveness {
+	live := &Liveness{workspace: w, locks: proc.ReadLocks(), open: func() map[string]int { return nil }}
+	if descriptors {
+		live.open = sync.OnceValue(proc.OpenForWriting)
+	}
+	return live
+}
+
+// Why returns the source and the reason that a file is live, or two empty strings.
+func (l *Liveness) Why(path string, events []journal.Event) (source, reason string) {
+	file := l.workspace.Repo.Abs(path)
+	if pid, held := l.locks.Holder(file); held && !cooperates(pid) {
+		// The table may be older than a short lock, whose holder can then no longer be told.
+		if again, held := proc.ReadLocks().Holder(file); held && again == pid {
+			return "lock", "locked by " + proc.Describe(pid)
+		}
+	}
+	if pid, open := l.open()[file]; open && len(proc.Args(pid)) > 0 && !cooperates(pid) && !isOwnOutput(file) {
+		return "process", "open for writing in " + proc.Describe(pid)
+	}
+	if agent := l.workspace.BusyAgent(events); agent != "" {
+		return "journal", fmt.Sprintf("%s has changed it twice in the last minute and is still in its turn", agent)
+	}
+	return "", ""
+}
+
+// cooperates reports whether a process is one of our own short, locked writes.
+func cooperates(pid int) bool {
+	args := proc.Args(pid)
+	return len(args) > 0 && filepath.Base(args[0]) == "cotenant" && !slices.Contains(args, "lock") && !slices.Contains(args, "run")
+}
+
+// isOwnOutput spots "cotenant who FILE > FILE" and the like, where the open writer is our own shell.
+func isOwnOutput(path string) bool {
+	info, err := os.Stat(path)
+	out, outErr := os.Stdout.Stat()
+	return err == nil && outErr == nil && os.SameFile(info, out)
+}
+
+// BusyAgent returns another agent that changed a file twice in the last minute and is still in its turn.
+func (w *Workspace) BusyAgent(events []journal.Event) string {
+	changes := map[string]int{}
+	for _, event := range slices.Backward(events) {
+		if time.Since(event.Time) > time.Minute {
+			break
+		}
+		byHand := event.Kind == journal.Edit || event.Kind == journal.Shell || event.Kind == journal.Write || event.Kind == journal.Run
+		if !byHand || event.Writer == "" || event.Writer == w.Writer {
+			continue
+		}
+		if changes[event.Writer]++; changes[event.Writer] == 2 {
+			if state := w.Journal.Writer(event.Writer); state.InTurn && state.Agent != "" && state.Active(w.Config.Live.Idle.Duration) {
+				return event.Writer
+			}
+		}
+	}
+	return ""
+}
+
+// A Stamp changes whenever a file is written. A missing file's is zero.
+type Stamp struct {
+	Size    int64
+	Changed time.Time
+}
+
+// Stamp looks at a path now.
+func (w *Workspace) Stamp(path string) Stamp {
+	info, err := os.Lstat(w.Repo.Abs(path))
+	if err != nil {
+		return Stamp{}
+	}
+	return Stamp{info.Size(), info.ModTime()}
+}
+
+// GitIsRunning reports whether a git process is at work in the tree.
+func (w *Workspace) GitIsRunning() bool {
+	return slices.ContainsFunc(proc.All(), func(process proc.Process) bool {
+		if process.Name != "git" {
+			return false
+		}
+		dir := proc.Directory(process.PID)
+		_, inside := disk.Within(w.Repo.Root, dir)
+		return inside || dir == "" && runtime.GOOS != "linux"
+	})
+}
