@@ -1,0 +1,201 @@
+package landing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failpoint"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// A Plan is everything that one landing does, in a form that recovery can repeat.
+type Plan struct {
+	What    string          `json:"what"` // "commit", "pull", "rewind"...
+	Writer  string          `json:"writer"`
+	Move    Move            `json:"move,omitzero"`
+	Entries []git.Change    `json:"entries,omitempty"` // what happens in the shared index
+	Changes []git.Change    `json:"changes,omitempty"` // what the move changes in HEAD
+	Swaps   []Swap          `json:"swaps,omitempty"`
+	Events  []journal.Event `json:"events,omitempty"` // journalled once it has landed
+}
+
+// The plan's file is renamed at the point of no return. Before it recovery undoes; after it recovery finishes.
+const (
+	plannedFile = "planned.json"
+	begunFile   = "begun.json"
+)
+
+// Land carries a plan out. draft, if not nil, is the index with the plan's entries applied.
+func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
+	plan.Writer = q.Writer
+	// Deletions go first, so that a file can take a directory's place and the reverse.
+	slices.SortStableFunc(plan.Swaps, func(a, b Swap) int { return min(len(a.Source), 1) - min(len(b.Source), 1) })
+	save := record.Save[Plan]
+	if len(plan.Swaps) > 0 { // git does not sync a commit either, but files must not be left half done
+		save = record.SaveDurably[Plan]
+	}
+	if err := errors.Join(failpoint.Reach("land.plan"), save(q.Scratch(plannedFile), plan)); err != nil {
+		return err
+	}
+	var update *refUpdate
+	if plan.Move.New != "" {
+		var err error
+		if update, err = q.prepareRef(ctx, plan.Move); err != nil {
+			return err
+		}
+		defer update.end()
+	}
+	if err := errors.Join(failpoint.Reach("land.prepared"), q.checkUnchanged(plan.Swaps)); err != nil {
+		return err
+	}
+	if err := os.Rename(q.Scratch(plannedFile), q.Scratch(begunFile)); err != nil {
+		return err
+	}
+	if len(plan.Swaps) > 0 {
+		_ = disk.SyncDir(q.Scratch("")) // the work is worth doing even if this fails
+	}
+	if err := q.finish(context.WithoutCancel(ctx), plan, draft, update); err != nil {
+		q.unfinished = true
+		return fmt.Errorf("%w; the %s is half done, and the next cotenant command will finish it", err, plan.What)
+	}
+	return nil
+}
+
+// finish puts the index in before the ref moves. The other order lets a plain git commit revert ours.
+func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *refUpdate) error {
+	for _, swap := range plan.Swaps {
+		if err := failpoint.Reach("land.file"); err != nil {
+			return err
+		}
+		if err := q.swap(swap); err != nil {
+			return err
+		}
+	}
+	if err := failpoint.Reach("land.index"); err != nil {
+		return err
+	}
+	if draft != nil {
+		if len(plan.Swaps) > 0 { // else git would take the new files for modified until it has read them
+			_ = draft.Refresh(ctx)
+		}
+		if err := q.PutIndex(draft); err != nil {
+			return err
+		}
+	}
+	if err := failpoint.Reach("land.ref"); err != nil {
+		return err
+	}
+	if update != nil {
+		if err := update.send("", "commit"); err != nil {
+			return err
+		}
+	}
+	if err := failpoint.Reach("land.record"); err != nil {
+		return err
+	}
+	q.journal(ctx, plan)
+	return os.Remove(q.Scratch(begunFile))
+}
+
+func (q *Queue) journal(ctx context.Context, plan Plan) {
+	author := q.Workspace
+	if plan.Writer != q.Writer {
+		author = q.As(plan.Writer)
+	}
+	author.Record(ctx, plan.Events...)
+	if plan.Move.New == "" {
+		return
+	}
+	landing := journal.Landing{Commit: plan.Move.New, Time: time.Now(), Changes: plan.Changes[:min(len(plan.Changes), 200)]}
+	if plan.What == "commit" {
+		landing.Writer = plan.Writer
+	}
+	q.Unrecorded(q.Journal.AddLanding(landing))
+}
+
+func (q *Queue) recover(ctx context.Context) error {
+	if !disk.Exists(pendingDir(q.Workspace)) {
+		return nil
+	}
+	q.removeOwnIndexLock()
+	if planned, found, _ := record.Load[Plan](q.Scratch(plannedFile)); found && planned.Move.New != "" {
+		q.removeOwnRefLocks(ctx, planned.Move)
+	}
+	plan, begun, err := record.Load[Plan](q.Scratch(begunFile))
+	if err != nil {
+		return failure.From(err).Fix("check git status, then give the interrupted operation up: rm -r %s", text.Quote(q.Scratch("")))
+	}
+	if begun {
+		if err := q.resume(ctx, plan); err != nil {
+			return fmt.Errorf("cannot finish an interrupted %s: %w", plan.What, err)
+		}
+	}
+	q.UnlockIndex()
+	return os.RemoveAll(pendingDir(q.Workspace))
+}
+
+func (q *Queue) resume(ctx context.Context, plan Plan) error {
+	var draft *git.Repo
+	var update *refUpdate
+	var err error
+	if plan.Move.New != "" || len(plan.Entries) > 0 {
+		q.removeOwnRefLocks(ctx, plan.Move)
+		if draft, err = q.redraft(ctx, plan.Entries); err != nil {
+			return err
+		}
+	}
+	if plan.Move.New != "" {
+		if update, err = q.prepareRef(ctx, plan.Move); errors.Is(err, ErrMoved) {
+			if landed, _ := q.Repo.IsAncestor(ctx, plan.Move.New, "HEAD"); !landed {
+				q.Warn("an interrupted %s was given up, because the branch has moved since; its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
+				return nil
+			}
+		} else if err != nil {
+			return err
+		}
+		defer update.end()
+	}
+	var paths []string
+	for _, swap := range plan.Swaps {
+		paths = append(paths, swap.Path)
+	}
+	release, err := q.Hold(ctx, paths)
+	if err != nil {
+		return err
+	}
+	defer release()
+	// Those that were journalled just before the kill must not be again.
+	plan.Events = slices.DeleteFunc(plan.Events, func(event journal.Event) bool {
+		return slices.ContainsFunc(q.Journal.Latest(event.Path), func(e journal.Event) bool {
+			return e.Kind == event.Kind && e.Before == event.Before && e.After == event.After
+		})
+	})
+	if err := q.finish(ctx, plan, draft, update); err != nil {
+		return err
+	}
+	q.Note("finished an interrupted %s by %s", plan.What, writer.Label(plan.Writer))
+	return nil
+}
+
+// redraft applies the entries that the index does not have yet, and leaves any that were staged since.
+func (q *Queue) redraft(ctx context.Context, entries []git.Change) (*git.Repo, error) {
+	draft, err := q.DraftIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now, err := draft.IndexBlobs(ctx, git.ChangedPaths(entries)...)
+	if err != nil {
+		return nil, err
+	}
+	return draft, draft.SetEntries(ctx, slices.DeleteFunc(entries, func(entry git.Change) bool { return now[entry.Path] != entry.Old }))
+}

@@ -1,0 +1,118 @@
+package landing
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// ErrMoved reports that the branch was not where the plan expected. Nothing was changed.
+var ErrMoved = errors.New("the branch moved")
+
+// A Move takes the current branch from one commit to another.
+type Move struct {
+	Branch string `json:"branch"`
+	Old    string `json:"old"` // "" on an unborn branch
+	New    string `json:"new"`
+	Reflog string `json:"reflog"`
+}
+
+// A refUpdate is a git update-ref that holds the branch's lock. If we die, it sees end of input and lets go.
+type refUpdate struct {
+	cmd     *exec.Cmd
+	input   io.WriteCloser
+	replies *bufio.Reader
+	stderr  bytes.Buffer
+}
+
+func (q *Queue) prepareRef(ctx context.Context, move Move) (*refUpdate, error) {
+	// Moving HEAD, not the branch, also locks HEAD against a switch and writes both reflogs.
+	call := q.Repo.Git("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000", "update-ref", "-m", move.Reflog, "--stdin")
+	cmd, err := call.AsTyped().Env(q.Token()).Command(context.WithoutCancel(ctx))
+	if err != nil {
+		return nil, err
+	}
+	update := &refUpdate{cmd: cmd}
+	cmd.Stderr, cmd.SysProcAttr = &update.stderr, proc.Detach()
+	if update.input, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	replies, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	update.replies = bufio.NewReader(replies)
+	old := move.Old
+	if old == "" {
+		old = strings.Repeat("0", len(move.New))
+	}
+	if err := update.send(fmt.Sprintf("start\nupdate HEAD %s %s\n", move.New, old), "prepare"); err != nil {
+		if now, resolveErr := q.Repo.Resolve(ctx, "HEAD"); resolveErr == nil && now != move.Old {
+			return nil, ErrMoved
+		}
+		return nil, err
+	}
+	if branch, known := q.Repo.BranchOnDisk(); known && branch != move.Branch {
+		update.end()
+		return nil, ErrMoved
+	}
+	return update, nil
+}
+
+func (u *refUpdate) send(commands, last string) error {
+	_, err := io.WriteString(u.input, commands+last+"\n")
+	for reply := ""; err == nil && reply != last+": ok\n"; {
+		reply, err = u.replies.ReadString('\n')
+	}
+	if err != nil {
+		u.end()
+		return fmt.Errorf("git could not move the branch: %s", strings.TrimSpace(u.stderr.String()))
+	}
+	return nil
+}
+
+// end aborts the update unless it was committed.
+func (u *refUpdate) end() {
+	if u != nil && u.cmd.ProcessState == nil {
+		_ = u.input.Close()
+		_ = u.cmd.Wait() // the replies have told how it went
+	}
+}
+
+// removeOwnRefLocks cleans up after an update-ref that was killed along with us.
+// The branch's lock is ours if it names our new commit, and HEAD's was then taken with it.
+func (q *Queue) removeOwnRefLocks(ctx context.Context, move Move) {
+	lock := filepath.Join(q.Repo.CommonDir, "refs", "heads", filepath.FromSlash(move.Branch)) + ".lock"
+	ours := func() bool {
+		content, err := os.ReadFile(lock)
+		return err == nil && strings.TrimSpace(string(content)) == move.New
+	}
+	// One that outlived us lets go by itself within moments.
+	for range 50 {
+		if !ours() || pause(ctx) != nil {
+			return
+		}
+	}
+	head := filepath.Join(q.Repo.Dir, "HEAD.lock")
+	if info, err := os.Stat(head); err == nil && info.Size() == 0 {
+		_ = disk.Remove(head)
+	}
+	_ = disk.Remove(lock)
+}
+
+func pause(ctx context.Context) error { return workspace.Pause(ctx, 10*time.Millisecond) }
