@@ -1,0 +1,123 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// lastCommits asks git log once for each path. One pass over the history would be
+// faster, but names another commit wherever history has merges.
+type lastCommits struct {
+	workspace *workspace.Workspace
+	mutex     sync.Mutex
+	found     map[string]*git.Commit
+	err       error
+}
+
+func newLastCommits(w *workspace.Workspace) *lastCommits {
+	return &lastCommits{workspace: w, found: map[string]*git.Commit{}}
+}
+
+func (l *lastCommits) fetch(ctx context.Context, paths []string) {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { _, asked := l.found[path]; return asked })
+	slots := make(chan struct{}, runtime.NumCPU())
+	var group sync.WaitGroup
+	for _, path := range paths {
+		slots <- struct{}{}
+		group.Go(func() {
+			defer func() { <-slots }()
+			// With --ignore-missing an unborn branch is an empty history, not an error.
+			commits, err := l.workspace.Repo.Log(ctx, "-1", "--ignore-missing", "HEAD", "--", path)
+			l.mutex.Lock()
+			defer l.mutex.Unlock()
+			if l.found[path], l.err = nil, cmp.Or(l.err, err); len(commits) > 0 {
+				l.found[path] = &commits[0]
+			}
+		})
+	}
+	group.Wait()
+}
+
+func addCommit(verdict *Verdict, w *workspace.Workspace, commit *git.Commit) {
+	if commit == nil {
+		return
+	}
+	verdict.Commit = &Commit{commit.ID, commit.Author, commit.Time, commit.Subject, w.Journal.WriterOf(*commit), commit.CoAuthors}
+	by := commit.Author
+	if name := verdict.Commit.Writer; name != "" && name != writer.Person {
+		by += " as " + name
+	}
+	if len(commit.CoAuthors) > 0 {
+		by += ", with " + strings.Join(commit.CoAuthors, ", ")
+	}
+	verdict.add("commit", commit.Time, "%s by %s: %s", text.Short(commit.ID), by, commit.Subject)
+}
+
+var marker = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)generated (by|with|from)\b|@generated|auto-?generated|do not edit|co-authored-by:|` +
+		`\b(written|created|edited|authored|modified) by:? .{0,12}(claude|codex|gemini|cursor|copilot|chatgpt|aider|agent)`)
+})
+
+// addMarkers looks where tools sign a file: at its start and its end.
+func addMarkers(verdict *Verdict, path string) {
+	const reach = 2048
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	ends, _ := io.ReadAll(io.MultiReader(io.NewSectionReader(file, 0, reach), io.NewSectionReader(file, max(reach, info.Size()-reach), reach)))
+	if lines.IsBinary(ends) {
+		return
+	}
+	found := 0
+	for line := range strings.Lines(strings.TrimPrefix(string(ends), text.BOM)) {
+		if found < 2 && marker().MatchString(line) {
+			verdict.add("marker", info.ModTime(), "the file says: %s", text.Clip(strings.TrimSpace(line), 160))
+			found++
+		}
+	}
+}
+
+// probe watches the files that were modified just now, and returns those that change again.
+func probe(ctx context.Context, w *workspace.Workspace, paths []string, length time.Duration) map[string]bool {
+	const justNow = 2 * time.Second
+	watched := map[string]workspace.Stamp{}
+	for _, path := range paths {
+		if stamp := w.Stamp(path); time.Since(stamp.Changed).Abs() < justNow && !disk.IsDir(w.Repo.Abs(path)) {
+			watched[path] = stamp
+		}
+	}
+	began := time.Now()
+	if len(watched) == 0 || length <= 0 || workspace.Pause(ctx, length) != nil {
+		return nil
+	}
+	moving := map[string]bool{}
+	for path, before := range watched {
+		if w.Stamp(path) != before {
+			events := w.Journal.Latest(path)
+			last := len(events) - 1
+			moving[path] = last < 0 || !events[last].Kind.Cooperative() || events[last].Time.Before(began)
+		}
+	}
+	return moving
+}

@@ -1,0 +1,130 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/ledger"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// LogOptions narrows a timeline.
+type LogOptions struct {
+	Paths      []string
+	Since      time.Time
+	SinceStart bool // since the caller began, in place of Since
+	Limit      int  // the newest this many; 0 is 100
+}
+
+// A Timeline is what happened, oldest first.
+type Timeline struct {
+	Writer string  `json:"writer"` // the caller
+	Root   string  `json:"root"`
+	Events []Event `json:"events"`
+}
+
+// An Event is one moment of a Timeline.
+type Event struct {
+	Time   time.Time `json:"time"`
+	Source string    `json:"source"` // commit, journal, ledger or mtime
+	Kind   string    `json:"kind"`
+	Writer string    `json:"writer"` // "" if unknown
+	Path   string    `json:"path,omitempty"`
+	Commit string    `json:"commit,omitempty"`
+	Detail string    `json:"detail"`
+}
+
+// Log merges commits, journal events, ledger entries and bare mtimes into one timeline.
+func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, error) {
+	w, paths, err := landing.OpenPaths(ctx, caller, options.Paths)
+	if err != nil {
+		return nil, err
+	}
+	since, limit := options.Since, cmp.Or(options.Limit, 100)
+	if options.SinceStart {
+		if since = w.Journal.Writer(w.Writer).Started; since.IsZero() {
+			w.Note("cotenant has not seen you change anything yet, so this is the last hour")
+			since = time.Now().Add(-time.Hour)
+		}
+	}
+	wanted := git.NewPathSet(paths)
+	wanted["."] = wanted["."] || len(paths) == 0
+	events, err := commitEvents(ctx, w, paths, since, limit)
+	if err != nil {
+		return nil, err
+	}
+	appended := map[string]bool{}
+	for _, event := range w.Journal.Timeline(since, limit, func(e journal.Event) bool { return wanted.Covers(e.Path) }) {
+		events = append(events, Event{Time: event.Time, Source: "journal", Kind: string(event.Kind), Writer: event.Writer, Path: event.Path, Detail: event.Note})
+		if event.Kind == journal.Append {
+			appended[event.Note] = true
+		} else if event.Writer == "" {
+			events[len(events)-1].Detail = describeEvent(event)
+		}
+	}
+	tails, err := ledger.Tails(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	for _, tail := range tails {
+		var entries []ledger.Entry
+		if wanted.Covers(tail.Path) {
+			entries = tail.Entries(limit)
+		} else {
+			for _, path := range paths {
+				entries = append(entries, tail.Naming(path, limit)...)
+			}
+		}
+		for _, entry := range entries {
+			if entry.Time.IsZero() {
+				entry.Time = w.Stamp(tail.Path).Changed
+			}
+			if !appended[text.Clip(entry.Text, 80)] && !entry.Time.Before(since.Truncate(time.Second)) {
+				events = append(events, Event{Time: entry.Time, Source: "ledger", Kind: "entry", Writer: entry.Writer, Path: tail.Path, Detail: entry.Text})
+			}
+		}
+	}
+	_, files, err := w.InspectPaths(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if changed := w.Stamp(file.Path).Changed; file.Credit().Unknown && changed.After(since) {
+			events = append(events, Event{Time: changed, Source: "mtime", Kind: string(stateOf(file.Entry)), Path: file.Path})
+		}
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	return &Timeline{w.Writer, w.Repo.Root, events[max(0, len(events)-limit):]}, nil
+}
+
+func commitEvents(ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int) ([]Event, error) {
+	args := []string{"-n", strconv.Itoa(limit), "--ignore-missing", "HEAD"}
+	if since.Unix() > 0 {
+		args = append(args, fmt.Sprintf("--max-age=%d", since.Unix()))
+	}
+	commits, err := w.Repo.Log(ctx, slices.Concat(args, []string{"--"}, paths)...)
+	landed := map[string]journal.Landing{}
+	for _, landing := range w.Journal.Landings() {
+		landed[landing.Commit] = landing
+	}
+	events := []Event{}
+	for _, commit := range slices.Backward(commits) {
+		event := Event{Time: commit.Committed, Source: "commit", Kind: "commit", Writer: commit.Writer, Commit: commit.ID, Detail: commit.Subject}
+		// A landing's time is finer than git's, which keeps a commit after the edits that it holds.
+		if landing := landed[commit.ID]; landing.Writer != "" && landing.Time.Sub(commit.Committed).Abs() < time.Minute {
+			event.Time, event.Writer = landing.Time, landing.Writer
+		} else if event.Writer == "" {
+			event.Detail += " (" + commit.Author + ")"
+		}
+		events = append(events, event)
+	}
+	return events, err
+}

@@ -1,0 +1,116 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Tree is the state of a whole working tree.
+type Tree struct {
+	Writer     string    `json:"writer"` // the caller
+	Root       string    `json:"root"`
+	Branch     string    `json:"branch"` // "" when HEAD is detached
+	Head       string    `json:"head"`   // "" on an unborn branch
+	Upstream   string    `json:"upstream"`
+	Ahead      int       `json:"ahead"`
+	Behind     int       `json:"behind"`
+	Rewritten  bool      `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
+	Operation  string    `json:"operation,omitempty"` // a merge, rebase or the like in progress
+	Active     []Writer  `json:"active"`
+	Collisions []string  `json:"collisions"`
+	Next       string    `json:"next"` // a command, or ""
+	Paths      []Verdict `json:"paths"`
+}
+
+// A Writer is a named writer that is at work.
+type Writer struct {
+	Name   string    `json:"name"`
+	Seen   time.Time `json:"seen"`
+	Turn   int       `json:"turn"`
+	InTurn bool      `json:"in_turn"`
+}
+
+// Status gives a verdict on every uncommitted path. It never sleeps.
+func Status(ctx context.Context, caller Caller) (*Tree, error) {
+	w, err := landing.Open(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	var judge *judge
+	var judgeErr error
+	var gathering sync.WaitGroup
+	gathering.Go(func() { judge, judgeErr = newJudge(ctx, w, false) })
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Renames: true, Distance: true})
+	if gathering.Wait(); err != nil || judgeErr != nil {
+		return nil, cmp.Or(err, judgeErr)
+	}
+	files, err := w.Inspect(ctx, status.Entries)
+	if err != nil {
+		return nil, err
+	}
+	tree := &Tree{
+		Writer: w.Writer, Root: w.Repo.Root, Branch: status.Branch, Head: status.Head, Upstream: status.Upstream,
+		Ahead: status.Ahead, Behind: status.Behind, Operation: w.Repo.Operation(ctx),
+		Active: []Writer{}, Collisions: []string{}, Paths: make([]Verdict, len(files)),
+	}
+	for i, file := range files {
+		tree.Paths[i] = judge.verdict(file)
+		if judge.advise(&tree.Paths[i], file); tree.Paths[i].Advice == Ask {
+			tree.Collisions = append(tree.Collisions, file.Path)
+		}
+	}
+	for _, active := range w.ActiveWriters() {
+		tree.Active = append(tree.Active, Writer{active.Name, active.Seen, active.Turn, active.InTurn})
+		if active.Name == w.Writer && active.Branch != status.Branch {
+			w.SawBranch(status.Branch)
+		}
+	}
+	if tree.Ahead > 0 && tree.Behind > 0 {
+		upstream, _ := w.Repo.Resolve(ctx, "@{upstream}")
+		tree.Rewritten = w.Repo.WasOnBranch(ctx, tree.Branch, upstream)
+	}
+	tree.Next = nextCommand(w, tree)
+	return tree, nil
+}
+
+func nextCommand(w *workspace.Workspace, tree *Tree) string {
+	var own, unknown []string
+	sharing := false
+	for _, path := range tree.Paths {
+		switch {
+		case path.Owner == You:
+			own = append(own, path.Path)
+			if path.From != "" {
+				own = append(own, path.From)
+			}
+		case path.Owner == Unknown:
+			unknown = append(unknown, path.Path)
+		case slices.Contains(path.Writers, w.Writer):
+			sharing = true
+		}
+	}
+	switch {
+	case tree.Operation != "":
+		return "git " + tree.Operation + " --continue"
+	case len(tree.Collisions) > 0:
+		return "cotenant who --lines " + w.Arguments(tree.Collisions[0])
+	case sharing || len(own) > 8:
+		return "cotenant commit -m MESSAGE --mine"
+	case len(own) > 0:
+		return "cotenant commit -m MESSAGE " + w.Arguments(own...)
+	case tree.Ahead > 0 && !tree.Rewritten:
+		return "cotenant push"
+	case tree.Behind > 0 && !tree.Rewritten:
+		return "cotenant pull"
+	case len(unknown) > 0:
+		return "cotenant who " + w.Arguments(unknown[0])
+	}
+	return ""
+}

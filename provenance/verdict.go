@@ -1,0 +1,242 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/ledger"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// A judge turns inspected files into verdicts, from evidence gathered once for all of them.
+type judge struct {
+	*workspace.Workspace
+	live     *workspace.Liveness
+	stagings journal.Stagings
+	ledgers  []ledger.Tail
+	now      time.Time
+}
+
+func newJudge(ctx context.Context, w *workspace.Workspace, descriptors bool) (*judge, error) {
+	ledgers, err := ledger.Tails(ctx, w)
+	return &judge{w, w.Liveness(descriptors), w.Journal.Stagings(), ledgers, time.Now()}, err
+}
+
+func stateOf(entry git.Entry) State {
+	switch {
+	case entry.Conflicted:
+		return Conflicted
+	case entry.Untracked:
+		return Untracked
+	case entry.Ignored:
+		return Ignored
+	case entry.Staged == 'D' || entry.Unstaged == 'D':
+		return Deleted
+	case entry.RenamedFrom != "":
+		return Renamed
+	case entry.Staged == 'A' || entry.Unstaged == 'A':
+		return Added
+	case entry.Staged == '.' && entry.Unstaged == '.':
+		return Clean
+	}
+	return Modified
+}
+
+func (j *judge) ownerOf(credit workspace.Attribution) (Owner, Confidence) {
+	confidence := Certain
+	if credit.Likely || credit.Unknown {
+		confidence = Likely
+	}
+	switch {
+	case len(credit.Writers) == 0:
+		return Unknown, NoConfidence
+	case len(credit.Writers) > 1 || credit.Unknown:
+		return Shared, confidence
+	case credit.Writers[0] == j.Writer:
+		return You, confidence
+	}
+	return Other, confidence
+}
+
+func (v *Verdict) add(source string, when time.Time, format string, args ...any) {
+	v.Evidence = append(v.Evidence, Evidence{source, when, fmt.Sprintf(format, args...)})
+}
+
+func (j *judge) verdict(file *workspace.File) Verdict {
+	verdict := Verdict{
+		Path: file.Path, From: file.RenamedFrom, State: stateOf(file.Entry), Staged: file.Staged != '.',
+		Owner: NoOwner, Writers: []string{}, Confidence: NoConfidence, Activity: Quiet, Evidence: []Evidence{},
+	}
+	var changed time.Time
+	if info, err := os.Lstat(j.Repo.Abs(file.Path)); err == nil {
+		changed = info.ModTime()
+	}
+	dirty := verdict.State != Clean && verdict.State != Ignored
+	credit := file.Credit()
+	if dirty {
+		j.addJournal(&verdict, file)
+		verdict.add("status", j.now, "%s", describeStatus(verdict.State, file.Entry))
+	}
+	// Staging a file by name, or claiming it in a ledger, makes it likely that the change is that writer's.
+	for _, hint := range []string{j.addStaging(&verdict, file.Entry), j.addLedgers(&verdict, changed)} {
+		if hint != "" && len(credit.Writers) == 0 {
+			credit = workspace.Attribution{Writers: []string{hint}, Likely: true}
+		}
+	}
+	if dirty {
+		verdict.Writers = credit.Writers
+		verdict.Owner, verdict.Confidence = j.ownerOf(credit)
+	}
+	if !changed.IsZero() {
+		verdict.add("mtime", changed, "last written; this names no writer")
+	} else if last := len(file.Events) - 1; last >= 0 {
+		changed = file.Events[last].Time
+	}
+	if j.Config.Files.Generated.Match(file.Path) {
+		verdict.add("config", j.now, "a generated file, which belongs to nobody and commits whole")
+	}
+	if j.now.Sub(changed).Abs() < j.Config.Live.Recent.Duration {
+		verdict.Activity = Recent
+	}
+	if source, reason := j.live.Why(file.Path, file.Events); reason != "" {
+		verdict.Activity = Live
+		verdict.add(source, j.now, "%s", reason)
+	}
+	return verdict
+}
+
+func describeStatus(state State, entry git.Entry) string {
+	switch {
+	case entry.Untracked || entry.Conflicted:
+		return string(state)
+	case entry.Staged == '.':
+		return string(state) + ", not staged"
+	case entry.Unstaged == '.':
+		return string(state) + ", staged"
+	}
+	return string(state) + ", partly staged"
+}
+
+// addJournal cites each writer's latest change that is still in the file.
+func (j *judge) addJournal(verdict *Verdict, file *workspace.File) {
+	steps := slices.Clone(file.Steps)
+	slices.SortStableFunc(steps, func(a, b *ownership.Step) int { return b.Time.Compare(a.Time) })
+	cited := map[string]bool{}
+	for _, step := range steps {
+		who := writer.Labels(step.Writers())
+		switch {
+		case cited[who]:
+		case !step.Unknown():
+			verdict.add("journal", step.Time, "%s", describeEvent(step.Event))
+		case len(file.Events) > 0:
+			last := file.Events[len(file.Events)-1]
+			verdict.add("journal", last.Time, "it holds changes that no recorded write accounts for")
+		}
+		cited[who] = true
+	}
+	if len(file.Collisions) > 0 {
+		verdict.add("journal", j.now, "more than one writer changed the same line (%s)", text.Count(len(file.Collisions), "line"))
+	}
+}
+
+func describeEvent(event journal.Event) string {
+	what := string(event.Kind)
+	if event.Note != "" {
+		what += " (" + event.Note + ")"
+	}
+	switch {
+	case event.Writer == "":
+		return fmt.Sprintf("%s by one of %s", what, writer.Labels(event.Among))
+	case event.Likely:
+		return fmt.Sprintf("changed during %s by %s", what, writer.Label(event.Writer))
+	}
+	return fmt.Sprintf("%s by %s", what, writer.Label(event.Writer))
+}
+
+// addStaging returns the writer who staged exactly what is on disk, by name.
+func (j *judge) addStaging(verdict *Verdict, entry git.Entry) string {
+	staging, found := j.stagings.Of(git.Change{Path: entry.Path, New: entry.Index})
+	if !found || entry.Staged == '.' {
+		return ""
+	}
+	verdict.add("index", staging.Time, "staged by %s (%s)", writer.Label(staging.Writer), cmp.Or(staging.Command, string(staging.How)))
+	if staging.How != journal.Named || entry.Unstaged != '.' {
+		return ""
+	}
+	return staging.Writer
+}
+
+// addLedgers returns the writer whose stamped entry named the file just after its last change.
+func (j *judge) addLedgers(verdict *Verdict, changed time.Time) string {
+	var claimants []string
+	for _, tail := range j.ledgers {
+		if tail.Path == verdict.Path {
+			continue
+		}
+		for _, entry := range tail.Naming(verdict.Path, 3) {
+			verdict.add("ledger", cmp.Or(entry.Time, j.now), "%s: %s", entry.Ledger, text.Clip(entry.Text, 160))
+			if after := entry.Time.Sub(changed); entry.Writer != "" && after > -time.Second && after < j.Config.Live.Recent.Duration {
+				claimants = append(claimants, entry.Writer)
+			}
+		}
+	}
+	if claimants = slices.Compact(claimants); len(claimants) == 1 {
+		return claimants[0]
+	}
+	return ""
+}
+
+// advise comes last, as a probe may yet find the file live.
+func (j *judge) advise(verdict *Verdict, file *workspace.File) {
+	name := j.Arguments(verdict.Path)
+	say := func(advice Advice, format string, args ...any) {
+		verdict.Advice, verdict.Next = advice, fmt.Sprintf(format, args...)
+	}
+	mine := slices.Contains(verdict.Writers, j.Writer)
+	switch {
+	case verdict.State == Conflicted:
+		say(Ask, "git left a conflict in it; ask the person before you pick a winner")
+	case len(file.Collisions) > 0 && !j.Config.Communal(verdict.Path):
+		say(Ask, "ask the person before you pick a winner; see the lines: cotenant who --lines %s", name)
+	case verdict.Activity == Live:
+		say(Hold, "somebody is writing it: cotenant wait %s", name)
+	case j.changedSinceRead(verdict):
+		say(Reread, "it changed since you read it: cotenant read %s", name)
+	case verdict.Owner == NoOwner:
+		say(Proceed, "nobody has uncommitted work in it")
+	case verdict.Owner == You || j.Config.Communal(verdict.Path):
+		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", name)
+	case mine:
+		say(Proceed, "commit only your lines: cotenant commit -m MESSAGE --mine %s", name)
+	case slices.ContainsFunc(verdict.Writers, j.IsActive):
+		say(Leave, "leave it to %s", writer.Labels(verdict.Writers))
+	default:
+		say(Leave, "leave it, or if it is yours to finish: cotenant adopt %s", name)
+	}
+}
+
+func (j *judge) changedSinceRead(verdict *Verdict) bool {
+	reading, found := j.Journal.Reading(j.Writer, verdict.Path)
+	if !found {
+		return false
+	}
+	now, err := snapshot.Read(j.Repo.Abs(verdict.Path))
+	if err != nil || now.ID == reading.Version.ID || now.Oversized() {
+		return false
+	}
+	if verdict.Owner == You && verdict.Confidence == Certain {
+		return false
+	}
+	verdict.add("journal", reading.Time, "you last saw another version")
+	return true
+}

@@ -1,0 +1,74 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Wait returns once nobody holds the paths and none has changed for quietFor.
+// A directory stands for the uncommitted files under it. The caller's Timeout bounds the wait.
+func Wait(ctx context.Context, caller Caller, paths []string, quietFor time.Duration) error {
+	w, relative, err := landing.OpenPaths(ctx, caller, paths)
+	if err != nil {
+		return err
+	}
+	watch := &watcher{w: w, paths: relative, quietFor: quietFor, stamps: map[string]workspace.Stamp{}, moved: map[string]time.Time{}}
+	var reason atomic.Pointer[string]
+	return w.Wait(ctx, func() string { return *cmp.Or(reason.Load(), new(string)) }, func(bounded context.Context) error {
+		for {
+			busy, err := watch.look(ctx)
+			if err != nil || busy == "" {
+				return err
+			}
+			reason.Store(&busy)
+			if err := workspace.Pause(bounded, min(max(quietFor/4, 20*time.Millisecond), 200*time.Millisecond)); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+type watcher struct {
+	w        *workspace.Workspace
+	paths    []string
+	quietFor time.Duration
+	stamps   map[string]workspace.Stamp
+	moved    map[string]time.Time
+}
+
+// look says what is keeping the paths busy, or returns "".
+func (v *watcher) look(ctx context.Context) (string, error) {
+	files := v.paths
+	if slices.ContainsFunc(files, func(path string) bool { return disk.IsDir(v.w.Repo.Abs(path)) }) {
+		status, err := v.w.Repo.Status(ctx, git.StatusOptions{Paths: files})
+		if err != nil {
+			return "", err
+		}
+		files = slices.Concat(files, git.Paths(status.Entries))
+	}
+	live, busy := v.w.Liveness(true), ""
+	for _, path := range files {
+		stamp := v.w.Stamp(path)
+		if before, seen := v.stamps[path]; seen && before != stamp || !seen && stamp.Changed.After(time.Now()) {
+			v.moved[path] = time.Now()
+		} else if !seen {
+			v.moved[path] = stamp.Changed
+		}
+		v.stamps[path] = stamp
+		if _, reason := live.Why(path, v.w.Journal.Latest(path)); reason != "" {
+			busy = fmt.Sprintf("%s (%s)", v.w.Shown(path), reason)
+		} else if busy == "" && time.Since(v.moved[path]) < v.quietFor {
+			busy = fmt.Sprintf("whoever is writing %s", v.w.Shown(path))
+		}
+	}
+	return busy, nil
+}

@@ -1,0 +1,163 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// WhoOptions tunes Who.
+type WhoOptions struct {
+	Lines bool          // attribute each uncommitted line
+	Probe time.Duration // how long to watch a just-modified file for further writes
+}
+
+// Verdicts is the answer to Who.
+type Verdicts struct {
+	Writer string    `json:"writer"` // the caller
+	Root   string    `json:"root"`
+	Paths  []Verdict `json:"paths"`
+}
+
+// Who gives the verdict and evidence for each path. A directory stands for the changes under it.
+func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions) (*Verdicts, error) {
+	w, relative, err := landing.OpenPaths(ctx, caller, paths)
+	if err != nil {
+		return nil, err
+	}
+	answer := &Verdicts{Writer: w.Writer, Root: w.Repo.Root, Paths: []Verdict{}}
+	// A path in a submodule is judged by that repository.
+	for len(relative) > 0 {
+		owner := w.Owner(ctx, relative[0])
+		count := 1
+		for count < len(relative) && w.Owner(ctx, relative[count]).Repo.Root == owner.Repo.Root {
+			count++
+		}
+		prefix, _ := disk.Within(w.Repo.Root, owner.Repo.Root)
+		inner := make([]string, count)
+		for i := range inner {
+			inner[i], _ = disk.Within(owner.Repo.Root, w.Repo.Abs(relative[i]))
+		}
+		verdicts, err := who(ctx, owner, inner, options)
+		if err != nil {
+			return nil, err
+		}
+		for _, verdict := range verdicts {
+			verdict.Path = path.Join(prefix, verdict.Path)
+			answer.Paths = append(answer.Paths, verdict)
+		}
+		relative = relative[count:]
+	}
+	return answer, nil
+}
+
+func who(ctx context.Context, w *workspace.Workspace, paths []string, options WhoOptions) ([]Verdict, error) {
+	// The three slow questions do not depend on each other.
+	var judge *judge
+	var judgeErr error
+	commits := newLastCommits(w)
+	var gathering sync.WaitGroup
+	gathering.Go(func() { commits.fetch(ctx, paths) })
+	gathering.Go(func() {
+		if judge, judgeErr = newJudge(ctx, w, true); judgeErr == nil {
+			judge.live.Why(paths[0], nil)
+		}
+	})
+	entries, err := entriesFor(ctx, w, paths)
+	if gathering.Wait(); err != nil || judgeErr != nil {
+		return nil, cmp.Or(err, judgeErr)
+	}
+	if commits.fetch(ctx, git.Paths(entries)); commits.err != nil {
+		return nil, commits.err
+	}
+	moving := probe(ctx, w, git.Paths(entries), options.Probe)
+	verdicts := make([]Verdict, len(entries))
+	for i, entry := range entries {
+		file, err := w.InspectAny(ctx, entry)
+		if err != nil {
+			return nil, err
+		}
+		verdict := judge.verdict(file)
+		commit := commits.found[entry.Path]
+		if verdict.State == Clean && commit == nil && !disk.Exists(w.Repo.Abs(entry.Path)) {
+			return nil, failure.New(failure.General, "%q does not exist, and git has never had it", w.Typed(entry.Path))
+		}
+		addCommit(&verdict, w, commit)
+		addMarkers(&verdict, w.Repo.Abs(entry.Path))
+		if moving[entry.Path] {
+			verdict.Activity = Live
+			verdict.add("probe", time.Now(), "it changed while cotenant watched")
+		}
+		judge.advise(&verdict, file)
+		if options.Lines && verdict.Owner != NoOwner && !entry.Submodule {
+			if verdict.Lines, err = judge.lines(ctx, file); err != nil {
+				return nil, err
+			}
+		}
+		verdicts[i] = verdict
+	}
+	return verdicts, nil
+}
+
+// entriesFor returns one entry for each file named, and one for each change under a directory named.
+func entriesFor(ctx context.Context, w *workspace.Workspace, paths []string) ([]git.Entry, error) {
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths, Ignored: true})
+	if err != nil {
+		return nil, err
+	}
+	ignored := git.PathSet{}
+	for _, entry := range status.Entries {
+		ignored[entry.Path] = entry.Ignored
+	}
+	// A rename shows only when git looks at both of its paths.
+	if slices.ContainsFunc(status.Entries, func(e git.Entry) bool { return e.Staged == 'A' }) {
+		whole, err := w.Repo.Status(ctx, git.StatusOptions{Renames: true})
+		if err != nil {
+			return nil, err
+		}
+		for i, entry := range status.Entries {
+			if renamed, _ := whole.Find(entry.Path); renamed.RenamedFrom != "" {
+				status.Entries[i] = renamed
+			}
+		}
+	}
+	var entries []git.Entry
+	for _, path := range paths {
+		entry, listed := status.Find(path)
+		under := status.Under(path)
+		if under = slices.DeleteFunc(under, func(e git.Entry) bool { return e.Ignored }); listed || len(under) == 0 {
+			entry.Ignored = ignored.Covers(path) && (entry.Ignored || !listed)
+			under = []git.Entry{entry}
+		}
+		entries = append(entries, under...)
+	}
+	return entries, nil
+}
+
+func (j *judge) lines(ctx context.Context, file *workspace.File) ([]Line, error) {
+	weave, err := file.Weave(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all []Line
+	for _, change := range weave.Changes() {
+		credit := workspace.Credit(change.Authors)
+		line := Line{Number: change.Number, Change: Added, Text: change.Text, Writers: credit.Writers}
+		if line.Owner, line.Confidence = j.ownerOf(credit); change.Deleted {
+			line.Change = Deleted
+		} else if change.Number == 0 {
+			line.Change = Modified
+		}
+		all = append(all, line)
+	}
+	return all, nil
+}
