@@ -1,0 +1,170 @@
+// Package copies lists, restores and prunes every copy that cotenant keeps: generations and snapshots.
+package copies
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/backup"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/undo"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Backup is one copy of one file.
+type Backup struct {
+	ID     string    `json:"id"`
+	Path   string    `json:"path"`
+	Kind   string    `json:"kind"` // "generation" or "snapshot"
+	Time   time.Time `json:"time"`
+	Writer string    `json:"writer"`
+	File   string    `json:"file"` // a plain copy for a generation, a git object for a snapshot
+	Reason string    `json:"reason"`
+
+	version snapshot.Version
+}
+
+func newestFirst(backups []Backup) []Backup {
+	slices.SortStableFunc(backups, func(a, b Backup) int { return b.Time.Compare(a.Time) })
+	return backups
+}
+
+func generations(ring backup.Ring, path string) []Backup {
+	var backups []Backup
+	for _, generation := range ring.List() {
+		backups = append(backups, Backup{
+			ID: strings.TrimPrefix(generation.Path, ring.Base+"."), Path: path, Kind: "generation",
+			Time: generation.Time, File: generation.Path, Reason: "before a replace",
+		})
+	}
+	return backups
+}
+
+// snapshots lists each stored content of a path once, at the last time it was seen.
+func snapshots(w *workspace.Workspace, path, shown string) []Backup {
+	var backups []Backup
+	add := func(version snapshot.Version, when time.Time, name, reason string) {
+		backups = append(backups, Backup{text.Short(version.ID), shown, "snapshot", when, name, w.Store.Path(version.ID), reason, version})
+	}
+	authors := map[string]string{}
+	for _, event := range w.Journal.History(path) {
+		if event.HasContent() && event.Kind != journal.Adopt {
+			add(event.Before, event.Time.Add(-time.Nanosecond), "", "before a "+string(event.Kind))
+			add(event.After, event.Time, event.Writer, "after a "+string(event.Kind))
+			authors[event.After.ID] = cmp.Or(authors[event.After.ID], event.Writer)
+		}
+	}
+	for _, saved := range w.Journal.Copies(path) {
+		add(saved.Version, saved.Time, saved.Writer, saved.Reason)
+	}
+	seen := map[string]bool{}
+	backups = slices.DeleteFunc(newestFirst(backups), func(b Backup) bool {
+		repeated := seen[b.ID]
+		seen[b.ID] = true
+		return repeated || !w.Store.Has(b.version)
+	})
+	for i := range backups {
+		backups[i].Writer = cmp.Or(authors[backups[i].version.ID], backups[i].Writer)
+		backups[i].Reason = strings.NewReplacer(" a edit", " an edit", " a update", " an update").Replace(backups[i].Reason)
+	}
+	return backups
+}
+
+// Of lists one file's copies, newest first.
+func Of(target *files.Target) []Backup {
+	shown := target.ShownPath()
+	return newestFirst(append(append([]Backup{}, generations(target.Ring(), shown)...), snapshots(target.Workspace, target.Path, shown)...))
+}
+
+// Under lists the copies of every file under a directory of a repository, newest first.
+func Under(w *workspace.Workspace, dir string) []Backup {
+	paths := git.NewPathSet(ringPaths(w))
+	for events := range w.Journal.Histories {
+		paths[events[0].Path] = true
+	}
+	for saved := range w.Journal.AllCopies {
+		paths[saved[0].Path] = true
+	}
+	backups := []Backup{}
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if (git.PathSet{dir: true}).Covers(path) {
+			backups = append(append(backups, generations(files.RingOf(w, path), path)...), snapshots(w, path, path)...)
+		}
+	}
+	return newestFirst(backups)
+}
+
+// ringPaths lists the paths that have generations.
+func ringPaths(w *workspace.Workspace) []string {
+	var paths []string
+	_ = filepath.WalkDir(files.RingDir(w), func(name string, entry fs.DirEntry, err error) error { // there may be none
+		if end := strings.LastIndex(name, ".bak"); err == nil && !entry.IsDir() && end > len(files.RingDir(w)) {
+			path, _ := disk.Within(files.RingDir(w), name[:end])
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Locate finds the file whose copies are meant: a symlink's own if it has any, else its target's.
+func Locate(ctx context.Context, caller workspace.Caller, name string) (*files.Target, error) {
+	if link, err := files.LocateLink(ctx, caller, name); err != nil || !link.Outside && len(Of(link)) > 0 {
+		return link, err
+	}
+	return files.Locate(ctx, caller, name)
+}
+
+// Restore brings back the copy with the given id, or with "" the newest that differs from the file.
+func Restore(ctx context.Context, target *files.Target, id string) (Backup, error) {
+	now, err := snapshot.Read(target.File)
+	if err != nil {
+		return Backup{}, err
+	}
+	list := "see what there is: cotenant backup list " + text.Quote(target.Name)
+	for _, candidate := range Of(target) {
+		if id != "" && id != candidate.ID && (len(id) < 4 || !strings.HasPrefix(candidate.version.ID, id)) {
+			continue
+		}
+		file, err := load(target, candidate)
+		switch {
+		case err != nil:
+			return candidate, failure.New(failure.Corrupt, "the copy %s of %s cannot be read: %w; nothing was changed", candidate.ID, text.Name(target.Name), err).Fix("%s", list)
+		case id == "" && file.ID == now.ID:
+			continue
+		case target.Outside:
+			return candidate, target.Restore(ctx, file.Content)
+		}
+		return candidate, undo.Restore(ctx, target.Workspace, target.Path, file)
+	}
+	if id == "" {
+		return Backup{}, failure.New(failure.General, "there is no copy of %s that differs from it", text.Name(target.Name)).Fix("%s", list)
+	}
+	return Backup{}, failure.New(failure.General, "there is no copy %q of %s", id, text.Name(target.Name)).Fix("%s", list)
+}
+
+func load(target *files.Target, chosen Backup) (snapshot.File, error) {
+	if chosen.version.Exists() {
+		return target.Store.Get(chosen.version)
+	}
+	info, err := os.Stat(chosen.File)
+	if err != nil {
+		return snapshot.File{}, err
+	}
+	content, err := os.ReadFile(chosen.File)
+	return snapshot.NewFile(content, snapshot.ModeOf(info)), err
+}

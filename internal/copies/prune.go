@@ -1,0 +1,222 @@
+package copies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+const (
+	// grace covers an object that is stored but not yet referred to.
+	grace = 10 * time.Minute
+	// protected is how long the only copy of discarded work is kept, whatever the size limit.
+	protected = 7 * 24 * time.Hour
+	// expiry is when the records of a path or a writer that nothing has touched go.
+	expiry = 30 * 24 * time.Hour
+	// routineCopies is how many of a path's checkpoint snapshots are listed.
+	routineCopies = 100
+)
+
+// Pruned says what a prune removed and left.
+type Pruned struct {
+	Removed    int   `json:"removed"`
+	FreedBytes int64 `json:"freed_bytes"`
+	KeptBytes  int64 `json:"kept_bytes"`
+}
+
+// A worth ranks objects: when the store is too large, the lowest go first.
+type worth int
+
+const (
+	unreferenced worth = iota
+	historical         // of a path with no uncommitted change
+	current            // needed to attribute or rewind uncommitted work
+	onlyCopy           // of discarded work
+	untouchable        // the same, within seven days
+)
+
+// Prune applies retention. With all, it removes every copy that is not the only one of recently discarded work.
+func Prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Pruned, error) {
+	var pruned Pruned
+	w.Unrecorded(w.Store.ResetGrowth())
+	dirty := git.PathSet{}
+	if !outside {
+		status, err := w.Repo.Status(ctx, git.StatusOptions{})
+		if err != nil {
+			return pruned, err
+		}
+		dirty = git.NewPathSet(git.Paths(status.Entries))
+	}
+	for _, path := range ringPaths(w) {
+		ring := files.RingOf(w, path)
+		if all {
+			ring.Generations = 0
+		}
+		removed, err := ring.Trim()
+		if pruned.Removed += removed; err != nil {
+			return pruned, err
+		}
+	}
+	began := time.Now()
+	worths := appraise(w, dirty)
+	objects, err := w.Store.Objects()
+	if err != nil {
+		return pruned, err
+	}
+	for _, object := range objects {
+		pruned.KeptBytes += object.Size
+	}
+	slices.SortFunc(objects, func(a, b snapshot.Object) int {
+		return cmp.Or(cmp.Compare(worths[a.ID], worths[b.ID]), a.Used.Compare(b.Used))
+	})
+	limit := int64(w.Config.Backup.MaxMiB) << 20
+	for _, object := range objects {
+		value := worths[object.ID]
+		due := all || pruned.KeptBytes > limit || value == unreferenced && began.Sub(object.Used) > grace
+		// Look again, as storing the same content renews an object.
+		if info, err := os.Stat(object.Path); !due || value == untouchable || err != nil || info.ModTime().After(began) || object.ID == "" && began.Sub(object.Used) < grace {
+			continue
+		}
+		if err := disk.Remove(object.Path); err != nil {
+			return pruned, err
+		}
+		pruned.Removed, pruned.FreedBytes, pruned.KeptBytes = pruned.Removed+1, pruned.FreedBytes+object.Size, pruned.KeptBytes-object.Size
+	}
+	w.ForgetSightings()
+	return pruned, nil
+}
+
+// appraise drops expired records, and ranks the objects that the rest refer to.
+func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
+	worths := map[string]worth{}
+	raise := func(version snapshot.Version, to worth) {
+		if version.Exists() {
+			worths[version.ID] = max(worths[version.ID], to)
+		}
+	}
+	ofPath := func(path string) worth {
+		if dirty[path] {
+			return current
+		}
+		return historical
+	}
+	for events := range w.Journal.Histories {
+		last := events[len(events)-1]
+		if !dirty[last.Path] && time.Since(last.Time) > expiry {
+			w.Unrecorded(w.Journal.RewriteHistory(last.Path, func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }))
+			continue
+		}
+		for _, event := range events {
+			raise(event.Before, ofPath(last.Path))
+			raise(event.After, ofPath(last.Path))
+		}
+	}
+	for saved := range w.Journal.AllCopies {
+		path := saved[0].Path
+		if kept := keepCopies(saved, dirty[path]); len(kept) < len(saved) {
+			saved = kept
+			w.Unrecorded(w.Journal.RewriteCopies(path, func(now []journal.Copy) []journal.Copy { return keepCopies(now, dirty[path]) }))
+		}
+		for i, one := range saved {
+			// A reset typed in a terminal leaves no record, so a path's newest snapshot may be the only copy too.
+			switch sole := one.Discarded || i == len(saved)-1; {
+			case sole && time.Since(one.Time) < protected:
+				raise(one.Version, untouchable)
+			case sole:
+				raise(one.Version, onlyCopy)
+			default:
+				raise(one.Version, ofPath(path))
+			}
+		}
+	}
+	for _, call := range w.Journal.Calls() {
+		for _, version := range call.Before {
+			raise(version, current)
+		}
+	}
+	for _, known := range w.Journal.WritersSince(time.Time{}) {
+		if time.Since(known.Seen) > expiry {
+			w.Unrecorded(w.Journal.ForgetDetails(known.Name))
+		}
+		for _, reading := range w.Journal.Readings(known.Name) {
+			raise(reading.Version, historical)
+		}
+	}
+	return worths
+}
+
+func keepCopies(all []journal.Copy, dirty bool) []journal.Copy {
+	var kept []journal.Copy
+	for i, one := range all {
+		age := time.Since(one.Time)
+		if one.Discarded && age < 3*expiry || len(all)-i <= routineCopies && age < expiry || dirty && i == len(all)-1 {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
+
+func retentionGate(w *workspace.Workspace) lockfile.Gate {
+	return lockfile.Gate{Path: filepath.Join(w.StateDir, "retention.gate")}
+}
+
+// PruneAlone is Prune, unless another is running.
+func PruneAlone(ctx context.Context, w *workspace.Workspace, outside, all bool) (pruned Pruned, err error) {
+	if !disk.Exists(w.StateDir) {
+		return pruned, nil
+	}
+	var pass *lockfile.Pass
+	err = w.Wait(ctx, workspace.Holder(retentionGate(w).Path, "the right to prune"), func(ctx context.Context) error {
+		pass, err = retentionGate(w).Enter(ctx)
+		return err
+	})
+	if err != nil {
+		return pruned, err
+	}
+	if pruned, err = Prune(ctx, w, outside, all); err != nil {
+		return pruned, errors.Join(err, pass.Fail())
+	}
+	return pruned, pass.Done()
+}
+
+// PruneLater starts a prune in the background once the store has grown by an
+// eighth of its limit, or by 4 MiB and was last pruned over a day ago.
+// The check costs a stat or two.
+func PruneLater(w *workspace.Workspace) {
+	growth := w.Store.Growth()
+	if growth == 0 {
+		return
+	}
+	if growth < int64(w.Config.Backup.MaxMiB)<<20/8 {
+		if growth < 4<<20 {
+			return
+		}
+		if state, err := retentionGate(w).State(); err != nil || time.Since(cmp.Or(state.LastRun, w.Journal.Writer(w.Writer).Started)) < 24*time.Hour {
+			return
+		}
+	}
+	self, err := os.Executable()
+	if err != nil || !strings.HasPrefix(filepath.Base(self), "cotenant") || w.Store.ResetGrowth() != nil { // another program may be using us as a library
+		return
+	}
+	cmd := exec.Command(self, "backup", "prune", "--timeout", "0s")
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.Repo.Root, git.Environment(git.RepositoryVariables...), proc.Detach()
+	if cmd.Start() == nil {
+		_ = cmd.Process.Release()
+	}
+}

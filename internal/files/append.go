@@ -1,0 +1,67 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/ledger"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// Append adds one whole entry to the file.
+func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
+	entry = bytes.TrimPrefix(entry, []byte(text.BOM))
+	if len(bytes.TrimSpace(entry)) == 0 {
+		return failure.New(failure.Usage, "the entry is empty; nothing was appended").Fix("give it as an argument, or on standard input")
+	}
+	extension := strings.ToLower(filepath.Ext(t.File))
+	jsonLines := extension == ".jsonl" || extension == ".ndjson"
+	if format := document.FormatOf(t.File); format == document.JSON {
+		return failure.New(failure.Refused, "appending a line would corrupt the JSON in %s", text.Name(t.Name)).
+			Fix("add to an array in it: cotenant set %s KEY VALUE --append", t.argument())
+	}
+	if jsonLines {
+		var compact bytes.Buffer
+		if err := json.Compact(&compact, entry); err != nil {
+			return failure.New(failure.General, "an entry for %s must be one JSON value: %w; nothing was appended", text.Name(t.Name), err)
+		}
+		if entry = bytes.TrimSpace(entry); bytes.ContainsAny(entry, "\r\n") {
+			entry = compact.Bytes()
+		}
+	}
+	file, err := t.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if stamp { // under the lock, so that the times are in order
+		entry = ledger.Stamp(entry, time.Now(), t.Writer, jsonLines)
+	}
+	offset, written, err := file.Append(entry)
+	if errors.Is(err, lockfile.ErrNotDurable) {
+		t.Warn("%v", err)
+	} else if err != nil {
+		return fmt.Errorf("%w; nothing was appended", err)
+	}
+	file.Close() // an entry's offset gives its order
+	if !t.Outside {
+		size := int64(len(written))
+		first, _, _ := strings.Cut(string(written[:min(size, 200)]), "\n")
+		t.Record(ctx, journal.Event{
+			Kind: journal.Append, Path: t.Path, Note: text.Clip(strings.ToValidUTF8(strings.TrimSpace(first), ""), 80),
+			Entry: journal.Entry{Offset: offset, Length: size, Summed: size, CRC: crc32.ChecksumIEEE(written)},
+		})
+	}
+	return nil
+}

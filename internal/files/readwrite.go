@@ -1,0 +1,166 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// A Reading is a file's content as a caller saw it.
+type Reading struct {
+	Path    string `json:"path"`
+	SHA256  string `json:"sha256"`
+	Content string `json:"content"`
+	Base64  []byte `json:"content_base64,omitempty"` // set too when the content is not UTF-8
+	Backup  string `json:"backup,omitempty"`         // the generation read in place of a corrupt file
+}
+
+// Read returns the file and remembers that the caller saw this version.
+func (t *Target) Read() (Reading, error) {
+	info, err := t.checkSize()
+	if err != nil {
+		return Reading{}, err
+	}
+	content, err := os.ReadFile(t.File)
+	live, format := content, document.FormatOf(t.File)
+	reading := Reading{Path: t.ShownPath()}
+	if err == nil {
+		if err = format.Check(content); err != nil {
+			err = t.corrupt(format, err)
+		}
+	}
+	if err != nil {
+		if content, reading.Backup = t.newestGood(format); reading.Backup == "" {
+			return Reading{}, err
+		}
+		t.Warn("%v; showing the backup %s instead", err, reading.Backup)
+	}
+	// The hash is the live file's, so that writing the good copy back is not taken for a stale write.
+	t.NoteReading(t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
+	t.Unrecorded(t.Journal.Announce(journal.Event{Time: time.Now(), Kind: journal.Read, Path: t.Path, Writer: t.Writer}))
+	if reading.SHA256, reading.Content = SHA256(live), string(content); !utf8.Valid(content) {
+		reading.Base64 = content
+	}
+	return reading, nil
+}
+
+func (t *Target) newestGood(format document.Format) (content []byte, path string) {
+	for _, generation := range t.Ring().List() {
+		if content, err := os.ReadFile(generation.Path); err == nil && format != document.Plain && format.Check(content) == nil {
+			return content, generation.Path
+		}
+	}
+	return nil, ""
+}
+
+// WriteOptions says on what terms a file may be replaced.
+type WriteOptions struct {
+	IfMatch       string
+	Merge, Take   bool
+	RewriteLedger string
+}
+
+// Write replaces the file, unless it has changed since the caller read it.
+func (t *Target) Write(ctx context.Context, wanted []byte, options WriteOptions) (Result, error) {
+	if _, err := hex.DecodeString(options.IfMatch); err != nil || options.IfMatch != "" && len(options.IfMatch) != 2*sha256.Size {
+		return Result{}, failure.New(failure.Usage, "--if-match takes the 64 hex digits of a SHA-256, as cotenant read --json gives them")
+	}
+	change := replacement{kind: journal.Write, note: options.RewriteLedger, rewrite: options.RewriteLedger != "", takes: options.Take || options.RewriteLedger != ""}
+	var written []byte
+	change.edit = func(old snapshot.File) (content []byte, err error) {
+		written, err = t.reconcile(ctx, old, wanted, options)
+		return written, err
+	}
+	result, err := t.replace(ctx, change)
+	if err != nil {
+		return result, err
+	}
+	// After a merge the caller knows its own text, not the file's.
+	t.NoteReading(t.Path, snapshot.NewFile(wanted, git.ModeFile))
+	if format := document.FormatOf(t.File); format.Check(written) != nil {
+		t.Warn("%s is now not valid %s: %v", text.Name(t.Name), format, format.Check(written))
+	}
+	return result, nil
+}
+
+func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte, options WriteOptions) ([]byte, error) {
+	reading, hasRead := t.Journal.Reading(t.Writer, t.Path)
+	hasRead = hasRead && t.Named()
+	fresh := hasRead && reading.Version.ID == now.ID || !now.Exists() && !hasRead
+	if options.IfMatch != "" {
+		fresh = now.Exists() && strings.EqualFold(options.IfMatch, SHA256(now.Content))
+	}
+	if fresh || options.Take || now.Exists() && bytes.Equal(now.Content, wanted) {
+		return wanted, nil
+	}
+	base, known := t.base(reading, hasRead, options.IfMatch)
+	if known && options.Merge && now.Exists() {
+		if merged, clean, err := lines.Merge(ctx, base.Content, now.Content, wanted); clean || err != nil {
+			return merged, err
+		}
+	}
+	var problem *failure.Error
+	name := text.Name(t.Name)
+	switch {
+	case !hasRead && options.IfMatch == "" && !t.Named():
+		problem = failure.New(failure.Conflict, "%s exists, and a caller with no name must say which version it read; nothing was written", name).
+			Fix("pass --if-match with the sha256 from: cotenant read --json %s", t.argument())
+	case !hasRead && options.IfMatch == "":
+		problem = failure.New(failure.Conflict, "%s exists and you have not read it; nothing was written", name).
+			Fix("read it, then write again: cotenant read %s", t.argument())
+	default:
+		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, t.ChangedBy(t.Path, base.Version, now.Version)).
+			Fix("read it again and redo your change: cotenant read %s", t.argument())
+		if options.Merge {
+			problem.Reason += ", as the two changes do not merge"
+			problem.AskThePerson()
+		} else if known {
+			problem.Fix("or repeat the write with --merge")
+		}
+	}
+	if known {
+		problem.Show(lines.Unified("as you read it", "on disk now", base.Content, now.Content, 40))
+		problem.Show(lines.Unified("as you read it", "what you wanted", base.Content, wanted, 40))
+	} else {
+		problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, 60))
+	}
+	if kept, err := t.Preserve(t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), "rejected as a stale write"); err == nil {
+		problem.Fix("your text is kept; to overwrite the file with it: cotenant backup restore %s %s", t.argument(), text.Short(kept.ID))
+	} else {
+		t.Unrecorded(err)
+	}
+	return nil, problem
+}
+
+// base finds the content that the caller's write was made from.
+func (t *Target) base(reading journal.Reading, hasRead bool, sha string) (snapshot.File, bool) {
+	if sha == "" {
+		file, err := t.Store.Get(reading.Version)
+		return file, hasRead && err == nil
+	}
+	candidates := []snapshot.Version{reading.Version}
+	for _, event := range slices.Backward(t.Journal.Latest(t.Path)) {
+		candidates = append(candidates, event.Before)
+	}
+	for _, version := range candidates {
+		if file, err := t.Store.Get(version); err == nil && file.Exists() && strings.EqualFold(SHA256(file.Content), sha) {
+			return file, true
+		}
+	}
+	return snapshot.File{}, false
+}

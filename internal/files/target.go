@@ -1,0 +1,166 @@
+// Package files reads and changes shared files: it composes the lock, the ring and the journal.
+package files
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cotenant/cotenant/backup"
+	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// MaxSize bounds a file that is read whole. Appending has no limit.
+const MaxSize = 256 << 20
+
+// A Target is a file, with the workspace that keeps its records.
+// Outside a repository that is one in the user's cache, rooted at the top of the file system.
+type Target struct {
+	*workspace.Workspace
+	Name    string // as typed
+	File    string // absolute, with symlinks followed
+	Path    string // relative to the workspace's root
+	Outside bool
+}
+
+// Locate finds the repository around a file, which need not be the caller's.
+func Locate(ctx context.Context, caller workspace.Caller, name string) (*Target, error) {
+	return locate(ctx, caller, name, disk.Resolve)
+}
+
+// LocateLink is Locate for a symlink itself rather than what it points at.
+func LocateLink(ctx context.Context, caller workspace.Caller, name string) (*Target, error) {
+	return locate(ctx, caller, name, disk.ResolveParent)
+}
+
+func locate(ctx context.Context, caller workspace.Caller, name string, resolve func(string) (string, error)) (*Target, error) {
+	if name == "" {
+		return nil, failure.New(failure.Usage, "the file name is empty")
+	}
+	identity, err := writer.Identify(caller.Writer)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := workspace.Directory(caller)
+	if err != nil {
+		return nil, err
+	}
+	file, err := resolve(disk.From(dir, name))
+	if err != nil {
+		return nil, err
+	}
+	target := &Target{Name: name, File: file}
+	console := workspace.NewConsole(caller)
+	from := filepath.Dir(file)
+	if disk.IsDir(file) {
+		from = file
+	}
+	if repo, err := git.Find(ctx, from); err == nil {
+		loaded, err := config.Load(repo.Root)
+		if err != nil && file != repo.Abs(config.FileName) { // the configuration must stay repairable
+			return nil, err
+		} else if err != nil {
+			loaded = config.Default()
+		}
+		target.Workspace = workspace.New(console, repo, loaded, identity, dir)
+		if target.Path, _ = target.InTree(file); !strings.Contains("/"+target.Path+"/", "/.git/") {
+			if err := landing.Recover(ctx, target.Workspace); err != nil {
+				console.Warn("%v", err)
+			}
+			return target, nil
+		}
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = filepath.Join(os.TempDir(), fmt.Sprint("cotenant-", os.Getuid()))
+	}
+	top := &git.Repo{Root: filepath.VolumeName(file) + string(filepath.Separator), Dir: cache}
+	target.Workspace, target.Outside = workspace.New(console, top, config.Default(), identity, dir), true
+	target.Path, _ = disk.Within(top.Root, file)
+	return target, nil
+}
+
+// RingDir holds the generations of a repository's files.
+func RingDir(w *workspace.Workspace) string { return filepath.Join(w.StateDir, "generations") }
+
+// RingOf returns the generations of a path in a repository.
+func RingOf(w *workspace.Workspace, path string) backup.Ring {
+	return backup.Ring{
+		Base:        filepath.Join(RingDir(w), filepath.FromSlash(path)),
+		Generations: int(w.Config.Backup.Generations), Spacing: w.Config.Backup.Spacing.Duration,
+	}
+}
+
+// Ring returns the file's generations.
+func (t *Target) Ring() backup.Ring {
+	ring := RingOf(t.Workspace, t.Path)
+	if t.Outside {
+		ring.Base = t.File
+	}
+	return ring
+}
+
+func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
+	err = t.Wait(ctx, workspace.Holder(t.File, "the lock on "+text.Name(t.Name)), func(ctx context.Context) error {
+		file, err = lockfile.Open(ctx, t.File)
+		return err
+	})
+	if err == nil && !t.Outside && os.MkdirAll(t.StateDir, 0o700) == nil {
+		file.TempDir = t.StateDir
+	}
+	return file, err
+}
+
+// checkSize also refuses what would block or fail when read.
+func (t *Target) checkSize() (fs.FileInfo, error) {
+	info, err := os.Stat(t.File)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%q is a directory, %w", t.Name, lockfile.ErrNotRegular)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%q is a FIFO, socket or device, %w", t.Name, lockfile.ErrNotRegular)
+	case info.Size() > MaxSize:
+		return nil, fmt.Errorf("%q is larger than the limit of %d MiB", t.Name, MaxSize>>20)
+	}
+	return info, nil
+}
+
+// ReadInput reads a command's input, up to MaxSize.
+func ReadInput(input io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(input, MaxSize+1))
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("the input is larger than the limit of %d MiB; nothing was changed", MaxSize>>20)
+	}
+	return content, err
+}
+
+func (t *Target) argument() string {
+	if strings.HasPrefix(t.Name, "-") {
+		return text.Quote("./" + t.Name)
+	}
+	return text.Quote(t.Name)
+}
+
+func (t *Target) corrupt(format document.Format, err error) error {
+	return failure.New(failure.Corrupt, "%s is not valid %s: %w; it was left as it is", text.Name(t.Name), format, err).
+		Fix("repair it by hand, or look for a good copy: cotenant backup list %s", t.argument())
+}
+
+// SHA256 is how callers name the version that they read.
+func SHA256(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

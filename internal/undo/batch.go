@@ -1,0 +1,174 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Result describes files that were, or would be, taken back.
+type Result struct {
+	Turn     int      `json:"turn,omitempty"`
+	Boundary *int     `json:"boundary,omitempty"` // where the conversation stood when the turn began
+	Paths    []string `json:"paths"`
+	Gaps     []string `json:"gaps"` // what could not be covered
+	Diff     string   `json:"diff,omitempty"`
+}
+
+// A batch changes several files all at once, or none.
+type batch struct {
+	*landing.Queue
+	kind    journal.Kind
+	note    string
+	edits   []edit
+	entries []git.Change
+	result  Result
+	release func()
+}
+
+type edit struct {
+	path          string
+	before, after snapshot.File
+	hunks         []lines.Hunk
+}
+
+func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*batch, error) {
+	w.Unrecorded(w.SettleOwn(ctx))
+	queue, err := landing.Join(ctx, w)
+	return &batch{Queue: queue, kind: kind, result: Result{Paths: []string{}, Gaps: []string{}}, release: func() {}}, err
+}
+
+func (b *batch) hold(ctx context.Context, paths []string) error {
+	release, err := b.Hold(ctx, paths)
+	if err == nil {
+		b.release = release
+	}
+	return err
+}
+
+func (b *batch) end() {
+	b.release()
+	b.Leave()
+}
+
+func (b *batch) gap(format string, args ...any) {
+	b.result.Gaps = append(b.result.Gaps, fmt.Sprintf(format, args...))
+}
+
+func (b *batch) add(path string, before snapshot.File, after ownership.Rendering) {
+	if before.Version != after.Version {
+		b.edits = append(b.edits, edit{path, before, after.File, after.FromCurrent()})
+		b.result.Paths = append(b.result.Paths, path)
+	}
+}
+
+// checkPlaces refuses to write where a directory or a symlinked parent now stands.
+func (b *batch) checkPlaces() error {
+	leaving := git.PathSet{}
+	for _, edit := range b.edits {
+		leaving[edit.path] = !edit.after.Exists()
+	}
+	for _, edit := range b.edits {
+		if err := landing.CheckParents(b.Workspace, edit.path, leaving); err != nil {
+			return err
+		}
+		if !disk.IsDir(b.Repo.Abs(edit.path)) {
+			continue
+		}
+		emptied := false
+		err := filepath.WalkDir(b.Repo.Abs(edit.path), func(name string, entry fs.DirEntry, err error) error {
+			if path, _ := b.InTree(name); err == nil && !entry.IsDir() {
+				if emptied = leaving[path]; !emptied {
+					return fs.SkipAll
+				}
+			}
+			return err
+		})
+		if err != nil || !emptied {
+			return b.becameOther(edit.path, "a directory")
+		}
+	}
+	return nil
+}
+
+func (b *batch) becameOther(path, what string) error {
+	return failure.New(failure.Conflict, "%s has become %s; nothing was changed", b.Shown(path), what).
+		Fix("move it aside, or leave it out by naming the other paths")
+}
+
+// apply saves what it replaces and lands the edits.
+func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]journal.Event) error) error {
+	if err := b.checkPlaces(); err != nil {
+		return err
+	}
+	if dryRun {
+		for _, edit := range b.edits {
+			diff := lines.Unified("a/"+text.Name(edit.path), "b/"+text.Name(edit.path), edit.before.Content, edit.after.Content, 0)
+			b.result.Diff += cmp.Or(diff, fmt.Sprintf("%s: mode %s becomes %s\n", text.Name(edit.path), cmp.Or(edit.before.Mode, "none"), cmp.Or(edit.after.Mode, "none")))
+		}
+		return nil
+	}
+	if len(b.edits)+len(b.entries) == 0 {
+		return nil
+	}
+	plan := landing.Plan{What: string(b.kind), Entries: b.entries}
+	for _, edit := range b.edits {
+		if _, err := b.Preserve(edit.path, edit.before, "before a "+string(b.kind)); err != nil {
+			return err
+		}
+		b.Unrecorded(b.Store.Put(edit.after))
+		swap, err := b.Prepare(edit.path, edit.before.Version, edit.after)
+		if err != nil {
+			return err
+		}
+		plan.Swaps = append(plan.Swaps, swap)
+		plan.Events = append(plan.Events, journal.Event{Kind: b.kind, Path: edit.path, Note: b.note, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks})
+	}
+	var draft *git.Repo
+	if len(b.entries) > 0 {
+		var err error
+		if draft, err = b.DraftIndex(ctx); err == nil {
+			err = draft.SetEntries(ctx, b.entries)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if beforeLanding != nil {
+		if err := beforeLanding(plan.Events); err != nil {
+			return err
+		}
+	}
+	return b.Land(ctx, plan, draft)
+}
+
+// Restore puts a file back, after saving what it replaces.
+func Restore(ctx context.Context, w *workspace.Workspace, path string, file snapshot.File) error {
+	b, err := begin(ctx, w, journal.Restore)
+	if err != nil {
+		return err
+	}
+	defer b.end()
+	if err := b.hold(ctx, []string{path}); err != nil {
+		return err
+	}
+	now, err := b.Read(path)
+	if err != nil {
+		return err
+	}
+	b.add(path, now, ownership.Rendering{File: file})
+	return b.apply(ctx, false, nil)
+}

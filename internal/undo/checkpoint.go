@@ -1,0 +1,49 @@
+// Package undo opens turns, and takes a writer's own changes back while keeping everyone else's.
+package undo
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Checkpoint is a turn as it is listed.
+type Checkpoint struct {
+	Turn     int       `json:"turn"`
+	Label    string    `json:"label"`
+	Time     time.Time `json:"time"`
+	Paths    []string  `json:"paths"`
+	Boundary *int      `json:"boundary"`
+	Gaps     []string  `json:"gaps,omitempty"`
+}
+
+// OpenTurn starts the caller's next turn, after a snapshot of everybody's uncommitted work.
+func OpenTurn(ctx context.Context, w *workspace.Workspace, label string, boundary *int) (int, workspace.Dirty, error) {
+	w.Unrecorded(w.SettleOwn(ctx))
+	dirty, err := w.Scan(ctx, nil, "at a checkpoint")
+	if err != nil {
+		return 0, dirty, err
+	}
+	w.Touch(nil)
+	label = text.Clip(strings.Join(strings.Fields(text.Clip(label, 1000)), " "), 100)
+	turn := journal.Turn{Label: label, Time: time.Now(), Head: dirty.Status.Head, Boundary: boundary}
+	number, err := w.Journal.OpenTurn(w.Writer, turn, int(w.Config.Backup.MaxTurns))
+	if err == nil {
+		w.Unrecorded(w.Journal.Announce(journal.Event{Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: strings.TrimSpace(fmt.Sprintf("turn %d %s", number, label))}))
+	}
+	return number, dirty, err
+}
+
+// List returns the caller's turns, oldest first.
+func List(w *workspace.Workspace) []Checkpoint {
+	checkpoints := []Checkpoint{}
+	for _, turn := range w.Journal.Turns(w.Writer, 0) {
+		checkpoints = append(checkpoints, Checkpoint{turn.Number, turn.Label, turn.Time, turn.Paths, turn.Boundary, turn.Gaps})
+	}
+	return checkpoints
+}

@@ -1,0 +1,99 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Discard takes back the caller's uncommitted changes under paths, or with take everybody's, after a snapshot.
+func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, dryRun bool) (*Result, error) {
+	b, err := begin(ctx, w, journal.Discard)
+	if err != nil {
+		return nil, err
+	}
+	defer b.end()
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if _, listed := status.Find(path); !listed && len(status.Under(path)) == 0 && !disk.Exists(w.Repo.Abs(path)) {
+			return nil, failure.New(failure.General, "%s does not exist; nothing was changed", w.Shown(path))
+		}
+	}
+	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
+		return nil, err
+	}
+	files, err := w.Inspect(ctx, status.Entries)
+	if err != nil {
+		return nil, err
+	}
+	var left []string
+	for _, file := range files {
+		if file.Submodule {
+			b.gap("%s: a repository of its own; discard inside it", w.Typed(file.Path))
+			continue
+		}
+		rest, err := b.discardFile(ctx, file, take, slices.Contains(paths, file.Path), dryRun)
+		if err != nil {
+			return nil, err
+		}
+		if rest {
+			left = append(left, file.Path)
+			b.gap("%s: changes by %s stay", w.Typed(file.Path), cmp.Or(file.Credit().Besides(w.Writer), "you that are only likely"))
+		}
+	}
+	if len(b.edits)+len(b.entries) == 0 && len(left) > 0 {
+		w.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Arguments(left...))
+	}
+	return &b.result, b.apply(ctx, dryRun, nil)
+}
+
+// discardFile reports whether changes remain in the file.
+func (b *batch) discardFile(ctx context.Context, file *workspace.File, take, named, dryRun bool) (bool, error) {
+	weave, err := file.Weave(ctx)
+	if err != nil {
+		return false, err
+	}
+	split := weave.Split(b.Writer, named)
+	keep := slices.Concat(split.Others, split.Likely)
+	var target ownership.Rendering
+	switch renamer := weave.Renamer(); {
+	case take || len(keep)+len(split.Collisions) == 0 && len(split.Mine) > 0:
+		keep = nil
+		target.File, err = b.CheckedOut(ctx, file.Path, file.Head)
+	case len(split.Collisions) > 0 || renamer != nil && renamer.Writer == b.Writer:
+		return false, rules.Collision(b.Workspace, file.Path, slices.Concat(split.Collisions, keep), "discarded").
+			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.Arguments(file.Path))
+	case len(split.Mine) == 0:
+		return true, nil
+	default:
+		target, err = weave.With(keep)
+	}
+	if err != nil {
+		return false, err
+	}
+	b.add(file.Path, file.Current(), target)
+	// What is staged goes too, unless it may be another writer's.
+	staging, seen := b.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
+	if file.Staged != '.' && (take || seen && staging.Writer == b.Writer || !seen && len(keep) == 0) && !dryRun {
+		staged, err := b.CheckedOut(ctx, file.Path, file.Index)
+		if err == nil && staged.Version != file.Current().Version {
+			_, err = b.Preserve(file.Path, staged, "staged before a discard")
+		}
+		if err != nil {
+			return false, err
+		}
+		b.entries = append(b.entries, git.Change{Path: file.Path, Old: cmp.Or(file.Index, file.Head), New: file.Head})
+	}
+	return len(keep) > 0, nil
+}

@@ -1,0 +1,246 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// RewindOptions says how far back to go, and where.
+type RewindOptions struct {
+	Turn   int
+	Paths  []string // relative to the root; none means every path of those turns
+	DryRun bool
+}
+
+// lastRewind is what --undo takes back.
+type lastRewind struct {
+	Events []journal.Event `json:"events"`
+}
+
+func lastRewindFile(w *workspace.Workspace) string { return w.Journal.WriterFile(w.Writer, "rewind") }
+
+// Rewind undoes the caller's uncommitted changes from the start of a turn on.
+func Rewind(ctx context.Context, w *workspace.Workspace, options RewindOptions) (*Result, error) {
+	b, err := begin(ctx, w, journal.Rewind)
+	if err != nil {
+		return nil, err
+	}
+	defer b.end()
+	turns := w.Journal.Turns(w.Writer, options.Turn)
+	if len(turns) == 0 || turns[0].Number != options.Turn {
+		problem := "does not exist"
+		if options.Turn >= 1 && options.Turn <= w.Journal.Writer(w.Writer).Turn {
+			problem = "has expired"
+		}
+		return nil, failure.New(failure.General, "turn %d of %s %s; nothing was changed", options.Turn, writer.Label(w.Writer), problem).
+			Fix("see the turns there are: cotenant checkpoint list")
+	}
+	b.note, b.result.Turn, b.result.Boundary = fmt.Sprint("to turn ", options.Turn), options.Turn, turns[0].Boundary
+	var paths []string
+	for _, turn := range turns {
+		paths = append(paths, turn.Paths...)
+		for _, gap := range turn.Gaps {
+			b.gap("turn %d: %s", turn.Number, gap)
+		}
+	}
+	named := git.NewPathSet(options.Paths)
+	slices.Sort(paths)
+	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return len(named) > 0 && !named.Covers(path) })
+	for _, path := range options.Paths {
+		if !slices.ContainsFunc(paths, git.PathSet{path: true}.Covers) {
+			b.gap("%s: no change by you was recorded since turn %d", w.Typed(path), options.Turn)
+		}
+	}
+	if err := b.hold(ctx, paths); err != nil {
+		return nil, err
+	}
+	if err := b.planRewind(ctx, turns[0], paths, named); err != nil {
+		return nil, err
+	}
+	err = b.apply(ctx, options.DryRun, func(events []journal.Event) error { return record.SaveDurably(lastRewindFile(w), lastRewind{events}) })
+	if err != nil {
+		return nil, err
+	}
+	if !options.DryRun {
+		w.Unrecorded(w.Journal.DropBoundaries(w.Writer, options.Turn+1))
+	}
+	return &b.result, nil
+}
+
+func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []string, named git.PathSet) error {
+	head, err := b.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	now, err := b.Repo.BlobsAt(ctx, head, paths)
+	if err != nil {
+		return err
+	}
+	then := now
+	if turn.Head != head {
+		if then, err = b.Repo.BlobsAt(ctx, turn.Head, paths); err != nil {
+			then = nil // that commit was rewritten and pruned
+		}
+	}
+	for _, path := range paths {
+		if err := b.rewindFile(ctx, git.Entry{Path: path, Head: now[path], Staged: '.'}, then[path], turn.Number, named[path]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) rewindFile(ctx context.Context, entry git.Entry, blobThen git.Blob, turn int, named bool) error {
+	path := entry.Path
+	files, err := b.Inspect(ctx, []git.Entry{entry})
+	if err != nil {
+		return err
+	}
+	file := files[0]
+	chain, contents, err := file.Replay(ctx)
+	if err != nil {
+		return err
+	}
+	if covered, err := b.checkCovered(file, turn, named); !covered {
+		return err
+	}
+	headThen := contents.Head
+	if blobThen != entry.Head {
+		if headThen, err = b.CheckedOut(ctx, path, blobThen); err != nil {
+			return err
+		}
+	}
+	undone, err := chain.Undo(contents, headThen, func(step *ownership.Step) bool {
+		return step.Writer == b.Writer && step.Turn >= turn && (named || !step.Likely) && step.Kind != journal.Pull
+	})
+	switch {
+	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
+		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.Shown(path)).
+			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s", b.Arguments(path))
+	case err != nil:
+		return err
+	case len(undone.Blockers) > 0:
+		problem := failure.New(failure.Conflict, "%s has since changed the lines of %s that a rewind would take back; nothing was changed",
+			workspace.Credit(undone.Blockers).All(), b.Shown(path))
+		blocker := undone.Blockers[0]
+		if yours, err := b.Store.Get(blocker.Before); err == nil {
+			problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, 40))
+		}
+		return problem.AskThePerson().Fix("or rewind the other paths by naming them")
+	case undone.Committed:
+		b.gap("%s: committed edits stay; use git revert for those", b.Typed(path))
+	}
+	if b.Config.Files.Ledgers.Match(path) && lines.FirstLost(contents.Current.Content, undone.Content) > 0 && !named {
+		b.gap("%s: a ledger keeps its entries unless it is named", b.Typed(path))
+		return nil
+	}
+	b.add(path, contents.Current, undone.Rendering)
+	return nil
+}
+
+// checkCovered reports what keeps a file out of a rewind, and refuses one that has changed its kind.
+func (b *batch) checkCovered(file *workspace.File, turn int, named bool) (bool, error) {
+	now := file.Current()
+	var last journal.Event
+	likely, oversized := false, now.Oversized()
+	for _, event := range file.Events {
+		if event.Writer != b.Writer || max(event.Turn, event.LastTurn) < turn || event.Kind == journal.Pull || event.Kind == journal.Anchor {
+			continue
+		}
+		if event.Turn < turn {
+			return false, failure.New(failure.General, "for %s, turn %d has expired; nothing was changed", b.Shown(file.Path), turn).
+				Fix("rewind to turn %d or %d instead", max(event.Turn, 1), event.LastTurn+1)
+		}
+		last, likely, oversized = event, likely || event.Likely, oversized || event.Before.Oversized() || event.After.Oversized()
+	}
+	if likely && !named {
+		b.gap("%s: some changes are only likely yours; name the path to rewind those too", b.Typed(file.Path))
+	}
+	switch {
+	case oversized:
+		b.gap("%s: larger than %d MiB, so no snapshot was kept", b.Typed(file.Path), snapshot.MaxSize>>20)
+		return false, nil
+	case now.Mode == git.ModeSymlink && last.After.Mode != git.ModeSymlink:
+		return false, b.becameOther(file.Path, "a symlink")
+	case last.After.Exists() && disk.IsDir(b.Repo.Abs(file.Path)):
+		return false, b.becameOther(file.Path, "a directory")
+	case last.After.Exists():
+		if err := landing.CheckParents(b.Workspace, file.Path, nil); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// UndoRewind takes the caller's last rewind back. Changes made since then stay.
+func UndoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Result, error) {
+	b, err := begin(ctx, w, journal.Restore)
+	if err != nil {
+		return nil, err
+	}
+	defer b.end()
+	last, found, err := record.Load[lastRewind](lastRewindFile(w))
+	if err != nil {
+		return nil, err
+	} else if !found {
+		return nil, failure.New(failure.General, "%s has no rewind to undo", writer.Label(w.Writer))
+	}
+	var paths []string
+	for _, event := range last.Events {
+		paths = append(paths, event.Path)
+	}
+	if err := b.hold(ctx, paths); err != nil {
+		return nil, err
+	}
+	b.note = "undo of a rewind"
+	for _, event := range last.Events {
+		if err := b.unrewindFile(ctx, event); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.apply(ctx, dryRun, nil); err != nil || dryRun {
+		return &b.result, err
+	}
+	return &b.result, disk.Remove(lastRewindFile(w))
+}
+
+func (b *batch) unrewindFile(ctx context.Context, event journal.Event) error {
+	now, err := b.Read(event.Path)
+	if err != nil || now.Version == event.Before {
+		return err
+	}
+	wanted, err := b.Store.Get(event.Before)
+	rewound, rewoundErr := b.Store.Get(event.After)
+	if err != nil || rewoundErr != nil && now.Version != event.After {
+		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.Shown(event.Path))
+	}
+	if now.Version != event.After {
+		merged, clean, err := b.Merge(ctx, event.Path, rewound.Content, now.Content, wanted.Content)
+		if err != nil {
+			return err
+		}
+		if !clean || !now.Exists() || !wanted.Exists() || now.Oversized() || now.Mode == git.ModeSymlink {
+			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.Shown(event.Path)).
+				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, 30)).
+				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, 30)).
+				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.Arguments(event.Path))
+		}
+		wanted = snapshot.NewFile(merged, wanted.Mode)
+	}
+	b.add(event.Path, now, ownership.Rendering{File: wanted})
+	return nil
+}
