@@ -1,0 +1,53 @@
+// Package rules holds the checks that both cotenant's own commands and its hooks apply to a commit.
+package rules
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// CheckContents refuses a ledger that lost or changed a line, and a manifest that does not parse.
+func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Change, rewriteLedgers bool) error {
+	var blobs []git.Blob
+	isLedger := func(c git.Change) bool {
+		return !rewriteLedgers && c.Old.Exists() && w.Config.Files.Ledgers.Match(c.Path)
+	}
+	isManifest := func(c git.Change) bool {
+		return c.New.Exists() && c.New.Mode != git.ModeSymlink && w.Config.Files.Manifests.Match(c.Path)
+	}
+	for _, change := range changes {
+		if isLedger(change) || isManifest(change) {
+			blobs = append(blobs, change.Old, change.New)
+		}
+	}
+	contents, err := w.Repo.Contents(ctx, blobs...)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		old, next := contents[change.Old.ID], contents[change.New.ID]
+		if line := lines.FirstLost(old, next); isLedger(change) && line > 0 && !movedWhole(change, changes) {
+			return failure.New(failure.Refused, "%s is a ledger, and this commit removes or alters its line %d; nothing was committed", w.Shown(change.Path), line).
+				Show(lines.Unified("committed", "to commit", old, next, 20)).
+				Fix("put the old lines back and add a new entry with cotenant append").
+				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Arguments(change.Path))
+		}
+		if format := document.Guess(change.Path, next); isManifest(change) {
+			if err := format.Check(next); err != nil {
+				return failure.New(failure.Refused, "the manifest %s is not valid %s: %w; nothing was committed", w.Shown(change.Path), format, err).
+					Fix("repair it, or look for a good copy: cotenant backup list %s", w.Arguments(change.Path))
+			}
+		}
+	}
+	return nil
+}
+
+func movedWhole(deleted git.Change, changes []git.Change) bool {
+	return !deleted.New.Exists() && slices.ContainsFunc(changes, func(c git.Change) bool { return !c.Old.Exists() && c.New.ID == deleted.Old.ID })
+}

@@ -1,0 +1,141 @@
+package shield
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// ChainedName is where the nth hook whose place ours took is kept, counting from 1.
+func ChainedName(hook string, n int) string {
+	if n == 1 {
+		return hook + ".chained"
+	}
+	return fmt.Sprintf("%s.chained.%d", hook, n)
+}
+
+// Chained lists the hooks whose place ours took, oldest first.
+func Chained(hook string) []string {
+	var paths []string
+	for n := 1; n <= 9; n++ {
+		if disk.Exists(ChainedName(hook, n)) {
+			paths = append(paths, ChainedName(hook, n))
+		}
+	}
+	return paths
+}
+
+// ShimMark is the line that tells our hook scripts from others.
+const ShimMark = "# cotenant hook shim, version 1. Remove it with: cotenant uninstall"
+
+// IsShim reports whether a hook script is ours.
+func IsShim(script []byte) bool { return bytes.HasPrefix(script, []byte("#!/bin/sh\n"+ShimMark+"\n")) }
+
+// ReadHook returns an executable hook's script, or its start if it is a large program.
+func ReadHook(path string) ([]byte, bool) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 && runtime.GOOS != "windows" {
+		return nil, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, true
+	}
+	defer file.Close()
+	script, _ := io.ReadAll(io.LimitReader(file, 1<<20))
+	return script, true
+}
+
+// Hooks runs a repository's own hooks for a cotenant command.
+type Hooks struct {
+	Workspace *workspace.Workspace
+	Settings  git.Settings
+}
+
+// scripts returns the text of everything but cotenant that runs for an event.
+func (h Hooks) scripts(event string) (text []byte, found bool) {
+	for _, command := range h.Settings.ConfiguredHooks(event) {
+		if !strings.HasPrefix(command.Key, "hook.cotenant-") {
+			text, found = append(text, command.Value...), true
+		}
+	}
+	dir := h.Workspace.Repo.HooksDir(h.Settings)
+	if dir == "" {
+		return text, found
+	}
+	script, runs := ReadHook(filepath.Join(dir, event))
+	if IsShim(script) {
+		script, runs = nil, false
+		for _, path := range Chained(filepath.Join(dir, event)) {
+			chained, executable := ReadHook(path)
+			script, runs = append(script, chained...), runs || executable
+		}
+	}
+	if IsHusky(dir) && runs { // its stubs only pass the call on
+		var err error
+		script, err = os.ReadFile(filepath.Join(dir, "..", event))
+		runs = err == nil
+	}
+	return append(text, script...), found || runs
+}
+
+// IsHusky reports whether a hooks directory is the one that husky generates.
+func IsHusky(dir string) bool {
+	return filepath.Base(dir) == "_" && disk.Exists(filepath.Join(dir, "h"))
+}
+
+// Any reports whether a hook other than cotenant's runs for one of the events.
+func (h Hooks) Any(events ...string) bool {
+	return slices.ContainsFunc(events, func(event string) bool { _, runs := h.scripts(event); return runs })
+}
+
+// Behind calls run with the variables that put the hooks of events behind a shield over index.
+// It returns what they staged.
+func (h Hooks) Behind(ctx context.Context, events []string, index *git.Repo, committing []string, run func(env []string) error) ([]git.Change, error) {
+	env := []string{git.InsideVariable + "=" + h.Workspace.Repo.Dir, writer.Variable + "=" + h.Workspace.Writer}
+	if !h.Any(events...) {
+		return nil, run(env)
+	}
+	framework := slices.ContainsFunc(events, func(event string) bool { script, _ := h.scripts(event); return IsFramework(script) })
+	shield, err := Raise(ctx, h.Workspace, index, committing, framework)
+	if err != nil {
+		return nil, err
+	}
+	if err := run(append(env, "GIT_INDEX_FILE="+shield.Repo.Index)); err != nil {
+		shield.Drop()
+		return nil, err
+	}
+	return shield.Lower(ctx)
+}
+
+// Run runs one event's hooks, if there are any, with their output going to the caller.
+func (h Hooks) Run(ctx context.Context, index *git.Repo, committing, env []string, event string, args ...string) ([]git.Change, error) {
+	if !h.Any(event) {
+		return nil, nil
+	}
+	return h.Behind(ctx, []string{event}, index, committing, func(shielded []string) error {
+		call := h.Workspace.Repo.Git(slices.Concat([]string{"hook", "run", "--ignore-missing", event, "--"}, args)...)
+		cmd, err := call.AsTyped().Env(env...).Env(shielded...).Command(context.WithoutCancel(ctx))
+		if err != nil {
+			return err
+		}
+		cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, h.Workspace.Messages, h.Workspace.Messages
+		if err := proc.Wrap(cmd); err != nil {
+			return fmt.Errorf("the %s hook failed (exit status %d)", event, failure.From(err).Code)
+		}
+		return nil
+	})
+}

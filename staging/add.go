@@ -1,0 +1,80 @@
+package staging
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/rules"
+)
+
+// AddOptions says what to stage.
+type AddOptions struct {
+	Paths []string
+	Take  bool // even if they hold another active writer's lines
+}
+
+// Add stages exactly the named files, waiting out index.lock, and returns their paths.
+func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, error) {
+	w, err := landing.Open(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	if len(options.Paths) == 0 {
+		return nil, failure.New(failure.Usage, "name the files to stage").Fix("see what has changed: cotenant status")
+	}
+	chosen, err := selectNamed(ctx, w, options.Paths, "add")
+	if err != nil {
+		return nil, err
+	}
+	paths := git.Paths(chosen.entries)
+	if len(paths) == 0 {
+		return paths, nil
+	}
+	files, err := w.Inspect(ctx, chosen.entries)
+	if err != nil {
+		return nil, err
+	}
+	if err := rules.CheckClaims(ctx, w, files, options.Take, "staged"); err != nil {
+		return nil, err
+	}
+	if landing.Inside(w) || w.Repo.Index != w.Repo.SharedIndex() { // a hook is staging into the commit being made
+		return paths, w.Repo.AddFiles(ctx, paths)
+	}
+	queue, err := landing.Join(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	defer queue.Leave()
+	draft, err := queue.DraftIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := draft.AddFiles(ctx, paths); err != nil {
+		return nil, err
+	}
+	staged, err := draft.Staged(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	repairs, err := rules.Repairs(ctx, w, staged)
+	if err == nil {
+		err = draft.SetEntries(ctx, repairs)
+	}
+	if err == nil {
+		err = queue.PutIndex(draft)
+	}
+	if err != nil {
+		return nil, err
+	}
+	how := journal.Named
+	if options.Take {
+		how = journal.Taken
+	}
+	named := git.NewPathSet(paths)
+	w.RecordStaged(slices.DeleteFunc(staged, func(c git.Change) bool { return !named[c.Path] }), how, "cotenant add")
+	return paths, nil
+}

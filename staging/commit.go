@@ -1,0 +1,293 @@
+package staging
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/cochange"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// CommitOptions says what to commit, and how.
+type CommitOptions struct {
+	Paths         []string
+	Message       string // with Amend, "" keeps the old one
+	Mine          bool   // only the caller's changes, down to its lines
+	Take          bool   // even if the files hold another active writer's lines
+	Amend         bool
+	DryRun        bool
+	NoVerify      bool   // skip the pre-commit and commit-msg hooks
+	RewriteLedger string // the reason for which a ledger may lose or change lines
+}
+
+// Committed describes a commit.
+type Committed struct {
+	Commit  string   `json:"commit"` // "" for a dry run, or when there was nothing to commit
+	Branch  string   `json:"branch"`
+	Writer  string   `json:"writer"`
+	Subject string   `json:"subject"`
+	Paths   []string `json:"paths"`
+	Left    []string `json:"left"` // with Mine: paths that still hold uncommitted changes
+}
+
+// A committer is one commit in the making.
+type committer struct {
+	*workspace.Workspace
+	options CommitOptions
+	queue   *landing.Queue
+	hooks   shield.Hooks
+	branch  string
+	head    string
+	amended *git.RawCommit
+
+	private *git.Repo    // an index of HEAD with only our changes
+	shared  fs.FileInfo  // the shared index when it was copied, if it then had nothing staged
+	changes []git.Change // HEAD to private
+	parts   map[string]part
+	left    []string
+	crowded *bool
+}
+
+// Commit commits exactly the named files, or the caller's own changes. It queues
+// behind other commits, and leaves what others have staged staged.
+func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committed, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	w, err := landing.Open(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	c := &committer{Workspace: w, options: options, left: []string{}}
+	if c.branch, err = currentBranch(ctx, w); err != nil {
+		return nil, err
+	}
+	if err := c.stopIfSwitched(); err != nil {
+		return nil, err
+	}
+	w.Unrecorded(w.SettleOwn(ctx))
+	var chosen *selection
+	var settingsErr error
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		c.hooks.Workspace = w
+		c.hooks.Settings, settingsErr = w.Repo.Settings(ctx)
+	})
+	if !options.Mine && len(options.Paths) > 0 {
+		chosen, err = selectNamed(ctx, w, options.Paths, "commit -m MESSAGE")
+	}
+	if reading.Wait(); err != nil || settingsErr != nil {
+		return nil, cmp.Or(err, settingsErr)
+	}
+	if c.queue, err = landing.Join(ctx, w); err != nil {
+		return nil, err
+	}
+	defer c.queue.Leave()
+	result, err := c.run(ctx, chosen)
+	c.queue.Leave()
+	if err != nil || len(result.Paths) == 0 && result.Commit == "" {
+		return result, err
+	}
+	if result.Commit != "" {
+		if _, err := c.hooks.Run(ctx, w.Repo, nil, nil, "post-commit"); err != nil {
+			w.Warn("%v", err)
+		}
+	}
+	remindOfCompanions(ctx, w, result.Paths)
+	return result, nil
+}
+
+func (o CommitOptions) check() error {
+	switch {
+	case strings.TrimSpace(o.Message) == "" && !o.Amend && !o.DryRun:
+		return failure.New(failure.Usage, "the commit message is empty; nothing was committed").Fix("give one with -m MESSAGE or -F FILE")
+	case strings.ContainsRune(o.Message, 0):
+		return failure.New(failure.Usage, "the commit message holds a NUL byte; if it is a file, save it as UTF-8")
+	case len(o.Paths) == 0 && !o.Mine && !o.Amend:
+		return failure.New(failure.Usage, "name the files to commit").Fix("or commit all of your own changes: cotenant commit -m MESSAGE --mine")
+	case o.Mine && o.Take:
+		return failure.New(failure.Usage, "--mine leaves other writers' lines and --take takes them; choose one")
+	}
+	return nil
+}
+
+func (c *committer) stopIfSwitched() error {
+	previous := c.Journal.Writer(c.Writer).Branch
+	if !c.options.DryRun {
+		c.SawBranch(c.branch)
+	}
+	if !c.Named() || previous == "" || previous == c.branch {
+		return nil
+	}
+	return failure.New(failure.Refused, "the branch was switched from %s to %s since your last command; nothing was committed", previous, c.branch).
+		Fix("if %s is where this belongs, run the same command again", c.branch).AskThePerson()
+}
+
+func (c *committer) run(ctx context.Context, chosen *selection) (*Committed, error) {
+	if err := c.stage(ctx, chosen); err != nil {
+		return nil, err
+	}
+	result := &Committed{Branch: c.branch, Writer: c.Writer, Paths: git.ChangedPaths(c.changes), Left: c.left}
+	if len(c.changes) == 0 && !c.options.Amend {
+		return result, nil
+	}
+	if err := c.check(ctx, c.changes); err != nil {
+		return nil, err
+	}
+	message := c.message()
+	if result.Subject, _, _ = strings.Cut(message, "\n"); c.options.DryRun {
+		return result, nil
+	}
+	message, err := c.runHooks(ctx, message)
+	if err != nil {
+		return nil, err
+	}
+	if result.Commit, err = c.land(ctx, message); err != nil {
+		return nil, err
+	}
+	result.Subject, _, _ = strings.Cut(message, "\n")
+	result.Paths = git.ChangedPaths(c.changes)
+	return result, nil
+}
+
+// stage builds the private index. It starts as a copy of the shared one, whose stat data spares hooks a full re-read.
+func (c *committer) stage(ctx context.Context, chosen *selection) (err error) {
+	if c.head, err = c.Repo.Head(ctx); err != nil {
+		return err
+	}
+	if c.options.Amend {
+		if err := c.checkAmend(ctx); err != nil {
+			return err
+		}
+	}
+	var whole []string
+	if c.options.Mine {
+		if whole, err = c.selectMine(ctx); err != nil {
+			return err
+		}
+	} else if chosen != nil {
+		whole = git.Paths(chosen.entries)
+		if i := slices.IndexFunc(chosen.entries, func(e git.Entry) bool { return e.Conflicted }); i >= 0 {
+			return failure.New(failure.Conflict, "%s has an unresolved conflict; nothing was committed", c.Shown(whole[i])).
+				Fix("resolve it, then: cotenant add %s", c.Arguments(whole[i]))
+		}
+		if len(chosen.unchanged) > 0 {
+			c.Note("no changes in %s", text.Some(c.AllTyped(chosen.unchanged), 5))
+		}
+	}
+	c.shared, _ = os.Stat(c.Repo.SharedIndex())
+	if c.private, err = c.Repo.WithIndex(c.Repo.SharedIndex()).CopyIndex(c.queue.Scratch("index")); err != nil {
+		return err
+	}
+	if err := c.private.AddFiles(ctx, whole); err != nil {
+		return err
+	}
+	if c.changes, err = c.private.Staged(ctx, c.head); err != nil {
+		return err
+	}
+	ours := git.NewPathSet(whole)
+	all := len(c.changes)
+	c.changes = slices.DeleteFunc(c.changes, func(change git.Change) bool { return !ours[change.Path] })
+	if len(c.changes) == all && len(c.parts) == 0 {
+		return nil
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.parts)) {
+		c.changes = append(c.changes, c.parts[path].change)
+	}
+	return c.rebuild(ctx)
+}
+
+// rebuild makes the private index HEAD plus our changes, and nothing else.
+func (c *committer) rebuild(ctx context.Context) error {
+	c.shared = nil
+	tree, err := c.Repo.TreeOrEmpty(ctx, c.head)
+	if err == nil {
+		err = c.private.Git("read-tree", "--reset", "-i", tree).Run(ctx)
+	}
+	if err == nil {
+		err = c.private.SetEntries(ctx, c.changes)
+	}
+	return err
+}
+
+// check looks at the files after they were staged, so that a line written in between is seen too.
+func (c *committer) check(ctx context.Context, changes []git.Change) error {
+	var entries []git.Entry
+	for _, change := range changes {
+		if _, partial := c.parts[change.Path]; !partial {
+			entries = append(entries, git.Entry{Path: change.Path, Head: change.Old, Staged: '.', Submodule: change.New.Mode == git.ModeSubmodule})
+		}
+	}
+	files, err := c.Inspect(ctx, entries)
+	if err != nil {
+		return err
+	}
+	if err := rules.CheckClaims(ctx, c.Workspace, files, c.options.Take, "committed"); err != nil {
+		return err
+	}
+	return rules.CheckContents(ctx, c.Workspace, c.changes, c.options.RewriteLedger != "")
+}
+
+func (c *committer) checkAmend(ctx context.Context) error {
+	if c.head == "" {
+		return failure.New(failure.General, "there is no commit to amend yet")
+	}
+	tips, err := c.Repo.Log(ctx, "-1", c.head, "--")
+	if err != nil {
+		return err
+	}
+	author := c.Journal.WriterOf(tips[0])
+	if author != c.Writer && (author != "" || c.Named()) {
+		return failure.New(failure.Refused, "the last commit (%s %s) is by %s, not you; nothing was amended", text.Short(c.head), tips[0].Subject, writer.Label(author)).
+			Fix("make a new commit: run the command without --amend")
+	}
+	if pushed, err := c.Repo.IsPushed(ctx, c.head); err != nil {
+		return err
+	} else if pushed {
+		return failure.New(failure.Refused, "the last commit has been pushed; nothing was amended").Fix("make a new commit: run the command without --amend")
+	}
+	c.amended, err = c.Repo.ReadCommit(ctx, c.head)
+	return err
+}
+
+func remindOfCompanions(ctx context.Context, w *workspace.Workspace, committed []string) {
+	const often, nearlyAlways = 3, 0.8
+	if !disk.Exists(cochange.File(w)) || len(committed) > 30 {
+		return
+	}
+	model, err := cochange.Load(w)
+	if err != nil {
+		w.Warn("%v; learn it again with: cotenant related --rebuild %s", err, w.Arguments(committed[:min(1, len(committed))]...))
+		return
+	}
+	goesWith := map[string]string{}
+	for _, path := range committed {
+		for _, companion := range model.Companions(path) {
+			if companion.Together >= often && companion.Score >= nearlyAlways && !slices.Contains(committed, companion.Path) {
+				goesWith[companion.Path] = path
+			}
+		}
+	}
+	if len(goesWith) == 0 {
+		return
+	}
+	if status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: slices.Collect(maps.Keys(goesWith))}); err == nil {
+		for _, entry := range status.Entries {
+			w.Note("%s has changed too and nearly always goes with %s, but is not in this commit", w.Shown(entry.Path), w.Shown(goesWith[entry.Path]))
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package staging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/landing"
+)
+
+// PullOptions tunes Pull.
+type PullOptions struct {
+	// Carry keeps an uncommitted change on top of an incoming one, if they merge cleanly.
+	Carry bool
+}
+
+// Pulled describes a pull.
+type Pulled struct {
+	Branch   string   `json:"branch"`
+	Upstream string   `json:"upstream"`
+	Old      string   `json:"old"`
+	New      string   `json:"new"`
+	Replayed int      `json:"replayed"` // local commits put on top
+	Paths    []string `json:"paths"`    // what came in
+}
+
+// Pull fetches and rebases the local commits in a dirty tree, without a stash.
+// Files with no incoming change are not touched. A conflict changes nothing.
+func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, error) {
+	s, err := openSyncer(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.needUpstream(); err != nil {
+		return nil, err
+	}
+	lock, err := s.holdRemote(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	upstream, err := s.fetch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.integrate(ctx, upstream, options.Carry)
+}
+
+func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*Pulled, error) {
+	return s.advance(ctx, carry, func(head string) (string, int, error) {
+		if head == "" {
+			return upstream, 0, nil
+		}
+		fork, err := s.forkPoint(ctx, head, upstream)
+		if err != nil || fork == upstream {
+			return head, 0, err
+		}
+		if fork != head && s.Repo.WasOnBranch(ctx, s.branch, upstream) {
+			return "", 0, failure.New(failure.Refused, "%s has nothing new: its tip was rewritten here, and pulling would bring it back; nothing was changed", s.upstream()).
+				Fix("to publish the rewrite, list the branch in push.allow_force and run: git push --force-with-lease").
+				Fix("or put your commits on top of the pushed ones: cotenant pull --resolve")
+		}
+		return s.replay(ctx, fork, head, upstream)
+	})
+}
+
+// advance moves the branch and the tree to the commit that target makes of HEAD, again if a commit lands meanwhile.
+func (s *syncer) advance(ctx context.Context, carry bool, target func(head string) (tip string, replayed int, err error)) (*Pulled, error) {
+	// Holding the queue from the start keeps other cotenant commits from outrunning the replay for ever.
+	queue, err := landing.Join(ctx, s.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	defer queue.Leave()
+	for {
+		pulled := &Pulled{Branch: s.branch, Upstream: s.upstream(), Paths: []string{}}
+		if branch, err := currentBranch(ctx, s.Workspace); err != nil || branch != s.branch {
+			return nil, cmp.Or(err, error(failure.New(failure.Conflict, "somebody switched the branch meanwhile; nothing was changed")))
+		}
+		if pulled.Old, err = s.Repo.Head(ctx); err != nil {
+			return nil, err
+		}
+		if pulled.New, pulled.Replayed, err = target(pulled.Old); err != nil || pulled.New == pulled.Old {
+			return pulled, err
+		}
+		move := landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: "cotenant pull: " + s.upstream()}
+		if pulled.Paths, err = s.switchTo(ctx, queue, move, carry); errors.Is(err, landing.ErrMoved) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		queue.Leave()
+		s.afterPull(ctx, pulled.Old)
+		return pulled, nil
+	}
+}
+
+// afterPull gives post-merge hooks the ORIG_HEAD that they compare with.
+func (s *syncer) afterPull(ctx context.Context, old string) {
+	s.SawBranch(s.branch)
+	if !s.hooks.Any("post-merge") {
+		return
+	}
+	if old != "" {
+		_ = s.Repo.Git("update-ref", "ORIG_HEAD", old).Run(ctx) // the hook will say if it misses it
+	}
+	if _, err := s.hooks.Run(ctx, s.Repo, nil, nil, "post-merge", "0"); err != nil {
+		s.Warn("%v", err)
+	}
+}

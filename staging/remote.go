@@ -1,0 +1,141 @@
+package staging
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// A syncer is one pull, push or preflight.
+type syncer struct {
+	*workspace.Workspace
+	hooks  shield.Hooks
+	branch string
+	remote string // "" if the branch has no upstream
+	merge  string // the upstream's ref on the remote
+}
+
+func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
+	w, err := landing.Open(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	s := &syncer{Workspace: w, hooks: shield.Hooks{Workspace: w}}
+	if s.branch, err = currentBranch(ctx, w); err != nil {
+		return nil, err
+	}
+	if s.hooks.Settings, err = w.Repo.Settings(ctx); err != nil {
+		return nil, err
+	}
+	if s.merge = s.setting("merge"); s.merge != "" {
+		s.remote = s.setting("remote")
+	}
+	return s, nil
+}
+
+func (s *syncer) setting(name string) string {
+	return s.hooks.Settings.Get("branch." + s.branch + "." + name)
+}
+
+// upstream names the upstream for people.
+func (s *syncer) upstream() string {
+	return s.remote + "/" + strings.TrimPrefix(s.merge, "refs/heads/")
+}
+
+// tracking is where fetches keep the upstream.
+func (s *syncer) tracking() string {
+	if s.remote == "." {
+		return s.merge
+	}
+	return "refs/remotes/" + s.upstream()
+}
+
+func (s *syncer) needUpstream() error {
+	if s.remote != "" {
+		return nil
+	}
+	return failure.New(failure.General, "the branch %s has no upstream; nothing was changed", s.branch).
+		Fix("publish it, which sets one: cotenant push").Fix("or name one: git branch --set-upstream-to=REMOTE/BRANCH")
+}
+
+// holdRemote queues this tree's fetches and pushes, which would otherwise fight over the tracking refs.
+func (s *syncer) holdRemote(ctx context.Context) (lock *lockfile.Lock, err error) {
+	if landing.Inside(s.Workspace) {
+		return nil, failure.New(failure.Refused, "this command cannot run from a hook of another cotenant command")
+	}
+	path := filepath.Join(s.StateDir, "remote.lock")
+	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
+		return nil, err
+	}
+	err = s.Wait(ctx, workspace.Holder(path, "the queue for the remote"), func(ctx context.Context) (err error) {
+		lock, err = lockfile.Acquire(ctx, path)
+		return err
+	})
+	return lock, err
+}
+
+// talk runs a git command that uses the network, with git's progress on a terminal and a note elsewhere.
+func (s *syncer) talk(ctx context.Context, env []string, verb string, args ...string) ([]byte, error) {
+	mode := "--no-progress"
+	if file, ok := s.Messages.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		mode = "--progress"
+	}
+	timer := time.AfterFunc(time.Second, func() { s.Note("waiting for git %s with %s", verb, s.remote) })
+	defer timer.Stop()
+	call := s.Repo.Git(slices.Concat([]string{verb, mode}, args)...).AsTyped().Env(git.InsideVariable + "=" + s.Repo.Dir).Env(env...)
+	if mode == "--progress" || verb == "push" && s.hooks.Any("pre-push") {
+		call.Progress(s.Messages)
+	}
+	return call.Output(ctx)
+}
+
+// errNotOnRemote reports that the remote has no such branch.
+var errNotOnRemote = errors.New("the remote does not have the branch")
+
+// fetch returns the upstream's tip.
+func (s *syncer) fetch(ctx context.Context) (string, error) {
+	for attempt := 1; s.remote != "."; attempt++ {
+		_, err := s.talk(ctx, []string{"LC_ALL=C"}, "fetch", "--no-write-fetch-head", "--no-auto-maintenance", "--", s.remote, "+"+s.merge+":"+s.tracking())
+		if err == nil {
+			break
+		}
+		if strings.Contains(err.Error(), "couldn't find remote ref") {
+			return "", failure.New(failure.General, "%w %s; nothing was changed", errNotOnRemote, s.upstream()).Fix("publish it: cotenant push")
+		}
+		if attempt == 5 || !lostRace(err.Error()) {
+			return "", failure.New(failure.General, "cannot fetch from %s; nothing was changed", s.remote).Show(gitSaid(err)).
+				Fix("check the connection, credentials and address (git remote -v), then try again")
+		}
+	}
+	return s.Repo.Resolve(ctx, s.tracking())
+}
+
+func gitSaid(err error) string {
+	var failed *git.Error
+	if errors.As(err, &failed) {
+		return failed.Stderr + "\n"
+	}
+	return err.Error() + "\n"
+}
+
+func lostRace(output string) bool {
+	for _, sign := range []string{"fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref", "incorrect old value", "reference already exists", "failed to lock"} {
+		if strings.Contains(output, sign) {
+			return true
+		}
+	}
+	return false
+}
