@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/copies"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// analyse runs the tool's input past the guard, which collects what it may do in each tree.
+func (h *handler) analyse(ctx context.Context, kind toolKind) error {
+	switch kind {
+	case runsShell:
+		_, err := h.session.Judge(ctx, h.input.Command)
+		return err
+	case appliesPatch:
+		return h.session.JudgePatch(ctx, h.dir, h.input.Command)
+	}
+	if h.file() == "" {
+		return nil
+	}
+	file := disk.From(h.dir, h.file())
+	if kind == deletesFile {
+		return h.session.JudgeDeletion(ctx, file)
+	}
+	if tree, path := h.session.Locate(ctx, file, true); tree != nil && kind == readsFile {
+		tree.Reads = append(tree.Reads, path)
+	} else if tree != nil {
+		tree.Named = append(tree.Named, path)
+	}
+	return nil
+}
+
+func (h *handler) before(ctx context.Context) error {
+	kind := h.tools[h.Tool]
+	if kind == 0 {
+		return nil
+	}
+	if err := h.analyse(ctx, kind); err != nil {
+		return err
+	}
+	var errs []error
+	for _, tree := range h.session.Trees {
+		tree.Touch(nil)
+		call, err := h.describeCall(tree, kind)
+		if failure.Is(err, failure.Refused) {
+			return err
+		}
+		if errs = append(errs, err); h.ReviewOnly {
+			continue
+		}
+		if kind == readsFile {
+			noteReads(tree)
+		}
+		if tree.Switches {
+			tree.ForgetBranch()
+		}
+		errs = append(errs, tree.PreserveOnDisk(tree.Doomed, "before "+call.Note))
+		// A shell that shows no session id is recognised by its open call.
+		if call.Anywhere || len(call.Named) > 0 || tree.Nested && h.name == "gemini" {
+			_, err := tree.Begin(ctx, call)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (h *handler) describeCall(tree *guard.Tree, kind toolKind) (journal.Call, error) {
+	slices.Sort(tree.Named)
+	call := journal.Call{
+		ID: h.callID(), Kind: journal.Edit, Note: h.Tool, Named: slices.Compact(tree.Named), Moves: tree.Moves, Anywhere: tree.Anywhere,
+		Nested: tree.Nested, Background: h.input.RunInBackground || h.input.IsBackground || h.session.Background,
+	}
+	if kind == runsShell {
+		// Only the program is kept, as its arguments may hold secrets.
+		call.Kind, call.Note = journal.Shell, "a shell command"
+		for _, command := range shell.Parse(h.input.Command, h.dir) {
+			if program := command.Program(); program != "" && shell.Known(program) {
+				call.Note = text.Clip(program, 40)
+			}
+		}
+	}
+	if kind != writesFile && kind != editsFile || len(call.Named) == 0 {
+		return call, nil
+	}
+	path := call.Named[0]
+	now, err := snapshot.Read(tree.Repo.Abs(path))
+	if err != nil {
+		return call, err
+	}
+	edit := guard.Edit{Path: path, Whole: kind == writesFile && h.input.Content != nil}
+	if edit.Result, edit.Foreseen = h.input.foresee(now.Content); edit.Foreseen && !now.Oversized() {
+		call.Expected = map[string]string{path: snapshot.NewFile(edit.Result, "").ID}
+	}
+	call.Replaces = edit.Whole
+	return call, tree.JudgeEdit(edit)
+}
+
+func noteReads(tree *guard.Tree) {
+	for _, path := range tree.Reads {
+		if file, err := snapshot.Read(tree.Repo.Abs(path)); err == nil && file.Exists() {
+			tree.NoteReading(path, file)
+		}
+	}
+}
+
+func (h *handler) after(ctx context.Context, succeeded bool) error {
+	kind := h.tools[h.Tool]
+	if kind == 0 {
+		return nil
+	}
+	h.session.TraceOnly()
+	errs := []error{h.analyse(ctx, kind)}
+	for _, tree := range h.session.Trees {
+		if call, open := tree.Journal.Call(tree.Writer, h.callID()); open {
+			finish := tree.Finish
+			if call.Background { // it stays open until the turn ends
+				finish = tree.Settle
+			}
+			// A command that failed may still have written; an edit that failed did not.
+			_, err := finish(ctx, call, succeeded || kind == runsShell)
+			errs = append(errs, err)
+			copies.PruneLater(tree.Workspace)
+		}
+		if succeeded {
+			noteReads(tree)
+		}
+		if tree.Switches {
+			branch, _ := tree.Repo.Branch(ctx)
+			tree.SawBranch(branch)
+		}
+		if tree.Stashes && succeeded {
+			noteStash(ctx, tree.Workspace)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// noteStash records whose a new stash is, where no git hook has.
+func noteStash(ctx context.Context, w *workspace.Workspace) {
+	stashes, _ := w.Repo.Log(ctx, "-1", "--ignore-missing", "refs/stash", "--")
+	if len(stashes) > 0 && w.Journal.WriterOf(stashes[0]) == "" && time.Since(stashes[0].Committed) < time.Minute {
+		w.Unrecorded(w.Journal.AddLanding(journal.Landing{Commit: stashes[0].ID, Writer: w.Writer, Time: time.Now()}))
+	}
+}

@@ -1,0 +1,92 @@
+package githook
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// A chainedHook is somebody else's hook that ours runs.
+type chainedHook struct {
+	argv   []string
+	script []byte
+	env    []string
+}
+
+func (h *hook) chained() []chainedHook {
+	var hooks []chainedHook
+	if joined := os.Getenv(setup.ThenVariable); joined != "" { // our line at the top of their script; run the rest
+		script, _ := os.ReadFile(joined)
+		argv := []string{joined}
+		if _, executable := shield.ReadHook(joined); !executable || !bytes.HasPrefix(script, []byte("#!")) || shield.IsHusky(filepath.Join(filepath.Dir(joined), "_")) {
+			argv = []string{"sh", "-e", joined}
+		}
+		hooks = append(hooks, chainedHook{argv, script, []string{setup.JoinedVariable + "=" + joined}})
+	} else if h.Script != "" {
+		name := filepath.Join(filepath.Dir(h.Script), h.Event)
+		for _, path := range shield.Chained(name) {
+			script, runs := shield.ReadHook(path)
+			// The framework that called us as its legacy hook must not be called again.
+			if runs && (!strings.HasSuffix(h.Script, ".legacy") || !shield.IsFramework(script)) {
+				hooks = append(hooks, chainedHook{argv: argvFor(path, name, script), script: script})
+			}
+		}
+	}
+	return append(hooks, h.largeFileStorage(hooks)...)
+}
+
+// argvFor runs a shell script that looks at its own name under the name it had.
+func argvFor(path, name string, script []byte) []string {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(script, []byte(word)) })
+	}
+	first, _, _ := bytes.Cut(script, []byte("\n"))
+	interpreter, found := bytes.CutPrefix(first, []byte("#!"))
+	switch {
+	case !found && !lines.IsBinary(script):
+		return []string{"sh", "-c", ". " + text.ScriptQuote(path), name}
+	case setup.IsShellScript(script) && has("basename", "${0##", "husky", `/h"`) && !has("BASH_SOURCE", "readlink", "realpath", "lefthook"):
+		return append(strings.Fields(string(interpreter)), "-c", ". "+text.ScriptQuote(path), name)
+	}
+	return []string{path}
+}
+
+// largeFileStorage stands in for git-lfs's pre-push hook, which it cannot install
+// once ours is there. Without it a push would leave the large files behind.
+func (h *hook) largeFileStorage(others []chainedHook) []chainedHook {
+	if h.Event != "pre-push" || h.Script == "" || h.Repo == nil || !disk.IsDir(filepath.Join(h.Repo.CommonDir, "lfs", "objects")) ||
+		slices.ContainsFunc(others, func(c chainedHook) bool { return bytes.Contains(c.script, []byte("lfs")) }) {
+		return nil
+	}
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		return nil
+	}
+	return []chainedHook{{argv: []string{"git", "lfs", "pre-push"}}}
+}
+
+func (h *hook) runChained(hooks []chainedHook, env []string) error {
+	for _, other := range hooks {
+		cmd := exec.Command(other.argv[0], append(other.argv[1:], h.Args...)...)
+		cmd.Env = git.Environment(slices.Concat([]string{setup.ThenVariable}, env, other.env)...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(h.input), h.Output, h.Messages
+		if err := proc.Wrap(cmd); err != nil {
+			if cmd.Process == nil {
+				return err
+			}
+			return failure.New(failure.From(err).Code, "%w", failure.ErrReported)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,242 @@
+package githook
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// A pending is the commit that git is about to make.
+type pending struct {
+	*hook
+	changes  []git.Change
+	stagings journal.Stagings // with what the command line itself stages
+	tracking bool             // whether stagings are being recorded at all
+	merging  bool
+}
+
+func (h *hook) checkCommit(ctx context.Context) error {
+	changes, err := h.Repo.Staged(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	// Ways out are typed where the commit was.
+	h.Dir = h.typedDir()
+	p := &pending{hook: h, changes: changes, stagings: journal.Stagings{}, tracking: setup.Installed(h.Repo), merging: h.Repo.Operation(ctx) != ""}
+	maps.Copy(p.stagings, h.Journal.Stagings())
+	if err := p.addCommandLine(ctx); err != nil {
+		return err
+	}
+	for _, check := range []func(context.Context) error{p.checkUndoing, p.checkDeletions, p.checkSweep, p.checkMixing, p.checkAmend, p.checkLines} {
+		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	// A merge or revert takes ledger lines as its sides have them.
+	return rules.CheckContents(ctx, h.Workspace, changes, p.merging)
+}
+
+// addCommandLine accounts for commit -a and commit PATH, which stage into a temporary index.
+func (p *pending) addCommandLine(ctx context.Context) error {
+	index := filepath.Base(p.Repo.Index)
+	if !strings.HasSuffix(index, ".lock") {
+		return nil
+	}
+	byPath := strings.HasPrefix(index, "next-index")
+	hows := map[string]journal.How{}
+	if p.command.Verb == "commit" {
+		var err error
+		if hows, err = p.classify(ctx, p.changes); err != nil {
+			return err
+		}
+	}
+	for _, change := range p.changes {
+		how := hows[change.Path]
+		if p.command.Verb != "commit" {
+			if how = journal.Swept; byPath {
+				how = journal.Named
+			}
+		}
+		known, seen := p.stagings.Of(change)
+		if byPath && how == "" { // a hook staged it
+			how = journal.Indirect
+		}
+		if how != "" && (!seen || how == journal.Named && (known.How != journal.Taken || known.Writer != p.Writer)) {
+			p.stagings[change.Path] = journal.Staging{Blob: change.New, How: how, Writer: p.Writer, Command: "git commit", Time: time.Now()}
+		}
+	}
+	return nil
+}
+
+func (p *pending) unrecorded() []git.Change {
+	return slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool { _, seen := p.stagings.Of(change); return seen })
+}
+
+func (p *pending) checkUndoing(ctx context.Context) error {
+	unrecorded := p.unrecorded()
+	if p.merging || len(unrecorded) == 0 {
+		return nil
+	}
+	head, err := p.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if !p.tracking { // git rm --cached cannot be told from a stale index then
+		unrecorded = slices.DeleteFunc(unrecorded, func(change git.Change) bool { return !change.New.Exists() })
+	}
+	return p.refuseUndoing(ctx, head, unrecorded)
+}
+
+func (h *hook) refuseUndoing(ctx context.Context, head string, changes []git.Change) error {
+	undoing, err := rules.Undoing(ctx, h.Workspace, head, changes)
+	if err != nil || len(undoing) == 0 {
+		return err
+	}
+	paths := git.ChangedPaths(undoing)
+	reset := h.Pathspecs(paths...)
+	if len(paths) > 20 {
+		reset = ""
+	}
+	return failure.New(failure.Refused, "the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk; nothing was committed").
+		Show(text.List(h.AllTyped(paths))).Fix("bring the index up to date, then commit again: git reset -q %s", reset)
+}
+
+func (p *pending) checkDeletions(ctx context.Context) error {
+	var onDisk []string
+	for _, change := range p.unrecorded() {
+		if file := p.Repo.Abs(change.Path); !change.New.Exists() && !change.Unmerged && disk.Exists(file) && !disk.IsDir(file) {
+			onDisk = append(onDisk, change.Path)
+		}
+	}
+	if len(onDisk) == 0 || p.merging {
+		return nil
+	}
+	if !p.tracking { // names cannot be seen then, so only a vanished index is refused
+		if left, err := p.Repo.IndexBlobs(ctx); err != nil || len(left) >= len(onDisk) {
+			return err
+		}
+	}
+	return failure.New(failure.Refused, "this commit would delete %s that nobody named and that are still on disk; nothing was committed", text.Count(len(onDisk), "file")).
+		Show(text.List(p.AllTyped(onDisk))).
+		Fix("put them back in the index: git reset -q").Fix("to stop tracking one, do that and then: git rm --cached FILE")
+}
+
+func (p *pending) checkSweep(ctx context.Context) error {
+	var swept []git.Entry
+	command := ""
+	for _, change := range p.changes {
+		if staging, seen := p.stagings.Of(change); seen && staging.How == journal.Swept {
+			swept, command = append(swept, git.Entry{Path: change.Path, Head: change.Old, Staged: 'M'}), staging.Command
+		}
+	}
+	if len(swept) == 0 {
+		return nil
+	}
+	files, err := p.Inspect(ctx, swept)
+	if err != nil {
+		return err
+	}
+	if command == "git commit" && len(p.command.Operands) == 0 {
+		command = "git commit -a"
+	}
+	var own []string
+	for _, file := range files {
+		if file.Credit().Only(p.Writer) {
+			own = append(own, file.Path)
+		}
+	}
+	refusal := failure.New(failure.Refused, "%s swept %s into this commit without naming them; nothing was committed", command, text.Count(len(swept), "file")).
+		Show(rules.ListOwners(p.Workspace, files)).Fix("commit the files that you mean by name: cotenant commit -m MESSAGE %s", p.Arguments(own...))
+	if p.merging {
+		refusal.Fixes = nil
+	}
+	if !strings.HasPrefix(command, "git commit") {
+		refusal.Fix("or unstage them, and git add yours by name: git reset -q %s", p.Pathspecs(git.Paths(swept)...))
+	} else if p.merging {
+		refusal.Fix("git add the files that you mean by name, then commit without -a")
+	}
+	return rules.Sweep(p.Workspace, refusal)
+}
+
+func (p *pending) checkMixing(context.Context) error {
+	byWriter := map[string][]string{}
+	for _, change := range p.changes {
+		staging, seen := p.stagings.Of(change)
+		present := staging.Writer == p.Writer || p.IsActive(staging.Writer) || staging.Writer == writer.Person && time.Since(staging.Time) < p.Config.Live.Idle.Duration
+		if seen && present && !(p.merging && (staging.How == journal.Indirect || staging.How == journal.Unmerged)) {
+			byWriter[staging.Writer] = append(byWriter[staging.Writer], change.Path)
+		}
+	}
+	// One writer's staging, as it stands, may be committed by the person, and the person's by an agent.
+	own := byWriter[p.Writer]
+	if len(byWriter) == 0 || len(byWriter) == 1 && (own != nil || !p.Named() || byWriter[writer.Person] != nil) && (!p.merging || own != nil) {
+		return nil
+	}
+	delete(byWriter, p.Writer)
+	var rows, theirs []string
+	for _, name := range slices.Sorted(maps.Keys(byWriter)) {
+		for _, path := range byWriter[name] {
+			rows, theirs = append(rows, fmt.Sprintf("%s (staged by %s)", p.Shown(path), writer.Label(name))), append(theirs, path)
+		}
+	}
+	refusal := failure.New(failure.Refused, "this commit would mix in what %s staged; nothing was committed", writer.Labels(slices.Sorted(maps.Keys(byWriter)))).Show(text.List(rows))
+	if p.merging {
+		return refusal.Fix("unstage those, which leaves them on disk: git reset -q %s", p.Pathspecs(theirs...))
+	}
+	return refusal.Fix("commit only your files, which leaves theirs staged: cotenant commit -m MESSAGE %s", p.Arguments(own...))
+}
+
+func (p *pending) checkAmend(ctx context.Context) error {
+	if p.command.Verb != "commit" || !p.command.Has("amend") || p.merging {
+		return nil
+	}
+	return rules.CheckAmend(ctx, p.Workspace)
+}
+
+// checkLines goes by the journal, so it also works where nobody saw the staging.
+func (p *pending) checkLines(ctx context.Context) error {
+	if p.merging || !p.Named() && p.tracking {
+		return nil
+	}
+	var files []*workspace.File
+	authors := map[string]bool{}
+	for _, change := range p.changes {
+		if staging, seen := p.stagings.Of(change); seen && (staging.How == journal.Taken || staging.Writer == writer.Person) || len(p.Journal.Latest(change.Path)) == 0 {
+			continue
+		}
+		staged, err := p.CheckedOut(ctx, change.Path, change.New)
+		if err != nil {
+			return err
+		}
+		file, err := p.InspectContent(ctx, git.Entry{Path: change.Path, Head: change.Old, Staged: '.'}, staged)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+		for _, name := range p.ActiveClaimants(file) {
+			authors[name] = true
+		}
+	}
+	if p.Named() {
+		return rules.CheckClaims(ctx, p.Workspace, files, false, "committed")
+	}
+	if len(authors) < 2 {
+		return nil
+	}
+	return failure.New(failure.Refused, "this commit would mix the work of %s, who are still active; nothing was committed", writer.Labels(slices.Sorted(maps.Keys(authors)))).
+		Show(rules.ListOwners(p.Workspace, files)).Fix("commit by name what belongs together: cotenant commit -m MESSAGE FILE...")
+}

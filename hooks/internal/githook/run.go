@@ -1,0 +1,143 @@
+// Package githook is what cotenant does when git calls one of its hooks.
+package githook
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// An Invocation is one call from git.
+type Invocation struct {
+	Event      string
+	Args       []string
+	Input      io.Reader
+	Output     io.Writer
+	Script     string // the shim that was run, beside which the earlier hooks are kept
+	FromConfig bool
+}
+
+type hook struct {
+	*workspace.Workspace
+	Invocation
+	input   []byte
+	command options.Git // the git command that is calling; its Verb is "" where the system does not tell
+}
+
+// Run runs the hooks that ours stands in for, and our own checks.
+func Run(ctx context.Context, caller workspace.Caller, call Invocation) error {
+	if probe := os.Getenv(setup.ProbeVariable); probe != "" {
+		return os.WriteFile(probe, []byte(call.Event), 0o600)
+	}
+	h := &hook{Invocation: call}
+	if slices.Contains([]string{"pre-push", "reference-transaction", "post-rewrite"}, call.Event) {
+		var err error
+		if h.input, err = io.ReadAll(call.Input); err != nil {
+			return err
+		}
+	}
+	// A mistyped name must not make git unusable.
+	if _, err := writer.Identify(caller.Writer); err != nil {
+		workspace.NewConsole(caller).Warn("%v", err)
+		caller.Writer = writer.Person
+	}
+	w, err := workspace.OpenLenient(ctx, caller)
+	if errors.Is(err, git.ErrNoWorkTree) && (call.Script != "" || call.FromConfig) { // a push received, or a bare clone
+		h.Workspace = &workspace.Workspace{Console: workspace.NewConsole(caller)}
+		return h.runChained(h.chained(), nil)
+	} else if err != nil {
+		return err
+	}
+	h.Workspace, w.Passive = w, true
+	if landing.Inside(w) || os.Getenv(git.InsideVariable) == "query" {
+		defer h.heal()
+		return h.runChained(h.chained(), nil)
+	}
+	if call.FromConfig {
+		if settings, err := w.Repo.Settings(ctx); err == nil && setup.Covered(w.Repo.HooksDir(settings), call.Event) {
+			return nil
+		}
+	}
+	_, args := proc.NearestGit()
+	h.command = options.ParseGit(args)
+	if h.Event == "post-index-change" || h.Event == "reference-transaction" {
+		h.heal()
+		return errors.Join(h.check(ctx), h.runChained(h.chained(), nil))
+	}
+	defer h.heal()
+	return h.checkAroundChained(ctx)
+}
+
+func (h *hook) check(ctx context.Context) error {
+	switch h.Event {
+	case "post-index-change":
+		h.Unrecorded(h.noteStaging(ctx))
+	case "pre-commit":
+		return h.checkCommit(ctx)
+	case "pre-push":
+		return h.checkPush(ctx)
+	case "reference-transaction":
+		return h.checkTransaction(ctx)
+	}
+	return nil
+}
+
+func (h *hook) heal() {
+	if h.Script != "" {
+		h.Unrecorded(setup.Heal(h.Workspace, filepath.Dir(h.Script)))
+	}
+}
+
+// checkAroundChained checks first, so that no formatter runs over a sweep, and last,
+// because a plain commit holds no lock and files can be staged while hooks run.
+func (h *hook) checkAroundChained(ctx context.Context) error {
+	if strings.HasSuffix(h.Script, ".legacy") { // the framework runs next, and nothing can shield it this once
+		_, err := h.Scan(ctx, nil, "before hooks")
+		h.Unrecorded(err)
+	}
+	if err := h.check(ctx); err != nil {
+		return err
+	}
+	chained := h.chained()
+	if len(chained) == 0 {
+		return nil
+	}
+	var committing []string
+	if !strings.HasPrefix(h.Event, "post-") && h.Event != "pre-push" {
+		changes, err := h.Repo.Staged(ctx, "HEAD")
+		if err != nil {
+			return err
+		}
+		committing = git.ChangedPaths(changes)
+	}
+	framework := slices.ContainsFunc(chained, func(c chainedHook) bool { return shield.IsFramework(c.script) })
+	raised, err := shield.Raise(ctx, h.Workspace, h.Repo, committing, framework)
+	if err != nil {
+		return err
+	}
+	runErr := h.runChained(chained, []string{"GIT_INDEX_FILE=" + raised.Repo.Index, git.InsideVariable + "=" + h.Repo.Dir})
+	if runErr != nil {
+		raised.Drop()
+		return runErr
+	}
+	staged, err := raised.Lower(ctx)
+	if err != nil || h.Event != "pre-commit" {
+		return err
+	}
+	h.RecordStaged(staged, journal.Indirect, "a hook")
+	return h.checkCommit(ctx)
+}

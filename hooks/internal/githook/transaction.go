@@ -1,0 +1,101 @@
+package githook
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// checkTransaction vetoes only what it is sure of. The same input comes from
+// stash store, pop, pack-refs and gc, where a veto does damage.
+func (h *hook) checkTransaction(ctx context.Context) error {
+	if len(h.Args) == 0 || h.Args[0] != "prepared" {
+		return nil
+	}
+	if h.command.Verb == "switch" || h.command.Verb == "checkout" {
+		h.forgetBranch()
+	}
+	_, stashing := h.command.TakesStash()
+	for line := range strings.Lines(string(h.input)) {
+		fields := strings.Fields(line)
+		if len(fields) != 3 || git.IsZeroID(fields[1]) {
+			continue
+		}
+		var err error
+		switch old, next, ref := fields[0], fields[1], fields[2]; {
+		case ref == "refs/stash" && stashing:
+			err = h.checkStash(ctx, next)
+		case h.command.Verb == "commit" && (ref == "HEAD" || strings.HasPrefix(ref, "refs/heads/")):
+			err = h.checkLanding(ctx, old, next)
+		default:
+			continue
+		}
+		if err != nil && !failure.Is(err, failure.Refused) {
+			h.Warn("%v", err)
+			return nil
+		}
+		return err
+	}
+	return nil
+}
+
+func (h *hook) checkStash(ctx context.Context, stash string) error {
+	h.Dir = h.typedDir()
+	var err error
+	if active := h.ActiveOthers(); len(active) > 0 {
+		err = h.refuseStash(ctx, stash, active)
+	}
+	if err == nil {
+		h.Unrecorded(h.Journal.AddLanding(journal.Landing{Commit: stash, Writer: h.Writer, Time: time.Now()}))
+	}
+	return err
+}
+
+func (h *hook) refuseStash(ctx context.Context, stash string, active []string) error {
+	pathspecs, _ := h.command.TakesStash()
+	status, err := h.Repo.From(h.typedDir()).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: true})
+	if err != nil {
+		return err
+	}
+	taken, err := h.Repo.Diff(ctx, stash+"^1", stash)
+	if err != nil {
+		return err
+	}
+	changed := git.NewPathSet(git.ChangedPaths(taken))
+	files, err := h.Inspect(ctx, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
+		return !changed[entry.Path] && (!entry.Untracked || !h.command.Has("include-untracked", "all"))
+	}))
+	if files = rules.Unowned(h.Workspace, files); err != nil || len(files) == 0 {
+		return err
+	}
+	return failure.New(failure.Refused, "git stash would take work that is not known to be yours off the disk while %s is at work here; nothing was stashed", text.Some(active, 3)).
+		Show(rules.ListOwners(h.Workspace, files)).
+		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add ../NAME").
+		Fix("to stash files that are yours: cotenant adopt FILE... && git stash push -- FILE...")
+}
+
+// checkLanding catches an index that went stale after pre-commit, and notes whose the commit is.
+func (h *hook) checkLanding(ctx context.Context, old, next string) error {
+	if !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all") && h.Repo.Operation(ctx) == "" {
+		changes, err := h.Repo.Diff(ctx, old, next)
+		if err != nil {
+			return err
+		}
+		h.Dir = h.typedDir()
+		if err := h.refuseUndoing(ctx, old, changes); err != nil {
+			return err
+		}
+	}
+	if h.Named() {
+		h.Touch(nil)
+	}
+	h.Unrecorded(h.Journal.AddLanding(journal.Landing{Commit: next, Writer: h.Writer, Time: time.Now()}))
+	return nil
+}

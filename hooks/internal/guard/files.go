@@ -1,0 +1,249 @@
+package guard
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// destroy judges the loss of the entries' uncommitted changes.
+func (t *Tree) destroy(ctx context.Context, what string, entries []git.Entry) error {
+	files, err := t.Inspect(ctx, entries)
+	if err != nil {
+		return err
+	}
+	if unowned := rules.Unowned(t.Workspace, files); len(unowned) > 0 {
+		return t.refuseLoss(what, unowned, files)
+	}
+	t.Doomed = append(t.Doomed, git.Paths(entries)...)
+	return nil
+}
+
+func (t *Tree) refuseLoss(what string, unowned, all []*workspace.File) error {
+	var own, theirs []string
+	for _, file := range all {
+		if slices.Contains(file.Credit().Writers, t.Writer) {
+			own = append(own, file.Path)
+		}
+	}
+	for _, file := range unowned {
+		theirs = append(theirs, file.Path)
+	}
+	refusal := deny("%s would destroy uncommitted work that is not yours:", what).Show(rules.ListOwners(t.Workspace, unowned[:min(len(unowned), 8)]))
+	if len(unowned) > 8 {
+		refusal.Show(fmt.Sprintf("  and %d more\n", len(unowned)-8))
+	}
+	if len(own) > 0 {
+		refusal.Fix("to take back only your own changes: cotenant discard %s", t.Arguments(own...))
+	}
+	return refusal.Fix("only if the person wants it gone, after a snapshot: cotenant discard --take %s", t.Arguments(theirs...))
+}
+
+// remove judges deleting or moving away what is at a path.
+func (s *Session) remove(ctx context.Context, command shell.Command, what, file string) error {
+	if !shell.Known(file) {
+		s.anywhere(ctx, command)
+		return nil
+	}
+	if err := s.protectRepository(ctx, what, file); err != nil {
+		return err
+	}
+	tree, path := s.Locate(ctx, file, false)
+	if here := s.TreeAt(ctx, s.dir); tree == nil && here != nil {
+		if _, above := disk.Within(file, here.Repo.Root); above {
+			tree, path = here, "."
+		}
+	}
+	if tree == nil {
+		return nil
+	}
+	if tree.Named = append(tree.Named, path); !s.checking || !disk.Exists(file) {
+		return nil
+	}
+	if err := tree.refuseLedgerRewrite(what, path); err != nil && what != "mv" {
+		return err
+	}
+	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
+	if err != nil {
+		return err
+	}
+	var entries []git.Entry
+	for _, entry := range status.Entries {
+		switch {
+		case entry.Ignored && (git.PathSet{entry.Path: true}).Covers(path):
+			tree.doomSmallFiles(path)
+		case entry.Ignored:
+			tree.doomSmallFiles(entry.Path)
+		case disk.Exists(tree.Repo.Abs(entry.Path)):
+			entries = append(entries, entry)
+		}
+	}
+	return tree.destroy(ctx, what, entries)
+}
+
+// doomSmallFiles has the first few small files of an ignored path saved. A build directory is not worth a copy.
+func (t *Tree) doomSmallFiles(path string) {
+	const mostFiles, largest = 50, 1 << 20
+	var small []string
+	seen := 0
+	_ = filepath.WalkDir(t.Repo.Abs(path), func(name string, entry fs.DirEntry, err error) error { // what cannot be read cannot be saved
+		if seen++; seen > mostFiles {
+			small = nil
+			return fs.SkipAll
+		}
+		if info, statErr := os.Lstat(name); err == nil && statErr == nil && !entry.IsDir() && info.Size() <= largest {
+			if inner, inside := t.InTree(name); inside {
+				small = append(small, inner)
+			}
+		}
+		return nil
+	})
+	t.Doomed = append(t.Doomed, small...)
+}
+
+func (s *Session) protectRepository(ctx context.Context, what, file string) error {
+	outside, inside, found := strings.Cut(filepath.ToSlash(file)+"/", "/.git/")
+	if !found || !s.checking {
+		return nil
+	}
+	tree := s.TreeAt(ctx, filepath.FromSlash(outside))
+	info, err := os.Lstat(file)
+	switch {
+	case tree == nil || err != nil:
+	case filepath.Base(file) == "index.lock" && (time.Since(info.ModTime()) < 30*time.Second || tree.GitIsRunning() || landing.Busy(tree.Workspace) || proc.OpenForWriting()[file] != 0):
+		return deny("index.lock is in use, or was made only %s; removing it can corrupt the index", text.Ago(info.ModTime())).
+			Fix("cotenant add and cotenant commit wait for it; to see whether it is stale: cotenant doctor")
+	case tree == s.TreeAt(ctx, s.dir) && slices.Contains([]string{"", "index/", "objects/", "refs/", "cotenant/"}, inside):
+		return deny("%s would destroy %s, which holds every writer's commits, staging or backups", what, text.Name(file)).Fix("ask the person to do this")
+	}
+	return nil
+}
+
+func (t *Tree) refuseLedgerRewrite(what, path string) error {
+	if !t.Config.Files.Ledgers.Match(path) || t.Stamp(path).Size == 0 {
+		return nil
+	}
+	return deny("%s is a ledger, and %s would rewrite it", t.Shown(path), what).
+		Fix("add an entry: cotenant append %s TEXT", t.Arguments(path)).
+		Fix("for a typo or a rotation: cotenant write %s --rewrite-ledger REASON", t.Arguments(path))
+}
+
+// An Edit is a change that an agent's tool is about to make to one file.
+type Edit struct {
+	Path     string
+	Whole    bool   // it replaces the content, rather than changing what it finds
+	Result   []byte // the content it should leave, if Foreseen
+	Foreseen bool
+}
+
+// JudgeEdit denies a whole-file write from a stale read, a rewrite of a ledger, and an edit to a live file. It calls no git.
+func (t *Tree) JudgeEdit(edit Edit) error {
+	now, err := snapshot.Read(t.Repo.Abs(edit.Path))
+	if err != nil {
+		return err
+	}
+	if t.Config.Files.Ledgers.Match(edit.Path) {
+		if edit.Foreseen && lines.FirstLost(now.Content, edit.Result) > 0 {
+			return t.refuseLedgerRewrite("this edit", edit.Path)
+		}
+		return nil
+	}
+	if err := t.refuseLive(edit.Path); err != nil || !edit.Whole || edit.Foreseen && bytes.Equal(edit.Result, now.Content) {
+		return err
+	}
+	_, err = t.checkRead(edit.Path, now)
+	return err
+}
+
+func (t *Tree) refuseLive(path string) error {
+	if _, reason := t.Liveness(false).Why(path, t.Journal.Latest(path)); reason != "" && !t.Config.Communal(path) {
+		return deny("%s is being written: %s", t.Shown(path), reason).Fix("work on something else, or wait and then read it again: cotenant wait %s", t.Arguments(path))
+	}
+	return nil
+}
+
+// checkRead reports whether the caller has seen this very content, and denies if it last saw another.
+func (t *Tree) checkRead(path string, now snapshot.File) (bool, error) {
+	reading, found := t.Journal.Reading(t.Writer, path)
+	if !found || !now.Exists() || reading.Version.ID == now.ID {
+		return found, nil
+	}
+	by := t.ChangedBy(path, reading.Version, now.Version)
+	if by == writer.Label(t.Writer) || t.Config.Files.Generated.Match(path) {
+		return false, nil
+	}
+	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.Shown(path), by).
+		Fix("read it again, then redo your change: cotenant read %s", t.Arguments(path))
+}
+
+// write judges a shell command's change to one file.
+func (s *Session) write(ctx context.Context, command shell.Command, what, file string, how writing) error {
+	if !shell.Known(file) {
+		s.anywhere(ctx, command)
+	}
+	tree, path := s.Locate(ctx, file, true)
+	if tree == nil {
+		return nil
+	}
+	if tree.Named = append(tree.Named, path); !s.checking || !disk.Exists(file) || disk.IsDir(tree.Repo.Abs(path)) || how == touching {
+		return nil
+	}
+	if err := tree.refuseLedgerRewrite(what, path); err != nil && how != appending {
+		return err
+	}
+	if err := tree.refuseLive(path); err != nil || how != overwriting {
+		return err
+	}
+	now, err := snapshot.Read(tree.Repo.Abs(path))
+	if err != nil {
+		return err
+	}
+	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
+	if err != nil {
+		return err
+	}
+	if len(status.Entries) > 0 && status.Entries[0].Ignored {
+		tree.doomSmallFiles(path)
+		return nil
+	}
+	if seen, err := tree.checkRead(path, now); err != nil {
+		return err
+	} else if seen {
+		tree.Doomed = append(tree.Doomed, git.Paths(status.Entries)...)
+		return nil
+	}
+	if err = tree.destroy(ctx, what, status.Entries); failure.Is(err, failure.Refused) {
+		refusal := failure.From(err)
+		refusal.Fixes = append([]string{"read it first, and keep what is there: cotenant read " + tree.Arguments(path)}, refusal.Fixes...)
+		return refusal
+	}
+	return err
+}
+
+type writing int
+
+const (
+	touching writing = iota
+	appending
+	editing
+	overwriting
+)

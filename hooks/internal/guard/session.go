@@ -1,0 +1,150 @@
+// Package guard judges a shell command or an edit by what it would destroy now.
+package guard
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// A Session judges for one writer. It opens each repository that a command reaches.
+type Session struct {
+	console  *workspace.Console
+	identity writer.Identity
+	dir      string
+	trees    map[string]*Tree
+	checking bool
+	aliases  int
+	Outcome
+}
+
+// An Outcome is what a command that passed may do.
+type Outcome struct {
+	Trees      []*Tree
+	Background bool
+}
+
+// A Tree is what a command may do in one working tree. Paths are relative to its root.
+type Tree struct {
+	*workspace.Workspace
+	Reads    []string
+	Named    []string          // it writes these
+	Moves    map[string]string // new path to old
+	Doomed   []string          // to be saved before it runs
+	Anywhere bool              // it may write what cannot be told
+	Switches bool
+	Stashes  bool
+	Nested   bool // it runs git or cotenant, which may ask what it has done so far
+}
+
+// Summary says in a few words why the command passes.
+func (o Outcome) Summary() string {
+	summary := "it destroys no uncommitted work"
+	for _, tree := range o.Trees {
+		if tree.Anywhere {
+			return "what it writes cannot be told in advance; under an agent it runs after a snapshot"
+		} else if len(tree.Doomed) > 0 {
+			summary = "it replaces only work that is yours, read by you, generated or ignored"
+		}
+	}
+	return summary
+}
+
+// NewSession starts in dir, which must be absolute and free of symlinks.
+func NewSession(console *workspace.Console, identity writer.Identity, dir string) *Session {
+	return &Session{console: console, identity: identity, dir: dir, trees: map[string]*Tree{}, checking: true}
+}
+
+// TreeAt returns the working tree around a directory, or nil.
+func (s *Session) TreeAt(ctx context.Context, dir string) *Tree {
+	if !shell.Known(dir) {
+		return nil
+	}
+	if tree, known := s.trees[dir]; known {
+		return tree
+	}
+	resolved, err := disk.Resolve(dir)
+	var repo *git.Repo
+	if err == nil {
+		repo, err = git.Find(ctx, resolved)
+	}
+	if err != nil {
+		s.trees[dir] = nil
+		return nil
+	}
+	if s.trees[repo.Root] == nil {
+		w := workspace.New(s.console, repo, workspace.LenientConfig(s.console, repo.Root), s.identity, s.dir)
+		w.Passive = true
+		s.trees[repo.Root] = &Tree{Workspace: w, Moves: map[string]string{}}
+		s.Trees = append(s.Trees, s.trees[repo.Root])
+	}
+	s.trees[dir] = s.trees[repo.Root]
+	return s.trees[dir]
+}
+
+// Locate returns the tree that holds a file, and the file's path in it. With follow, a symlink stands for its target.
+func (s *Session) Locate(ctx context.Context, file string, follow bool) (*Tree, string) {
+	resolve := disk.ResolveParent
+	if follow {
+		resolve = disk.Resolve
+	}
+	if !shell.Known(file) || strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/dev/shm/") {
+		return nil, ""
+	}
+	file, err := resolve(file)
+	if err != nil {
+		return nil, ""
+	}
+	from := filepath.Dir(file)
+	if disk.IsDir(file) && disk.Exists(filepath.Join(file, ".git")) {
+		from = file
+	}
+	if tree := s.TreeAt(ctx, from); tree != nil {
+		if path, inside := tree.InTree(file); inside {
+			return tree, path
+		}
+	}
+	return nil, ""
+}
+
+// Judge refuses a command with a failure.Refused error, or says what it may do.
+func (s *Session) Judge(ctx context.Context, script string) (Outcome, error) {
+	err := s.script(ctx, script, s.dir)
+	return s.Outcome, err
+}
+
+// TraceOnly turns the checks off, to learn what a call that has already run may have touched.
+func (s *Session) TraceOnly() { s.checking = false }
+
+func (s *Session) script(ctx context.Context, script, dir string) error {
+	for _, command := range shell.Parse(script, dir) {
+		s.Background = s.Background || command.Background
+		err := s.command(ctx, command)
+		if failure.Is(err, failure.Refused) {
+			return err
+		} else if err != nil { // one part that cannot be judged must not hide the next
+			s.console.Warn("%v", err)
+			s.anywhere(ctx, command)
+		}
+	}
+	return nil
+}
+
+// anywhere notes a command whose writes cannot be told.
+func (s *Session) anywhere(ctx context.Context, command shell.Command) {
+	if tree := cmp.Or(s.TreeAt(ctx, command.Dir), s.TreeAt(ctx, s.dir)); tree != nil {
+		tree.Anywhere = true
+	}
+}
+
+func deny(format string, args ...any) *failure.Error {
+	return failure.New(failure.Refused, format, args...)
+}

@@ -1,0 +1,298 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// Settings reads git's configuration as the person's git sees it, without the overrides that an agent's shell adds.
+func Settings(ctx context.Context, repo *git.Repo) (git.Settings, error) {
+	return Unshadowed(repo).Settings(ctx)
+}
+
+// Unshadowed drops configuration that comes from the environment.
+func Unshadowed(repo *git.Repo) *git.Repo {
+	return repo.WithEnv("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS")
+}
+
+// Binary returns the path that hooks should run. One on PATH is preferred, as it tends to survive upgrades.
+func Binary() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if found, err := exec.LookPath("cotenant"); err == nil && filepath.IsAbs(found) {
+		if target, _ := filepath.EvalSymlinks(found); target == self {
+			return found, nil
+		}
+	}
+	return self, nil
+}
+
+type installer struct {
+	*workspace.Workspace
+	dir     string
+	binary  string
+	changed []string
+}
+
+func lock(w *workspace.Workspace) (*lockfile.Lock, error) {
+	dir := filepath.Dir(entryDir(w.Repo))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	return lockfile.Acquire(ctx, filepath.Join(dir, "install.lock"))
+}
+
+// Install adds the hooks for events, removes ours for the others, and says what it did.
+func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]string, error) {
+	settings, err := Settings(ctx, w.Repo)
+	if err != nil {
+		return nil, err
+	}
+	configHooks, _, err := w.Repo.AtLeast(ctx, 2, 54)
+	if err != nil {
+		return nil, err
+	}
+	in := &installer{Workspace: w, dir: w.Repo.HooksDir(settings)}
+	if in.binary, err = Binary(); err != nil {
+		return nil, err
+	}
+	if problem := unusable(w, settings, in.dir); problem != nil && !configHooks {
+		return nil, problem
+	} else if problem != nil {
+		w.Warn("%s, so only config hooks are used", strings.TrimSuffix(problem.Reason, "; nothing was installed"))
+		in.dir = ""
+	}
+	held, err := lock(w)
+	if err != nil {
+		return nil, err
+	}
+	defer held.Release()
+	if !Installed(w.Repo) { // what is staged already must not be taken for part of the next sweep
+		staged, err := w.Repo.Staged(ctx, "HEAD")
+		if err != nil {
+			return nil, err
+		}
+		recordEarlier(w, staged)
+	}
+	for _, event := range Events {
+		wanted := slices.Contains(events, event)
+		if err := in.configure(ctx, settings, event, wanted && configHooks); err != nil {
+			return nil, err
+		}
+		if !wanted {
+			err = errors.Join(in.remove(event), disk.Remove(filepath.Join(entryDir(w.Repo), event)))
+		} else if err = writeScript(filepath.Join(entryDir(w.Repo), event), shim(event, in.binary)); err == nil && in.dir != "" {
+			err = in.add(ctx, event)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("install the %s hook: %w", event, err)
+		}
+	}
+	return in.changed, in.wrapManagers(FrameworkEvents)
+}
+
+func recordEarlier(w *workspace.Workspace, staged []git.Change) {
+	w.Unrecorded(w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
+		for _, change := range staged {
+			if _, seen := stagings.Of(change); !seen {
+				stagings[change.Path] = journal.Staging{Blob: change.New, How: journal.Indirect, Command: "before install", Time: time.Now()}
+			}
+		}
+		return nil
+	}))
+}
+
+// unusable refuses a hooks directory that git will not read, or that other repositories share.
+func unusable(w *workspace.Workspace, settings git.Settings, dir string) *failure.Error {
+	setting, _ := settings.Last("core.hookspath")
+	own := text.Quote(filepath.Join(w.Repo.CommonDir, "hooks"))
+	_, inTree := disk.Within(w.Repo.Root, dir)
+	_, inGitDir := disk.Within(w.Repo.CommonDir, dir)
+	switch {
+	case dir == "" || dir == os.DevNull:
+		return failure.New(failure.Refused, "core.hooksPath is %q, so git runs no hook files; nothing was installed", setting.Value).
+			Fix("turn them on for this repository: git config core.hooksPath %s", own)
+	case (setting.Scope == "global" || setting.Scope == "system") && !inTree && !inGitDir:
+		return failure.New(failure.Refused, "core.hooksPath is set in the %s configuration, and other repositories use %s; nothing was installed", setting.Scope, text.Name(dir)).
+			Fix("give this repository hooks of its own, in place of those: git config core.hooksPath %s", own)
+	}
+	return nil
+}
+
+func (in *installer) did(format string, args ...any) {
+	in.changed = append(in.changed, fmt.Sprintf(format, args...))
+}
+
+func (in *installer) shown(path string) string {
+	if relative, inside := disk.Within(in.Repo.Root, path); inside {
+		return relative
+	}
+	return path
+}
+
+func (in *installer) configure(ctx context.Context, settings git.Settings, event string, wanted bool) error {
+	section, command := "hook.cotenant-"+event, configCommand(event, in.binary)
+	switch present := settings.Get(section + ".command"); {
+	case wanted && present != command:
+		in.did("added the config hook %s", section)
+		return errors.Join(
+			in.Repo.Git("config", "--local", section+".command", command).Run(ctx),
+			in.Repo.Git("config", "--local", "--replace-all", section+".event", event).Run(ctx))
+	case !wanted && present != "":
+		in.did("removed the config hook %s", section)
+		return in.Repo.Git("config", "--local", "--remove-section", section).Run(ctx)
+	}
+	return nil
+}
+
+// add joins a script that is not ours to move, and otherwise wraps what is there.
+func (in *installer) add(ctx context.Context, event string) error {
+	hook := filepath.Join(in.dir, event)
+	script, _ := os.ReadFile(hook)
+	if shield.IsHusky(in.dir) && filters[event] == "" {
+		return in.join(filepath.Join(in.dir, "..", event), event)
+	}
+	if path, inTree := in.InTree(hook); inTree && !shield.IsHusky(in.dir) {
+		tracked, err := in.Repo.IndexBlobs(ctx, path)
+		if err != nil {
+			return err
+		}
+		if len(tracked) > 0 && IsShellScript(script) && !shield.IsShim(script) {
+			return in.join(hook, event)
+		}
+		if err := exclude(in.Repo, "/"+path, true); err != nil {
+			return err
+		}
+	}
+	return in.wrap(event)
+}
+
+func (in *installer) join(path, event string) error {
+	return lockfile.Update(context.Background(), path, func(script []byte) ([]byte, error) {
+		if bytes.Contains(script, []byte(joinMark)) {
+			return script, nil
+		}
+		at := 0
+		if bytes.HasPrefix(script, []byte("#!")) {
+			at = bytes.IndexByte(append(slices.Clip(script), '\n'), '\n') + 1
+		}
+		in.did("added a line to %s", in.shown(path))
+		if at > len(script) {
+			return slices.Concat(script, []byte("\n"+joinLine(event)+"\n")), nil
+		}
+		return slices.Concat(script[:at], []byte(joinLine(event)+"\n"), script[at:]), nil
+	})
+}
+
+// wrap puts our shim in a hook's place, and keeps what was there for the shim to run.
+func (in *installer) wrap(event string) error {
+	hook, wanted := filepath.Join(in.dir, event), shim(event, in.binary)
+	script, _ := os.ReadFile(hook)
+	if _, runs := shield.ReadHook(hook); runs && bytes.Equal(script, wanted) {
+		return nil
+	}
+	if disk.Exists(hook) && !shield.IsShim(script) {
+		place := chainedPlace(hook, script)
+		if err := os.Rename(hook, place); err != nil {
+			return err
+		}
+		in.did("kept the existing hook as %s, where it still runs", in.shown(place))
+	}
+	if err := writeScript(hook, wanted); err != nil {
+		return err
+	}
+	in.did("installed %s", in.shown(hook))
+	return removeDemoted(hook)
+}
+
+// chainedPlace reuses the place of an earlier copy of the same hook, or the same manager's.
+func chainedPlace(hook string, script []byte) string {
+	for n := 1; ; n++ {
+		place := shield.ChainedName(hook, n)
+		earlier, _ := os.ReadFile(place)
+		if !disk.Exists(place) || bytes.Equal(earlier, script) || Manager(script) != "" && Manager(script) == Manager(earlier) {
+			return place
+		}
+	}
+}
+
+// removeDemoted deletes the copies of our shim that hook managers set aside.
+func removeDemoted(hook string) error {
+	for _, demoted := range []string{hook + ".legacy", hook + ".old"} {
+		if script, _ := os.ReadFile(demoted); shield.IsShim(script) {
+			if err := disk.Remove(demoted); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// writeScript renames the script into place, so that a running one is not changed under its shell.
+func writeScript(path string, script []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	temp := path + ".cotenant-tmp"
+	if err := os.WriteFile(temp, script, 0o777); err != nil {
+		return err
+	}
+	return os.Rename(temp, path)
+}
+
+func (in *installer) displaced(event string) bool {
+	script, _ := shield.ReadHook(filepath.Join(in.dir, event))
+	if slices.Contains(FrameworkEvents, event) {
+		return in.dir != "" && Manager(script) != "" && shield.IsFramework(script)
+	}
+	return Manager(script) != "" && Wanted(in.Repo, event) && !Covered(in.dir, event)
+}
+
+func (in *installer) wrapManagers(events []string) error {
+	for _, event := range events {
+		if in.displaced(event) {
+			if err := in.wrap(event); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Heal wraps the scripts that pre-commit, prek or lefthook have put in place of ours in dir.
+func Heal(w *workspace.Workspace, dir string) error {
+	in, events := &installer{Workspace: w, dir: dir}, slices.Concat(Events, FrameworkEvents)
+	if !slices.ContainsFunc(events, in.displaced) || !Installed(w.Repo) {
+		return nil
+	}
+	held, err := lock(w)
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+	if in.binary, err = Binary(); err != nil {
+		return err
+	}
+	return in.wrapManagers(events)
+}

@@ -1,0 +1,133 @@
+// Package setup installs, repairs and removes the git hooks.
+package setup
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// The variables that installed scripts and the binary agree on. Scripts in the wild depend on them.
+const (
+	ProbeVariable  = "COTENANT_PROBE"  // a file to write the event's name to, in place of any work
+	ThenVariable   = "COTENANT_THEN"   // the script to carry on with, behind the shield
+	JoinedVariable = "COTENANT_JOINED" // the script that is being carried on with
+)
+
+// Events are the hooks that cotenant checks in.
+var Events = []string{"post-index-change", "pre-commit", "pre-push", "reference-transaction"}
+
+// FrameworkEvents are the other stages at which pre-commit and prek take unstaged changes off the disk.
+var FrameworkEvents = []string{"prepare-commit-msg", "commit-msg", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-merge-commit", "pre-rebase"}
+
+// filters keep the hooks that git fires all the time from starting the binary for nothing.
+// The shell's read drops the NULs between the parent's arguments.
+var filters = map[string]string{
+	"post-index-change": `[ -z "$COTENANT_INSIDE" ] || exit 0
+case ${GIT_INDEX_FILE:-index} in index | */index) ;; *) exit 0 ;; esac
+parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null
+case $parent in git | */git) parent= ;; esac
+case ${parent##*/git} in gitstatus* | gitcommit* | gitdiff* | status* | commit* | diff*)
+[ -e "${0%/*}/pre-commit.old" ] || [ -e "${0%/*}/pre-commit.legacy" ] || exit 0 ;; esac
+`,
+	"reference-transaction": `[ "$1" = prepared ] && [ -z "$COTENANT_INSIDE" ] || exit 0
+parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null
+case $parent in "" | git | */git | *stash* | *commit* | *switch* | *checkout*) ;; *) exit 0 ;; esac
+while read -r old new ref; do case $ref in refs/stash | refs/heads/* | HEAD) update="$old $new $ref"; break ;; esac; done
+[ -n "${update:-}" ] || exit 0
+exec <<UPDATE
+$update
+UPDATE
+`,
+}
+
+// body finds the binary and runs it. A guard must not pass because its program is missing.
+func body(event, binary, flag, unfiltered string) string {
+	script := ""
+	if filter := filters[event]; filter != "" {
+		script = fmt.Sprintf("if [ -z \"$%s\" ]%s; then\n%sfi\n", ProbeVariable, unfiltered, filter)
+	}
+	missing := `[ ! -x "$0.chained" ] || exec "$0.chained" "$@"; exit 0`
+	if event == "pre-commit" || event == "pre-push" {
+		missing = `echo "cotenant: error: this hook cannot find the cotenant program" >&2
+  echo "cotenant: hint: install it and run: cotenant install (git's --no-verify skips the hook once)" >&2
+  exit 1`
+	}
+	return script + fmt.Sprintf(`cotenant=%s
+[ -x "$cotenant" ] || cotenant=$(command -v cotenant) || {
+  %s
+}
+exec "$cotenant" hook %s %s -- "$@"
+`, text.ScriptQuote(filepath.ToSlash(binary)), missing, event, flag)
+}
+
+func shim(event, binary string) []byte {
+	unfiltered := fmt.Sprintf(` && [ -z "$%s" ] && [ ! -e "$0.chained" ]`, ThenVariable)
+	return []byte("#!/bin/sh\n" + shield.ShimMark + "\n" + body(event, binary, `--script "$0"`, unfiltered))
+}
+
+// configCommand is for git 2.54 and later, which appends the hook's arguments.
+func configCommand(event, binary string) string {
+	return "cotenant_hook() {\n" + body(event, binary, "--from-config", "") + "}; cotenant_hook"
+}
+
+const joinMark = "# added by cotenant install"
+
+// joinLine goes into a script that a team shares, so it names no machine's paths and does nothing without an install.
+func joinLine(event string) string {
+	return fmt.Sprintf(`if [ "${%s:-}" != "$0" ] && cotenant_hook="$(git rev-parse --git-common-dir)/cotenant/hooks/%s" && [ -x "$cotenant_hook" ]; then export %s="$0"; exec "$cotenant_hook" "$@"; fi %s`,
+		JoinedVariable, event, ThenVariable, joinMark)
+}
+
+// entryDir holds the scripts that joined lines run. It also records which hooks were installed.
+func entryDir(repo *git.Repo) string { return filepath.Join(repo.CommonDir, "cotenant", "hooks") }
+
+// Installed reports whether cotenant install has been run in the repository.
+func Installed(repo *git.Repo) bool { return Wanted(repo, "pre-commit") }
+
+// Wanted reports whether the last install included an event.
+func Wanted(repo *git.Repo, event string) bool {
+	return disk.Exists(filepath.Join(entryDir(repo), event))
+}
+
+// IsShellScript reports whether a script's first line names a POSIX-like shell.
+func IsShellScript(script []byte) bool {
+	first, _, _ := bytes.Cut(script, []byte("\n"))
+	return bytes.HasPrefix(first, []byte("#!")) && slices.ContainsFunc(strings.Fields(string(first)), func(word string) bool {
+		return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh"}, path.Base(word))
+	})
+}
+
+// Covered reports whether git reaches cotenant first when it runs an event's hook file.
+func Covered(dir, event string) bool {
+	script, runs := shield.ReadHook(filepath.Join(dir, event))
+	if dir == "" || !runs {
+		return false
+	}
+	if shield.IsHusky(dir) && !shield.IsShim(script) {
+		script, _ = os.ReadFile(filepath.Join(dir, "..", event))
+	}
+	return shield.IsShim(script) || bytes.Contains(script, []byte(joinMark))
+}
+
+// Manager names the hook manager that wrote a script, or returns "".
+func Manager(script []byte) string {
+	switch {
+	case shield.IsShim(script):
+		return ""
+	case bytes.Contains(script, []byte("hook-impl")):
+		return "the pre-commit framework"
+	case bytes.Contains(script, []byte("call_lefthook")):
+		return "lefthook"
+	}
+	return ""
+}

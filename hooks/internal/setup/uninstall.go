@@ -1,0 +1,114 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// Uninstall removes what Install added, and says what it did.
+func Uninstall(ctx context.Context, w *workspace.Workspace) ([]string, error) {
+	settings, err := Settings(ctx, w.Repo)
+	if err != nil {
+		return nil, err
+	}
+	in := &installer{Workspace: w}
+	// core.hooksPath may have changed since the install.
+	dirs := []string{filepath.Join(w.Repo.CommonDir, "hooks"), w.Repo.Abs(".husky/_")}
+	if dir := w.Repo.HooksDir(settings); unusable(w, settings, dir) == nil {
+		dirs = append(dirs, dir)
+	}
+	for _, event := range slices.Concat(Events, FrameworkEvents) {
+		if err := in.configure(ctx, settings, event, false); err != nil {
+			return nil, err
+		}
+		for _, in.dir = range dirs {
+			if err := in.remove(event); err != nil {
+				return nil, fmt.Errorf("remove the %s hook: %w", event, err)
+			}
+		}
+	}
+	return in.changed, os.RemoveAll(entryDir(w.Repo))
+}
+
+func (in *installer) remove(event string) error {
+	if in.dir == "" {
+		return nil
+	}
+	hook := filepath.Join(in.dir, event)
+	if err := errors.Join(in.unjoin(hook), removeDemoted(hook)); err != nil {
+		return err
+	}
+	if filepath.Base(in.dir) == "_" {
+		if err := in.unjoin(filepath.Join(in.dir, "..", event)); err != nil {
+			return err
+		}
+	}
+	if script, _ := os.ReadFile(hook); shield.IsShim(script) {
+		if err := os.Remove(hook); err != nil {
+			return err
+		}
+		in.did("removed %s", in.shown(hook))
+		if path, inTree := in.InTree(hook); inTree {
+			if err := exclude(in.Repo, "/"+path, false); err != nil {
+				return err
+			}
+		}
+	}
+	// The newest goes back in place. The framework runs one more, as its legacy hook.
+	for _, chained := range slices.Backward(shield.Chained(hook)) {
+		place := hook
+		if script, _ := os.ReadFile(hook); shield.IsFramework(script) {
+			place += ".legacy"
+		}
+		if script, _ := os.ReadFile(chained); disk.Exists(place) || place != hook && shield.IsFramework(script) {
+			in.Note("%s was kept, but no longer runs", text.Name(in.shown(chained)))
+		} else if err := os.Rename(chained, place); err != nil {
+			return err
+		} else {
+			in.did("put back %s", in.shown(place))
+		}
+	}
+	return nil
+}
+
+func (in *installer) unjoin(path string) error {
+	script, _ := os.ReadFile(path)
+	if !bytes.Contains(script, []byte(joinMark)) {
+		return nil
+	}
+	in.did("removed a line from %s", in.shown(path))
+	rest := slices.DeleteFunc(lines.Split(script), func(line string) bool { return strings.Contains(line, joinMark) })
+	if len(rest) == 0 {
+		return os.Remove(path)
+	}
+	return lockfile.Update(context.Background(), path, func([]byte) ([]byte, error) { return []byte(strings.Join(rest, "")), nil })
+}
+
+// exclude hides a shim in the working tree from git status, or stops hiding it.
+func exclude(repo *git.Repo, pattern string, hidden bool) error {
+	entry := joinMark + "\n" + pattern + "\n"
+	return lockfile.Update(context.Background(), filepath.Join(repo.CommonDir, "info", "exclude"), func(old []byte) ([]byte, error) {
+		content := strings.ReplaceAll(string(old), entry, "")
+		if hidden && content != "" && !strings.HasSuffix(content, "\n") {
+			content += "\n"
+		}
+		if hidden {
+			content += entry
+		}
+		return []byte(content), nil
+	})
+}

@@ -1,0 +1,254 @@
+// Package shell finds the programs that a shell command would run, with their
+// arguments and directories. It reads directories for globs, and runs nothing.
+package shell
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Unknown stands in a word for text that only running the command would tell.
+const Unknown = "\x00"
+
+// listing stands for the output of a command that lists files.
+const listing = Unknown + "\x01"
+
+// Limits past which a script counts as one that cannot be judged.
+const (
+	MaxSize     = 1 << 20
+	maxOpeners  = 50_000 // the parser recurses on each, and a stack overflow cannot be recovered from
+	maxDepth    = 100
+	maxCommands = 2000
+)
+
+// Known reports whether a word's text is certain.
+func Known(word string) bool { return !strings.Contains(word, Unknown) }
+
+// A Command is one program run, or with no Args only redirections.
+type Command struct {
+	Args       []string
+	Env        []string // NAME=VALUE, set for it
+	Dir        string   // it holds Unknown after a cd that cannot be followed
+	Input      string   // a heredoc or the like, or Unknown
+	Reads      []string
+	Overwrites []string
+	Appends    []string
+	Globbed    bool // the shell expanded a pattern in its arguments
+	Fed        bool // it is given a list of files: by xargs, find or a substitution
+	Background bool
+}
+
+// Parse lists the commands of a script run in dir. What cannot be read becomes a Command whose program is Unknown.
+func Parse(script, dir string) []Command {
+	found := &findings{functions: map[string]*syntax.Stmt{}}
+	(&scope{findings: found, dir: dir, variables: map[string]string{}}).script(script)
+	return found.commands
+}
+
+type findings struct {
+	commands  []Command
+	functions map[string]*syntax.Stmt
+	depth     int
+	steps     int
+}
+
+// A scope is the state that a subshell copies.
+type scope struct {
+	*findings
+	dir        string
+	stack      []string
+	variables  map[string]string
+	exported   []string
+	input      string
+	fed        bool
+	background bool
+}
+
+func (s *scope) subshell() *scope {
+	inner := *s
+	inner.variables, inner.stack, inner.exported = maps.Clone(s.variables), slices.Clone(s.stack), slices.Clone(s.exported)
+	return &inner
+}
+
+func (s *scope) opaque() {
+	if len(s.commands) <= maxCommands {
+		s.commands = append(s.commands, Command{Args: []string{Unknown}, Dir: s.dir, Background: s.background})
+	}
+}
+
+func (s *scope) script(script string) {
+	openers := strings.Count(script, "(") + strings.Count(script, "{") + strings.Count(script, "[")
+	if len(script) > MaxSize || openers > maxOpeners {
+		s.opaque()
+		return
+	}
+	// The shell runs the lines before a syntax error, so those are still judged.
+	source := strings.NewReader(strings.ReplaceAll(script, Unknown, "${cotenant_unknown}"))
+	for statement, err := range syntax.NewParser().StmtsSeq(source) {
+		if err != nil {
+			s.opaque()
+			return
+		}
+		s.statement(statement)
+	}
+}
+
+func (s *scope) statements(groups ...[]*syntax.Stmt) {
+	for _, statement := range slices.Concat(groups...) {
+		s.statement(statement)
+	}
+}
+
+func (s *scope) statement(statement *syntax.Stmt) {
+	s.depth++
+	defer func() { s.depth-- }()
+	if s.steps++; s.depth > maxDepth || s.steps > 5*maxCommands || len(s.commands) >= maxCommands {
+		s.opaque()
+		return
+	}
+	if statement.Background {
+		s = s.subshell()
+		s.background = true
+	}
+	command := Command{Dir: s.dir, Input: s.input, Fed: s.fed, Background: s.background, Env: slices.Clone(s.exported)}
+	s.redirections(&command, statement.Redirs)
+	if call, ok := statement.Cmd.(*syntax.CallExpr); ok {
+		s.call(command, call)
+		return
+	}
+	s.emit(Command{Dir: s.dir, Reads: command.Reads, Overwrites: command.Overwrites, Appends: command.Appends})
+	s.compound(statement.Cmd)
+}
+
+func (s *scope) compound(node syntax.Command) {
+	switch node := node.(type) {
+	case nil:
+	case *syntax.BinaryCmd:
+		s.binary(node)
+	case *syntax.Subshell:
+		s.subshell().statements(node.Stmts)
+	case *syntax.Block:
+		s.statements(node.Stmts)
+	case *syntax.IfClause:
+		for ; node != nil; node = node.Else {
+			s.statements(node.Cond, node.Then)
+		}
+	case *syntax.WhileClause:
+		s.statements(node.Cond, node.Do)
+	case *syntax.ForClause:
+		s.loop(node)
+	case *syntax.CaseClause:
+		s.substitutions(node.Word)
+		for _, item := range node.Items {
+			s.statements(item.Stmts)
+		}
+	case *syntax.FuncDecl:
+		if node.Name != nil {
+			s.functions[node.Name.Value] = node.Body
+		}
+	case *syntax.DeclClause:
+		for _, assignment := range s.assignments(node.Args) {
+			s.assign(assignment)
+			s.exported = append(s.exported, assignment)
+		}
+	case *syntax.TimeClause:
+		if node.Stmt != nil {
+			s.statement(node.Stmt)
+		}
+	case *syntax.CoprocClause:
+		s.subshell().statement(node.Stmt)
+	default:
+		s.substitutions(node)
+	}
+}
+
+func (s *scope) binary(node *syntax.BinaryCmd) {
+	s.depth-- // a long list is not deep nesting
+	defer func() { s.depth++ }()
+	if node.Op == syntax.AndStmt || node.Op == syntax.OrStmt {
+		s.statement(node.X)
+		s.statement(node.Y)
+		return
+	}
+	before := len(s.commands)
+	s.subshell().statement(node.X)
+	receiver := s.subshell()
+	if receiver.input = Unknown; len(s.commands) > before {
+		receiver.input = printed(s.commands[len(s.commands)-1])
+	}
+	receiver.statement(node.Y)
+}
+
+// printed is what a command writes to a pipe, where that is plain to see.
+func printed(command Command) string {
+	switch {
+	case len(command.Args) == 1 && command.Args[0] == "cat" && command.Input != "":
+		return command.Input
+	case len(command.Args) > 1 && command.Args[0] == "echo" && !strings.HasPrefix(command.Args[1], "-"):
+		return strings.Join(command.Args[1:], " ")
+	case len(command.Args) == 2 && command.Args[0] == "printf" && !strings.Contains(command.Args[1], "%"):
+		return strings.ReplaceAll(command.Args[1], `\n`, "\n")
+	case lists(command):
+		return listing
+	}
+	return Unknown
+}
+
+func lists(command Command) bool {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(command.Args, func(arg string) bool { return slices.Contains(words, arg) })
+	}
+	return len(command.Args) > 0 && (command.Input == listing || slices.Contains([]string{"ls", "find", "fd"}, command.Args[0]) ||
+		command.Args[0] == "git" && has("ls-files", "--name-only", "status"))
+}
+
+func (s *scope) loop(node *syntax.ForClause) {
+	iteration, ok := node.Loop.(*syntax.WordIter)
+	if !ok {
+		s.statements(node.Do)
+		return
+	}
+	items, globbed := s.fields(iteration.Items)
+	if len(items) == 0 || len(items) > 200 {
+		items = []string{Unknown}
+	}
+	for _, item := range items {
+		if s.variables[iteration.Name.Value] = item; globbed {
+			s.variables[iteration.Name.Value] += globMark
+		}
+		s.statements(node.Do)
+	}
+}
+
+func (s *scope) redirections(command *Command, redirections []*syntax.Redirect) {
+	for _, redirection := range redirections {
+		if redirection.Op == syntax.Hdoc || redirection.Op == syntax.DashHdoc {
+			command.Input = s.document(redirection)
+			continue
+		}
+		targets, _ := s.fields([]*syntax.Word{redirection.Word})
+		target := strings.Join(targets, " ")
+		switch redirection.Op.String() {
+		case "<":
+			command.Reads, command.Input = append(command.Reads, target), Unknown
+		case "<<<":
+			command.Input = target
+		case ">>", "&>>", "<>":
+			command.Appends = append(command.Appends, target)
+		case "<&":
+		default:
+			if redirection.Op != syntax.DplOut || strings.Trim(target, "0123456789-") != "" {
+				command.Overwrites = append(command.Overwrites, target)
+			}
+		}
+	}
+}
+
+func (s *scope) emit(command Command) {
+	if len(command.Args)+len(command.Reads)+len(command.Overwrites)+len(command.Appends) > 0 {
+		s.commands = append(s.commands, command)
+	}
+}

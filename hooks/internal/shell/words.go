@@ -1,0 +1,178 @@
+package shell
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/cotenant/cotenant/internal/disk"
+)
+
+// globMark ends a loop variable's value that came from a pattern.
+const globMark = "\x02"
+
+// lookup knows the script's own variables, and the few that the agent's shell shares with its hook.
+func (s *scope) lookup(name string) string {
+	if value, set := s.variables[name]; set {
+		return value
+	}
+	switch name {
+	case "PWD":
+		return s.dir
+	case "IFS":
+		return ""
+	case "HOME", "TMPDIR", "CLAUDE_PROJECT_DIR":
+		if value := os.Getenv(name); value != "" {
+			return value
+		}
+	}
+	return Unknown
+}
+
+// expander returns a configuration whose substitutions have been judged already, and give only placeholders.
+func (s *scope) expander(node syntax.Node, globbed *bool) *expand.Config {
+	outputs := s.substitutions(node)
+	return &expand.Config{
+		Env:       expand.FuncEnviron(s.lookup),
+		ProcSubst: func(*syntax.ProcSubst) (string, error) { return os.DevNull, nil },
+		CmdSubst: func(w io.Writer, node *syntax.CmdSubst) error {
+			_, err := io.WriteString(w, outputs[node])
+			return err
+		},
+		ReadDir2: func(dir string) ([]fs.DirEntry, error) {
+			if *globbed = true; !Known(dir) {
+				return nil, nil
+			}
+			return os.ReadDir(dir)
+		},
+	}
+}
+
+// substitutions finds the commands inside a node, and what each substitution prints.
+func (s *scope) substitutions(node syntax.Node) map[*syntax.CmdSubst]string {
+	outputs := map[*syntax.CmdSubst]string{}
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst:
+			before := len(s.commands)
+			s.subshell().statements(node.Stmts)
+			if outputs[node] = Unknown; len(s.commands) > before {
+				outputs[node] = output(s.commands[len(s.commands)-1])
+			}
+			return false
+		case *syntax.ProcSubst:
+			s.subshell().statements(node.Stmts)
+			return false
+		}
+		return true
+	})
+	return outputs
+}
+
+func output(command Command) string {
+	switch strings.Join(command.Args, " ") {
+	case "pwd":
+		return command.Dir
+	case "git rev-parse --show-toplevel":
+		for dir := command.Dir; Known(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if disk.Exists(filepath.Join(dir, ".git")) {
+				return dir
+			}
+		}
+	case "mktemp", "mktemp -d":
+		return filepath.Join(os.TempDir(), "tmp.XXXXXXXXXX")
+	}
+	return strings.TrimRight(printed(command), "\n")
+}
+
+// expandSafely turns the library's errors and panics on odd input into "unknown".
+func expandSafely[T any](unknown T, do func() (T, error)) (result T) {
+	defer func() {
+		if recover() != nil {
+			result = unknown
+		}
+	}()
+	result, err := do()
+	if err != nil {
+		return unknown
+	}
+	return result
+}
+
+func (s *scope) fields(words []*syntax.Word) (fields []string, globbed bool) {
+	for _, word := range words {
+		config := s.expander(word, &globbed)
+		fields = append(fields, expandSafely([]string{Unknown}, func() ([]string, error) {
+			var some []string
+			for field, err := range expand.FieldsSeq(config, word) {
+				if some = append(some, field); err != nil || len(some) > 100_000 {
+					return []string{Unknown}, nil //nolint:nilerr // the word is unknown
+				}
+			}
+			return some, nil
+		})...)
+	}
+	for i, field := range fields {
+		if strings.Contains(field, globMark) {
+			fields[i], globbed = strings.ReplaceAll(field, globMark, ""), true
+		}
+	}
+	return fields, globbed
+}
+
+// document returns a heredoc's text. With a quoted delimiter it is taken as it stands.
+func (s *scope) document(redirection *syntax.Redirect) string {
+	if redirection.Hdoc == nil {
+		return "\n"
+	}
+	if delimiter := redirection.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
+		return redirection.Hdoc.Lit()
+	}
+	config := s.expander(redirection.Hdoc, new(bool))
+	return expandSafely(Unknown, func() (string, error) { return expand.Document(config, redirection.Hdoc) })
+}
+
+func (s *scope) assignments(assignments []*syntax.Assign) []string {
+	var pairs []string
+	for _, assignment := range assignments {
+		if assignment.Name == nil || assignment.Naked {
+			continue
+		}
+		value := ""
+		if assignment.Array != nil || assignment.Append {
+			s.substitutions(assignment)
+			value = Unknown
+		} else if assignment.Value != nil {
+			config := s.expander(assignment.Value, new(bool))
+			value = expandSafely(Unknown, func() (string, error) { return expand.Literal(config, assignment.Value) })
+		}
+		if len(value) > MaxSize {
+			value = Unknown
+		}
+		pairs = append(pairs, assignment.Name.Value+"="+value)
+	}
+	return pairs
+}
+
+func (s *scope) assign(pair string) {
+	name, value, _ := strings.Cut(pair, "=")
+	s.variables[name] = value
+}
+
+func (s *scope) call(command Command, call *syntax.CallExpr) {
+	pairs := s.assignments(call.Assigns)
+	command.Args, command.Globbed = s.fields(call.Args)
+	command.Fed = command.Fed || slices.ContainsFunc(command.Args, func(arg string) bool { return arg == listing })
+	if command.Env = append(command.Env, pairs...); len(call.Args) == 0 {
+		for _, pair := range pairs {
+			s.assign(pair)
+		}
+	}
+	s.run(command)
+}
