@@ -1,0 +1,149 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/provenance"
+)
+
+func (c *call) provenanceCommands() []*cli.Command {
+	const category = "1. whose is it"
+	return []*cli.Command{
+		c.command(category, spec{
+			name: "status", usage: "show uncommitted paths by whose they are", run: c.status,
+			flags:   []cli.Flag{boolFlag("watch", "keep the view up to date until interrupted")},
+			example: "cotenant status",
+		}),
+		c.command(category, spec{
+			name: "who", args: "PATH...", least: 1, most: -1, usage: "tell whose a change is, and on what evidence", run: c.who,
+			flags:   []cli.Flag{boolFlag("lines", "attribute each uncommitted line"), textFlag("probe", "watch a just-modified file for `DURATION` (default 500ms)")},
+			example: "cotenant who --lines notes.txt",
+		}),
+		c.command(category, spec{
+			name: "log", args: "[PATH...]", most: -1, usage: "show one timeline of commits, edits and ledger entries", run: c.log,
+			flags:   []cli.Flag{textFlag("since", "only the last `DURATION`, or \"start\" for since you began"), &cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Value: 100, Usage: "the newest `N` events"}},
+			example: "cotenant log --since 1h",
+		}),
+		c.command(category, spec{
+			name: "wait", args: "PATH...", least: 1, most: -1, usage: "return once nobody is writing the paths", run: c.wait,
+			flags:   []cli.Flag{textFlag("quiet-for", "how long they must be unchanged, as a `DURATION` (default 2s)")},
+			example: "cotenant wait notes.txt --quiet-for 100ms --timeout 1m",
+		}),
+		c.command(category, spec{
+			name: "related", args: "PATH", least: 1, most: 1, usage: "list the files that usually change with one", run: c.related,
+			flags:   []cli.Flag{boolFlag("rebuild", "learn the whole history again")},
+			example: "cotenant related notes.txt",
+		}),
+		c.command(category, spec{
+			name: "run", args: "[PATH...] -- COMMAND...", most: -1, wraps: true, usage: "run a script as yourself and record what it changes", run: c.run,
+			about:   "Changes under the PATHs are certainly yours; any others only likely.",
+			example: "cotenant run notes.txt -- sh -c 'echo more >> notes.txt'",
+		}),
+		c.command(category, spec{
+			name: "adopt", args: "PATH...", most: -1, usage: "make unknown or an inactive writer's changes yours", run: c.adopt,
+			flags:   []cli.Flag{textFlag("from", "only the changes of `WRITER`; all of them if no path is given"), boolFlag("take", "even an active writer's")},
+			example: "cotenant adopt notes.txt",
+		}),
+	}
+}
+
+func (c *call) who() error {
+	probe, err := c.duration("probe", 500*time.Millisecond)
+	if err != nil {
+		return err
+	}
+	answer, err := provenance.Who(c.ctx, c.caller, c.args, provenance.WhoOptions{Lines: c.Bool("lines"), Probe: probe})
+	return show(c, answer, err, func() {
+		for i, verdict := range answer.Paths {
+			if i > 0 {
+				c.printf("\n")
+			}
+			c.printVerdict(c.typed(answer.Root)(verdict.Path), verdict)
+		}
+	})
+}
+
+func describeOwner(owner provenance.Owner, writers []string, confidence provenance.Confidence) string {
+	names := writer.Labels(writers)
+	switch owner {
+	case provenance.NoOwner:
+		return "no uncommitted change"
+	case provenance.Unknown:
+		return "writer unknown"
+	case provenance.You:
+		return fmt.Sprintf("yours (%s)", confidence)
+	case provenance.Shared:
+		if len(writers) == 1 {
+			names += " and an unknown writer"
+		}
+		return fmt.Sprintf("shared by %s (%s)", names, confidence)
+	}
+	return fmt.Sprintf("by %s (%s)", names, confidence)
+}
+
+func (c *call) printVerdict(name string, verdict provenance.Verdict) {
+	colours := c.palette()
+	c.printf("%s: %s, %s, %s\n", colours.paint(bold, name), verdict.State, text.Block(describeOwner(verdict.Owner, verdict.Writers, verdict.Confidence)), verdict.Activity)
+	for _, evidence := range verdict.Evidence {
+		c.printf("  %s %s\n", colours.paint(dim, fmt.Sprintf("%-7s %8s", evidence.Source, text.Ago(evidence.Time))), text.Name(evidence.Detail))
+	}
+	for _, line := range verdict.Lines {
+		sign := map[provenance.State]string{provenance.Added: "+", provenance.Deleted: "-", provenance.Modified: "~"}[line.Change]
+		who := cmp.Or(strings.Join(line.Writers, ","), "unknown")
+		if line.Owner == provenance.Shared {
+			who = "shared: " + who
+		}
+		c.printf("  %s%-4d %s %s\n", sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), fmt.Sprintf("%-16s", text.Name(who))), text.Block(line.Text))
+	}
+	c.printf("  %s: %s\n", colours.paint(bold, string(verdict.Advice)), text.Block(verdict.Next))
+}
+
+func (c *call) wait() error {
+	quietFor, err := c.duration("quiet-for", 2*time.Second)
+	if err == nil {
+		err = provenance.Wait(c.ctx, c.caller, c.args, quietFor)
+	}
+	return show(c, struct {
+		Quiet bool `json:"quiet"`
+	}{true}, err, func() {})
+}
+
+func (c *call) related() error {
+	relations, err := provenance.Related(c.ctx, c.caller, c.args[0], c.Bool("rebuild"))
+	return show(c, relations, err, func() {
+		if len(relations.Related) == 0 {
+			c.say("nothing has changed together with %s", text.Name(c.args[0]))
+		}
+		for _, relation := range relations.Related {
+			c.listPaths(fmt.Sprintf("%3.0f%% %4dx  ", 100*relation.Score, relation.Together), []string{relation.Path})
+		}
+	})
+}
+
+func (c *call) run() error {
+	cmd, err := c.program()
+	if err != nil {
+		return err
+	}
+	defer c.retain()
+	changes, err := provenance.Run(c.ctx, c.caller, c.args, cmd)
+	return show(c, struct {
+		Paths []provenance.Change `json:"paths"`
+	}{changes}, err, func() {})
+}
+
+func (c *call) adopt() error {
+	paths, err := provenance.Adopt(c.ctx, c.caller, provenance.AdoptOptions{Paths: c.args, From: c.String("from"), Take: c.Bool("take")})
+	return show(c, pathList{paths}, err, func() {
+		if c.listPaths("adopted ", paths); len(paths) == 0 {
+			c.say("nothing to adopt")
+		}
+	})
+}

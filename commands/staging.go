@@ -1,0 +1,167 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/staging"
+)
+
+func (c *call) stagingCommands() []*cli.Command {
+	const category = "2. commit and share"
+	take := func() cli.Flag { return boolFlag("take", "include other active writers' lines, after a snapshot") }
+	carry := func() cli.Flag {
+		return boolFlag("carry", "keep uncommitted changes on top of incoming ones, if they merge cleanly")
+	}
+	return []*cli.Command{
+		c.command(category, spec{
+			name: "add", args: "PATH...", most: -1, usage: "stage exactly the named files", run: c.add,
+			flags: []cli.Flag{take(), sweepFlag("A", "u", "update")}, example: "cotenant add notes.txt",
+		}),
+		c.command(category, spec{
+			name: "commit", args: "-m MESSAGE [PATH...]", most: -1, usage: "commit exactly the named files, or only your own changes", run: c.commit,
+			about: "Commits queue, run the repository's hooks behind the shield, and leave what others staged staged.",
+			flags: []cli.Flag{
+				&cli.StringSliceFlag{Name: "message", Aliases: []string{"m"}, KeepSpace: true, Usage: "a paragraph of the `MESSAGE`"},
+				textFlag("file", "read the message from `FILE`, or - for standard input", "F"),
+				boolFlag("mine", "commit only your changes, down to your lines in a shared file"), take(),
+				boolFlag("amend", "replace your own unpushed last commit"), boolFlag("dry-run", "only say what would be committed"),
+				boolFlag("no-verify", "skip the pre-commit and commit-msg hooks", "n"),
+				textFlag("rewrite-ledger", "let a ledger lose or change lines, for `REASON`"), sweepFlag("a"),
+			},
+			example: "cotenant commit -m 'Add notes' notes.txt\ncotenant commit -m 'My part' --mine",
+		}),
+		c.command(category, spec{
+			name: "pull", usage: "fetch and rebase in a dirty tree, without a stash", run: c.pull,
+			flags: []cli.Flag{
+				carry(), boolFlag("resolve", "settle a conflict between commits in a scratch worktree, and print its path"),
+				boolFlag("continue", "finish after editing the scratch worktree"), boolFlag("abort", "give the scratch worktree up"),
+			},
+			example: "cotenant pull --carry",
+		}),
+		c.command(category, spec{
+			name: "push", usage: "pull, then push; never forces", run: c.push, flags: []cli.Flag{carry()}, example: "cotenant push",
+		}),
+		c.command(category, spec{
+			name: "preflight", args: "[PATH...] [-- COMMAND...]", most: -1, wraps: true, usage: "check that the tree equals its upstream, before a deploy", run: c.preflight,
+			flags:   []cli.Flag{boolFlag("export", "run the command in a temporary checkout of the upstream instead")},
+			example: "cotenant preflight --export -- ls",
+		}),
+	}
+}
+
+func (c *call) pathsOrSweep() []string {
+	if c.Bool("all") && len(c.args) == 0 {
+		return []string{":/"}
+	}
+	return c.args
+}
+
+func (c *call) add() error {
+	paths, err := staging.Add(c.ctx, c.caller, staging.AddOptions{Paths: c.pathsOrSweep(), Take: c.Bool("take")})
+	return show(c, pathList{paths}, err, func() {
+		if c.listPaths("staged ", paths); len(paths) == 0 {
+			c.say("nothing to stage: no changes there")
+		}
+	})
+}
+
+func (c *call) commitMessage() (string, error) {
+	if !c.IsSet("file") {
+		return strings.Join(c.StringSlice("message"), "\n\n"), nil
+	}
+	if err := c.atMostOne("message", "file"); err != nil {
+		return "", err
+	}
+	input := c.stdin
+	if name := c.String("file"); name != "-" {
+		file, err := os.Open(disk.From(c.caller.Dir, name))
+		if err != nil {
+			return "", fmt.Errorf("read the commit message: %w", err)
+		}
+		defer file.Close()
+		input = file
+	}
+	message, err := files.ReadInput(input)
+	return string(message), err
+}
+
+func (c *call) commit() error {
+	message, err := c.commitMessage()
+	if err != nil {
+		return err
+	}
+	result, err := staging.Commit(c.ctx, c.caller, staging.CommitOptions{
+		Paths: c.pathsOrSweep(), Message: message, Mine: c.Bool("mine"), Take: c.Bool("take"), Amend: c.Bool("amend"),
+		DryRun: c.Bool("dry-run"), NoVerify: c.Bool("no-verify"), RewriteLedger: c.String("rewrite-ledger"),
+	})
+	return show(c, result, err, func() {
+		switch {
+		case result.Commit != "":
+			c.say("[%s %s] %s", result.Branch, text.Short(result.Commit), result.Subject)
+		case len(result.Paths) > 0:
+			c.say("would commit on %s:", result.Branch)
+		default:
+			c.say("nothing to commit; see what has changed with: cotenant status")
+		}
+		c.listPaths("  ", result.Paths)
+		c.listPaths("left uncommitted: ", result.Left)
+	})
+}
+
+func (c *call) pull() error {
+	if err := c.atMostOne("resolve", "continue", "abort"); err != nil {
+		return err
+	}
+	pull := staging.Pull
+	switch {
+	case c.Bool("resolve"):
+		dir, err := staging.Resolve(c.ctx, c.caller)
+		return show(c, struct {
+			Worktree string `json:"worktree"`
+		}{dir}, err, func() { c.say("%s", dir) })
+	case c.Bool("abort"):
+		return show(c, struct{}{}, staging.Abort(c.ctx, c.caller), func() {})
+	case c.Bool("continue"):
+		pull = staging.Continue
+	}
+	result, err := pull(c.ctx, c.caller, staging.PullOptions{Carry: c.Bool("carry")})
+	return show(c, result, err, func() {
+		if result.Old == result.New {
+			c.say("%s is up to date with %s", result.Branch, result.Upstream)
+			return
+		}
+		c.say("%s is now at %s: %s in from %s, %s on top", result.Branch, text.Short(result.New),
+			text.Count(len(result.Paths), "file"), result.Upstream, text.Count(result.Replayed, "local commit"))
+	})
+}
+
+func (c *call) push() error {
+	result, err := staging.Push(c.ctx, c.caller, staging.PullOptions{Carry: c.Bool("carry")})
+	return show(c, result, err, func() {
+		c.say("pushed %s to %s", text.Count(len(result.Commits), "commit"), result.Upstream)
+		for _, commit := range result.Commits[max(0, len(result.Commits)-50):] {
+			c.say("  %s %s: %s", text.Short(commit.ID), cmp.Or(commit.Writer, commit.Author), commit.Subject)
+		}
+	})
+}
+
+func (c *call) preflight() error {
+	options := staging.PreflightOptions{Paths: c.args, Export: c.Bool("export")}
+	options.Command, _ = c.program() // it is optional
+	commit, err := staging.Preflight(c.ctx, c.caller, options)
+	return show(c, struct {
+		Commit string `json:"commit"`
+	}{commit}, err, func() {
+		if options.Command == nil {
+			c.say("safe to deploy: the same as the upstream, %s", text.Short(commit))
+		}
+	})
+}

@@ -1,0 +1,188 @@
+package commands
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cotenant/cotenant/internal/copies"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/undo"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+func (c *call) undoCommands() []*cli.Command {
+	const category = "4. take back"
+	dryRun := func() cli.Flag { return boolFlag("dry-run", "only show the difference") }
+	return []*cli.Command{
+		c.command(category, spec{
+			name: "checkpoint", usage: "open your next turn, which rewind can return to", run: c.checkpoint,
+			flags: []cli.Flag{
+				textFlag("message", "a `LABEL` for the turn", "m"),
+				&cli.IntFlag{Name: "boundary", Usage: "the conversation holds `N` messages now", DefaultText: "none"},
+				boolFlag("compacted", "open no turn, and forget the earlier boundaries"),
+			},
+			example: "cotenant checkpoint -m 'before the refactor'",
+			sub:     []*cli.Command{c.command("", spec{name: "list", usage: "list your turns, oldest first", run: c.listCheckpoints, example: "cotenant checkpoint list"})},
+		}),
+		c.command(category, spec{
+			name: "rewind", args: "TURN [PATH...]", most: -1, usage: "undo your uncommitted changes since a turn began, and keep everyone else's", run: c.rewind,
+			flags: []cli.Flag{dryRun(), boolFlag("undo", "take the last rewind back")}, example: "cotenant rewind 1 --dry-run",
+		}),
+		c.command(category, spec{
+			name: "discard", args: "PATH...", least: 1, most: -1, usage: "take back your uncommitted changes to files, after a snapshot", run: c.discard,
+			flags: []cli.Flag{dryRun(), boolFlag("take", "everybody's changes, not only yours")}, example: "cotenant discard notes.txt",
+		}),
+		c.command(category, spec{
+			name: "backup", args: "list|restore|prune", least: 1, usage: "list, restore and prune the copies that cotenant keeps", example: "cotenant backup list",
+			sub: []*cli.Command{
+				c.command("", spec{name: "list", args: "[PATH]", most: 1, usage: "list every copy, newest first", run: c.listBackups, example: "cotenant backup list notes.txt"}),
+				c.command("", spec{
+					name: "restore", args: "PATH [ID]", least: 1, most: 2, usage: "bring a copy back, first saving what it replaces", run: c.restore,
+					about: "Without ID, the newest copy that differs from the file.", example: "cotenant backup restore notes.txt",
+				}),
+				c.command("", spec{
+					name: "prune", usage: "apply retention now", run: c.prune, example: "cotenant backup prune",
+					flags: []cli.Flag{boolFlag("all", "remove every copy, except the only one of work discarded in the last seven days")},
+				}),
+			},
+		}),
+	}
+}
+
+func (c *call) checkpoint() error {
+	w, err := landing.Open(c.ctx, c.caller)
+	if err != nil {
+		return err
+	}
+	var result struct {
+		Turn int `json:"turn"`
+	}
+	if c.Bool("compacted") {
+		result.Turn = w.Journal.Writer(w.Writer).Turn
+		return show(c, result, w.Journal.DropBoundaries(w.Writer, 0), func() {})
+	}
+	var boundary *int
+	if c.IsSet("boundary") {
+		if boundary = new(c.Int("boundary")); *boundary < 0 {
+			return failure.New(failure.Usage, "--boundary cannot be negative")
+		}
+	}
+	defer copies.PruneLater(w)
+	result.Turn, _, err = undo.OpenTurn(c.ctx, w, c.String("message"), boundary)
+	return show(c, result, err, func() { c.say("turn %d", result.Turn) })
+}
+
+func (c *call) listCheckpoints() error {
+	w, err := landing.Open(c.ctx, c.caller)
+	if err != nil {
+		return err
+	}
+	checkpoints := undo.List(w)
+	return show(c, struct {
+		Checkpoints []undo.Checkpoint `json:"checkpoints"`
+	}{checkpoints}, nil, func() {
+		for _, turn := range checkpoints {
+			c.say("%3d  %8s  %-9s %s", turn.Turn, text.Ago(turn.Time), text.Count(len(turn.Paths), "file"), turn.Label)
+		}
+		if len(checkpoints) == 0 {
+			c.say("%s has no checkpoints", writer.Label(w.Writer))
+		}
+	})
+}
+
+func (c *call) rewind() error {
+	if c.Bool("undo") == (len(c.args) > 0) {
+		return failure.New(failure.Usage, "give either a turn to go back to, or --undo").Fix("see the turns: cotenant checkpoint list")
+	}
+	w, paths, err := landing.OpenPaths(c.ctx, c.caller, c.args[min(1, len(c.args)):])
+	if err != nil {
+		return err
+	}
+	if c.Bool("undo") {
+		result, err := undo.UndoRewind(c.ctx, w, c.Bool("dry-run"))
+		return c.showUndone("restored ", result, err)
+	}
+	turn, err := strconv.Atoi(c.args[0])
+	if err != nil {
+		return failure.New(failure.Usage, "%q is not a turn's number", c.args[0]).Fix("see the turns: cotenant checkpoint list")
+	}
+	result, err := undo.Rewind(c.ctx, w, undo.RewindOptions{Turn: turn, Paths: paths, DryRun: c.Bool("dry-run")})
+	return c.showUndone("rewound ", result, err)
+}
+
+func (c *call) discard() error {
+	w, paths, err := landing.OpenPaths(c.ctx, c.caller, c.args)
+	if err != nil {
+		return err
+	}
+	result, err := undo.Discard(c.ctx, w, paths, c.Bool("take"), c.Bool("dry-run"))
+	return c.showUndone("discarded changes to ", result, err)
+}
+
+func (c *call) showUndone(verb string, result *undo.Result, err error) error {
+	return show(c, result, err, func() {
+		switch {
+		case len(result.Paths) == 0:
+			c.say("nothing to take back")
+		case c.Bool("dry-run"):
+			c.printf("%s", text.Block(result.Diff))
+		default:
+			c.listPaths(verb, result.Paths)
+		}
+		for _, gap := range result.Gaps {
+			fmt.Fprintf(c.stderr, "cotenant: not covered: %s\n", text.Name(gap))
+		}
+	})
+}
+
+func (c *call) listBackups() error {
+	target, err := copies.Locate(c.ctx, c.caller, append(c.args, ".")[0])
+	if err != nil {
+		return err
+	}
+	backups := copies.Of(target)
+	if len(c.args) == 0 && !target.Outside {
+		backups = copies.Under(target.Workspace, ".")
+	} else if len(backups) == 0 {
+		backups = copies.Under(target.Workspace, target.Path)
+	}
+	return show(c, struct {
+		Backups []copies.Backup `json:"backups"`
+	}{backups}, nil, func() {
+		typed := c.typed(target.Repo.Root)
+		for _, one := range backups {
+			c.say("%-10s %8s  %s  (%s)", one.ID, text.Ago(one.Time), typed(one.Path), strings.TrimSuffix(one.Reason+", "+one.Writer, ", "))
+		}
+		if len(backups) == 0 {
+			c.say("no backups")
+		}
+	})
+}
+
+func (c *call) restore() error {
+	target, err := copies.Locate(c.ctx, c.caller, c.args[0])
+	if err != nil {
+		return err
+	}
+	restored, err := copies.Restore(c.ctx, target, append(c.args, "")[1])
+	return show(c, restored, err, func() {
+		c.say("restored %s from %s (%s, %s)", text.Name(c.args[0]), restored.ID, restored.Reason, text.Ago(restored.Time))
+	})
+}
+
+func (c *call) prune() error {
+	target, err := files.Locate(c.ctx, c.caller, ".")
+	if err != nil {
+		return err
+	}
+	pruned, err := copies.PruneAlone(c.ctx, target.Workspace, target.Outside, c.Bool("all"))
+	return show(c, pruned, err, func() {
+		c.say("removed %s; snapshots now take %.1f MiB", text.Count(pruned.Removed, "backup"), float64(pruned.KeptBytes)/(1<<20))
+	})
+}
