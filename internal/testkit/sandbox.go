@@ -1,0 +1,145 @@
+// Package testkit gives tests the real binary, real git and a private home.
+package testkit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Binary is the path of cotenant, built with failpoints. Main sets it.
+var Binary string
+
+// Main builds the binary and runs a package's tests. The package should import
+// commands, so that go test's cache notices a change in the product.
+func Main(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "cotenant-test-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(dir)
+	Binary = filepath.Join(dir, "cotenant")
+	build := exec.Command("go", "build", "-tags", "failpoints urfave_cli_no_docs osusergo", "-o", Binary, "github.com/cotenant/cotenant")
+	if out, err := build.CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "build cotenant: %v\n%s", err, out)
+		return 1
+	}
+	return m.Run()
+}
+
+// ProjectRoot returns the root of this checkout.
+func ProjectRoot() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Need skips the test unless each program is on PATH. CI fails on such a skip.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("missing program: %s", program)
+		}
+	}
+}
+
+// A Dir is a directory in a sandbox, with the environment that commands get there.
+type Dir struct {
+	T    testing.TB
+	Path string
+	Env  []string
+}
+
+// Sandbox returns an empty directory with a private home, and none of the caller's git or agent variables.
+func Sandbox(t testing.TB) *Dir {
+	t.Helper()
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := &Dir{T: t, Path: filepath.Join(top, "work"), Env: []string{
+		"HOME=" + filepath.Join(top, "home"), "TMPDIR=" + filepath.Join(top, "tmp"), "LC_ALL=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CEILING_DIRECTORIES=" + top, "PATH=" + filepath.Dir(Binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
+	}}
+	d.Write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"+
+		"[protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[advice]\ndetachedHead = false\n")
+	if err := errors.Join(os.Mkdir(d.Path, 0o777), os.Mkdir(filepath.Join(top, "tmp"), 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// Repo returns a sandbox holding a repository in which files a and b are committed.
+func Repo(t testing.TB) *Dir {
+	t.Helper()
+	return Sandbox(t).Init()
+}
+
+// Init makes the directory a repository in which files a and b are committed.
+func (d *Dir) Init(flags ...string) *Dir {
+	d.T.Helper()
+	d.Sh("git init -q " + strings.Join(flags, " ") + " . && printf 'a1\\na2\\na3\\n' >a && printf 'b1\\nb2\\nb3\\n' >b && git add a b && git commit -qm first")
+	return d
+}
+
+// Remote gives the repository a bare origin, and returns a second clone of it.
+func (d *Dir) Remote() *Dir {
+	d.T.Helper()
+	d.Sh("git init -q --bare ../origin.git && git remote add origin ../origin.git && git push -qu origin main && git clone -q ../origin.git ../peer")
+	return d.In("../peer")
+}
+
+// EachGit runs a test with the git on PATH, and with the current one in the directory COTENANT_TEST_NEW_GIT.
+func EachGit(t *testing.T, test func(t *testing.T, sandbox *Dir)) {
+	t.Run("system git", func(t *testing.T) { t.Parallel(); test(t, Sandbox(t)) })
+	t.Run("current git", func(t *testing.T) { t.Parallel(); test(t, Sandbox(t).NewGit()) })
+}
+
+// NewGit puts a current git first on PATH, or skips the test.
+func (d *Dir) NewGit() *Dir {
+	dir := os.Getenv("COTENANT_TEST_NEW_GIT")
+	if dir == "" {
+		d.T.Skip("missing program: a current git; set COTENANT_TEST_NEW_GIT to its directory")
+	}
+	return d.With("PATH=" + strings.Join([]string{filepath.Dir(Binary), dir, os.Getenv("PATH")}, string(os.PathListSeparator)))
+}
+
+// In returns another directory of the same sandbox.
+func (d *Dir) In(path string) *Dir { return &Dir{d.T, filepath.Join(d.Path, path), d.Env} }
+
+// With adds variables.
+func (d *Dir) With(variables ...string) *Dir {
+	return &Dir{d.T, d.Path, slices.Concat(d.Env, variables)}
+}
+
+// As runs commands as a named writer.
+func (d *Dir) As(writer string) *Dir { return d.With("COTENANT_WRITER=" + writer) }
+
+// Write writes a file, making its directories. One that starts with #! is executable.
+func (d *Dir) Write(path, content string) {
+	d.T.Helper()
+	path, mode := filepath.Join(d.Path, path), os.FileMode(0o644)
+	if strings.HasPrefix(content, "#!") {
+		mode = 0o755
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), mode)); err != nil {
+		d.T.Fatal(err)
+	}
+}
+
+// Read returns a file's content.
+func (d *Dir) Read(path string) string {
+	d.T.Helper()
+	content, err := os.ReadFile(filepath.Join(d.Path, path))
+	if err != nil {
+		d.T.Fatal(err)
+	}
+	return string(content)
+}
