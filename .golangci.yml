@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [failpoints]
+  build-tags: [failpoints, bench]
 linters:
   default: standard
   enable: [errorlint, misspell, unconvert]
