@@ -1,0 +1,153 @@
+//go:build bench && unix
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+func shell(script string) []string { return []string{"sh", "-ec", script} }
+
+// together has every writer run a script some times. $w is the writer and $i the repeat.
+func together(times int, script string) []string {
+	return shell(fmt.Sprintf(`pids=; for w in $(seq %d); do (for i in $(seq %d); do %s; done) & pids="$pids $!"; done
+		for pid in $pids; do wait $pid; done`, *writers, times, script))
+}
+
+func (l *lab) rows() []row {
+	size := fmt.Sprint(*files, " files")
+	crowd := fmt.Sprint(*writers, " writers")
+	return []row{
+		{name: "`git add` + `git commit` with our hooks, 100 files", beside: "lefthook, one no-op", limit: 1.5,
+			sides: func() (side, side) { return l.hookedCommit(l.repository(100, 1)) }},
+		{name: "`git add` + `git commit` with our hooks, " + size, beside: "lefthook, one no-op", limit: 0.8,
+			sides: func() (side, side) { return l.hookedCommit(l.large()) }},
+		{name: "`status`, " + size + ", 200 dirty", beside: "`git status -uall`", limit: 1.3, sides: l.status},
+		{name: "`who FILE`, " + size, beside: "`git status` + `git log -1`", limit: 1.3, sides: l.who},
+		{name: "agent hook, read-only command, " + size, beside: "cc-safety-net", limit: 0.1, sides: l.agentHook},
+		{name: "`related`, learning 5000 commits", beside: "`git log --name-only`", limit: 2, slow: true, sides: l.related},
+		{name: "`append`, " + crowd + " x 20", beside: "`flock` + `echo` + `sync`", limit: 1.5, slow: true, sides: l.append},
+		{name: "`set`, " + crowd + " x 5, 750 entries", beside: "`flock` + `jq` + `sync` + `mv`", limit: 0.33, slow: true, sides: l.set},
+		{name: "`commit`, " + crowd + " x 10", beside: "`flock` + `git add` + `git commit`", limit: 3, slow: true, sides: l.commit},
+		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
+		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
+		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
+	}
+}
+
+// hookedCommit switches one repository between two hook directories, so that both sides do the same git work.
+func (l *lab) hookedCommit(dir string) (side, side) {
+	l.sh(dir, `printf 'pre-commit:\n  jobs:\n    - run: "true"\n' >lefthook.yml && git add lefthook.yml && git commit -qm lefthook
+		lefthook install && mv .git/hooks .git/theirs && mkdir .git/hooks && cotenant install && mv .git/hooks .git/ours`)
+	commit := shell("git add " + file(7) + " && git commit -qm change")
+	prepare := func(hooks string) string {
+		return "rm -f .git/hooks && ln -s " + hooks + " .git/hooks && echo more >>" + file(7)
+	}
+	return side{dir: dir, prepare: prepare("ours"), run: commit}, side{dir: dir, prepare: prepare("theirs"), run: commit}
+}
+
+// dirty has ten writers change 200 files, so that every one must be attributed.
+func (l *lab) dirty() string {
+	dir := l.large()
+	if l.sh(dir, "git status --short") == "" {
+		for writer := range 10 {
+			var paths []string
+			for n := range 20 {
+				paths = append(paths, file((writer*20+n)*(*files/200)))
+			}
+			l.sh(dir, fmt.Sprintf(`cotenant run --as w%d %s -- sh -c 'for f; do echo more >>$f; done' sh %[2]s`, writer, strings.Join(paths, " ")))
+		}
+		l.sh(dir, "sleep 2") // who watches a file that has only just changed
+	}
+	return dir
+}
+
+func (l *lab) status() (side, side) {
+	dir := l.dirty()
+	return side{dir: dir, run: []string{"cotenant", "status"}}, side{dir: dir, run: []string{"git", "status", "-uall"}}
+}
+
+func (l *lab) who() (side, side) {
+	dir, path := l.dirty(), file(*files/2)
+	return side{dir: dir, run: shell("cotenant who " + path)}, side{dir: dir, run: shell("git status -- " + path + "; git log -1 -- " + path)}
+}
+
+func payload(dir, event, tool, input string) string {
+	return fmt.Sprintf(`{"hook_event_name":%q,"session_id":"bench","transcript_path":"","cwd":%q,"tool_use_id":"1","tool_name":%q,"tool_input":%s}`, event, dir, tool, input)
+}
+
+func (l *lab) agentHook() (side, side) {
+	dir := l.dirty()
+	input := payload(dir, "PreToolUse", "Bash", `{"command":"git log --oneline | head -5"}`)
+	return side{dir: dir, input: input, run: []string{"cotenant", "hook", "claude"}}, side{dir: dir, input: input, run: []string{"cc-safety-net", "hook", "--claude-code"}}
+}
+
+func (l *lab) related() (side, side) {
+	dir := l.large()
+	return side{dir: dir, run: shell("cotenant related --rebuild " + file(7))}, side{dir: dir, run: shell("git log --name-only >/dev/null")}
+}
+
+func (l *lab) append() (side, side) {
+	dir := l.repository(100, 1)
+	return side{dir: dir, run: together(20, `cotenant append --as w$w ours.md "entry $w $i"`)},
+		side{dir: dir, run: together(20, `flock theirs.md sh -c "echo entry $w $i >>theirs.md; sync theirs.md"`)}
+}
+
+func (l *lab) set() (side, side) {
+	dir := l.repository(100, 1)
+	l.sh(dir, `jq -n '{skills: [range(750) | {key: "skill\(.)", value: {version: 1, path: "skills/\(.)/SKILL.md", tags: ["a", "b"]}}] | from_entries}' >ours.json; cp ours.json theirs.json`)
+	return side{dir: dir, run: together(5, `cotenant set --as w$w ours.json skills.skill$w.version --inc`)},
+		side{dir: dir, run: together(5, `flock .git/lock sh -c "jq '.skills.skill$w.version += 1' theirs.json >next.json && sync next.json && mv next.json theirs.json"`)}
+}
+
+func (l *lab) commit() (side, side) {
+	return side{dir: l.repository(100, 1), run: together(10, `echo $i >>w$w; cotenant commit --as w$w -m change w$w >/dev/null`)},
+		side{dir: l.repository(100, 1), run: together(10, `echo $i >>w$w; flock .git/lock sh -c "git add w$w && git commit -qm change"`)}
+}
+
+func (l *lab) appendToLarge() (side, side) {
+	dir := l.repository(100, 1)
+	l.sh(dir, "yes 'an old entry' | head -c 104857610 >large.md && : >empty.md && sync")
+	return side{dir: dir, run: []string{"cotenant", "append", "large.md", "entry"}}, side{dir: dir, run: []string{"cotenant", "append", "empty.md", "entry"}}
+}
+
+// aged makes a repository whose journal has seen ten writers' edits of 100 files. Only the last round is uncommitted.
+// The edits go through the library, as 100,000 processes would take too long.
+func (l *lab) aged(edits int) string {
+	dir := l.repository(100, 1)
+	for n := range edits {
+		if n == edits-100 {
+			l.sh(dir, "git commit -qam old --allow-empty")
+		}
+		w, err := workspace.Open(context.Background(), workspace.Caller{Dir: dir, Writer: fmt.Sprint("w", (n+n/100)%10)})
+		check(err)
+		path := file(n % 100)
+		before, err := snapshot.Read(w.Repo.Abs(path))
+		after := snapshot.NewFile(fmt.Appendf(nil, "%sedit %d\n", strings.Repeat(path+"\n", 20), n/100), before.Mode)
+		check(errors.Join(err, os.WriteFile(w.Repo.Abs(path), after.Content, 0o644), w.Store.Put(before), w.Store.Put(after)))
+		w.Record(context.Background(), journal.Event{Kind: journal.Edit, Path: path, Before: before.Version, After: after.Version})
+	}
+	l.sh(dir, "cotenant backup prune && sync")
+	return dir
+}
+
+func (l *lab) statusAfterEvents() (side, side) {
+	return side{dir: l.aged(100_000), run: []string{"cotenant", "status"}}, side{dir: l.aged(1000), run: []string{"cotenant", "status"}}
+}
+
+func (l *lab) hookAfterEdits() (side, side) {
+	edit := func(dir string) side {
+		input := fmt.Sprintf(`{"file_path":%q}`, file(7))
+		return side{dir: dir, run: shell(fmt.Sprintf("echo '%s' | cotenant hook claude; echo more >>%s; echo '%s' | cotenant hook claude",
+			payload(dir, "PreToolUse", "Edit", input), file(7), payload(dir, "PostToolUse", "Edit", input)))}
+	}
+	return edit(l.aged(10_000)), edit(l.aged(100))
+}
