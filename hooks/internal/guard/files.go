@@ -53,9 +53,9 @@ func (t *Tree) refuseLoss(what string, unowned, all []*workspace.File) error {
 		refusal.Show(fmt.Sprintf("  and %d more\n", len(unowned)-8))
 	}
 	if len(own) > 0 {
-		refusal.Fix("to take back only your own changes: cotenant discard %s", t.Arguments(own...))
+		refusal.Fix("to take back only your own changes: %s", t.offer("discard", own...))
 	}
-	return refusal.Fix("only if the person wants it gone, after a snapshot: cotenant discard --take %s", t.Arguments(theirs...))
+	return refusal.Fix("only if the person wants it gone, after a snapshot: %s", t.offer("discard --take", theirs...))
 }
 
 // remove judges deleting or moving away what is at a path.
@@ -143,8 +143,8 @@ func (t *Tree) refuseLedgerRewrite(what, path string) error {
 		return nil
 	}
 	return deny("%s is a ledger, and %s would rewrite it", t.Shown(path), what).
-		Fix("add an entry: cotenant append %s TEXT", t.Arguments(path)).
-		Fix("for a typo or a rotation: cotenant write %s --rewrite-ledger REASON", t.Arguments(path))
+		Fix("add an entry: %s TEXT", t.offer("append", path)).
+		Fix("for a typo or a rotation: %s --rewrite-ledger REASON", t.offer("write", path))
 }
 
 // An Edit is a change that an agent's tool is about to make to one file.
@@ -176,7 +176,7 @@ func (t *Tree) JudgeEdit(edit Edit) error {
 
 func (t *Tree) refuseLive(path string) error {
 	if _, reason := t.Liveness(false).Why(path, t.Journal.Latest(path)); reason != "" && !t.Config.Communal(path) {
-		return deny("%s is being written: %s", t.Shown(path), reason).Fix("work on something else, or wait and then read it again: cotenant wait %s", t.Arguments(path))
+		return deny("%s is being written: %s", t.Shown(path), reason).Fix("work on something else, or wait and then read it again: %s", t.offer("wait", path))
 	}
 	return nil
 }
@@ -192,7 +192,7 @@ func (t *Tree) checkRead(path string, now snapshot.File) (bool, error) {
 		return false, nil
 	}
 	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.Shown(path), by).
-		Fix("read it again, then redo your change: cotenant read %s", t.Arguments(path))
+		Fix("read it again, then redo your change: %s", t.offer("read", path))
 }
 
 // write judges a shell command's change to one file.
@@ -233,7 +233,7 @@ func (s *Session) write(ctx context.Context, command shell.Command, what, file s
 	}
 	if err = tree.destroy(ctx, what, status.Entries); failure.Is(err, failure.Refused) {
 		refusal := failure.From(err)
-		refusal.Fixes = append([]string{"read it first, and keep what is there: cotenant read " + tree.Arguments(path)}, refusal.Fixes...)
+		refusal.Fixes = append([]string{"read it first, and keep what is there: " + tree.offer("read", path)}, refusal.Fixes...)
 		return refusal
 	}
 	return err

@@ -157,7 +157,7 @@ func refuseAutostash() error {
 // pathspecs returns the typed ones, or the whole tree for a command that is fed its files.
 // It reports false if they cannot be told.
 func (g *gitCall) pathspecs(typed []string) ([]string, bool) {
-	if g.command.Fed || g.Has("pathspec-from-file") {
+	if slices.ContainsFunc(typed, shell.Fed) || g.Has("pathspec-from-file") {
 		return []string{":/"}, true
 	}
 	return typed, !slices.ContainsFunc(typed, func(spec string) bool { return !shell.Known(spec) })
@@ -197,14 +197,15 @@ func (g *gitCall) add(ctx context.Context) error {
 	if g.Has("dry-run", "patch", "interactive", "edit", "intent-to-add", "refresh") || len(g.Operands) == 0 && !g.Has("all", "update", "pathspec-from-file", "no-ignore-removal") {
 		return nil
 	}
-	return g.checkSweep(ctx, "cotenant add")
+	return g.checkSweep(ctx, "add")
 }
 
 func (g *gitCall) commit(ctx context.Context) error {
 	if g.Has("dry-run", "short", "porcelain", "long") {
 		return nil
 	}
-	if g.Has("amend") {
+	amendsOwn := g.committed
+	if g.committed = true; g.Has("amend") && !amendsOwn {
 		if err := rules.CheckAmend(ctx, g.Workspace); err != nil && g.Repo.Operation(ctx) == "" {
 			return err
 		}
@@ -212,7 +213,7 @@ func (g *gitCall) commit(ctx context.Context) error {
 	if !g.Has("all") && len(g.Operands) == 0 || g.Has("patch", "interactive") {
 		return nil
 	}
-	return g.checkSweep(ctx, "cotenant commit -m MESSAGE")
+	return g.checkSweep(ctx, "commit -m MESSAGE")
 }
 
 func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
@@ -248,7 +249,7 @@ func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 		}
 	}
 	return deny("this git %s is a sweep: it takes files without naming them, and other writers share this tree", g.Verb).
-		Show(rules.ListOwners(g.Workspace, files[:min(len(files), 8)])).Fix("name your files: %s %s", instead, g.Arguments(own...))
+		Show(rules.ListOwners(g.Workspace, files[:min(len(files), 8)])).Fix("name your files: %s", g.offer(instead, own...))
 }
 
 func (g *gitCall) push(ctx context.Context) error {

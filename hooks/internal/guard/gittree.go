@@ -3,7 +3,9 @@ package guard
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -36,7 +38,7 @@ func (g *gitCall) reset(ctx context.Context) error {
 			return err
 		}
 	}
-	if target == "" {
+	if target == "" || g.committed && slices.Contains([]string{"HEAD~", "HEAD~1", "HEAD^"}, g.Operands[0]) {
 		return nil
 	}
 	// Taking back one's own unpushed commits rewrites nobody else's history.
@@ -68,7 +70,7 @@ func (g *gitCall) checkout(ctx context.Context) error {
 	case g.Has("patch"):
 		g.Anywhere = true
 		return nil
-	case len(operands) == 0 || g.Dashes == 0 || g.command.Fed && len(operands) == 1:
+	case len(operands) == 0 || g.Dashes == 0 || shell.Fed(operands[0]):
 	case g.Dashes > 0 || creates || operands[0] == "-" || g.namesCommit(ctx, operands[0]):
 		source, operands = operands[0], operands[1:]
 	}
@@ -194,9 +196,15 @@ func (g *gitCall) stash(ctx context.Context) error {
 		if g.Has("all") {
 			return deny("git stash --all would take ignored files off the disk, which may be anybody's").Fix("name your own files: git stash push -- FILE...")
 		}
-		return g.wipe(ctx, "git stash", pathspecs, func(entry git.Entry) bool {
+		before := len(g.Doomed)
+		err := g.wipe(ctx, "git stash", pathspecs, func(entry git.Entry) bool {
 			return tracked(entry) && (entry.Staged != '.' || !g.Has("staged")) || entry.Untracked && g.Has("include-untracked")
 		})
+		// With nothing to take, git makes no stash, and a later pop gets somebody else's.
+		if len(g.Doomed) > before || g.Anywhere || len(g.Named) > 0 {
+			g.stashed++
+		}
+		return err
 	}
 	action, which := g.Operands[0], "stash@{0}"
 	if last := g.Operands[len(g.Operands)-1]; len(g.Operands) > 1 && (action != "branch" || len(g.Operands) > 2) {
@@ -209,8 +217,15 @@ func (g *gitCall) stash(ctx context.Context) error {
 	switch {
 	case action == "clear":
 		selection = []string{"--walk-reflogs", "--ignore-missing", "refs/stash", "--"}
-	case action != "pop" && action != "drop" && action != "branch" || !shell.Known(which) || g.Stashes: // or it pops what it has just stashed
+	case action != "pop" && action != "drop" && action != "branch" || !shell.Known(which):
 		return nil
+	case g.stashed > 0: // its own new stashes lie on top
+		depth, _ := strconv.Atoi(strings.Trim(which, "stash@{}"))
+		if depth < g.stashed {
+			g.stashed--
+			return nil
+		}
+		selection[2] = fmt.Sprintf("stash@{%d}", depth-g.stashed)
 	}
 	stashes, _ := g.Repo.Log(ctx, selection...) // git will say if there is none
 	for _, stash := range stashes {

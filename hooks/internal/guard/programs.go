@@ -3,7 +3,6 @@ package guard
 import (
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,14 +12,13 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
 )
 
 // readOnly lists the programs that write no file except through a redirection.
 const readOnly = " : [ true false test echo printf pwd ls tree stat file wc du df date cal sleep whoami id uname hostname which type whereis " +
 	"basename dirname realpath readlink grep egrep fgrep rg ag diff cmp comm cut tr paste column fold rev tac od hexdump strings " +
 	"md5sum sha1sum sha256sum shasum cksum jq ps pgrep top free uptime printenv set unset export exit return wait kill pkill seq expr " +
-	"nproc man lsof mkdir rmdir shift shopt umask alias ulimit getconf tput clear yes history "
+	"nproc man lsof mkdir rmdir shift shopt umask alias ulimit getconf tput clear yes history cloc tokei locale base32 sha512sum zcat zgrep "
 
 // viewers show a file's content, so that the writer has read it.
 const viewers = " cat head tail less more bat nl "
@@ -223,57 +221,20 @@ func (s *Session) format(ctx context.Context, command shell.Command, flags []str
 	return s.each(ctx, command, command.Program(), files, editing)
 }
 
-// find judges a deletion whose only tests are -name and -type. Any other passes after a snapshot.
-func (s *Session) find(ctx context.Context, command shell.Command) error {
-	args := command.Args[1:]
-	split := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
-	if split < 0 {
-		return nil
-	}
-	roots, tests := args[:split], args[split:]
-	end := slices.IndexFunc(tests, func(arg string) bool { return arg == "-delete" || arg == "-exec" })
-	if end < 0 || tests[end] == "-exec" && (end+1 == len(tests) || tests[end+1] != "rm") {
-		return nil
-	}
-	s.anywhere(ctx, command)
-	var names []string
-	for pair := range slices.Chunk(tests[:end], 2) {
-		if len(pair) < 2 || pair[0] != "-name" && (pair[0] != "-type" || pair[1] != "f") {
-			return nil
-		} else if pair[0] == "-name" {
-			names = append(names, pair[1])
-		}
-	}
-	if len(roots) == 0 {
-		roots = []string{"."}
-	}
-	for _, root := range roots {
-		tree, dir := s.Locate(ctx, command.Path(root), true)
-		if tree == nil || !s.checking {
-			continue
-		}
-		status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{dir}})
-		if err != nil {
-			return err
-		}
-		matching := slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
-			return !disk.Exists(tree.Repo.Abs(entry.Path)) ||
-				slices.ContainsFunc(names, func(name string) bool { matched, _ := path.Match(name, path.Base(entry.Path)); return !matched })
-		})
-		if err := tree.destroy(ctx, "find", matching); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *Session) cotenant(ctx context.Context, command shell.Command) error {
-	if tree := s.TreeAt(ctx, command.Dir); tree != nil {
+	tree := s.TreeAt(ctx, command.Dir)
+	if tree != nil {
 		tree.Nested = true
 	}
 	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= timeout= no-verify,n").Parse(command.Args[1:])
-	if s.checking && len(parsed.Operands) > 0 && parsed.Operands[0] == "commit" && parsed.Has("no-verify") {
+	if !s.checking || len(parsed.Operands) == 0 || parsed.Operands[0] != "commit" {
+		return nil
+	}
+	if parsed.Has("no-verify") {
 		return skipsHooks("--no-verify")
+	}
+	if tree != nil {
+		tree.committed = true
 	}
 	return nil
 }

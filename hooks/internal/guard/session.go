@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
@@ -43,6 +44,22 @@ type Tree struct {
 	Switches bool
 	Stashes  bool
 	Nested   bool // it runs git or cotenant, which may ask what it has done so far
+
+	// What earlier parts of the same command will have done.
+	committed bool
+	stashed   int
+
+	isHome func() bool // the caller stands in this tree
+}
+
+// offer returns a cotenant command on paths that works from where the caller stands.
+func (t *Tree) offer(command string, paths ...string) string {
+	if t.isHome() {
+		return "cotenant " + command + " " + t.Arguments(paths...)
+	}
+	there := *t.Workspace
+	there.Dir = t.Repo.Root
+	return "cotenant -C " + text.Quote(there.Dir) + " " + command + " " + there.Arguments(paths...)
 }
 
 // Summary says in a few words why the command passes.
@@ -83,8 +100,9 @@ func (s *Session) TreeAt(ctx context.Context, dir string) *Tree {
 	if s.trees[repo.Root] == nil {
 		w := workspace.New(s.console, repo, workspace.LenientConfig(s.console, repo.Root), s.identity, s.dir)
 		w.Passive = true
-		s.trees[repo.Root] = &Tree{Workspace: w, Moves: map[string]string{}}
-		s.Trees = append(s.Trees, s.trees[repo.Root])
+		tree := &Tree{Workspace: w, Moves: map[string]string{}}
+		tree.isHome = func() bool { return s.TreeAt(ctx, s.dir) == tree }
+		s.trees[repo.Root], s.Trees = tree, append(s.Trees, tree)
 	}
 	s.trees[dir] = s.trees[repo.Root]
 	return s.trees[dir]

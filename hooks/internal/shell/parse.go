@@ -11,7 +11,8 @@ import (
 )
 
 // Unknown stands in a word for text that only running the command would tell.
-const Unknown = "\x00"
+// It is a Unicode noncharacter: a NUL would be dropped from a substitution's output.
+const Unknown = "\uFDD0"
 
 // listing stands for the output of a command that lists files.
 const listing = Unknown + "\x01"
@@ -22,10 +23,14 @@ const (
 	maxOpeners  = 50_000 // the parser recurses on each, and a stack overflow cannot be recovered from
 	maxDepth    = 100
 	maxCommands = 2000
+	maxExpanded = 32 << 20 // bytes of words, in all
 )
 
 // Known reports whether a word's text is certain.
 func Known(word string) bool { return !strings.Contains(word, Unknown) }
+
+// Fed reports whether a word stands for a list of files, from xargs, find or a substitution.
+func Fed(word string) bool { return strings.Contains(word, listing) }
 
 // A Command is one program run, or with no Args only redirections.
 type Command struct {
@@ -37,7 +42,6 @@ type Command struct {
 	Overwrites []string
 	Appends    []string
 	Globbed    bool // the shell expanded a pattern in its arguments
-	Fed        bool // it is given a list of files: by xargs, find or a substitution
 	Background bool
 }
 
@@ -53,6 +57,7 @@ type findings struct {
 	functions map[string]*syntax.Stmt
 	depth     int
 	steps     int
+	expanded  int
 }
 
 // A scope is the state that a subshell copies.
@@ -63,7 +68,8 @@ type scope struct {
 	variables  map[string]string
 	exported   []string
 	input      string
-	fed        bool
+	parameters []string
+	tested     bool // a failure of the present command would be noticed
 	background bool
 }
 
@@ -86,8 +92,7 @@ func (s *scope) script(script string) {
 		return
 	}
 	// The shell runs the lines before a syntax error, so those are still judged.
-	source := strings.NewReader(strings.ReplaceAll(script, Unknown, "${cotenant_unknown}"))
-	for statement, err := range syntax.NewParser().StmtsSeq(source) {
+	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(script)) {
 		if err != nil {
 			s.opaque()
 			return
@@ -105,7 +110,7 @@ func (s *scope) statements(groups ...[]*syntax.Stmt) {
 func (s *scope) statement(statement *syntax.Stmt) {
 	s.depth++
 	defer func() { s.depth-- }()
-	if s.steps++; s.depth > maxDepth || s.steps > 5*maxCommands || len(s.commands) >= maxCommands {
+	if s.steps++; s.depth > maxDepth || s.steps > 5*maxCommands || len(s.commands) >= maxCommands || s.expanded > maxExpanded {
 		s.opaque()
 		return
 	}
@@ -113,7 +118,7 @@ func (s *scope) statement(statement *syntax.Stmt) {
 		s = s.subshell()
 		s.background = true
 	}
-	command := Command{Dir: s.dir, Input: s.input, Fed: s.fed, Background: s.background, Env: slices.Clone(s.exported)}
+	command := Command{Dir: s.dir, Input: s.input, Background: s.background, Env: slices.Clone(s.exported)}
 	s.redirections(&command, statement.Redirs)
 	if call, ok := statement.Cmd.(*syntax.CallExpr); ok {
 		s.call(command, call)
@@ -134,7 +139,8 @@ func (s *scope) compound(node syntax.Command) {
 		s.statements(node.Stmts)
 	case *syntax.IfClause:
 		for ; node != nil; node = node.Else {
-			s.statements(node.Cond, node.Then)
+			s.test(node.Cond...)
+			s.statements(node.Then)
 		}
 	case *syntax.WhileClause:
 		s.statements(node.Cond, node.Do)
@@ -165,11 +171,19 @@ func (s *scope) compound(node syntax.Command) {
 	}
 }
 
+// test runs statements whose status decides what comes next.
+func (s *scope) test(statements ...*syntax.Stmt) {
+	tested := s.tested
+	s.tested = true
+	s.statements(statements)
+	s.tested = tested
+}
+
 func (s *scope) binary(node *syntax.BinaryCmd) {
 	s.depth-- // a long list is not deep nesting
 	defer func() { s.depth++ }()
 	if node.Op == syntax.AndStmt || node.Op == syntax.OrStmt {
-		s.statement(node.X)
+		s.test(node.X)
 		s.statement(node.Y)
 		return
 	}

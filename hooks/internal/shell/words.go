@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/internal/disk"
 )
 
@@ -35,11 +37,25 @@ func (s *scope) lookup(name string) string {
 	return Unknown
 }
 
+// Get and Each make a scope the environment of an expansion.
+func (s *scope) Get(name string) expand.Variable {
+	if (name == "@" || name == "*") && s.parameters != nil {
+		return expand.Variable{Set: true, Kind: expand.Indexed, List: s.parameters}
+	}
+	value := s.lookup(name)
+	if s.expanded += len(value); s.expanded > maxExpanded {
+		value = Unknown
+	}
+	return expand.Variable{Set: name != "IFS" || value != "", Kind: expand.String, Str: value}
+}
+
+func (s *scope) Each(func(string, expand.Variable) bool) {}
+
 // expander returns a configuration whose substitutions have been judged already, and give only placeholders.
 func (s *scope) expander(node syntax.Node, globbed *bool) *expand.Config {
 	outputs := s.substitutions(node)
 	return &expand.Config{
-		Env:       expand.FuncEnviron(s.lookup),
+		Env:       s,
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { return os.DevNull, nil },
 		CmdSubst: func(w io.Writer, node *syntax.CmdSubst) error {
 			_, err := io.WriteString(w, outputs[node])
@@ -85,8 +101,13 @@ func output(command Command) string {
 				return dir
 			}
 		}
-	case "mktemp", "mktemp -d":
-		return filepath.Join(os.TempDir(), "tmp.XXXXXXXXXX")
+	}
+	if command.Program() == "mktemp" {
+		parsed := options.Spec(",p= tmpdir? suffix=").Parse(command.Args[1:])
+		if len(parsed.Operands) > 0 && !parsed.Has("t", "p", "tmpdir") {
+			return command.Path(parsed.Operands[0])
+		}
+		return command.Path(cmp.Or(parsed.Value("p"), parsed.Value("tmpdir"), os.TempDir()) + "/tmp.XXXXXXXXXX")
 	}
 	return strings.TrimRight(printed(command), "\n")
 }
@@ -107,16 +128,21 @@ func expandSafely[T any](unknown T, do func() (T, error)) (result T) {
 
 func (s *scope) fields(words []*syntax.Word) (fields []string, globbed bool) {
 	for _, word := range words {
-		config := s.expander(word, &globbed)
-		fields = append(fields, expandSafely([]string{Unknown}, func() ([]string, error) {
+		isPattern := false
+		config := s.expander(word, &isPattern)
+		some := expandSafely([]string{Unknown}, func() ([]string, error) {
 			var some []string
 			for field, err := range expand.FieldsSeq(config, word) {
-				if some = append(some, field); err != nil || len(some) > 100_000 {
+				some, s.expanded = append(some, field), s.expanded+len(field)+32
+				if err != nil || s.expanded > maxExpanded {
 					return []string{Unknown}, nil //nolint:nilerr // the word is unknown
 				}
 			}
 			return some, nil
-		})...)
+		})
+		// A pattern that matches nothing stays a name, as in app/[id]/page.tsx.
+		globbed = globbed || isPattern && slices.ContainsFunc(some, func(field string) bool { return !strings.ContainsAny(field, "*?[") })
+		fields = append(fields, some...)
 	}
 	for i, field := range fields {
 		if strings.Contains(field, globMark) {
@@ -168,7 +194,6 @@ func (s *scope) assign(pair string) {
 func (s *scope) call(command Command, call *syntax.CallExpr) {
 	pairs := s.assignments(call.Assigns)
 	command.Args, command.Globbed = s.fields(call.Args)
-	command.Fed = command.Fed || slices.ContainsFunc(command.Args, func(arg string) bool { return arg == listing })
 	if command.Env = append(command.Env, pairs...); len(call.Args) == 0 {
 		for _, pair := range pairs {
 			s.assign(pair)

@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +32,7 @@ func (c Command) Program() string {
 
 // Path makes a word absolute. The result holds Unknown if the word or the directory does.
 func (c Command) Path(word string) string {
-	if !Known(word) {
+	if !Known(word) || !Known(c.Dir) && !filepath.IsAbs(word) {
 		return Unknown
 	}
 	return disk.From(c.Dir, word)
@@ -44,7 +45,7 @@ func (s *scope) run(command Command) {
 	program := command.Program()
 	spec, wraps := wrappers[program]
 	body, isFunction := s.functions[program]
-	builtin := slices.Contains([]string{"cd", "pushd", "popd", "eval", "read"}, program)
+	builtin := slices.Contains([]string{"cd", "pushd", "popd", "eval", "read", "trap"}, program)
 	if !wraps && !isFunction && !builtin && !slices.Contains(shells, program) {
 		s.emit(command)
 		s.runEmbedded(command)
@@ -64,6 +65,10 @@ func (s *scope) run(command Command) {
 		s.unwrap(command, program, spec.ParseLeading(args))
 	case program == "eval":
 		s.script(strings.Join(args, " "))
+	case program == "trap":
+		if len(args) > 1 && !strings.HasPrefix(args[0], "-") {
+			s.subshell().script(args[0])
+		}
 	case program == "read":
 		for _, name := range args {
 			if s.variables[name] = Unknown; command.Input == listing {
@@ -80,7 +85,7 @@ func (s *scope) run(command Command) {
 // child is the scope of a function or a shell that a command starts.
 func (s *scope) child(command Command, parameters []string) *scope {
 	inner := s.subshell()
-	inner.dir, inner.fed, inner.exported, inner.input = command.Dir, command.Fed, command.Env, ""
+	inner.dir, inner.parameters, inner.exported, inner.input = command.Dir, append([]string{}, parameters...), command.Env, ""
 	for i, parameter := range parameters {
 		inner.variables[strconv.Itoa(i+1)] = parameter
 	}
@@ -105,10 +110,16 @@ func (s *scope) changeDirectory(command Command, program string, operands []stri
 	if target == "-" || program == "popd" {
 		target = s.lookup("OLDPWD")
 	}
+	// When nothing can have made the directory and nothing checks, the script carries on where it is.
+	if dir := command.Path(target); Known(dir) && !disk.Exists(dir) && len(s.commands) == 0 && !s.tested {
+		return
+	}
 	s.variables["OLDPWD"], s.dir = s.dir, command.Path(target)
 }
 
 func (s *scope) runShell(command Command, parsed options.Parsed) {
+	s = s.subshell()
+	s.tested = parsed.Has("e")
 	switch operands := parsed.Operands; {
 	case parsed.Has("n", "version", "help"):
 	case parsed.Has("c") && len(operands) > 0:
@@ -142,19 +153,29 @@ func (s *scope) unwrap(command Command, program string, parsed options.Parsed) {
 			args = []string{"sh", "-c", args[1]}
 		}
 	case "xargs":
-		args = slices.Clone(args)
-		placeholder := cmp.Or(parsed.Value("I"), parsed.Value("J"), parsed.Value("replace"), "{}")
-		for i := range args {
-			args[i] = strings.ReplaceAll(args[i], placeholder, Unknown)
-		}
-		if len(args) > 0 && !parsed.Has("I", "J", "replace") {
-			args = append(args, Unknown)
-		}
-		command.Fed, command.Input = true, ""
+		args, command.Input = feed(parsed, command.Input), ""
 	}
 	if command.Args = args; len(args) > 0 {
 		s.run(command)
 	}
+}
+
+// feed returns the command that xargs runs. git is always taken to be given a list of files.
+func feed(xargs options.Parsed, input string) []string {
+	args := slices.Clone(xargs.Operands)
+	switch {
+	case len(args) == 0:
+		return nil
+	case xargs.Has("I", "J", "replace"):
+		placeholder := cmp.Or(xargs.Value("I"), xargs.Value("J"), xargs.Value("replace"), "{}")
+		for i := range args {
+			args[i] = strings.ReplaceAll(args[i], placeholder, listing)
+		}
+		return args
+	case input == "" || !Known(input) || strings.ContainsAny(input, `'"\`) || xargs.Has("null", "delimiter", "arg-file") || path.Base(args[0]) == "git":
+		return append(args, listing)
+	}
+	return append(args, strings.Fields(input)...)
 }
 
 // runEmbedded finds the commands that find -exec and cotenant's own wrappers run.
@@ -174,12 +195,12 @@ func (s *scope) runEmbedded(command Command) {
 			if arg != "-exec" && arg != "-execdir" && arg != "-ok" {
 				continue
 			}
-			inner.Args, inner.Fed = nil, true
+			inner.Args = nil
 			for _, word := range args[i+1:] {
 				if word == ";" || word == "+" {
 					break
 				}
-				inner.Args = append(inner.Args, strings.ReplaceAll(word, "{}", Unknown))
+				inner.Args = append(inner.Args, strings.ReplaceAll(word, "{}", listing))
 			}
 			s.run(inner)
 		}
