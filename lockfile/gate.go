@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/disk"
@@ -20,6 +20,9 @@ import (
 type Gate struct {
 	Path  string
 	Every time.Duration // zero means always due
+	// StandIn, if set, is a directory that is locked in place of a file that this
+	// process may not create. Every contender must name the same one.
+	StandIn string
 }
 
 // A NotDueError reports that the last successful run is too recent.
@@ -39,13 +42,6 @@ type GateState struct {
 	LastRun time.Time // zero if no run has succeeded
 }
 
-// A Pass is the right to do a Gate's job. End it with Done, Fail or Abandon.
-// If the process is killed instead, the run counts as failed.
-type Pass struct {
-	file             *os.File
-	lastRun, started time.Time
-}
-
 // State reports the holder and the last run without changing anything.
 func (g Gate) State() (GateState, error) {
 	record, err := readGate(g.Path)
@@ -55,7 +51,8 @@ func (g Gate) State() (GateState, error) {
 		return GateState{}, err
 	}
 	state := GateState{LastRun: record.lastRun}
-	if _, locked := proc.ReadLocks().Holder(g.Path); locked || record.heldByBarePID() {
+	// The kernel's table leaves out a holder that is dead or in another PID namespace.
+	if _, listed := proc.ReadLocks().Holder(g.Path); listed || record.heldByBarePID() || record.pid != 0 && proc.Flocked(g.Path) {
 		state.Held, state.PID = true, record.pid
 	}
 	return state, nil
@@ -63,19 +60,23 @@ func (g Gate) State() (GateState, error) {
 
 // Enter waits for the gate. It fails with a *HeldError or a *NotDueError.
 func (g Gate) Enter(ctx context.Context) (*Pass, error) {
-	if err := createGate(g.Path); err != nil {
-		return nil, err
+	// Callers that are not due take no lock, so they never find each other in the way.
+	if record, err := readGate(g.Path); err == nil && record.pid == 0 && !record.misdated && !g.due(record) {
+		return nil, g.notDue(record)
+	}
+	if pass, err := g.createOrStandIn(ctx); pass != nil || err != nil {
+		return pass, err
 	}
 	for {
-		file, err := openLocked(ctx, g.Path, os.O_RDWR)
+		pass, err := g.lock(ctx)
 		if err != nil {
 			return nil, err
 		}
 		record, err := readGate(g.Path)
 		if err == nil && !record.heldByBarePID() {
-			return g.admit(file, record)
+			return g.admit(pass, record)
 		}
-		release(file)
+		release(pass.file)
 		if err != nil {
 			return nil, err
 		}
@@ -87,62 +88,64 @@ func (g Gate) Enter(ctx context.Context) (*Pass, error) {
 	}
 }
 
-func (g Gate) admit(file *os.File, record gateRecord) (*Pass, error) {
-	pass := &Pass{file: file, lastRun: record.lastRun, started: time.Now()}
-	// A last run far in the future comes from a wrong clock and must not shut the gate for good.
-	if age := pass.started.Sub(record.lastRun); g.Every > 0 && age.Abs() < g.Every {
-		var err error
-		if record.ours && record.pid != 0 {
-			err = pass.write(gateText(0, record.lastRun), record.lastRun)
+// lock needs only to read the file.
+func (g Gate) lock(ctx context.Context) (*Pass, error) {
+	var pass Pass
+	var err error
+	if pass.file, err = openLocked(ctx, g.Path, os.O_RDWR); disk.Unwritable(err) {
+		pass.unrecorded = err
+		pass.file, err = openLocked(ctx, g.Path, os.O_RDONLY)
+	}
+	return &pass, err
+}
+
+// due does not let a last run far in the future, which comes from a wrong clock, shut the gate for good.
+func (g Gate) due(record gateRecord) bool { return time.Since(record.lastRun).Abs() >= g.Every }
+
+func (g Gate) notDue(record gateRecord) error {
+	return &NotDueError{LastRun: record.lastRun, Due: record.lastRun.Add(g.Every)}
+}
+
+func (g Gate) admit(pass *Pass, record gateRecord) (*Pass, error) {
+	pass.lastRun, pass.started = record.lastRun, time.Now()
+	if !g.due(record) {
+		if record.ours && (record.pid != 0 || record.misdated) { // the last holder was killed
+			return nil, errors.Join(g.notDue(record), pass.Fail())
 		}
-		release(file)
-		return nil, errors.Join(&NotDueError{LastRun: record.lastRun, Due: record.lastRun.Add(g.Every)}, err)
+		release(pass.file)
+		return nil, g.notDue(record)
 	}
 	if err := pass.write(gateText(os.Getpid(), record.lastRun), record.lastRun); err != nil {
-		release(file)
+		release(pass.file)
 		return nil, err
 	}
 	return pass, nil
 }
 
-// Share makes cmd hold the gate too, so that it stays shut while cmd runs even if this process is killed.
-func (p *Pass) Share(cmd *exec.Cmd) {
-	cmd.ExtraFiles = append(cmd.ExtraFiles, inheritable(p.file)...)
-}
-
-// Done records a successful run and opens the gate, even if cmd left a daemon behind.
-func (p *Pass) Done() error {
-	defer release(p.file)
-	return p.write("", p.started)
-}
-
-// Fail keeps the previous run's time and opens the gate.
-func (p *Pass) Fail() error {
-	defer release(p.file)
-	return p.write(gateText(0, p.lastRun), p.lastRun)
-}
-
-// Abandon is Fail for a command that may not have stopped yet:
-// the gate opens only once every process that shares it has ended.
-func (p *Pass) Abandon() error {
-	return errors.Join(p.write(gateText(0, p.lastRun), p.lastRun), p.file.Close())
-}
-
-// write overwrites before it truncates, so that no kill finds the file empty and freshly dated.
-func (p *Pass) write(content string, mtime time.Time) error {
-	if _, err := p.file.WriteAt([]byte(content), 0); err != nil {
-		return err
+// createOrStandIn makes sure that the file exists, or else returns a pass that holds StandIn.
+// The file is only ever created under that same lock, so the two kinds of holder cannot overlap.
+func (g Gate) createOrStandIn(ctx context.Context) (*Pass, error) {
+	if info, err := statRegular(g.Path); info != nil || err != nil {
+		return nil, err
 	}
-	if err := p.file.Truncate(int64(len(content))); err != nil {
-		return err
+	if g.StandIn == "" || runtime.GOOS == "windows" { // where a directory cannot be locked
+		return nil, createGate(g.Path)
 	}
-	if mtime.IsZero() {
-		mtime = never
+	// Creating another gate's file takes a moment, which even a caller that will not wait must allow.
+	moment, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	standIn, err := openLocked(moment, g.StandIn, os.O_RDONLY)
+	if errors.Is(err, context.DeadlineExceeded) {
+		standIn, err = openLocked(ctx, g.StandIn, os.O_RDONLY)
 	}
-	if err := step("gate.date", func() error { return os.Chtimes(p.file.Name(), mtime, mtime) }); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	return p.file.Sync()
+	if err = createGate(g.Path); disk.Unwritable(err) {
+		return &Pass{file: standIn, unrecorded: err}, nil
+	}
+	release(standIn)
+	return nil, err
 }
 
 // createGate makes the file appear already dated "never": a fresh mtime would read as a run.

@@ -21,9 +21,10 @@ const gateMarker = "cotenant-gate 1 last-run "
 var never = time.Unix(0, 0)
 
 type gateRecord struct {
-	pid     int
-	lastRun time.Time
-	ours    bool // it names the last run itself, so the mtime may be a killed run's
+	pid      int
+	lastRun  time.Time
+	ours     bool // it names the last run itself, so the mtime may be a killed run's
+	misdated bool // the mtime is later than the last run
 }
 
 func gateText(pid int, lastRun time.Time) string {
@@ -63,7 +64,11 @@ func readGate(path string) (gateRecord, error) {
 	if stamp, ours := strings.CutPrefix(second, gateMarker); ours && err == nil {
 		var nanos int64
 		nanos, err = strconv.ParseInt(stamp, 10, 64)
-		record.lastRun, record.ours = time.Unix(0, nanos), true
+		// A kill can only leave the mtime too late. An earlier one was set on purpose.
+		named := time.Unix(0, nanos)
+		if record.ours, record.misdated = true, named.Before(record.lastRun); record.misdated {
+			record.lastRun = named
+		}
 	}
 	if err != nil || !record.ours && strings.TrimSpace(rest) != "" {
 		return gateRecord{}, fmt.Errorf("%q is %w", path, ErrNotGate)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func lock(file *os.File, wait bool) error {
@@ -59,7 +61,31 @@ func copyOwner(file *os.File, from fs.FileInfo) {
 	}
 }
 
-func inheritable(file *os.File) []*os.File { return []*os.File{file} }
+// withInherited adds file to a command's extra files, above the descriptors that
+// a shell script can name and so close. Those that the command would have
+// inherited from this process keep their numbers.
+func withInherited(extra []*os.File, file *os.File) []*os.File {
+	const firstExtra, lastInShell = 3, 9
+	for fd := firstExtra + len(extra); ; fd++ {
+		inherited := copyIfInherited(fd)
+		if inherited == nil && fd > lastInShell {
+			return append(extra, file)
+		}
+		extra = append(extra, inherited)
+	}
+}
+
+// copyIfInherited returns a duplicate, which the garbage collector closes, or nil.
+func copyIfInherited(fd int) *os.File {
+	if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 {
+		return nil
+	}
+	duplicate, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	return os.NewFile(uintptr(duplicate), "inherited")
+}
 
 func writable(dir string) bool {
 	const writeOK = 2

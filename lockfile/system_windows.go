@@ -38,9 +38,9 @@ func lockData(ctx context.Context, path string) (*os.File, error) {
 	return openLocked(ctx, filepath.Join(os.TempDir(), name), os.O_RDWR|os.O_CREATE)
 }
 
-func lockSuccessor(string) (*os.File, error) { return nil, nil }
-func copyOwner(*os.File, fs.FileInfo)        {}
-func inheritable(*os.File) []*os.File        { return nil }
+func lockSuccessor(string) (*os.File, error)                { return nil, nil }
+func copyOwner(*os.File, fs.FileInfo)                       {}
+func withInherited(extra []*os.File, _ *os.File) []*os.File { return extra }
 
 // writable is false because a failed rename across volumes has no portable error.
 func writable(string) bool { return false }

@@ -19,6 +19,11 @@ func Absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
+// Unwritable reports whether err comes from a file's permissions or a read-only file system.
+func Unwritable(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+}
+
 // Exists reports whether anything, even a dangling symlink, is at path.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)

@@ -52,12 +52,12 @@ func OpenGate(ctx context.Context, caller workspace.Caller, name, file string, e
 	}
 	var home string
 	if repo, err := git.Open(ctx, dir); err == nil {
-		home = repo.Dir
+		home, gate.StandIn = repo.Dir, repo.Dir
 	} else if home, err = os.UserCacheDir(); err != nil {
 		return nil, failure.New(failure.General, "outside a repository a lock needs a home directory: %w", err).Fix("name its file with --file PATH")
 	}
 	gate.Path = filepath.Join(home, "cotenant", "locks", strings.ReplaceAll(url.PathEscape(name), ":", "%3A")+".lock")
-	if err := os.MkdirAll(filepath.Dir(gate.Path), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(gate.Path), 0o700); err != nil && (gate.StandIn == "" || !disk.Unwritable(err)) {
 		return nil, failure.New(failure.General, "cannot keep the lock: %w", err).Fix("name a file that every contender can write, with --file PATH")
 	}
 	return gate, nil
@@ -97,6 +97,7 @@ func (g *Gate) Run(ctx context.Context, cmd *exec.Cmd) (bool, error) {
 	} else if err != nil {
 		return false, gateError(err)
 	}
+	g.console.Unrecorded(pass.Unrecorded())
 	cmd.Dir = g.dir
 	pass.Share(cmd)
 	switch err := proc.Wrap(cmd); {

@@ -57,6 +57,6 @@ type Locks struct{}
 func ReadLocks() Locks { return Locks{} }
 
 // Holder reports whether path is locked. The holder is never known.
-func (Locks) Holder(path string) (pid int, held bool) { return 0, flocked(path) }
+func (Locks) Holder(path string) (pid int, held bool) { return 0, Flocked(path) }
 
 func endsWithParent() *syscall.SysProcAttr { return nil }

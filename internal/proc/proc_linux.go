@@ -119,7 +119,7 @@ func (l Locks) Holder(path string) (pid int, held bool) {
 		major, _ := strconv.ParseUint(majorText, 16, 32)
 		minor, _ := strconv.ParseUint(minorText, 16, 32)
 		// btrfs and overlayfs give stat another device than the table, so ask the file too.
-		if unix.Mkdev(uint32(major), uint32(minor)) == stat.Dev || flocked(path) {
+		if unix.Mkdev(uint32(major), uint32(minor)) == stat.Dev || Flocked(path) {
 			return lock.pid, true
 		}
 	}

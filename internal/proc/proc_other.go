@@ -25,6 +25,9 @@ func ReadLocks() Locks { return Locks{} }
 // Holder reports no lock.
 func (Locks) Holder(string) (pid int, held bool) { return 0, false }
 
+// Flocked reports no lock.
+func Flocked(string) bool { return false }
+
 // Detach does nothing on this system.
 func Detach() *syscall.SysProcAttr { return nil }
 

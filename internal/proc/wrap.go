@@ -16,7 +16,11 @@ import (
 // children, and a failure carries the exit status that a shell would report.
 func Wrap(cmd *exec.Cmd) error {
 	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(sig) { // as under nohup, where cmd must go on ignoring it too
+			signal.Notify(signals, sig)
+		}
+	}
 	defer signal.Stop(signals)
 
 	// Linux sends the parent-death signal when the starting thread ends, not the process.
