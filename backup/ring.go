@@ -5,6 +5,7 @@ package backup
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,7 +65,8 @@ func (r Ring) Save(ctx context.Context, content []byte, mode fs.FileMode) (bool,
 		return false, err
 	}
 	// The copy is whole before anything moves, so a full disk costs no generation.
-	temp := r.slot(0) + ".tmp"
+	sum := sha256.Sum256([]byte(filepath.Base(r.Base)))
+	temp := filepath.Join(dir, fmt.Sprintf(".cotenant-ring-%x.tmp", sum[:8]))
 	err := errors.Join(disk.Remove(temp), failpoint.Reach("ring.write"))
 	if err == nil {
 		err = os.WriteFile(temp, content, 0o600)

@@ -40,12 +40,12 @@ func (f *File) replaceFrom(dir string, content []byte, old fs.FileInfo) error {
 	}
 	successor, err := f.prepare(temp, content, old)
 	if err == nil {
-		err = step("replace.rename", func() error { return os.Rename(temp, f.path) })
+		err = step("replace.rename", func() error { return f.putInPlace(temp) })
 	}
 	if err != nil {
 		release(successor)
 		_ = os.Remove(temp)
-		return fmt.Errorf("replace %q: %w", f.path, err)
+		return fmt.Errorf("replace %q: %w", f.path, withoutPaths(err))
 	}
 	if successor != nil {
 		release(f.locked)
@@ -56,6 +56,27 @@ func (f *File) replaceFrom(dir string, content []byte, old fs.FileInfo) error {
 		return fmt.Errorf("replace %q: %w: %w", f.path, ErrNotDurable, err)
 	}
 	return nil
+}
+
+// putInPlace creates a file by linking, which unlike renaming cannot overwrite one that has just appeared.
+func (f *File) putInPlace(temp string) error {
+	if f.wasRead && !f.existed {
+		if err := os.Link(temp, f.path); errors.Is(err, fs.ErrExist) {
+			return ErrChanged
+		} else if err == nil {
+			_ = os.Remove(temp) // or else the next replace sweeps it up
+			return nil
+		}
+	}
+	return os.Rename(temp, f.path)
+}
+
+// withoutPaths keeps a temporary file's name out of a message.
+func withoutPaths(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return err
 }
 
 // prepare writes the successor and locks it, so that the lock has no gap at the rename.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -33,6 +35,11 @@ type Reading struct {
 // Read returns the file and remembers that the caller saw this version.
 func (t *Target) Read() (Reading, error) {
 	info, err := t.checkSize()
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, hasRead := t.Journal.Reading(t.Writer, t.Path); hasRead { // the caller now knows that it is gone
+			t.NoteReading(t.Path, snapshot.File{})
+		}
+	}
 	if err != nil {
 		return Reading{}, err
 	}
@@ -108,6 +115,11 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	if fresh || options.Take || now.Exists() && bytes.Equal(now.Content, wanted) {
 		return wanted, nil
 	}
+	if !hasRead && options.IfMatch == "" { // reading it first would not help
+		if err := t.checkLedger(now.Content, wanted, options.RewriteLedger != ""); err != nil {
+			return nil, err
+		}
+	}
 	base, known := t.base(reading, hasRead, options.IfMatch)
 	if known && options.Merge && now.Exists() {
 		if merged, clean, err := lines.Merge(ctx, base.Content, now.Content, wanted); clean || err != nil {
@@ -123,10 +135,15 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	case !hasRead && options.IfMatch == "":
 		problem = failure.New(failure.Conflict, "%s exists and you have not read it; nothing was written", name).
 			Fix("read it, then write again: cotenant read %s", t.argument())
+	case !now.Exists():
+		problem = failure.New(failure.Conflict, "%s was deleted since you read it; nothing was written", name).
+			Fix("to make it again all the same: cotenant write %s --take", t.argument())
 	default:
 		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, t.ChangedBy(t.Path, base.Version, now.Version)).
 			Fix("read it again and redo your change: cotenant read %s", t.argument())
-		if options.Merge {
+		if t.isLedger() {
+			problem.Fix("or add only your entry: cotenant append %s TEXT", t.argument())
+		} else if options.Merge {
 			problem.Reason += ", as the two changes do not merge"
 			problem.AskThePerson()
 		} else if known {
@@ -139,10 +156,13 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	} else {
 		problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, 60))
 	}
-	if kept, err := t.Preserve(t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), "rejected as a stale write"); err == nil {
-		problem.Fix("your text is kept; to overwrite the file with it: cotenant backup restore %s %s", t.argument(), text.Short(kept.ID))
-	} else {
+	switch kept, err := t.Preserve(t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), "rejected as a stale write"); {
+	case err != nil:
 		t.Unrecorded(err)
+	case t.isLedger():
+		problem.Fix("your text is kept as %s: cotenant backup list %s", text.Short(kept.ID), t.argument())
+	default:
+		problem.Fix("your text is kept; to overwrite the file with it: cotenant backup restore %s %s", t.argument(), text.Short(kept.ID))
 	}
 	return nil, problem
 }

@@ -159,7 +159,8 @@ func (t *Target) argument() string {
 
 func (t *Target) corrupt(format document.Format, err error) error {
 	return failure.New(failure.Corrupt, "%s is not valid %s: %w; it was left as it is", text.Name(t.Name), format, err).
-		Fix("repair it by hand, or look for a good copy: cotenant backup list %s", t.argument())
+		Fix("repair it by hand, or look for a good copy: cotenant backup list %s", t.argument()).
+		Fix("or replace it with standard input, after a snapshot: cotenant write %s --take", t.argument())
 }
 
 // SHA256 is how callers name the version that they read.

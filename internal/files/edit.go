@@ -1,0 +1,43 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// Edit changes one key of a JSON or TOML file.
+func (t *Target) Edit(ctx context.Context, edit document.Edit) (Result, error) {
+	if _, err := os.Stat(t.File); disk.Absent(err) && edit.Operation == document.Unset {
+		return Result{Path: t.ShownPath()}, nil // before locking, which would make its directories
+	}
+	return t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: func(old snapshot.File) ([]byte, error) {
+		format, source := document.Guess(t.File, old.Content), old.Content
+		switch {
+		case format == document.Plain:
+			return nil, failure.New(failure.General, "%s is neither JSON nor TOML, going by its name and content", text.Name(t.Name)).
+				Fix("for other formats use: cotenant update %s -- COMMAND", t.argument())
+		case !old.Exists() && edit.Operation == document.Unset:
+			return nil, errLeaveMissing
+		case !old.Exists():
+			source = format.Empty()
+		}
+		content, err := format.Apply(source, edit)
+		var syntax *document.SyntaxError
+		if errors.As(err, &syntax) {
+			return nil, t.corrupt(format, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w; nothing was changed", text.Name(t.Name), err)
+		}
+		return content, nil
+	}})
+}
