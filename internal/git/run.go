@@ -25,6 +25,9 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	if e.Status < 0 {
+		return strings.TrimSuffix(fmt.Sprintf("git %s was stopped by a signal: %s", e.Verb, e.Stderr), ": ")
+	}
 	if e.Stderr == "" {
 		return fmt.Sprintf("git %s exited with status %d", e.Verb, e.Status)
 	}
@@ -37,10 +40,18 @@ func Exited(err error, status int) bool {
 	return errors.As(err, &failed) && failed.Status == status
 }
 
+var errMissing = errors.New("git was not found on PATH")
+
+// Failed reports whether err comes from git, or from the lack of it.
+func Failed(err error) bool {
+	var failed *Error
+	return errors.As(err, &failed) || errors.Is(err, errMissing)
+}
+
 var program = sync.OnceValues(func() (string, error) {
 	path, err := exec.LookPath("git")
 	if err != nil {
-		return "", failure.New(failure.General, "git was not found on PATH").Fix("install git 2.39 or later")
+		return "", failure.New(failure.General, "%w", errMissing).Fix("install git 2.39 or later")
 	}
 	return path, nil
 })

@@ -54,6 +54,7 @@ type Status struct {
 	Branch        string // "" when HEAD is detached
 	Upstream      string
 	Ahead, Behind int
+	Compared      bool // the upstream exists
 	Entries       []Entry
 }
 
@@ -92,6 +93,9 @@ func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, erro
 	records, err := call.Fields(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(records) == 0 { // even a clean tree has a branch
+		return nil, &Error{Verb: "status", Stderr: "it printed nothing"}
 	}
 	status, err := parseStatus(records)
 	if err == nil && tooMany {
@@ -149,6 +153,7 @@ func (s *Status) readHeader(header string) {
 		s.Upstream = value
 	case name == "branch.ab":
 		ahead, behind, _ := strings.Cut(value, " -")
+		s.Compared = true
 		s.Ahead, _ = strconv.Atoi(ahead)
 		s.Behind, _ = strconv.Atoi(behind)
 	}

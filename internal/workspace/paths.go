@@ -27,7 +27,9 @@ func (w *Workspace) Relative(typed string) (string, error) {
 		return ".", nil
 	}
 	path, inside := w.InTree(resolved)
-	if !inside {
+	if _, below := disk.Within(w.Repo.Root, resolved); below && !inside {
+		return "", failure.New(failure.General, "%q is in a git directory, which is outside the working tree", typed)
+	} else if !inside {
 		return "", failure.New(failure.General, "%q is outside the working tree %q", typed, w.Repo.Root)
 	}
 	return path, nil
