@@ -114,8 +114,14 @@ func branchRow(tree *provenance.Tree) string {
 		row += ", no commits yet"
 	case tree.Rewritten:
 		row += ", rewritten since it was pushed to " + text.Name(tree.Upstream)
-	case tree.Ahead+tree.Behind > 0:
+	case tree.Gone:
+		row += ", whose upstream " + text.Name(tree.Upstream) + " is gone"
+	case tree.Ahead > 0 && tree.Behind > 0:
 		row += fmt.Sprintf(", %d ahead of and %d behind %s", tree.Ahead, tree.Behind, text.Name(tree.Upstream))
+	case tree.Ahead > 0:
+		row += fmt.Sprintf(", %d ahead of %s", tree.Ahead, text.Name(tree.Upstream))
+	case tree.Behind > 0:
+		row += fmt.Sprintf(", %d behind %s", tree.Behind, text.Name(tree.Upstream))
 	case tree.Upstream != "":
 		row += ", level with " + text.Name(tree.Upstream)
 	}

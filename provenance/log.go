@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -48,13 +49,45 @@ func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, err
 	if err != nil {
 		return nil, err
 	}
-	since, limit := options.Since, cmp.Or(options.Limit, 100)
+	since, limit := options.Since, cmp.Or(max(options.Limit, 0), 100)
 	if options.SinceStart {
 		if since = w.Journal.Writer(w.Writer).Started; since.IsZero() {
 			w.Note("cotenant has not seen you change anything yet, so this is the last hour")
 			since = time.Now().Add(-time.Hour)
 		}
 	}
+	events := []Event{}
+	for _, part := range concerned(ctx, w, paths) {
+		found, err := eventsOf(ctx, part.Workspace, part.paths, since, limit)
+		if err == nil && len(found) == 0 {
+			err = checkExisted(ctx, part.Workspace, part.paths)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range found {
+			event.Path = part.outer(event.Path)
+			events = append(events, event)
+		}
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	return &Timeline{w.Writer, w.Repo.Root, events[max(0, len(events)-limit):]}, nil
+}
+
+// checkExisted tells a mistyped path from one to which nothing has happened.
+func checkExisted(ctx context.Context, w *workspace.Workspace, paths []string) error {
+	missing := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return disk.Exists(w.Repo.Abs(path)) || len(w.Journal.Latest(path)) > 0
+	})
+	commits := newLastCommits(w)
+	commits.fetch(ctx, missing)
+	if at := slices.IndexFunc(missing, func(path string) bool { return commits.found[path] == nil }); at >= 0 && commits.err == nil {
+		return neverExisted(w, missing[at])
+	}
+	return commits.err
+}
+
+func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int) ([]Event, error) {
 	wanted := git.NewPathSet(paths)
 	wanted["."] = wanted["."] || len(paths) == 0
 	events, err := commitEvents(ctx, w, paths, since, limit)
@@ -101,8 +134,7 @@ func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, err
 			events = append(events, Event{Time: changed, Source: "mtime", Kind: string(stateOf(file.Entry)), Path: file.Path})
 		}
 	}
-	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
-	return &Timeline{w.Writer, w.Repo.Root, events[max(0, len(events)-limit):]}, nil
+	return events, nil
 }
 
 func commitEvents(ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int) ([]Event, error) {

@@ -21,6 +21,7 @@ type Tree struct {
 	Upstream   string    `json:"upstream"`
 	Ahead      int       `json:"ahead"`
 	Behind     int       `json:"behind"`
+	Gone       bool      `json:"gone,omitempty"`      // the upstream no longer exists
 	Rewritten  bool      `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
 	Operation  string    `json:"operation,omitempty"` // a merge, rebase or the like in progress
 	Active     []Writer  `json:"active"`
@@ -57,7 +58,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	}
 	tree := &Tree{
 		Writer: w.Writer, Root: w.Repo.Root, Branch: status.Branch, Head: status.Head, Upstream: status.Upstream,
-		Ahead: status.Ahead, Behind: status.Behind, Operation: w.Repo.Operation(ctx),
+		Ahead: status.Ahead, Behind: status.Behind, Gone: status.Upstream != "" && !status.Compared, Operation: w.Repo.Operation(ctx),
 		Active: []Writer{}, Collisions: []string{}, Paths: make([]Verdict, len(files)),
 	}
 	for i, file := range files {
@@ -97,10 +98,10 @@ func nextCommand(w *workspace.Workspace, tree *Tree) string {
 		}
 	}
 	switch {
-	case tree.Operation != "":
-		return "git " + tree.Operation + " --continue"
 	case len(tree.Collisions) > 0:
 		return "cotenant who --lines " + w.Arguments(tree.Collisions[0])
+	case tree.Operation != "":
+		return "git " + tree.Operation + " --continue"
 	case sharing || len(own) > 8:
 		return "cotenant commit -m MESSAGE --mine"
 	case len(own) > 0:

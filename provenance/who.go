@@ -3,7 +3,6 @@ package provenance
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"sync"
 	"time"
@@ -35,27 +34,18 @@ func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions)
 		return nil, err
 	}
 	answer := &Verdicts{Writer: w.Writer, Root: w.Repo.Root, Paths: []Verdict{}}
-	// A path in a submodule is judged by that repository.
-	for len(relative) > 0 {
-		owner := w.Owner(ctx, relative[0])
-		count := 1
-		for count < len(relative) && w.Owner(ctx, relative[count]).Repo.Root == owner.Repo.Root {
-			count++
-		}
-		prefix, _ := disk.Within(w.Repo.Root, owner.Repo.Root)
-		inner := make([]string, count)
-		for i := range inner {
-			inner[i], _ = disk.Within(owner.Repo.Root, w.Repo.Abs(relative[i]))
-		}
-		verdicts, err := who(ctx, owner, inner, options)
+	if len(relative) == 0 {
+		return answer, nil
+	}
+	for _, part := range concerned(ctx, w, relative) {
+		verdicts, err := who(ctx, part.Workspace, part.paths, options)
 		if err != nil {
 			return nil, err
 		}
 		for _, verdict := range verdicts {
-			verdict.Path = path.Join(prefix, verdict.Path)
+			verdict.Path, verdict.From = part.outer(verdict.Path), part.outer(verdict.From)
 			answer.Paths = append(answer.Paths, verdict)
 		}
-		relative = relative[count:]
 	}
 	return answer, nil
 }
@@ -89,7 +79,7 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 		verdict := judge.verdict(file)
 		commit := commits.found[entry.Path]
 		if verdict.State == Clean && commit == nil && !disk.Exists(w.Repo.Abs(entry.Path)) {
-			return nil, failure.New(failure.General, "%q does not exist, and git has never had it", w.Typed(entry.Path))
+			return nil, neverExisted(w, entry.Path)
 		}
 		addCommit(&verdict, w, commit)
 		addMarkers(&verdict, w.Repo.Abs(entry.Path))
@@ -106,6 +96,10 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 		verdicts[i] = verdict
 	}
 	return verdicts, nil
+}
+
+func neverExisted(w *workspace.Workspace, path string) error {
+	return failure.New(failure.General, "%q does not exist, and git has never had it", w.Typed(path))
 }
 
 // entriesFor returns one entry for each file named, and one for each change under a directory named.

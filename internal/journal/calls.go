@@ -51,14 +51,21 @@ func (j *Journal) Call(writer, id string) (Call, bool) { return load[Call](j, j.
 // CloseCall forgets a call.
 func (j *Journal) CloseCall(call Call) error { return disk.Remove(j.callFile(call.Writer, call.ID)) }
 
+// Attend shows, until leave is called or this process dies, that a call of kind Run is still running.
+func (j *Journal) Attend(call Call) (leave func()) {
+	return record.Attend(j.callFile(call.Writer, call.ID))
+}
+
 // Calls lists the open calls, oldest first, and forgets those over a day old.
 func (j *Journal) Calls() []Call {
 	var calls []Call
 	for _, file := range record.Files(filepath.Join(j.dir, "calls"), ".json") {
-		call, ok, err := record.Load[Call](file)
+		call, ok, _ := record.Load[Call](file)
 		if ok && time.Since(call.Started) < 24*time.Hour {
+			// A run that was killed must not be blamed for all that changes after it.
+			call.Anywhere = call.Anywhere && (call.Kind != Run || !record.Abandoned(file))
 			calls = append(calls, call)
-		} else if ok || err != nil {
+		} else {
 			_ = disk.Remove(file)
 		}
 	}

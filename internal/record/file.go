@@ -107,6 +107,27 @@ func hold(path string) (*lockfile.Lock, error) {
 	return lockfile.Acquire(ctx, path)
 }
 
+// Attend holds a record's lock until leave is called, so that others can tell that this process lives.
+// Unlike a PID, that holds across PID namespaces.
+func Attend(path string) (leave func()) {
+	lock, err := hold(path)
+	if err != nil {
+		return func() {}
+	}
+	return lock.Release
+}
+
+// Abandoned reports whether nobody attends a record. One that has just been removed may come back empty.
+func Abandoned(path string) bool {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel() // try once
+	lock, err := lockfile.Acquire(ctx, path)
+	if err == nil {
+		lock.Release()
+	}
+	return err == nil
+}
+
 // Files lists the files in dir that end in suffix.
 func Files(dir, suffix string) []string {
 	entries, _ := os.ReadDir(dir)

@@ -1,0 +1,107 @@
+package provenance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// AdoptOptions says which changes become the caller's.
+type AdoptOptions struct {
+	Paths []string
+	From  string // only this writer's changes; with no Paths, all of them
+	Take  bool   // an active writer's too
+}
+
+// Adopt makes unknown or inactive writers' changes the caller's, and returns their paths.
+func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, error) {
+	w, paths, err := landing.OpenPaths(ctx, caller, options.Paths)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 && options.From == "" {
+		return nil, failure.New(failure.Usage, "name the paths to adopt, or a writer with --from")
+	}
+	parts := concerned(ctx, w, paths)
+	if options.From != "" && !slices.ContainsFunc(parts, func(p *part) bool { return p.Journal.Writer(options.From).Name != "" }) {
+		return nil, failure.New(failure.General, "no writer called %q has been seen here", options.From).Fix("see who has changes: cotenant status")
+	}
+	// Nothing is recorded until nothing can be refused.
+	events := make([][]journal.Event, len(parts))
+	for i, part := range parts {
+		if events[i], err = adoptions(ctx, part.Workspace, part.paths, options); err != nil {
+			return nil, err
+		}
+	}
+	adopted := []string{}
+	for i, part := range parts {
+		if len(events[i]) == 0 {
+			continue
+		}
+		// Recording only warns of a failure, and here the record is the whole job.
+		if _, err := part.Journal.Touch(part.Writer, nil); err != nil {
+			return nil, fmt.Errorf("cannot record the adoption: %w", err)
+		}
+		part.Record(ctx, events[i]...)
+		for _, event := range events[i] {
+			if event.Kind == journal.Adopt {
+				adopted = append(adopted, part.outer(event.Path))
+			}
+		}
+	}
+	return adopted, nil
+}
+
+// adoptions stores the files' contents, and returns the events that would make them the caller's.
+func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, options AdoptOptions) ([]journal.Event, error) {
+	status, files, err := w.InspectPaths(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if _, listed := status.Find(path); !listed && len(status.Under(path)) == 0 && !disk.Exists(w.Repo.Abs(path)) {
+			return nil, failure.New(failure.General, "%q does not exist", w.Typed(path))
+		}
+	}
+	var events []journal.Event
+	for _, file := range files {
+		credit := file.Credit()
+		from := append(credit.Writers, "")
+		if options.From != "" {
+			from = []string{options.From}
+		}
+		if file.Submodule || credit.Only(w.Writer) && !credit.Likely || options.From != "" && !slices.Contains(credit.Writers, options.From) {
+			continue
+		}
+		active := slices.DeleteFunc(w.ActiveClaimants(file), func(name string) bool { return !slices.Contains(from, name) })
+		if len(active) > 0 && !options.Take {
+			return nil, failure.New(failure.Refused, "%s holds work by %s, who is still active; nothing was adopted", w.Shown(file.Path), writer.Labels(active)).
+				Fix("leave it to them, or if they have really stopped, repeat this with --take")
+		}
+		now, err := snapshot.Read(w.Repo.Abs(file.Path))
+		if err == nil {
+			err = w.Store.Put(now)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !now.Exists() && len(file.Events) == 0 { // a deletion can be credited only if the history starts before it
+			head, err := w.CheckedOut(ctx, file.Path, file.Head)
+			if err != nil {
+				return nil, err
+			}
+			w.Unrecorded(w.Store.Put(head))
+			events = append(events, journal.Event{Kind: journal.Anchor, Path: file.Path, Before: head.Version, After: head.Version})
+		}
+		events = append(events, journal.Event{Kind: journal.Adopt, Path: file.Path, Writer: w.Writer, Among: from, Before: now.Version, After: now.Version})
+	}
+	return events, nil
+}
