@@ -51,7 +51,7 @@ func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
 	if plan.Move.New != "" {
 		var err error
 		if update, err = q.prepareRef(ctx, plan.Move); err != nil {
-			return err
+			return fmt.Errorf("%w; nothing was changed", err)
 		}
 		defer update.end()
 	}
@@ -160,6 +160,8 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 				q.Warn("an interrupted %s was given up, because the branch has moved since; its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
 				return nil
 			}
+			// The ref moves last, so the rest was done. Doing it again could undo what has happened since.
+			draft, plan.Swaps = nil, nil
 		} else if err != nil {
 			return err
 		}

@@ -118,7 +118,7 @@ func (q *Queue) LockIndex(ctx context.Context) error {
 		return nil
 	}
 	// Linking makes the lock appear with its mark, so that a kill never strands one we cannot recognise.
-	marked := q.Scratch("index.lock")
+	marked := q.Scratch("lock-mark")
 	if err := os.WriteFile(marked, lockMark, 0o644); err != nil {
 		return err
 	}

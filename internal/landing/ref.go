@@ -3,6 +3,7 @@ package landing
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,9 +68,9 @@ func (q *Queue) prepareRef(ctx context.Context, move Move) (*refUpdate, error) {
 		}
 		return nil, err
 	}
-	if branch, known := q.Repo.BranchOnDisk(); known && branch != move.Branch {
+	if branch, err := q.Repo.Branch(ctx); err != nil || branch != move.Branch {
 		update.end()
-		return nil, ErrMoved
+		return nil, cmp.Or(err, ErrMoved)
 	}
 	return update, nil
 }
