@@ -92,6 +92,15 @@ func (h Hooks) scripts(event string) (text []byte, found bool) {
 	return append(text, script...), found || runs
 }
 
+func (h Hooks) habits(events ...string) habits {
+	var all []byte
+	for _, event := range events {
+		script, _ := h.scripts(event)
+		all = append(all, script...)
+	}
+	return habitsOf(all, h.Workspace.Repo.Root)
+}
+
 // IsHusky reports whether a hooks directory is the one that husky generates.
 func IsHusky(dir string) bool {
 	return filepath.Base(dir) == "_" && disk.Exists(filepath.Join(dir, "h"))
@@ -109,8 +118,7 @@ func (h Hooks) Behind(ctx context.Context, events []string, index *git.Repo, com
 	if !h.Any(events...) {
 		return nil, run(env)
 	}
-	framework := slices.ContainsFunc(events, func(event string) bool { script, _ := h.scripts(event); return IsFramework(script) })
-	shield, err := Raise(ctx, h.Workspace, index, committing, framework)
+	shield, err := h.raise(ctx, index, committing, h.habits(events...))
 	if err != nil {
 		return nil, err
 	}
@@ -127,15 +135,33 @@ func (h Hooks) Run(ctx context.Context, index *git.Repo, committing, env []strin
 		return nil, nil
 	}
 	return h.Behind(ctx, []string{event}, index, committing, func(shielded []string) error {
-		call := h.Workspace.Repo.Git(slices.Concat([]string{"hook", "run", "--ignore-missing", event, "--"}, args)...)
-		cmd, err := call.AsTyped().Env(env...).Env(shielded...).Command(context.WithoutCancel(ctx))
-		if err != nil {
-			return err
-		}
-		cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, h.Workspace.Messages, h.Workspace.Messages
-		if err := proc.Wrap(cmd); err != nil {
-			return fmt.Errorf("the %s hook failed (exit status %d)", event, failure.From(err).Code)
-		}
-		return nil
+		return h.run(ctx, slices.Concat(env, shielded), event, args...)
 	})
+}
+
+// RunAfter runs the hooks of an event that follows an operation. They are free to run cotenant
+// themselves, unless they are a framework, which stashes at every stage and so needs the shield.
+func (h Hooks) RunAfter(ctx context.Context, event string) error {
+	script, runs := h.scripts(event)
+	switch {
+	case !runs:
+		return nil
+	case IsFramework(script):
+		_, err := h.Run(ctx, h.Workspace.Repo, nil, nil, event)
+		return err
+	}
+	return h.run(ctx, []string{writer.Variable + "=" + h.Workspace.Writer}, event)
+}
+
+func (h Hooks) run(ctx context.Context, env []string, event string, args ...string) error {
+	call := h.Workspace.Repo.Git(slices.Concat([]string{"hook", "run", "--ignore-missing", event, "--"}, args)...)
+	cmd, err := call.AsTyped().Env(env...).Command(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, h.Workspace.Messages, h.Workspace.Messages
+	if err := proc.Wrap(cmd); err != nil {
+		return fmt.Errorf("the %s hook failed (exit status %d)", event, failure.From(err).Code)
+	}
+	return nil
 }

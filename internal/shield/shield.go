@@ -5,7 +5,6 @@
 package shield
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -17,24 +16,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
-
-// IsFramework reports whether a hook script or command runs pre-commit or prek.
-// Those fail when any file changes while they run, so everything outside the commit must be hidden from them.
-func IsFramework(script []byte) bool {
-	for _, sign := range []string{"hook-impl", "pre-commit run", "pre_commit", "prek run"} {
-		if bytes.Contains(script, []byte(sign)) {
-			return true
-		}
-	}
-	return false
-}
 
 // A Shield is a marked copy of an index.
 type Shield struct {
@@ -48,7 +35,22 @@ type Shield struct {
 }
 
 // Raise copies an index and marks the copy. committing lists the paths that hooks are meant to see and fix.
-func Raise(ctx context.Context, w *workspace.Workspace, index *git.Repo, committing []string, hideAll bool) (*Shield, error) {
+func Raise(ctx context.Context, w *workspace.Workspace, index *git.Repo, committing []string, framework bool) (*Shield, error) {
+	settings, err := w.Repo.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hooks := Hooks{w, settings}
+	var expected habits
+	if len(committing) > 0 {
+		expected = hooks.habits("pre-commit")
+	}
+	expected.framework = framework
+	return hooks.raise(ctx, index, committing, expected)
+}
+
+func (h Hooks) raise(ctx context.Context, index *git.Repo, committing []string, expected habits) (*Shield, error) {
+	w := h.Workspace
 	dir := filepath.Join(w.StateDir, "shields")
 	removeAbandoned(dir)
 	copied, err := index.CopyIndex(filepath.Join(dir, fmt.Sprintf("%d-%s", time.Now().Unix(), rand.Text())))
@@ -56,8 +58,8 @@ func Raise(ctx context.Context, w *workspace.Workspace, index *git.Repo, committ
 		return nil, err
 	}
 	shield := &Shield{Repo: copied, workspace: w, original: index, watched: map[string]workspace.Stamp{}}
-	if err := shield.mark(ctx, git.NewPathSet(committing), hideAll); err != nil {
-		shield.Drop()
+	if err := shield.mark(ctx, git.NewPathSet(committing), expected, h.Settings); err != nil {
+		shield.discard()
 		return nil, err
 	}
 	shield.raised, _ = os.Stat(copied.Index)
@@ -74,7 +76,7 @@ func removeAbandoned(dir string) {
 	}
 }
 
-func (s *Shield) mark(ctx context.Context, committing git.PathSet, hideAll bool) error {
+func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected habits, settings git.Settings) error {
 	w := s.workspace
 	// Whatever the hooks do, everybody's work can be brought back. Status also tells real changes from stale stat data.
 	view := *w
@@ -88,53 +90,82 @@ func (s *Shield) mark(ctx context.Context, committing git.PathSet, hideAll bool)
 		return err
 	}
 	s.before = tracked
-	var hidden, exposed []string
-	for path := range tracked {
+	var hidden, frozen, exposed []string
+	var intended []git.Change
+	for path, blob := range tracked {
 		entry, _ := dirty.Status.Find(path)
-		unstaged := entry.Unstaged != '.' && !entry.Submodule
-		if unstaged || w.Config.Files.Ledgers.Match(path) || hideAll && !committing[path] {
-			hidden = append(hidden, path)
+		if entry.Unstaged == 'A' { // no mark hides a git add -N, so hooks see the file as untracked
+			intended = append(intended, git.Change{Path: path, Old: blob})
+			delete(s.before, path)
+			continue
 		}
-		if unstaged {
+		unstaged := entry.Unstaged != '.' && !entry.Submodule
+		protected := unstaged || w.Config.Files.Ledgers.Match(path)
+		if protected {
 			s.watched[path] = w.Stamp(path)
-			if !committing[path] {
+		}
+		switch {
+		case protected && committing[path] && expected.restages && !expected.framework:
+			frozen = append(frozen, path)
+		case protected:
+			if hidden = append(hidden, path); unstaged {
 				exposed = append(exposed, path)
 			}
+		case committing[path]:
+		case expected.framework, expected.resets && !w.Config.Files.Generated.Match(path):
+			hidden = append(hidden, path) // a neighbour may start on it while the hooks run
 		}
 	}
-	if err := s.refuseIfSparse(ctx, exposed, hideAll); err != nil {
+	if err := s.refuseIfSparse(exposed, expected, settings); err != nil {
+		return err
+	}
+	if err := s.Repo.SetEntries(ctx, intended); err != nil {
+		return err
+	}
+	if err := s.freeze(ctx, frozen); err != nil || len(hidden) == 0 {
 		return err
 	}
 	return s.Repo.Git("update-index", "--skip-worktree", "-z", "--stdin").InputPaths(hidden).Run(ctx)
 }
 
-// refuseIfSparse covers sparse checkout, where git clears the mark from every file that is on disk.
-func (s *Shield) refuseIfSparse(ctx context.Context, exposed []string, framework bool) error {
-	if !framework || len(exposed) == 0 || !disk.Exists(filepath.Join(s.Repo.Dir, "info", "sparse-checkout")) {
+// freeze marks files of the commit assume-unchanged, so that git add passes over them where skip-worktree
+// would make it fail. They lose their stat data first: git reset --hard then refuses to overwrite them.
+func (s *Shield) freeze(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
 		return nil
 	}
-	settings, err := s.Repo.Settings(ctx)
-	if err != nil || !settings.Bool("core.sparsecheckout") || settings.Bool("sparse.expectfilesoutsideofpatterns") {
+	entries := make([]git.Change, len(paths))
+	for i, path := range paths {
+		entries[i] = git.Change{Path: path, New: s.before[path]}
+	}
+	if err := s.Repo.SetEntries(ctx, entries); err != nil {
 		return err
 	}
+	return s.Repo.Git("update-index", "--assume-unchanged", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}
+
+// refuseIfSparse stops where a sparse checkout would cancel the marks.
+func (s *Shield) refuseIfSparse(exposed []string, expected habits, settings git.Settings) error {
+	if len(exposed) == 0 || !settings.Bool("core.sparsecheckout") {
+		return nil
+	}
 	slices.Sort(exposed)
-	return failure.New(failure.Refused, "in a sparse checkout the hook framework would take these unstaged changes off the disk; nothing was done").
-		Show(text.List(s.workspace.AllTyped(exposed))).
-		Fix("let cotenant hide them from it: git config sparse.expectFilesOutsideOfPatterns true")
+	refusal := failure.New(failure.Refused, "in a sparse checkout the hooks could take these unstaged changes off the disk; nothing was done").
+		Show(text.List(s.workspace.AllTyped(exposed)))
+	switch {
+	case expected.resets:
+		return refusal.Fix("keep the hook from running git reset --hard; for lint-staged, run it as: lint-staged --no-stash")
+	case expected.framework && !settings.Bool("sparse.expectfilesoutsideofpatterns"):
+		return refusal.Fix("let cotenant hide them: git config sparse.expectFilesOutsideOfPatterns true")
+	}
+	return nil
 }
 
 // Lower carries what the hooks staged back to the original index, and returns it.
 func (s *Shield) Lower(ctx context.Context) ([]git.Change, error) {
-	defer s.Drop()
-	var moved []string
-	for path, before := range s.watched {
-		if s.workspace.Stamp(path) != before {
-			moved = append(moved, s.workspace.Typed(path))
-		}
-	}
-	if len(moved) > 0 {
-		slices.Sort(moved)
-		s.workspace.Note("changed while the hooks ran, and left as they are on disk: %s", text.Some(moved, 5))
+	defer s.discard()
+	if changed := s.changed(); changed != "" {
+		s.workspace.Note("changed while the hooks ran, and left as they are on disk: %s", changed)
 	}
 	if now, err := os.Stat(s.Repo.Index); err != nil || s.raised != nil && os.SameFile(now, s.raised) && now.ModTime().Equal(s.raised.ModTime()) {
 		return nil, nil //nolint:nilerr // no index was written
@@ -167,5 +198,27 @@ func (s *Shield) carryBack(ctx context.Context, staged []git.Change) error {
 	}
 }
 
-// Drop deletes the copy.
-func (s *Shield) Drop() { _ = os.Remove(s.Repo.Index) }
+// changed names the marked files that were written behind the shield, or is "".
+func (s *Shield) changed() string {
+	var paths []string
+	for path, before := range s.watched {
+		if s.workspace.Stamp(path) != before {
+			paths = append(paths, s.workspace.Typed(path))
+		}
+	}
+	if len(paths) == 0 {
+		return ""
+	}
+	slices.Sort(paths)
+	return text.Some(paths, 5)
+}
+
+// Drop gives the copy up after the hooks failed.
+func (s *Shield) Drop() {
+	if changed := s.changed(); changed != "" {
+		s.workspace.Note("hooks cannot stage a file with other uncommitted changes unless the commit includes it whole; changed while they ran: %s", changed)
+	}
+	s.discard()
+}
+
+func (s *Shield) discard() { _ = os.Remove(s.Repo.Index) }
