@@ -53,6 +53,13 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
+	for _, entry := range chosen.entries {
+		if stagedOnly(entry) {
+			if err := saveStaged(ctx, w, entry.Path, entry.Index); err != nil {
+				return nil, err
+			}
+		}
+	}
 	if err := draft.AddFiles(ctx, paths); err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 		return result, err
 	}
 	if result.Commit != "" {
-		if _, err := c.hooks.Run(ctx, w.Repo, nil, nil, "post-commit"); err != nil {
+		if err := c.hooks.RunAfter(ctx, "post-commit"); err != nil {
 			w.Warn("%v", err)
 		}
 	}
@@ -156,11 +156,13 @@ func (c *committer) run(ctx context.Context, chosen *selection) (*Committed, err
 	if err != nil {
 		return nil, err
 	}
+	if result.Paths = git.ChangedPaths(c.changes); len(c.changes) == 0 && !c.options.Amend { // a formatter took it all back
+		return result, nil
+	}
 	if result.Commit, err = c.land(ctx, message); err != nil {
 		return nil, err
 	}
 	result.Subject, _, _ = strings.Cut(message, "\n")
-	result.Paths = git.ChangedPaths(c.changes)
 	return result, nil
 }
 
@@ -189,7 +191,9 @@ func (c *committer) stage(ctx context.Context, chosen *selection) (err error) {
 			c.Note("no changes in %s", text.Some(c.AllTyped(chosen.unchanged), 5))
 		}
 	}
-	c.shared, _ = os.Stat(c.Repo.SharedIndex())
+	if chosen == nil || !slices.ContainsFunc(chosen.entries, stagedOnly) {
+		c.shared, _ = os.Stat(c.Repo.SharedIndex())
+	}
 	if c.private, err = c.Repo.WithIndex(c.Repo.SharedIndex()).CopyIndex(c.queue.Scratch("index")); err != nil {
 		return err
 	}

@@ -45,6 +45,9 @@ func (c *committer) write(ctx context.Context, message string) (string, error) {
 	commit := git.RawCommit{Tree: tree, Message: message}
 	if c.amended != nil {
 		commit.Parents, commit.Author = c.amended.Parents, c.amended.Author
+		if c.keepsMessage() {
+			commit.Encoding = c.amended.Encoding
+		}
 	} else if c.head != "" {
 		commit.Parents = []string{c.head}
 	}
@@ -161,11 +164,16 @@ func (c *committer) keepStaged(ctx context.Context, change git.Change, staged gi
 			return merged, err
 		}
 	}
-	file, err := c.CheckedOut(ctx, change.Path, staged)
+	return change.New, saveStaged(ctx, c.Workspace, change.Path, staged)
+}
+
+// saveStaged keeps a copy of a staged version that is about to be replaced.
+func saveStaged(ctx context.Context, w *workspace.Workspace, path string, staged git.Blob) error {
+	file, err := w.CheckedOut(ctx, path, staged)
 	if err == nil {
-		_, err = c.Preserve(change.Path, file, "staged before a commit of the file")
+		_, err = w.Preserve(path, file, "staged, then replaced")
 	}
-	return change.New, err
+	return err
 }
 
 // mergeBlobs merges two changes to a stored file, as a ledger if it is one.

@@ -16,10 +16,14 @@ import (
 // message tidies the text as git commit -m does, and adds our trailers.
 func (c *committer) message() string {
 	message := c.options.Message
-	if strings.TrimSpace(message) == "" && c.amended != nil {
+	if c.keepsMessage() {
 		message = c.amended.Message
 	}
 	return c.withTrailers(tidy(strings.TrimPrefix(message, text.BOM)))
+}
+
+func (c *committer) keepsMessage() bool {
+	return c.amended != nil && strings.TrimSpace(c.options.Message) == ""
 }
 
 func tidy(message string) string {
@@ -37,31 +41,45 @@ func tidy(message string) string {
 
 func (c *committer) withTrailers(message string) string {
 	if reason := strings.Join(strings.Fields(c.options.RewriteLedger), " "); reason != "" {
-		message = addTrailer(message, "Cotenant-Ledger-Rewrite: "+reason)
+		message = setTrailer(message, "Cotenant-Ledger-Rewrite", reason)
 	}
 	if c.Named() {
-		message = addTrailer(message, git.WriterTrailer+": "+c.Writer)
+		message = setTrailer(message, git.WriterTrailer, c.Writer)
 	}
 	return message
 }
 
-// addTrailer joins the last paragraph if that is made of trailers, as git only reads them there.
-func addTrailer(message, trailer string) string {
-	start := strings.LastIndex(message, "\n\n")
-	if start < 0 {
-		return message + "\n" + trailer + "\n"
+// setTrailer ends a tidy message with a trailer, in place of any of that name.
+// It joins the last paragraph if that holds trailers, as git only reads them there.
+func setTrailer(message, name, value string) string {
+	subject, body, _ := strings.Cut(message, "\n")
+	kept := slices.DeleteFunc(strings.Split(body, "\n"), func(line string) bool { return strings.HasPrefix(line, name+": ") })
+	message = tidy(subject + "\n" + strings.Join(kept, "\n"))
+	if start := strings.LastIndex(message, "\n\n"); start < 0 || !isTrailerBlock(message[start+2:]) {
+		message += "\n"
 	}
-	block := strings.Split(strings.TrimSuffix(message[start+2:], "\n"), "\n")
-	if slices.ContainsFunc(block, func(line string) bool {
-		name, _, found := strings.Cut(line, ": ")
-		return !found || name == "" || strings.ContainsFunc(name, func(r rune) bool {
-			return r != '-' && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
-		})
-	}) {
-		return message + "\n" + trailer + "\n"
+	return message + name + ": " + value + "\n"
+}
+
+// isTrailerBlock follows git: only trailers, or a quarter of the lines if git wrote one of them.
+func isTrailerBlock(paragraph string) bool {
+	trailers, others, byGit := 0, 0, false
+	for line := range strings.Lines(paragraph) {
+		name, _, found := strings.Cut(line, ":")
+		switch {
+		case strings.HasPrefix(line, "Signed-off-by: ") || strings.HasPrefix(line, "(cherry picked from commit "):
+			trailers, byGit = trailers+1, true
+		case found && name != "" && !strings.ContainsFunc(name, outsideTrailerName):
+			trailers++
+		case trailers == 0 || line[0] != ' ' && line[0] != '\t': // else it continues a trailer
+			others++
+		}
 	}
-	block = slices.DeleteFunc(block, func(line string) bool { return line == trailer })
-	return message[:start+2] + strings.Join(append(block, trailer), "\n") + "\n"
+	return others == 0 || byGit && trailers*3 >= others
+}
+
+func outsideTrailerName(r rune) bool {
+	return r != '-' && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
 }
 
 // runHooks runs the hooks that come before a commit, and returns the message as they left it.

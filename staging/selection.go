@@ -84,6 +84,11 @@ func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, ve
 	return chosen, nil
 }
 
+// stagedOnly reports whether the index holds a version of a file that is neither committed nor on disk.
+func stagedOnly(entry git.Entry) bool {
+	return entry.Staged != '.' && entry.Unstaged != '.' && entry.Index.Exists()
+}
+
 // checkKnown tells a clean file from a typo or an ignored one.
 func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string) error {
 	if len(unchanged) == 0 {
