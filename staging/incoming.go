@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -21,11 +24,16 @@ import (
 // every incoming file is checked and checked out aside before the first is moved in.
 type switcher struct {
 	*landing.Queue
+	settings git.Settings
 	carry    bool
 	status   *git.Status
 	leaving  git.PathSet // tracked files that the move deletes
 	plan     landing.Plan
-	hidden   []string // outside a sparse checkout
+	sparse   git.PathSet  // new files that a sparse checkout leaves out
+	hidden   []string     // entries to mark as outside a sparse checkout
+	staged   []git.Change // what the index held before
+	restaged []git.Change // staged content that was merged
+	hollow   []string     // empty directories in the way, parents first
 	blocked  []string
 	detail   string
 	carrying bool // --carry would help
@@ -40,7 +48,7 @@ func (s *syncer) switchTo(ctx context.Context, queue *landing.Queue, move landin
 	// Ledgers come first, as only so many files can be held.
 	held := slices.Clone(paths)
 	slices.SortStableFunc(held, func(a, b string) int { return cmp.Compare(s.holdOrder(a), s.holdOrder(b)) })
-	v := &switcher{Queue: queue, carry: carry, leaving: git.PathSet{}, plan: landing.Plan{What: "pull", Move: move, Changes: changes}}
+	v := &switcher{Queue: queue, settings: s.hooks.Settings, carry: carry, leaving: git.PathSet{}, plan: landing.Plan{What: "pull", Move: move, Changes: changes}}
 	if err := v.refuseLive(paths); err != nil {
 		return nil, err
 	}
@@ -56,11 +64,19 @@ func (s *syncer) switchTo(ctx context.Context, queue *landing.Queue, move landin
 	if err := v.prepare(ctx, draft, changes); err != nil {
 		return nil, err
 	}
-	return paths, queue.Land(ctx, v.plan, draft)
+	for _, dir := range slices.Backward(v.hollow) {
+		_ = syscall.Rmdir(s.Repo.Abs(dir)) // one that holds outgoing files goes with them
+	}
+	if err := queue.Land(ctx, v.plan, draft); err != nil {
+		return nil, err
+	}
+	v.recordRestaged()
+	v.announceSubmodules()
+	return paths, nil
 }
 
 func (s *syncer) holdOrder(path string) int {
-	if s.Config.Files.Ledgers.Match(path) {
+	if s.isLedger(path) {
 		return 0
 	}
 	return 1
@@ -78,11 +94,10 @@ func (v *switcher) refuseLive(paths []string) error {
 }
 
 func (v *switcher) prepare(ctx context.Context, draft *git.Repo, changes []git.Change) (err error) {
-	staged, err := draft.Staged(ctx, v.plan.Move.Old)
-	if err != nil {
+	if v.staged, err = draft.Staged(ctx, v.plan.Move.Old); err != nil {
 		return err
 	}
-	repairs, err := rules.Repairs(ctx, v.Workspace, staged)
+	repairs, err := rules.Repairs(ctx, v.Workspace, v.staged)
 	if err == nil {
 		err = draft.SetEntries(ctx, repairs)
 	}
@@ -95,17 +110,13 @@ func (v *switcher) prepare(ctx context.Context, draft *git.Repo, changes []git.C
 	if v.status.Head != v.plan.Move.Old {
 		return landing.ErrMoved
 	}
-	var incoming []string
 	for _, change := range changes {
-		if v.leaving[change.Path] = !change.New.Exists(); change.New.Exists() && change.New.Mode != git.ModeSubmodule {
-			incoming = append(incoming, change.Path)
-		}
+		v.leaving[change.Path] = !onDisk(change.New)
 	}
 	if err := draft.SetEntries(ctx, changes); err != nil {
 		return err
 	}
-	checkout := draft.Git("checkout-index", "--force", "--prefix="+filepath.ToSlash(v.Scratch("tree"))+"/", "-z", "--stdin")
-	if err := checkout.InputPaths(incoming).Run(ctx); err != nil {
+	if err := v.checkOutAside(ctx, draft, changes); err != nil {
 		return fmt.Errorf("%w; nothing was changed", err)
 	}
 	for _, change := range changes {
@@ -129,15 +140,19 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 		indexed.Old = entry.Index
 	}
 	defer func() { v.plan.Entries = append(v.plan.Entries, indexed) }()
-	if change.New.Mode == git.ModeSubmodule || change.Old.Mode == git.ModeSubmodule && !change.New.Exists() {
-		v.Note("the submodule %s has moved; check it out with git submodule update", v.Shown(change.Path))
+	stagedOther := indexed.Old != change.Old && indexed.Old != change.New || entry.Conflicted
+	if !onDisk(change.Old) && !onDisk(change.New) { // a submodule's files are left to git submodule update
+		if stagedOther {
+			v.block(change.Path, "another change to the submodule is staged", "")
+		}
 		return nil
 	}
-	if err := landing.CheckParents(v.Workspace, change.Path, v.leaving); err != nil {
-		return err
+	if obstacle := v.obstacle(change); obstacle != "" {
+		v.block(change.Path, obstacle, "")
+		return nil
 	}
-	if inside := v.status.Under(change.Path); len(inside) > 0 && change.New.Exists() {
-		v.block(change.Path, "a directory with uncommitted files is in the way", "")
+	if v.sparse[change.Path] && !listed {
+		v.hidden = append(v.hidden, change.Path)
 		return nil
 	}
 	now, err := v.Read(change.Path)
@@ -146,14 +161,17 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 	}
 	swap := landing.Swap{Path: change.Path, Before: now.Version}
 	var incoming snapshot.File
-	if change.New.Exists() {
+	if onDisk(change.New) {
 		swap.Source = "tree/" + change.Path
 		if incoming, err = snapshot.Read(v.Scratch(swap.Source)); err != nil {
 			return err
 		}
 	}
 	// status is blind to files marked assume-unchanged or skip-worktree, so compare contents too.
-	base := snapshot.File{Version: snapshot.Version{ID: change.Old.ID, Mode: change.Old.Mode}}
+	var base snapshot.File
+	if onDisk(change.Old) {
+		base.Version = snapshot.Version{ID: change.Old.ID, Mode: change.Old.Mode}
+	}
 	untouched := now.ID == base.ID && entry.Unstaged == '.' || now.Oversized() && !listed && change.Old.Exists()
 	if !untouched && change.Old.Exists() {
 		if base, err = v.CheckedOut(ctx, change.Path, change.Old); err != nil {
@@ -161,13 +179,13 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 		}
 		untouched = now.ID == base.ID && entry.Unstaged == '.' || !listed && now.Exists() && v.cleansTo(ctx, now, change)
 	}
-	stagedOther := indexed.Old != change.Old && indexed.Old != change.New || entry.Conflicted
 	switch {
-	case !listed && !now.Exists() && change.Old.Exists():
+	case entry.Staged == 'D' && !change.New.Exists(): // git rm --cached meant to keep the file
+	case !listed && !now.Exists() && onDisk(change.Old):
 		if change.New.Exists() {
 			v.hidden = append(v.hidden, change.Path)
 		}
-	case now.Version == incoming.Version && !stagedOther:
+	case now.Version == incoming.Version && !stagedOther && (untouched || !now.Exists() || !v.grewApart(ctx, change, indexed)):
 	case untouched && !stagedOther:
 		v.plan.Swaps = append(v.plan.Swaps, swap)
 	default:
@@ -179,58 +197,56 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 	return nil
 }
 
+func onDisk(blob git.Blob) bool { return blob.Exists() && blob.Mode != git.ModeSubmodule }
+
+// obstacle says what, above or below an incoming file's path, would be lost by writing it.
+func (v *switcher) obstacle(change git.Change) string {
+	if !onDisk(change.New) {
+		return ""
+	}
+	if landing.CheckParents(v.Workspace, change.Path, v.leaving) != nil {
+		return "a file or symlink is in the way of its directory"
+	}
+	for _, staged := range v.staged {
+		nested := strings.HasPrefix(change.Path, staged.Path+"/") || strings.HasPrefix(staged.Path, change.Path+"/")
+		if nested && staged.New.Exists() && !v.leaving[staged.Path] {
+			return "the staged file " + v.Shown(staged.Path) + " is in the way"
+		}
+	}
+	root := v.Repo.Abs(change.Path)
+	if info, err := os.Lstat(root); err != nil || !info.IsDir() || landing.CheckParents(v.Workspace, change.Path, nil) != nil {
+		return ""
+	}
+	// status folds ignored directories and omits empty ones, so look for ourselves.
+	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		switch path := change.Path + filepath.ToSlash(name[len(root):]); {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			v.hollow = append(v.hollow, path)
+		case !v.leaving[path]:
+			return fs.ErrExist
+		}
+		return nil
+	})
+	if err != nil {
+		return "a directory with uncommitted files is in the way"
+	}
+	return ""
+}
+
+func (v *switcher) announceSubmodules() {
+	for _, change := range v.plan.Changes {
+		if change.New.Mode == git.ModeSubmodule && landing.CheckParents(v.Workspace, change.Path, nil) == nil {
+			_ = os.MkdirAll(v.Repo.Abs(change.Path), 0o777) // else git status takes a new one for deleted
+			v.Note("the submodule %s has moved; check it out with: git submodule update --init", v.Shown(change.Path))
+		}
+	}
+}
+
 func (v *switcher) cleansTo(ctx context.Context, now snapshot.File, change git.Change) bool {
 	id, err := v.Repo.Git("hash-object", "--stdin", "--path="+change.Path).Input(now.Content).Line(ctx)
 	return err == nil && id == change.Old.ID
-}
-
-// carryOver keeps an uncommitted change on top of the incoming one, on disk and in the index.
-func (v *switcher) carryOver(ctx context.Context, change git.Change, indexed *git.Change, staged bool, sides [3]snapshot.File) error {
-	base, incoming, now := sides[0], sides[1], sides[2]
-	isLedger := v.Config.Files.Ledgers.Match(change.Path)
-	plain := func(file snapshot.File) bool {
-		return file.Exists() && !file.Oversized() && file.Mode != git.ModeSymlink
-	}
-	var merged []byte
-	var clean bool
-	var err error
-	if plain(incoming) && plain(now) && (base.Exists() || isLedger) {
-		merged, clean, err = v.Merge(ctx, change.Path, base.Content, incoming.Content, now.Content)
-	}
-	if clean && staged {
-		indexed.New, clean, err = mergeBlobs(ctx, v.Workspace, change.Path, change.Old, change.New, indexed.Old)
-	}
-	if err != nil {
-		return err
-	}
-	if !clean || !v.carry && !isLedger {
-		v.carrying = v.carrying || clean
-		v.block(change.Path, v.describe(ctx, change, now), bothSides(v.Shown(change.Path), base, incoming, now, "uncommitted"))
-		return nil
-	}
-	after := snapshot.NewFile(merged, mergeModes(base.Mode, incoming.Mode, now.Mode))
-	if _, err := v.Preserve(change.Path, now, "before a pull merged into it"); err != nil {
-		return err
-	}
-	v.Unrecorded(v.Store.Put(after))
-	swap, err := v.Prepare(change.Path, now.Version, after)
-	v.plan.Swaps = append(v.plan.Swaps, swap)
-	v.plan.Events = append(v.plan.Events, journal.Event{Kind: journal.Pull, Path: change.Path, Likely: true, Before: now.Version, After: after.Version})
-	if staged {
-		v.restaged(*indexed)
-	}
-	return err
-}
-
-// restaged keeps the record of who staged a file whose staged content is being merged.
-func (v *switcher) restaged(entry git.Change) {
-	v.Unrecorded(v.Journal.ChangeStagings(func(stagings journal.Stagings) error {
-		if staging, found := stagings[entry.Path]; found && staging.Blob == entry.Old {
-			staging.Blob = entry.New
-			stagings[entry.Path] = staging
-		}
-		return nil
-	}))
 }
 
 func (v *switcher) describe(ctx context.Context, change git.Change, now snapshot.File) string {

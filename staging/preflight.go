@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -88,6 +89,14 @@ func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []s
 			return failure.New(failure.General, "%s does not exist", s.Shown(path))
 		}
 	}
+	masked, err := s.maskedChanges(ctx, tracked)
+	if err != nil {
+		return err
+	}
+	if len(masked) > 0 {
+		return failure.New(failure.Refused, "the tree has uncommitted changes that git status is told to overlook").
+			Show(text.List(s.AllTyped(masked))).Fix("see the marks: git ls-files -v -- %s", s.Arguments(masked...)).Fix("%s", export)
+	}
 	live := s.Liveness(true)
 	for path := range tracked {
 		if _, reason := live.Why(path, s.Journal.Latest(path)); reason != "" {
@@ -98,13 +107,34 @@ func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []s
 	return nil
 }
 
+// maskedChanges lists the changed files that are marked assume-unchanged or skip-worktree.
+func (s *syncer) maskedChanges(ctx context.Context, tracked map[string]git.Blob) (changed []string, err error) {
+	records, err := s.Repo.Git("ls-files", "-v", "-z").Fields(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		mark, path, _ := strings.Cut(record, " ")
+		if blob := tracked[path]; mark != "H" && blob.Exists() && isRegularOrAbsent(blob) && disk.Exists(s.Repo.Abs(path)) {
+			id, err := s.Repo.Git("hash-object", "--", path).Line(ctx)
+			if err != nil {
+				return nil, err
+			}
+			if id != blob.ID {
+				changed = append(changed, path)
+			}
+		}
+	}
+	return changed, nil
+}
+
 func (s *syncer) runExported(ctx context.Context, commit string, cmd *exec.Cmd) error {
 	dir, err := os.MkdirTemp("", "cotenant-export-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := s.Repo.Git("worktree", "add", "--detach", dir, commit).Run(ctx); err != nil {
+	if err := s.Repo.Git("-c", "core.sparseCheckout=false", "worktree", "add", "--detach", dir, commit).Run(ctx); err != nil {
 		return err
 	}
 	below, _ := disk.Within(s.Repo.Root, s.Dir)

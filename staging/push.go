@@ -54,12 +54,17 @@ func Push(ctx context.Context, caller Caller, options PullOptions) (*Pushed, err
 			}
 			continue
 		}
-		if err == nil && setUpstream {
-			section := "branch." + s.branch
-			err = errors.Join(s.Repo.Git("config", section+".remote", s.remote).Run(ctx), s.Repo.Git("config", section+".merge", s.merge).Run(ctx))
+		// The ways out of a conflict are pulls, which need the upstream too.
+		if setUpstream && (err == nil || failure.Is(err, failure.Conflict)) {
+			err = cmp.Or(err, s.saveUpstream(ctx))
 		}
 		return pushed, err
 	}
+}
+
+func (s *syncer) saveUpstream(ctx context.Context) error {
+	section := "branch." + s.branch
+	return errors.Join(s.Repo.Git("config", section+".remote", s.remote).Run(ctx), s.Repo.Git("config", section+".merge", s.merge).Run(ctx))
 }
 
 // chooseDestination follows git's rules, under which a branch goes to its own name.

@@ -60,6 +60,9 @@ func (s *syncer) tracking() string {
 	if s.remote == "." {
 		return s.merge
 	}
+	if s.hooks.Settings.Get("remote."+s.remote+".url") == "" { // the branch follows a bare address
+		return "refs/cotenant/upstream/" + s.branch
+	}
 	return "refs/remotes/" + s.upstream()
 }
 

@@ -2,13 +2,9 @@ package staging
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
@@ -69,13 +65,14 @@ func (s *syncer) replay(ctx context.Context, fork, head, onto string) (tip strin
 }
 
 // pick returns onto itself when the commit's change is already there.
-func (s *syncer) pick(ctx context.Context, commit git.Commit, onto string, alreadyUpstream bool) (string, error) {
+func (s *syncer) pick(ctx context.Context, commit git.Commit, onto string, samePatchUpstream bool) (string, error) {
 	raw, err := s.Repo.ReadCommit(ctx, commit.ID)
 	if err != nil {
 		return "", err
 	}
 	changes, err := s.Repo.Diff(ctx, commit.Parents[0], commit.ID)
-	if err != nil || alreadyUpstream && len(changes) > 0 {
+	// Two writers who append the same text make the same patch, so for ledgers alone that proves nothing.
+	if err != nil || samePatchUpstream && slices.ContainsFunc(changes, func(c git.Change) bool { return !s.isLedger(c.Path) }) {
 		return onto, err
 	}
 	target, err := s.Repo.ReadCommit(ctx, onto)
@@ -96,7 +93,7 @@ func (s *syncer) pick(ctx context.Context, commit git.Commit, onto string, alrea
 	if conflicted && len(conflicts) == 0 {
 		conflicts = git.ChangedPaths(changes)
 	}
-	tree, merged, err := s.mergeLedgers(ctx, fields[0], onto, changes)
+	tree, merged, err := s.mergeLedgers(ctx, commit, changes, onto, fields[0], conflicts)
 	if err != nil {
 		return "", err
 	}
@@ -108,40 +105,6 @@ func (s *syncer) pick(ctx context.Context, commit git.Commit, onto string, alrea
 	}
 	raw.Tree, raw.Parents = tree, []string{onto}
 	return s.Repo.WriteCommit(ctx, *raw, s.hooks.Settings.Bool("commit.gpgsign"))
-}
-
-// mergeLedgers redoes, in a merged tree, every ledger that both sides changed.
-func (s *syncer) mergeLedgers(ctx context.Context, tree, onto string, changes []git.Change) (string, git.PathSet, error) {
-	ledgers := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return !s.Config.Files.Ledgers.Match(c.Path) })
-	theirs, err := s.Repo.BlobsAt(ctx, onto, git.ChangedPaths(ledgers))
-	if err != nil {
-		return "", nil, err
-	}
-	var entries []git.Change
-	for _, ledger := range ledgers {
-		if theirs[ledger.Path] == ledger.Old {
-			continue
-		}
-		blob, clean, err := mergeBlobs(ctx, s.Workspace, ledger.Path, ledger.Old, theirs[ledger.Path], ledger.New)
-		if err != nil {
-			return "", nil, err
-		} else if clean {
-			entries = append(entries, git.Change{Path: ledger.Path, New: blob})
-		}
-	}
-	if len(entries) == 0 {
-		return tree, nil, nil
-	}
-	index := s.Repo.WithIndex(filepath.Join(s.StateDir, "replay.index")) // the remote's lock makes it ours
-	defer os.Remove(index.Index)
-	if err := errors.Join(disk.Remove(index.Index+".lock"), index.Git("read-tree", tree).Run(ctx)); err != nil {
-		return "", nil, err
-	}
-	if err := index.SetEntries(ctx, entries); err != nil {
-		return "", nil, err
-	}
-	tree, err = index.Git("write-tree").Line(ctx)
-	return tree, git.NewPathSet(git.ChangedPaths(entries)), err
 }
 
 func (s *syncer) commitConflict(ctx context.Context, commit git.Commit, onto string, paths []string) error {

@@ -1,19 +1,18 @@
 package staging
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
@@ -24,9 +23,13 @@ import (
 
 // A resolution is a conflict being settled in a scratch worktree.
 type resolution struct {
-	Branch string `json:"branch"`
-	Head   string `json:"head"` // the branch's tip when it began
-	Writer string `json:"writer"`
+	Branch   string `json:"branch"`
+	Head     string `json:"head"` // the branch's tip when it began
+	Upstream string `json:"upstream"`
+	Writer   string `json:"writer"`
+	// Left is each conflicted file as git left it when it stopped at the commit Stop.
+	Left map[string]snapshot.Version `json:"left,omitempty"`
+	Stop string                      `json:"stop,omitempty"`
 }
 
 func scratchDir(w *workspace.Workspace) string     { return filepath.Join(w.StateDir, "resolve") }
@@ -41,7 +44,7 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 	}
 	defer lock.Release()
 	dir := scratchDir(s.Workspace)
-	if begun, found, _ := record.Load[resolution](resolutionFile(s.Workspace)); found {
+	if begun, _, err := s.openScratch(ctx); err == nil {
 		s.Note("%s has already begun settling this", writer.Label(begun.Writer))
 		return dir, nil
 	}
@@ -77,25 +80,30 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 		s.removeScratch(ctx)
 		return "", err
 	}
-	if err := record.SaveDurably(resolutionFile(s.Workspace), resolution{s.branch, head, s.Writer}); err != nil {
+	begun := resolution{Branch: s.branch, Head: head, Upstream: upstream, Writer: s.Writer}
+	if err := record.SaveDurably(resolutionFile(s.Workspace), begun); err != nil {
 		return "", err
 	}
-	conflicts, err := s.driveScratch(ctx, scratch, false)
+	conflicts, err := s.driveScratch(ctx, scratch, begun)
 	if len(conflicts) > 0 {
 		s.Note("edit %s in the scratch worktree, then run: cotenant pull --continue", text.Some(conflicts, 10))
-	} else {
+	} else if err == nil {
 		s.Note("nothing conflicts; finish with: cotenant pull --continue")
 	}
 	return dir, err
 }
 
-// openResolver also works from inside the scratch worktree.
-func openResolver(ctx context.Context, caller Caller) (*syncer, *lockfile.Lock, error) {
+// sharedTree lets a command be typed inside the scratch worktree.
+func sharedTree(ctx context.Context, caller Caller) Caller {
 	if w, err := workspace.OpenLenient(ctx, caller); err == nil && strings.HasSuffix(filepath.ToSlash(w.Repo.Root), "/cotenant/resolve") {
 		origin, _ := os.ReadFile(w.Repo.Root + ".root")
 		caller.Dir = cmp.Or(string(origin), caller.Dir)
 	}
-	s, err := openSyncer(ctx, caller)
+	return caller
+}
+
+func openResolver(ctx context.Context, caller Caller) (*syncer, *lockfile.Lock, error) {
+	s, err := openSyncer(ctx, sharedTree(ctx, caller))
 	if err == nil {
 		err = s.needUpstream()
 	}
@@ -108,57 +116,6 @@ func openResolver(ctx context.Context, caller Caller) (*syncer, *lockfile.Lock, 
 	}
 	s.Unrecorded(disk.Publish(scratchDir(s.Workspace)+".root", []byte(s.Repo.Root)))
 	return s, lock, nil
-}
-
-func inScratch(scratch *git.Repo, args ...string) *git.Call {
-	return scratch.Git(args...).Globs().Env("GIT_EDITOR=true")
-}
-
-// driveScratch merges ledgers and carries the rebase on until it ends or needs a person.
-// With edited, files that no longer hold conflict markers count as settled.
-func (s *syncer) driveScratch(ctx context.Context, scratch *git.Repo, edited bool) ([]string, error) {
-	for ; scratch.Operation(ctx) != ""; edited = false {
-		status, err := scratch.Status(ctx, git.StatusOptions{})
-		if err != nil {
-			return nil, err
-		}
-		var settled, open []string
-		for _, entry := range status.Entries {
-			content, _ := os.ReadFile(scratch.Abs(entry.Path))
-			marked := bytes.Contains(append([]byte("\n"), content...), []byte("\n<<<<<<< ")) && bytes.Contains(content, []byte("\n>>>>>>> "))
-			switch {
-			case entry.Untracked || !entry.Conflicted && entry.Unstaged == '.' && (!marked || !edited):
-			case entry.Conflicted && marked && s.settleLedger(ctx, scratch, entry.Path), edited && !marked:
-				settled = append(settled, entry.Path)
-			default:
-				open = append(open, entry.Path)
-			}
-		}
-		if err := scratch.AddFiles(ctx, settled); err != nil || len(open) > 0 {
-			return open, err
-		}
-		err = inScratch(scratch, scratch.Operation(ctx), "--continue").Run(ctx)
-		if unmerged, _ := scratch.Git("ls-files", "--unmerged").Line(ctx); err != nil && unmerged == "" {
-			return nil, err
-		}
-	}
-	return nil, nil
-}
-
-func (s *syncer) settleLedger(ctx context.Context, scratch *git.Repo, path string) bool {
-	if !s.Config.Files.Ledgers.Match(path) {
-		return false
-	}
-	var stages [4][]byte
-	for stage := 1; stage <= 3; stage++ { // a missing stage is an empty side
-		stages[stage], _ = scratch.Git("cat-file", "--filters", fmt.Sprintf(":%d:%s", stage, path)).Output(ctx)
-	}
-	theirs, ours := stages[2], stages[3]
-	if scratch.Operation(ctx) == "merge" {
-		theirs, ours = ours, theirs
-	}
-	merged, clean, _ := lines.MergeLedger(ctx, stages[1], theirs, ours)
-	return clean && os.WriteFile(scratch.Abs(path), merged, 0o666) == nil
 }
 
 func (s *syncer) openScratch(ctx context.Context) (resolution, *git.Repo, error) {
@@ -188,17 +145,22 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 	if err != nil {
 		return nil, err
 	}
-	conflicts, err := s.driveScratch(ctx, scratch, true)
+	conflicts, err := s.driveScratch(ctx, scratch, begun)
 	if err != nil {
 		return nil, err
 	}
 	if len(conflicts) > 0 {
 		return nil, failure.New(failure.Conflict, "conflicts are still open in %s; the shared tree was not changed", text.Name(scratch.Root)).
-			Show(text.List(conflicts)).Fix("edit them there, then run: cotenant pull --continue").Fix("or give up: cotenant pull --abort")
+			Show(text.List(conflicts)).Fix("edit them there (git add one that is right as it stands), then run: cotenant pull --continue").
+			Fix("or give up: cotenant pull --abort")
 	}
 	settled, err := scratch.Head(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if joined, _ := s.Repo.IsAncestor(ctx, begun.Upstream, settled); !joined {
+		return nil, failure.New(failure.Conflict, "the scratch worktree no longer holds %s; nothing was changed", s.upstream()).
+			Fix("start again: cotenant pull --abort && cotenant pull --resolve")
 	}
 	pulled, err := s.advance(ctx, options.Carry, func(head string) (string, int, error) {
 		if landed, _ := s.Repo.IsAncestor(ctx, settled, head); landed { // an interrupted --continue got this far
@@ -222,19 +184,55 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 
 // Abort gives up what Resolve began. Edits made in the scratch worktree are kept as backups.
 func Abort(ctx context.Context, caller Caller) error {
-	s, lock, err := openResolver(ctx, caller)
+	w, err := landing.Open(ctx, sharedTree(ctx, caller))
+	if err != nil {
+		return err
+	}
+	s := &syncer{Workspace: w} // giving up needs no branch or upstream
+	lock, err := s.holdRemote(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	_, scratch, err := s.openScratch(ctx)
+	begun, scratch, err := s.openScratch(ctx)
 	if errors.Is(err, errNoResolution) {
 		s.Note("no conflict is being settled")
 		return nil
 	} else if err != nil {
 		return err
 	}
+	if err := s.preserveCommitted(ctx, scratch, begun); err != nil {
+		return err
+	}
 	return s.closeScratch(ctx, scratch)
+}
+
+// preserveCommitted keeps what was settled in earlier steps, and so is in neither side.
+func (s *syncer) preserveCommitted(ctx context.Context, scratch *git.Repo, begun resolution) error {
+	changes, err := scratch.Diff(ctx, begun.Upstream, "HEAD")
+	if err != nil {
+		return err
+	}
+	ours, err := s.Repo.BlobsAt(ctx, begun.Head, git.ChangedPaths(changes))
+	if err != nil {
+		return err
+	}
+	return s.preserveScratch(scratch, git.ChangedPaths(slices.DeleteFunc(changes, func(c git.Change) bool { return c.New == ours[c.Path] })))
+}
+
+func (s *syncer) preserveScratch(scratch *git.Repo, paths []string) error {
+	for _, path := range paths {
+		file, err := snapshot.Read(scratch.Abs(path))
+		if err == nil && file.Oversized() {
+			return failure.New(failure.Refused, "%s is too large to keep a copy of", text.Name(scratch.Abs(path))).Fix("move or delete it, then run the command again")
+		} else if err == nil {
+			_, err = s.Preserve(path, file, "left in the scratch worktree")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *syncer) closeScratch(ctx context.Context, scratch *git.Repo) error {
@@ -242,14 +240,12 @@ func (s *syncer) closeScratch(ctx context.Context, scratch *git.Repo) error {
 	if err != nil {
 		return err
 	}
-	for _, entry := range status.Entries {
-		file, err := snapshot.Read(scratch.Abs(entry.Path))
-		if err == nil && !file.Oversized() {
-			_, err = s.Preserve(entry.Path, file, "left in the scratch worktree")
-		}
-		if err != nil {
-			return err
-		}
+	left := git.Paths(status.Entries)
+	if err := s.preserveScratch(scratch, left); err != nil {
+		return err
+	}
+	if len(left) > 0 {
+		s.Note("%s had uncommitted changes in the scratch worktree; see the copies with: cotenant backup list", text.Some(left, 5))
 	}
 	s.removeScratch(ctx)
 	return nil
