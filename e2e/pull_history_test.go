@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/testkit"
+)
+
+func TestPullReplaysCommitsAsTheyWere(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(_ *testing.T, sandbox *testkit.Dir) {
+		d, peer := pullClones(sandbox, "")
+		pullPublish(peer, "mv n renamed")
+		pullPublish(peer, "echo same >>b")
+		d.Sh(`echo 10 >>n; git commit -qa --author 'Zoë <z@example.com>' --date '2001-02-03T04:05:06+0530' --cleanup=verbatim -m '#1 subject' -m 'body  '
+			git commit -q --allow-empty -m empty`)
+		const show = "git log -2 --format='%an %ae %aI %B'"
+		want := d.Sh(show)
+		pullCommit(d, "already there", "echo same >>b")
+		d.Sh("cotenant pull")
+		d.Prints(show, want)
+		d.Prints("tail -n 1 renamed; git status --porcelain; git rev-list --count @{u}..", "10\n2")
+	})
+}
+
+func TestPullLeavesOutWhatAForcedPushRemoved(t *testing.T) {
+	t.Parallel()
+	for name, rewrite := range map[string]string{"wound back": "", "replaced": "git commit -q --allow-empty -m other"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			testkit.EachGit(t, func(_ *testing.T, sandbox *testkit.Dir) {
+				d, peer := pullClones(sandbox, "")
+				pullPublish(peer, "echo x >secret")
+				d.Sh("cotenant pull")
+				pullCommit(d, "ours", "echo y >>b")
+				peer.Sh("git reset -q --hard HEAD~\n" + rewrite + "\ngit push -qf")
+				d.Try("cotenant push").Exits(0).Says("rewritten")
+				d.Prints("test ! -e secret; git -C ../origin.git log --format=%s -- secret b", "ours\nfirst")
+			})
+		})
+	}
+}
+
+func TestPullKnowsALocalRewrite(t *testing.T) {
+	t.Parallel()
+	d, _ := pullClones(testkit.Sandbox(t), "")
+	d.Sh("git commit -q --amend -m reworded; echo x >>a; git commit -qam ours")
+	pullRefused(d, "cotenant push", 3).Says("rewritten here", "pull --resolve")
+	d.Sh("cotenant pull --resolve; cotenant pull --continue; cotenant push")
+	d.Prints("git log --format=%s @{u}", "ours\nsetup\nfirst")
+}
+
+func TestPullDoesNotFlattenALocalMerge(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(_ *testing.T, sandbox *testkit.Dir) {
+		d, peer := pullClones(sandbox, "")
+		pullPublish(peer, "echo x >>a; echo u >>log.md")
+		d.Sh("git switch -qc side; echo e >>log.md; git commit -qam side; git switch -q main; git merge -q --no-ff --no-commit side")
+		pullCommit(d, "merge", "echo m >only-in-merge")
+		pullRefused(d, "cotenant pull", 4).Says("pull --resolve")
+		d.Sh("cotenant pull --resolve; cotenant pull --continue; cotenant push")
+		d.Prints("git show @{u}:only-in-merge @{u}:log.md | xargs; git status --porcelain", "m 1 2 u e")
+	})
+}
+
+func TestPullSignsReplayedCommits(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "ssh-keygen")
+	d, peer := pullClones(testkit.Sandbox(t), "")
+	pullPublish(peer, "echo x >>a")
+	pullCommit(d, "ours", "echo y >>b")
+	d.Sh(`git config gpg.format ssh; git config commit.gpgSign true; git config user.signingKey "$HOME/key"`)
+	pullRefused(d, "cotenant pull", 1)
+	d.Sh(`ssh-keygen -q -t ed25519 -N '' -f "$HOME/key"; cotenant pull; git cat-file commit HEAD | grep gpgsig`)
+}
+
+func TestPullIntoAnUnbornBranchAndFromAnAddress(t *testing.T) {
+	t.Parallel()
+	_, peer := pullClones(testkit.Sandbox(t), "")
+	peer.Sh("git init -q ../fresh")
+	d := peer.In("../fresh")
+	d.Sh("git config branch.main.remote ../origin.git; git config branch.main.merge refs/heads/main; echo mine >mine; cotenant pull")
+	d.Prints("git status --porcelain; git log --format=%s", "?? mine\nsetup\nfirst")
+}
+
+func TestPullInOtherRepositoryFormats(t *testing.T) {
+	t.Parallel()
+	sandbox := testkit.Sandbox(t).NewGit().With("GIT_DEFAULT_HASH=sha256", "GIT_DEFAULT_REF_FORMAT=reftable")
+	d, peer := pullClones(sandbox, "")
+	pullPublish(peer, "echo x >>a; echo u >>log.md; rm n")
+	pullCommit(d, "ours", "echo y >>b")
+	d.Prints("echo e >>log.md; cotenant push >&2; git status --porcelain; xargs <log.md", " M log.md\n1 2 u e")
+}
