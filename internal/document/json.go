@@ -201,7 +201,11 @@ func (d jsonDocument) add(parent *hujson.Value, label, value string) []byte {
 	newline := lineEnding(d.source)
 	item := newline + indent + d.unit + label + d.layOut(value, indent+d.unit, true)
 	if !multiline {
-		item += newline + indent
+		return insert(d.source, inside.start, item+newline+indent)
+	}
+	// A comment on the opening line stays there.
+	if end := skipTrivia(d.source, inside.start, " \t"); end < inside.end {
+		inside.start = end
 	}
 	return insert(d.source, inside.start, item)
 }

@@ -56,6 +56,9 @@ func (d *tomlDocument) change(item *tomlItem, edit Edit) ([]byte, error) {
 	old := string(d.source[item.value.start:item.value.end])
 	if edit.Operation == Increment {
 		total, err := sum(edit.Key, old, edit.Value)
+		if item.kind == unstable.Float && !strings.Contains(total, ".") {
+			total += ".0"
+		}
 		return splice(d.source, item.value, total), err
 	}
 	if edit.Operation == Append {
@@ -79,13 +82,23 @@ func (d *tomlDocument) replaceWhole(holder *tomlItem, edit Edit) ([]byte, error)
 		return nil, notArray(edit.Key)
 	case edit.Operation == Increment:
 		return nil, fmt.Errorf("cannot add to %s: it is a table, not a number", edit.Key)
-	case edit.Operation == Set && holder.kind == unstable.ArrayTable && len(holder.key) == len(edit.Key):
-		return nil, fmt.Errorf("%s is one of an array of tables; set its keys one by one", edit.Key)
+	}
+	// A table that is given an object keeps its header and its place.
+	var pairs []string
+	var refill bool
+	if edit.Operation == Set && len(holder.key) == len(edit.Key) {
+		var err error
+		if pairs, err = edit.asTOMLPairs(); err != nil && holder.kind == unstable.ArrayTable {
+			return nil, err
+		}
+		refill = err == nil
 	}
 	source := d.source
 	for _, item := range slices.Backward(d.all) {
 		switch {
 		case !item.key.startsWith(edit.Key):
+		case refill && item == holder:
+			source = insert(source, lineEnd(source, item.whole.end), strings.Join(append([]string{""}, pairs...), lineEnding(d.source)))
 		case item.isHeader() || item.parent.isHeader():
 			source = removeStatement(source, item.whole)
 		case len(item.parent.key) < len(edit.Key):
@@ -96,7 +109,7 @@ func (d *tomlDocument) replaceWhole(holder *tomlItem, edit Edit) ([]byte, error)
 			return editTOML(source, edit) // dotted keys may have put more of it in this table
 		}
 	}
-	if edit.Operation == Unset {
+	if edit.Operation == Unset || refill {
 		return source, nil
 	}
 	return editTOML(source, edit)
@@ -203,13 +216,9 @@ func (d *tomlDocument) addSection(at int, lines ...string) []byte {
 
 // appendTable adds an element to an array of tables.
 func (d *tomlDocument) appendTable(array Key, edit Edit) ([]byte, error) {
-	value, err := edit.asTOML(unstable.Invalid)
+	pairs, err := edit.asTOMLPairs()
 	if err != nil {
 		return nil, err
-	}
-	inline, err := parseTOML([]byte("k=" + value))
-	if err != nil || inline.all[0].kind != unstable.InlineTable {
-		return nil, fmt.Errorf("%s is an array of tables, so the value must be an object", array)
 	}
 	var header string
 	var end int
@@ -221,11 +230,7 @@ func (d *tomlDocument) appendTable(array Key, edit Edit) ([]byte, error) {
 			}
 		}
 	}
-	lines := []string{header}
-	for _, pair := range inline.all[0].items {
-		lines = append(lines, string(inline.source[pair.whole.start:pair.whole.end]))
-	}
-	return d.addSection(lineEnd(d.source, end), lines...), nil
+	return d.addSection(lineEnd(d.source, end), append([]string{header}, pairs...)...), nil
 }
 
 // setInNewTable handles a key that points just past the end of the array of tables at edit.Key[:depth].

@@ -32,6 +32,23 @@ func (e Edit) asTOML(replaces unstable.Kind) (string, error) {
 	return inlineTOML(parsed)
 }
 
+// asTOMLPairs returns the edit's value as the lines of a table.
+func (e Edit) asTOMLPairs() ([]string, error) {
+	value, err := e.asTOML(unstable.Invalid)
+	if err != nil {
+		return nil, err
+	}
+	inline, err := parseTOML([]byte("k=" + value))
+	if err != nil || inline.all[0].kind != unstable.InlineTable {
+		return nil, fmt.Errorf("%s leads into an array of tables, so the value must be an object", e.Key)
+	}
+	var pairs []string
+	for _, pair := range inline.all[0].items {
+		pairs = append(pairs, string(inline.source[pair.whole.start:pair.whole.end]))
+	}
+	return pairs, nil
+}
+
 func inlineTOML(node *hujson.Value) (string, error) {
 	var parts []string
 	switch value := node.Value.(type) {
