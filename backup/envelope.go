@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/lockfile"
 )
@@ -82,6 +83,11 @@ func (s sealed) encode() ([]byte, error) {
 // Save replaces the file atomically and durably. Equal parts give equal bytes,
 // and a failed or interrupted save keeps the previous envelope.
 func (e Envelope) Save(ctx context.Context, parts Parts) error {
+	for _, name := range append(slices.Collect(maps.Keys(parts)), e.Schema, e.BoundTo) {
+		if !utf8.ValidString(name) { // JSON would change it, and so break the seal
+			return fmt.Errorf("save %q: the name %q is not valid UTF-8", e.Path, name)
+		}
+	}
 	content := sealed{Format: envelopeFormat, Schema: e.Schema, Version: e.Version, BoundTo: e.BoundTo, Parts: Parts{}}
 	for name, part := range parts {
 		content.Parts[name] = append([]byte{}, part...) // nil and empty are the same state
