@@ -35,7 +35,23 @@ func Undoing(ctx context.Context, w *workspace.Workspace, head string, changes [
 			}
 		}
 	}
-	return undoing, nil
+	return WithoutUncommitted(ctx, w, head, undoing)
+}
+
+// WithoutUncommitted leaves out the changes that git reset --soft took back from later commits, which no hook sees staged.
+func WithoutUncommitted(ctx context.Context, w *workspace.Workspace, head string, changes []git.Change) ([]git.Change, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	tip, err := w.Repo.Resolve(ctx, "ORIG_HEAD")
+	if err != nil || tip == "" {
+		return changes, err
+	}
+	if behind, err := w.Repo.IsAncestor(ctx, head, tip); err != nil || !behind {
+		return changes, err
+	}
+	uncommitted, err := w.Repo.Diff(ctx, head, tip)
+	return slices.DeleteFunc(changes, func(change git.Change) bool { return slices.Contains(uncommitted, change) }), err
 }
 
 // OnDisk reports whether the working tree has what a change stages.

@@ -107,23 +107,29 @@ func (h *hook) refuseUndoing(ctx context.Context, head string, changes []git.Cha
 		return err
 	}
 	paths := git.ChangedPaths(undoing)
-	reset := h.Pathspecs(paths...)
-	if len(paths) > 20 {
-		reset = ""
-	}
 	return failure.New(failure.Refused, "the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk; nothing was committed").
-		Show(text.List(h.AllTyped(paths))).Fix("bring the index up to date, then commit again: git reset -q %s", reset)
+		Show(text.List(h.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", h.unstaging(paths))
+}
+
+// unstaging is the command that unstages paths, or everything where they are too many to list.
+func (h *hook) unstaging(paths []string) string {
+	if len(paths) > 20 {
+		return "git reset -q"
+	}
+	return "git reset -q " + h.Pathspecs(paths...)
 }
 
 func (p *pending) checkDeletions(ctx context.Context) error {
-	var onDisk []string
+	var deleted []git.Change
 	for _, change := range p.unrecorded() {
 		if file := p.Repo.Abs(change.Path); !change.New.Exists() && !change.Unmerged && disk.Exists(file) && !disk.IsDir(file) {
-			onDisk = append(onDisk, change.Path)
+			deleted = append(deleted, change)
 		}
 	}
-	if len(onDisk) == 0 || p.merging {
-		return nil
+	deleted, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", deleted)
+	onDisk := git.ChangedPaths(deleted)
+	if err != nil || len(onDisk) == 0 || p.merging {
+		return err
 	}
 	if !p.tracking { // names cannot be seen then, so only a vanished index is refused
 		if left, err := p.Repo.IndexBlobs(ctx); err != nil || len(left) >= len(onDisk) {
@@ -165,7 +171,7 @@ func (p *pending) checkSweep(ctx context.Context) error {
 		refusal.Fixes = nil
 	}
 	if !strings.HasPrefix(command, "git commit") {
-		refusal.Fix("or unstage them, and git add yours by name: git reset -q %s", p.Pathspecs(git.Paths(swept)...))
+		refusal.Fix("or unstage them, and git add yours by name: %s", p.unstaging(git.Paths(swept)))
 	} else if p.merging {
 		refusal.Fix("git add the files that you mean by name, then commit without -a")
 	}

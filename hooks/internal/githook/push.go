@@ -19,16 +19,24 @@ import (
 // An update is one ref of a push. An id is "" where the ref is missing.
 type update struct{ ref, local, remote string }
 
+// A push is what git is about to send.
+type push struct {
+	*hook
+	remote  string // where it goes, which need not be where fetches come from
+	updates []update
+	tips    func() (map[string]string, error) // the remote's refs before the push
+}
+
 func (h *hook) checkPush(ctx context.Context) error {
-	remote, updates := "origin", parseUpdates(h.input)
+	h.Dir = h.typedDir()
+	p := &push{hook: h, remote: cmp.Or(os.Getenv("PRE_COMMIT_REMOTE_URL"), "origin"), updates: parseUpdates(h.input)}
 	if len(h.Args) > 0 {
-		remote = h.Args[0]
+		p.remote = h.Args[len(h.Args)-1]
 	}
-	listing := sync.OnceValues(func() (map[string]string, error) { return h.listRemote(ctx, remote) })
-	if ref := os.Getenv("PRE_COMMIT_REMOTE_BRANCH"); len(updates) == 0 && ref != "" && len(h.Args) == 0 {
+	p.tips = sync.OnceValues(func() (map[string]string, error) { return h.listRemote(ctx, p.remote) })
+	if ref := os.Getenv("PRE_COMMIT_REMOTE_BRANCH"); len(p.updates) == 0 && ref != "" && len(h.Args) == 0 {
 		// The framework's FROM_REF is not the remote's tip when that is unfetched, so ask the remote.
-		remote = cmp.Or(os.Getenv("PRE_COMMIT_REMOTE_NAME"), remote)
-		tips, err := listing()
+		tips, err := p.tips()
 		if err != nil {
 			return err
 		}
@@ -36,17 +44,27 @@ func (h *hook) checkPush(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		updates = []update{{ref, local, tips[ref]}}
+		p.updates = []update{{ref, local, tips[ref]}}
 	}
-	for _, u := range updates {
+	for _, u := range p.updates {
 		if u.remote == "" || u.remote == u.local || h.Config.Push.AllowForce.Match(u.ref) {
 			continue
 		}
-		if err := h.checkUpdate(ctx, u, updates, listing); err != nil {
+		err := p.checkUpdate(ctx, u)
+		if u.local == "" && failure.Is(err, failure.Refused) && p.fetchCommits(ctx, "HEAD", u.ref) == nil {
+			err = p.checkUpdate(ctx, u) // it may have been merged on the server since the last fetch
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// fetchCommits gets the objects behind the remote's refs, and moves none of ours.
+func (p *push) fetchCommits(ctx context.Context, refs ...string) error {
+	fetch := []string{"fetch", "--quiet", "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-gc", "--", p.remote}
+	return p.Repo.Git(append(fetch, refs...)...).Run(ctx)
 }
 
 // parseUpdates splits each line from the right, as the local ref may be any expression.
@@ -78,26 +96,29 @@ func (h *hook) listRemote(ctx context.Context, remote string) (map[string]string
 	return tips, err
 }
 
-func (h *hook) checkUpdate(ctx context.Context, u update, all []update, listing func() (map[string]string, error)) error {
+func (p *push) checkUpdate(ctx context.Context, u update) error {
 	name, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
-	allow := fmt.Sprintf("if it may be rewritten: cotenant set %s push.allow_force %s --append --string", h.Arguments(config.FileName), text.Quote(name))
-	old, err := h.Repo.Resolve(ctx, u.remote)
+	allow := fmt.Sprintf("if it may be rewritten: cotenant set %s push.allow_force %s --append --string", p.Arguments(config.FileName), text.Quote(name))
+	old, err := p.Repo.Resolve(ctx, u.remote)
 	if err != nil {
 		return err
 	}
 	if old == "" {
+		if !isBranch && p.Repo.Git("cat-file", "-e", u.remote).Run(ctx) == nil { // a tag of a file or tree holds no commits
+			return nil
+		}
 		return failure.New(failure.Refused, "%s on the remote has commits that you have not fetched, and this push would drop them; nothing was pushed", name).
 			Fix("take them in and push: cotenant push").Fix("%s", allow)
 	}
 	// A branch must keep its commits. A deletion or a moved tag need only leave them somewhere on the remote.
 	keepers := []string{u.local}
 	if u.local == "" || !isBranch {
-		tips, err := listing()
+		tips, err := p.tips()
 		if err != nil {
 			return err
 		}
 		tips = maps.Clone(tips)
-		for _, other := range all {
+		for _, other := range p.updates {
 			tips[other.ref] = other.local
 		}
 		keepers = slices.Collect(maps.Values(tips))
@@ -108,15 +129,15 @@ func (h *hook) checkUpdate(ctx context.Context, u update, all []update, listing 
 			request += "^" + keeper + "\n"
 		}
 	}
-	dropped, err := h.Repo.Git("log", "--ignore-missing", "--stdin", "-n", "31", "--format=%h %an: %s").Input([]byte(request)).Line(ctx)
+	dropped, err := p.Repo.Git("log", "--ignore-missing", "--stdin", "-n", "31", "--format=%h %an: %s").Input([]byte(request)).Line(ctx)
 	if err != nil || dropped == "" {
 		return err
 	}
 	refusal := failure.New(failure.Refused, "this push would drop commits from %s on the remote; nothing was pushed", name).Show(text.List(strings.Split(dropped, "\n")))
 	switch {
 	case u.local == "":
-		refusal.Fix("merge them into a branch that stays, and push that first")
-	case isBranch && h.Repo.WasOnBranch(ctx, name, old):
+		refusal.Fix("merge them into a branch that stays, and push that first").Fix("if that has been done elsewhere: git fetch")
+	case isBranch && p.Repo.WasOnBranch(ctx, name, old):
 		refusal.Reason = fmt.Sprintf("you rewrote commits of %s that are already pushed, and this push would drop them; nothing was pushed", name)
 	default:
 		refusal.Fix("put yours on top of them and push: cotenant push")

@@ -83,7 +83,7 @@ func (h *hook) refuseStash(ctx context.Context, stash string, active []string) e
 
 // checkLanding catches an index that went stale after pre-commit, and notes whose the commit is.
 func (h *hook) checkLanding(ctx context.Context, old, next string) error {
-	if !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all") && h.Repo.Operation(ctx) == "" {
+	if !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all", "patch", "interactive") && h.Repo.Operation(ctx) == "" {
 		changes, err := h.Repo.Diff(ctx, old, next)
 		if err != nil {
 			return err
