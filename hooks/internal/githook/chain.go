@@ -57,7 +57,7 @@ func argvFor(path, name string, script []byte) []string {
 	switch {
 	case !found && !lines.IsBinary(script):
 		return []string{"sh", "-c", ". " + text.ScriptQuote(path), name}
-	case setup.IsShellScript(script) && has("basename", "${0##", "husky", `/h"`) && !has("BASH_SOURCE", "readlink", "realpath", "lefthook"):
+	case setup.IsShellScript(script) && has("basename", "${0##", "case $0", `case "$0"`, "husky", `/h"`) && !has("BASH_SOURCE", "readlink", "realpath", "lefthook"):
 		return append(strings.Fields(string(interpreter)), "-c", ". "+text.ScriptQuote(path), name)
 	}
 	return []string{path}

@@ -64,10 +64,10 @@ func Run(ctx context.Context, caller workspace.Caller, call Invocation) error {
 	}
 	h.Workspace, w.Passive = w, true
 	if landing.Inside(w) || os.Getenv(git.InsideVariable) == "query" {
-		defer h.heal()
+		defer h.heal(ctx)
 		return h.runChained(h.chained(), nil)
 	}
-	if call.FromConfig {
+	if call.FromConfig && os.Getenv("HUSKY") != "0" && os.Getenv("LEFTHOOK") != "0" { // those stop a hook file short of ours
 		if settings, err := w.Repo.Settings(ctx); err == nil && setup.Covered(w.Repo.HooksDir(settings), call.Event) {
 			return nil
 		}
@@ -75,10 +75,10 @@ func Run(ctx context.Context, caller workspace.Caller, call Invocation) error {
 	_, args := proc.NearestGit()
 	h.command = options.ParseGit(args)
 	if h.Event == "post-index-change" || h.Event == "reference-transaction" {
-		h.heal()
+		h.heal(ctx)
 		return errors.Join(h.check(ctx), h.runChained(h.chained(), nil))
 	}
-	defer h.heal()
+	defer h.heal(ctx)
 	return h.checkAroundChained(ctx)
 }
 
@@ -96,9 +96,9 @@ func (h *hook) check(ctx context.Context) error {
 	return nil
 }
 
-func (h *hook) heal() {
+func (h *hook) heal(ctx context.Context) {
 	if h.Script != "" {
-		h.Unrecorded(setup.Heal(h.Workspace, filepath.Dir(h.Script)))
+		h.Unrecorded(setup.Heal(ctx, h.Workspace, filepath.Dir(h.Script)))
 	}
 }
 

@@ -53,12 +53,12 @@ type installer struct {
 	changed []string
 }
 
-func lock(w *workspace.Workspace) (*lockfile.Lock, error) {
+func lock(ctx context.Context, w *workspace.Workspace) (*lockfile.Lock, error) {
 	dir := filepath.Dir(entryDir(w.Repo))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	return lockfile.Acquire(ctx, filepath.Join(dir, "install.lock"))
 }
@@ -83,7 +83,7 @@ func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]st
 		w.Warn("%s, so only config hooks are used", strings.TrimSuffix(problem.Reason, "; nothing was installed"))
 		in.dir = ""
 	}
-	held, err := lock(w)
+	held, err := lock(ctx, w)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,14 @@ func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]st
 			return nil, fmt.Errorf("install the %s hook: %w", event, err)
 		}
 	}
-	return in.changed, in.wrapManagers(FrameworkEvents)
+	if in.dir == "" {
+		return in.changed, nil
+	}
+	if _, err := in.joinLefthook(ctx); err != nil { // it may be configured, and installed later
+		return nil, err
+	}
+	err = in.retake(ctx, FrameworkEvents)
+	return in.changed, err
 }
 
 func recordEarlier(w *workspace.Workspace, staged []git.Change) {
@@ -173,6 +180,13 @@ func (in *installer) add(ctx context.Context, event string) error {
 	if shield.IsHusky(in.dir) && filters[event] == "" {
 		return in.join(filepath.Join(in.dir, "..", event), event)
 	}
+	if isLefthook(script) {
+		if joined, err := in.joinLefthook(ctx); err != nil {
+			return err
+		} else if joined {
+			return errors.Join(in.join(hook, event), removeDemoted(hook))
+		}
+	}
 	if path, inTree := in.InTree(hook); inTree && !shield.IsHusky(in.dir) {
 		tracked, err := in.Repo.IndexBlobs(ctx, path)
 		if err != nil {
@@ -190,7 +204,7 @@ func (in *installer) add(ctx context.Context, event string) error {
 
 func (in *installer) join(path, event string) error {
 	return lockfile.Update(context.Background(), path, func(script []byte) ([]byte, error) {
-		if bytes.Contains(script, []byte(joinMark)) {
+		if isJoined(script) {
 			return script, nil
 		}
 		at := 0
@@ -213,17 +227,31 @@ func (in *installer) wrap(event string) error {
 		return nil
 	}
 	if disk.Exists(hook) && !shield.IsShim(script) {
-		place := chainedPlace(hook, script)
-		if err := os.Rename(hook, place); err != nil {
+		// The framework's next install would put our shim over the hook that it set aside.
+		if legacy, runs := shield.ReadHook(hook + ".legacy"); runs && shield.IsFramework(script) && !shield.IsShim(legacy) {
+			if err := in.chain(hook+".legacy", hook, legacy); err != nil {
+				return err
+			}
+		}
+		if err := in.chain(hook, hook, script); err != nil {
 			return err
 		}
-		in.did("kept the existing hook as %s, where it still runs", in.shown(place))
 	}
 	if err := writeScript(hook, wanted); err != nil {
 		return err
 	}
 	in.did("installed %s", in.shown(hook))
 	return removeDemoted(hook)
+}
+
+// chain moves a script to where the shim at hook runs it.
+func (in *installer) chain(from, hook string, script []byte) error {
+	place := chainedPlace(hook, script)
+	if err := os.Rename(from, place); err != nil {
+		return err
+	}
+	in.did("kept the existing hook as %s, where it still runs", in.shown(place))
+	return nil
 }
 
 // chainedPlace reuses the place of an earlier copy of the same hook, or the same manager's.
@@ -259,40 +287,4 @@ func writeScript(path string, script []byte) error {
 		return err
 	}
 	return os.Rename(temp, path)
-}
-
-func (in *installer) displaced(event string) bool {
-	script, _ := shield.ReadHook(filepath.Join(in.dir, event))
-	if slices.Contains(FrameworkEvents, event) {
-		return in.dir != "" && Manager(script) != "" && shield.IsFramework(script)
-	}
-	return Manager(script) != "" && Wanted(in.Repo, event) && !Covered(in.dir, event)
-}
-
-func (in *installer) wrapManagers(events []string) error {
-	for _, event := range events {
-		if in.displaced(event) {
-			if err := in.wrap(event); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Heal wraps the scripts that pre-commit, prek or lefthook have put in place of ours in dir.
-func Heal(w *workspace.Workspace, dir string) error {
-	in, events := &installer{Workspace: w, dir: dir}, slices.Concat(Events, FrameworkEvents)
-	if !slices.ContainsFunc(events, in.displaced) || !Installed(w.Repo) {
-		return nil
-	}
-	held, err := lock(w)
-	if err != nil {
-		return err
-	}
-	defer held.Release()
-	if in.binary, err = Binary(); err != nil {
-		return err
-	}
-	return in.wrapManagers(events)
 }

@@ -35,8 +35,8 @@ var filters = map[string]string{
 	"post-index-change": `[ -z "$COTENANT_INSIDE" ] || exit 0
 case ${GIT_INDEX_FILE:-index} in index | */index) ;; *) exit 0 ;; esac
 parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null
-case $parent in git | */git) parent= ;; esac
-case ${parent##*/git} in gitstatus* | gitcommit* | gitdiff* | status* | commit* | diff*)
+case $parent in git*) parent=${parent#git} ;; */git-core/git*) parent=${parent#*/git-core/git} ;; *) parent=${parent#*/bin/git} ;; esac
+case $parent in status* | commit* | diff*)
 [ -e "${0%/*}/pre-commit.old" ] || [ -e "${0%/*}/pre-commit.legacy" ] || exit 0 ;; esac
 `,
 	"reference-transaction": `[ "$1" = prepared ] && [ -z "$COTENANT_INSIDE" ] || exit 0
@@ -116,7 +116,16 @@ func Covered(dir, event string) bool {
 	if shield.IsHusky(dir) && !shield.IsShim(script) {
 		script, _ = os.ReadFile(filepath.Join(dir, "..", event))
 	}
-	return shield.IsShim(script) || bytes.Contains(script, []byte(joinMark))
+	return shield.IsShim(script) || isJoined(script)
+}
+
+// isJoined reports whether somebody else's script starts by running ours.
+func isJoined(script []byte) bool {
+	return bytes.Contains(script, []byte(joinMark)) || bytes.Contains(script, []byte(lefthookRCPath))
+}
+
+func isLargeFileStorage(script []byte) bool {
+	return bytes.Contains(script, []byte("git lfs pre-push"))
 }
 
 // Manager names the hook manager that wrote a script, or returns "".
@@ -126,7 +135,7 @@ func Manager(script []byte) string {
 		return ""
 	case bytes.Contains(script, []byte("hook-impl")):
 		return "the pre-commit framework"
-	case bytes.Contains(script, []byte("call_lefthook")):
+	case isLefthook(script):
 		return "lefthook"
 	}
 	return ""

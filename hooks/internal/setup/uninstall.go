@@ -41,7 +41,8 @@ func Uninstall(ctx context.Context, w *workspace.Workspace) ([]string, error) {
 			}
 		}
 	}
-	return in.changed, os.RemoveAll(entryDir(w.Repo))
+	err = errors.Join(in.unjoinLefthook(), os.RemoveAll(entryDir(w.Repo)))
+	return in.changed, err
 }
 
 func (in *installer) remove(event string) error {
@@ -98,10 +99,14 @@ func (in *installer) unjoin(path string) error {
 	return lockfile.Update(context.Background(), path, func([]byte) ([]byte, error) { return []byte(strings.Join(rest, "")), nil })
 }
 
-// exclude hides a shim in the working tree from git status, or stops hiding it.
+// exclude hides a file of ours in the working tree from git status, or stops hiding it.
 func exclude(repo *git.Repo, pattern string, hidden bool) error {
 	entry := joinMark + "\n" + pattern + "\n"
-	return lockfile.Update(context.Background(), filepath.Join(repo.CommonDir, "info", "exclude"), func(old []byte) ([]byte, error) {
+	file := filepath.Join(repo.CommonDir, "info", "exclude")
+	if old, _ := os.ReadFile(file); bytes.Contains(old, []byte(entry)) == hidden {
+		return nil
+	}
+	return lockfile.Update(context.Background(), file, func(old []byte) ([]byte, error) {
 		content := strings.ReplaceAll(string(old), entry, "")
 		if hidden && content != "" && !strings.HasSuffix(content, "\n") {
 			content += "\n"

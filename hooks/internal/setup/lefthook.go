@@ -1,0 +1,69 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// lefthook rewrites its hook files whenever it likes, but each sources the file that its rc setting names.
+const (
+	lefthookLocal   = "lefthook-local.yml"
+	lefthookRC      = "lefthook.rc"
+	lefthookRCPath  = "/cotenant/hooks/" + lefthookRC
+	lefthookSetting = `rc: '"$(git rev-parse --git-common-dir)` + lefthookRCPath + `"' ` + joinMark + "\n"
+)
+
+// unjoinable matches settings that have an rc, may get one from elsewhere, or cannot take a line at the top.
+var unjoinable = regexp.MustCompile(`(?m)^(\s*"?(rc|extends|remotes)"?\s*[:=]|\[+remotes|---|%)`)
+
+func isLefthook(script []byte) bool { return bytes.Contains(script, []byte("call_lefthook")) }
+
+// joinLefthook makes the hooks that lefthook writes from now on start with ours, and reports whether they will.
+func (in *installer) joinLefthook(ctx context.Context) (bool, error) {
+	local := in.Repo.Abs(lefthookLocal)
+	settings, _ := os.ReadFile(local)
+	joined := bytes.Contains(settings, []byte(lefthookSetting))
+	if !joined && !in.lefthookIsJoinable() {
+		return false, nil
+	}
+	if err := writeScript(filepath.Join(entryDir(in.Repo), lefthookRC), []byte(joinLine("${0##*/}")+"\n")); err != nil || joined {
+		return joined, err
+	}
+	if !disk.Exists(local) {
+		if err := exclude(in.Repo, "/"+lefthookLocal, true); err != nil {
+			return false, err
+		}
+	}
+	in.did("added a line to %s", lefthookLocal)
+	return true, lockfile.Update(ctx, local, func(old []byte) ([]byte, error) { return append([]byte(lefthookSetting), old...), nil })
+}
+
+// lefthookIsJoinable reports whether lefthook is configured, and our setting would hide nothing of the user's.
+func (in *installer) lefthookIsJoinable() bool {
+	configured := false
+	for _, stem := range []string{"lefthook", ".lefthook", ".config/lefthook"} {
+		for _, format := range []string{".yml", ".yaml", ".toml", ".json", ".jsonc"} {
+			shared, err := os.ReadFile(in.Repo.Abs(stem + format))
+			configured = configured || err == nil
+			name := stem + "-local" + format
+			local, err := os.ReadFile(in.Repo.Abs(name))
+			if unjoinable.Match(shared) || unjoinable.Match(local) || bytes.HasPrefix(local, []byte("{")) || err == nil && name != lefthookLocal {
+				return false
+			}
+		}
+	}
+	return configured
+}
+
+func (in *installer) unjoinLefthook() error {
+	if err := in.unjoin(in.Repo.Abs(lefthookLocal)); err != nil {
+		return err
+	}
+	return exclude(in.Repo, "/"+lefthookLocal, false)
+}
