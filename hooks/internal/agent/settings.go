@@ -34,6 +34,10 @@ func (a adapter) command() string {
 	return "command -v cotenant >/dev/null 2>&1 || " + missing + "; exec cotenant hook " + a.name
 }
 
+func (a adapter) isIn(settings []byte) bool {
+	return bytes.Contains(settings, []byte("cotenant hook "+a.name))
+}
+
 type settingsHandler struct {
 	Type    string `json:"type,omitempty"`
 	Command string `json:"command,omitempty"`
@@ -129,6 +133,9 @@ func CheckSettings(w *workspace.Workspace, name string) error {
 // additions remembers what Install had to create, so that Uninstall leaves what was there before.
 type additions struct {
 	Existed []string `json:"existed"` // "file", "version", "hooks" and event names
+	// Settings that are still exactly Installed go back to exactly Original.
+	Original  []byte `json:"original,omitempty"`
+	Installed []byte `json:"installed,omitempty"`
 }
 
 func additionsFile(w *workspace.Workspace, name string) string {
@@ -163,12 +170,13 @@ func Install(ctx context.Context, w *workspace.Workspace, name string) (changes 
 				changes = []string{"added hooks to " + a.settings}
 			}
 		}
+		before.Original, before.Installed = old, content
 		return content, err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("install the %s hooks: %w", name, err)
 	}
-	if changes != nil && !disk.Exists(additionsFile(w, name)) {
+	if !a.isIn(before.Original) {
 		w.Unrecorded(record.Save(additionsFile(w, name), before))
 	}
 	if name == "codex" {
@@ -184,13 +192,16 @@ func Install(ctx context.Context, w *workspace.Workspace, name string) (changes 
 func Uninstall(ctx context.Context, w *workspace.Workspace, name string) ([]string, error) {
 	a, err := find(name)
 	path := w.Repo.Abs(a.settings)
-	if content, _ := os.ReadFile(path); err != nil || !bytes.Contains(content, []byte("cotenant hook "+name)) {
+	if content, _ := os.ReadFile(path); err != nil || !a.isIn(content) {
 		return nil, err
 	}
 	before, _, _ := record.Load[additions](additionsFile(w, name))
 	existed := func(part string) bool { return slices.Contains(before.Existed, part) }
 	var result []byte
 	err = lockfile.Update(ctx, path, func(content []byte) ([]byte, error) {
+		if existed("file") && bytes.Equal(content, before.Installed) {
+			return append([]byte{}, before.Original...), nil
+		}
 		for {
 			settings, err := a.parse(content)
 			key := a.nextRemoval(settings, existed)
@@ -231,7 +242,7 @@ func (a adapter) nextRemoval(settings settingsFile, existed func(string) bool) d
 func Inspect(w *workspace.Workspace, name string) (installed bool, problem string) {
 	a, _ := find(name)
 	content, _ := os.ReadFile(w.Repo.Abs(a.settings))
-	if !bytes.Contains(content, []byte("cotenant hook "+name)) {
+	if !a.isIn(content) {
 		if disk.Exists(additionsFile(w, name)) {
 			return false, "the hooks have been removed from " + a.settings
 		}
