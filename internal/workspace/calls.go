@@ -3,12 +3,10 @@ package workspace
 import (
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
@@ -112,82 +110,18 @@ func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]
 		}
 	}
 	findRenames(call, events)
-	w.recordAs(ctx, events)
+	// Events are filed under a turn by the batch, and an overlap may yield some that are another writer's.
+	for _, name := range creditedWriters(events) {
+		w.recordAs(ctx, filter(events, func(e journal.Event) bool { return e.Writer == name }))
+	}
 	if ran && call.Replaces {
 		for _, path := range call.Named {
-			if !slices.ContainsFunc(events, func(e journal.Event) bool { return e.Path == path && e.Likely }) {
+			if !slices.ContainsFunc(events, func(e journal.Event) bool { return e.Path == path && (e.Likely || e.After != now[path]) }) {
 				w.Unrecorded(w.Journal.SetReading(call.Writer, journal.Reading{Path: path, Version: now[path], Time: time.Now()}))
 			}
 		}
 	}
 	return events, nil
-}
-
-// rivals returns the calls of other writers that may be running beside call.
-func (w *Workspace) rivals(call journal.Call, open []journal.Call) []journal.Call {
-	return filter(open, func(other journal.Call) bool {
-		return other.Writer != call.Writer && (time.Since(other.Started) < w.Config.Live.Idle.Duration || w.IsActive(other.Writer))
-	})
-}
-
-// explain credits a call with the parts of a change that the journal does not already account for.
-func (w *Workspace) explain(call journal.Call, others []journal.Call, path string, before, now snapshot.Version, ran bool) []journal.Event {
-	meanwhile := filter(w.Journal.Latest(path), func(e journal.Event) bool { return !e.Time.Before(call.Started) })
-	if slices.ContainsFunc(meanwhile, func(e journal.Event) bool { return e.Kind == journal.Append }) {
-		return nil // appends keep no contents to compare with
-	}
-	var events []journal.Event
-	credit := func(from, to snapshot.Version, late time.Time, ran bool) {
-		if event, ok := w.credit(call, others, path, to, ran); ok && from != to && !(from.Oversized() && !to.Oversized()) {
-			event.Before, event.Time = from, late
-			events = append(events, event)
-		}
-	}
-	for _, event := range meanwhile {
-		start := event.Before
-		if event.Kind == journal.Anchor {
-			start = event.After
-		}
-		// Once the call has been credited, a further gap is less surely its own.
-		credit(before, start, event.Time.Add(-time.Nanosecond), ran && len(events) == 0)
-		before = event.After
-	}
-	credit(before, now, time.Time{}, ran && len(events) == 0)
-	return events
-}
-
-// credit decides whose a change to path is, given the calls that could have made it.
-func (w *Workspace) credit(call journal.Call, others []journal.Call, path string, after snapshot.Version, ran bool) (journal.Event, bool) {
-	event := journal.Event{Kind: call.Kind, Path: path, Writer: call.Writer, Turn: call.Turn, Note: call.Note, After: after}
-	names := func(c journal.Call) bool { return git.NewPathSet(c.Named).Covers(path) }
-	expects := func(c journal.Call) bool { return after.Exists() && c.Expected[path] == after.ID }
-	if expects(call) {
-		return event, true
-	}
-	changed := time.Now()
-	if info, err := os.Lstat(w.Repo.Abs(path)); err == nil && time.Since(info.ModTime()) < time.Since(call.Started) {
-		changed = info.ModTime().Add(20 * time.Millisecond) // the kernel dates files by a coarse clock
-	}
-	others = filter(others, func(c journal.Call) bool { return c.Started.Before(changed) })
-	candidates := filter(others, names)
-	switch {
-	case slices.ContainsFunc(others, expects), !ran && call.Expected[path] != "":
-		return event, false
-	case !names(call) && (len(candidates) > 0 || !call.Anywhere):
-		return event, false
-	case !names(call):
-		candidates = filter(others, func(c journal.Call) bool { return c.Anywhere })
-	}
-	event.Likely = !ran || !names(call) || len(candidates) > 0
-	if len(candidates) > 0 {
-		event.Writer, event.Among = "", []string{call.Writer}
-		for _, other := range candidates {
-			event.Among = append(event.Among, other.Writer)
-		}
-		slices.Sort(event.Among)
-		event.Among, event.Turn = slices.Compact(event.Among), 0
-	}
-	return event, true
 }
 
 // findRenames pairs each new file with a deleted one that the call moved there, or that had its content.
@@ -212,21 +146,10 @@ func findRenames(call journal.Call, events []journal.Event) {
 	}
 }
 
-// unsettled returns what calls still open seem to have done to a file, without recording it.
-func (w *Workspace) unsettled(open []journal.Call, path string, head, now snapshot.Version) []journal.Event {
-	for _, call := range slices.Backward(open) {
-		before, listed := call.Before[path]
-		if !listed {
-			before = head
-		}
-		if before == now || !listed && !call.Scanned || len(w.rivals(journal.Call{}, []journal.Call{call})) == 0 {
-			continue
-		}
-		events := w.explain(call, w.rivals(call, open), path, before, now, false)
-		if last := len(events) - 1; last >= 0 && events[last].Time.IsZero() {
-			events[last].Time = time.Now()
-			return events[last:]
-		}
+func creditedWriters(events []journal.Event) []string {
+	names := map[string]bool{}
+	for _, event := range events {
+		names[event.Writer] = true
 	}
-	return nil
+	return slices.Sorted(maps.Keys(names))
 }

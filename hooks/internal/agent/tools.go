@@ -68,6 +68,7 @@ func (h *handler) before(ctx context.Context) error {
 		errs = append(errs, tree.PreserveOnDisk(tree.Doomed, "before "+call.Note))
 		// A shell that shows no session id is recognised by its open call.
 		if call.Anywhere || len(call.Named) > 0 || tree.Nested && h.name == "gemini" {
+			call.Expected = expectations(tree)
 			_, err := tree.Begin(ctx, call)
 			errs = append(errs, err)
 		}
@@ -100,10 +101,21 @@ func (h *handler) describeCall(tree *guard.Tree, kind toolKind) (journal.Call, e
 	}
 	edit := guard.Edit{Path: path, Whole: kind == writesFile && h.input.Content != nil}
 	if edit.Result, edit.Foreseen = h.input.foresee(now.Content); edit.Foreseen && !now.Oversized() {
-		call.Expected = map[string]string{path: snapshot.NewFile(edit.Result, "").ID}
+		tree.Foreseen[path] = string(edit.Result)
 	}
 	call.Replaces = edit.Whole
 	return call, tree.JudgeEdit(edit)
+}
+
+// expectations stores the contents that a call should leave, and returns their ids.
+func expectations(tree *guard.Tree) map[string]string {
+	ids := map[string]string{}
+	for path, content := range tree.Foreseen {
+		file := snapshot.NewFile([]byte(content), "100644")
+		tree.Unrecorded(tree.Store.Put(file))
+		ids[path] = file.ID
+	}
+	return ids
 }
 
 func noteReads(tree *guard.Tree) {

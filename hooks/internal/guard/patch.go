@@ -35,6 +35,47 @@ func parsePatch(patch string) []patchFile {
 	return files
 }
 
+// apply returns what the section makes of a file. It gives up where Codex would match loosely.
+func (f patchFile) apply(old string) (string, bool) {
+	if f.action == "Add File" {
+		old = ""
+	}
+	done, rest := "", "\n"+old // each line is found by the newline before it
+	var from, to string
+	finishHunk := func() bool {
+		at := len(rest) - 1 // an addition with no context goes at the end
+		if from != "" {
+			at = strings.Index(rest, "\n"+from)
+		}
+		if at >= 0 && from+to != "" {
+			passed := rest[:at+1] + to
+			done, rest = done+passed[:len(passed)-1], rest[at+len(from):]
+		}
+		from, to = "", ""
+		return at >= 0
+	}
+	for _, line := range f.body {
+		sign, text := line[:min(1, len(line))], line[min(1, len(line)):]+"\n"
+		switch sign {
+		case "@":
+			if !finishHunk() {
+				return "", false
+			}
+			if at := strings.Index(rest, "\n"+strings.TrimPrefix(text, "@ ")); at > 0 {
+				done, rest = done+rest[:at], rest[at:]
+			}
+		case "+":
+			to += text
+		case "-":
+			from += text
+		default:
+			from, to = from+text, to+text
+		}
+	}
+	matched := finishHunk()
+	return (done + rest)[1:], matched && strings.HasSuffix(rest, "\n")
+}
+
 // JudgePatch judges a Codex patch applied in dir.
 func (s *Session) JudgePatch(ctx context.Context, dir, patch string) error {
 	command := shell.Command{Dir: dir}
@@ -56,6 +97,9 @@ func (s *Session) JudgePatch(ctx context.Context, dir, patch string) error {
 		}
 		if err != nil {
 			return err
+		}
+		if file.action != "Delete File" && file.movedTo == "" {
+			s.foresee(ctx, target, file.apply)
 		}
 	}
 	return nil

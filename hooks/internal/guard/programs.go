@@ -38,6 +38,14 @@ func (s *Session) command(ctx context.Context, command shell.Command) error {
 	if err := s.each(ctx, command, "the >> redirection", command.Appends, appending); err != nil || len(command.Args) == 0 {
 		return err
 	}
+	if output := command.Output(); command.Diverted && shell.Known(output) {
+		for _, file := range command.Overwrites {
+			s.foresee(ctx, command.Path(file), func(string) (string, bool) { return output, true })
+		}
+		for _, file := range command.Appends {
+			s.foresee(ctx, command.Path(file), func(old string) (string, bool) { return old + output, true })
+		}
+	}
 	program, args := command.Program(), command.Args[1:]
 	switch {
 	case listed(readOnly, program):
@@ -115,7 +123,7 @@ func (s *Session) each(ctx context.Context, command shell.Command, what string, 
 }
 
 func (s *Session) view(ctx context.Context, command shell.Command, files []string) {
-	if len(command.Overwrites)+len(command.Appends) > 0 && !slices.Equal(command.Overwrites, []string{os.DevNull}) {
+	if command.Diverted {
 		return // the content went elsewhere than to the agent
 	}
 	for _, file := range files[:min(len(files), 50)] {

@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -39,6 +40,7 @@ type Tree struct {
 	Reads    []string
 	Named    []string          // it writes these
 	Moves    map[string]string // new path to old
+	Foreseen map[string]string // the content that it should leave in a file
 	Doomed   []string          // to be saved before it runs
 	Anywhere bool              // it may write what cannot be told
 	Switches bool
@@ -100,7 +102,7 @@ func (s *Session) TreeAt(ctx context.Context, dir string) *Tree {
 	if s.trees[repo.Root] == nil {
 		w := workspace.New(s.console, repo, workspace.LenientConfig(s.console, repo.Root), s.identity, s.dir)
 		w.Passive = true
-		tree := &Tree{Workspace: w, Moves: map[string]string{}}
+		tree := &Tree{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}
 		tree.isHome = func() bool { return s.TreeAt(ctx, s.dir) == tree }
 		s.trees[repo.Root], s.Trees = tree, append(s.Trees, tree)
 	}
@@ -154,6 +156,26 @@ func (s *Session) script(ctx context.Context, script, dir string) error {
 		}
 	}
 	return nil
+}
+
+// foresee notes what a change should make of a file, so that it can be told from an overlapping writer's.
+func (s *Session) foresee(ctx context.Context, file string, change func(old string) (string, bool)) {
+	tree, path := s.Locate(ctx, file, true)
+	if tree == nil || !s.checking {
+		return
+	}
+	old, again := tree.Foreseen[path]
+	if !again {
+		now, err := snapshot.Read(tree.Repo.Abs(path))
+		if err != nil || now.Oversized() {
+			return
+		}
+		old = string(now.Content)
+	}
+	delete(tree.Foreseen, path)
+	if next, known := change(old); known {
+		tree.Foreseen[path] = next
+	}
 }
 
 // anywhere notes a command whose writes cannot be told.

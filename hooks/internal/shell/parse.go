@@ -41,6 +41,7 @@ type Command struct {
 	Reads      []string
 	Overwrites []string
 	Appends    []string
+	Diverted   bool // its standard output goes to a file
 	Globbed    bool // the shell expanded a pattern in its arguments
 	Background bool
 }
@@ -191,21 +192,21 @@ func (s *scope) binary(node *syntax.BinaryCmd) {
 	s.subshell().statement(node.X)
 	receiver := s.subshell()
 	if receiver.input = Unknown; len(s.commands) > before {
-		receiver.input = printed(s.commands[len(s.commands)-1])
+		receiver.input = s.commands[len(s.commands)-1].Output()
 	}
 	receiver.statement(node.Y)
 }
 
-// printed is what a command writes to a pipe, where that is plain to see.
-func printed(command Command) string {
+// Output is what a command prints, where that is plain to see, and otherwise not Known.
+func (c Command) Output() string {
 	switch {
-	case len(command.Args) == 1 && command.Args[0] == "cat" && command.Input != "":
-		return command.Input
-	case len(command.Args) > 1 && command.Args[0] == "echo" && !strings.HasPrefix(command.Args[1], "-"):
-		return strings.Join(command.Args[1:], " ")
-	case len(command.Args) == 2 && command.Args[0] == "printf" && !strings.Contains(command.Args[1], "%"):
-		return strings.ReplaceAll(command.Args[1], `\n`, "\n")
-	case lists(command):
+	case len(c.Args) == 1 && c.Args[0] == "cat" && c.Input != "":
+		return c.Input
+	case len(c.Args) > 1 && c.Args[0] == "echo" && !strings.HasPrefix(c.Args[1], "-"):
+		return strings.Join(c.Args[1:], " ") + "\n"
+	case len(c.Args) == 2 && c.Args[0] == "printf" && !strings.Contains(c.Args[1], "%"):
+		return strings.ReplaceAll(c.Args[1], `\n`, "\n")
+	case lists(c):
 		return listing
 	}
 	return Unknown
@@ -245,6 +246,8 @@ func (s *scope) redirections(command *Command, redirections []*syntax.Redirect) 
 		}
 		targets, _ := s.fields([]*syntax.Word{redirection.Word})
 		target := strings.Join(targets, " ")
+		isOutput := strings.Contains(redirection.Op.String(), ">") && redirection.Op != syntax.DplOut
+		command.Diverted = command.Diverted || isOutput && (redirection.N == nil || redirection.N.Value == "1")
 		switch redirection.Op.String() {
 		case "<":
 			command.Reads, command.Input = append(command.Reads, target), Unknown

@@ -79,7 +79,7 @@ func (s *scope) substitutions(node syntax.Node) map[*syntax.CmdSubst]string {
 			before := len(s.commands)
 			s.subshell().statements(node.Stmts)
 			if outputs[node] = Unknown; len(s.commands) > before {
-				outputs[node] = output(s.commands[len(s.commands)-1])
+				outputs[node] = substituted(s.commands[len(s.commands)-1])
 			}
 			return false
 		case *syntax.ProcSubst:
@@ -91,7 +91,7 @@ func (s *scope) substitutions(node syntax.Node) map[*syntax.CmdSubst]string {
 	return outputs
 }
 
-func output(command Command) string {
+func substituted(command Command) string {
 	switch strings.Join(command.Args, " ") {
 	case "pwd":
 		return command.Dir
@@ -109,7 +109,7 @@ func output(command Command) string {
 		}
 		return command.Path(cmp.Or(parsed.Value("p"), parsed.Value("tmpdir"), os.TempDir()) + "/tmp.XXXXXXXXXX")
 	}
-	return strings.TrimRight(printed(command), "\n")
+	return strings.TrimRight(command.Output(), "\n")
 }
 
 // expandSafely turns the library's errors and panics on odd input into "unknown".
