@@ -74,6 +74,15 @@ func TestCommitRefusesAnotherWritersFileThatAHookStaged(t *testing.T) {
 	commitChangesNothing(d.As("ann"), "cotenant commit -m x a", 3).Says("theirs", "bob")
 }
 
+func TestCommitRefusesALineThatAHookRestagedForANeighbour(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("ann", "a", "echo ann >>a")
+	d.Write(".git/hooks/pre-commit", "#!/bin/sh -e\nenv -u GIT_INDEX_FILE -u COTENANT_INSIDE cotenant --as bob run a -- sh -c 'echo bob >>a'; git add a\n")
+	d.As("ann").Try("cotenant commit -m x a").Exits(3).Says("bob")
+	d.Prints("git log --format=%s; tail -2 a", "first\nann\nbob")
+}
+
 func TestCommitThatAFormatterEmptiesIsNotMade(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
