@@ -42,6 +42,7 @@ func TestPreflightExportRunsInTheUpstream(t *testing.T) {
 	d.Prints("echo dirty >site/x; cd site; cotenant preflight --export -- cat x", "2")
 	pullRefused(d, "cotenant preflight --export -- sh -c 'touch built; exit 7'", 7)
 	pullRefused(d, "cotenant preflight --export", 2)
+	pullRefused(d, "mkdir local; cd local; cotenant preflight --export -- true", 1).Says("no directory local")
 	d.Prints("git sparse-checkout set --no-cone /site; cotenant preflight --export -- head -n 1 a; test ! -e a", "a1")
 	d.Prints(`git worktree list | grep -c .; ls "$TMPDIR"`, "1")
 }

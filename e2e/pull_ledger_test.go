@@ -19,7 +19,7 @@ func TestPullMergesLedgers(t *testing.T) {
 		"picked upstream":            {"echo u >>log.md; git commit -qam u; echo c >>log.md; git commit -qam ours --date @1000000000; echo x >>a", "echo c >>log.md; git commit -qam ours --date @1000000000", "1 2 u c", "1 2 u c"},
 		"squashed upstream":          {"printf 'u\\nc\\n' >>log.md; echo x | tee -a a b", "echo c >>log.md; echo x >>a" + commit, "1 2 u c", "1 2 u c"},
 		"checked out ahead":          {"echo u >>log.md", "git fetch -q; git checkout -q @{u} log.md; echo e >>log.md", "1 2 u e", "1 2 u"},
-		"pulled and reset":           {"echo u >>log.md", "git pull -q; git reset -q HEAD~; echo e >>log.md", "1 2 u e", "1 2 u"},
+		"pulled and reset":           {"echo u >>log.md; git commit -qam u; echo x >>a", "git pull -q; git reset -q HEAD~2; echo e >>log.md", "1 2 u e", "1 2 u"},
 		"rotated upstream":           {"mv log.md log-old.md; echo u >log.md", "echo c >>log.md" + commit + "echo e >>log.md", "u c e", "u c"},
 		"rotated away upstream":      {"mv log.md log-old.md", "echo e >>log.md", "e", ""},
 		"deleted upstream":           {"rm log.md", "echo c >>log.md" + commit, "c", "c"},

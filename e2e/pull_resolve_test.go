@@ -100,3 +100,36 @@ func TestResolveRecoversFromMeddling(t *testing.T) {
 	d.Sh("git commit -q --amend -m reworded")
 	pullRefused(d, "cotenant pull --continue", 4).Says("rewritten")
 }
+
+func TestResolveMergesLedgersAsPullDoes(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(_ *testing.T, sandbox *testkit.Dir) {
+		d, peer := pullClones(sandbox, "echo 'log.md merge=union' >.gitattributes")
+		pullPublish(peer, "echo THEIRS >>a; printf '2\\nok\\n' >log.md")
+		pullCommit(d, "one", "echo ok >>log.md")
+		pullCommit(d, "two", "echo OURS >>a")
+		pullCommit(d, "three", "echo c >>log.md")
+		pullResolve(d).Write("a", "both\n")
+		d.Prints("cotenant pull --continue >&2; xargs <log.md; git log --format=%s @{u}.. | xargs", "2 ok ok c\nthree two one")
+	})
+}
+
+func TestResolveShowsALedgerRewrittenOnBothSides(t *testing.T) {
+	t.Parallel()
+	d, peer := pullClones(testkit.Sandbox(t), "")
+	pullPublish(peer, "printf 'THEIRS\\n2\\n' >log.md")
+	pullCommit(d, "ours", "printf 'OURS\\n2\\n' >log.md")
+	pullRefused(d, "cotenant pull", 4).Says("+THEIRS", "+OURS")
+	pullResolve(d).Try("cat log.md; cotenant pull --continue").Exits(4).Says("THEIRS", "OURS")
+}
+
+func TestResolveOfAMergeLeavesOutWhatAForcedPushRemoved(t *testing.T) {
+	t.Parallel()
+	d, peer := pullClones(testkit.Sandbox(t), "")
+	pullPublish(peer, "echo x >secret")
+	d.Sh("git pull -q; git switch -qc side; echo y >>b; git commit -qam side; git switch -q main; git merge -q --no-ff --no-commit side")
+	pullCommit(d, "merge", "echo m >only-in-merge")
+	peer.Sh("git reset -q --hard HEAD~; git push -qf")
+	d.Sh("cotenant pull --resolve; cotenant pull --continue; cotenant push")
+	d.Prints("git log --format=%s @{u} -- secret; cat only-in-merge; tail -n 1 b", "m\ny")
+}

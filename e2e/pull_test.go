@@ -107,6 +107,7 @@ func TestPullBringsEveryKindOfChange(t *testing.T) {
 		"directory to symlink":      {"mkdir d e; echo x >d/x; echo e >e/x", "rm -r d; ln -s e d", "", "test -L d; test -f e/x"},
 		"symlink to directory":      {"mkdir e; echo e >e/x; ln -s e d", "rm d; mkdir d; echo d >d/x", "", "grep e e/x; grep d d/x"},
 		"rename, mode and symlinks": {"ln -s a l", "mv a c; chmod +x b; ln -sf c l; ln -s nowhere m", "", "test -x b; test ! -e a; test -L m; cmp l c"},
+		"rename of case alone":      {"", "git mv a A", "test -e A || ln a A", "grep a1 A"},
 		"odd names":                 {"", "echo 1 >'*'; echo 2 >':(top)x'; echo 3 >'-é \"q'", "", "test -f '*'"},
 		"stale stat data":           {"", "echo x >>a", "touch -t 200101010000 a", "grep x a"},
 		"already identical":         {"", "echo x >>a; echo n >new; rm b", "echo x >>a; echo n >new; rm b", "grep x a"},

@@ -64,3 +64,21 @@ func TestPushSetsAMissingUpstream(t *testing.T) {
 	pullResolve(peer).Write("a", "both\n")
 	peer.Prints("cotenant pull --continue >&2; cotenant push >&2; git -C ../origin.git show topic:a", "both")
 }
+
+func TestPushFromOneTreeByManyWriters(t *testing.T) {
+	t.Parallel()
+	d, peer := pullClones(testkit.Sandbox(t), "")
+	d.Sh("cotenant install")
+	results := make(chan testkit.Result, 4)
+	for name, tree := range map[string]*testkit.Dir{"w": d, "x": d, "y": d, "z": peer} {
+		go func() {
+			results <- tree.As(name).Try(`for i in 1 2; do f=$COTENANT_WRITER$i
+				echo $f >$f; cotenant append log.md $f; cotenant commit --timeout 10m -m $f $f log.md; cotenant push --timeout 10m; done`)
+		}()
+	}
+	for _, result := range []testkit.Result{<-results, <-results, <-results, <-results} {
+		result.Exits(0)
+	}
+	const all = "w1 w2 x1 x2 y1 y2 z1 z2"
+	d.Prints("cotenant pull >&2; git status --porcelain; cat [w-z][12] | xargs; sort log.md | xargs", all+"\n1 2 "+all)
+}

@@ -67,9 +67,11 @@ func (v *switcher) grewApart(ctx context.Context, change, indexed git.Change) bo
 		return false
 	}
 	move := v.plan.Move
-	commits, _ := v.Repo.Git("rev-list", "--reverse", move.Old+".."+move.New, "--", change.Path).Line(ctx) // in doubt, both are kept
+	commits, _ := v.Repo.Git("rev-list", "--reverse", move.Old+".."+move.New, "--", change.Path).Line(ctx)
 	first, _, _ := strings.Cut(commits, "\n")
-	return !v.Repo.WasOnBranch(ctx, move.Branch, first)
+	earlier, _ := v.Repo.Git("log", "--walk-reflogs", "-n", "200", "--format=^%H", "refs/heads/"+move.Branch, "--").Output(ctx)
+	unseen, err := v.Repo.Git("rev-list", "-n", "1", first, "--stdin").Input(earlier).Line(ctx)
+	return err != nil || unseen != "" // in doubt, both are kept
 }
 
 func (v *switcher) mergeTexts(ctx context.Context, path string, apart bool, base, theirs, ours []byte) ([]byte, bool, error) {

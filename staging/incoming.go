@@ -181,6 +181,8 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 	}
 	switch {
 	case entry.Staged == 'D' && !change.New.Exists(): // git rm --cached meant to keep the file
+	case now.Exists() && !change.Old.Exists() && !stagedOther && v.isOutgoingByAnotherCase(change.Path):
+		v.plan.Swaps = append(v.plan.Swaps, swap)
 	case !listed && !now.Exists() && onDisk(change.Old):
 		if change.New.Exists() {
 			v.hidden = append(v.hidden, change.Path)
@@ -233,6 +235,18 @@ func (v *switcher) obstacle(change git.Change) string {
 		return "a directory with uncommitted files is in the way"
 	}
 	return ""
+}
+
+// isOutgoingByAnotherCase spots the rename of readme to README where the file system takes both for one name.
+func (v *switcher) isOutgoingByAnotherCase(path string) bool {
+	return slices.ContainsFunc(v.plan.Changes, func(change git.Change) bool {
+		if _, dirty := v.status.Find(change.Path); dirty || !v.leaving[change.Path] || !strings.EqualFold(change.Path, path) {
+			return false
+		}
+		outgoing, outgoingErr := os.Lstat(v.Repo.Abs(change.Path))
+		incoming, err := os.Lstat(v.Repo.Abs(path))
+		return err == nil && outgoingErr == nil && os.SameFile(outgoing, incoming)
+	})
 }
 
 func (v *switcher) announceSubmodules() {

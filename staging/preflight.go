@@ -139,6 +139,10 @@ func (s *syncer) runExported(ctx context.Context, commit string, cmd *exec.Cmd) 
 	}
 	below, _ := disk.Within(s.Repo.Root, s.Dir)
 	cmd.Dir, cmd.Env = filepath.Join(dir, below), git.Environment(append(git.RepositoryVariables, "PWD")...)
-	err = proc.Wrap(cmd)
+	if disk.Exists(cmd.Dir) {
+		err = proc.Wrap(cmd)
+	} else {
+		err = failure.New(failure.General, "%s has no directory %s; nothing was run", s.upstream(), text.Name(below)).Fix("push it first, or run this from the root")
+	}
 	return errors.Join(err, s.Repo.Git("worktree", "remove", "--force", "--force", dir).Run(context.WithoutCancel(ctx)))
 }

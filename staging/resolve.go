@@ -56,20 +56,15 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	fork, err := s.forkPoint(ctx, head, upstream)
+	if head == "" {
+		return "", failure.New(failure.General, "the branch %s has no commits that could conflict", s.branch).Fix("run: cotenant pull")
+	}
+	start, command, err := s.planResolution(ctx, head, upstream)
 	if err != nil {
 		return "", err
-	}
-	merges, err := s.Repo.Log(ctx, "-1", "--merges", fork+".."+head, "--")
-	if err != nil {
-		return "", err
-	}
-	command := []string{"rebase", "--no-autostash", "--no-autosquash", "--no-update-refs", "--merge", "--onto", upstream, fork}
-	if len(merges) > 0 { // a rebase would lose what was done in the merge itself
-		command = []string{"merge", "--no-autostash", "--ff", "-m", "Merge " + s.upstream() + " into " + s.branch, upstream}
 	}
 	s.removeScratch(ctx)
-	if err := s.Repo.Git("worktree", "add", "--force", "--detach", dir, head).Run(ctx); err != nil {
+	if err := s.Repo.Git("worktree", "add", "--force", "--detach", dir, start).Run(ctx); err != nil {
 		return "", err
 	}
 	scratch, err := git.Find(ctx, dir)
@@ -91,6 +86,31 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 		s.Note("nothing conflicts; finish with: cotenant pull --continue")
 	}
 	return dir, err
+}
+
+// planResolution returns the commit to check out in the scratch worktree, and the git command to run there.
+func (s *syncer) planResolution(ctx context.Context, head, upstream string) (start string, command []string, err error) {
+	fork, err := s.forkPoint(ctx, head, upstream)
+	if err != nil {
+		return "", nil, err
+	}
+	merges, err := s.Repo.Log(ctx, "-1", "--merges", fork+".."+head, "--")
+	if err != nil {
+		return "", nil, err
+	}
+	if len(merges) > 0 { // a rebase would lose what was done in the merge itself
+		if kept, err := s.Repo.IsAncestor(ctx, fork, upstream); kept || err != nil {
+			return head, []string{"merge", "--no-autostash", "--ff", "-m", "Merge " + s.upstream() + " into " + s.branch, upstream}, err
+		}
+		// And a merge would bring back what a forced push removed.
+		s.Note("the local commits include a merge, so they become one commit")
+		squashed := git.RawCommit{Tree: head + "^{tree}", Parents: []string{fork}, Message: "Combine the local commits up to " + text.Short(head) + "\n"}
+		if head, err = s.Repo.WriteCommit(ctx, squashed, false); err != nil {
+			return "", nil, err
+		}
+	}
+	fork, start, err = s.premergeLedgers(ctx, fork, head, upstream)
+	return start, []string{"rebase", "--no-autostash", "--no-autosquash", "--no-update-refs", "--merge", "--onto", upstream, fork}, err
 }
 
 // sharedTree lets a command be typed inside the scratch worktree.
