@@ -83,14 +83,19 @@ func (c *call) say(format string, args ...any) {
 	c.printf("%s\n", text.Block(fmt.Sprintf(format, args...)))
 }
 
-// width is the terminal's, or 0 when the output goes elsewhere.
-func (c *call) width() int {
+// size is the terminal's, or zero when the output goes elsewhere.
+func (c *call) size() (width, height int) {
 	file, ok := c.stdout.(*os.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) {
-		return 0
+		return 0, 0
 	}
-	width, _, _ := term.GetSize(int(file.Fd()))
-	return cmp.Or(width, 80)
+	width, height, _ = term.GetSize(int(file.Fd()))
+	return cmp.Or(max(width, 0), 80), cmp.Or(max(height, 0), 24)
+}
+
+func (c *call) width() int {
+	width, _ := c.size()
+	return width
 }
 
 // A palette colours text on a terminal.

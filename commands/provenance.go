@@ -94,15 +94,26 @@ func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 	for _, evidence := range verdict.Evidence {
 		c.printf("  %s %s\n", colours.paint(dim, fmt.Sprintf("%-7s %8s", evidence.Source, text.Ago(evidence.Time))), text.Name(evidence.Detail))
 	}
-	for _, line := range verdict.Lines {
-		sign := map[provenance.State]string{provenance.Added: "+", provenance.Deleted: "-", provenance.Modified: "~"}[line.Change]
-		who := cmp.Or(strings.Join(line.Writers, ","), "unknown")
-		if line.Owner == provenance.Shared {
-			who = "shared: " + who
+	authors, authorWidth := make([]string, len(verdict.Lines)), 0
+	for i, line := range verdict.Lines {
+		if authors[i] = text.Name(cmp.Or(strings.Join(line.Writers, ","), "unknown")); line.Owner == provenance.Shared {
+			authors[i] = "shared: " + authors[i]
 		}
-		c.printf("  %s%-4d %s %s\n", sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), fmt.Sprintf("%-16s", text.Name(who))), text.Block(line.Text))
+		authorWidth = max(authorWidth, text.Width(authors[i]))
 	}
-	c.printf("  %s: %s\n", colours.paint(bold, string(verdict.Advice)), text.Block(verdict.Next))
+	for i, line := range verdict.Lines {
+		sign := map[provenance.State]string{provenance.Added: "+", provenance.Deleted: "-", provenance.Modified: "~"}[line.Change]
+		c.printf("  %s%-4d %s │ %s\n", sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), text.Pad(authors[i], authorWidth)), text.Block(line.Text))
+	}
+	c.printf("  %s: %s\n", colours.paint(bold, string(verdict.Advice)), text.Block(c.wrapAdvice(verdict)))
+}
+
+// wrapAdvice gives the command a line of its own if a terminal would otherwise break it.
+func (c *call) wrapAdvice(verdict provenance.Verdict) string {
+	if width := c.width(); width > 0 && text.Width("  "+string(verdict.Advice)+": "+verdict.Next) > width {
+		return strings.Replace(verdict.Next, ": cotenant ", ":\n    cotenant ", 1)
+	}
+	return verdict.Next
 }
 
 func (c *call) wait() error {

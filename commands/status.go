@@ -4,18 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"os/signal"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
-
-	"golang.org/x/term"
 
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 	"github.com/cotenant/cotenant/provenance"
 )
@@ -25,51 +18,7 @@ func (c *call) status() error {
 		return c.watch()
 	}
 	tree, err := provenance.Status(c.ctx, c.caller)
-	return show(c, tree, err, func() { c.printf("%s\n", strings.Join(c.statusRows(tree, 0), "\n")) })
-}
-
-// watch redraws a terminal in place. Elsewhere it prints the status each time it changes.
-func (c *call) watch() error {
-	ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	screen, _ := c.stdout.(*os.File)
-	if c.json || c.width() == 0 {
-		screen = nil
-	} else {
-		c.printf("\x1b[?1049h\x1b[?25l\x1b[?7l") // the other screen, no cursor, no wrapping
-		defer c.printf("\x1b[?7h\x1b[?25h\x1b[?1049l")
-	}
-	for last := ""; ; {
-		began := time.Now()
-		tree, err := provenance.Status(ctx, c.caller)
-		if ctx.Err() != nil {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if screen != nil {
-			_, height, _ := term.GetSize(int(screen.Fd()))
-			c.printf("\x1b[H%s\x1b[J", strings.Join(c.statusRows(tree, max(height, 8)), "\x1b[K\n"))
-		} else if now := fingerprint(tree); now != last {
-			last = now
-			if err := show(c, tree, nil, func() { c.printf("%s\n\n", strings.Join(c.statusRows(tree, 0), "\n")) }); err != nil {
-				return err
-			}
-		}
-		// A large tree is looked at less often, to leave the machine to its writers.
-		if workspace.Pause(ctx, max(time.Second, 4*time.Since(began))) != nil {
-			return nil
-		}
-	}
-}
-
-func fingerprint(tree *provenance.Tree) string {
-	var out strings.Builder
-	fmt.Fprint(&out, tree.Head, tree.Branch, tree.Behind, len(tree.Active))
-	for _, path := range tree.Paths {
-		fmt.Fprint(&out, path.Path, path.State, path.Writers, path.Advice)
-	}
-	return out.String()
+	return show(c, tree, err, func() { c.printf("%s\n", strings.Join(c.statusRows(tree), "\n")) })
 }
 
 // A group is the paths under one heading.
@@ -80,23 +29,45 @@ type group struct {
 	paths  []provenance.Verdict
 }
 
-func groupPaths(tree *provenance.Tree) []*group {
+// The order of the groups.
+const (
+	collisionRank = iota
+	ownRank
+	sharedRank
+	otherRank
+	unknownRank
+)
+
+func groupOf(tree *provenance.Tree, name string) *group {
+	if name == tree.Writer {
+		return &group{rank: ownRank, title: "yours", writer: name}
+	}
+	return &group{rank: otherRank, title: writer.Label(name), writer: name}
+}
+
+// groupPaths also gives each of writers a group, even an empty one.
+func groupPaths(tree *provenance.Tree, writers ...provenance.Writer) []*group {
 	groups := map[string]*group{}
+	find := func(g *group) *group {
+		key := fmt.Sprint(g.rank, g.writer)
+		groups[key] = cmp.Or(groups[key], g)
+		return groups[key]
+	}
+	for _, active := range writers {
+		find(groupOf(tree, active.Name))
+	}
 	for _, path := range tree.Paths {
-		g := group{rank: 4, title: "unknown"}
+		g := &group{rank: unknownRank, title: "unknown"}
 		switch {
 		case path.Advice == provenance.Ask:
-			g = group{rank: 0, title: "collisions"}
-		case path.Owner == provenance.You:
-			g = group{rank: 1, title: "yours", writer: tree.Writer}
+			g = &group{rank: collisionRank, title: "collisions"}
 		case path.Owner == provenance.Shared:
-			g = group{rank: 2, title: "shared"}
-		case path.Owner == provenance.Other:
-			g = group{rank: 3, title: writer.Label(path.Writers[0]), writer: path.Writers[0]}
+			g = &group{rank: sharedRank, title: "shared"}
+		case len(path.Writers) > 0:
+			g = groupOf(tree, path.Writers[0])
 		}
-		key := fmt.Sprint(g.rank, g.title)
-		groups[key] = cmp.Or(groups[key], &g)
-		groups[key].paths = append(groups[key].paths, path)
+		g = find(g)
+		g.paths = append(g.paths, path)
 	}
 	var sorted []*group
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
@@ -131,44 +102,31 @@ func branchRow(tree *provenance.Tree) string {
 	return row
 }
 
-// statusRows lays the status out, within height rows if that is not 0.
-func (c *call) statusRows(tree *provenance.Tree, height int) []string {
+func (c *call) headline(tree *provenance.Tree) string {
+	return branchRow(tree) + "; you are " + c.palette().ofWriter(tree.Writer, writer.Label(tree.Writer))
+}
+
+func (g *group) paint(colours palette, title string) string {
+	switch {
+	case g.rank == collisionRank:
+		return colours.paint(red, title)
+	case g.writer != "":
+		title = colours.ofWriter(g.writer, title)
+	}
+	return colours.paint(bold, title)
+}
+
+func (c *call) statusRows(tree *provenance.Tree) []string {
 	colours, typed := c.palette(), c.typed(tree.Root)
-	rows := []string{branchRow(tree) + "; you are " + colours.ofWriter(tree.Writer, writer.Label(tree.Writer))}
-	row, length := "active:", len("active:")
-	for _, active := range tree.Active {
-		detail := " (" + text.Ago(active.Seen) + ")"
-		if active.InTurn {
-			detail = fmt.Sprintf(" (turn %d, %s)", active.Turn, text.Ago(active.Seen))
+	rows := append([]string{c.headline(tree)}, activeRows(colours, tree.Active, cmp.Or(c.width(), 100))...)
+	for _, g := range groupPaths(tree) {
+		rows = append(rows, "", g.paint(colours, text.Name(g.title)))
+		for _, item := range foldPaths(typed, g.paths) {
+			rows = append(rows, fmt.Sprintf("  %-10s %s%s", item.State, item.name, item.notes(colours)))
 		}
-		if length += 1 + len(active.Name) + len(detail); length > cmp.Or(c.width(), 100) {
-			rows, row, length = append(rows, row), "       ", 8+len(active.Name)+len(detail)
-		}
-		row += " " + colours.ofWriter(active.Name, text.Name(active.Name)) + colours.paint(dim, detail)
 	}
-	if len(tree.Active) > 0 {
-		rows = append(rows, row)
-	}
-	groups := groupPaths(tree)
-	for _, g := range groups {
-		title, body := colours.paint(bold, g.title), pathRows(colours, typed, g.paths)
-		if g.rank == 0 {
-			title = colours.paint(red, g.title)
-		} else if g.writer != "" {
-			title = colours.paint(bold, colours.ofWriter(g.writer, text.Name(g.title)))
-		}
-		if height == 0 {
-			rows = append(rows, "")
-		} else if room := max(1, (height-6)/len(groups)-1); len(body) > room {
-			body = append(body[:room-1], strings.TrimRight(body[room-1], " ")+colours.paint(dim, fmt.Sprintf("  +%d more", len(body)-room)))
-		}
-		rows = append(append(rows, title), body...)
-	}
-	if len(groups) == 0 {
+	if len(tree.Paths) == 0 {
 		rows = append(rows, "nothing uncommitted")
-	}
-	if height > 0 {
-		rows = rows[:min(len(rows), height-2)]
 	}
 	if tree.Next != "" {
 		rows = append(rows, "", "next: "+tree.Next)
@@ -176,46 +134,79 @@ func (c *call) statusRows(tree *provenance.Tree, height int) []string {
 	return rows
 }
 
-// pathRows folds a long run of untracked files into their directory.
-func pathRows(colours palette, typed func(string) string, paths []provenance.Verdict) []string {
-	const long = 8
+// activeRows sets the writers out in as many columns as fit.
+func activeRows(colours palette, writers []provenance.Writer, width int) []string {
+	start := "active: "
+	details, cellWidth := make([]string, len(writers)), 1
+	for i, active := range writers {
+		if details[i] = " (" + text.Ago(active.Seen) + ")"; active.InTurn {
+			details[i] = fmt.Sprintf(" (turn %d, %s)", active.Turn, text.Ago(active.Seen))
+		}
+		cellWidth = max(cellWidth, text.Width(text.Name(active.Name)+details[i])+2)
+	}
 	var rows []string
-	for len(paths) > 0 {
-		if dir, count := untrackedRun(paths); count > long {
-			rows, paths = append(rows, fmt.Sprintf("  %-10s %s/ (%d files)", provenance.Untracked, typed(dir), count)), paths[count:]
-			continue
+	for i, active := range writers {
+		if i%max(1, (width-len(start)+2)/cellWidth) == 0 {
+			rows, start = append(rows, start), text.Pad("", len(start))
 		}
-		verdict, name := paths[0], typed(paths[0].Path)
-		if paths = paths[1:]; verdict.From != "" {
-			name = typed(verdict.From) + " -> " + name
-		}
-		var notes []string
-		if verdict.Owner == provenance.Shared {
-			for _, who := range verdict.Writers {
-				notes = append(notes, colours.ofWriter(who, text.Name(who)))
-			}
-			if len(notes) == 1 {
-				notes = append(notes, "unknown")
-			}
-		}
-		if verdict.Staged {
-			notes = append(notes, colours.paint(green, "staged"))
-		}
-		if verdict.Confidence == provenance.Likely && verdict.Owner != provenance.Shared {
-			notes = append(notes, "likely")
-		}
-		if verdict.Activity == provenance.Live {
-			notes = append(notes, colours.paint(yellow, "live"))
-		}
-		if verdict.Advice == provenance.Reread {
-			notes = append(notes, colours.paint(yellow, "changed since you read it"))
-		}
-		if len(notes) > 0 {
-			name += "  (" + strings.Join(notes, ", ") + ")"
-		}
-		rows = append(rows, fmt.Sprintf("  %-10s %s", verdict.State, name))
+		name := text.Name(active.Name)
+		rows[len(rows)-1] += colours.ofWriter(active.Name, name) + colours.paint(dim, details[i]) + text.Pad("", cellWidth-text.Width(name+details[i]))
+	}
+	for i, row := range rows {
+		rows[i] = strings.TrimRight(row, " ")
 	}
 	return rows
+}
+
+// An item is one row of a group: a path, or a directory of untracked files.
+type item struct {
+	provenance.Verdict
+	name  string
+	files int
+}
+
+// foldPaths folds a long run of untracked files into their directory.
+func foldPaths(typed func(string) string, paths []provenance.Verdict) []item {
+	const long = 8
+	var items []item
+	for len(paths) > 0 {
+		next := item{paths[0], typed(paths[0].Path), 1}
+		if dir, count := untrackedRun(paths); count > long {
+			next = item{provenance.Verdict{State: provenance.Untracked}, fmt.Sprintf("%s/ (%d files)", typed(dir), count), count}
+		} else if next.From != "" {
+			next.name = typed(next.From) + " -> " + next.name
+		}
+		items, paths = append(items, next), paths[next.files:]
+	}
+	return items
+}
+
+func (i item) notes(colours palette) string {
+	var notes []string
+	if i.Owner == provenance.Shared {
+		for _, who := range i.Writers {
+			notes = append(notes, colours.ofWriter(who, text.Name(who)))
+		}
+		if len(notes) == 1 {
+			notes = append(notes, "unknown")
+		}
+	}
+	if i.Staged {
+		notes = append(notes, colours.paint(green, "staged"))
+	}
+	if i.Confidence == provenance.Likely && i.Owner != provenance.Shared {
+		notes = append(notes, "likely")
+	}
+	if i.Activity == provenance.Live {
+		notes = append(notes, colours.paint(yellow, "live"))
+	}
+	if i.Advice == provenance.Reread {
+		notes = append(notes, colours.paint(yellow, "changed since you read it"))
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return "  (" + strings.Join(notes, ", ") + ")"
 }
 
 // untrackedRun returns how many untracked paths at the start share a top directory, and the deepest one they all share.

@@ -131,15 +131,6 @@ func Ago(t time.Time) string { return Span(time.Since(t)) + " ago" }
 // Short abbreviates an object id.
 func Short(id string) string { return id[:min(len(id), 10)] }
 
-// Clip cuts s to width characters, marking the cut.
-func Clip(s string, width int) string {
-	runes := []rune(s)
-	if len(runes) <= width {
-		return s
-	}
-	return string(runes[:max(0, width-1)]) + "…"
-}
-
 // Closest returns the candidate that typed was probably meant to be, or "".
 func Closest(typed string, candidates []string) string {
 	best, bestScore := "", 0.75
