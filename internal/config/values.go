@@ -49,7 +49,7 @@ func (p Patterns) Pathspecs() []string {
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
-		if glob = ":(glob)" + strings.TrimPrefix(glob, "/"); !strings.HasPrefix(line, "!") && !strings.Contains(line, "..") {
+		if glob = ":(glob)" + strings.TrimPrefix(glob, "/"); !strings.HasPrefix(line, "!") {
 			pathspecs = append(pathspecs, glob, glob+"/**")
 		}
 	}
@@ -62,6 +62,14 @@ func (p Patterns) Empty() bool { return p.matcher == nil }
 // UnmarshalTOML implements toml.Unmarshaler.
 func (p *Patterns) UnmarshalTOML(value any) error {
 	lines, err := patternList(value)
+	for _, line := range lines { // these would silently match nothing
+		if slices.Contains(strings.Split(line, "/"), "..") {
+			return fmt.Errorf("%q must stay inside the working tree", line)
+		}
+		if _, escaped, _ := strings.Cut(line, `\`); escaped != "" && !strings.ContainsAny(escaped[:1], `*?[]\!# `) {
+			return fmt.Errorf("%q must separate directories with forward slashes", line)
+		}
+	}
 	*p = newPatterns(lines)
 	return err
 }
