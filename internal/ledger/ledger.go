@@ -63,7 +63,7 @@ func parse(ledger, line string) Entry {
 	var fields struct {
 		Writer string `json:"writer"`
 	}
-	if rest, ok := strings.CutPrefix(entry.Text, stamp+" "); ok && strings.HasSuffix(stamp, "Z") {
+	if rest, ok := strings.CutPrefix(entry.Text, stamp+" "); ok && strings.HasSuffix(stamp, "Z") && !entry.Time.IsZero() {
 		if name, _, ok := strings.Cut(rest, ": "); ok && !strings.Contains(name, " ") {
 			entry.Writer = name
 		}
@@ -145,6 +145,6 @@ func (t Tail) Naming(path string, limit int) []Entry {
 func standsAlone(line string, start, end int) bool {
 	inName := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-/.", r) }
 	before, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(line[:start], "./"))
-	after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(line[end:], "."))
+	after, _ := utf8.DecodeRuneInString(strings.TrimLeft(line[end:], "."))
 	return !inName(before) && !inName(after)
 }

@@ -77,7 +77,7 @@ func (l Log[T]) read(limit int64) (values []T, complete bool) {
 			values = append(values, value)
 		case errors.Is(err, ErrNewer):
 			newer++
-		case line[len(line)-1] == '\n' || !bytes.HasPrefix(line, versionField): // else it is being written now
+		case line[len(line)-1] == '\n' || !bytes.HasPrefix(versionField, line[:min(len(line), len(versionField))]): // else it is being written now
 			damaged++
 		}
 	}
