@@ -114,3 +114,13 @@ func TestAKilledRunLeavesItsChangeLikely(t *testing.T) {
 	wantOwner(d, "c", "unknown none")
 	wantOwner(d, "a", "other likely bob")
 }
+
+func TestAPathsHistoryIsCompactedAsItGrows(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("ann", "a", "echo ann >>a")
+	d.Sh("git commit -qam ann; f=$(echo .git/cotenant/journal/paths/*); yes \"$(cat $f)\" | head -n 5000 >../long; cat ../long >$f")
+	d.Edit("bob", "a", "echo bob >>a")
+	d.Prints("grep -c . .git/cotenant/journal/paths/*", "1")
+	wantOwner(d, "a", "other certain bob")
+}
