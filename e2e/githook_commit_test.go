@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -89,6 +90,18 @@ func TestHooksLetHonestCommitsThrough(t *testing.T) {
 			d.Prints(filesOfLastCommit, c.files)
 		})
 	}
+}
+
+func TestHooksLetAWriterReuseAnothersCommit(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(_ *testing.T, sandbox *testkit.Dir) {
+		d := hookedRepo(sandbox)
+		d.Edit("bob", "a", "git switch -qc side; echo B >>a")
+		d.As("bob").Sh("git commit -m B a")
+		for i, reuse := range []string{"git merge --squash side", "git cherry-pick -n side", "git checkout side -- a", "git merge -q side; git reset --soft HEAD~"} {
+			d.As("ann").Prints(fmt.Sprintf("{ git switch -c try%d main; %s; git commit -m reused; } >&2; git show HEAD:a | tail -n1", i, reuse), "B")
+		}
+	})
 }
 
 func TestSweepRefusalWaysOut(t *testing.T) {

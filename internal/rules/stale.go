@@ -43,12 +43,12 @@ func WithoutUncommitted(ctx context.Context, w *workspace.Workspace, head string
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	tip, err := w.Repo.Resolve(ctx, "ORIG_HEAD")
-	if err != nil || tip == "" {
-		return changes, err
+	tip, _ := w.Repo.Resolve(ctx, "ORIG_HEAD")
+	if tip == "" {
+		return changes, nil
 	}
-	if behind, err := w.Repo.IsAncestor(ctx, head, tip); err != nil || !behind {
-		return changes, err
+	if behind, _ := w.Repo.IsAncestor(ctx, head, tip); !behind { // which an unborn branch is not
+		return changes, nil
 	}
 	uncommitted, err := w.Repo.Diff(ctx, head, tip)
 	return slices.DeleteFunc(changes, func(change git.Change) bool { return slices.Contains(uncommitted, change) }), err

@@ -183,7 +183,8 @@ func (p *pending) checkMixing(context.Context) error {
 	for _, change := range p.changes {
 		staging, seen := p.stagings.Of(change)
 		present := staging.Writer == p.Writer || p.IsActive(staging.Writer) || staging.Writer == writer.Person && time.Since(staging.Time) < p.Config.Live.Idle.Duration
-		if seen && present && !(p.merging && (staging.How == journal.Indirect || staging.How == journal.Unmerged)) {
+		partOfMerge := p.merging && (staging.How == journal.Indirect || staging.How == journal.Unmerged)
+		if seen && present && !partOfMerge {
 			byWriter[staging.Writer] = append(byWriter[staging.Writer], change.Path)
 		}
 	}
@@ -213,17 +214,27 @@ func (p *pending) checkAmend(ctx context.Context) error {
 	return rules.CheckAmend(ctx, p.Workspace)
 }
 
+// cameFromCommit reports whether a staging holds work that its writers have already committed.
+func cameFromCommit(staging journal.Staging) bool {
+	words := strings.Fields(staging.Command)
+	return len(words) > 1 && slices.Contains([]string{"merge", "pull", "cherry-pick", "revert", "checkout", "restore"}, words[1])
+}
+
 // checkLines goes by the journal, so it also works where nobody saw the staging.
 func (p *pending) checkLines(ctx context.Context) error {
 	if p.merging || !p.Named() && p.tracking {
 		return nil
 	}
+	changes, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool {
+		staging, seen := p.stagings.Of(change)
+		return seen && (staging.How == journal.Taken || staging.Writer == writer.Person || cameFromCommit(staging)) || len(p.Journal.Latest(change.Path)) == 0
+	}))
+	if err != nil {
+		return err
+	}
 	var files []*workspace.File
 	authors := map[string]bool{}
-	for _, change := range p.changes {
-		if staging, seen := p.stagings.Of(change); seen && (staging.How == journal.Taken || staging.Writer == writer.Person) || len(p.Journal.Latest(change.Path)) == 0 {
-			continue
-		}
+	for _, change := range changes {
 		staged, err := p.CheckedOut(ctx, change.Path, change.New)
 		if err != nil {
 			return err
