@@ -74,6 +74,13 @@ func TestReinstallingAManagerKeepsTheHookThatItSetAside(t *testing.T) {
 	}
 }
 
+func TestSwitchingAManagerOffLeavesTheConfigHooksOn(t *testing.T) {
+	t.Parallel()
+	d := managerHusky.repo(testkit.Sandbox(t).NewGit())
+	d.Sh("husky; cotenant install")
+	hooksGuard(d.With("HUSKY=0"))
+}
+
 func TestLefthookSettingsAreLeftAsFound(t *testing.T) {
 	t.Parallel()
 	for _, local := range []string{"colors: false", "rc: ../own.rc\n"} {

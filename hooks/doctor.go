@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,6 +88,7 @@ func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 	}
 	configHooks, _, _ := w.Repo.AtLeast(ctx, 2, 54)
 	d.checkHooks(ctx, configHooks)
+	d.checkSubmodules(ctx)
 	d.checkManagers()
 	d.checkAgents(configHooks)
 	d.checkAutostash()
@@ -129,6 +131,20 @@ func (d *doctor) probe(ctx context.Context, event string) {
 		}
 	}
 	d.report(event, serious, "cotenant install", "the %s hook does not reach cotenant: %v", event, cmp.Or(err, errors.New("it ended without running it")))
+}
+
+// checkSubmodules looks at each checked-out submodule, which has hooks of its own.
+func (d *doctor) checkSubmodules(ctx context.Context) {
+	if !disk.Exists(d.Repo.Abs(".gitmodules")) {
+		return
+	}
+	tracked, _ := d.Repo.IndexBlobs(ctx) // checkIndex reports a failure
+	maps.DeleteFunc(tracked, func(_ string, blob git.Blob) bool { return blob.Mode != git.ModeSubmodule })
+	for _, path := range slices.Sorted(maps.Keys(tracked)) {
+		if repo, err := git.Find(ctx, d.Repo.Abs(path)); err == nil && repo.Root != d.Repo.Root && !setup.Installed(repo) {
+			d.report("submodule", warning, "cotenant install -C "+d.Arguments(path), "the git hooks are not installed in the submodule %s", d.Shown(path))
+		}
+	}
 }
 
 func (d *doctor) checkManagers() {

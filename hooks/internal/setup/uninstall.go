@@ -63,10 +63,10 @@ func (in *installer) remove(event string) error {
 			return err
 		}
 		in.did("removed %s", in.shown(hook))
-		if path, inTree := in.InTree(hook); inTree {
-			if err := exclude(in.Repo, "/"+path, false); err != nil {
-				return err
-			}
+	}
+	if path, inTree := in.InTree(hook); inTree {
+		if err := exclude(in.Repo, "/"+path, false); err != nil {
+			return err
 		}
 	}
 	// The newest goes back in place. The framework runs one more, as its legacy hook.
