@@ -74,3 +74,11 @@ func TestAgentSettingsWorkWithAndWithoutCotenant(t *testing.T) {
 		}
 	})
 }
+
+func TestAgentSettingsAreCheckedByDoctor(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Try("cotenant install --agent gemini && cotenant doctor").Says("core.hooksPath")
+	d.Try("cotenant unset .gemini/settings.json hooks.BeforeTool && cotenant doctor").Says("lacks the BeforeTool hook")
+	d.Try("rm .gemini/settings.json && cotenant doctor").Says("have been removed")
+}

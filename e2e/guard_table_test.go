@@ -19,6 +19,7 @@ func busyTree(t *testing.T) *testkit.Dir {
 	d.Sh(`mkdir -p src own lib docs drafts build node_modules 'app/[id]'
 		for f in README.md log.md go.sum stale.txt seen.txt 'my notes.txt' src/mine.go src/theirs.go src/shared.go \
 			own/a.go lib/util.go lib/theirs.go docs/notes.md 'app/[id]/page.tsx'; do seq 9 >"$f"; done
+		ln -s scratch.txt shortcut
 		git add . && git commit -qm layout && git branch feature
 		git config alias.co checkout; git config alias.st status; git config alias.aa 'add -A'
 		git config alias.nuke 'reset --hard'; git config alias.scrub '!git clean -fd'

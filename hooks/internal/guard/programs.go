@@ -184,6 +184,9 @@ func (s *Session) copyOrMove(ctx context.Context, command shell.Command, program
 
 // copyOnto judges each file that a copy of a directory lands on.
 func (s *Session) copyOnto(ctx context.Context, command shell.Command, what, from, to string, how writing) error {
+	if _, err := os.Readlink(to); err == nil && what != "cp" && how == overwriting { // the link goes, not its target
+		return s.remove(ctx, command, what, to)
+	}
 	if !disk.IsDir(from) || !disk.IsDir(to) {
 		return s.write(ctx, command, what, to, how)
 	}

@@ -4,6 +4,7 @@ package shell
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ type Command struct {
 // Parse lists the commands of a script run in dir. What cannot be read becomes a Command whose program is Unknown.
 func Parse(script, dir string) []Command {
 	found := &findings{functions: map[string]*syntax.Stmt{}}
-	(&scope{findings: found, dir: dir, variables: map[string]string{}}).script(script)
+	(&scope{findings: found, dir: dir, variables: map[string]string{}, arrays: map[string][]string{}}).script(script)
 	return found.commands
 }
 
@@ -69,14 +70,15 @@ type scope struct {
 	variables  map[string]string
 	exported   []string
 	input      string
-	parameters []string
-	tested     bool // a failure of the present command would be noticed
+	arrays     map[string][]string // "@" holds the parameters
+	tested     bool                // a failure of the present command would be noticed
 	background bool
 }
 
 func (s *scope) subshell() *scope {
 	inner := *s
 	inner.variables, inner.stack, inner.exported = maps.Clone(s.variables), slices.Clone(s.stack), slices.Clone(s.exported)
+	inner.arrays = maps.Clone(s.arrays)
 	return &inner
 }
 
@@ -126,7 +128,10 @@ func (s *scope) statement(statement *syntax.Stmt) {
 		return
 	}
 	s.emit(Command{Dir: s.dir, Reads: command.Reads, Overwrites: command.Overwrites, Appends: command.Appends})
+	input := s.input
+	s.input = command.Input
 	s.compound(statement.Cmd)
+	s.input = input
 }
 
 func (s *scope) compound(node syntax.Command) {
@@ -244,6 +249,7 @@ func (s *scope) redirections(command *Command, redirections []*syntax.Redirect) 
 			command.Input = s.document(redirection)
 			continue
 		}
+		before := len(s.commands)
 		targets, _ := s.fields([]*syntax.Word{redirection.Word})
 		target := strings.Join(targets, " ")
 		isOutput := strings.Contains(redirection.Op.String(), ">") && redirection.Op != syntax.DplOut
@@ -251,6 +257,9 @@ func (s *scope) redirections(command *Command, redirections []*syntax.Redirect) 
 		switch redirection.Op.String() {
 		case "<":
 			command.Reads, command.Input = append(command.Reads, target), Unknown
+			if target == os.DevNull && len(s.commands) > before { // < <(command)
+				command.Input = s.commands[len(s.commands)-1].Output()
+			}
 		case "<<<":
 			command.Input = target
 		case ">>", "&>>", "<>":

@@ -39,8 +39,11 @@ func (s *scope) lookup(name string) string {
 
 // Get and Each make a scope the environment of an expansion.
 func (s *scope) Get(name string) expand.Variable {
-	if (name == "@" || name == "*") && s.parameters != nil {
-		return expand.Variable{Set: true, Kind: expand.Indexed, List: s.parameters}
+	if list, isArray := s.arrays[name]; isArray && s.expanded <= maxExpanded {
+		for _, item := range list {
+			s.expanded += len(item)
+		}
+		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, list...)}
 	}
 	value := s.lookup(name)
 	if s.expanded += len(value); s.expanded > maxExpanded {
@@ -171,7 +174,11 @@ func (s *scope) assignments(assignments []*syntax.Assign) []string {
 			continue
 		}
 		value := ""
-		if assignment.Array != nil || assignment.Append {
+		if assignment.Array != nil && !assignment.Append && !slices.ContainsFunc(assignment.Array.Elems, isKeyed) {
+			s.assignArray(assignment)
+			continue
+		}
+		if assignment.Array != nil || assignment.Append || assignment.Index != nil {
 			s.substitutions(assignment)
 			value = Unknown
 		} else if assignment.Value != nil {
@@ -186,8 +193,19 @@ func (s *scope) assignments(assignments []*syntax.Assign) []string {
 	return pairs
 }
 
+func isKeyed(element *syntax.ArrayElem) bool { return element.Index != nil }
+
+func (s *scope) assignArray(assignment *syntax.Assign) {
+	var words []*syntax.Word
+	for _, element := range assignment.Array.Elems {
+		words = append(words, element.Value)
+	}
+	s.arrays[assignment.Name.Value], _ = s.fields(words)
+}
+
 func (s *scope) assign(pair string) {
 	name, value, _ := strings.Cut(pair, "=")
+	delete(s.arrays, name)
 	s.variables[name] = value
 }
 

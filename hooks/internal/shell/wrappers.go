@@ -85,7 +85,7 @@ func (s *scope) run(command Command) {
 // child is the scope of a function or a shell that a command starts.
 func (s *scope) child(command Command, parameters []string) *scope {
 	inner := s.subshell()
-	inner.dir, inner.parameters, inner.exported, inner.input = command.Dir, append([]string{}, parameters...), command.Env, ""
+	inner.dir, inner.arrays["@"], inner.exported, inner.input = command.Dir, parameters, command.Env, ""
 	for i, parameter := range parameters {
 		inner.variables[strconv.Itoa(i+1)] = parameter
 	}

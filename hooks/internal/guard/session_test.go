@@ -1,0 +1,40 @@
+package guard
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/testkit"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// Judging any text neither panics nor changes the tree, and each refusal has a way out.
+func FuzzJudge(f *testing.F) {
+	for _, seed := range []string{
+		"git checkout -f main -- a", "git stash push -- b && git stash drop 1", "git -C . -c alias.x='!rm a' x", "git push -f o +:", "git clean -fdx -e a",
+		"cp -rt . a; mv a b; ln -sf a", "find . -name a -exec rm {} +", "sed -i -e x a | tee -a b >a", "apply_patch '*** Update File: a\n@@\n-a1'",
+		"git reset --hard HEAD~; git worktree remove -f x", "git update-ref -d HEAD; dd of=a; uniq a b",
+	} {
+		f.Add(seed)
+	}
+	d := testkit.Repo(f)
+	d.Sh("echo typed >a")
+	for _, variable := range d.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		f.Setenv(name, value)
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		if strings.Contains(script, "/") || strings.Contains(script, "..") { // stay in the sandbox
+			return
+		}
+		session := NewSession(workspace.NewConsole(workspace.Caller{}), writer.Identity{Name: "me"}, d.Path)
+		if _, err := session.Judge(t.Context(), script); err != nil && (!failure.Is(err, failure.Refused) || len(failure.From(err).Fixes) == 0) {
+			t.Errorf("want a pass, or a refusal with a way out: %v", err)
+		}
+		if got := (&testkit.Dir{T: t, Path: d.Path}).Read("a"); got != "typed\n" {
+			t.Errorf("judging left %q", got)
+		}
+	})
+}
