@@ -23,7 +23,7 @@ func (w *Weave) apply(step *Step, file snapshot.File) {
 	old, places := w.living()
 	hunks := step.Hunks
 	if hunks == nil || !fits(hunks, old, next) {
-		hunks = w.slide(lines.Diff(old, next), places, next)
+		hunks = w.slide(step, lines.Diff(old, next), places, old, next)
 	}
 	woven := make([]*line, 0, len(w.lines)+len(next)-min(len(next), len(old)))
 	done := 0
@@ -62,28 +62,6 @@ func (w *Weave) appenders(step *Step, file snapshot.File, texts []string) func(i
 		}
 	}
 	return func(i int) *Step { return authors[i] }
-}
-
-// slide moves an insertion up, where equal lines allow it, out of the middle of another step's lines.
-func (w *Weave) slide(hunks []lines.Hunk, places []int, next []string) []lines.Hunk {
-	splits := func(at int) bool {
-		if at == 0 || at == len(places) {
-			return false
-		}
-		above := w.lines[places[at-1]].toggles[0].step
-		return above.index > 0 && above == w.lines[places[at]].toggles[0].step
-	}
-	floor := 0
-	for i, h := range hunks {
-		for h.OldStart == h.OldEnd && h.OldStart > floor && splits(h.OldStart) && next[h.NewStart-1] == next[h.NewEnd-1] {
-			h = lines.Hunk{OldStart: h.OldStart - 1, OldEnd: h.OldEnd - 1, NewStart: h.NewStart - 1, NewEnd: h.NewEnd - 1}
-			if !splits(h.OldStart) {
-				hunks[i] = h
-			}
-		}
-		floor = hunks[i].OldEnd + 1
-	}
-	return hunks
 }
 
 // rework deletes a region's living lines and puts fresh ones there, and returns the new region.
@@ -131,7 +109,21 @@ func rework(step *Step, region, fresh []*line) []*line {
 // revivals finds the fresh lines that bring deleted ones back. A stray "}" must
 // not count, so outside an undo all that one step deleted here must return.
 func revivals(step *Step, region, fresh []*line) []int {
-	matches := matchDead(region, textsOf(fresh, func(text string) string { return text }))
+	if len(fresh) == 0 || !slices.ContainsFunc(region, (*line).dead) {
+		return slices.Repeat([]int{-1}, len(fresh))
+	}
+	back := map[string]bool{}
+	for _, l := range fresh {
+		back[l.text] = true
+	}
+	probable := map[*line]bool{}
+	for run := range runs(region) {
+		whole := !slices.ContainsFunc(run, func(l *line) bool { return !back[l.text] })
+		for _, l := range run {
+			probable[l] = whole && (!step.undoes() || l.last().step.Writer == step.Writer)
+		}
+	}
+	matches := matchPreferring(region, textsOf(fresh, func(text string) string { return text }), probable, (*line).dead)
 	if step.undoes() {
 		return matches
 	}

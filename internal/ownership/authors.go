@@ -39,7 +39,7 @@ func (a aspect) differs(x, y shape) bool {
 // Changes lists how the file differs from HEAD, and by whom.
 func (w *Weave) Changes() []Change {
 	var changes []Change
-	finder := authorFinder{added: map[**line][]*Step{}, deleted: map[**line][]*Step{}}
+	finder := authorFinder{anchor: w.window.anchor, added: map[**line][]*Step{}, deleted: map[**line][]*Step{}}
 	number, headNumber := 0, 0
 	for _, l := range w.lines {
 		if l.alive() {
@@ -96,7 +96,10 @@ func (w *Weave) shapeChanges(linesChanged bool) []Change {
 }
 
 // An authorFinder remembers its answer for each group of lines, since a whole hunk shares one.
-type authorFinder struct{ added, deleted map[**line][]*Step }
+type authorFinder struct {
+	anchor         int
+	added, deleted map[**line][]*Step
+}
 
 func remembered(memory map[**line][]*Step, group []*line, of func(*line) []*Step) []*Step {
 	if len(group) == 0 {
@@ -123,10 +126,12 @@ func union(a, b []*Step) []*Step {
 }
 
 // standing returns the last toggle to the given state that its own writer did not merely take back.
-func (l *line) standing(alive bool) *Step {
+// Doing by hand the opposite of what a commit may hold is new work.
+func (f authorFinder) standing(l *line, alive bool) *Step {
 	var stack []toggle
 	for _, t := range l.toggles {
-		if top := len(stack) - 1; top > 0 && slices.Equal(stack[top].step.Writers(), t.step.Writers()) {
+		if top := len(stack) - 1; top > 0 && slices.Equal(stack[top].step.Writers(), t.step.Writers()) &&
+			(t.step.undoes() || stack[top].step.index > f.anchor || stack[top].alive != l.inHead) {
 			stack = stack[:top]
 		} else {
 			stack = append(stack, t)
@@ -142,7 +147,7 @@ func (l *line) standing(alive bool) *Step {
 
 // ofAdded returns who added a line, and who wrote the uncommitted lines that it replaced.
 func (f authorFinder) ofAdded(l *line) []*Step {
-	adder := l.standing(true)
+	adder := f.standing(l, true)
 	if adder != l.toggles[0].step {
 		return []*Step{adder}
 	}
@@ -168,7 +173,7 @@ func (f authorFinder) ofDeleted(l *line) []*Step {
 	if unknown && !slices.ContainsFunc(l.replacedBy, (*line).alive) {
 		return later
 	}
-	return union([]*Step{l.standing(false)}, later)
+	return union([]*Step{f.standing(l, false)}, later)
 }
 
 func (f authorFinder) ofSuccessors(l *line) []*Step {
@@ -179,6 +184,6 @@ func (f authorFinder) ofSuccessors(l *line) []*Step {
 		case len(next.replacedBy) > 0 && next.replacedBy[0].cosmetic:
 			return f.ofSuccessors(next)
 		}
-		return union([]*Step{next.standing(false)}, f.ofSuccessors(next))
+		return union([]*Step{f.standing(next, false)}, f.ofSuccessors(next))
 	})
 }

@@ -86,7 +86,7 @@ func (w *Weave) With(changes []Change) (Rendering, error) {
 		if keep(l) {
 			if chosen[l] { // a writer's own last line ends as it does on disk
 				form.unended = ""
-				if _, places := w.living(); w.lines[places[len(places)-1]] == l {
+				if _, places := w.living(); w.lines[places[len(places)-1]] == l || w.head.unended != "" {
 					form.unended = now.unended
 				}
 			}

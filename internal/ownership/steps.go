@@ -20,6 +20,9 @@ type Step struct {
 	index   int     // its place in the weave
 }
 
+// adopted is the note on a step that has changed hands.
+const adopted = "adopted"
+
 // Unknown reports whether nobody was seen making the change.
 func (s *Step) Unknown() bool { return len(s.Writers()) == 0 }
 
@@ -98,7 +101,7 @@ func (c *Chain) adopt(event journal.Event) {
 			if step.Unknown() && given("") || !step.Unknown() && step.Writer == "" && slices.Contains(step.Among, event.Writer) ||
 				!step.Unknown() && !slices.ContainsFunc(step.Writers(), func(w string) bool { return !given(w) }) {
 				if step.Writer != event.Writer {
-					step.Turn, step.LastTurn, step.Time, step.Note = 0, 0, event.Time, "adopted"
+					step.Turn, step.LastTurn, step.Time, step.Note = 0, 0, event.Time, adopted
 				}
 				step.Writer, step.Among, step.Likely = event.Writer, nil, false
 				if step.Kind == "" {
@@ -112,6 +115,7 @@ func (c *Chain) adopt(event journal.Event) {
 // A window is the part of a chain to replay, and how HEAD lines up with it.
 type window struct {
 	steps  []*Step
+	base   int          // the steps up to this one are settled, and replayed only for their lines' authors
 	anchor int          // HEAD is compared with the content after this step
 	hunks  []lines.Hunk // how they differ, if exact
 	exact  bool
@@ -148,6 +152,9 @@ func (c *Chain) window(limit int) window {
 	}
 	if headAt < 0 {
 		return window{steps: c.steps, anchor: len(c.steps) - 1}
+	}
+	if slices.ContainsFunc(c.steps[headAt+1:], func(s *Step) bool { return s.Kind == journal.Rewind }) {
+		return window{steps: c.steps, base: headAt, anchor: headAt, exact: true} // it may have brought back another writer's line
 	}
 	found := window{steps: c.steps[headAt:], exact: true}
 	for _, step := range c.steps[:headAt+1] {

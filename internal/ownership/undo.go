@@ -3,7 +3,6 @@ package ownership
 import (
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -15,28 +14,33 @@ type Undo struct {
 	Lost      *Step   // a needed content is no longer stored; if so, there is no Rendering
 }
 
-// Undo reverses the steps that selected picks. headThen is HEAD's content from before the first of them.
-func (c *Chain) Undo(contents Contents, headThen snapshot.File, selected func(*Step) bool) (Undo, error) {
+// Undo reverses the steps that selected picks. pastHeads are the contents that
+// HEAD has had since before the first of them, or none if it has not changed.
+func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func(*Step) bool) (Undo, error) {
 	picks := func(step *Step) bool { return selected(step) || slices.ContainsFunc(step.appends, selected) }
 	first := slices.IndexFunc(c.steps, picks)
 	if first < 0 {
 		return Undo{Rendering: Rendering{File: contents.Current}}, nil
 	}
-	unmoved := headThen.ID == contents.Head.ID
+	unmoved := len(pastHeads) == 0
 	limit := len(c.steps)
 	if unmoved { // a return to HEAD's content by hand is a step to undo, not a commit
 		limit = max(first, 1)
 	}
 	w := newWeave(c.window(limit), contents)
-	u := undoer{Weave: w, selected: selected, moved: !unmoved, targets: map[*line]bool{}, landed: map[*Step]bool{}, then: map[string]bool{}}
-	u.result.Committed = !slices.Contains(w.window.steps[1:], c.steps[first])
+	u := undoer{Weave: w, selected: func(step *Step) bool { return step.index > w.window.base && selected(step) }, moved: !unmoved, targets: map[*line]bool{}, landed: map[*Step]bool{}, heads: len(pastHeads), held: map[*line]int{}}
+	u.result.Committed = !slices.Contains(w.window.steps[w.window.base+1:], c.steps[first])
 	if w.Lost != nil && slices.Index(c.steps, w.Lost) >= first-1 {
 		return Undo{Lost: w.Lost}, nil
 	}
-	for _, text := range lines.Split(headThen.Content) {
-		u.then[withoutSpace(text)] = true
+	for _, head := range pastHeads {
+		texts, _ := w.split(head)
+		for l, held := range w.guessHead(texts) {
+			if held {
+				u.held[l]++
+			}
+		}
 	}
-	u.then[headThen.ID] = true
 	for _, l := range w.lines {
 		if u.moved && l.inHead {
 			u.landed[l.toggles[0].step] = true
@@ -59,7 +63,8 @@ type undoer struct {
 	moved    bool // HEAD's content has changed since the first selected step
 	targets  map[*line]bool
 	landed   map[*Step]bool
-	then     map[string]bool
+	heads    int           // how many past contents of HEAD there are
+	held     map[*line]int // how many of them had the line
 }
 
 func (u *undoer) run() (Undo, error) {
@@ -89,7 +94,10 @@ func (u *undoer) committed(l *line, t toggle) bool {
 	if !u.moved || t.step.index > u.window.anchor || t.alive != l.inHead {
 		return false
 	}
-	return t.alive || u.landed[t.step] || u.then[withoutSpace(l.text)]
+	if !t.alive {
+		return u.landed[t.step] || u.held[l] > 0
+	}
+	return u.landed[t.step] && t.step == l.toggles[0].step || l.alive() && (u.landed[t.step] || u.held[l] < u.heads)
 }
 
 func (u *undoer) target(l *line) bool {

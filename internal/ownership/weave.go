@@ -27,6 +27,7 @@ type toggle struct {
 
 func (l *line) last() toggle { return l.toggles[len(l.toggles)-1] }
 func (l *line) alive() bool  { return l.last().alive }
+func (l *line) dead() bool   { return !l.alive() }
 
 // A shape is what a file has besides lines.
 type shape struct {
@@ -163,72 +164,4 @@ func fits(hunks []lines.Hunk, old, next []string) bool {
 		oldAt, nextAt = h.OldEnd, h.NewEnd
 	}
 	return true
-}
-
-// align marks the lines that HEAD has, given that the weave stands at the anchor.
-func (w *Weave) align(head snapshot.File, exact bool) {
-	var headTexts []string
-	headTexts, w.head = w.split(head)
-	texts, places := w.living()
-	hunks := w.window.hunks
-	if !exact || !fits(hunks, headTexts, texts) {
-		hunks = lines.Diff(headTexts, texts)
-	}
-	for _, place := range places {
-		w.lines[place].inHead = true
-	}
-	origin := w.window.steps[0]
-	if origin.Kind != "" && origin.Note != "adopted" {
-		origin = &Step{}
-	}
-	var woven []*line
-	done := 0
-	for _, h := range hunks {
-		for _, place := range places[h.NewStart:h.NewEnd] {
-			w.lines[place].inHead = false
-		}
-		from, to := w.region(places, h.NewStart, h.NewEnd)
-		woven = append(woven, w.lines[done:from]...)
-		// HEAD's lines here are deleted ones. Those that the weave never saw went before its history.
-		region := w.lines[from:to]
-		gone := headTexts[h.OldStart:h.OldEnd]
-		at := 0
-		for i, match := range matchDead(region, gone) {
-			if match >= 0 {
-				region[match].inHead = true
-				woven, at = append(woven, region[at:match+1]...), match+1
-			} else {
-				woven = append(woven, &line{text: gone[i], inHead: true, toggles: []toggle{{origin, true}, {origin, false}}})
-			}
-		}
-		woven, done = append(woven, region[at:]...), to
-	}
-	w.lines = append(woven, w.lines[done:]...)
-}
-
-// matchDead finds, for each text in order, a deleted line in region that has it, or -1.
-func matchDead(region []*line, texts []string) []int {
-	var deadTexts []string
-	var deadPlaces []int
-	for place, l := range region {
-		if !l.alive() {
-			deadTexts, deadPlaces = append(deadTexts, l.text), append(deadPlaces, place)
-		}
-	}
-	matches := slices.Repeat([]int{-1}, len(texts))
-	eachCommon(deadTexts, texts, func(dead, text int) { matches[text] = deadPlaces[dead] })
-	return matches
-}
-
-// eachCommon visits the pairs of lines that a diff leaves alone, and returns its hunks.
-func eachCommon(old, next []string, visit func(oldAt, nextAt int)) []lines.Hunk {
-	hunks := lines.Diff(old, next)
-	oldAt, nextAt := 0, 0
-	for _, h := range append(slices.Clip(hunks), lines.Hunk{OldStart: len(old)}) {
-		for ; oldAt < h.OldStart; oldAt, nextAt = oldAt+1, nextAt+1 {
-			visit(oldAt, nextAt)
-		}
-		oldAt, nextAt = h.OldEnd, h.NewEnd
-	}
-	return hunks
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -90,21 +91,45 @@ func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []strin
 	if err != nil {
 		return err
 	}
-	then := now
-	if turn.Head != head {
-		if then, err = b.Repo.BlobsAt(ctx, turn.Head, paths); err != nil {
-			then = nil // that commit was rewritten and pruned
-		}
-	}
+	past := b.pastBlobs(ctx, turn.Head, head, paths)
 	for _, path := range paths {
-		if err := b.rewindFile(ctx, git.Entry{Path: path, Head: now[path], Staged: '.'}, then[path], turn.Number, named[path]); err != nil {
+		if err := b.rewindFile(ctx, git.Entry{Path: path, Head: now[path], Staged: '.'}, past[path], turn.Number, named[path]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *batch) rewindFile(ctx context.Context, entry git.Entry, blobThen git.Blob, turn int, named bool) error {
+// pastBlobs lists what the commits after then replaced at each path: the most recent few, and what then had.
+func (b *batch) pastBlobs(ctx context.Context, then, head string, paths []string) map[string][]git.Blob {
+	const mostRecent = 20
+	past := map[string][]git.Blob{}
+	if then == head || head == "" {
+		return past
+	}
+	span := head
+	if then != "" {
+		span = then + ".." + head
+	}
+	// It fails if that commit was rewritten and pruned. Everything in HEAD then counts as committed since.
+	fields, _ := b.Repo.Git("log", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "-z", "--format=", span, "--").Fields(ctx)
+	for i := 0; i+1 < len(fields); i += 2 {
+		parts, path := strings.Fields(fields[i]), fields[i+1] // ":MODE MODE ID ID STATUS"
+		if len(parts) == 5 && parts[4] != "A" && len(past[path]) < mostRecent {
+			past[path] = append(past[path], git.Blob{Mode: strings.TrimPrefix(parts[0], ":"), ID: parts[2]})
+		}
+	}
+	first, _ := b.Repo.BlobsAt(ctx, then, paths)
+	last, _ := b.Repo.BlobsAt(ctx, head, paths)
+	for _, path := range paths {
+		if (first[path] != last[path] || len(past[path]) > 0) && !slices.Contains(past[path], first[path]) {
+			past[path] = append(past[path], first[path])
+		}
+	}
+	return past
+}
+
+func (b *batch) rewindFile(ctx context.Context, entry git.Entry, pastBlobs []git.Blob, turn int, named bool) error {
 	path := entry.Path
 	files, err := b.Inspect(ctx, []git.Entry{entry})
 	if err != nil {
@@ -118,13 +143,13 @@ func (b *batch) rewindFile(ctx context.Context, entry git.Entry, blobThen git.Bl
 	if covered, err := b.checkCovered(file, turn, named); !covered {
 		return err
 	}
-	headThen := contents.Head
-	if blobThen != entry.Head {
-		if headThen, err = b.CheckedOut(ctx, path, blobThen); err != nil {
+	pastHeads := make([]snapshot.File, len(pastBlobs))
+	for i, blob := range pastBlobs {
+		if pastHeads[i], err = b.CheckedOut(ctx, path, blob); err != nil {
 			return err
 		}
 	}
-	undone, err := chain.Undo(contents, headThen, func(step *ownership.Step) bool {
+	undone, err := chain.Undo(contents, pastHeads, func(step *ownership.Step) bool {
 		return step.Writer == b.Writer && step.Turn >= turn && (named || !step.Likely) && step.Kind != journal.Pull
 	})
 	switch {

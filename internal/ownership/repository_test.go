@@ -1,0 +1,119 @@
+package ownership_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/testkit"
+	"github.com/cotenant/cotenant/internal/undo"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/staging"
+)
+
+// TestMain keeps the caller's git and agent settings from the packages that run in this process.
+func TestMain(m *testing.M) {
+	kept := map[string]string{"PATH": os.Getenv("PATH"), "TMPDIR": os.TempDir(), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull}
+	os.Clearenv()
+	for name, value := range kept {
+		_ = os.Setenv(name, value)
+	}
+	os.Exit(m.Run())
+}
+
+// A repositoryTree works on the file f through the packages behind the commands.
+type repositoryTree struct {
+	t         *testing.T
+	dir, peer *testkit.Dir
+	w         *workspace.Workspace
+	committed string
+}
+
+func plantInRepository(t *testing.T, content string) tree {
+	r := &repositoryTree{t: t, dir: testkit.Sandbox(t), committed: content}
+	r.dir.Write("f", content)
+	r.dir.Sh("git init -q && git config user.name Test && git config user.email test@example.com && git add f && git commit -qm first")
+	var err error
+	r.w, err = workspace.Open(t.Context(), r.caller("nobody"))
+	r.must(err)
+	return r
+}
+
+func (r *repositoryTree) caller(writer string) workspace.Caller {
+	return workspace.Caller{Dir: r.dir.Path, Writer: writer}
+}
+
+func (r *repositoryTree) must(err error) {
+	if err != nil {
+		r.t.Fatal(failure.From(err).Explain())
+	}
+}
+
+func (r *repositoryTree) clean(_ any, err error) bool {
+	if failure.Is(err, failure.Conflict) {
+		return false
+	}
+	r.must(err)
+	return true
+}
+
+func (r *repositoryTree) disk() string { return r.dir.Read("f") }
+func (r *repositoryTree) head() string { return r.committed }
+func (r *repositoryTree) readHead() {
+	r.committed = r.dir.Run("", "git", "show", "HEAD:f").Exits(0).Stdout
+}
+
+func (r *repositoryTree) edit(writer, content string) {
+	before := snapshot.NewFile([]byte(r.disk()), git.ModeFile)
+	r.dir.Write("f", content)
+	r.w.As(writer).RecordChange(r.t.Context(), journal.Event{Kind: journal.Edit, Path: "f"}, before, snapshot.NewFile([]byte(content), git.ModeFile))
+}
+
+func (r *repositoryTree) checkpoint(writer string) {
+	_, _, err := undo.OpenTurn(r.t.Context(), r.w.As(writer), "", nil)
+	r.must(err)
+}
+
+func (r *repositoryTree) commitMine(writer string) bool {
+	defer r.readHead()
+	return r.clean(staging.Commit(r.t.Context(), r.caller(writer), staging.CommitOptions{Message: "mine", Mine: true}))
+}
+
+func (r *repositoryTree) commitAll(string) {
+	r.dir.Sh("git commit -qam all --allow-empty")
+	r.readHead()
+}
+
+func (r *repositoryTree) discard(writer string) bool {
+	return r.clean(undo.Discard(r.t.Context(), r.w.As(writer), []string{"f"}, false, false))
+}
+
+func (r *repositoryTree) rewind(writer string, turn int) bool {
+	defer r.readHead()
+	return r.clean(undo.Rewind(r.t.Context(), r.w.As(writer), undo.RewindOptions{Turn: turn}))
+}
+
+func (r *repositoryTree) undoRewind(writer string) {
+	_, err := undo.UndoRewind(r.t.Context(), r.w.As(writer), false)
+	r.must(err)
+}
+
+func (r *repositoryTree) pull(writer, text string) bool {
+	if r.peer == nil {
+		r.peer = r.dir.Remote()
+	}
+	r.dir.Sh("git push -q")
+	r.peer.Sh("git pull -q")
+	r.peer.Write("f", text+r.committed)
+	r.peer.Sh("git commit -qam incoming && git push -q")
+	if !r.clean(staging.Pull(r.t.Context(), r.caller(writer), staging.PullOptions{Carry: true})) {
+		r.peer.Sh("git revert --no-edit HEAD && git push -q")
+		r.dir.Sh("git pull -q --no-rebase")
+		return false
+	}
+	r.readHead()
+	return true
+}

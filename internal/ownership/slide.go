@@ -1,0 +1,84 @@
+package ownership
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/lines"
+)
+
+// farthestSlide bounds the search in a long run of equal lines.
+const farthestSlide = 100
+
+// slide picks the place of each pure insertion or deletion where equal lines allow several.
+// A diff may well give a new function the closing brace of the one above it.
+func (w *Weave) slide(step *Step, hunks []lines.Hunk, places []int, old, next []string) []lines.Hunk {
+	for i, h := range hunks {
+		texts, start, end := next, h.NewStart, h.NewEnd
+		if start == end {
+			texts, start, end = old, h.OldStart, h.OldEnd
+		} else if h.OldStart != h.OldEnd {
+			continue
+		}
+		floor, ceiling := 0, len(old)
+		if i > 0 {
+			floor = hunks[i-1].OldEnd + 1
+		}
+		if i+1 < len(hunks) {
+			ceiling = hunks[i+1].OldStart - 1
+		}
+		up, down := 0, 0
+		for up > -farthestSlide && h.OldStart+up > floor && texts[start+up-1] == texts[end+up-1] {
+			up--
+		}
+		for down < farthestSlide && h.OldEnd+down < ceiling && texts[start+down] == texts[end+down] {
+			down++
+		}
+		var best []int
+		for by := up; by <= down && up < down; by++ {
+			moved := lines.Hunk{OldStart: h.OldStart + by, OldEnd: h.OldEnd + by, NewStart: h.NewStart + by, NewEnd: h.NewEnd + by}
+			cost := []int{depth(texts[start+by:]) + depth(texts[end+by:]), leadingBlanks(texts[start+by : end+by]), w.intrusion(step, places, moved)}
+			if best == nil || slices.Compare(cost, best) <= 0 {
+				hunks[i], best = moved, cost
+			}
+		}
+	}
+	return hunks
+}
+
+// depth tells how far inside a block the first of some lines lies.
+func depth(texts []string) int {
+	for _, text := range texts[:min(len(texts), farthestSlide)] {
+		if bare := strings.TrimLeft(text, " \t"); strings.TrimSpace(bare) != "" {
+			indent := len(text) - len(bare)
+			if strings.ContainsAny(bare[:1], "})]") || strings.HasPrefix(bare, "</") || slices.Contains([]string{"end", "fi", "done", "esac"}, strings.TrimSpace(bare)) {
+				indent++
+			}
+			return indent
+		}
+	}
+	return 0
+}
+
+// leadingBlanks counts the blank lines that open a hunk. Giving them to the block above
+// by the text alone makes every replay agree, however far back it starts.
+func leadingBlanks(texts []string) int {
+	return max(0, slices.IndexFunc(texts, func(text string) bool { return strings.TrimSpace(text) != "" }))
+}
+
+// intrusion tells how much a hunk disturbs other work: by deleting it, or by landing in the middle of it.
+func (w *Weave) intrusion(step *Step, places []int, h lines.Hunk) int {
+	adder := func(at int) *Step { return w.lines[places[at]].toggles[0].step }
+	if at := h.OldStart; at == h.OldEnd && at > 0 && at < len(places) && adder(at).index > w.window.base && adder(at) == adder(at-1) {
+		return 1
+	}
+	cost := 0
+	for at := h.OldStart; at < h.OldEnd; at++ {
+		if adder(at).index <= w.window.base {
+			cost++
+		} else if !slices.Equal(adder(at).Writers(), step.Writers()) {
+			cost += 2
+		}
+	}
+	return cost
+}
