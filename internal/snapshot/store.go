@@ -38,13 +38,18 @@ func (s *Store) Path(id string) string {
 // Has reports whether a version's content is in the store.
 func (s *Store) Has(version Version) bool { return disk.Exists(s.Path(version.ID)) }
 
+// Renew reports whether a version's content is in the store, and keeps a prune that has already begun from taking it.
+func (s *Store) Renew(version Version) bool {
+	now := time.Now()
+	return os.Chtimes(s.Path(version.ID), now, now) == nil
+}
+
 // Put stores a file's content, unless there is none to store.
 func (s *Store) Put(file File) error {
 	if !file.Exists() || file.Oversized() {
 		return nil
 	}
-	// The fresh mtime keeps a concurrent prune from taking the object before it is referred to.
-	if now := time.Now(); os.Chtimes(s.Path(file.ID), now, now) == nil {
+	if s.Renew(file.Version) {
 		return nil
 	}
 	_, err := s.write(bytes.NewReader(file.Content), int64(len(file.Content)))

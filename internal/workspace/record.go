@@ -112,18 +112,21 @@ func (w *Workspace) NoteReading(path string, file snapshot.File) {
 
 // Preserve durably keeps content that is about to be destroyed, and returns the version to restore.
 func (w *Workspace) Preserve(path string, file snapshot.File, reason string) (snapshot.Version, error) {
-	version := file.Version
-	var err error
-	switch {
-	case !file.Exists():
-		return version, nil
-	case file.Oversized():
-		version, err = w.Store.KeepLarge(w.Repo.Abs(path))
-	default:
-		err = w.Store.Keep(file)
+	if !file.Exists() {
+		return file.Version, nil
 	}
+	keep := func() (snapshot.Version, error) {
+		if file.Oversized() {
+			return w.Store.KeepLarge(w.Repo.Abs(path))
+		}
+		return file.Version, w.Store.Keep(file)
+	}
+	version, err := keep()
 	if err == nil {
 		err = w.Journal.AddCopy(journal.Copy{Time: time.Now(), Path: path, Version: version, Writer: w.Writer, Reason: reason, Discarded: true})
+	}
+	if err == nil && !w.Store.Renew(version) { // a prune took it before it was listed
+		_, err = keep()
 	}
 	if err != nil {
 		return version, fmt.Errorf("cannot save a copy of %q first: %w", w.Typed(path), err)
