@@ -118,7 +118,7 @@ func (m *Model) learnCommits(ctx context.Context, repo *git.Repo) error {
 		return nil
 	}
 	// A lone "/" opens each commit; no path can be that.
-	fields, err := repo.Git("log", "--reverse", "--no-merges", "--no-renames", "--name-only", "--root", "-z", "--format=tformat:/", span, "--").Fields(ctx)
+	fields, err := repo.Git("log", "--reverse", "--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--root", "-z", "--format=tformat:/", span, "--").Fields(ctx)
 	var paths []string
 	for _, field := range append(fields, "/") {
 		if field == "/" {

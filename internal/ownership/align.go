@@ -82,11 +82,22 @@ func (w *Weave) guessHead(headTexts []string) map[*line]bool {
 			credit(l)
 		}
 	}
+	// Where a step deleted lines of which HEAD has no trace, the braces that it deleted have gone too.
+	traced, seen := map[*Step]bool{}, map[*Step]map[*line]bool{}
+	for _, l := range w.lines {
+		if step := l.last().step; l.dead() && distinct(l) && !traced[step] {
+			if seen[step] == nil {
+				seen[step] = map[*line]bool{}
+			}
+			traced[step] = descends(l, seen[step], func(l *line) bool { return distinct(l) && inHead[l.text] > 0 })
+		}
+	}
 	probable := map[*line]bool{}
 	for run := range runs(w.lines) {
 		guess := false
 		for _, t := range run[0].toggles {
-			if t.step.index == 0 || t.step.Kind == journal.Pull || committed[t.step] {
+			trace, known := traced[t.step]
+			if t.step.index == 0 || t.step.Kind == journal.Pull || committed[t.step] || !t.alive && known && !trace {
 				guess = t.alive
 			}
 		}
@@ -101,4 +112,16 @@ func (w *Weave) guessHead(headTexts []string) map[*line]bool {
 		}
 	}
 	return probable
+}
+
+// descends reports whether a line, or one that it replaced however indirectly, is wanted.
+func descends(l *line, seen map[*line]bool, wanted func(*line) bool) bool {
+	if wanted(l) {
+		return true
+	}
+	if len(l.replaced) == 0 || seen[l.replaced[0]] {
+		return false
+	}
+	seen[l.replaced[0]] = true
+	return slices.ContainsFunc(l.replaced, func(old *line) bool { return descends(old, seen, wanted) })
 }

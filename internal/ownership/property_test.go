@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -86,8 +87,8 @@ func (g *game) tell(format string, args ...any) {
 func (g *game) items(content string) []int {
 	var items []int
 	for _, rest := range strings.Split(content, "item ")[1:] {
-		var item int
-		if _, err := fmt.Sscan(rest, &item); err != nil || slices.Contains(items, item) {
+		item, err := strconv.Atoi(rest[:strings.IndexAny(rest+"\n", "\r\n")])
+		if err != nil || slices.Contains(items, item) {
 			g.failf("a broken or doubled item in %q", content)
 		}
 		items = append(items, item)
@@ -250,7 +251,7 @@ func (g *game) rewind(writer string) {
 		}
 		return
 	}
-	before := g.items(content)
+	before, committed := g.items(content), g.items(head)
 	g.tookBack(writer, before, func(item int) (present, sure bool) {
 		for _, t := range g.touches[item] {
 			if t.committed || t.writer != writer || t.turn < turn {
@@ -258,8 +259,9 @@ func (g *game) rewind(writer string) {
 			}
 		}
 		// A change that was made and taken back may count as settled by a commit since.
-		now := slices.Contains(before, item)
-		return present, present == now || now != slices.Contains(g.items(head), item) || !g.moved
+		inHead := slices.Contains(committed, item)
+		takenBack := slices.Contains(before, item) == inHead || !present && len(g.touches[item]) > 2
+		return present, !g.moved || present == inHead || !takenBack
 	})
 }
 

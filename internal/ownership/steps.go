@@ -33,6 +33,7 @@ type Chain struct {
 	steps   []*Step // the first brings in the oldest known content
 	anchors []journal.Event
 	head    snapshot.Version
+	from    string // the path whose content in HEAD that is, if the file has been renamed since
 }
 
 // NewChain links events into steps that end at current. head is the file's content in HEAD.
@@ -124,9 +125,13 @@ type window struct {
 
 // window starts at the last content that equals HEAD's and comes before step limit.
 func (c *Chain) window(limit int) window {
+	if renames := c.renames(); len(renames) > 0 {
+		limit = min(limit, slices.Index(c.steps, renames[0]))
+	}
 	headAt := -1
 	for i, step := range c.steps[:min(limit, len(c.steps))] {
-		if step.After.ID == c.head.ID {
+		// A change of mode alone comes after HEAD, unless no step had HEAD's mode.
+		if step.After == c.head || step.After.ID == c.head.ID && (headAt < 0 || c.steps[headAt].After != c.head) {
 			headAt = i
 		}
 	}
@@ -145,7 +150,7 @@ func (c *Chain) window(limit int) window {
 				first = i
 			}
 		}
-		if at > headAt {
+		if at > headAt || at >= 0 && at == headAt && c.steps[at].After != c.head {
 			return window{steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, exact: true, since: anchor.Since}
 		}
 		break
@@ -183,12 +188,35 @@ func (c *Chain) Sole() ([]*Step, bool) {
 	return steps, true
 }
 
-// RenamedFrom returns the path that a history's file first had, or "".
-func RenamedFrom(events []journal.Event) string {
-	for _, event := range events {
-		if event.From != "" {
-			return event.From
+// EarlierPaths lists the paths that the present file has had, the latest first.
+func (c *Chain) EarlierPaths() []string {
+	var paths []string
+	for _, step := range slices.Backward(c.steps) {
+		if !step.After.Exists() {
+			break
+		}
+		if step.From != "" {
+			paths = append(paths, step.From)
 		}
 	}
-	return ""
+	return paths
+}
+
+// RenamedFrom says that the chain's HEAD content is that of one of the earlier paths.
+func (c *Chain) RenamedFrom(path string) *Chain {
+	c.from = path
+	return c
+}
+
+// renames returns the uncommitted steps that moved the file, in order.
+func (c *Chain) renames() []*Step {
+	var renames []*Step
+	for _, step := range c.steps {
+		if c.from != "" && step.From == c.from {
+			renames = []*Step{step}
+		} else if step.From != "" && renames != nil {
+			renames = append(renames, step)
+		}
+	}
+	return renames
 }

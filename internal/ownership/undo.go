@@ -27,8 +27,8 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 	if unmoved { // a return to HEAD's content by hand is a step to undo, not a commit
 		limit = max(first, 1)
 	}
-	w := newWeave(c.window(limit), contents)
-	u := undoer{Weave: w, selected: func(step *Step) bool { return step.index > w.window.base && selected(step) }, moved: !unmoved, targets: map[*line]bool{}, landed: map[*Step]bool{}, heads: len(pastHeads), held: map[*line]int{}}
+	w := c.weave(c.window(limit), contents)
+	u := undoer{Weave: w, selected: func(step *Step) bool { return step.index > w.window.base && selected(step) }, moved: !unmoved, targets: map[*line]bool{}, heads: len(pastHeads), held: map[*line]int{}}
 	u.result.Committed = !slices.Contains(w.window.steps[w.window.base+1:], c.steps[first])
 	if w.Lost != nil && slices.Index(c.steps, w.Lost) >= first-1 {
 		return Undo{Lost: w.Lost}, nil
@@ -41,18 +41,6 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 			}
 		}
 	}
-	for _, l := range w.lines {
-		if u.moved && l.inHead {
-			u.landed[l.toggles[0].step] = true
-		}
-	}
-	for _, anchor := range c.anchors {
-		for _, step := range w.window.steps {
-			if u.moved && step.Writer == anchor.Writer && !step.Likely && step.Time.Before(anchor.Time) {
-				u.landed[step] = true
-			}
-		}
-	}
 	return u.run()
 }
 
@@ -62,7 +50,6 @@ type undoer struct {
 	selected func(*Step) bool
 	moved    bool // HEAD's content has changed since the first selected step
 	targets  map[*line]bool
-	landed   map[*Step]bool
 	heads    int           // how many past contents of HEAD there are
 	held     map[*line]int // how many of them had the line
 }
@@ -95,9 +82,9 @@ func (u *undoer) committed(l *line, t toggle) bool {
 		return false
 	}
 	if !t.alive {
-		return u.landed[t.step] || u.held[l] > 0
+		return u.held[l] > 0
 	}
-	return u.landed[t.step] && t.step == l.toggles[0].step || l.alive() && (u.landed[t.step] || u.held[l] < u.heads)
+	return t.step == l.toggles[0].step || l.alive() && u.held[l] < u.heads
 }
 
 func (u *undoer) target(l *line) bool {
@@ -125,7 +112,7 @@ func (u *undoer) wasAdded(l *line) bool {
 	first := l.toggles[0]
 	if u.selected(first.step) {
 		// A line that HEAD has was committed, whatever became of it afterwards.
-		committed := u.committed(l, first)
+		committed := u.committed(l, first) || l.dead() && u.held[l] > 0
 		u.result.Committed = u.result.Committed || committed
 		return committed
 	}

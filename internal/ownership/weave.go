@@ -60,18 +60,17 @@ type Loader func(snapshot.Version) (snapshot.File, error)
 // Contents is what a Weave needs besides the chain.
 type Contents struct {
 	Head, Current snapshot.File
-	Renamed       bool // Head is the content of the path that the file was renamed from
 	Load          Loader
 }
 
 // Weave replays the chain since HEAD.
-func (c *Chain) Weave(contents Contents) *Weave { return newWeave(c.window(len(c.steps)), contents) }
+func (c *Chain) Weave(contents Contents) *Weave { return c.weave(c.window(len(c.steps)), contents) }
 
 func isOpaque(file snapshot.File) bool {
 	return file.Oversized() || file.Mode == git.ModeSymlink || lines.IsBinary(file.Content)
 }
 
-func newWeave(found window, contents Contents) *Weave {
+func (c *Chain) weave(found window, contents Contents) *Weave {
 	w := &Weave{window: found, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current)}
 	w.load = func(version snapshot.Version) (snapshot.File, error) {
 		for _, known := range []snapshot.File{contents.Head, contents.Current} {
@@ -80,6 +79,9 @@ func newWeave(found window, contents Contents) *Weave {
 			}
 		}
 		return contents.Load(version)
+	}
+	if renames := c.renames(); len(renames) > 0 {
+		w.renamer = renames[len(renames)-1]
 	}
 	skipped := false
 	for i, step := range found.steps {
@@ -91,9 +93,6 @@ func newWeave(found window, contents Contents) *Weave {
 				w.Lost, skipped = step, true
 				continue
 			}
-		}
-		if contents.Renamed && step.From != "" {
-			w.renamer = step
 		}
 		if skipped || i == 0 && found.exact && found.steps[0].After.ID == contents.Head.ID {
 			step = &Step{index: i} // it stands for more than its writer did

@@ -83,17 +83,29 @@ func (b *batch) discardFile(ctx context.Context, file *workspace.File, take, nam
 		return false, err
 	}
 	b.add(file.Path, file.Current(), target)
-	// What is staged goes too, unless it may be another writer's.
-	staging, seen := b.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
-	if file.Staged != '.' && (take || seen && staging.Writer == b.Writer || !seen && len(keep) == 0) && !dryRun {
-		staged, err := b.CheckedOut(ctx, file.Path, file.Index)
-		if err == nil && staged.Version != file.Current().Version {
-			_, err = b.Preserve(file.Path, staged, "staged before a discard")
-		}
-		if err != nil {
-			return false, err
-		}
-		b.entries = append(b.entries, git.Change{Path: file.Path, Old: cmp.Or(file.Index, file.Head), New: file.Head})
+	return len(keep) > 0, b.unstage(ctx, file, take, len(keep) == 0, dryRun)
+}
+
+// unstage takes back what is staged too, unless it may be another writer's. whole says that no change stays on disk.
+func (b *batch) unstage(ctx context.Context, file *workspace.File, take, whole, dryRun bool) error {
+	if file.Staged == '.' {
+		return nil
 	}
-	return len(keep) > 0, nil
+	staging, seen := b.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
+	staged, err := b.CheckedOut(ctx, file.Path, file.Index)
+	if err != nil {
+		return err
+	}
+	written := slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.After.ID == staged.ID })
+	if !take && (seen && staging.Writer != b.Writer || !seen && (!whole || !written)) {
+		b.gap("%s: what is staged stays, as it is not known to be yours", b.Typed(file.Path))
+		return nil
+	}
+	if !dryRun && staged.Version != file.Current().Version {
+		if _, err := b.Preserve(file.Path, staged, "staged before a discard"); err != nil {
+			return err
+		}
+	}
+	b.entries = append(b.entries, git.Change{Path: file.Path, Old: cmp.Or(file.Index, file.Head), New: file.Head})
+	return nil
 }

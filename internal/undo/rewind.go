@@ -14,7 +14,6 @@ import (
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/ownership"
-	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -26,13 +25,6 @@ type RewindOptions struct {
 	Paths  []string // relative to the root; none means every path of those turns
 	DryRun bool
 }
-
-// lastRewind is what --undo takes back.
-type lastRewind struct {
-	Events []journal.Event `json:"events"`
-}
-
-func lastRewindFile(w *workspace.Workspace) string { return w.Journal.WriterFile(w.Writer, "rewind") }
 
 // Rewind undoes the caller's uncommitted changes from the start of a turn on.
 func Rewind(ctx context.Context, w *workspace.Workspace, options RewindOptions) (*Result, error) {
@@ -72,11 +64,12 @@ func Rewind(ctx context.Context, w *workspace.Workspace, options RewindOptions) 
 	if err := b.planRewind(ctx, turns[0], paths, named); err != nil {
 		return nil, err
 	}
-	err = b.apply(ctx, options.DryRun, func(events []journal.Event) error { return record.SaveDurably(lastRewindFile(w), lastRewind{events}) })
+	err = b.apply(ctx, options.DryRun, b.rememberRewind)
 	if err != nil {
 		return nil, err
 	}
 	if !options.DryRun {
+		w.Unrecorded(b.settleRewind())
 		w.Unrecorded(w.Journal.DropBoundaries(w.Writer, options.Turn+1))
 	}
 	return &b.result, nil
@@ -209,63 +202,4 @@ func (b *batch) checkCovered(file *workspace.File, turn int, named bool) (bool, 
 		}
 	}
 	return true, nil
-}
-
-// UndoRewind takes the caller's last rewind back. Changes made since then stay.
-func UndoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Result, error) {
-	b, err := begin(ctx, w, journal.Restore)
-	if err != nil {
-		return nil, err
-	}
-	defer b.end()
-	last, found, err := record.Load[lastRewind](lastRewindFile(w))
-	if err != nil {
-		return nil, err
-	} else if !found {
-		return nil, failure.New(failure.General, "%s has no rewind to undo", writer.Label(w.Writer))
-	}
-	var paths []string
-	for _, event := range last.Events {
-		paths = append(paths, event.Path)
-	}
-	if err := b.hold(ctx, paths); err != nil {
-		return nil, err
-	}
-	b.note = "undo of a rewind"
-	for _, event := range last.Events {
-		if err := b.unrewindFile(ctx, event); err != nil {
-			return nil, err
-		}
-	}
-	if err := b.apply(ctx, dryRun, nil); err != nil || dryRun {
-		return &b.result, err
-	}
-	return &b.result, disk.Remove(lastRewindFile(w))
-}
-
-func (b *batch) unrewindFile(ctx context.Context, event journal.Event) error {
-	now, err := b.Read(event.Path)
-	if err != nil || now.Version == event.Before {
-		return err
-	}
-	wanted, err := b.Store.Get(event.Before)
-	rewound, rewoundErr := b.Store.Get(event.After)
-	if err != nil || rewoundErr != nil && now.Version != event.After {
-		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.Shown(event.Path))
-	}
-	if now.Version != event.After {
-		merged, clean, err := b.Merge(ctx, event.Path, rewound.Content, now.Content, wanted.Content)
-		if err != nil {
-			return err
-		}
-		if !clean || !now.Exists() || !wanted.Exists() || now.Oversized() || now.Mode == git.ModeSymlink {
-			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.Shown(event.Path)).
-				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, 30)).
-				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, 30)).
-				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.Arguments(event.Path))
-		}
-		wanted = snapshot.NewFile(merged, wanted.Mode)
-	}
-	b.add(event.Path, now, ownership.Rendering{File: wanted})
-	return nil
 }

@@ -26,6 +26,7 @@ type File struct {
 	chain     *ownership.Chain
 	contents  ownership.Contents
 	headBlob  git.Blob
+	from      string // the path that headBlob is at, if the file has been renamed since
 	headKnown bool
 	weave     *ownership.Weave
 }
@@ -109,12 +110,18 @@ func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal
 // link builds the chain, fetching HEAD's content only if the journal does not know its id.
 func (f *File) link(ctx context.Context) error {
 	f.headBlob, f.contents.Load = f.Head, f.workspace.Store.Get
-	if from := ownership.RenamedFrom(f.Events); from != "" && (!f.Head.Exists() || f.RenamedFrom != "") && f.contents.Current.Exists() {
-		blobs, _ := f.workspace.Repo.BlobsAt(ctx, "HEAD", []string{from}) // it fails on an unborn branch, which has none
-		f.headBlob, f.contents.Renamed = blobs[from], true
-	}
 	head := snapshot.Version{ID: f.headBlob.ID, Mode: f.headBlob.Mode}
-	if f.chain = ownership.NewChain(f.Events, head, f.contents.Current.Version); f.chain.KnowsHead() && f.workspace.Store.Has(head) || !head.Exists() {
+	f.chain = ownership.NewChain(f.Events, head, f.contents.Current.Version)
+	if earlier := f.chain.EarlierPaths(); len(earlier) > 0 && (!f.Head.Exists() || f.RenamedFrom != "") {
+		blobs, _ := f.workspace.Repo.BlobsAt(ctx, "HEAD", earlier) // it fails on an unborn branch, which has none
+		for _, f.from = range earlier {
+			if f.headBlob = blobs[f.from]; f.headBlob.Exists() {
+				break
+			}
+		}
+		return f.fetchHead(ctx)
+	}
+	if f.chain.KnowsHead() && f.workspace.Store.Has(head) || !head.Exists() {
 		return nil
 	}
 	return f.fetchHead(ctx)
@@ -130,7 +137,7 @@ func (f *File) fetchHead(ctx context.Context) (err error) {
 			events[i].Before.ID = f.contents.Head.ID
 		}
 	}
-	f.headKnown, f.chain = true, ownership.NewChain(events, f.contents.Head.Version, f.contents.Current.Version)
+	f.headKnown, f.chain = true, ownership.NewChain(events, f.contents.Head.Version, f.contents.Current.Version).RenamedFrom(f.from)
 	return nil
 }
 

@@ -1,0 +1,117 @@
+package undo
+
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// lastRewind is what --undo takes back.
+type lastRewind struct {
+	Time   time.Time       `json:"time"`
+	Events []journal.Event `json:"events"`
+}
+
+func lastRewindFile(w *workspace.Workspace) string { return w.Journal.WriterFile(w.Writer, "rewind") }
+
+// A rewind that is about to land waits in a file of its own, so that the last one can still be undone if it fails.
+func nextRewindFile(w *workspace.Workspace) string {
+	return w.Journal.WriterFile(w.Writer, "rewind-next")
+}
+
+func (b *batch) rememberRewind(events []journal.Event) error {
+	if err := b.settleRewind(); err != nil {
+		return err
+	}
+	return record.SaveDurably(nextRewindFile(b.Workspace), lastRewind{time.Now(), events})
+}
+
+// settleRewind makes a waiting rewind the last one if it has landed, and else forgets it.
+func (b *batch) settleRewind() error {
+	next, _, _ := record.Load[lastRewind](nextRewindFile(b.Workspace)) // a damaged one cannot be undone anyway
+	for _, planned := range next.Events {
+		if slices.ContainsFunc(b.Journal.History(planned.Path), func(e journal.Event) bool {
+			return e.Kind == journal.Rewind && e.After == planned.After && !e.Time.Before(next.Time)
+		}) {
+			return os.Rename(nextRewindFile(b.Workspace), lastRewindFile(b.Workspace))
+		}
+	}
+	return disk.Remove(nextRewindFile(b.Workspace))
+}
+
+// UndoRewind takes the caller's last rewind back. Changes made since then stay.
+func UndoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Result, error) {
+	b, err := begin(ctx, w, journal.Restore)
+	if err != nil {
+		return nil, err
+	}
+	defer b.end()
+	if err := b.settleRewind(); err != nil {
+		return nil, err
+	}
+	last, found, err := record.Load[lastRewind](lastRewindFile(w))
+	if err != nil {
+		return nil, err
+	} else if !found {
+		return nil, failure.New(failure.General, "%s has no rewind to undo", writer.Label(w.Writer))
+	}
+	var paths []string
+	for _, event := range last.Events {
+		paths = append(paths, event.Path)
+	}
+	if err := b.hold(ctx, paths); err != nil {
+		return nil, err
+	}
+	b.note = "undo of a rewind"
+	for _, event := range last.Events {
+		if err := b.unrewindFile(ctx, event); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.apply(ctx, dryRun, nil); err != nil || dryRun {
+		return &b.result, err
+	}
+	return &b.result, disk.Remove(lastRewindFile(w))
+}
+
+func (b *batch) unrewindFile(ctx context.Context, event journal.Event) error {
+	now, err := b.Read(event.Path)
+	if err != nil || now.Version == event.Before {
+		return err
+	}
+	wanted, err := b.Store.Get(event.Before)
+	rewound, rewoundErr := b.Store.Get(event.After)
+	if err != nil || rewoundErr != nil && now.Version != event.After {
+		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.Shown(event.Path))
+	}
+	if now.Version != event.After {
+		merged, clean, err := b.Merge(ctx, event.Path, rewound.Content, now.Content, wanted.Content)
+		if err != nil {
+			return err
+		}
+		if !clean || !now.Exists() || !wanted.Exists() || now.Oversized() || now.Mode == git.ModeSymlink {
+			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.Shown(event.Path)).
+				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, 30)).
+				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, 30)).
+				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.Arguments(event.Path))
+		}
+		if now.Mode != rewound.Mode { // that change stays too
+			wanted.Mode = now.Mode
+		}
+		wanted = snapshot.NewFile(merged, wanted.Mode)
+	}
+	b.add(event.Path, now, ownership.Rendering{File: wanted})
+	return nil
+}
