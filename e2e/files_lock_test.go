@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -91,13 +92,16 @@ func TestTwentyContendersForAnAbandonedLockNeverOverlap(t *testing.T) {
 
 func TestSignalsReachTheLockedCommandAndRollTheGateBack(t *testing.T) {
 	t.Parallel()
-	for name, signal := range map[string]syscall.Signal{"TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "HUP": syscall.SIGHUP} {
+	for name, sig := range map[string]syscall.Signal{"TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "HUP": syscall.SIGHUP} {
+		if signal.Ignored(sig) { // as when the tests run in the background; a caught signal is not passed on as ignored
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d, lastRun := dueGate(t)
 			holder := holdGate(d, "trap 'echo caught; exit 0' "+name+"; echo held; while :; do sleep 0.05; done")
-			_ = holder.Process.Signal(signal)
-			if status, output := holder.finish(); status != 128+int(signal) || output != "caught\n" {
+			_ = holder.Process.Signal(sig)
+			if status, output := holder.finish(); status != 128+int(sig) || output != "caught\n" {
 				t.Fatalf("exit %d with output %q", status, output)
 			}
 			wantGateDated(d, lastRun)
