@@ -80,6 +80,19 @@ func TestAScriptsFlockIsHonoured(t *testing.T) {
 	d.Try("flock -n m.toml true").Exits(1)
 }
 
+func TestAScriptQueuedOnAReplacedFileStillRunsAlone(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "flock", "/proc/self/exe") // only Linux tells that the old file is still open
+	d := testkit.Sandbox(t)
+	d.Write("n.toml", "n = 0\n")
+	replacer := startLockHolder(d, "sh", "-c", `cotenant update n.toml -- sh -c 'echo held >&4; cat <&5; tr 0 1' 4>&1 5<&0`)
+	script := startLockHolder(d, "sh", "-c", "exec 9<n.toml; echo queued; flock 9; cat n.toml; flock -n n.toml echo overlap")
+	replacer.finish()
+	if _, output := script.finish(); output != "n = 1\n" {
+		t.Fatalf("the script printed %q", output)
+	}
+}
+
 func TestAnEditorThatTakesNoLockKeepsItsSave(t *testing.T) {
 	t.Parallel()
 	inAndOutOfRepository(t, func(_ *testing.T, d *testkit.Dir, _ string) {

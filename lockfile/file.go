@@ -27,11 +27,12 @@ type File struct {
 	// beside the file. It is passed over if it cannot be renamed from.
 	TempDir string
 
-	path    string
-	locked  *os.File
-	wasRead bool
-	existed bool
-	content []byte
+	path     string
+	locked   *os.File
+	replaced []*os.File // earlier files of this name, for which others may still be queued
+	wasRead  bool
+	existed  bool
+	content  []byte
 }
 
 // Open waits for the lock on the file at path, following symlinks and making
@@ -55,10 +56,14 @@ func Open(ctx context.Context, path string) (*File, error) {
 	return &File{path: path, locked: locked}, nil
 }
 
-// Close releases the lock. Calling it again does nothing.
+// Close releases the lock. Calling it again does nothing. If flock(1) began to wait
+// before a Replace, Close first gives its command up to ten seconds to run alone.
 func (f *File) Close() {
+	for _, replaced := range f.replaced {
+		drain(replaced)
+	}
 	release(f.locked)
-	f.locked = nil
+	f.locked, f.replaced = nil, nil
 }
 
 // Read returns the content, or an error matching fs.ErrNotExist.

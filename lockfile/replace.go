@@ -48,14 +48,24 @@ func (f *File) replaceFrom(dir string, content []byte, old fs.FileInfo) error {
 		return fmt.Errorf("replace %q: %w", f.path, withoutPaths(err))
 	}
 	if successor != nil {
-		release(f.locked)
-		f.locked = successor
+		f.handOver(successor)
 	}
 	f.existed, f.content = true, content
 	if err := step("replace.syncdir", func() error { return disk.SyncDir(filepath.Dir(f.path)) }); err != nil {
 		return fmt.Errorf("replace %q: %w: %w", f.path, ErrNotDurable, err)
 	}
 	return nil
+}
+
+// handOver moves the lock to the file that now has the name.
+func (f *File) handOver(successor *os.File) {
+	if info, err := f.locked.Stat(); err == nil && info.Mode().IsRegular() {
+		unlock(f.locked)
+		f.replaced = append(f.replaced, f.locked)
+	} else {
+		release(f.locked)
+	}
+	f.locked = successor
 }
 
 // putInPlace creates a file by linking, which unlike renaming cannot overwrite one that has just appeared.

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"encoding/binary"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -49,6 +50,9 @@ func allPIDs() []int {
 
 // OpenForWriting returns nothing: macOS tells it only through libproc.
 func OpenForWriting() map[string]int { return nil }
+
+// OpenElsewhere reports false: macOS has no leases to ask with.
+func OpenElsewhere(*os.File) bool { return false }
 
 // Locks finds file locks by trying them.
 type Locks struct{}

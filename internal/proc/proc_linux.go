@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -81,6 +82,16 @@ func OpenForWriting() map[string]int {
 		}
 	}
 	return writers
+}
+
+// OpenElsewhere reports whether file is known to be open through another descriptor too,
+// which is when the kernel refuses a write lease on it.
+func OpenElsewhere(file *os.File) bool {
+	_, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
+	if err == nil {
+		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
+	}
+	return errors.Is(err, unix.EAGAIN)
 }
 
 // Locks is the kernel's table of exclusive file locks at one moment.

@@ -2,7 +2,10 @@
 
 package proc
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // Find knows no process on this system.
 func Find(int) (Process, bool) { return Process{}, false }
@@ -15,6 +18,9 @@ func Directory(int) string { return "" }
 
 // OpenForWriting knows no open file on this system.
 func OpenForWriting() map[string]int { return nil }
+
+// OpenElsewhere knows no open file on this system.
+func OpenElsewhere(*os.File) bool { return false }
 
 // Locks knows no lock on this system.
 type Locks struct{}
