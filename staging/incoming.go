@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/cotenant/cotenant/internal/failure"
@@ -201,54 +198,6 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 
 func onDisk(blob git.Blob) bool { return blob.Exists() && blob.Mode != git.ModeSubmodule }
 
-// obstacle says what, above or below an incoming file's path, would be lost by writing it.
-func (v *switcher) obstacle(change git.Change) string {
-	if !onDisk(change.New) {
-		return ""
-	}
-	if landing.CheckParents(v.Workspace, change.Path, v.leaving) != nil {
-		return "a file or symlink is in the way of its directory"
-	}
-	for _, staged := range v.staged {
-		nested := strings.HasPrefix(change.Path, staged.Path+"/") || strings.HasPrefix(staged.Path, change.Path+"/")
-		if nested && staged.New.Exists() && !v.leaving[staged.Path] {
-			return "the staged file " + v.Shown(staged.Path) + " is in the way"
-		}
-	}
-	root := v.Repo.Abs(change.Path)
-	if info, err := os.Lstat(root); err != nil || !info.IsDir() || landing.CheckParents(v.Workspace, change.Path, nil) != nil {
-		return ""
-	}
-	// status folds ignored directories and omits empty ones, so look for ourselves.
-	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
-		switch path := change.Path + filepath.ToSlash(name[len(root):]); {
-		case err != nil:
-			return err
-		case entry.IsDir():
-			v.hollow = append(v.hollow, path)
-		case !v.leaving[path]:
-			return fs.ErrExist
-		}
-		return nil
-	})
-	if err != nil {
-		return "a directory with uncommitted files is in the way"
-	}
-	return ""
-}
-
-// isOutgoingByAnotherCase spots the rename of readme to README where the file system takes both for one name.
-func (v *switcher) isOutgoingByAnotherCase(path string) bool {
-	return slices.ContainsFunc(v.plan.Changes, func(change git.Change) bool {
-		if _, dirty := v.status.Find(change.Path); dirty || !v.leaving[change.Path] || !strings.EqualFold(change.Path, path) {
-			return false
-		}
-		outgoing, outgoingErr := os.Lstat(v.Repo.Abs(change.Path))
-		incoming, err := os.Lstat(v.Repo.Abs(path))
-		return err == nil && outgoingErr == nil && os.SameFile(outgoing, incoming)
-	})
-}
-
 func (v *switcher) announceSubmodules() {
 	for _, change := range v.plan.Changes {
 		if change.New.Mode == git.ModeSubmodule && landing.CheckParents(v.Workspace, change.Path, nil) == nil {
@@ -289,7 +238,7 @@ func (v *switcher) block(path, why, detail string) {
 func (v *switcher) refusal() error {
 	problem := failure.New(failure.Conflict, "incoming changes meet uncommitted ones in %s; nothing was changed", text.Some(v.AllTyped(v.blocked), 5)).Show(v.detail)
 	if v.carrying {
-		problem.Fix("keep the uncommitted changes on top, where they merge cleanly: cotenant pull --carry")
+		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: cotenant pull --carry")
 	}
 	return problem.Fix("have their writer commit them or move them aside, then pull again; see whose they are: cotenant who %s", v.Arguments(v.blocked...)).AskThePerson()
 }

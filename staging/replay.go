@@ -114,7 +114,7 @@ func (s *syncer) commitConflict(ctx context.Context, commit git.Commit, onto str
 		base, _ := s.FileAt(ctx, commit.Parents[0], path) // a side that cannot be read shows as empty
 		theirs, _ := s.FileAt(ctx, onto, path)
 		ours, _ := s.FileAt(ctx, commit.ID, path)
-		problem.Show(bothSides(s.Shown(path), base, theirs, ours, "committed here"))
+		problem = problem.Show(bothSides(s.Shown(path), base, theirs, ours, "committed here"))
 	}
 	return problem.AskThePerson().Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve")
 }
