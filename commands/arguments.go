@@ -2,11 +2,13 @@ package commands
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/text"
 )
@@ -18,7 +20,7 @@ func (c *call) arrange(app *cli.App, args []string) ([]string, error) {
 	if dashes := slices.Index(args, "--"); dashes >= 0 {
 		own = args[:dashes]
 	}
-	c.json = slices.Contains(own, "--json")
+	c.json = slices.Contains(own, "--json") // for a mistake found on the way
 	var path, flags []string
 	choices, known := app.Commands, slices.Concat(app.Flags, app.Commands[0].Flags)
 	for i := 0; i < len(args); i++ {
@@ -44,10 +46,28 @@ func (c *call) arrange(app *cli.App, args []string) ([]string, error) {
 			c.args = append(c.args, arg)
 		}
 	}
+	flags = c.settle(flags)
 	if len(path) == 0 {
 		flags = slices.DeleteFunc(flags, func(flag string) bool { return flag != "--help" && flag != "--version" })
 	}
 	return append(path, flags...), nil
+}
+
+// settle reads --json, now that it can be told from another flag's value, and makes each -C start from the one before, as git does.
+func (c *call) settle(flags []string) []string {
+	c.json = false
+	dir := ""
+	for i, flag := range flags {
+		switch name, value, attached := strings.Cut(flag, "="); name {
+		case "--json":
+			on, _ := strconv.ParseBool(value)
+			c.json = on || !attached
+		case "--C":
+			dir = disk.From(dir, value)
+			flags[i] = "--C=" + dir
+		}
+	}
+	return flags
 }
 
 // isFlag leaves negative numbers and text such as "- an item" as operands.

@@ -145,3 +145,13 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestFlagsStandAnywhere(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("mkdir -p x/y; touch x/y/f")
+	for _, arguments := range []string{"--json who x/y/f", "who x/y/f --json=true", "who -C x --json -- y/f", "-Cx -C y who f --json"} {
+		d.Try("cotenant --timeout=1m " + arguments).Exits(0).Says(`"path":"x/y/f"`)
+	}
+	d.Try("cotenant status --as --json").Exits(0).Says("you are --json")
+}

@@ -239,3 +239,44 @@ func TestTheWriterComesFromTheFirstSource(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentInItsTurnMakesAFileLive(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	agent := d.With("CLAUDE_CODE_SESSION_ID=s1")
+	agent.Sh("cotenant checkpoint; cotenant append b one; cotenant append b two; cotenant run a -- sh -c 'echo 1 >>a'")
+	wantAdvice(d, "a", provenance.Leave)
+	wantAdvice(d, "b", provenance.Leave)
+	agent.Sh("cotenant run a -- sh -c 'echo 2 >>a'; cotenant run a -- sh -c 'echo 3 >>a'")
+	wantEvidence(d, "a", "journal", "still in its turn")
+	wantAdvice(agent, "a", provenance.Proceed)
+}
+
+func TestARenameBelongsToWhoeverChangedEitherPath(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ script, want string }{
+		"edited too":   {"cotenant run old new -- sh -c 'git mv old new; echo more >>new'", "you ann"},
+		"edited later": {"cotenant run old new -- git mv old new; cotenant --as bob run new -- sh -c 'echo more >>new'", "shared ann,bob"},
+		"unseen":       {"git mv old new", "unknown"},
+		"adopted":      {"git mv old new; cotenant adopt new", "you ann"},
+		"adopted both": {"git mv old new; cotenant adopt .", "you ann"},
+		"two writers":  {"cotenant run new -- cp old new; cotenant --as bob run old -- rm old; git add old new", "shared ann,bob"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t).As("ann")
+			d.Sh("seq 30 >old; git add old; git commit -qm old; " + c.script)
+			wantTree(d, map[string]string{"new": "renamed " + c.want})
+			if verdict := who(d, "new"); verdict.From != "old" || !strings.HasPrefix(c.want, string(verdict.Owner)) {
+				t.Errorf("got %+v", verdict)
+			}
+		})
+	}
+}
+
+func TestWhoSeesAFileReplacedByADirectory(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("bob", "a", "rm a; mkdir a; echo x >a/in")
+	d.Try("cotenant who --probe 0s a").Exits(0).Says("a: deleted, by bob", "a/in: untracked, by bob")
+}

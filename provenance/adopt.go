@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -62,7 +63,25 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 
 // adoptions stores the files' contents, and returns the events that would make them the caller's.
 func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, options AdoptOptions) ([]journal.Event, error) {
-	status, files, err := w.InspectPaths(ctx, paths)
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	if err == nil {
+		err = findRenames(ctx, w, status.Entries)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var entries []git.Entry
+	for _, entry := range status.Entries {
+		both := []git.Entry{entry}
+		if entry.RenamedFrom != "" {
+			both = halves(w, entry)
+		}
+		if _, listed := status.Find(entry.RenamedFrom); listed {
+			both = both[:1]
+		}
+		entries = append(entries, both...)
+	}
+	files, err := w.Inspect(ctx, entries)
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,9 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		return nil, cmp.Or(err, judgeErr)
 	}
 	files, err := w.Inspect(ctx, status.Entries)
+	if err == nil {
+		err = creditBothHalves(ctx, w, files...)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,11 @@ func Wait(ctx context.Context, caller Caller, paths []string, quietFor time.Dura
 	if err != nil {
 		return err
 	}
+	for _, path := range relative {
+		if !disk.Exists(w.Repo.Abs(path)) {
+			w.Note("%s does not exist", w.Shown(path))
+		}
+	}
 	watch := &watcher{w: w, paths: relative, quietFor: quietFor, stamps: map[string]workspace.Stamp{}, moved: map[string]time.Time{}}
 	var reason atomic.Pointer[string]
 	return w.Wait(ctx, func() string { return *cmp.Or(reason.Load(), new(string)) }, func(bounded context.Context) error {

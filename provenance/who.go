@@ -73,6 +73,9 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 	verdicts := make([]Verdict, len(entries))
 	for i, entry := range entries {
 		file, err := w.InspectAny(ctx, entry)
+		if err == nil {
+			err = creditBothHalves(ctx, w, file)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -112,25 +115,16 @@ func entriesFor(ctx context.Context, w *workspace.Workspace, paths []string) ([]
 	for _, entry := range status.Entries {
 		ignored[entry.Path] = entry.Ignored
 	}
-	// A rename shows only when git looks at both of its paths.
-	if slices.ContainsFunc(status.Entries, func(e git.Entry) bool { return e.Staged == 'A' }) {
-		whole, err := w.Repo.Status(ctx, git.StatusOptions{Renames: true})
-		if err != nil {
-			return nil, err
-		}
-		for i, entry := range status.Entries {
-			if renamed, _ := whole.Find(entry.Path); renamed.RenamedFrom != "" {
-				status.Entries[i] = renamed
-			}
-		}
+	if err := findRenames(ctx, w, status.Entries); err != nil {
+		return nil, err
 	}
 	var entries []git.Entry
 	for _, path := range paths {
 		entry, listed := status.Find(path)
-		under := status.Under(path)
-		if under = slices.DeleteFunc(under, func(e git.Entry) bool { return e.Ignored }); listed || len(under) == 0 {
+		under := slices.DeleteFunc(status.Under(path), func(e git.Entry) bool { return e.Ignored })
+		if listed || len(under) == 0 {
 			entry.Ignored = ignored.Covers(path) && (entry.Ignored || !listed)
-			under = []git.Entry{entry}
+			entries = append(entries, entry)
 		}
 		entries = append(entries, under...)
 	}
