@@ -110,10 +110,10 @@ func parseStatus(records []string) (*Status, error) {
 	for i := 0; i < len(records); i++ {
 		kind, rest, _ := strings.Cut(records[i], " ")
 		width := map[string]int{"1": 8, "2": 9, "u": 10}[kind]
-		switch {
-		case kind == "#":
+		switch kind {
+		case "#":
 			status.readHeader(rest)
-		case kind == "?" || kind == "!":
+		case "?", "!":
 			// A nested repository is listed as a directory.
 			path, nested := strings.CutSuffix(rest, "/")
 			status.Entries = append(status.Entries, Entry{
