@@ -227,3 +227,14 @@ func TestRewindWorksBeforeTheFirstCommit(t *testing.T) {
 		t.Fatal("want only the uncommitted file gone")
 	}
 }
+
+func TestRewindDoesNotReviveADraftOfACommittedLine(t *testing.T) {
+	t.Parallel()
+	d := inTurnOne(t)
+	rewrites(d, "ann", "a", "draft\na2\na3\n")
+	d.Sh("cotenant checkpoint")
+	rewrites(d, "ann", "a", "final\na2\na3\n")
+	d.Edit("bob", "a", "echo B >>a")
+	d.Try("cotenant commit -m A --mine; cotenant rewind 2").Exits(0).Says("committed edits stay")
+	wantContent(d, "a", "final\na2\na3\nB\n")
+}

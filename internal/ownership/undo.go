@@ -3,6 +3,7 @@ package ownership
 import (
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -28,8 +29,13 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 		limit = max(first, 1)
 	}
 	w := c.weave(c.window(limit), contents)
-	u := undoer{Weave: w, selected: func(step *Step) bool { return step.index > w.window.base && selected(step) }, moved: !unmoved, targets: map[*line]bool{}, heads: len(pastHeads), held: map[*line]int{}}
+	u := undoer{Weave: w, moved: !unmoved, targets: map[*line]bool{}, heads: len(pastHeads), held: map[*line]int{}}
 	u.result.Committed = !slices.Contains(w.window.steps[w.window.base+1:], c.steps[first])
+	u.selected = func(step *Step) bool {
+		// A writer's commit of its own lines settles all that it had done, even what left no trace in HEAD.
+		return step.index > w.window.base && selected(step) && (unmoved || !c.committedByWriter(step, pastHeads))
+	}
+	u.result.Committed = u.result.Committed || selected(c.steps[first]) && !u.selected(c.steps[first])
 	if w.Lost != nil && slices.Index(c.steps, w.Lost) >= first-1 {
 		return Undo{Lost: w.Lost}, nil
 	}
@@ -42,6 +48,14 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 		}
 	}
 	return u.run()
+}
+
+// committedByWriter reports whether a step's writer has since made a partial commit that still stands.
+func (c *Chain) committedByWriter(step *Step, heads []snapshot.File) bool {
+	return !step.Likely && slices.ContainsFunc(c.anchors, func(anchor journal.Event) bool {
+		return anchor.Writer == step.Writer && step.Time.Before(anchor.Time) &&
+			(anchor.Before.ID == c.head.ID || slices.ContainsFunc(heads, func(head snapshot.File) bool { return head.ID == anchor.Before.ID }))
+	})
 }
 
 type undoer struct {
@@ -82,9 +96,18 @@ func (u *undoer) committed(l *line, t toggle) bool {
 		return false
 	}
 	if !t.alive {
-		return u.held[l] > 0
+		return u.held[l] > 0 || u.superseded(l.replacedBy, map[*line]bool{})
 	}
 	return t.step == l.toggles[0].step || l.alive() && u.held[l] < u.heads
+}
+
+// superseded reports whether lines derived from a group have been committed.
+func (u *undoer) superseded(group []*line, seen map[*line]bool) bool {
+	if len(group) == 0 || seen[group[0]] {
+		return false
+	}
+	seen[group[0]] = true
+	return slices.ContainsFunc(group, func(l *line) bool { return l.inHead || u.held[l] > 0 || u.superseded(l.replacedBy, seen) })
 }
 
 func (u *undoer) target(l *line) bool {
