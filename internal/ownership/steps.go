@@ -60,13 +60,13 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		appends = nil
 	}
 	for _, event := range events {
-		switch {
-		case event.Kind == journal.Append:
+		switch event.Kind {
+		case journal.Append:
 			appends = append(appends, &Step{Event: event})
-		case event.Kind == journal.Anchor:
+		case journal.Anchor:
 			bridgeTo(event.After)
 			chain.anchors = append(chain.anchors, event)
-		case event.Kind == journal.Adopt:
+		case journal.Adopt:
 			bridgeTo(event.After)
 			chain.adopt(event)
 		default:

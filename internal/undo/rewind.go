@@ -156,7 +156,7 @@ func (b *batch) rewindFile(ctx context.Context, entry git.Entry, pastBlobs []git
 			workspace.Credit(undone.Blockers).All(), b.Shown(path))
 		blocker := undone.Blockers[0]
 		if yours, err := b.Store.Get(blocker.Before); err == nil {
-			problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, 40))
+			problem = problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, 40))
 		}
 		return problem.AskThePerson().Fix("or rewind the other paths by naming them")
 	case undone.Committed:
