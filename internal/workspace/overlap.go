@@ -29,7 +29,7 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, path strin
 	}
 	var events []journal.Event
 	credit := func(from, to snapshot.Version, late time.Time, ran bool) {
-		if event, ok := w.credit(call, others, path, to, ran); ok && from != to && !(from.Oversized() && !to.Oversized()) {
+		if event, ok := w.credit(call, others, path, to, ran); ok && from != to && (!from.Oversized() || to.Oversized()) {
 			event.Before, event.Time = from, late
 			events = append(events, event)
 		}

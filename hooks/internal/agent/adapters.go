@@ -132,7 +132,7 @@ func find(name string) (adapter, error) {
 	}
 	problem := failure.New(failure.Usage, "unknown agent %q; the agents are %s", name, strings.Join(Names(), ", "))
 	if closest := text.Closest(name, Names()); closest != "" {
-		problem.Fix("did you mean %s?", closest)
+		problem = problem.Fix("did you mean %s?", closest)
 	}
 	return adapter{}, problem
 }

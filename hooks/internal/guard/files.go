@@ -50,10 +50,10 @@ func (t *Tree) refuseLoss(what string, unowned, all []*workspace.File) error {
 	}
 	refusal := deny("%s would destroy uncommitted work that is not yours:", what).Show(rules.ListOwners(t.Workspace, unowned[:min(len(unowned), 8)]))
 	if len(unowned) > 8 {
-		refusal.Show(fmt.Sprintf("  and %d more\n", len(unowned)-8))
+		refusal = refusal.Show(fmt.Sprintf("  and %d more\n", len(unowned)-8))
 	}
 	if len(own) > 0 {
-		refusal.Fix("to take back only your own changes: %s", t.offer("discard", own...))
+		refusal = refusal.Fix("to take back only your own changes: %s", t.offer("discard", own...))
 	}
 	return refusal.Fix("only if the person wants it gone, after a snapshot: %s", t.offer("discard --take", theirs...))
 }

@@ -220,7 +220,7 @@ func (g *gitCall) stash(ctx context.Context) error {
 	case action != "pop" && action != "drop" && action != "branch" || !shell.Known(which):
 		return nil
 	case g.stashed > 0: // its own new stashes lie on top
-		depth, _ := strconv.Atoi(strings.Trim(which, "stash@{}"))
+		depth, _ := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(which, "stash@{"), "}"))
 		if depth < g.stashed {
 			g.stashed--
 			return nil
