@@ -80,7 +80,7 @@ func TestTenProcessesShareTheJournal(t *testing.T) {
 		name := fmt.Sprint("w", i)
 		want[name], names = "untracked other "+name, append(names, name)
 		group.Go(func() {
-			results[i] = d.As(name).Try(fmt.Sprintf("for n in $(seq %d); do cotenant run %s -- sh -c 'echo x >>%[2]s'; cotenant append all %[2]s-$n; done; cotenant status", rounds, name))
+			results[i] = d.As(name).Try(fmt.Sprintf("for n in $(seq %d); do echo $n | cotenant write %s; cotenant append all %[2]s-$n; done; cotenant status", rounds, name))
 		})
 	}
 	group.Wait()
