@@ -333,3 +333,11 @@ func TestCommitWithAVanishedIndexDeletesNothing(t *testing.T) {
 	d.Sh("echo A >>a; cotenant commit -m A a")
 	d.Prints("git show --format= --name-status HEAD", "M\ta")
 }
+
+func TestCommitFromAWritersOwnStaleIndexRevertsNothing(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cp .git/index .git/own; echo B >n; git add n; git commit -qm B; echo A >>a")
+	d.With("GIT_INDEX_FILE=.git/own").Sh("cotenant commit -m A a")
+	d.Prints(tipFiles+"; git show HEAD:n; "+shortState, "a\nB")
+}
