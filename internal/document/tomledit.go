@@ -77,10 +77,10 @@ func (d *tomlDocument) change(item *tomlItem, edit Edit) ([]byte, error) {
 
 // replaceWhole removes a value or a table with all that is under it, and for Set puts the new value there.
 func (d *tomlDocument) replaceWhole(holder *tomlItem, edit Edit) ([]byte, error) {
-	switch {
-	case edit.Operation == Append:
+	switch edit.Operation {
+	case Append:
 		return nil, notArray(edit.Key)
-	case edit.Operation == Increment:
+	case Increment:
 		return nil, fmt.Errorf("cannot add to %s: it is a table, not a number", edit.Key)
 	}
 	// A table that is given an object keeps its header and its place.

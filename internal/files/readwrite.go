@@ -142,27 +142,27 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, t.ChangedBy(t.Path, base.Version, now.Version)).
 			Fix("read it again and redo your change: cotenant read %s", t.argument())
 		if t.isLedger() {
-			problem.Fix("or add only your entry: cotenant append %s TEXT", t.argument())
+			problem = problem.Fix("or add only your entry: cotenant append %s TEXT", t.argument())
 		} else if options.Merge {
 			problem.Reason += ", as the two changes do not merge"
-			problem.AskThePerson()
+			problem = problem.AskThePerson()
 		} else if known {
-			problem.Fix("or repeat the write with --merge")
+			problem = problem.Fix("or repeat the write with --merge")
 		}
 	}
 	if known {
-		problem.Show(lines.Unified("as you read it", "on disk now", base.Content, now.Content, 40))
-		problem.Show(lines.Unified("as you read it", "what you wanted", base.Content, wanted, 40))
+		problem = problem.Show(lines.Unified("as you read it", "on disk now", base.Content, now.Content, 40))
+		problem = problem.Show(lines.Unified("as you read it", "what you wanted", base.Content, wanted, 40))
 	} else {
-		problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, 60))
+		problem = problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, 60))
 	}
 	switch kept, err := t.Preserve(t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), "rejected as a stale write"); {
 	case err != nil:
 		t.Unrecorded(err)
 	case t.isLedger():
-		problem.Fix("your text is kept as %s: cotenant backup list %s", text.Short(kept.ID), t.argument())
+		problem = problem.Fix("your text is kept as %s: cotenant backup list %s", text.Short(kept.ID), t.argument())
 	default:
-		problem.Fix("your text is kept; to overwrite the file with it: cotenant backup restore %s %s", t.argument(), text.Short(kept.ID))
+		problem = problem.Fix("your text is kept; to overwrite the file with it: cotenant backup restore %s %s", t.argument(), text.Short(kept.ID))
 	}
 	return nil, problem
 }
