@@ -1,0 +1,82 @@
+//go:build unix
+
+// Package torture runs ten writers in one tree, beside plain git and a second
+// clone, kills their processes at random, and accounts for every write.
+package torture
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	_ "github.com/cotenant/cotenant/commands" // so that a change in the product invalidates cached results
+	"github.com/cotenant/cotenant/internal/testkit"
+)
+
+var (
+	operations = flag.Int("operations", 300, "run at least this many commands")
+	kills      = flag.Int("kills", 15, "kill at least this many of them")
+	seed       = flag.Uint64("seed", 1, "seed of every writer's choices")
+	plain      = flag.Bool("plain", false, "run the load with plain git, jq and the shell, and only report")
+)
+
+func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
+
+const writers = 10
+
+func TestTorture(t *testing.T) {
+	tools := withCotenant
+	if *plain {
+		testkit.Need(t, "jq")
+		tools = withPlainGit
+	}
+	tree, peer := setUp(t)
+	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}}
+	var group sync.WaitGroup
+	for i := range writers {
+		group.Go(load.actor(tree, fmt.Sprint("w", i), uint64(i)).work)
+	}
+	group.Go(load.actor(tree, "git", writers).usePlainGit)
+	group.Go(load.actor(peer, "peer", writers+1).pushFromElsewhere)
+	group.Wait()
+
+	report := load.books.audit(tree, peer, !*plain)
+	t.Logf("seed %d: %d operations, %d kills, %d acknowledged writes: %s", *seed, load.done.Load(), load.killed.Load(), report.acknowledged, report)
+	for _, outcome := range slices.Sorted(maps.Keys(load.outcomes)) {
+		t.Logf("%6d %s", load.outcomes[outcome], outcome)
+	}
+	if *plain {
+		return
+	}
+	if problems := slices.Concat(report.lost, report.torn, report.doubled, report.misattributed, load.surprises); len(problems) > 0 {
+		t.Errorf("%d problems, among them:\n%s", len(problems), strings.Join(problems[:min(len(problems), 15)], "\n"))
+	}
+	if report.acknowledged < *operations/10 {
+		t.Errorf("only %d writes were acknowledged", report.acknowledged)
+	}
+}
+
+func setUp(t *testing.T) (tree, peer *testkit.Dir) {
+	tree = testkit.Sandbox(t)
+	shared := ""
+	for i := range writers {
+		shared += fmt.Sprintf("# w%d\n", i)
+		tree.Write(fmt.Sprintf("w%d.txt", i), "# own\n")
+	}
+	tree.Write("shared.txt", shared)
+	tree.Write("log.md", "# log\n")
+	tree.Write("manifest.json", "{}\n")
+	tree.Write(".cotenant.toml", "[files]\nledgers = [\"log.md\"]\nmanifests = [\"manifest.json\"]\n")
+	tree.Sh("git init -q . && git add -A && git commit -qm start")
+	peer = tree.Remote()
+	if !*plain {
+		tree.Sh("cotenant install")
+	}
+	return tree, peer
+}
