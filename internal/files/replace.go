@@ -104,6 +104,10 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 		}
 		close(stored)
 	}()
+	made := func() {}
+	if journalled { // under the lock, so that the journal has the changes in their order
+		made = t.RecordAhead(ctx, journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Before: old.Version, After: next.Version})
+	}
 	err = file.Replace(content)
 	t.Unrecorded(<-stored)
 	if errors.Is(err, lockfile.ErrNotDurable) {
@@ -111,9 +115,8 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	} else if err != nil {
 		return Result{}, fmt.Errorf("%w; nothing was changed", err)
 	}
-	if journalled { // under the lock, so that the journal has the changes in their order
-		t.Record(ctx, journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Before: old.Version, After: next.Version})
-	}
+	file.Close()
+	made()
 	return result, nil
 }
 

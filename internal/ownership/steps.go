@@ -54,7 +54,7 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 			push(&Step{Event: journal.Event{After: first}})
 		}
 		last := chain.steps[len(chain.steps)-1].After
-		if last != version && !chain.undoTo(version) {
+		if last != version && !chain.dropUndone(version) && !chain.undoTo(version) {
 			push(&Step{Event: journal.Event{Before: last, After: version}, appends: appends})
 		}
 		appends = nil
@@ -80,6 +80,18 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 	}
 	bridgeTo(current)
 	return chain
+}
+
+// dropUndone forgets a last step that never reached the disk. Our own writes are journalled
+// before their rename, so that a kill cannot leave a change that nobody is known to have made.
+func (c *Chain) dropUndone(version snapshot.Version) bool {
+	last := len(c.steps) - 1
+	ours := slices.Contains([]journal.Kind{journal.Write, journal.Set, journal.Update}, c.steps[last].Kind)
+	if last == 0 || !ours || c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
+		return false
+	}
+	c.steps = c.steps[:last]
+	return true
 }
 
 // undoTo handles an unseen return to an earlier uncommitted content, as by an editor's undo.

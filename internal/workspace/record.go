@@ -38,14 +38,32 @@ func (w *Workspace) recordAs(ctx context.Context, events []journal.Event) {
 			inherited[event.Path] = w.Journal.History(event.From)
 		}
 	}
+	events = slices.Clone(events)
+	for i, event := range events {
+		late := !event.Time.IsZero()
+		if !late {
+			events[i].Time = time.Now()
+		}
+		w.Unrecorded(w.addToHistory(ctx, events[i], inherited[event.Path], late))
+	}
+	w.publish(events)
+}
+
+// RecordAhead journals a change by the caller just before it is made, so that no kill
+// can leave it on disk without a writer. Call the result once the change is made.
+func (w *Workspace) RecordAhead(ctx context.Context, event journal.Event) (made func()) {
+	event.Writer, event.Turn, event.Time = w.Writer, w.Touch(nil).Turn, time.Now()
+	w.Unrecorded(w.addToHistory(ctx, event, nil, false))
+	w.Unrecorded(w.Journal.AddTurnPaths(w.Writer, event.Turn, []string{event.Path}))
+	event.Turn = 0
+	return func() { w.publish([]journal.Event{event}) }
+}
+
+// publish brings the writers' readings and turns, and the timeline, up to date with events.
+func (w *Workspace) publish(events []journal.Event) {
 	var public []journal.Event
 	var turnPaths []string
 	for _, event := range events {
-		late := !event.Time.IsZero()
-		if !late {
-			event.Time = time.Now()
-		}
-		w.Unrecorded(w.addToHistory(ctx, event, inherited[event.Path], late))
 		if event.Kind == journal.Anchor {
 			continue
 		}
