@@ -42,6 +42,11 @@ const (
 // Cooperative reports whether changes of this kind are made to be interleaved with others'.
 func (k Kind) Cooperative() bool { return k == Append || k == Set || k == Update }
 
+// Foretold reports whether changes of this kind are journalled just before they are made, and so may never have been.
+func (k Kind) Foretold() bool {
+	return slices.Contains([]Kind{Write, Set, Update, Rewind, Discard, Restore, Pull}, k)
+}
+
 // An Event is one thing that happened to one path.
 type Event struct {
 	Time   time.Time `json:"time"`

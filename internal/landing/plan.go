@@ -15,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -73,6 +74,10 @@ func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
 
 // finish puts the index in before the ref moves. The other order lets a plain git commit revert ours.
 func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *refUpdate) error {
+	if len(plan.Swaps) > 0 { // first, so that nobody finds a swapped file that the journal cannot explain
+		q.author(plan).Record(ctx, plan.Events...)
+		plan.Events = nil
+	}
 	for _, swap := range plan.Swaps {
 		if err := failpoint.Reach("land.file"); err != nil {
 			return err
@@ -107,12 +112,15 @@ func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *
 	return os.Remove(q.Scratch(begunFile))
 }
 
-func (q *Queue) journal(ctx context.Context, plan Plan) {
-	author := q.Workspace
-	if plan.Writer != q.Writer {
-		author = q.As(plan.Writer)
+func (q *Queue) author(plan Plan) *workspace.Workspace {
+	if plan.Writer == q.Writer {
+		return q.Workspace
 	}
-	author.Record(ctx, plan.Events...)
+	return q.As(plan.Writer)
+}
+
+func (q *Queue) journal(ctx context.Context, plan Plan) {
+	q.author(plan).Record(ctx, plan.Events...)
 	if plan.Move.New == "" {
 		return
 	}

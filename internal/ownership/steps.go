@@ -86,8 +86,7 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 // before their rename, so that a kill cannot leave a change that nobody is known to have made.
 func (c *Chain) dropUndone(version snapshot.Version) bool {
 	last := len(c.steps) - 1
-	ours := slices.Contains([]journal.Kind{journal.Write, journal.Set, journal.Update}, c.steps[last].Kind)
-	if last == 0 || !ours || c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
+	if last == 0 || !c.steps[last].Kind.Foretold() || c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
 		return false
 	}
 	c.steps = c.steps[:last]

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -86,7 +87,7 @@ func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal
 		if err != nil {
 			return file, nil //nolint:nilerr // an unreadable file is somebody's unknown work
 		}
-		content = &onDisk
+		content, file.Events = &onDisk, w.historyUpTo(entry.Path, file.Events, onDisk.Version, time.Now())
 	}
 	head := snapshot.Version{ID: entry.Head.ID, Mode: entry.Head.Mode}
 	file.Events = append(file.Events, w.unsettled(open, entry.Path, head, content.Version)...)

@@ -1,0 +1,53 @@
+package workspace
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
+
+// A file and its history cannot be read at one instant, and cotenant journals its
+// own writes just before it makes them. These functions line the two up.
+
+// eventsDuring returns the events that came after a call first saw path as before.
+func (w *Workspace) eventsDuring(call journal.Call, path string, before, now snapshot.Version) []journal.Event {
+	history := w.Journal.Latest(path)
+	if len(history) > 0 && history[0].Time.After(call.Started) {
+		history = w.Journal.History(path)
+	}
+	first := len(history)
+	for first > 0 && !history[first-1].Time.Before(call.Started) {
+		first--
+	}
+	during := history[first:]
+	if seen := slices.IndexFunc(during, func(e journal.Event) bool { return e.HasContent() && e.Before == before }); seen >= 0 {
+		return during[seen:]
+	}
+	if last := len(during) - 1; last >= 0 && during[last].After == before {
+		return nil
+	}
+	if first == 0 || !history[first-1].Kind.Foretold() || history[first-1].Before != before {
+		return during
+	}
+	// The last write before the call may have landed during it.
+	if landed := history[first-1].After; len(during) > 0 && during[0].Before == landed || len(during) == 0 && landed == now && !slices.Contains(call.Named, path) {
+		return history[first-1:]
+	}
+	return during
+}
+
+// historyUpTo returns path's events as they stood when the file had just been read as content.
+func (w *Workspace) historyUpTo(path string, known []journal.Event, content snapshot.Version, readAt time.Time) []journal.Event {
+	if last := len(known) - 1; last >= 0 && known[last].After == content || time.Since(w.Stamp(path).Changed) > time.Minute {
+		return known
+	}
+	history := w.Journal.History(path)
+	for end := len(history); end > 0; end-- {
+		if event := history[end-1]; event.After == content || event.Time.Before(readAt) {
+			return history[:end]
+		}
+	}
+	return nil
+}
