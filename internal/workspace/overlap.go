@@ -20,7 +20,7 @@ func (w *Workspace) rivals(call journal.Call, open []journal.Call) []journal.Cal
 
 // explain credits a call with the parts of a change that the journal does not already account for.
 func (w *Workspace) explain(call journal.Call, others []journal.Call, path string, before, now snapshot.Version, ran bool) []journal.Event {
-	meanwhile := filter(w.Journal.Latest(path), func(e journal.Event) bool { return !e.Time.Before(call.Started) })
+	meanwhile := w.eventsDuring(call, path, before, now)
 	if slices.ContainsFunc(meanwhile, func(e journal.Event) bool { return e.Kind == journal.Append }) {
 		return nil // appends keep no contents to compare with
 	}
@@ -43,7 +43,10 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, path strin
 		credit(before, start, event.Time.Add(-time.Nanosecond), ran && len(events) == 0)
 		before = event.After
 	}
-	credit(before, now, time.Time{}, ran && len(events) == 0)
+	// The journal may have moved on since the file was read.
+	if ran && slices.Contains(call.Named, path) || !slices.ContainsFunc(meanwhile, func(e journal.Event) bool { return e.HasContent() && e.Before == now }) {
+		credit(before, now, time.Time{}, ran && len(events) == 0)
+	}
 	return events
 }
 
