@@ -47,6 +47,9 @@ func (s *syncer) replay(ctx context.Context, fork, head, onto string) (tip strin
 	if len(commits) == 0 {
 		return onto, 0, nil
 	}
+	if tip, err := s.replayInBulk(ctx, commits, onto); tip != "" || err != nil {
+		return tip, len(commits), err
+	}
 	marks, err := s.Repo.Git("rev-list", "--cherry-mark", "--right-only", onto+"..."+head, "--").Line(ctx)
 	if err != nil {
 		return "", 0, err

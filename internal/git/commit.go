@@ -20,6 +20,11 @@ type RawCommit struct {
 // ReadCommit returns a commit's parts.
 func (r *Repo) ReadCommit(ctx context.Context, id string) (*RawCommit, error) {
 	raw, err := r.Git("cat-file", "commit", id).Output(ctx)
+	return ParseCommit(raw), err
+}
+
+// ParseCommit splits a stored commit into its parts.
+func ParseCommit(raw []byte) *RawCommit {
 	headers, message, _ := strings.Cut(string(raw), "\n\n")
 	commit := &RawCommit{Message: message}
 	for header := range strings.SplitSeq(headers, "\n") {
@@ -34,7 +39,7 @@ func (r *Repo) ReadCommit(ctx context.Context, id string) (*RawCommit, error) {
 			commit.Encoding = value
 		}
 	}
-	return commit, err
+	return commit
 }
 
 // AuthorVariables turns an author line into the environment that reproduces it.

@@ -1,0 +1,67 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+)
+
+// ChangesOf returns what each of some single-parent commits changed, from one git process.
+func (r *Repo) ChangesOf(ctx context.Context, commits []string) (map[string][]Change, error) {
+	fields, err := r.Git("diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none").Input([]byte(strings.Join(commits, "\n") + "\n")).Fields(ctx)
+	changes := map[string][]Change{}
+	for commit := ""; len(fields) > 0; fields = fields[1:] {
+		if strings.HasPrefix(fields[0], ":") && len(fields) > 1 {
+			changes[commit], fields = append(changes[commit], parseRaw(fields[:2])...), fields[1:]
+		} else {
+			commit = fields[0]
+		}
+	}
+	return changes, err
+}
+
+// An Import is a commit to make again on another parent.
+type Import struct {
+	Commit   *RawCommit
+	Changes  []Change
+	Contents map[string][]byte // by path, in place of a change's new blob
+}
+
+// Import makes a chain of unsigned commits on top of parent, and returns the last. No ref is left behind.
+func (r *Repo) Import(ctx context.Context, parent string, imports []Import) (string, error) {
+	const ref = "refs/cotenant/import"
+	committer, err := r.Git("var", "GIT_COMMITTER_IDENT").Line(ctx)
+	if err != nil {
+		return "", err
+	}
+	var stream bytes.Buffer
+	fmt.Fprintf(&stream, "reset %s\nfrom %s\n", ref, parent)
+	for _, next := range imports {
+		fmt.Fprintf(&stream, "commit %s\nmark :1\nauthor %s\ncommitter %s\n", ref, next.Commit.Author, committer)
+		if next.Commit.Encoding != "" {
+			fmt.Fprintf(&stream, "encoding %s\n", next.Commit.Encoding)
+		}
+		fmt.Fprintf(&stream, "data %d\n%s\n", len(next.Commit.Message), next.Commit.Message)
+		for _, change := range next.Changes { // first, so that a file can take a directory's place
+			if !change.New.Exists() {
+				fmt.Fprintf(&stream, "D %s\n", quotePath(change.Path))
+			}
+		}
+		for _, change := range next.Changes {
+			if content, inline := next.Contents[change.Path]; inline {
+				fmt.Fprintf(&stream, "M %s inline %s\ndata %d\n%s\n", change.New.Mode, quotePath(change.Path), len(content), content)
+			} else if change.New.Exists() {
+				fmt.Fprintf(&stream, "M %s %s %s\n", change.New.Mode, change.New.ID, quotePath(change.Path))
+			}
+		}
+		stream.WriteByte('\n')
+	}
+	// A branch that is reset to nothing is never written.
+	fmt.Fprintf(&stream, "get-mark :1\nreset %s\n\ndone\n", ref)
+	return r.Git("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done", "--date-format=raw-permissive").Input(stream.Bytes()).Line(ctx)
+}
+
+func quotePath(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
+}
