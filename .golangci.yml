@@ -15,6 +15,10 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+        # These add to an error and return it, for chaining.
+        - (*github.com/cotenant/cotenant/internal/failure.Error).Fix
+        - (*github.com/cotenant/cotenant/internal/failure.Error).Show
+        - (*github.com/cotenant/cotenant/internal/failure.Error).AskThePerson
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -85,7 +85,9 @@ func ListOwners(w *workspace.Workspace, files []*workspace.File) string {
 	for i, file := range files {
 		owner := "yours"
 		if credit := file.Credit(); !credit.Only(w.Writer) {
-			owner = credit.Besides(w.Writer)
+			if owner = credit.Besides(w.Writer); slices.Contains(credit.Writers, w.Writer) {
+				owner = "you and " + owner
+			}
 		}
 		rows[i] = fmt.Sprintf("%s (%s)", w.Shown(file.Path), owner)
 	}
