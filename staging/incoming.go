@@ -27,7 +27,6 @@ type switcher struct {
 	leaving  git.PathSet // tracked files that the move deletes
 	plan     landing.Plan
 	sparse   git.PathSet  // new files that a sparse checkout leaves out
-	hidden   []string     // entries to mark as outside a sparse checkout
 	staged   []git.Change // what the index held before
 	restaged []git.Change // staged content that was merged
 	hollow   []string     // empty directories in the way, parents first
@@ -124,10 +123,10 @@ func (v *switcher) prepare(ctx context.Context, draft *git.Repo, changes []git.C
 	if len(v.blocked) > 0 {
 		return v.refusal()
 	}
-	if err := draft.SetEntries(ctx, v.plan.Entries); err != nil || len(v.hidden) == 0 {
+	if err := draft.SetEntries(ctx, v.plan.Entries); err != nil {
 		return err
 	}
-	return draft.Git("update-index", "--skip-worktree", "-z", "--stdin").InputPaths(v.hidden).Run(ctx)
+	return draft.Hide(ctx, v.plan.Hidden)
 }
 
 func (v *switcher) decide(ctx context.Context, change git.Change) error {
@@ -149,7 +148,7 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 		return nil
 	}
 	if v.sparse[change.Path] && !listed {
-		v.hidden = append(v.hidden, change.Path)
+		v.plan.Hidden = append(v.plan.Hidden, change.Path)
 		return nil
 	}
 	now, err := v.Read(change.Path)
@@ -182,7 +181,7 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 		v.plan.Swaps = append(v.plan.Swaps, swap)
 	case !listed && !now.Exists() && onDisk(change.Old):
 		if change.New.Exists() {
-			v.hidden = append(v.hidden, change.Path)
+			v.plan.Hidden = append(v.plan.Hidden, change.Path)
 		}
 	case now.Version == incoming.Version && !stagedOther && (untouched || !now.Exists() || !v.grewApart(ctx, change, indexed)):
 	case untouched && !stagedOther:

@@ -194,3 +194,11 @@ func (r *Repo) Refresh(ctx context.Context) error {
 	_, err := r.Git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh").Holds(ctx)
 	return err
 }
+
+// Hide marks index entries skip-worktree, so that git does not look at their files.
+func (r *Repo) Hide(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return r.Git("update-index", "--skip-worktree", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}

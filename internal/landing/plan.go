@@ -26,6 +26,7 @@ type Plan struct {
 	Move    Move            `json:"move,omitzero"`
 	Entries []git.Change    `json:"entries,omitempty"` // what happens in the shared index
 	Changes []git.Change    `json:"changes,omitempty"` // what the move changes in HEAD
+	Hidden  []string `json:"hidden,omitempty"` // entries outside a sparse checkout
 	Swaps   []Swap          `json:"swaps,omitempty"`
 	Events  []journal.Event `json:"events,omitempty"` // journalled once it has landed
 }
@@ -159,6 +160,9 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 	if plan.Move.New != "" || len(plan.Entries) > 0 {
 		q.removeOwnRefLocks(ctx, plan.Move)
 		if draft, err = q.redraft(ctx, plan.Entries); err != nil {
+			return err
+		}
+		if err := draft.Hide(ctx, plan.Hidden); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -176,8 +177,15 @@ func (q *Queue) swapChanged(swap Swap, now snapshot.File) error {
 	if err != nil {
 		base, err = q.CheckedOut(ctx, swap.Path, git.Blob{Mode: swap.Before.Mode, ID: swap.Before.ID})
 	}
+	merge := q.Merge
+	if q.Config.Files.Ledgers.Match(swap.Path) { // an entry appended since is a new one, whatever its text
+		merge = func(_ context.Context, _ string, base, theirs, ours []byte) ([]byte, bool, error) {
+			merged, clean := lines.JoinLedgers(base, theirs, ours)
+			return merged, clean, nil
+		}
+	}
 	if err == nil && wanted.Exists() && !wanted.Oversized() && !now.Oversized() && now.Mode != git.ModeSymlink {
-		if merged, clean, _ := q.Merge(ctx, swap.Path, base.Content, wanted.Content, now.Content); clean {
+		if merged, clean, _ := merge(ctx, swap.Path, base.Content, wanted.Content, now.Content); clean {
 			if _, err := q.Preserve(swap.Path, now, "before a merge during recovery"); err != nil {
 				return err
 			}
