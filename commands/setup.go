@@ -73,8 +73,8 @@ func (c *call) uninstall() error {
 	return c.showChanges(changes, err, "nothing was installed")
 }
 
-// refusedAsShown is the exit status of a command whose output already says why.
-var refusedAsShown = failure.New(failure.Refused, "%w", failure.ErrReported)
+// errRefusedAsShown is the exit status of a command whose output already says why.
+var errRefusedAsShown = failure.New(failure.Refused, "%w", failure.ErrReported)
 
 func (c *call) doctor() error {
 	diagnosis, err := hooks.Doctor(c.ctx, c.caller)
@@ -88,7 +88,7 @@ func (c *call) doctor() error {
 		}
 	})
 	if err == nil && !diagnosis.OK {
-		return refusedAsShown
+		return errRefusedAsShown
 	}
 	return err
 }
@@ -101,7 +101,7 @@ func (c *call) guard() error {
 	decision, err := hooks.Guard(c.ctx, c.caller, script)
 	err = show(c, decision, err, func() { c.say("%s: %s", decision.Decision, decision.Reason) })
 	if err == nil && decision.Decision == "deny" {
-		return refusedAsShown
+		return errRefusedAsShown
 	}
 	return err
 }
