@@ -1,0 +1,57 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/testkit"
+)
+
+// builder is a sandbox that can run the go command, and has no cotenant on its PATH.
+func builder(t *testing.T) *testkit.Dir {
+	t.Helper()
+	d := testkit.Sandbox(t).With("PATH=" + os.Getenv("PATH"))
+	for _, name := range []string{"GOMODCACHE", "GOCACHE", "GOPROXY", "GOTOOLCHAIN"} {
+		value, err := exec.Command("go", "env", name).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		d = d.With(name + "=" + strings.TrimSpace(string(value)))
+	}
+	d.Sh("go telemetry off")
+	return d
+}
+
+func wantDemo(result testkit.Result) {
+	result.Exits(0).Says(
+		"alice's commit holds: api.go ui.go\n", "alice's commit holds: api.go\n",
+		"bob's work is gone", "bob's work is safe",
+		"alice's commit adds: +// alice +// bob, half done\n", "alice's commit adds: +// alice\n",
+		"the remote has: alice start\n", "the remote has: alice carol start\n", `{"count": 100}`)
+}
+
+func TestShippingReleaseArchiveRunsTheDemo(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "bash", "tar", "sha256sum")
+	d := builder(t)
+	d.Run("", "VERSION=v1.2.3", filepath.Join(testkit.ProjectRoot(), "scripts", "release"), "dist", runtime.GOOS+"/"+runtime.GOARCH).Exits(0)
+	d.Sh("(cd dist && sha256sum -c checksums.txt) && tar -xzf dist/*.tar.gz && mv cotenant_* unpacked && test -s unpacked/cotenant.1")
+	d.Prints("unpacked/cotenant --version", "cotenant v1.2.3")
+	wantDemo(d.Try("unpacked/demo"))
+}
+
+func TestShippingGoInstallFromAGitURLRunsTheDemo(t *testing.T) {
+	t.Parallel()
+	d := builder(t)
+	if d.Run("", "git", "-C", testkit.ProjectRoot(), "rev-parse", "HEAD").Status != 0 {
+		t.Skip("the project is not a git checkout here")
+	}
+	d.Run("", "git", "clone", "-q", "file://"+filepath.Clean(testkit.ProjectRoot()), "source").Exits(0)
+	d.Sh(`cd source && git tag v0.9.9 && GOBIN="$PWD/../bin" go install -buildvcs=true . && cp scripts/demo ../bin && cd .. && rm -rf source`)
+	d.Prints("bin/cotenant --version", "cotenant v0.9.9")
+	wantDemo(d.Try("bin/demo"))
+}
