@@ -96,7 +96,7 @@ func TestRewindKilledAtEachStepIsAllOrNothing(t *testing.T) {
 			start := d.Sh(listTree)
 			d.Edit("ann", "a b n", "echo A >>a; rm b; echo A >n")
 			end := d.Sh(listTree)
-			d.With("COTENANT_FAILPOINT=kill:land." + step).Run("", "cotenant", "rewind", "1").Fails().Says("failpoint reached")
+			d.With("COTENANT_FAILPOINT=kill:land."+step).Run("", "cotenant", "rewind", "1").Fails().Says("failpoint reached")
 			d.As("bob").Sh("cotenant status")
 			if step == "plan" || step == "prepared" {
 				d.Prints(listTree, end)

@@ -26,7 +26,7 @@ type Plan struct {
 	Move    Move            `json:"move,omitzero"`
 	Entries []git.Change    `json:"entries,omitempty"` // what happens in the shared index
 	Changes []git.Change    `json:"changes,omitempty"` // what the move changes in HEAD
-	Hidden  []string `json:"hidden,omitempty"` // entries outside a sparse checkout
+	Hidden  []string        `json:"hidden,omitempty"`  // entries outside a sparse checkout
 	Swaps   []Swap          `json:"swaps,omitempty"`
 	Events  []journal.Event `json:"events,omitempty"` // journalled once it has landed
 }

@@ -125,7 +125,7 @@ func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected habi
 	if err := s.freeze(ctx, frozen); err != nil || len(hidden) == 0 {
 		return err
 	}
-	return s.Repo.Git("update-index", "--skip-worktree", "-z", "--stdin").InputPaths(hidden).Run(ctx)
+	return s.Repo.Hide(ctx, hidden)
 }
 
 // freeze marks files of the commit assume-unchanged, so that git add passes over them where skip-worktree
