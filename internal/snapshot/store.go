@@ -1,7 +1,9 @@
 package snapshot
 
 import (
+	"bufio"
 	"bytes"
+	"compress/zlib"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -12,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 
 	"github.com/cotenant/cotenant/internal/disk"
@@ -101,14 +102,16 @@ func (s *Store) write(content io.Reader, size int64) (string, error) {
 		return "", err
 	}
 	defer os.Remove(temp.Name())
-	object := objfile.NewWriter(temp)
-	if err = object.WriteHeader(plumbing.BlobObject, size); err == nil {
-		_, err = io.CopyN(object, content, size)
+	// go-git's writer compresses hard and hashes slowly, and this runs under a file's lock.
+	buffered, sum := bufio.NewWriterSize(temp, 32<<10), blobHash(size)
+	object, _ := zlib.NewWriterLevel(buffered, zlib.BestSpeed) // the level is valid
+	if _, err = object.Write(blobHeader(size)); err == nil {
+		_, err = io.CopyN(io.MultiWriter(object, sum), content, size)
 	}
-	if err := errors.Join(err, object.Close(), temp.Close()); err != nil {
+	if err := errors.Join(err, object.Close(), buffered.Flush(), temp.Close()); err != nil {
 		return "", fmt.Errorf("store a snapshot: %w", err)
 	}
-	id := object.Hash().String()
+	id := hex.EncodeToString(sum.Sum(nil))
 	if err := os.MkdirAll(filepath.Dir(s.Path(id)), 0o700); err != nil {
 		return "", err
 	}

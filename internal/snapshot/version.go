@@ -38,9 +38,11 @@ type File struct {
 	Content []byte
 }
 
+func blobHeader(size int64) []byte { return fmt.Appendf(nil, "blob %d\x00", size) }
+
 func blobHash(size int64) hash.Hash {
 	sum := sha1.New()
-	fmt.Fprintf(sum, "blob %d\x00", size)
+	sum.Write(blobHeader(size))
 	return sum
 }
 
