@@ -64,7 +64,10 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		case journal.Append:
 			appends = append(appends, &Step{Event: event})
 		case journal.Anchor:
-			bridgeTo(event.After)
+			// A commit is journalled when it lands, by which time others may have written on.
+			if !slices.ContainsFunc(chain.steps, func(s *Step) bool { return s.After == event.After }) {
+				bridgeTo(event.After)
+			}
 			chain.anchors = append(chain.anchors, event)
 		case journal.Adopt:
 			bridgeTo(event.After)

@@ -37,6 +37,9 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, path strin
 	for _, event := range meanwhile {
 		start := event.Before
 		if event.Kind == journal.Anchor {
+			if slices.ContainsFunc(w.Journal.Latest(path), func(e journal.Event) bool { return e.HasContent() && e.After == event.After }) {
+				continue // it says nothing new, and may be out of order
+			}
 			start = event.After
 		}
 		// Once the call has been credited, a further gap is less surely its own.
@@ -73,11 +76,11 @@ func (w *Workspace) credit(call journal.Call, others []journal.Call, path string
 	switch {
 	case names(call):
 		_, movedHere := call.Moves[path]
-		event.Likely = !ran || len(candidates) > 0 || len(unbounded) > 0 && after.Exists() && !movedHere
+		event.Likely = !ran || len(candidates) > 0 || len(unbounded) > 0 && after.Exists() && !movedHere && call.Kind != journal.Run // run is told what it writes
 		candidates = append(candidates, call)
 	case len(candidates) == 0:
 		event.Likely, candidates = true, append(unbounded, call)
-	case !after.Exists() || slices.ContainsFunc(candidates, func(c journal.Call) bool { return c.Moves[path] != "" }):
+	case !after.Exists() || slices.ContainsFunc(candidates, func(c journal.Call) bool { return c.Moves[path] != "" || c.Kind == journal.Run }):
 		return event, false
 	default: // said now, or the call that names the file would later take it for certain
 		event.Likely, event.Kind, event.Note = true, candidates[0].Kind, candidates[0].Note
