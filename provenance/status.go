@@ -52,6 +52,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	if gathering.Wait(); err != nil || judgeErr != nil {
 		return nil, cmp.Or(err, judgeErr)
 	}
+	w.Glancing = true
 	files, err := w.Inspect(ctx, status.Entries)
 	if err == nil {
 		err = creditBothHalves(ctx, w, files...)

@@ -123,6 +123,13 @@ func (j *Journal) History(path string) []Event { return j.history(path).Read(8 *
 // Latest returns the last few of a path's events, at a cost that does not grow.
 func (j *Journal) Latest(path string) []Event { return j.history(path).Read(8 << 10) }
 
+// Since returns a path's last few events, if they are plain changes of which one started from the given content.
+func (j *Journal) Since(path, id string) ([]Event, bool) {
+	events := j.history(path).Read(2 << 10)
+	plain := !slices.ContainsFunc(events, func(e Event) bool { return !e.HasContent() || e.Kind == Restore || e.From != "" })
+	return events, plain && slices.ContainsFunc(events, func(e Event) bool { return e.Before.ID == id && e.Kind != Adopt })
+}
+
 // RewriteHistory replaces a path's events.
 func (j *Journal) RewriteHistory(path string, edit func([]Event) []Event) error {
 	return j.history(path).Rewrite(edit)

@@ -78,7 +78,7 @@ func (w *Workspace) InspectContent(ctx context.Context, entry git.Entry, content
 }
 
 func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal.Call, content *snapshot.File) (*File, error) {
-	file := &File{Entry: entry, Events: w.Journal.History(entry.Path), workspace: w, Steps: []*ownership.Step{{}}}
+	file := &File{Entry: entry, Events: w.historyOf(entry), workspace: w, Steps: []*ownership.Step{{}}}
 	if entry.Submodule || len(file.Events) == 0 && len(open) == 0 && content == nil {
 		return file, nil
 	}
@@ -245,4 +245,14 @@ func (w *Workspace) Claimants(file *File) []string {
 // ActiveClaimants is Claimants narrowed to those still at work.
 func (w *Workspace) ActiveClaimants(file *File) []string {
 	return filter(w.Claimants(file), w.IsActive)
+}
+
+// historyOf returns a path's events. For a glance, those since the content in HEAD are enough if they are few.
+func (w *Workspace) historyOf(entry git.Entry) []journal.Event {
+	if w.Glancing && entry.Head.Exists() && entry.RenamedFrom == "" {
+		if events, found := w.Journal.Since(entry.Path, entry.Head.ID); found {
+			return events
+		}
+	}
+	return w.Journal.History(entry.Path)
 }

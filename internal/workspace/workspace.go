@@ -40,7 +40,9 @@ type Workspace struct {
 	StateDir string
 	// Passive is set in hooks, where the writer has not looked at the branch it is on.
 	Passive bool
-	agent   string
+	// Glancing is set where only present verdicts are wanted, and committed history need not be read.
+	Glancing bool
+	agent    string
 }
 
 // Directory returns the caller's directory, absolute and free of symlinks.
