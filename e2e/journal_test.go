@@ -113,6 +113,12 @@ func TestAKilledRunLeavesItsChangeLikely(t *testing.T) {
 	d.Sh("echo editor >c")
 	wantOwner(d, "c", "unknown none")
 	wantOwner(d, "a", "other likely bob")
+
+	// Nor may it cast doubt on the next change to the file that it named.
+	d.Sh("git checkout -q a")
+	d.Edit("ann", "a", "echo ann >>a")
+	wantOwner(d, "a", "other certain ann")
+	d.Prints("ls .git/cotenant/journal/calls", "")
 }
 
 func TestAPathsHistoryIsCompactedAsItGrows(t *testing.T) {

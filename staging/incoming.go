@@ -166,7 +166,7 @@ func (v *switcher) decide(ctx context.Context, change git.Change) error {
 	// status is blind to files marked assume-unchanged or skip-worktree, so compare contents too.
 	var base snapshot.File
 	if onDisk(change.Old) {
-		base.Version = snapshot.Version{ID: change.Old.ID, Mode: change.Old.Mode}
+		base.Version = snapshot.OfBlob(change.Old)
 	}
 	untouched := now.ID == base.ID && entry.Unstaged == '.' || now.Oversized() && !listed && change.Old.Exists()
 	if !untouched && change.Old.Exists() {

@@ -34,6 +34,9 @@ type Call struct {
 	Head   string                      `json:"head,omitempty"`
 	// Scanned says that Before comes from git status, over Named or the whole tree.
 	Scanned bool `json:"scanned,omitempty"`
+
+	// Killed says that it is a run whose process is gone. Calls sets it.
+	Killed bool `json:"-"`
 }
 
 func (j *Journal) callFile(writer, id string) string {
@@ -62,8 +65,8 @@ func (j *Journal) Calls() []Call {
 	for _, file := range record.Files(filepath.Join(j.dir, "calls"), ".json") {
 		call, ok, _ := record.Load[Call](file)
 		if ok && time.Since(call.Started) < 24*time.Hour {
-			// A run that was killed must not be blamed for all that changes after it.
-			call.Anywhere = call.Anywhere && (call.Kind != Run || !record.Abandoned(file))
+			call.Killed = call.Kind == Run && record.Abandoned(file)
+			call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
 			calls = append(calls, call)
 		} else {
 			_ = disk.Remove(file)

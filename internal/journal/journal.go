@@ -42,6 +42,9 @@ const (
 // Cooperative reports whether changes of this kind are made to be interleaved with others'.
 func (k Kind) Cooperative() bool { return k == Append || k == Set || k == Update }
 
+// Freehand reports whether changes of this kind are a writer's own edits of whatever lines it chose.
+func (k Kind) Freehand() bool { return k == Edit || k == Shell || k == Write || k == Run }
+
 // Foretold reports whether changes of this kind are journalled just before they are made, and so may never have been.
 func (k Kind) Foretold() bool {
 	return slices.Contains([]Kind{Write, Set, Update, Rewind, Discard, Restore, Pull}, k)
@@ -122,6 +125,14 @@ func (j *Journal) History(path string) []Event { return j.history(path).Read(8 *
 
 // Latest returns the last few of a path's events, at a cost that does not grow.
 func (j *Journal) Latest(path string) []Event { return j.history(path).Read(8 << 10) }
+
+// Reaching returns a path's last events, going back beyond a time if there are that many.
+func (j *Journal) Reaching(path string, back time.Time) []Event {
+	if latest := j.Latest(path); len(latest) == 0 || !latest[0].Time.After(back) {
+		return latest
+	}
+	return j.History(path)
+}
 
 // Since returns a path's last few events, if they are plain changes of which one started from the given content.
 func (j *Journal) Since(path, id string) ([]Event, bool) {

@@ -26,6 +26,9 @@ type Version struct {
 	Mode string `json:"mode,omitempty"`
 }
 
+// OfBlob is the version that a blob has on disk where no filter converts it.
+func OfBlob(blob git.Blob) Version { return Version{blob.ID, blob.Mode} }
+
 // Exists reports whether there was a file.
 func (v Version) Exists() bool { return v.ID != "" }
 

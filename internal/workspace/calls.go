@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -19,6 +20,7 @@ func (w *Workspace) Begin(ctx context.Context, call journal.Call) (journal.Call,
 			return call, err
 		}
 	}
+	w.Unrecorded(w.finishKilled(ctx))
 	call.Writer, call.Turn, call.Started = w.Writer, w.Touch(nil).Turn, time.Now()
 	call.Scanned = call.Anywhere || slices.ContainsFunc(call.Named, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) })
 	reason := ""
@@ -67,8 +69,21 @@ func (w *Workspace) Finish(ctx context.Context, call journal.Call, ran bool) ([]
 	return events, w.Journal.CloseCall(call)
 }
 
+// finishKilled closes the runs that were killed, which would otherwise stay suspects for the files that they named.
+func (w *Workspace) finishKilled(ctx context.Context) error {
+	for _, call := range w.Journal.Calls() {
+		if call.Killed {
+			if _, err := w.Finish(ctx, call, false); err != nil {
+				return errors.Join(err, w.Journal.CloseCall(call))
+			}
+		}
+	}
+	return nil
+}
+
 // SettleOwn records what the caller's open calls have changed so far, for a command run from inside one.
 func (w *Workspace) SettleOwn(ctx context.Context) error {
+	w.Unrecorded(w.finishKilled(ctx))
 	own := filter(w.Journal.Calls(), func(call journal.Call) bool { return call.Writer == w.Writer })
 	for i, call := range slices.Backward(own) {
 		if _, err := w.Settle(ctx, call, call.Nested && i == len(own)-1); err != nil {
@@ -106,7 +121,8 @@ func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]
 			before = file.Version
 		}
 		if before != now[path] {
-			events = append(events, w.explain(call, others, path, before, now[path], ran)...)
+			seen := observed{path: path, before: before, now: now[path], history: w.Journal.Reaching(path, call.Started)}
+			events = append(events, w.explain(call, others, seen, ran)...)
 		}
 	}
 	findRenames(call, events)

@@ -89,8 +89,7 @@ func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal
 		}
 		content, file.Events = &onDisk, w.historyUpTo(entry.Path, file.Events, onDisk.Version, time.Now())
 	}
-	head := snapshot.Version{ID: entry.Head.ID, Mode: entry.Head.Mode}
-	file.Events = append(file.Events, w.unsettled(open, entry.Path, head, content.Version)...)
+	file.Events = append(file.Events, w.unsettled(open, file, content.Version)...)
 	if file.contents.Current = *content; len(file.Events) == 0 {
 		return file, nil
 	}
@@ -111,7 +110,7 @@ func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal
 // link builds the chain, fetching HEAD's content only if the journal does not know its id.
 func (f *File) link(ctx context.Context) error {
 	f.headBlob, f.contents.Load = f.Head, f.workspace.Store.Get
-	head := snapshot.Version{ID: f.headBlob.ID, Mode: f.headBlob.Mode}
+	head := snapshot.OfBlob(f.headBlob)
 	f.chain = ownership.NewChain(f.Events, head, f.contents.Current.Version)
 	if earlier := f.chain.EarlierPaths(); len(earlier) > 0 && (!f.Head.Exists() || f.RenamedFrom != "") {
 		blobs, _ := f.workspace.Repo.BlobsAt(ctx, "HEAD", earlier) // it fails on an unborn branch, which has none

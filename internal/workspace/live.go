@@ -68,8 +68,7 @@ func (w *Workspace) BusyAgent(events []journal.Event) string {
 		if time.Since(event.Time) > time.Minute {
 			break
 		}
-		byHand := event.Kind == journal.Edit || event.Kind == journal.Shell || event.Kind == journal.Write || event.Kind == journal.Run
-		if !byHand || event.Writer == "" || event.Writer == w.Writer {
+		if !event.Kind.Freehand() || event.Writer == "" || event.Writer == w.Writer {
 			continue
 		}
 		if changes[event.Writer]++; changes[event.Writer] == 2 {

@@ -13,14 +13,16 @@ import (
 
 // rivals returns the calls of other writers that may be running beside call.
 func (w *Workspace) rivals(call journal.Call, open []journal.Call) []journal.Call {
-	return filter(open, func(other journal.Call) bool {
-		return other.Writer != call.Writer && (time.Since(other.Started) < w.Config.Live.Idle.Duration || w.IsActive(other.Writer))
-	})
+	return filter(open, func(other journal.Call) bool { return other.Writer != call.Writer && w.mayBeRunning(other) })
+}
+
+func (w *Workspace) mayBeRunning(call journal.Call) bool {
+	return time.Since(call.Started) < w.Config.Live.Idle.Duration || w.IsActive(call.Writer)
 }
 
 // explain credits a call with the parts of a change that the journal does not already account for.
-func (w *Workspace) explain(call journal.Call, others []journal.Call, path string, before, now snapshot.Version, ran bool) []journal.Event {
-	meanwhile := w.eventsDuring(call, path, before, now)
+func (w *Workspace) explain(call journal.Call, others []journal.Call, seen observed, ran bool) []journal.Event {
+	path, before, now, meanwhile := seen.path, seen.before, seen.now, seen.eventsDuring(call)
 	if slices.ContainsFunc(meanwhile, func(e journal.Event) bool { return e.Kind == journal.Append }) {
 		return nil // appends keep no contents to compare with
 	}
@@ -29,7 +31,10 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, path strin
 	}
 	var events []journal.Event
 	credit := func(from, to snapshot.Version, late time.Time, ran bool) {
-		if event, ok := w.credit(call, others, path, to, ran); ok && from != to && (!from.Oversized() || to.Oversized()) {
+		if from == to || from.Oversized() && !to.Oversized() {
+			return
+		}
+		if event, ok := w.credit(call, others, path, to, ran); ok {
 			event.Before, event.Time = from, late
 			events = append(events, event)
 		}
@@ -37,7 +42,7 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, path strin
 	for _, event := range meanwhile {
 		start := event.Before
 		if event.Kind == journal.Anchor {
-			if slices.ContainsFunc(w.Journal.Latest(path), func(e journal.Event) bool { return e.HasContent() && e.After == event.After }) {
+			if slices.ContainsFunc(seen.history, func(e journal.Event) bool { return e.HasContent() && e.After == event.After }) {
 				continue // it says nothing new, and may be out of order
 			}
 			start = event.After
@@ -151,16 +156,16 @@ func (w *Workspace) foreseenPart(call journal.Call, path string, now snapshot.Ve
 }
 
 // unsettled returns what calls still open seem to have done to a file, without recording it.
-func (w *Workspace) unsettled(open []journal.Call, path string, head, now snapshot.Version) []journal.Event {
+func (w *Workspace) unsettled(open []journal.Call, file *File, now snapshot.Version) []journal.Event {
 	for _, call := range slices.Backward(open) {
-		before, listed := call.Before[path]
+		before, listed := call.Before[file.Path]
 		if !listed {
-			before = head
+			before = snapshot.OfBlob(file.Head)
 		}
-		if before == now || !listed && !call.Scanned || len(w.rivals(journal.Call{}, []journal.Call{call})) == 0 {
+		if before == now || !listed && !call.Scanned || !w.mayBeRunning(call) {
 			continue
 		}
-		events := w.explain(call, w.rivals(call, open), path, before, now, false)
+		events := w.explain(call, w.rivals(call, open), observed{file.Path, before, now, file.Events}, false)
 		if last := len(events) - 1; last >= 0 && events[last].Time.IsZero() {
 			events[last].Time = time.Now()
 			return events[last:]

@@ -11,12 +11,16 @@ import (
 // A file and its history cannot be read at one instant, and cotenant journals its
 // own writes just before it makes them. These functions line the two up.
 
-// eventsDuring returns the events that came after a call first saw path as before.
-func (w *Workspace) eventsDuring(call journal.Call, path string, before, now snapshot.Version) []journal.Event {
-	history := w.Journal.Latest(path)
-	if len(history) > 0 && history[0].Time.After(call.Started) {
-		history = w.Journal.History(path)
-	}
+// An observed change is one found by comparing a file before a call with the file now.
+type observed struct {
+	path        string
+	before, now snapshot.Version
+	history     []journal.Event // the path's, reaching back beyond the call
+}
+
+// eventsDuring returns the events that came after a call first saw the file.
+func (o observed) eventsDuring(call journal.Call) []journal.Event {
+	path, before, now, history := o.path, o.before, o.now, o.history
 	first := len(history)
 	for first > 0 && !history[first-1].Time.Before(call.Started) {
 		first--

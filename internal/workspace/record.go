@@ -181,7 +181,7 @@ func (w *Workspace) CheckedOut(ctx context.Context, path string, blob git.Blob) 
 		return snapshot.File{}, nil
 	}
 	// A hit needs no git call, and means that these very bytes were once on disk.
-	if file, err := w.Store.Get(snapshot.Version{ID: blob.ID, Mode: blob.Mode}); err == nil && !file.Oversized() {
+	if file, err := w.Store.Get(snapshot.OfBlob(blob)); err == nil && !file.Oversized() {
 		return file, nil
 	}
 	content, err := w.Repo.CheckedOut(ctx, path, blob)

@@ -136,7 +136,7 @@ func lostChange(ctx context.Context, w *workspace.Workspace, path, head string) 
 			last = event
 		}
 	}
-	byHand := last.Kind == journal.Edit || last.Kind == journal.Shell || last.Kind == journal.Write || last.Kind == journal.Run || last.Kind == journal.Set
+	byHand := last.Kind.Freehand() || last.Kind == journal.Set
 	now, err := snapshot.Read(w.Repo.Abs(path))
 	if !byHand || err != nil || now.ID == last.After.ID || !w.Store.Has(last.After) {
 		return last, false
