@@ -1,56 +1,83 @@
 package journal
 
-import "slices"
+import (
+	"slices"
 
-// keptEvents is how many events a compacted history holds at most.
-const keptEvents = 150
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
 
-// Compact shortens a history. head is the id of the path's content in HEAD.
+const (
+	// keptEvents is how many events a compacted history holds at most.
+	keptEvents = 150
+	// recentEvents is how many of the newest keep their own turn and writer, so that a rewind finds them.
+	recentEvents = 100
+)
+
+// Compact shortens a history. head is the id of the path's content in HEAD, and
+// settled reports whether nothing that an event did is still uncommitted.
 // Each step gives up more, and runs only if those before it were not enough.
 // None credits a change to a writer who did not make it.
-func Compact(events []Event, head string) []Event {
-	// Whatever led up to HEAD's content is committed.
-	for i := len(events) - 1; i > 0 && head != ""; i-- {
-		if e := events[i]; e.HasContent() && e.Before.ID == head {
-			events = events[i:]
-			break
-		} else if e.Kind == Anchor && e.Before.ID == head {
-			events = slices.DeleteFunc(events, func(old Event) bool { return old.Time.Before(e.Since) })
-			break
-		}
-	}
+func Compact(events []Event, head string, settled func(Event) bool) []Event {
+	events = sinceHead(events, head)
 	sameTurn := func(a, b Event) bool { return sameAuthor(a, b) && max(a.Turn, a.LastTurn) == b.Turn }
-	for _, mergeable := range []func(a, b Event) bool{sameTurn, sameAuthor} {
-		events = mergeOldest(events, mergeable)
-	}
-	// Interleaved appends are forgotten, as their lines then count as unknown.
-	excess := len(events) - keptEvents
+	events = mergeOldest(events, 0, sameTurn)
 	lastAnchor := Event{}
 	for _, e := range events {
 		if e.Kind == Anchor {
 			lastAnchor = e
 		}
 	}
-	events = slices.DeleteFunc(events, func(e Event) bool {
-		expendable := excess > 0 && (e.Kind == Append || e.Kind == Anchor && !e.Time.Equal(lastAnchor.Time))
-		if expendable {
-			excess--
-		}
-		return expendable
-	})
-	events = mergeOldest(events, func(_, _ Event) bool { return true })
+	events = dropOldest(events, func(e Event) bool { return e.Kind == Anchor && !e.Time.Equal(lastAnchor.Time) })
+	events = mergeOldest(events, recentEvents, func(a, b Event) bool { return settled(a) && settled(b) })
+	events = mergeOldest(events, recentEvents, sameAuthor)
+	// Interleaved appends are forgotten, as their lines then count as unknown.
+	events = dropOldest(events, func(e Event) bool { return e.Kind == Append })
+	events = mergeOldest(events, recentEvents, func(_, _ Event) bool { return true })
 	return events[max(0, len(events)-keptEvents):]
+}
+
+// sinceHead leaves out what led up to HEAD's content, which is committed.
+func sinceHead(events []Event, head string) []Event {
+	for i := len(events) - 1; i > 0 && head != ""; i-- {
+		if e := events[i]; e.HasContent() && e.Before.ID == head {
+			return events[i:]
+		} else if e.Kind == Anchor && e.Before.ID == head {
+			return slices.DeleteFunc(events, func(old Event) bool { return old.Time.Before(e.Since) })
+		}
+	}
+	return events
 }
 
 func sameAuthor(a, b Event) bool {
 	return a.Likely == b.Likely && a.Kind.Cooperative() == b.Kind.Cooperative() && slices.Equal(a.Writers(), b.Writers())
 }
 
-func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
+func dropOldest(events []Event, expendable func(Event) bool) []Event {
+	excess := len(events) - keptEvents
+	var kept []Event
+	for i, e := range events {
+		if excess > 0 && i < len(events)-recentEvents && expendable(e) {
+			excess--
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
+// mergeOldest joins neighbours until the history is short enough, and spares the newest.
+func mergeOldest(events []Event, spared int, mergeable func(a, b Event) bool) []Event {
+	anchored := map[snapshot.Version]bool{} // a commit was made from these contents, so they must stay
+	for _, e := range events {
+		if e.Kind == Anchor {
+			anchored[e.After] = true
+		}
+	}
 	excess := len(events) - keptEvents
 	var merged []Event
-	for _, e := range events {
-		if last := len(merged) - 1; excess > 0 && last >= 0 && adjoins(merged[last], e) && mergeable(merged[last], e) {
+	for i, e := range events {
+		last := len(merged) - 1
+		if excess > 0 && i < len(events)-spared && last >= 0 && !anchored[merged[last].After] && adjoins(merged[last], e) && mergeable(merged[last], e) {
 			merged[last] = merge(merged[last], e)
 			excess--
 		} else {

@@ -25,6 +25,8 @@ func edit(n int, writer string, turn int) Event {
 	return Event{Time: time.Unix(int64(n), 0), Kind: Edit, Path: "f", Writer: writer, Turn: turn, Before: version(n), After: version(n + 1)}
 }
 
+func unsettled(Event) bool { return false }
+
 func TestCompactionNeverCreditsTheWrongWriter(t *testing.T) {
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -37,10 +39,10 @@ func TestCompactionNeverCreditsTheWrongWriter(t *testing.T) {
 			event := edit(n, writer, 1+n/7)
 			event.Likely = random.IntN(20) == 0
 			if all, kept = append(all, event), append(kept, event); len(kept) > 2*keptEvents {
-				kept = Compact(kept, "")
+				kept = Compact(kept, "", unsettled)
 			}
 		}
-		kept = Compact(kept, "")
+		kept = Compact(kept, "", unsettled)
 		if len(kept) > keptEvents {
 			t.Fatalf("seed %d: %d events are left", seed, len(kept))
 		}
@@ -69,8 +71,31 @@ func TestCompactionDropsWhatIsCommittedFirst(t *testing.T) {
 	for n := range 400 {
 		events = append(events, edit(n, fmt.Sprint("w", n%2), n))
 	}
-	if kept := Compact(events, version(390).ID); len(kept) != 10 || kept[0].Before != version(390) || kept[0].Writer != "w0" {
+	if kept := Compact(events, version(390).ID, unsettled); len(kept) != 10 || kept[0].Before != version(390) || kept[0].Writer != "w0" {
 		t.Errorf("got %+v", kept)
+	}
+}
+
+func TestCompactionKeepsTheNewestTurnsApart(t *testing.T) {
+	var events []Event
+	for n := range 300 {
+		events = append(events, edit(n, fmt.Sprint("w", n%2), n))
+	}
+	events = append(events, edit(300, "ann", 6), edit(301, "ann", 7))
+	kept := Compact(slices.Clone(events), "", unsettled)
+	if got, want := fmt.Sprint(kept[len(kept)-recentEvents:]), fmt.Sprint(events[len(events)-recentEvents:]); got != want {
+		t.Errorf("the newest events became %s", got)
+	}
+}
+
+func TestCompactionKeepsTheContentThatACommitWasMadeFrom(t *testing.T) {
+	var events []Event
+	for n := range 300 {
+		events = append(events, edit(n, "ann", 1))
+	}
+	events = append(events, Event{Time: time.Unix(300, 0), Kind: Anchor, Before: version(-1), After: version(20)})
+	if kept := Compact(events, version(-1).ID, unsettled); kept[0].After != version(20) {
+		t.Errorf("the first event is %+v", kept[0])
 	}
 }
 

@@ -63,3 +63,21 @@ func TestCompactionOfInterleavedEditsBlamesNobodyFalsely(t *testing.T) {
 		t.Fatalf("%d lines have one writer, and ann committed %q", sole, r.head())
 	}
 }
+
+func TestAnOldLineKeepsItsWriterWhileOthersCommitAroundIt(t *testing.T) {
+	t.Parallel()
+	const edits = 450
+	r := plantInRepository(t, "first\n").(*repositoryTree)
+	r.edit("dan", "dan\nfirst\n")
+	for i := range edits {
+		r.edit(writers[i%3], fmt.Sprintf("%s%s %d\n", r.disk(), writers[i%3], i))
+		if i%50 == 49 {
+			for _, writer := range writers {
+				r.commitMine(writer)
+			}
+		}
+	}
+	if got := fmt.Sprint(authorsAfterCompaction(r, edits)); got != "map[dan:[dan]]" {
+		t.Fatalf("got %s", got)
+	}
+}

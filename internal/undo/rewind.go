@@ -188,6 +188,9 @@ func (b *batch) checkCovered(file *workspace.File, turn int, named bool) (bool, 
 	if likely && !named {
 		b.gap("%s: some changes are only likely yours; name the path to rewind those too", b.Typed(file.Path))
 	}
+	if slices.ContainsFunc(file.Steps, func(s *ownership.Step) bool { return s.Writer == "" && slices.Contains(s.Among, b.Writer) }) {
+		b.gap("%s: changes that may be yours or another writer's stay", b.Typed(file.Path))
+	}
 	switch {
 	case oversized:
 		b.gap("%s: larger than %d MiB, so no snapshot was kept", b.Typed(file.Path), snapshot.MaxSize>>20)

@@ -105,13 +105,7 @@ func (w *Workspace) addToHistory(ctx context.Context, event journal.Event, inher
 	if err != nil || size < journal.HistoryLimit {
 		return err
 	}
-	head := ""
-	if event.Kind != journal.Append { // appending must not read the ledger
-		if file, err := w.FileAt(ctx, "HEAD", event.Path); err == nil {
-			head = file.ID
-		}
-	}
-	return w.Journal.RewriteHistory(event.Path, func(all []journal.Event) []journal.Event { return journal.Compact(all, head) })
+	return w.compact(ctx, event)
 }
 
 // RecordChange stores both contents of one change by the caller, and journals it.
