@@ -222,3 +222,15 @@ func TestLinesFollowASecondRename(t *testing.T) {
 	d.Edit("bob", "d", "echo B >d")
 	wantLines(d, "d", "+B bob")
 }
+
+func TestLinesSavedBesideARunOfOtherPathsStopNoCommit(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("bob", "a", "echo bob >>a; echo 'an editor, meanwhile' >>b")
+	wantOwner(d, "b", "other likely bob")
+	d.As("ann").Sh("cotenant commit -m mine b")
+
+	// A script that named nothing may well have written it.
+	d.Edit("bob", "", "echo bob >>b")
+	d.As("ann").Try("cotenant commit -m mine b").Exits(3).Says("bob, who is still active")
+}

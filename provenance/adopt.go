@@ -102,7 +102,7 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 		}
 		active := slices.DeleteFunc(w.ActiveClaimants(file), func(name string) bool { return !slices.Contains(from, name) })
 		if len(active) > 0 && !options.Take {
-			return nil, failure.New(failure.Refused, "%s holds work by %s, who is still active; nothing was adopted", w.Shown(file.Path), writer.Labels(active)).
+			return nil, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted", w.Shown(file.Path), writer.StillActive(active...)).
 				Fix("leave it to them, or if they have really stopped, repeat this with --take")
 		}
 		now, err := snapshot.Read(w.Repo.Abs(file.Path))

@@ -89,10 +89,11 @@ func (b *books) checkLines(answer string) {
 type report struct {
 	acknowledged                       int
 	lost, torn, doubled, misattributed []string
+	orphaned                           []string // on disk, but no longer known to be its writer's
 }
 
 func (r report) String() string {
-	return fmt.Sprintf("%d lost, %d torn, %d doubled, %d misattributed", len(r.lost), len(r.torn), len(r.doubled), len(r.misattributed))
+	return fmt.Sprintf("%d lost, %d torn, %d doubled, %d misattributed, %d orphaned", len(r.lost), len(r.torn), len(r.doubled), len(r.misattributed), len(r.orphaned))
 }
 
 // audit gathers everything into one tree and compares it with the books.
@@ -101,6 +102,7 @@ func (b *books) audit(tree, peer *testkit.Dir, viaRemote bool) report {
 	final := tree
 	if viaRemote { // what counts is what a fresh clone gets
 		peer.Sh("cotenant push")
+		result.orphaned = b.orphans(tree)
 		tree.Sh("cotenant commit -m 'person: rest' *.txt log.md manifest.json && cotenant push && git fsck --no-dangling && git clone -q ../origin.git ../final")
 		tree.Prints("git status --short", "")
 		final = tree.In("../final")
@@ -144,6 +146,21 @@ func (b *books) audit(tree, peer *testkit.Dir, viaRemote bool) report {
 	}
 	result.misattributed = append(result.misattributed, foreignLines(final)...)
 	return result
+}
+
+// orphans has every writer commit its own work, and lists the acknowledged lines that this leaves behind.
+func (b *books) orphans(tree *testkit.Dir) []string {
+	for i := range writers {
+		tree.As(writerName(i)).Sh(fmt.Sprintf("cotenant commit -m '%s: last' --mine", writerName(i)))
+	}
+	var left []string
+	for line := range strings.Lines(tree.Sh("git diff HEAD -- 'w*.txt' shared.txt")) {
+		token, added := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "+")
+		if booked, known := b.entries[token]; added && known && booked.fate == present {
+			left = append(left, "commit --mine leaves "+token+" in "+booked.file)
+		}
+	}
+	return left
 }
 
 // foreignLines finds commits that add or remove another writer's line. Ledgers and manifests commit whole, so they are left out.

@@ -82,6 +82,12 @@ type step struct {
 	env                 []string
 	expected            []int
 	spared              bool // it is never killed
+	losesRaces          bool // git fails it for a lock or a moved branch, with the status that a hook's refusal has too
+}
+
+// refusedFalsely spots our hooks stopping an honest plain commit. One from a stale index must be stopped.
+func refusedFalsely(messages string) bool {
+	return strings.Contains(messages, "cotenant: error") && !strings.Contains(messages, "the index is stale")
 }
 
 const wasKilled = -1
@@ -122,7 +128,7 @@ func (a *actor) run(s step) (status int, stdout string) {
 		outcome = s.name + ": killed"
 	case status == 0:
 		a.typical[s.name] = time.Since(began)
-	case !slices.Contains(s.expected, status):
+	case !slices.Contains(s.expected, status) || s.losesRaces && refusedFalsely(messages.String()):
 		a.surprises = append(a.surprises, fmt.Sprintf("%s by %s\n%s", outcome, a.name, messages.String()))
 	}
 	a.outcomes[outcome]++
@@ -206,7 +212,7 @@ func (a *actor) usePlainGit() {
 		token := a.token()
 		status, _ := a.run(step{name: "plain edit", script: `echo $T >>git.txt`, env: []string{"T=" + token}, spared: true})
 		a.books.enter(token, "git.txt", status)
-		a.run(step{name: "plain commit", script: `git status --short && git add git.txt && git commit -m "git: own"`, expected: []int{1, 128}, spared: true})
+		a.run(step{name: "plain commit", script: `git status --short && git add git.txt && git commit -m "git: own"`, expected: []int{1, 128}, spared: true, losesRaces: true})
 		time.Sleep(time.Duration(a.random.IntN(400)) * time.Millisecond)
 	}
 }

@@ -30,6 +30,8 @@ func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
 
 const writers = 10
 
+func writerName(i int) string { return fmt.Sprint("w", i) }
+
 func TestTorture(t *testing.T) {
 	tools := withCotenant
 	if *plain {
@@ -40,7 +42,7 @@ func TestTorture(t *testing.T) {
 	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}}
 	var group sync.WaitGroup
 	for i := range writers {
-		group.Go(load.actor(tree, fmt.Sprint("w", i), uint64(i)).work)
+		group.Go(load.actor(tree, writerName(i), uint64(i)).work)
 	}
 	group.Go(load.actor(tree, "git", writers).usePlainGit)
 	group.Go(load.actor(peer, "peer", writers+1).pushFromElsewhere)
@@ -54,7 +56,7 @@ func TestTorture(t *testing.T) {
 	if *plain {
 		return
 	}
-	if problems := slices.Concat(report.lost, report.torn, report.doubled, report.misattributed, load.surprises); len(problems) > 0 {
+	if problems := slices.Concat(report.lost, report.torn, report.doubled, report.misattributed, report.orphaned, load.surprises); len(problems) > 0 {
 		t.Errorf("%d problems, among them:\n%s", len(problems), strings.Join(problems[:min(len(problems), 15)], "\n"))
 	}
 	if report.acknowledged < *operations/10 {

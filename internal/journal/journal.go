@@ -58,6 +58,7 @@ type Event struct {
 	Writer string    `json:"writer,omitempty"`
 	Among  []string  `json:"among,omitempty"`  // the candidates, when Writer is not known
 	Likely bool      `json:"likely,omitempty"` // found by comparing, not named
+	Stray  bool      `json:"stray,omitempty"`  // likely, and outside the paths that its run was meant to write
 	Turn   int       `json:"turn,omitempty"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`

@@ -118,7 +118,7 @@ func (c *Chain) adopt(event journal.Event) {
 				if step.Writer != event.Writer {
 					step.Turn, step.LastTurn, step.Time, step.Note = 0, 0, event.Time, adopted
 				}
-				step.Writer, step.Among, step.Likely = event.Writer, nil, false
+				step.Writer, step.Among, step.Likely, step.Stray = event.Writer, nil, false, false
 				if step.Kind == "" {
 					step.Kind = journal.Adopt
 				}

@@ -33,7 +33,7 @@ func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*workspace
 			w.Note("%s includes work by %s", w.Shown(file.Path), writer.Labels(claimants))
 			continue
 		}
-		problem := failure.New(failure.Refused, "%s holds uncommitted lines by %s, who is still active; nothing was %s", w.Shown(file.Path), writer.Labels(active), undone)
+		problem := failure.New(failure.Refused, "%s holds uncommitted lines by %s; nothing was %s", w.Shown(file.Path), writer.StillActive(active...), undone)
 		if weave, err := file.Weave(ctx); err == nil {
 			problem.Show(DescribeChanges(weave.Changes()))
 		}
@@ -116,7 +116,7 @@ func CheckAmend(ctx context.Context, w *workspace.Workspace) error {
 	if author == w.Writer || !w.IsActive(author) && (author != writer.Person || time.Since(tips[0].Committed) > w.Config.Live.Idle.Duration) {
 		return nil
 	}
-	return failure.New(failure.Refused, "the last commit (%s %s) is by %s, who is still active; nothing was amended", text.Short(tips[0].ID), tips[0].Subject, writer.Label(author)).
+	return failure.New(failure.Refused, "the last commit (%s %s) is by %s; nothing was amended", text.Short(tips[0].ID), tips[0].Subject, writer.StillActive(author)).
 		Fix("make a new commit instead: cotenant commit -m MESSAGE FILE...")
 }
 

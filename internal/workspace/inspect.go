@@ -231,13 +231,13 @@ func (a Attribution) Besides(name string) string {
 }
 
 // Claimants lists the other writers whose work a commit of the whole file would take.
-// Ledgers, generated files and cooperative changes are nobody's to claim.
+// Ledgers, generated files, and cooperative or stray changes are nobody's to claim.
 func (w *Workspace) Claimants(file *File) []string {
 	if w.Config.Communal(file.Path) {
 		return nil
 	}
 	return Credit(filter(file.Steps, func(step *ownership.Step) bool {
-		return !step.Kind.Cooperative() && !slices.Contains(step.Writers(), w.Writer)
+		return !step.Kind.Cooperative() && !step.Stray && !slices.Contains(step.Writers(), w.Writer)
 	})).Writers
 }
 

@@ -85,6 +85,7 @@ func (w *Workspace) credit(call journal.Call, others []journal.Call, path string
 		candidates = append(candidates, call)
 	case len(candidates) == 0:
 		event.Likely, candidates = true, append(unbounded, call)
+		event.Stray = !slices.ContainsFunc(candidates, func(c journal.Call) bool { return c.Kind != journal.Run || len(c.Named) == 0 })
 	case !after.Exists() || slices.ContainsFunc(candidates, func(c journal.Call) bool { return c.Moves[path] != "" || c.Kind == journal.Run }):
 		return event, false
 	default: // said now, or the call that names the file would later take it for certain

@@ -130,6 +130,14 @@ func Labels(names []string) string {
 	return strings.Join(labels[:len(labels)-1], ", ") + " and " + labels[len(labels)-1]
 }
 
+// StillActive ends a sentence about writers who are in the way.
+func StillActive(names ...string) string {
+	if len(names) > 1 {
+		return Labels(names) + ", who are still active"
+	}
+	return Labels(names) + ", who is still active"
+}
+
 // AgentProcess identifies the program that started this hook, looking past shells. It is "" if unknown.
 func AgentProcess() string {
 	for _, ancestor := range proc.Ancestors() {

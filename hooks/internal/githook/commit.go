@@ -254,6 +254,6 @@ func (p *pending) checkLines(ctx context.Context) error {
 	if len(authors) < 2 {
 		return nil
 	}
-	return failure.New(failure.Refused, "this commit would mix the work of %s, who are still active; nothing was committed", writer.Labels(slices.Sorted(maps.Keys(authors)))).
+	return failure.New(failure.Refused, "this commit would mix the work of %s; nothing was committed", writer.StillActive(slices.Sorted(maps.Keys(authors))...)).
 		Show(rules.ListOwners(p.Workspace, files)).Fix("commit by name what belongs together: cotenant commit -m MESSAGE FILE...")
 }
