@@ -2,9 +2,7 @@ package commands
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,8 +10,6 @@ import (
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/files"
-	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/text"
 )
 
 func (c *call) fileCommands() []*cli.Command {
@@ -141,41 +137,4 @@ func (c *call) update(target *files.Target) error {
 	}
 	result, err := target.Update(c.ctx, c.wrapped)
 	return show(c, result, err, func() {})
-}
-
-func (c *call) lock() error {
-	every, err := c.duration("every", 0)
-	if err != nil {
-		return err
-	}
-	c.caller.Timeout = cmp.Or(c.caller.Timeout, -1)
-	gate, err := files.OpenGate(c.ctx, c.caller, c.args[0], c.String("file"), every)
-	if err != nil {
-		return err
-	}
-	var result struct {
-		files.GateStatus
-		Ran bool `json:"ran"`
-	}
-	cmd, _ := c.program() // it is optional
-	if cmd != nil {
-		if result.Ran, err = gate.Run(c.ctx, cmd); err != nil {
-			return err
-		}
-	}
-	result.GateStatus, err = gate.Status()
-	return show(c, result, err, func() {
-		holder, lastRun := "free", "it has never run"
-		if result.Held {
-			holder = "held by " + proc.Describe(result.PID)
-		}
-		if result.LastRun != nil {
-			lastRun = fmt.Sprintf("last run %s (%s)", text.Ago(*result.LastRun), result.LastRun.Format(time.RFC3339))
-		}
-		if cmd == nil {
-			c.say("%s: %s; %s", text.Name(gate.Name), holder, lastRun)
-		} else if !result.Ran {
-			fmt.Fprintf(c.stderr, "cotenant: %s is not due: %s\n", text.Name(gate.Name), lastRun)
-		}
-	})
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/cochange"
-	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -19,7 +17,6 @@ import (
 	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
 )
 
 // CommitOptions says what to commit, and how.
@@ -244,54 +241,4 @@ func (c *committer) check(ctx context.Context, changes []git.Change) error {
 		return err
 	}
 	return rules.CheckContents(ctx, c.Workspace, c.changes, c.options.RewriteLedger != "")
-}
-
-func (c *committer) checkAmend(ctx context.Context) error {
-	if c.head == "" {
-		return failure.New(failure.General, "there is no commit to amend yet")
-	}
-	tips, err := c.Repo.Log(ctx, "-1", c.head, "--")
-	if err != nil {
-		return err
-	}
-	author := c.Journal.WriterOf(tips[0])
-	if author != c.Writer && (author != "" || c.Named()) {
-		return failure.New(failure.Refused, "the last commit (%s %s) is by %s, not you; nothing was amended", text.Short(c.head), tips[0].Subject, writer.Label(author)).
-			Fix("make a new commit: run the command without --amend")
-	}
-	if pushed, err := c.Repo.IsPushed(ctx, c.head); err != nil {
-		return err
-	} else if pushed {
-		return failure.New(failure.Refused, "the last commit has been pushed; nothing was amended").Fix("make a new commit: run the command without --amend")
-	}
-	c.amended, err = c.Repo.ReadCommit(ctx, c.head)
-	return err
-}
-
-func remindOfCompanions(ctx context.Context, w *workspace.Workspace, committed []string) {
-	const often, nearlyAlways = 3, 0.8
-	if !disk.Exists(cochange.File(w)) || len(committed) > 30 {
-		return
-	}
-	model, err := cochange.Load(w)
-	if err != nil {
-		w.Warn("%v; learn it again with: cotenant related --rebuild %s", err, w.Arguments(committed[:min(1, len(committed))]...))
-		return
-	}
-	goesWith := map[string]string{}
-	for _, path := range committed {
-		for _, companion := range model.Companions(path) {
-			if companion.Together >= often && companion.Score >= nearlyAlways && !slices.Contains(committed, companion.Path) {
-				goesWith[companion.Path] = path
-			}
-		}
-	}
-	if len(goesWith) == 0 {
-		return
-	}
-	if status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: slices.Collect(maps.Keys(goesWith))}); err == nil {
-		for _, entry := range status.Entries {
-			w.Note("%s has changed too and nearly always goes with %s, but is not in this commit", w.Shown(entry.Path), w.Shown(goesWith[entry.Path]))
-		}
-	}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,13 +13,11 @@ import (
 
 	"github.com/cotenant/cotenant/backup"
 	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/undo"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -127,44 +124,4 @@ func Locate(ctx context.Context, caller workspace.Caller, name string) (*files.T
 		return link, err
 	}
 	return files.Locate(ctx, caller, name)
-}
-
-// Restore brings back the copy with the given id, or with "" the newest that differs from the file.
-func Restore(ctx context.Context, target *files.Target, id string) (Backup, error) {
-	now, err := snapshot.Read(target.File)
-	if err != nil {
-		return Backup{}, err
-	}
-	list := "see what there is: cotenant backup list " + text.Quote(target.Name)
-	for _, candidate := range Of(target) {
-		if id != "" && id != candidate.ID && (len(id) < 4 || !strings.HasPrefix(candidate.version.ID, id)) {
-			continue
-		}
-		file, err := load(target, candidate)
-		switch {
-		case err != nil:
-			return candidate, failure.New(failure.Corrupt, "the copy %s of %s cannot be read: %w; nothing was changed", candidate.ID, text.Name(target.Name), err).Fix("%s", list)
-		case id == "" && file.ID == now.ID:
-			continue
-		case target.Outside:
-			return candidate, target.Restore(ctx, file.Content)
-		}
-		return candidate, undo.Restore(ctx, target.Workspace, target.Path, file)
-	}
-	if id == "" {
-		return Backup{}, failure.New(failure.General, "there is no copy of %s that differs from it", text.Name(target.Name)).Fix("%s", list)
-	}
-	return Backup{}, failure.New(failure.General, "there is no copy %q of %s", id, text.Name(target.Name)).Fix("%s", list)
-}
-
-func load(target *files.Target, chosen Backup) (snapshot.File, error) {
-	if chosen.version.Exists() {
-		return target.Store.Get(chosen.version)
-	}
-	info, err := os.Stat(chosen.File)
-	if err != nil {
-		return snapshot.File{}, err
-	}
-	content, err := os.ReadFile(chosen.File)
-	return snapshot.NewFile(content, snapshot.ModeOf(info)), err
 }

@@ -2,9 +2,6 @@ package git
 
 import (
 	"context"
-	"encoding/hex"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -65,16 +62,4 @@ func (r *Repo) WriteCommit(ctx context.Context, commit RawCommit, sign bool) (st
 		args = append(args, "-S")
 	}
 	return r.Git(args...).Env(AuthorVariables(commit.Author)...).Input([]byte(commit.Message)).Line(ctx)
-}
-
-// Head returns HEAD's commit, or "" on an unborn branch. A loose ref is read without a git process.
-func (r *Repo) Head(ctx context.Context) (string, error) {
-	if branch, known := r.BranchOnDisk(); known && branch != "" {
-		content, _ := os.ReadFile(filepath.Join(r.CommonDir, "refs", "heads", filepath.FromSlash(branch)))
-		id := strings.TrimSuffix(string(content), "\n")
-		if _, err := hex.DecodeString(id); err == nil && (len(id) == 40 || len(id) == 64) {
-			return id, nil
-		}
-	}
-	return r.Resolve(ctx, "HEAD")
 }

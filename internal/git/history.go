@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,27 +52,6 @@ func (r *Repo) Log(ctx context.Context, args ...string) ([]Commit, error) {
 	return commits, nil
 }
 
-// Resolve returns the commit that a name stands for, or "" if there is none.
-func (r *Repo) Resolve(ctx context.Context, name string) (string, error) {
-	id, err := r.Git("rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}").Line(ctx)
-	if Exited(err, 1) {
-		return "", nil
-	}
-	return id, err
-}
-
-// Branch returns the current branch's short name, or "" when HEAD is detached.
-func (r *Repo) Branch(ctx context.Context) (string, error) {
-	if branch, known := r.BranchOnDisk(); known {
-		return branch, nil
-	}
-	ref, err := r.Git("symbolic-ref", "--quiet", "HEAD").Line(ctx)
-	if Exited(err, 1) {
-		return "", nil
-	}
-	return strings.TrimPrefix(ref, "refs/heads/"), err
-}
-
 // IsAncestor reports whether descendant contains ancestor.
 func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) (bool, error) {
 	return r.Git("merge-base", "--is-ancestor", ancestor, descendant).Holds(ctx)
@@ -84,21 +61,4 @@ func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) (boo
 func (r *Repo) IsPushed(ctx context.Context, commit string) (bool, error) {
 	ref, err := r.Git("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").Line(ctx)
 	return ref != "", err
-}
-
-// WasOnBranch reports whether a local branch once pointed at commit. If it no
-// longer contains it, the branch was rewritten here and the remote has nothing new.
-func (r *Repo) WasOnBranch(ctx context.Context, branch, commit string) bool {
-	ids, err := r.Git("rev-list", "--walk-reflogs", "-n", "200", "refs/heads/"+branch, "--").Line(ctx)
-	return err == nil && commit != "" && strings.Contains(ids, commit)
-}
-
-// BranchOnDisk is Branch without a git process, where the ref format allows it.
-func (r *Repo) BranchOnDisk() (branch string, known bool) {
-	head, err := os.ReadFile(filepath.Join(r.Dir, "HEAD"))
-	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
-	if !attached {
-		return "", err == nil
-	}
-	return branch, branch != ".invalid" // reftable's placeholder
 }

@@ -7,20 +7,6 @@ import (
 	"strings"
 )
 
-// ChangesOf returns what each of some single-parent commits changed, from one git process.
-func (r *Repo) ChangesOf(ctx context.Context, commits []string) (map[string][]Change, error) {
-	fields, err := r.Git("diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none").Input([]byte(strings.Join(commits, "\n") + "\n")).Fields(ctx)
-	changes := map[string][]Change{}
-	for commit := ""; len(fields) > 0; fields = fields[1:] {
-		if strings.HasPrefix(fields[0], ":") && len(fields) > 1 {
-			changes[commit], fields = append(changes[commit], parseRaw(fields[:2])...), fields[1:]
-		} else {
-			commit = fields[0]
-		}
-	}
-	return changes, err
-}
-
 // An Import is a commit to make again on another parent.
 type Import struct {
 	Commit   *RawCommit

@@ -128,27 +128,6 @@ func (r *Repo) From(dir string) *Repo {
 	return &changed
 }
 
-// WithIndex returns the same repository working on another index file.
-func (r *Repo) WithIndex(path string) *Repo {
-	changed := r.WithEnv("GIT_INDEX_FILE=" + path)
-	changed.Index = path
-	return changed
-}
-
-// SharedIndex is the worktree's own index, whichever one commands use.
-func (r *Repo) SharedIndex() string { return filepath.Join(r.Dir, "index") }
-
-// CopyIndex returns the repository working on a copy, at path, of its index.
-func (r *Repo) CopyIndex(path string) (*Repo, error) {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), disk.Remove(path), disk.Remove(path+".lock")); err != nil {
-		return nil, err
-	}
-	if err := disk.Copy(r.Index, path); err != nil && !disk.Absent(err) {
-		return nil, err
-	}
-	return r.WithIndex(path), nil
-}
-
 // Abs turns a path relative to the root into an absolute one.
 func (r *Repo) Abs(path string) string { return filepath.Join(r.Root, filepath.FromSlash(path)) }
 

@@ -8,33 +8,6 @@ import (
 	"strings"
 )
 
-// The modes of index and tree entries.
-const (
-	ModeFile       = "100644"
-	ModeExecutable = "100755"
-	ModeSymlink    = "120000"
-	ModeSubmodule  = "160000"
-)
-
-// A Blob is a path's entry in an index or tree. The zero Blob means that there is none.
-type Blob struct {
-	Mode string `json:"mode,omitempty"`
-	ID   string `json:"id,omitempty"`
-}
-
-// Exists reports whether there is an entry.
-func (b Blob) Exists() bool { return b.ID != "" }
-
-// IsZeroID reports whether id is git's "no object", of any length.
-func IsZeroID(id string) bool { return strings.Trim(id, "0") == "" }
-
-func newBlob(mode, id string) Blob {
-	if IsZeroID(id) {
-		return Blob{}
-	}
-	return Blob{mode, id}
-}
-
 // An Entry is one path that git status lists.
 type Entry struct {
 	Path        string
@@ -175,30 +148,6 @@ func Paths(entries []Entry) []string {
 		paths[i] = entry.Path
 	}
 	return paths
-}
-
-// A PathSet holds files and directories, relative to the root.
-type PathSet map[string]bool
-
-// NewPathSet makes a set of paths.
-func NewPathSet(paths []string) PathSet {
-	set := make(PathSet, len(paths))
-	for _, path := range paths {
-		set[path] = true
-	}
-	return set
-}
-
-// Covers reports whether the set holds path or a directory above it.
-func (s PathSet) Covers(path string) bool {
-	for !s[path] {
-		slash := strings.LastIndexByte(path, '/')
-		if slash < 0 {
-			return s["."]
-		}
-		path = path[:slash]
-	}
-	return true
 }
 
 // Under returns the entries below a directory.

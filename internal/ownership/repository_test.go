@@ -1,6 +1,7 @@
 package ownership_test
 
 import (
+	"errors"
 	"os"
 	"testing"
 
@@ -69,7 +70,9 @@ func (r *repositoryTree) readHead() {
 func (r *repositoryTree) edit(writer, content string) {
 	before := snapshot.NewFile([]byte(r.disk()), git.ModeFile)
 	r.dir.Write("f", content)
-	r.w.As(writer).RecordChange(r.t.Context(), journal.Event{Kind: journal.Edit, Path: "f"}, before, snapshot.NewFile([]byte(content), git.ModeFile))
+	after := snapshot.NewFile([]byte(content), git.ModeFile)
+	r.must(errors.Join(r.w.Store.Put(before), r.w.Store.Put(after)))
+	r.w.As(writer).Record(r.t.Context(), journal.Event{Kind: journal.Edit, Path: "f", Before: before.Version, After: after.Version})
 }
 
 func (r *repositoryTree) checkpoint(writer string) {

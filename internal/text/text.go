@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -44,41 +43,6 @@ func Block(s string) string {
 	return out.String()
 }
 
-// Quote joins words for pasting into a shell. Control characters use the $'...' form.
-func Quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quoteWord(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
-func quoteWord(word string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@%+,=", r)
-	}
-	if word != "" && word[0] != '=' && !strings.ContainsFunc(word, special) {
-		return word
-	}
-	if printable(word) {
-		return ScriptQuote(word)
-	}
-	var out strings.Builder
-	for _, b := range []byte(word) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
-			fmt.Fprintf(&out, `\%03o`, b)
-		} else {
-			out.WriteByte(b)
-		}
-	}
-	return "$'" + out.String() + "'"
-}
-
-// ScriptQuote quotes one word for any POSIX shell.
-func ScriptQuote(word string) string {
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // Some joins up to limit names and counts the rest.
 func Some(names []string, limit int) string {
 	var shown []string
@@ -112,22 +76,6 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Span rounds a duration to its largest unit.
-func Span(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", max(0, int(d.Seconds())))
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", int(d.Hours()))
-	}
-	return fmt.Sprintf("%dd", int(d.Hours()/24))
-}
-
-// Ago says how long ago t was.
-func Ago(t time.Time) string { return Span(time.Since(t)) + " ago" }
-
 // Short abbreviates an object id.
 func Short(id string) string { return id[:min(len(id), 10)] }
 
@@ -140,18 +88,4 @@ func Closest(typed string, candidates []string) string {
 		}
 	}
 	return best
-}
-
-// ParseDuration is time.ParseDuration that also takes whole days ("7d") and refuses negatives.
-func ParseDuration(s string) (time.Duration, error) {
-	if days, ok := strings.CutSuffix(s, "d"); ok {
-		if n, err := strconv.ParseUint(days, 10, 16); err == nil {
-			return time.Duration(n) * 24 * time.Hour, nil
-		}
-	}
-	d, err := time.ParseDuration(s)
-	if err != nil || d < 0 {
-		return 0, fmt.Errorf("%q is not a duration such as 500ms, 30s, 5m, 24h or 7d", s)
-	}
-	return d, nil
 }

@@ -2,16 +2,10 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/lines"
-	"github.com/cotenant/cotenant/internal/snapshot"
-	"github.com/cotenant/cotenant/internal/writer"
 )
 
 // Record journals events whose contents are already stored. Those without a
@@ -106,137 +100,4 @@ func (w *Workspace) addToHistory(ctx context.Context, event journal.Event, inher
 		return err
 	}
 	return w.compact(ctx, event)
-}
-
-// RecordChange stores both contents of one change by the caller, and journals it.
-func (w *Workspace) RecordChange(ctx context.Context, event journal.Event, before, after snapshot.File) {
-	w.Unrecorded(errors.Join(w.Store.Put(before), w.Store.Put(after)))
-	event.Before, event.After = before.Version, after.Version
-	w.Record(ctx, event)
-}
-
-// NoteReading remembers that the caller has seen this version of path.
-func (w *Workspace) NoteReading(path string, file snapshot.File) {
-	w.Touch(nil)
-	w.Unrecorded(w.Store.Put(file))
-	w.Unrecorded(w.Journal.SetReading(w.Writer, journal.Reading{Path: path, Version: file.Version, Time: time.Now()}))
-}
-
-// Preserve durably keeps content that is about to be destroyed, and returns the version to restore.
-func (w *Workspace) Preserve(path string, file snapshot.File, reason string) (snapshot.Version, error) {
-	if !file.Exists() {
-		return file.Version, nil
-	}
-	keep := func() (snapshot.Version, error) {
-		if file.Oversized() {
-			return w.Store.KeepLarge(w.Repo.Abs(path))
-		}
-		return file.Version, w.Store.Keep(file)
-	}
-	version, err := keep()
-	if err == nil {
-		err = w.Journal.AddCopy(journal.Copy{Time: time.Now(), Path: path, Version: version, Writer: w.Writer, Reason: reason, Discarded: true})
-	}
-	if err == nil && !w.Store.Renew(version) { // a prune took it before it was listed
-		_, err = keep()
-	}
-	if err != nil {
-		return version, fmt.Errorf("cannot save a copy of %q first: %w", w.Typed(path), err)
-	}
-	return version, nil
-}
-
-// PreserveOnDisk is Preserve for whatever is at each path now.
-func (w *Workspace) PreserveOnDisk(paths []string, reason string) error {
-	for _, path := range paths {
-		file, err := snapshot.Read(w.Repo.Abs(path))
-		if err == nil {
-			_, err = w.Preserve(path, file, reason)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// FileAt returns a path's content in a commit, as it would be checked out.
-func (w *Workspace) FileAt(ctx context.Context, commit, path string) (snapshot.File, error) {
-	blobs, err := w.Repo.BlobsAt(ctx, commit, []string{path})
-	if err != nil {
-		return snapshot.File{}, err
-	}
-	return w.CheckedOut(ctx, path, blobs[path])
-}
-
-// CheckedOut returns a blob as it would be checked out at path.
-func (w *Workspace) CheckedOut(ctx context.Context, path string, blob git.Blob) (snapshot.File, error) {
-	if !blob.Exists() || blob.Mode == git.ModeSubmodule {
-		return snapshot.File{}, nil
-	}
-	// A hit needs no git call, and means that these very bytes were once on disk.
-	if file, err := w.Store.Get(snapshot.OfBlob(blob)); err == nil && !file.Oversized() {
-		return file, nil
-	}
-	content, err := w.Repo.CheckedOut(ctx, path, blob)
-	return snapshot.NewFile(content, blob.Mode), err
-}
-
-// ChangedBy says, for a sentence, who took a file from one version to another.
-func (w *Workspace) ChangedBy(path string, from, to snapshot.Version) string {
-	var names []string
-	at := to.ID
-	for _, event := range slices.Backward(w.Journal.Latest(path)) {
-		if at == from.ID {
-			break
-		}
-		if event.Kind == journal.Append {
-			return writer.Label(event.Writer)
-		}
-		if event.HasContent() && event.Kind != journal.Adopt {
-			if event.After.ID != at {
-				break
-			}
-			names, at = append(names, event.Writers()...), event.Before.ID
-		}
-	}
-	if len(names) == 0 {
-		return writer.Label("")
-	}
-	slices.Sort(names)
-	return writer.Labels(slices.Compact(names))
-}
-
-// RecordStaged notes that the caller put these blobs in the shared index.
-func (w *Workspace) RecordStaged(changes []git.Change, how journal.How, command string) {
-	if len(changes) == 0 {
-		return
-	}
-	w.Unrecorded(w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
-		for _, change := range changes {
-			stagings[change.Path] = journal.Staging{Blob: change.New, How: how, Writer: w.Writer, Command: command, Time: time.Now()}
-		}
-		return nil
-	}))
-	w.AnnounceStaged(git.ChangedPaths(changes), command)
-}
-
-// AnnounceStaged puts the first few of the paths that the caller staged on the timeline.
-func (w *Workspace) AnnounceStaged(paths []string, command string) {
-	var events []journal.Event
-	for _, path := range paths[:min(len(paths), 50)] {
-		events = append(events, journal.Event{Time: time.Now(), Kind: journal.Stage, Path: path, Writer: w.Writer, Note: command})
-	}
-	if len(events) > 0 {
-		w.Touch(nil)
-		w.Unrecorded(w.Journal.Announce(events...))
-	}
-}
-
-// Merge combines two changes to a file, as a ledger if it is one.
-func (w *Workspace) Merge(ctx context.Context, path string, base, theirs, ours []byte) ([]byte, bool, error) {
-	if w.Config.Files.Ledgers.Match(path) {
-		return lines.MergeLedger(ctx, base, theirs, ours)
-	}
-	return lines.Merge(ctx, base, theirs, ours)
 }

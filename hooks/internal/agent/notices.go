@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -161,4 +162,22 @@ func lostChange(ctx context.Context, w *workspace.Workspace, path, head string) 
 			return !bytes.Contains(content, []byte(strings.Join(written[h.NewStart:h.NewEnd], "")))
 		})
 	})
+}
+
+// A heldNotice waits for an event at which the agent takes context.
+type heldNotice struct {
+	Text string `json:"text"`
+}
+
+func (h *handler) heldNoticeFile() string { return h.home.Journal.WriterFile(h.home.Writer, "notice") }
+
+func (h *handler) takeHeldNotice(at moment) string {
+	if h.home == nil || at != afterTool {
+		return ""
+	}
+	held, found, _ := record.Load[heldNotice](h.heldNoticeFile())
+	if found {
+		_ = os.Remove(h.heldNoticeFile())
+	}
+	return held.Text
 }

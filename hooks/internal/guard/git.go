@@ -8,10 +8,8 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -150,10 +148,6 @@ func (g *gitCall) checkFlags() error {
 	return nil
 }
 
-func refuseAutostash() error {
-	return deny("an autostash takes every writer's uncommitted work off the disk").Fix("this rebases in a dirty tree without one: cotenant pull")
-}
-
 // pathspecs returns the typed ones, or the whole tree for a command that is fed its files.
 // It reports false if they cannot be told.
 func (g *gitCall) pathspecs(typed []string) ([]string, bool) {
@@ -191,86 +185,4 @@ func (g *gitCall) wipe(ctx context.Context, what string, typed []string, keep fu
 	}
 	g.Named = append(g.Named, git.Paths(entries)...)
 	return g.destroy(ctx, what, entries)
-}
-
-func (g *gitCall) add(ctx context.Context) error {
-	if g.Has("dry-run", "patch", "interactive", "edit", "intent-to-add", "refresh") || len(g.Operands) == 0 && !g.Has("all", "update", "pathspec-from-file", "no-ignore-removal") {
-		return nil
-	}
-	return g.checkSweep(ctx, "add")
-}
-
-func (g *gitCall) commit(ctx context.Context) error {
-	if g.Has("dry-run", "short", "porcelain", "long") {
-		return nil
-	}
-	amendsOwn := g.committed
-	if g.committed = true; g.Has("amend") && !amendsOwn {
-		if err := rules.CheckAmend(ctx, g.Workspace); err != nil && g.Repo.Operation(ctx) == "" {
-			return err
-		}
-	}
-	if !g.Has("all") && len(g.Operands) == 0 || g.Has("patch", "interactive") {
-		return nil
-	}
-	return g.checkSweep(ctx, "commit -m MESSAGE")
-}
-
-func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
-	pathspecs, known := g.pathspecs(g.Operands)
-	if !known || g.Config.Staging.Sweep != config.Deny {
-		return nil
-	}
-	sorted := options.SortPathspecs(g.Repo.Root, g.dir, pathspecs, func(string) bool { return false })
-	plain := len(pathspecs) > 0 && len(sorted.Sweeps) == 0 && !g.command.Globbed
-	if plain && len(sorted.Directories) == 0 {
-		return nil
-	}
-	entries, err := g.dirty(ctx, pathspecs, anyEntry)
-	if err != nil {
-		return err
-	}
-	if plain { // only what lies below a directory is unnamed
-		named := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories))
-		entries = slices.DeleteFunc(entries, func(entry git.Entry) bool { return named[entry.Path] })
-	}
-	files, err := g.Inspect(ctx, entries)
-	if err != nil || plain && rules.KnownToBe(g.Writer, files) {
-		return err
-	}
-	// Marking a merge's conflicts as resolved takes nothing that the merge did not bring.
-	if g.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
-		return nil
-	}
-	var own []string
-	for _, file := range files {
-		if file.Credit().Only(g.Writer) {
-			own = append(own, file.Path)
-		}
-	}
-	return deny("this git %s is a sweep: it takes files without naming them, and other writers share this tree", g.Verb).
-		Show(rules.ListOwners(g.Workspace, files[:min(len(files), 8)])).Fix("name your files: %s", g.offer(instead, own...))
-}
-
-func (g *gitCall) push(ctx context.Context) error {
-	refspecs := g.Operands[min(1, len(g.Operands)):]
-	all := g.Has("force", "force-with-lease", "mirror")
-	if len(refspecs) == 0 {
-		refspecs = []string{"HEAD"}
-	}
-	for _, refspec := range refspecs {
-		refspec, plus := strings.CutPrefix(refspec, "+")
-		if !all && !plus || g.Has("dry-run") {
-			continue
-		}
-		destination := refspec[strings.LastIndexByte(refspec, ':')+1:]
-		if destination == "HEAD" {
-			destination, _ = g.Repo.Branch(ctx)
-		}
-		if g.Has("mirror", "all") || !g.Config.Push.AllowForce.Match(destination) {
-			return deny("a forced push can drop other writers' commits from the remote").
-				Fix("this pulls, then pushes: cotenant push").Fix("the person can list branches that may be rewritten in push.allow_force")
-		}
-	}
-	return nil
 }

@@ -1,0 +1,55 @@
+package commands
+
+import (
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/copies"
+	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+func (c *call) listBackups() error {
+	target, err := copies.Locate(c.ctx, c.caller, append(c.args, ".")[0])
+	if err != nil {
+		return err
+	}
+	backups := copies.Of(target)
+	if len(c.args) == 0 && !target.Outside {
+		backups = copies.Under(target.Workspace, ".")
+	} else if len(backups) == 0 {
+		backups = copies.Under(target.Workspace, target.Path)
+	}
+	return show(c, struct {
+		Backups []copies.Backup `json:"backups"`
+	}{backups}, nil, func() {
+		typed := c.typed(target.Repo.Root)
+		for _, one := range backups {
+			c.say("%-10s %8s  %s  (%s)", one.ID, text.Ago(one.Time), typed(one.Path), strings.TrimSuffix(one.Reason+", "+one.Writer, ", "))
+		}
+		if len(backups) == 0 {
+			c.say("no backups")
+		}
+	})
+}
+
+func (c *call) restore() error {
+	target, err := copies.Locate(c.ctx, c.caller, c.args[0])
+	if err != nil {
+		return err
+	}
+	restored, err := copies.Restore(c.ctx, target, append(c.args, "")[1])
+	return show(c, restored, err, func() {
+		c.say("restored %s from %s (%s, %s)", text.Name(c.args[0]), restored.ID, restored.Reason, text.Ago(restored.Time))
+	})
+}
+
+func (c *call) prune() error {
+	target, err := files.Locate(c.ctx, c.caller, ".")
+	if err != nil {
+		return err
+	}
+	pruned, err := copies.PruneAlone(c.ctx, target.Workspace, target.Outside, c.Bool("all"))
+	return show(c, pruned, err, func() {
+		c.say("removed %s; snapshots now take %.1f MiB", text.Count(pruned.Removed, "backup"), float64(pruned.KeptBytes)/(1<<20))
+	})
+}

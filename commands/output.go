@@ -1,0 +1,114 @@
+package commands
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// show prints a result as JSON or for people, unless the command failed.
+func show[T any](c *call, result T, err error, forPeople func()) error {
+	switch {
+	case err != nil:
+		return err
+	case c.json:
+		return c.printJSON(result)
+	}
+	forPeople()
+	return nil
+}
+
+func (c *call) printf(format string, args ...any) { fmt.Fprintf(c.stdout, format, args...) }
+
+// say prints one line of plain text, whatever it holds.
+func (c *call) say(format string, args ...any) {
+	c.printf("%s\n", text.Block(fmt.Sprintf(format, args...)))
+}
+
+// typed turns paths relative to a root into what the caller would type.
+func (c *call) typed(root string) func(string) string {
+	dir, _ := workspace.Directory(c.caller)
+	return func(path string) string {
+		if relative, err := filepath.Rel(dir, filepath.Join(root, path)); err == nil && !filepath.IsAbs(path) {
+			path = filepath.ToSlash(relative)
+		}
+		return text.Name(path)
+	}
+}
+
+// listPaths prints paths relative to the caller's repository, each after a prefix.
+func (c *call) listPaths(prefix string, paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	root, _ := workspace.Directory(c.caller)
+	if repo, err := git.Open(c.ctx, root); err == nil {
+		root = repo.Root
+	}
+	typed := c.typed(root)
+	for _, path := range paths[:min(len(paths), 50)] {
+		c.printf("%s%s\n", prefix, typed(path))
+	}
+	if len(paths) > 50 {
+		c.printf("%s%d more\n", prefix, len(paths)-50)
+	}
+}
+
+// pathList is the JSON of commands whose result is some paths.
+type pathList struct {
+	Paths []string `json:"paths"`
+}
+
+func (c *call) report(err error) {
+	problem := failure.From(err)
+	if c.json && !errors.Is(err, failure.ErrReported) {
+		type body struct {
+			Code   failure.Code `json:"code"`
+			Reason string       `json:"reason"`
+			Fix    string       `json:"fix"`
+			Detail string       `json:"detail,omitempty"`
+		}
+		fix := cmp.Or(strings.Join(problem.Fixes, "\n"), "deal with the cause, then run the command again")
+		_ = c.printJSON(struct { // the exit status still tells
+			Error body `json:"error"`
+		}{body{problem.Code, problem.Reason, fix, problem.Detail}})
+		return
+	}
+	if errors.Is(err, failure.ErrReported) {
+		return
+	}
+	message := "cotenant: error: " + problem.Reason + "\n" + problem.Detail
+	for _, fix := range problem.Fixes {
+		message += "cotenant: hint: " + fix + "\n"
+	}
+	fmt.Fprint(c.stderr, text.Block(message))
+}
+
+func (c *call) printJSON(value any) error {
+	var encoded, safe strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// JSON allows these bare, but it is often printed to a terminal.
+	for _, r := range encoded.String() {
+		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(c.stdout, safe.String())
+	return err
+}

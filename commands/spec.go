@@ -1,0 +1,64 @@
+package commands
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A spec is one command, as it is declared.
+type spec struct {
+	name, args, usage string
+	about, example    string
+	least, most       int  // operands; a negative most is no limit
+	wraps             bool // what follows -- is a program to run
+	flags             []cli.Flag
+	run               func() error
+	sub               []*cli.Command
+}
+
+func (c *call) command(category string, s spec) *cli.Command {
+	command := &cli.Command{
+		Name: s.name, Category: category, Usage: s.usage, ArgsUsage: s.args, Subcommands: s.sub, HideHelpCommand: true,
+		Description: strings.TrimSpace(s.about + "\n\nExample:\n  " + strings.ReplaceAll(s.example, "\n", "\n  ")),
+		Flags: append(s.flags,
+			textFlag("C", "run as if started in `DIR`"), textFlag("as", "act as `WRITER`"),
+			textFlag("timeout", "wait at most `DURATION` for locks and writers"), boolFlag("json", "print JSON")),
+		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return failure.New(failure.Usage, "%w", err) },
+	}
+	command.Action = func(ctx *cli.Context) (err error) {
+		c.Context, c.ctx = ctx, ctx.Context
+		if !s.wraps {
+			c.args, c.wrapped = append(c.args, c.wrapped...), nil
+		}
+		if len(c.args) < s.least || s.most >= 0 && len(c.args) > s.most {
+			return failure.New(failure.Usage, "usage: %s %s", ctx.Command.HelpName, s.args).Fix("for example: %s", strings.SplitN(s.example, "\n", 2)[0])
+		}
+		c.caller = workspace.Caller{Dir: ctx.String("C"), Writer: ctx.String("as"), Messages: c.stderr}
+		if ctx.IsSet("timeout") {
+			if c.caller.Timeout, err = c.duration("timeout", 0); err != nil {
+				return err
+			}
+			c.caller.Timeout = cmp.Or(c.caller.Timeout, -1)
+		}
+		return s.run()
+	}
+	return command
+}
+
+func textFlag(name, usage string, aliases ...string) cli.Flag {
+	return &cli.StringFlag{Name: name, Usage: usage, Aliases: aliases}
+}
+
+func boolFlag(name, usage string, aliases ...string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, Aliases: aliases, DisableDefaultText: true}
+}
+
+// sweepFlag accepts git's way of asking for a sweep, so that the refusal can list the files.
+func sweepFlag(aliases ...string) cli.Flag {
+	return &cli.BoolFlag{Name: "all", Aliases: aliases, Hidden: true}
+}

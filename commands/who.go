@@ -1,0 +1,74 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/provenance"
+)
+
+func (c *call) who() error {
+	probe, err := c.duration("probe", 500*time.Millisecond)
+	if err != nil {
+		return err
+	}
+	answer, err := provenance.Who(c.ctx, c.caller, c.args, provenance.WhoOptions{Lines: c.Bool("lines"), Probe: probe})
+	return show(c, answer, err, func() {
+		for i, verdict := range answer.Paths {
+			if i > 0 {
+				c.printf("\n")
+			}
+			c.printVerdict(c.typed(answer.Root)(verdict.Path), verdict)
+		}
+	})
+}
+
+func describeOwner(owner provenance.Owner, writers []string, confidence provenance.Confidence) string {
+	names := writer.Labels(writers)
+	switch owner {
+	case provenance.NoOwner:
+		return "no uncommitted change"
+	case provenance.Unknown:
+		return "writer unknown"
+	case provenance.You:
+		return fmt.Sprintf("yours (%s)", confidence)
+	case provenance.Shared:
+		if len(writers) == 1 {
+			names += " and an unknown writer"
+		}
+		return fmt.Sprintf("shared by %s (%s)", names, confidence)
+	}
+	return fmt.Sprintf("by %s (%s)", names, confidence)
+}
+
+func (c *call) printVerdict(name string, verdict provenance.Verdict) {
+	colours := c.palette()
+	c.printf("%s: %s, %s, %s\n", colours.paint(bold, name), verdict.State, text.Block(describeOwner(verdict.Owner, verdict.Writers, verdict.Confidence)), verdict.Activity)
+	for _, evidence := range verdict.Evidence {
+		c.printf("  %s %s\n", colours.paint(dim, fmt.Sprintf("%-7s %8s", evidence.Source, text.Ago(evidence.Time))), text.Name(evidence.Detail))
+	}
+	authors, authorWidth := make([]string, len(verdict.Lines)), 0
+	for i, line := range verdict.Lines {
+		if authors[i] = text.Name(cmp.Or(strings.Join(line.Writers, ","), "unknown")); line.Owner == provenance.Shared {
+			authors[i] = "shared: " + authors[i]
+		}
+		authorWidth = max(authorWidth, text.Width(authors[i]))
+	}
+	for i, line := range verdict.Lines {
+		sign := map[provenance.State]string{provenance.Added: "+", provenance.Deleted: "-", provenance.Modified: "~"}[line.Change]
+		c.printf("  %s%-4d %s │ %s\n", sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), text.Pad(authors[i], authorWidth)), text.Block(line.Text))
+	}
+	c.printf("  %s: %s\n", colours.paint(bold, string(verdict.Advice)), text.Block(c.wrapAdvice(verdict)))
+}
+
+// wrapAdvice gives the command a line of its own if a terminal would otherwise break it.
+func (c *call) wrapAdvice(verdict provenance.Verdict) string {
+	if width := c.width(); width > 0 && text.Width("  "+string(verdict.Advice)+": "+verdict.Next) > width {
+		return strings.Replace(verdict.Next, ": cotenant ", ":\n    cotenant ", 1)
+	}
+	return verdict.Next
+}

@@ -1,0 +1,107 @@
+package guard
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// refuseUnderOthers denies moving the ground that other active writers stand on.
+func (g *gitCall) refuseUnderOthers(what string) error {
+	others := g.ActiveOthers()
+	if len(others) == 0 {
+		return nil
+	}
+	return deny("%s would change the tree under %s, still active here", what, text.Some(others, 3)).
+		Fix("work in a tree of your own: git worktree add ../NAME")
+}
+
+func (g *gitCall) rebase(ctx context.Context) error {
+	switch {
+	case g.Has("quit", "edit-todo", "show-current-patch"):
+		return nil
+	case !g.Has("continue", "abort", "skip"):
+		if err := g.refuseUnderOthers("a rebase"); err != nil {
+			return failure.From(err).Fix("to take in the upstream: cotenant pull")
+		}
+	}
+	return g.integrate(ctx)
+}
+
+// integrate covers the commands that bring commits in. git itself refuses to overwrite a change, unless it stashes or gives up.
+func (g *gitCall) integrate(ctx context.Context) error {
+	g.Anywhere = true
+	if g.Has("abort", "skip") && (g.Verb == "rebase" || g.Verb == "am") { // these reset hard
+		return g.wipe(ctx, "giving up the "+g.Verb, nil, unstaged)
+	}
+	if g.Has("continue", "abort", "skip", "quit", "no-autostash") || g.Verb != "pull" && g.Verb != "rebase" && g.Verb != "merge" {
+		return nil
+	}
+	settings, err := g.settings(ctx)
+	style := g.Verb
+	if style == "pull" {
+		if style = "merge"; g.Has("rebase") || settings.Bool("pull.rebase") && !g.Has("no-rebase") {
+			style = "rebase"
+		}
+	}
+	if err != nil || !settings.Bool(style+".autostash") && !settings.Bool(g.Verb+".autostash") {
+		return err
+	}
+	if failure.Is(g.wipe(ctx, "", nil, tracked), failure.Refused) {
+		return refuseAutostash()
+	}
+	return nil
+}
+
+func (g *gitCall) plumbing(ctx context.Context) error {
+	switch branch, _ := g.Repo.Branch(ctx); {
+	case g.Verb == "read-tree" && g.Has("reset") && g.Has("u") && !g.Has("dry-run"):
+		return g.wipe(ctx, "git read-tree --reset -u", nil, tracked)
+	case g.Verb == "checkout-index" && g.Has("force") && !g.Has("prefix", "temp") && (g.Has("all") || len(g.Operands) > 0):
+		return g.wipe(ctx, "git checkout-index --force", g.Operands, unstaged)
+	case strings.HasSuffix(g.Verb, "-ref") && (len(g.Operands) > 1 || g.Has("d") && len(g.Operands) > 0) && (g.Operands[0] == "HEAD" || g.Operands[0] == "refs/heads/"+branch):
+		return g.refuseUnderOthers("moving HEAD")
+	}
+	return nil
+}
+
+func (g *gitCall) rewriteAll(context.Context) error {
+	g.Anywhere = true
+	return g.refuseUnderOthers("rewriting history")
+}
+
+func (g *gitCall) bisect(context.Context) error {
+	if len(g.Operands) == 0 || g.Operands[0] != "start" {
+		return nil
+	}
+	return g.refuseUnderOthers("a bisect")
+}
+
+func refuseAutostash() error {
+	return deny("an autostash takes every writer's uncommitted work off the disk").Fix("this rebases in a dirty tree without one: cotenant pull")
+}
+
+func (g *gitCall) push(ctx context.Context) error {
+	refspecs := g.Operands[min(1, len(g.Operands)):]
+	all := g.Has("force", "force-with-lease", "mirror")
+	if len(refspecs) == 0 {
+		refspecs = []string{"HEAD"}
+	}
+	for _, refspec := range refspecs {
+		refspec, plus := strings.CutPrefix(refspec, "+")
+		if !all && !plus || g.Has("dry-run") {
+			continue
+		}
+		destination := refspec[strings.LastIndexByte(refspec, ':')+1:]
+		if destination == "HEAD" {
+			destination, _ = g.Repo.Branch(ctx)
+		}
+		if g.Has("mirror", "all") || !g.Config.Push.AllowForce.Match(destination) {
+			return deny("a forced push can drop other writers' commits from the remote").
+				Fix("this pulls, then pushes: cotenant push").Fix("the person can list branches that may be rewritten in push.allow_force")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package guard
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/rules"
+)
+
+func (g *gitCall) add(ctx context.Context) error {
+	if g.Has("dry-run", "patch", "interactive", "edit", "intent-to-add", "refresh") || len(g.Operands) == 0 && !g.Has("all", "update", "pathspec-from-file", "no-ignore-removal") {
+		return nil
+	}
+	return g.checkSweep(ctx, "add")
+}
+
+func (g *gitCall) commit(ctx context.Context) error {
+	if g.Has("dry-run", "short", "porcelain", "long") {
+		return nil
+	}
+	amendsOwn := g.committed
+	if g.committed = true; g.Has("amend") && !amendsOwn {
+		if err := rules.CheckAmend(ctx, g.Workspace); err != nil && g.Repo.Operation(ctx) == "" {
+			return err
+		}
+	}
+	if !g.Has("all") && len(g.Operands) == 0 || g.Has("patch", "interactive") {
+		return nil
+	}
+	return g.checkSweep(ctx, "commit -m MESSAGE")
+}
+
+func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
+	pathspecs, known := g.pathspecs(g.Operands)
+	if !known || g.Config.Staging.Sweep != config.Deny {
+		return nil
+	}
+	sorted := options.SortPathspecs(g.Repo.Root, g.dir, pathspecs, func(string) bool { return false })
+	plain := len(pathspecs) > 0 && len(sorted.Sweeps) == 0 && !g.command.Globbed
+	if plain && len(sorted.Directories) == 0 {
+		return nil
+	}
+	entries, err := g.dirty(ctx, pathspecs, anyEntry)
+	if err != nil {
+		return err
+	}
+	if plain { // only what lies below a directory is unnamed
+		named := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories))
+		entries = slices.DeleteFunc(entries, func(entry git.Entry) bool { return named[entry.Path] })
+	}
+	files, err := g.Inspect(ctx, entries)
+	if err != nil || plain && rules.KnownToBe(g.Writer, files) {
+		return err
+	}
+	// Marking a merge's conflicts as resolved takes nothing that the merge did not bring.
+	if g.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
+		return nil
+	}
+	var own []string
+	for _, file := range files {
+		if file.Credit().Only(g.Writer) {
+			own = append(own, file.Path)
+		}
+	}
+	return deny("this git %s is a sweep: it takes files without naming them, and other writers share this tree", g.Verb).
+		Show(rules.ListOwners(g.Workspace, files[:min(len(files), 8)])).Fix("name your files: %s", g.offer(instead, own...))
+}

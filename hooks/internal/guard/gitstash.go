@@ -1,0 +1,59 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+func (g *gitCall) stash(ctx context.Context) error {
+	if pathspecs, takes := g.TakesStash(); takes {
+		if g.Has("all") {
+			return deny("git stash --all would take ignored files off the disk, which may be anybody's").Fix("name your own files: git stash push -- FILE...")
+		}
+		before := len(g.Doomed)
+		err := g.wipe(ctx, "git stash", pathspecs, func(entry git.Entry) bool {
+			return tracked(entry) && (entry.Staged != '.' || !g.Has("staged")) || entry.Untracked && g.Has("include-untracked")
+		})
+		// With nothing to take, git makes no stash, and a later pop gets somebody else's.
+		if len(g.Doomed) > before || g.Anywhere || len(g.Named) > 0 {
+			g.stashed++
+		}
+		return err
+	}
+	action, which := g.Operands[0], "stash@{0}"
+	if last := g.Operands[len(g.Operands)-1]; len(g.Operands) > 1 && (action != "branch" || len(g.Operands) > 2) {
+		if which = last; strings.Trim(last, "0123456789") == "" {
+			which = "stash@{" + last + "}"
+		}
+	}
+	g.Anywhere = g.Anywhere || action == "pop" || action == "apply" || action == "branch"
+	selection := []string{"-1", "--ignore-missing", which, "--"}
+	switch {
+	case action == "clear":
+		selection = []string{"--walk-reflogs", "--ignore-missing", "refs/stash", "--"}
+	case action != "pop" && action != "drop" && action != "branch" || !shell.Known(which):
+		return nil
+	case g.stashed > 0: // its own new stashes lie on top
+		depth, _ := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(which, "stash@{"), "}"))
+		if depth < g.stashed {
+			g.stashed--
+			return nil
+		}
+		selection[2] = fmt.Sprintf("stash@{%d}", depth-g.stashed)
+	}
+	stashes, _ := g.Repo.Log(ctx, selection...) // git will say if there is none
+	for _, stash := range stashes {
+		if owner := g.Journal.WriterOf(stash); owner != g.Writer {
+			return deny("git stash %s would remove a stash by %s (%s); all writers share one stack", action, writer.Label(owner), text.Clip(stash.Subject, 60)).
+				Fix("find yours with git stash list; git stash apply copies one without removing it")
+		}
+	}
+	return nil
+}

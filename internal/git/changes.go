@@ -1,0 +1,93 @@
+package git
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// A Change is one path's difference between two trees, or a tree and an index.
+type Change struct {
+	Path     string `json:"path"`
+	Old      Blob   `json:"old"`
+	New      Blob   `json:"new"`
+	Unmerged bool   `json:"-"`
+}
+
+// ChangedPaths lists the changes' paths.
+func ChangedPaths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
+}
+
+func parseRaw(fields []string) []Change {
+	var changes []Change
+	for i := 0; i+1 < len(fields); i++ {
+		header := strings.Fields(fields[i])
+		if len(header) != 5 || header[0][0] != ':' {
+			continue
+		}
+		i++
+		changes = append(changes, Change{
+			Path: fields[i], Old: newBlob(header[0][1:], header[2]), New: newBlob(header[1], header[3]), Unmerged: header[4] == "U",
+		})
+	}
+	return changes
+}
+
+// TreeOrEmpty returns commit, or the empty tree in place of "".
+func (r *Repo) TreeOrEmpty(ctx context.Context, commit string) (string, error) {
+	if commit != "" {
+		return commit, nil
+	}
+	return r.Git("hash-object", "-t", "tree", "--stdin").Line(ctx)
+}
+
+// Staged lists how the index differs from a commit, which is "" on an unborn branch.
+func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) ([]Change, error) {
+	base, err := r.TreeOrEmpty(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none", base, "--"}
+	fields, err := r.Git(append(args, pathspecs...)...).Globs().Fields(ctx)
+	if err != nil && commit == "HEAD" {
+		if head, headErr := r.Resolve(ctx, "HEAD"); head == "" && headErr == nil {
+			return r.Staged(ctx, "", pathspecs...)
+		}
+	}
+	return parseRaw(fields), err
+}
+
+// Diff lists how two commits or trees differ. The first may be "".
+func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
+	from, err := r.TreeOrEmpty(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := r.Git("diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none", from, to).Fields(ctx)
+	return parseRaw(fields), err
+}
+
+// RecentChanges lists the last few changes that commits made to path, newest first.
+func (r *Repo) RecentChanges(ctx context.Context, commit, path string, limit int) ([]Change, error) {
+	fields, err := r.Git("log", "-n", strconv.Itoa(limit), "--first-parent", "--format=", "--raw", "--no-abbrev", "--no-renames", "-z", commit, "--", path).Fields(ctx)
+	return parseRaw(fields), err
+}
+
+// ChangesOf returns what each of some single-parent commits changed, from one git process.
+func (r *Repo) ChangesOf(ctx context.Context, commits []string) (map[string][]Change, error) {
+	fields, err := r.Git("diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none").Input([]byte(strings.Join(commits, "\n") + "\n")).Fields(ctx)
+	changes := map[string][]Change{}
+	for commit := ""; len(fields) > 0; fields = fields[1:] {
+		if strings.HasPrefix(fields[0], ":") && len(fields) > 1 {
+			changes[commit], fields = append(changes[commit], parseRaw(fields[:2])...), fields[1:]
+		} else {
+			commit = fields[0]
+		}
+	}
+	return changes, err
+}

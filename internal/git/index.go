@@ -1,0 +1,83 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
+)
+
+// IndexBlobs returns the index's merged entries under paths, or all of them.
+func (r *Repo) IndexBlobs(ctx context.Context, paths ...string) (map[string]Blob, error) {
+	if len(paths) > maxPathArguments {
+		paths = nil
+	}
+	records, err := r.Git(append([]string{"ls-files", "--stage", "-z", "--"}, paths...)...).Fields(ctx)
+	blobs := make(map[string]Blob, len(records))
+	for _, record := range records {
+		header, path, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(header); len(fields) == 3 && fields[2] == "0" {
+			blobs[path] = Blob{fields[0], fields[1]}
+		}
+	}
+	return blobs, err
+}
+
+// SetEntries gives each path its New blob in the index.
+func (r *Repo) SetEntries(ctx context.Context, changes []Change) error {
+	var removals, additions []string // removals go first, so that a file can replace a directory
+	for _, change := range changes {
+		if change.New.Exists() {
+			additions = append(additions, change.New.Mode+" "+change.New.ID+"\t"+change.Path)
+		} else if change.Old.Exists() {
+			removals = append(removals, "0 "+change.Old.ID+"\t"+change.Path)
+		}
+	}
+	if len(removals)+len(additions) == 0 {
+		return nil
+	}
+	return r.Git("update-index", "--replace", "-z", "--index-info").InputPaths(append(removals, additions...)).Run(ctx)
+}
+
+// AddFiles makes the index agree with the disk for exactly these files.
+func (r *Repo) AddFiles(ctx context.Context, paths []string) error {
+	return r.Git("update-index", "--add", "--remove", "--replace", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}
+
+// Refresh records the stat data of entries that match the disk, so that git need not read them again.
+func (r *Repo) Refresh(ctx context.Context) error {
+	_, err := r.Git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh").Holds(ctx)
+	return err
+}
+
+// Hide marks index entries skip-worktree, so that git does not look at their files.
+func (r *Repo) Hide(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return r.Git("update-index", "--skip-worktree", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}
+
+// WithIndex returns the same repository working on another index file.
+func (r *Repo) WithIndex(path string) *Repo {
+	changed := r.WithEnv("GIT_INDEX_FILE=" + path)
+	changed.Index = path
+	return changed
+}
+
+// SharedIndex is the worktree's own index, whichever one commands use.
+func (r *Repo) SharedIndex() string { return filepath.Join(r.Dir, "index") }
+
+// CopyIndex returns the repository working on a copy, at path, of its index.
+func (r *Repo) CopyIndex(path string) (*Repo, error) {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), disk.Remove(path), disk.Remove(path+".lock")); err != nil {
+		return nil, err
+	}
+	if err := disk.Copy(r.Index, path); err != nil && !disk.Absent(err) {
+		return nil, err
+	}
+	return r.WithIndex(path), nil
+}

@@ -1,0 +1,88 @@
+package journal
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
+
+// A Kind says what an Event is.
+type Kind string
+
+// The kinds of event in a path's history.
+const (
+	Edit    Kind = "edit"
+	Shell   Kind = "shell"
+	Run     Kind = "run"
+	Write   Kind = "write"
+	Set     Kind = "set"
+	Update  Kind = "update"
+	Append  Kind = "append"
+	Rewind  Kind = "rewind"
+	Discard Kind = "discard"
+	Restore Kind = "restore"
+	Pull    Kind = "pull"
+	Adopt   Kind = "adopt"  // Among lists whose changes became Writer's; "" is the unknown writer
+	Anchor  Kind = "anchor" // Before is HEAD's new content, After the disk's, Hunks what stays uncommitted
+)
+
+// The kinds that appear only in the timeline.
+const (
+	Read       Kind = "read"
+	Stage      Kind = "stage"
+	Checkpoint Kind = "checkpoint"
+)
+
+// Cooperative reports whether changes of this kind are made to be interleaved with others'.
+func (k Kind) Cooperative() bool { return k == Append || k == Set || k == Update }
+
+// Freehand reports whether changes of this kind are a writer's own edits of whatever lines it chose.
+func (k Kind) Freehand() bool { return k == Edit || k == Shell || k == Write || k == Run }
+
+// Foretold reports whether changes of this kind are journalled just before they are made, and so may never have been.
+func (k Kind) Foretold() bool {
+	return slices.Contains([]Kind{Write, Set, Update, Rewind, Discard, Restore, Pull}, k)
+}
+
+// An Event is one thing that happened to one path.
+type Event struct {
+	Time   time.Time `json:"time"`
+	Kind   Kind      `json:"kind"`
+	Path   string    `json:"path,omitempty"`
+	Writer string    `json:"writer,omitempty"`
+	Among  []string  `json:"among,omitempty"`  // the candidates, when Writer is not known
+	Likely bool      `json:"likely,omitempty"` // found by comparing, not named
+	Stray  bool      `json:"stray,omitempty"`  // likely, and outside the paths that its run was meant to write
+	Turn   int       `json:"turn,omitempty"`
+	// LastTurn is set on a merger of several turns, which can be undone only whole.
+	LastTurn int    `json:"last_turn,omitempty"`
+	Note     string `json:"note,omitempty"`
+
+	Before snapshot.Version `json:"before,omitzero"`
+	After  snapshot.Version `json:"after,omitzero"`
+	From   string           `json:"from,omitempty"`  // the old path of a rename
+	Hunks  []lines.Hunk     `json:"hunks,omitempty"` // set where a diff could line up other lines
+	Since  time.Time        `json:"since,omitzero"`  // of an Anchor: all earlier events are committed
+	Entry  Entry            `json:"entry,omitzero"`  // of an Append, in place of Before and After
+}
+
+// An Entry locates appended bytes, so that recording them costs the same in any size of file.
+type Entry struct {
+	Offset int64  `json:"offset"`
+	Length int64  `json:"length"`
+	Summed int64  `json:"summed"` // how many of the last bytes the checksum covers
+	CRC    uint32 `json:"crc"`
+}
+
+// Writers lists who made, or may have made, the change.
+func (e Event) Writers() []string {
+	if e.Writer == "" {
+		return e.Among
+	}
+	return []string{e.Writer}
+}
+
+// HasContent reports whether the event's Before and After are the file's.
+func (e Event) HasContent() bool { return e.Kind != Append && e.Kind != Anchor }

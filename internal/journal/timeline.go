@@ -1,0 +1,38 @@
+package journal
+
+import (
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/record"
+)
+
+func (j *Journal) timelines() (current, previous record.Log[Event]) {
+	return j.events(filepath.Join(j.dir, "timeline.jsonl")), j.events(filepath.Join(j.dir, "timeline.1.jsonl"))
+}
+
+// Announce adds events to the timeline, without their contents.
+func (j *Journal) Announce(events ...Event) error {
+	brief := make([]Event, len(events))
+	for i, e := range events {
+		brief[i] = Event{Time: e.Time, Kind: e.Kind, Path: e.Path, Writer: e.Writer, Among: e.Among, Likely: e.Likely, Note: e.Note}
+	}
+	current, previous := j.timelines()
+	size, err := current.Append(brief...)
+	if err != nil || size <= timelineLimit {
+		return err
+	}
+	return current.Rotate(previous.Path, timelineLimit)
+}
+
+// Timeline returns up to limit of the newest events that wanted accepts, oldest first.
+func (j *Journal) Timeline(since time.Time, limit int, wanted func(Event) bool) []Event {
+	current, previous := j.timelines()
+	unwanted := func(e Event) bool { return e.Time.Before(since) || !wanted(e) }
+	events := slices.DeleteFunc(current.Read(int64(limit)*256), unwanted)
+	if len(events) < limit { // the end of the log was not enough
+		events = slices.DeleteFunc(slices.Concat(previous.Read(2*timelineLimit), current.Read(2*timelineLimit)), unwanted)
+	}
+	return events[max(0, len(events)-limit):]
+}

@@ -1,0 +1,120 @@
+package landing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+func (q *Queue) recover(ctx context.Context) error {
+	if !disk.Exists(pendingDir(q.Workspace)) {
+		return nil
+	}
+	q.removeOwnIndexLock()
+	if planned, found, _ := record.Load[Plan](q.Scratch(plannedFile)); found && planned.Move.New != "" {
+		q.removeOwnRefLocks(ctx, planned.Move)
+	}
+	plan, begun, err := record.Load[Plan](q.Scratch(begunFile))
+	if err != nil {
+		return failure.From(err).Fix("check git status, then give the interrupted operation up: rm -r %s", text.Quote(q.Scratch("")))
+	}
+	if begun {
+		if err := q.resume(ctx, plan); err != nil {
+			return fmt.Errorf("cannot finish an interrupted %s: %w", plan.What, err)
+		}
+	}
+	q.UnlockIndex()
+	return os.RemoveAll(pendingDir(q.Workspace))
+}
+
+func (q *Queue) resume(ctx context.Context, plan Plan) error {
+	var draft *git.Repo
+	var update *refUpdate
+	var err error
+	if plan.Move.New != "" || len(plan.Entries) > 0 {
+		q.removeOwnRefLocks(ctx, plan.Move)
+		if draft, err = q.redraft(ctx, plan.Entries); err != nil {
+			return err
+		}
+		if err := draft.Hide(ctx, plan.Hidden); err != nil {
+			return err
+		}
+	}
+	if plan.Move.New != "" {
+		if update, err = q.prepareRef(ctx, plan.Move); errors.Is(err, ErrMoved) {
+			if landed, _ := q.Repo.IsAncestor(ctx, plan.Move.New, "HEAD"); !landed {
+				q.Warn("an interrupted %s was given up, because the branch has moved since; its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
+				return nil
+			}
+			// The ref moves last, so the rest was done. Doing it again could undo what has happened since.
+			draft, plan.Swaps = nil, nil
+		} else if err != nil {
+			return err
+		}
+		defer update.end()
+	}
+	var paths []string
+	for _, swap := range plan.Swaps {
+		paths = append(paths, swap.Path)
+	}
+	release, err := q.Hold(ctx, paths)
+	if err != nil {
+		return err
+	}
+	defer release()
+	// Those that were journalled just before the kill must not be again.
+	plan.Events = slices.DeleteFunc(plan.Events, func(event journal.Event) bool {
+		return slices.ContainsFunc(q.Journal.Latest(event.Path), func(e journal.Event) bool {
+			return e.Kind == event.Kind && e.Before == event.Before && e.After == event.After
+		})
+	})
+	if err := q.finish(ctx, plan, draft, update); err != nil {
+		return err
+	}
+	q.Note("finished an interrupted %s by %s", plan.What, writer.Label(plan.Writer))
+	return nil
+}
+
+// redraft applies the entries that the index does not have yet, and leaves any that were staged since.
+func (q *Queue) redraft(ctx context.Context, entries []git.Change) (*git.Repo, error) {
+	draft, err := q.DraftIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now, err := draft.IndexBlobs(ctx, git.ChangedPaths(entries)...)
+	if err != nil {
+		return nil, err
+	}
+	return draft, draft.SetEntries(ctx, slices.DeleteFunc(entries, func(entry git.Change) bool { return now[entry.Path] != entry.Old }))
+}
+
+// Recover finishes or undoes an operation that was killed. It costs one stat when there is none.
+func Recover(ctx context.Context, w *workspace.Workspace) error {
+	if !disk.Exists(pendingDir(w)) {
+		return nil
+	}
+	once, cancel := context.WithCancel(ctx)
+	cancel()
+	lock, err := lockfile.Acquire(once, queueFile(w))
+	if err != nil {
+		return nil //nolint:nilerr // its owner is alive, or we may not write here
+	}
+	queue := &Queue{Workspace: w, lock: lock}
+	if err := queue.open(ctx); err != nil {
+		return err
+	}
+	queue.Leave()
+	return nil
+}

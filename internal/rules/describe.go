@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// DescribeChanges lists lines with their writers.
+func DescribeChanges(changes []ownership.Change) string {
+	rows := make([]string, len(changes))
+	for i, change := range changes {
+		sign := "+"
+		if change.Deleted {
+			sign = "-"
+		}
+		content := text.Clip(strings.ReplaceAll(change.Text, "\t", "  "), 100)
+		rows[i] = fmt.Sprintf("%s%d (%s) %s", sign, change.Number, workspace.Credit(change.Authors).All(), content)
+	}
+	return text.List(rows)
+}
+
+// Collision reports lines that the caller and somebody else both changed.
+func Collision(w *workspace.Workspace, path string, collisions []ownership.Change, undone string) *failure.Error {
+	var authors []*ownership.Step
+	for _, change := range collisions {
+		authors = append(authors, change.Authors...)
+	}
+	return failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", workspace.Credit(authors).Besides(w.Writer), w.Shown(path), undone).
+		Show(DescribeChanges(collisions)).AskThePerson()
+}
+
+// ListOwners lists files, each with whose it is.
+func ListOwners(w *workspace.Workspace, files []*workspace.File) string {
+	rows := make([]string, len(files))
+	for i, file := range files {
+		owner := "yours"
+		if credit := file.Credit(); !credit.Only(w.Writer) {
+			if owner = credit.Besides(w.Writer); slices.Contains(credit.Writers, w.Writer) {
+				owner = "you and " + owner
+			}
+		}
+		rows[i] = fmt.Sprintf("%s (%s)", w.Shown(file.Path), owner)
+	}
+	return text.List(rows)
+}

@@ -1,0 +1,30 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// KnownToBe reports whether every file's change is certainly one writer's.
+func KnownToBe(name string, files []*workspace.File) bool {
+	return !slices.ContainsFunc(files, func(file *workspace.File) bool {
+		credit := file.Credit()
+		return !credit.Only(name) || credit.Likely
+	})
+}
+
+// Sweep applies the sweep rule to a refusal: it stands, becomes a warning, or goes.
+func Sweep(w *workspace.Workspace, refusal *failure.Error) error {
+	switch w.Config.Staging.Sweep {
+	case config.Deny:
+		return refusal
+	case config.Warn:
+		reason, _, _ := strings.Cut(refusal.Reason, "; nothing")
+		w.Warn("%s\n%s", reason, strings.TrimSuffix(refusal.Detail, "\n"))
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package workspace
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// recognise finds the session behind a shell that shows only its agent's kind:
+// the one whose process is above this one, or else the only one running a command.
+func (w *Workspace) recognise(kind string) string {
+	sessions := slices.DeleteFunc(w.ActiveWriters(), func(s journal.Writer) bool { return s.Agent != kind || s.Name == kind })
+	if len(sessions) == 0 {
+		return kind
+	}
+	calls := w.Journal.Calls()
+	running := func(s journal.Writer) bool {
+		return slices.ContainsFunc(calls, func(c journal.Call) bool { return c.Writer == s.Name && c.Kind == journal.Shell })
+	}
+	for _, ancestor := range proc.Ancestors() {
+		if below := filter(sessions, func(s journal.Writer) bool { return s.Process == ancestor.Key() }); len(below) > 0 {
+			if sessions = below; len(below) == 1 {
+				return below[0].Name
+			}
+			break
+		}
+	}
+	if sessions = filter(sessions, running); len(sessions) == 1 {
+		return sessions[0].Name
+	}
+	return kind
+}
+
+// Named reports whether the caller is a named writer rather than the person.
+func (w *Workspace) Named() bool { return w.Writer != writer.Person }
+
+// IsActive reports whether a named writer is still at work.
+func (w *Workspace) IsActive(name string) bool {
+	return name != "" && name != writer.Person && w.Journal.Writer(name).Active(w.Config.Live.Idle.Duration)
+}
+
+// ActiveWriters lists the named writers that are at work, the caller included.
+func (w *Workspace) ActiveWriters() []journal.Writer {
+	return filter(w.Journal.WritersSince(time.Now().Add(-w.Config.Live.Idle.Duration)), func(s journal.Writer) bool {
+		return !s.Ended && s.Name != writer.Person
+	})
+}
+
+// ActiveOthers names the other writers that are at work.
+func (w *Workspace) ActiveOthers() []string {
+	var names []string
+	for _, other := range w.ActiveWriters() {
+		if other.Name != w.Writer {
+			names = append(names, other.Name)
+		}
+	}
+	return names
+}
+
+// Touch records that the caller is at work, and returns what is known of it.
+func (w *Workspace) Touch(edit func(*journal.Writer)) journal.Writer {
+	state, err := w.Journal.Touch(w.Writer, func(state *journal.Writer) {
+		if w.agent != "" {
+			state.Agent = w.agent
+		}
+		if branch, known := w.Repo.BranchOnDisk(); known && (state.Branch == "" || !w.Passive) {
+			state.Branch = branch
+		}
+		if edit != nil {
+			edit(state)
+		}
+	})
+	w.Unrecorded(err)
+	return state
+}
+
+// SawBranch remembers the branch that the caller is on. It returns the one of its last command, if that was another.
+func (w *Workspace) SawBranch(branch string) string {
+	if !w.Named() {
+		return ""
+	}
+	previous := w.Journal.Writer(w.Writer).Branch
+	w.Touch(func(state *journal.Writer) { state.Branch = branch })
+	if previous == branch {
+		return ""
+	}
+	return previous
+}
+
+// ForgetBranch is for a caller that is switching branch itself, and so needs no warning of it.
+func (w *Workspace) ForgetBranch() { w.Touch(func(state *journal.Writer) { state.Branch = "" }) }
