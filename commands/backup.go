@@ -9,16 +9,11 @@ import (
 )
 
 func (c *call) listBackups() error {
-	target, err := copies.Locate(c.ctx, c.caller, append(c.args, ".")[0])
+	target, err := copies.Locate(c.ctx, c.inner(), append(c.args, ".")[0])
 	if err != nil {
 		return err
 	}
-	backups := copies.Of(target)
-	if len(c.args) == 0 && !target.Outside {
-		backups = copies.Under(target.Workspace, ".")
-	} else if len(backups) == 0 {
-		backups = copies.Under(target.Workspace, target.Path)
-	}
+	backups := copies.List(target, len(c.args) == 0)
 	return show(c, struct {
 		Backups []copies.Backup `json:"backups"`
 	}{backups}, nil, func() {
@@ -33,7 +28,7 @@ func (c *call) listBackups() error {
 }
 
 func (c *call) restore() error {
-	target, err := copies.Locate(c.ctx, c.caller, c.args[0])
+	target, err := copies.Locate(c.ctx, c.inner(), c.args[0])
 	if err != nil {
 		return err
 	}
@@ -44,7 +39,7 @@ func (c *call) restore() error {
 }
 
 func (c *call) prune() error {
-	target, err := files.Locate(c.ctx, c.caller, ".")
+	target, err := files.Locate(c.ctx, c.inner(), ".")
 	if err != nil {
 		return err
 	}

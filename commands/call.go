@@ -9,17 +9,17 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/provenance"
 )
 
 // A call is one run of the program.
 type call struct {
 	*cli.Context
 	ctx            context.Context
-	caller         workspace.Caller
+	caller         provenance.Caller
 	args, wrapped  []string // the operands, and what followed --
 	json           bool
 	stdin          io.Reader
@@ -57,11 +57,5 @@ func (c *call) program() (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// retain lets retention run in the background after a command that stored snapshots.
-func (c *call) retain() {
-	quiet := c.caller
-	quiet.Messages = nil
-	if w, err := workspace.Open(c.ctx, quiet); err == nil {
-		copies.PruneLater(w)
-	}
-}
+// inner is the caller as the internal packages take it.
+func (c *call) inner() workspace.Caller { return workspace.Caller(c.caller) }

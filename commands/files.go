@@ -62,7 +62,7 @@ func (c *call) fileCommands() []*cli.Command {
 
 func (c *call) onFile(run func(*files.Target) error) func() error {
 	return func() error {
-		target, err := files.Locate(c.ctx, c.caller, c.args[0])
+		target, err := files.Locate(c.ctx, c.inner(), c.args[0])
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -37,7 +36,7 @@ func (c *call) say(format string, args ...any) {
 
 // typed turns paths relative to a root into what the caller would type.
 func (c *call) typed(root string) func(string) string {
-	dir, _ := workspace.Directory(c.caller)
+	dir, _ := workspace.Directory(c.inner())
 	return func(path string) string {
 		if relative, err := filepath.Rel(dir, filepath.Join(root, path)); err == nil && !filepath.IsAbs(path) {
 			path = filepath.ToSlash(relative)
@@ -51,7 +50,7 @@ func (c *call) listPaths(prefix string, paths []string) {
 	if len(paths) == 0 {
 		return
 	}
-	root, _ := workspace.Directory(c.caller)
+	root, _ := workspace.Directory(c.inner())
 	if repo, err := git.Open(c.ctx, root); err == nil {
 		root = repo.Root
 	}
@@ -103,7 +102,7 @@ func (c *call) printJSON(value any) error {
 	}
 	// JSON allows these bare, but it is often printed to a terminal.
 	for _, r := range encoded.String() {
-		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if r > '~' && text.SteersTerminal(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)

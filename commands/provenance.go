@@ -78,7 +78,6 @@ func (c *call) run() error {
 	if err != nil {
 		return err
 	}
-	defer c.retain()
 	changes, err := provenance.Run(c.ctx, c.caller, c.args, cmd)
 	return show(c, struct {
 		Paths []provenance.Change `json:"paths"`

@@ -80,7 +80,7 @@ func (c *call) doctor() error {
 	diagnosis, err := hooks.Doctor(c.ctx, c.caller)
 	err = show(c, diagnosis, err, func() {
 		for _, finding := range diagnosis.Findings {
-			style := map[string]string{"ok": green, "warning": yellow, "serious": red}[finding.Severity]
+			style := map[hooks.Severity]string{hooks.Fine: green, hooks.Warning: yellow, hooks.Serious: red}[finding.Severity]
 			c.printf("%s %s\n", c.palette().paint(style, fmt.Sprintf("%-7s", finding.Severity)), text.Block(finding.Detail))
 			if finding.Fix != "" {
 				c.say("        fix: %s", finding.Fix)
@@ -100,7 +100,7 @@ func (c *call) guard() error {
 	}
 	decision, err := hooks.Guard(c.ctx, c.caller, script)
 	err = show(c, decision, err, func() { c.say("%s: %s", decision.Decision, decision.Reason) })
-	if err == nil && decision.Decision == "deny" {
+	if err == nil && decision.Decision == hooks.Deny {
 		return errRefusedAsShown
 	}
 	return err

@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/provenance"
 )
 
 // A spec is one command, as it is declared.
@@ -38,7 +38,7 @@ func (c *call) command(category string, s spec) *cli.Command {
 		if len(c.args) < s.least || s.most >= 0 && len(c.args) > s.most {
 			return failure.New(failure.Usage, "usage: %s %s", ctx.Command.HelpName, s.args).Fix("for example: %s", strings.SplitN(s.example, "\n", 2)[0])
 		}
-		c.caller = workspace.Caller{Dir: ctx.String("C"), Writer: ctx.String("as"), Messages: c.stderr}
+		c.caller = provenance.Caller{Dir: ctx.String("C"), Writer: ctx.String("as"), Messages: c.stderr}
 		if ctx.IsSet("timeout") {
 			if c.caller.Timeout, err = c.duration("timeout", 0); err != nil {
 				return err

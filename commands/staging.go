@@ -144,7 +144,7 @@ func (c *call) pull() error {
 }
 
 func (c *call) push() error {
-	result, err := staging.Push(c.ctx, c.caller, staging.PullOptions{Carry: c.Bool("carry")})
+	result, err := staging.Push(c.ctx, c.caller, staging.PushOptions{Carry: c.Bool("carry")})
 	return show(c, result, err, func() {
 		c.say("pushed %s to %s", text.Count(len(result.Commits), "commit"), result.Upstream)
 		for _, commit := range result.Commits[max(0, len(result.Commits)-50):] {

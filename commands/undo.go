@@ -54,7 +54,7 @@ func (c *call) undoCommands() []*cli.Command {
 }
 
 func (c *call) checkpoint() error {
-	w, err := landing.Open(c.ctx, c.caller)
+	w, err := landing.Open(c.ctx, c.inner())
 	if err != nil {
 		return err
 	}
@@ -62,8 +62,8 @@ func (c *call) checkpoint() error {
 		Turn int `json:"turn"`
 	}
 	if c.Bool("compacted") {
-		result.Turn = w.Journal.Writer(w.Writer).Turn
-		return show(c, result, w.Journal.DropBoundaries(w.Writer, 0), func() {})
+		result.Turn, err = undo.Compacted(w)
+		return show(c, result, err, func() {})
 	}
 	var boundary *int
 	if c.IsSet("boundary") {
@@ -77,7 +77,7 @@ func (c *call) checkpoint() error {
 }
 
 func (c *call) listCheckpoints() error {
-	w, err := landing.Open(c.ctx, c.caller)
+	w, err := landing.Open(c.ctx, c.inner())
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (c *call) rewind() error {
 	if c.Bool("undo") == (len(c.args) > 0) {
 		return failure.New(failure.Usage, "give either a turn to go back to, or --undo").Fix("see the turns: cotenant checkpoint list")
 	}
-	w, paths, err := landing.OpenPaths(c.ctx, c.caller, c.args[min(1, len(c.args)):])
+	w, paths, err := landing.OpenPaths(c.ctx, c.inner(), c.args[min(1, len(c.args)):])
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (c *call) rewind() error {
 }
 
 func (c *call) discard() error {
-	w, paths, err := landing.OpenPaths(c.ctx, c.caller, c.args)
+	w, paths, err := landing.OpenPaths(c.ctx, c.inner(), c.args)
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,7 @@ func TestSharedFileCommandsRefuseADirectoryOrFIFO(t *testing.T) {
 			d.With("F=" + name).Try("cotenant " + command).Exits(1).Says(kind)
 		}
 	}
+	d.Try("cotenant append new/ x").Exits(1).Says("directory")
 	d.Prints("test -d dir.toml; test -p fifo.toml; git status --porcelain", "")
 }
 

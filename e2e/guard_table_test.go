@@ -48,7 +48,7 @@ func guardVerdict(d *testkit.Dir, command string) hooks.Decision {
 	if err := json.Unmarshal([]byte(result.Stdout), &decision); err != nil || result.Stderr != "" {
 		d.T.Fatalf("no clean verdict from %s", result)
 	}
-	result.Exits(map[string]int{"allow": 0, "deny": 3}[decision.Decision])
+	result.Exits(map[string]int{"allow": 0, "deny": 3}[string(decision.Decision)])
 	return decision
 }
 
@@ -87,7 +87,7 @@ func TestGuardAgreesWithTheLabelledCommands(t *testing.T) {
 		if row.decision == "allow" {
 			innocent++
 		}
-		if got := guardVerdict(d, row.command); got.Decision != row.decision || !strings.Contains(got.Reason, row.reason) {
+		if got := guardVerdict(d, row.command); string(got.Decision) != row.decision || !strings.Contains(got.Reason, row.reason) {
 			t.Errorf("%s\nwant %s %q, got %s: %s", row.command, row.decision, row.reason, got.Decision, got.Reason)
 		}
 	}

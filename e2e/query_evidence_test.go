@@ -13,7 +13,9 @@ import (
 func wantEvidence(d *testkit.Dir, path, source, detail string) provenance.Verdict {
 	d.T.Helper()
 	verdict := who(d, path)
-	if !slices.ContainsFunc(verdict.Evidence, func(e provenance.Evidence) bool { return e.Source == source && strings.Contains(e.Detail, detail) }) {
+	if !slices.ContainsFunc(verdict.Evidence, func(e provenance.Evidence) bool {
+		return string(e.Source) == source && strings.Contains(e.Detail, detail)
+	}) {
 		d.T.Fatalf("who %q: want %s evidence that says %q, got %+v", path, source, detail, verdict.Evidence)
 	}
 	return verdict
@@ -215,7 +217,7 @@ func TestLogMergesEverySource(t *testing.T) {
 	} {
 		var got []string
 		for _, event := range testkit.JSON[provenance.Timeline](d, "cotenant log --json "+arguments).Events {
-			got = append(got, event.Source+":"+event.Writer)
+			got = append(got, string(event.Source)+":"+event.Writer)
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("log %s: got %q, want %q", arguments, got, want)

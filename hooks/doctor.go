@@ -16,10 +16,10 @@ import (
 
 // A Finding is the result of one of Doctor's checks.
 type Finding struct {
-	Check    string `json:"check"`
-	Severity string `json:"severity"` // "ok", "warning" or "serious"
-	Detail   string `json:"detail"`
-	Fix      string `json:"fix,omitempty"`
+	Check    string   `json:"check"`
+	Severity Severity `json:"severity"`
+	Detail   string   `json:"detail"`
+	Fix      string   `json:"fix,omitempty"`
 }
 
 // A Diagnosis is the answer to Doctor.
@@ -28,10 +28,14 @@ type Diagnosis struct {
 	Findings []Finding `json:"findings"`
 }
 
+// A Severity is how much a Finding matters.
+type Severity string
+
+// The severities.
 const (
-	fine    = "ok"
-	warning = "warning"
-	serious = "serious"
+	Fine    Severity = "ok"
+	Warning Severity = "warning"
+	Serious Severity = "serious"
 )
 
 type doctor struct {
@@ -40,8 +44,8 @@ type doctor struct {
 	settings git.Settings
 }
 
-func (d *doctor) report(check, severity, fix, format string, args ...any) {
-	d.OK = d.OK && severity != serious
+func (d *doctor) report(check string, severity Severity, fix, format string, args ...any) {
+	d.OK = d.OK && severity != Serious
 	d.Findings = append(d.Findings, Finding{check, severity, fmt.Sprintf(format, args...), fix})
 }
 
@@ -49,7 +53,7 @@ func (d *doctor) report(check, severity, fix, format string, args ...any) {
 func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 	quiet := caller
 	quiet.Messages = nil
-	w, err := workspace.OpenLenient(ctx, quiet)
+	w, err := workspace.OpenLenient(ctx, workspace.Caller(quiet))
 	if err != nil {
 		return nil, err
 	}
@@ -59,18 +63,18 @@ func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 		return nil, err
 	}
 	if supported {
-		d.report("git", fine, "", "git %s", version)
+		d.report("git", Fine, "", "git %s", version)
 	} else {
-		d.report("git", serious, "install git 2.39 or later", "git %s is too old", version)
+		d.report("git", Serious, "install git 2.39 or later", "git %s is too old", version)
 	}
 	if d.settings, err = setup.Settings(ctx, w.Repo); err != nil {
 		return nil, err
 	}
 	if _, err := config.Load(w.Repo.Root); err != nil {
-		d.report("config", serious, cmp.Or(strings.Join(failure.From(err).Fixes, "; "), "edit "+config.FileName), "%v", err)
+		d.report("config", Serious, cmp.Or(strings.Join(failure.From(err).Fixes, "; "), "edit "+config.FileName), "%v", err)
 	}
 	if err := landing.Recover(ctx, w); err != nil {
-		d.report("recovery", serious, strings.Join(failure.From(err).Fixes, "; "), "%v", err)
+		d.report("recovery", Serious, strings.Join(failure.From(err).Fixes, "; "), "%v", err)
 	}
 	configHooks, _, _ := w.Repo.AtLeast(ctx, 2, 54)
 	d.checkHooks(ctx, configHooks)
@@ -80,6 +84,6 @@ func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 	d.checkAutostash()
 	d.checkIndex(ctx)
 	d.checkStrandedPatches(ctx)
-	d.checkLocks(ctx)
+	d.checkLocks()
 	return &d.Diagnosis, nil
 }

@@ -20,7 +20,7 @@ import (
 func (d *doctor) checkAutostash() {
 	for _, key := range []string{"rebase.autostash", "merge.autostash", "pull.autostash"} {
 		if d.settings.Bool(key) {
-			d.report("autostash", serious, "git config "+key+" false", "%s is on, so a plain git pull stashes everybody's work", key)
+			d.report("autostash", Serious, "git config "+key+" false", "%s is on, so a plain git pull stashes everybody's work", key)
 		}
 	}
 }
@@ -28,9 +28,9 @@ func (d *doctor) checkAutostash() {
 func (d *doctor) checkIndex(ctx context.Context) {
 	lock := d.Repo.SharedIndex() + ".lock"
 	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > 5*time.Second {
-		severity := serious
+		severity := Serious
 		if d.GitIsRunning() {
-			severity = warning
+			severity = Warning
 		}
 		d.report("index.lock", severity, "if no git command is running: rm "+text.Quote(lock), "index.lock has been there for %s and may be stale", text.Span(time.Since(info.ModTime())))
 	}
@@ -45,9 +45,9 @@ func (d *doctor) checkIndex(ctx context.Context) {
 		stale = nil
 	}
 	if err != nil {
-		d.report("index", serious, "", "the index cannot be read: %v", err)
+		d.report("index", Serious, "", "the index cannot be read: %v", err)
 	} else if paths := git.ChangedPaths(stale); len(paths) > 0 {
-		d.report("index", serious, "git reset -q "+d.Pathspecs(paths...), "the index is stale: a plain commit would undo newer commits in %s", text.Some(d.AllTyped(paths), 5))
+		d.report("index", Serious, "git reset -q "+d.Pathspecs(paths...), "the index is stale: a plain commit would undo newer commits in %s", text.Some(d.AllTyped(paths), 5))
 	}
 }
 
@@ -66,35 +66,33 @@ func (d *doctor) checkStrandedPatches(ctx context.Context) {
 			continue
 		}
 		if d.Repo.Git("apply", "--check", patch).Run(ctx) == nil && d.Repo.Git("apply", "--check", "--reverse", patch).Run(ctx) != nil {
-			d.report("stranded patch", warning, "read it, and if the changes are wanted: git apply "+text.Quote(patch),
+			d.report("stranded patch", Warning, "read it, and if the changes are wanted: git apply "+text.Quote(patch),
 				"%s, saved %s by a hook framework, holds changes that are not in the tree", patch, text.Ago(info.ModTime()))
 		}
 	}
 }
 
 // checkLocks takes one lock twice. On some network and 9P mounts both succeed.
-func (d *doctor) checkLocks(ctx context.Context) {
-	once, cancel := context.WithCancel(ctx)
-	cancel()
+func (d *doctor) checkLocks() {
 	probe, err := os.CreateTemp(d.Repo.Dir, "cotenant-probe-")
 	if err != nil {
-		d.report("locks", warning, "", "the git directory is read-only here, so no records are kept")
+		d.report("locks", Warning, "", "the git directory is read-only here, so no records are kept")
 		return
 	}
 	defer os.Remove(probe.Name())
 	_ = probe.Close()
-	first, err := lockfile.Acquire(once, probe.Name())
+	first, err := lockfile.TryAcquire(probe.Name())
 	if err == nil {
 		defer first.Release()
 		var second *lockfile.Lock
-		if second, err = lockfile.Acquire(once, probe.Name()); err == nil {
+		if second, err = lockfile.TryAcquire(probe.Name()); err == nil {
 			second.Release()
 		}
 	}
 	var held *lockfile.HeldError
 	if errors.As(err, &held) {
-		d.report("locks", fine, "", "file locks hold")
+		d.report("locks", Fine, "", "file locks hold")
 	} else {
-		d.report("locks", serious, "move the checkout to a local file system", "file locks do not hold on this file system")
+		d.report("locks", Serious, "move the checkout to a local file system", "file locks do not hold on this file system")
 	}
 }

@@ -20,20 +20,20 @@ import (
 
 func (d *doctor) checkHooks(ctx context.Context, configHooks bool) {
 	if !setup.Installed(d.Repo) {
-		d.report("hooks", serious, "cotenant install", "the git hooks are not installed, so plain git commands are not checked")
+		d.report("hooks", Serious, "cotenant install", "the git hooks are not installed, so plain git commands are not checked")
 		return
 	}
 	dir := d.Repo.HooksDir(d.settings)
 	for _, event := range setup.Events {
 		switch byConfig := configHooks && d.settings.Get("hook.cotenant-"+event+".command") != ""; {
 		case !setup.Wanted(d.Repo, event):
-			d.report(event, warning, "cotenant install", "the %s hook was left out, so git stash is not guarded", event)
+			d.report(event, Warning, "cotenant install", "the %s hook was left out, so git stash is not guarded", event)
 		case setup.Covered(dir, event) || byConfig && !disk.Exists(filepath.Join(dir, event)):
 			d.probe(ctx, event)
 		case byConfig: // probing would run the other hook
-			d.report(event, warning, "cotenant install", "the %s hook file was displaced; the config hook still checks, but cannot shield", event)
+			d.report(event, Warning, "cotenant install", "the %s hook file was displaced; the config hook still checks, but cannot shield", event)
 		default:
-			d.report(event, serious, "cotenant install", "the %s hook was displaced or removed; git looks for it in %q", event, dir)
+			d.report(event, Serious, "cotenant install", "the %s hook was displaced or removed; git looks for it in %q", event, dir)
 		}
 	}
 }
@@ -46,11 +46,11 @@ func (d *doctor) probe(ctx context.Context, event string) {
 		answer := filepath.Join(dir, "answer")
 		err = setup.Unshadowed(d.Repo).Git("hook", "run", event).AsTyped().Env(setup.ProbeVariable + "=" + answer).Run(ctx)
 		if disk.Exists(answer) {
-			d.report(event, fine, "", "the %s hook fires", event)
+			d.report(event, Fine, "", "the %s hook fires", event)
 			return
 		}
 	}
-	d.report(event, serious, "cotenant install", "the %s hook does not reach cotenant: %v", event, cmp.Or(err, errors.New("it ended without running it")))
+	d.report(event, Serious, "cotenant install", "the %s hook does not reach cotenant: %v", event, cmp.Or(err, errors.New("it ended without running it")))
 }
 
 // checkSubmodules looks at each checked-out submodule, which has hooks of its own.
@@ -62,7 +62,7 @@ func (d *doctor) checkSubmodules(ctx context.Context) {
 	maps.DeleteFunc(tracked, func(_ string, blob git.Blob) bool { return blob.Mode != git.ModeSubmodule })
 	for _, path := range slices.Sorted(maps.Keys(tracked)) {
 		if repo, err := git.Find(ctx, d.Repo.Abs(path)); err == nil && repo.Root != d.Repo.Root && !setup.Installed(repo) {
-			d.report("submodule", warning, "cotenant install -C "+d.Arguments(path), "the git hooks are not installed in the submodule %s", d.Shown(path))
+			d.report("submodule", Warning, "cotenant install -C "+d.Arguments(path), "the git hooks are not installed in the submodule %s", d.Shown(path))
 		}
 	}
 }
@@ -73,18 +73,18 @@ func (d *doctor) checkManagers() {
 		hook := filepath.Join(dir, event)
 		script, _ := shield.ReadHook(hook)
 		if manager := setup.Manager(script); manager != "" && !setup.Covered(dir, event) && (event == "pre-commit" || shield.IsFramework(script)) {
-			d.report("shield", serious, "cotenant install", "%s runs unshielded at %s, where it can take other writers' changes off the disk", manager, event)
+			d.report("shield", Serious, "cotenant install", "%s runs unshielded at %s, where it can take other writers' changes off the disk", manager, event)
 		}
 		for _, command := range d.settings.ConfiguredHooks(event) {
 			if shield.IsFramework([]byte(command.Value)) {
-				d.report("shield", serious, "install it as a hook file instead, or commit and push only through cotenant",
+				d.report("shield", Serious, "install it as a hook file instead, or commit and push only through cotenant",
 					"%s runs the pre-commit framework as a config hook, which cannot be shielded under plain git", command.Key)
 			}
 		}
 	}
 	manifest, _ := os.ReadFile(d.Repo.Abs("package.json"))
 	if bytes.Contains(manifest, []byte(`"lint-staged"`)) {
-		d.report("stash", warning, "run it as lint-staged --no-stash; cotenant snapshots the tree first",
+		d.report("stash", Warning, "run it as lint-staged --no-stash; cotenant snapshots the tree first",
 			"lint-staged keeps its backup on the stash stack, which all worktrees share")
 	}
 }
@@ -94,16 +94,16 @@ func (d *doctor) checkAgents(configHooks bool) {
 		installed, problem := agent.Inspect(d.Workspace, name)
 		switch {
 		case problem != "":
-			d.report(name, serious, "cotenant install --agent "+name, "%s", problem)
+			d.report(name, Serious, "cotenant install --agent "+name, "%s", problem)
 		case installed:
-			d.report(name, fine, "", "the %s hooks are set up", name)
+			d.report(name, Fine, "", "the %s hooks are set up", name)
 		}
 		if installed && name == "gemini" && (!configHooks || d.settings.Get("hook.cotenant-pre-commit.command") == "") {
-			d.report(name, warning, "use git 2.54 or later, and run cotenant install again",
+			d.report(name, Warning, "use git 2.54 or later, and run cotenant install again",
 				"Gemini CLI blanks core.hooksPath, so no git hook file runs for its commands; only the guard checks them")
 		}
 	}
 	if count, last := agent.Problems(d.Workspace); count > 0 {
-		d.report("agent hook", warning, "", "%s in the last day, answered neutrally; the last was: %s", text.Count(count, "hook call")+" failed", last)
+		d.report("agent hook", Warning, "", "%s in the last day, answered neutrally; the last was: %s", text.Count(count, "hook call")+" failed", last)
 	}
 }

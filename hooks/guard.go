@@ -9,9 +9,18 @@ import (
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
+// A Ruling says whether a command may run.
+type Ruling string
+
+// The rulings.
+const (
+	Allow Ruling = "allow"
+	Deny  Ruling = "deny"
+)
+
 // A Decision is the guard's verdict on a shell command.
 type Decision struct {
-	Decision string `json:"decision"` // "allow" or "deny"
+	Decision Ruling `json:"decision"`
 	Reason   string `json:"reason"`
 }
 
@@ -21,16 +30,16 @@ func Guard(ctx context.Context, caller Caller, command string) (Decision, error)
 	if err != nil {
 		return Decision{}, err
 	}
-	dir, err := workspace.Directory(caller)
+	dir, err := workspace.Directory(workspace.Caller(caller))
 	if err != nil {
 		return Decision{}, err
 	}
-	session := guard.NewSession(workspace.NewConsole(caller), identity, dir)
+	session := guard.NewSession(workspace.NewConsole(workspace.Caller(caller)), identity, dir)
 	outcome, err := session.Judge(ctx, command)
 	if failure.Is(err, failure.Refused) {
-		return Decision{"deny", failure.From(err).Explain()}, nil
+		return Decision{Deny, failure.From(err).Explain()}, nil
 	} else if err != nil {
 		return Decision{}, err
 	}
-	return Decision{"allow", outcome.Summary()}, nil
+	return Decision{Allow, outcome.Summary()}, nil
 }

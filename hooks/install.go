@@ -23,7 +23,7 @@ type InstallOptions struct {
 
 // Install adds the git hooks, and the agents' hooks to the project's settings. It returns what it changed.
 func Install(ctx context.Context, caller Caller, options InstallOptions) ([]string, error) {
-	w, err := workspace.Open(ctx, caller)
+	w, err := workspace.Open(ctx, workspace.Caller(caller))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 
 // Uninstall removes only what Install added, and returns what it changed. With purge it also deletes the journal and all backups.
 func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error) {
-	w, err := workspace.OpenLenient(ctx, caller)
+	w, err := workspace.OpenLenient(ctx, workspace.Caller(caller))
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package lockfile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +12,7 @@ import (
 
 var (
 	// ErrNotRegular reports a directory, FIFO or device in place of a file.
-	ErrNotRegular = errors.New("not a regular file")
+	ErrNotRegular = disk.ErrNotRegular
 	// ErrChanged reports that a program that takes no lock wrote the file after it was read. Nothing was replaced.
 	ErrChanged = errors.New("changed by a program that does not take the lock")
 	// ErrNotDurable reports that the new content is in place but might not survive
@@ -97,15 +96,14 @@ func Update(ctx context.Context, path string, edit func(old []byte) ([]byte, err
 		if err := file.Replace(content); !errors.Is(err, ErrChanged) || attempt == 3 {
 			return err
 		}
-		if err := file.Relock(ctx); err != nil {
+		if err := file.relock(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-// Relock releases the lock and takes it again. Call it after ErrChanged:
-// the other program may have put a new file in place of the locked one.
-func (f *File) Relock(ctx context.Context) (err error) {
+// relock follows an ErrChanged, as the other program may have put a new file in place of the locked one.
+func (f *File) relock(ctx context.Context) (err error) {
 	f.Close()
 	f.locked, err = lockData(ctx, f.path)
 	return err
@@ -119,10 +117,8 @@ func statRegular(path string) (fs.FileInfo, error) {
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case info.IsDir():
-		return nil, fmt.Errorf("%q is a directory, %w", path, ErrNotRegular)
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%q is a FIFO, socket or device, %w", path, ErrNotRegular)
+		return nil, disk.NotRegular(path, info)
 	}
 	return info, nil
 }

@@ -40,17 +40,18 @@ type GateState struct {
 	Held    bool
 	PID     int       // of the holder, if known
 	LastRun time.Time // zero if no run has succeeded
+	Due     bool
 }
 
 // State reports the holder and the last run without changing anything.
 func (g Gate) State() (GateState, error) {
 	record, err := readGate(g.Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return GateState{}, nil
+		return GateState{Due: true}, nil
 	} else if err != nil {
 		return GateState{}, err
 	}
-	state := GateState{LastRun: record.lastRun}
+	state := GateState{LastRun: record.lastRun, Due: g.due(record)}
 	// The kernel's table leaves out a holder that is dead or in another PID namespace.
 	if _, listed := proc.ReadLocks().Holder(g.Path); listed || record.heldByBarePID() || record.pid != 0 && proc.Flocked(g.Path) {
 		state.Held, state.PID = true, record.pid

@@ -42,6 +42,13 @@ func Acquire(ctx context.Context, path string) (*Lock, error) {
 	return &Lock{file}, nil
 }
 
+// TryAcquire is Acquire that does not wait.
+func TryAcquire(path string) (*Lock, error) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	return Acquire(ended, path)
+}
+
 // Release gives the lock up. Calling it again does nothing.
 func (l *Lock) Release() {
 	release(l.file)

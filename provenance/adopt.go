@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -24,7 +23,7 @@ type AdoptOptions struct {
 
 // Adopt makes unknown or inactive writers' changes the caller's, and returns their paths.
 func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, error) {
-	w, paths, err := landing.OpenPaths(ctx, caller, options.Paths)
+	w, paths, err := landing.OpenPaths(ctx, workspace.Caller(caller), options.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -85,10 +84,8 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range paths {
-		if _, listed := status.Find(path); !listed && len(status.Under(path)) == 0 && !disk.Exists(w.Repo.Abs(path)) {
-			return nil, failure.New(failure.General, "%q does not exist", w.Typed(path))
-		}
+	if err := w.CheckExist(status, paths); err != nil {
+		return nil, err
 	}
 	var events []journal.Event
 	for _, file := range files {

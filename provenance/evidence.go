@@ -65,7 +65,7 @@ func addCommit(verdict *Verdict, w *workspace.Workspace, commit *git.Commit) {
 	if len(commit.CoAuthors) > 0 {
 		by += ", with " + strings.Join(commit.CoAuthors, ", ")
 	}
-	verdict.add("commit", commit.Time, "%s by %s: %s", text.Short(commit.ID), by, commit.Subject)
+	verdict.add(FromCommit, commit.Time, "%s by %s: %s", text.Short(commit.ID), by, commit.Subject)
 }
 
 var marker = sync.OnceValue(func() *regexp.Regexp {
@@ -92,7 +92,7 @@ func addMarkers(verdict *Verdict, path string) {
 	found := 0
 	for line := range strings.Lines(strings.TrimPrefix(string(ends), text.BOM)) {
 		if found < 2 && marker().MatchString(line) {
-			verdict.add("marker", info.ModTime(), "the file says: %s", text.Clip(strings.TrimSpace(line), 160))
+			verdict.add(FromMarker, info.ModTime(), "the file says: %s", text.Clip(strings.TrimSpace(line), 160))
 			found++
 		}
 	}

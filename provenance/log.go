@@ -35,7 +35,7 @@ type Timeline struct {
 // An Event is one moment of a Timeline.
 type Event struct {
 	Time   time.Time `json:"time"`
-	Source string    `json:"source"` // commit, journal, ledger or mtime
+	Source Source    `json:"source"`
 	Kind   string    `json:"kind"`
 	Writer string    `json:"writer"` // "" if unknown
 	Path   string    `json:"path,omitempty"`
@@ -45,7 +45,7 @@ type Event struct {
 
 // Log merges commits, journal events, ledger entries and bare mtimes into one timeline.
 func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, error) {
-	w, paths, err := landing.OpenPaths(ctx, caller, options.Paths)
+	w, paths, err := landing.OpenPaths(ctx, workspace.Caller(caller), options.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since
 	}
 	appended := map[string]bool{}
 	for _, event := range w.Journal.Timeline(since, limit, func(e journal.Event) bool { return wanted.Covers(e.Path) }) {
-		events = append(events, Event{Time: event.Time, Source: "journal", Kind: string(event.Kind), Writer: event.Writer, Path: event.Path, Detail: event.Note})
+		events = append(events, Event{Time: event.Time, Source: FromJournal, Kind: string(event.Kind), Writer: event.Writer, Path: event.Path, Detail: event.Note})
 		if event.Kind == journal.Append {
 			appended[event.Note] = true
 		} else if event.Writer == "" {
@@ -121,7 +121,7 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since
 				entry.Time = w.Stamp(tail.Path).Changed
 			}
 			if !appended[text.Clip(entry.Text, 80)] && !entry.Time.Before(since.Truncate(time.Second)) {
-				events = append(events, Event{Time: entry.Time, Source: "ledger", Kind: "entry", Writer: entry.Writer, Path: tail.Path, Detail: entry.Text})
+				events = append(events, Event{Time: entry.Time, Source: FromLedger, Kind: "entry", Writer: entry.Writer, Path: tail.Path, Detail: entry.Text})
 			}
 		}
 	}
@@ -131,7 +131,7 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since
 	}
 	for _, file := range files {
 		if changed := w.Stamp(file.Path).Changed; file.Credit().Unknown && changed.After(since) {
-			events = append(events, Event{Time: changed, Source: "mtime", Kind: string(stateOf(file.Entry)), Path: file.Path})
+			events = append(events, Event{Time: changed, Source: FromMtime, Kind: string(stateOf(file.Entry)), Path: file.Path})
 		}
 	}
 	return events, nil
@@ -149,7 +149,7 @@ func commitEvents(ctx context.Context, w *workspace.Workspace, paths []string, s
 	}
 	events := []Event{}
 	for _, commit := range slices.Backward(commits) {
-		event := Event{Time: commit.Committed, Source: "commit", Kind: "commit", Writer: commit.Writer, Commit: commit.ID, Detail: commit.Subject}
+		event := Event{Time: commit.Committed, Source: FromCommit, Kind: "commit", Writer: commit.Writer, Commit: commit.ID, Detail: commit.Subject}
 		// A landing's time is finer than git's, which keeps a commit after the edits that it holds.
 		if landing := landed[commit.ID]; landing.Writer != "" && landing.Time.Sub(commit.Committed).Abs() < time.Minute {
 			event.Time, event.Writer = landing.Time, landing.Writer

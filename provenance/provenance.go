@@ -6,18 +6,17 @@
 package provenance
 
 import (
+	"io"
 	"time"
-
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A Caller says who is asking and from where. It has the fields
-//
-//	Dir      string        // paths are relative to it; "" is the current directory
-//	Writer   string        // "" takes the writer from the environment
-//	Timeout  time.Duration // for locks and live writers; 0 is two minutes, negative does not wait
-//	Messages io.Writer     // notes and warnings; nil discards them
-type Caller = workspace.Caller
+// A Caller says who is asking, and from where. The zero value is this process in its own directory.
+type Caller struct {
+	Dir      string        // paths are relative to it
+	Writer   string        // "" takes the writer from the environment
+	Timeout  time.Duration // for locks and live writers; 0 is two minutes, and a negative one does not wait
+	Messages io.Writer     // notes, warnings and the output of hooks; nil discards them
+}
 
 // A State is how a path differs from HEAD.
 type State string
@@ -78,6 +77,24 @@ const (
 	Ask     Advice = "ask"
 )
 
+// A Source is where a piece of evidence, or an event, comes from.
+type Source string
+
+// The sources.
+const (
+	FromJournal Source = "journal"
+	FromStatus  Source = "status"
+	FromIndex   Source = "index"
+	FromMtime   Source = "mtime"
+	FromCommit  Source = "commit"
+	FromLedger  Source = "ledger"
+	FromMarker  Source = "marker"
+	FromLock    Source = "lock"
+	FromProcess Source = "process"
+	FromProbe   Source = "probe"
+	FromConfig  Source = "config"
+)
+
 // A Verdict is all that is known of one path.
 type Verdict struct {
 	Path       string     `json:"path"` // relative to the root
@@ -97,7 +114,7 @@ type Verdict struct {
 
 // Evidence is one fact behind a Verdict.
 type Evidence struct {
-	Source string    `json:"source"` // journal, status, index, mtime, commit, ledger, marker, lock, process, probe or config
+	Source Source    `json:"source"`
 	Time   time.Time `json:"time"`
 	Detail string    `json:"detail"`
 }

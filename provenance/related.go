@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // Relations is the answer to Related.
@@ -28,7 +29,7 @@ type Relation struct {
 // Related lists up to twenty files that usually change with path. It learns
 // from the commits and turns that are new since the last call, or with rebuild from all.
 func Related(ctx context.Context, caller Caller, path string, rebuild bool) (*Relations, error) {
-	w, paths, err := landing.OpenPaths(ctx, caller, []string{path})
+	w, paths, err := landing.OpenPaths(ctx, workspace.Caller(caller), []string{path})
 	if err != nil {
 		return nil, err
 	}

@@ -6,10 +6,12 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -23,10 +25,11 @@ type Change struct {
 // Run runs cmd as the caller and records what it changed: certainly under
 // paths, and likely elsewhere. The changes are returned even if cmd fails.
 func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]Change, error) {
-	w, named, err := landing.OpenPaths(ctx, caller, paths)
+	w, named, err := landing.OpenPaths(ctx, workspace.Caller(caller), paths)
 	if err != nil {
 		return nil, err
 	}
+	defer copies.PruneLater(w)
 	parts := partition(ctx, w, named)
 	calls := map[*part]journal.Call{}
 	for _, part := range parts {

@@ -40,7 +40,7 @@ type Writer struct {
 
 // Status gives a verdict on every uncommitted path. It never sleeps.
 func Status(ctx context.Context, caller Caller) (*Tree, error) {
-	w, err := landing.Open(ctx, caller)
+	w, err := landing.Open(ctx, workspace.Caller(caller))
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (j *judge) ownerOf(credit workspace.Attribution) (Owner, Confidence) {
 	return Other, confidence
 }
 
-func (v *Verdict) add(source string, when time.Time, format string, args ...any) {
+func (v *Verdict) add(source Source, when time.Time, format string, args ...any) {
 	v.Evidence = append(v.Evidence, Evidence{source, when, fmt.Sprintf(format, args...)})
 }
 
@@ -85,7 +85,7 @@ func (j *judge) verdict(file *workspace.File) Verdict {
 	credit := file.Credit()
 	if dirty {
 		j.addJournal(&verdict, file)
-		verdict.add("status", j.now, "%s", describeStatus(verdict.State, file.Entry))
+		verdict.add(FromStatus, j.now, "%s", describeStatus(verdict.State, file.Entry))
 	}
 	// Staging a file by name, or claiming it in a ledger, makes it likely that the change is that writer's.
 	for _, hint := range []string{j.addStaging(&verdict, file.Entry), j.addLedgers(&verdict, changed)} {
@@ -98,19 +98,19 @@ func (j *judge) verdict(file *workspace.File) Verdict {
 		verdict.Owner, verdict.Confidence = j.ownerOf(credit)
 	}
 	if !changed.IsZero() {
-		verdict.add("mtime", changed, "last written; this names no writer")
+		verdict.add(FromMtime, changed, "last written; this names no writer")
 	} else if last := len(file.Events) - 1; last >= 0 {
 		changed = file.Events[last].Time
 	}
 	if j.Config.Files.Generated.Match(file.Path) {
-		verdict.add("config", j.now, "a generated file, which belongs to nobody and commits whole")
+		verdict.add(FromConfig, j.now, "a generated file, which belongs to nobody and commits whole")
 	}
 	if j.now.Sub(changed).Abs() < j.Config.Live.Recent.Duration {
 		verdict.Activity = Recent
 	}
 	if source, reason := j.live.Why(file.Path, file.Events); reason != "" {
 		verdict.Activity = Live
-		verdict.add(source, j.now, "%s", reason)
+		verdict.add(Source(source), j.now, "%s", reason)
 	}
 	return verdict
 }
@@ -137,15 +137,15 @@ func (j *judge) addJournal(verdict *Verdict, file *workspace.File) {
 		switch {
 		case cited[who]:
 		case !step.Unknown():
-			verdict.add("journal", step.Time, "%s", describeEvent(step.Event))
+			verdict.add(FromJournal, step.Time, "%s", describeEvent(step.Event))
 		case len(file.Events) > 0:
 			last := file.Events[len(file.Events)-1]
-			verdict.add("journal", last.Time, "it holds changes that no recorded write accounts for")
+			verdict.add(FromJournal, last.Time, "it holds changes that no recorded write accounts for")
 		}
 		cited[who] = true
 	}
 	if len(file.Collisions) > 0 {
-		verdict.add("journal", j.now, "more than one writer changed the same line (%s)", text.Count(len(file.Collisions), "line"))
+		verdict.add(FromJournal, j.now, "more than one writer changed the same line (%s)", text.Count(len(file.Collisions), "line"))
 	}
 }
 
@@ -169,7 +169,7 @@ func (j *judge) addStaging(verdict *Verdict, entry git.Entry) string {
 	if !found || entry.Staged == '.' {
 		return ""
 	}
-	verdict.add("index", staging.Time, "staged by %s (%s)", writer.Label(staging.Writer), cmp.Or(staging.Command, string(staging.How)))
+	verdict.add(FromIndex, staging.Time, "staged by %s (%s)", writer.Label(staging.Writer), cmp.Or(staging.Command, string(staging.How)))
 	if staging.How != journal.Named || entry.Unstaged != '.' {
 		return ""
 	}
@@ -184,7 +184,7 @@ func (j *judge) addLedgers(verdict *Verdict, changed time.Time) string {
 			continue
 		}
 		for _, entry := range tail.Naming(verdict.Path, 3) {
-			verdict.add("ledger", cmp.Or(entry.Time, j.now), "%s: %s", entry.Ledger, text.Clip(entry.Text, 160))
+			verdict.add(FromLedger, cmp.Or(entry.Time, j.now), "%s: %s", entry.Ledger, text.Clip(entry.Text, 160))
 			if after := entry.Time.Sub(changed); entry.Writer != "" && after > -time.Second && after < j.Config.Live.Recent.Duration {
 				claimants = append(claimants, entry.Writer)
 			}
@@ -237,6 +237,6 @@ func (j *judge) changedSinceRead(verdict *Verdict) bool {
 	if verdict.Owner == You && verdict.Confidence == Certain {
 		return false
 	}
-	verdict.add("journal", reading.Time, "you last saw another version")
+	verdict.add(FromJournal, reading.Time, "you last saw another version")
 	return true
 }

@@ -17,7 +17,7 @@ import (
 // Wait returns once nobody holds the paths and none has changed for quietFor.
 // A directory stands for the uncommitted files under it. The caller's Timeout bounds the wait.
 func Wait(ctx context.Context, caller Caller, paths []string, quietFor time.Duration) error {
-	w, relative, err := landing.OpenPaths(ctx, caller, paths)
+	w, relative, err := landing.OpenPaths(ctx, workspace.Caller(caller), paths)
 	if err != nil {
 		return err
 	}

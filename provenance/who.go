@@ -29,7 +29,7 @@ type Verdicts struct {
 
 // Who gives the verdict and evidence for each path. A directory stands for the changes under it.
 func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions) (*Verdicts, error) {
-	w, relative, err := landing.OpenPaths(ctx, caller, paths)
+	w, relative, err := landing.OpenPaths(ctx, workspace.Caller(caller), paths)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 		addMarkers(&verdict, w.Repo.Abs(entry.Path))
 		if moving[entry.Path] {
 			verdict.Activity = Live
-			verdict.add("probe", time.Now(), "it changed while cotenant watched")
+			verdict.add(FromProbe, time.Now(), "it changed while cotenant watched")
 		}
 		judge.advise(&verdict, file)
 		if options.Lines && verdict.Owner != NoOwner && !entry.Submodule {

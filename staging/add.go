@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // AddOptions says what to stage.
@@ -19,7 +20,7 @@ type AddOptions struct {
 
 // Add stages exactly the named files, waiting out index.lock, and returns their paths.
 func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, error) {
-	w, err := landing.Open(ctx, caller)
+	w, err := landing.Open(ctx, workspace.Caller(caller))
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	w, err := landing.Open(ctx, caller)
+	w, err := landing.Open(ctx, workspace.Caller(caller))
 	if err != nil {
 		return nil, err
 	}

@@ -29,10 +29,7 @@ func (c *committer) selectMine(ctx context.Context) (whole []string, err error) 
 	if err != nil {
 		return nil, err
 	}
-	unchanged := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		_, listed := status.Find(path)
-		return listed || len(status.Under(path)) > 0
-	})
+	unchanged := slices.DeleteFunc(slices.Clone(paths), status.Touches)
 	if err := checkKnown(ctx, c.Workspace, unchanged); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,11 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
+// PushOptions tunes Push.
+type PushOptions struct {
+	Carry bool // as in PullOptions, for the pull that comes first
+}
+
 // Pushed describes a push.
 type Pushed struct {
 	Branch   string         `json:"branch"`
@@ -32,7 +37,7 @@ type PushedCommit struct {
 const pushAttempts = 30
 
 // Push pulls and then pushes, again if another clone wins the race. It sets a missing upstream and never forces.
-func Push(ctx context.Context, caller Caller, options PullOptions) (*Pushed, error) {
+func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, error) {
 	s, err := openSyncer(ctx, caller)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ type syncer struct {
 }
 
 func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
-	w, err := landing.Open(ctx, caller)
+	w, err := landing.Open(ctx, workspace.Caller(caller))
 	if err != nil {
 		return nil, err
 	}

@@ -114,7 +114,7 @@ func (s *syncer) planResolution(ctx context.Context, head, upstream string) (sta
 
 // sharedTree lets a command be typed inside the scratch worktree.
 func sharedTree(ctx context.Context, caller Caller) Caller {
-	if w, err := workspace.OpenLenient(ctx, caller); err == nil && strings.HasSuffix(filepath.ToSlash(w.Repo.Root), "/cotenant/resolve") {
+	if w, err := workspace.OpenLenient(ctx, workspace.Caller(caller)); err == nil && strings.HasSuffix(filepath.ToSlash(w.Repo.Root), "/cotenant/resolve") {
 		origin, _ := os.ReadFile(w.Repo.Root + ".root")
 		caller.Dir = cmp.Or(string(origin), caller.Dir)
 	}
@@ -203,7 +203,7 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 
 // Abort gives up what Resolve began. Edits made in the scratch worktree are kept as backups.
 func Abort(ctx context.Context, caller Caller) error {
-	w, err := landing.Open(ctx, sharedTree(ctx, caller))
+	w, err := landing.Open(ctx, workspace.Caller(sharedTree(ctx, caller)))
 	if err != nil {
 		return err
 	}

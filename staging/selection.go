@@ -121,12 +121,7 @@ func checkSweep(ctx context.Context, w *workspace.Workspace, swept []git.Entry, 
 	if len(sweeps) > 0 {
 		what = strconv.Quote(sweeps[0])
 	}
-	var own []string
-	for _, file := range files {
-		if file.Credit().Only(w.Writer) {
-			own = append(own, file.Path)
-		}
-	}
+	own := rules.OwnPaths(w, files)
 	return rules.Sweep(w, failure.New(failure.Refused, "%s is a sweep of %s; nothing was changed", what, text.Count(len(files), "file")).
 		Show(rules.ListOwners(w, files)).Fix("name the files that you mean: cotenant %s %s", verb, w.Arguments(own...)))
 }

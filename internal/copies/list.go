@@ -80,14 +80,23 @@ func snapshots(w *workspace.Workspace, path, shown string) []Backup {
 	return backups
 }
 
-// Of lists one file's copies, newest first.
-func Of(target *files.Target) []Backup {
+// List lists the copies of a file, of the files in a directory, or of its whole repository, newest first.
+func List(target *files.Target, whole bool) []Backup {
+	if whole && !target.Outside {
+		return under(target.Workspace, ".")
+	}
+	if backups := ofFile(target); len(backups) > 0 {
+		return backups
+	}
+	return under(target.Workspace, target.Path)
+}
+
+func ofFile(target *files.Target) []Backup {
 	shown := target.ShownPath()
 	return newestFirst(append(append([]Backup{}, generations(target.Ring(), shown)...), snapshots(target.Workspace, target.Path, shown)...))
 }
 
-// Under lists the copies of every file under a directory of a repository, newest first.
-func Under(w *workspace.Workspace, dir string) []Backup {
+func under(w *workspace.Workspace, dir string) []Backup {
 	paths := git.NewPathSet(ringPaths(w))
 	for events := range w.Journal.Histories {
 		paths[events[0].Path] = true
@@ -120,7 +129,7 @@ func ringPaths(w *workspace.Workspace) []string {
 
 // Locate finds the file whose copies are meant: a symlink's own if it has any, else its target's.
 func Locate(ctx context.Context, caller workspace.Caller, name string) (*files.Target, error) {
-	if link, err := files.LocateLink(ctx, caller, name); err != nil || !link.Outside && len(Of(link)) > 0 {
+	if link, err := files.LocateLink(ctx, caller, name); err != nil || !link.Outside && len(ofFile(link)) > 0 {
 		return link, err
 	}
 	return files.Locate(ctx, caller, name)

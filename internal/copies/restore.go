@@ -19,7 +19,7 @@ func Restore(ctx context.Context, target *files.Target, id string) (Backup, erro
 		return Backup{}, err
 	}
 	list := "see what there is: cotenant backup list " + text.Quote(target.Name)
-	for _, candidate := range Of(target) {
+	for _, candidate := range ofFile(target) {
 		if id != "" && id != candidate.ID && (len(id) < 4 || !strings.HasPrefix(candidate.version.ID, id)) {
 			continue
 		}

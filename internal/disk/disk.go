@@ -24,6 +24,17 @@ func Unwritable(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 }
 
+// ErrNotRegular is wrapped by NotRegular's errors.
+var ErrNotRegular = errors.New("not a regular file")
+
+// NotRegular says what stands where a file was expected.
+func NotRegular(name string, info fs.FileInfo) error {
+	if info.IsDir() {
+		return fmt.Errorf("%q is a directory, %w", name, ErrNotRegular)
+	}
+	return fmt.Errorf("%q is a FIFO, socket or device, %w", name, ErrNotRegular)
+}
+
 // Exists reports whether anything, even a dangling symlink, is at path.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)

@@ -147,3 +147,14 @@ func sum(key Key, current, amount string) (string, error) {
 }
 
 func notArray(key Key) error { return fmt.Errorf("cannot append to %s: it is not an array", key) }
+
+// firstValue is what a key that does not exist yet gets, given the edit's value as its format spells it.
+func (e Edit) firstValue(spelled string, err error) (string, error) {
+	switch e.Operation {
+	case Increment:
+		return sum(e.Key, "0", e.Value)
+	case Append:
+		return "[" + spelled + "]", err
+	}
+	return spelled, err
+}

@@ -163,13 +163,7 @@ func (d jsonDocument) change(node *hujson.Value, edit Edit) ([]byte, error) {
 
 // create adds the rest of the key, from depth on, to the deepest value that exists.
 func (d jsonDocument) create(parent *hujson.Value, depth int, edit Edit) ([]byte, error) {
-	value, err := edit.asJSON(false)
-	switch edit.Operation {
-	case Increment:
-		value, err = sum(edit.Key, "0", edit.Value)
-	case Append:
-		value = "[" + value + "]"
-	}
+	value, err := edit.firstValue(edit.asJSON(false))
 	if err != nil {
 		return nil, err
 	}

@@ -148,13 +148,7 @@ func (d *tomlDocument) addInline(parent *tomlItem, item string) []byte {
 }
 
 func (d *tomlDocument) create(holder *tomlItem, edit Edit) ([]byte, error) {
-	value, err := edit.asTOML(unstable.Invalid)
-	switch edit.Operation {
-	case Increment:
-		value, err = sum(edit.Key, "0", edit.Value)
-	case Append:
-		value = "[" + value + "]"
-	}
+	value, err := edit.firstValue(edit.asTOML(unstable.Invalid))
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func gateError(err error) error {
 // Status reports the holder and the last run.
 func (g *Gate) Status() (GateStatus, error) {
 	state, err := g.State()
-	status := GateStatus{Name: g.Name, File: g.Path, Held: state.Held, PID: state.PID, Due: time.Since(state.LastRun).Abs() >= g.Every}
+	status := GateStatus{Name: g.Name, File: g.Path, Held: state.Held, PID: state.PID, Due: state.Due}
 	if !state.LastRun.IsZero() {
 		status.LastRun = &state.LastRun
 	}

@@ -115,6 +115,9 @@ func (t *Target) Ring() backup.Ring {
 }
 
 func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
+	if os.IsPathSeparator(t.Name[len(t.Name)-1]) {
+		return nil, fmt.Errorf("%q names a directory, %w", t.Name, disk.ErrNotRegular)
+	}
 	err = t.Wait(ctx, workspace.Holder(t.File, "the lock on "+text.Name(t.Name)), func(ctx context.Context) error {
 		file, err = lockfile.Open(ctx, t.File)
 		return err
@@ -131,10 +134,8 @@ func (t *Target) checkSize() (fs.FileInfo, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case info.IsDir():
-		return nil, fmt.Errorf("%q is a directory, %w", t.Name, lockfile.ErrNotRegular)
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%q is a FIFO, socket or device, %w", t.Name, lockfile.ErrNotRegular)
+		return nil, disk.NotRegular(t.Name, info)
 	case info.Size() > MaxSize:
 		return nil, fmt.Errorf("%q is larger than the limit of %d MiB", t.Name, MaxSize>>20)
 	}

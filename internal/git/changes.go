@@ -72,6 +72,12 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 	return parseRaw(fields), err
 }
 
+// ChangesIn lists what the commits in a range changed, newest first.
+func (r *Repo) ChangesIn(ctx context.Context, span string) ([]Change, error) {
+	fields, err := r.Git("log", "--format=", "--raw", "--root", "--no-abbrev", "--no-renames", "-z", span, "--").Fields(ctx)
+	return parseRaw(fields), err
+}
+
 // RecentChanges lists the last few changes that commits made to path, newest first.
 func (r *Repo) RecentChanges(ctx context.Context, commit, path string, limit int) ([]Change, error) {
 	fields, err := r.Git("log", "-n", strconv.Itoa(limit), "--first-parent", "--format=", "--raw", "--no-abbrev", "--no-renames", "-z", commit, "--", path).Fields(ctx)

@@ -161,3 +161,9 @@ func (s *Status) Under(dir string) []Entry {
 	}
 	return slices.Clone(s.Entries[find(dir+"/"):find(dir+"0")]) // "0" follows "/"
 }
+
+// Touches reports whether path, or anything below it, has an entry.
+func (s *Status) Touches(path string) bool {
+	_, listed := s.Find(path)
+	return listed || len(s.Under(path)) > 0
+}

@@ -105,9 +105,7 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 	if !disk.Exists(pendingDir(w)) {
 		return nil
 	}
-	once, cancel := context.WithCancel(ctx)
-	cancel()
-	lock, err := lockfile.Acquire(once, queueFile(w))
+	lock, err := lockfile.TryAcquire(queueFile(w))
 	if err != nil {
 		return nil //nolint:nilerr // its owner is alive, or we may not write here
 	}

@@ -82,7 +82,7 @@ func (r *repositoryTree) checkpoint(writer string) {
 
 func (r *repositoryTree) commitMine(writer string) bool {
 	defer r.readHead()
-	return r.clean(staging.Commit(r.t.Context(), r.caller(writer), staging.CommitOptions{Message: "mine", Mine: true}))
+	return r.clean(staging.Commit(r.t.Context(), staging.Caller(r.caller(writer)), staging.CommitOptions{Message: "mine", Mine: true}))
 }
 
 func (r *repositoryTree) commitAll(string) {
@@ -112,7 +112,7 @@ func (r *repositoryTree) pull(writer, text string) bool {
 	r.peer.Sh("git pull -q")
 	r.peer.Write("f", text+r.committed)
 	r.peer.Sh("git commit -qam incoming && git push -q")
-	if !r.clean(staging.Pull(r.t.Context(), r.caller(writer), staging.PullOptions{Carry: true})) {
+	if !r.clean(staging.Pull(r.t.Context(), staging.Caller(r.caller(writer)), staging.PullOptions{Carry: true})) {
 		r.peer.Sh("git revert --no-edit HEAD && git push -q")
 		r.dir.Sh("git pull -q --no-rebase")
 		return false

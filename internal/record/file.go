@@ -119,9 +119,7 @@ func Attend(path string) (leave func()) {
 
 // Abandoned reports whether nobody attends a record. One that has just been removed may come back empty.
 func Abandoned(path string) bool {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel() // try once
-	lock, err := lockfile.Acquire(ctx, path)
+	lock, err := lockfile.TryAcquire(path)
 	if err == nil {
 		lock.Release()
 	}

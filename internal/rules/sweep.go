@@ -28,3 +28,14 @@ func Sweep(w *workspace.Workspace, refusal *failure.Error) error {
 	}
 	return nil
 }
+
+// OwnPaths lists the files that are wholly the caller's, to offer in place of a sweep.
+func OwnPaths(w *workspace.Workspace, files []*workspace.File) []string {
+	var own []string
+	for _, file := range files {
+		if file.Credit().Only(w.Writer) {
+			own = append(own, file.Path)
+		}
+	}
+	return own
+}

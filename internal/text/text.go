@@ -14,12 +14,13 @@ import (
 // BOM is the UTF-8 byte-order mark that some editors put first in a file.
 const BOM = "\xef\xbb\xbf"
 
-func steersTerminal(r rune) bool {
+// SteersTerminal reports whether a terminal would act on a character rather than show it.
+func SteersTerminal(r rune) bool {
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
 
 func printable(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, steersTerminal)
+	return utf8.ValidString(s) && !strings.ContainsFunc(s, SteersTerminal)
 }
 
 // Name returns s unchanged if it is safe on one terminal line, and escaped in quotes otherwise.
@@ -34,7 +35,7 @@ func Name(s string) string {
 func Block(s string) string {
 	var out strings.Builder
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && steersTerminal(r) {
+		if r != '\n' && r != '\t' && SteersTerminal(r) {
 			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		} else {
 			out.WriteRune(r)

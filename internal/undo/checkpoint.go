@@ -39,6 +39,11 @@ func OpenTurn(ctx context.Context, w *workspace.Workspace, label string, boundar
 	return number, dirty, err
 }
 
+// Compacted forgets the caller's boundaries, as its conversation was shortened, and returns its present turn.
+func Compacted(w *workspace.Workspace) (int, error) {
+	return w.Journal.Writer(w.Writer).Turn, w.Journal.DropBoundaries(w.Writer, 0)
+}
+
 // List returns the caller's turns, oldest first.
 func List(w *workspace.Workspace) []Checkpoint {
 	checkpoints := []Checkpoint{}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -25,10 +23,8 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range paths {
-		if _, listed := status.Find(path); !listed && len(status.Under(path)) == 0 && !disk.Exists(w.Repo.Abs(path)) {
-			return nil, failure.New(failure.General, "%s does not exist; nothing was changed", w.Shown(path))
-		}
+	if err := w.CheckExist(status, paths); err != nil {
+		return nil, err
 	}
 	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -105,11 +104,10 @@ func (b *batch) pastBlobs(ctx context.Context, then, head string, paths []string
 		span = then + ".." + head
 	}
 	// It fails if that commit was rewritten and pruned. Everything in HEAD then counts as committed since.
-	fields, _ := b.Repo.Git("log", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "-z", "--format=", span, "--").Fields(ctx)
-	for i := 0; i+1 < len(fields); i += 2 {
-		parts, path := strings.Fields(fields[i]), fields[i+1] // ":MODE MODE ID ID STATUS"
-		if len(parts) == 5 && parts[4] != "A" && len(past[path]) < mostRecent {
-			past[path] = append(past[path], git.Blob{Mode: strings.TrimPrefix(parts[0], ":"), ID: parts[2]})
+	changes, _ := b.Repo.ChangesIn(ctx, span)
+	for _, change := range changes {
+		if change.Old.Exists() && len(past[change.Path]) < mostRecent {
+			past[change.Path] = append(past[change.Path], change.Old)
 		}
 	}
 	first, _ := b.Repo.BlobsAt(ctx, then, paths)

@@ -117,3 +117,13 @@ func (w *Workspace) Owner(ctx context.Context, path string) *Workspace {
 	}
 	return New(w.Console, repo, LenientConfig(w.Console, repo.Root), writer.Identity{Name: w.Writer}, w.Dir)
 }
+
+// CheckExist refuses a named path that is neither on disk nor among the changes, which is a typo.
+func (w *Workspace) CheckExist(status *git.Status, paths []string) error {
+	for _, path := range paths {
+		if !status.Touches(path) && !disk.Exists(w.Repo.Abs(path)) {
+			return failure.New(failure.General, "%s does not exist; nothing was changed", w.Shown(path))
+		}
+	}
+	return nil
+}

@@ -19,12 +19,12 @@ import (
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// A Caller says who is asking, and from where. The zero value is this process in its own directory.
+// A Caller is provenance.Caller for the packages below that one. The two convert to each other.
 type Caller struct {
-	Dir      string        // paths are relative to it
-	Writer   string        // "" takes the writer from the environment
-	Timeout  time.Duration // for locks and live writers; 0 is two minutes, and a negative one does not wait
-	Messages io.Writer     // notes, warnings and the output of hooks; nil discards them
+	Dir      string
+	Writer   string
+	Timeout  time.Duration
+	Messages io.Writer
 }
 
 // A Workspace is one working tree as one writer sees it.

@@ -159,12 +159,7 @@ func (p *pending) checkSweep(ctx context.Context) error {
 	if command == "git commit" && len(p.command.Operands) == 0 {
 		command = "git commit -a"
 	}
-	var own []string
-	for _, file := range files {
-		if file.Credit().Only(p.Writer) {
-			own = append(own, file.Path)
-		}
-	}
+	own := rules.OwnPaths(p.Workspace, files)
 	refusal := failure.New(failure.Refused, "%s swept %s into this commit without naming them; nothing was committed", command, text.Count(len(swept), "file")).
 		Show(rules.ListOwners(p.Workspace, files)).Fix("commit the files that you mean by name: cotenant commit -m MESSAGE %s", p.Arguments(own...))
 	if p.merging {

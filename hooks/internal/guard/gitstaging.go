@@ -59,12 +59,7 @@ func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 	if g.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
 		return nil
 	}
-	var own []string
-	for _, file := range files {
-		if file.Credit().Only(g.Writer) {
-			own = append(own, file.Path)
-		}
-	}
+	own := rules.OwnPaths(g.Workspace, files)
 	return deny("this git %s is a sweep: it takes files without naming them, and other writers share this tree", g.Verb).
 		Show(rules.ListOwners(g.Workspace, files[:min(len(files), 8)])).Fix("name your files: %s", g.offer(instead, own...))
 }
