@@ -100,6 +100,9 @@ func (c *call) printFishCompletion(all []completion) {
 			if o.value != "" {
 				spelled += " -r"
 			}
+			if o.value == "AGENT" {
+				spelled += fmt.Sprintf(" -f -a %q", strings.Join(hooks.Agents(), " "))
+			}
 			c.printf("complete -c cotenant -n '__fish_seen_subcommand_from %s'%s -d %q\n", p.Name, spelled, o.usage)
 		}
 	}

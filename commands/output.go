@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/failure"
@@ -70,6 +71,10 @@ type pathList struct {
 
 func (c *call) report(err error) {
 	problem := failure.From(err)
+	problem.Fixes = slices.Clone(problem.Fixes)
+	for i, fix := range problem.Fixes {
+		problem.Fixes[i] = c.pasteable(fix)
+	}
 	if c.json && !errors.Is(err, failure.ErrReported) {
 		type body struct {
 			Code   failure.Code `json:"code"`
@@ -110,4 +115,19 @@ func (c *call) printJSON(value any) error {
 	}
 	_, err := io.WriteString(c.stdout, safe.String())
 	return err
+}
+
+// pasteable repeats --as and -C in a hint that ends with a cotenant command, which would do something else without them.
+func (c *call) pasteable(hint string) string {
+	_, command, found := strings.Cut(": "+hint, ": cotenant ")
+	if !found || strings.Contains(command, " -- ") || strings.Contains(command, "cotenant ") {
+		return hint
+	}
+	if c.caller.Writer != "" {
+		hint += " --as " + text.Quote(c.caller.Writer)
+	}
+	if c.caller.Dir != "" {
+		hint += " -C " + text.Quote(c.caller.Dir)
+	}
+	return hint
 }

@@ -30,7 +30,7 @@ func (c *call) setupCommands() []*cli.Command {
 		}),
 		c.command(category, spec{
 			name: "uninstall", usage: "remove what install added", run: c.uninstall,
-			flags: []cli.Flag{boolFlag("purge", "delete the journal and all backups too")}, example: "cotenant uninstall",
+			flags: []cli.Flag{boolFlag("purge", "delete this worktree's journal and backups too")}, example: "cotenant uninstall",
 		}),
 		c.command(category, spec{
 			name: "guard", args: "-- 'SHELL'", least: 1, most: -1, usage: "judge a shell command as an agent's hook would, without running it", run: c.guard,

@@ -129,7 +129,7 @@ func (c *call) statusRows(tree *provenance.Tree) []string {
 		rows = append(rows, "nothing uncommitted")
 	}
 	if tree.Next != "" {
-		rows = append(rows, "", "next: "+tree.Next)
+		rows = append(rows, "", "next: "+c.pasteable(tree.Next))
 	}
 	return rows
 }

@@ -123,7 +123,7 @@ func (c *call) boardRows(tree *provenance.Tree, width, height int) []string {
 		rows = append(rows, "nothing uncommitted")
 	}
 	if rows = append(rows, footer...); tree.Next != "" {
-		rows = append(rows, "", text.Clip("next: "+tree.Next, width-1))
+		rows = append(rows, "", text.Clip("next: "+c.pasteable(tree.Next), width-1))
 	}
 	return rows
 }

@@ -47,6 +47,7 @@ func describeOwner(owner provenance.Owner, writers []string, confidence provenan
 
 func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 	colours := c.palette()
+	verdict.Next = c.pasteable(verdict.Next)
 	c.printf("%s: %s, %s, %s\n", colours.paint(bold, name), verdict.State, text.Block(describeOwner(verdict.Owner, verdict.Writers, verdict.Confidence)), verdict.Activity)
 	for _, evidence := range verdict.Evidence {
 		c.printf("  %s %s\n", colours.paint(dim, fmt.Sprintf("%-7s %8s", evidence.Source, text.Ago(evidence.Time))), text.Name(evidence.Detail))

@@ -94,3 +94,14 @@ func TestCommitAndAddRepairAStaleIndex(t *testing.T) {
 		d.Prints("git show HEAD:n; git show HEAD:a | tail -1", "n\nA")
 	}
 }
+
+func TestAPlainCommitDoesNotTakeAHalfLandedOne(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	// Its message is being checked, after pre-commit, when bob's commit is killed between the index and the branch.
+	d.Write(".git/hooks/prepare-commit-msg", "#!/bin/sh\nrm \"$0\"\nCOTENANT_FAILPOINT=kill:land.ref cotenant --as bob commit -m bob b\nsleep 0.2\n")
+	d.Sh("cotenant install; echo bob >>b; echo person >>a; git add a")
+	d.Try("git commit -m person").Fails().Says("landing at the same moment")
+	d.Sh("cotenant status && git commit -qm person")
+	d.Prints("git log -2 --format=%s --name-only", "person\n\na\nbob\n\nb")
+}

@@ -341,3 +341,33 @@ func TestCommitFromAWritersOwnStaleIndexRevertsNothing(t *testing.T) {
 	d.With("GIT_INDEX_FILE=.git/own").Sh("cotenant commit -m A a")
 	d.Prints(tipFiles+"; git show HEAD:n; "+shortState, "a\nB")
 }
+
+func TestCommitUntracksAnIgnoredFile(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("git rm -q --cached b; echo b >.gitignore; cotenant commit -m untrack .gitignore b")
+	d.Prints("git ls-tree --name-only HEAD; git status --porcelain; head -1 b", ".gitignore\na\nb1")
+}
+
+func TestCommitHintsRepeatTheWholeRequest(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("bob", "a", "echo B >>a")
+	d.Edit("ann", "a b", "echo A >>a; echo A >>b")
+	d.In("..").Try("cotenant -C work --as ann commit -m A a b").Exits(3).Says("commit -m MESSAGE --mine a b --as ann -C work\n")
+	d.As("ann").Try("cotenant add a b").Exits(3).Says("cotenant add --take a b\n")
+}
+
+func TestCommitFollowsTheCallersOwnSwitch(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Edit("ann", "a", "echo A >>a")
+	d.Sh("cotenant run -- git switch -qc feature; cotenant commit -m A a")
+}
+
+func TestStatusDoesNotOfferToCommitWhatIsOnlyLikely(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Edit("ann", "", "echo 'an editor, meanwhile' >>a")
+	d.Try("cotenant status").Exits(0).Says("next: cotenant who a")
+}

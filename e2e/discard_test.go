@@ -73,3 +73,40 @@ func TestDiscardWithTakeOfAHugeFileCanBeRestored(t *testing.T) {
 	d.Sh("cotenant discard --take big; test ! -e big; cotenant backup restore big")
 	d.Prints("cksum <big", sum)
 }
+
+func TestDiscardLeavesAFileThatIsOpenForWriting(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "flock") // open descriptors are seen on Linux only
+	d := testkit.Repo(t).As("ann")
+	d.Edit("ann", "a", "echo A >>a")
+	d.Try("exec 3>>a; cotenant discard a 3>&- || echo late >&3").Exits(0).Says("open for writing")
+	d.Prints("tail -2 a", "A\nlate")
+}
+
+func TestDiscardUnstagesWhatARewindLeftStaged(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Sh("cotenant checkpoint")
+	d.Edit("ann", "a", "echo A >>a; git add a")
+	d.Try("cotenant rewind 1").Exits(0).Says("what is staged stays")
+	wantOwner(d, "a", "you certain ann")
+	d.Prints("cotenant discard a >/dev/null; git status --porcelain", "")
+}
+
+func TestHalfOfARenameIsNeverTakenInSilence(t *testing.T) {
+	t.Parallel()
+	for command, words := range map[string]string{"commit -m A c": "its removal is not in this commit", "discard c": "stays deleted", "who c": "MESSAGE c a"} {
+		d := testkit.Repo(t).As("ann")
+		d.Edit("ann", "a c", "git mv a c")
+		d.Try("cotenant " + command).Exits(0).Says(words)
+	}
+}
+
+func TestDiscardAndCommitSendASubmodulesPathThere(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("git clone -q . ../sub; git submodule -q add ../sub sub; git commit -qm sub; echo more >>sub/a")
+	for _, command := range []string{"discard --take sub/a", "commit -m A --mine sub/a"} {
+		d.Try("cotenant " + command).Exits(1).Says("belongs to the repository")
+	}
+}

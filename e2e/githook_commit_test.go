@@ -224,3 +224,20 @@ func TestHooksInOtherFormats(t *testing.T) {
 		d.Prints("git reset -q -- a b; git add a; git commit -qm one; git ls-files", "a")
 	})
 }
+
+func TestHooksPassWhatWasCommittedBefore(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"a sweep that was then named": "echo more >>a; git add -A; cotenant commit -m draft a; git reset --soft HEAD~; git commit -m again",
+		"an amended cherry-pick": `git switch -qc side; echo B >>b; cotenant --as bob commit -m B b; git switch -q main
+			echo A >>a; git commit -m A a; git cherry-pick side; git commit --amend -m backport`,
+		"a squashed ledger": `printf '[files]\nledgers = ["a"]\n' >.cotenant.toml; echo 'a merge=union' >.git/info/attributes
+			git switch -qc side; echo side >>a; git commit -m side a; git switch -q main; echo main >>a; git commit -m main a
+			git switch -q side; git merge --no-edit main; git switch -q main; git merge --squash side; git commit -m squashed`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			testkit.Repo(t).As("ann").Sh("cotenant install; " + script)
+		})
+	}
+}

@@ -234,3 +234,38 @@ func TestLinesSavedBesideARunOfOtherPathsStopNoCommit(t *testing.T) {
 	d.Edit("bob", "", "echo bob >>b")
 	d.As("ann").Try("cotenant commit -m mine b").Exits(3).Says("bob, who is still active")
 }
+
+func TestLinesThatAFormatterOnlyRestyledStayTheirWriters(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]string{
+		"commit -m A f":      "def f():\n    a = 1\n    b = \"A\"\n",
+		"commit -m A --mine": "def f():\n  a = 1\n  b = 'A'\n",
+	} {
+		d := testkit.Repo(t)
+		d.Write("f", "def f():\n  a = 1\n  b = 2\n")
+		d.Sh("git add f; git commit -qm f")
+		rewrites(d, "ann", "f", "def f():\n  a = 1\n  b = 'A'\n")
+		rewrites(d, "bob", "f", "def f():\n    a = 1\n    b = \"A\"\n")
+		d.As("ann").Sh("cotenant " + command + "; git show HEAD:f >../part")
+		wantContent(d, "../part", want)
+		d.As("bob").Prints("cotenant commit -m B --mine >/dev/null; git status --porcelain", "")
+	}
+}
+
+func TestLinesAreNotCommittedWithAHoleWhereAnEditorChangedOne(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Edit("ann", "a", `printf 'one\ntwoo\nthree\n' >>a`)
+	d.Write("a", strings.Replace(d.Read("a"), "twoo", "two", 1))
+	d.Try("cotenant commit -m A --mine").Exits(4).Says("an unknown writer", "two")
+	d.Try("cotenant commit -m A a").Exits(0).Says("includes work by an unknown writer")
+}
+
+func TestLinesSetAsideAndPutBackKeepTheirWriters(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("bob", "a", "echo B >>a")
+	d.Edit("ann", "", "git stash -q")
+	d.Edit("ann", "", "git stash pop -q")
+	wantOwner(d, "a", "other certain bob")
+}

@@ -91,3 +91,10 @@ func TestPullInOtherRepositoryFormats(t *testing.T) {
 	pullCommit(d, "ours", "echo y >>b")
 	d.Prints("echo e >>log.md; cotenant push >&2; git status --porcelain; xargs <log.md", " M log.md\n1 2 u e")
 }
+
+func TestPullKeepsTheWriterOfAPlainCommit(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Remote().Sh("echo peer >>b; git commit -qam peer; git push -q")
+	d.Sh("cotenant install; echo A >>a; git commit -qm A a; cotenant pull; cotenant commit --amend -m better")
+}

@@ -133,3 +133,13 @@ func TestResolveOfAMergeLeavesOutWhatAForcedPushRemoved(t *testing.T) {
 	d.Sh("cotenant pull --resolve; cotenant pull --continue; cotenant push")
 	d.Prints("git log --format=%s @{u} -- secret; cat only-in-merge; tail -n 1 b", "m\ny")
 }
+
+func TestResolveCountsItsCommitsAndKeepsIgnoredFiles(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Remote().Sh("echo peer >>a; git commit -qam peer; git push -q")
+	d.Sh("echo here >>a; git commit -qam here; echo '*.log' >.git/info/exclude")
+	d.Sh(`cd "$(cotenant pull --resolve)"; echo both >a; echo notes >n.log`)
+	d.Try("cotenant pull --continue").Exits(0).Says("1 local commit on top", "n.log")
+	d.Prints("cotenant backup restore n.log >/dev/null; cat n.log", "notes")
+}

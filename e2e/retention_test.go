@@ -100,3 +100,17 @@ func TestRetentionNeverMovesALineToAnotherWriter(t *testing.T) {
 	d.Edit("bob", "a", "echo later >>a")
 	d.As("bob").Sh("cotenant commit -m B --mine; git show HEAD:a | grep later")
 }
+
+func TestBackupKeepsEveryReplacedVersionOutsideARepository(t *testing.T) {
+	t.Parallel()
+	d := testkit.Sandbox(t)
+	d.Sh("echo '{}' >m.json; cotenant set m.json key precious; cotenant unset m.json key; cotenant backup restore m.json; grep precious m.json")
+}
+
+func TestBackupRestoresARejectedWriteOnlyByItsID(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant update a -- sed s/a1/A/")
+	d.Try("echo stale | cotenant write a --as bob").Exits(4)
+	d.Prints("cotenant backup restore a >/dev/null; head -1 a", "a1")
+}

@@ -74,5 +74,5 @@ func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error)
 		return changes, err
 	}
 	defer queue.Leave()
-	return append(changes, "deleted the journal and all backups"), os.RemoveAll(w.StateDir)
+	return append(changes, "deleted this worktree's journal and all its backups"), os.RemoveAll(w.StateDir)
 }

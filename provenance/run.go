@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/git"
@@ -46,7 +48,11 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	}
 	cmd.Dir = w.Dir // before Environ, which sets PWD from it
 	cmd.Env = append(cmd.Environ(), writer.Variable+"="+w.Writer)
+	before, _ := w.Repo.Branch(ctx)
 	runErr := proc.Wrap(cmd)
+	if branch, err := w.Repo.Branch(ctx); err == nil && branch != before && slices.ContainsFunc(cmd.Args, mentionsSwitch) {
+		w.SawBranch(branch)
+	}
 	changes := []Change{}
 	for _, part := range parts {
 		if call, begun := calls[part]; begun {
@@ -70,4 +76,8 @@ func (p *part) finish(ctx context.Context, call journal.Call) []Change {
 		}
 	}
 	return changes
+}
+
+func mentionsSwitch(word string) bool {
+	return strings.Contains(word, "switch") || strings.Contains(word, "checkout")
 }

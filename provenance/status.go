@@ -90,12 +90,12 @@ func nextCommand(w *workspace.Workspace, tree *Tree) string {
 	sharing := false
 	for _, path := range tree.Paths {
 		switch {
-		case path.Owner == You:
+		case path.Owner == You && path.Confidence == Certain:
 			own = append(own, path.Path)
 			if path.From != "" {
 				own = append(own, path.From)
 			}
-		case path.Owner == Unknown:
+		case path.Owner == Unknown || path.Owner == You: // it may be an editor's save, so look first
 			unknown = append(unknown, path.Path)
 		case slices.Contains(path.Writers, w.Writer):
 			sharing = true

@@ -199,6 +199,10 @@ func (j *judge) addLedgers(verdict *Verdict, changed time.Time) string {
 // advise comes last, as a probe may yet find the file live.
 func (j *judge) advise(verdict *Verdict, file *workspace.File) {
 	name := j.Arguments(verdict.Path)
+	names := name
+	if from := cmp.Or(verdict.From, file.OldPath()); from != "" {
+		names = j.Arguments(verdict.Path, from)
+	}
 	say := func(advice Advice, format string, args ...any) {
 		verdict.Advice, verdict.Next = advice, fmt.Sprintf(format, args...)
 	}
@@ -215,9 +219,9 @@ func (j *judge) advise(verdict *Verdict, file *workspace.File) {
 	case verdict.Owner == NoOwner:
 		say(Proceed, "nobody has uncommitted work in it")
 	case verdict.Owner == You || j.Config.Communal(verdict.Path):
-		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", name)
+		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", names)
 	case mine:
-		say(Proceed, "commit only your lines: cotenant commit -m MESSAGE --mine %s", name)
+		say(Proceed, "commit only your lines: cotenant commit -m MESSAGE --mine %s", names)
 	case slices.ContainsFunc(verdict.Writers, j.IsActive):
 		say(Leave, "leave it to %s", writer.Labels(verdict.Writers))
 	default:

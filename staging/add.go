@@ -39,7 +39,7 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := rules.CheckClaims(ctx, w, files, options.Take, "staged"); err != nil {
+	if err := rules.CheckClaims(ctx, w, files, options.Take, rules.Staging); err != nil {
 		return nil, err
 	}
 	if landing.Inside(w) || w.Repo.Index != w.Repo.SharedIndex() { // a hook is staging into the commit being made

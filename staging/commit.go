@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -194,7 +195,7 @@ func (c *committer) stage(ctx context.Context, chosen *selection) (err error) {
 	if c.private, err = c.Repo.WithIndex(c.Repo.SharedIndex()).CopyIndex(c.queue.Scratch("index")); err != nil {
 		return err
 	}
-	if err := c.private.AddFiles(ctx, whole); err != nil {
+	if err := c.private.AddFiles(ctx, c.withoutUntracking(ctx, whole, chosen)); err != nil {
 		return err
 	}
 	if c.changes, err = c.private.Staged(ctx, c.head); err != nil {
@@ -210,6 +211,18 @@ func (c *committer) stage(ctx context.Context, chosen *selection) (err error) {
 		c.changes = append(c.changes, c.parts[path].change)
 	}
 	return c.rebuild(ctx)
+}
+
+// withoutUntracking leaves out the ignored files that git rm --cached took out of the index, so that the commit removes them.
+func (c *committer) withoutUntracking(ctx context.Context, paths []string, chosen *selection) []string {
+	if chosen == nil {
+		return paths
+	}
+	untracking := git.PathSet{}
+	for _, entry := range chosen.entries {
+		untracking[entry.Path] = entry.Staged == 'D' && disk.Exists(c.Repo.Abs(entry.Path)) && c.Repo.Ignores(ctx, entry.Path)
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return untracking[path] })
 }
 
 // rebuild makes the private index HEAD plus our changes, and nothing else.
@@ -237,8 +250,13 @@ func (c *committer) check(ctx context.Context, changes []git.Change) error {
 	if err != nil {
 		return err
 	}
-	if err := rules.CheckClaims(ctx, c.Workspace, files, c.options.Take, "committed"); err != nil {
+	if err := rules.CheckClaims(ctx, c.Workspace, files, c.options.Take, rules.Committing); err != nil {
 		return err
+	}
+	for _, file := range files {
+		if from := file.OldPath(); from != "" && !slices.Contains(git.ChangedPaths(changes), from) {
+			c.Note("%s was renamed to %s, but its removal is not in this commit", c.Shown(from), c.Shown(file.Path))
+		}
 	}
 	return rules.CheckContents(ctx, c.Workspace, c.changes, c.options.RewriteLedger != "")
 }

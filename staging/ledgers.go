@@ -71,9 +71,7 @@ func (s *syncer) wentAhead(ctx context.Context, commit git.Commit, changes []git
 		return true
 	}
 	incoming, _ := s.Repo.Log(ctx, s.tracking(), "^"+commit.ID, "--")
-	return slices.ContainsFunc(incoming, func(c git.Commit) bool {
-		return c.Author == commit.Author && c.Time.Equal(commit.Time) && c.Subject == commit.Subject && c.Writer == commit.Writer
-	})
+	return slices.ContainsFunc(incoming, commit.IsCopyOf)
 }
 
 // premergeLedgers copies fork..head with the upstream's ledger entries already in every commit.

@@ -22,6 +22,9 @@ type part struct {
 // selectMine returns the files to commit whole, and works out the parts of the others.
 func (c *committer) selectMine(ctx context.Context) (whole []string, err error) {
 	paths, err := c.Relatives(c.options.Paths)
+	if err == nil {
+		err = c.CheckNotNested(ctx, paths...)
+	}
 	if err != nil {
 		return nil, err
 	}

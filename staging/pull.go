@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 )
 
@@ -100,9 +104,31 @@ func (s *syncer) advance(ctx context.Context, carry bool, target func(head strin
 			return nil, err
 		}
 		queue.Leave()
+		if pulled.Replayed > 0 {
+			s.Unrecorded(s.carryWritersOver(ctx, pulled.Old, pulled.New))
+		}
 		s.afterPull(ctx, pulled.Old)
 		return pulled, nil
 	}
+}
+
+// carryWritersOver keeps the writers of replayed commits that have no trailer, and so are known only by their ids.
+func (s *syncer) carryWritersOver(ctx context.Context, old, next string) error {
+	originals, err := s.Repo.Log(ctx, old, "^"+next, "--")
+	originals = slices.DeleteFunc(originals, func(c git.Commit) bool { return c.Writer != "" })
+	if err != nil || len(originals) == 0 {
+		return err
+	}
+	copies, err := s.Repo.Log(ctx, next, "^"+old, "--")
+	for i, name := range s.Journal.WritersOf(originals) {
+		if at := slices.IndexFunc(copies, originals[i].IsCopyOf); at >= 0 {
+			if name != "" {
+				err = errors.Join(err, s.Journal.AddLanding(journal.Landing{Commit: copies[at].ID, Writer: name, Time: time.Now()}))
+			}
+			copies = slices.Delete(copies, at, at+1)
+		}
+	}
+	return err
 }
 
 // afterPull gives post-merge hooks the ORIG_HEAD that they compare with.

@@ -120,8 +120,8 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 	}
 	commits, err := s.Repo.Log(ctx, "--reverse", head, "--not", known, "--")
 	pushed = &Pushed{Branch: s.branch, Upstream: s.upstream(), Commits: []PushedCommit{}}
-	for _, commit := range commits {
-		pushed.Commits = append(pushed.Commits, PushedCommit{commit.ID, s.Journal.WriterOf(commit), commit.Author, commit.Subject})
+	for i, name := range s.Journal.WritersOf(commits) {
+		pushed.Commits = append(pushed.Commits, PushedCommit{commits[i].ID, name, commits[i].Author, commits[i].Subject})
 	}
 	if err != nil || head == upstream {
 		return pushed, false, err

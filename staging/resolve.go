@@ -189,7 +189,9 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 			return "", 0, failure.New(failure.Conflict, "the branch was switched or rewritten since --resolve; nothing was changed").
 				Fix("start again: cotenant pull --abort, then cotenant pull")
 		}
-		return s.replay(ctx, begun.Head, head, settled)
+		resolved, logErr := s.Repo.Log(ctx, settled, "^"+begun.Upstream, "--")
+		tip, count, err := s.replay(ctx, begun.Head, head, settled)
+		return tip, len(resolved) + count, cmp.Or(err, logErr)
 	})
 	if err != nil {
 		problem := failure.From(err)

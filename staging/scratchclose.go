@@ -40,16 +40,20 @@ func (s *syncer) preserveScratch(scratch *git.Repo, paths []string) error {
 }
 
 func (s *syncer) closeScratch(ctx context.Context, scratch *git.Repo) error {
-	status, err := scratch.Status(ctx, git.StatusOptions{})
+	status, err := scratch.Status(ctx, git.StatusOptions{Ignored: true})
 	if err != nil {
 		return err
 	}
-	left := git.Paths(status.Entries)
+	// Ignored directories and large ignored files are what a build leaves.
+	left := git.Paths(slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
+		info, err := os.Lstat(scratch.Abs(entry.Path))
+		return entry.Ignored && (err != nil || info.IsDir() || info.Size() > snapshot.MaxSize)
+	}))
 	if err := s.preserveScratch(scratch, left); err != nil {
 		return err
 	}
 	if len(left) > 0 {
-		s.Note("%s had uncommitted changes in the scratch worktree; see the copies with: cotenant backup list", text.Some(left, 5))
+		s.Note("%s had uncommitted changes in the scratch worktree, which no commit holds; bring one here with: cotenant backup restore FILE", text.Some(left, 5))
 	}
 	s.removeScratch(ctx)
 	return nil

@@ -35,9 +35,8 @@ func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, ve
 		if err != nil {
 			return nil, err
 		}
-		if owner := w.Owner(ctx, path); owner != w {
-			return nil, failure.New(failure.General, "%q belongs to the repository in %q", name, owner.Repo.Root).
-				Fix("run the command there, with -C %s", text.Quote(owner.Repo.Root))
+		if err := w.CheckNotNested(ctx, path); err != nil {
+			return nil, err
 		}
 		if paths = append(paths, path); path == "." || filepath.Clean(name) == "." {
 			sweeps = append(sweeps, name)

@@ -85,9 +85,10 @@ type step struct {
 	losesRaces          bool // git fails it for a lock or a moved branch, with the status that a hook's refusal has too
 }
 
-// refusedFalsely spots our hooks stopping an honest plain commit. One from a stale index must be stopped.
+// refusedFalsely spots our hooks stopping an honest plain commit. One that has lost a race must be stopped.
 func refusedFalsely(messages string) bool {
-	return strings.Contains(messages, "cotenant: error") && !strings.Contains(messages, "the index is stale")
+	return strings.Contains(messages, "cotenant: error") && !strings.Contains(messages, "the index is stale") &&
+		!strings.Contains(messages, "landing at the same moment")
 }
 
 const wasKilled = -1

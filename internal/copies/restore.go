@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/undo"
@@ -27,7 +28,7 @@ func Restore(ctx context.Context, target *files.Target, id string) (Backup, erro
 		switch {
 		case err != nil:
 			return candidate, failure.New(failure.Corrupt, "the copy %s of %s cannot be read: %w; nothing was changed", candidate.ID, text.Name(target.Name), err).Fix("%s", list)
-		case id == "" && file.ID == now.ID:
+		case id == "" && (file.ID == now.ID || candidate.Reason == journal.Rejected):
 			continue
 		case target.Outside:
 			return candidate, target.Restore(ctx, file.Content)

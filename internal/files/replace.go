@@ -96,18 +96,10 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	}
 	// Storing the new content overlaps with waiting for the disk.
 	next := snapshot.NewFile(content, mode)
-	journalled := !t.Outside || change.kind == journal.Write
 	stored := make(chan error, 1)
-	go func() {
-		if journalled {
-			stored <- t.Store.Put(next)
-		}
-		close(stored)
-	}()
-	made := func() {}
-	if journalled { // under the lock, so that the journal has the changes in their order
-		made = t.RecordAhead(ctx, journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Before: old.Version, After: next.Version})
-	}
+	go func() { stored <- t.Store.Put(next) }()
+	// Under the lock, so that the journal has the changes in their order.
+	made := t.RecordAhead(ctx, journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Before: old.Version, After: next.Version})
 	err = file.Replace(content)
 	t.Unrecorded(<-stored)
 	if errors.Is(err, lockfile.ErrNotDurable) {
@@ -141,7 +133,7 @@ func (t *Target) backUp(ctx context.Context, old snapshot.File, mode fs.FileMode
 	if takes {
 		_, err := t.Preserve(t.Path, old, "before it was overwritten")
 		t.Unrecorded(err)
-	} else if !t.Outside {
+	} else {
 		t.Unrecorded(t.Store.Put(old))
 	}
 	return ctx.Err()

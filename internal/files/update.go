@@ -31,13 +31,13 @@ func (t *Target) Update(ctx context.Context, command []string) (Result, error) {
 		case output.overflowed:
 			return nil, fmt.Errorf("%s printed more than the limit of %d MiB; nothing was changed", command[0], MaxSize>>20)
 		case err != nil:
-			return nil, fmt.Errorf("%w; %s was not changed", err, text.Name(t.Name))
+			return nil, fmt.Errorf("%w; nothing was written to %s", err, text.Name(t.Name))
 		case len(bytes.TrimSpace(output.content)) == 0:
-			return nil, failure.New(failure.Refused, "%s printed nothing; %s was not changed", command[0], text.Name(t.Name)).
+			return nil, failure.New(failure.Refused, "%s printed nothing; nothing was written to %s", command[0], text.Name(t.Name)).
 				Fix("the command must read the old content from its input and print the new")
 		}
 		if err := format.Check(output.content); err != nil {
-			return nil, failure.New(failure.Corrupt, "what %s printed is not valid %s: %w; %s was not changed", command[0], format, err, text.Name(t.Name))
+			return nil, failure.New(failure.Corrupt, "what %s printed is not valid %s: %w; nothing was written to %s", command[0], format, err, text.Name(t.Name))
 		}
 		return output.content, nil
 	}})

@@ -99,7 +99,7 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	} else {
 		problem = problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, 60))
 	}
-	switch kept, err := t.Preserve(t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), "rejected as a stale write"); {
+	switch kept, err := t.Preserve(t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), journal.Rejected); {
 	case err != nil:
 		t.Unrecorded(err)
 	case t.isLedger():

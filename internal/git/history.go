@@ -23,6 +23,11 @@ type Commit struct {
 	CoAuthors []string
 }
 
+// IsCopyOf reports whether a commit was made from another, as by a rebase or a cherry-pick.
+func (c Commit) IsCopyOf(other Commit) bool {
+	return c.Author == other.Author && c.Time.Equal(other.Time) && c.Subject == other.Subject && c.Writer == other.Writer
+}
+
 const commitFormat = "--format=%H%x00%P%x00%an%x00%at%x00%ct%x00%s%x00" +
 	"%(trailers:key=" + WriterTrailer + ",valueonly,unfold,separator=%x01)%x00" +
 	"%(trailers:key=Co-authored-by,valueonly,unfold,separator=%x01)"

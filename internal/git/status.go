@@ -167,3 +167,9 @@ func (s *Status) Touches(path string) bool {
 	_, listed := s.Find(path)
 	return listed || len(s.Under(path)) > 0
 }
+
+// Ignores reports whether git ignores a path that is not in the index.
+func (r *Repo) Ignores(ctx context.Context, path string) bool {
+	ignored, _ := r.Git("check-ignore", "--quiet", "--", "./"+path).Globs().Holds(ctx)
+	return ignored
+}

@@ -9,6 +9,9 @@ import (
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
+// Rejected is the Reason of a copy whose content was offered for a file, and never in it.
+const Rejected = "rejected as a stale write"
+
 // A Copy lists a snapshot that was taken for safety, not as part of a change.
 type Copy struct {
 	Time    time.Time        `json:"time"`

@@ -3,6 +3,7 @@ package journal
 import (
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/git"
@@ -39,14 +40,19 @@ func (j *Journal) Landings() []Landing {
 }
 
 // WriterOf names a commit's writer by its trailer or its landing, or returns "".
-func (j *Journal) WriterOf(commit git.Commit) string {
-	if commit.Writer != "" {
-		return commit.Writer
-	}
-	for _, landing := range j.Landings() {
-		if landing.Commit == commit.ID && landing.Writer != "" {
-			return landing.Writer
+func (j *Journal) WriterOf(commit git.Commit) string { return j.WritersOf([]git.Commit{commit})[0] }
+
+// WritersOf is WriterOf for many commits, at the cost of one.
+func (j *Journal) WritersOf(commits []git.Commit) []string {
+	landings := sync.OnceValue(j.Landings)
+	writers := make([]string, len(commits))
+	for i, commit := range commits {
+		if writers[i] = commit.Writer; commit.Writer != "" {
+			continue
+		}
+		if at := slices.IndexFunc(landings(), func(l Landing) bool { return l.Commit == commit.ID && l.Writer != "" }); at >= 0 {
+			writers[i] = landings()[at].Writer
 		}
 	}
-	return ""
+	return writers
 }

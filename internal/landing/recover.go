@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/disk"
@@ -115,4 +116,11 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 	}
 	queue.Leave()
 	return nil
+}
+
+// MovingFrom reports whether an operation, alive or killed, has begun to move the branch on from a commit.
+// The index may then hold its changes, which no plain commit must take.
+func MovingFrom(w *workspace.Workspace, commit string) bool {
+	plan, begun, _ := record.Load[Plan](filepath.Join(pendingDir(w), begunFile)) // recovery reports a damaged one
+	return begun && plan.Move.New != "" && plan.Move.Old == commit
 }

@@ -154,7 +154,10 @@ func textsOf(group []*line, convert func(string) string) []string {
 	return texts
 }
 
-func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+// unformatted leaves out what formatters change. Commas stay, as one that is added for a new line must go with it.
+func unformatted(text string) string {
+	return strings.ReplaceAll(strings.Join(strings.Fields(text), ""), "'", `"`)
+}
 
 // link records which lines replace which.
 func link(removed, added []*line) {
@@ -169,7 +172,7 @@ func link(removed, added []*line) {
 			l.replaced, l.cosmetic = old, cosmetic && len(old) > 0
 		}
 	}
-	oldBare, newBare := textsOf(removed, withoutSpace), textsOf(added, withoutSpace)
+	oldBare, newBare := textsOf(removed, unformatted), textsOf(added, unformatted)
 	for _, h := range eachCommon(oldBare, newBare, func(i, j int) { join(removed[i:i+1], added[j:j+1], true) }) {
 		old, next := removed[h.OldStart:h.OldEnd], added[h.NewStart:h.NewEnd]
 		rewrapped := strings.Join(oldBare[h.OldStart:h.OldEnd], "") == strings.Join(newBare[h.NewStart:h.NewEnd], "")

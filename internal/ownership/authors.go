@@ -15,6 +15,17 @@ type Change struct {
 	aspect  aspect
 }
 
+// Cosmetic reports whether the change only reformats a committed line.
+func (c Change) Cosmetic() bool {
+	switch {
+	case c.line == nil:
+		return false
+	case c.Deleted:
+		return len(c.line.replacedBy) > 0 && c.line.replacedBy[0].cosmetic && c.line.replacedBy[0].alive()
+	}
+	return c.line.cosmetic && !slices.ContainsFunc(c.line.replaced, func(old *line) bool { return !old.inHead })
+}
+
 // An aspect is one part of a shape.
 type aspect int
 

@@ -38,7 +38,24 @@ func (w *Weave) Split(writer string, named bool) Split {
 			split.Likely = append(split.Likely, change)
 		}
 	}
+	split.Others = slices.DeleteFunc(split.Others, func(change Change) bool {
+		if !tornFrom(change, split.Mine) {
+			return false
+		}
+		split.Collisions = append(split.Collisions, change)
+		return true
+	})
 	return split
+}
+
+// tornFrom reports whether nobody known rewrote a line of an edit whose other lines are among mine. They would not be whole without it.
+func tornFrom(change Change, mine []Change) bool {
+	if change.line == nil || change.Deleted || !change.Authors[0].Unknown() {
+		return false
+	}
+	return slices.ContainsFunc(change.line.replaced, func(old *line) bool {
+		return !old.inHead && slices.ContainsFunc(mine, func(own Change) bool { return !own.Deleted && slices.Contains(own.Authors, old.toggles[0].step) })
+	})
 }
 
 // A Rendering is a content made from a weave.
@@ -81,6 +98,7 @@ func (w *Weave) With(changes []Change) (Rendering, error) {
 	if !keepsName {
 		return w.render(func(*line) bool { return false }, shape{})
 	}
+	w.chooseUnformatted(chosen)
 	keep := func(l *line) bool { return l.inHead != chosen[l] }
 	for _, l := range slices.Backward(w.lines) {
 		if keep(l) {
@@ -94,6 +112,24 @@ func (w *Weave) With(changes []Change) (Rendering, error) {
 		}
 	}
 	return w.render(keep, form)
+}
+
+// chooseUnformatted takes lines as they were written where a formatter's other work is left out. Half a reindented block may not parse.
+func (w *Weave) chooseUnformatted(chosen map[*line]bool) {
+	leftOut := map[*Step]bool{}
+	for _, l := range w.lines {
+		if l.alive() && !l.inHead && l.cosmetic && !chosen[l] {
+			leftOut[l.toggles[0].step] = true
+		}
+	}
+	for _, l := range w.lines {
+		if !chosen[l] || l.dead() || !l.cosmetic || !leftOut[l.toggles[0].step] || len(l.replaced) != 1 {
+			continue
+		}
+		if written := l.replaced[0]; len(written.replacedBy) == 1 && !written.inHead && written.dead() {
+			chosen[l], chosen[written] = false, true
+		}
+	}
 }
 
 func (w *Weave) render(keep func(*line) bool, form shape) (Rendering, error) {

@@ -74,6 +74,8 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 			bridgeTo(event.Before)
 			if earlier, ok := reached[event.After]; ok && event.Kind == journal.Restore {
 				chain.steps = earlier // restored work is still its author's
+			} else if chain.putsBack(event) {
+				chain.steps = chain.steps[:len(chain.steps)-1]
 			} else {
 				push(&Step{Event: event})
 			}
@@ -81,6 +83,15 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 	}
 	bridgeTo(current)
 	return chain
+}
+
+// putsBack reports whether a command returns the uncommitted work that its writer's last one set aside, as git stash pop does.
+func (c *Chain) putsBack(event journal.Event) bool {
+	aside := c.steps[len(c.steps)-1]
+	byCommand := func(kind journal.Kind) bool { return kind == journal.Shell || kind == journal.Run }
+	return byCommand(event.Kind) && byCommand(aside.Kind) && event.Writer != "" && aside.Writer == event.Writer && aside.Turn == event.Turn &&
+		aside.Before == event.After && aside.After.ID == c.head.ID && aside.From == "" && event.From == "" &&
+		slices.ContainsFunc(c.steps[:len(c.steps)-1], func(s *Step) bool { return s.After.ID == c.head.ID })
 }
 
 // dropUndone forgets a last step that never reached the disk. Our own writes are journalled

@@ -17,7 +17,7 @@ type line struct {
 	inHead     bool
 	replaced   []*line
 	replacedBy []*line
-	cosmetic   bool // it differs from what it replaced only in white space
+	cosmetic   bool // it differs from what it replaced only in white space or the kind of quotes
 }
 
 type toggle struct {

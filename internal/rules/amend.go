@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/failure"
@@ -18,6 +19,10 @@ func CheckAmend(ctx context.Context, w *workspace.Workspace) error {
 	}
 	author := w.Journal.WriterOf(tips[0])
 	if author == w.Writer || !w.IsActive(author) && (author != writer.Person || time.Since(tips[0].Committed) > w.Config.Live.Idle.Duration) {
+		return nil
+	}
+	// A cherry-pick copies the trailer of a commit that stays where it was.
+	if last, _ := w.Repo.Git("log", "--walk-reflogs", "-1", "--format=%gs", "HEAD", "--").Line(ctx); strings.HasPrefix(last, "cherry-pick") || strings.HasPrefix(last, "commit (cherry-pick)") {
 		return nil
 	}
 	return failure.New(failure.Refused, "the last commit (%s %s) is by %s; nothing was amended", text.Short(tips[0].ID), tips[0].Subject, writer.StillActive(author)).

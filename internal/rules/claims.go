@@ -9,12 +9,24 @@ import (
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
+// A Taking is what a caller is doing with some files, in the words that a refusal needs.
+type Taking struct{ command, done string }
+
+// The ways of taking files.
+var (
+	Staging    = Taking{"add", "staged"}
+	Committing = Taking{"commit -m MESSAGE", "committed"}
+)
+
 // CheckClaims refuses a named writer's taking files that hold another active writer's lines.
 // The person, and anyone taking over from an inactive writer, gets a note instead.
-func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*workspace.File, take bool, undone string) error {
+func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*workspace.File, take bool, how Taking) error {
 	for _, file := range files {
 		claimants := w.Claimants(file)
 		if len(claimants) == 0 {
+			if credit := file.Credit(); credit.Unknown && len(credit.Writers) > 0 && w.Named() && !w.Config.Communal(file.Path) {
+				w.Note("%s includes work by %s", w.Shown(file.Path), writer.Label(""))
+			}
 			continue
 		}
 		active := w.ActiveClaimants(file)
@@ -27,16 +39,20 @@ func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*workspace
 			w.Note("%s includes work by %s", w.Shown(file.Path), writer.Labels(claimants))
 			continue
 		}
-		problem := failure.New(failure.Refused, "%s holds uncommitted lines by %s; nothing was %s", w.Shown(file.Path), writer.StillActive(active...), undone)
+		problem := failure.New(failure.Refused, "%s holds uncommitted lines by %s; nothing was %s", w.Shown(file.Path), writer.StillActive(active...), how.done)
 		if weave, err := file.Weave(ctx); err == nil {
 			problem.Show(DescribeChanges(weave.Changes()))
 		}
+		all := make([]string, len(files))
+		for i, other := range files {
+			all[i] = other.Path
+		}
 		if slices.Contains(file.Credit().Writers, w.Writer) {
-			problem.Fix("commit only your own lines: cotenant commit -m MESSAGE --mine %s", w.Arguments(file.Path))
+			problem.Fix("commit only your own lines: cotenant commit -m MESSAGE --mine %s", w.Arguments(all...))
 		} else {
 			problem.Fix("leave it out, or commit only what is yours: cotenant commit -m MESSAGE --mine")
 		}
-		return problem.Fix("or take theirs too, if they agree: cotenant commit -m MESSAGE --take %s", w.Arguments(file.Path))
+		return problem.Fix("or take theirs too, if they agree: cotenant %s --take %s", how.command, w.Arguments(all...))
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Ch
 			return failure.New(failure.Refused, "%s is a ledger, and this commit removes or alters its line %d; nothing was committed", w.Shown(change.Path), line).
 				Show(lines.Unified("committed", "to commit", old, next, 20)).
 				Fix("put the old lines back and add a new entry with cotenant append").
-				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Arguments(change.Path))
+				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Arguments(git.ChangedPaths(changes)...))
 		}
 		if format := document.Guess(change.Path, next); isManifest(change) {
 			if err := format.Check(next); err != nil {

@@ -19,6 +19,9 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 		return nil, err
 	}
 	defer b.end()
+	if err := w.CheckNotNested(ctx, paths...); err != nil {
+		return nil, err
+	}
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
 	if err != nil {
 		return nil, err
@@ -42,6 +45,9 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 		rest, err := b.discardFile(ctx, file, take, slices.Contains(paths, file.Path), dryRun)
 		if err != nil {
 			return nil, err
+		}
+		if from := file.OldPath(); from != "" && !rest && !git.NewPathSet(paths).Covers(from) {
+			b.gap("%s, which was renamed to %s, stays deleted unless it is named too", w.Typed(from), w.Typed(file.Path))
 		}
 		if rest {
 			left = append(left, file.Path)
@@ -70,6 +76,8 @@ func (b *batch) discardFile(ctx context.Context, file *workspace.File, take, nam
 	case len(split.Collisions) > 0 || renamer != nil && renamer.Writer == b.Writer:
 		return false, rules.Collision(b.Workspace, file.Path, slices.Concat(split.Collisions, keep), "discarded").
 			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.Arguments(file.Path))
+	case len(split.Mine)+len(keep) == 0 && file.Credit().Only(b.Writer): // its change is in the index only
+		target.File = file.Current()
 	case len(split.Mine) == 0:
 		return true, nil
 	default:

@@ -89,7 +89,21 @@ func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []strin
 			return err
 		}
 	}
-	return nil
+	return b.mentionStaged(ctx, head)
+}
+
+// mentionStaged names the rewound files whose staged version, which a rewind leaves alone, a plain commit would take.
+func (b *batch) mentionStaged(ctx context.Context, head string) error {
+	if len(b.edits) == 0 {
+		return nil
+	}
+	staged, err := b.Repo.Staged(ctx, head)
+	for _, change := range staged {
+		if slices.ContainsFunc(b.edits, func(e edit) bool { return e.path == change.Path && e.after.ID != change.New.ID }) {
+			b.gap("%s: what is staged stays; to unstage it: git reset -q %s", b.Typed(change.Path), b.Pathspecs(change.Path))
+		}
+	}
+	return err
 }
 
 // pastBlobs lists what the commits after then replaced at each path: the most recent few, and what then had.

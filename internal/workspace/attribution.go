@@ -47,13 +47,14 @@ func (a Attribution) Besides(name string) string {
 }
 
 // Claimants lists the other writers whose work a commit of the whole file would take.
-// Ledgers, generated files, and cooperative or stray changes are nobody's to claim.
+// Ledgers, generated files, and cooperative, stray or cosmetic changes are nobody's to claim.
 func (w *Workspace) Claimants(file *File) []string {
 	if w.Config.Communal(file.Path) {
 		return nil
 	}
 	return Credit(filter(file.Steps, func(step *ownership.Step) bool {
-		return !step.Kind.Cooperative() && !step.Stray && !slices.Contains(step.Writers(), w.Writer)
+		cosmetic := file.rewriting != nil && !file.rewriting[step]
+		return !step.Kind.Cooperative() && !step.Stray && !cosmetic && !slices.Contains(step.Writers(), w.Writer)
 	})).Writers
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
@@ -126,6 +127,7 @@ func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]
 		}
 	}
 	findRenames(call, events)
+	w.recordRepositories(call, others, wasClean)
 	// Events are filed under a turn by the batch, and an overlap may yield some that are another writer's.
 	for _, name := range creditedWriters(events) {
 		w.recordAs(ctx, filter(events, func(e journal.Event) bool { return e.Writer == name }))
@@ -138,6 +140,22 @@ func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]
 		}
 	}
 	return events, nil
+}
+
+// nestedRepository stands for the content of a repository inside the tree, which is never read.
+var nestedRepository = snapshot.Version{ID: "repository", Mode: git.ModeSubmodule}
+
+// recordRepositories notes the repositories that appeared during a call, so that their maker may remove them.
+func (w *Workspace) recordRepositories(call journal.Call, others []journal.Call, appeared []string) {
+	if !call.Anywhere || slices.ContainsFunc(others, func(c journal.Call) bool { return c.Anywhere }) {
+		return
+	}
+	for _, path := range appeared {
+		if disk.IsDir(w.Repo.Abs(path + "/.git")) {
+			_, err := w.Journal.Add(path, journal.Event{Time: time.Now(), Kind: call.Kind, Path: path, Writer: call.Writer, Likely: true, Note: call.Note, After: nestedRepository})
+			w.Unrecorded(err)
+		}
+	}
 }
 
 // findRenames pairs each new file with a deleted one that the call moved there, or that had its content.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -29,6 +30,7 @@ type File struct {
 	from      string // the path that headBlob is at, if the file has been renamed since
 	headKnown bool
 	weave     *ownership.Weave
+	rewriting map[*ownership.Step]bool // once lines are attributed: the Steps that did more than reformat
 }
 
 // Inspect attributes each entry's change. A path that the journal never saw is not even read.
@@ -78,6 +80,9 @@ func (w *Workspace) InspectContent(ctx context.Context, entry git.Entry, content
 
 func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal.Call, content *snapshot.File) (*File, error) {
 	file := &File{Entry: entry, Events: w.historyOf(entry), workspace: w, Steps: []*ownership.Step{{}}}
+	if last := len(file.Events) - 1; entry.Submodule && entry.Untracked && last >= 0 && file.Events[last].After == nestedRepository {
+		file.Steps = []*ownership.Step{{Event: file.Events[last]}}
+	}
 	if entry.Submodule || len(file.Events) == 0 && len(open) == 0 && content == nil {
 		return file, nil
 	}
@@ -100,10 +105,24 @@ func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal
 	} else if err := file.attributeLines(ctx); err != nil {
 		return nil, err
 	}
-	if len(file.Steps) == 0 && (entry.Staged != '.' || entry.Conflicted) { // the change is in the index only
-		file.Steps = []*ownership.Step{{}}
+	if len(file.Steps) == 0 && (entry.Staged != '.' || entry.Conflicted) {
+		file.Steps, file.rewriting = file.stagedSteps(), nil
 	}
 	return file, nil
+}
+
+// stagedSteps attributes a change that is in the index only, if one writer's edits led to that content.
+func (f *File) stagedSteps() []*ownership.Step {
+	staged := snapshot.OfBlob(f.Index)
+	for i, event := range slices.Backward(f.Events) {
+		if event.HasContent() && event.After == staged && staged.Exists() {
+			if steps, sole := ownership.NewChain(f.Events[:i+1], snapshot.OfBlob(f.Head), staged).Sole(); sole && len(steps) > 0 {
+				return steps
+			}
+			break
+		}
+	}
+	return []*ownership.Step{{}}
 }
 
 // link builds the chain, fetching HEAD's content only if the journal does not know its id.
@@ -166,6 +185,14 @@ func (f *File) Weave(ctx context.Context) (*ownership.Weave, error) {
 	return f.weave, nil
 }
 
+// OldPath returns the committed path that the file was seen to be renamed from, if that is still gone, or "".
+func (f *File) OldPath() string {
+	if f.from == "" || !f.headBlob.Exists() || disk.Exists(f.workspace.Repo.Abs(f.from)) {
+		return ""
+	}
+	return f.from
+}
+
 // Current returns the content that was attributed. It is set once Weave or Replay has been called.
 func (f *File) Current() snapshot.File { return f.contents.Current }
 
@@ -174,10 +201,11 @@ func (f *File) attributeLines(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.Steps = nil
+	f.Steps, f.rewriting = nil, map[*ownership.Step]bool{}
 	seen := map[*ownership.Step]bool{}
 	for _, change := range weave.Changes() {
 		for _, author := range change.Authors {
+			f.rewriting[author] = f.rewriting[author] || !change.Cosmetic()
 			if !seen[author] {
 				seen[author], f.Steps = true, append(f.Steps, author)
 			}

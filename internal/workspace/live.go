@@ -39,13 +39,22 @@ func (l *Liveness) Why(path string, events []journal.Event) (source, reason stri
 			return "lock", "locked by " + proc.Describe(pid)
 		}
 	}
-	if pid, open := l.open()[file]; open && len(proc.Args(pid)) > 0 && !cooperates(pid) && !isOwnOutput(file) {
-		return "process", "open for writing in " + proc.Describe(pid)
+	if reason := l.OpenIn(path); reason != "" {
+		return "process", reason
 	}
 	if agent := l.workspace.BusyAgent(events); agent != "" {
 		return "journal", fmt.Sprintf("%s has changed it twice in the last minute and is still in its turn", agent)
 	}
 	return "", ""
+}
+
+// OpenIn says which other program has a file open for writing, or is "".
+func (l *Liveness) OpenIn(path string) string {
+	file := l.workspace.Repo.Abs(path)
+	if pid, open := l.open()[file]; open && len(proc.Args(pid)) > 0 && !cooperates(pid) && !isOwnOutput(file) {
+		return "open for writing in " + proc.Describe(pid)
+	}
+	return ""
 }
 
 // cooperates reports whether a process is one of our own short, locked writes.

@@ -26,9 +26,6 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, seen obser
 	if slices.ContainsFunc(meanwhile, func(e journal.Event) bool { return e.Kind == journal.Append }) {
 		return nil // appends keep no contents to compare with
 	}
-	if expected, only := w.foreseenPart(call, path, now); only && ran && len(meanwhile) == 0 {
-		now = expected
-	}
 	var events []journal.Event
 	credit := func(from, to snapshot.Version, late time.Time, ran bool) {
 		if from == to || from.Oversized() && !to.Oversized() {
@@ -38,6 +35,13 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, seen obser
 			event.Before, event.Time = from, late
 			events = append(events, event)
 		}
+	}
+	if expected, only := w.foreseenPart(call, path, now); only && ran && len(meanwhile) == 0 {
+		credit(before, expected, time.Time{}, true)
+		if call.Kind == journal.Edit { // an edit tool does nothing else, but a command may
+			return events
+		}
+		before, ran = expected, false
 	}
 	for _, event := range meanwhile {
 		start := event.Before
@@ -113,7 +117,14 @@ func (w *Workspace) startedBeforeChange(call journal.Call, others []journal.Call
 // compareWithEdit counts the lines that an edit tool was to add or remove, by whether a version shows that.
 // Both counts are zero if it cannot be told.
 func (w *Workspace) compareWithEdit(call journal.Call, path string, version snapshot.Version) (shown, missing int) {
-	if call.Kind != journal.Edit || call.Expected[path] == "" {
+	if call.Kind != journal.Edit {
+		return 0, 0
+	}
+	return w.compareWithExpected(call, path, version)
+}
+
+func (w *Workspace) compareWithExpected(call journal.Call, path string, version snapshot.Version) (shown, missing int) {
+	if call.Expected[path] == "" {
 		return 0, 0
 	}
 	counts := map[string][3]int{}
@@ -139,13 +150,13 @@ func (w *Workspace) compareWithEdit(call journal.Call, path string, version snap
 	return shown, missing
 }
 
-// foreseenPart returns what an edit tool was to leave, if the file holds all of that and somebody else's change too.
+// foreseenPart returns what a call was to leave, if the file holds all of that and somebody else's change too.
 // A difference only in spacing or order is the tool's own doing, or a formatter's.
 func (w *Workspace) foreseenPart(call journal.Call, path string, now snapshot.Version) (snapshot.Version, bool) {
 	if call.Expected[path] == now.ID {
 		return now, false
 	}
-	if shown, missing := w.compareWithEdit(call, path, now); shown == 0 || missing > 0 {
+	if shown, missing := w.compareWithExpected(call, path, now); shown == 0 || missing > 0 {
 		return now, false
 	}
 	words := func(version snapshot.Version) []string {

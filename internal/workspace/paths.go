@@ -127,3 +127,14 @@ func (w *Workspace) CheckExist(status *git.Status, paths []string) error {
 	}
 	return nil
 }
+
+// CheckNotNested refuses a path that another repository answers for.
+func (w *Workspace) CheckNotNested(ctx context.Context, paths ...string) error {
+	for _, path := range paths {
+		if owner := w.Owner(ctx, path); owner != w {
+			return failure.New(failure.General, "%q belongs to the repository in %q", w.Typed(path), owner.Repo.Root).
+				Fix("run the command there, with -C %s", text.Quote(owner.Repo.Root))
+		}
+	}
+	return nil
+}

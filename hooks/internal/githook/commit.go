@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -29,8 +30,27 @@ type pending struct {
 	merging  bool
 }
 
+// errOvertaken stands in for any verdict on an index that held another commit's changes.
+var errOvertaken = failure.New(failure.Conflict, "another commit or pull was landing at the same moment; nothing was committed").
+	Fix("commit again; this waits its turn: cotenant commit -m MESSAGE FILE...")
+
 func (h *hook) checkCommit(ctx context.Context) error {
-	changes, err := h.Repo.Staged(ctx, "HEAD")
+	head, err := h.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if err = h.checkStaged(ctx, head); err == nil {
+		return nil
+	}
+	moving := landing.MovingFrom(h.Workspace, head) // first, as it ends only after HEAD has moved
+	if now, _ := h.Repo.Head(ctx); moving || now != head {
+		return errOvertaken
+	}
+	return err
+}
+
+func (h *hook) checkStaged(ctx context.Context, head string) error {
+	changes, err := h.Repo.Staged(ctx, head)
 	if err != nil {
 		return err
 	}
@@ -46,8 +66,8 @@ func (h *hook) checkCommit(ctx context.Context) error {
 			return err
 		}
 	}
-	// A merge or revert takes ledger lines as its sides have them.
-	return rules.CheckContents(ctx, h.Workspace, changes, p.merging)
+	// A merge, squashed or not, or a revert takes ledger lines as its sides have them.
+	return rules.CheckContents(ctx, h.Workspace, changes, p.merging || disk.Exists(filepath.Join(h.Repo.Dir, "SQUASH_MSG")))
 }
 
 // addCommandLine accounts for commit -a and commit PATH, which stage into a temporary index.
@@ -142,16 +162,19 @@ func (p *pending) checkDeletions(ctx context.Context) error {
 }
 
 func (p *pending) checkSweep(ctx context.Context) error {
+	// A mark outlives a commit that named the file, which git reset --soft may have taken back.
+	changes, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool {
+		staging, seen := p.stagings.Of(change)
+		return !seen || staging.How != journal.Swept
+	}))
+	if err != nil || len(changes) == 0 {
+		return err
+	}
 	var swept []git.Entry
-	command := ""
-	for _, change := range p.changes {
-		if staging, seen := p.stagings.Of(change); seen && staging.How == journal.Swept {
-			swept, command = append(swept, git.Entry{Path: change.Path, Head: change.Old, Staged: 'M'}), staging.Command
-		}
+	for _, change := range changes {
+		swept = append(swept, git.Entry{Path: change.Path, Head: change.Old, Staged: 'M'})
 	}
-	if len(swept) == 0 {
-		return nil
-	}
+	command := p.stagings[changes[len(changes)-1].Path].Command
 	files, err := p.Inspect(ctx, swept)
 	if err != nil {
 		return err
@@ -244,7 +267,7 @@ func (p *pending) checkLines(ctx context.Context) error {
 		}
 	}
 	if p.Named() {
-		return rules.CheckClaims(ctx, p.Workspace, files, false, "committed")
+		return rules.CheckClaims(ctx, p.Workspace, files, false, rules.Committing)
 	}
 	if len(authors) < 2 {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
 )
@@ -37,7 +38,7 @@ func (h *hook) checkTransaction(ctx context.Context) error {
 		default:
 			continue
 		}
-		if err != nil && !failure.Is(err, failure.Refused) {
+		if err != nil && !failure.Is(err, failure.Refused) && !failure.Is(err, failure.Conflict) {
 			h.Warn("%v", err)
 			return nil
 		}
@@ -83,6 +84,9 @@ func (h *hook) refuseStash(ctx context.Context, stash string, active []string) e
 
 // checkLanding catches an index that went stale after pre-commit, and notes whose the commit is.
 func (h *hook) checkLanding(ctx context.Context, old, next string) error {
+	if landing.MovingFrom(h.Workspace, old) { // its process was killed, or git would not have got the branch's lock
+		return errOvertaken
+	}
 	if !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all", "patch", "interactive") && h.Repo.Operation(ctx) == "" {
 		changes, err := h.Repo.Diff(ctx, old, next)
 		if err != nil {
