@@ -127,7 +127,8 @@ func TestAgentUnjudgeableCommandRunsAfterASnapshot(t *testing.T) {
 	for _, command := range []string{`eval "$(cat ../wipe)"`, `sh ../wipe`, `rm $(cat ../names)`} {
 		d, one, _ := twoAgents(t)
 		d.Sh("echo 'rm b' >../wipe; echo b >../names; echo typed >b")
-		one.run(command)
+		one.begin(one.shellCall(command)) // with no after-event, only the snapshot can hold it
+		d.Sh(command)
 		d.Prints("test ! -e b && cotenant backup restore b >&2 && cat b", "typed")
 	}
 }

@@ -142,7 +142,7 @@ func lostChange(ctx context.Context, w *workspace.Workspace, path, head string) 
 	if !byHand || err != nil || now.ID == last.After.ID || !w.Store.Has(last.After) {
 		return last, false
 	}
-	if ignored, _ := w.Repo.Git("check-ignore", "--quiet", "--", "./"+path).Globs().Holds(ctx); ignored {
+	if w.Repo.Ignores(ctx, path) {
 		return last, false
 	}
 	// It may have been committed and changed again since.

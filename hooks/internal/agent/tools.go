@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
@@ -59,8 +60,8 @@ func (h *handler) before(ctx context.Context) error {
 		if errs = append(errs, err); h.ReviewOnly {
 			continue
 		}
-		if kind == readsFile {
-			noteReads(tree)
+		if noteReads(tree, tree.EarlyReads); kind == readsFile {
+			noteReads(tree, tree.Reads)
 		}
 		if tree.Switches {
 			tree.ForgetBranch()
@@ -118,8 +119,8 @@ func expectations(tree *guard.Tree) map[string]string {
 	return ids
 }
 
-func noteReads(tree *guard.Tree) {
-	for _, path := range tree.Reads {
+func noteReads(tree *guard.Tree, paths []string) {
+	for _, path := range paths {
 		if file, err := snapshot.Read(tree.Repo.Abs(path)); err == nil && file.Exists() {
 			tree.NoteReading(path, file)
 		}
@@ -145,7 +146,8 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 			copies.PruneLater(tree.Workspace)
 		}
 		if succeeded {
-			noteReads(tree)
+			written := git.NewPathSet(tree.Named)
+			noteReads(tree, append(slices.DeleteFunc(tree.EarlyReads, func(path string) bool { return !written[path] }), tree.Reads...))
 		}
 		if tree.Switches {
 			branch, _ := tree.Repo.Branch(ctx)

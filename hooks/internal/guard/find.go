@@ -75,11 +75,19 @@ func (s *Session) deleteFound(ctx context.Context, root string, selects func(str
 	if tree == nil {
 		return nil
 	}
-	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{dir}})
+	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{dir}, Ignored: true})
 	if err != nil {
 		return err
 	}
-	return tree.destroy(ctx, "find", slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
-		return !disk.Exists(tree.Repo.Abs(entry.Path)) || !selects(strings.TrimPrefix(entry.Path, dir+"/"))
-	}))
+	var entries []git.Entry
+	for _, entry := range status.Entries {
+		switch {
+		case !disk.Exists(tree.Repo.Abs(entry.Path)) || !selects(strings.TrimPrefix(entry.Path, dir+"/")):
+		case !entry.Ignored:
+			entries = append(entries, entry)
+		case len(tree.Doomed) < mostIgnoredFiles:
+			tree.doomSmallFiles(entry.Path)
+		}
+	}
+	return tree.destroy(ctx, "find", entries)
 }

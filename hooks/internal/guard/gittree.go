@@ -31,7 +31,7 @@ func (g *gitCall) reset(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(dropped, func(commit git.Commit) bool { return g.Journal.WriterOf(commit) != g.Writer }) {
+	if slices.ContainsFunc(g.Journal.WritersOf(dropped), func(name string) bool { return name != g.Writer }) {
 		return g.refuseUnderOthers("resetting past commits that are not yours")
 	}
 	return nil

@@ -47,6 +47,7 @@ func (s *Session) command(ctx context.Context, command shell.Command) error {
 		}
 	}
 	program, args := command.Program(), command.Args[1:]
+	s.followContent(command)
 	switch {
 	case listed(readOnly, program):
 	case listed(viewers, program):
@@ -61,6 +62,21 @@ func (s *Session) command(ctx context.Context, command shell.Command) error {
 		return s.fileProgram(ctx, command, program, args)
 	}
 	return nil
+}
+
+// followContent notes which files a command's output is made from.
+func (s *Session) followContent(command shell.Command) {
+	if shell.Known(command.Input) { // no pipe feeds it
+		s.piped = nil
+	}
+	for _, word := range slices.Concat(command.Args[1:], command.Reads) {
+		if command.Program() != "git" { // which would print another version of the file
+			s.piped = append(s.piped, command.Path(word))
+		}
+	}
+	for _, file := range command.Overwrites {
+		s.madeFrom[command.Path(file)] = s.piped
+	}
 }
 
 func (s *Session) fileProgram(ctx context.Context, command shell.Command, program string, args []string) error {
@@ -166,7 +182,7 @@ func (s *Session) copyOrMove(ctx context.Context, command shell.Command, program
 			to = filepath.Join(to, filepath.Base(source))
 		}
 		if program == "mv" {
-			if err := s.remove(ctx, command, "mv", from); err != nil {
+			if err := s.remove(ctx, command, moving, from); err != nil {
 				return err
 			}
 			if tree, old := s.Locate(ctx, from, false); tree != nil {
@@ -175,6 +191,11 @@ func (s *Session) copyOrMove(ctx context.Context, command shell.Command, program
 				}
 			}
 		}
+		how := how
+		if how == overwriting && slices.Contains(s.madeFrom[from], to) { // as in: jq . f >tmp && mv tmp f
+			how = editing
+		}
+		s.madeFrom[to] = append(slices.Clip(s.madeFrom[from]), from)
 		if err := s.copyOnto(ctx, command, program, from, to, how); err != nil {
 			return err
 		}

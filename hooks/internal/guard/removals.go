@@ -16,9 +16,13 @@ import (
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
+
+// moving is what mv does to its source.
+const moving = "the move"
 
 // destroy judges the loss of the entries' uncommitted changes.
 func (t *Tree) destroy(ctx context.Context, what string, entries []git.Entry) error {
@@ -43,11 +47,20 @@ func (t *Tree) refuseLoss(what string, unowned, all []*workspace.File) error {
 	for _, file := range unowned {
 		theirs = append(theirs, file.Path)
 	}
-	refusal := deny("%s would destroy uncommitted work that is not yours:", what).Show(rules.ListOwners(t.Workspace, unowned[:min(len(unowned), 8)]))
+	effect := "destroy"
+	if what == moving {
+		effect = "displace"
+	}
+	refusal := deny("%s would %s uncommitted work that is not yours:", what, effect).Show(rules.ListOwners(t.Workspace, unowned[:min(len(unowned), 8)]))
 	if len(unowned) > 8 {
 		refusal = refusal.Show(fmt.Sprintf("  and %d more\n", len(unowned)-8))
 	}
-	if len(own) > 0 {
+	switch {
+	case slices.ContainsFunc(unowned, func(file *workspace.File) bool { return file.Submodule }):
+		return refusal.Fix("no snapshot can hold a repository of its own; ask the person to remove it")
+	case what == moving:
+		refusal = refusal.Fix("if its writer has stopped and it is yours to finish: %s", t.offer("adopt", theirs...))
+	case len(own) > 0:
 		refusal = refusal.Fix("to take back only your own changes: %s", t.offer("discard", own...))
 	}
 	return refusal.Fix("only if the person wants it gone, after a snapshot: %s", t.offer("discard --take", theirs...))
@@ -62,6 +75,9 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 	if err := s.protectRepository(ctx, what, file); err != nil {
 		return err
 	}
+	if err := s.protectNested(ctx, what, file); err != nil {
+		return err
+	}
 	tree, path := s.Locate(ctx, file, false)
 	if here := s.TreeAt(ctx, s.dir); tree == nil && here != nil {
 		if _, above := disk.Within(file, here.Repo.Root); above {
@@ -74,7 +90,7 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 	if tree.Named = append(tree.Named, path); !s.checking || !disk.Exists(file) {
 		return nil
 	}
-	if err := tree.refuseLedgerRewrite(what, path); err != nil && what != "mv" {
+	if err := tree.refuseLedgerRewrite(what, path); err != nil && what != moving {
 		return err
 	}
 	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
@@ -88,6 +104,7 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 			tree.doomSmallFiles(path)
 		case entry.Ignored:
 			tree.doomSmallFiles(entry.Path)
+		case entry.Submodule && entry.Untracked && isMereClone(ctx, tree.Repo.Abs(entry.Path)):
 		case disk.Exists(tree.Repo.Abs(entry.Path)):
 			entries = append(entries, entry)
 		}
@@ -95,13 +112,18 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 	return tree.destroy(ctx, what, entries)
 }
 
-// doomSmallFiles has the first few small files of an ignored path saved. A build directory is not worth a copy.
+const mostIgnoredFiles = 200
+
+// doomSmallFiles has an ignored file saved, or the small files of an ignored directory. A build directory is not worth a copy.
 func (t *Tree) doomSmallFiles(path string) {
-	const mostFiles, largest = 50, 1 << 20
+	largest := int64(snapshot.MaxSize)
+	if disk.IsDir(t.Repo.Abs(path)) {
+		largest = 1 << 20
+	}
 	var small []string
 	seen := 0
 	_ = filepath.WalkDir(t.Repo.Abs(path), func(name string, entry fs.DirEntry, err error) error { // what cannot be read cannot be saved
-		if seen++; seen > mostFiles {
+		if seen++; seen > mostIgnoredFiles {
 			small = nil
 			return fs.SkipAll
 		}
@@ -131,4 +153,33 @@ func (s *Session) protectRepository(ctx context.Context, what, file string) erro
 		return deny("%s would destroy %s, which holds every writer's commits, staging or backups", what, text.Name(file)).Fix("ask the person to do this")
 	}
 	return nil
+}
+
+// protectNested judges removing a repository that lies untracked in the caller's tree, where it counts as one change.
+func (s *Session) protectNested(ctx context.Context, what, file string) error {
+	root, home := strings.TrimSuffix(file, string(filepath.Separator)+".git"), s.TreeAt(ctx, s.dir)
+	if home == nil || !s.checking || !disk.IsDir(filepath.Join(root, ".git")) {
+		return nil
+	}
+	path, inside := home.InTree(root)
+	if !inside || path == "." || isMereClone(ctx, root) {
+		return nil
+	}
+	status, err := home.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}})
+	if err != nil {
+		return err
+	}
+	return home.destroy(ctx, what, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool { return !entry.Untracked }))
+}
+
+// isMereClone reports whether a repository has no uncommitted change, and no commit that its remotes lack.
+func isMereClone(ctx context.Context, root string) bool {
+	repo, err := git.Find(ctx, root)
+	if err != nil {
+		return false
+	}
+	status, statusErr := repo.Status(ctx, git.StatusOptions{})
+	unpushed, err := repo.Git("rev-list", "-n", "1", "--exclude=refs/tags/*", "--all", "--not", "--remotes").Line(ctx)
+	linked := repo.Dir != repo.CommonDir // a worktree's commits outlast it
+	return statusErr == nil && err == nil && len(status.Entries) == 0 && (unpushed == "" || linked)
 }

@@ -4,6 +4,7 @@ package guard
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
 	"strings"
 
@@ -25,6 +26,8 @@ type Session struct {
 	trees    map[string]*Tree
 	checking bool
 	aliases  int
+	madeFrom map[string][]string // for each file that the command has written so far, those that it read for that
+	piped    []string            // the files that the open pipeline has read
 	Outcome
 }
 
@@ -37,19 +40,22 @@ type Outcome struct {
 // A Tree is what a command may do in one working tree. Paths are relative to its root.
 type Tree struct {
 	*workspace.Workspace
-	Reads    []string
-	Named    []string          // it writes these
-	Moves    map[string]string // new path to old
-	Foreseen map[string]string // the content that it should leave in a file
-	Doomed   []string          // to be saved before it runs
-	Anywhere bool              // it may write what cannot be told
-	Switches bool
-	Stashes  bool
-	Nested   bool // it runs git or cotenant, which may ask what it has done so far
+	Reads []string
+	// EarlyReads come before a program of unknown length, so they show the files as they are before the call.
+	EarlyReads []string
+	Named      []string          // it writes these
+	Moves      map[string]string // new path to old
+	Foreseen   map[string]string // the content that it should leave in a file
+	Doomed     []string          // to be saved before it runs
+	Anywhere   bool              // it may write what cannot be told
+	Switches   bool
+	Stashes    bool
+	Nested     bool // it runs git or cotenant, which may ask what it has done so far
 
 	// What earlier parts of the same command will have done.
-	committed bool
-	stashed   int
+	committed  bool
+	stashed    int
+	unforeseen map[string]int // by path, the writes whose result cannot be told
 
 	isHome func() bool // the caller stands in this tree
 }
@@ -69,7 +75,7 @@ func (o Outcome) Summary() string {
 	summary := "it destroys no uncommitted work"
 	for _, tree := range o.Trees {
 		if tree.Anywhere {
-			return "what it writes cannot be told in advance; under an agent it runs after a snapshot"
+			return "what it writes cannot be told in advance; under an agent it runs after a snapshot of the uncommitted files"
 		} else if len(tree.Doomed) > 0 {
 			summary = "it replaces only work that is yours, read by you, generated or ignored"
 		}
@@ -79,7 +85,7 @@ func (o Outcome) Summary() string {
 
 // NewSession starts in dir, which must be absolute and free of symlinks.
 func NewSession(console *workspace.Console, identity writer.Identity, dir string) *Session {
-	return &Session{console: console, identity: identity, dir: dir, trees: map[string]*Tree{}, checking: true}
+	return &Session{console: console, identity: identity, dir: dir, trees: map[string]*Tree{}, checking: true, madeFrom: map[string][]string{}}
 }
 
 // TreeAt returns the working tree around a directory, or nil.
@@ -102,7 +108,7 @@ func (s *Session) TreeAt(ctx context.Context, dir string) *Tree {
 	if s.trees[repo.Root] == nil {
 		w := workspace.New(s.console, repo, workspace.LenientConfig(s.console, repo.Root), s.identity, s.dir)
 		w.Passive = true
-		tree := &Tree{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}
+		tree := &Tree{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}, unforeseen: map[string]int{}}
 		tree.isHome = func() bool { return s.TreeAt(ctx, s.dir) == tree }
 		s.trees[repo.Root], s.Trees = tree, append(s.Trees, tree)
 	}
@@ -138,6 +144,9 @@ func (s *Session) Locate(ctx context.Context, file string, follow bool) (*Tree, 
 // Judge refuses a command with a failure.Refused error, or says what it may do.
 func (s *Session) Judge(ctx context.Context, script string) (Outcome, error) {
 	err := s.script(ctx, script, s.dir)
+	for _, tree := range s.Trees {
+		maps.DeleteFunc(tree.Foreseen, func(path, _ string) bool { return tree.unforeseen[path] > 0 })
+	}
 	return s.Outcome, err
 }
 
@@ -175,6 +184,7 @@ func (s *Session) foresee(ctx context.Context, file string, change func(old stri
 	delete(tree.Foreseen, path)
 	if next, known := change(old); known {
 		tree.Foreseen[path] = next
+		tree.unforeseen[path]--
 	}
 }
 
@@ -182,6 +192,7 @@ func (s *Session) foresee(ctx context.Context, file string, change func(old stri
 func (s *Session) anywhere(ctx context.Context, command shell.Command) {
 	if tree := cmp.Or(s.TreeAt(ctx, command.Dir), s.TreeAt(ctx, s.dir)); tree != nil {
 		tree.Anywhere = true
+		tree.EarlyReads, tree.Reads = append(tree.EarlyReads, tree.Reads...), nil
 	}
 }
 

@@ -45,6 +45,9 @@ func (t *Tree) JudgeEdit(edit Edit) error {
 	if err := t.refuseLive(edit.Path); err != nil || !edit.Whole || edit.Foreseen && bytes.Equal(edit.Result, now.Content) {
 		return err
 	}
+	if now.Oversized() { // no routine snapshot holds it
+		t.Doomed = append(t.Doomed, edit.Path)
+	}
 	_, err = t.checkRead(edit.Path, now)
 	return err
 }
@@ -78,6 +81,9 @@ func (s *Session) write(ctx context.Context, command shell.Command, what, file s
 	tree, path := s.Locate(ctx, file, true)
 	if tree == nil {
 		return nil
+	}
+	if how != touching {
+		tree.unforeseen[path]++
 	}
 	if tree.Named = append(tree.Named, path); !s.checking || !disk.Exists(file) || disk.IsDir(tree.Repo.Abs(path)) || how == touching {
 		return nil

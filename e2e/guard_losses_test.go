@@ -1,0 +1,65 @@
+package e2e
+
+import (
+	"testing"
+)
+
+func TestGuardKeepsANestedRepositorysOnlyCommits(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	const create = "git init -q $R; git -C $R commit -q --allow-empty -m unpushed"
+	d.Sh("R=vendor/lib; " + create + "; git clone -q . copies/ref")
+	for _, command := range []string{"rm -rf vendor/lib", "rm -rf vendor/lib/.git", "rm -rf vendor"} {
+		one.denied(one.shellCall(command), "vendor/lib", "ask the person")
+	}
+	one.run("rm -rf copies")
+	one.run("make --version >/dev/null 2>&1 || true; R=scratch/own; " + create)
+	one.run("rm -rf scratch")
+}
+
+func TestGuardSavesWhatNoRoutineSnapshotHolds(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Sh("echo .env >.git/info/exclude; echo secret >.env")
+	one.run("find . -name .env -delete")
+	d.Prints("cotenant backup restore .env >/dev/null; cat .env", "secret")
+
+	sum := d.Sh("dd if=/dev/null of=big bs=1 seek=34000000 2>/dev/null; echo end >>big; cksum <big")
+	one.writes("big", "small\n")
+	id := d.Sh("cotenant backup list big | awk '/before Write/ { print $1 }'")
+	d.Prints("cotenant backup restore big "+id+" >/dev/null; cksum <big", sum)
+}
+
+func TestGuardTakesARewriteThroughATemporaryFileForAnEdit(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	two.run("echo two >>a")
+	one.denied(one.shellCall("sort b >t && mv t a"), "not yours")
+	one.denied(one.shellCall("git show HEAD:a >t && mv t a"), "not yours")
+	one.denied(one.shellCall("cp a ../saved; echo new >t; mv t a"), "not yours")
+	one.begin(one.shellCall("cat a | sort >../t && cp ../t a"))
+	one.prompted()
+	one.run("sed s/a1/one/ a >t && mv t a")
+	wantLines(d, "a", "-a1 claude-one; +one claude-one; +two codex-two")
+}
+
+func TestAgentReadBeforeASlowCommandGoesStale(t *testing.T) {
+	t.Parallel()
+	_, one, two := twoAgents(t)
+	call := one.begin(one.shellCall("cat a; make test"))
+	two.run("echo two >>a")
+	one.finish(call)
+	one.denied(one.writeCall("a", "stale\n"), "since you read it")
+}
+
+func TestAgentCommandIsSureOnlyOfWhatItWasSeenToWrite(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	call := one.begin(one.shellCall("echo one >>a && make test"))
+	d.Write("a", "person\na1\na2\na3\none\n")
+	one.finish(call)
+	one.terminal().Prints("cotenant commit -m mine --mine >/dev/null; git diff -U0 | tail -1; git show HEAD:a | tail -1", "+person\none")
+
+	one.run("echo one >>b && sed s/b1/too/ b >t && mv t b")
+	wantOwner(d, "b", "other certain claude-one")
+}
