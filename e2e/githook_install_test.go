@@ -183,3 +183,35 @@ func TestDoctorFixesWork(t *testing.T) {
 	d.Try("touch -t 200101010000 .git/index.lock; echo 'x = 1' >.cotenant.toml; cotenant doctor --json").Exits(3).
 		Says("index.lock has been there", "stash stack", `"config"`)
 }
+
+func TestLinesAddedToOurHookAreKept(t *testing.T) {
+	t.Parallel()
+	for _, next := range []string{"cotenant install", "cotenant uninstall", "true"} {
+		d := testkit.Repo(t)
+		d.Sh("cotenant install; echo 'echo own check; exit 1' >>.git/hooks/pre-commit; " + next + "; echo more >>a; git add a")
+		d.Try("git commit -m more").Fails().Says("own check")
+	}
+	d := testkit.Repo(t)
+	d.Sh("cotenant install")
+	d.Write(".git/hooks/pre-commit", strings.Replace(d.Read(".git/hooks/pre-commit"), "\ncotenant=", "\necho inserted\ncotenant=", 1))
+	d.Try("cotenant uninstall; grep inserted .git/hooks/pre-commit.edited-*").Exits(0).Says("kept a copy")
+}
+
+func TestAnExistingHookKeepsItsNameAndItsNeighbours(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write("../dispatch", "#!/bin/sh\n: \"$(readlink \"$0\")\"\nexec \"$(dirname \"$0\")/$(basename \"$0\").own\"\n")
+	d.Write(".git/hooks/pre-commit.own", "#!/bin/sh\necho own check\n")
+	d.Sh("ln -s ../../../dispatch .git/hooks/pre-commit; cotenant install")
+	d.Try("git commit --allow-empty -m more").Exits(0).Says("own check")
+	d.Prints("cotenant uninstall >/dev/null; ls -d .git/hooks*", ".git/hooks")
+}
+
+func TestInstallLeavesATrackedProgramAlone(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write(".githooks/pre-commit", "#!/usr/bin/env perl\n")
+	d.Sh("git add .githooks; git commit -qm hooks; git config core.hooksPath .githooks")
+	d.Try("cotenant install").Exits(0).Says("left alone")
+	d.Prints("git status --porcelain", "")
+}

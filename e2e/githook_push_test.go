@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/cotenant/cotenant/internal/testkit"
@@ -26,12 +27,11 @@ func TestPrePush(t *testing.T) {
 		d.Remote().Sh(peerPushes)
 		pushIsStopped(d, "echo A >>a; git commit -m A a; git push -f", "not fetched")
 		d.Sh("git fetch")
-		var refusal testkit.Result
 		for _, push := range []string{"--force-with-lease", "origin +main", "--mirror", "-f origin main:new 'main@{0 seconds ago}:main'", "-f ../origin.git HEAD~:main"} {
-			refusal = pushIsStopped(d, "git push "+push, "by the peer")
+			pushIsStopped(d, "git push "+push, "by the peer")
 		}
 		d.Try("git push").Fails().Says("rejected") // the hook gets no lines, and git refuses by itself
-		d.Sh(hookHint(d, refusal, "and push: "))
+		d.Sh(hookHint(d, pushIsStopped(d, "git push -f", "by the peer"), "and push: "))
 		d.Prints("git log --format=%s origin/main | xargs", "A by the peer first")
 	})
 	eachHookedRepo(t, "tells a local rewrite from being behind", func(d *testkit.Dir) {
@@ -72,4 +72,14 @@ func TestPrePush(t *testing.T) {
 			git config remote.origin.pushurl ../fork.git; git push origin side`)
 		d.Try("git push origin :side").Fails().Says("unmerged")
 	})
+}
+
+func TestPrePushNeverOffersToPublishAnotherBranch(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Remote().Sh("git commit -q --allow-empty -m peer; git push -q")
+	d.Sh("cotenant install; git commit -q --allow-empty -m here; git switch -qc private")
+	if result := d.Try("git push --force origin main").Fails().Says("git fetch origin refs/heads/main"); strings.Contains(result.Stderr, "cotenant push") {
+		t.Fatal(result)
+	}
 }

@@ -40,15 +40,15 @@ func (h *hook) chained() []chainedHook {
 			script, runs := shield.ReadHook(path)
 			// The framework that called us as its legacy hook must not be called again.
 			if runs && (!strings.HasSuffix(h.Script, ".legacy") || !shield.IsFramework(script)) {
-				hooks = append(hooks, chainedHook{argv: argvFor(path, name, script), script: script})
+				hooks = append(hooks, chainedHook{argv: h.argvFor(path, name, script), script: script})
 			}
 		}
 	}
 	return append(hooks, h.largeFileStorage(hooks)...)
 }
 
-// argvFor runs a shell script that looks at its own name under the name it had.
-func argvFor(path, name string, script []byte) []string {
+// argvFor runs a script that looks at its own name under the name it had.
+func (h *hook) argvFor(path, name string, script []byte) []string {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(script, []byte(word)) })
 	}
@@ -59,6 +59,8 @@ func argvFor(path, name string, script []byte) []string {
 		return []string{"sh", "-c", ". " + text.ScriptQuote(path), name}
 	case setup.IsShellScript(script) && has("basename", "${0##", "case $0", `case "$0"`, "husky", `/h"`) && !has("BASH_SOURCE", "readlink", "realpath", "lefthook"):
 		return append(strings.Fields(string(interpreter)), "-c", ". "+text.ScriptQuote(path), name)
+	case h.Repo != nil && setup.Manager(script) == "" && has("basename", "argv", "$0", "${0", "PROGRAM_NAME", "os.Args"):
+		return []string{setup.UnderOwnName(h.Repo, path, name)}
 	}
 	return []string{path}
 }
@@ -85,8 +87,16 @@ func (h *hook) runChained(hooks []chainedHook, env []string) error {
 			if cmd.Process == nil {
 				return err
 			}
+			h.explainStrandedFramework(other)
 			return failure.New(failure.From(err).Code, "%w", failure.ErrReported)
 		}
 	}
 	return nil
+}
+
+// explainStrandedFramework gives the way out that the framework's own uninstall misses, as it does not find its script behind ours.
+func (h *hook) explainStrandedFramework(failed chainedHook) {
+	if h.Repo != nil && bytes.Contains(failed.script, []byte("hook-impl")) && !disk.Exists(h.Repo.Abs(".pre-commit-config.yaml")) && !disk.Exists(h.Repo.Abs("prek.toml")) {
+		h.Note("to stop using the framework: cotenant uninstall && pre-commit uninstall && cotenant install")
+	}
 }

@@ -108,7 +108,7 @@ func (p *push) checkUpdate(ctx context.Context, u update) error {
 			return nil
 		}
 		return failure.New(failure.Refused, "%s on the remote has commits that you have not fetched, and this push would drop them; nothing was pushed", name).
-			Fix("take them in and push: cotenant push").Fix("%s", allow)
+			Fix("%s", p.catchUp(ctx, u)).Fix("%s", allow)
 	}
 	// A branch must keep its commits. A deletion or a moved tag need only leave them somewhere on the remote.
 	keepers := []string{u.local}
@@ -140,7 +140,22 @@ func (p *push) checkUpdate(ctx context.Context, u update) error {
 	case isBranch && p.Repo.WasOnBranch(ctx, name, old):
 		refusal.Reason = fmt.Sprintf("you rewrote commits of %s that are already pushed, and this push would drop them; nothing was pushed", name)
 	default:
-		refusal.Fix("put yours on top of them and push: cotenant push")
+		refusal.Fix("%s", p.catchUp(ctx, u))
 	}
 	return refusal.Fix("%s", allow)
+}
+
+// catchUp says how to take the remote's commits in. cotenant push is offered only where it would make this same update.
+func (p *push) catchUp(ctx context.Context, u update) string {
+	remote := os.Getenv("PRE_COMMIT_REMOTE_NAME")
+	if len(p.Args) > 0 {
+		remote = p.Args[0]
+	}
+	branch, _ := p.Repo.Branch(ctx)
+	settings, _ := p.Repo.Settings(ctx)
+	usual := cmp.Or(settings.Get("branch."+branch+".pushremote"), settings.Get("remote.pushdefault"), settings.Get("branch."+branch+".remote"), "origin")
+	if u.ref == "refs/heads/"+branch && cmp.Or(remote, usual) == usual {
+		return "put yours on top of them and push: cotenant push"
+	}
+	return "put what you are pushing on top of them first; to get them: git fetch " + text.Quote(cmp.Or(remote, p.remote), u.ref)
 }

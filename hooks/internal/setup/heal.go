@@ -10,7 +10,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// Heal takes back the places in dir that pre-commit, prek, lefthook or git-lfs have taken from our hooks.
+// Heal takes back the places in dir that pre-commit, prek, lefthook or git-lfs have taken from our hooks,
+// and makes lines that were appended to ours run.
 func Heal(ctx context.Context, w *workspace.Workspace, dir string) error {
 	in, events := &installer{Workspace: w, dir: dir}, slices.Concat(Events, FrameworkEvents)
 	if !slices.ContainsFunc(events, in.displaced) || !Installed(w.Repo) {
@@ -30,6 +31,9 @@ func Heal(ctx context.Context, w *workspace.Workspace, dir string) error {
 func (in *installer) displaced(event string) bool {
 	hook := filepath.Join(in.dir, event)
 	script, _ := shield.ReadHook(hook)
+	if _, appended := splitShim(script); appended != nil {
+		return true
+	}
 	if slices.Contains(FrameworkEvents, event) {
 		return in.dir != "" && Manager(script) != "" && shield.IsFramework(script)
 	}

@@ -192,8 +192,13 @@ func (in *installer) add(ctx context.Context, event string) error {
 		if err != nil {
 			return err
 		}
-		if len(tracked) > 0 && IsShellScript(script) && !shield.IsShim(script) {
+		switch {
+		case len(tracked) == 0 || shield.IsShim(script) || script == nil:
+		case IsShellScript(script):
 			return in.join(hook, event)
+		default: // a shim in its place would be committed, with this machine's path
+			in.Warn("%s is tracked and no shell script, so it was left alone; unless git is 2.54 or later, have it run: cotenant hook %s", in.shown(hook), event)
+			return nil
 		}
 		if err := exclude(in.Repo, "/"+path, true); err != nil {
 			return err
@@ -225,6 +230,9 @@ func (in *installer) wrap(event string) error {
 	script, _ := os.ReadFile(hook)
 	if _, runs := shield.ReadHook(hook); runs && bytes.Equal(script, wanted) {
 		return nil
+	}
+	if err := in.rescueEdits(event); err != nil {
+		return err
 	}
 	if disk.Exists(hook) && !shield.IsShim(script) {
 		// The framework's next install would put our shim over the hook that it set aside.

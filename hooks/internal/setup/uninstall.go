@@ -41,6 +41,7 @@ func Uninstall(ctx context.Context, w *workspace.Workspace) ([]string, error) {
 			}
 		}
 	}
+	removeMirrors(dirs[0])
 	err = errors.Join(in.unjoinLefthook(), os.RemoveAll(entryDir(w.Repo)))
 	return in.changed, err
 }
@@ -50,7 +51,7 @@ func (in *installer) remove(event string) error {
 		return nil
 	}
 	hook := filepath.Join(in.dir, event)
-	if err := errors.Join(in.unjoin(hook), removeDemoted(hook)); err != nil {
+	if err := errors.Join(in.unjoin(hook), removeDemoted(hook), in.rescueEdits(event)); err != nil {
 		return err
 	}
 	if filepath.Base(in.dir) == "_" {

@@ -1,0 +1,51 @@
+package setup
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/shield"
+)
+
+// splitShim cuts one of our shims from whatever was appended to it, which would never run after its exec.
+func splitShim(script []byte) (ours, appended []byte) {
+	const end = `--script "$0" -- "$@"` + "\n"
+	at := bytes.Index(script, []byte(end))
+	if at < 0 || !shield.IsShim(script) || len(bytes.TrimSpace(script[at+len(end):])) == 0 {
+		return script, nil
+	}
+	return script[:at+len(end)], script[at+len(end):]
+}
+
+// rescueEdits keeps what somebody has added to a shim that is about to be replaced or removed.
+// Appended lines become a hook of their own, and any other change leaves a copy.
+func (in *installer) rescueEdits(event string) error {
+	hook := filepath.Join(in.dir, event)
+	script, _ := os.ReadFile(hook)
+	if !shield.IsShim(script) {
+		return nil
+	}
+	ours, appended := splitShim(script)
+	if appended != nil {
+		own := append([]byte("#!/bin/sh\n"), appended...)
+		place := chainedPlace(hook, own)
+		if err := writeScript(place, own); err != nil {
+			return err
+		}
+		in.did("moved the lines that were added to %s to %s, where they run", in.shown(hook), in.shown(place))
+	}
+	template := lines.Split(shim(event, ""))
+	if !slices.ContainsFunc(lines.Split(ours), func(line string) bool {
+		return !slices.Contains(template, line) && !strings.HasPrefix(line, "cotenant='")
+	}) {
+		return nil
+	}
+	kept := hook + ".edited-" + record.Name(string(ours))[:8]
+	in.did("kept a copy of the edited %s as %s, which does not run", in.shown(hook), in.shown(kept))
+	return os.WriteFile(kept, ours, 0o666)
+}
