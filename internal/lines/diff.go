@@ -13,7 +13,9 @@ import (
 )
 
 // Split cuts content into lines that keep their terminators.
-func Split(content []byte) []string { return slices.Collect(strings.Lines(string(content))) }
+func Split(content []byte) []string {
+	return slices.AppendSeq(make([]string, 0, bytes.Count(content, []byte("\n"))+1), strings.Lines(string(content)))
+}
 
 // IsBinary applies git's test: a NUL near the start.
 func IsBinary(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0 }

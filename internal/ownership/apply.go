@@ -31,7 +31,8 @@ func (w *Weave) apply(step *Step, file snapshot.File) {
 		from, to := w.region(places, h.OldStart, h.OldEnd)
 		fresh := make([]*line, h.NewEnd-h.NewStart)
 		for i := range fresh {
-			fresh[i] = &line{text: next[h.NewStart+i], toggles: []toggle{{authorOf(h.NewStart + i), true}}}
+			// A copy, or each line would keep its whole version of the file in memory.
+			fresh[i] = &line{text: strings.Clone(next[h.NewStart+i]), toggles: []toggle{{authorOf(h.NewStart + i), true}}}
 		}
 		woven = append(append(woven, w.lines[done:from]...), rework(step, w.lines[from:to], fresh)...)
 		done = to

@@ -132,6 +132,7 @@ func (w *Weave) shape() shape {
 
 // living returns the present lines' texts and their places in the weave.
 func (w *Weave) living() (texts []string, places []int) {
+	texts, places = make([]string, 0, len(w.lines)), make([]int, 0, len(w.lines))
 	for place, l := range w.lines {
 		if l.alive() {
 			texts, places = append(texts, l.text), append(places, place)

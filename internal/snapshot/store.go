@@ -132,8 +132,12 @@ func (s *Store) CopyTo(w io.Writer, version Version) error {
 		return unavailable
 	}
 	defer object.Close()
-	if _, _, err := object.Header(); err != nil {
+	_, size, err := object.Header()
+	if err != nil {
 		return unavailable
+	}
+	if buffer, ok := w.(*bytes.Buffer); ok {
+		buffer.Grow(int(min(max(size, 0), MaxSize)) + bytes.MinRead)
 	}
 	var onDisk *fs.PathError
 	if _, err := io.Copy(w, object); errors.As(err, &onDisk) {

@@ -14,7 +14,7 @@ func (w *Workspace) compact(ctx context.Context, last journal.Event) error {
 	settled := func(journal.Event) bool { return false }
 	if last.Kind != journal.Append { // appending must not read the ledger
 		var err error
-		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil {
+		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !last.Kind.Cooperative() { // such a file commits whole
 			settled = w.settledBefore(last, head)
 		}
 	}
