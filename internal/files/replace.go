@@ -44,6 +44,11 @@ func (t *Target) ShownPath() string {
 }
 
 func (t *Target) replace(ctx context.Context, change replacement) (Result, error) {
+	leave, err := t.queue(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer leave()
 	for attempt := 1; ; attempt++ {
 		result, err := t.replaceOnce(ctx, change)
 		switch {

@@ -18,6 +18,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -118,7 +119,7 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 	if os.IsPathSeparator(t.Name[len(t.Name)-1]) {
 		return nil, fmt.Errorf("%q names a directory, %w", t.Name, disk.ErrNotRegular)
 	}
-	err = t.Wait(ctx, workspace.Holder(t.File, "the lock on "+text.Name(t.Name)), func(ctx context.Context) error {
+	err = t.Wait(ctx, t.holder(), func(ctx context.Context) error {
 		file, err = lockfile.Open(ctx, t.File)
 		return err
 	})
@@ -126,6 +127,30 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 		file.TempDir = t.StateDir
 	}
 	return file, err
+}
+
+// queue lines up our own replacers of a file, so that only one waits for its lock. Every replace
+// sends all of that lock's waiters to the new file, which with many of them costs more than the work.
+func (t *Target) queue(ctx context.Context) (leave func(), err error) {
+	dir := filepath.Join(t.StateDir, "queues")
+	var lock *lockfile.Lock
+	err = t.Wait(ctx, t.holder(), func(ctx context.Context) (err error) {
+		if err = os.MkdirAll(dir, 0o700); err == nil {
+			lock, err = lockfile.Acquire(ctx, filepath.Join(dir, record.Name(t.Path)))
+		}
+		return err
+	})
+	switch {
+	case failure.Is(err, failure.Busy):
+		return nil, err
+	case err != nil: // the file's own lock is what keeps writers apart
+		return func() {}, nil
+	}
+	return lock.Release, nil
+}
+
+func (t *Target) holder() func() string {
+	return workspace.Holder(t.File, "the lock on "+text.Name(t.Name))
 }
 
 // checkSize also refuses what would block or fail when read.
