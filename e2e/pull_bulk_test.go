@@ -30,3 +30,12 @@ name"; chmod +x odd*; git add -A; git commit -qm "ours $n" -m body --author 'ZoÃ
 		}
 	})
 }
+
+func TestPullDropsACommitThatTheUpstreamPickedAndReverted(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	peer := d.Remote()
+	d.Sh("echo bad >>a; git commit -qam bad")
+	peer.Sh("git commit -q --allow-empty -m other; git fetch -q ../work main; git cherry-pick FETCH_HEAD; git revert --no-edit HEAD; git push -q")
+	d.Prints("cotenant pull >/dev/null; tail -1 a", "a3")
+}

@@ -47,12 +47,14 @@ func (s *syncer) replay(ctx context.Context, fork, head, onto string) (tip strin
 	if len(commits) == 0 {
 		return onto, 0, nil
 	}
-	if tip, err := s.replayInBulk(ctx, commits, onto); tip != "" || err != nil {
-		return tip, len(commits), err
-	}
 	marks, err := s.Repo.Git("rev-list", "--cherry-mark", "--right-only", onto+"..."+head, "--").Line(ctx)
 	if err != nil {
 		return "", 0, err
+	}
+	if !strings.Contains(marks, "=") { // none of them is upstream already
+		if tip, err := s.replayInBulk(ctx, commits, onto); tip != "" || err != nil {
+			return tip, len(commits), err
+		}
 	}
 	tip = onto
 	for _, commit := range commits {
