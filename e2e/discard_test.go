@@ -81,6 +81,10 @@ func TestDiscardLeavesAFileThatIsOpenForWriting(t *testing.T) {
 	d.Edit("ann", "a", "echo A >>a")
 	d.Try("exec 3>>a; cotenant discard a 3>&- || echo late >&3").Exits(0).Says("open for writing")
 	d.Prints("tail -2 a", "A\nlate")
+
+	outside := testkit.Sandbox(t)
+	outside.Try("echo 1 >n; cotenant update n -- tr 1 2; exec 3>>n; cotenant backup restore n 3>&- || echo late >&3").Exits(0)
+	wantContent(outside, "n", "2\nlate\n")
 }
 
 func TestDiscardUnstagesWhatARewindLeftStaged(t *testing.T) {

@@ -241,3 +241,19 @@ func TestHooksPassWhatWasCommittedBefore(t *testing.T) {
 		})
 	}
 }
+
+func TestHooksForgiveNoMoreThanWasCommittedBefore(t *testing.T) {
+	t.Parallel()
+	for words, script := range map[string]string{
+		"swept": "echo B >>b; cotenant --as bob commit -m B b; git reset -q HEAD~; git add -A; git commit -m sweep",
+		"by bob": `git switch -qc side; echo B >>b; cotenant --as bob commit -m B b; git switch -q main
+			echo A >>a; git commit -m A a; COTENANT_WRITER=bob git cherry-pick side; git commit --amend -m mine`,
+		"is a ledger": `printf '[files]\nledgers = ["a"]\n' >.cotenant.toml; git switch -qc side; echo side >>b; git commit -m side b
+			git switch -q main; git merge --squash side; cotenant commit -m squashed b; echo a3 >a; git commit -m cut a`,
+	} {
+		t.Run(words, func(t *testing.T) {
+			t.Parallel()
+			testkit.Repo(t).As("ann").Try("cotenant install; "+script).Fails().Says("cotenant: error", words)
+		})
+	}
+}

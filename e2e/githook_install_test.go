@@ -215,3 +215,13 @@ func TestInstallLeavesATrackedProgramAlone(t *testing.T) {
 	d.Try("cotenant install").Exits(0).Says("left alone")
 	d.Prints("git status --porcelain", "")
 }
+
+func TestALinkedHookFindsItsHomeAndOutlastsAppendedLines(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write("scripts/lint", "#!/bin/sh\necho linted\n")
+	d.Write("scripts/hook", "#!/bin/sh\nexec \"$(dirname \"$0\")/$(dirname \"$(readlink \"$0\")\")/lint\"\n")
+	d.Sh("ln -s ../../scripts/hook .git/hooks/pre-commit; cotenant install")
+	d.Try("git commit --allow-empty -m one").Exits(0).Says("linted")
+	d.Try("echo true >>.git/hooks/pre-commit; cotenant uninstall; git commit --allow-empty -m two").Exits(0).Says("no longer runs", "linted")
+}

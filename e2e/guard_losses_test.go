@@ -1,20 +1,23 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 )
 
 func TestGuardKeepsANestedRepositorysOnlyCommits(t *testing.T) {
 	t.Parallel()
-	d, one, _ := twoAgents(t)
+	d, one, two := twoAgents(t)
 	const create = "git init -q $R; git -C $R commit -q --allow-empty -m unpushed"
 	d.Sh("R=vendor/lib; " + create + "; git clone -q . copies/ref")
 	for _, command := range []string{"rm -rf vendor/lib", "rm -rf vendor/lib/.git", "rm -rf vendor"} {
 		one.denied(one.shellCall(command), "vendor/lib", "ask the person")
 	}
 	one.run("rm -rf copies")
-	one.run("make --version >/dev/null 2>&1 || true; R=scratch/own; " + create)
+	one.run("R=scratch/own; " + create + "; R=joint; " + create)
 	one.run("rm -rf scratch")
+	two.run("git -C joint commit -q --allow-empty -m two")
+	one.denied(one.shellCall("rm -rf joint"), "codex-two")
 }
 
 func TestGuardSavesWhatNoRoutineSnapshotHolds(t *testing.T) {
@@ -25,18 +28,22 @@ func TestGuardSavesWhatNoRoutineSnapshotHolds(t *testing.T) {
 	d.Prints("cotenant backup restore .env >/dev/null; cat .env", "secret")
 
 	sum := d.Sh("dd if=/dev/null of=big bs=1 seek=34000000 2>/dev/null; echo end >>big; cksum <big")
+	const restore = "cotenant backup restore big $(cotenant backup list big | awk '/before %s/ { print $1 }') >/dev/null; cksum <big"
 	one.writes("big", "small\n")
-	id := d.Sh("cotenant backup list big | awk '/before Write/ { print $1 }'")
-	d.Prints("cotenant backup restore big "+id+" >/dev/null; cksum <big", sum)
+	d.Prints(fmt.Sprintf(restore, "Write"), sum)
+
+	sum = d.Sh("echo more >>big; cksum <big")
+	one.run("tail -c 3 big >t && mv t big")
+	d.Prints(fmt.Sprintf(restore, "mv"), sum)
 }
 
 func TestGuardTakesARewriteThroughATemporaryFileForAnEdit(t *testing.T) {
 	t.Parallel()
 	d, one, two := twoAgents(t)
 	two.run("echo two >>a")
-	one.denied(one.shellCall("sort b >t && mv t a"), "not yours")
-	one.denied(one.shellCall("git show HEAD:a >t && mv t a"), "not yours")
-	one.denied(one.shellCall("cp a ../saved; echo new >t; mv t a"), "not yours")
+	for _, fill := range []string{"sort b >t", "git show HEAD:a >t", "cp a ../saved; echo a >t", "diff a b; sort <b >t"} {
+		one.denied(one.shellCall(fill+"; mv t a"), "not yours")
+	}
 	one.begin(one.shellCall("cat a | sort >../t && cp ../t a"))
 	one.prompted()
 	one.run("sed s/a1/one/ a >t && mv t a")
@@ -49,6 +56,8 @@ func TestAgentReadBeforeASlowCommandGoesStale(t *testing.T) {
 	call := one.begin(one.shellCall("cat a; make test"))
 	two.run("echo two >>a")
 	one.finish(call)
+	one.denied(one.writeCall("a", "stale\n"), "since you read it")
+	one.begin(one.shellCall("cat a; make test")) // the person declines it
 	one.denied(one.writeCall("a", "stale\n"), "since you read it")
 }
 

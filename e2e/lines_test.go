@@ -268,4 +268,21 @@ func TestLinesSetAsideAndPutBackKeepTheirWriters(t *testing.T) {
 	d.Edit("ann", "", "git stash -q")
 	d.Edit("ann", "", "git stash pop -q")
 	wantOwner(d, "a", "other certain bob")
+
+	// Doing again what was committed and then reverted is new work.
+	d.As("bob").Sh("cotenant commit -m on a")
+	d.Edit("ann", "a", "git checkout -q HEAD~ a; git commit -qm off")
+	d.Edit("ann", "a", "echo B >>a")
+	wantOwner(d, "a", "other certain ann")
+}
+
+func TestLinesOfOthersStayFormattedAfterADiscard(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	rewrites(d, "ann", "a", "a1\nA\na2\na3\n")
+	rewrites(d, "bob", "a", "a1\nA\na2\nB\na3\n")
+	rewrites(d, "cat", "a", " a1\n A\n a2\n B\n a3\n")
+	d.As("ann").Sh("cotenant discard a")
+	wantContent(d, "a", " a1\n a2\n B\n a3\n")
+	d.As("bob").Try("cotenant commit -m B a").Exits(0).Says("includes work by cat")
 }

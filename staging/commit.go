@@ -258,5 +258,9 @@ func (c *committer) check(ctx context.Context, changes []git.Change) error {
 			c.Note("%s was renamed to %s, but its removal is not in this commit", c.Shown(from), c.Shown(file.Path))
 		}
 	}
-	return rules.CheckContents(ctx, c.Workspace, c.changes, c.options.RewriteLedger != "")
+	latitude := rules.MayAppend
+	if c.options.RewriteLedger != "" {
+		latitude = rules.MayRewrite
+	}
+	return rules.CheckContents(ctx, c.Workspace, c.changes, latitude)
 }

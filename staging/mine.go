@@ -89,7 +89,7 @@ func (c *committer) selectLines(ctx context.Context, file *workspace.File, named
 	if len(split.Mine) == 0 {
 		return false, nil
 	}
-	mine, err := weave.With(split.Mine)
+	mine, err := weave.ToCommit(split.Mine)
 	if err != nil {
 		return false, err
 	}

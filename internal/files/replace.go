@@ -146,6 +146,9 @@ func (t *Target) backUp(ctx context.Context, old snapshot.File, mode fs.FileMode
 
 // Restore puts content in place of a file outside a repository.
 func (t *Target) Restore(ctx context.Context, content []byte) error {
+	if err := t.RefuseOpen(t.Path); err != nil {
+		return err
+	}
 	_, err := t.replace(ctx, replacement{kind: journal.Restore, takes: true, edit: func(snapshot.File) ([]byte, error) { return content, nil }})
 	return err
 }

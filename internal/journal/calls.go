@@ -23,6 +23,8 @@ type Call struct {
 	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
 	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
+	// Shows holds the files that it prints first, as they were then.
+	Shows map[string]snapshot.Version `json:"shows,omitempty"`
 	// Anywhere says that it may write other files too.
 	Anywhere   bool `json:"anywhere,omitempty"`
 	Background bool `json:"background,omitempty"`

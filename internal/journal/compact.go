@@ -98,7 +98,7 @@ func adjoins(a, b Event) bool {
 func merge(a, b Event) Event {
 	merged := b
 	merged.Before, merged.Hunks, merged.Likely = a.Before, nil, a.Likely || b.Likely
-	merged.Stray = a.Stray && b.Stray
+	merged.Stray, merged.Reset = a.Stray && b.Stray, false
 	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
 	if b.Kind == Append {
 		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length

@@ -55,6 +55,7 @@ type Event struct {
 	Among  []string  `json:"among,omitempty"`  // the candidates, when Writer is not known
 	Likely bool      `json:"likely,omitempty"` // found by comparing, not named
 	Stray  bool      `json:"stray,omitempty"`  // likely, and outside the paths that its run was meant to write
+	Reset  bool      `json:"reset,omitempty"`  // a command took the file back to what HEAD then held
 	Turn   int       `json:"turn,omitempty"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`

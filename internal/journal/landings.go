@@ -39,6 +39,15 @@ func (j *Journal) Landings() []Landing {
 	return landings
 }
 
+// LandingOf returns a commit's landing, or the zero Landing.
+func (j *Journal) LandingOf(commit string) Landing {
+	landings := j.Landings()
+	if at := slices.IndexFunc(landings, func(l Landing) bool { return l.Commit == commit }); at >= 0 {
+		return landings[at]
+	}
+	return Landing{}
+}
+
 // WriterOf names a commit's writer by its trailer or its landing, or returns "".
 func (j *Journal) WriterOf(commit git.Commit) string { return j.WritersOf([]git.Commit{commit})[0] }
 

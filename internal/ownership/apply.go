@@ -157,7 +157,11 @@ func textsOf(group []*line, convert func(string) string) []string {
 
 // unformatted leaves out what formatters change. Commas stay, as one that is added for a new line must go with it.
 func unformatted(text string) string {
-	return strings.ReplaceAll(strings.Join(strings.Fields(text), ""), "'", `"`)
+	bare := strings.Join(strings.Fields(text), "")
+	if strings.ContainsAny(bare, "$\\`") { // the kind of quotes decides what these mean
+		return bare
+	}
+	return strings.ReplaceAll(bare, "'", `"`)
 }
 
 // link records which lines replace which.

@@ -93,7 +93,7 @@ func (m *memoryTree) commitMine(writer string) bool {
 	if len(split.Collisions) > 0 || len(split.Mine) == 0 {
 		return len(split.Collisions) == 0
 	}
-	mine, err := weave.With(split.Mine)
+	mine, err := weave.ToCommit(split.Mine)
 	m.must(err)
 	if m.commit(string(mine.Content)); len(split.Others)+len(split.Likely) > 0 {
 		m.record(writer, weave.Anchor(mine))

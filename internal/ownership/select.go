@@ -77,7 +77,12 @@ func (r Rendering) FromCurrent() []lines.Hunk {
 func (w *Weave) Renamer() *Step { return w.renamer }
 
 // With returns HEAD's content with only the given changes made.
-func (w *Weave) With(changes []Change) (Rendering, error) {
+func (w *Weave) With(changes []Change) (Rendering, error) { return w.with(changes, false) }
+
+// ToCommit is With for a commit, which takes lines as they were written if it leaves their formatter's other work out.
+func (w *Weave) ToCommit(changes []Change) (Rendering, error) { return w.with(changes, true) }
+
+func (w *Weave) with(changes []Change, asWritten bool) (Rendering, error) {
 	chosen := map[*line]bool{}
 	form, now := w.head, w.shape()
 	keepsName := w.renamer == nil
@@ -98,7 +103,9 @@ func (w *Weave) With(changes []Change) (Rendering, error) {
 	if !keepsName {
 		return w.render(func(*line) bool { return false }, shape{})
 	}
-	w.chooseUnformatted(chosen)
+	if asWritten {
+		w.chooseUnformatted(chosen)
+	}
 	keep := func(l *line) bool { return l.inHead != chosen[l] }
 	for _, l := range slices.Backward(w.lines) {
 		if keep(l) {
@@ -114,7 +121,7 @@ func (w *Weave) With(changes []Change) (Rendering, error) {
 	return w.render(keep, form)
 }
 
-// chooseUnformatted takes lines as they were written where a formatter's other work is left out. Half a reindented block may not parse.
+// chooseUnformatted keeps a commit from holding half of a reindented block, which may not parse.
 func (w *Weave) chooseUnformatted(chosen map[*line]bool) {
 	leftOut := map[*Step]bool{}
 	for _, l := range w.lines {
@@ -126,7 +133,9 @@ func (w *Weave) chooseUnformatted(chosen map[*line]bool) {
 		if !chosen[l] || l.dead() || !l.cosmetic || !leftOut[l.toggles[0].step] || len(l.replaced) != 1 {
 			continue
 		}
-		if written := l.replaced[0]; len(written.replacedBy) == 1 && !written.inHead && written.dead() {
+		written := l.replaced[0]
+		byAnother := !slices.Equal(written.toggles[0].step.Writers(), l.toggles[0].step.Writers())
+		if byAnother && len(written.replacedBy) == 1 && !written.inHead && written.dead() {
 			chosen[l], chosen[written] = false, true
 		}
 	}

@@ -88,10 +88,8 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 // putsBack reports whether a command returns the uncommitted work that its writer's last one set aside, as git stash pop does.
 func (c *Chain) putsBack(event journal.Event) bool {
 	aside := c.steps[len(c.steps)-1]
-	byCommand := func(kind journal.Kind) bool { return kind == journal.Shell || kind == journal.Run }
-	return byCommand(event.Kind) && byCommand(aside.Kind) && event.Writer != "" && aside.Writer == event.Writer && aside.Turn == event.Turn &&
-		aside.Before == event.After && aside.After.ID == c.head.ID && aside.From == "" && event.From == "" &&
-		slices.ContainsFunc(c.steps[:len(c.steps)-1], func(s *Step) bool { return s.After.ID == c.head.ID })
+	return aside.Reset && aside.Before == event.After && (event.Kind == journal.Shell || event.Kind == journal.Run) &&
+		event.Writer != "" && aside.Writer == event.Writer && aside.Turn == event.Turn && event.From == ""
 }
 
 // dropUndone forgets a last step that never reached the disk. Our own writes are journalled

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/failure"
@@ -21,8 +20,7 @@ func CheckAmend(ctx context.Context, w *workspace.Workspace) error {
 	if author == w.Writer || !w.IsActive(author) && (author != writer.Person || time.Since(tips[0].Committed) > w.Config.Live.Idle.Duration) {
 		return nil
 	}
-	// A cherry-pick copies the trailer of a commit that stays where it was.
-	if last, _ := w.Repo.Git("log", "--walk-reflogs", "-1", "--format=%gs", "HEAD", "--").Line(ctx); strings.HasPrefix(last, "cherry-pick") || strings.HasPrefix(last, "commit (cherry-pick)") {
+	if w.Journal.LandingOf(tips[0].ID).Writer == w.Writer { // the caller's cherry-pick, with the original's trailer
 		return nil
 	}
 	return failure.New(failure.Refused, "the last commit (%s %s) is by %s; nothing was amended", text.Short(tips[0].ID), tips[0].Subject, writer.StillActive(author)).

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
@@ -24,9 +25,7 @@ func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*workspace
 	for _, file := range files {
 		claimants := w.Claimants(file)
 		if len(claimants) == 0 {
-			if credit := file.Credit(); credit.Unknown && len(credit.Writers) > 0 && w.Named() && !w.Config.Communal(file.Path) {
-				w.Note("%s includes work by %s", w.Shown(file.Path), writer.Label(""))
-			}
+			noteUnclaimed(w, file)
 			continue
 		}
 		active := w.ActiveClaimants(file)
@@ -62,4 +61,12 @@ func Unowned(w *workspace.Workspace, files []*workspace.File) []*workspace.File 
 	return slices.DeleteFunc(slices.Clone(files), func(file *workspace.File) bool {
 		return file.Credit().Only(w.Writer) || w.Config.Files.Generated.Match(file.Path)
 	})
+}
+
+// noteUnclaimed mentions what goes along without stopping anybody: formatting, and unknown lines among known ones.
+func noteUnclaimed(w *workspace.Workspace, file *workspace.File) {
+	credit := workspace.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *ownership.Step) bool { return s.Stray || s.Kind.Cooperative() }))
+	if len(credit.Writers) > 0 && !credit.Only(w.Writer) && w.Named() && !w.Config.Communal(file.Path) {
+		w.Note("%s includes work by %s", w.Shown(file.Path), credit.Besides(w.Writer))
+	}
 }

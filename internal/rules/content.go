@@ -12,11 +12,21 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
+// A Latitude is what a commit may do to a ledger.
+type Latitude int
+
+// The latitudes.
+const (
+	MayAppend Latitude = iota
+	MayInsert          // as a squashed merge does
+	MayRewrite
+)
+
 // CheckContents refuses a ledger that lost or changed a line, and a manifest that does not parse.
-func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Change, rewriteLedgers bool) error {
+func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Change, latitude Latitude) error {
 	var blobs []git.Blob
 	isLedger := func(c git.Change) bool {
-		return !rewriteLedgers && c.Old.Exists() && w.Config.Files.Ledgers.Match(c.Path)
+		return latitude != MayRewrite && c.Old.Exists() && w.Config.Files.Ledgers.Match(c.Path)
 	}
 	isManifest := func(c git.Change) bool {
 		return c.New.Exists() && c.New.Mode != git.ModeSymlink && w.Config.Files.Manifests.Match(c.Path)
@@ -32,7 +42,7 @@ func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Ch
 	}
 	for _, change := range changes {
 		old, next := contents[change.Old.ID], contents[change.New.ID]
-		if line := lines.FirstLost(old, next); isLedger(change) && line > 0 && !movedWhole(change, changes) {
+		if line := lines.FirstLost(old, next); isLedger(change) && line > 0 && !movedWhole(change, changes) && (latitude != MayInsert || removesLines(old, next)) {
 			return failure.New(failure.Refused, "%s is a ledger, and this commit removes or alters its line %d; nothing was committed", w.Shown(change.Path), line).
 				Show(lines.Unified("committed", "to commit", old, next, 20)).
 				Fix("put the old lines back and add a new entry with cotenant append").
@@ -50,4 +60,8 @@ func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Ch
 
 func movedWhole(deleted git.Change, changes []git.Change) bool {
 	return !deleted.New.Exists() && slices.ContainsFunc(changes, func(c git.Change) bool { return !c.Old.Exists() && c.New.ID == deleted.Old.ID })
+}
+
+func removesLines(old, next []byte) bool {
+	return slices.ContainsFunc(lines.Diff(lines.Split(old), lines.Split(next)), func(h lines.Hunk) bool { return h.OldEnd > h.OldStart })
 }

@@ -109,18 +109,6 @@ func (b *batch) becameOther(path, what string) error {
 		Fix("move it aside, or leave it out by naming the other paths")
 }
 
-// refuseOpenFiles spares a file that a process has open for writing: after a replace, its next writes would go nowhere.
-func (b *batch) refuseOpenFiles() error {
-	live := b.Liveness(true)
-	for _, edit := range b.edits {
-		if reason := live.OpenIn(edit.path); reason != "" {
-			return failure.New(failure.Conflict, "%s is %s, whose next writes would be lost; nothing was changed", b.Shown(edit.path), reason).
-				Fix("stop that process, or run the command again once it is done: cotenant wait %s", b.Arguments(edit.path))
-		}
-	}
-	return nil
-}
-
 // apply saves what it replaces and lands the edits.
 func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]journal.Event) error) error {
 	if err := b.checkPlaces(); err != nil {
@@ -136,7 +124,7 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 	if len(b.edits)+len(b.entries) == 0 {
 		return nil
 	}
-	if err := b.refuseOpenFiles(); err != nil {
+	if err := b.RefuseOpen(b.result.Paths...); err != nil {
 		return err
 	}
 	plan := landing.Plan{What: string(b.kind), Entries: b.entries}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -31,6 +32,9 @@ func (w *Workspace) Begin(ctx context.Context, call journal.Call) (journal.Call,
 	var err error
 	if call.Before, call.Head, err = w.survey(ctx, call, call.Named, reason); err != nil {
 		return call, err
+	}
+	if call.Nested && !call.Scanned { // it may commit
+		call.Head, _ = w.Repo.Head(ctx)
 	}
 	return call, w.Journal.SaveCall(call)
 }
@@ -127,7 +131,7 @@ func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]
 		}
 	}
 	findRenames(call, events)
-	w.recordRepositories(call, others, wasClean)
+	w.markResets(ctx, call, events)
 	// Events are filed under a turn by the batch, and an overlap may yield some that are another writer's.
 	for _, name := range creditedWriters(events) {
 		w.recordAs(ctx, filter(events, func(e journal.Event) bool { return e.Writer == name }))
@@ -142,19 +146,18 @@ func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]
 	return events, nil
 }
 
-// nestedRepository stands for the content of a repository inside the tree, which is never read.
-var nestedRepository = snapshot.Version{ID: "repository", Mode: git.ModeSubmodule}
-
-// recordRepositories notes the repositories that appeared during a call, so that their maker may remove them.
-func (w *Workspace) recordRepositories(call journal.Call, others []journal.Call, appeared []string) {
-	if !call.Anywhere || slices.ContainsFunc(others, func(c journal.Call) bool { return c.Anywhere }) {
-		return
-	}
-	for _, path := range appeared {
-		if disk.IsDir(w.Repo.Abs(path + "/.git")) {
-			_, err := w.Journal.Add(path, journal.Event{Time: time.Now(), Kind: call.Kind, Path: path, Writer: call.Writer, Likely: true, Note: call.Note, After: nestedRepository})
-			w.Unrecorded(err)
+// markResets marks the changes by which a command took a file back to what was committed when it began.
+func (w *Workspace) markResets(ctx context.Context, call journal.Call, events []journal.Event) {
+	var returning []string
+	for _, event := range events {
+		if call.Kind != journal.Edit && slices.ContainsFunc(w.Journal.Latest(event.Path), func(e journal.Event) bool { return e.HasContent() && e.Before == event.After }) {
+			returning = append(returning, event.Path)
 		}
+	}
+	blobs, err := w.Repo.BlobsAt(ctx, cmp.Or(call.Head, "HEAD"), returning)
+	asked := git.NewPathSet(returning)
+	for i, event := range events {
+		events[i].Reset = err == nil && asked[event.Path] && blobs[event.Path].ID == event.After.ID
 	}
 }
 

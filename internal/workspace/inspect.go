@@ -80,8 +80,8 @@ func (w *Workspace) InspectContent(ctx context.Context, entry git.Entry, content
 
 func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal.Call, content *snapshot.File) (*File, error) {
 	file := &File{Entry: entry, Events: w.historyOf(entry), workspace: w, Steps: []*ownership.Step{{}}}
-	if last := len(file.Events) - 1; entry.Submodule && entry.Untracked && last >= 0 && file.Events[last].After == nestedRepository {
-		file.Steps = []*ownership.Step{{Event: file.Events[last]}}
+	if entry.Submodule && entry.Untracked {
+		file.Steps = file.nestedSteps()
 	}
 	if entry.Submodule || len(file.Events) == 0 && len(open) == 0 && content == nil {
 		return file, nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/proc"
 )
@@ -39,7 +40,7 @@ func (l *Liveness) Why(path string, events []journal.Event) (source, reason stri
 			return "lock", "locked by " + proc.Describe(pid)
 		}
 	}
-	if reason := l.OpenIn(path); reason != "" {
+	if reason := l.openIn(path); reason != "" {
 		return "process", reason
 	}
 	if agent := l.workspace.BusyAgent(events); agent != "" {
@@ -48,8 +49,20 @@ func (l *Liveness) Why(path string, events []journal.Event) (source, reason stri
 	return "", ""
 }
 
-// OpenIn says which other program has a file open for writing, or is "".
-func (l *Liveness) OpenIn(path string) string {
+// RefuseOpen spares a file that a process has open for writing: after a replace, its next writes would go nowhere.
+func (w *Workspace) RefuseOpen(paths ...string) error {
+	live := w.Liveness(true)
+	for _, path := range paths {
+		if reason := live.openIn(path); reason != "" {
+			return failure.New(failure.Conflict, "%s is %s, whose next writes would be lost; nothing was changed", w.Shown(path), reason).
+				Fix("stop that process, or run the command again once it is done: cotenant wait %s", w.Arguments(path))
+		}
+	}
+	return nil
+}
+
+// openIn says which other program has a file open for writing, or is "".
+func (l *Liveness) openIn(path string) string {
 	file := l.workspace.Repo.Abs(path)
 	if pid, open := l.open()[file]; open && len(proc.Args(pid)) > 0 && !cooperates(pid) && !isOwnOutput(file) {
 		return "open for writing in " + proc.Describe(pid)

@@ -99,9 +99,11 @@ func open(ctx context.Context, caller Caller, load func(string) (*config.Config,
 	return New(NewConsole(caller), repo, loaded, identity, dir), nil
 }
 
+func stateDirOf(gitDir string) string { return filepath.Join(gitDir, "cotenant") }
+
 // New assembles a Workspace from parts already found.
 func New(console *Console, repo *git.Repo, loaded *config.Config, identity writer.Identity, dir string) *Workspace {
-	state := filepath.Join(repo.Dir, "cotenant")
+	state := stateDirOf(repo.Dir)
 	w := &Workspace{
 		Console: console, Repo: repo, Config: loaded, Dir: dir, StateDir: state, Store: snapshot.At(state),
 		Journal: journal.At(state, func(err error) { console.Warn("%v", err) }), Writer: identity.Name, agent: identity.Agent,

@@ -11,7 +11,6 @@ import (
 	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
@@ -60,8 +59,11 @@ func (h *handler) before(ctx context.Context) error {
 		if errs = append(errs, err); h.ReviewOnly {
 			continue
 		}
-		if noteReads(tree, tree.EarlyReads); kind == readsFile {
+		if kind == readsFile {
 			noteReads(tree, tree.Reads)
+		}
+		for _, path := range tree.Creates {
+			tree.RecordRepository(path)
 		}
 		if tree.Switches {
 			tree.ForgetBranch()
@@ -69,7 +71,7 @@ func (h *handler) before(ctx context.Context) error {
 		errs = append(errs, tree.PreserveOnDisk(tree.Doomed, "before "+call.Note))
 		// A shell that shows no session id is recognised by its open call.
 		if call.Anywhere || len(call.Named) > 0 || tree.Nested && h.name == "gemini" {
-			call.Expected = expectations(tree)
+			call.Expected, call.Shows = expectations(tree), earlyVersions(tree)
 			_, err := tree.Begin(ctx, call)
 			errs = append(errs, err)
 		}
@@ -119,6 +121,18 @@ func expectations(tree *guard.Tree) map[string]string {
 	return ids
 }
 
+// earlyVersions stores the files that a command prints before it goes on to other work.
+func earlyVersions(tree *guard.Tree) map[string]snapshot.Version {
+	versions := map[string]snapshot.Version{}
+	for _, path := range tree.EarlyReads {
+		if file, err := snapshot.Read(tree.Repo.Abs(path)); err == nil && file.Exists() && !slices.Contains(tree.Named, path) {
+			tree.Unrecorded(tree.Store.Put(file))
+			versions[path] = file.Version
+		}
+	}
+	return versions
+}
+
 func noteReads(tree *guard.Tree, paths []string) {
 	for _, path := range paths {
 		if file, err := snapshot.Read(tree.Repo.Abs(path)); err == nil && file.Exists() {
@@ -135,7 +149,8 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 	h.session.TraceOnly()
 	errs := []error{h.analyse(ctx, kind)}
 	for _, tree := range h.session.Trees {
-		if call, open := tree.Journal.Call(tree.Writer, h.callID()); open {
+		call, open := tree.Journal.Call(tree.Writer, h.callID())
+		if open {
 			finish := tree.Finish
 			if call.Background { // it stays open until the turn ends
 				finish = tree.Settle
@@ -146,8 +161,10 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 			copies.PruneLater(tree.Workspace)
 		}
 		if succeeded {
-			written := git.NewPathSet(tree.Named)
-			noteReads(tree, append(slices.DeleteFunc(tree.EarlyReads, func(path string) bool { return !written[path] }), tree.Reads...))
+			for path, version := range call.Shows {
+				tree.Unrecorded(tree.Journal.SetReading(tree.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
+			}
+			noteReads(tree, append(slices.DeleteFunc(tree.EarlyReads, func(path string) bool { return call.Shows[path].Exists() }), tree.Reads...))
 		}
 		if tree.Switches {
 			branch, _ := tree.Repo.Branch(ctx)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
@@ -66,8 +67,13 @@ func (h *hook) checkStaged(ctx context.Context, head string) error {
 			return err
 		}
 	}
-	// A merge, squashed or not, or a revert takes ledger lines as its sides have them.
-	return rules.CheckContents(ctx, h.Workspace, changes, p.merging || disk.Exists(filepath.Join(h.Repo.Dir, "SQUASH_MSG")))
+	latitude := rules.MayAppend
+	if p.merging { // a merge or revert takes ledger lines as its sides have them
+		latitude = rules.MayRewrite
+	} else if disk.Exists(filepath.Join(h.Repo.Dir, "SQUASH_MSG")) {
+		latitude = rules.MayInsert
+	}
+	return rules.CheckContents(ctx, h.Workspace, changes, latitude)
 }
 
 // addCommandLine accounts for commit -a and commit PATH, which stage into a temporary index.
@@ -163,11 +169,22 @@ func (p *pending) checkDeletions(ctx context.Context) error {
 
 func (p *pending) checkSweep(ctx context.Context) error {
 	// A mark outlives a commit that named the file, which git reset --soft may have taken back.
-	changes, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool {
-		staging, seen := p.stagings.Of(change)
-		return !seen || staging.How != journal.Swept
-	}))
-	if err != nil || len(changes) == 0 {
+	undone := sync.OnceValue(func() journal.Landing {
+		tip, _ := p.Repo.Resolve(ctx, "ORIG_HEAD")
+		return p.Journal.LandingOf(tip)
+	})
+	var changes, older []git.Change
+	for _, change := range p.changes {
+		switch staging, seen := p.stagings.Of(change); {
+		case !seen || staging.How != journal.Swept:
+		case staging.Time.Before(undone().Time):
+			older = append(older, change)
+		default:
+			changes = append(changes, change)
+		}
+	}
+	older, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", older)
+	if changes = append(older, changes...); err != nil || len(changes) == 0 {
 		return err
 	}
 	var swept []git.Entry

@@ -33,7 +33,7 @@ func (h *hook) checkTransaction(ctx context.Context) error {
 		switch old, next, ref := fields[0], fields[1], fields[2]; {
 		case ref == "refs/stash" && stashing:
 			err = h.checkStash(ctx, next)
-		case h.command.Verb == "commit" && (ref == "HEAD" || strings.HasPrefix(ref, "refs/heads/")):
+		case (h.command.Verb == "commit" || h.command.Verb == "cherry-pick") && (ref == "HEAD" || strings.HasPrefix(ref, "refs/heads/")):
 			err = h.checkLanding(ctx, old, next)
 		default:
 			continue
@@ -87,7 +87,7 @@ func (h *hook) checkLanding(ctx context.Context, old, next string) error {
 	if landing.MovingFrom(h.Workspace, old) { // its process was killed, or git would not have got the branch's lock
 		return errOvertaken
 	}
-	if !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all", "patch", "interactive") && h.Repo.Operation(ctx) == "" {
+	if h.command.Verb == "commit" && !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all", "patch", "interactive") && h.Repo.Operation(ctx) == "" {
 		changes, err := h.Repo.Diff(ctx, old, next)
 		if err != nil {
 			return err

@@ -30,6 +30,7 @@ type gitCall struct {
 
 func (s *Session) git(ctx context.Context, command shell.Command) error {
 	parsed := options.ParseGit(command.Args[1:])
+	s.noteNewRepository(ctx, command, parsed)
 	if parsed.Verb == "" || listed(harmlessVerbs, parsed.Verb) || parsed.Global.Has("help", "version") || parsed.Has("help", "h") {
 		return nil
 	}

@@ -66,11 +66,11 @@ func (s *Session) command(ctx context.Context, command shell.Command) error {
 
 // followContent notes which files a command's output is made from.
 func (s *Session) followContent(command shell.Command) {
-	if shell.Known(command.Input) { // no pipe feeds it
+	if !command.Piped {
 		s.piped = nil
 	}
 	for _, word := range slices.Concat(command.Args[1:], command.Reads) {
-		if command.Program() != "git" { // which would print another version of the file
+		if !listed(" git echo printf ", command.Program()) { // which print no file that they name, or another version of it
 			s.piped = append(s.piped, command.Path(word))
 		}
 	}

@@ -154,32 +154,3 @@ func (s *Session) protectRepository(ctx context.Context, what, file string) erro
 	}
 	return nil
 }
-
-// protectNested judges removing a repository that lies untracked in the caller's tree, where it counts as one change.
-func (s *Session) protectNested(ctx context.Context, what, file string) error {
-	root, home := strings.TrimSuffix(file, string(filepath.Separator)+".git"), s.TreeAt(ctx, s.dir)
-	if home == nil || !s.checking || !disk.IsDir(filepath.Join(root, ".git")) {
-		return nil
-	}
-	path, inside := home.InTree(root)
-	if !inside || path == "." || isMereClone(ctx, root) {
-		return nil
-	}
-	status, err := home.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}})
-	if err != nil {
-		return err
-	}
-	return home.destroy(ctx, what, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool { return !entry.Untracked }))
-}
-
-// isMereClone reports whether a repository has no uncommitted change, and no commit that its remotes lack.
-func isMereClone(ctx context.Context, root string) bool {
-	repo, err := git.Find(ctx, root)
-	if err != nil {
-		return false
-	}
-	status, statusErr := repo.Status(ctx, git.StatusOptions{})
-	unpushed, err := repo.Git("rev-list", "-n", "1", "--exclude=refs/tags/*", "--all", "--not", "--remotes").Line(ctx)
-	linked := repo.Dir != repo.CommonDir // a worktree's commits outlast it
-	return statusErr == nil && err == nil && len(status.Entries) == 0 && (unpushed == "" || linked)
-}

@@ -46,6 +46,7 @@ type Tree struct {
 	Named      []string          // it writes these
 	Moves      map[string]string // new path to old
 	Foreseen   map[string]string // the content that it should leave in a file
+	Creates    []string          // it makes repositories there
 	Doomed     []string          // to be saved before it runs
 	Anywhere   bool              // it may write what cannot be told
 	Switches   bool

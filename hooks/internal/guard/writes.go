@@ -91,7 +91,8 @@ func (s *Session) write(ctx context.Context, command shell.Command, what, file s
 	if err := tree.refuseLedgerRewrite(what, path); err != nil && how != appending {
 		return err
 	}
-	if err := tree.refuseLive(path); err != nil || how != overwriting {
+	// No routine snapshot holds a large file, so an edit to one goes on to be saved below.
+	if err := tree.refuseLive(path); err != nil || how == appending || how == editing && tree.Stamp(path).Size <= snapshot.MaxSize {
 		return err
 	}
 	now, err := snapshot.Read(tree.Repo.Abs(path))
@@ -106,9 +107,9 @@ func (s *Session) write(ctx context.Context, command shell.Command, what, file s
 		tree.doomSmallFiles(path)
 		return nil
 	}
-	if seen, err := tree.checkRead(path, now); err != nil {
+	if seen, err := tree.checkRead(path, now); err != nil && how == overwriting {
 		return err
-	} else if seen {
+	} else if seen || how == editing {
 		tree.Doomed = append(tree.Doomed, git.Paths(status.Entries)...)
 		return nil
 	}

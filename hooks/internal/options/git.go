@@ -42,6 +42,8 @@ var gitVerbs = map[string]Spec{
 	"checkout-index": "all,a force,f prefix= temp",
 	"update-ref":     ",m= ,d",
 	"worktree":       "force,f ,b= ,B=",
+	"init":           "initial-branch,b= template= separate-git-dir= object-format= ref-format=",
+	"clone":          "branch,b= origin,o= config,c= depth= filter= jobs,j= reference= template=",
 	"config":         "get get-all list,l unset file,f=",
 }
 

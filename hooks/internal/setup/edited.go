@@ -22,6 +22,13 @@ func splitShim(script []byte) (ours, appended []byte) {
 	return script[:at+len(end)], script[at+len(end):]
 }
 
+const rescuedHeading = "#!/bin/sh\n# These lines were appended to a hook of cotenant.\n"
+
+func isRescued(path string) bool {
+	script, _ := os.ReadFile(path)
+	return bytes.HasPrefix(script, []byte(rescuedHeading))
+}
+
 // rescueEdits keeps what somebody has added to a shim that is about to be replaced or removed.
 // Appended lines become a hook of their own, and any other change leaves a copy.
 func (in *installer) rescueEdits(event string) error {
@@ -32,7 +39,7 @@ func (in *installer) rescueEdits(event string) error {
 	}
 	ours, appended := splitShim(script)
 	if appended != nil {
-		own := append([]byte("#!/bin/sh\n"), appended...)
+		own := append([]byte(rescuedHeading), appended...)
 		place := chainedPlace(hook, own)
 		if err := writeScript(place, own); err != nil {
 			return err

@@ -25,12 +25,17 @@ func UnderOwnName(repo *git.Repo, chained, hook string) string {
 	if errors.Join(err, os.MkdirAll(mirror, 0o777)) != nil {
 		return chained
 	}
-	link := func(target, as string) {
-		_ = os.Symlink(filepath.Join("..", filepath.Base(dir), target), filepath.Join(mirror, as)) // it may be there already
+	// A hook that is a link itself may read it to find its home, so it gets the same one.
+	target, err := os.Readlink(chained)
+	if err != nil {
+		target = filepath.Join("..", filepath.Base(dir), stored)
 	}
-	link(stored, name)
+	if linked, _ := os.Readlink(filepath.Join(mirror, name)); linked != target {
+		_ = os.Remove(filepath.Join(mirror, name))
+		_ = os.Symlink(target, filepath.Join(mirror, name)) // checked below
+	}
 	for _, entry := range entries {
-		link(entry.Name(), entry.Name())
+		_ = os.Symlink(filepath.Join("..", filepath.Base(dir), entry.Name()), filepath.Join(mirror, entry.Name())) // it may be there already
 	}
 	if !disk.Exists(filepath.Join(mirror, name)) {
 		return chained

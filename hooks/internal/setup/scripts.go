@@ -41,7 +41,7 @@ case $parent in status* | commit* | diff*)
 `,
 	"reference-transaction": `[ "$1" = prepared ] && [ -z "$COTENANT_INSIDE" ] || exit 0
 parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null
-case $parent in "" | git | */git | *stash* | *commit* | *switch* | *checkout*) ;; *) exit 0 ;; esac
+case $parent in "" | git | */git | *stash* | *commit* | *cherry-pick* | *switch* | *checkout*) ;; *) exit 0 ;; esac
 while read -r old new ref; do case $ref in refs/stash | refs/heads/* | HEAD) update="$old $new $ref"; break ;; esac; done
 [ -n "${update:-}" ] || exit 0
 exec <<UPDATE

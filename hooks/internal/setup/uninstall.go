@@ -70,8 +70,9 @@ func (in *installer) remove(event string) error {
 			return err
 		}
 	}
-	// The newest goes back in place. The framework runs one more, as its legacy hook.
-	for _, chained := range slices.Backward(shield.Chained(hook)) {
+	// The newest whole hook goes back in place. The framework runs one more, as its legacy hook.
+	rescued := slices.DeleteFunc(shield.Chained(hook), func(path string) bool { return !isRescued(path) })
+	for _, chained := range slices.Backward(append(rescued, slices.DeleteFunc(shield.Chained(hook), isRescued)...)) {
 		place := hook
 		if script, _ := os.ReadFile(hook); shield.IsFramework(script) {
 			place += ".legacy"

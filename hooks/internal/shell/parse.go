@@ -43,6 +43,7 @@ type Command struct {
 	Overwrites []string
 	Appends    []string
 	Diverted   bool // its standard output goes to a file
+	Piped      bool // its standard input is the previous command's output
 	Globbed    bool // the shell expanded a pattern in its arguments
 	Background bool
 }
@@ -199,7 +200,10 @@ func (s *scope) binary(node *syntax.BinaryCmd) {
 	if receiver.input = Unknown; len(s.commands) > before {
 		receiver.input = s.commands[len(s.commands)-1].Output()
 	}
-	receiver.statement(node.Y)
+	first := len(s.commands)
+	if receiver.statement(node.Y); first < len(s.commands) {
+		s.commands[first].Piped = true
+	}
 }
 
 // Output is what a command prints, where that is plain to see, and otherwise not Known.
