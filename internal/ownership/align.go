@@ -125,3 +125,19 @@ func descends(l *line, seen map[*line]bool, wanted func(*line) bool) bool {
 	seen[l.replaced[0]] = true
 	return slices.ContainsFunc(l.replaced, func(old *line) bool { return descends(old, seen, wanted) })
 }
+
+// reunite mends an undo that brought a line of HEAD back as an equal one beside it, such as an older block's brace.
+// Left apart, the two would count as a deletion and an addition, of which a commit might take one.
+func (w *Weave) reunite() {
+	revived := func(l *line) bool { return l.alive() && !l.inHead && len(l.toggles) > 1 && l.last().step.undoes() }
+	var previous *line // the last line that HEAD or the file has
+	for _, l := range w.lines {
+		if l.dead() && !l.inHead {
+			continue
+		}
+		if previous != nil && previous.text == l.text && (revived(previous) && l.dead() || revived(l) && previous.dead()) {
+			previous.inHead, l.inHead = previous.alive(), l.alive()
+		}
+		previous = l
+	}
+}

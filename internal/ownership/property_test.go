@@ -341,3 +341,7 @@ func playAll(t *testing.T, seeds uint64, plant func(*testing.T, string) tree) {
 func TestThreeWritersInMemory(t *testing.T) { playAll(t, 60, plantInMemory) }
 
 func TestThreeWritersInARepository(t *testing.T) { playAll(t, 1, plantInRepository) }
+
+func TestARewindThatRevivesAnOlderBraceCommitsWholeBlocks(t *testing.T) {
+	play(t, 324, styles[4], false, plantInMemory)
+}

@@ -64,7 +64,11 @@ type Contents struct {
 }
 
 // Weave replays the chain since HEAD.
-func (c *Chain) Weave(contents Contents) *Weave { return c.weave(c.window(len(c.steps)), contents) }
+func (c *Chain) Weave(contents Contents) *Weave {
+	w := c.weave(c.window(len(c.steps)), contents)
+	w.reunite()
+	return w
+}
 
 func isOpaque(file snapshot.File) bool {
 	return file.Oversized() || file.Mode == git.ModeSymlink || lines.IsBinary(file.Content)
