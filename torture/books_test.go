@@ -157,7 +157,7 @@ func (b *books) orphans(tree *testkit.Dir) []string {
 	for line := range strings.Lines(tree.Sh("git diff HEAD -- 'w*.txt' shared.txt")) {
 		token, added := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "+")
 		if booked, known := b.entries[token]; added && known && booked.fate == present {
-			left = append(left, "commit --mine leaves "+token+" in "+booked.file)
+			left = append(left, "commit --mine leaves "+token+"\n"+tree.Sh("cotenant who --lines "+booked.file))
 		}
 	}
 	return left

@@ -48,7 +48,7 @@ func (j *Journal) Latest(path string) []Event { return j.history(path).Read(8 <<
 
 // Reaching returns a path's last events, going back beyond a time if there are that many.
 func (j *Journal) Reaching(path string, back time.Time) []Event {
-	if latest := j.Latest(path); len(latest) == 0 || !latest[0].Time.After(back) {
+	if latest := j.Latest(path); len(latest) == 0 || slices.ContainsFunc(latest, func(e Event) bool { return e.Kind != Anchor && !e.Time.After(back) }) {
 		return latest
 	}
 	return j.History(path)

@@ -29,15 +29,20 @@ func (o observed) eventsDuring(call journal.Call) []journal.Event {
 	if seen := slices.IndexFunc(during, func(e journal.Event) bool { return e.HasContent() && e.Before == before }); seen >= 0 {
 		return during[seen:]
 	}
-	if last := len(during) - 1; last >= 0 && during[last].After == before {
+	if last := len(during) - 1; last >= 0 && during[last].HasContent() && during[last].After == before {
 		return nil
 	}
-	if first == 0 || !history[first-1].Kind.Foretold() || history[first-1].Before != before {
+	// The last write before the call may have landed during it, even with a commit journalled in between.
+	earlier := first - 1
+	for earlier >= 0 && history[earlier].Kind == journal.Anchor {
+		earlier--
+	}
+	if earlier < 0 || !history[earlier].Kind.Foretold() || history[earlier].Before != before {
 		return during
 	}
-	// The last write before the call may have landed during it.
-	if landed := history[first-1].After; len(during) > 0 && during[0].Before == landed || len(during) == 0 && landed == now && !slices.Contains(call.Named, path) {
-		return history[first-1:]
+	landed, next := history[earlier].After, slices.IndexFunc(during, func(e journal.Event) bool { return e.Kind != journal.Anchor })
+	if next >= 0 && during[next].Before == landed || next < 0 && landed == now && !slices.Contains(call.Named, path) {
+		return history[earlier:]
 	}
 	return during
 }
