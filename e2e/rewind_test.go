@@ -238,3 +238,16 @@ func TestRewindDoesNotReviveADraftOfACommittedLine(t *testing.T) {
 	d.Try("cotenant commit -m A --mine; cotenant rewind 2").Exits(0).Says("committed edits stay")
 	wantContent(d, "a", "final\na2\na3\nB\n")
 }
+
+func TestRewindFinishedLateLeavesNewerLinesTheirWriter(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant --as ann checkpoint")
+	d.Edit("ann", "a", "echo A >>a")
+	d.With("COTENANT_FAILPOINT=kill:land.begun").Try("cotenant --as ann rewind 1").Fails().Says("failpoint reached")
+	// A writer that was already waiting for the file gets it before anybody has recovered.
+	d.Sh("mv .git/cotenant/pending ../pending; cotenant --as bob update a -- sh -c 'echo B; cat'; mv ../pending .git/cotenant/pending")
+	d.Try("cotenant status").Exits(0).Says("finished an interrupted rewind")
+	wantContent(d, "a", "B\na1\na2\na3\n")
+	wantLines(d, "a", "+B bob")
+}

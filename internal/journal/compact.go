@@ -20,7 +20,7 @@ const (
 func Compact(events []Event, head string, settled func(Event) bool) []Event {
 	events = sinceHead(events, head)
 	sameTurn := func(a, b Event) bool { return sameAuthor(a, b) && max(a.Turn, a.LastTurn) == b.Turn }
-	events = mergeOldest(events, 0, sameTurn)
+	events = mergeOldest(events, sameTurn)
 	lastAnchor := Event{}
 	for _, e := range events {
 		if e.Kind == Anchor {
@@ -28,11 +28,11 @@ func Compact(events []Event, head string, settled func(Event) bool) []Event {
 		}
 	}
 	events = dropOldest(events, func(e Event) bool { return e.Kind == Anchor && !e.Time.Equal(lastAnchor.Time) })
-	events = mergeOldest(events, recentEvents, func(a, b Event) bool { return settled(a) && settled(b) })
-	events = mergeOldest(events, recentEvents, sameAuthor)
+	events = mergeOldest(events, func(a, b Event) bool { return settled(a) && settled(b) })
+	events = mergeOldest(events, sameAuthor)
 	// Interleaved appends are forgotten, as their lines then count as unknown.
 	events = dropOldest(events, func(e Event) bool { return e.Kind == Append })
-	events = mergeOldest(events, recentEvents, func(_, _ Event) bool { return true })
+	events = mergeOldest(events, func(_, _ Event) bool { return true })
 	return events[max(0, len(events)-keptEvents):]
 }
 
@@ -66,7 +66,7 @@ func dropOldest(events []Event, expendable func(Event) bool) []Event {
 }
 
 // mergeOldest joins neighbours until the history is short enough, and spares the newest.
-func mergeOldest(events []Event, spared int, mergeable func(a, b Event) bool) []Event {
+func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
 	anchored := map[snapshot.Version]bool{} // a commit was made from these contents, so they must stay
 	for _, e := range events {
 		if e.Kind == Anchor {
@@ -77,7 +77,7 @@ func mergeOldest(events []Event, spared int, mergeable func(a, b Event) bool) []
 	var merged []Event
 	for i, e := range events {
 		last := len(merged) - 1
-		if excess > 0 && i < len(events)-spared && last >= 0 && !anchored[merged[last].After] && adjoins(merged[last], e) && mergeable(merged[last], e) {
+		if excess > 0 && i < len(events)-recentEvents && last >= 0 && !anchored[merged[last].After] && adjoins(merged[last], e) && mergeable(merged[last], e) {
 			merged[last] = merge(merged[last], e)
 			excess--
 		} else {

@@ -25,7 +25,13 @@ type Plan struct {
 	Changes []git.Change    `json:"changes,omitempty"` // what the move changes in HEAD
 	Hidden  []string        `json:"hidden,omitempty"`  // entries outside a sparse checkout
 	Swaps   []Swap          `json:"swaps,omitempty"`
-	Events  []journal.Event `json:"events,omitempty"` // journalled once it has landed
+	Events  []journal.Event `json:"events,omitempty"` // journalled as it lands
+
+	outdated git.PathSet // in recovery, the paths whose events are journalled already, or no longer true
+}
+
+func (p Plan) due() []journal.Event {
+	return slices.DeleteFunc(slices.Clone(p.Events), func(event journal.Event) bool { return p.outdated[event.Path] })
 }
 
 // The plan's file is renamed at the point of no return. Before it recovery undoes; after it recovery finishes.
@@ -72,15 +78,17 @@ func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
 
 // finish puts the index in before the ref moves. The other order lets a plain git commit revert ours.
 func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *refUpdate) error {
+	if err := failpoint.Reach("land.begun"); err != nil {
+		return err
+	}
 	if len(plan.Swaps) > 0 { // first, so that nobody finds a swapped file that the journal cannot explain
-		q.author(plan).Record(ctx, plan.Events...)
-		plan.Events = nil
+		q.author(plan).Record(ctx, plan.due()...)
 	}
 	for _, swap := range plan.Swaps {
 		if err := failpoint.Reach("land.file"); err != nil {
 			return err
 		}
-		if err := q.swap(swap); err != nil {
+		if err := q.swap(ctx, plan, swap); err != nil {
 			return err
 		}
 	}
@@ -118,7 +126,9 @@ func (q *Queue) author(plan Plan) *workspace.Workspace {
 }
 
 func (q *Queue) journal(ctx context.Context, plan Plan) {
-	q.author(plan).Record(ctx, plan.Events...)
+	if len(plan.Swaps) == 0 {
+		q.author(plan).Record(ctx, plan.due()...)
+	}
 	if plan.Move.New == "" {
 		return
 	}

@@ -75,17 +75,26 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 		return err
 	}
 	defer release()
-	// Those that were journalled just before the kill must not be again.
-	plan.Events = slices.DeleteFunc(plan.Events, func(event journal.Event) bool {
-		return slices.ContainsFunc(q.Journal.Latest(event.Path), func(e journal.Event) bool {
-			return e.Kind == event.Kind && e.Before == event.Before && e.After == event.After
-		})
-	})
+	plan.outdated = q.outdatedEvents(plan.Events)
 	if err := q.finish(ctx, plan, draft, update); err != nil {
 		return err
 	}
 	q.Note("finished an interrupted %s by %s", plan.What, writer.Label(plan.Writer))
 	return nil
+}
+
+// outdatedEvents finds the events that were journalled just before the kill, and those of files that have been written since.
+// Either would now go in out of order, and make the newer lines look like nobody's.
+func (q *Queue) outdatedEvents(events []journal.Event) git.PathSet {
+	outdated := git.PathSet{}
+	for _, event := range events {
+		now, _ := q.Read(event.Path) // one that cannot be read is not swapped either
+		outdated[event.Path] = event.HasContent() && now.Version != event.Before ||
+			slices.ContainsFunc(q.Journal.Latest(event.Path), func(e journal.Event) bool {
+				return e.Kind == event.Kind && e.Before == event.Before && e.After == event.After
+			})
+	}
+	return outdated
 }
 
 // redraft applies the entries that the index does not have yet, and leaves any that were staged since.

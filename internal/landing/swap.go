@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -131,7 +132,7 @@ func (q *Queue) checkUnchanged(swaps []Swap) error {
 }
 
 // swap is safe to repeat: a source that is gone has been moved into place.
-func (q *Queue) swap(swap Swap) error {
+func (q *Queue) swap(ctx context.Context, plan Plan, swap Swap) error {
 	target, source := q.Repo.Abs(swap.Path), q.Scratch(swap.Source)
 	if swap.Source != "" && !disk.Exists(source) {
 		return nil
@@ -141,7 +142,7 @@ func (q *Queue) swap(swap Swap) error {
 		return err
 	}
 	if now.Version != swap.Before && now.Exists() {
-		return q.swapChanged(swap, now)
+		return q.swapChanged(ctx, plan, swap, now)
 	}
 	if swap.Source == "" {
 		if now.Exists() {
@@ -164,8 +165,7 @@ func (q *Queue) swap(swap Swap) error {
 
 // swapChanged deals with a write that came after the last check, or between a kill and its recovery.
 // That write always stays on disk; ours joins it if the two merge.
-func (q *Queue) swapChanged(swap Swap, now snapshot.File) error {
-	ctx := context.Background()
+func (q *Queue) swapChanged(ctx context.Context, plan Plan, swap Swap, now snapshot.File) error {
 	wanted := snapshot.File{}
 	if swap.Source != "" {
 		var err error
@@ -189,10 +189,12 @@ func (q *Queue) swapChanged(swap Swap, now snapshot.File) error {
 			if _, err := q.Preserve(swap.Path, now, "before a merge during recovery"); err != nil {
 				return err
 			}
-			again, err := q.Prepare(swap.Path, now.Version, snapshot.NewFile(merged, wanted.Mode))
+			result := snapshot.NewFile(merged, wanted.Mode)
+			again, err := q.Prepare(swap.Path, now.Version, result)
 			if err != nil {
 				return err
 			}
+			q.recordMerge(ctx, plan, swap.Path, now, result)
 			if err := move(q.Scratch(again.Source), q.Repo.Abs(swap.Path)); err != nil {
 				return err
 			}
@@ -206,6 +208,16 @@ func (q *Queue) swapChanged(swap Swap, now snapshot.File) error {
 	}
 	q.Warn("%s changed meanwhile and was left as it is; see cotenant backup list %s", q.Shown(swap.Path), q.Arguments(swap.Path))
 	return nil
+}
+
+// recordMerge journals the planned change to a file as it turned out.
+func (q *Queue) recordMerge(ctx context.Context, plan Plan, path string, before, after snapshot.File) {
+	if at := slices.IndexFunc(plan.Events, func(event journal.Event) bool { return event.Path == path }); at >= 0 {
+		event := plan.Events[at]
+		event.Before, event.After, event.Hunks = before.Version, after.Version, nil
+		q.Unrecorded(q.Store.Put(after))
+		q.author(plan).Record(ctx, event)
+	}
 }
 
 // move renames, going by way of a copy when the git directory is on another file system.

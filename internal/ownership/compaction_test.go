@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -79,5 +80,16 @@ func TestAnOldLineKeepsItsWriterWhileOthersCommitAroundIt(t *testing.T) {
 	}
 	if got := fmt.Sprint(authorsAfterCompaction(r, edits)); got != "map[dan:[dan]]" {
 		t.Fatalf("got %s", got)
+	}
+}
+
+func TestACommitJournalledAfterItsContentWasCompactedCostsNoLineItsWriter(t *testing.T) {
+	m := plantInMemory(t, "first\n").(*memoryTree)
+	m.edit("ann", "first\nann\n")
+	m.record("bob", journal.Event{Kind: journal.Anchor, Before: m.file("older\n").Version, After: m.file("older\nbob\n").Version})
+	m.edit("cat", "cat\nfirst\nann\n")
+	m.commitMine("cat")
+	if m.commitMine("ann"); m.head() != "cat\nfirst\nann\n" {
+		t.Fatalf("ann committed %q", m.head())
 	}
 }

@@ -57,13 +57,14 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		}
 		appends = nil
 	}
-	for _, event := range events {
+	for i, event := range events {
 		switch event.Kind {
 		case journal.Append:
 			appends = append(appends, &Step{Event: event})
 		case journal.Anchor:
-			// A commit is journalled when it lands, by which time others may have written on.
-			if !slices.ContainsFunc(chain.steps, func(s *Step) bool { return s.After == event.After }) {
+			// A commit is journalled when it lands, by which time others may have written on,
+			// and compaction may since have dropped the content that it was made from.
+			if !chain.held(event.After) && !chain.held(nextContent(events[i:], current)) {
 				bridgeTo(event.After)
 			}
 			chain.anchors = append(chain.anchors, event)
@@ -83,6 +84,18 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 	}
 	bridgeTo(current)
 	return chain
+}
+
+func (c *Chain) held(version snapshot.Version) bool {
+	return slices.ContainsFunc(c.steps, func(s *Step) bool { return s.After == version })
+}
+
+// nextContent returns what the file held when it was next seen.
+func nextContent(events []journal.Event, current snapshot.Version) snapshot.Version {
+	if at := slices.IndexFunc(events, journal.Event.HasContent); at >= 0 {
+		return events[at].Before
+	}
+	return current
 }
 
 // putsBack reports whether a command returns the uncommitted work that its writer's last one set aside, as git stash pop does.
