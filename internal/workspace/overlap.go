@@ -11,9 +11,11 @@ import (
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
-// rivals returns the calls of other writers that may be running beside call.
+// rivals returns the calls of other writers that may be running beside call. For a killed one, its own writer's count too.
 func (w *Workspace) rivals(call journal.Call, open []journal.Call) []journal.Call {
-	return filter(open, func(other journal.Call) bool { return other.Writer != call.Writer && w.mayBeRunning(other) })
+	return filter(open, func(other journal.Call) bool {
+		return (other.Writer != call.Writer || call.Killed && !other.Killed) && w.mayBeRunning(other)
+	})
 }
 
 func (w *Workspace) mayBeRunning(call journal.Call) bool {
@@ -75,6 +77,10 @@ func (w *Workspace) credit(call journal.Call, others []journal.Call, path string
 		return shown == 0 && missing > 0
 	}
 	names := func(c journal.Call) bool { return git.NewPathSet(c.Named).Covers(path) }
+	// Whoever closes a killed run may look only after the next one has written.
+	if call.Killed && slices.ContainsFunc(others, func(c journal.Call) bool { return !c.Killed && c.Started.After(call.Started) && names(c) }) {
+		return event, false
+	}
 	others = w.startedBeforeChange(call, others, path)
 	_, unfulfilled := w.compareWithEdit(call, path, after)
 	if slices.ContainsFunc(others, expects) || !ran && unfulfilled > 0 || !names(call) && !call.Anywhere {

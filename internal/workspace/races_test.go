@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -32,5 +33,15 @@ func TestAWriteThatLandsDuringACallIsNotTheCalls(t *testing.T) {
 		if events := w.explain(call, nil, observed{"f", old, now, history}, true); len(events) > 0 {
 			t.Errorf("%s: the call is credited with %+v", name, events)
 		}
+	}
+}
+
+func TestAKilledRunIsNotCreditedWithTheNextOnesWrite(t *testing.T) {
+	w := &Workspace{Repo: &git.Repo{Root: t.TempDir()}, Config: config.Default()}
+	killed := journal.Call{Writer: "ann", Kind: journal.Run, Named: []string{"f"}, Started: time.Now(), Killed: true}
+	next := journal.Call{Writer: "ann", Kind: journal.Run, Named: []string{"f"}, Started: time.Now().Add(time.Second), Anywhere: true}
+	seen := observed{path: "f", before: snapshot.Version{ID: "old"}, now: snapshot.Version{ID: "new"}}
+	if events := w.explain(killed, w.rivals(killed, []journal.Call{killed, next}), seen, false); len(events) > 0 {
+		t.Errorf("it is credited with %+v", events)
 	}
 }
