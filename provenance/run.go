@@ -35,15 +35,16 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	parts := partition(ctx, w, named)
 	calls := map[*part]journal.Call{}
 	for _, part := range parts {
-		call, err := part.Begin(ctx, journal.Call{
-			ID: rand.Text(), Kind: journal.Run, Note: filepath.Base(cmd.Args[0]), Named: part.paths, Anywhere: true, Nested: true,
-		})
+		call := journal.Call{
+			ID: rand.Text(), Writer: part.Writer, Kind: journal.Run, Note: filepath.Base(cmd.Args[0]), Named: part.paths, Anywhere: true, Nested: true,
+		}
+		defer part.Journal.Attend(call)()
+		call, err := part.Begin(ctx, call)
 		if git.Failed(err) {
 			return nil, err
 		}
 		if w.Unrecorded(err); err == nil {
 			calls[part] = call
-			defer part.Journal.Attend(call)()
 		}
 	}
 	cmd.Dir = w.Dir // before Environ, which sets PWD from it

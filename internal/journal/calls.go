@@ -54,11 +54,20 @@ func (j *Journal) SaveCall(call Call) error {
 func (j *Journal) Call(writer, id string) (Call, bool) { return load[Call](j, j.callFile(writer, id)) }
 
 // CloseCall forgets a call.
-func (j *Journal) CloseCall(call Call) error { return disk.Remove(j.callFile(call.Writer, call.ID)) }
+func (j *Journal) CloseCall(call Call) error {
+	file := j.callFile(call.Writer, call.ID)
+	err := disk.Remove(file)
+	_ = disk.Remove(file + attendance) // only a run has one, and Windows keeps it while it is held
+	return err
+}
+
+// attendance ends the name of the file that a run keeps locked.
+const attendance = ".lock"
 
 // Attend shows, until leave is called or this process dies, that a call of kind Run is still running.
+// It must come before SaveCall, or the run would look killed for a moment.
 func (j *Journal) Attend(call Call) (leave func()) {
-	return record.Attend(j.callFile(call.Writer, call.ID))
+	return record.Attend(j.callFile(call.Writer, call.ID) + attendance)
 }
 
 // Calls lists the open calls, oldest first, and forgets those over a day old.
@@ -67,7 +76,7 @@ func (j *Journal) Calls() []Call {
 	for _, file := range record.Files(filepath.Join(j.dir, "calls"), ".json") {
 		call, ok, _ := record.Load[Call](file)
 		if ok && time.Since(call.Started) < 24*time.Hour {
-			call.Killed = call.Kind == Run && record.Abandoned(file)
+			call.Killed = call.Kind == Run && record.Abandoned(file+attendance)
 			call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
 			calls = append(calls, call)
 		} else {

@@ -138,3 +138,18 @@ func TestParallelTurnsGetDistinctNumbers(t *testing.T) {
 		t.Errorf("got %v", numbers)
 	}
 }
+
+func TestARunNeverLooksKilledWhileItIsAttended(t *testing.T) {
+	j := At(t.TempDir(), func(err error) { t.Error(err) })
+	call := Call{ID: "1", Writer: "ann", Kind: Run, Started: time.Now()}
+	leave := j.Attend(call)
+	if err := j.SaveCall(call); err != nil {
+		t.Fatal(err)
+	}
+	if j.Calls()[0].Killed {
+		t.Error("it looks killed as soon as it is saved")
+	}
+	if leave(); !j.Calls()[0].Killed {
+		t.Error("it looks alive with nobody attending")
+	}
+}

@@ -117,8 +117,11 @@ func Attend(path string) (leave func()) {
 	return lock.Release
 }
 
-// Abandoned reports whether nobody attends a record. One that has just been removed may come back empty.
+// Abandoned reports whether nobody attends a record.
 func Abandoned(path string) bool {
+	if !disk.Exists(path) {
+		return true
+	}
 	lock, err := lockfile.TryAcquire(path)
 	if err == nil {
 		lock.Release()
