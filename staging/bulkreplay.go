@@ -43,7 +43,7 @@ func (s *syncer) replayInBulk(ctx context.Context, commits []git.Commit, onto st
 	}
 	ledgers := map[string][]byte{}
 	for _, change := range incoming {
-		if content, merging := contents[change.New.ID]; merging && s.Config.Files.Ledgers.Match(change.Path) {
+		if content, merging := contents[change.New.ID]; merging && s.isLedger(change.Path) {
 			ledgers[change.Path] = content
 		}
 	}
@@ -87,7 +87,7 @@ func (s *syncer) ledgersToMerge(incoming []git.Change, local map[string][]git.Ch
 		for _, change := range changes {
 			other, both := theirs[change.Path]
 			switch {
-			case both && s.Config.Files.Ledgers.Match(change.Path) && change.Old.Mode == git.ModeFile && change.New.Mode == git.ModeFile && other.New.Mode == git.ModeFile:
+			case both && s.isLedger(change.Path) && change.Old.Mode == git.ModeFile && change.New.Mode == git.ModeFile && other.New.Mode == git.ModeFile:
 				blobs = append(blobs, change.Old, change.New, other.New)
 			case theirPaths.Covers(change.Path) || adds && !change.New.Exists():
 				return nil, false

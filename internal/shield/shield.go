@@ -122,7 +122,7 @@ func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected habi
 	if err := s.Repo.SetEntries(ctx, intended); err != nil {
 		return err
 	}
-	if err := s.freeze(ctx, frozen); err != nil || len(hidden) == 0 {
+	if err := s.freeze(ctx, frozen); err != nil {
 		return err
 	}
 	return s.Repo.Hide(ctx, hidden)

@@ -21,7 +21,7 @@ func (f *File) nestedSteps() []*ownership.Step {
 		return []*ownership.Step{{}}
 	}
 	steps := []*ownership.Step{{Event: made[len(made)-1]}}
-	inner := journal.At(stateDirOf(f.workspace.Repo.Abs(f.Path+"/.git")), func(error) {})
+	inner := journal.At(StateDirOf(f.workspace.Repo.Abs(f.Path+"/.git")), func(error) {})
 	for _, seen := range inner.WritersSince(time.Time{}) {
 		steps = append(steps, &ownership.Step{Event: journal.Event{Time: seen.Seen, Kind: journal.Shell, Path: f.Path, Writer: seen.Name}})
 	}

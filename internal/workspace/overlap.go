@@ -38,12 +38,14 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, seen obser
 			events = append(events, event)
 		}
 	}
-	if expected, only := w.foreseenPart(call, path, now); only && ran && len(meanwhile) == 0 {
-		credit(before, expected, time.Time{}, true)
-		if call.Kind == journal.Edit { // an edit tool does nothing else, but a command may
-			return events
+	if ran && len(meanwhile) == 0 {
+		if expected, only := w.foreseenPart(call, path, now); only {
+			credit(before, expected, time.Time{}, true)
+			if call.Kind == journal.Edit { // an edit tool does nothing else, but a command may
+				return events
+			}
+			before, ran = expected, false
 		}
-		before, ran = expected, false
 	}
 	for _, event := range meanwhile {
 		start := event.Before

@@ -99,11 +99,12 @@ func open(ctx context.Context, caller Caller, load func(string) (*config.Config,
 	return New(NewConsole(caller), repo, loaded, identity, dir), nil
 }
 
-func stateDirOf(gitDir string) string { return filepath.Join(gitDir, "cotenant") }
+// StateDirOf returns where the worktree with a given git directory keeps its state.
+func StateDirOf(gitDir string) string { return filepath.Join(gitDir, "cotenant") }
 
 // New assembles a Workspace from parts already found.
 func New(console *Console, repo *git.Repo, loaded *config.Config, identity writer.Identity, dir string) *Workspace {
-	state := stateDirOf(repo.Dir)
+	state := StateDirOf(repo.Dir)
 	w := &Workspace{
 		Console: console, Repo: repo, Config: loaded, Dir: dir, StateDir: state, Store: snapshot.At(state),
 		Journal: journal.At(state, func(err error) { console.Warn("%v", err) }), Writer: identity.Name, agent: identity.Agent,

@@ -18,7 +18,7 @@ type problem struct {
 }
 
 func problemLog(gitDir string) record.Log[problem] {
-	return record.Log[problem]{Path: filepath.Join(gitDir, "cotenant", "problems.jsonl"), Damaged: func(error) {}}
+	return record.Log[problem]{Path: filepath.Join(workspace.StateDirOf(gitDir), "problems.jsonl"), Damaged: func(error) {}}
 }
 
 func noteProblem(ctx context.Context, dir, message string) {

@@ -30,12 +30,12 @@ type gitCall struct {
 
 func (s *Session) git(ctx context.Context, command shell.Command) error {
 	parsed := options.ParseGit(command.Args[1:])
+	for _, dir := range parsed.Global.Values("C") {
+		command.Dir = command.Path(dir)
+	}
 	s.noteNewRepository(ctx, command, parsed)
 	if parsed.Verb == "" || listed(harmlessVerbs, parsed.Verb) || parsed.Global.Has("help", "version") || parsed.Has("help", "h") {
 		return nil
-	}
-	for _, dir := range parsed.Global.Values("C") {
-		command.Dir = command.Path(dir)
 	}
 	if tree := cmp.Or(parsed.Global.Value("work-tree"), variable(command, "GIT_WORK_TREE")); tree != "" {
 		command.Dir = command.Path(tree)

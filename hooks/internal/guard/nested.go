@@ -18,9 +18,6 @@ func (s *Session) noteNewRepository(ctx context.Context, command shell.Command, 
 	if parsed.Verb != "init" && (parsed.Verb != "clone" || len(parsed.Operands) < 2) || !s.checking {
 		return
 	}
-	for _, dir := range parsed.Global.Values("C") {
-		command.Dir = command.Path(dir)
-	}
 	place := command.Dir
 	if last := len(parsed.Operands) - 1; last >= 0 {
 		place = command.Path(parsed.Operands[last])
