@@ -39,6 +39,7 @@ func TestTorture(t *testing.T) {
 		tools = withPlainGit
 	}
 	tree, peer := setUp(t)
+	t.Cleanup(func() { keepIfFailed(t, tree) })
 	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}}
 	var group sync.WaitGroup
 	for i := range writers {
@@ -61,6 +62,13 @@ func TestTorture(t *testing.T) {
 	}
 	if report.acknowledged < *operations/10 {
 		t.Errorf("only %d writes were acknowledged", report.acknowledged)
+	}
+}
+
+// keepIfFailed saves the repositories and their journals, because a race cannot be replayed from its seed.
+func keepIfFailed(t *testing.T, tree *testkit.Dir) {
+	if t.Failed() {
+		t.Log("the repositories are kept in", tree.With("TMPDIR="+os.TempDir()).Sh(`kept=$(mktemp -d) && cp -Rp ../. "$kept" && echo "$kept"`))
 	}
 }
 
