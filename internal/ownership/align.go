@@ -126,18 +126,27 @@ func descends(l *line, seen map[*line]bool, wanted func(*line) bool) bool {
 	return slices.ContainsFunc(l.replaced, func(old *line) bool { return descends(old, seen, wanted) })
 }
 
-// reunite mends an undo that brought a line of HEAD back as an equal one beside it, such as an older block's brace.
-// Left apart, the two would count as a deletion and an addition, of which a commit might take one.
+// reunite mends an undo that brought lines of HEAD back as equal ones beside them, such as an older block's brace.
+// Left apart, they would count as a deletion and an addition, of which a commit might take one.
 func (w *Weave) reunite() {
 	revived := func(l *line) bool { return l.alive() && !l.inHead && len(l.toggles) > 1 && l.last().step.undoes() }
-	var previous *line // the last line that HEAD or the file has
-	for _, l := range w.lines {
-		if l.dead() && !l.inHead {
+	twins := func(gone, back *line) bool {
+		return gone.dead() && gone.inHead && revived(back) && gone.text == back.text
+	}
+	shown := slices.DeleteFunc(slices.Clone(w.lines), func(l *line) bool { return l.dead() && !l.inHead })
+	for at := 1; at < len(shown); at++ {
+		if shown[at-1].alive() == shown[at].alive() {
 			continue
 		}
-		if previous != nil && previous.text == l.text && (revived(previous) && l.dead() || revived(l) && previous.dead()) {
-			previous.inHead, l.inHead = previous.alive(), l.alive()
+		for n := min(at, len(shown)-at, farthestSlide); n > 0; n-- {
+			above, below := shown[at-n:at], shown[at:at+n]
+			if slices.EqualFunc(above, below, twins) || slices.EqualFunc(below, above, twins) {
+				for _, l := range shown[at-n : at+n] {
+					l.inHead = l.alive()
+				}
+				at += n
+				break
+			}
 		}
-		previous = l
 	}
 }

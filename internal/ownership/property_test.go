@@ -344,4 +344,5 @@ func TestThreeWritersInARepository(t *testing.T) { playAll(t, 1, plantInReposito
 
 func TestARewindThatRevivesAnOlderBraceCommitsWholeBlocks(t *testing.T) {
 	play(t, 324, styles[4], false, plantInMemory)
+	play(t, 110178, styles[3], false, plantInMemory) // with the blank line after it
 }
