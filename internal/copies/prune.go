@@ -92,6 +92,7 @@ func Prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		pruned.Removed, pruned.FreedBytes, pruned.KeptBytes = pruned.Removed+1, pruned.FreedBytes+object.Size, pruned.KeptBytes-object.Size
 	}
 	w.ForgetSightings()
+	w.Journal.ForgetAttendances()
 	return pruned, nil
 }
 

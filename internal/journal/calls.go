@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -70,13 +71,28 @@ func (j *Journal) Attend(call Call) (leave func()) {
 	return record.Attend(j.callFile(call.Writer, call.ID) + attendance)
 }
 
+// callLife is how long a call may stay open.
+const callLife = 24 * time.Hour
+
+// ForgetAttendances removes the lock files of runs that were killed before they were saved, or never closed.
+func (j *Journal) ForgetAttendances() {
+	for _, file := range record.Files(filepath.Join(j.dir, "calls"), attendance) {
+		if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) > callLife {
+			_ = disk.Remove(file)
+		}
+	}
+}
+
 // Calls lists the open calls, oldest first, and forgets those over a day old.
 func (j *Journal) Calls() []Call {
 	var calls []Call
 	for _, file := range record.Files(filepath.Join(j.dir, "calls"), ".json") {
 		call, ok, _ := record.Load[Call](file)
-		if ok && time.Since(call.Started) < 24*time.Hour {
+		if ok && time.Since(call.Started) < callLife {
 			call.Killed = call.Kind == Run && record.Abandoned(file+attendance)
+			if call.Killed && !disk.Exists(file) { // it has ended since it was loaded
+				continue
+			}
 			call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
 			calls = append(calls, call)
 		} else {

@@ -1,16 +1,20 @@
 package journal
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -151,5 +155,43 @@ func TestARunNeverLooksKilledWhileItIsAttended(t *testing.T) {
 	}
 	if leave(); !j.Calls()[0].Killed {
 		t.Error("it looks alive with nobody attending")
+	}
+}
+
+func TestARunThatEndsIsNeverTakenForKilled(t *testing.T) {
+	j := At(t.TempDir(), func(err error) { t.Error(err) })
+	var ended atomic.Bool
+	var group sync.WaitGroup
+	group.Go(func() {
+		defer ended.Store(true)
+		for i := range 500 {
+			call := Call{ID: fmt.Sprint(i), Writer: "ann", Kind: Run, Started: time.Now()}
+			leave := j.Attend(call)
+			if err := errors.Join(j.SaveCall(call), j.CloseCall(call)); err != nil {
+				t.Error(err)
+			}
+			leave()
+		}
+	})
+	defer group.Wait()
+	for !ended.Load() {
+		if slices.ContainsFunc(j.Calls(), func(call Call) bool { return call.Killed }) {
+			t.Fatal("a run that closed itself looks killed")
+		}
+	}
+}
+
+func TestOnlyOldAttendancesAreForgotten(t *testing.T) {
+	j := At(t.TempDir(), func(err error) { t.Error(err) })
+	old, starting := Call{ID: "old", Writer: "ann"}, Call{ID: "starting", Writer: "ann"}
+	j.Attend(old)()
+	defer j.Attend(starting)()
+	lockOf := func(call Call) string { return j.callFile(call.Writer, call.ID) + attendance }
+	if err := os.Chtimes(lockOf(old), time.Time{}, time.Now().Add(-2*callLife)); err != nil {
+		t.Fatal(err)
+	}
+	j.ForgetAttendances()
+	if left := record.Files(filepath.Join(j.dir, "calls"), attendance); !slices.Equal(left, []string{lockOf(starting)}) {
+		t.Errorf("left %v", left)
 	}
 }
