@@ -45,6 +45,7 @@ func TestGuardTakesARewriteThroughATemporaryFileForAnEdit(t *testing.T) {
 		one.denied(one.shellCall(fill+"; mv t a"), "not yours")
 	}
 	one.begin(one.shellCall("cat a | sort >../t && cp ../t a"))
+	one.begin(one.shellCall(`cat a | sed "s/a1/$(date)/" >../t && cp ../t a`))
 	one.prompted()
 	one.run("sed s/a1/one/ a >t && mv t a")
 	wantLines(d, "a", "-a1 claude-one; +one claude-one; +two codex-two")
@@ -71,4 +72,50 @@ func TestAgentCommandIsSureOnlyOfWhatItWasSeenToWrite(t *testing.T) {
 
 	one.run("echo one >>b && sed s/b1/too/ b >t && mv t b")
 	wantOwner(d, "b", "other certain claude-one")
+}
+
+func TestGuardKnowsOnlyTheRepositoryThatAnAgentMade(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	one.run("git clone -q ../nowhere failed 2>/dev/null || true")
+	one.run("git init -q again")
+	one.run("rm -rf again")
+	for _, name := range []string{"failed", "again"} {
+		d.Sh("git init -q " + name + "; git -C " + name + " commit -q --allow-empty -m unpushed")
+		one.denied(one.shellCall("rm -rf "+name), "ask the person")
+	}
+	d.Sh("git clone -q --bare . ../dep.git")
+	one.run("git clone -q ../dep.git")
+	one.run("echo debug >>dep/a")
+	one.run("rm -rf dep")
+}
+
+func TestGuardSavesANestedRepositoryThatItLetsGo(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	one.run("git init -q proto")
+	one.run("echo draft >proto/wip")
+	d.Sh(`cd proto; echo only >f; git add f; git commit -qm only
+		git clone -q .. ../ref; cd ../ref; git checkout -q --detach; git commit -q --allow-empty -m tagged; git tag v1; git checkout -q main`)
+	one.run("rm -rf proto ref")
+	d.Sh("for f in proto.bundle proto/wip ref.bundle; do cotenant backup restore $f; done")
+	d.Prints("git clone -q proto.bundle ../back; cat ../back/f proto/wip", "only\ndraft")
+	d.Prints("git fetch -q ref.bundle tag v1; git log -1 --format=%s v1", "tagged")
+}
+
+func TestAgentReadCountsWhenTheRestOfTheCommandFails(t *testing.T) {
+	t.Parallel()
+	_, one, two := twoAgents(t)
+	one.send("PostToolUseFailure", one.begin(one.shellCall("cat a; make test")))
+	two.run("echo two >>a")
+	one.denied(one.writeCall("a", "stale\n"), "since you read it")
+}
+
+func TestAgentAmendsItsOwnCherryPickWithoutGitHooks(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	d.Sh("git switch -qc side; echo B >>b; cotenant --as bob commit -m B b; git switch -q main; git commit -q --allow-empty -m on")
+	one.run("git cherry-pick side")
+	two.denied(two.shellCall("git commit --amend -m theirs"), "nothing was amended")
+	one.run("git commit --amend -m better")
 }

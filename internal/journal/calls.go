@@ -23,6 +23,7 @@ type Call struct {
 	Named    []string          `json:"named,omitempty"`    // files and directories that it says it writes
 	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
+	Creates  []string          `json:"creates,omitempty"`  // empty places where it makes repositories
 	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
 	// Shows holds the files that it prints first, as they were then.
 	Shows map[string]snapshot.Version `json:"shows,omitempty"`

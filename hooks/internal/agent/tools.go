@@ -62,15 +62,12 @@ func (h *handler) before(ctx context.Context) error {
 		if kind == readsFile {
 			noteReads(tree, tree.Reads)
 		}
-		for _, path := range tree.Creates {
-			tree.RecordRepository(path)
-		}
 		if tree.Switches {
 			tree.ForgetBranch()
 		}
-		errs = append(errs, tree.PreserveOnDisk(tree.Doomed, "before "+call.Note))
+		errs = append(errs, tree.PreserveOnDisk(tree.Doomed, "before "+call.Note), tree.PreserveNested(ctx, tree.Doomed, "before "+call.Note))
 		// A shell that shows no session id is recognised by its open call.
-		if call.Anywhere || len(call.Named) > 0 || tree.Nested && h.name == "gemini" {
+		if call.Anywhere || len(call.Named)+len(call.Creates) > 0 || tree.Nested && h.name == "gemini" {
 			call.Expected, call.Shows = expectations(tree), earlyVersions(tree)
 			_, err := tree.Begin(ctx, call)
 			errs = append(errs, err)
@@ -83,7 +80,7 @@ func (h *handler) describeCall(tree *guard.Tree, kind toolKind) (journal.Call, e
 	slices.Sort(tree.Named)
 	call := journal.Call{
 		ID: h.callID(), Kind: journal.Edit, Note: h.Tool, Named: slices.Compact(tree.Named), Moves: tree.Moves, Anywhere: tree.Anywhere,
-		Nested: tree.Nested, Background: h.input.RunInBackground || h.input.IsBackground || h.session.Background,
+		Creates: tree.Creates, Nested: tree.Nested, Background: h.input.RunInBackground || h.input.IsBackground || h.session.Background,
 	}
 	if kind == runsShell {
 		// Only the program is kept, as its arguments may hold secrets.
@@ -160,10 +157,13 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 			errs = append(errs, err)
 			copies.PruneLater(tree.Workspace)
 		}
+		for _, path := range call.Creates {
+			tree.RecordRepository(path)
+		}
+		for path, version := range call.Shows { // printed even if the rest failed
+			tree.Unrecorded(tree.Journal.SetReading(tree.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
+		}
 		if succeeded {
-			for path, version := range call.Shows {
-				tree.Unrecorded(tree.Journal.SetReading(tree.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
-			}
 			noteReads(tree, append(slices.DeleteFunc(tree.EarlyReads, func(path string) bool { return call.Shows[path].Exists() }), tree.Reads...))
 		}
 		if tree.Switches {
@@ -171,16 +171,19 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 			tree.SawBranch(branch)
 		}
 		if tree.Stashes && succeeded {
-			noteStash(ctx, tree.Workspace)
+			noteCommit(ctx, tree.Workspace, "refs/stash", "")
+		}
+		if tree.Picks && succeeded && open {
+			noteCommit(ctx, tree.Workspace, "HEAD", call.Head)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// noteStash records whose a new stash is, where no git hook has.
-func noteStash(ctx context.Context, w *workspace.Workspace) {
-	stashes, _ := w.Repo.Log(ctx, "-1", "--ignore-missing", "refs/stash", "--")
-	if len(stashes) > 0 && w.Journal.WriterOf(stashes[0]) == "" && time.Since(stashes[0].Committed) < time.Minute {
-		w.Unrecorded(w.Journal.AddLanding(journal.Landing{Commit: stashes[0].ID, Writer: w.Writer, Time: time.Now()}))
+// noteCommit records whose a ref's new commit is, where no git hook has. old is where the ref stood, if known.
+func noteCommit(ctx context.Context, w *workspace.Workspace, ref, old string) {
+	tips, _ := w.Repo.Log(ctx, "-1", "--ignore-missing", ref, "--")
+	if len(tips) > 0 && tips[0].ID != old && w.Journal.LandingOf(tips[0].ID).Writer == "" && time.Since(tips[0].Committed) < time.Minute {
+		w.Unrecorded(w.Journal.AddLanding(journal.Landing{Commit: tips[0].ID, Writer: w.Writer, Time: time.Now()}))
 	}
 }

@@ -66,6 +66,7 @@ func (s *Session) git(ctx context.Context, command shell.Command) error {
 	}
 	_, takes := parsed.TakesStash()
 	tree.Stashes = tree.Stashes || takes
+	tree.Picks = tree.Picks || parsed.Verb == "cherry-pick"
 	tree.Switches = tree.Switches || parsed.Verb == "switch" || parsed.Verb == "checkout"
 	if !s.checking {
 		return nil

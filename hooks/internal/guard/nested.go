@@ -15,11 +15,15 @@ import (
 
 // noteNewRepository spots a git init or clone into a place in the caller's tree that holds nothing yet.
 func (s *Session) noteNewRepository(ctx context.Context, command shell.Command, parsed options.Git) {
-	if parsed.Verb != "init" && (parsed.Verb != "clone" || len(parsed.Operands) < 2) || !s.checking {
+	if parsed.Verb != "init" && parsed.Verb != "clone" || !s.checking {
 		return
 	}
 	place := command.Dir
-	if last := len(parsed.Operands) - 1; last >= 0 {
+	if last := len(parsed.Operands) - 1; last == 0 && parsed.Verb == "clone" {
+		source := strings.TrimSuffix(strings.TrimRight(parsed.Operands[0], "/"), ".git")
+		source = strings.TrimRight(source, "/")
+		place = command.Path(source[strings.LastIndexAny(source, "/:")+1:])
+	} else if last >= 0 {
 		place = command.Path(parsed.Operands[last])
 	}
 	if entries, _ := os.ReadDir(place); len(entries) == 0 {
@@ -36,7 +40,11 @@ func (s *Session) protectNested(ctx context.Context, what, file string) error {
 		return nil
 	}
 	path, inside := home.InTree(root)
-	if !inside || path == "." || isMereClone(ctx, root) {
+	if !inside || path == "." {
+		return nil
+	}
+	if isMereClone(ctx, root) {
+		home.Doomed = append(home.Doomed, path)
 		return nil
 	}
 	status, err := home.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}})
@@ -47,13 +55,14 @@ func (s *Session) protectNested(ctx context.Context, what, file string) error {
 }
 
 // isMereClone reports whether a repository has no uncommitted change, and no commit that its remotes lack.
+// Tags do not count, as a fetched one cannot be told from a local one.
 func isMereClone(ctx context.Context, root string) bool {
 	repo, err := git.Find(ctx, root)
 	if err != nil {
 		return false
 	}
 	status, statusErr := repo.Status(ctx, git.StatusOptions{})
-	unpushed, err := repo.Git("rev-list", "-n", "1", "--all", "--not", "--remotes").Line(ctx)
+	unpushed, err := repo.Git("rev-list", "-n", "1", "--exclude=refs/tags/*", "--all", "--not", "--remotes").Line(ctx)
 	linked := repo.Dir != repo.CommonDir // a worktree's commits outlast it
 	return statusErr == nil && err == nil && len(status.Entries) == 0 && (unpushed == "" || linked)
 }

@@ -105,6 +105,7 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 		case entry.Ignored:
 			tree.doomSmallFiles(entry.Path)
 		case entry.Submodule && entry.Untracked && isMereClone(ctx, tree.Repo.Abs(entry.Path)):
+			tree.Doomed = append(tree.Doomed, entry.Path)
 		case disk.Exists(tree.Repo.Abs(entry.Path)):
 			entries = append(entries, entry)
 		}

@@ -51,6 +51,7 @@ type Tree struct {
 	Anywhere   bool              // it may write what cannot be told
 	Switches   bool
 	Stashes    bool
+	Picks      bool
 	Nested     bool // it runs git or cotenant, which may ask what it has done so far
 
 	// What earlier parts of the same command will have done.

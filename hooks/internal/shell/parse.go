@@ -201,8 +201,9 @@ func (s *scope) binary(node *syntax.BinaryCmd) {
 		receiver.input = s.commands[len(s.commands)-1].Output()
 	}
 	first := len(s.commands)
-	if receiver.statement(node.Y); first < len(s.commands) {
-		s.commands[first].Piped = true
+	receiver.statement(node.Y)
+	for i := first; i < len(s.commands); i++ { // its substitutions come first
+		s.commands[i].Piped = true
 	}
 }
 
