@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/cotenant/cotenant/backup"
 	"github.com/cotenant/cotenant/internal/config"
@@ -36,6 +37,8 @@ type Target struct {
 	File    string // absolute, with symlinks followed
 	Path    string // relative to the workspace's root
 	Outside bool
+
+	deadline time.Time // of a wait that began in the queue
 }
 
 // Locate finds the repository around a file, which need not be the caller's.
@@ -119,6 +122,12 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 	if os.IsPathSeparator(t.Name[len(t.Name)-1]) {
 		return nil, fmt.Errorf("%q names a directory, %w", t.Name, disk.ErrNotRegular)
 	}
+	if !t.deadline.IsZero() {
+		var cancel func()
+		ctx, cancel = context.WithDeadline(ctx, t.deadline)
+		defer cancel()
+		t.deadline = time.Time{}
+	}
 	err = t.Wait(ctx, t.holder(), func(ctx context.Context) error {
 		file, err = lockfile.Open(ctx, t.File)
 		return err
@@ -133,6 +142,7 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 // sends all of that lock's waiters to the new file, which with many of them costs more than the work.
 func (t *Target) queue(ctx context.Context) (leave func(), err error) {
 	dir := filepath.Join(t.StateDir, "queues")
+	t.deadline = time.Now().Add(t.Timeout)
 	var lock *lockfile.Lock
 	err = t.Wait(ctx, t.holder(), func(ctx context.Context) (err error) {
 		if err = os.MkdirAll(dir, 0o700); err == nil {
