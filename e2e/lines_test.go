@@ -286,3 +286,23 @@ func TestLinesOfOthersStayFormattedAfterADiscard(t *testing.T) {
 	wantContent(d, "a", " a1\n a2\n B\n a3\n")
 	d.As("bob").Try("cotenant commit -m B a").Exits(0).Says("includes work by cat")
 }
+
+func TestLinesWithNoShortHistorySurviveAStash(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant --as bob append a B; echo unknown >>b")
+	d.Edit("ann", "", "git stash -q")
+	d.Edit("ann", "", "git stash pop -q")
+	wantLines(d, "a", "+B bob")
+	if verdict := who(d, "b"); len(verdict.Writers) > 0 {
+		t.Errorf("unknown work went to %v", verdict.Writers)
+	}
+}
+
+func TestLinesWithEscapesSurviveAChangeOfQuotes(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	rewrites(d, "ann", "a", "a1\nprint('done\\n')\na2\na3\n")
+	rewrites(d, "bob", "a", "a1\nprint(\"done\\n\")\na2\na3\n")
+	d.As("ann").Sh("cotenant commit -m A --mine; git show HEAD:a | grep done")
+}

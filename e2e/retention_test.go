@@ -114,3 +114,12 @@ func TestBackupRestoresARejectedWriteOnlyByItsID(t *testing.T) {
 	d.Try("echo stale | cotenant write a --as bob").Exits(4)
 	d.Prints("cotenant backup restore a >/dev/null; head -1 a", "a1")
 }
+
+func TestCompactionByAnUpdateKeepsAnEditedLineItsWriter(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("ann", "a", "echo ANN >>a")
+	d.Sh(`for i in $(seq 200); do for w in bob cat; do
+		cotenant --as $w update a -- sh -c "echo $w$i; cat"; [ $((i % 25)) != 0 ] || cotenant --as $w commit -m x --mine a; done; done`)
+	wantLines(d, "a", "+ANN ann")
+}

@@ -251,3 +251,30 @@ func TestRewindFinishedLateLeavesNewerLinesTheirWriter(t *testing.T) {
 	wantContent(d, "a", "B\na1\na2\na3\n")
 	wantLines(d, "a", "+B bob")
 }
+
+func TestRewindFinishedLateIsTheOneThatIsUndone(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Sh("cotenant checkpoint; cotenant run b -- sh -c 'echo OLD >>b'; cotenant rewind 1; cotenant checkpoint")
+	d.Edit("ann", "a", "echo A >>a")
+	d.With("COTENANT_FAILPOINT=kill:land.begun").Try("cotenant rewind 2").Fails().Says("failpoint reached")
+	d.Write("a", "B\na1\na2\na3\nA\n")
+	d.Sh("cotenant rewind --undo")
+	wantContent(d, "a", "B\na1\na2\na3\nA\n")
+	wantContent(d, "b", "b1\nb2\nb3\n")
+}
+
+func TestRewindOfEqualLinesLeavesThemOutOfAnothersCommit(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("printf '%s\\n' a X b c >a; git commit -qam base")
+	put := func(writer, words string) { rewrites(d, writer, "a", strings.ReplaceAll(words, " ", "\n")+"\n") }
+	for _, words := range []string{"a p X q b c", "a X p X q X b c", "a X p q X b c", "a X X b c"} {
+		put("ann", words)
+	}
+	d.Sh("cotenant --as cat checkpoint")
+	put("cat", "a b c")
+	d.Sh("cotenant --as cat rewind 1")
+	put("dan", "a X X b c D")
+	d.Prints("cotenant --as dan commit -m D --mine >/dev/null; git show HEAD:a | xargs", "a X b c D")
+}

@@ -158,7 +158,7 @@ func textsOf(group []*line, convert func(string) string) []string {
 // unformatted leaves out what formatters change. Commas stay, as one that is added for a new line must go with it.
 func unformatted(text string) string {
 	bare := strings.Join(strings.Fields(text), "")
-	if strings.ContainsAny(bare, "$\\`") { // the kind of quotes decides what these mean
+	if strings.ContainsAny(bare, "$`") { // the kind of quotes decides what these mean
 		return bare
 	}
 	return strings.ReplaceAll(bare, "'", `"`)

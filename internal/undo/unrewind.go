@@ -43,7 +43,7 @@ func (b *batch) settleRewind() error {
 	next, _, _ := record.Load[lastRewind](nextRewindFile(b.Workspace)) // a damaged one cannot be undone anyway
 	for _, planned := range next.Events {
 		if slices.ContainsFunc(b.Journal.History(planned.Path), func(e journal.Event) bool {
-			return e.Kind == journal.Rewind && e.After == planned.After && !e.Time.Before(next.Time)
+			return e.Kind == journal.Rewind && e.Writer == b.Writer && !e.Time.Before(next.Time)
 		}) {
 			return os.Rename(nextRewindFile(b.Workspace), lastRewindFile(b.Workspace))
 		}

@@ -150,7 +150,7 @@ func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]
 func (w *Workspace) markResets(ctx context.Context, call journal.Call, events []journal.Event) {
 	var returning []string
 	for _, event := range events {
-		if call.Kind != journal.Edit && slices.ContainsFunc(w.Journal.Latest(event.Path), func(e journal.Event) bool { return e.HasContent() && e.Before == event.After }) {
+		if _, mayHaveBeenDirty := call.Before[event.Path]; mayHaveBeenDirty && call.Kind != journal.Edit {
 			returning = append(returning, event.Path)
 		}
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -14,11 +15,16 @@ func (w *Workspace) compact(ctx context.Context, last journal.Event) error {
 	settled := func(journal.Event) bool { return false }
 	if last.Kind != journal.Append { // appending must not read the ledger
 		var err error
-		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !last.Kind.Cooperative() { // such a file commits whole
+		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !w.commitsWhole(last) {
 			settled = w.settledBefore(last, head)
 		}
 	}
 	return w.Journal.RewriteHistory(last.Path, func(all []journal.Event) []journal.Event { return journal.Compact(all, head.ID, settled) })
+}
+
+// commitsWhole reports whether only set and update have changed a file, which spares it a replay of its lines.
+func (w *Workspace) commitsWhole(last journal.Event) bool {
+	return last.Kind.Cooperative() && !slices.ContainsFunc(w.Journal.History(last.Path), func(e journal.Event) bool { return e.Kind.Freehand() })
 }
 
 // settledBefore tells which events before last have left no uncommitted change.
