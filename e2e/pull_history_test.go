@@ -98,3 +98,38 @@ func TestPullKeepsTheWriterOfAPlainCommit(t *testing.T) {
 	d.Remote().Sh("echo peer >>b; git commit -qam peer; git push -q")
 	d.Sh("cotenant install; echo A >>a; git commit -qm A a; cotenant pull; cotenant commit --amend -m better")
 }
+
+func TestPullKeepsAnAmendOfAPushedCommit(t *testing.T) {
+	t.Parallel()
+	for name, upstream := range map[string]string{"alone": "true", "built on": "git pull -q; echo x >x; git add x; git commit -qm theirs; git push -q"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d, peer := pullClones(testkit.Sandbox(t), "")
+			d.Sh("echo secret >>a; echo kept >>b; git commit -qam both; git push -q")
+			peer.Sh(upstream)
+			d.Sh("git checkout -q HEAD~ -- a; git commit -q --amend -m without")
+			pullCommit(d, "later", "echo later >>n")
+			pullRefused(d, "cotenant push", 3).Says("rewritten here", "pull --resolve")
+			d.Sh("cotenant pull --resolve; cotenant pull --continue; cotenant push")
+			d.Prints("git log -2 --format=%s @{u}; tail -qn1 a b n; git status --short", "later\nwithout\na3\nkept\nlater")
+		})
+	}
+}
+
+func TestPullTakesBackACommitThatWasMovedToABranch(t *testing.T) {
+	t.Parallel()
+	d, peer := pullClones(testkit.Sandbox(t), "")
+	d.Sh("echo moved >>a; git commit -qam moved --date 2020-01-01T00:00:00; git push -q origin HEAD:topic; git reset -q --hard HEAD~")
+	pullCommit(d, "later", "echo later >>b")
+	peer.Sh("git pull -q origin topic")
+	pullPublish(peer, "echo x >x")
+	d.Prints("cotenant pull >&2; git log -3 --format=%s", "later\ntheirs\nmoved")
+}
+
+func TestPushCountsTheCommitsOfABranchThatItMakesAgain(t *testing.T) {
+	t.Parallel()
+	d, peer := pullClones(testkit.Sandbox(t), "")
+	d.Sh("git switch -qc topic; git commit -q --allow-empty -m topic; git push -qu origin topic")
+	peer.Sh("git push -q origin :topic")
+	d.Try("cotenant push").Exits(0).Says("pushed 1 commit")
+}

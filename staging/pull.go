@@ -60,22 +60,13 @@ func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*P
 		if err != nil || fork == upstream {
 			return head, 0, err
 		}
-		if fork != head && s.rewrittenHere(ctx, fork, upstream) {
-			return "", 0, failure.New(failure.Refused, "%s has nothing new: its tip was rewritten here, and pulling would bring it back; nothing was changed", s.upstream()).
-				Fix("to publish the rewrite, list the branch in push.allow_force and run: git push --force-with-lease").
-				Fix("or put your commits on top of the pushed ones: cotenant pull --resolve")
+		if fork != head {
+			if err := s.refuseRewritten(ctx, fork, head, upstream); err != nil {
+				return "", 0, err
+			}
 		}
 		return s.replay(ctx, fork, head, upstream)
 	})
-}
-
-// rewrittenHere tells an amended or rebased pushed commit from an upstream that was wound back.
-func (s *syncer) rewrittenHere(ctx context.Context, fork, upstream string) bool {
-	if !s.Repo.WasOnBranch(ctx, s.branch, upstream) {
-		return false
-	}
-	woundBack, _ := s.Repo.IsAncestor(ctx, upstream, fork)
-	return !woundBack
 }
 
 // advance moves the branch and the tree to the commit that target makes of HEAD, again if a commit lands meanwhile.

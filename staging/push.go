@@ -101,7 +101,7 @@ func (s *syncer) chooseDestination(ctx context.Context) error {
 
 func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, raced bool, err error) {
 	upstream, err := s.fetch(ctx)
-	known := "--remotes=" + s.remote
+	known := []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote} // its tracking ref outlives a deleted branch
 	var head string
 	switch {
 	case errors.Is(err, errNotOnRemote):
@@ -109,7 +109,7 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 	case err == nil:
 		var pulled *Pulled
 		if pulled, err = s.integrate(ctx, upstream, carry); err == nil {
-			head, known = pulled.New, upstream
+			head, known = pulled.New, []string{upstream}
 		}
 	}
 	if err != nil {
@@ -118,7 +118,7 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 	if head == "" {
 		return nil, false, failure.New(failure.General, "the branch %s has no commits to push", s.branch)
 	}
-	commits, err := s.Repo.Log(ctx, "--reverse", head, "--not", known, "--")
+	commits, err := s.Repo.Log(ctx, slices.Concat([]string{"--reverse", head, "--not"}, known, []string{"--"})...)
 	pushed = &Pushed{Branch: s.branch, Upstream: s.upstream(), Commits: []PushedCommit{}}
 	for i, name := range s.Journal.WritersOf(commits) {
 		pushed.Commits = append(pushed.Commits, PushedCommit{commits[i].ID, name, commits[i].Author, commits[i].Subject})

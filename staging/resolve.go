@@ -108,6 +108,9 @@ func (s *syncer) planResolution(ctx context.Context, head, upstream string) (sta
 			return "", nil, err
 		}
 	}
+	if fork, head, err = s.graftAmended(ctx, fork, head, upstream); err != nil {
+		return "", nil, err
+	}
 	fork, start, err = s.premergeLedgers(ctx, fork, head, upstream)
 	return start, []string{"rebase", "--no-autostash", "--no-autosquash", "--no-update-refs", "--merge", "--onto", upstream, fork}, err
 }
