@@ -32,7 +32,7 @@ func (c *call) restore() error {
 	if err != nil {
 		return err
 	}
-	restored, err := copies.Restore(c.ctx, target, append(c.args, "")[1])
+	restored, err := copies.Restore(c.ctx, target, append(c.args, "")[1], c.Bool("merge"))
 	return show(c, restored, err, func() {
 		c.say("restored %s from %s (%s, %s)", text.Name(c.args[0]), restored.ID, restored.Reason, text.Ago(restored.Time))
 	})

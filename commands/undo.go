@@ -43,6 +43,7 @@ func (c *call) undoCommands() []*cli.Command {
 				c.command("", spec{
 					name: "restore", args: "PATH [ID]", least: 1, most: 2, usage: "bring a copy back, first saving what it replaces", run: c.restore,
 					about: "Without ID, the newest copy that differs from the file.", example: "cotenant backup restore notes.txt",
+					flags: []cli.Flag{boolFlag("merge", "bring back only the copy's uncommitted changes, and keep those made since")},
 				}),
 				c.command("", spec{
 					name: "prune", usage: "apply retention now", run: c.prune, example: "cotenant backup prune",

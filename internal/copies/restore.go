@@ -14,7 +14,10 @@ import (
 )
 
 // Restore brings back the copy with the given id, or with "" the newest that differs from the file.
-func Restore(ctx context.Context, target *files.Target, id string) (Backup, error) {
+func Restore(ctx context.Context, target *files.Target, id string, merge bool) (Backup, error) {
+	if merge && target.Outside {
+		return Backup{}, failure.New(failure.Usage, "--merge needs a repository, to tell what the copy had changed")
+	}
 	now, err := snapshot.Read(target.File)
 	if err != nil {
 		return Backup{}, err
@@ -33,7 +36,7 @@ func Restore(ctx context.Context, target *files.Target, id string) (Backup, erro
 		case target.Outside:
 			return candidate, target.Restore(ctx, file.Content)
 		}
-		return candidate, undo.Restore(ctx, target.Workspace, target.Path, file)
+		return candidate, undo.Restore(ctx, target.Workspace, target.Path, undo.Copy{File: file, Time: candidate.Time}, merge)
 	}
 	if id == "" {
 		return Backup{}, failure.New(failure.General, "there is no copy of %s that differs from it", text.Name(target.Name)).Fix("%s", list)

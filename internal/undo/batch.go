@@ -33,6 +33,7 @@ type batch struct {
 	*landing.Queue
 	kind    journal.Kind
 	note    string
+	likely  bool
 	edits   []edit
 	entries []git.Change
 	result  Result
@@ -138,7 +139,9 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 			return err
 		}
 		plan.Swaps = append(plan.Swaps, swap)
-		plan.Events = append(plan.Events, journal.Event{Kind: b.kind, Path: edit.path, Note: b.note, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks})
+		plan.Events = append(plan.Events, journal.Event{
+			Kind: b.kind, Path: edit.path, Note: b.note, Likely: b.likely, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks,
+		})
 	}
 	var draft *git.Repo
 	if len(b.entries) > 0 {
@@ -156,25 +159,4 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 		}
 	}
 	return b.Land(ctx, plan, draft)
-}
-
-// Restore puts a file back, after saving what it replaces.
-func Restore(ctx context.Context, w *workspace.Workspace, path string, file snapshot.File) error {
-	b, err := begin(ctx, w, journal.Restore)
-	if err != nil {
-		return err
-	}
-	defer b.end()
-	if err := b.hold(ctx, []string{path}); err != nil {
-		return err
-	}
-	now, err := b.Read(path)
-	if err != nil {
-		return err
-	}
-	if w.Config.Files.Ledgers.Match(path) && lines.FirstLost(now.Content, file.Content) > 0 {
-		w.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back", w.Shown(path))
-	}
-	b.add(path, now, ownership.Rendering{File: file})
-	return b.apply(ctx, false, nil)
 }

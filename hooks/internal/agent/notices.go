@@ -59,7 +59,7 @@ func notices(ctx context.Context, w *workspace.Workspace, dirty workspace.Dirty)
 	var rows []string
 	gone, err := vanished(ctx, w, dirty)
 	for _, event := range gone[:min(len(gone), 8)] {
-		rows = append(rows, fmt.Sprintf("Your uncommitted change to %s is gone from the disk; this restores it: cotenant backup restore %s %s",
+		rows = append(rows, fmt.Sprintf("Your uncommitted change to %s is gone from the disk; this restores it: cotenant backup restore --merge %s %s",
 			w.Shown(event.Path), w.Arguments(event.Path), text.Short(event.After.ID)))
 	}
 	if len(gone) > 8 {
