@@ -2,7 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/cotenant/cotenant/internal/testkit"
 )
 
 func TestGuardKeepsANestedRepositorysOnlyCommits(t *testing.T) {
@@ -118,4 +121,33 @@ func TestAgentAmendsItsOwnCherryPickWithoutGitHooks(t *testing.T) {
 	one.run("git cherry-pick side")
 	two.denied(two.shellCall("git commit --amend -m theirs"), "nothing was amended")
 	one.run("git commit --amend -m better")
+}
+
+func TestTheWayBackToAVanishedChangeKeepsANeighboursNewerOne(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	one.run("echo one >>a")
+	d.Sh("git reset -q --hard")
+	two.run("sed s/a1/two/ a >../t && cp ../t a")
+	notice := strings.NewReplacer(`\n`, "\n", `"`, "\n").Replace(one.prompted())
+	one.run(offered(t, notice, "cotenant backup restore"))
+	wantContent(d, "a", "two\na2\na3\none\n")
+	wantLines(d, "a", "-a1 codex-two; +two codex-two; +one claude-one")
+}
+
+func TestARestoreThatDoesNotMergeChangesNothing(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("echo old >>a; cotenant discard --take a; echo new >>a")
+	d.Try("cotenant backup restore --merge a $(cotenant backup list a | awk '/before a discard/ { print $1 }')").Exits(4).Says("+old", "+new")
+	wantContent(d, "a", "a1\na2\na3\nnew\n")
+}
+
+func TestTheOfferedWorktreeLiesOutsideTheTree(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Sh("mkdir sub")
+	one.dir = d.In("sub")
+	one.run(offered(t, one.denied(one.shellCall("git switch -c topic")), "git worktree add"))
+	d.Prints("git status --short; git -C ../own branch --show-current", "own")
 }

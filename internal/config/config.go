@@ -118,7 +118,7 @@ func unknownKey(content []byte, key toml.Key) error {
 			return problem.Fix("did you mean %s?", known)
 		}
 	}
-	if closest := text.Closest(strings.ToLower(key.String()), knownKeys); closest != "" {
+	if closest := text.Closest(strings.ToLower(key.String()), knownKeys); closest != "" && (len(key) == 1 || closest != key[0]) {
 		return problem.Fix("did you mean %s?", closest)
 	}
 	return problem.Fix("the keys are %s", strings.Join(knownKeys, ", "))

@@ -43,9 +43,13 @@ func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Ch
 	for _, change := range changes {
 		old, next := contents[change.Old.ID], contents[change.New.ID]
 		if line := lines.FirstLost(old, next); isLedger(change) && line > 0 && !movedWhole(change, changes) && (latitude != MayInsert || removesLines(old, next)) {
-			return failure.New(failure.Refused, "%s is a ledger, and this commit removes or alters its line %d; nothing was committed", w.Shown(change.Path), line).
+			harm := "inserts before"
+			if removesLines(old, next) {
+				harm = "removes or alters"
+			}
+			return failure.New(failure.Refused, "%s is a ledger, and this commit %s its line %d; nothing was committed", w.Shown(change.Path), harm, line).
 				Show(lines.Unified("committed", "to commit", old, next, 20)).
-				Fix("put the old lines back and add a new entry with cotenant append").
+				Fix("leave the old lines as they were, and add a new entry with cotenant append").
 				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Arguments(git.ChangedPaths(changes)...))
 		}
 		if format := document.Guess(change.Path, next); isManifest(change) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -27,6 +28,9 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 		return nil, err
 	}
 	if err := w.CheckExist(status, paths); err != nil {
+		return nil, err
+	}
+	if err := b.spareMerge(ctx, status.Entries, take); err != nil {
 		return nil, err
 	}
 	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
@@ -58,6 +62,28 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 		w.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Arguments(left...))
 	}
 	return &b.result, b.apply(ctx, dryRun, nil)
+}
+
+// spareMerge refuses to take out what an unfinished merge brought in. Git would record that merge as done all the same.
+func (b *batch) spareMerge(ctx context.Context, entries []git.Entry, take bool) error {
+	operation := b.Repo.Operation(ctx)
+	if operation == "" {
+		return nil
+	}
+	stagings := b.Journal.Stagings()
+	for _, entry := range entries {
+		if entry.Untracked || entry.Staged == '.' {
+			continue
+		}
+		staging, _ := stagings.Of(git.Change{Path: entry.Path, New: entry.Index})
+		if !take && (entry.Conflicted || staging.How != journal.Named && staging.How != journal.Taken) {
+			return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.Shown(entry.Path), operation).
+				Fix("to give it up: git %s --abort", operation).
+				Fix("to go on without that file's changes: cotenant discard --take %s", b.Arguments(entry.Path))
+		}
+		b.gap("the %s stays in progress, without the changes to %s", operation, b.Typed(entry.Path))
+	}
+	return nil
 }
 
 // discardFile reports whether changes remain in the file.

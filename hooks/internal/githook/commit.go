@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -57,13 +58,19 @@ func (h *hook) checkStaged(ctx context.Context, head string) error {
 	}
 	// Ways out are typed where the commit was.
 	h.Dir = h.typedDir()
-	p := &pending{hook: h, changes: changes, stagings: journal.Stagings{}, tracking: setup.Installed(h.Repo), merging: h.Repo.Operation(ctx) != ""}
+	operation := h.Repo.Operation(ctx)
+	p := &pending{hook: h, changes: changes, stagings: journal.Stagings{}, tracking: setup.Installed(h.Repo), merging: operation != ""}
 	maps.Copy(p.stagings, h.Journal.Stagings())
 	if err := p.addCommandLine(ctx); err != nil {
 		return err
 	}
 	for _, check := range []func(context.Context) error{p.checkUndoing, p.checkDeletions, p.checkSweep, p.checkMixing, p.checkAmend, p.checkLines} {
 		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	if operation == "merge" {
+		if err := rules.CheckMergedLedgers(ctx, h.Workspace, changes); err != nil {
 			return err
 		}
 	}
@@ -137,10 +144,15 @@ func (h *hook) refuseUndoing(ctx context.Context, head string, changes []git.Cha
 		Show(text.List(h.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", h.unstaging(paths))
 }
 
-// unstaging is the command that unstages paths, or everything where they are too many to list.
+// unstaging is the command that unstages paths. A long list goes into a file,
+// because a bare git reset would unstage others' files too, and end a merge.
 func (h *hook) unstaging(paths []string) string {
 	if len(paths) > 20 {
-		return "git reset -q"
+		const literal = ":(top,literal)"
+		list := filepath.Join(h.StateDir, "unstage-"+record.Name(h.Writer))
+		if disk.Publish(list, []byte(literal+strings.Join(paths, "\x00"+literal))) == nil {
+			return "git reset -q --pathspec-file-nul --pathspec-from-file " + text.Quote(list)
+		}
 	}
 	return "git reset -q " + h.Pathspecs(paths...)
 }
@@ -200,8 +212,12 @@ func (p *pending) checkSweep(ctx context.Context) error {
 		command = "git commit -a"
 	}
 	own := rules.OwnPaths(p.Workspace, files)
+	amend := ""
+	if p.command.Has("amend") {
+		amend = "--amend "
+	}
 	refusal := failure.New(failure.Refused, "%s swept %s into this commit without naming them; nothing was committed", command, text.Count(len(swept), "file")).
-		Show(rules.ListOwners(p.Workspace, files)).Fix("commit the files that you mean by name: cotenant commit -m MESSAGE %s", p.Arguments(own...))
+		Show(rules.ListOwners(p.Workspace, files)).Fix("commit the files that you mean by name: cotenant commit %s-m MESSAGE %s", amend, p.Arguments(own...))
 	if p.merging {
 		refusal.Fixes = nil
 	}

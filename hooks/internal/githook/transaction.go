@@ -78,7 +78,7 @@ func (h *hook) refuseStash(ctx context.Context, stash string, active []string) e
 	}
 	return failure.New(failure.Refused, "git stash would take work that is not known to be yours off the disk while %s is at work here; nothing was stashed", text.Some(active, 3)).
 		Show(rules.ListOwners(h.Workspace, files)).
-		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add ../NAME").
+		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add %s", h.Arguments("../NAME")).
 		Fix("to stash files that are yours: cotenant adopt FILE... && git stash push -- FILE...")
 }
 

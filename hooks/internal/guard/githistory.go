@@ -2,9 +2,12 @@ package guard
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -15,7 +18,7 @@ func (g *gitCall) refuseUnderOthers(what string) error {
 		return nil
 	}
 	return deny("%s would change the tree under %s, still active here", what, text.Some(others, 3)).
-		Fix("work in a tree of your own: git worktree add ../NAME")
+		Fix("work in a tree of your own: git worktree add %s", g.Arguments("../NAME"))
 }
 
 func (g *gitCall) rebase(ctx context.Context) error {
@@ -36,7 +39,10 @@ func (g *gitCall) integrate(ctx context.Context) error {
 	if g.Has("abort", "skip") && (g.Verb == "rebase" || g.Verb == "am") { // these reset hard
 		return g.wipe(ctx, "giving up the "+g.Verb, nil, unstaged)
 	}
-	if g.Has("continue", "abort", "skip", "quit", "no-autostash") || g.Verb != "pull" && g.Verb != "rebase" && g.Verb != "merge" {
+	if g.Has("abort", "skip") {
+		return g.resetMerge(ctx, "giving up the "+g.Verb)
+	}
+	if g.Has("continue", "quit", "no-autostash") || g.Verb != "pull" && g.Verb != "rebase" && g.Verb != "merge" {
 		return nil
 	}
 	settings, err := g.settings(ctx)
@@ -53,6 +59,22 @@ func (g *gitCall) integrate(ctx context.Context) error {
 		return refuseAutostash()
 	}
 	return nil
+}
+
+// resetMerge judges git reset --merge, which drops whatever is staged or in conflict.
+func (g *gitCall) resetMerge(ctx context.Context, what string) error {
+	merging := g.Repo.Operation(ctx) != ""
+	g.Anywhere = g.Anywhere || merging
+	return g.wipe(ctx, what, nil, func(entry git.Entry) bool {
+		staged := tracked(entry) && entry.Staged != '.'
+		return staged && (!merging && !entry.Conflicted || g.editedByAnother(ctx, entry))
+	})
+}
+
+// editedByAnother tells a writer's work in a file from what a merge put there, which can be had again.
+func (g *gitCall) editedByAnother(ctx context.Context, entry git.Entry) bool {
+	file, err := g.InspectAny(ctx, entry)
+	return err == nil && slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return !step.Unknown() && !step.Likely && step.Writer != g.Writer })
 }
 
 func (g *gitCall) plumbing(ctx context.Context) error {

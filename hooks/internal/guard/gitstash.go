@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -24,6 +25,9 @@ func (g *gitCall) stash(ctx context.Context) error {
 		// With nothing to take, git makes no stash, and a later pop gets somebody else's.
 		if len(g.Doomed) > before || g.Anywhere || len(g.Named) > 0 {
 			g.stashed++
+		}
+		if failure.Is(err, failure.Refused) {
+			return failure.From(err).Fix("to keep everything: name your files after git stash push --, or pull in a dirty tree: cotenant pull")
 		}
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 )
 
@@ -20,6 +21,14 @@ func (g *gitCall) reset(ctx context.Context) error {
 	}
 	if g.Has("hard") {
 		if err := g.wipe(ctx, "git reset --hard", nil, g.overwrittenBy(ctx, target)); err != nil {
+			if operation := g.Repo.Operation(ctx); operation != "" && failure.Is(err, failure.Refused) {
+				return failure.From(err).Fix("to give up only the %s: git %s --abort", operation, operation)
+			}
+			return err
+		}
+	}
+	if g.Has("merge") {
+		if err := g.resetMerge(ctx, "git reset --merge"); err != nil {
 			return err
 		}
 	}
@@ -81,15 +90,18 @@ func (g *gitCall) namesCommit(ctx context.Context, word string) bool {
 }
 
 func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []string, fromCommit bool) error {
+	settled := func(entry git.Entry) bool { return entry.Conflicted && g.editedByAnother(ctx, entry) }
 	if !fromCommit {
 		g.Anywhere = g.Anywhere || g.Has("ours", "theirs", "merge")
-		return g.wipe(ctx, what, pathspecs, unstaged)
+		return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool {
+			return unstaged(entry) || g.Has("ours", "theirs", "merge", "conflict") && settled(entry)
+		})
 	}
 	sorted := options.SortPathspecs(g.Repo.Root, g.dir, pathspecs, func(string) bool { return false })
 	g.Named, g.Anywhere = append(g.Named, slices.Concat(sorted.Files, sorted.Directories)...), g.Anywhere || len(sorted.Sweeps) > 0
 	named := git.NewPathSet(sorted.Files)
 	return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool {
-		return tracked(entry) && !entry.Conflicted || entry.Untracked && named[entry.Path]
+		return tracked(entry) && !entry.Conflicted || settled(entry) || entry.Untracked && named[entry.Path]
 	})
 }
 
