@@ -101,17 +101,26 @@ func TestPullKeepsTheWriterOfAPlainCommit(t *testing.T) {
 
 func TestPullKeepsAnAmendOfAPushedCommit(t *testing.T) {
 	t.Parallel()
-	for name, upstream := range map[string]string{"alone": "true", "built on": "git pull -q; echo x >x; git add x; git commit -qm theirs; git push -q"} {
+	const theirs, amend = "echo x >x; git add x; git commit -qm theirs", "git checkout -q HEAD~2 -- a; git commit -q --amend -m without"
+	const builtOn = "git pull -q; " + theirs + "; git push -q"
+	for name, test := range map[string]struct{ upstream, rewrite string }{
+		"alone":         {"true", amend},
+		"built on":      {builtOn, amend},
+		"merged there":  {theirs + "; git pull -q --no-rebase --no-edit; git push -q", amend},
+		"a merge here":  {builtOn, amend + "; git switch -qc side; git commit -q --allow-empty -m side; git switch -q main; git merge -q --no-ff side"},
+		"with a squash": {builtOn, "git reset -q --soft HEAD~; git checkout -q HEAD -- a; git commit -q --amend -m without"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d, peer := pullClones(testkit.Sandbox(t), "")
-			d.Sh("echo secret >>a; echo kept >>b; git commit -qam both; git push -q")
-			peer.Sh(upstream)
-			d.Sh("git checkout -q HEAD~ -- a; git commit -q --amend -m without")
+			d.Sh(`echo kept >>b; git commit -qam one --date 2020-01-01T00:00:00
+				echo secret >>a; echo too >>b; git commit -qam two --date 2020-01-02T00:00:00; git push -q`)
+			peer.Sh(test.upstream)
+			d.Sh(test.rewrite)
 			pullCommit(d, "later", "echo later >>n")
 			pullRefused(d, "cotenant push", 3).Says("rewritten here", "pull --resolve")
 			d.Sh("cotenant pull --resolve; cotenant pull --continue; cotenant push")
-			d.Prints("git log -2 --format=%s @{u}; tail -qn1 a b n; git status --short", "later\nwithout\na3\nkept\nlater")
+			d.Prints("git log --format=%s @{u} | grep -x -e later -e without | sort -u; tail -qn1 a b n; git status --short", "later\nwithout\na3\ntoo\nlater")
 		})
 	}
 }
@@ -132,4 +141,14 @@ func TestPushCountsTheCommitsOfABranchThatItMakesAgain(t *testing.T) {
 	d.Sh("git switch -qc topic; git commit -q --allow-empty -m topic; git push -qu origin topic")
 	peer.Sh("git push -q origin :topic")
 	d.Try("cotenant push").Exits(0).Says("pushed 1 commit")
+}
+
+func TestPullDropsItsOwnCopyOfACommitThatWasMergedUpstream(t *testing.T) {
+	t.Parallel()
+	d, peer := pullClones(testkit.Sandbox(t), "")
+	d.Sh("echo ours >>a; git commit -qam ours; git push -q origin HEAD:topic")
+	pullPublish(peer, "echo x >x")
+	d.Sh("cotenant pull")
+	peer.Sh("git pull -q --no-rebase --no-edit origin topic; git push -q")
+	d.Prints("cotenant pull >&2; git rev-list --count HEAD...@{u}", "0")
 }

@@ -93,6 +93,9 @@ func (s *syncer) planResolution(ctx context.Context, head, upstream string) (sta
 	if err != nil {
 		return "", nil, err
 	}
+	if fork, head, err = s.graftAmended(ctx, fork, head, upstream); err != nil {
+		return "", nil, err
+	}
 	merges, err := s.Repo.Log(ctx, "-1", "--merges", fork+".."+head, "--")
 	if err != nil {
 		return "", nil, err
@@ -107,9 +110,6 @@ func (s *syncer) planResolution(ctx context.Context, head, upstream string) (sta
 		if head, err = s.Repo.WriteCommit(ctx, squashed, false); err != nil {
 			return "", nil, err
 		}
-	}
-	if fork, head, err = s.graftAmended(ctx, fork, head, upstream); err != nil {
-		return "", nil, err
 	}
 	fork, start, err = s.premergeLedgers(ctx, fork, head, upstream)
 	return start, []string{"rebase", "--no-autostash", "--no-autosquash", "--no-update-refs", "--merge", "--onto", upstream, fork}, err

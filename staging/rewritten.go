@@ -2,6 +2,7 @@ package staging
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -24,21 +25,29 @@ func (s *syncer) refuseRewritten(ctx context.Context, fork, head, upstream strin
 	return failure.New(failure.Refused, "the pushed commit %s was rewritten here, and %s has built on it since; nothing was changed", text.Short(original), s.upstream()).Fix(onTop)
 }
 
-// findAmended returns the last pushed commit that was amended here, and the local commits from its amended copy on.
-// An amend keeps the author and the date.
+// findAmended returns the last pushed commit that was amended or squashed here, and the local commits from what became of it on.
+// Those keep an author and a date, which tells them from a commit that was only taken off the branch.
 func (s *syncer) findAmended(ctx context.Context, fork, head, upstream string) (original string, local []git.Commit, err error) {
-	ours, err := s.Repo.Log(ctx, "--reverse", "--first-parent", fork+".."+head, "--")
-	if err != nil {
+	tips := s.Repo.PastTips(ctx, s.branch)
+	pushed, err := s.Repo.Log(ctx, "--topo-order", upstream, "^"+head, "--")
+	at := slices.IndexFunc(pushed, func(c git.Commit) bool { return slices.Contains(tips, c.ID) })
+	if at < 0 {
 		return "", nil, err
 	}
-	pushed, err := s.Repo.Log(ctx, "--reverse", "--first-parent", fork+".."+upstream, "--")
-	for i := range min(len(ours), len(pushed)) {
-		if ours[i].Author != pushed[i].Author || !ours[i].Time.Equal(pushed[i].Time) || !s.Repo.WasOnBranch(ctx, s.branch, pushed[i].ID) {
-			break
-		}
-		original, local = pushed[i].ID, ours[i:]
+	original = pushed[at].ID
+	if pushed, err = s.Repo.Log(ctx, original, "^"+head, "--"); err != nil {
+		return "", nil, err
 	}
-	return original, local, err
+	if !slices.ContainsFunc(pushed, func(c git.Commit) bool { return slices.Contains(c.Parents, fork) }) {
+		return "", nil, nil // an earlier pull has only moved it onto newer commits
+	}
+	ours, err := s.Repo.Log(ctx, "--reverse", "--first-parent", fork+".."+head, "--")
+	for i := min(len(ours), len(pushed)) - 1; i >= 0; i-- {
+		if slices.ContainsFunc(pushed, func(c git.Commit) bool { return c.Author == ours[i].Author && c.Time.Equal(ours[i].Time) }) {
+			return original, ours[i:], nil
+		}
+	}
+	return "", nil, err
 }
 
 // graftAmended turns an amend of a pushed commit into a commit on top of it, and returns the new fork and head.
@@ -53,6 +62,8 @@ func (s *syncer) graftAmended(ctx context.Context, fork, head, upstream string) 
 	} else if len(changes) == 0 {
 		s.Note("%s keeps the message that it was pushed with", text.Short(original))
 		local = local[1:]
+	} else {
+		s.Note("the rewrite of %s becomes a commit on top of it, which changes %s", text.Short(original), text.Some(s.AllTyped(git.ChangedPaths(changes)), 10))
 	}
 	tip = original
 	for _, commit := range local {
@@ -60,7 +71,7 @@ func (s *syncer) graftAmended(ctx context.Context, fork, head, upstream string) 
 		if err != nil {
 			return "", "", err
 		}
-		raw.Parents = []string{tip}
+		raw.Parents = append([]string{tip}, raw.Parents[min(1, len(raw.Parents)):]...)
 		if tip, err = s.Repo.WriteCommit(ctx, *raw, s.hooks.Settings.Bool("commit.gpgsign")); err != nil {
 			return "", "", err
 		}
