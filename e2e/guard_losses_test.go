@@ -90,7 +90,18 @@ func TestGuardKnowsOnlyTheRepositoryThatAnAgentMade(t *testing.T) {
 	d.Sh("git clone -q --bare . ../dep.git")
 	one.run("git clone -q ../dep.git")
 	one.run("echo debug >>dep/a")
+	d.Sh("cp -R dep copy; git -C copy commit -q --allow-empty -m person")
+	one.denied(one.shellCall("rm -rf copy"), "ask the person")
 	one.run("rm -rf dep")
+
+	// The event after this call comes from inside the new repository.
+	d.Sh("mkdir inside")
+	one.dir = d.In("inside")
+	one.run("git init -q && git commit -q --allow-empty -m own")
+	one.dir = d
+	one.begin(one.shellCall("rm -rf inside"))
+	one.prompted()
+	one.run("rm -rf inside")
 }
 
 func TestGuardSavesANestedRepositoryThatItLetsGo(t *testing.T) {
@@ -112,6 +123,8 @@ func TestAgentReadCountsWhenTheRestOfTheCommandFails(t *testing.T) {
 	one.send("PostToolUseFailure", one.begin(one.shellCall("cat a; make test")))
 	two.run("echo two >>a")
 	one.denied(one.writeCall("a", "stale\n"), "since you read it")
+	one.send("PostToolUseFailure", one.begin(one.shellCall("grep -q nothing b && cat a && make test"))) // it may not have come to that
+	one.denied(one.writeCall("a", "stale\n"), "since you read it")
 }
 
 func TestAgentAmendsItsOwnCherryPickWithoutGitHooks(t *testing.T) {
@@ -121,6 +134,11 @@ func TestAgentAmendsItsOwnCherryPickWithoutGitHooks(t *testing.T) {
 	one.run("git cherry-pick side")
 	two.denied(two.shellCall("git commit --amend -m theirs"), "nothing was amended")
 	one.run("git commit --amend -m better")
+
+	call := one.begin(one.shellCall("git cherry-pick --allow-empty --keep-redundant-commits side"))
+	d.Sh("git cherry-pick --keep-redundant-commits side; git commit -q --allow-empty -m person")
+	one.finish(call)
+	d.Try("grep $(git rev-parse HEAD) .git/cotenant/journal/landings.jsonl").Exits(1)
 }
 
 func TestTheWayBackToAVanishedChangeKeepsANeighboursNewerOne(t *testing.T) {
@@ -133,6 +151,14 @@ func TestTheWayBackToAVanishedChangeKeepsANeighboursNewerOne(t *testing.T) {
 	one.run(offered(t, notice, "cotenant backup restore"))
 	wantContent(d, "a", "two\na2\na3\none\n")
 	wantLines(d, "a", "-a1 codex-two; +two codex-two; +one claude-one")
+}
+
+func TestAMergingRestoreKeepsCommitsThatCameInTheSameSecond(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("git switch -qc up; printf 'up\\na2\\na3\\n' >a; git commit -qam up; git switch -q main; echo mine >>a")
+	d.Sh("id=$(git hash-object a); cotenant checkpoint; git reset -q --hard up; cotenant backup restore --merge a $id")
+	wantContent(d, "a", "up\na2\na3\nmine\n")
 }
 
 func TestARestoreThatDoesNotMergeChangesNothing(t *testing.T) {

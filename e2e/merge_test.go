@@ -76,3 +76,38 @@ func TestAMergeKeepsBothSidesLedgerEntries(t *testing.T) {
 	d.Sh(`git switch -q topic; git merge -q main; echo fresh >log.md; cotenant commit -m rotate --rewrite-ledger full log.md
 		git switch -q main; git merge -q --no-ff --no-commit topic; git commit -q --no-edit`)
 }
+
+func TestAMergeMayMoveALedger(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write(".cotenant.toml", "[files]\nledgers = ['*.md']\n")
+	d.Sh(`mkdir journal; echo 1 >journal/1.md; git add .; git commit -qm one
+		git switch -qc topic; echo 2 >journal/2.md; git add .; git commit -qm two
+		git switch -q main; git mv journal archive; git commit -qm moved
+		cotenant install; git merge topic || git add archive/2.md`)
+	d.Prints("git commit -q --no-edit; git show HEAD:archive/2.md", "2")
+}
+
+func TestGuardLetsAMergeOfCommittedWorkBeGivenUp(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	d.Sh("git switch -qc topic")
+	two.prompted()
+	two.run("cotenant status")
+	two.run("echo two >>a; echo two >>b")
+	two.run("cotenant commit -m two a b")
+	d.Sh("git switch -q main; echo M >>a; git commit -qam main; sleep 0.05; git merge topic || true")
+	one.run("git merge --abort")
+
+	two.run("echo again >>b; git add b")
+	one.run("git merge --abort || git cherry-pick --abort || git rebase --abort || true") // there is none, so git changes nothing
+}
+
+func TestDiscardTakesOnlyTheCallersEditOutOfAMerge(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	prepareMerge(d)
+	d.Edit("ann", "", "git merge topic || true")
+	d.Edit("ann", "feature", "echo ann >>feature")
+	d.Prints("cotenant --as ann discard feature >/dev/null; cat feature; git show :feature", "x\nx")
+}

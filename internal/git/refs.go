@@ -3,9 +3,12 @@ package git
 import (
 	"context"
 	"encoding/hex"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 )
 
 // Resolve returns the commit that a name stands for, or "" if there is none.
@@ -29,11 +32,38 @@ func (r *Repo) Branch(ctx context.Context) (string, error) {
 	return strings.TrimPrefix(ref, "refs/heads/"), err
 }
 
+// PastTips returns the commits that a local branch has lately pointed at.
+func (r *Repo) PastTips(ctx context.Context, branch string) []string {
+	ids, _ := r.Git("rev-list", "--walk-reflogs", "-n", "200", "refs/heads/"+branch, "--").Line(ctx) // there may be no reflog
+	return strings.Fields(ids)
+}
+
 // WasOnBranch reports whether a local branch once pointed at commit. If it no
 // longer contains it, the branch was rewritten here and the remote has nothing new.
 func (r *Repo) WasOnBranch(ctx context.Context, branch, commit string) bool {
-	ids, err := r.Git("rev-list", "--walk-reflogs", "-n", "200", "refs/heads/"+branch, "--").Line(ctx)
-	return err == nil && commit != "" && strings.Contains(ids, commit)
+	return slices.Contains(r.PastTips(ctx, branch), commit)
+}
+
+// MovedByPick reports whether a cherry-pick made HEAD's last move.
+func (r *Repo) MovedByPick(ctx context.Context) bool {
+	last, _ := r.Git("log", "--walk-reflogs", "-1", "--format=%gs", "HEAD", "--").Line(ctx)
+	return strings.HasPrefix(last, "cherry-pick") || strings.HasPrefix(last, "commit (cherry-pick)")
+}
+
+// HeadsAt returns where HEAD may have stood at a time, newest first. The reflog counts whole seconds, so there can be several.
+func (r *Repo) HeadsAt(ctx context.Context, at time.Time) []string {
+	moves, _ := r.Git("log", "--walk-reflogs", "-n", "5000", "--date=unix", "--format=%H %gd", "HEAD", "--").Line(ctx)
+	var heads []string
+	for move := range strings.Lines(moves) {
+		var id string
+		var second int64
+		if _, err := fmt.Sscanf(move, "%s HEAD@{%d}", &id, &second); err == nil && second <= at.Unix() {
+			if heads = append(heads, id); second < at.Unix() {
+				break
+			}
+		}
+	}
+	return heads
 }
 
 // BranchOnDisk is Branch without a git process, where the ref format allows it.

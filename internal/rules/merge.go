@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func CheckMergedLedgers(ctx context.Context, w *workspace.Workspace, staged []gi
 		if !w.Config.Files.Ledgers.Match(path) {
 			continue
 		}
-		dropped, err := droppedByMerge(ctx, w, base, path)
+		dropped, err := droppedByMerge(ctx, w, base, path, staged)
 		if err != nil {
 			return err
 		}
@@ -43,31 +44,39 @@ func CheckMergedLedgers(ctx context.Context, w *workspace.Workspace, staged []gi
 	return nil
 }
 
-func droppedByMerge(ctx context.Context, w *workspace.Workspace, base, path string) ([]string, error) {
-	staged, err := w.Repo.IndexBlobs(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	blobs := []git.Blob{staged[path]}
+func droppedByMerge(ctx context.Context, w *workspace.Workspace, base, path string, staged []git.Change) ([]string, error) {
+	var sides []git.Blob
 	for _, commit := range []string{base, "MERGE_HEAD", "HEAD"} {
 		found, err := w.Repo.BlobsAt(ctx, commit, []string{path})
 		if err != nil {
 			return nil, err
 		}
-		blobs = append(blobs, found[path])
+		sides = append(sides, found[path])
 	}
-	if blobs[1].Exists() && (!blobs[2].Exists() || !blobs[3].Exists()) { // one side moved or removed it
+	if sides[0].Exists() && (!sides[1].Exists() || !sides[2].Exists()) { // one side moved or removed it
 		return nil, nil
 	}
-	contents, err := w.Repo.Contents(ctx, blobs...)
+	indexed, err := w.Repo.IndexBlobs(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	due, _ := lines.JoinLedgers(contents[blobs[1].ID], contents[blobs[2].ID], contents[blobs[3].ID]) // empty if both rewrote one entry
+	holders := []git.Blob{indexed[path]}
+	for _, change := range staged { // a renamed directory or a subtree takes the entries elsewhere
+		if filepath.Base(change.Path) == filepath.Base(path) {
+			holders = append(holders, change.New)
+		}
+	}
+	contents, err := w.Repo.Contents(ctx, slices.Concat(sides, holders)...)
+	if err != nil {
+		return nil, err
+	}
+	due, _ := lines.JoinLedgers(contents[sides[0].ID], contents[sides[1].ID], contents[sides[2].ID]) // empty if both rewrote one entry
 	bare := func(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, text.BOM)) }
 	kept := map[string]bool{"": true}
-	for _, line := range lines.Split(contents[blobs[0].ID]) {
-		kept[bare(line)] = true
+	for _, holder := range holders {
+		for _, line := range lines.Split(contents[holder.ID]) {
+			kept[bare(line)] = true
+		}
 	}
 	var dropped []string
 	for _, line := range lines.Split(due) {

@@ -30,9 +30,6 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 	if err := w.CheckExist(status, paths); err != nil {
 		return nil, err
 	}
-	if err := b.spareMerge(ctx, status.Entries, take); err != nil {
-		return nil, err
-	}
 	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
 		return nil, err
 	}
@@ -41,10 +38,19 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 		return nil, err
 	}
 	var left []string
+	operation := w.Repo.Operation(ctx)
 	for _, file := range files {
 		if file.Submodule {
 			b.gap("%s: a repository of its own; discard inside it", w.Typed(file.Path))
 			continue
+		}
+		if merged := operation != "" && !file.Untracked && file.Staged != '.'; merged && !take && !b.stagedByName(file) {
+			if err := b.discardBesideMerge(ctx, file, operation); err != nil {
+				return nil, err
+			}
+			continue
+		} else if merged {
+			b.gap("the %s stays in progress, without the changes to %s", operation, w.Typed(file.Path))
 		}
 		rest, err := b.discardFile(ctx, file, take, slices.Contains(paths, file.Path), dryRun)
 		if err != nil {
@@ -64,26 +70,31 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 	return &b.result, b.apply(ctx, dryRun, nil)
 }
 
-// spareMerge refuses to take out what an unfinished merge brought in. Git would record that merge as done all the same.
-func (b *batch) spareMerge(ctx context.Context, entries []git.Entry, take bool) error {
-	operation := b.Repo.Operation(ctx)
-	if operation == "" {
-		return nil
+func (b *batch) stagedByName(file *workspace.File) bool {
+	staging, _ := b.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
+	return !file.Conflicted && (staging.How == journal.Named || staging.How == journal.Taken)
+}
+
+// discardBesideMerge takes back the caller's own edits to a file that an unfinished merge has changed too.
+// The merge's changes must stay, as git would record it as done without them.
+func (b *batch) discardBesideMerge(ctx context.Context, file *workspace.File, operation string) error {
+	weave, err := file.Weave(ctx)
+	if err != nil {
+		return err
 	}
-	stagings := b.Journal.Stagings()
-	for _, entry := range entries {
-		if entry.Untracked || entry.Staged == '.' {
-			continue
-		}
-		staging, _ := stagings.Of(git.Change{Path: entry.Path, New: entry.Index})
-		if !take && (entry.Conflicted || staging.How != journal.Named && staging.How != journal.Taken) {
-			return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.Shown(entry.Path), operation).
-				Fix("to give it up: git %s --abort", operation).
-				Fix("to go on without that file's changes: cotenant discard --take %s", b.Arguments(entry.Path))
-		}
-		b.gap("the %s stays in progress, without the changes to %s", operation, b.Typed(entry.Path))
+	split := weave.Split(b.Writer, false)
+	keep := slices.Concat(split.Others, split.Likely)
+	if file.Conflicted || len(split.Mine) == 0 || len(keep) == 0 || len(split.Collisions) > 0 {
+		return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.Shown(file.Path), operation).
+			Fix("to give it up: git %s --abort", operation).
+			Fix("to go on without that file's changes: cotenant discard --take %s", b.Arguments(file.Path))
 	}
-	return nil
+	target, err := weave.With(keep)
+	if err == nil {
+		b.add(file.Path, file.Current(), target)
+		b.gap("%s: the %s's changes stay", b.Typed(file.Path), operation)
+	}
+	return err
 }
 
 // discardFile reports whether changes remain in the file.

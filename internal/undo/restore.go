@@ -2,7 +2,7 @@ package undo
 
 import (
 	"context"
-	"fmt"
+	"math"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/failure"
@@ -49,11 +49,7 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 }
 
 func (b *batch) mergeCopy(ctx context.Context, path string, saved Copy, now snapshot.File) (snapshot.File, error) {
-	then, _ := b.Repo.Resolve(ctx, fmt.Sprintf("HEAD@{%s}", saved.Time.UTC().Format("2006-01-02 15:04:05 -0700")))
-	if then == "" { // there is no reflog
-		then, _ = b.Repo.Head(ctx)
-	}
-	base, err := b.FileAt(ctx, then, path)
+	base, err := b.committedUnder(ctx, path, saved)
 	if err != nil || base.ID == now.ID {
 		return saved.File, err
 	}
@@ -68,4 +64,28 @@ func (b *batch) mergeCopy(ctx context.Context, path string, saved Copy, now snap
 			AskThePerson().Fix("make the change again by hand; without --merge, the copy replaces the whole file")
 	}
 	return snapshot.NewFile(merged, now.Mode), nil
+}
+
+// committedUnder returns what HEAD had when a copy was made. Of several possible contents, it is the one most like the copy.
+func (b *batch) committedUnder(ctx context.Context, path string, saved Copy) (base snapshot.File, err error) {
+	heads := b.Repo.HeadsAt(ctx, saved.Time)
+	if len(heads) == 0 {
+		head, _ := b.Repo.Head(ctx) // "" before the first commit
+		heads = []string{head}
+	}
+	least := math.MaxInt
+	for _, head := range heads {
+		file, err := b.FileAt(ctx, head, path)
+		if err != nil {
+			return base, err
+		}
+		distance := 0
+		for _, h := range lines.Diff(lines.Split(file.Content), lines.Split(saved.Content)) {
+			distance += h.OldEnd - h.OldStart + h.NewEnd - h.NewStart
+		}
+		if distance < least {
+			base, least = file, distance
+		}
+	}
+	return base, nil
 }

@@ -100,6 +100,7 @@ func (w *Workspace) SettleOwn(ctx context.Context) error {
 
 // Settle records what a call has changed so far.
 func (w *Workspace) Settle(ctx context.Context, call journal.Call, ran bool) ([]journal.Event, error) {
+	w.recordRepositories(call)
 	// A named path that has become a directory needs git to list what is in it.
 	if !call.Scanned && slices.ContainsFunc(call.Named, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) }) {
 		call.Scanned = true

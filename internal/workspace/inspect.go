@@ -81,7 +81,7 @@ func (w *Workspace) InspectContent(ctx context.Context, entry git.Entry, content
 func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal.Call, content *snapshot.File) (*File, error) {
 	file := &File{Entry: entry, Events: w.historyOf(entry), workspace: w, Steps: []*ownership.Step{{}}}
 	if entry.Submodule && entry.Untracked {
-		file.Steps = file.nestedSteps()
+		file.Steps = file.nestedSteps(open)
 	}
 	if entry.Submodule || len(file.Events) == 0 && len(open) == 0 && content == nil {
 		return file, nil

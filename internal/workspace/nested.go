@@ -19,17 +19,26 @@ func (w *Workspace) makerFile(path string) string {
 	return filepath.Join(StateDirOf(w.Repo.Abs(path+"/.git")), "maker.json")
 }
 
-// RecordRepository notes that the caller has made a repository at path, so that it may remove it again.
-func (w *Workspace) RecordRepository(path string) {
-	if disk.IsDir(w.Repo.Abs(path + "/.git")) {
-		w.Unrecorded(record.Save(w.makerFile(path), journal.Event{Time: time.Now(), Kind: journal.Shell, Path: path, Writer: w.Writer, Note: "git"}))
+func making(call journal.Call, path string) journal.Event {
+	return journal.Event{Time: call.Started, Kind: journal.Shell, Path: path, Writer: call.Writer, Note: "git"}
+}
+
+// recordRepositories notes who made the repositories that a call has left, so that they may remove them again.
+func (w *Workspace) recordRepositories(call journal.Call) {
+	for _, path := range call.Creates {
+		if disk.IsDir(w.Repo.Abs(path + "/.git")) {
+			w.Unrecorded(record.Save(w.makerFile(path), making(call, path)))
+		}
 	}
 }
 
 // nestedSteps credits an untracked repository to its maker, and to every other writer that has been seen in it.
-func (f *File) nestedSteps() []*ownership.Step {
-	made, known, _ := record.Load[journal.Event](f.workspace.makerFile(f.Path))
-	if !known {
+func (f *File) nestedSteps(open []journal.Call) []*ownership.Step {
+	made, _, _ := record.Load[journal.Event](f.workspace.makerFile(f.Path))
+	if at := slices.IndexFunc(open, func(call journal.Call) bool { return slices.Contains(call.Creates, f.Path) }); at >= 0 && made.Path == "" {
+		made = making(open[at], f.Path)
+	}
+	if made.Path != f.Path { // a copy brings the record along
 		return []*ownership.Step{{}}
 	}
 	steps := []*ownership.Step{{Event: made}}

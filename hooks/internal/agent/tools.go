@@ -157,11 +157,10 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 			errs = append(errs, err)
 			copies.PruneLater(tree.Workspace)
 		}
-		for _, path := range call.Creates {
-			tree.RecordRepository(path)
-		}
-		for path, version := range call.Shows { // printed even if the rest failed
-			tree.Unrecorded(tree.Journal.SetReading(tree.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
+		for path, version := range call.Shows {
+			if succeeded || slices.Contains(tree.FirstReads, path) {
+				tree.Unrecorded(tree.Journal.SetReading(tree.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
+			}
 		}
 		if succeeded {
 			noteReads(tree, append(slices.DeleteFunc(tree.EarlyReads, func(path string) bool { return call.Shows[path].Exists() }), tree.Reads...))
@@ -173,7 +172,7 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 		if tree.Stashes && succeeded {
 			noteCommit(ctx, tree.Workspace, "refs/stash", "")
 		}
-		if tree.Picks && succeeded && open {
+		if tree.Picks && succeeded && open && tree.Repo.MovedByPick(ctx) {
 			noteCommit(ctx, tree.Workspace, "HEAD", call.Head)
 		}
 	}

@@ -2,9 +2,13 @@ package guard
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -36,6 +40,10 @@ func (g *gitCall) rebase(ctx context.Context) error {
 // integrate covers the commands that bring commits in. git itself refuses to overwrite a change, unless it stashes or gives up.
 func (g *gitCall) integrate(ctx context.Context) error {
 	g.Anywhere = true
+	if g.Has("abort", "skip") && g.Repo.Operation(ctx) == "" && !disk.Exists(filepath.Join(g.Repo.Dir, "sequencer")) && !g.integrated {
+		return nil // git will say that there is nothing to give up
+	}
+	g.integrated = g.integrated || !g.Has("abort", "skip")
 	if g.Has("abort", "skip") && (g.Verb == "rebase" || g.Verb == "am") { // these reset hard
 		return g.wipe(ctx, "giving up the "+g.Verb, nil, unstaged)
 	}
@@ -73,8 +81,14 @@ func (g *gitCall) resetMerge(ctx context.Context, what string) error {
 
 // editedByAnother tells a writer's work in a file from what a merge put there, which can be had again.
 func (g *gitCall) editedByAnother(ctx context.Context, entry git.Entry) bool {
+	var began time.Time // an earlier edit was committed, and has come back with the merge
+	if message, err := os.Stat(filepath.Join(g.Repo.Dir, "MERGE_MSG")); err == nil {
+		began = message.ModTime()
+	}
 	file, err := g.InspectAny(ctx, entry)
-	return err == nil && slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return !step.Unknown() && !step.Likely && step.Writer != g.Writer })
+	return err == nil && slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool {
+		return !step.Unknown() && !step.Likely && step.Writer != g.Writer && step.Time.After(began)
+	})
 }
 
 func (g *gitCall) plumbing(ctx context.Context) error {

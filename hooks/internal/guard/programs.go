@@ -144,7 +144,9 @@ func (s *Session) view(ctx context.Context, command shell.Command, files []strin
 	}
 	for _, file := range files[:min(len(files), 50)] {
 		if tree, path := s.Locate(ctx, command.Path(file), true); tree != nil {
-			tree.Reads = append(tree.Reads, path)
+			if tree.Reads = append(tree.Reads, path); !s.underway {
+				tree.FirstReads = append(tree.FirstReads, path)
+			}
 		}
 	}
 }

@@ -26,6 +26,7 @@ type Session struct {
 	trees    map[string]*Tree
 	checking bool
 	aliases  int
+	underway bool                // a command has been seen, whose failure may have stopped the rest
 	madeFrom map[string][]string // for each file that the command has written so far, those that it read for that
 	piped    []string            // the files that the open pipeline has read
 	Outcome
@@ -43,6 +44,7 @@ type Tree struct {
 	Reads []string
 	// EarlyReads come before a program of unknown length, so they show the files as they are before the call.
 	EarlyReads []string
+	FirstReads []string          // those that it prints even if it fails
 	Named      []string          // it writes these
 	Moves      map[string]string // new path to old
 	Foreseen   map[string]string // the content that it should leave in a file
@@ -56,6 +58,7 @@ type Tree struct {
 
 	// What earlier parts of the same command will have done.
 	committed  bool
+	integrated bool
 	stashed    int
 	unforeseen map[string]int // by path, the writes whose result cannot be told
 
@@ -159,6 +162,7 @@ func (s *Session) script(ctx context.Context, script, dir string) error {
 	for _, command := range shell.Parse(script, dir) {
 		s.Background = s.Background || command.Background
 		err := s.command(ctx, command)
+		s.underway = s.underway || command.Program() != "cd"
 		if failure.Is(err, failure.Refused) {
 			return err
 		} else if err != nil { // one part that cannot be judged must not hide the next
