@@ -84,10 +84,9 @@ func Read(path string) (File, error) {
 	} else if err != nil {
 		return File{}, err
 	}
-	mode := ModeOf(info)
-	if mode == git.ModeSymlink {
+	if ModeOf(info) == git.ModeSymlink {
 		target, err := os.Readlink(path)
-		return NewFile([]byte(target), mode), err
+		return NewFile([]byte(target), git.ModeSymlink), err
 	}
 	if info.Size() > MaxSize {
 		return File{Version: Unread(info)}, nil
@@ -99,10 +98,22 @@ func Read(path string) (File, error) {
 		return File{}, err
 	}
 	defer file.Close()
+	return readOpened(file)
+}
+
+// readOpened asks the descriptor for the size and mode, as a rename may have replaced the file since its path was looked at.
+func readOpened(file *os.File) (File, error) {
+	info, err := file.Stat()
+	if err != nil || ModeOf(info) == "" {
+		return File{}, err
+	}
+	if info.Size() > MaxSize {
+		return File{Version: Unread(info)}, nil
+	}
 	content := make([]byte, info.Size())
 	n, err := io.ReadFull(file, content)
 	if err != nil && err != io.ErrUnexpectedEOF && err != io.EOF { //nolint:errorlint // ReadFull returns these bare
 		return File{}, err
 	}
-	return NewFile(content[:n], mode), nil
+	return NewFile(content[:n], ModeOf(info)), nil
 }
