@@ -29,9 +29,13 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, seen obser
 		return nil // appends keep no contents to compare with
 	}
 	var events []journal.Event
+	explained := seen.explainedWithout(call)
 	credit := func(from, to snapshot.Version, late time.Time, ran bool) {
-		if from == to || from.Oversized() && !to.Oversized() {
+		if from == to || from.Oversized() && !to.Oversized() || explained[to] {
 			return
+		}
+		if explained != nil {
+			explained[to] = true
 		}
 		if event, ok := w.credit(call, others, path, to, ran); ok {
 			event.Before, event.Time = from, late
@@ -50,7 +54,9 @@ func (w *Workspace) explain(call journal.Call, others []journal.Call, seen obser
 	for _, event := range meanwhile {
 		start := event.Before
 		if event.Kind == journal.Anchor {
-			if slices.ContainsFunc(seen.history, func(e journal.Event) bool { return e.HasContent() && e.After == event.After }) {
+			if slices.ContainsFunc(seen.history, func(e journal.Event) bool {
+				return e.HasContent() && (e.After == event.After || e.Before == event.After)
+			}) {
 				continue // it says nothing new, and may be out of order
 			}
 			start = event.After

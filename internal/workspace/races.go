@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
@@ -45,6 +46,25 @@ func (o observed) eventsDuring(call journal.Call) []journal.Event {
 		return history[earlier:]
 	}
 	return during
+}
+
+// explainedWithout returns the contents that the file can have had with no help from a call that does not name it.
+// Whether a write journalled around the call has landed, and when, cannot be told, so any of them may be met in any order.
+func (o observed) explainedWithout(call journal.Call) map[snapshot.Version]bool {
+	if git.NewPathSet(call.Named).Covers(o.path) {
+		return nil
+	}
+	explained := map[snapshot.Version]bool{}
+	for _, event := range slices.Backward(o.history) {
+		earlier := event.Time.Before(call.Started)
+		if event.Kind.Foretold() && (!earlier || event.Before == o.before) {
+			explained[o.before], explained[event.After] = true, true
+		}
+		if earlier && event.Kind != journal.Anchor {
+			break
+		}
+	}
+	return explained
 }
 
 // historyUpTo returns path's events as they stood when the file had just been read as content.
