@@ -12,13 +12,14 @@ import (
 // refuseRewritten stops a pull that would bring back a pushed commit which was amended or rebased here.
 func (s *syncer) refuseRewritten(ctx context.Context, fork, head, upstream string) error {
 	const onTop = "put your changes on top of the pushed commits: cotenant pull --resolve"
-	if s.Repo.WasOnBranch(ctx, s.branch, upstream) {
+	tips := s.Repo.PastTips(ctx, s.branch)
+	if slices.Contains(tips, upstream) {
 		if woundBack, _ := s.Repo.IsAncestor(ctx, upstream, fork); !woundBack {
 			return failure.New(failure.Refused, "%s has nothing new: its tip was rewritten here, and pulling would bring it back; nothing was changed", s.upstream()).
 				Fix("to publish the rewrite, list the branch in push.allow_force and run: git push --force-with-lease").Fix("or " + onTop)
 		}
 	}
-	original, _, err := s.findAmended(ctx, fork, head, upstream)
+	original, _, err := s.findAmended(ctx, tips, fork, head, upstream)
 	if original == "" {
 		return err
 	}
@@ -27,8 +28,7 @@ func (s *syncer) refuseRewritten(ctx context.Context, fork, head, upstream strin
 
 // findAmended returns the last pushed commit that was amended or squashed here, and the local commits from what became of it on.
 // Those keep an author and a date, which tells them from a commit that was only taken off the branch.
-func (s *syncer) findAmended(ctx context.Context, fork, head, upstream string) (original string, local []git.Commit, err error) {
-	tips := s.Repo.PastTips(ctx, s.branch)
+func (s *syncer) findAmended(ctx context.Context, tips []string, fork, head, upstream string) (original string, local []git.Commit, err error) {
 	pushed, err := s.Repo.Log(ctx, "--topo-order", upstream, "^"+head, "--")
 	at := slices.IndexFunc(pushed, func(c git.Commit) bool { return slices.Contains(tips, c.ID) })
 	if at < 0 {
@@ -53,7 +53,7 @@ func (s *syncer) findAmended(ctx context.Context, fork, head, upstream string) (
 // graftAmended turns an amend of a pushed commit into a commit on top of it, and returns the new fork and head.
 // A rebase would find the amended commit already applied, and lose what the amend took out.
 func (s *syncer) graftAmended(ctx context.Context, fork, head, upstream string) (newFork, tip string, err error) {
-	original, local, err := s.findAmended(ctx, fork, head, upstream)
+	original, local, err := s.findAmended(ctx, s.Repo.PastTips(ctx, s.branch), fork, head, upstream)
 	if original == "" {
 		return fork, head, err
 	}

@@ -40,16 +40,10 @@ func (g *gitCall) rebase(ctx context.Context) error {
 // integrate covers the commands that bring commits in. git itself refuses to overwrite a change, unless it stashes or gives up.
 func (g *gitCall) integrate(ctx context.Context) error {
 	g.Anywhere = true
-	if g.Has("abort", "skip") && g.Repo.Operation(ctx) == "" && !disk.Exists(filepath.Join(g.Repo.Dir, "sequencer")) && !g.integrated {
-		return nil // git will say that there is nothing to give up
-	}
-	g.integrated = g.integrated || !g.Has("abort", "skip")
-	if g.Has("abort", "skip") && (g.Verb == "rebase" || g.Verb == "am") { // these reset hard
-		return g.wipe(ctx, "giving up the "+g.Verb, nil, unstaged)
-	}
 	if g.Has("abort", "skip") {
-		return g.resetMerge(ctx, "giving up the "+g.Verb)
+		return g.giveUp(ctx)
 	}
+	g.integrated = true
 	if g.Has("continue", "quit", "no-autostash") || g.Verb != "pull" && g.Verb != "rebase" && g.Verb != "merge" {
 		return nil
 	}
@@ -67,6 +61,18 @@ func (g *gitCall) integrate(ctx context.Context) error {
 		return refuseAutostash()
 	}
 	return nil
+}
+
+// giveUp judges --abort and --skip.
+func (g *gitCall) giveUp(ctx context.Context) error {
+	switch what := "giving up the " + g.Verb; {
+	case !g.integrated && g.Repo.Operation(ctx) == "" && !disk.Exists(filepath.Join(g.Repo.Dir, "sequencer")):
+		return nil // git will say that there is nothing to give up
+	case g.Verb == "rebase" || g.Verb == "am": // these reset hard
+		return g.wipe(ctx, what, nil, unstaged)
+	default:
+		return g.resetMerge(ctx, what)
+	}
 }
 
 // resetMerge judges git reset --merge, which drops whatever is staged or in conflict.
