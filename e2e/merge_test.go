@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/cotenant/cotenant/internal/testkit"
@@ -21,7 +22,11 @@ func TestDiscardLeavesWhatAMergeBroughtIn(t *testing.T) {
 	one.run("git merge topic || true")
 	two.writes("b", "two\n")
 	one.terminal().Try("cotenant discard a feature").Exits(3).Says("git merge --abort", "--take")
-	one.run(offered(t, one.denied(one.shellCall("git reset --hard")), "git merge --abort"))
+	reason := one.denied(one.shellCall("git reset --hard"))
+	if strings.Contains(reason, "only your own changes") {
+		t.Errorf("it offers a discard that is refused: %s", reason)
+	}
+	one.run(offered(t, reason, "git merge --abort"))
 	d.Prints("git status --short; cat b", " M b\ntwo")
 }
 

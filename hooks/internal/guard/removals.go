@@ -31,16 +31,18 @@ func (t *Tree) destroy(ctx context.Context, what string, entries []git.Entry) er
 		return err
 	}
 	if unowned := rules.Unowned(t.Workspace, files); len(unowned) > 0 {
-		return t.refuseLoss(what, unowned, files)
+		return t.refuseLoss(ctx, what, unowned, files)
 	}
 	t.Doomed = append(t.Doomed, git.Paths(entries)...)
 	return nil
 }
 
-func (t *Tree) refuseLoss(what string, unowned, all []*workspace.File) error {
+func (t *Tree) refuseLoss(ctx context.Context, what string, unowned, all []*workspace.File) error {
 	var own, theirs []string
+	merging := t.Repo.Operation(ctx) != ""
 	for _, file := range all {
-		if slices.Contains(file.Credit().Writers, t.Writer) {
+		partOfMerge := merging && !file.Untracked && file.Staged != '.' // which discard may refuse
+		if slices.Contains(file.Credit().Writers, t.Writer) && !partOfMerge {
 			own = append(own, file.Path)
 		}
 	}
