@@ -127,7 +127,7 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 		return pushed, false, err
 	}
 	var report []byte
-	_, err = s.hooks.Behind(ctx, []string{"pre-push"}, s.Repo, nil, func(env []string) (err error) {
+	_, err = s.hooks.Behind(ctx, "pre-push", s.Repo, nil, func(env []string) (err error) {
 		report, err = s.talk(ctx, env, "push", "--porcelain", "--", s.remote, head+":"+s.merge)
 		return err
 	})

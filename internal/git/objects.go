@@ -31,12 +31,7 @@ func (r *Repo) BlobsAt(ctx context.Context, commit string, paths []string) (map[
 
 // Contents returns blobs as stored, by id, from one git process. The zero Blob's is nil.
 func (r *Repo) Contents(ctx context.Context, blobs ...Blob) (map[string][]byte, error) {
-	var request []byte
-	for _, blob := range blobs {
-		if blob.Exists() && blob.Mode != ModeSubmodule {
-			request = append(request, blob.ID+"\n"...)
-		}
-	}
+	request := requestFor(blobs)
 	contents := map[string][]byte{}
 	if request == nil {
 		return contents, nil
@@ -52,6 +47,27 @@ func (r *Repo) Contents(ctx context.Context, blobs ...Blob) (map[string][]byte, 
 		contents[id], out = rest[:size:size], rest[size+1:]
 	}
 	return contents, err
+}
+
+// HasAll reports whether the repository holds every one of the blobs.
+func (r *Repo) HasAll(ctx context.Context, blobs []Blob) (bool, error) {
+	request := requestFor(blobs)
+	if request == nil {
+		return true, nil
+	}
+	out, err := r.Git("cat-file", "--batch-check").Input(request).Output(ctx)
+	return err == nil && !bytes.Contains(out, []byte(" missing\n")), err
+}
+
+// requestFor lists the ids of the blobs that have content, as cat-file reads them.
+func requestFor(blobs []Blob) []byte {
+	var request []byte
+	for _, blob := range blobs {
+		if blob.Exists() && blob.Mode != ModeSubmodule {
+			request = append(request, blob.ID+"\n"...)
+		}
+	}
+	return request
 }
 
 // CheckedOut returns a blob as git would write it to path, with line ends and filters applied.

@@ -93,3 +93,6 @@ func (r *Repo) AtLeast(ctx context.Context, major, minor int) (bool, string, err
 	}
 	return gotMajor > major || gotMajor == major && gotMinor >= minor, strings.TrimPrefix(line, "git version "), nil
 }
+
+// ExecPath returns the directory of git's own programs.
+func (r *Repo) ExecPath(ctx context.Context) (string, error) { return r.Git("--exec-path").Line(ctx) }

@@ -48,32 +48,29 @@ func (h Hooks) scripts(event string) (text []byte, found bool) {
 	return append(text, script...), found || runs
 }
 
-func (h Hooks) habits(events ...string) habits {
-	var all []byte
-	for _, event := range events {
-		script, _ := h.scripts(event)
-		all = append(all, script...)
-	}
-	return habitsOf(all, h.Workspace.Repo.Root)
+func (h Hooks) behaviour(event string) hookBehaviour {
+	script, _ := h.scripts(event)
+	return behaviourOf(script, h.Workspace.Repo.Root)
 }
 
-// Any reports whether a hook other than cotenant's runs for one of the events.
-func (h Hooks) Any(events ...string) bool {
-	return slices.ContainsFunc(events, func(event string) bool { _, runs := h.scripts(event); return runs })
+// Any reports whether a hook other than cotenant's runs for an event.
+func (h Hooks) Any(event string) bool {
+	_, runs := h.scripts(event)
+	return runs
 }
 
-// Behind calls run with the variables that put the hooks of events behind a shield over index.
+// Behind calls run with the variables that put the hooks of an event behind a shield over index.
 // It returns what they staged.
-func (h Hooks) Behind(ctx context.Context, events []string, index *git.Repo, committing []string, run func(env []string) error) ([]git.Change, error) {
+func (h Hooks) Behind(ctx context.Context, event string, index *git.Repo, committing []string, run func(env []string) error) ([]git.Change, error) {
 	env := []string{git.InsideVariable + "=" + h.Workspace.Repo.Dir, writer.Variable + "=" + h.Workspace.Writer}
-	if !h.Any(events...) {
+	if !h.Any(event) {
 		return nil, run(env)
 	}
-	shield, err := h.raise(ctx, index, committing, h.habits(events...))
+	shield, err := h.raise(ctx, index, event, committing, h.behaviour(event), wrapper.forGit)
 	if err != nil {
 		return nil, err
 	}
-	if err := run(append(env, "GIT_INDEX_FILE="+shield.Repo.Index)); err != nil {
+	if err := run(append(env, shield.Env...)); err != nil {
 		shield.Drop()
 		return nil, err
 	}
@@ -85,7 +82,7 @@ func (h Hooks) Run(ctx context.Context, index *git.Repo, committing, env []strin
 	if !h.Any(event) {
 		return nil, nil
 	}
-	return h.Behind(ctx, []string{event}, index, committing, func(shielded []string) error {
+	return h.Behind(ctx, event, index, committing, func(shielded []string) error {
 		return h.run(ctx, slices.Concat(env, shielded), event, args...)
 	})
 }

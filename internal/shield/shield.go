@@ -25,8 +25,11 @@ import (
 
 // A Shield is a marked copy of an index.
 type Shield struct {
-	// Repo works on the copy. Its Index is what hooks get as GIT_INDEX_FILE.
-	Repo      *git.Repo
+	// Env holds the variables that put hooks behind the shield.
+	Env []string
+
+	repo      *git.Repo // works on the copy
+	hides     bool      // the copy has marks
 	workspace *workspace.Workspace
 	original  *git.Repo
 	raised    fs.FileInfo
@@ -34,22 +37,23 @@ type Shield struct {
 	watched   map[string]workspace.Stamp
 }
 
-// Raise copies an index and marks the copy. committing lists the paths that hooks are meant to see and fix.
-func Raise(ctx context.Context, w *workspace.Workspace, index *git.Repo, committing []string, framework bool) (*Shield, error) {
+// Raise copies an index and marks the copy, for hooks that the caller starts itself.
+// committing lists the paths that hooks are meant to see and fix.
+func Raise(ctx context.Context, w *workspace.Workspace, index *git.Repo, event string, committing []string, framework bool) (*Shield, error) {
 	settings, err := w.Repo.Settings(ctx)
 	if err != nil {
 		return nil, err
 	}
 	hooks := Hooks{w, settings}
-	var expected habits
+	var expected hookBehaviour
 	if len(committing) > 0 {
-		expected = hooks.habits("pre-commit")
+		expected = hooks.behaviour("pre-commit")
 	}
 	expected.framework = framework
-	return hooks.raise(ctx, index, committing, expected)
+	return hooks.raise(ctx, index, event, committing, expected, wrapper.forChild)
 }
 
-func (h Hooks) raise(ctx context.Context, index *git.Repo, committing []string, expected habits) (*Shield, error) {
+func (h Hooks) raise(ctx context.Context, index *git.Repo, event string, committing []string, expected hookBehaviour, onPath func(wrapper) []string) (*Shield, error) {
 	w := h.Workspace
 	dir := filepath.Join(w.StateDir, "shields")
 	removeAbandoned(dir)
@@ -57,8 +61,12 @@ func (h Hooks) raise(ctx context.Context, index *git.Repo, committing []string, 
 	if err != nil {
 		return nil, err
 	}
-	shield := &Shield{Repo: copied, workspace: w, original: index, watched: map[string]workspace.Stamp{}}
-	if err := shield.mark(ctx, git.NewPathSet(committing), expected, h.Settings); err != nil {
+	shield := &Shield{repo: copied, workspace: w, original: index, watched: map[string]workspace.Stamp{}}
+	err = shield.mark(ctx, git.NewPathSet(committing), expected, h.Settings)
+	if err == nil {
+		shield.Env, err = shield.environment(ctx, event, expected, onPath)
+	}
+	if err != nil {
 		shield.discard()
 		return nil, err
 	}
@@ -76,16 +84,16 @@ func removeAbandoned(dir string) {
 	}
 }
 
-func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected habits, settings git.Settings) error {
+func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected hookBehaviour, settings git.Settings) error {
 	w := s.workspace
 	// Whatever the hooks do, everybody's work can be brought back. Status also tells real changes from stale stat data.
 	view := *w
-	view.Repo = s.Repo
+	view.Repo = s.repo
 	dirty, err := view.Scan(ctx, nil, "before hooks")
 	if err != nil {
 		return err
 	}
-	tracked, err := s.Repo.IndexBlobs(ctx)
+	tracked, err := s.repo.IndexBlobs(ctx)
 	if err != nil {
 		return err
 	}
@@ -108,7 +116,8 @@ func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected habi
 		case protected && committing[path] && expected.restages && !expected.framework:
 			frozen = append(frozen, path)
 		case protected:
-			if hidden = append(hidden, path); unstaged {
+			hidden = append(hidden, path)
+			if unstaged {
 				exposed = append(exposed, path)
 			}
 		case committing[path]:
@@ -119,13 +128,14 @@ func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected habi
 	if err := s.refuseIfSparse(exposed, expected, settings); err != nil {
 		return err
 	}
-	if err := s.Repo.SetEntries(ctx, intended); err != nil {
+	if err := s.repo.SetEntries(ctx, intended); err != nil {
 		return err
 	}
 	if err := s.freeze(ctx, frozen); err != nil {
 		return err
 	}
-	return s.Repo.Hide(ctx, hidden)
+	s.hides = len(hidden)+len(frozen)+len(intended) > 0
+	return s.repo.Hide(ctx, hidden)
 }
 
 // freeze marks files of the commit assume-unchanged, so that git add passes over them where skip-worktree
@@ -138,14 +148,14 @@ func (s *Shield) freeze(ctx context.Context, paths []string) error {
 	for i, path := range paths {
 		entries[i] = git.Change{Path: path, New: s.before[path]}
 	}
-	if err := s.Repo.SetEntries(ctx, entries); err != nil {
+	if err := s.repo.SetEntries(ctx, entries); err != nil {
 		return err
 	}
-	return s.Repo.Git("update-index", "--assume-unchanged", "-z", "--stdin").InputPaths(paths).Run(ctx)
+	return s.repo.Git("update-index", "--assume-unchanged", "-z", "--stdin").InputPaths(paths).Run(ctx)
 }
 
 // refuseIfSparse stops where a sparse checkout would cancel the marks.
-func (s *Shield) refuseIfSparse(exposed []string, expected habits, settings git.Settings) error {
+func (s *Shield) refuseIfSparse(exposed []string, expected hookBehaviour, settings git.Settings) error {
 	if len(exposed) == 0 || !settings.Bool("core.sparsecheckout") {
 		return nil
 	}
@@ -167,10 +177,10 @@ func (s *Shield) Lower(ctx context.Context) ([]git.Change, error) {
 	if changed := s.changed(); changed != "" {
 		s.workspace.Note("changed while the hooks ran, and left as they are on disk: %s", changed)
 	}
-	if now, err := os.Stat(s.Repo.Index); err != nil || s.raised != nil && os.SameFile(now, s.raised) && now.ModTime().Equal(s.raised.ModTime()) {
+	if now, err := os.Stat(s.repo.Index); err != nil || s.raised != nil && os.SameFile(now, s.raised) && now.ModTime().Equal(s.raised.ModTime()) {
 		return nil, nil //nolint:nilerr // no index was written
 	}
-	after, err := s.Repo.IndexBlobs(ctx)
+	after, err := s.repo.IndexBlobs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -185,7 +195,23 @@ func (s *Shield) Lower(ctx context.Context) ([]git.Change, error) {
 			staged = append(staged, git.Change{Path: path, Old: blob})
 		}
 	}
+	if err := s.refuseForeign(ctx, staged); err != nil {
+		return nil, err
+	}
 	return staged, s.carryBack(ctx, staged)
+}
+
+// refuseForeign spots an index that git wrote for another repository, having been run past the wrapper by its full path.
+func (s *Shield) refuseForeign(ctx context.Context, staged []git.Change) error {
+	var blobs []git.Blob
+	for _, change := range staged {
+		blobs = append(blobs, change.New)
+	}
+	if present, err := s.repo.HasAll(ctx, blobs); present || err != nil {
+		return err
+	}
+	return failure.New(failure.Refused, "a hook ran git in another repository with this one's index; what it staged was dropped").
+		Fix("in the hook, before it goes to the other repository: unset $(git rev-parse --local-env-vars)")
 }
 
 // carryBack retries, as under a plain git commit the original is the shared index and anybody may have it locked.
@@ -221,4 +247,4 @@ func (s *Shield) Drop() {
 	s.discard()
 }
 
-func (s *Shield) discard() { _ = os.Remove(s.Repo.Index) }
+func (s *Shield) discard() { _ = os.Remove(s.repo.Index) }

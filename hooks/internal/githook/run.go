@@ -125,11 +125,11 @@ func (h *hook) checkAroundChained(ctx context.Context) error {
 		committing = git.ChangedPaths(changes)
 	}
 	framework := slices.ContainsFunc(chained, func(c chainedHook) bool { return shield.IsFramework(c.script) })
-	raised, err := shield.Raise(ctx, h.Workspace, h.Repo, committing, framework)
+	raised, err := shield.Raise(ctx, h.Workspace, h.Repo, h.Event, committing, framework)
 	if err != nil {
 		return err
 	}
-	runErr := h.runChained(chained, []string{"GIT_INDEX_FILE=" + raised.Repo.Index, git.InsideVariable + "=" + h.Repo.Dir})
+	runErr := h.runChained(chained, append(raised.Env, git.InsideVariable+"="+h.Repo.Dir))
 	if runErr != nil {
 		raised.Drop()
 		return runErr

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// habits is what hooks are expected to do to the tree, judging by their scripts. It decides what is marked, and how.
-type habits struct {
+// hookBehaviour is what hooks are expected to do to the tree, judging by their scripts. It decides what is marked, and how.
+type hookBehaviour struct {
 	// framework: they stash every unstaged change, and fail if any file changes while they run.
 	framework bool
 	// resets: they run git reset --hard when a task fails, as lint-staged does.
@@ -23,13 +23,13 @@ func IsFramework(script []byte) bool {
 	return mentions(script, "hook-impl", "pre-commit run", "pre_commit", "prek run")
 }
 
-func habitsOf(script []byte, root string) habits {
+func behaviourOf(script []byte, root string) hookBehaviour {
 	lintStaged, reverts := mentions(script, "lint-staged"), !mentions(script, "--no-stash", "--no-revert")
 	if !lintStaged && mentions(script, "npm", "yarn", "bun ") {
 		manifest, _ := os.ReadFile(filepath.Join(root, "package.json"))
 		lintStaged, reverts = mentions(manifest, "lint-staged"), !mentions(manifest, "--no-stash", "--no-revert")
 	}
-	return habits{
+	return hookBehaviour{
 		framework: IsFramework(script),
 		resets:    lintStaged && reverts || mentions(script, "reset --hard"),
 		restages:  (lintStaged || mentions(script, "lefthook", "git add")) && !mentions(script, "git checkout", "git restore"),
