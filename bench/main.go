@@ -82,7 +82,8 @@ func (l *lab) compare(r row) {
 	mine, peer := median(times[0]), median(times[1])
 	target := ""
 	if r.limit > 0 {
-		if target = fmt.Sprintf("%gx", r.limit); mine/peer > r.limit {
+		target = fmt.Sprintf("%gx", r.limit)
+		if mine/peer > r.limit {
 			target += ", missed"
 		}
 	}

@@ -51,7 +51,8 @@ func (c *call) program() (*exec.Cmd, error) {
 		return nil, failure.New(failure.Usage, "give the command to run after --").Fix("see: %s --help", c.Command.HelpName)
 	}
 	cmd := exec.Command(c.wrapped[0], c.wrapped[1:]...)
-	if cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, c.stderr; c.json {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, c.stderr
+	if c.json {
 		cmd.Stdout = c.stderr
 	}
 	return cmd, nil

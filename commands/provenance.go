@@ -87,7 +87,8 @@ func (c *call) run() error {
 func (c *call) adopt() error {
 	paths, err := provenance.Adopt(c.ctx, c.caller, provenance.AdoptOptions{Paths: c.args, From: c.String("from"), Take: c.Bool("take")})
 	return show(c, pathList{paths}, err, func() {
-		if c.listPaths("adopted ", paths); len(paths) == 0 {
+		c.listPaths("adopted ", paths)
+		if len(paths) == 0 {
 			c.say("nothing to adopt")
 		}
 	})

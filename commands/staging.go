@@ -67,7 +67,8 @@ func (c *call) pathsOrSweep() []string {
 func (c *call) add() error {
 	paths, err := staging.Add(c.ctx, c.caller, staging.AddOptions{Paths: c.pathsOrSweep(), Take: c.Bool("take")})
 	return show(c, pathList{paths}, err, func() {
-		if c.listPaths("staged ", paths); len(paths) == 0 {
+		c.listPaths("staged ", paths)
+		if len(paths) == 0 {
 			c.say("nothing to stage: no changes there")
 		}
 	})

@@ -139,7 +139,8 @@ func activeRows(colours palette, writers []provenance.Writer, width int) []strin
 	start := "active: "
 	details, cellWidth := make([]string, len(writers)), 1
 	for i, active := range writers {
-		if details[i] = " (" + text.Ago(active.Seen) + ")"; active.InTurn {
+		details[i] = " (" + text.Ago(active.Seen) + ")"
+		if active.InTurn {
 			details[i] = fmt.Sprintf(" (turn %d, %s)", active.Turn, text.Ago(active.Seen))
 		}
 		cellWidth = max(cellWidth, text.Width(text.Name(active.Name)+details[i])+2)

@@ -122,7 +122,8 @@ func (c *call) boardRows(tree *provenance.Tree, width, height int) []string {
 	if len(groups) == 0 {
 		rows = append(rows, "nothing uncommitted")
 	}
-	if rows = append(rows, footer...); tree.Next != "" {
+	rows = append(rows, footer...)
+	if tree.Next != "" {
 		rows = append(rows, "", text.Clip("next: "+c.pasteable(tree.Next), width-1))
 	}
 	return rows
@@ -144,7 +145,8 @@ func shareRows(items [][]item, room int) []int {
 func describeActivity(tree *provenance.Tree, name string) string {
 	turn, seen := "", ""
 	if at := slices.IndexFunc(tree.Active, func(w provenance.Writer) bool { return w.Name == name }); at >= 0 {
-		if seen = text.Span(time.Since(tree.Active[at].Seen)); tree.Active[at].InTurn {
+		seen = text.Span(time.Since(tree.Active[at].Seen))
+		if tree.Active[at].InTurn {
 			turn = fmt.Sprint("turn ", tree.Active[at].Turn)
 		}
 	}

@@ -54,7 +54,8 @@ func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 	}
 	authors, authorWidth := make([]string, len(verdict.Lines)), 0
 	for i, line := range verdict.Lines {
-		if authors[i] = text.Name(cmp.Or(strings.Join(line.Writers, ","), "unknown")); line.Owner == provenance.Shared {
+		authors[i] = text.Name(cmp.Or(strings.Join(line.Writers, ","), "unknown"))
+		if line.Owner == provenance.Shared {
 			authors[i] = "shared: " + authors[i]
 		}
 		authorWidth = max(authorWidth, text.Width(authors[i]))

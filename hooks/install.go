@@ -43,7 +43,8 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 	}
 	for _, name := range options.Agents {
 		changed, err := agent.Install(ctx, w, name)
-		if changes = append(changes, changed...); err != nil {
+		changes = append(changes, changed...)
+		if err != nil {
 			return changes, err
 		}
 	}
@@ -62,7 +63,8 @@ func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error)
 	}
 	for _, name := range Agents() {
 		changed, err := agent.Uninstall(ctx, w, name)
-		if changes = append(changes, changed...); err != nil {
+		changes = append(changes, changed...)
+		if err != nil {
 			return changes, err
 		}
 	}

@@ -66,7 +66,8 @@ func readGate(path string) (gateRecord, error) {
 		nanos, err = strconv.ParseInt(stamp, 10, 64)
 		// A kill can only leave the mtime too late. An earlier one was set on purpose.
 		named := time.Unix(0, nanos)
-		if record.ours, record.misdated = true, named.Before(record.lastRun); record.misdated {
+		record.ours, record.misdated = true, named.Before(record.lastRun)
+		if record.misdated {
 			record.lastRun = named
 		}
 	}

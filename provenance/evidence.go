@@ -45,7 +45,8 @@ func (l *lastCommits) fetch(ctx context.Context, paths []string) {
 			commits, err := l.workspace.Repo.Log(ctx, "-1", "--ignore-missing", "HEAD", "--", path)
 			l.mutex.Lock()
 			defer l.mutex.Unlock()
-			if l.found[path], l.err = nil, cmp.Or(l.err, err); len(commits) > 0 {
+			l.found[path], l.err = nil, cmp.Or(l.err, err)
+			if len(commits) > 0 {
 				l.found[path] = &commits[0]
 			}
 		})

@@ -43,7 +43,8 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 		if git.Failed(err) {
 			return nil, err
 		}
-		if w.Unrecorded(err); err == nil {
+		w.Unrecorded(err)
+		if err == nil {
 			calls[part] = call
 		}
 	}
@@ -72,7 +73,8 @@ func (p *part) finish(ctx context.Context, call journal.Call) []Change {
 	}
 	changes := make([]Change, len(events))
 	for i, event := range events {
-		if changes[i] = (Change{p.outer(event.Path), event.Writers(), Certain}); event.Likely {
+		changes[i] = (Change{p.outer(event.Path), event.Writers(), Certain})
+		if event.Likely {
 			changes[i].Confidence = Likely
 		}
 	}

@@ -49,7 +49,8 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	var gathering sync.WaitGroup
 	gathering.Go(func() { judge, judgeErr = newJudge(ctx, w, false) })
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Renames: true, Distance: true})
-	if gathering.Wait(); err != nil || judgeErr != nil {
+	gathering.Wait()
+	if err != nil || judgeErr != nil {
 		return nil, cmp.Or(err, judgeErr)
 	}
 	w.Glancing = true
@@ -67,7 +68,8 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	}
 	for i, file := range files {
 		tree.Paths[i] = judge.verdict(file)
-		if judge.advise(&tree.Paths[i], file); tree.Paths[i].Advice == Ask {
+		judge.advise(&tree.Paths[i], file)
+		if tree.Paths[i].Advice == Ask {
 			tree.Collisions = append(tree.Collisions, file.Path)
 		}
 	}

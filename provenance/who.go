@@ -63,10 +63,12 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 		}
 	})
 	entries, err := entriesFor(ctx, w, paths)
-	if gathering.Wait(); err != nil || judgeErr != nil {
+	gathering.Wait()
+	if err != nil || judgeErr != nil {
 		return nil, cmp.Or(err, judgeErr)
 	}
-	if commits.fetch(ctx, git.Paths(entries)); commits.err != nil {
+	commits.fetch(ctx, git.Paths(entries))
+	if commits.err != nil {
 		return nil, commits.err
 	}
 	moving := probe(ctx, w, git.Paths(entries), options.Probe)
@@ -140,7 +142,8 @@ func (j *judge) lines(ctx context.Context, file *workspace.File) ([]Line, error)
 	for _, change := range weave.Changes() {
 		credit := workspace.Credit(change.Authors)
 		line := Line{Number: change.Number, Change: Added, Text: change.Text, Writers: credit.Writers}
-		if line.Owner, line.Confidence = j.ownerOf(credit); change.Deleted {
+		line.Owner, line.Confidence = j.ownerOf(credit)
+		if change.Deleted {
 			line.Change = Deleted
 		} else if change.Number == 0 {
 			line.Change = Modified

@@ -22,7 +22,8 @@ func (s *syncer) replayInBulk(ctx context.Context, commits []git.Commit, onto st
 	}
 	ids := make([]string, len(commits))
 	for i, commit := range commits {
-		if ids[i] = commit.ID; i > 0 && commit.Parents[0] != ids[i-1] {
+		ids[i] = commit.ID
+		if i > 0 && commit.Parents[0] != ids[i-1] {
 			return "", nil
 		}
 	}
@@ -77,7 +78,8 @@ func (s *syncer) ledgersToMerge(incoming []git.Change, local map[string][]git.Ch
 	const mostBlobs = 2000
 	theirs, ours := map[string]git.Change{}, git.PathSet{}
 	for _, change := range incoming {
-		if theirs[change.Path] = change; !change.New.Exists() { // it may be a rename, of a directory too
+		theirs[change.Path] = change
+		if !change.New.Exists() { // it may be a rename, of a directory too
 			return nil, false
 		}
 	}

@@ -88,7 +88,8 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	if !options.Mine && len(options.Paths) > 0 {
 		chosen, err = selectNamed(ctx, w, options.Paths, "commit -m MESSAGE")
 	}
-	if reading.Wait(); err != nil || settingsErr != nil {
+	reading.Wait()
+	if err != nil || settingsErr != nil {
 		return nil, cmp.Or(err, settingsErr)
 	}
 	if c.queue, err = landing.Join(ctx, w); err != nil {
@@ -147,14 +148,16 @@ func (c *committer) run(ctx context.Context, chosen *selection) (*Committed, err
 		return nil, err
 	}
 	message := c.message()
-	if result.Subject, _, _ = strings.Cut(message, "\n"); c.options.DryRun {
+	result.Subject, _, _ = strings.Cut(message, "\n")
+	if c.options.DryRun {
 		return result, nil
 	}
 	message, err := c.runHooks(ctx, message)
 	if err != nil {
 		return nil, err
 	}
-	if result.Paths = git.ChangedPaths(c.changes); len(c.changes) == 0 && !c.options.Amend { // a formatter took it all back
+	result.Paths = git.ChangedPaths(c.changes)
+	if len(c.changes) == 0 && !c.options.Amend { // a formatter took it all back
 		return result, nil
 	}
 	if result.Commit, err = c.land(ctx, message); err != nil {

@@ -82,7 +82,8 @@ func (s *syncer) chooseDestination(ctx context.Context) error {
 	case s.remote == "":
 		listed, err := s.Repo.Git("remote").Line(ctx)
 		remotes := strings.Fields(listed)
-		if s.remote, s.merge = "origin", own; len(remotes) == 1 {
+		s.remote, s.merge = "origin", own
+		if len(remotes) == 1 {
 			s.remote = remotes[0]
 		} else if err != nil || !slices.Contains(remotes, "origin") {
 			return cmp.Or(err, error(failure.New(failure.General, "there is no remote called origin to push to; nothing was pushed").

@@ -38,7 +38,8 @@ func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, ve
 		if err := w.CheckNotNested(ctx, path); err != nil {
 			return nil, err
 		}
-		if paths = append(paths, path); path == "." || filepath.Clean(name) == "." {
+		paths = append(paths, path)
+		if path == "." || filepath.Clean(name) == "." {
 			sweeps = append(sweeps, name)
 		}
 	}
@@ -70,7 +71,8 @@ func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, ve
 		if err != nil {
 			return nil, err
 		}
-		if swept = append(swept, matched.Entries...); len(matched.Entries) == 0 {
+		swept = append(swept, matched.Entries...)
+		if len(matched.Entries) == 0 {
 			chosen.unchanged = append(chosen.unchanged, patterns...)
 		}
 	}

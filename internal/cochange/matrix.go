@@ -83,7 +83,8 @@ func decodeMatrix(data []byte) (*matrix, bool) {
 		if !ended {
 			return nil, false
 		}
-		if data = rest; len(path) == 0 {
+		data = rest
+		if len(path) == 0 {
 			break
 		}
 		m.intern(string(path))

@@ -114,7 +114,8 @@ func (m *Model) learnCommits(ctx context.Context, repo *git.Repo) error {
 			m.commits = newMatrix()
 		}
 	}
-	if m.progress.Tip = head; head == "" {
+	m.progress.Tip = head
+	if head == "" {
 		return nil
 	}
 	// A lone "/" opens each commit; no path can be that.

@@ -49,7 +49,8 @@ func (p Patterns) Pathspecs() []string {
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
-		if glob = ":(glob)" + strings.TrimPrefix(glob, "/"); !strings.HasPrefix(line, "!") {
+		glob = ":(glob)" + strings.TrimPrefix(glob, "/")
+		if !strings.HasPrefix(line, "!") {
 			pathspecs = append(pathspecs, glob, glob+"/**")
 		}
 	}

@@ -62,7 +62,8 @@ func Prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 			ring.Generations = 0
 		}
 		removed, err := ring.Trim()
-		if pruned.Removed += removed; err != nil {
+		pruned.Removed += removed
+		if err != nil {
 			return pruned, err
 		}
 	}

@@ -79,7 +79,8 @@ func (d *tomlDocument) readKey(node *unstable.Node) (Key, span) {
 	var key Key
 	var at span
 	for parts := node.Key(); parts.Next(); {
-		if at.end = rawSpan(parts.Node()).end; key == nil {
+		at.end = rawSpan(parts.Node()).end
+		if key == nil {
 			at.start = rawSpan(parts.Node()).start
 		}
 		if len(key) <= MaxDepth {

@@ -92,7 +92,8 @@ func dottedTOML(key Key) string {
 	const bare = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 	parts := make([]string, len(key))
 	for i, part := range key {
-		if parts[i] = part; part == "" || strings.Trim(part, bare) != "" {
+		parts[i] = part
+		if part == "" || strings.Trim(part, bare) != "" {
 			parts[i] = quoteTOML(part)
 		}
 	}

@@ -49,7 +49,8 @@ func (t *Target) Read() (Reading, error) {
 	// The hash is the live file's, so that writing the good copy back is not taken for a stale write.
 	t.NoteReading(t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
 	t.Unrecorded(t.Journal.Announce(journal.Event{Time: time.Now(), Kind: journal.Read, Path: t.Path, Writer: t.Writer}))
-	if reading.SHA256, reading.Content = SHA256(live), string(content); !utf8.Valid(content) {
+	reading.SHA256, reading.Content = SHA256(live), string(content)
+	if !utf8.Valid(content) {
 		reading.Base64 = content
 	}
 	return reading, nil

@@ -58,7 +58,8 @@ func (r *Repo) HeadsAt(ctx context.Context, at time.Time) []string {
 		var id string
 		var second int64
 		if _, err := fmt.Sscanf(move, "%s HEAD@{%d}", &id, &second); err == nil && second <= at.Unix() {
-			if heads = append(heads, id); second < at.Unix() {
+			heads = append(heads, id)
+			if second < at.Unix() {
 				break
 			}
 		}

@@ -56,7 +56,8 @@ func (j *Journal) WritersOf(commits []git.Commit) []string {
 	landings := sync.OnceValue(j.Landings)
 	writers := make([]string, len(commits))
 	for i, commit := range commits {
-		if writers[i] = commit.Writer; commit.Writer != "" {
+		writers[i] = commit.Writer
+		if commit.Writer != "" {
 			continue
 		}
 		if at := slices.IndexFunc(landings(), func(l Landing) bool { return l.Commit == commit.ID && l.Writer != "" }); at >= 0 {

@@ -85,7 +85,8 @@ func (j *Journal) Touch(name string, edit func(*Writer)) (Writer, error) {
 	// Nearly always only the time changes, which needs no lock.
 	known, _, _ := record.Load[Writer](file)
 	result := known
-	if change(&result); result != known {
+	change(&result)
+	if result != known {
 		err := record.Change(file, j.damaged, func(writer *Writer) error {
 			change(writer)
 			result = *writer

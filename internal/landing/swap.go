@@ -52,8 +52,10 @@ func (q *Queue) Prepare(path string, before snapshot.Version, after snapshot.Fil
 	}
 	// An existing file keeps its permissions, apart from the one bit that git tracks.
 	if info, err := os.Lstat(q.Repo.Abs(path)); err == nil && info.Mode().IsRegular() {
-		if mode = info.Mode().Perm(); snapshot.ModeOf(info) != after.Mode {
-			if mode &^= 0o111; after.Mode == git.ModeExecutable {
+		mode = info.Mode().Perm()
+		if snapshot.ModeOf(info) != after.Mode {
+			mode &^= 0o111
+			if after.Mode == git.ModeExecutable {
 				mode |= mode & 0o444 >> 2
 			}
 		}

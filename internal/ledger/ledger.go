@@ -132,7 +132,8 @@ func (t Tail) Naming(path string, limit int) []Entry {
 		if at < 0 {
 			break
 		}
-		if end = at; standsAlone(t.Text, at, at+len(path)) {
+		end = at
+		if standsAlone(t.Text, at, at+len(path)) {
 			end = strings.LastIndexByte(t.Text[:at], '\n') + 1
 			line, _, _ := strings.Cut(t.Text[end:], "\n")
 			entries = append(entries, parse(t.Path, line))

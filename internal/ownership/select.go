@@ -174,7 +174,8 @@ func (w *Weave) render(keep func(*line) bool, form shape) (Rendering, error) {
 	var err error
 	if w.opaque && len(texts) > 0 {
 		version := snapshot.Version{ID: texts[len(texts)-1], Mode: form.mode}
-		if result.File = w.current; version != w.current.Version {
+		result.File = w.current
+		if version != w.current.Version {
 			result.File, err = w.load(version)
 		}
 		return result, err

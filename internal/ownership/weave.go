@@ -102,7 +102,8 @@ func (c *Chain) weave(found window, contents Contents) *Weave {
 			step = &Step{index: i} // it stands for more than its writer did
 		}
 		w.apply(step, file)
-		if skipped = false; i == found.anchor || i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists() {
+		skipped = false
+		if i == found.anchor || i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists() {
 			w.align(contents.Head, found.exact && i == found.anchor)
 		}
 	}
@@ -119,7 +120,8 @@ func (w *Weave) split(file snapshot.File) ([]string, shape) {
 	}
 	texts, form := lines.Split(file.Content), shape{mode: file.Mode}
 	if last := len(texts) - 1; last >= 0 && !strings.HasSuffix(texts[last], "\n") {
-		if form.unended = "\n"; bytes.Contains(file.Content, []byte("\r\n")) {
+		form.unended = "\n"
+		if bytes.Contains(file.Content, []byte("\r\n")) {
 			form.unended = "\r\n"
 		}
 		texts[last] += form.unended

@@ -52,7 +52,8 @@ func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Ch
 				Fix("leave the old lines as they were, and add a new entry with cotenant append").
 				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Arguments(git.ChangedPaths(changes)...))
 		}
-		if format := document.Guess(change.Path, next); isManifest(change) {
+		format := document.Guess(change.Path, next)
+		if isManifest(change) {
 			if err := format.Check(next); err != nil {
 				return failure.New(failure.Refused, "the manifest %s is not valid %s: %w; nothing was committed", w.Shown(change.Path), format, err).
 					Fix("repair it, or look for a good copy: cotenant backup list %s", w.Arguments(change.Path))

@@ -41,7 +41,8 @@ func ListOwners(w *workspace.Workspace, files []*workspace.File) string {
 	for i, file := range files {
 		owner := "yours"
 		if credit := file.Credit(); !credit.Only(w.Writer) {
-			if owner = credit.Besides(w.Writer); slices.Contains(credit.Writers, w.Writer) {
+			owner = credit.Besides(w.Writer)
+			if slices.Contains(credit.Writers, w.Writer) {
 				owner = "you and " + owner
 			}
 		}

@@ -29,7 +29,8 @@ func (d *Dir) Run(input string, args ...string) Result {
 	var stdout, stderr strings.Builder
 	cmd := d.Command(args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		stderr.WriteString(err.Error())
 	}
 	return Result{d.T, strings.Join(args, " "), cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}

@@ -91,7 +91,8 @@ func (b *batch) checkPlaces() error {
 		}
 		emptied := false
 		err := filepath.WalkDir(b.Repo.Abs(edit.path), func(name string, entry fs.DirEntry, err error) error {
-			if path, _ := b.InTree(name); err == nil && !entry.IsDir() {
+			path, _ := b.InTree(name)
+			if err == nil && !entry.IsDir() {
 				if emptied = leaving[path]; !emptied {
 					return fs.SkipAll
 				}

@@ -94,7 +94,8 @@ func (w *Workspace) inspect(ctx context.Context, entry git.Entry, open []journal
 		content, file.Events = &onDisk, w.historyUpTo(entry.Path, file.Events, onDisk.Version, time.Now())
 	}
 	file.Events = append(file.Events, w.unsettled(open, file, content.Version)...)
-	if file.contents.Current = *content; len(file.Events) == 0 {
+	file.contents.Current = *content
+	if len(file.Events) == 0 {
 		return file, nil
 	}
 	if err := file.link(ctx); err != nil {

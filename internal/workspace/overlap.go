@@ -113,7 +113,8 @@ func (w *Workspace) credit(call journal.Call, others []journal.Call, path string
 		event.Among = append(event.Among, candidate.Writer)
 	}
 	slices.Sort(event.Among)
-	if event.Writer, event.Turn, event.Among = "", 0, slices.Compact(event.Among); len(event.Among) == 1 {
+	event.Writer, event.Turn, event.Among = "", 0, slices.Compact(event.Among)
+	if len(event.Among) == 1 {
 		event.Writer, event.Turn, event.Among = candidates[0].Writer, candidates[0].Turn, nil
 	}
 	return event, true

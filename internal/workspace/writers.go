@@ -22,7 +22,8 @@ func (w *Workspace) recognise(kind string) string {
 	}
 	for _, ancestor := range proc.Ancestors() {
 		if below := filter(sessions, func(s journal.Writer) bool { return s.Process == ancestor.Key() }); len(below) > 0 {
-			if sessions = below; len(below) == 1 {
+			sessions = below
+			if len(below) == 1 {
 				return below[0].Name
 			}
 			break

@@ -73,7 +73,8 @@ func (a adapter) entry(b binding) string {
 		entry = settingsEntry{Hooks: []settingsHandler{handler}}
 	}
 	if b.moment == beforeTool || b.moment == afterTool || b.moment == toolFailed {
-		if entry.Matcher = strings.Join(slices.Sorted(maps.Keys(a.tools)), "|"); a.name == "gemini" {
+		entry.Matcher = strings.Join(slices.Sorted(maps.Keys(a.tools)), "|")
+		if a.name == "gemini" {
 			entry.Matcher = "^(" + entry.Matcher + ")$"
 		}
 	}
@@ -205,7 +206,8 @@ func Uninstall(ctx context.Context, w *workspace.Workspace, name string) ([]stri
 		for {
 			settings, err := a.parse(content)
 			key := a.nextRemoval(settings, existed)
-			if result = content; err != nil || key == nil {
+			result = content
+			if err != nil || key == nil {
 				return content, err
 			}
 			if content, err = document.JSON.Apply(content, document.Edit{Key: key, Operation: document.Unset}); err != nil {

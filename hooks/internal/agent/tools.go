@@ -56,7 +56,8 @@ func (h *handler) before(ctx context.Context) error {
 		if failure.Is(err, failure.Refused) {
 			return err
 		}
-		if errs = append(errs, err); h.ReviewOnly {
+		errs = append(errs, err)
+		if h.ReviewOnly {
 			continue
 		}
 		if kind == readsFile {

@@ -100,7 +100,8 @@ func (p *pending) addCommandLine(ctx context.Context) error {
 	for _, change := range p.changes {
 		how := hows[change.Path]
 		if p.command.Verb != "commit" {
-			if how = journal.Swept; byPath {
+			how = journal.Swept
+			if byPath {
 				how = journal.Named
 			}
 		}

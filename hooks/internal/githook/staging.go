@@ -54,7 +54,8 @@ func (h *hook) noteStaging(ctx context.Context) error {
 			case seen && (fresh.How != journal.Named || known.How == journal.Unmerged || known.How == journal.Taken):
 				stagings[change.Path] = known
 			case fresh.How != "":
-				if stagings[change.Path] = fresh; fresh.How != journal.Indirect {
+				stagings[change.Path] = fresh
+				if fresh.How != journal.Indirect {
 					announced = append(announced, change.Path)
 				}
 			}

@@ -50,7 +50,8 @@ func (g *gitCall) integrate(ctx context.Context) error {
 	settings, err := g.settings(ctx)
 	style := g.Verb
 	if style == "pull" {
-		if style = "merge"; g.Has("rebase") || settings.Bool("pull.rebase") && !g.Has("no-rebase") {
+		style = "merge"
+		if g.Has("rebase") || settings.Bool("pull.rebase") && !g.Has("no-rebase") {
 			style = "rebase"
 		}
 	}

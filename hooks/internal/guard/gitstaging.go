@@ -22,7 +22,8 @@ func (g *gitCall) commit(ctx context.Context) error {
 		return nil
 	}
 	amendsOwn := g.committed
-	if g.committed = true; g.Has("amend") && !amendsOwn {
+	g.committed = true
+	if g.Has("amend") && !amendsOwn {
 		if err := rules.CheckAmend(ctx, g.Workspace); err != nil && g.Repo.Operation(ctx) == "" {
 			return err
 		}

@@ -32,8 +32,10 @@ func (g *gitCall) stash(ctx context.Context) error {
 		return err
 	}
 	action, which := g.Operands[0], "stash@{0}"
-	if last := g.Operands[len(g.Operands)-1]; len(g.Operands) > 1 && (action != "branch" || len(g.Operands) > 2) {
-		if which = last; strings.Trim(last, "0123456789") == "" {
+	last := g.Operands[len(g.Operands)-1]
+	if len(g.Operands) > 1 && (action != "branch" || len(g.Operands) > 2) {
+		which = last
+		if strings.Trim(last, "0123456789") == "" {
 			which = "stash@{" + last + "}"
 		}
 	}

@@ -144,7 +144,8 @@ func (g *gitCall) rm(ctx context.Context) error {
 	}
 	sorted := options.SortPathspecs(g.Repo.Root, g.dir, g.Operands, func(string) bool { return false })
 	g.Named = append(g.Named, slices.DeleteFunc(slices.Concat(sorted.Files, sorted.Directories), func(path string) bool { return !shell.Known(path) })...)
-	if g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0; !g.Has("force") { // git itself then refuses a changed file
+	g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0
+	if !g.Has("force") { // git itself then refuses a changed file
 		return nil
 	}
 	return g.wipe(ctx, "git rm --force", g.Operands, tracked)

@@ -144,7 +144,8 @@ func (s *Session) view(ctx context.Context, command shell.Command, files []strin
 	}
 	for _, file := range files[:min(len(files), 50)] {
 		if tree, path := s.Locate(ctx, command.Path(file), true); tree != nil {
-			if tree.Reads = append(tree.Reads, path); !s.underway {
+			tree.Reads = append(tree.Reads, path)
+			if !s.underway {
 				tree.FirstReads = append(tree.FirstReads, path)
 			}
 		}

@@ -89,7 +89,8 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 	if tree == nil {
 		return nil
 	}
-	if tree.Named = append(tree.Named, path); !s.checking || !disk.Exists(file) {
+	tree.Named = append(tree.Named, path)
+	if !s.checking || !disk.Exists(file) {
 		return nil
 	}
 	if err := tree.refuseLedgerRewrite(what, path); err != nil && what != moving {

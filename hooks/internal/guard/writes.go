@@ -85,7 +85,8 @@ func (s *Session) write(ctx context.Context, command shell.Command, what, file s
 	if how != touching {
 		tree.unforeseen[path]++
 	}
-	if tree.Named = append(tree.Named, path); !s.checking || !disk.Exists(file) || disk.IsDir(tree.Repo.Abs(path)) || how == touching {
+	tree.Named = append(tree.Named, path)
+	if !s.checking || !disk.Exists(file) || disk.IsDir(tree.Repo.Abs(path)) || how == touching {
 		return nil
 	}
 	if err := tree.refuseLedgerRewrite(what, path); err != nil && how != appending {

@@ -197,7 +197,8 @@ func (s *scope) binary(node *syntax.BinaryCmd) {
 	before := len(s.commands)
 	s.subshell().statement(node.X)
 	receiver := s.subshell()
-	if receiver.input = Unknown; len(s.commands) > before {
+	receiver.input = Unknown
+	if len(s.commands) > before {
 		receiver.input = s.commands[len(s.commands)-1].Output()
 	}
 	first := len(s.commands)
@@ -241,7 +242,8 @@ func (s *scope) loop(node *syntax.ForClause) {
 		items = []string{Unknown}
 	}
 	for _, item := range items {
-		if s.variables[iteration.Name.Value] = item; globbed {
+		s.variables[iteration.Name.Value] = item
+		if globbed {
 			s.variables[iteration.Name.Value] += globMark
 		}
 		s.statements(node.Do)

@@ -65,7 +65,8 @@ func (s *scope) expander(node syntax.Node, globbed *bool) *expand.Config {
 			return err
 		},
 		ReadDir2: func(dir string) ([]fs.DirEntry, error) {
-			if *globbed = true; !Known(dir) {
+			*globbed = true
+			if !Known(dir) {
 				return nil, nil
 			}
 			return os.ReadDir(dir)
@@ -81,7 +82,8 @@ func (s *scope) substitutions(node syntax.Node) map[*syntax.CmdSubst]string {
 		case *syntax.CmdSubst:
 			before := len(s.commands)
 			s.subshell().statements(node.Stmts)
-			if outputs[node] = Unknown; len(s.commands) > before {
+			outputs[node] = Unknown
+			if len(s.commands) > before {
 				outputs[node] = substituted(s.commands[len(s.commands)-1])
 			}
 			return false
@@ -212,7 +214,8 @@ func (s *scope) assign(pair string) {
 func (s *scope) call(command Command, call *syntax.CallExpr) {
 	pairs := s.assignments(call.Assigns)
 	command.Args, command.Globbed = s.fields(call.Args)
-	if command.Env = append(command.Env, pairs...); len(call.Args) == 0 {
+	command.Env = append(command.Env, pairs...)
+	if len(call.Args) == 0 {
 		for _, pair := range pairs {
 			s.assign(pair)
 		}

@@ -71,7 +71,8 @@ func (s *scope) run(command Command) {
 		}
 	case program == "read":
 		for _, name := range args {
-			if s.variables[name] = Unknown; command.Input == listing {
+			s.variables[name] = Unknown
+			if command.Input == listing {
 				s.variables[name] = listing
 			}
 		}
@@ -155,7 +156,8 @@ func (s *scope) unwrap(command Command, program string, parsed options.Parsed) {
 	case "xargs":
 		args, command.Input = feed(parsed, command.Input), ""
 	}
-	if command.Args = args; len(args) > 0 {
+	command.Args = args
+	if len(args) > 0 {
 		s.run(command)
 	}
 }
