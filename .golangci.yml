@@ -18,6 +18,8 @@ linters:
         # These add to an error and return it, for chaining.
         - (*github.com/cotenant/cotenant/internal/failure.Error).Fix
         - (*github.com/cotenant/cotenant/internal/failure.Error).Show
+        - (*github.com/cotenant/cotenant/internal/failure.Error).About
+        - (*github.com/cotenant/cotenant/internal/failure.Error).WithOutcome
         - (*github.com/cotenant/cotenant/internal/failure.Error).AskThePerson
 issues:
   max-issues-per-linter: 0

@@ -9,7 +9,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -127,13 +129,13 @@ func (l *lab) aged(edits int) string {
 		if n == edits-100 {
 			l.sh(dir, "git commit -qam old --allow-empty")
 		}
-		w, err := workspace.Open(context.Background(), workspace.Caller{Dir: dir, Writer: fmt.Sprint("w", (n+n/100)%10)})
+		w, err := workspace.Open(context.Background(), console.Request{Dir: dir, Writer: fmt.Sprint("w", (n+n/100)%10)})
 		check(err)
 		path := file(n % 100)
 		before, err := snapshot.Read(w.Repo.Abs(path))
 		after := snapshot.NewFile(fmt.Appendf(nil, "%sedit %d\n", strings.Repeat(path+"\n", 20), n/100), before.Mode)
 		check(errors.Join(err, os.WriteFile(w.Repo.Abs(path), after.Content, 0o644), w.Store.Put(before), w.Store.Put(after)))
-		w.Record(context.Background(), journal.Event{Kind: journal.Edit, Path: path, Before: before.Version, After: after.Version})
+		recorder.Record(context.Background(), w, journal.Event{Kind: journal.Edit, Path: path, Before: before.Version, After: after.Version})
 	}
 	l.sh(dir, "cotenant backup prune && sync")
 	return dir

@@ -17,7 +17,7 @@ func (c *call) listBackups() error {
 	return show(c, struct {
 		Backups []copies.Backup `json:"backups"`
 	}{backups}, nil, func() {
-		typed := c.typed(target.Repo.Root)
+		typed := c.typed(target.Workspace.Repo.Root)
 		for _, one := range backups {
 			c.say("%-10s %8s  %s  (%s)", one.ID, text.Ago(one.Time), typed(one.Path), strings.TrimSuffix(one.Reason+", "+one.Writer, ", "))
 		}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/provenance"
 )
 
@@ -59,4 +59,4 @@ func (c *call) program() (*exec.Cmd, error) {
 }
 
 // inner is the caller as the internal packages take it.
-func (c *call) inner() workspace.Caller { return workspace.Caller(c.caller) }
+func (c *call) inner() console.Request { return console.Request(c.caller) }

@@ -13,7 +13,6 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // show prints a result as JSON or for people, unless the command failed.
@@ -37,7 +36,7 @@ func (c *call) say(format string, args ...any) {
 
 // typed turns paths relative to a root into what the caller would type.
 func (c *call) typed(root string) func(string) string {
-	dir, _ := workspace.Directory(c.inner())
+	dir, _ := c.inner().Directory()
 	return func(path string) string {
 		if relative, err := filepath.Rel(dir, filepath.Join(root, path)); err == nil && !filepath.IsAbs(path) {
 			path = filepath.ToSlash(relative)
@@ -51,7 +50,7 @@ func (c *call) listPaths(prefix string, paths []string) {
 	if len(paths) == 0 {
 		return
 	}
-	root, _ := workspace.Directory(c.inner())
+	root, _ := c.inner().Directory()
 	if repo, err := git.Open(c.ctx, root); err == nil {
 		root = repo.Root
 	}
@@ -85,13 +84,13 @@ func (c *call) report(err error) {
 		fix := cmp.Or(strings.Join(problem.Fixes, "\n"), "deal with the cause, then run the command again")
 		_ = c.printJSON(struct { // the exit status still tells
 			Error body `json:"error"`
-		}{body{problem.Code, problem.Reason, fix, problem.Detail}})
+		}{body{problem.Code, problem.Error(), fix, problem.Detail}})
 		return
 	}
 	if errors.Is(err, failure.ErrReported) {
 		return
 	}
-	message := "cotenant: error: " + problem.Reason + "\n" + problem.Detail
+	message := "cotenant: error: " + problem.Error() + "\n" + problem.Detail
 	for _, fix := range problem.Fixes {
 		message += "cotenant: hint: " + fix + "\n"
 	}

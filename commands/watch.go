@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/provenance"
 )
 
@@ -34,7 +34,7 @@ func (c *call) watch() error {
 			return err
 		}
 		// A large tree is looked at less often, to leave the machine to its writers.
-		if workspace.Pause(ctx, max(time.Second, 4*took)) == nil {
+		if console.Pause(ctx, max(time.Second, 4*took)) == nil {
 			began := time.Now()
 			tree, err = provenance.Status(ctx, c.caller)
 			took = time.Since(began)

@@ -61,7 +61,7 @@ func TestExportsAreDeliberateAndStay(t *testing.T) {
 	const listing = "testdata/exports.txt"
 	promised := slices.Collect(strings.Lines(projectFile(t, "e2e/"+listing)))
 	var present []string
-	for _, pkg := range []string{"backup", "commands", "hooks", "lockfile", "provenance", "staging"} {
+	for _, pkg := range []string{"backup", "commands", "hooks", "lockfile", "provenance", "refusal", "staging"} {
 		present = append(present, exportsOf(t, pkg)...)
 	}
 	for _, line := range promised {

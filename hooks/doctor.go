@@ -8,6 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -39,7 +40,7 @@ const (
 )
 
 type doctor struct {
-	*workspace.Workspace
+	w *workspace.Workspace
 	Diagnosis
 	settings git.Settings
 }
@@ -53,11 +54,11 @@ func (d *doctor) report(check string, severity Severity, fix, format string, arg
 func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 	quiet := caller
 	quiet.Messages = nil
-	w, err := workspace.OpenLenient(ctx, workspace.Caller(quiet))
+	w, err := workspace.OpenLenient(ctx, console.Request(quiet))
 	if err != nil {
 		return nil, err
 	}
-	d := &doctor{Workspace: w, Diagnosis: Diagnosis{OK: true}}
+	d := &doctor{w: w, Diagnosis: Diagnosis{OK: true}}
 	supported, version, err := w.Repo.AtLeast(ctx, 2, 39)
 	if err != nil {
 		return nil, err

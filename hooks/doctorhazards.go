@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -26,28 +27,28 @@ func (d *doctor) checkAutostash() {
 }
 
 func (d *doctor) checkIndex(ctx context.Context) {
-	lock := d.Repo.SharedIndex() + ".lock"
+	lock := d.w.Repo.SharedIndex() + ".lock"
 	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > 5*time.Second {
 		severity := Serious
-		if d.GitIsRunning() {
+		if attribution.GitIsRunning(d.w) {
 			severity = Warning
 		}
 		d.report("index.lock", severity, "if no git command is running: rm "+text.Quote(lock), "index.lock has been there for %s and may be stale", text.Span(time.Since(info.ModTime())))
 	}
-	head, err := d.Repo.Head(ctx)
+	head, err := d.w.Repo.Head(ctx)
 	var stale []git.Change
 	if err == nil {
-		stale, err = d.Repo.Staged(ctx, head)
+		stale, err = d.w.Repo.Staged(ctx, head)
 	}
-	if err == nil && d.Repo.Operation(ctx) == "" {
-		stale, err = rules.Undoing(ctx, d.Workspace, head, stale)
+	if err == nil && d.w.Repo.Operation(ctx) == "" {
+		stale, err = rules.Undoing(ctx, d.w, head, stale)
 	} else {
 		stale = nil
 	}
 	if err != nil {
 		d.report("index", Serious, "", "the index cannot be read: %v", err)
 	} else if paths := git.ChangedPaths(stale); len(paths) > 0 {
-		d.report("index", Serious, "git reset -q "+d.Pathspecs(paths...), "the index is stale: a plain commit would undo newer commits in %s", text.Some(d.AllTyped(paths), 5))
+		d.report("index", Serious, "git reset -q "+d.w.Paths.Pathspecs(paths...), "the index is stale: a plain commit would undo newer commits in %s", text.Some(d.w.Paths.AllTyped(paths), 5))
 	}
 }
 
@@ -65,7 +66,7 @@ func (d *doctor) checkStrandedPatches(ctx context.Context) {
 		if err != nil || !strings.Contains(filepath.Base(patch), "patch") || info.IsDir() || time.Since(info.ModTime()) > 7*24*time.Hour {
 			continue
 		}
-		if d.Repo.Git("apply", "--check", patch).Run(ctx) == nil && d.Repo.Git("apply", "--check", "--reverse", patch).Run(ctx) != nil {
+		if d.w.Repo.Git("apply", "--check", patch).Run(ctx) == nil && d.w.Repo.Git("apply", "--check", "--reverse", patch).Run(ctx) != nil {
 			d.report("stranded patch", Warning, "read it, and if the changes are wanted: git apply "+text.Quote(patch),
 				"%s, saved %s by a hook framework, holds changes that are not in the tree", patch, text.Ago(info.ModTime()))
 		}
@@ -74,7 +75,7 @@ func (d *doctor) checkStrandedPatches(ctx context.Context) {
 
 // checkLocks takes one lock twice. On some network and 9P mounts both succeed.
 func (d *doctor) checkLocks() {
-	probe, err := os.CreateTemp(d.Repo.Dir, "cotenant-probe-")
+	probe, err := os.CreateTemp(d.w.Repo.Dir, "cotenant-probe-")
 	if err != nil {
 		d.report("locks", Warning, "", "the git directory is read-only here, so no records are kept")
 		return

@@ -19,14 +19,14 @@ import (
 )
 
 func (d *doctor) checkHooks(ctx context.Context, configHooks bool) {
-	if !setup.Installed(d.Repo) {
+	if !setup.Installed(d.w.Repo) {
 		d.report("hooks", Serious, "cotenant install", "the git hooks are not installed, so plain git commands are not checked")
 		return
 	}
-	dir := d.Repo.HooksDir(d.settings)
+	dir := d.w.Repo.HooksDir(d.settings)
 	for _, event := range setup.Events {
 		switch byConfig := configHooks && d.settings.Get("hook.cotenant-"+event+".command") != ""; {
-		case !setup.Wanted(d.Repo, event):
+		case !setup.Wanted(d.w.Repo, event):
 			d.report(event, Warning, "cotenant install", "the %s hook was left out, so git stash is not guarded", event)
 		case setup.Covered(dir, event) || byConfig && !disk.Exists(filepath.Join(dir, event)):
 			d.probe(ctx, event)
@@ -44,7 +44,7 @@ func (d *doctor) probe(ctx context.Context, event string) {
 	if err == nil {
 		defer os.RemoveAll(dir)
 		answer := filepath.Join(dir, "answer")
-		err = setup.Unshadowed(d.Repo).Git("hook", "run", event).AsTyped().Env(setup.ProbeVariable + "=" + answer).Run(ctx)
+		err = setup.Unshadowed(d.w.Repo).Git("hook", "run", event).AsTyped().Env(setup.ProbeVariable + "=" + answer).Run(ctx)
 		if disk.Exists(answer) {
 			d.report(event, Fine, "", "the %s hook fires", event)
 			return
@@ -55,20 +55,20 @@ func (d *doctor) probe(ctx context.Context, event string) {
 
 // checkSubmodules looks at each checked-out submodule, which has hooks of its own.
 func (d *doctor) checkSubmodules(ctx context.Context) {
-	if !disk.Exists(d.Repo.Abs(".gitmodules")) {
+	if !disk.Exists(d.w.Repo.Abs(".gitmodules")) {
 		return
 	}
-	tracked, _ := d.Repo.IndexBlobs(ctx) // checkIndex reports a failure
+	tracked, _ := d.w.Repo.IndexBlobs(ctx) // checkIndex reports a failure
 	maps.DeleteFunc(tracked, func(_ string, blob git.Blob) bool { return blob.Mode != git.ModeSubmodule })
 	for _, path := range slices.Sorted(maps.Keys(tracked)) {
-		if repo, err := git.Find(ctx, d.Repo.Abs(path)); err == nil && repo.Root != d.Repo.Root && !setup.Installed(repo) {
-			d.report("submodule", Warning, "cotenant install -C "+d.Arguments(path), "the git hooks are not installed in the submodule %s", d.Shown(path))
+		if repo, err := git.Find(ctx, d.w.Repo.Abs(path)); err == nil && repo.Root != d.w.Repo.Root && !setup.Installed(repo) {
+			d.report("submodule", Warning, "cotenant install -C "+d.w.Paths.Arguments(path), "the git hooks are not installed in the submodule %s", d.w.Paths.Shown(path))
 		}
 	}
 }
 
 func (d *doctor) checkManagers() {
-	dir := d.Repo.HooksDir(d.settings)
+	dir := d.w.Repo.HooksDir(d.settings)
 	for _, event := range GitEvents() {
 		hook := filepath.Join(dir, event)
 		script, _ := shield.ReadHook(hook)
@@ -82,7 +82,7 @@ func (d *doctor) checkManagers() {
 			}
 		}
 	}
-	manifest, _ := os.ReadFile(d.Repo.Abs("package.json"))
+	manifest, _ := os.ReadFile(d.w.Repo.Abs("package.json"))
 	if bytes.Contains(manifest, []byte(`"lint-staged"`)) {
 		d.report("stash", Warning, "run it as lint-staged --no-stash; cotenant snapshots the tree first",
 			"lint-staged keeps its backup on the stash stack, which all worktrees share")
@@ -91,7 +91,7 @@ func (d *doctor) checkManagers() {
 
 func (d *doctor) checkAgents(configHooks bool) {
 	for _, name := range Agents() {
-		installed, problem := agent.Inspect(d.Workspace, name)
+		installed, problem := agent.Inspect(d.w, name)
 		switch {
 		case problem != "":
 			d.report(name, Serious, "cotenant install --agent "+name, "%s", problem)
@@ -103,7 +103,7 @@ func (d *doctor) checkAgents(configHooks bool) {
 				"Gemini CLI blanks core.hooksPath, so no git hook file runs for its commands; only the guard checks them")
 		}
 	}
-	if count, last := agent.Problems(d.Workspace); count > 0 {
+	if count, last := agent.Problems(d.w); count > 0 {
 		d.report("agent hook", Warning, "", "%s in the last day, answered neutrally; the last was: %s", text.Count(count, "hook call")+" failed", last)
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -30,11 +30,11 @@ func Guard(ctx context.Context, caller Caller, command string) (Decision, error)
 	if err != nil {
 		return Decision{}, err
 	}
-	dir, err := workspace.Directory(workspace.Caller(caller))
+	dir, err := console.Request(caller).Directory()
 	if err != nil {
 		return Decision{}, err
 	}
-	session := guard.NewSession(workspace.NewConsole(workspace.Caller(caller)), identity, dir)
+	session := guard.NewSession(console.New(console.Request(caller)), identity, dir)
 	outcome, err := session.Judge(ctx, command)
 	if failure.Is(err, failure.Refused) {
 		return Decision{Deny, failure.From(err).Explain()}, nil

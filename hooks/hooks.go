@@ -13,7 +13,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/githook"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/provenance"
 )
 
@@ -37,7 +37,7 @@ func GitEvents() []string { return slices.Concat(setup.Events, setup.FrameworkEv
 
 // RunGit answers a git hook. An error refuses the operation.
 func RunGit(ctx context.Context, caller Caller, call GitCall) error {
-	return githook.Run(ctx, workspace.Caller(caller), githook.Invocation(call))
+	return githook.Run(ctx, console.Request(caller), githook.Invocation(call))
 }
 
 // Agents lists the coding agents that Install and RunAgent know.
@@ -46,5 +46,5 @@ func Agents() []string { return agent.Names() }
 // RunAgent answers one hook payload from a coding agent. It denies or stays
 // neutral, and never fails: a problem is kept for Doctor to report.
 func RunAgent(ctx context.Context, caller Caller, name string, payload io.Reader, answer io.Writer) {
-	agent.Run(ctx, workspace.Caller(caller), name, payload, answer)
+	agent.Run(ctx, console.Request(caller), name, payload, answer)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -23,7 +23,7 @@ type InstallOptions struct {
 
 // Install adds the git hooks, and the agents' hooks to the project's settings. It returns what it changed.
 func Install(ctx context.Context, caller Caller, options InstallOptions) ([]string, error) {
-	w, err := workspace.Open(ctx, workspace.Caller(caller))
+	w, err := workspace.Open(ctx, console.Request(caller))
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 	})
 	changes, err := setup.Install(ctx, w, events)
 	if err != nil && len(options.Agents) > 0 && failure.Is(err, failure.Refused) {
-		w.Warn("no git hooks: %s", strings.TrimSuffix(err.Error(), "; nothing was installed"))
+		w.Console.Warn("no git hooks: %s", failure.From(err).Reason)
 	} else if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 
 // Uninstall removes only what Install added, and returns what it changed. With purge it also deletes the journal and all backups.
 func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error) {
-	w, err := workspace.OpenLenient(ctx, workspace.Caller(caller))
+	w, err := workspace.OpenLenient(ctx, console.Request(caller))
 	if err != nil {
 		return nil, err
 	}

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -23,7 +26,7 @@ type AdoptOptions struct {
 
 // Adopt makes unknown or inactive writers' changes the caller's, and returns their paths.
 func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, error) {
-	w, paths, err := landing.OpenPaths(ctx, workspace.Caller(caller), options.Paths)
+	w, paths, err := landing.OpenPaths(ctx, console.Request(caller), options.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -31,13 +34,13 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 		return nil, failure.New(failure.Usage, "name the paths to adopt, or a writer with --from")
 	}
 	parts := concerned(ctx, w, paths)
-	if options.From != "" && !slices.ContainsFunc(parts, func(p *part) bool { return p.Journal.Writer(options.From).Name != "" }) {
+	if options.From != "" && !slices.ContainsFunc(parts, func(p *part) bool { return p.w.Journal.Writer(options.From).Name != "" }) {
 		return nil, failure.New(failure.General, "no writer called %q has been seen here", options.From).Fix("see who has changes: cotenant status")
 	}
 	// Nothing is recorded until nothing can be refused.
 	events := make([][]journal.Event, len(parts))
 	for i, part := range parts {
-		if events[i], err = adoptions(ctx, part.Workspace, part.paths, options); err != nil {
+		if events[i], err = adoptions(ctx, part.w, part.paths, options); err != nil {
 			return nil, err
 		}
 	}
@@ -47,10 +50,10 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 			continue
 		}
 		// Recording only warns of a failure, and here the record is the whole job.
-		if _, err := part.Journal.Touch(part.Writer, nil); err != nil {
+		if _, err := part.w.Journal.Touch(part.w.Writer, nil); err != nil {
 			return nil, fmt.Errorf("cannot record the adoption: %w", err)
 		}
-		part.Record(ctx, events[i]...)
+		recorder.Record(ctx, part.w, events[i]...)
 		for _, event := range events[i] {
 			if event.Kind == journal.Adopt {
 				adopted = append(adopted, part.outer(event.Path))
@@ -80,7 +83,7 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 		}
 		entries = append(entries, both...)
 	}
-	files, err := w.Inspect(ctx, entries)
+	files, err := attribution.Inspect(ctx, w, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +100,9 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 		if file.Submodule || credit.Only(w.Writer) && !credit.Likely || options.From != "" && !slices.Contains(credit.Writers, options.From) {
 			continue
 		}
-		active := slices.DeleteFunc(w.ActiveClaimants(file), func(name string) bool { return !slices.Contains(from, name) })
+		active := slices.DeleteFunc(attribution.ActiveClaimants(w, file), func(name string) bool { return !slices.Contains(from, name) })
 		if len(active) > 0 && !options.Take {
-			return nil, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted", w.Shown(file.Path), writer.StillActive(active...)).
+			return nil, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted", w.Paths.Shown(file.Path), writer.StillActive(active...)).
 				Fix("leave it to them, or if they have really stopped, repeat this with --take")
 		}
 		now, err := snapshot.Read(w.Repo.Abs(file.Path))
@@ -114,7 +117,7 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 			if err != nil {
 				return nil, err
 			}
-			w.Unrecorded(w.Store.Put(head))
+			w.Console.WarnIfUnjournalled(w.Store.Put(head))
 			events = append(events, journal.Event{Kind: journal.Anchor, Path: file.Path, Before: head.Version, After: head.Version})
 		}
 		events = append(events, journal.Event{Kind: journal.Adopt, Path: file.Path, Writer: w.Writer, Among: from, Before: now.Version, After: now.Version})

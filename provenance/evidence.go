@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
@@ -109,7 +110,7 @@ func probe(ctx context.Context, w *workspace.Workspace, paths []string, length t
 		}
 	}
 	began := time.Now()
-	if len(watched) == 0 || length <= 0 || workspace.Pause(ctx, length) != nil {
+	if len(watched) == 0 || length <= 0 || console.Pause(ctx, length) != nil {
 		return nil
 	}
 	moving := map[string]bool{}

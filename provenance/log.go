@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -45,22 +47,22 @@ type Event struct {
 
 // Log merges commits, journal events, ledger entries and bare mtimes into one timeline.
 func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, error) {
-	w, paths, err := landing.OpenPaths(ctx, workspace.Caller(caller), options.Paths)
+	w, paths, err := landing.OpenPaths(ctx, console.Request(caller), options.Paths)
 	if err != nil {
 		return nil, err
 	}
 	since, limit := options.Since, cmp.Or(max(options.Limit, 0), 100)
 	if options.SinceStart {
 		if since = w.Journal.Writer(w.Writer).Started; since.IsZero() {
-			w.Note("cotenant has not seen you change anything yet, so this is the last hour")
+			w.Console.Note("cotenant has not seen you change anything yet, so this is the last hour")
 			since = time.Now().Add(-time.Hour)
 		}
 	}
 	events := []Event{}
 	for _, part := range concerned(ctx, w, paths) {
-		found, err := eventsOf(ctx, part.Workspace, part.paths, since, limit)
+		found, err := eventsOf(ctx, part.w, part.paths, since, limit)
 		if err == nil && len(found) == 0 {
-			err = checkExisted(ctx, part.Workspace, part.paths)
+			err = checkExisted(ctx, part.w, part.paths)
 		}
 		if err != nil {
 			return nil, err
@@ -125,7 +127,7 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since
 			}
 		}
 	}
-	_, files, err := w.InspectPaths(ctx, paths)
+	_, files, err := attribution.InspectPaths(ctx, w, paths)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 
 // A part is the paths that one repository answers for: the caller's, or a submodule of it.
 type part struct {
-	*workspace.Workspace
+	w      *workspace.Workspace
 	prefix string   // its root, relative to the caller's
 	paths  []string // relative to its own root
 }
@@ -25,14 +25,14 @@ func (p *part) outer(inner string) string {
 
 // partition sorts paths by repository. The caller's own comes first, even if it has none of them.
 func partition(ctx context.Context, w *workspace.Workspace, paths []string) []*part {
-	parts := []*part{{Workspace: w}}
+	parts := []*part{{w: w}}
 	byRoot := map[string]*part{w.Repo.Root: parts[0]}
 	for _, name := range paths {
-		owner := w.Owner(ctx, name)
+		owner := w.WorkspaceOf(ctx, name)
 		root := owner.Repo.Root
 		if byRoot[root] == nil {
 			prefix, _ := disk.Within(w.Repo.Root, root)
-			byRoot[root] = &part{Workspace: owner, prefix: prefix}
+			byRoot[root] = &part{w: owner, prefix: prefix}
 			parts = append(parts, byRoot[root])
 		}
 		inner, _ := disk.Within(root, w.Repo.Abs(name))

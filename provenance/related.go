@@ -6,10 +6,10 @@ import (
 
 	"github.com/cotenant/cotenant/backup"
 	"github.com/cotenant/cotenant/internal/cochange"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // Relations is the answer to Related.
@@ -29,7 +29,7 @@ type Relation struct {
 // Related lists up to twenty files that usually change with path. It learns
 // from the commits and turns that are new since the last call, or with rebuild from all.
 func Related(ctx context.Context, caller Caller, path string, rebuild bool) (*Relations, error) {
-	w, paths, err := landing.OpenPaths(ctx, workspace.Caller(caller), []string{path})
+	w, paths, err := landing.OpenPaths(ctx, console.Request(caller), []string{path})
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func Related(ctx context.Context, caller Caller, path string, rebuild bool) (*Re
 	model, err := load(w)
 	var untrusted *backup.EnvelopeError
 	if errors.As(err, &untrusted) {
-		return nil, failure.New(failure.Corrupt, "%w", err).Fix("learn it again: cotenant related --rebuild %s", w.Arguments(paths...))
+		return nil, failure.New(failure.Corrupt, "%w", err).Fix("learn it again: cotenant related --rebuild %s", w.Paths.Arguments(paths...))
 	} else if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -37,12 +38,12 @@ func halves(w *workspace.Workspace, renamed git.Entry) []git.Entry {
 }
 
 // creditBothHalves makes a rename the work of whoever changed either of its paths.
-func creditBothHalves(ctx context.Context, w *workspace.Workspace, files ...*workspace.File) error {
+func creditBothHalves(ctx context.Context, w *workspace.Workspace, files ...*attribution.File) error {
 	for _, file := range files {
 		if file.RenamedFrom == "" {
 			continue
 		}
-		both, err := w.Inspect(ctx, halves(w, file.Entry))
+		both, err := attribution.Inspect(ctx, w, halves(w, file.Entry))
 		if err != nil {
 			return err
 		}

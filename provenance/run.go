@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -27,7 +28,7 @@ type Change struct {
 // Run runs cmd as the caller and records what it changed: certainly under
 // paths, and likely elsewhere. The changes are returned even if cmd fails.
 func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]Change, error) {
-	w, named, err := landing.OpenPaths(ctx, workspace.Caller(caller), paths)
+	w, named, err := landing.OpenPaths(ctx, console.Request(caller), paths)
 	if err != nil {
 		return nil, err
 	}
@@ -36,19 +37,19 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	calls := map[*part]journal.Call{}
 	for _, part := range parts {
 		call := journal.Call{
-			ID: rand.Text(), Writer: part.Writer, Kind: journal.Run, Note: filepath.Base(cmd.Args[0]), Named: part.paths, Anywhere: true, Nested: true,
+			ID: rand.Text(), Writer: part.w.Writer, Kind: journal.Run, Note: filepath.Base(cmd.Args[0]), Named: part.paths, Anywhere: true, RunsVCS: true,
 		}
-		defer part.Journal.Attend(call)()
-		call, err := part.Begin(ctx, call)
+		defer part.w.Journal.HoldRunLock(call)()
+		call, err := recorder.Begin(ctx, part.w, call)
 		if git.Failed(err) {
 			return nil, err
 		}
-		w.Unrecorded(err)
+		w.Console.WarnIfUnjournalled(err)
 		if err == nil {
 			calls[part] = call
 		}
 	}
-	cmd.Dir = w.Dir // before Environ, which sets PWD from it
+	cmd.Dir = w.Paths.Dir // before Environ, which sets PWD from it
 	cmd.Env = append(cmd.Environ(), writer.Variable+"="+w.Writer)
 	before, _ := w.Repo.Branch(ctx)
 	runErr := proc.Wrap(cmd)
@@ -65,15 +66,15 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 }
 
 func (p *part) finish(ctx context.Context, call journal.Call) []Change {
-	events, err := p.Finish(ctx, call, true)
-	p.Unrecorded(err)
-	if p.Journal.Writer(p.Writer).Turn != call.Turn && len(events) > 0 {
-		p.Unrecorded(p.Journal.AddTurnGap(p.Writer, call.Turn+1, call.Note+" began in an earlier turn and was still writing"))
-		p.Unrecorded(p.Journal.AddTurnGap(p.Writer, call.Turn, call.Note+" outlived the turn"))
+	events, err := recorder.Finish(ctx, p.w.Later(), call, true)
+	p.w.Console.WarnIfUnjournalled(err)
+	if p.w.Journal.Writer(p.w.Writer).Turn != call.Turn && len(events) > 0 {
+		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn+1, call.Note+" began in an earlier turn and was still writing"))
+		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn, call.Note+" outlived the turn"))
 	}
 	changes := make([]Change, len(events))
 	for i, event := range events {
-		changes[i] = (Change{p.outer(event.Path), event.Writers(), Certain})
+		changes[i] = Change{p.outer(event.Path), event.Writers(), Certain}
 		if event.Likely {
 			changes[i].Confidence = Likely
 		}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -40,7 +42,7 @@ type Writer struct {
 
 // Status gives a verdict on every uncommitted path. It never sleeps.
 func Status(ctx context.Context, caller Caller) (*Tree, error) {
-	w, err := landing.Open(ctx, workspace.Caller(caller))
+	w, err := landing.Open(ctx, console.Request(caller))
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +55,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	if err != nil || judgeErr != nil {
 		return nil, cmp.Or(err, judgeErr)
 	}
-	w.Glancing = true
-	files, err := w.Inspect(ctx, status.Entries)
+	files, err := attribution.InspectRecent(ctx, w, status.Entries)
 	if err == nil {
 		err = creditBothHalves(ctx, w, files...)
 	}
@@ -105,19 +106,19 @@ func nextCommand(w *workspace.Workspace, tree *Tree) string {
 	}
 	switch {
 	case len(tree.Collisions) > 0:
-		return "cotenant who --lines " + w.Arguments(tree.Collisions[0])
+		return "cotenant who --lines " + w.Paths.Arguments(tree.Collisions[0])
 	case tree.Operation != "":
 		return "git " + tree.Operation + " --continue"
 	case sharing || len(own) > 8:
 		return "cotenant commit -m MESSAGE --mine"
 	case len(own) > 0:
-		return "cotenant commit -m MESSAGE " + w.Arguments(own...)
+		return "cotenant commit -m MESSAGE " + w.Paths.Arguments(own...)
 	case tree.Ahead > 0 && !tree.Rewritten:
 		return "cotenant push"
 	case tree.Behind > 0 && !tree.Rewritten:
 		return "cotenant pull"
 	case len(unknown) > 0:
-		return "cotenant who " + w.Arguments(unknown[0])
+		return "cotenant who " + w.Paths.Arguments(unknown[0])
 	}
 	return ""
 }

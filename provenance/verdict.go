@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ledger"
@@ -20,8 +21,8 @@ import (
 
 // A judge turns inspected files into verdicts, from evidence gathered once for all of them.
 type judge struct {
-	*workspace.Workspace
-	live     *workspace.Liveness
+	w        *workspace.Workspace
+	live     *attribution.Liveness
 	stagings journal.Stagings
 	ledgers  []ledger.Tail
 	now      time.Time
@@ -29,7 +30,7 @@ type judge struct {
 
 func newJudge(ctx context.Context, w *workspace.Workspace, descriptors bool) (*judge, error) {
 	ledgers, err := ledger.Tails(ctx, w)
-	return &judge{w, w.Liveness(descriptors), w.Journal.Stagings(), ledgers, time.Now()}, err
+	return &judge{w, attribution.NewLiveness(w, descriptors), w.Journal.Stagings(), ledgers, time.Now()}, err
 }
 
 func stateOf(entry git.Entry) State {
@@ -52,7 +53,7 @@ func stateOf(entry git.Entry) State {
 	return Modified
 }
 
-func (j *judge) ownerOf(credit workspace.Attribution) (Owner, Confidence) {
+func (j *judge) ownerOf(credit attribution.Attribution) (Owner, Confidence) {
 	confidence := Certain
 	if credit.Likely || credit.Unknown {
 		confidence = Likely
@@ -62,7 +63,7 @@ func (j *judge) ownerOf(credit workspace.Attribution) (Owner, Confidence) {
 		return Unknown, NoConfidence
 	case len(credit.Writers) > 1 || credit.Unknown:
 		return Shared, confidence
-	case credit.Writers[0] == j.Writer:
+	case credit.Writers[0] == j.w.Writer:
 		return You, confidence
 	}
 	return Other, confidence
@@ -72,13 +73,13 @@ func (v *Verdict) add(source Source, when time.Time, format string, args ...any)
 	v.Evidence = append(v.Evidence, Evidence{source, when, fmt.Sprintf(format, args...)})
 }
 
-func (j *judge) verdict(file *workspace.File) Verdict {
+func (j *judge) verdict(file *attribution.File) Verdict {
 	verdict := Verdict{
 		Path: file.Path, From: file.RenamedFrom, State: stateOf(file.Entry), Staged: file.Staged != '.',
 		Owner: NoOwner, Writers: []string{}, Confidence: NoConfidence, Activity: Quiet, Evidence: []Evidence{},
 	}
 	var changed time.Time
-	if info, err := os.Lstat(j.Repo.Abs(file.Path)); err == nil {
+	if info, err := os.Lstat(j.w.Repo.Abs(file.Path)); err == nil {
 		changed = info.ModTime()
 	}
 	dirty := verdict.State != Clean && verdict.State != Ignored
@@ -90,7 +91,7 @@ func (j *judge) verdict(file *workspace.File) Verdict {
 	// Staging a file by name, or claiming it in a ledger, makes it likely that the change is that writer's.
 	for _, hint := range []string{j.addStaging(&verdict, file.Entry), j.addLedgers(&verdict, changed)} {
 		if hint != "" && len(credit.Writers) == 0 {
-			credit = workspace.Attribution{Writers: []string{hint}, Likely: true}
+			credit = attribution.Attribution{Writers: []string{hint}, Likely: true}
 		}
 	}
 	if dirty {
@@ -102,10 +103,10 @@ func (j *judge) verdict(file *workspace.File) Verdict {
 	} else if last := len(file.Events) - 1; last >= 0 {
 		changed = file.Events[last].Time
 	}
-	if j.Config.Files.Generated.Match(file.Path) {
+	if j.w.Config.Files.Generated.Match(file.Path) {
 		verdict.add(FromConfig, j.now, "a generated file, which belongs to nobody and commits whole")
 	}
-	if j.now.Sub(changed).Abs() < j.Config.Live.Recent.Duration {
+	if j.now.Sub(changed).Abs() < j.w.Config.Live.Recent.Duration {
 		verdict.Activity = Recent
 	}
 	if source, reason := j.live.Why(file.Path, file.Events); reason != "" {
@@ -128,7 +129,7 @@ func describeStatus(state State, entry git.Entry) string {
 }
 
 // addJournal cites each writer's latest change that is still in the file.
-func (j *judge) addJournal(verdict *Verdict, file *workspace.File) {
+func (j *judge) addJournal(verdict *Verdict, file *attribution.File) {
 	steps := slices.Clone(file.Steps)
 	slices.SortStableFunc(steps, func(a, b *ownership.Step) int { return b.Time.Compare(a.Time) })
 	cited := map[string]bool{}
@@ -185,7 +186,7 @@ func (j *judge) addLedgers(verdict *Verdict, changed time.Time) string {
 		}
 		for _, entry := range tail.Naming(verdict.Path, 3) {
 			verdict.add(FromLedger, cmp.Or(entry.Time, j.now), "%s: %s", entry.Ledger, text.Clip(entry.Text, 160))
-			if after := entry.Time.Sub(changed); entry.Writer != "" && after > -time.Second && after < j.Config.Live.Recent.Duration {
+			if after := entry.Time.Sub(changed); entry.Writer != "" && after > -time.Second && after < j.w.Config.Live.Recent.Duration {
 				claimants = append(claimants, entry.Writer)
 			}
 		}
@@ -197,20 +198,20 @@ func (j *judge) addLedgers(verdict *Verdict, changed time.Time) string {
 }
 
 // advise comes last, as a probe may yet find the file live.
-func (j *judge) advise(verdict *Verdict, file *workspace.File) {
-	name := j.Arguments(verdict.Path)
+func (j *judge) advise(verdict *Verdict, file *attribution.File) {
+	name := j.w.Paths.Arguments(verdict.Path)
 	names := name
 	if from := cmp.Or(verdict.From, file.OldPath()); from != "" {
-		names = j.Arguments(verdict.Path, from)
+		names = j.w.Paths.Arguments(verdict.Path, from)
 	}
 	say := func(advice Advice, format string, args ...any) {
 		verdict.Advice, verdict.Next = advice, fmt.Sprintf(format, args...)
 	}
-	mine := slices.Contains(verdict.Writers, j.Writer)
+	mine := slices.Contains(verdict.Writers, j.w.Writer)
 	switch {
 	case verdict.State == Conflicted:
 		say(Ask, "git left a conflict in it; ask the person before you pick a winner")
-	case len(file.Collisions) > 0 && !j.Config.Communal(verdict.Path):
+	case len(file.Collisions) > 0 && !j.w.Config.Communal(verdict.Path):
 		say(Ask, "ask the person before you pick a winner; see the lines: cotenant who --lines %s", name)
 	case verdict.Activity == Live:
 		say(Hold, "somebody is writing it: cotenant wait %s", name)
@@ -218,11 +219,11 @@ func (j *judge) advise(verdict *Verdict, file *workspace.File) {
 		say(Reread, "it changed since you read it: cotenant read %s", name)
 	case verdict.Owner == NoOwner:
 		say(Proceed, "nobody has uncommitted work in it")
-	case verdict.Owner == You || j.Config.Communal(verdict.Path):
+	case verdict.Owner == You || j.w.Config.Communal(verdict.Path):
 		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", names)
 	case mine:
 		say(Proceed, "commit only your lines: cotenant commit -m MESSAGE --mine %s", names)
-	case slices.ContainsFunc(verdict.Writers, j.IsActive):
+	case slices.ContainsFunc(verdict.Writers, j.w.IsActive):
 		say(Leave, "leave it to %s", writer.Labels(verdict.Writers))
 	default:
 		say(Leave, "leave it, or if it is yours to finish: cotenant adopt %s", name)
@@ -230,11 +231,11 @@ func (j *judge) advise(verdict *Verdict, file *workspace.File) {
 }
 
 func (j *judge) changedSinceRead(verdict *Verdict) bool {
-	reading, found := j.Journal.Reading(j.Writer, verdict.Path)
+	reading, found := j.w.Journal.Reading(j.w.Writer, verdict.Path)
 	if !found {
 		return false
 	}
-	now, err := snapshot.Read(j.Repo.Abs(verdict.Path))
+	now, err := snapshot.Read(j.w.Repo.Abs(verdict.Path))
 	if err != nil || now.ID == reading.Version.ID || now.Oversized() {
 		return false
 	}

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -17,25 +19,25 @@ import (
 // Wait returns once nobody holds the paths and none has changed for quietFor.
 // A directory stands for the uncommitted files under it. The caller's Timeout bounds the wait.
 func Wait(ctx context.Context, caller Caller, paths []string, quietFor time.Duration) error {
-	w, relative, err := landing.OpenPaths(ctx, workspace.Caller(caller), paths)
+	w, relative, err := landing.OpenPaths(ctx, console.Request(caller), paths)
 	if err != nil {
 		return err
 	}
 	for _, path := range relative {
 		if !disk.Exists(w.Repo.Abs(path)) {
-			w.Note("%s does not exist", w.Shown(path))
+			w.Console.Note("%s does not exist", w.Paths.Shown(path))
 		}
 	}
 	watch := &watcher{w: w, paths: relative, quietFor: quietFor, stamps: map[string]workspace.Stamp{}, moved: map[string]time.Time{}}
 	var reason atomic.Pointer[string]
-	return w.Wait(ctx, func() string { return *cmp.Or(reason.Load(), new(string)) }, func(bounded context.Context) error {
+	return w.Console.Wait(ctx, func() string { return *cmp.Or(reason.Load(), new(string)) }, func(bounded context.Context) error {
 		for {
 			busy, err := watch.look(ctx)
 			if err != nil || busy == "" {
 				return err
 			}
 			reason.Store(&busy)
-			if err := workspace.Pause(bounded, min(max(quietFor/4, 20*time.Millisecond), 200*time.Millisecond)); err != nil {
+			if err := console.Pause(bounded, min(max(quietFor/4, 20*time.Millisecond), 200*time.Millisecond)); err != nil {
 				return err
 			}
 		}
@@ -60,7 +62,7 @@ func (v *watcher) look(ctx context.Context) (string, error) {
 		}
 		files = slices.Concat(files, git.Paths(status.Entries))
 	}
-	live, busy := v.w.Liveness(true), ""
+	live, busy := attribution.NewLiveness(v.w, true), ""
 	for _, path := range files {
 		stamp := v.w.Stamp(path)
 		if before, seen := v.stamps[path]; seen && before != stamp || !seen && stamp.Changed.After(time.Now()) {
@@ -70,9 +72,9 @@ func (v *watcher) look(ctx context.Context) (string, error) {
 		}
 		v.stamps[path] = stamp
 		if _, reason := live.Why(path, v.w.Journal.Latest(path)); reason != "" {
-			busy = fmt.Sprintf("%s (%s)", v.w.Shown(path), reason)
+			busy = fmt.Sprintf("%s (%s)", v.w.Paths.Shown(path), reason)
 		} else if busy == "" && time.Since(v.moved[path]) < v.quietFor {
-			busy = fmt.Sprintf("whoever is writing %s", v.w.Shown(path))
+			busy = fmt.Sprintf("whoever is writing %s", v.w.Paths.Shown(path))
 		}
 	}
 	return busy, nil

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -29,7 +31,7 @@ type Verdicts struct {
 
 // Who gives the verdict and evidence for each path. A directory stands for the changes under it.
 func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions) (*Verdicts, error) {
-	w, relative, err := landing.OpenPaths(ctx, workspace.Caller(caller), paths)
+	w, relative, err := landing.OpenPaths(ctx, console.Request(caller), paths)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +40,7 @@ func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions)
 		return answer, nil
 	}
 	for _, part := range concerned(ctx, w, relative) {
-		verdicts, err := who(ctx, part.Workspace, part.paths, options)
+		verdicts, err := who(ctx, part.w, part.paths, options)
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +76,7 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 	moving := probe(ctx, w, git.Paths(entries), options.Probe)
 	verdicts := make([]Verdict, len(entries))
 	for i, entry := range entries {
-		file, err := w.InspectAny(ctx, entry)
+		file, err := attribution.InspectAny(ctx, w, entry)
 		if err == nil {
 			err = creditBothHalves(ctx, w, file)
 		}
@@ -104,7 +106,7 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 }
 
 func neverExisted(w *workspace.Workspace, path string) error {
-	return failure.New(failure.General, "%q does not exist, and git has never had it", w.Typed(path))
+	return failure.New(failure.General, "%q does not exist, and git has never had it", w.Paths.Typed(path))
 }
 
 // entriesFor returns one entry for each file named, and one for each change under a directory named.
@@ -133,14 +135,14 @@ func entriesFor(ctx context.Context, w *workspace.Workspace, paths []string) ([]
 	return entries, nil
 }
 
-func (j *judge) lines(ctx context.Context, file *workspace.File) ([]Line, error) {
+func (j *judge) lines(ctx context.Context, file *attribution.File) ([]Line, error) {
 	weave, err := file.Weave(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var all []Line
 	for _, change := range weave.Changes() {
-		credit := workspace.Credit(change.Authors)
+		credit := attribution.Credit(change.Authors)
 		line := Line{Number: change.Number, Change: Added, Text: change.Text, Writers: credit.Writers}
 		line.Owner, line.Confidence = j.ownerOf(credit)
 		if change.Deleted {

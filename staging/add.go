@@ -4,12 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // AddOptions says what to stage.
@@ -20,13 +22,14 @@ type AddOptions struct {
 
 // Add stages exactly the named files, waiting out index.lock, and returns their paths.
 func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, error) {
-	w, err := landing.Open(ctx, workspace.Caller(caller))
+	w, err := landing.Open(ctx, console.Request(caller))
 	if err != nil {
 		return nil, err
 	}
 	if len(options.Paths) == 0 {
 		return nil, failure.New(failure.Usage, "name the files to stage").Fix("see what has changed: cotenant status")
 	}
+	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
 	chosen, err := selectNamed(ctx, w, options.Paths, "add")
 	if err != nil {
 		return nil, err
@@ -35,14 +38,14 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 	if len(paths) == 0 {
 		return paths, nil
 	}
-	files, err := w.Inspect(ctx, chosen.entries)
+	files, err := attribution.Inspect(ctx, w, chosen.entries)
 	if err != nil {
 		return nil, err
 	}
 	if err := rules.CheckClaims(ctx, w, files, options.Take, rules.Staging); err != nil {
 		return nil, err
 	}
-	if landing.Inside(w) || w.Repo.Index != w.Repo.SharedIndex() { // a hook is staging into the commit being made
+	if w.InsideHook() || w.Repo.Index != w.Repo.SharedIndex() { // a hook is staging into the commit being made
 		return paths, w.Repo.AddFiles(ctx, paths)
 	}
 	queue, err := landing.Join(ctx, w)
@@ -83,6 +86,6 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 		how = journal.Taken
 	}
 	named := git.NewPathSet(paths)
-	w.RecordStaged(slices.DeleteFunc(staged, func(c git.Change) bool { return !named[c.Path] }), how, "cotenant add")
+	recorder.RecordStaged(w, slices.DeleteFunc(staged, func(c git.Change) bool { return !named[c.Path] }), how, "cotenant add")
 	return paths, nil
 }

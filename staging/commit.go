@@ -10,10 +10,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/text"
@@ -44,7 +47,7 @@ type Committed struct {
 
 // A committer is one commit in the making.
 type committer struct {
-	*workspace.Workspace
+	w       *workspace.Workspace
 	options CommitOptions
 	queue   *landing.Queue
 	hooks   shield.Hooks
@@ -66,18 +69,18 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	w, err := landing.Open(ctx, workspace.Caller(caller))
+	w, err := landing.Open(ctx, console.Request(caller))
 	if err != nil {
 		return nil, err
 	}
-	c := &committer{Workspace: w, options: options, left: []string{}}
+	c := &committer{w: w, options: options, left: []string{}}
 	if c.branch, err = currentBranch(ctx, w); err != nil {
 		return nil, err
 	}
 	if err := c.stopIfSwitched(); err != nil {
 		return nil, err
 	}
-	w.Unrecorded(w.SettleOwn(ctx))
+	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
 	var chosen *selection
 	var settingsErr error
 	var reading sync.WaitGroup
@@ -103,7 +106,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	}
 	if result.Commit != "" {
 		if err := c.hooks.RunAfter(ctx, "post-commit"); err != nil {
-			w.Warn("%v", err)
+			w.Console.Warn("%v", err)
 		}
 	}
 	remindOfCompanions(ctx, w, result.Paths)
@@ -125,11 +128,11 @@ func (o CommitOptions) check() error {
 }
 
 func (c *committer) stopIfSwitched() error {
-	previous := c.Journal.Writer(c.Writer).Branch
+	previous := c.w.Journal.Writer(c.w.Writer).Branch
 	if !c.options.DryRun {
-		c.SawBranch(c.branch)
+		c.w.SawBranch(c.branch)
 	}
-	if !c.Named() || previous == "" || previous == c.branch {
+	if !c.w.Named() || previous == "" || previous == c.branch {
 		return nil
 	}
 	return failure.New(failure.Refused, "the branch was switched from %s to %s since your last command; nothing was committed", previous, c.branch).
@@ -140,7 +143,7 @@ func (c *committer) run(ctx context.Context, chosen *selection) (*Committed, err
 	if err := c.stage(ctx, chosen); err != nil {
 		return nil, err
 	}
-	result := &Committed{Branch: c.branch, Writer: c.Writer, Paths: git.ChangedPaths(c.changes), Left: c.left}
+	result := &Committed{Branch: c.branch, Writer: c.w.Writer, Paths: git.ChangedPaths(c.changes), Left: c.left}
 	if len(c.changes) == 0 && !c.options.Amend {
 		return result, nil
 	}
@@ -169,7 +172,7 @@ func (c *committer) run(ctx context.Context, chosen *selection) (*Committed, err
 
 // stage builds the private index. It starts as a copy of the shared one, whose stat data spares hooks a full re-read.
 func (c *committer) stage(ctx context.Context, chosen *selection) (err error) {
-	if c.head, err = c.Repo.Head(ctx); err != nil {
+	if c.head, err = c.w.Repo.Head(ctx); err != nil {
 		return err
 	}
 	if c.options.Amend {
@@ -185,17 +188,17 @@ func (c *committer) stage(ctx context.Context, chosen *selection) (err error) {
 	} else if chosen != nil {
 		whole = git.Paths(chosen.entries)
 		if i := slices.IndexFunc(chosen.entries, func(e git.Entry) bool { return e.Conflicted }); i >= 0 {
-			return failure.New(failure.Conflict, "%s has an unresolved conflict; nothing was committed", c.Shown(whole[i])).
-				Fix("resolve it, then: cotenant add %s", c.Arguments(whole[i]))
+			return failure.New(failure.Conflict, "%s has an unresolved conflict; nothing was committed", c.w.Paths.Shown(whole[i])).
+				Fix("resolve it, then: cotenant add %s", c.w.Paths.Arguments(whole[i]))
 		}
 		if len(chosen.unchanged) > 0 {
-			c.Note("no changes in %s", text.Some(c.AllTyped(chosen.unchanged), 5))
+			c.w.Console.Note("no changes in %s", text.Some(c.w.Paths.AllTyped(chosen.unchanged), 5))
 		}
 	}
 	if chosen == nil || !slices.ContainsFunc(chosen.entries, stagedOnly) {
-		c.shared, _ = os.Stat(c.Repo.SharedIndex())
+		c.shared, _ = os.Stat(c.w.Repo.SharedIndex())
 	}
-	if c.private, err = c.Repo.WithIndex(c.Repo.SharedIndex()).CopyIndex(c.queue.Scratch("index")); err != nil {
+	if c.private, err = c.w.Repo.WithIndex(c.w.Repo.SharedIndex()).CopyIndex(c.queue.Scratch("index")); err != nil {
 		return err
 	}
 	if err := c.private.AddFiles(ctx, c.withoutUntracking(ctx, whole, chosen)); err != nil {
@@ -223,7 +226,7 @@ func (c *committer) withoutUntracking(ctx context.Context, paths []string, chose
 	}
 	untracking := git.PathSet{}
 	for _, entry := range chosen.entries {
-		untracking[entry.Path] = entry.Staged == 'D' && disk.Exists(c.Repo.Abs(entry.Path)) && c.Repo.Ignores(ctx, entry.Path)
+		untracking[entry.Path] = entry.Staged == 'D' && disk.Exists(c.w.Repo.Abs(entry.Path)) && c.w.Repo.Ignores(ctx, entry.Path)
 	}
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return untracking[path] })
 }
@@ -231,7 +234,7 @@ func (c *committer) withoutUntracking(ctx context.Context, paths []string, chose
 // rebuild makes the private index HEAD plus our changes, and nothing else.
 func (c *committer) rebuild(ctx context.Context) error {
 	c.shared = nil
-	tree, err := c.Repo.TreeOrEmpty(ctx, c.head)
+	tree, err := c.w.Repo.TreeOrEmpty(ctx, c.head)
 	if err == nil {
 		err = c.private.Git("read-tree", "--reset", "-i", tree).Run(ctx)
 	}
@@ -249,21 +252,21 @@ func (c *committer) check(ctx context.Context, changes []git.Change) error {
 			entries = append(entries, git.Entry{Path: change.Path, Head: change.Old, Staged: '.', Submodule: change.New.Mode == git.ModeSubmodule})
 		}
 	}
-	files, err := c.Inspect(ctx, entries)
+	files, err := attribution.Inspect(ctx, c.w, entries)
 	if err != nil {
 		return err
 	}
-	if err := rules.CheckClaims(ctx, c.Workspace, files, c.options.Take, rules.Committing); err != nil {
+	if err := rules.CheckClaims(ctx, c.w, files, c.options.Take, rules.Committing); err != nil {
 		return err
 	}
 	for _, file := range files {
 		if from := file.OldPath(); from != "" && !slices.Contains(git.ChangedPaths(changes), from) {
-			c.Note("%s was renamed to %s, but its removal is not in this commit", c.Shown(from), c.Shown(file.Path))
+			c.w.Console.Note("%s was renamed to %s, but its removal is not in this commit", c.w.Paths.Shown(from), c.w.Paths.Shown(file.Path))
 		}
 	}
 	latitude := rules.MayAppend
 	if c.options.RewriteLedger != "" {
 		latitude = rules.MayRewrite
 	}
-	return rules.CheckContents(ctx, c.Workspace, c.changes, latitude)
+	return rules.CheckContents(ctx, c.w, c.changes, latitude)
 }

@@ -22,7 +22,7 @@ func (c *committer) runHooks(ctx context.Context, message string) (string, error
 		return message, nil
 	}
 	// git commit gives its hooks these; git hook run does not.
-	author, err := c.Repo.Git("var", "GIT_AUTHOR_IDENT").Line(ctx)
+	author, err := c.w.Repo.Git("var", "GIT_AUTHOR_IDENT").Line(ctx)
 	if c.amended != nil {
 		author, err = c.amended.Author, nil
 	}
@@ -61,7 +61,7 @@ func (c *committer) takeWhatHooksStaged(ctx context.Context) (err error) {
 	}
 	extra := slices.DeleteFunc(slices.Clone(c.changes), func(change git.Change) bool { return named[change.Path] })
 	if len(extra) > 0 {
-		c.Note("the hooks added %s to the commit", text.Some(c.AllTyped(git.ChangedPaths(extra)), 5))
+		c.w.Console.Note("the hooks added %s to the commit", text.Some(c.w.Paths.AllTyped(git.ChangedPaths(extra)), 5))
 	}
 	return c.check(ctx, c.changes)
 }

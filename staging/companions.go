@@ -18,7 +18,7 @@ func remindOfCompanions(ctx context.Context, w *workspace.Workspace, committed [
 	}
 	model, err := cochange.Load(w)
 	if err != nil {
-		w.Warn("%v; learn it again with: cotenant related --rebuild %s", err, w.Arguments(committed[:min(1, len(committed))]...))
+		w.Console.Warn("%v; learn it again with: cotenant related --rebuild %s", err, w.Paths.Arguments(committed[:min(1, len(committed))]...))
 		return
 	}
 	goesWith := map[string]string{}
@@ -34,7 +34,7 @@ func remindOfCompanions(ctx context.Context, w *workspace.Workspace, committed [
 	}
 	if status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: slices.Collect(maps.Keys(goesWith))}); err == nil {
 		for _, entry := range status.Entries {
-			w.Note("%s has changed too and nearly always goes with %s, but is not in this commit", w.Shown(entry.Path), w.Shown(goesWith[entry.Path]))
+			w.Console.Note("%s has changed too and nearly always goes with %s, but is not in this commit", w.Paths.Shown(entry.Path), w.Paths.Shown(goesWith[entry.Path]))
 		}
 	}
 }

@@ -50,15 +50,15 @@ func (c *committer) write(ctx context.Context, message string) (string, error) {
 	} else if c.head != "" {
 		commit.Parents = []string{c.head}
 	}
-	return c.Repo.WriteCommit(ctx, commit, c.hooks.Settings.Bool("commit.gpgsign"))
+	return c.w.Repo.WriteCommit(ctx, commit, c.hooks.Settings.Bool("commit.gpgsign"))
 }
 
 func (c *committer) follow(ctx context.Context) error {
-	branch, err := currentBranch(ctx, c.Workspace)
+	branch, err := currentBranch(ctx, c.w)
 	if err != nil {
 		return err
 	}
-	head, err := c.Repo.Head(ctx)
+	head, err := c.w.Repo.Head(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,14 +66,14 @@ func (c *committer) follow(ctx context.Context) error {
 	if branch != c.branch || c.amended != nil || head == "" || head == c.head {
 		return failure.New(failure.Conflict, "somebody moved or switched the branch during your commit; nothing was committed").Fix("%s", again)
 	}
-	landed, err := c.Repo.Diff(ctx, c.head, head)
+	landed, err := c.w.Repo.Diff(ctx, c.head, head)
 	if err != nil {
 		return err
 	}
 	theirs, ours := git.NewPathSet(git.ChangedPaths(landed)), git.NewPathSet(git.ChangedPaths(c.changes))
 	for _, change := range slices.Concat(c.changes, landed) {
 		if theirs.Covers(change.Path) && ours.Covers(change.Path) {
-			return failure.New(failure.Conflict, "another commit changed %s during yours; nothing was committed", c.Shown(change.Path)).Fix("%s", again)
+			return failure.New(failure.Conflict, "another commit changed %s during yours; nothing was committed", c.w.Paths.Shown(change.Path)).Fix("%s", again)
 		}
 	}
 	c.head = head
@@ -98,13 +98,13 @@ func (c *committer) plan(ctx context.Context, commit, message string) (landing.P
 	if err := c.queue.LockIndex(ctx); err != nil {
 		return plan, nil, err
 	}
-	if err := refuseDuringOperation(ctx, c.Workspace); err != nil {
+	if err := refuseDuringOperation(ctx, c.w); err != nil {
 		return plan, nil, err
 	}
-	if now, err := os.Stat(c.Repo.SharedIndex()); err == nil && c.shared != nil && os.SameFile(now, c.shared) && now.ModTime().Equal(c.shared.ModTime()) {
+	if now, err := os.Stat(c.w.Repo.SharedIndex()); err == nil && c.shared != nil && os.SameFile(now, c.shared) && now.ModTime().Equal(c.shared.ModTime()) {
 		return plan, c.private, nil // nothing else is staged, so the private index is the next shared one
 	}
-	if head, err := c.Repo.Head(ctx); err != nil || head != c.head {
+	if head, err := c.w.Repo.Head(ctx); err != nil || head != c.head {
 		return plan, nil, cmp.Or(err, landing.ErrMoved)
 	}
 	draft, err := c.queue.DraftIndex(ctx)
@@ -115,7 +115,7 @@ func (c *committer) plan(ctx context.Context, commit, message string) (landing.P
 	if err != nil {
 		return plan, nil, err
 	}
-	repairs, err := rules.Repairs(ctx, c.Workspace, staged)
+	repairs, err := rules.Repairs(ctx, c.w, staged)
 	if err != nil {
 		return plan, nil, err
 	}

@@ -39,8 +39,8 @@ func (c *committer) withTrailers(message string) string {
 	if reason := strings.Join(strings.Fields(c.options.RewriteLedger), " "); reason != "" {
 		message = setTrailer(message, "Cotenant-Ledger-Rewrite", reason)
 	}
-	if c.Named() {
-		message = setTrailer(message, git.WriterTrailer, c.Writer)
+	if c.w.Named() {
+		message = setTrailer(message, git.WriterTrailer, c.w.Writer)
 	}
 	return message
 }

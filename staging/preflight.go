@@ -2,13 +2,11 @@ package staging
 
 import (
 	"context"
-	"errors"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/checkout"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -38,7 +36,7 @@ func Preflight(ctx context.Context, caller Caller, options PreflightOptions) (st
 	if err != nil {
 		return "", err
 	}
-	paths, err := s.Relatives(options.Paths)
+	paths, err := s.w.Paths.Relatives(options.Paths)
 	if err != nil {
 		return "", err
 	}
@@ -57,36 +55,36 @@ func Preflight(ctx context.Context, caller Caller, options PreflightOptions) (st
 	if err := s.checkDeployable(ctx, upstream, paths); err != nil || options.Command == nil {
 		return upstream, err
 	}
-	options.Command.Dir = s.Dir
+	options.Command.Dir = s.w.Paths.Dir
 	return upstream, proc.Wrap(options.Command)
 }
 
 func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []string) error {
-	status, files, err := s.InspectPaths(ctx, paths)
+	status, files, err := attribution.InspectPaths(ctx, s.w, paths)
 	if err != nil {
 		return err
 	}
 	export := "or deploy the upstream itself: cotenant preflight --export -- COMMAND"
 	if len(files) > 0 {
 		return failure.New(failure.Refused, "the tree has uncommitted changes that %s lacks", s.upstream()).
-			Show(rules.ListOwners(s.Workspace, files)).Fix("have them committed and pushed").Fix("%s", export)
+			About(git.Paths(status.Entries)...).Show(rules.ListOwners(s.w, files)).Fix("have them committed and pushed").Fix("%s", export)
 	}
-	changes, err := s.Repo.Diff(ctx, status.Head, upstream)
+	changes, err := s.w.Repo.Diff(ctx, status.Head, upstream)
 	if err != nil {
 		return err
 	}
 	wanted := git.NewPathSet(paths)
 	if differing := slices.DeleteFunc(git.ChangedPaths(changes), func(path string) bool { return len(paths) > 0 && !wanted.Covers(path) }); len(differing) > 0 {
 		return failure.New(failure.Refused, "the commits here and on %s differ", s.upstream()).
-			Show(text.List(s.AllTyped(differing))).Fix("bring them together: cotenant push").Fix("%s", export)
+			About(differing...).Show(text.List(s.w.Paths.AllTyped(differing))).Fix("bring them together: cotenant push").Fix("%s", export)
 	}
-	tracked, err := s.Repo.IndexBlobs(ctx, paths...)
+	tracked, err := s.w.Repo.IndexBlobs(ctx, paths...)
 	if err != nil {
 		return err
 	}
 	for _, path := range paths {
-		if !disk.Exists(s.Repo.Abs(path)) && !tracked[path].Exists() {
-			return failure.New(failure.General, "%s does not exist", s.Shown(path))
+		if !disk.Exists(s.w.Repo.Abs(path)) && !tracked[path].Exists() {
+			return failure.New(failure.General, "%s does not exist", s.w.Paths.Shown(path))
 		}
 	}
 	masked, err := s.maskedChanges(ctx, tracked)
@@ -95,13 +93,13 @@ func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []s
 	}
 	if len(masked) > 0 {
 		return failure.New(failure.Refused, "the tree has uncommitted changes that git status is told to overlook").
-			Show(text.List(s.AllTyped(masked))).Fix("see the marks: git ls-files -v -- %s", s.Arguments(masked...)).Fix("%s", export)
+			About(masked...).Show(text.List(s.w.Paths.AllTyped(masked))).Fix("see the marks: git ls-files -v -- %s", s.w.Paths.Arguments(masked...)).Fix("%s", export)
 	}
-	live := s.Liveness(true)
+	live := attribution.NewLiveness(s.w, true)
 	for path := range tracked {
-		if _, reason := live.Why(path, s.Journal.Latest(path)); reason != "" {
-			return failure.New(failure.Refused, "%s is being written (%s)", s.Shown(path), reason).
-				Fix("try again once it is quiet: cotenant wait %s", s.Arguments(path)).Fix("%s", export)
+		if _, reason := live.Why(path, s.w.Journal.Latest(path)); reason != "" {
+			return failure.New(failure.Refused, "%s is being written (%s)", s.w.Paths.Shown(path), reason).About(path).
+				Fix("try again once it is quiet: cotenant wait %s", s.w.Paths.Arguments(path)).Fix("%s", export)
 		}
 	}
 	return nil
@@ -109,14 +107,13 @@ func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []s
 
 // maskedChanges lists the changed files that are marked assume-unchanged or skip-worktree.
 func (s *syncer) maskedChanges(ctx context.Context, tracked map[string]git.Blob) (changed []string, err error) {
-	records, err := s.Repo.Git("ls-files", "-v", "-z").Fields(ctx)
+	masked, err := s.w.Repo.Masked(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, record := range records {
-		mark, path, _ := strings.Cut(record, " ")
-		if blob := tracked[path]; mark != "H" && blob.Exists() && isRegularOrAbsent(blob) && disk.Exists(s.Repo.Abs(path)) {
-			id, err := s.Repo.Git("hash-object", "--", path).Line(ctx)
+	for _, path := range masked {
+		if blob := tracked[path]; blob.IsFile() && disk.Exists(s.w.Repo.Abs(path)) {
+			id, err := s.w.Repo.HashFile(ctx, path)
 			if err != nil {
 				return nil, err
 			}
@@ -129,20 +126,12 @@ func (s *syncer) maskedChanges(ctx context.Context, tracked map[string]git.Blob)
 }
 
 func (s *syncer) runExported(ctx context.Context, commit string, cmd *exec.Cmd) error {
-	dir, err := os.MkdirTemp("", "cotenant-export-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if err := s.Repo.Git("-c", "core.sparseCheckout=false", "worktree", "add", "--detach", dir, commit).Run(ctx); err != nil {
-		return err
-	}
-	below, _ := disk.Within(s.Repo.Root, s.Dir)
-	cmd.Dir, cmd.Env = filepath.Join(dir, below), git.Environment(append(git.RepositoryVariables, "PWD")...)
-	if disk.Exists(cmd.Dir) {
-		err = proc.Wrap(cmd)
-	} else {
-		err = failure.New(failure.General, "%s has no directory %s; nothing was run", s.upstream(), text.Name(below)).Fix("push it first, or run this from the root")
-	}
-	return errors.Join(err, s.Repo.Git("worktree", "remove", "--force", "--force", dir).Run(context.WithoutCancel(ctx)))
+	return checkout.Temporary(ctx, s.w.Repo, commit, func(tree *git.Repo) error {
+		below, _ := disk.Within(s.w.Repo.Root, s.w.Paths.Dir)
+		cmd.Dir, cmd.Env = tree.Abs(below), git.Environment(append(git.RepositoryVariables, "PWD")...)
+		if !disk.Exists(cmd.Dir) {
+			return failure.New(failure.General, "%s has no directory %s; nothing was run", s.upstream(), text.Name(below)).Fix("push it first, or run this from the root")
+		}
+		return proc.Wrap(cmd)
+	})
 }

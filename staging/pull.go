@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
 
+	"github.com/cotenant/cotenant/internal/checkout"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/replay"
 )
 
 // PullOptions tunes Pull.
@@ -56,82 +54,63 @@ func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*P
 		if head == "" {
 			return upstream, 0, nil
 		}
-		fork, err := s.forkPoint(ctx, head, upstream)
+		fork, err := s.replayer().ForkPoint(ctx, s.branch, head, upstream)
 		if err != nil || fork == upstream {
 			return head, 0, err
 		}
 		if fork != head {
-			if err := s.refuseRewritten(ctx, fork, head, upstream); err != nil {
+			if err := s.replayer().RefuseRewritten(ctx, s.branch, fork, head, upstream); err != nil {
 				return "", 0, err
 			}
 		}
-		return s.replay(ctx, fork, head, upstream)
+		return s.replayer().Replay(ctx, fork, head, upstream)
 	})
 }
 
 // advance moves the branch and the tree to the commit that target makes of HEAD, again if a commit lands meanwhile.
 func (s *syncer) advance(ctx context.Context, carry bool, target func(head string) (tip string, replayed int, err error)) (*Pulled, error) {
 	// Holding the queue from the start keeps other cotenant commits from outrunning the replay for ever.
-	queue, err := landing.Join(ctx, s.Workspace)
+	queue, err := landing.Join(ctx, s.w)
 	if err != nil {
 		return nil, err
 	}
 	defer queue.Leave()
 	for {
 		pulled := &Pulled{Branch: s.branch, Upstream: s.upstream(), Paths: []string{}}
-		if branch, err := currentBranch(ctx, s.Workspace); err != nil || branch != s.branch {
+		if branch, err := currentBranch(ctx, s.w); err != nil || branch != s.branch {
 			return nil, cmp.Or(err, error(failure.New(failure.Conflict, "somebody switched the branch meanwhile; nothing was changed")))
 		}
-		if pulled.Old, err = s.Repo.Head(ctx); err != nil {
+		if pulled.Old, err = s.w.Repo.Head(ctx); err != nil {
 			return nil, err
 		}
 		if pulled.New, pulled.Replayed, err = target(pulled.Old); err != nil || pulled.New == pulled.Old {
 			return pulled, err
 		}
 		move := landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: "cotenant pull: " + s.upstream()}
-		if pulled.Paths, err = s.switchTo(ctx, queue, move, carry); errors.Is(err, landing.ErrMoved) {
+		if pulled.Paths, err = checkout.Move(ctx, s.w, queue, s.hooks.Settings, move, carry); errors.Is(err, landing.ErrMoved) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
 		queue.Leave()
 		if pulled.Replayed > 0 {
-			s.Unrecorded(s.carryWritersOver(ctx, pulled.Old, pulled.New))
+			s.w.Console.WarnIfUnjournalled(replay.CarryWritersOver(ctx, s.w, pulled.Old, pulled.New))
 		}
 		s.afterPull(ctx, pulled.Old)
 		return pulled, nil
 	}
 }
 
-// carryWritersOver keeps the writers of replayed commits that have no trailer, and so are known only by their ids.
-func (s *syncer) carryWritersOver(ctx context.Context, old, next string) error {
-	originals, err := s.Repo.Log(ctx, old, "^"+next, "--")
-	originals = slices.DeleteFunc(originals, func(c git.Commit) bool { return c.Writer != "" })
-	if err != nil || len(originals) == 0 {
-		return err
-	}
-	copies, err := s.Repo.Log(ctx, next, "^"+old, "--")
-	for i, name := range s.Journal.WritersOf(originals) {
-		if at := slices.IndexFunc(copies, originals[i].IsCopyOf); at >= 0 {
-			if name != "" {
-				err = errors.Join(err, s.Journal.AddLanding(journal.Landing{Commit: copies[at].ID, Writer: name, Time: time.Now()}))
-			}
-			copies = slices.Delete(copies, at, at+1)
-		}
-	}
-	return err
-}
-
 // afterPull gives post-merge hooks the ORIG_HEAD that they compare with.
 func (s *syncer) afterPull(ctx context.Context, old string) {
-	s.SawBranch(s.branch)
+	s.w.SawBranch(s.branch)
 	if !s.hooks.Any("post-merge") {
 		return
 	}
 	if old != "" {
-		_ = s.Repo.Git("update-ref", "ORIG_HEAD", old).Run(ctx) // the hook will say if it misses it
+		_ = s.w.Repo.SetOrigHead(ctx, old) // the hook will say if it misses it
 	}
-	if _, err := s.hooks.Run(ctx, s.Repo, nil, nil, "post-merge", "0"); err != nil {
-		s.Warn("%v", err)
+	if _, err := s.hooks.Run(ctx, s.w.Repo, nil, nil, "post-merge", "0"); err != nil {
+		s.w.Console.Warn("%v", err)
 	}
 }

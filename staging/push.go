@@ -6,12 +6,11 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // PushOptions tunes Push.
@@ -54,22 +53,17 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 	for attempt := 1; ; attempt++ {
 		pushed, raced, err := s.pullAndPush(ctx, options.Carry)
 		if raced && attempt < pushAttempts {
-			if err := workspace.Pause(ctx, rand.N(time.Duration(attempt)*30*time.Millisecond)); err != nil {
+			if err := console.Pause(ctx, rand.N(time.Duration(attempt)*30*time.Millisecond)); err != nil {
 				return nil, err
 			}
 			continue
 		}
 		// The ways out of a conflict are pulls, which need the upstream too.
 		if setUpstream && (err == nil || failure.Is(err, failure.Conflict)) {
-			err = cmp.Or(err, s.saveUpstream(ctx))
+			err = cmp.Or(err, s.w.Repo.SetUpstream(ctx, s.branch, s.remote, s.merge))
 		}
 		return pushed, err
 	}
-}
-
-func (s *syncer) saveUpstream(ctx context.Context) error {
-	section := "branch." + s.branch
-	return errors.Join(s.Repo.Git("config", section+".remote", s.remote).Run(ctx), s.Repo.Git("config", section+".merge", s.merge).Run(ctx))
 }
 
 // chooseDestination follows git's rules, under which a branch goes to its own name.
@@ -80,8 +74,7 @@ func (s *syncer) chooseDestination(ctx context.Context) error {
 	}
 	switch mode := settings.Get("push.default"); {
 	case s.remote == "":
-		listed, err := s.Repo.Git("remote").Line(ctx)
-		remotes := strings.Fields(listed)
+		remotes, err := s.w.Repo.Remotes(ctx)
 		s.remote, s.merge = "origin", own
 		if len(remotes) == 1 {
 			s.remote = remotes[0]
@@ -106,7 +99,7 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 	var head string
 	switch {
 	case errors.Is(err, errNotOnRemote):
-		head, err = s.Repo.Head(ctx)
+		head, err = s.w.Repo.Head(ctx)
 	case err == nil:
 		var pulled *Pulled
 		if pulled, err = s.integrate(ctx, upstream, carry); err == nil {
@@ -119,23 +112,25 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 	if head == "" {
 		return nil, false, failure.New(failure.General, "the branch %s has no commits to push", s.branch)
 	}
-	commits, err := s.Repo.Log(ctx, slices.Concat([]string{"--reverse", head, "--not"}, known, []string{"--"})...)
+	commits, err := s.w.Repo.Log(ctx, slices.Concat([]string{"--reverse", head, "--not"}, known, []string{"--"})...)
 	pushed = &Pushed{Branch: s.branch, Upstream: s.upstream(), Commits: []PushedCommit{}}
-	for i, name := range s.Journal.WritersOf(commits) {
+	for i, name := range s.w.Journal.WritersOf(commits) {
 		pushed.Commits = append(pushed.Commits, PushedCommit{commits[i].ID, name, commits[i].Author, commits[i].Subject})
 	}
 	if err != nil || head == upstream {
 		return pushed, false, err
 	}
-	var report []byte
-	_, err = s.hooks.Behind(ctx, "pre-push", s.Repo, nil, func(env []string) (err error) {
-		report, err = s.talk(ctx, env, "push", "--porcelain", "--", s.remote, head+":"+s.merge)
+	var report string
+	_, err = s.hooks.Behind(ctx, "pre-push", s.w.Repo, nil, func(env []string) (err error) {
+		transfer, done := s.transfer("push", head+":"+s.merge, env...)
+		defer done()
+		report, err = s.w.Repo.Push(ctx, transfer)
 		return err
 	})
 	var failed *git.Error
 	if !errors.As(err, &failed) {
 		return pushed, false, err
 	}
-	return nil, lostRace(string(report)), failure.New(failure.General, "the push to %s was rejected, by the remote or by a pre-push hook; your commits are still here", s.upstream()).
-		Show(string(report) + gitSaid(err)).Fix("deal with what it says, then run cotenant push again")
+	return nil, lostRace(report), failure.New(failure.General, "the push to %s was rejected, by the remote or by a pre-push hook; your commits are still here", s.upstream()).
+		Show(report + gitSaid(err)).Fix("deal with what it says, then run cotenant push again")
 }

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/term"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/replay"
 	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
@@ -21,7 +22,7 @@ import (
 
 // A syncer is one pull, push or preflight.
 type syncer struct {
-	*workspace.Workspace
+	w      *workspace.Workspace
 	hooks  shield.Hooks
 	branch string
 	remote string // "" if the branch has no upstream
@@ -29,11 +30,11 @@ type syncer struct {
 }
 
 func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
-	w, err := landing.Open(ctx, workspace.Caller(caller))
+	w, err := landing.Open(ctx, console.Request(caller))
 	if err != nil {
 		return nil, err
 	}
-	s := &syncer{Workspace: w, hooks: shield.Hooks{Workspace: w}}
+	s := &syncer{w: w, hooks: shield.Hooks{Workspace: w}}
 	if s.branch, err = currentBranch(ctx, w); err != nil {
 		return nil, err
 	}
@@ -76,33 +77,35 @@ func (s *syncer) needUpstream() error {
 
 // holdRemote queues this tree's fetches and pushes, which would otherwise fight over the tracking refs.
 func (s *syncer) holdRemote(ctx context.Context) (lock *lockfile.Lock, err error) {
-	if landing.Inside(s.Workspace) {
+	if s.w.InsideHook() {
 		return nil, failure.New(failure.Refused, "this command cannot run from a hook of another cotenant command")
 	}
-	path := filepath.Join(s.StateDir, "remote.lock")
-	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
+	path := filepath.Join(s.w.StateDir, "remote.lock")
+	if err := os.MkdirAll(s.w.StateDir, 0o700); err != nil {
 		return nil, err
 	}
-	err = s.Wait(ctx, workspace.Holder(path, "the queue for the remote"), func(ctx context.Context) (err error) {
+	err = s.w.Console.Wait(ctx, console.Holder(path, "the queue for the remote"), func(ctx context.Context) (err error) {
 		lock, err = lockfile.Acquire(ctx, path)
 		return err
 	})
 	return lock, err
 }
 
-// talk runs a git command that uses the network, with git's progress on a terminal and a note elsewhere.
-func (s *syncer) talk(ctx context.Context, env []string, verb string, args ...string) ([]byte, error) {
-	mode := "--no-progress"
-	if file, ok := s.Messages.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		mode = "--progress"
+// transfer sets a fetch or push up to show git's progress on a terminal. Until done is called, a slow one gets a note.
+func (s *syncer) transfer(verb, refspec string, env ...string) (transfer git.Transfer, done func() bool) {
+	file, isFile := s.w.Console.Messages.(*os.File)
+	transfer = git.Transfer{
+		Remote: s.remote, Refspec: refspec, Progress: isFile && term.IsTerminal(int(file.Fd())),
+		Env: append([]string{git.InsideVariable + "=" + s.w.Repo.Dir}, env...),
 	}
-	timer := time.AfterFunc(time.Second, func() { s.Note("waiting for git %s with %s", verb, s.remote) })
-	defer timer.Stop()
-	call := s.Repo.Git(slices.Concat([]string{verb, mode}, args)...).AsTyped().Env(git.InsideVariable + "=" + s.Repo.Dir).Env(env...)
-	if mode == "--progress" || verb == "push" && s.hooks.Any("pre-push") {
-		call.Progress(s.Messages)
+	if transfer.Progress || verb == "push" && s.hooks.Any("pre-push") {
+		transfer.Messages = s.w.Console.Messages
 	}
-	return call.Output(ctx)
+	return transfer, time.AfterFunc(time.Second, func() { s.w.Console.Note("waiting for git %s with %s", verb, s.remote) }).Stop
+}
+
+func (s *syncer) replayer() *replay.Replayer {
+	return replay.New(s.w, s.hooks.Settings, s.upstream(), s.tracking())
 }
 
 // errNotOnRemote reports that the remote has no such branch.
@@ -111,7 +114,9 @@ var errNotOnRemote = errors.New("the remote does not have the branch")
 // fetch returns the upstream's tip.
 func (s *syncer) fetch(ctx context.Context) (string, error) {
 	for attempt := 1; s.remote != "."; attempt++ {
-		_, err := s.talk(ctx, []string{"LC_ALL=C"}, "fetch", "--no-write-fetch-head", "--no-auto-maintenance", "--", s.remote, "+"+s.merge+":"+s.tracking())
+		transfer, done := s.transfer("fetch", "+"+s.merge+":"+s.tracking())
+		err := s.w.Repo.Fetch(ctx, transfer)
+		done()
 		if err == nil {
 			break
 		}
@@ -123,7 +128,7 @@ func (s *syncer) fetch(ctx context.Context) (string, error) {
 				Fix("check the connection, credentials and address (git remote -v), then try again")
 		}
 	}
-	return s.Repo.Resolve(ctx, s.tracking())
+	return s.w.Repo.Resolve(ctx, s.tracking())
 }
 
 func gitSaid(err error) string {

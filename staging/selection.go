@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -31,7 +32,7 @@ func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, ve
 			paths, sweeps = append(paths, "."), append(sweeps, name)
 			continue
 		}
-		path, err := w.Relative(name)
+		path, err := w.Paths.Relative(name)
 		if err != nil {
 			return nil, err
 		}
@@ -103,10 +104,10 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 		switch {
 		case tracked[path].Exists() || disk.IsDir(w.Repo.Abs(path)):
 		case disk.Exists(w.Repo.Abs(path)):
-			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Shown(path)).
-				Fix("to track it anyway: git add -f %s", w.Pathspecs(path))
+			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).
+				Fix("to track it anyway: git add -f %s", w.Paths.Pathspecs(path))
 		default:
-			return failure.New(failure.General, "%s does not exist, and git does not track it; nothing was changed", w.Shown(path)).
+			return failure.New(failure.General, "%s does not exist, and git does not track it; nothing was changed", w.Paths.Shown(path)).
 				Fix("see what has changed: cotenant status")
 		}
 	}
@@ -114,7 +115,7 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 }
 
 func checkSweep(ctx context.Context, w *workspace.Workspace, swept []git.Entry, sweeps []string, verb string) error {
-	files, err := w.Inspect(ctx, swept)
+	files, err := attribution.Inspect(ctx, w, swept)
 	if err != nil || len(files) == 0 || len(sweeps) == 0 && rules.KnownToBe(w.Writer, files) {
 		return err
 	}
@@ -124,5 +125,5 @@ func checkSweep(ctx context.Context, w *workspace.Workspace, swept []git.Entry, 
 	}
 	own := rules.OwnPaths(w, files)
 	return rules.Sweep(w, failure.New(failure.Refused, "%s is a sweep of %s; nothing was changed", what, text.Count(len(files), "file")).
-		Show(rules.ListOwners(w, files)).Fix("name the files that you mean: cotenant %s %s", verb, w.Arguments(own...)))
+		Show(rules.ListOwners(w, files)).Fix("name the files that you mean: cotenant %s %s", verb, w.Paths.Arguments(own...)))
 }

@@ -128,3 +128,27 @@ func unknownKey(content []byte, key toml.Key) error {
 func (c *Config) Communal(path string) bool {
 	return c.Files.Ledgers.Match(path) || c.Files.Generated.Match(path)
 }
+
+// A Kind is a sort of file with rules of its own.
+type Kind int
+
+// The kinds of file.
+const (
+	Text Kind = iota
+	Ledger
+	Manifest
+	Generated
+)
+
+// KindOf returns the first kind whose patterns select a path.
+func (c *Config) KindOf(path string) Kind {
+	switch {
+	case c.Files.Ledgers.Match(path):
+		return Ledger
+	case c.Files.Manifests.Match(path):
+		return Manifest
+	case c.Files.Generated.Match(path):
+		return Generated
+	}
+	return Text
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/backup"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
@@ -128,7 +129,7 @@ func ringPaths(w *workspace.Workspace) []string {
 }
 
 // Locate finds the file whose copies are meant: a symlink's own if it has any, else its target's.
-func Locate(ctx context.Context, caller workspace.Caller, name string) (*files.Target, error) {
+func Locate(ctx context.Context, caller console.Request, name string) (*files.Target, error) {
 	if link, err := files.LocateLink(ctx, caller, name); err != nil || !link.Outside && len(ofFile(link)) > 0 {
 		return link, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -47,7 +48,7 @@ const (
 // Prune applies retention. With all, it removes every copy that is not the only one of recently discarded work.
 func Prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Pruned, error) {
 	var pruned Pruned
-	w.Unrecorded(w.Store.ResetGrowth())
+	w.Console.WarnIfUnjournalled(w.Store.ResetGrowth())
 	dirty := git.PathSet{}
 	if !outside {
 		status, err := w.Repo.Status(ctx, git.StatusOptions{})
@@ -82,7 +83,8 @@ func Prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 	limit := int64(w.Config.Backup.MaxMiB) << 20
 	for _, object := range objects {
 		value := worths[object.ID]
-		due := all || pruned.KeptBytes > limit || value == unreferenced && began.Sub(object.Used) > grace
+		abandoned := value == unreferenced && began.Sub(object.Used) > grace && !w.Journal.SawNewer()
+		due := all || pruned.KeptBytes > limit || abandoned
 		// Look again, as storing the same content renews an object.
 		if info, err := os.Stat(object.Path); !due || value == untouchable || err != nil || info.ModTime().After(began) || object.ID == "" && began.Sub(object.Used) < grace {
 			continue
@@ -92,8 +94,8 @@ func Prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		}
 		pruned.Removed, pruned.FreedBytes, pruned.KeptBytes = pruned.Removed+1, pruned.FreedBytes+object.Size, pruned.KeptBytes-object.Size
 	}
-	w.ForgetSightings()
-	w.Journal.ForgetAttendances()
+	recorder.ForgetSightings(w)
+	w.Journal.ForgetRunLocks()
 	return pruned, nil
 }
 
@@ -114,7 +116,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 	for events := range w.Journal.Histories {
 		last := events[len(events)-1]
 		if !dirty[last.Path] && time.Since(last.Time) > expiry {
-			w.Unrecorded(w.Journal.RewriteHistory(last.Path, func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }))
+			w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }))
 			continue
 		}
 		for _, event := range events {
@@ -126,7 +128,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 		path := saved[0].Path
 		if kept := keepCopies(saved, dirty[path]); len(kept) < len(saved) {
 			saved = kept
-			w.Unrecorded(w.Journal.RewriteCopies(path, func(now []journal.Copy) []journal.Copy { return keepCopies(now, dirty[path]) }))
+			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, func(now []journal.Copy) []journal.Copy { return keepCopies(now, dirty[path]) }))
 		}
 		for i, one := range saved {
 			// A reset typed in a terminal leaves no record, so a path's newest snapshot may be the only copy too.
@@ -147,7 +149,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 	}
 	for _, known := range w.Journal.WritersSince(time.Time{}) {
 		if time.Since(known.Seen) > expiry {
-			w.Unrecorded(w.Journal.ForgetDetails(known.Name))
+			w.Console.WarnIfUnjournalled(w.Journal.ForgetDetails(known.Name))
 		}
 		for _, reading := range w.Journal.Readings(known.Name) {
 			raise(reading.Version, historical)

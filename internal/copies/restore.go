@@ -46,7 +46,7 @@ func Restore(ctx context.Context, target *files.Target, id string, merge bool) (
 
 func load(target *files.Target, chosen Backup) (snapshot.File, error) {
 	if chosen.version.Exists() {
-		return target.Store.Get(chosen.version)
+		return target.Workspace.Store.Get(chosen.version)
 	}
 	info, err := os.Stat(chosen.File)
 	if err != nil {

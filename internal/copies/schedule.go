@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/proc"
@@ -27,7 +28,7 @@ func PruneAlone(ctx context.Context, w *workspace.Workspace, outside, all bool) 
 		return pruned, nil
 	}
 	var pass *lockfile.Pass
-	err = w.Wait(ctx, workspace.Holder(retentionGate(w).Path, "the right to prune"), func(ctx context.Context) error {
+	err = w.Console.Wait(ctx, console.Holder(retentionGate(w).Path, "the right to prune"), func(ctx context.Context) error {
 		pass, err = retentionGate(w).Enter(ctx)
 		return err
 	})

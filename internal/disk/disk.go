@@ -211,3 +211,30 @@ func Tail(path string, limit int64) ([]byte, error) {
 	}
 	return content, nil
 }
+
+// LastLines returns the last count lines of a file, however long they are.
+func LastLines(path string, count int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	const usualLine = 512
+	for length := int64(count) * usualLine; ; length *= 8 {
+		tail := make([]byte, min(length, size))
+		if _, err := file.ReadAt(tail, size-int64(len(tail))); err != nil {
+			return nil, err
+		}
+		surplus := bytes.Count(tail, []byte("\n")) - count
+		if surplus > 0 || length >= size {
+			for range surplus {
+				_, tail, _ = bytes.Cut(tail, []byte("\n"))
+			}
+			return tail, nil
+		}
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/cotenant/cotenant/refusal"
 )
 
 // A Code is an exit status.
@@ -27,9 +29,13 @@ var ErrReported = errors.New("another program failed")
 type Error struct {
 	Code   Code
 	Reason string
-	Detail string   // a list or a diff, shown below the reason
-	Fixes  []string // ways out, safest first
-	cause  error
+	// Outcome says what became of the request, as in "nothing was committed". It is set apart from Reason
+	// where one rule serves several commands, or may be relaxed to a warning.
+	Outcome string
+	Files   []string // those that it concerns, relative to the root of the working tree
+	Detail  string   // a list or a diff, shown below the reason
+	Fixes   []string // ways out, safest first
+	cause   error
 }
 
 // New formats a reason as fmt.Errorf does.
@@ -50,16 +56,43 @@ func (e *Error) Show(detail string) *Error {
 	return e
 }
 
+// About names files that it concerns.
+func (e *Error) About(paths ...string) *Error {
+	e.Files = append(e.Files, paths...)
+	return e
+}
+
+// WithOutcome says what became of the request.
+func (e *Error) WithOutcome(outcome string) *Error {
+	e.Outcome = outcome
+	return e
+}
+
 // AskThePerson adds the advice that goes with every collision.
 func (e *Error) AskThePerson() *Error {
 	return e.Fix("if you are an agent, ask the person before you pick a winner")
 }
 
-func (e *Error) Error() string { return e.Reason }
+func (e *Error) Error() string {
+	if e.Outcome == "" {
+		return e.Reason
+	}
+	return e.Reason + "; " + e.Outcome
+}
+
 func (e *Error) Unwrap() error { return e.cause }
 
 // ExitCode lets programs outside this module classify the error.
 func (e *Error) ExitCode() int { return int(e.Code) }
+
+// As lets programs outside this module read the error as a *refusal.Error.
+func (e *Error) As(target any) bool {
+	public, wanted := target.(**refusal.Error)
+	if wanted {
+		*public = &refusal.Error{Code: int(e.Code), Reason: e.Error(), Files: e.Files, Detail: e.Detail, Hints: e.Fixes}
+	}
+	return wanted
+}
 
 // From finds the Error in err, keeping any context wrapped around it. Other errors are General.
 func From(err error) *Error {
@@ -68,7 +101,9 @@ func From(err error) *Error {
 		return &Error{Code: General, Reason: err.Error(), cause: err}
 	}
 	whole := *known
-	whole.Reason = err.Error()
+	if err.Error() != known.Error() {
+		whole.Reason, whole.Outcome = err.Error(), ""
+	}
 	return &whole
 }
 
@@ -79,5 +114,5 @@ func Is(err error, code Code) bool {
 
 // Explain puts the reason, the detail and the ways out in one text.
 func (e *Error) Explain() string {
-	return strings.TrimSuffix(e.Reason+"\n"+e.Detail+strings.Join(e.Fixes, "\n"), "\n")
+	return strings.TrimSuffix(e.Error()+"\n"+e.Detail+strings.Join(e.Fixes, "\n"), "\n")
 }

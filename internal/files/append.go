@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"path/filepath"
@@ -15,8 +14,8 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ledger"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/lockfile"
 )
 
 // Append adds one whole entry to the file.
@@ -46,22 +45,32 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 	}
 	defer file.Close()
 	if stamp { // under the lock, so that the times are in order
-		entry = ledger.Stamp(entry, time.Now(), t.Writer, jsonLines)
+		entry = ledger.Stamp(entry, time.Now(), t.Workspace.Writer, jsonLines)
 	}
-	offset, written, err := file.Append(entry)
-	if errors.Is(err, lockfile.ErrNotDurable) {
-		t.Warn("%v", err)
-	} else if err != nil {
-		return fmt.Errorf("%w; nothing was appended", err)
+	write := func() (journal.Event, error) {
+		offset, written, err := file.Append(entry)
+		if err = t.warnIfNotDurable(err); err != nil {
+			return journal.Event{}, fmt.Errorf("%w; nothing was appended", err)
+		}
+		file.Close()
+		return appendEvent(t.Path, offset, written), nil
 	}
-	file.Close() // an entry's offset gives its order
-	if !t.Outside {
-		size := int64(len(written))
-		first, _, _ := strings.Cut(string(written[:min(size, 200)]), "\n")
-		t.Record(ctx, journal.Event{
-			Kind: journal.Append, Path: t.Path, Note: text.Clip(strings.ToValidUTF8(strings.TrimSpace(first), ""), 80),
-			Entry: journal.Entry{Offset: offset, Length: size, Summed: size, CRC: crc32.ChecksumIEEE(written)},
-		})
+	if t.Outside {
+		_, err := write()
+		return err
 	}
-	return nil
+	publish, err := recorder.Append(ctx, t.Workspace, t.Path, write)
+	if err == nil {
+		publish()
+	}
+	return err
+}
+
+func appendEvent(path string, offset int64, written []byte) journal.Event {
+	size := int64(len(written))
+	first, _, _ := strings.Cut(string(written[:min(size, 200)]), "\n")
+	return journal.Event{
+		Kind: journal.Append, Path: path, Note: text.Clip(strings.ToValidUTF8(strings.TrimSpace(first), ""), 80),
+		Entry: journal.Entry{Offset: offset, Length: size, Summed: size, CRC: crc32.ChecksumIEEE(written)},
+	}
 }

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
@@ -23,7 +23,7 @@ import (
 type Gate struct {
 	lockfile.Gate
 	Name    string
-	console *workspace.Console
+	console *console.Console
 	dir     string
 }
 
@@ -38,15 +38,15 @@ type GateStatus struct {
 }
 
 // OpenGate finds a gate's file: the one given, else one in the repository's state, else one in the user's cache.
-func OpenGate(ctx context.Context, caller workspace.Caller, name, file string, every time.Duration) (*Gate, error) {
-	dir, err := workspace.Directory(caller)
+func OpenGate(ctx context.Context, caller console.Request, name, file string, every time.Duration) (*Gate, error) {
+	dir, err := caller.Directory()
 	if err != nil {
 		return nil, err
 	}
 	if name == "" || len(url.PathEscape(name)) > 200 {
 		return nil, failure.New(failure.Usage, "a lock's name must be from 1 to 200 characters long")
 	}
-	gate := &Gate{Gate: lockfile.Gate{Path: disk.From(dir, file), Every: every}, Name: name, console: workspace.NewConsole(caller), dir: dir}
+	gate := &Gate{Gate: lockfile.Gate{Path: disk.From(dir, file), Every: every}, Name: name, console: console.New(caller), dir: dir}
 	if file != "" {
 		return gate, nil
 	}
@@ -97,7 +97,7 @@ func (g *Gate) Run(ctx context.Context, cmd *exec.Cmd) (bool, error) {
 	} else if err != nil {
 		return false, gateError(err)
 	}
-	g.console.Unrecorded(pass.Unrecorded())
+	g.console.WarnIfUnjournalled(pass.Unrecorded())
 	cmd.Dir = g.dir
 	pass.Share(cmd)
 	switch err := proc.Wrap(cmd); {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -25,8 +26,8 @@ type Reading struct {
 func (t *Target) Read() (Reading, error) {
 	info, err := t.checkSize()
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, hasRead := t.Journal.Reading(t.Writer, t.Path); hasRead { // the caller now knows that it is gone
-			t.NoteReading(t.Path, snapshot.File{})
+		if _, hasRead := t.Workspace.Journal.Reading(t.Workspace.Writer, t.Path); hasRead { // the caller now knows that it is gone
+			recorder.NoteReading(t.Workspace, t.Path, snapshot.File{})
 		}
 	}
 	if err != nil {
@@ -44,11 +45,11 @@ func (t *Target) Read() (Reading, error) {
 		if content, reading.Backup = t.newestGood(format); reading.Backup == "" {
 			return Reading{}, err
 		}
-		t.Warn("%v; showing the backup %s instead", err, reading.Backup)
+		t.Workspace.Console.Warn("%v; showing the backup %s instead", err, reading.Backup)
 	}
 	// The hash is the live file's, so that writing the good copy back is not taken for a stale write.
-	t.NoteReading(t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
-	t.Unrecorded(t.Journal.Announce(journal.Event{Time: time.Now(), Kind: journal.Read, Path: t.Path, Writer: t.Writer}))
+	recorder.NoteReading(t.Workspace, t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
+	t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Journal.Announce(journal.Event{Time: time.Now(), Kind: journal.Read, Path: t.Path, Writer: t.Workspace.Writer}))
 	reading.SHA256, reading.Content = SHA256(live), string(content)
 	if !utf8.Valid(content) {
 		reading.Base64 = content

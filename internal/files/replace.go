@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/lockfile"
@@ -102,22 +104,22 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	// Storing the new content overlaps with waiting for the disk.
 	next := snapshot.NewFile(content, mode)
 	stored := make(chan error, 1)
-	go func() { stored <- t.Store.Put(next) }()
-	// Under the lock, so that the journal has the changes in their order.
-	made := t.RecordAhead(ctx, journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Before: old.Version, After: next.Version})
-	err = file.Replace(content)
-	t.Unrecorded(<-stored)
-	if errors.Is(err, lockfile.ErrNotDurable) {
-		t.Warn("%v", err)
-	} else if err != nil {
+	go func() { stored <- t.Workspace.Store.Put(next) }()
+	event := journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Before: old.Version, After: next.Version}
+	publish, err := recorder.Change(ctx, t.Workspace, event, func() error {
+		err := file.Replace(content)
+		t.Workspace.Console.WarnIfUnjournalled(<-stored)
+		return t.warnIfNotDurable(err)
+	})
+	if err != nil {
 		return Result{}, fmt.Errorf("%w; nothing was changed", err)
 	}
 	file.Close()
-	made()
+	publish()
 	return result, nil
 }
 
-func (t *Target) isLedger() bool { return t.Config.Files.Ledgers.Match(t.Path) }
+func (t *Target) isLedger() bool { return t.Workspace.Config.Files.Ledgers.Match(t.Path) }
 
 func (t *Target) checkLedger(old, next []byte, mayRewrite bool) error {
 	if mayRewrite || !t.isLedger() {
@@ -133,22 +135,31 @@ func (t *Target) checkLedger(old, next []byte, mayRewrite bool) error {
 
 func (t *Target) backUp(ctx context.Context, old snapshot.File, mode fs.FileMode, takes bool) error {
 	if _, err := t.Ring().Save(ctx, old.Content, mode); err != nil {
-		t.Warn("no backup was made: %v", err)
+		t.Workspace.Console.Warn("no backup was made: %v", err)
 	}
 	if takes {
-		_, err := t.Preserve(t.Path, old, "before it was overwritten")
-		t.Unrecorded(err)
+		_, err := recorder.Preserve(t.Workspace, t.Path, old, "before it was overwritten")
+		t.Workspace.Console.WarnIfUnjournalled(err)
 	} else {
-		t.Unrecorded(t.Store.Put(old))
+		t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Store.Put(old))
 	}
 	return ctx.Err()
 }
 
 // Restore puts content in place of a file outside a repository.
 func (t *Target) Restore(ctx context.Context, content []byte) error {
-	if err := t.RefuseOpen(t.Path); err != nil {
+	if err := attribution.RefuseOpen(t.Workspace, t.Path); err != nil {
 		return err
 	}
 	_, err := t.replace(ctx, replacement{kind: journal.Restore, takes: true, edit: func(snapshot.File) ([]byte, error) { return content, nil }})
+	return err
+}
+
+// warnIfNotDurable turns a failure to sync into a warning, as the change itself was made.
+func (t *Target) warnIfNotDurable(err error) error {
+	if errors.Is(err, lockfile.ErrNotDurable) {
+		t.Workspace.Console.Warn("%v", err)
+		return nil
+	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cotenant/cotenant/backup"
 	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -22,7 +23,6 @@ import (
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
@@ -32,43 +32,38 @@ const MaxSize = 256 << 20
 // A Target is a file, with the workspace that keeps its records.
 // Outside a repository that is one in the user's cache, rooted at the top of the file system.
 type Target struct {
-	*workspace.Workspace
-	Name    string // as typed
-	File    string // absolute, with symlinks followed
-	Path    string // relative to the workspace's root
-	Outside bool
+	Workspace *workspace.Workspace
+	Name      string // as typed
+	File      string // absolute, with symlinks followed
+	Path      string // relative to the workspace's root
+	Outside   bool
 
 	deadline time.Time // of a wait that began in the queue
 }
 
 // Locate finds the repository around a file, which need not be the caller's.
-func Locate(ctx context.Context, caller workspace.Caller, name string) (*Target, error) {
+func Locate(ctx context.Context, caller console.Request, name string) (*Target, error) {
 	return locate(ctx, caller, name, disk.Resolve)
 }
 
 // LocateLink is Locate for a symlink itself rather than what it points at.
-func LocateLink(ctx context.Context, caller workspace.Caller, name string) (*Target, error) {
+func LocateLink(ctx context.Context, caller console.Request, name string) (*Target, error) {
 	return locate(ctx, caller, name, disk.ResolveParent)
 }
 
-func locate(ctx context.Context, caller workspace.Caller, name string, resolve func(string) (string, error)) (*Target, error) {
+func locate(ctx context.Context, request console.Request, name string, resolve func(string) (string, error)) (*Target, error) {
 	if name == "" {
 		return nil, failure.New(failure.Usage, "the file name is empty")
 	}
-	identity, err := writer.Identify(caller.Writer)
+	caller, err := workspace.Identify(request)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := workspace.Directory(caller)
-	if err != nil {
-		return nil, err
-	}
-	file, err := resolve(disk.From(dir, name))
+	file, err := resolve(disk.From(caller.Dir, name))
 	if err != nil {
 		return nil, err
 	}
 	target := &Target{Name: name, File: file}
-	console := workspace.NewConsole(caller)
 	from := filepath.Dir(file)
 	if disk.IsDir(file) {
 		from = file
@@ -80,10 +75,11 @@ func locate(ctx context.Context, caller workspace.Caller, name string, resolve f
 		} else if err != nil {
 			loaded = config.Default()
 		}
-		target.Workspace = workspace.New(console, repo, loaded, identity, dir)
-		if target.Path, _ = target.InTree(file); !strings.Contains("/"+target.Path+"/", "/.git/") {
+		target.Workspace = workspace.New(caller, repo, loaded)
+		target.Path, _ = target.Workspace.Paths.InTree(file)
+		if !strings.Contains("/"+target.Path+"/", "/.git/") {
 			if err := landing.Recover(ctx, target.Workspace); err != nil {
-				console.Warn("%v", err)
+				caller.Console.Warn("%v", err)
 			}
 			return target, nil
 		}
@@ -93,7 +89,7 @@ func locate(ctx context.Context, caller workspace.Caller, name string, resolve f
 		cache = filepath.Join(os.TempDir(), fmt.Sprint("cotenant-", os.Getuid()))
 	}
 	top := &git.Repo{Root: filepath.VolumeName(file) + string(filepath.Separator), Dir: cache}
-	target.Workspace, target.Outside = workspace.New(console, top, config.Default(), identity, dir), true
+	target.Workspace, target.Outside = workspace.New(caller, top, config.Default()), true
 	target.Path, _ = disk.Within(top.Root, file)
 	return target, nil
 }
@@ -128,12 +124,12 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 		defer cancel()
 		t.deadline = time.Time{}
 	}
-	err = t.Wait(ctx, t.holder(), func(ctx context.Context) error {
+	err = t.Workspace.Console.Wait(ctx, t.holder(), func(ctx context.Context) error {
 		file, err = lockfile.Open(ctx, t.File)
 		return err
 	})
-	if err == nil && !t.Outside && os.MkdirAll(t.StateDir, 0o700) == nil {
-		file.TempDir = t.StateDir
+	if err == nil && !t.Outside && os.MkdirAll(t.Workspace.StateDir, 0o700) == nil {
+		file.TempDir = t.Workspace.StateDir
 	}
 	return file, err
 }
@@ -141,10 +137,10 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 // queue lines up our own replacers of a file, so that only one waits for its lock. Every replace
 // sends all of that lock's waiters to the new file, which with many of them costs more than the work.
 func (t *Target) queue(ctx context.Context) (leave func(), err error) {
-	dir := filepath.Join(t.StateDir, "queues")
-	t.deadline = time.Now().Add(t.Timeout)
+	dir := filepath.Join(t.Workspace.StateDir, "queues")
+	t.deadline = time.Now().Add(t.Workspace.Console.Timeout)
 	var lock *lockfile.Lock
-	err = t.Wait(ctx, t.holder(), func(ctx context.Context) (err error) {
+	err = t.Workspace.Console.Wait(ctx, t.holder(), func(ctx context.Context) (err error) {
 		if err = os.MkdirAll(dir, 0o700); err == nil {
 			lock, err = lockfile.Acquire(ctx, filepath.Join(dir, record.Name(t.Path)))
 		}
@@ -160,7 +156,7 @@ func (t *Target) queue(ctx context.Context) (leave func(), err error) {
 }
 
 func (t *Target) holder() func() string {
-	return workspace.Holder(t.File, "the lock on "+text.Name(t.Name))
+	return console.Holder(t.File, "the lock on "+text.Name(t.Name))
 }
 
 // checkSize also refuses what would block or fail when read.

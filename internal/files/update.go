@@ -25,7 +25,7 @@ func (t *Target) Update(ctx context.Context, command []string) (Result, error) {
 		}
 		var output boundedBuffer
 		cmd := exec.Command(command[0], command[1:]...)
-		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, bytes.NewReader(old.Content), &output, t.Messages
+		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Workspace.Paths.Dir, bytes.NewReader(old.Content), &output, t.Workspace.Console.Messages
 		err := proc.Wrap(cmd)
 		switch {
 		case output.overflowed:

@@ -9,11 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/merge"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 )
@@ -41,16 +44,16 @@ func (t *Target) Write(ctx context.Context, wanted []byte, options WriteOptions)
 		return result, err
 	}
 	// After a merge the caller knows its own text, not the file's.
-	t.NoteReading(t.Path, snapshot.NewFile(wanted, git.ModeFile))
+	recorder.NoteReading(t.Workspace, t.Path, snapshot.NewFile(wanted, git.ModeFile))
 	if format := document.FormatOf(t.File); format.Check(written) != nil {
-		t.Warn("%s is now not valid %s: %v", text.Name(t.Name), format, format.Check(written))
+		t.Workspace.Console.Warn("%s is now not valid %s: %v", text.Name(t.Name), format, format.Check(written))
 	}
 	return result, nil
 }
 
 func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte, options WriteOptions) ([]byte, error) {
-	reading, hasRead := t.Journal.Reading(t.Writer, t.Path)
-	hasRead = hasRead && t.Named()
+	reading, hasRead := t.Workspace.Journal.Reading(t.Workspace.Writer, t.Path)
+	hasRead = hasRead && t.Workspace.Named()
 	fresh := hasRead && reading.Version.ID == now.ID || !now.Exists() && !hasRead
 	if options.IfMatch != "" {
 		fresh = now.Exists() && strings.EqualFold(options.IfMatch, SHA256(now.Content))
@@ -65,14 +68,15 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	}
 	base, known := t.base(reading, hasRead, options.IfMatch)
 	if known && options.Merge && now.Exists() {
-		if merged, clean, err := lines.Merge(ctx, base.Content, now.Content, wanted); clean || err != nil {
+		sides := merge.Sides{Base: base.Content, Theirs: now.Content, Ours: wanted}
+		if merged, clean, err := merge.File(ctx, t.Workspace.Config, t.Path, sides); clean || err != nil {
 			return merged, err
 		}
 	}
 	var problem *failure.Error
 	name := text.Name(t.Name)
 	switch {
-	case !hasRead && options.IfMatch == "" && !t.Named():
+	case !hasRead && options.IfMatch == "" && !t.Workspace.Named():
 		problem = failure.New(failure.Conflict, "%s exists, and a caller with no name must say which version it read; nothing was written", name).
 			Fix("pass --if-match with the sha256 from: cotenant read --json %s", t.argument())
 	case !hasRead && options.IfMatch == "":
@@ -82,7 +86,7 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 		problem = failure.New(failure.Conflict, "%s was deleted since you read it; nothing was written", name).
 			Fix("to make it again all the same: cotenant write %s --take", t.argument())
 	default:
-		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, t.ChangedBy(t.Path, base.Version, now.Version)).
+		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, attribution.ChangedBy(t.Workspace, t.Path, base.Version, now.Version)).
 			Fix("read it again and redo your change: cotenant read %s", t.argument())
 		if t.isLedger() {
 			problem = problem.Fix("or add only your entry: cotenant append %s TEXT", t.argument())
@@ -99,9 +103,9 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	} else {
 		problem = problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, 60))
 	}
-	switch kept, err := t.Preserve(t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), journal.Rejected); {
+	switch kept, err := recorder.Preserve(t.Workspace, t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), journal.Rejected); {
 	case err != nil:
-		t.Unrecorded(err)
+		t.Workspace.Console.WarnIfUnjournalled(err)
 	case t.isLedger():
 		problem = problem.Fix("your text is kept as %s: cotenant backup list %s", text.Short(kept.ID), t.argument())
 	default:
@@ -113,15 +117,15 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 // base finds the content that the caller's write was made from.
 func (t *Target) base(reading journal.Reading, hasRead bool, sha string) (snapshot.File, bool) {
 	if sha == "" {
-		file, err := t.Store.Get(reading.Version)
+		file, err := t.Workspace.Store.Get(reading.Version)
 		return file, hasRead && err == nil
 	}
 	candidates := []snapshot.Version{reading.Version}
-	for _, event := range slices.Backward(t.Journal.Latest(t.Path)) {
+	for _, event := range slices.Backward(t.Workspace.Journal.Latest(t.Path)) {
 		candidates = append(candidates, event.Before)
 	}
 	for _, version := range candidates {
-		if file, err := t.Store.Get(version); err == nil && file.Exists() && strings.EqualFold(SHA256(file.Content), sha) {
+		if file, err := t.Workspace.Store.Get(version); err == nil && file.Exists() && strings.EqualFold(SHA256(file.Content), sha) {
 			return file, true
 		}
 	}

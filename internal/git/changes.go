@@ -97,3 +97,17 @@ func (r *Repo) ChangesOf(ctx context.Context, commits []string) (map[string][]Ch
 	}
 	return changes, err
 }
+
+// Entry describes a change as git status would if it were staged and the disk agreed with the index.
+func (c Change) Entry() Entry {
+	entry := Entry{Path: c.Path, Head: c.Old, Index: c.New, Staged: 'M', Unstaged: '.', Submodule: c.New.Mode == ModeSubmodule}
+	switch {
+	case c.Old == c.New:
+		entry.Staged = '.'
+	case !c.Old.Exists():
+		entry.Staged = 'A'
+	case !c.New.Exists():
+		entry.Staged = 'D'
+	}
+	return entry
+}

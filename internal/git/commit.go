@@ -63,3 +63,8 @@ func (r *Repo) WriteCommit(ctx context.Context, commit RawCommit, sign bool) (st
 	}
 	return r.Git(args...).Env(AuthorVariables(commit.Author)...).Input([]byte(commit.Message)).Line(ctx)
 }
+
+// Author returns the author line that a new commit would get.
+func (r *Repo) Author(ctx context.Context) (string, error) {
+	return r.Git("var", "GIT_AUTHOR_IDENT").Line(ctx)
+}

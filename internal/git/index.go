@@ -81,3 +81,43 @@ func (r *Repo) CopyIndex(path string) (*Repo, error) {
 	}
 	return r.WithIndex(path), nil
 }
+
+// Masked lists the entries marked assume-unchanged or skip-worktree, whose changes git status overlooks.
+func (r *Repo) Masked(ctx context.Context) ([]string, error) {
+	records, err := r.Git("ls-files", "-v", "-z").Fields(ctx)
+	var paths []string
+	for _, record := range records {
+		if mark, path, _ := strings.Cut(record, " "); mark != "H" {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
+
+// ResetIndex makes the index hold a commit, which may be "", and then changes. Unchanged entries keep their stat data.
+func (r *Repo) ResetIndex(ctx context.Context, commit string, changes []Change) error {
+	tree, err := r.TreeOrEmpty(ctx, commit)
+	if err != nil {
+		return err
+	}
+	if err := r.Git("read-tree", "--reset", "-i", tree).Run(ctx); err != nil {
+		return err
+	}
+	return r.SetEntries(ctx, changes)
+}
+
+// WriteTree stores the index as a tree.
+func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.Git("write-tree").Line(ctx) }
+
+// TreeWith stores a copy of a tree with some entries changed. It uses the file index, which must be the caller's alone.
+func (r *Repo) TreeWith(ctx context.Context, index, tree string, entries []Change) (string, error) {
+	scratch := r.WithIndex(index)
+	defer os.Remove(index)
+	if err := errors.Join(disk.Remove(index+".lock"), scratch.Git("read-tree", tree).Run(ctx)); err != nil {
+		return "", err
+	}
+	if err := scratch.SetEntries(ctx, entries); err != nil {
+		return "", err
+	}
+	return scratch.WriteTree(ctx)
+}

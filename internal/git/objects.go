@@ -107,6 +107,9 @@ type Blob struct {
 // Exists reports whether there is an entry.
 func (b Blob) Exists() bool { return b.ID != "" }
 
+// IsFile reports whether the entry is a regular file, executable or not.
+func (b Blob) IsFile() bool { return b.Mode == ModeFile || b.Mode == ModeExecutable }
+
 // IsZeroID reports whether id is git's "no object", of any length.
 func IsZeroID(id string) bool { return strings.Trim(id, "0") == "" }
 
@@ -115,4 +118,14 @@ func newBlob(mode, id string) Blob {
 		return Blob{}
 	}
 	return Blob{mode, id}
+}
+
+// Hash returns the id that Store would give content, without storing it.
+func (r *Repo) Hash(ctx context.Context, path string, content []byte) (string, error) {
+	return r.Git("hash-object", "--stdin", "--path="+path).Input(content).Line(ctx)
+}
+
+// HashFile returns the id that git add would give a file, without storing it.
+func (r *Repo) HashFile(ctx context.Context, path string) (string, error) {
+	return r.Git("hash-object", "--", path).Line(ctx)
 }

@@ -88,3 +88,8 @@ func (r *Repo) Head(ctx context.Context) (string, error) {
 	}
 	return r.Resolve(ctx, "HEAD")
 }
+
+// SetOrigHead records where HEAD stood before a move, as git's own commands do.
+func (r *Repo) SetOrigHead(ctx context.Context, commit string) error {
+	return r.Git("update-ref", "ORIG_HEAD", commit).Run(ctx)
+}

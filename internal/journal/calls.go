@@ -1,24 +1,29 @@
 package journal
 
 import (
+	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
 // A Call is a tool call or command that has begun and may be writing.
 type Call struct {
-	ID      string    `json:"id"`
-	Writer  string    `json:"writer"`
-	Kind    Kind      `json:"kind"`
-	Note    string    `json:"note,omitempty"`
-	Turn    int       `json:"turn,omitempty"`
-	Started time.Time `json:"started"`
+	ID       string    `json:"id"`
+	Writer   string    `json:"writer"`
+	Subagent string    `json:"subagent,omitempty"`
+	Kind     Kind      `json:"kind"`
+	Note     string    `json:"note,omitempty"`
+	Turn     int       `json:"turn,omitempty"`
+	Started  time.Time `json:"started"`
+	Seq      Position  `json:"seq,omitempty"` // taken before any file was read; read it through Position
 
 	Named    []string          `json:"named,omitempty"`    // files and directories that it says it writes
 	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
@@ -30,8 +35,8 @@ type Call struct {
 	// Anywhere says that it may write other files too.
 	Anywhere   bool `json:"anywhere,omitempty"`
 	Background bool `json:"background,omitempty"`
-	// Nested says that it runs cotenant, which may record its changes so far as certain.
-	Nested bool `json:"nested,omitempty"`
+	// RunsVCS says that it runs git or cotenant, which may record its changes so far as certain.
+	RunsVCS bool `json:"nested,omitempty"`
 
 	// Before holds the named and dirty files at Started. All others were as in Head.
 	Before map[string]snapshot.Version `json:"before,omitempty"`
@@ -42,6 +47,12 @@ type Call struct {
 	// Killed says that it is a run whose process is gone. Calls sets it.
 	Killed bool `json:"-"`
 }
+
+// Position returns the call's place in the journal. Events after it may have happened while it ran.
+func (c Call) Position() Position { return PositionOr(c.Seq, c.Started) }
+
+// Names reports whether the call said that it would write a path.
+func (c Call) Names(path string) bool { return git.NewPathSet(c.Named).Covers(path) }
 
 func (j *Journal) callFile(writer, id string) string {
 	return filepath.Join(j.dir, "calls", record.Name(writer+"\x00"+id)+".json")
@@ -59,25 +70,25 @@ func (j *Journal) Call(writer, id string) (Call, bool) { return load[Call](j, j.
 func (j *Journal) CloseCall(call Call) error {
 	file := j.callFile(call.Writer, call.ID)
 	err := disk.Remove(file)
-	_ = disk.Remove(file + attendance) // only a run has one, and Windows keeps it while it is held
+	_ = disk.Remove(file + runLockSuffix) // only a run has one, and Windows keeps it while it is held
 	return err
 }
 
-// attendance ends the name of the file that a run keeps locked.
-const attendance = ".lock"
+// runLockSuffix ends the name of the file that a run keeps locked.
+const runLockSuffix = ".lock"
 
-// Attend shows, until leave is called or this process dies, that a call of kind Run is still running.
+// HoldRunLock shows, until release is called or this process dies, that a call of kind Run is still running.
 // It must come before SaveCall, or the run would look killed for a moment.
-func (j *Journal) Attend(call Call) (leave func()) {
-	return record.Attend(j.callFile(call.Writer, call.ID) + attendance)
+func (j *Journal) HoldRunLock(call Call) (release func()) {
+	return record.HoldLock(j.callFile(call.Writer, call.ID) + runLockSuffix)
 }
 
 // callLife is how long a call may stay open.
 const callLife = 24 * time.Hour
 
-// ForgetAttendances removes the lock files of runs that were killed before they were saved, or never closed.
-func (j *Journal) ForgetAttendances() {
-	for _, file := range record.Files(filepath.Join(j.dir, "calls"), attendance) {
+// ForgetRunLocks removes the lock files of runs that were killed before they were saved, or never closed.
+func (j *Journal) ForgetRunLocks() {
+	for _, file := range record.Files(filepath.Join(j.dir, "calls"), runLockSuffix) {
 		if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) > callLife {
 			_ = disk.Remove(file)
 		}
@@ -88,18 +99,24 @@ func (j *Journal) ForgetAttendances() {
 func (j *Journal) Calls() []Call {
 	var calls []Call
 	for _, file := range record.Files(filepath.Join(j.dir, "calls"), ".json") {
-		call, ok, _ := record.Load[Call](file)
-		if ok && time.Since(call.Started) < callLife {
-			call.Killed = call.Kind == Run && record.Abandoned(file+attendance)
-			if call.Killed && !disk.Exists(file) { // it has ended since it was loaded
-				continue
-			}
-			call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
-			calls = append(calls, call)
-		} else {
+		call, found, err := record.Load[Call](file)
+		switch {
+		case errors.Is(err, record.ErrNewer):
+			j.damaged(err)
+			continue
+		case !found && err == nil: // it has just been closed, and its name may already be in use again
+			continue
+		case !found || time.Since(call.Started) >= callLife:
 			_ = disk.Remove(file)
+			continue
 		}
+		call.Killed = call.Kind == Run && record.Abandoned(file+runLockSuffix)
+		if call.Killed && !disk.Exists(file) { // it has ended since it was loaded
+			continue
+		}
+		call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
+		calls = append(calls, call)
 	}
-	slices.SortFunc(calls, func(a, b Call) int { return a.Started.Compare(b.Started) })
+	slices.SortFunc(calls, func(a, b Call) int { return cmp.Compare(a.Position(), b.Position()) })
 	return calls
 }

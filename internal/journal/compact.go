@@ -27,13 +27,17 @@ func Compact(events []Event, head string, settled func(Event) bool) []Event {
 			lastAnchor = e
 		}
 	}
-	events = dropOldest(events, func(e Event) bool { return e.Kind == Anchor && !e.Time.Equal(lastAnchor.Time) })
+	events = dropOldest(events, func(e Event) bool { return e.Kind == Anchor && e.Position() != lastAnchor.Position() })
 	events = mergeOldest(events, func(a, b Event) bool { return settled(a) && settled(b) })
 	events = mergeOldest(events, sameAuthor)
 	// Interleaved appends are forgotten, as their lines then count as unknown.
 	events = dropOldest(events, func(e Event) bool { return e.Kind == Append })
 	events = mergeOldest(events, func(_, _ Event) bool { return true })
-	return events[max(0, len(events)-keptEvents):]
+	events = events[max(0, len(events)-keptEvents):]
+	if first := slices.IndexFunc(events, Event.HasContent); first >= 0 {
+		events[first].Compacted = true
+	}
+	return events
 }
 
 // sinceHead leaves out what led up to HEAD's content, which is committed.
@@ -42,7 +46,7 @@ func sinceHead(events []Event, head string) []Event {
 		if e := events[i]; e.HasContent() && e.Before.ID == head {
 			return events[i:]
 		} else if e.Kind == Anchor && e.Before.ID == head {
-			return slices.DeleteFunc(events, func(old Event) bool { return old.Time.Before(e.Since) })
+			return slices.DeleteFunc(events, func(old Event) bool { return old.Position() < e.CommittedBefore() })
 		}
 	}
 	return events
@@ -98,7 +102,7 @@ func adjoins(a, b Event) bool {
 func merge(a, b Event) Event {
 	merged := b
 	merged.Before, merged.Hunks, merged.Likely = a.Before, nil, a.Likely || b.Likely
-	merged.Stray, merged.Reset = a.Stray && b.Stray, false
+	merged.Stray, merged.Reset, merged.Compacted = a.Stray && b.Stray, false, true
 	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
 	if b.Kind == Append {
 		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length

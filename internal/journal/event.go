@@ -38,35 +38,43 @@ const (
 // Cooperative reports whether changes of this kind are made to be interleaved with others'.
 func (k Kind) Cooperative() bool { return k == Append || k == Set || k == Update }
 
-// Freehand reports whether changes of this kind are a writer's own edits of whatever lines it chose.
-func (k Kind) Freehand() bool { return k == Edit || k == Shell || k == Write || k == Run }
+// DirectEdit reports whether changes of this kind are a writer's own edits of whatever lines it chose.
+func (k Kind) DirectEdit() bool { return k == Edit || k == Shell || k == Write || k == Run }
 
-// Foretold reports whether changes of this kind are journalled just before they are made, and so may never have been.
-func (k Kind) Foretold() bool {
+// WriteAhead reports whether cotenant makes changes of this kind itself, storing the event before it touches the file.
+// A history from format 1 can list such a change although a kill kept it from being made.
+func (k Kind) WriteAhead() bool {
 	return slices.Contains([]Kind{Write, Set, Update, Rewind, Discard, Restore, Pull}, k)
 }
 
 // An Event is one thing that happened to one path.
 type Event struct {
-	Time   time.Time `json:"time"`
-	Kind   Kind      `json:"kind"`
-	Path   string    `json:"path,omitempty"`
-	Writer string    `json:"writer,omitempty"`
-	Among  []string  `json:"among,omitempty"`  // the candidates, when Writer is not known
-	Likely bool      `json:"likely,omitempty"` // found by comparing, not named
-	Stray  bool      `json:"stray,omitempty"`  // likely, and outside the paths that its run was meant to write
-	Reset  bool      `json:"reset,omitempty"`  // a command took the file back to what HEAD then held
-	Turn   int       `json:"turn,omitempty"`
+	Time     time.Time `json:"time"`
+	Seq      Position  `json:"seq,omitempty"` // read it through Position
+	Kind     Kind      `json:"kind"`
+	Path     string    `json:"path,omitempty"`
+	Writer   string    `json:"writer,omitempty"`
+	Subagent string    `json:"subagent,omitempty"` // which of the writer's subagents made it
+	Among    []string  `json:"among,omitempty"`    // the candidates, when Writer is not known
+	Likely   bool      `json:"likely,omitempty"`   // found by comparing, not named
+	Stray    bool      `json:"stray,omitempty"`    // likely, and outside the paths that its run was meant to write
+	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
+	Turn     int       `json:"turn,omitempty"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`
 	Note     string `json:"note,omitempty"`
+	// Compacted says that compaction dropped events just before this one, or merged several into it.
+	Compacted bool `json:"compacted,omitempty"`
 
 	Before snapshot.Version `json:"before,omitzero"`
 	After  snapshot.Version `json:"after,omitzero"`
 	From   string           `json:"from,omitempty"`  // the old path of a rename
 	Hunks  []lines.Hunk     `json:"hunks,omitempty"` // set where a diff could line up other lines
-	Since  time.Time        `json:"since,omitzero"`  // of an Anchor: all earlier events are committed
 	Entry  Entry            `json:"entry,omitzero"`  // of an Append, in place of Before and After
+
+	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
+	SinceSeq Position  `json:"since_seq,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
 }
 
 // An Entry locates appended bytes, so that recording them costs the same in any size of file.
@@ -75,6 +83,17 @@ type Entry struct {
 	Length int64  `json:"length"`
 	Summed int64  `json:"summed"` // how many of the last bytes the checksum covers
 	CRC    uint32 `json:"crc"`
+}
+
+// Position returns the event's place in the journal.
+func (e Event) Position() Position { return PositionOr(e.Seq, e.Time) }
+
+// CommittedBefore returns, for an Anchor, the position before which all events are committed.
+func (e Event) CommittedBefore() Position { return PositionOr(e.SinceSeq, e.Since) }
+
+// SameChange reports whether two events describe one change.
+func (e Event) SameChange(other Event) bool {
+	return e.Kind == other.Kind && e.Before == other.Before && e.After == other.After
 }
 
 // Writers lists who made, or may have made, the change.

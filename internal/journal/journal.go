@@ -3,28 +3,42 @@
 package journal
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
-	"time"
+	"sync/atomic"
 
 	"github.com/cotenant/cotenant/internal/record"
 )
 
 // A Journal is one worktree's.
 type Journal struct {
-	dir     string
-	damaged func(error)
+	dir      string
+	damaged  func(error)
+	sawNewer atomic.Bool
 }
 
 // At returns the journal in a state directory. Damage met while reading goes to damaged.
 func At(stateDir string, damaged func(error)) *Journal {
-	return &Journal{filepath.Join(stateDir, "journal"), damaged}
+	j := &Journal{dir: filepath.Join(stateDir, "journal")}
+	j.damaged = func(err error) {
+		if errors.Is(err, record.ErrNewer) {
+			j.sawNewer.Store(true)
+		}
+		damaged(err)
+	}
+	return j
 }
 
+// SawNewer reports whether a read has met a newer release's record, and so missed whatever that refers to.
+func (j *Journal) SawNewer() bool { return j.sawNewer.Load() }
+
 const (
-	// HistoryLimit is the size at which a path's history should be compacted.
-	HistoryLimit  = 96 << 10
+	// historyLimit is the size at which a path's history should be compacted.
+	historyLimit  = 96 << 10
 	timelineLimit = 1 << 20
+	// mostEvents bounds the reading of a history that could not be compacted.
+	mostEvents = 4096
 )
 
 func (j *Journal) events(path string) record.Log[Event] {
@@ -35,30 +49,32 @@ func (j *Journal) history(path string) record.Log[Event] {
 	return j.events(filepath.Join(j.dir, "paths", record.Name(path)+".jsonl"))
 }
 
-// Add appends events to one path's history and returns its size.
-func (j *Journal) Add(path string, events ...Event) (int64, error) {
-	return j.history(path).Append(events...)
-}
-
 // History returns a path's events, oldest first.
-func (j *Journal) History(path string) []Event { return j.history(path).Read(8 * HistoryLimit) }
+func (j *Journal) History(path string) []Event { return j.history(path).Last(mostEvents) }
 
 // Latest returns the last few of a path's events, at a cost that does not grow.
-func (j *Journal) Latest(path string) []Event { return j.history(path).Read(8 << 10) }
+func (j *Journal) Latest(path string) []Event { return j.history(path).Last(24) }
 
-// Reaching returns a path's last events, going back beyond a time if there are that many.
-func (j *Journal) Reaching(path string, back time.Time) []Event {
-	if latest := j.Latest(path); len(latest) == 0 || slices.ContainsFunc(latest, func(e Event) bool { return e.Kind != Anchor && !e.Time.After(back) }) {
+// BackTo returns a path's events from before a position on, reading no more than a few if that is enough.
+func (j *Journal) BackTo(path string, position Position) []Event {
+	latest := j.Latest(path)
+	later := Following(latest, position)
+	// An anchor may speak of a much older content.
+	if len(later) < len(latest) && !slices.ContainsFunc(later, func(e Event) bool { return e.Kind == Anchor }) {
 		return latest
 	}
 	return j.History(path)
 }
 
-// Since returns a path's last few events, if they are plain changes of which one started from the given content.
-func (j *Journal) Since(path, id string) ([]Event, bool) {
-	events := j.history(path).Read(2 << 10)
-	plain := !slices.ContainsFunc(events, func(e Event) bool { return !e.HasContent() || e.Kind == Restore || e.From != "" })
-	return events, plain && slices.ContainsFunc(events, func(e Event) bool { return e.Before.ID == id && e.Kind != Adopt })
+// SinceBlob returns a path's events from the given content on, reading no more than a few if that is enough.
+func (j *Journal) SinceBlob(path, id string) []Event {
+	events := j.history(path).Last(6)
+	refersBack := func(e Event) bool { return !e.HasContent() || e.Kind == Restore || e.From != "" }
+	startsThere := func(e Event) bool { return e.Before.ID == id && e.Kind != Adopt }
+	if slices.ContainsFunc(events, startsThere) && !slices.ContainsFunc(events, refersBack) {
+		return events
+	}
+	return j.History(path)
 }
 
 // RewriteHistory replaces a path's events.
@@ -69,7 +85,7 @@ func (j *Journal) RewriteHistory(path string, edit func([]Event) []Event) error 
 // Histories yields every path's events.
 func (j *Journal) Histories(yield func([]Event) bool) {
 	for _, file := range record.Files(filepath.Join(j.dir, "paths"), ".jsonl") {
-		if events := j.events(file).Read(8 * HistoryLimit); len(events) > 0 && !yield(events) {
+		if events := j.events(file).Last(mostEvents); len(events) > 0 && !yield(events) {
 			return
 		}
 	}

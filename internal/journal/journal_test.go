@@ -146,7 +146,7 @@ func TestParallelTurnsGetDistinctNumbers(t *testing.T) {
 func TestARunNeverLooksKilledWhileItIsAttended(t *testing.T) {
 	j := At(t.TempDir(), func(err error) { t.Error(err) })
 	call := Call{ID: "1", Writer: "ann", Kind: Run, Started: time.Now()}
-	leave := j.Attend(call)
+	leave := j.HoldRunLock(call)
 	if err := j.SaveCall(call); err != nil {
 		t.Fatal(err)
 	}
@@ -166,7 +166,7 @@ func TestARunThatEndsIsNeverTakenForKilled(t *testing.T) {
 		defer ended.Store(true)
 		for i := range 500 {
 			call := Call{ID: fmt.Sprint(i), Writer: "ann", Kind: Run, Started: time.Now()}
-			leave := j.Attend(call)
+			leave := j.HoldRunLock(call)
 			if err := errors.Join(j.SaveCall(call), j.CloseCall(call)); err != nil {
 				t.Error(err)
 			}
@@ -181,17 +181,17 @@ func TestARunThatEndsIsNeverTakenForKilled(t *testing.T) {
 	}
 }
 
-func TestOnlyOldAttendancesAreForgotten(t *testing.T) {
+func TestOnlyOldRunLocksAreForgotten(t *testing.T) {
 	j := At(t.TempDir(), func(err error) { t.Error(err) })
 	old, starting := Call{ID: "old", Writer: "ann"}, Call{ID: "starting", Writer: "ann"}
-	j.Attend(old)()
-	defer j.Attend(starting)()
-	lockOf := func(call Call) string { return j.callFile(call.Writer, call.ID) + attendance }
+	j.HoldRunLock(old)()
+	defer j.HoldRunLock(starting)()
+	lockOf := func(call Call) string { return j.callFile(call.Writer, call.ID) + runLockSuffix }
 	if err := os.Chtimes(lockOf(old), time.Time{}, time.Now().Add(-2*callLife)); err != nil {
 		t.Fatal(err)
 	}
-	j.ForgetAttendances()
-	if left := record.Files(filepath.Join(j.dir, "calls"), attendance); !slices.Equal(left, []string{lockOf(starting)}) {
+	j.ForgetRunLocks()
+	if left := record.Files(filepath.Join(j.dir, "calls"), runLockSuffix); !slices.Equal(left, []string{lockOf(starting)}) {
 		t.Errorf("left %v", left)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/record"
 )
 
@@ -23,13 +24,45 @@ func (j *Journal) landings() record.Log[Landing] {
 	return record.Log[Landing]{Path: filepath.Join(j.dir, "landings.jsonl"), Damaged: j.damaged}
 }
 
-// AddLanding remembers a commit among the last hundred or so.
-func (j *Journal) AddLanding(landing Landing) error {
-	size, err := j.landings().Append(landing)
-	if err != nil || size < 128<<10 {
+// AddLanding remembers a commit among the last few hundred.
+func (j *Journal) AddLanding(landing Landing) error { return addLanding(j.landings(), landing) }
+
+// addLanding keeps a log under a size. It gives up old lists of changes before it forgets whose any commit is.
+func addLanding(log record.Log[Landing], landing Landing) error {
+	const limit, kept = 128 << 10, 200
+	size, err := log.Append(landing)
+	if err != nil || size < limit {
 		return err
 	}
-	return j.landings().Rewrite(func(all []Landing) []Landing { return all[len(all)/2:] })
+	return log.Rewrite(func(all []Landing) []Landing {
+		withChanges := lists.Filter(all, func(l Landing) bool { return len(l.Changes) > 0 })
+		for i, toStrip := 0, len(withChanges)/2; toStrip > 0; i++ {
+			if len(all[i].Changes) > 0 {
+				all[i].Changes, toStrip = nil, toStrip-1
+			}
+		}
+		return all[max(0, len(all)-kept):]
+	})
+}
+
+// Stashes outlive any number of commits, so their makers have a log of their own.
+func (j *Journal) stashes() record.Log[Landing] {
+	return record.Log[Landing]{Path: filepath.Join(j.dir, "stashes.jsonl"), Damaged: j.damaged}
+}
+
+// AddStash remembers who made a stash.
+func (j *Journal) AddStash(commit, writer string) error {
+	return addLanding(j.stashes(), Landing{Commit: commit, Writer: writer, Time: time.Now()})
+}
+
+// WriterOfStash names who made a stash, or returns "".
+func (j *Journal) WriterOfStash(commit string) string {
+	for _, stash := range slices.Backward(j.stashes().Read(1 << 30)) {
+		if stash.Commit == commit {
+			return stash.Writer
+		}
+	}
+	return j.LandingOf(commit).Writer // where format 1 kept it
 }
 
 // Landings lists the remembered commits, newest first.

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -13,26 +12,35 @@ import (
 
 // A Reading is the version of a file that a writer last saw.
 type Reading struct {
-	Path    string           `json:"path"`
-	Version snapshot.Version `json:"version"`
-	Time    time.Time        `json:"time"`
-	Told    string           `json:"told,omitempty"` // the later content that the writer was told of
+	Path     string           `json:"path"`
+	Subagent string           `json:"subagent,omitempty"` // set if it is what one of the writer's subagents saw
+	Version  snapshot.Version `json:"version"`
+	Time     time.Time        `json:"time"`
+	Told     string           `json:"told,omitempty"` // the later content that the writer was told of
 }
 
 const keptReadings = 1000
 
-func (j *Journal) readingFile(writer, path string) string {
+func (j *Journal) readingFile(writer, subagent, path string) string {
+	if subagent != "" {
+		path = subagent + "\x00" + path
+	}
 	return filepath.Join(j.writerDir(writer), "reads", record.Name(path)+".json")
 }
 
 // SetReading remembers what a writer saw.
 func (j *Journal) SetReading(writer string, reading Reading) error {
-	return record.Save(j.readingFile(writer, reading.Path), reading)
+	return record.Save(j.readingFile(writer, reading.Subagent, reading.Path), reading)
 }
 
-// Reading returns what a writer last saw of path.
+// Reading returns what a writer, or any of its subagents, last saw of path.
 func (j *Journal) Reading(writer, path string) (Reading, bool) {
-	return load[Reading](j, j.readingFile(writer, path))
+	return j.SubagentReading(writer, "", path)
+}
+
+// SubagentReading returns what one of a writer's subagents last saw of path.
+func (j *Journal) SubagentReading(writer, subagent, path string) (Reading, bool) {
+	return load[Reading](j, j.readingFile(writer, subagent, path))
 }
 
 // Readings lists what a writer has seen, newest first, and forgets all but the newest thousand.
@@ -42,12 +50,12 @@ func (j *Journal) Readings(writer string) []Reading {
 		if reading, ok := load[Reading](j, file); ok {
 			readings = append(readings, reading)
 		} else {
-			_ = os.Remove(file)
+			_ = record.Discard(file)
 		}
 	}
 	slices.SortFunc(readings, func(a, b Reading) int { return b.Time.Compare(a.Time) })
 	for _, old := range readings[min(len(readings), keptReadings):] {
-		_ = disk.Remove(j.readingFile(writer, old.Path))
+		_ = disk.Remove(j.readingFile(writer, old.Subagent, old.Path))
 	}
 	return readings[:min(len(readings), keptReadings)]
 }

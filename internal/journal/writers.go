@@ -23,10 +23,8 @@ type Writer struct {
 	Seen    time.Time `json:"-"`                // the file's mtime
 }
 
-// Active reports whether the writer has neither ended nor been silent for idle.
-func (w Writer) Active(idle time.Duration) bool {
-	return w.Name != "" && !w.Ended && time.Since(w.Seen) < idle
-}
+// Active reports whether the writer has not ended, and has left evidence since a time.
+func (w Writer) Active(since time.Time) bool { return w.Name != "" && !w.Ended && w.Seen.After(since) }
 
 func (j *Journal) writerDir(name string) string {
 	return filepath.Join(j.dir, "by-writer", record.Name(name))

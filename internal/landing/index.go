@@ -10,17 +10,17 @@ import (
 	"os"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // lockMark is the whole content of an index.lock of ours. git's holds an index.
 var lockMark = []byte("held by cotenant; the next cotenant command removes it if it is stale\n")
 
-func (q *Queue) indexLock() string { return q.Repo.SharedIndex() + ".lock" }
+func (q *Queue) indexLock() string { return q.w.Repo.SharedIndex() + ".lock" }
 
 // LockIndex waits for git's index.lock.
 func (q *Queue) LockIndex(ctx context.Context) error {
@@ -38,12 +38,12 @@ func (q *Queue) LockIndex(ctx context.Context) error {
 		}
 		return "index.lock"
 	}
-	err := q.Wait(ctx, whom, func(ctx context.Context) error {
+	err := q.w.Console.Wait(ctx, whom, func(ctx context.Context) error {
 		for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
 			if err := linkOrCreate(marked, q.indexLock()); !errors.Is(err, fs.ErrExist) {
 				return err
 			}
-			if err := workspace.Pause(ctx, pause/2+rand.N(pause)); err != nil {
+			if err := console.Pause(ctx, pause/2+rand.N(pause)); err != nil {
 				return err
 			}
 		}
@@ -89,12 +89,12 @@ func (q *Queue) DraftIndex(ctx context.Context) (*git.Repo, error) {
 	if err := q.LockIndex(ctx); err != nil {
 		return nil, err
 	}
-	return q.Repo.WithIndex(q.Repo.SharedIndex()).CopyIndex(q.Scratch("index.next"))
+	return q.w.Repo.WithIndex(q.w.Repo.SharedIndex()).CopyIndex(q.Scratch("index.next"))
 }
 
 // PutIndex makes a draft the shared index. The lock must be held.
 func (q *Queue) PutIndex(draft *git.Repo) error {
-	if err := os.Rename(draft.Index, q.Repo.SharedIndex()); !disk.Absent(err) {
+	if err := os.Rename(draft.Index, q.w.Repo.SharedIndex()); !disk.Absent(err) {
 		return err
 	}
 	return nil // there was no index, and nothing was added

@@ -3,27 +3,28 @@ package landing
 import (
 	"context"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // Open opens the caller's workspace for a command, first recovering from any that was killed.
-func Open(ctx context.Context, caller workspace.Caller) (*workspace.Workspace, error) {
+func Open(ctx context.Context, caller console.Request) (*workspace.Workspace, error) {
 	w, err := workspace.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
 	if err := Recover(ctx, w); err != nil {
-		w.Warn("%v", err)
+		w.Console.Warn("%v", err)
 	}
 	return w, nil
 }
 
 // OpenPaths is Open that also makes the typed paths relative to the root.
-func OpenPaths(ctx context.Context, caller workspace.Caller, typed []string) (*workspace.Workspace, []string, error) {
+func OpenPaths(ctx context.Context, caller console.Request, typed []string) (*workspace.Workspace, []string, error) {
 	w, err := Open(ctx, caller)
 	if err != nil {
 		return nil, nil, err
 	}
-	paths, err := w.Relatives(typed)
+	paths, err := w.Paths.Relatives(typed)
 	return w, paths, err
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/cotenant/cotenant/internal/failpoint"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -25,13 +27,20 @@ type Plan struct {
 	Changes []git.Change    `json:"changes,omitempty"` // what the move changes in HEAD
 	Hidden  []string        `json:"hidden,omitempty"`  // entries outside a sparse checkout
 	Swaps   []Swap          `json:"swaps,omitempty"`
-	Events  []journal.Event `json:"events,omitempty"` // journalled as it lands
+	Events  []journal.Event `json:"events,omitempty"` // each journalled with its path's swap, or else at the end
 
-	outdated git.PathSet // in recovery, the paths whose events are journalled already, or no longer true
+	resumed bool // recovery is finishing it, so any step may have been done already
 }
 
-func (p Plan) due() []journal.Event {
-	return slices.DeleteFunc(slices.Clone(p.Events), func(event journal.Event) bool { return p.outdated[event.Path] })
+// eventsByPath returns the events that go with swaps.
+func (p Plan) eventsByPath() map[string]journal.Event {
+	events := map[string]journal.Event{}
+	for _, event := range p.Events {
+		if event.HasContent() {
+			events[event.Path] = event
+		}
+	}
+	return events
 }
 
 // The plan's file is renamed at the point of no return. Before it recovery undoes; after it recovery finishes.
@@ -42,7 +51,7 @@ const (
 
 // Land carries a plan out. draft, if not nil, is the index with the plan's entries applied.
 func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
-	plan.Writer = q.Writer
+	plan.Writer = q.w.Writer
 	// Deletions go first, so that a file can take a directory's place and the reverse.
 	slices.SortStableFunc(plan.Swaps, func(a, b Swap) int { return min(len(a.Source), 1) - min(len(b.Source), 1) })
 	save := record.Save[Plan]
@@ -81,14 +90,12 @@ func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *
 	if err := failpoint.Reach("land.begun"); err != nil {
 		return err
 	}
-	if len(plan.Swaps) > 0 { // first, so that nobody finds a swapped file that the journal cannot explain
-		q.author(plan).Record(ctx, plan.due()...)
-	}
+	author, events := q.author(plan), plan.eventsByPath()
 	for _, swap := range plan.Swaps {
 		if err := failpoint.Reach("land.file"); err != nil {
 			return err
 		}
-		if err := q.swap(ctx, plan, swap); err != nil {
+		if err := q.swap(ctx, author, swap, events[swap.Path]); err != nil {
 			return err
 		}
 	}
@@ -119,16 +126,17 @@ func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *
 }
 
 func (q *Queue) author(plan Plan) *workspace.Workspace {
-	if plan.Writer == q.Writer {
-		return q.Workspace
+	if plan.Writer == q.w.Writer {
+		return q.w
 	}
-	return q.As(plan.Writer)
+	return q.w.As(plan.Writer)
 }
 
 func (q *Queue) journal(ctx context.Context, plan Plan) {
-	if len(plan.Swaps) == 0 {
-		q.author(plan).Record(ctx, plan.due()...)
-	}
+	recorder.Record(ctx, q.author(plan), lists.Filter(plan.Events, func(event journal.Event) bool {
+		recorded := plan.resumed && slices.ContainsFunc(q.w.Journal.Latest(event.Path), event.SameChange)
+		return !event.HasContent() && !recorded
+	})...)
 	if plan.Move.New == "" {
 		return
 	}
@@ -136,5 +144,5 @@ func (q *Queue) journal(ctx context.Context, plan Plan) {
 	if plan.What == "commit" {
 		landing.Writer = plan.Writer
 	}
-	q.Unrecorded(q.Journal.AddLanding(landing))
+	q.w.Console.WarnIfUnjournalled(q.w.Journal.AddLanding(landing))
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/proc"
@@ -18,7 +19,7 @@ import (
 // A Queue is the right to change the branch, the index or several files at once.
 // Only its holder may use the pending directory, so whatever it finds there is a dead process's.
 type Queue struct {
-	*workspace.Workspace
+	w           *workspace.Workspace
 	lock        *lockfile.Lock
 	indexLocked bool
 	unfinished  bool
@@ -27,20 +28,17 @@ type Queue struct {
 func queueFile(w *workspace.Workspace) string  { return filepath.Join(w.StateDir, "queue.lock") }
 func pendingDir(w *workspace.Workspace) string { return filepath.Join(w.StateDir, "pending") }
 
-// Inside reports whether this process runs under a hook of the operation that holds the queue.
-func Inside(w *workspace.Workspace) bool { return os.Getenv(git.InsideVariable) == w.Repo.Dir }
-
 // Join waits for the queue, and then recovers whatever a killed holder left.
 func Join(ctx context.Context, w *workspace.Workspace) (*Queue, error) {
-	if Inside(w) {
+	if w.InsideHook() {
 		return nil, failure.New(failure.Refused, "this command cannot run from a hook of another cotenant command").
 			Fix("in a hook, stage files with git add or cotenant add")
 	}
 	if err := os.MkdirAll(w.StateDir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot write to the git directory: %w", err)
 	}
-	queue := &Queue{Workspace: w}
-	err := w.Wait(ctx, workspace.Holder(queueFile(w), "the commit queue"), func(ctx context.Context) (err error) {
+	queue := &Queue{w: w}
+	err := w.Console.Wait(ctx, console.Holder(queueFile(w), "the commit queue"), func(ctx context.Context) (err error) {
 		queue.lock, err = lockfile.Acquire(ctx, queueFile(w))
 		return err
 	})
@@ -59,7 +57,7 @@ func (q *Queue) open(ctx context.Context) error {
 		q.Leave()
 		return err
 	}
-	return os.MkdirAll(pendingDir(q.Workspace), 0o700)
+	return os.MkdirAll(pendingDir(q.w), 0o700)
 }
 
 // Leave gives the queue up. Calling it again does nothing.
@@ -69,17 +67,17 @@ func (q *Queue) Leave() {
 	}
 	q.UnlockIndex()
 	if !q.unfinished {
-		_ = os.RemoveAll(pendingDir(q.Workspace)) // else the next holder does
+		_ = os.RemoveAll(pendingDir(q.w)) // else the next holder does
 	}
 	q.lock.Release()
 	q.lock = nil
 }
 
 // Scratch names a file that is deleted when the queue is left.
-func (q *Queue) Scratch(name string) string { return filepath.Join(pendingDir(q.Workspace), name) }
+func (q *Queue) Scratch(name string) string { return filepath.Join(pendingDir(q.w), name) }
 
 // Token is the variable under which our own hooks stand aside and take no locks.
-func (q *Queue) Token() string { return git.InsideVariable + "=" + q.Repo.Dir }
+func (q *Queue) Token() string { return git.InsideVariable + "=" + q.w.Repo.Dir }
 
 // Busy reports whether a live process holds the queue.
 func Busy(w *workspace.Workspace) bool {

@@ -11,7 +11,6 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -20,7 +19,7 @@ import (
 )
 
 func (q *Queue) recover(ctx context.Context) error {
-	if !disk.Exists(pendingDir(q.Workspace)) {
+	if !disk.Exists(pendingDir(q.w)) {
 		return nil
 	}
 	q.removeOwnIndexLock()
@@ -37,7 +36,7 @@ func (q *Queue) recover(ctx context.Context) error {
 		}
 	}
 	q.UnlockIndex()
-	return os.RemoveAll(pendingDir(q.Workspace))
+	return os.RemoveAll(pendingDir(q.w))
 }
 
 func (q *Queue) resume(ctx context.Context, plan Plan) error {
@@ -55,8 +54,8 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 	}
 	if plan.Move.New != "" {
 		if update, err = q.prepareRef(ctx, plan.Move); errors.Is(err, ErrMoved) {
-			if landed, _ := q.Repo.IsAncestor(ctx, plan.Move.New, "HEAD"); !landed {
-				q.Warn("an interrupted %s was given up, because the branch has moved since; its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
+			if landed, _ := q.w.Repo.IsAncestor(ctx, plan.Move.New, "HEAD"); !landed {
+				q.w.Console.Warn("an interrupted %s was given up, because the branch has moved since; its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
 				return nil
 			}
 			// The ref moves last, so the rest was done. Doing it again could undo what has happened since.
@@ -75,26 +74,12 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 		return err
 	}
 	defer release()
-	plan.outdated = q.outdatedEvents(plan.Events)
+	plan.resumed = true
 	if err := q.finish(ctx, plan, draft, update); err != nil {
 		return err
 	}
-	q.Note("finished an interrupted %s by %s", plan.What, writer.Label(plan.Writer))
+	q.w.Console.Note("finished an interrupted %s by %s", plan.What, writer.Label(plan.Writer))
 	return nil
-}
-
-// outdatedEvents finds the events that were journalled just before the kill, and those of files that have been written since.
-// Either would now go in out of order, and make the newer lines look like nobody's.
-func (q *Queue) outdatedEvents(events []journal.Event) git.PathSet {
-	outdated := git.PathSet{}
-	for _, event := range events {
-		now, _ := q.Read(event.Path) // one that cannot be read is not swapped either
-		outdated[event.Path] = event.HasContent() && now.Version != event.Before ||
-			slices.ContainsFunc(q.Journal.Latest(event.Path), func(e journal.Event) bool {
-				return e.Kind == event.Kind && e.Before == event.Before && e.After == event.After
-			})
-	}
-	return outdated
 }
 
 // redraft applies the entries that the index does not have yet, and leaves any that were staged since.
@@ -119,7 +104,7 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 	if err != nil {
 		return nil //nolint:nilerr // its owner is alive, or we may not write here
 	}
-	queue := &Queue{Workspace: w, lock: lock}
+	queue := &Queue{w: w, lock: lock}
 	if err := queue.open(ctx); err != nil {
 		return err
 	}

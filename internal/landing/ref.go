@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // ErrMoved reports that the branch was not where the plan expected. Nothing was changed.
@@ -40,7 +40,7 @@ type refUpdate struct {
 
 func (q *Queue) prepareRef(ctx context.Context, move Move) (*refUpdate, error) {
 	// Moving HEAD, not the branch, also locks HEAD against a switch and writes both reflogs.
-	call := q.Repo.Git("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000", "update-ref", "-m", move.Reflog, "--stdin")
+	call := q.w.Repo.Git("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000", "update-ref", "-m", move.Reflog, "--stdin")
 	cmd, err := call.AsTyped().Env(q.Token()).Command(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err
@@ -63,12 +63,12 @@ func (q *Queue) prepareRef(ctx context.Context, move Move) (*refUpdate, error) {
 		old = strings.Repeat("0", len(move.New))
 	}
 	if err := update.send(fmt.Sprintf("start\nupdate HEAD %s %s\n", move.New, old), "prepare"); err != nil {
-		if now, resolveErr := q.Repo.Resolve(ctx, "HEAD"); resolveErr == nil && now != move.Old {
+		if now, resolveErr := q.w.Repo.Resolve(ctx, "HEAD"); resolveErr == nil && now != move.Old {
 			return nil, ErrMoved
 		}
 		return nil, err
 	}
-	if branch, err := q.Repo.Branch(ctx); err != nil || branch != move.Branch {
+	if branch, err := q.w.Repo.Branch(ctx); err != nil || branch != move.Branch {
 		update.end()
 		return nil, cmp.Or(err, ErrMoved)
 	}
@@ -98,7 +98,7 @@ func (u *refUpdate) end() {
 // removeOwnRefLocks cleans up after an update-ref that was killed along with us.
 // The branch's lock is ours if it names our new commit, and HEAD's was then taken with it.
 func (q *Queue) removeOwnRefLocks(ctx context.Context, move Move) {
-	lock := filepath.Join(q.Repo.CommonDir, "refs", "heads", filepath.FromSlash(move.Branch)) + ".lock"
+	lock := filepath.Join(q.w.Repo.CommonDir, "refs", "heads", filepath.FromSlash(move.Branch)) + ".lock"
 	ours := func() bool {
 		content, err := os.ReadFile(lock)
 		return err == nil && strings.TrimSpace(string(content)) == move.New
@@ -109,11 +109,11 @@ func (q *Queue) removeOwnRefLocks(ctx context.Context, move Move) {
 			return
 		}
 	}
-	head := filepath.Join(q.Repo.Dir, "HEAD.lock")
+	head := filepath.Join(q.w.Repo.Dir, "HEAD.lock")
 	if info, err := os.Stat(head); err == nil && info.Size() == 0 {
 		_ = disk.Remove(head)
 	}
 	_ = disk.Remove(lock)
 }
 
-func pause(ctx context.Context) error { return workspace.Pause(ctx, 10*time.Millisecond) }
+func pause(ctx context.Context) error { return console.Pause(ctx, 10*time.Millisecond) }

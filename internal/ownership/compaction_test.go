@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // authorsAfterCompaction returns the writers of each uncommitted line, once fewer than edits events are left.
@@ -15,13 +15,13 @@ func authorsAfterCompaction(r *repositoryTree, edits int) map[string][]string {
 	if kept := len(r.w.Journal.History("f")); kept >= edits {
 		r.t.Fatalf("all %d events are still there", kept)
 	}
-	_, files, err := r.w.InspectPaths(r.t.Context(), nil)
+	_, files, err := attribution.InspectPaths(r.t.Context(), r.w, nil)
 	r.must(err)
 	weave, err := files[0].Weave(r.t.Context())
 	r.must(err)
 	authors := map[string][]string{}
 	for _, change := range weave.Changes() {
-		authors[change.Text] = workspace.Credit(change.Authors).Writers
+		authors[change.Text] = attribution.Credit(change.Authors).Writers
 	}
 	return authors
 }

@@ -5,9 +5,11 @@ import (
 	"os"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/testkit"
 	"github.com/cotenant/cotenant/internal/undo"
@@ -15,15 +17,7 @@ import (
 	"github.com/cotenant/cotenant/staging"
 )
 
-// TestMain keeps the caller's git and agent settings from the packages that run in this process.
-func TestMain(m *testing.M) {
-	kept := map[string]string{"PATH": os.Getenv("PATH"), "TMPDIR": os.TempDir(), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull}
-	os.Clearenv()
-	for name, value := range kept {
-		_ = os.Setenv(name, value)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { os.Exit(testkit.InProcess(m)) }
 
 // A repositoryTree works on the file f through the packages behind the commands.
 type repositoryTree struct {
@@ -43,8 +37,8 @@ func plantInRepository(t *testing.T, content string) tree {
 	return r
 }
 
-func (r *repositoryTree) caller(writer string) workspace.Caller {
-	return workspace.Caller{Dir: r.dir.Path, Writer: writer}
+func (r *repositoryTree) caller(writer string) console.Request {
+	return console.Request{Dir: r.dir.Path, Writer: writer}
 }
 
 func (r *repositoryTree) must(err error) {
@@ -72,7 +66,7 @@ func (r *repositoryTree) edit(writer, content string) {
 	r.dir.Write("f", content)
 	after := snapshot.NewFile([]byte(content), git.ModeFile)
 	r.must(errors.Join(r.w.Store.Put(before), r.w.Store.Put(after)))
-	r.w.As(writer).Record(r.t.Context(), journal.Event{Kind: journal.Edit, Path: "f", Before: before.Version, After: after.Version})
+	recorder.Record(r.t.Context(), r.w.As(writer), journal.Event{Kind: journal.Edit, Path: "f", Before: before.Version, After: after.Version})
 }
 
 func (r *repositoryTree) checkpoint(writer string) {

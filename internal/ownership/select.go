@@ -39,7 +39,7 @@ func (w *Weave) Split(writer string, named bool) Split {
 		}
 	}
 	split.Others = slices.DeleteFunc(split.Others, func(change Change) bool {
-		if !tornFrom(change, split.Mine) {
+		if !splitsOwnEdit(change, split.Mine) {
 			return false
 		}
 		split.Collisions = append(split.Collisions, change)
@@ -48,8 +48,9 @@ func (w *Weave) Split(writer string, named bool) Split {
 	return split
 }
 
-// tornFrom reports whether nobody known rewrote a line of an edit whose other lines are among mine. They would not be whole without it.
-func tornFrom(change Change, mine []Change) bool {
+// splitsOwnEdit reports whether an unknown writer changed one line of a multi-line edit by the caller.
+// Committing the other lines without it could leave code that does not compile.
+func splitsOwnEdit(change Change, mine []Change) bool {
 	if change.line == nil || change.Deleted || !change.Authors[0].Unknown() {
 		return false
 	}
@@ -193,6 +194,6 @@ func (w *Weave) render(keep func(*line) bool, form shape) (Rendering, error) {
 // Anchor describes a commit of part of the file, so that a later replay knows exactly which lines it took.
 func (w *Weave) Anchor(committed Rendering) journal.Event {
 	return journal.Event{
-		Kind: journal.Anchor, Before: committed.Version, After: w.current.Version, Hunks: committed.ToCurrent, Since: w.window.since,
+		Kind: journal.Anchor, Before: committed.Version, After: w.current.Version, Hunks: committed.ToCurrent, SinceSeq: w.window.since,
 	}
 }

@@ -105,11 +105,11 @@ func (c *Chain) putsBack(event journal.Event) bool {
 		event.Writer != "" && aside.Writer == event.Writer && aside.Turn == event.Turn && event.From == ""
 }
 
-// dropUndone forgets a last step that never reached the disk. Our own writes are journalled
-// before their rename, so that a kill cannot leave a change that nobody is known to have made.
+// dropUndone forgets a last write by cotenant if the file is next seen as it was before it.
+// Somebody took the write back, or it is from format 1 and was killed before its rename.
 func (c *Chain) dropUndone(version snapshot.Version) bool {
 	last := len(c.steps) - 1
-	if last == 0 || !c.steps[last].Kind.Foretold() || c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
+	if last == 0 || !c.steps[last].Kind.WriteAhead() || c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
 		return false
 	}
 	c.steps = c.steps[:last]
@@ -136,7 +136,8 @@ func (c *Chain) adopt(event journal.Event) {
 			if step.Unknown() && given("") || !step.Unknown() && step.Writer == "" && slices.Contains(step.Among, event.Writer) ||
 				!step.Unknown() && !slices.ContainsFunc(step.Writers(), func(w string) bool { return !given(w) }) {
 				if step.Writer != event.Writer {
-					step.Turn, step.LastTurn, step.Time, step.Note = 0, 0, event.Time, adopted
+					step.Turn, step.LastTurn, step.Note = 0, 0, adopted
+					step.Time, step.Seq = event.Time, event.Seq
 				}
 				step.Writer, step.Among, step.Likely, step.Stray = event.Writer, nil, false, false
 				if step.Kind == "" {

@@ -53,7 +53,7 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 // committedByWriter reports whether a step's writer has since made a partial commit that still stands.
 func (c *Chain) committedByWriter(step *Step, heads []snapshot.File) bool {
 	return !step.Likely && slices.ContainsFunc(c.anchors, func(anchor journal.Event) bool {
-		return anchor.Writer == step.Writer && step.Time.Before(anchor.Time) &&
+		return anchor.Writer == step.Writer && step.Position() < anchor.Position() &&
 			(anchor.Before.ID == c.head.ID || slices.ContainsFunc(heads, func(head snapshot.File) bool { return head.ID == anchor.Before.ID }))
 	})
 }

@@ -2,7 +2,6 @@ package ownership
 
 import (
 	"slices"
-	"time"
 
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
@@ -15,7 +14,7 @@ type window struct {
 	anchor int          // HEAD is compared with the content after this step
 	hunks  []lines.Hunk // how they differ, if exact
 	exact  bool
-	since  time.Time
+	since  journal.Position // the steps before it are committed
 }
 
 // window starts at the last content that equals HEAD's and comes before step limit.
@@ -36,17 +35,17 @@ func (c *Chain) window(limit int) window {
 		}
 		at, first := -1, 0
 		for i, step := range c.steps {
-			if step.After == anchor.After && !step.Time.After(anchor.Time) || step.After == anchor.After && at < 0 {
+			if step.After == anchor.After && (step.Position() <= anchor.Position() || at < 0) {
 				at = i
 			}
 		}
 		for i, step := range c.steps[:max(at, 0)] {
-			if !step.Time.IsZero() && step.Time.Before(anchor.Since) {
+			if step.Position() != 0 && step.Position() < anchor.CommittedBefore() {
 				first = i
 			}
 		}
 		if at > headAt || at >= 0 && at == headAt && c.steps[at].After != c.head {
-			return window{steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, exact: true, since: anchor.Since}
+			return window{steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, exact: true, since: anchor.CommittedBefore()}
 		}
 		break
 	}
@@ -58,8 +57,8 @@ func (c *Chain) window(limit int) window {
 	}
 	found := window{steps: c.steps[headAt:], exact: true}
 	for _, step := range c.steps[:headAt+1] {
-		if !step.Time.IsZero() && step.Kind != journal.Adopt {
-			found.since = step.Time.Add(time.Nanosecond)
+		if step.Position() != 0 && step.Kind != journal.Adopt {
+			found.since = step.Position() + 1
 		}
 	}
 	return found

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -107,9 +108,9 @@ func hold(path string) (*lockfile.Lock, error) {
 	return lockfile.Acquire(ctx, path)
 }
 
-// Attend holds a record's lock until leave is called, so that others can tell that this process lives.
+// HoldLock holds a file's lock until release is called, so that others can tell that this process lives.
 // Unlike a PID, that holds across PID namespaces.
-func Attend(path string) (leave func()) {
+func HoldLock(path string) (release func()) {
 	lock, err := hold(path)
 	if err != nil {
 		return func() {}
@@ -117,7 +118,7 @@ func Attend(path string) (leave func()) {
 	return lock.Release
 }
 
-// Abandoned reports whether nobody attends a record.
+// Abandoned reports whether nobody holds the lock that HoldLock takes.
 func Abandoned(path string) bool {
 	if !disk.Exists(path) {
 		return true
@@ -127,6 +128,41 @@ func Abandoned(path string) bool {
 		lock.Release()
 	}
 	return err == nil
+}
+
+// Discard removes a record, unless a newer release wrote it.
+func Discard(path string) error {
+	if _, _, err := Load[struct{}](path); errors.Is(err, ErrNewer) {
+		return nil
+	}
+	return disk.Remove(path)
+}
+
+// Advance moves a stored counter on by step, or to least if that is further, and returns its new value.
+// It overwrites the counter in place, which costs far less than a rename.
+func Advance(path string, step, least int64) (int64, error) {
+	type counter struct {
+		Last int64 `json:"last"`
+	}
+	lock, err := hold(path)
+	if err != nil {
+		return least, err
+	}
+	defer lock.Release()
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return least, err
+	}
+	content, _ := io.ReadAll(file)
+	first, _, _ := bytes.Cut(content, []byte("\n"))
+	stored, err := Unmarshal[counter](first) // a new or damaged one starts again at least
+	next := counter{max(stored.Last+step, least)}
+	if errors.Is(err, ErrNewer) {
+		return least, file.Close()
+	}
+	line, _ := Marshal(next) // it holds only a number
+	_, err = file.WriteAt(line, 0)
+	return next.Last, errors.Join(err, file.Close())
 }
 
 // Files lists the files in dir that end in suffix.

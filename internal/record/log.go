@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/lockfile"
 )
 
 // A Log is a file of records, one to a line. A damaged line costs only itself.
@@ -16,18 +17,38 @@ type Log[T any] struct {
 	Damaged func(error)
 }
 
-// Append adds records with one write and returns the log's new size.
+// A Held log is one whose lock the caller has.
+type Held[T any] struct {
+	log  Log[T]
+	lock *lockfile.Lock
+}
+
+// Hold waits for the log's lock, creating the log if need be.
+func (l Log[T]) Hold() (Held[T], error) {
+	lock, err := hold(l.Path)
+	return Held[T]{l, lock}, err
+}
+
+// Release gives the lock up.
+func (h Held[T]) Release() { h.lock.Release() }
+
+// Append is Held.Append under the lock.
 func (l Log[T]) Append(values ...T) (int64, error) {
+	held, err := l.Hold()
+	if err != nil {
+		return 0, err
+	}
+	defer held.Release()
+	return held.Append(values...)
+}
+
+// Append adds records with one write and returns the log's new size.
+func (h Held[T]) Append(values ...T) (int64, error) {
 	lines, err := marshalAll(values)
 	if err != nil {
 		return 0, err
 	}
-	lock, err := hold(l.Path)
-	if err != nil {
-		return 0, err
-	}
-	defer lock.Release()
-	file, err := os.OpenFile(l.Path, os.O_RDWR|os.O_APPEND, 0)
+	file, err := os.OpenFile(h.log.Path, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return 0, err
 	}
@@ -59,12 +80,18 @@ func marshalAll[T any](values []T) ([]byte, error) {
 
 // Read returns the records in the last limit bytes, oldest first.
 func (l Log[T]) Read(limit int64) []T {
-	values, _ := l.read(limit)
+	values, _ := l.decode(disk.Tail(l.Path, limit))
 	return values
 }
 
-func (l Log[T]) read(limit int64) (values []T, complete bool) {
-	content, err := disk.Tail(l.Path, limit)
+// Last returns the last count records, however large they are, oldest first.
+func (l Log[T]) Last(count int) []T {
+	values, _ := l.decode(disk.LastLines(l.Path, count))
+	return values
+}
+
+// decode takes the result of reading the log. It is complete unless the read failed or met a newer release's records.
+func (l Log[T]) decode(content []byte, err error) (values []T, complete bool) {
 	if err != nil && !disk.Absent(err) {
 		l.Damaged(err)
 		return nil, false
@@ -90,15 +117,20 @@ func (l Log[T]) read(limit int64) (values []T, complete bool) {
 	return values, newer == 0
 }
 
-// Rewrite replaces the records under the lock, and removes the file if none are left.
-// A log that holds a newer release's lines is left for that release.
+// Rewrite is Held.Rewrite under the lock.
 func (l Log[T]) Rewrite(edit func([]T) []T) error {
-	lock, err := hold(l.Path)
+	held, err := l.Hold()
 	if err != nil {
 		return err
 	}
-	defer lock.Release()
-	values, complete := l.read(1 << 40)
+	defer held.Release()
+	return held.Rewrite(edit)
+}
+
+// Rewrite replaces the records, and removes the file if none are left. A log that holds a newer release's lines is
+// left for that release. The lock stays with the file that was replaced, so this must be the holder's last step.
+func (h Held[T]) Rewrite(edit func([]T) []T) error {
+	values, complete := h.log.decode(os.ReadFile(h.log.Path))
 	if !complete {
 		return nil
 	}
@@ -107,9 +139,9 @@ func (l Log[T]) Rewrite(edit func([]T) []T) error {
 		return err
 	}
 	if len(lines) == 0 {
-		return disk.Remove(l.Path)
+		return disk.Remove(h.log.Path)
 	}
-	return disk.Publish(l.Path, lines)
+	return disk.Publish(h.log.Path, lines)
 }
 
 // Rotate moves the log to another name once it has outgrown limit.

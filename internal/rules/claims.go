@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
@@ -21,24 +23,24 @@ var (
 
 // CheckClaims refuses a named writer's taking files that hold another active writer's lines.
 // The person, and anyone taking over from an inactive writer, gets a note instead.
-func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*workspace.File, take bool, how Taking) error {
+func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*attribution.File, take bool, how Taking) error {
 	for _, file := range files {
-		claimants := w.Claimants(file)
+		claimants := attribution.Claimants(w, file)
 		if len(claimants) == 0 {
 			noteUnclaimed(w, file)
 			continue
 		}
-		active := w.ActiveClaimants(file)
+		active := attribution.ActiveClaimants(w, file)
 		if take {
-			if err := w.PreserveOnDisk([]string{file.Path}, "before --take"); err != nil {
+			if err := recorder.PreserveOnDisk(w, []string{file.Path}, "before --take"); err != nil {
 				return err
 			}
 		}
 		if take || len(active) == 0 || !w.Named() {
-			w.Note("%s includes work by %s", w.Shown(file.Path), writer.Labels(claimants))
+			w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), writer.Labels(claimants))
 			continue
 		}
-		problem := failure.New(failure.Refused, "%s holds uncommitted lines by %s; nothing was %s", w.Shown(file.Path), writer.StillActive(active...), how.done)
+		problem := failure.New(failure.Refused, "%s holds uncommitted lines by %s; nothing was %s", w.Paths.Shown(file.Path), writer.StillActive(active...), how.done)
 		if weave, err := file.Weave(ctx); err == nil {
 			problem.Show(DescribeChanges(weave.Changes()))
 		}
@@ -47,26 +49,26 @@ func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*workspace
 			all[i] = other.Path
 		}
 		if slices.Contains(file.Credit().Writers, w.Writer) {
-			problem.Fix("commit only your own lines: cotenant commit -m MESSAGE --mine %s", w.Arguments(all...))
+			problem.Fix("commit only your own lines: cotenant commit -m MESSAGE --mine %s", w.Paths.Arguments(all...))
 		} else {
 			problem.Fix("leave it out, or commit only what is yours: cotenant commit -m MESSAGE --mine")
 		}
-		return problem.Fix("or take theirs too, if they agree: cotenant %s --take %s", how.command, w.Arguments(all...))
+		return problem.Fix("or take theirs too, if they agree: cotenant %s --take %s", how.command, w.Paths.Arguments(all...))
 	}
 	return nil
 }
 
 // Unowned returns the files that hold work which is not the caller's to destroy.
-func Unowned(w *workspace.Workspace, files []*workspace.File) []*workspace.File {
-	return slices.DeleteFunc(slices.Clone(files), func(file *workspace.File) bool {
+func Unowned(w *workspace.Workspace, files []*attribution.File) []*attribution.File {
+	return slices.DeleteFunc(slices.Clone(files), func(file *attribution.File) bool {
 		return file.Credit().Only(w.Writer) || w.Config.Files.Generated.Match(file.Path)
 	})
 }
 
 // noteUnclaimed mentions what goes along without stopping anybody: formatting, and unknown lines among known ones.
-func noteUnclaimed(w *workspace.Workspace, file *workspace.File) {
-	credit := workspace.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *ownership.Step) bool { return s.Stray || s.Kind.Cooperative() }))
+func noteUnclaimed(w *workspace.Workspace, file *attribution.File) {
+	credit := attribution.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *ownership.Step) bool { return s.Stray || s.Kind.Cooperative() }))
 	if len(credit.Writers) > 0 && !credit.Only(w.Writer) && w.Named() && !w.Config.Communal(file.Path) {
-		w.Note("%s includes work by %s", w.Shown(file.Path), credit.Besides(w.Writer))
+		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), credit.Besides(w.Writer))
 	}
 }

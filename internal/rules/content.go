@@ -47,16 +47,16 @@ func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Ch
 			if removesLines(old, next) {
 				harm = "removes or alters"
 			}
-			return failure.New(failure.Refused, "%s is a ledger, and this commit %s its line %d; nothing was committed", w.Shown(change.Path), harm, line).
+			return failure.New(failure.Refused, "%s is a ledger, and this commit %s its line %d; nothing was committed", w.Paths.Shown(change.Path), harm, line).
 				Show(lines.Unified("committed", "to commit", old, next, 20)).
 				Fix("leave the old lines as they were, and add a new entry with cotenant append").
-				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Arguments(git.ChangedPaths(changes)...))
+				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Paths.Arguments(git.ChangedPaths(changes)...))
 		}
 		format := document.Guess(change.Path, next)
 		if isManifest(change) {
 			if err := format.Check(next); err != nil {
-				return failure.New(failure.Refused, "the manifest %s is not valid %s: %w; nothing was committed", w.Shown(change.Path), format, err).
-					Fix("repair it, or look for a good copy: cotenant backup list %s", w.Arguments(change.Path))
+				return failure.New(failure.Refused, "the manifest %s is not valid %s: %w; nothing was committed", w.Paths.Shown(change.Path), format, err).
+					Fix("repair it, or look for a good copy: cotenant backup list %s", w.Paths.Arguments(change.Path))
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/text"
@@ -20,7 +21,7 @@ func DescribeChanges(changes []ownership.Change) string {
 			sign = "-"
 		}
 		content := text.Clip(strings.ReplaceAll(change.Text, "\t", "  "), 100)
-		rows[i] = fmt.Sprintf("%s%d (%s) %s", sign, change.Number, workspace.Credit(change.Authors).All(), content)
+		rows[i] = fmt.Sprintf("%s%d (%s) %s", sign, change.Number, attribution.Credit(change.Authors).All(), content)
 	}
 	return text.List(rows)
 }
@@ -31,12 +32,12 @@ func Collision(w *workspace.Workspace, path string, collisions []ownership.Chang
 	for _, change := range collisions {
 		authors = append(authors, change.Authors...)
 	}
-	return failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", workspace.Credit(authors).Besides(w.Writer), w.Shown(path), undone).
+	return failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
 		Show(DescribeChanges(collisions)).AskThePerson()
 }
 
 // ListOwners lists files, each with whose it is.
-func ListOwners(w *workspace.Workspace, files []*workspace.File) string {
+func ListOwners(w *workspace.Workspace, files []*attribution.File) string {
 	rows := make([]string, len(files))
 	for i, file := range files {
 		owner := "yours"
@@ -46,7 +47,7 @@ func ListOwners(w *workspace.Workspace, files []*workspace.File) string {
 				owner = "you and " + owner
 			}
 		}
-		rows[i] = fmt.Sprintf("%s (%s)", w.Shown(file.Path), owner)
+		rows[i] = fmt.Sprintf("%s (%s)", w.Paths.Shown(file.Path), owner)
 	}
 	return text.List(rows)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -37,8 +38,8 @@ func CheckMergedLedgers(ctx context.Context, w *workspace.Workspace, staged []gi
 			return err
 		}
 		if len(dropped) > 0 {
-			return failure.New(failure.Refused, "%s is a ledger, and this merge drops %s of it; nothing was committed", w.Shown(path), text.Count(len(dropped), "line")).
-				Show(text.List(dropped)).Fix("put both sides' entries in it, and commit again after: git add %s", w.Pathspecs(path))
+			return failure.New(failure.Refused, "%s is a ledger, and this merge drops %s of it; nothing was committed", w.Paths.Shown(path), text.Count(len(dropped), "line")).
+				Show(text.List(dropped)).Fix("put both sides' entries in it, and commit again after: git add %s", w.Paths.Pathspecs(path))
 		}
 	}
 	return nil
@@ -70,7 +71,7 @@ func droppedByMerge(ctx context.Context, w *workspace.Workspace, base, path stri
 	if err != nil {
 		return nil, err
 	}
-	due, _ := lines.JoinLedgers(contents[sides[0].ID], contents[sides[1].ID], contents[sides[2].ID]) // empty if both rewrote one entry
+	due, _ := merge.Ledger(merge.Sides{Base: contents[sides[0].ID], Theirs: contents[sides[1].ID], Ours: contents[sides[2].ID], Diverged: true}) // empty if both rewrote one entry
 	bare := func(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, text.BOM)) }
 	kept := map[string]bool{"": true}
 	for _, holder := range holders {

@@ -93,7 +93,7 @@ func Repairs(ctx context.Context, w *workspace.Workspace, staged []git.Change) (
 		}
 	}
 	if len(repairs) > 0 {
-		w.Note("the index had gone stale and was repaired for %s", text.Some(w.AllTyped(git.ChangedPaths(repairs)), 5))
+		w.Console.Note("the index had gone stale and was repaired for %s", text.Some(w.Paths.AllTyped(git.ChangedPaths(repairs)), 5))
 	}
 	return repairs, nil
 }

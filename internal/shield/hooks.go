@@ -107,7 +107,7 @@ func (h Hooks) run(ctx context.Context, env []string, event string, args ...stri
 	if err != nil {
 		return err
 	}
-	cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, h.Workspace.Messages, h.Workspace.Messages
+	cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, h.Workspace.Console.Messages, h.Workspace.Console.Messages
 	if err := proc.Wrap(cmd); err != nil {
 		return fmt.Errorf("the %s hook failed (exit status %d)", event, failure.From(err).Code)
 	}

@@ -16,9 +16,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -87,9 +89,7 @@ func removeAbandoned(dir string) {
 func (s *Shield) mark(ctx context.Context, committing git.PathSet, expected hookBehaviour, settings git.Settings) error {
 	w := s.workspace
 	// Whatever the hooks do, everybody's work can be brought back. Status also tells real changes from stale stat data.
-	view := *w
-	view.Repo = s.repo
-	dirty, err := view.Scan(ctx, nil, "before hooks")
+	dirty, err := recorder.Scan(ctx, w.WithRepo(s.repo), nil, "before hooks")
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (s *Shield) refuseIfSparse(exposed []string, expected hookBehaviour, settin
 	}
 	slices.Sort(exposed)
 	refusal := failure.New(failure.Refused, "in a sparse checkout the hooks could take these unstaged changes off the disk; nothing was done").
-		Show(text.List(s.workspace.AllTyped(exposed)))
+		Show(text.List(s.workspace.Paths.AllTyped(exposed)))
 	switch {
 	case expected.resets:
 		return refusal.Fix("keep the hook from running git reset --hard; for lint-staged, run it as: lint-staged --no-stash")
@@ -175,7 +175,7 @@ func (s *Shield) refuseIfSparse(exposed []string, expected hookBehaviour, settin
 func (s *Shield) Lower(ctx context.Context) ([]git.Change, error) {
 	defer s.discard()
 	if changed := s.changed(); changed != "" {
-		s.workspace.Note("changed while the hooks ran, and left as they are on disk: %s", changed)
+		s.workspace.Console.Note("changed while the hooks ran, and left as they are on disk: %s", changed)
 	}
 	if now, err := os.Stat(s.repo.Index); err != nil || s.raised != nil && os.SameFile(now, s.raised) && now.ModTime().Equal(s.raised.ModTime()) {
 		return nil, nil //nolint:nilerr // no index was written
@@ -218,7 +218,7 @@ func (s *Shield) refuseForeign(ctx context.Context, staged []git.Change) error {
 func (s *Shield) carryBack(ctx context.Context, staged []git.Change) error {
 	for attempt := 1; ; attempt++ {
 		err := s.original.SetEntries(ctx, staged)
-		if err == nil || attempt == 200 || !strings.Contains(err.Error(), ".lock") || workspace.Pause(ctx, 25*time.Millisecond) != nil {
+		if err == nil || attempt == 200 || !strings.Contains(err.Error(), ".lock") || console.Pause(ctx, 25*time.Millisecond) != nil {
 			return err
 		}
 	}
@@ -229,7 +229,7 @@ func (s *Shield) changed() string {
 	var paths []string
 	for path, before := range s.watched {
 		if s.workspace.Stamp(path) != before {
-			paths = append(paths, s.workspace.Typed(path))
+			paths = append(paths, s.workspace.Paths.Typed(path))
 		}
 	}
 	if len(paths) == 0 {
@@ -242,7 +242,7 @@ func (s *Shield) changed() string {
 // Drop gives the copy up after the hooks failed.
 func (s *Shield) Drop() {
 	if changed := s.changed(); changed != "" {
-		s.workspace.Note("hooks cannot stage a file with other uncommitted changes unless the commit includes it whole; changed while they ran: %s", changed)
+		s.workspace.Console.Note("hooks cannot stage a file with other uncommitted changes unless the commit includes it whole; changed while they ran: %s", changed)
 	}
 	s.discard()
 }

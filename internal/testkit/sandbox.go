@@ -34,6 +34,19 @@ func Main(m *testing.M) int {
 	return m.Run()
 }
 
+// InProcess runs the tests of a package that need no binary, without the caller's git and agent settings.
+func InProcess(m *testing.M) int {
+	kept := map[string]string{
+		"PATH": os.Getenv("PATH"), "TMPDIR": os.TempDir(), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull,
+		"GIT_AUTHOR_NAME": "Test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com",
+	}
+	os.Clearenv()
+	for name, value := range kept {
+		_ = os.Setenv(name, value) // the names are valid
+	}
+	return m.Run()
+}
+
 // ProjectRoot returns the root of this checkout.
 func ProjectRoot() string {
 	_, file, _, _ := runtime.Caller(0)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -14,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -30,7 +32,8 @@ type Result struct {
 
 // A batch changes several files all at once, or none.
 type batch struct {
-	*landing.Queue
+	w       *workspace.Workspace
+	queue   *landing.Queue
 	kind    journal.Kind
 	note    string
 	likely  bool
@@ -47,13 +50,13 @@ type edit struct {
 }
 
 func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*batch, error) {
-	w.Unrecorded(w.SettleOwn(ctx))
+	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
 	queue, err := landing.Join(ctx, w)
-	return &batch{Queue: queue, kind: kind, result: Result{Paths: []string{}, Gaps: []string{}}, release: func() {}}, err
+	return &batch{w: w, queue: queue, kind: kind, result: Result{Paths: []string{}, Gaps: []string{}}, release: func() {}}, err
 }
 
 func (b *batch) hold(ctx context.Context, paths []string) error {
-	release, err := b.Hold(ctx, paths)
+	release, err := b.queue.Hold(ctx, paths)
 	if err == nil {
 		b.release = release
 	}
@@ -62,7 +65,7 @@ func (b *batch) hold(ctx context.Context, paths []string) error {
 
 func (b *batch) end() {
 	b.release()
-	b.Leave()
+	b.queue.Leave()
 }
 
 func (b *batch) gap(format string, args ...any) {
@@ -83,15 +86,15 @@ func (b *batch) checkPlaces() error {
 		leaving[edit.path] = !edit.after.Exists()
 	}
 	for _, edit := range b.edits {
-		if err := landing.CheckParents(b.Workspace, edit.path, leaving); err != nil {
+		if err := landing.CheckParents(b.w, edit.path, leaving); err != nil {
 			return err
 		}
-		if !disk.IsDir(b.Repo.Abs(edit.path)) {
+		if !disk.IsDir(b.w.Repo.Abs(edit.path)) {
 			continue
 		}
 		emptied := false
-		err := filepath.WalkDir(b.Repo.Abs(edit.path), func(name string, entry fs.DirEntry, err error) error {
-			path, _ := b.InTree(name)
+		err := filepath.WalkDir(b.w.Repo.Abs(edit.path), func(name string, entry fs.DirEntry, err error) error {
+			path, _ := b.w.Paths.InTree(name)
 			if err == nil && !entry.IsDir() {
 				if emptied = leaving[path]; !emptied {
 					return fs.SkipAll
@@ -107,7 +110,7 @@ func (b *batch) checkPlaces() error {
 }
 
 func (b *batch) becameOther(path, what string) error {
-	return failure.New(failure.Conflict, "%s has become %s; nothing was changed", b.Shown(path), what).
+	return failure.New(failure.Conflict, "%s has become %s; nothing was changed", b.w.Paths.Shown(path), what).
 		Fix("move it aside, or leave it out by naming the other paths")
 }
 
@@ -126,16 +129,16 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 	if len(b.edits)+len(b.entries) == 0 {
 		return nil
 	}
-	if err := b.RefuseOpen(b.result.Paths...); err != nil {
+	if err := attribution.RefuseOpen(b.w, b.result.Paths...); err != nil {
 		return err
 	}
 	plan := landing.Plan{What: string(b.kind), Entries: b.entries}
 	for _, edit := range b.edits {
-		if _, err := b.Preserve(edit.path, edit.before, "before a "+string(b.kind)); err != nil {
+		if _, err := recorder.Preserve(b.w, edit.path, edit.before, "before a "+string(b.kind)); err != nil {
 			return err
 		}
-		b.Unrecorded(b.Store.Put(edit.after))
-		swap, err := b.Prepare(edit.path, edit.before.Version, edit.after)
+		b.w.Console.WarnIfUnjournalled(b.w.Store.Put(edit.after))
+		swap, err := b.queue.Prepare(edit.path, edit.before.Version, edit.after)
 		if err != nil {
 			return err
 		}
@@ -147,7 +150,7 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 	var draft *git.Repo
 	if len(b.entries) > 0 {
 		var err error
-		if draft, err = b.DraftIndex(ctx); err == nil {
+		if draft, err = b.queue.DraftIndex(ctx); err == nil {
 			err = draft.SetEntries(ctx, b.entries)
 		}
 		if err != nil {
@@ -159,5 +162,5 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 			return err
 		}
 	}
-	return b.Land(ctx, plan, draft)
+	return b.queue.Land(ctx, plan, draft)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -23,9 +24,9 @@ type Checkpoint struct {
 }
 
 // OpenTurn starts the caller's next turn, after a snapshot of everybody's uncommitted work.
-func OpenTurn(ctx context.Context, w *workspace.Workspace, label string, boundary *int) (int, workspace.Dirty, error) {
-	w.Unrecorded(w.SettleOwn(ctx))
-	dirty, err := w.Scan(ctx, nil, "at a checkpoint")
+func OpenTurn(ctx context.Context, w *workspace.Workspace, label string, boundary *int) (int, recorder.Dirty, error) {
+	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
+	dirty, err := recorder.Scan(ctx, w, nil, "at a checkpoint")
 	if err != nil {
 		return 0, dirty, err
 	}
@@ -34,7 +35,7 @@ func OpenTurn(ctx context.Context, w *workspace.Workspace, label string, boundar
 	turn := journal.Turn{Label: label, Time: time.Now(), Head: dirty.Status.Head, Boundary: boundary}
 	number, err := w.Journal.OpenTurn(w.Writer, turn, int(w.Config.Backup.MaxTurns))
 	if err == nil {
-		w.Unrecorded(w.Journal.Announce(journal.Event{Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: strings.TrimSpace(fmt.Sprintf("turn %d %s", number, label))}))
+		w.Console.WarnIfUnjournalled(w.Journal.Announce(journal.Event{Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: strings.TrimSpace(fmt.Sprintf("turn %d %s", number, label))}))
 	}
 	return number, dirty, err
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -33,7 +35,7 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
 		return nil, err
 	}
-	files, err := w.Inspect(ctx, status.Entries)
+	files, err := attribution.Inspect(ctx, w, status.Entries)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +43,7 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 	operation := w.Repo.Operation(ctx)
 	for _, file := range files {
 		if file.Submodule {
-			b.gap("%s: a repository of its own; discard inside it", w.Typed(file.Path))
+			b.gap("%s: a repository of its own; discard inside it", w.Paths.Typed(file.Path))
 			continue
 		}
 		if merged := operation != "" && !file.Untracked && file.Staged != '.'; merged && !take && !b.stagedByName(file) {
@@ -50,70 +52,70 @@ func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, 
 			}
 			continue
 		} else if merged {
-			b.gap("the %s stays in progress, without the changes to %s", operation, w.Typed(file.Path))
+			b.gap("the %s stays in progress, without the changes to %s", operation, w.Paths.Typed(file.Path))
 		}
 		rest, err := b.discardFile(ctx, file, take, slices.Contains(paths, file.Path), dryRun)
 		if err != nil {
 			return nil, err
 		}
 		if from := file.OldPath(); from != "" && !rest && !git.NewPathSet(paths).Covers(from) {
-			b.gap("%s, which was renamed to %s, stays deleted unless it is named too", w.Typed(from), w.Typed(file.Path))
+			b.gap("%s, which was renamed to %s, stays deleted unless it is named too", w.Paths.Typed(from), w.Paths.Typed(file.Path))
 		}
 		if rest {
 			left = append(left, file.Path)
-			b.gap("%s: changes by %s stay", w.Typed(file.Path), cmp.Or(file.Credit().Besides(w.Writer), "you that are only likely"))
+			b.gap("%s: changes by %s stay", w.Paths.Typed(file.Path), cmp.Or(file.Credit().Besides(w.Writer), "you that are only likely"))
 		}
 	}
 	if len(b.edits)+len(b.entries) == 0 && len(left) > 0 {
-		w.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Arguments(left...))
+		w.Console.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
 	}
 	return &b.result, b.apply(ctx, dryRun, nil)
 }
 
-func (b *batch) stagedByName(file *workspace.File) bool {
-	staging, _ := b.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
+func (b *batch) stagedByName(file *attribution.File) bool {
+	staging, _ := b.w.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
 	return !file.Conflicted && (staging.How == journal.Named || staging.How == journal.Taken)
 }
 
 // discardBesideMerge takes back the caller's own edits to a file that an unfinished merge has changed too.
 // The merge's changes must stay, as git would record it as done without them.
-func (b *batch) discardBesideMerge(ctx context.Context, file *workspace.File, operation string) error {
+func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, operation string) error {
 	weave, err := file.Weave(ctx)
 	if err != nil {
 		return err
 	}
-	split := weave.Split(b.Writer, false)
+	split := weave.Split(b.w.Writer, false)
 	keep := slices.Concat(split.Others, split.Likely)
 	if file.Conflicted || len(split.Mine) == 0 || len(keep) == 0 || len(split.Collisions) > 0 {
-		return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.Shown(file.Path), operation).
+		return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.w.Paths.Shown(file.Path), operation).
 			Fix("to give it up: git %s --abort", operation).
-			Fix("to go on without that file's changes: cotenant discard --take %s", b.Arguments(file.Path))
+			Fix("to go on without that file's changes: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
 	}
 	target, err := weave.With(keep)
 	if err == nil {
 		b.add(file.Path, file.Current(), target)
-		b.gap("%s: the %s's changes stay", b.Typed(file.Path), operation)
+		b.gap("%s: the %s's changes stay", b.w.Paths.Typed(file.Path), operation)
 	}
 	return err
 }
 
 // discardFile reports whether changes remain in the file.
-func (b *batch) discardFile(ctx context.Context, file *workspace.File, take, named, dryRun bool) (bool, error) {
+func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, named, dryRun bool) (bool, error) {
 	weave, err := file.Weave(ctx)
 	if err != nil {
 		return false, err
 	}
-	split := weave.Split(b.Writer, named)
+	split := weave.Split(b.w.Writer, named)
 	keep := slices.Concat(split.Others, split.Likely)
 	var target ownership.Rendering
 	switch renamer := weave.Renamer(); {
 	case take || len(keep)+len(split.Collisions) == 0 && len(split.Mine) > 0:
 		keep = nil
-		target.File, err = b.CheckedOut(ctx, file.Path, file.Head)
-	case len(split.Collisions) > 0 || renamer != nil && renamer.Writer == b.Writer:
-		return false, rules.Collision(b.Workspace, file.Path, slices.Concat(split.Collisions, keep), "discarded").
-			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.Arguments(file.Path))
-	case len(split.Mine)+len(keep) == 0 && file.Credit().Only(b.Writer): // its change is in the index only
+		target.File, err = b.w.CheckedOut(ctx, file.Path, file.Head)
+	case len(split.Collisions) > 0 || renamer != nil && renamer.Writer == b.w.Writer:
+		return false, rules.Collision(b.w, file.Path, slices.Concat(split.Collisions, keep), "discarded").
+			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
+	case len(split.Mine)+len(keep) == 0 && file.Credit().Only(b.w.Writer): // its change is in the index only
 		target.File = file.Current()
 	case len(split.Mine) == 0:
 		return true, nil
@@ -128,22 +130,22 @@ func (b *batch) discardFile(ctx context.Context, file *workspace.File, take, nam
 }
 
 // unstage takes back what is staged too, unless it may be another writer's. whole says that no change stays on disk.
-func (b *batch) unstage(ctx context.Context, file *workspace.File, take, whole, dryRun bool) error {
+func (b *batch) unstage(ctx context.Context, file *attribution.File, take, whole, dryRun bool) error {
 	if file.Staged == '.' {
 		return nil
 	}
-	staging, seen := b.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
-	staged, err := b.CheckedOut(ctx, file.Path, file.Index)
+	staging, seen := b.w.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
+	staged, err := b.w.CheckedOut(ctx, file.Path, file.Index)
 	if err != nil {
 		return err
 	}
 	written := slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.After.ID == staged.ID })
-	if !take && (seen && staging.Writer != b.Writer || !seen && (!whole || !written)) {
-		b.gap("%s: what is staged stays, as it is not known to be yours", b.Typed(file.Path))
+	if !take && (seen && staging.Writer != b.w.Writer || !seen && (!whole || !written)) {
+		b.gap("%s: what is staged stays, as it is not known to be yours", b.w.Paths.Typed(file.Path))
 		return nil
 	}
 	if !dryRun && staged.Version != file.Current().Version {
-		if _, err := b.Preserve(file.Path, staged, "staged before a discard"); err != nil {
+		if _, err := recorder.Preserve(b.w, file.Path, staged, "staged before a discard"); err != nil {
 			return err
 		}
 	}

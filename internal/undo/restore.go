@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -20,8 +21,8 @@ type Copy struct {
 	Time time.Time
 }
 
-// Restore puts a file back, after saving what it replaces. With merge, only what was uncommitted in the copy comes back.
-func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Copy, merge bool) error {
+// Restore puts a file back, after saving what it replaces. With merging, only what was uncommitted in the copy comes back.
+func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Copy, merging bool) error {
 	b, err := begin(ctx, w, journal.Restore)
 	if err != nil {
 		return err
@@ -30,19 +31,19 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 	if err := b.hold(ctx, []string{path}); err != nil {
 		return err
 	}
-	now, err := b.Read(path)
+	now, err := b.queue.Read(path)
 	if err != nil {
 		return err
 	}
 	file := saved.File
-	if merge && now.Exists() && now.ID != saved.ID {
+	if merging && now.Exists() && now.ID != saved.ID {
 		if file, err = b.mergeCopy(ctx, path, saved, now); err != nil {
 			return err
 		}
 		b.likely = file.ID != saved.ID // the copy may have held other writers' lines too
 	}
 	if w.Config.Files.Ledgers.Match(path) && lines.FirstLost(now.Content, file.Content) > 0 {
-		w.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back", w.Shown(path))
+		w.Console.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back", w.Paths.Shown(path))
 	}
 	b.add(path, now, ownership.Rendering{File: file})
 	return b.apply(ctx, false, nil)
@@ -53,12 +54,12 @@ func (b *batch) mergeCopy(ctx context.Context, path string, saved Copy, now snap
 	if err != nil || base.ID == now.ID {
 		return saved.File, err
 	}
-	merged, clean, err := b.Merge(ctx, path, base.Content, now.Content, saved.Content)
+	merged, clean, err := merge.File(ctx, b.w.Config, path, merge.Sides{Base: base.Content, Theirs: now.Content, Ours: saved.Content})
 	if err != nil {
 		return snapshot.File{}, err
 	}
 	if !clean || now.Oversized() || now.Mode == git.ModeSymlink || saved.Mode == git.ModeSymlink {
-		return snapshot.File{}, failure.New(failure.Conflict, "%s has changed since that copy, in the same place; nothing was changed", b.Shown(path)).
+		return snapshot.File{}, failure.New(failure.Conflict, "%s has changed since that copy, in the same place; nothing was changed", b.w.Paths.Shown(path)).
 			Show(lines.Unified("committed", "on disk now", base.Content, now.Content, 30)).
 			Show(lines.Unified("committed", "the copy", base.Content, saved.Content, 30)).
 			AskThePerson().Fix("make the change again by hand; without --merge, the copy replaces the whole file")
@@ -68,14 +69,14 @@ func (b *batch) mergeCopy(ctx context.Context, path string, saved Copy, now snap
 
 // committedUnder returns what HEAD had when a copy was made. Of several possible contents, it is the one most like the copy.
 func (b *batch) committedUnder(ctx context.Context, path string, saved Copy) (base snapshot.File, err error) {
-	heads := b.Repo.HeadsAt(ctx, saved.Time)
+	heads := b.w.Repo.HeadsAt(ctx, saved.Time)
 	if len(heads) == 0 {
-		head, _ := b.Repo.Head(ctx) // "" before the first commit
+		head, _ := b.w.Repo.Head(ctx) // "" before the first commit
 		heads = []string{head}
 	}
 	least := math.MaxInt
 	for _, head := range heads {
-		file, err := b.FileAt(ctx, head, path)
+		file, err := b.w.FileAt(ctx, head, path)
 		if err != nil {
 			return base, err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -54,7 +55,7 @@ func Rewind(ctx context.Context, w *workspace.Workspace, options RewindOptions) 
 	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return len(named) > 0 && !named.Covers(path) })
 	for _, path := range options.Paths {
 		if !slices.ContainsFunc(paths, git.PathSet{path: true}.Covers) {
-			b.gap("%s: no change by you was recorded since turn %d", w.Typed(path), options.Turn)
+			b.gap("%s: no change by you was recorded since turn %d", w.Paths.Typed(path), options.Turn)
 		}
 	}
 	if err := b.hold(ctx, paths); err != nil {
@@ -68,24 +69,24 @@ func Rewind(ctx context.Context, w *workspace.Workspace, options RewindOptions) 
 		return nil, err
 	}
 	if !options.DryRun {
-		w.Unrecorded(b.settleRewind())
-		w.Unrecorded(w.Journal.DropBoundaries(w.Writer, options.Turn+1))
+		w.Console.WarnIfUnjournalled(b.settleRewind())
+		w.Console.WarnIfUnjournalled(w.Journal.DropBoundaries(w.Writer, options.Turn+1))
 	}
 	return &b.result, nil
 }
 
 func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []string, named git.PathSet) error {
-	head, err := b.Repo.Head(ctx)
+	head, err := b.w.Repo.Head(ctx)
 	if err != nil {
 		return err
 	}
-	now, err := b.Repo.BlobsAt(ctx, head, paths)
+	now, err := b.w.Repo.BlobsAt(ctx, head, paths)
 	if err != nil {
 		return err
 	}
 	past := b.pastBlobs(ctx, turn.Head, head, paths)
 	for _, path := range paths {
-		if err := b.rewindFile(ctx, git.Entry{Path: path, Head: now[path], Staged: '.'}, past[path], turn.Number, named[path]); err != nil {
+		if err := b.rewindFile(ctx, path, now[path], past[path], turn.Number, named[path]); err != nil {
 			return err
 		}
 	}
@@ -97,10 +98,10 @@ func (b *batch) mentionStaged(ctx context.Context, head string) error {
 	if len(b.edits) == 0 {
 		return nil
 	}
-	staged, err := b.Repo.Staged(ctx, head)
+	staged, err := b.w.Repo.Staged(ctx, head)
 	for _, change := range staged {
 		if slices.ContainsFunc(b.edits, func(e edit) bool { return e.path == change.Path && e.after.ID != change.New.ID }) {
-			b.gap("%s: what is staged stays; to unstage it: git reset -q %s", b.Typed(change.Path), b.Pathspecs(change.Path))
+			b.gap("%s: what is staged stays; to unstage it: git reset -q %s", b.w.Paths.Typed(change.Path), b.w.Paths.Pathspecs(change.Path))
 		}
 	}
 	return err
@@ -118,14 +119,14 @@ func (b *batch) pastBlobs(ctx context.Context, then, head string, paths []string
 		span = then + ".." + head
 	}
 	// It fails if that commit was rewritten and pruned. Everything in HEAD then counts as committed since.
-	changes, _ := b.Repo.ChangesIn(ctx, span)
+	changes, _ := b.w.Repo.ChangesIn(ctx, span)
 	for _, change := range changes {
 		if change.Old.Exists() && len(past[change.Path]) < mostRecent {
 			past[change.Path] = append(past[change.Path], change.Old)
 		}
 	}
-	first, _ := b.Repo.BlobsAt(ctx, then, paths)
-	last, _ := b.Repo.BlobsAt(ctx, head, paths)
+	first, _ := b.w.Repo.BlobsAt(ctx, then, paths)
+	last, _ := b.w.Repo.BlobsAt(ctx, head, paths)
 	for _, path := range paths {
 		if (first[path] != last[path] || len(past[path]) > 0) && !slices.Contains(past[path], first[path]) {
 			past[path] = append(past[path], first[path])
@@ -134,13 +135,11 @@ func (b *batch) pastBlobs(ctx context.Context, then, head string, paths []string
 	return past
 }
 
-func (b *batch) rewindFile(ctx context.Context, entry git.Entry, pastBlobs []git.Blob, turn int, named bool) error {
-	path := entry.Path
-	files, err := b.Inspect(ctx, []git.Entry{entry})
+func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, pastBlobs []git.Blob, turn int, named bool) error {
+	file, err := attribution.InspectAgainst(ctx, b.w, path, head)
 	if err != nil {
 		return err
 	}
-	file := files[0]
 	chain, contents, err := file.Replay(ctx)
 	if err != nil {
 		return err
@@ -150,32 +149,32 @@ func (b *batch) rewindFile(ctx context.Context, entry git.Entry, pastBlobs []git
 	}
 	pastHeads := make([]snapshot.File, len(pastBlobs))
 	for i, blob := range pastBlobs {
-		if pastHeads[i], err = b.CheckedOut(ctx, path, blob); err != nil {
+		if pastHeads[i], err = b.w.CheckedOut(ctx, path, blob); err != nil {
 			return err
 		}
 	}
 	undone, err := chain.Undo(contents, pastHeads, func(step *ownership.Step) bool {
-		return step.Writer == b.Writer && step.Turn >= turn && (named || !step.Likely) && step.Kind != journal.Pull
+		return step.Writer == b.w.Writer && step.Turn >= turn && (named || !step.Likely) && step.Kind != journal.Pull
 	})
 	switch {
 	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
-		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.Shown(path)).
-			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s", b.Arguments(path))
+		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(path)).
+			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s", b.w.Paths.Arguments(path))
 	case err != nil:
 		return err
 	case len(undone.Blockers) > 0:
 		problem := failure.New(failure.Conflict, "%s has since changed the lines of %s that a rewind would take back; nothing was changed",
-			workspace.Credit(undone.Blockers).All(), b.Shown(path))
+			attribution.Credit(undone.Blockers).All(), b.w.Paths.Shown(path))
 		blocker := undone.Blockers[0]
-		if yours, err := b.Store.Get(blocker.Before); err == nil {
+		if yours, err := b.w.Store.Get(blocker.Before); err == nil {
 			problem = problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, 40))
 		}
 		return problem.AskThePerson().Fix("or rewind the other paths by naming them")
 	case undone.Committed:
-		b.gap("%s: committed edits stay; use git revert for those", b.Typed(path))
+		b.gap("%s: committed edits stay; use git revert for those", b.w.Paths.Typed(path))
 	}
-	if b.Config.Files.Ledgers.Match(path) && lines.FirstLost(contents.Current.Content, undone.Content) > 0 && !named {
-		b.gap("%s: a ledger keeps its entries unless it is named", b.Typed(path))
+	if b.w.Config.Files.Ledgers.Match(path) && lines.FirstLost(contents.Current.Content, undone.Content) > 0 && !named {
+		b.gap("%s: a ledger keeps its entries unless it is named", b.w.Paths.Typed(path))
 		return nil
 	}
 	b.add(path, contents.Current, undone.Rendering)
@@ -183,36 +182,36 @@ func (b *batch) rewindFile(ctx context.Context, entry git.Entry, pastBlobs []git
 }
 
 // checkCovered reports what keeps a file out of a rewind, and refuses one that has changed its kind.
-func (b *batch) checkCovered(file *workspace.File, turn int, named bool) (bool, error) {
+func (b *batch) checkCovered(file *attribution.File, turn int, named bool) (bool, error) {
 	now := file.Current()
 	var last journal.Event
 	likely, oversized := false, now.Oversized()
 	for _, event := range file.Events {
-		if event.Writer != b.Writer || max(event.Turn, event.LastTurn) < turn || event.Kind == journal.Pull || event.Kind == journal.Anchor {
+		if event.Writer != b.w.Writer || max(event.Turn, event.LastTurn) < turn || event.Kind == journal.Pull || event.Kind == journal.Anchor {
 			continue
 		}
 		if event.Turn < turn {
-			return false, failure.New(failure.General, "for %s, turn %d has expired; nothing was changed", b.Shown(file.Path), turn).
+			return false, failure.New(failure.General, "for %s, turn %d has expired; nothing was changed", b.w.Paths.Shown(file.Path), turn).
 				Fix("rewind to turn %d or %d instead", max(event.Turn, 1), event.LastTurn+1)
 		}
 		last, likely, oversized = event, likely || event.Likely, oversized || event.Before.Oversized() || event.After.Oversized()
 	}
 	if likely && !named {
-		b.gap("%s: some changes are only likely yours; name the path to rewind those too", b.Typed(file.Path))
+		b.gap("%s: some changes are only likely yours; name the path to rewind those too", b.w.Paths.Typed(file.Path))
 	}
-	if slices.ContainsFunc(file.Steps, func(s *ownership.Step) bool { return s.Writer == "" && slices.Contains(s.Among, b.Writer) }) {
-		b.gap("%s: changes that may be yours or another writer's stay", b.Typed(file.Path))
+	if slices.ContainsFunc(file.Steps, func(s *ownership.Step) bool { return s.Writer == "" && slices.Contains(s.Among, b.w.Writer) }) {
+		b.gap("%s: changes that may be yours or another writer's stay", b.w.Paths.Typed(file.Path))
 	}
 	switch {
 	case oversized:
-		b.gap("%s: larger than %d MiB, so no snapshot was kept", b.Typed(file.Path), snapshot.MaxSize>>20)
+		b.gap("%s: larger than %d MiB, so no snapshot was kept", b.w.Paths.Typed(file.Path), snapshot.MaxSize>>20)
 		return false, nil
 	case now.Mode == git.ModeSymlink && last.After.Mode != git.ModeSymlink:
 		return false, b.becameOther(file.Path, "a symlink")
-	case last.After.Exists() && disk.IsDir(b.Repo.Abs(file.Path)):
+	case last.After.Exists() && disk.IsDir(b.w.Repo.Abs(file.Path)):
 		return false, b.becameOther(file.Path, "a directory")
 	case last.After.Exists():
-		if err := landing.CheckParents(b.Workspace, file.Path, nil); err != nil {
+		if err := landing.CheckParents(b.w, file.Path, nil); err != nil {
 			return false, err
 		}
 	}

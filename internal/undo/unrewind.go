@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -20,8 +21,9 @@ import (
 
 // lastRewind is what --undo takes back.
 type lastRewind struct {
-	Time   time.Time       `json:"time"`
-	Events []journal.Event `json:"events"`
+	Time   time.Time        `json:"time"`
+	Seq    journal.Position `json:"seq,omitempty"` // taken before it landed
+	Events []journal.Event  `json:"events"`
 }
 
 func lastRewindFile(w *workspace.Workspace) string { return w.Journal.WriterFile(w.Writer, "rewind") }
@@ -35,20 +37,20 @@ func (b *batch) rememberRewind(events []journal.Event) error {
 	if err := b.settleRewind(); err != nil {
 		return err
 	}
-	return record.SaveDurably(nextRewindFile(b.Workspace), lastRewind{time.Now(), events})
+	return record.SaveDurably(nextRewindFile(b.w), lastRewind{time.Now(), b.w.Journal.NextPosition(), events})
 }
 
 // settleRewind makes a waiting rewind the last one if it has landed, and else forgets it.
 func (b *batch) settleRewind() error {
-	next, _, _ := record.Load[lastRewind](nextRewindFile(b.Workspace)) // a damaged one cannot be undone anyway
+	next, _, _ := record.Load[lastRewind](nextRewindFile(b.w)) // a damaged one cannot be undone anyway
 	for _, planned := range next.Events {
-		if slices.ContainsFunc(b.Journal.History(planned.Path), func(e journal.Event) bool {
-			return e.Kind == journal.Rewind && e.Writer == b.Writer && !e.Time.Before(next.Time)
+		if slices.ContainsFunc(b.w.Journal.History(planned.Path), func(e journal.Event) bool {
+			return e.Kind == journal.Rewind && e.Writer == b.w.Writer && e.Position() >= journal.PositionOr(next.Seq, next.Time)
 		}) {
-			return os.Rename(nextRewindFile(b.Workspace), lastRewindFile(b.Workspace))
+			return os.Rename(nextRewindFile(b.w), lastRewindFile(b.w))
 		}
 	}
-	return disk.Remove(nextRewindFile(b.Workspace))
+	return record.Discard(nextRewindFile(b.w))
 }
 
 // UndoRewind takes the caller's last rewind back. Changes made since then stay.
@@ -87,25 +89,25 @@ func UndoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Resu
 }
 
 func (b *batch) unrewindFile(ctx context.Context, event journal.Event) error {
-	now, err := b.Read(event.Path)
+	now, err := b.queue.Read(event.Path)
 	if err != nil || now.Version == event.Before {
 		return err
 	}
-	wanted, err := b.Store.Get(event.Before)
-	rewound, rewoundErr := b.Store.Get(event.After)
+	wanted, err := b.w.Store.Get(event.Before)
+	rewound, rewoundErr := b.w.Store.Get(event.After)
 	if err != nil || rewoundErr != nil && now.Version != event.After {
-		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.Shown(event.Path))
+		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(event.Path))
 	}
 	if now.Version != event.After {
-		merged, clean, err := b.Merge(ctx, event.Path, rewound.Content, now.Content, wanted.Content)
+		merged, clean, err := merge.File(ctx, b.w.Config, event.Path, merge.Sides{Base: rewound.Content, Theirs: now.Content, Ours: wanted.Content})
 		if err != nil {
 			return err
 		}
 		if !clean || !now.Exists() || !wanted.Exists() || now.Oversized() || now.Mode == git.ModeSymlink {
-			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.Shown(event.Path)).
+			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.w.Paths.Shown(event.Path)).
 				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, 30)).
 				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, 30)).
-				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.Arguments(event.Path))
+				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.w.Paths.Arguments(event.Path))
 		}
 		if now.Mode != rewound.Mode { // that change stays too
 			wanted.Mode = now.Mode

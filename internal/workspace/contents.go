@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -28,12 +27,4 @@ func (w *Workspace) CheckedOut(ctx context.Context, path string, blob git.Blob) 
 	}
 	content, err := w.Repo.CheckedOut(ctx, path, blob)
 	return snapshot.NewFile(content, blob.Mode), err
-}
-
-// Merge combines two changes to a file, as a ledger if it is one.
-func (w *Workspace) Merge(ctx context.Context, path string, base, theirs, ours []byte) ([]byte, bool, error) {
-	if w.Config.Files.Ledgers.Match(path) {
-		return lines.MergeLedger(ctx, base, theirs, ours)
-	}
-	return lines.Merge(ctx, base, theirs, ours)
 }

@@ -1,129 +1,143 @@
-// Package workspace joins a repository, its configuration, its journal and the
-// calling writer, and holds what every operation does with them.
+// Package workspace joins a repository, its configuration, its journal and the calling writer.
 package workspace
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// A Caller is provenance.Caller for the packages below that one. The two convert to each other.
+// A Caller is a request, with what the environment and the clock said when it was made.
 type Caller struct {
-	Dir      string
-	Writer   string
-	Timeout  time.Duration
-	Messages io.Writer
+	writer.Identity
+	Dir     string // absolute and free of symlinks
+	Console *console.Console
+	Now     time.Time
+	// InsideOf is the git directory of the cotenant operation whose hook is calling, or "".
+	InsideOf string
+	// KeepBranch is for hooks. Their writer has not looked at the branch, so a switch must still stop its next commit.
+	KeepBranch bool
 }
 
-// A Workspace is one working tree as one writer sees it.
+// Identify finds out who is making a request, and from where.
+func Identify(request console.Request) (Caller, error) {
+	identity, err := writer.Identify(request.Writer)
+	if err != nil {
+		return Caller{}, err
+	}
+	dir, err := request.Directory()
+	return NewCaller(identity, dir, console.New(request)), err
+}
+
+// NewCaller is Identify for a writer that is already known.
+func NewCaller(identity writer.Identity, dir string, out *console.Console) Caller {
+	return Caller{Identity: identity, Dir: dir, Console: out, Now: time.Now(), InsideOf: os.Getenv(git.InsideVariable)}
+}
+
+// A Workspace is one working tree as one writer sees it. Its fields never change.
 type Workspace struct {
-	*Console
 	Repo     *git.Repo
 	Config   *config.Config
 	Journal  *journal.Journal
 	Store    *snapshot.Store
-	Writer   string
-	Dir      string // where the caller stands
 	StateDir string
-	// Passive is set in hooks, where the writer has not looked at the branch it is on.
-	Passive bool
-	// Glancing is set where only present verdicts are wanted, and committed history need not be read.
-	Glancing bool
-	agent    string
+	Console  *console.Console
+	Paths    console.Paths
+	Writer   string
+	Subagent string    // which of the writer's subagents is calling, or ""
+	Now      time.Time // the moment at which writers count as active or not
+
+	caller Caller
 }
 
-// Directory returns the caller's directory, absolute and free of symlinks.
-func Directory(caller Caller) (string, error) {
-	dir, err := filepath.Abs(caller.Dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if info, statErr := os.Stat(dir); err == nil && (statErr != nil || !info.IsDir()) {
-		err = errors.New("not a directory")
-	}
+// Open finds the working tree of a request.
+func Open(ctx context.Context, request console.Request) (*Workspace, error) {
+	caller, err := Identify(request)
 	if err != nil {
-		return "", fmt.Errorf("cannot work in %q: %w", caller.Dir, err)
+		return nil, err
 	}
-	return dir, nil
+	repo, err := git.Open(ctx, caller.Dir)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := config.Load(repo.Root)
+	if err != nil {
+		return nil, err
+	}
+	return New(caller, repo, loaded), nil
 }
 
-// Open finds the caller's working tree.
-func Open(ctx context.Context, caller Caller) (*Workspace, error) {
-	return open(ctx, caller, config.Load)
-}
-
-// OpenLenient is Open for hooks and repairs, which go on with the defaults when the configuration is broken.
-func OpenLenient(ctx context.Context, caller Caller) (*Workspace, error) {
-	return open(ctx, caller, func(root string) (*config.Config, error) { return LenientConfig(NewConsole(caller), root), nil })
+// OpenLenient is Open for repairs, which go on with the defaults when the configuration is broken.
+func OpenLenient(ctx context.Context, request console.Request) (*Workspace, error) {
+	caller, err := Identify(request)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := git.Open(ctx, caller.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return New(caller, repo, LenientConfig(caller.Console, repo.Root)), nil
 }
 
 // LenientConfig loads the configuration, or warns and returns the defaults.
-func LenientConfig(console *Console, root string) *config.Config {
+func LenientConfig(out *console.Console, root string) *config.Config {
 	loaded, err := config.Load(root)
 	if err != nil {
-		console.Warn("%v; going on with the defaults", err)
+		out.Warn("%v; going on with the defaults", err)
 		return config.Default()
 	}
 	return loaded
-}
-
-func open(ctx context.Context, caller Caller, load func(string) (*config.Config, error)) (*Workspace, error) {
-	identity, err := writer.Identify(caller.Writer)
-	if err != nil {
-		return nil, err
-	}
-	dir, err := Directory(caller)
-	if err != nil {
-		return nil, err
-	}
-	repo, err := git.Open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := load(repo.Root)
-	if err != nil {
-		return nil, err
-	}
-	return New(NewConsole(caller), repo, loaded, identity, dir), nil
 }
 
 // StateDirOf returns where the worktree with a given git directory keeps its state.
 func StateDirOf(gitDir string) string { return filepath.Join(gitDir, "cotenant") }
 
 // New assembles a Workspace from parts already found.
-func New(console *Console, repo *git.Repo, loaded *config.Config, identity writer.Identity, dir string) *Workspace {
+func New(caller Caller, repo *git.Repo, loaded *config.Config) *Workspace {
 	state := StateDirOf(repo.Dir)
 	w := &Workspace{
-		Console: console, Repo: repo, Config: loaded, Dir: dir, StateDir: state, Store: snapshot.At(state),
-		Journal: journal.At(state, func(err error) { console.Warn("%v", err) }), Writer: identity.Name, agent: identity.Agent,
+		Repo: repo, Config: loaded, StateDir: state, Store: snapshot.At(state),
+		Journal: journal.At(state, func(err error) { caller.Console.Warn("%v", err) }),
+		Console: caller.Console, Paths: console.Paths{Root: repo.Root, Dir: caller.Dir},
+		Writer: caller.Name, Subagent: caller.Subagent, Now: caller.Now, caller: caller,
 	}
-	if identity.Anonymous() {
-		w.Writer = w.recognise(identity.Agent)
-	} else if identity.Agent != "" {
-		w.Writer = w.Journal.Unalias(identity.Name)
+	if caller.Anonymous() {
+		w.Writer = w.recognise(caller.Agent)
+	} else if caller.Agent != "" {
+		w.Writer = w.Journal.Unalias(caller.Name)
 	}
 	return w
 }
 
-func filter[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
-}
+// InsideHook reports whether the caller runs under a hook of a cotenant operation in this tree.
+func (w *Workspace) InsideHook() bool { return w.caller.InsideOf == w.Repo.Dir }
 
 // As returns the same workspace as another writer sees it.
 func (w *Workspace) As(name string) *Workspace {
-	other := *w
-	other.Writer, other.agent, other.Passive = name, "", true
-	return &other
+	caller := w.caller
+	caller.Identity, caller.KeepBranch = writer.Identity{Name: name}, true
+	return New(caller, w.Repo, w.Config)
+}
+
+// WithRepo returns the same workspace working on another index of its repository.
+func (w *Workspace) WithRepo(repo *git.Repo) *Workspace {
+	changed := *w
+	changed.Repo = repo
+	return &changed
+}
+
+// Later returns the same workspace at the present time, for a command that has waited long.
+func (w *Workspace) Later() *Workspace {
+	changed := *w
+	changed.Now = time.Now()
+	return &changed
 }

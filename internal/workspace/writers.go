@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/writer"
 )
@@ -21,7 +22,7 @@ func (w *Workspace) recognise(kind string) string {
 		return slices.ContainsFunc(calls, func(c journal.Call) bool { return c.Writer == s.Name && c.Kind == journal.Shell })
 	}
 	for _, ancestor := range proc.Ancestors() {
-		if below := filter(sessions, func(s journal.Writer) bool { return s.Process == ancestor.Key() }); len(below) > 0 {
+		if below := lists.Filter(sessions, func(s journal.Writer) bool { return s.Process == ancestor.Key() }); len(below) > 0 {
 			sessions = below
 			if len(below) == 1 {
 				return below[0].Name
@@ -29,7 +30,7 @@ func (w *Workspace) recognise(kind string) string {
 			break
 		}
 	}
-	if sessions = filter(sessions, running); len(sessions) == 1 {
+	if sessions = lists.Filter(sessions, running); len(sessions) == 1 {
 		return sessions[0].Name
 	}
 	return kind
@@ -38,14 +39,17 @@ func (w *Workspace) recognise(kind string) string {
 // Named reports whether the caller is a named writer rather than the person.
 func (w *Workspace) Named() bool { return w.Writer != writer.Person }
 
+// ActiveSince is how recent a writer's last evidence must be for it to count as active.
+func (w *Workspace) ActiveSince() time.Time { return w.Now.Add(-w.Config.Live.Idle.Duration) }
+
 // IsActive reports whether a named writer is still at work.
 func (w *Workspace) IsActive(name string) bool {
-	return name != "" && name != writer.Person && w.Journal.Writer(name).Active(w.Config.Live.Idle.Duration)
+	return name != "" && name != writer.Person && w.Journal.Writer(name).Active(w.ActiveSince())
 }
 
 // ActiveWriters lists the named writers that are at work, the caller included.
 func (w *Workspace) ActiveWriters() []journal.Writer {
-	return filter(w.Journal.WritersSince(time.Now().Add(-w.Config.Live.Idle.Duration)), func(s journal.Writer) bool {
+	return lists.Filter(w.Journal.WritersSince(w.ActiveSince()), func(s journal.Writer) bool {
 		return !s.Ended && s.Name != writer.Person
 	})
 }
@@ -64,17 +68,17 @@ func (w *Workspace) ActiveOthers() []string {
 // Touch records that the caller is at work, and returns what is known of it.
 func (w *Workspace) Touch(edit func(*journal.Writer)) journal.Writer {
 	state, err := w.Journal.Touch(w.Writer, func(state *journal.Writer) {
-		if w.agent != "" {
-			state.Agent = w.agent
+		if w.caller.Agent != "" {
+			state.Agent = w.caller.Agent
 		}
-		if branch, known := w.Repo.BranchOnDisk(); known && (state.Branch == "" || !w.Passive) {
+		if branch, known := w.Repo.BranchOnDisk(); known && (state.Branch == "" || !w.caller.KeepBranch) {
 			state.Branch = branch
 		}
 		if edit != nil {
 			edit(state)
 		}
 	})
-	w.Unrecorded(err)
+	w.Console.WarnIfUnjournalled(err)
 	return state
 }
 

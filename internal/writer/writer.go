@@ -24,6 +24,8 @@ const Variable = "COTENANT_WRITER"
 type Identity struct {
 	Name  string
 	Agent string // the kind of agent, when the name came from one
+	// Subagent is the client's id for a helper of this writer. What it reads is remembered apart from its siblings.
+	Subagent string
 }
 
 // Anonymous reports whether this is an agent that showed no id.
@@ -91,11 +93,11 @@ func OfSession(kind, session string) Identity {
 	const plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 	switch {
 	case session == "":
-		return Identity{kind, kind}
+		return Identity{Name: kind, Agent: kind}
 	case len(session) > 16 || strings.Trim(session, plain) != "":
 		session = fmt.Sprintf("%.4x", sha256.Sum256([]byte(session)))
 	}
-	return Identity{kind + "-" + session, kind}
+	return Identity{Name: kind + "-" + session, Agent: kind}
 }
 
 // Check refuses a name that would not survive a commit trailer or a terminal.

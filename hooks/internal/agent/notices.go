@@ -11,9 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -23,7 +25,7 @@ import (
 // These texts cost the agent context on every turn, so they are short, and state facts.
 
 func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
-	_, files, err := w.InspectPaths(ctx, nil)
+	_, files, err := attribution.InspectPaths(ctx, w, nil)
 	if err != nil {
 		return "", err
 	}
@@ -34,7 +36,7 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 			credit.Writers = []string{""}
 		}
 		for _, name := range credit.Writers {
-			byWriter[name] = append(byWriter[name], w.Typed(file.Path))
+			byWriter[name] = append(byWriter[name], w.Paths.Typed(file.Path))
 		}
 	}
 	rows := []string{fmt.Sprintf("This checkout is shared, and cotenant tracks whose each change is. You are %s.", w.Writer)}
@@ -55,12 +57,12 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 }
 
 // notices tells a writer, once each, what has changed under it since it last looked.
-func notices(ctx context.Context, w *workspace.Workspace, dirty workspace.Dirty) (string, error) {
+func notices(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty) (string, error) {
 	var rows []string
 	gone, err := vanished(ctx, w, dirty)
 	for _, event := range gone[:min(len(gone), 8)] {
 		rows = append(rows, fmt.Sprintf("Your uncommitted change to %s is gone from the disk; this restores it: cotenant backup restore --merge %s %s",
-			w.Shown(event.Path), w.Arguments(event.Path), text.Short(event.After.ID)))
+			w.Paths.Shown(event.Path), w.Paths.Arguments(event.Path), text.Short(event.After.ID)))
 	}
 	if len(gone) > 8 {
 		rows = append(rows, fmt.Sprintf("So are %d more; see: cotenant backup list", len(gone)-8))
@@ -90,11 +92,11 @@ func changedSinceRead(w *workspace.Workspace) []string {
 		if err != nil || now.ID == reading.Version.ID || id == reading.Told {
 			continue
 		}
-		if by := w.ChangedBy(reading.Path, reading.Version, now.Version); by != writer.Label(w.Writer) {
-			changed = append(changed, fmt.Sprintf("%s (by %s)", w.Typed(reading.Path), by))
+		if by := attribution.ChangedBy(w, reading.Path, reading.Version, now.Version); by != writer.Label(w.Writer) {
+			changed = append(changed, fmt.Sprintf("%s (by %s)", w.Paths.Typed(reading.Path), by))
 		}
 		reading.Told = id
-		w.Unrecorded(w.Journal.SetReading(w.Writer, reading))
+		w.Console.WarnIfUnjournalled(w.Journal.SetReading(w.Writer, reading))
 	}
 	return changed
 }
@@ -105,7 +107,7 @@ type outstanding struct {
 }
 
 // vanished returns the writer's last change to each file that has lost it without a commit.
-func vanished(ctx context.Context, w *workspace.Workspace, dirty workspace.Dirty) ([]journal.Event, error) {
+func vanished(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty) ([]journal.Event, error) {
 	file := w.Journal.WriterFile(w.Writer, "outstanding")
 	before, _, _ := record.Load[outstanding](file)
 	paths := before.Paths
@@ -117,7 +119,7 @@ func vanished(ctx context.Context, w *workspace.Workspace, dirty workspace.Dirty
 	var gone []journal.Event
 	for _, path := range slices.Compact(paths) {
 		entry, _ := dirty.Status.Find(path)
-		inspected, err := w.InspectAny(ctx, entry)
+		inspected, err := attribution.InspectAny(ctx, w, entry)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +139,7 @@ func lostChange(ctx context.Context, w *workspace.Workspace, path, head string) 
 			last = event
 		}
 	}
-	byHand := last.Kind.Freehand() || last.Kind == journal.Set
+	byHand := last.Kind.DirectEdit() || last.Kind == journal.Set
 	now, err := snapshot.Read(w.Repo.Abs(path))
 	if !byHand || err != nil || now.ID == last.After.ID || !w.Store.Has(last.After) {
 		return last, false
@@ -169,7 +171,9 @@ type heldNotice struct {
 	Text string `json:"text"`
 }
 
-func (h *handler) heldNoticeFile() string { return h.home.Journal.WriterFile(h.home.Writer, "notice") }
+func (h *handler) heldNoticeFile() string {
+	return h.home.Workspace.Journal.WriterFile(h.home.Workspace.Writer, "notice")
+}
 
 func (h *handler) takeHeldNotice(at moment) string {
 	if h.home == nil || at != afterTool {

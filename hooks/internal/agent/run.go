@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failpoint"
@@ -16,7 +17,6 @@ import (
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -30,11 +30,11 @@ type handler struct {
 }
 
 // Run answers one payload. Whatever goes wrong, the answer is neutral and the problem is kept for doctor.
-func Run(ctx context.Context, caller workspace.Caller, name string, input io.Reader, output io.Writer) {
+func Run(ctx context.Context, caller console.Request, name string, input io.Reader, output io.Writer) {
 	var warnings bytes.Buffer // agents treat stderr as a verdict
 	caller.Messages, caller.Timeout = &warnings, 10*time.Second
 	h := &handler{}
-	h.dir, _ = workspace.Directory(caller)
+	h.dir, _ = caller.Directory()
 	answer, err := h.answerSafely(ctx, caller, name, input)
 	if answer = cmp.Or(answer, h.neutral); answer != "" {
 		fmt.Fprintln(output, answer)
@@ -47,7 +47,7 @@ func Run(ctx context.Context, caller workspace.Caller, name string, input io.Rea
 	}
 }
 
-func (h *handler) answerSafely(ctx context.Context, caller workspace.Caller, name string, input io.Reader) (answer string, err error) {
+func (h *handler) answerSafely(ctx context.Context, caller console.Request, name string, input io.Reader) (answer string, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
 			answer, err = "", fmt.Errorf("panic: %v", problem)
@@ -78,7 +78,7 @@ func (h *handler) answerSafely(ctx context.Context, caller workspace.Caller, nam
 		h.carryWriterOver(ctx, identity)
 	}
 	commandDir := disk.From(h.dir, cmp.Or(h.input.Dir, h.input.WorkingDirectory, h.input.DirPath, h.input.Workdir))
-	h.session = guard.NewSession(workspace.NewConsole(caller), identity, commandDir)
+	h.session = guard.NewSession(console.New(caller), identity, commandDir)
 	if h.home = h.session.TreeAt(ctx, h.dir); h.home != nil && name != h.name && h.name == "cursor" {
 		if installed, _ := Inspect(h.home.Workspace, "cursor"); installed { // its own hooks answer the same event
 			return "", nil
@@ -92,7 +92,7 @@ func (h *handler) answerSafely(ctx context.Context, caller workspace.Caller, nam
 		return "", err
 	}
 	if answer = h.inform(h.Event, at, text.Block(notice)); answer == "" {
-		h.home.Unrecorded(record.Save(h.heldNoticeFile(), heldNotice{notice}))
+		h.home.Workspace.Console.WarnIfUnjournalled(record.Save(h.heldNoticeFile(), heldNotice{notice}))
 	}
 	return answer, err
 }
@@ -118,7 +118,7 @@ func (h *handler) dispatch(ctx context.Context, at moment) (string, error) {
 	case started:
 		w.Touch(func(state *journal.Writer) { state.Process = h.process() })
 		if h.Source == "compact" || h.Source == "clear" {
-			w.Unrecorded(w.Journal.DropBoundaries(w.Writer, 0))
+			w.Console.WarnIfUnjournalled(w.Journal.DropBoundaries(w.Writer, 0))
 		}
 		return briefing(ctx, w)
 	case compacted:

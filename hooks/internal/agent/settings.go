@@ -178,13 +178,13 @@ func Install(ctx context.Context, w *workspace.Workspace, name string) (changes 
 		return nil, fmt.Errorf("install the %s hooks: %w", name, err)
 	}
 	if !a.isIn(before.Original) {
-		w.Unrecorded(record.Save(additionsFile(w, name), before))
+		w.Console.WarnIfUnjournalled(record.Save(additionsFile(w, name), before))
 	}
 	if name == "codex" {
-		w.Note("Codex runs these hooks only after you trust them, with /hooks")
+		w.Console.Note("Codex runs these hooks only after you trust them, with /hooks")
 	}
 	if _, err := exec.LookPath("cotenant"); err != nil {
-		w.Warn("cotenant is not on PATH, and the agent's hooks do nothing until it is")
+		w.Console.Warn("cotenant is not on PATH, and the agent's hooks do nothing until it is")
 	}
 	return changes, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -51,7 +52,7 @@ func (h *handler) before(ctx context.Context) error {
 	}
 	var errs []error
 	for _, tree := range h.session.Trees {
-		tree.Touch(nil)
+		tree.Workspace.Touch(nil)
 		call, err := h.describeCall(tree, kind)
 		if failure.Is(err, failure.Refused) {
 			return err
@@ -64,13 +65,13 @@ func (h *handler) before(ctx context.Context) error {
 			noteReads(tree, tree.Reads)
 		}
 		if tree.Switches {
-			tree.ForgetBranch()
+			tree.Workspace.ForgetBranch()
 		}
-		errs = append(errs, tree.PreserveOnDisk(tree.Doomed, "before "+call.Note), tree.PreserveNested(ctx, tree.Doomed, "before "+call.Note))
+		errs = append(errs, recorder.PreserveOnDisk(tree.Workspace, tree.BackUpFirst, "before "+call.Note), recorder.PreserveNested(ctx, tree.Workspace, tree.BackUpFirst, "before "+call.Note))
 		// A shell that shows no session id is recognised by its open call.
-		if call.Anywhere || len(call.Named)+len(call.Creates) > 0 || tree.Nested && h.name == "gemini" {
+		if call.Anywhere || len(call.Named)+len(call.Creates) > 0 || tree.RunsVCS && h.name == "gemini" {
 			call.Expected, call.Shows = expectations(tree), earlyVersions(tree)
-			_, err := tree.Begin(ctx, call)
+			_, err := recorder.Begin(ctx, tree.Workspace, call)
 			errs = append(errs, err)
 		}
 	}
@@ -81,7 +82,7 @@ func (h *handler) describeCall(tree *guard.Tree, kind toolKind) (journal.Call, e
 	slices.Sort(tree.Named)
 	call := journal.Call{
 		ID: h.callID(), Kind: journal.Edit, Note: h.Tool, Named: slices.Compact(tree.Named), Moves: tree.Moves, Anywhere: tree.Anywhere,
-		Creates: tree.Creates, Nested: tree.Nested, Background: h.input.RunInBackground || h.input.IsBackground || h.session.Background,
+		Creates: tree.Creates, RunsVCS: tree.RunsVCS, Background: h.input.RunInBackground || h.input.IsBackground || h.session.Background,
 	}
 	if kind == runsShell {
 		// Only the program is kept, as its arguments may hold secrets.
@@ -96,7 +97,7 @@ func (h *handler) describeCall(tree *guard.Tree, kind toolKind) (journal.Call, e
 		return call, nil
 	}
 	path := call.Named[0]
-	now, err := snapshot.Read(tree.Repo.Abs(path))
+	now, err := snapshot.Read(tree.Workspace.Repo.Abs(path))
 	if err != nil {
 		return call, err
 	}
@@ -113,7 +114,7 @@ func expectations(tree *guard.Tree) map[string]string {
 	ids := map[string]string{}
 	for path, content := range tree.Foreseen {
 		file := snapshot.NewFile([]byte(content), "100644")
-		tree.Unrecorded(tree.Store.Put(file))
+		tree.Workspace.Console.WarnIfUnjournalled(tree.Workspace.Store.Put(file))
 		ids[path] = file.ID
 	}
 	return ids
@@ -123,8 +124,8 @@ func expectations(tree *guard.Tree) map[string]string {
 func earlyVersions(tree *guard.Tree) map[string]snapshot.Version {
 	versions := map[string]snapshot.Version{}
 	for _, path := range tree.EarlyReads {
-		if file, err := snapshot.Read(tree.Repo.Abs(path)); err == nil && file.Exists() && !slices.Contains(tree.Named, path) {
-			tree.Unrecorded(tree.Store.Put(file))
+		if file, err := snapshot.Read(tree.Workspace.Repo.Abs(path)); err == nil && file.Exists() && !slices.Contains(tree.Named, path) {
+			tree.Workspace.Console.WarnIfUnjournalled(tree.Workspace.Store.Put(file))
 			versions[path] = file.Version
 		}
 	}
@@ -133,8 +134,8 @@ func earlyVersions(tree *guard.Tree) map[string]snapshot.Version {
 
 func noteReads(tree *guard.Tree, paths []string) {
 	for _, path := range paths {
-		if file, err := snapshot.Read(tree.Repo.Abs(path)); err == nil && file.Exists() {
-			tree.NoteReading(path, file)
+		if file, err := snapshot.Read(tree.Workspace.Repo.Abs(path)); err == nil && file.Exists() {
+			recorder.NoteReading(tree.Workspace, path, file)
 		}
 	}
 }
@@ -147,33 +148,33 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 	h.session.TraceOnly()
 	errs := []error{h.analyse(ctx, kind)}
 	for _, tree := range h.session.Trees {
-		call, open := tree.Journal.Call(tree.Writer, h.callID())
+		call, open := tree.Workspace.Journal.Call(tree.Workspace.Writer, h.callID())
 		if open {
-			finish := tree.Finish
+			finish := recorder.Finish
 			if call.Background { // it stays open until the turn ends
-				finish = tree.Settle
+				finish = recorder.Settle
 			}
 			// A command that failed may still have written; an edit that failed did not.
-			_, err := finish(ctx, call, succeeded || kind == runsShell)
+			_, err := finish(ctx, tree.Workspace, call, succeeded || kind == runsShell)
 			errs = append(errs, err)
 			copies.PruneLater(tree.Workspace)
 		}
 		for path, version := range call.Shows {
 			if succeeded || slices.Contains(tree.FirstReads, path) {
-				tree.Unrecorded(tree.Journal.SetReading(tree.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
+				tree.Workspace.Console.WarnIfUnjournalled(tree.Workspace.Journal.SetReading(tree.Workspace.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
 			}
 		}
 		if succeeded {
 			noteReads(tree, append(slices.DeleteFunc(tree.EarlyReads, func(path string) bool { return call.Shows[path].Exists() }), tree.Reads...))
 		}
 		if tree.Switches {
-			branch, _ := tree.Repo.Branch(ctx)
-			tree.SawBranch(branch)
+			branch, _ := tree.Workspace.Repo.Branch(ctx)
+			tree.Workspace.SawBranch(branch)
 		}
 		if tree.Stashes && succeeded {
 			noteCommit(ctx, tree.Workspace, "refs/stash", "")
 		}
-		if tree.Picks && succeeded && open && tree.Repo.MovedByPick(ctx) {
+		if tree.Picks && succeeded && open && tree.Workspace.Repo.MovedByPick(ctx) {
 			noteCommit(ctx, tree.Workspace, "HEAD", call.Head)
 		}
 	}
@@ -184,6 +185,6 @@ func (h *handler) after(ctx context.Context, succeeded bool) error {
 func noteCommit(ctx context.Context, w *workspace.Workspace, ref, old string) {
 	tips, _ := w.Repo.Log(ctx, "-1", "--ignore-missing", ref, "--")
 	if len(tips) > 0 && tips[0].ID != old && w.Journal.LandingOf(tips[0].ID).Writer == "" && time.Since(tips[0].Committed) < time.Minute {
-		w.Unrecorded(w.Journal.AddLanding(journal.Landing{Commit: tips[0].ID, Writer: w.Writer, Time: time.Now()}))
+		w.Console.WarnIfUnjournalled(w.Journal.AddLanding(journal.Landing{Commit: tips[0].ID, Writer: w.Writer, Time: time.Now()}))
 	}
 }

@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/undo"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -31,25 +33,25 @@ func (h *handler) process() string {
 
 // carryWriterOver keeps the writer when clearing gives the same process a new session id.
 func (h *handler) carryWriterOver(ctx context.Context, identity writer.Identity) {
-	tree := guard.NewSession(workspace.NewConsole(workspace.Caller{}), identity, h.dir).TreeAt(ctx, h.dir)
+	tree := guard.NewSession(console.New(console.Request{}), identity, h.dir).TreeAt(ctx, h.dir)
 	process := h.process()
 	if tree == nil || process == "" || identity.Agent == "" {
 		return
 	}
 	var latest journal.Writer
-	for _, known := range tree.Journal.WritersSince(time.Now().Add(-30 * 24 * time.Hour)) {
+	for _, known := range tree.Workspace.Journal.WritersSince(time.Now().Add(-30 * 24 * time.Hour)) {
 		if known.Process == process && known.Agent == identity.Agent && known.Seen.After(latest.Seen) {
 			latest = known
 		}
 	}
 	if latest.Name != "" && latest.Name != identity.Name {
-		_ = tree.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
+		_ = tree.Workspace.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
 	}
 }
 
 func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace) (string, error) {
 	if err := errors.Join(closeCalls(ctx, w), landing.Recover(ctx, w)); err != nil {
-		w.Warn("%v", err)
+		w.Console.Warn("%v", err)
 	}
 	w.Touch(func(state *journal.Writer) { state.Process = cmp.Or(state.Process, h.process()) })
 	_, dirty, err := undo.OpenTurn(ctx, w, h.Prompt, nil)
@@ -65,11 +67,11 @@ func closeCalls(ctx context.Context, w *workspace.Workspace) error {
 		if call.Writer != w.Writer || call.Kind == journal.Run {
 			continue
 		}
-		if _, err := w.Finish(ctx, call, false); err != nil {
+		if _, err := recorder.Finish(ctx, w, call, false); err != nil {
 			return errors.Join(err, w.Journal.CloseCall(call))
 		}
 		if call.Background {
-			w.Unrecorded(w.Journal.AddTurnGap(w.Writer, call.Turn, "a background command may have written after the turn ended: "+call.Note))
+			w.Console.WarnIfUnjournalled(w.Journal.AddTurnGap(w.Writer, call.Turn, "a background command may have written after the turn ended: "+call.Note))
 		}
 	}
 	return nil

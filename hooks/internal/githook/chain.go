@@ -59,8 +59,8 @@ func (h *hook) argvFor(path, name string, script []byte) []string {
 		return []string{"sh", "-c", ". " + text.ScriptQuote(path), name}
 	case setup.IsShellScript(script) && has("basename", "${0##", "case $0", `case "$0"`, "husky", `/h"`) && !has("BASH_SOURCE", "readlink", "realpath", "lefthook"):
 		return append(strings.Fields(string(interpreter)), "-c", ". "+text.ScriptQuote(path), name)
-	case h.Repo != nil && setup.Manager(script) == "" && has("basename", "argv", "$0", "${0", "PROGRAM_NAME", "os.Args"):
-		return []string{setup.UnderOwnName(h.Repo, path, name)}
+	case h.w.Repo != nil && setup.Manager(script) == "" && has("basename", "argv", "$0", "${0", "PROGRAM_NAME", "os.Args"):
+		return []string{setup.UnderOwnName(h.w.Repo, path, name)}
 	}
 	return []string{path}
 }
@@ -68,7 +68,7 @@ func (h *hook) argvFor(path, name string, script []byte) []string {
 // largeFileStorage stands in for git-lfs's pre-push hook, which it cannot install
 // once ours is there. Without it a push would leave the large files behind.
 func (h *hook) largeFileStorage(others []chainedHook) []chainedHook {
-	if h.Event != "pre-push" || h.Script == "" || h.Repo == nil || !disk.IsDir(filepath.Join(h.Repo.CommonDir, "lfs", "objects")) ||
+	if h.Event != "pre-push" || h.Script == "" || h.w.Repo == nil || !disk.IsDir(filepath.Join(h.w.Repo.CommonDir, "lfs", "objects")) ||
 		slices.ContainsFunc(others, func(c chainedHook) bool { return bytes.Contains(c.script, []byte("lfs")) }) {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (h *hook) runChained(hooks []chainedHook, env []string) error {
 	for _, other := range hooks {
 		cmd := exec.Command(other.argv[0], append(other.argv[1:], h.Args...)...)
 		cmd.Env = git.Environment(slices.Concat([]string{setup.ThenVariable}, env, other.env)...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(h.input), h.Output, h.Messages
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(h.input), h.Output, h.w.Console.Messages
 		if err := proc.Wrap(cmd); err != nil {
 			if cmd.Process == nil {
 				return err
@@ -96,7 +96,7 @@ func (h *hook) runChained(hooks []chainedHook, env []string) error {
 
 // explainStrandedFramework gives the way out that the framework's own uninstall misses, as it does not find its script behind ours.
 func (h *hook) explainStrandedFramework(failed chainedHook) {
-	if h.Repo != nil && bytes.Contains(failed.script, []byte("hook-impl")) && !disk.Exists(h.Repo.Abs(".pre-commit-config.yaml")) && !disk.Exists(h.Repo.Abs("prek.toml")) {
-		h.Note("to stop using the framework: cotenant uninstall && pre-commit uninstall && cotenant install")
+	if h.w.Repo != nil && bytes.Contains(failed.script, []byte("hook-impl")) && !disk.Exists(h.w.Repo.Abs(".pre-commit-config.yaml")) && !disk.Exists(h.w.Repo.Abs("prek.toml")) {
+		h.w.Console.Note("to stop using the framework: cotenant uninstall && pre-commit uninstall && cotenant install")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -19,7 +20,6 @@ import (
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -37,30 +37,28 @@ var errOvertaken = failure.New(failure.Conflict, "another commit or pull was lan
 	Fix("commit again; this waits its turn: cotenant commit -m MESSAGE FILE...")
 
 func (h *hook) checkCommit(ctx context.Context) error {
-	head, err := h.Repo.Head(ctx)
+	head, err := h.w.Repo.Head(ctx)
 	if err != nil {
 		return err
 	}
 	if err = h.checkStaged(ctx, head); err == nil {
 		return nil
 	}
-	moving := landing.MovingFrom(h.Workspace, head) // first, as it ends only after HEAD has moved
-	if now, _ := h.Repo.Head(ctx); moving || now != head {
+	moving := landing.MovingFrom(h.w, head) // first, as it ends only after HEAD has moved
+	if now, _ := h.w.Repo.Head(ctx); moving || now != head {
 		return errOvertaken
 	}
 	return err
 }
 
 func (h *hook) checkStaged(ctx context.Context, head string) error {
-	changes, err := h.Repo.Staged(ctx, head)
+	changes, err := h.w.Repo.Staged(ctx, head)
 	if err != nil {
 		return err
 	}
-	// Ways out are typed where the commit was.
-	h.Dir = h.typedDir()
-	operation := h.Repo.Operation(ctx)
-	p := &pending{hook: h, changes: changes, stagings: journal.Stagings{}, tracking: setup.Installed(h.Repo), merging: operation != ""}
-	maps.Copy(p.stagings, h.Journal.Stagings())
+	operation := h.w.Repo.Operation(ctx)
+	p := &pending{hook: h, changes: changes, stagings: journal.Stagings{}, tracking: setup.Installed(h.w.Repo), merging: operation != ""}
+	maps.Copy(p.stagings, h.w.Journal.Stagings())
 	if err := p.addCommandLine(ctx); err != nil {
 		return err
 	}
@@ -70,22 +68,22 @@ func (h *hook) checkStaged(ctx context.Context, head string) error {
 		}
 	}
 	if operation == "merge" {
-		if err := rules.CheckMergedLedgers(ctx, h.Workspace, changes); err != nil {
+		if err := rules.CheckMergedLedgers(ctx, h.w, changes); err != nil {
 			return err
 		}
 	}
 	latitude := rules.MayAppend
 	if p.merging { // a merge or revert takes ledger lines as its sides have them
 		latitude = rules.MayRewrite
-	} else if disk.Exists(filepath.Join(h.Repo.Dir, "SQUASH_MSG")) {
+	} else if disk.Exists(filepath.Join(h.w.Repo.Dir, "SQUASH_MSG")) {
 		latitude = rules.MayInsert
 	}
-	return rules.CheckContents(ctx, h.Workspace, changes, latitude)
+	return rules.CheckContents(ctx, h.w, changes, latitude)
 }
 
 // addCommandLine accounts for commit -a and commit PATH, which stage into a temporary index.
 func (p *pending) addCommandLine(ctx context.Context) error {
-	index := filepath.Base(p.Repo.Index)
+	index := filepath.Base(p.w.Repo.Index)
 	if !strings.HasSuffix(index, ".lock") {
 		return nil
 	}
@@ -109,8 +107,8 @@ func (p *pending) addCommandLine(ctx context.Context) error {
 		if byPath && how == "" { // a hook staged it
 			how = journal.Indirect
 		}
-		if how != "" && (!seen || how == journal.Named && (known.How != journal.Taken || known.Writer != p.Writer)) {
-			p.stagings[change.Path] = journal.Staging{Blob: change.New, How: how, Writer: p.Writer, Command: "git commit", Time: time.Now()}
+		if how != "" && (!seen || how == journal.Named && (known.How != journal.Taken || known.Writer != p.w.Writer)) {
+			p.stagings[change.Path] = journal.Staging{Blob: change.New, How: how, Writer: p.w.Writer, Command: "git commit", Time: time.Now()}
 		}
 	}
 	return nil
@@ -125,7 +123,7 @@ func (p *pending) checkUndoing(ctx context.Context) error {
 	if p.merging || len(unrecorded) == 0 {
 		return nil
 	}
-	head, err := p.Repo.Head(ctx)
+	head, err := p.w.Repo.Head(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,13 +134,13 @@ func (p *pending) checkUndoing(ctx context.Context) error {
 }
 
 func (h *hook) refuseUndoing(ctx context.Context, head string, changes []git.Change) error {
-	undoing, err := rules.Undoing(ctx, h.Workspace, head, changes)
+	undoing, err := rules.Undoing(ctx, h.w, head, changes)
 	if err != nil || len(undoing) == 0 {
 		return err
 	}
 	paths := git.ChangedPaths(undoing)
 	return failure.New(failure.Refused, "the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk; nothing was committed").
-		Show(text.List(h.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", h.unstaging(paths))
+		Show(text.List(h.w.Paths.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", h.unstaging(paths))
 }
 
 // unstaging is the command that unstages paths. A long list goes into a file,
@@ -150,41 +148,41 @@ func (h *hook) refuseUndoing(ctx context.Context, head string, changes []git.Cha
 func (h *hook) unstaging(paths []string) string {
 	if len(paths) > 20 {
 		const literal = ":(top,literal)"
-		list := filepath.Join(h.StateDir, "unstage-"+record.Name(h.Writer))
+		list := filepath.Join(h.w.StateDir, "unstage-"+record.Name(h.w.Writer))
 		if disk.Publish(list, []byte(literal+strings.Join(paths, "\x00"+literal))) == nil {
 			return "git reset -q --pathspec-file-nul --pathspec-from-file " + text.Quote(list)
 		}
 	}
-	return "git reset -q " + h.Pathspecs(paths...)
+	return "git reset -q " + h.w.Paths.Pathspecs(paths...)
 }
 
 func (p *pending) checkDeletions(ctx context.Context) error {
 	var deleted []git.Change
 	for _, change := range p.unrecorded() {
-		if file := p.Repo.Abs(change.Path); !change.New.Exists() && !change.Unmerged && disk.Exists(file) && !disk.IsDir(file) {
+		if file := p.w.Repo.Abs(change.Path); !change.New.Exists() && !change.Unmerged && disk.Exists(file) && !disk.IsDir(file) {
 			deleted = append(deleted, change)
 		}
 	}
-	deleted, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", deleted)
+	deleted, err := rules.WithoutUncommitted(ctx, p.w, "HEAD", deleted)
 	onDisk := git.ChangedPaths(deleted)
 	if err != nil || len(onDisk) == 0 || p.merging {
 		return err
 	}
 	if !p.tracking { // names cannot be seen then, so only a vanished index is refused
-		if left, err := p.Repo.IndexBlobs(ctx); err != nil || len(left) >= len(onDisk) {
+		if left, err := p.w.Repo.IndexBlobs(ctx); err != nil || len(left) >= len(onDisk) {
 			return err
 		}
 	}
 	return failure.New(failure.Refused, "this commit would delete %s that nobody named and that are still on disk; nothing was committed", text.Count(len(onDisk), "file")).
-		Show(text.List(p.AllTyped(onDisk))).
+		Show(text.List(p.w.Paths.AllTyped(onDisk))).
 		Fix("put them back in the index: git reset -q").Fix("to stop tracking one, do that and then: git rm --cached FILE")
 }
 
 func (p *pending) checkSweep(ctx context.Context) error {
 	// A mark outlives a commit that named the file, which git reset --soft may have taken back.
 	undone := sync.OnceValue(func() journal.Landing {
-		tip, _ := p.Repo.Resolve(ctx, "ORIG_HEAD")
-		return p.Journal.LandingOf(tip)
+		tip, _ := p.w.Repo.Resolve(ctx, "ORIG_HEAD")
+		return p.w.Journal.LandingOf(tip)
 	})
 	var changes, older []git.Change
 	for _, change := range p.changes {
@@ -196,7 +194,7 @@ func (p *pending) checkSweep(ctx context.Context) error {
 			changes = append(changes, change)
 		}
 	}
-	older, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", older)
+	older, err := rules.WithoutUncommitted(ctx, p.w, "HEAD", older)
 	if changes = append(older, changes...); err != nil || len(changes) == 0 {
 		return err
 	}
@@ -205,20 +203,20 @@ func (p *pending) checkSweep(ctx context.Context) error {
 		swept = append(swept, git.Entry{Path: change.Path, Head: change.Old, Staged: 'M'})
 	}
 	command := p.stagings[changes[len(changes)-1].Path].Command
-	files, err := p.Inspect(ctx, swept)
+	files, err := attribution.Inspect(ctx, p.w, swept)
 	if err != nil {
 		return err
 	}
 	if command == "git commit" && len(p.command.Operands) == 0 {
 		command = "git commit -a"
 	}
-	own := rules.OwnPaths(p.Workspace, files)
+	own := rules.OwnPaths(p.w, files)
 	amend := ""
 	if p.command.Has("amend") {
 		amend = "--amend "
 	}
 	refusal := failure.New(failure.Refused, "%s swept %s into this commit without naming them; nothing was committed", command, text.Count(len(swept), "file")).
-		Show(rules.ListOwners(p.Workspace, files)).Fix("commit the files that you mean by name: cotenant commit %s-m MESSAGE %s", amend, p.Arguments(own...))
+		Show(rules.ListOwners(p.w, files)).Fix("commit the files that you mean by name: cotenant commit %s-m MESSAGE %s", amend, p.w.Paths.Arguments(own...))
 	if p.merging {
 		refusal.Fixes = nil
 	}
@@ -227,43 +225,43 @@ func (p *pending) checkSweep(ctx context.Context) error {
 	} else if p.merging {
 		refusal.Fix("git add the files that you mean by name, then commit without -a")
 	}
-	return rules.Sweep(p.Workspace, refusal)
+	return rules.Sweep(p.w, refusal)
 }
 
 func (p *pending) checkMixing(context.Context) error {
 	byWriter := map[string][]string{}
 	for _, change := range p.changes {
 		staging, seen := p.stagings.Of(change)
-		present := staging.Writer == p.Writer || p.IsActive(staging.Writer) || staging.Writer == writer.Person && time.Since(staging.Time) < p.Config.Live.Idle.Duration
+		present := staging.Writer == p.w.Writer || p.w.IsActive(staging.Writer) || staging.Writer == writer.Person && time.Since(staging.Time) < p.w.Config.Live.Idle.Duration
 		partOfMerge := p.merging && (staging.How == journal.Indirect || staging.How == journal.Unmerged)
 		if seen && present && !partOfMerge {
 			byWriter[staging.Writer] = append(byWriter[staging.Writer], change.Path)
 		}
 	}
 	// One writer's staging, as it stands, may be committed by the person, and the person's by an agent.
-	own := byWriter[p.Writer]
-	if len(byWriter) == 0 || len(byWriter) == 1 && (own != nil || !p.Named() || byWriter[writer.Person] != nil) && (!p.merging || own != nil) {
+	own := byWriter[p.w.Writer]
+	if len(byWriter) == 0 || len(byWriter) == 1 && (own != nil || !p.w.Named() || byWriter[writer.Person] != nil) && (!p.merging || own != nil) {
 		return nil
 	}
-	delete(byWriter, p.Writer)
+	delete(byWriter, p.w.Writer)
 	var rows, theirs []string
 	for _, name := range slices.Sorted(maps.Keys(byWriter)) {
 		for _, path := range byWriter[name] {
-			rows, theirs = append(rows, fmt.Sprintf("%s (staged by %s)", p.Shown(path), writer.Label(name))), append(theirs, path)
+			rows, theirs = append(rows, fmt.Sprintf("%s (staged by %s)", p.w.Paths.Shown(path), writer.Label(name))), append(theirs, path)
 		}
 	}
 	refusal := failure.New(failure.Refused, "this commit would mix in what %s staged; nothing was committed", writer.Labels(slices.Sorted(maps.Keys(byWriter)))).Show(text.List(rows))
 	if p.merging {
-		return refusal.Fix("unstage those, which leaves them on disk: git reset -q %s", p.Pathspecs(theirs...))
+		return refusal.Fix("unstage those, which leaves them on disk: git reset -q %s", p.w.Paths.Pathspecs(theirs...))
 	}
-	return refusal.Fix("commit only your files, which leaves theirs staged: cotenant commit -m MESSAGE %s", p.Arguments(own...))
+	return refusal.Fix("commit only your files, which leaves theirs staged: cotenant commit -m MESSAGE %s", p.w.Paths.Arguments(own...))
 }
 
 func (p *pending) checkAmend(ctx context.Context) error {
 	if p.command.Verb != "commit" || !p.command.Has("amend") || p.merging {
 		return nil
 	}
-	return rules.CheckAmend(ctx, p.Workspace)
+	return rules.CheckAmend(ctx, p.w)
 }
 
 // cameFromCommit reports whether a staging holds work that its writers have already committed.
@@ -274,38 +272,35 @@ func cameFromCommit(staging journal.Staging) bool {
 
 // checkLines goes by the journal, so it also works where nobody saw the staging.
 func (p *pending) checkLines(ctx context.Context) error {
-	if p.merging || !p.Named() && p.tracking {
+	if p.merging || !p.w.Named() && p.tracking {
 		return nil
 	}
-	changes, err := rules.WithoutUncommitted(ctx, p.Workspace, "HEAD", slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool {
+	changes, err := rules.WithoutUncommitted(ctx, p.w, "HEAD", slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool {
 		staging, seen := p.stagings.Of(change)
-		return seen && (staging.How == journal.Taken || staging.Writer == writer.Person || cameFromCommit(staging)) || len(p.Journal.Latest(change.Path)) == 0
+		return seen && (staging.How == journal.Taken || staging.Writer == writer.Person || cameFromCommit(staging)) || len(p.w.Journal.Latest(change.Path)) == 0
 	}))
 	if err != nil {
 		return err
 	}
-	var files []*workspace.File
+	var files []*attribution.File
 	authors := map[string]bool{}
 	for _, change := range changes {
-		staged, err := p.CheckedOut(ctx, change.Path, change.New)
+		some, err := attribution.InspectBlobs(ctx, p.w, []git.Change{change})
 		if err != nil {
 			return err
 		}
-		file, err := p.InspectContent(ctx, git.Entry{Path: change.Path, Head: change.Old, Staged: '.'}, staged)
-		if err != nil {
-			return err
-		}
+		file := some[0]
 		files = append(files, file)
-		for _, name := range p.ActiveClaimants(file) {
+		for _, name := range attribution.ActiveClaimants(p.w, file) {
 			authors[name] = true
 		}
 	}
-	if p.Named() {
-		return rules.CheckClaims(ctx, p.Workspace, files, false, rules.Committing)
+	if p.w.Named() {
+		return rules.CheckClaims(ctx, p.w, files, false, rules.Committing)
 	}
 	if len(authors) < 2 {
 		return nil
 	}
 	return failure.New(failure.Refused, "this commit would mix the work of %s; nothing was committed", writer.StillActive(slices.Sorted(maps.Keys(authors))...)).
-		Show(rules.ListOwners(p.Workspace, files)).Fix("commit by name what belongs together: cotenant commit -m MESSAGE FILE...")
+		Show(rules.ListOwners(p.w, files)).Fix("commit by name what belongs together: cotenant commit -m MESSAGE FILE...")
 }

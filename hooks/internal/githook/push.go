@@ -28,7 +28,6 @@ type push struct {
 }
 
 func (h *hook) checkPush(ctx context.Context) error {
-	h.Dir = h.typedDir()
 	p := &push{hook: h, remote: cmp.Or(os.Getenv("PRE_COMMIT_REMOTE_URL"), "origin"), updates: parseUpdates(h.input)}
 	if len(h.Args) > 0 {
 		p.remote = h.Args[len(h.Args)-1]
@@ -40,14 +39,14 @@ func (h *hook) checkPush(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		local, err := h.Repo.Resolve(ctx, cmp.Or(os.Getenv("PRE_COMMIT_TO_REF"), os.Getenv("PRE_COMMIT_LOCAL_BRANCH"), "HEAD"))
+		local, err := h.w.Repo.Resolve(ctx, cmp.Or(os.Getenv("PRE_COMMIT_TO_REF"), os.Getenv("PRE_COMMIT_LOCAL_BRANCH"), "HEAD"))
 		if err != nil {
 			return err
 		}
 		p.updates = []update{{ref, local, tips[ref]}}
 	}
 	for _, u := range p.updates {
-		if u.remote == "" || u.remote == u.local || h.Config.Push.AllowForce.Match(u.ref) {
+		if u.remote == "" || u.remote == u.local || h.w.Config.Push.AllowForce.Match(u.ref) {
 			continue
 		}
 		err := p.checkUpdate(ctx, u)
@@ -64,7 +63,7 @@ func (h *hook) checkPush(ctx context.Context) error {
 // fetchCommits gets the objects behind the remote's refs, and moves none of ours.
 func (p *push) fetchCommits(ctx context.Context, refs ...string) error {
 	fetch := []string{"fetch", "--quiet", "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-gc", "--", p.remote}
-	return p.Repo.Git(append(fetch, refs...)...).Run(ctx)
+	return p.w.Repo.Git(append(fetch, refs...)...).Run(ctx)
 }
 
 // parseUpdates splits each line from the right, as the local ref may be any expression.
@@ -86,7 +85,7 @@ func parseUpdates(input []byte) []update {
 }
 
 func (h *hook) listRemote(ctx context.Context, remote string) (map[string]string, error) {
-	out, err := h.Repo.Git("ls-remote", "--heads", "--tags", "--", remote).Line(ctx)
+	out, err := h.w.Repo.Git("ls-remote", "--heads", "--tags", "--", remote).Line(ctx)
 	tips := map[string]string{}
 	for line := range strings.Lines(out) {
 		if id, ref, ok := strings.Cut(strings.TrimSpace(line), "\t"); ok {
@@ -98,13 +97,13 @@ func (h *hook) listRemote(ctx context.Context, remote string) (map[string]string
 
 func (p *push) checkUpdate(ctx context.Context, u update) error {
 	name, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
-	allow := fmt.Sprintf("if it may be rewritten: cotenant set %s push.allow_force %s --append --string", p.Arguments(config.FileName), text.Quote(name))
-	old, err := p.Repo.Resolve(ctx, u.remote)
+	allow := fmt.Sprintf("if it may be rewritten: cotenant set %s push.allow_force %s --append --string", p.w.Paths.Arguments(config.FileName), text.Quote(name))
+	old, err := p.w.Repo.Resolve(ctx, u.remote)
 	if err != nil {
 		return err
 	}
 	if old == "" {
-		if !isBranch && p.Repo.Git("cat-file", "-e", u.remote).Run(ctx) == nil { // a tag of a file or tree holds no commits
+		if !isBranch && p.w.Repo.Git("cat-file", "-e", u.remote).Run(ctx) == nil { // a tag of a file or tree holds no commits
 			return nil
 		}
 		return failure.New(failure.Refused, "%s on the remote has commits that you have not fetched, and this push would drop them; nothing was pushed", name).
@@ -129,7 +128,7 @@ func (p *push) checkUpdate(ctx context.Context, u update) error {
 			request += "^" + keeper + "\n"
 		}
 	}
-	dropped, err := p.Repo.Git("log", "--ignore-missing", "--stdin", "-n", "31", "--format=%h %an: %s").Input([]byte(request)).Line(ctx)
+	dropped, err := p.w.Repo.Git("log", "--ignore-missing", "--stdin", "-n", "31", "--format=%h %an: %s").Input([]byte(request)).Line(ctx)
 	if err != nil || dropped == "" {
 		return err
 	}
@@ -137,7 +136,7 @@ func (p *push) checkUpdate(ctx context.Context, u update) error {
 	switch {
 	case u.local == "":
 		refusal.Fix("merge them into a branch that stays, and push that first").Fix("if that has been done elsewhere: git fetch")
-	case isBranch && p.Repo.WasOnBranch(ctx, name, old):
+	case isBranch && p.w.Repo.WasOnBranch(ctx, name, old):
 		refusal.Reason = fmt.Sprintf("you rewrote commits of %s that are already pushed, and this push would drop them; nothing was pushed", name)
 	default:
 		refusal.Fix("%s", p.catchUp(ctx, u))
@@ -151,8 +150,8 @@ func (p *push) catchUp(ctx context.Context, u update) string {
 	if len(p.Args) > 0 {
 		remote = p.Args[0]
 	}
-	branch, _ := p.Repo.Branch(ctx)
-	settings, _ := p.Repo.Settings(ctx)
+	branch, _ := p.w.Repo.Branch(ctx)
+	settings, _ := p.w.Repo.Settings(ctx)
 	usual := cmp.Or(settings.Get("branch."+branch+".pushremote"), settings.Get("remote.pushdefault"), settings.Get("branch."+branch+".remote"), "origin")
 	if u.ref == "refs/heads/"+branch && cmp.Or(remote, usual) == usual {
 		return "put yours on top of them and push: cotenant push"

@@ -12,10 +12,11 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -32,14 +33,14 @@ type Invocation struct {
 }
 
 type hook struct {
-	*workspace.Workspace
+	w *workspace.Workspace
 	Invocation
 	input   []byte
 	command options.Git // the git command that is calling; its Verb is "" where the system does not tell
 }
 
 // Run runs the hooks that ours stands in for, and our own checks.
-func Run(ctx context.Context, caller workspace.Caller, call Invocation) error {
+func Run(ctx context.Context, request console.Request, call Invocation) error {
 	if probe := os.Getenv(setup.ProbeVariable); probe != "" {
 		return os.WriteFile(probe, []byte(call.Event), 0o600)
 	}
@@ -50,20 +51,15 @@ func Run(ctx context.Context, caller workspace.Caller, call Invocation) error {
 			return err
 		}
 	}
-	// A mistyped name must not make git unusable.
-	if _, err := writer.Identify(caller.Writer); err != nil {
-		workspace.NewConsole(caller).Warn("%v", err)
-		caller.Writer = writer.Person
-	}
-	w, err := workspace.OpenLenient(ctx, caller)
+	w, err := open(ctx, request)
 	if errors.Is(err, git.ErrNoWorkTree) && (call.Script != "" || call.FromConfig) { // a push received, or a bare clone
-		h.Workspace = &workspace.Workspace{Console: workspace.NewConsole(caller)}
+		h.w = &workspace.Workspace{Console: console.New(request)}
 		return h.runChained(h.chained(), nil)
 	} else if err != nil {
 		return err
 	}
-	h.Workspace, w.Passive = w, true
-	if landing.Inside(w) || os.Getenv(git.InsideVariable) == "query" {
+	h.w = w
+	if w.InsideHook() || os.Getenv(git.InsideVariable) == "query" {
 		defer h.heal(ctx)
 		return h.runChained(h.chained(), nil)
 	}
@@ -82,10 +78,29 @@ func Run(ctx context.Context, caller workspace.Caller, call Invocation) error {
 	return h.checkAroundChained(ctx)
 }
 
+// open finds the workspace as seen from where the git command was typed, which is where its ways out will be.
+func open(ctx context.Context, request console.Request) (*workspace.Workspace, error) {
+	// A mistyped name must not make git unusable.
+	if _, err := writer.Identify(request.Writer); err != nil {
+		console.New(request).Warn("%v", err)
+		request.Writer = writer.Person
+	}
+	caller, err := workspace.Identify(request)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := git.Open(ctx, caller.Dir)
+	if err != nil {
+		return nil, err
+	}
+	caller.Dir, caller.KeepBranch = repo.Abs(os.Getenv("GIT_PREFIX")), true
+	return workspace.New(caller, repo, workspace.LenientConfig(caller.Console, repo.Root)), nil
+}
+
 func (h *hook) check(ctx context.Context) error {
 	switch h.Event {
 	case "post-index-change":
-		h.Unrecorded(h.noteStaging(ctx))
+		h.w.Console.WarnIfUnjournalled(h.noteStaging(ctx))
 	case "pre-commit":
 		return h.checkCommit(ctx)
 	case "pre-push":
@@ -98,7 +113,7 @@ func (h *hook) check(ctx context.Context) error {
 
 func (h *hook) heal(ctx context.Context) {
 	if h.Script != "" {
-		h.Unrecorded(setup.Heal(ctx, h.Workspace, filepath.Dir(h.Script)))
+		h.w.Console.WarnIfUnjournalled(setup.Heal(ctx, h.w, filepath.Dir(h.Script)))
 	}
 }
 
@@ -106,8 +121,8 @@ func (h *hook) heal(ctx context.Context) {
 // because a plain commit holds no lock and files can be staged while hooks run.
 func (h *hook) checkAroundChained(ctx context.Context) error {
 	if strings.HasSuffix(h.Script, ".legacy") { // the framework runs next, and nothing can shield it this once
-		_, err := h.Scan(ctx, nil, "before hooks")
-		h.Unrecorded(err)
+		_, err := recorder.Scan(ctx, h.w, nil, "before hooks")
+		h.w.Console.WarnIfUnjournalled(err)
 	}
 	if err := h.check(ctx); err != nil {
 		return err
@@ -118,18 +133,18 @@ func (h *hook) checkAroundChained(ctx context.Context) error {
 	}
 	var committing []string
 	if !strings.HasPrefix(h.Event, "post-") && h.Event != "pre-push" {
-		changes, err := h.Repo.Staged(ctx, "HEAD")
+		changes, err := h.w.Repo.Staged(ctx, "HEAD")
 		if err != nil {
 			return err
 		}
 		committing = git.ChangedPaths(changes)
 	}
 	framework := slices.ContainsFunc(chained, func(c chainedHook) bool { return shield.IsFramework(c.script) })
-	raised, err := shield.Raise(ctx, h.Workspace, h.Repo, h.Event, committing, framework)
+	raised, err := shield.Raise(ctx, h.w, h.w.Repo, h.Event, committing, framework)
 	if err != nil {
 		return err
 	}
-	runErr := h.runChained(chained, append(raised.Env, git.InsideVariable+"="+h.Repo.Dir))
+	runErr := h.runChained(chained, append(raised.Env, git.InsideVariable+"="+h.w.Repo.Dir))
 	if runErr != nil {
 		raised.Drop()
 		return runErr
@@ -138,6 +153,6 @@ func (h *hook) checkAroundChained(ctx context.Context) error {
 	if err != nil || h.Event != "pre-commit" {
 		return err
 	}
-	h.RecordStaged(staged, journal.Indirect, "a hook")
+	recorder.RecordStaged(h.w, staged, journal.Indirect, "a hook")
 	return h.checkCommit(ctx)
 }

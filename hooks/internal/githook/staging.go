@@ -3,15 +3,16 @@ package githook
 import (
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
 )
@@ -31,8 +32,8 @@ func (h *hook) noteStaging(ctx context.Context) error {
 	}
 	var announced []string
 	command := text.Clip("git "+text.Quote(append([]string{verb}, h.command.Args...)...), 80)
-	err := h.Journal.ChangeStagings(func(stagings journal.Stagings) error {
-		staged, err := h.Repo.Staged(ctx, "HEAD")
+	err := h.w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
+		staged, err := h.w.Repo.Staged(ctx, "HEAD")
 		if err != nil {
 			return err
 		}
@@ -42,11 +43,11 @@ func (h *hook) noteStaging(ctx context.Context) error {
 		}
 		before := maps.Clone(stagings)
 		clear(stagings)
-		head := sync.OnceValue(func() string { id, _ := h.Repo.Head(ctx); return id })
+		head := sync.OnceValue(func() string { id, _ := h.w.Repo.Head(ctx); return id })
 		for _, change := range staged {
 			known, seen := before.Of(change)
 			seen = seen && (known.How != journal.Unmerged || known.Head == head())
-			fresh := journal.Staging{Blob: change.New, How: hows[change.Path], Writer: h.Writer, Command: command, Time: time.Now()}
+			fresh := journal.Staging{Blob: change.New, How: hows[change.Path], Writer: h.w.Writer, Command: command, Time: time.Now()}
 			switch {
 			case change.Unmerged && !seen:
 				fresh.How, fresh.Head = journal.Unmerged, head()
@@ -62,19 +63,19 @@ func (h *hook) noteStaging(ctx context.Context) error {
 		}
 		return nil
 	})
-	h.AnnounceStaged(announced, command)
+	recorder.AnnounceStaged(h.w, announced, command)
 	return err
 }
 
 func (h *hook) forgetBranch() {
-	if h.Named() {
-		h.ForgetBranch()
+	if h.w.Named() {
+		h.w.ForgetBranch()
 	}
 }
 
 func (h *hook) onSharedIndex() bool {
-	index, _ := disk.Resolve(h.Repo.Index)
-	return index == h.Repo.SharedIndex()
+	index, _ := disk.Resolve(h.w.Repo.Index)
+	return index == h.w.Repo.SharedIndex()
 }
 
 // classify says how the calling command would have staged each change. One that it cannot have staged gets "".
@@ -100,7 +101,7 @@ func (h *hook) classify(ctx context.Context, staged []git.Change) (map[string]jo
 		swept := staged
 		if len(command.Operands) > 0 {
 			var err error
-			if swept, err = h.Repo.From(h.typedDir()).Staged(ctx, "HEAD", command.Operands...); err != nil {
+			if swept, err = h.w.Repo.From(h.w.Paths.Dir).Staged(ctx, "HEAD", command.Operands...); err != nil {
 				return nil, err
 			}
 		}
@@ -131,10 +132,10 @@ func (h *hook) classifyDirectories(ctx context.Context, dirs []string, staged []
 	if len(entries) == 0 {
 		return nil
 	}
-	h.Unrecorded(h.SettleOwn(ctx))
-	files, err := h.Inspect(ctx, entries)
+	h.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, h.w))
+	files, err := attribution.Inspect(ctx, h.w, entries)
 	how := journal.Swept
-	if err == nil && rules.KnownToBe(h.Writer, files) {
+	if err == nil && rules.KnownToBe(h.w.Writer, files) {
 		how = journal.Named
 	}
 	for _, entry := range entries {
@@ -143,10 +144,7 @@ func (h *hook) classifyDirectories(ctx context.Context, dirs []string, staged []
 	return err
 }
 
-// typedDir is where the git command was typed. Hooks themselves start at the root.
-func (h *hook) typedDir() string { return h.Repo.Abs(os.Getenv("GIT_PREFIX")) }
-
 func (h *hook) sortPathspecs(typed []string, staged []git.Change) options.Pathspecs {
 	known := git.NewPathSet(git.ChangedPaths(staged))
-	return options.SortPathspecs(h.Repo.Root, h.typedDir(), typed, func(path string) bool { return known[path] })
+	return options.SortPathspecs(h.w.Repo.Root, h.w.Paths.Dir, typed, func(path string) bool { return known[path] })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -39,7 +40,7 @@ func (h *hook) checkTransaction(ctx context.Context) error {
 			continue
 		}
 		if err != nil && !failure.Is(err, failure.Refused) && !failure.Is(err, failure.Conflict) {
-			h.Warn("%v", err)
+			h.w.Console.Warn("%v", err)
 			return nil
 		}
 		return err
@@ -48,58 +49,56 @@ func (h *hook) checkTransaction(ctx context.Context) error {
 }
 
 func (h *hook) checkStash(ctx context.Context, stash string) error {
-	h.Dir = h.typedDir()
 	var err error
-	if active := h.ActiveOthers(); len(active) > 0 {
+	if active := h.w.ActiveOthers(); len(active) > 0 {
 		err = h.refuseStash(ctx, stash, active)
 	}
 	if err == nil {
-		h.Unrecorded(h.Journal.AddLanding(journal.Landing{Commit: stash, Writer: h.Writer, Time: time.Now()}))
+		h.w.Console.WarnIfUnjournalled(h.w.Journal.AddStash(stash, h.w.Writer))
 	}
 	return err
 }
 
 func (h *hook) refuseStash(ctx context.Context, stash string, active []string) error {
 	pathspecs, _ := h.command.TakesStash()
-	status, err := h.Repo.From(h.typedDir()).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: true})
+	status, err := h.w.Repo.From(h.w.Paths.Dir).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: true})
 	if err != nil {
 		return err
 	}
-	taken, err := h.Repo.Diff(ctx, stash+"^1", stash)
+	taken, err := h.w.Repo.Diff(ctx, stash+"^1", stash)
 	if err != nil {
 		return err
 	}
 	changed := git.NewPathSet(git.ChangedPaths(taken))
-	files, err := h.Inspect(ctx, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
+	files, err := attribution.Inspect(ctx, h.w, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
 		return !changed[entry.Path] && (!entry.Untracked || !h.command.Has("include-untracked", "all"))
 	}))
-	if files = rules.Unowned(h.Workspace, files); err != nil || len(files) == 0 {
+	if files = rules.Unowned(h.w, files); err != nil || len(files) == 0 {
 		return err
 	}
 	return failure.New(failure.Refused, "git stash would take work that is not known to be yours off the disk while %s is at work here; nothing was stashed", text.Some(active, 3)).
-		Show(rules.ListOwners(h.Workspace, files)).
-		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add %s", h.Arguments("../NAME")).
+		Show(rules.ListOwners(h.w, files)).
+		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add %s", h.w.Paths.Arguments("../NAME")).
 		Fix("to stash files that are yours: cotenant adopt FILE... && git stash push -- FILE...")
 }
 
 // checkLanding catches an index that went stale after pre-commit, and notes whose the commit is.
 func (h *hook) checkLanding(ctx context.Context, old, next string) error {
-	if landing.MovingFrom(h.Workspace, old) { // its process was killed, or git would not have got the branch's lock
+	if landing.MovingFrom(h.w, old) { // its process was killed, or git would not have got the branch's lock
 		return errOvertaken
 	}
-	if h.command.Verb == "commit" && !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all", "patch", "interactive") && h.Repo.Operation(ctx) == "" {
-		changes, err := h.Repo.Diff(ctx, old, next)
+	if h.command.Verb == "commit" && !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all", "patch", "interactive") && h.w.Repo.Operation(ctx) == "" {
+		changes, err := h.w.Repo.Diff(ctx, old, next)
 		if err != nil {
 			return err
 		}
-		h.Dir = h.typedDir()
 		if err := h.refuseUndoing(ctx, old, changes); err != nil {
 			return err
 		}
 	}
-	if h.Named() {
-		h.Touch(nil)
+	if h.w.Named() {
+		h.w.Touch(nil)
 	}
-	h.Unrecorded(h.Journal.AddLanding(journal.Landing{Commit: next, Writer: h.Writer, Time: time.Now()}))
+	h.w.Console.WarnIfUnjournalled(h.w.Journal.AddLanding(journal.Landing{Commit: next, Writer: h.w.Writer, Time: time.Now()}))
 	return nil
 }

@@ -75,18 +75,18 @@ func (s *Session) deleteFound(ctx context.Context, root string, selects func(str
 	if tree == nil {
 		return nil
 	}
-	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{dir}, Ignored: true})
+	status, err := tree.Workspace.Repo.Status(ctx, git.StatusOptions{Paths: []string{dir}, Ignored: true})
 	if err != nil {
 		return err
 	}
 	var entries []git.Entry
 	for _, entry := range status.Entries {
 		switch {
-		case !disk.Exists(tree.Repo.Abs(entry.Path)) || !selects(strings.TrimPrefix(entry.Path, dir+"/")):
+		case !disk.Exists(tree.Workspace.Repo.Abs(entry.Path)) || !selects(strings.TrimPrefix(entry.Path, dir+"/")):
 		case !entry.Ignored:
 			entries = append(entries, entry)
-		case len(tree.Doomed) < mostIgnoredFiles:
-			tree.doomSmallFiles(entry.Path)
+		case len(tree.BackUpFirst) < mostIgnoredFiles:
+			tree.backUpSmallFiles(entry.Path)
 		}
 	}
 	return tree.destroy(ctx, "find", entries)

@@ -53,7 +53,7 @@ func (s *Session) git(ctx context.Context, command shell.Command) error {
 		tree.Anywhere = true
 		return nil
 	}
-	tree.Nested = true
+	tree.RunsVCS = true
 	call := &gitCall{tree, parsed, s, command, dir}
 	if s.checking {
 		if err := call.checkFlags(); err != nil {
@@ -107,7 +107,7 @@ func (g *gitCall) inlineSettings() git.Settings {
 }
 
 func (g *gitCall) settings(ctx context.Context) (git.Settings, error) {
-	settings, err := g.Repo.Settings(ctx)
+	settings, err := g.Workspace.Repo.Settings(ctx)
 	return append(settings, g.inlineSettings()...), err
 }
 
@@ -126,7 +126,7 @@ func (g *gitCall) alias(ctx context.Context) error {
 		args += " " + text.ScriptQuote(arg)
 	}
 	if script, isShell := strings.CutPrefix(expansion, "!"); isShell {
-		return g.session.script(ctx, script+args, g.Repo.Root)
+		return g.session.script(ctx, script+args, g.Workspace.Repo.Root)
 	}
 	return g.session.script(ctx, "git "+expansion+args, g.dir)
 }
@@ -161,7 +161,7 @@ func (g *gitCall) pathspecs(typed []string) ([]string, bool) {
 
 // dirty lists the uncommitted changes that pathspecs select and that keep accepts.
 func (g *gitCall) dirty(ctx context.Context, pathspecs []string, keep func(git.Entry) bool) ([]git.Entry, error) {
-	status, err := g.Repo.From(g.dir).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: !g.Global.Has("literal-pathspecs")})
+	status, err := g.Workspace.Repo.From(g.dir).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: !g.Global.Has("literal-pathspecs")})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -24,7 +25,7 @@ func (g *gitCall) commit(ctx context.Context) error {
 	amendsOwn := g.committed
 	g.committed = true
 	if g.Has("amend") && !amendsOwn {
-		if err := rules.CheckAmend(ctx, g.Workspace); err != nil && g.Repo.Operation(ctx) == "" {
+		if err := rules.CheckAmend(ctx, g.Workspace); err != nil && g.Workspace.Repo.Operation(ctx) == "" {
 			return err
 		}
 	}
@@ -36,10 +37,10 @@ func (g *gitCall) commit(ctx context.Context) error {
 
 func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 	pathspecs, known := g.pathspecs(g.Operands)
-	if !known || g.Config.Staging.Sweep != config.Deny {
+	if !known || g.Workspace.Config.Staging.Sweep != config.Deny {
 		return nil
 	}
-	sorted := options.SortPathspecs(g.Repo.Root, g.dir, pathspecs, func(string) bool { return false })
+	sorted := options.SortPathspecs(g.Workspace.Repo.Root, g.dir, pathspecs, func(string) bool { return false })
 	plain := len(pathspecs) > 0 && len(sorted.Sweeps) == 0 && !g.command.Globbed
 	if plain && len(sorted.Directories) == 0 {
 		return nil
@@ -52,12 +53,12 @@ func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 		named := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories))
 		entries = slices.DeleteFunc(entries, func(entry git.Entry) bool { return named[entry.Path] })
 	}
-	files, err := g.Inspect(ctx, entries)
-	if err != nil || plain && rules.KnownToBe(g.Writer, files) {
+	files, err := attribution.Inspect(ctx, g.Workspace, entries)
+	if err != nil || plain && rules.KnownToBe(g.Workspace.Writer, files) {
 		return err
 	}
 	// Marking a merge's conflicts as resolved takes nothing that the merge did not bring.
-	if g.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
+	if g.Workspace.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
 		return nil
 	}
 	own := rules.OwnPaths(g.Workspace, files)

@@ -18,12 +18,12 @@ func (g *gitCall) stash(ctx context.Context) error {
 		if g.Has("all") {
 			return deny("git stash --all would take ignored files off the disk, which may be anybody's").Fix("name your own files: git stash push -- FILE...")
 		}
-		before := len(g.Doomed)
+		before := len(g.BackUpFirst)
 		err := g.wipe(ctx, "git stash", pathspecs, func(entry git.Entry) bool {
 			return tracked(entry) && (entry.Staged != '.' || !g.Has("staged")) || entry.Untracked && g.Has("include-untracked")
 		})
 		// With nothing to take, git makes no stash, and a later pop gets somebody else's.
-		if len(g.Doomed) > before || g.Anywhere || len(g.Named) > 0 {
+		if len(g.BackUpFirst) > before || g.Anywhere || len(g.Named) > 0 {
 			g.stashed++
 		}
 		if failure.Is(err, failure.Refused) {
@@ -54,9 +54,9 @@ func (g *gitCall) stash(ctx context.Context) error {
 		}
 		selection[2] = fmt.Sprintf("stash@{%d}", depth-g.stashed)
 	}
-	stashes, _ := g.Repo.Log(ctx, selection...) // git will say if there is none
+	stashes, _ := g.Workspace.Repo.Log(ctx, selection...) // git will say if there is none
 	for _, stash := range stashes {
-		if owner := g.Journal.WriterOf(stash); owner != g.Writer {
+		if owner := g.Workspace.Journal.WriterOfStash(stash.ID); owner != g.Workspace.Writer {
 			return deny("git stash %s would remove a stash by %s (%s); all writers share one stack", action, writer.Label(owner), text.Clip(stash.Subject, 60)).
 				Fix("find yours with git stash list; git stash apply copies one without removing it")
 		}

@@ -39,15 +39,15 @@ func (s *Session) protectNested(ctx context.Context, what, file string) error {
 	if home == nil || !s.checking || !disk.IsDir(filepath.Join(root, ".git")) {
 		return nil
 	}
-	path, inside := home.InTree(root)
+	path, inside := home.Workspace.Paths.InTree(root)
 	if !inside || path == "." {
 		return nil
 	}
 	if isMereClone(ctx, root) {
-		home.Doomed = append(home.Doomed, path)
+		home.BackUpFirst = append(home.BackUpFirst, path)
 		return nil
 	}
-	status, err := home.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}})
+	status, err := home.Workspace.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}})
 	if err != nil {
 		return err
 	}

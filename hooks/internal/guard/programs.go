@@ -259,7 +259,7 @@ func (s *Session) format(ctx context.Context, command shell.Command, flags []str
 func (s *Session) cotenant(ctx context.Context, command shell.Command) error {
 	tree := s.TreeAt(ctx, command.Dir)
 	if tree != nil {
-		tree.Nested = true
+		tree.RunsVCS = true
 	}
 	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= timeout= no-verify,n").Parse(command.Args[1:])
 	if !s.checking || len(parsed.Operands) == 0 || parsed.Operands[0] != "commit" {

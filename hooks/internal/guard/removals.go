@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -18,7 +19,6 @@ import (
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // moving is what mv does to its source.
@@ -26,23 +26,23 @@ const moving = "the move"
 
 // destroy judges the loss of the entries' uncommitted changes.
 func (t *Tree) destroy(ctx context.Context, what string, entries []git.Entry) error {
-	files, err := t.Inspect(ctx, entries)
+	files, err := attribution.Inspect(ctx, t.Workspace, entries)
 	if err != nil {
 		return err
 	}
 	if unowned := rules.Unowned(t.Workspace, files); len(unowned) > 0 {
 		return t.refuseLoss(ctx, what, unowned, files)
 	}
-	t.Doomed = append(t.Doomed, git.Paths(entries)...)
+	t.BackUpFirst = append(t.BackUpFirst, git.Paths(entries)...)
 	return nil
 }
 
-func (t *Tree) refuseLoss(ctx context.Context, what string, unowned, all []*workspace.File) error {
+func (t *Tree) refuseLoss(ctx context.Context, what string, unowned, all []*attribution.File) error {
 	var own, theirs []string
-	merging := t.Repo.Operation(ctx) != ""
+	merging := t.Workspace.Repo.Operation(ctx) != ""
 	for _, file := range all {
 		partOfMerge := merging && !file.Untracked && file.Staged != '.' // which discard may refuse
-		if slices.Contains(file.Credit().Writers, t.Writer) && !partOfMerge {
+		if slices.Contains(file.Credit().Writers, t.Workspace.Writer) && !partOfMerge {
 			own = append(own, file.Path)
 		}
 	}
@@ -58,7 +58,7 @@ func (t *Tree) refuseLoss(ctx context.Context, what string, unowned, all []*work
 		refusal = refusal.Show(fmt.Sprintf("  and %d more\n", len(unowned)-8))
 	}
 	switch {
-	case slices.ContainsFunc(unowned, func(file *workspace.File) bool { return file.Submodule }):
+	case slices.ContainsFunc(unowned, func(file *attribution.File) bool { return file.Submodule }):
 		return refusal.Fix("no snapshot can hold a repository of its own; ask the person to remove it")
 	case what == moving:
 		refusal = refusal.Fix("if its writer has stopped and it is yours to finish: %s", t.offer("adopt", theirs...))
@@ -82,7 +82,7 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 	}
 	tree, path := s.Locate(ctx, file, false)
 	if here := s.TreeAt(ctx, s.dir); tree == nil && here != nil {
-		if _, above := disk.Within(file, here.Repo.Root); above {
+		if _, above := disk.Within(file, here.Workspace.Repo.Root); above {
 			tree, path = here, "."
 		}
 	}
@@ -96,7 +96,7 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 	if err := tree.refuseLedgerRewrite(what, path); err != nil && what != moving {
 		return err
 	}
-	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
+	status, err := tree.Workspace.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
 	if err != nil {
 		return err
 	}
@@ -104,12 +104,12 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 	for _, entry := range status.Entries {
 		switch {
 		case entry.Ignored && (git.PathSet{entry.Path: true}).Covers(path):
-			tree.doomSmallFiles(path)
+			tree.backUpSmallFiles(path)
 		case entry.Ignored:
-			tree.doomSmallFiles(entry.Path)
-		case entry.Submodule && entry.Untracked && isMereClone(ctx, tree.Repo.Abs(entry.Path)):
-			tree.Doomed = append(tree.Doomed, entry.Path)
-		case disk.Exists(tree.Repo.Abs(entry.Path)):
+			tree.backUpSmallFiles(entry.Path)
+		case entry.Submodule && entry.Untracked && isMereClone(ctx, tree.Workspace.Repo.Abs(entry.Path)):
+			tree.BackUpFirst = append(tree.BackUpFirst, entry.Path)
+		case disk.Exists(tree.Workspace.Repo.Abs(entry.Path)):
 			entries = append(entries, entry)
 		}
 	}
@@ -118,27 +118,27 @@ func (s *Session) remove(ctx context.Context, command shell.Command, what, file 
 
 const mostIgnoredFiles = 200
 
-// doomSmallFiles has an ignored file saved, or the small files of an ignored directory. A build directory is not worth a copy.
-func (t *Tree) doomSmallFiles(path string) {
+// backUpSmallFiles has an ignored file saved, or the small files of an ignored directory. A build directory is not worth a copy.
+func (t *Tree) backUpSmallFiles(path string) {
 	largest := int64(snapshot.MaxSize)
-	if disk.IsDir(t.Repo.Abs(path)) {
+	if disk.IsDir(t.Workspace.Repo.Abs(path)) {
 		largest = 1 << 20
 	}
 	var small []string
 	seen := 0
-	_ = filepath.WalkDir(t.Repo.Abs(path), func(name string, entry fs.DirEntry, err error) error { // what cannot be read cannot be saved
+	_ = filepath.WalkDir(t.Workspace.Repo.Abs(path), func(name string, entry fs.DirEntry, err error) error { // what cannot be read cannot be saved
 		if seen++; seen > mostIgnoredFiles {
 			small = nil
 			return fs.SkipAll
 		}
 		if info, statErr := os.Lstat(name); err == nil && statErr == nil && !entry.IsDir() && info.Size() <= largest {
-			if inner, inside := t.InTree(name); inside {
+			if inner, inside := t.Workspace.Paths.InTree(name); inside {
 				small = append(small, inner)
 			}
 		}
 		return nil
 	})
-	t.Doomed = append(t.Doomed, small...)
+	t.BackUpFirst = append(t.BackUpFirst, small...)
 }
 
 func (s *Session) protectRepository(ctx context.Context, what, file string) error {
@@ -150,7 +150,7 @@ func (s *Session) protectRepository(ctx context.Context, what, file string) erro
 	info, err := os.Lstat(file)
 	switch {
 	case tree == nil || err != nil:
-	case filepath.Base(file) == "index.lock" && (time.Since(info.ModTime()) < 30*time.Second || tree.GitIsRunning() || landing.Busy(tree.Workspace) || proc.OpenForWriting()[file] != 0):
+	case filepath.Base(file) == "index.lock" && (time.Since(info.ModTime()) < 30*time.Second || attribution.GitIsRunning(tree.Workspace) || landing.Busy(tree.Workspace) || proc.OpenForWriting()[file] != 0):
 		return deny("index.lock is in use, or was made only %s; removing it can corrupt the index", text.Ago(info.ModTime())).
 			Fix("cotenant add and cotenant commit wait for it; to see whether it is stale: cotenant doctor")
 	case tree == s.TreeAt(ctx, s.dir) && slices.Contains([]string{"", "index/", "objects/", "refs/", "cotenant/"}, inside):

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -20,7 +21,7 @@ import (
 
 // A Session judges for one writer. It opens each repository that a command reaches.
 type Session struct {
-	console  *workspace.Console
+	console  *console.Console
 	identity writer.Identity
 	dir      string
 	trees    map[string]*Tree
@@ -40,21 +41,21 @@ type Outcome struct {
 
 // A Tree is what a command may do in one working tree. Paths are relative to its root.
 type Tree struct {
-	*workspace.Workspace
-	Reads []string
+	Workspace *workspace.Workspace
+	Reads     []string
 	// EarlyReads come before a program of unknown length, so they show the files as they are before the call.
-	EarlyReads []string
-	FirstReads []string          // those that it prints even if it fails
-	Named      []string          // it writes these
-	Moves      map[string]string // new path to old
-	Foreseen   map[string]string // the content that it should leave in a file
-	Creates    []string          // it makes repositories there
-	Doomed     []string          // to be saved before it runs
-	Anywhere   bool              // it may write what cannot be told
-	Switches   bool
-	Stashes    bool
-	Picks      bool
-	Nested     bool // it runs git or cotenant, which may ask what it has done so far
+	EarlyReads  []string
+	FirstReads  []string          // those that it prints even if it fails
+	Named       []string          // it writes these
+	Moves       map[string]string // new path to old
+	Foreseen    map[string]string // the content that it should leave in a file
+	Creates     []string          // it makes repositories there
+	BackUpFirst []string          // to be saved before it runs
+	Anywhere    bool              // it may write what cannot be told
+	Switches    bool
+	Stashes     bool
+	Picks       bool
+	RunsVCS     bool // it runs git or cotenant, which may ask what it has done so far
 
 	// What earlier parts of the same command will have done.
 	committed  bool
@@ -68,10 +69,9 @@ type Tree struct {
 // offer returns a cotenant command on paths that works from where the caller stands.
 func (t *Tree) offer(command string, paths ...string) string {
 	if t.isHome() {
-		return "cotenant " + command + " " + t.Arguments(paths...)
+		return "cotenant " + command + " " + t.Workspace.Paths.Arguments(paths...)
 	}
-	there := *t.Workspace
-	there.Dir = t.Repo.Root
+	there := console.Paths{Root: t.Workspace.Repo.Root, Dir: t.Workspace.Repo.Root}
 	return "cotenant -C " + text.Quote(there.Dir) + " " + command + " " + there.Arguments(paths...)
 }
 
@@ -81,7 +81,7 @@ func (o Outcome) Summary() string {
 	for _, tree := range o.Trees {
 		if tree.Anywhere {
 			return "what it writes cannot be told in advance; under an agent it runs after a snapshot of the uncommitted files"
-		} else if len(tree.Doomed) > 0 {
+		} else if len(tree.BackUpFirst) > 0 {
 			summary = "it replaces only work that is yours, read by you, generated or ignored"
 		}
 	}
@@ -89,7 +89,7 @@ func (o Outcome) Summary() string {
 }
 
 // NewSession starts in dir, which must be absolute and free of symlinks.
-func NewSession(console *workspace.Console, identity writer.Identity, dir string) *Session {
+func NewSession(console *console.Console, identity writer.Identity, dir string) *Session {
 	return &Session{console: console, identity: identity, dir: dir, trees: map[string]*Tree{}, checking: true, madeFrom: map[string][]string{}}
 }
 
@@ -111,8 +111,9 @@ func (s *Session) TreeAt(ctx context.Context, dir string) *Tree {
 		return nil
 	}
 	if s.trees[repo.Root] == nil {
-		w := workspace.New(s.console, repo, workspace.LenientConfig(s.console, repo.Root), s.identity, s.dir)
-		w.Passive = true
+		caller := workspace.NewCaller(s.identity, s.dir, s.console)
+		caller.KeepBranch = true
+		w := workspace.New(caller, repo, workspace.LenientConfig(s.console, repo.Root))
 		tree := &Tree{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}, unforeseen: map[string]int{}}
 		tree.isHome = func() bool { return s.TreeAt(ctx, s.dir) == tree }
 		s.trees[repo.Root], s.Trees = tree, append(s.Trees, tree)
@@ -139,7 +140,7 @@ func (s *Session) Locate(ctx context.Context, file string, follow bool) (*Tree, 
 		from = file
 	}
 	if tree := s.TreeAt(ctx, from); tree != nil {
-		if path, inside := tree.InTree(file); inside {
+		if path, inside := tree.Workspace.Paths.InTree(file); inside {
 			return tree, path
 		}
 	}
@@ -181,7 +182,7 @@ func (s *Session) foresee(ctx context.Context, file string, change func(old stri
 	}
 	old, again := tree.Foreseen[path]
 	if !again {
-		now, err := snapshot.Read(tree.Repo.Abs(path))
+		now, err := snapshot.Read(tree.Workspace.Repo.Abs(path))
 		if err != nil || now.Oversized() {
 			return
 		}

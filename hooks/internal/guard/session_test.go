@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/testkit"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -29,7 +29,7 @@ func FuzzJudge(f *testing.F) {
 		if strings.Contains(script, "/") || strings.Contains(script, "..") { // stay in the sandbox
 			return
 		}
-		session := NewSession(workspace.NewConsole(workspace.Caller{}), writer.Identity{Name: "me"}, d.Path)
+		session := NewSession(console.New(console.Request{}), writer.Identity{Name: "me"}, d.Path)
 		if _, err := session.Judge(t.Context(), script); err != nil && (!failure.Is(err, failure.Refused) || len(failure.From(err).Fixes) == 0) {
 			t.Errorf("want a pass, or a refusal with a way out: %v", err)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -14,10 +15,10 @@ import (
 )
 
 func (t *Tree) refuseLedgerRewrite(what, path string) error {
-	if !t.Config.Files.Ledgers.Match(path) || t.Stamp(path).Size == 0 {
+	if !t.Workspace.Config.Files.Ledgers.Match(path) || t.Workspace.Stamp(path).Size == 0 {
 		return nil
 	}
-	return deny("%s is a ledger, and %s would rewrite it", t.Shown(path), what).
+	return deny("%s is a ledger, and %s would rewrite it", t.Workspace.Paths.Shown(path), what).
 		Fix("add an entry: %s TEXT", t.offer("append", path)).
 		Fix("for a typo or a rotation: %s --rewrite-ledger REASON", t.offer("write", path))
 }
@@ -32,11 +33,11 @@ type Edit struct {
 
 // JudgeEdit denies a whole-file write from a stale read, a rewrite of a ledger, and an edit to a live file. It calls no git.
 func (t *Tree) JudgeEdit(edit Edit) error {
-	now, err := snapshot.Read(t.Repo.Abs(edit.Path))
+	now, err := snapshot.Read(t.Workspace.Repo.Abs(edit.Path))
 	if err != nil {
 		return err
 	}
-	if t.Config.Files.Ledgers.Match(edit.Path) {
+	if t.Workspace.Config.Files.Ledgers.Match(edit.Path) {
 		if edit.Foreseen && lines.FirstLost(now.Content, edit.Result) > 0 {
 			return t.refuseLedgerRewrite("this edit", edit.Path)
 		}
@@ -46,30 +47,30 @@ func (t *Tree) JudgeEdit(edit Edit) error {
 		return err
 	}
 	if now.Oversized() { // no routine snapshot holds it
-		t.Doomed = append(t.Doomed, edit.Path)
+		t.BackUpFirst = append(t.BackUpFirst, edit.Path)
 	}
 	_, err = t.checkRead(edit.Path, now)
 	return err
 }
 
 func (t *Tree) refuseLive(path string) error {
-	if _, reason := t.Liveness(false).Why(path, t.Journal.Latest(path)); reason != "" && !t.Config.Communal(path) {
-		return deny("%s is being written: %s", t.Shown(path), reason).Fix("work on something else, or wait and then read it again: %s", t.offer("wait", path))
+	if _, reason := attribution.NewLiveness(t.Workspace, false).Why(path, t.Workspace.Journal.Latest(path)); reason != "" && !t.Workspace.Config.Communal(path) {
+		return deny("%s is being written: %s", t.Workspace.Paths.Shown(path), reason).Fix("work on something else, or wait and then read it again: %s", t.offer("wait", path))
 	}
 	return nil
 }
 
 // checkRead reports whether the caller has seen this very content, and denies if it last saw another.
 func (t *Tree) checkRead(path string, now snapshot.File) (bool, error) {
-	reading, found := t.Journal.Reading(t.Writer, path)
+	reading, found := t.Workspace.Journal.Reading(t.Workspace.Writer, path)
 	if !found || !now.Exists() || reading.Version.ID == now.ID {
 		return found, nil
 	}
-	by := t.ChangedBy(path, reading.Version, now.Version)
-	if by == writer.Label(t.Writer) || t.Config.Files.Generated.Match(path) {
+	by := attribution.ChangedBy(t.Workspace, path, reading.Version, now.Version)
+	if by == writer.Label(t.Workspace.Writer) || t.Workspace.Config.Files.Generated.Match(path) {
 		return false, nil
 	}
-	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.Shown(path), by).
+	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.Workspace.Paths.Shown(path), by).
 		Fix("read it again, then redo your change: %s", t.offer("read", path))
 }
 
@@ -86,32 +87,32 @@ func (s *Session) write(ctx context.Context, command shell.Command, what, file s
 		tree.unforeseen[path]++
 	}
 	tree.Named = append(tree.Named, path)
-	if !s.checking || !disk.Exists(file) || disk.IsDir(tree.Repo.Abs(path)) || how == touching {
+	if !s.checking || !disk.Exists(file) || disk.IsDir(tree.Workspace.Repo.Abs(path)) || how == touching {
 		return nil
 	}
 	if err := tree.refuseLedgerRewrite(what, path); err != nil && how != appending {
 		return err
 	}
 	// No routine snapshot holds a large file, so an edit to one goes on to be saved below.
-	if err := tree.refuseLive(path); err != nil || how == appending || how == editing && tree.Stamp(path).Size <= snapshot.MaxSize {
+	if err := tree.refuseLive(path); err != nil || how == appending || how == editing && tree.Workspace.Stamp(path).Size <= snapshot.MaxSize {
 		return err
 	}
-	now, err := snapshot.Read(tree.Repo.Abs(path))
+	now, err := snapshot.Read(tree.Workspace.Repo.Abs(path))
 	if err != nil {
 		return err
 	}
-	status, err := tree.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
+	status, err := tree.Workspace.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
 	if err != nil {
 		return err
 	}
 	if len(status.Entries) > 0 && status.Entries[0].Ignored {
-		tree.doomSmallFiles(path)
+		tree.backUpSmallFiles(path)
 		return nil
 	}
 	if seen, err := tree.checkRead(path, now); err != nil && how == overwriting {
 		return err
 	} else if seen || how == editing {
-		tree.Doomed = append(tree.Doomed, git.Paths(status.Entries)...)
+		tree.BackUpFirst = append(tree.BackUpFirst, git.Paths(status.Entries)...)
 		return nil
 	}
 	if err = tree.destroy(ctx, what, status.Entries); failure.Is(err, failure.Refused) {

@@ -13,7 +13,7 @@ import (
 // Heal takes back the places in dir that pre-commit, prek, lefthook or git-lfs have taken from our hooks,
 // and makes lines that were appended to ours run.
 func Heal(ctx context.Context, w *workspace.Workspace, dir string) error {
-	in, events := &installer{Workspace: w, dir: dir}, slices.Concat(Events, FrameworkEvents)
+	in, events := &installer{w: w, dir: dir}, slices.Concat(Events, FrameworkEvents)
 	if !slices.ContainsFunc(events, in.displaced) || !Installed(w.Repo) {
 		return nil
 	}
@@ -37,7 +37,7 @@ func (in *installer) displaced(event string) bool {
 	if slices.Contains(FrameworkEvents, event) {
 		return in.dir != "" && Manager(script) != "" && shield.IsFramework(script)
 	}
-	if Manager(script) == "" && !isLargeFileStorage(script) || !Wanted(in.Repo, event) {
+	if Manager(script) == "" && !isLargeFileStorage(script) || !Wanted(in.w.Repo, event) {
 		return false
 	}
 	demoted, _ := os.ReadFile(hook + ".old")

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/disk"
@@ -47,7 +46,7 @@ func Binary() (string, error) {
 }
 
 type installer struct {
-	*workspace.Workspace
+	w       *workspace.Workspace
 	dir     string
 	binary  string
 	changed []string
@@ -73,14 +72,14 @@ func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]st
 	if err != nil {
 		return nil, err
 	}
-	in := &installer{Workspace: w, dir: w.Repo.HooksDir(settings)}
+	in := &installer{w: w, dir: w.Repo.HooksDir(settings)}
 	if in.binary, err = Binary(); err != nil {
 		return nil, err
 	}
 	if problem := unusable(w, settings, in.dir); problem != nil && !configHooks {
 		return nil, problem
 	} else if problem != nil {
-		w.Warn("%s, so only config hooks are used", strings.TrimSuffix(problem.Reason, "; nothing was installed"))
+		w.Console.Warn("%s, so only config hooks are used", problem.Reason)
 		in.dir = ""
 	}
 	held, err := lock(ctx, w)
@@ -120,7 +119,7 @@ func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]st
 }
 
 func recordEarlier(w *workspace.Workspace, staged []git.Change) {
-	w.Unrecorded(w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
+	w.Console.WarnIfUnjournalled(w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
 		for _, change := range staged {
 			if _, seen := stagings.Of(change); !seen {
 				stagings[change.Path] = journal.Staging{Blob: change.New, How: journal.Indirect, Command: "before install", Time: time.Now()}
@@ -138,10 +137,10 @@ func unusable(w *workspace.Workspace, settings git.Settings, dir string) *failur
 	_, inGitDir := disk.Within(w.Repo.CommonDir, dir)
 	switch {
 	case dir == "" || dir == os.DevNull:
-		return failure.New(failure.Refused, "core.hooksPath is %q, so git runs no hook files; nothing was installed", setting.Value).
+		return failure.New(failure.Refused, "core.hooksPath is %q, so git runs no hook files", setting.Value).WithOutcome("nothing was installed").
 			Fix("turn them on for this repository: git config core.hooksPath %s", own)
 	case (setting.Scope == "global" || setting.Scope == "system") && !inTree && !inGitDir:
-		return failure.New(failure.Refused, "core.hooksPath is set in the %s configuration, and other repositories use %s; nothing was installed", setting.Scope, text.Name(dir)).
+		return failure.New(failure.Refused, "core.hooksPath is set in the %s configuration, and other repositories use %s", setting.Scope, text.Name(dir)).WithOutcome("nothing was installed").
 			Fix("give this repository hooks of its own, in place of those: git config core.hooksPath %s", own)
 	}
 	return nil
@@ -152,7 +151,7 @@ func (in *installer) did(format string, args ...any) {
 }
 
 func (in *installer) shown(path string) string {
-	if relative, inside := disk.Within(in.Repo.Root, path); inside {
+	if relative, inside := disk.Within(in.w.Repo.Root, path); inside {
 		return relative
 	}
 	return path
@@ -164,11 +163,11 @@ func (in *installer) configure(ctx context.Context, settings git.Settings, event
 	case wanted && present != command:
 		in.did("added the config hook %s", section)
 		return errors.Join(
-			in.Repo.Git("config", "--local", section+".command", command).Run(ctx),
-			in.Repo.Git("config", "--local", "--replace-all", section+".event", event).Run(ctx))
+			in.w.Repo.Git("config", "--local", section+".command", command).Run(ctx),
+			in.w.Repo.Git("config", "--local", "--replace-all", section+".event", event).Run(ctx))
 	case !wanted && present != "":
 		in.did("removed the config hook %s", section)
-		return in.Repo.Git("config", "--local", "--remove-section", section).Run(ctx)
+		return in.w.Repo.Git("config", "--local", "--remove-section", section).Run(ctx)
 	}
 	return nil
 }
@@ -187,8 +186,8 @@ func (in *installer) add(ctx context.Context, event string) error {
 			return errors.Join(in.join(hook, event), removeDemoted(hook))
 		}
 	}
-	if path, inTree := in.InTree(hook); inTree && !shield.IsHusky(in.dir) {
-		tracked, err := in.Repo.IndexBlobs(ctx, path)
+	if path, inTree := in.w.Paths.InTree(hook); inTree && !shield.IsHusky(in.dir) {
+		tracked, err := in.w.Repo.IndexBlobs(ctx, path)
 		if err != nil {
 			return err
 		}
@@ -197,10 +196,10 @@ func (in *installer) add(ctx context.Context, event string) error {
 		case IsShellScript(script):
 			return in.join(hook, event)
 		default: // a shim in its place would be committed, with this machine's path
-			in.Warn("%s is tracked and no shell script, so it was left alone; unless git is 2.54 or later, have it run: cotenant hook %s", in.shown(hook), event)
+			in.w.Console.Warn("%s is tracked and no shell script, so it was left alone; unless git is 2.54 or later, have it run: cotenant hook %s", in.shown(hook), event)
 			return nil
 		}
-		if err := exclude(in.Repo, "/"+path, true); err != nil {
+		if err := exclude(in.w.Repo, "/"+path, true); err != nil {
 			return err
 		}
 	}

@@ -26,17 +26,17 @@ func isLefthook(script []byte) bool { return bytes.Contains(script, []byte("call
 
 // joinLefthook makes the hooks that lefthook writes from now on start with ours, and reports whether they will.
 func (in *installer) joinLefthook(ctx context.Context) (bool, error) {
-	local := in.Repo.Abs(lefthookLocal)
+	local := in.w.Repo.Abs(lefthookLocal)
 	settings, _ := os.ReadFile(local)
 	joined := bytes.Contains(settings, []byte(lefthookSetting))
 	if !joined && !in.lefthookIsJoinable() {
 		return false, nil
 	}
-	if err := writeScript(filepath.Join(entryDir(in.Repo), lefthookRC), []byte(joinLine("${0##*/}")+"\n")); err != nil || joined {
+	if err := writeScript(filepath.Join(entryDir(in.w.Repo), lefthookRC), []byte(joinLine("${0##*/}")+"\n")); err != nil || joined {
 		return joined, err
 	}
 	if !disk.Exists(local) {
-		if err := exclude(in.Repo, "/"+lefthookLocal, true); err != nil {
+		if err := exclude(in.w.Repo, "/"+lefthookLocal, true); err != nil {
 			return false, err
 		}
 	}
@@ -49,10 +49,10 @@ func (in *installer) lefthookIsJoinable() bool {
 	configured := false
 	for _, stem := range []string{"lefthook", ".lefthook", ".config/lefthook"} {
 		for _, format := range []string{".yml", ".yaml", ".toml", ".json", ".jsonc"} {
-			shared, err := os.ReadFile(in.Repo.Abs(stem + format))
+			shared, err := os.ReadFile(in.w.Repo.Abs(stem + format))
 			configured = configured || err == nil
 			name := stem + "-local" + format
-			local, err := os.ReadFile(in.Repo.Abs(name))
+			local, err := os.ReadFile(in.w.Repo.Abs(name))
 			if unjoinable.Match(shared) || unjoinable.Match(local) || bytes.HasPrefix(local, []byte("{")) || err == nil && name != lefthookLocal {
 				return false
 			}
@@ -62,8 +62,8 @@ func (in *installer) lefthookIsJoinable() bool {
 }
 
 func (in *installer) unjoinLefthook() error {
-	if err := in.unjoin(in.Repo.Abs(lefthookLocal)); err != nil {
+	if err := in.unjoin(in.w.Repo.Abs(lefthookLocal)); err != nil {
 		return err
 	}
-	return exclude(in.Repo, "/"+lefthookLocal, false)
+	return exclude(in.w.Repo, "/"+lefthookLocal, false)
 }

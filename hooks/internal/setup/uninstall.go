@@ -25,7 +25,7 @@ func Uninstall(ctx context.Context, w *workspace.Workspace) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &installer{Workspace: w}
+	in := &installer{w: w}
 	// core.hooksPath may have changed since the install.
 	dirs := []string{filepath.Join(w.Repo.CommonDir, "hooks"), w.Repo.Abs(".husky/_")}
 	if dir := w.Repo.HooksDir(settings); unusable(w, settings, dir) == nil {
@@ -65,8 +65,8 @@ func (in *installer) remove(event string) error {
 		}
 		in.did("removed %s", in.shown(hook))
 	}
-	if path, inTree := in.InTree(hook); inTree {
-		if err := exclude(in.Repo, "/"+path, false); err != nil {
+	if path, inTree := in.w.Paths.InTree(hook); inTree {
+		if err := exclude(in.w.Repo, "/"+path, false); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (in *installer) remove(event string) error {
 			place += ".legacy"
 		}
 		if script, _ := os.ReadFile(chained); disk.Exists(place) || place != hook && shield.IsFramework(script) {
-			in.Note("%s was kept, but no longer runs", text.Name(in.shown(chained)))
+			in.w.Console.Note("%s was kept, but no longer runs", text.Name(in.shown(chained)))
 		} else if err := os.Rename(chained, place); err != nil {
 			return err
 		} else {

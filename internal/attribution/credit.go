@@ -1,0 +1,67 @@
+// Package attribution tells whose a change is. It only reads the journal; package recorder writes it.
+package attribution
+
+import (
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// An Attribution sums up who made some steps.
+type Attribution struct {
+	Writers []string // sorted
+	Unknown bool     // some of the work is nobody's known
+	Likely  bool     // some of it was found only by comparing
+}
+
+// Credit sums steps up.
+func Credit(steps []*ownership.Step) Attribution {
+	credit := Attribution{Writers: []string{}}
+	for _, step := range steps {
+		credit.Writers = append(credit.Writers, step.Writers()...)
+		credit.Unknown, credit.Likely = credit.Unknown || step.Unknown(), credit.Likely || step.Likely
+	}
+	slices.Sort(credit.Writers)
+	credit.Writers = slices.Compact(credit.Writers)
+	return credit
+}
+
+// Credit sums up who made the file's change.
+func (f *File) Credit() Attribution { return Credit(f.Steps) }
+
+// Only reports whether all of the work is one writer's.
+func (a Attribution) Only(name string) bool {
+	return !a.Unknown && !slices.ContainsFunc(a.Writers, func(other string) bool { return other != name })
+}
+
+// All describes everybody, for a sentence.
+func (a Attribution) All() string { return a.Besides("") }
+
+// Besides describes everybody but one writer, for a sentence.
+func (a Attribution) Besides(name string) string {
+	others := lists.Filter(a.Writers, func(other string) bool { return other != name })
+	if a.Unknown {
+		others = append(others, "")
+	}
+	return writer.Labels(others)
+}
+
+// Claimants lists the other writers whose work a commit of the whole file would take.
+// Ledgers, generated files, and cooperative, stray or cosmetic changes are nobody's to claim.
+func Claimants(w *workspace.Workspace, file *File) []string {
+	if w.Config.Communal(file.Path) {
+		return nil
+	}
+	return Credit(lists.Filter(file.Steps, func(step *ownership.Step) bool {
+		cosmetic := file.rewriting != nil && !file.rewriting[step]
+		return !step.Kind.Cooperative() && !step.Stray && !cosmetic && !slices.Contains(step.Writers(), w.Writer)
+	})).Writers
+}
+
+// ActiveClaimants is Claimants narrowed to those still at work.
+func ActiveClaimants(w *workspace.Workspace, file *File) []string {
+	return lists.Filter(Claimants(w, file), w.IsActive)
+}

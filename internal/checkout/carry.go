@@ -1,0 +1,120 @@
+package checkout
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/merge"
+	"github.com/cotenant/cotenant/internal/recorder"
+	"github.com/cotenant/cotenant/internal/snapshot"
+)
+
+// versions are a file as the old commit would check it out, as the new one does, and as it is on disk.
+type versions struct{ base, incoming, now snapshot.File }
+
+func (v versions) sides(diverged bool) merge.Sides {
+	return merge.Sides{Base: v.base.Content, Theirs: v.incoming.Content, Ours: v.now.Content, Diverged: diverged}
+}
+
+// carryOver keeps an uncommitted change on top of the incoming one, on disk and in the index.
+// indexed is the change planned for the index, and staged says that the index holds a change of its own.
+func (m *mover) carryOver(ctx context.Context, change git.Change, indexed *git.Change, staged bool, file versions) error {
+	isLedger := m.w.Config.Files.Ledgers.Match(change.Path)
+	diverged := m.ledgersDiverged(ctx, change, *indexed)
+	merged, clean, err := m.mergeOnDisk(ctx, change, staged, file, diverged)
+	// A staged ledger that reads like the incoming one holds other entries all the same.
+	stagedLookalike := diverged && indexed.Old == change.New && change.New.Exists()
+	if clean && (staged || stagedLookalike) {
+		indexed.New, clean, err = m.mergeStored(ctx, change, indexed.Old, diverged)
+		m.restaged = append(m.restaged, *indexed)
+	}
+	if err != nil {
+		return err
+	}
+	if !clean || !m.carry && !isLedger {
+		m.carrying = m.carrying || clean
+		m.block(change.Path, m.describe(ctx, change, file.now), merge.Describe(m.w.Paths.Shown(change.Path), file.sides(diverged), "uncommitted"))
+		return nil
+	}
+	after := snapshot.NewFile(merged, merge.Mode(file.base.Mode, file.incoming.Mode, file.now.Mode))
+	if _, err := recorder.Preserve(m.w, change.Path, file.now, "before a pull merged into it"); err != nil {
+		return err
+	}
+	m.w.Console.WarnIfUnjournalled(m.w.Store.Put(after))
+	swap, err := m.queue.Prepare(change.Path, file.now.Version, after)
+	m.plan.Swaps = append(m.plan.Swaps, swap)
+	m.plan.Events = append(m.plan.Events, journal.Event{Kind: journal.Pull, Path: change.Path, Likely: true, Before: file.now.Version, After: after.Version})
+	return err
+}
+
+func (m *mover) mergeOnDisk(ctx context.Context, change git.Change, staged bool, file versions, diverged bool) ([]byte, bool, error) {
+	plain := func(file snapshot.File) bool {
+		return file.Exists() && !file.Oversized() && file.Mode != git.ModeSymlink
+	}
+	isLedger := m.w.Config.Files.Ledgers.Match(change.Path)
+	rotatedAway := isLedger && !change.New.Exists() && !staged
+	if !plain(file.now) || !plain(file.incoming) && !rotatedAway || !plain(file.base) && !isLedger {
+		return nil, false, nil
+	}
+	merged, clean, err := merge.File(ctx, m.w.Config, change.Path, file.sides(diverged))
+	if !clean && err == nil && !isLedger {
+		return m.mergeAsStored(ctx, change, file.now)
+	}
+	return merged, clean, err
+}
+
+// ledgersDiverged reports whether a path is a ledger whose uncommitted entries were written apart from the incoming
+// ones, so that equal text is two entries. That is not so if the commit that brings them was made here
+// and then reset, or if the incoming version was checked out ahead of the pull.
+func (m *mover) ledgersDiverged(ctx context.Context, change, indexed git.Change) bool {
+	if !m.w.Config.Files.Ledgers.Match(change.Path) {
+		return false
+	}
+	appended := slices.ContainsFunc(m.w.Journal.Latest(change.Path), func(e journal.Event) bool { return e.Kind == journal.Append })
+	if indexed.Old == change.New && !appended {
+		return false
+	}
+	move := m.plan.Move
+	commits, _ := m.w.Repo.Git("rev-list", "--reverse", move.Old+".."+move.New, "--", change.Path).Line(ctx)
+	first, _, _ := strings.Cut(commits, "\n")
+	earlier, _ := m.w.Repo.Git("log", "--walk-reflogs", "-n", "200", "--format=^%H", "refs/heads/"+move.Branch, "--").Output(ctx)
+	unseen, err := m.w.Repo.Git("rev-list", "-n", "1", first, "--stdin").Input(earlier).Line(ctx)
+	return err != nil || unseen != "" // in doubt, both are kept
+}
+
+// mergeAsStored merges a file whose line ends on disk are not those that a checkout would give it.
+func (m *mover) mergeAsStored(ctx context.Context, change git.Change, now snapshot.File) ([]byte, bool, error) {
+	id, err := m.w.Repo.Store(ctx, change.Path, now.Content)
+	if err != nil {
+		return nil, false, err
+	}
+	blob, clean, err := m.mergeStored(ctx, change, git.Blob{Mode: now.Mode, ID: id}, false)
+	if !clean || err != nil {
+		return nil, false, err
+	}
+	merged, err := m.w.Repo.CheckedOut(ctx, change.Path, blob)
+	return merged, err == nil, err
+}
+
+func (m *mover) mergeStored(ctx context.Context, change git.Change, ours git.Blob, diverged bool) (git.Blob, bool, error) {
+	return merge.Blobs(ctx, m.w.Repo, m.w.Config, change.Path, merge.StoredSides{Base: change.Old, Theirs: change.New, Ours: ours, Diverged: diverged})
+}
+
+// recordRestaged keeps the record of who staged a file whose staged content was merged.
+func (m *mover) recordRestaged() {
+	if len(m.restaged) == 0 {
+		return
+	}
+	m.w.Console.WarnIfUnjournalled(m.w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
+		for _, entry := range m.restaged {
+			if staging, found := stagings[entry.Path]; found && staging.Blob == entry.Old {
+				staging.Blob = entry.New
+				stagings[entry.Path] = staging
+			}
+		}
+		return nil
+	}))
+}

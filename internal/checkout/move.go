@@ -1,0 +1,123 @@
+// Package checkout puts commits on disk: in the shared tree, around its uncommitted work, or in a temporary one.
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A mover moves the tree from one commit to another, touching only what differs between them.
+// git read-tree -m -u would overwrite ignored files and could stop half-way, so
+// every incoming file is checked and checked out aside before the first is moved in.
+type mover struct {
+	w         *workspace.Workspace
+	queue     *landing.Queue
+	settings  git.Settings
+	carry     bool
+	status    *git.Status
+	leaving   git.PathSet // tracked files that the move deletes
+	plan      landing.Plan
+	sparse    git.PathSet  // new files that a sparse checkout leaves out
+	staged    []git.Change // what the index held before
+	restaged  []git.Change // staged content that was merged
+	emptyDirs []string     // empty directories in the way, parents first
+	blocked   []string
+	detail    string
+	carrying  bool // --carry would help
+}
+
+// Move takes the branch and the shared tree to another commit, and returns the paths that differ.
+// With carry, an uncommitted change stays on top of an incoming one if the two merge.
+func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, settings git.Settings, move landing.Move, carry bool) ([]string, error) {
+	changes, err := w.Repo.Diff(ctx, move.Old, move.New)
+	if err != nil {
+		return nil, err
+	}
+	paths := git.ChangedPaths(changes)
+	// Ledgers come first, as only so many files can be held.
+	isLedger := w.Config.Files.Ledgers.Match
+	held := append(lists.Filter(paths, isLedger), slices.DeleteFunc(slices.Clone(paths), isLedger)...)
+	m := &mover{w: w, queue: queue, settings: settings, carry: carry, leaving: git.PathSet{}, plan: landing.Plan{What: "pull", Move: move, Changes: changes}}
+	if err := m.refuseLive(paths); err != nil {
+		return nil, err
+	}
+	release, err := queue.Hold(ctx, held)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	draft, err := queue.DraftIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.prepare(ctx, draft, changes); err != nil {
+		return nil, err
+	}
+	for _, dir := range slices.Backward(m.emptyDirs) {
+		_ = syscall.Rmdir(w.Repo.Abs(dir)) // one that holds outgoing files goes with them
+	}
+	if err := queue.Land(ctx, m.plan, draft); err != nil {
+		return nil, err
+	}
+	m.recordRestaged()
+	m.announceSubmodules()
+	return paths, nil
+}
+
+func (m *mover) prepare(ctx context.Context, draft *git.Repo, changes []git.Change) (err error) {
+	if m.staged, err = draft.Staged(ctx, m.plan.Move.Old); err != nil {
+		return err
+	}
+	repairs, err := rules.Repairs(ctx, m.w, m.staged)
+	if err == nil {
+		err = draft.SetEntries(ctx, repairs)
+	}
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	if m.status, err = draft.Status(ctx, git.StatusOptions{Paths: git.ChangedPaths(changes), Ignored: true}); err != nil {
+		return err
+	}
+	if m.status.Head != m.plan.Move.Old {
+		return landing.ErrMoved
+	}
+	for _, change := range changes {
+		m.leaving[change.Path] = !onDisk(change.New)
+	}
+	if err := draft.SetEntries(ctx, changes); err != nil {
+		return err
+	}
+	if err := m.checkOutAside(ctx, draft, changes); err != nil {
+		return fmt.Errorf("%w; nothing was changed", err)
+	}
+	for _, change := range changes {
+		if err := m.decide(ctx, change); err != nil {
+			return err
+		}
+	}
+	if len(m.blocked) > 0 {
+		return m.refusal()
+	}
+	if err := draft.SetEntries(ctx, m.plan.Entries); err != nil {
+		return err
+	}
+	return draft.Hide(ctx, m.plan.Hidden)
+}
+
+func (m *mover) announceSubmodules() {
+	for _, change := range m.plan.Changes {
+		if change.New.Mode == git.ModeSubmodule && landing.CheckParents(m.w, change.Path, nil) == nil {
+			_ = os.MkdirAll(m.w.Repo.Abs(change.Path), 0o777) // else git status takes a new one for deleted
+			m.w.Console.Note("the submodule %s has moved; check it out with: git submodule update --init", m.w.Paths.Shown(change.Path))
+		}
+	}
+}

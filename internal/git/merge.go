@@ -1,0 +1,49 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+)
+
+// MergeBase returns the best common ancestor of two commits, or "" if they share no history.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	base, err := r.Git("merge-base", a, b).Line(ctx)
+	if Exited(err, 1) {
+		return "", nil
+	}
+	return base, err
+}
+
+// ForkPoint returns the last commit of head that a ref's log shows it to have held, or "".
+func (r *Repo) ForkPoint(ctx context.Context, ref, head string) string {
+	fork, _ := r.Git("merge-base", "--fork-point", ref, head).Line(ctx) // there may be no log
+	return fork
+}
+
+// SamePatchIn returns the commits of head whose patch is also that of a commit which only other has.
+func (r *Repo) SamePatchIn(ctx context.Context, other, head string) ([]string, error) {
+	marked, err := r.Git("rev-list", "--cherry-mark", "--right-only", other+"..."+head, "--").Line(ctx)
+	var same []string
+	for line := range strings.FieldsSeq(marked) {
+		if id, found := strings.CutPrefix(line, "="); found {
+			same = append(same, id)
+		}
+	}
+	return same, err
+}
+
+// MergeOnto merges a commit's change into a tree, away from the index and the disk.
+func (r *Repo) MergeOnto(ctx context.Context, commit Commit, tree string) (merged string, conflicted []string, clean bool, err error) {
+	// git 2.39 cannot be told the merge base, so graft the tree on the commit's parent.
+	graft, err := r.WriteCommit(ctx, RawCommit{Tree: tree, Parents: commit.Parents, Message: "graft\n"}, false)
+	if err != nil {
+		return "", nil, false, err
+	}
+	fields, err := r.Git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", graft, commit.ID).Fields(ctx)
+	if len(fields) == 0 || err != nil && !Exited(err, 1) {
+		return "", nil, false, cmp.Or(err, error(&Error{Verb: "merge-tree", Stderr: "it printed nothing"}))
+	}
+	return fields[0], slices.DeleteFunc(fields[1:], func(path string) bool { return path == "" }), err == nil, nil
+}

@@ -1,0 +1,35 @@
+package lines
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// Ended returns content with a final newline, of the kind that it uses.
+func Ended(content []byte) []byte {
+	switch {
+	case len(content) == 0 || content[len(content)-1] == '\n':
+		return content
+	case bytes.Contains(content, []byte("\r\n")):
+		return slices.Concat(content, []byte("\r\n"))
+	}
+	return slices.Concat(content, []byte("\n"))
+}
+
+// FirstLost returns the number of the first line of old that next does not
+// keep in its place, or 0 if next only appends. Line ends and a BOM may change.
+func FirstLost(old, next []byte) int {
+	if bytes.HasPrefix(next, Ended(old)) {
+		return 0
+	}
+	kept := Split(bytes.TrimPrefix(next, []byte(text.BOM)))
+	for i, line := range Split(bytes.TrimPrefix(old, []byte(text.BOM))) {
+		if i >= len(kept) || strings.TrimRight(kept[i], "\r\n") != strings.TrimRight(line, "\r\n") {
+			return i + 1
+		}
+	}
+	return 0
+}

@@ -1,0 +1,93 @@
+// Package merge makes every three-way merge, each in the way that suits the kind of file.
+package merge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
+)
+
+// Sides are two changed versions of a file, and the version that both began from.
+type Sides struct {
+	Base, Theirs, Ours []byte
+	// Diverged is for a ledger whose sides were appended to apart, so that equal text is still two entries.
+	// Without it, new entries that open both sides are the same entries, seen twice.
+	Diverged bool
+}
+
+// File merges the sides of the file at path, and reports whether they merged cleanly.
+func File(ctx context.Context, settings *config.Config, path string, sides Sides) (merged []byte, clean bool, err error) {
+	kind := settings.KindOf(path)
+	if kind == config.Ledger {
+		merged, clean = Ledger(sides)
+		return merged, clean, nil
+	}
+	merged, clean, err = byLines(ctx, sides)
+	if clean && kind == config.Manifest && Breaks(path, sides, merged) != nil {
+		return nil, false, nil
+	}
+	return merged, clean, err
+}
+
+// Breaks returns the syntax error in a merged manifest, if both of its sides parsed.
+// Two sides that each add the same key, in different places, merge line by line into such a file.
+func Breaks(path string, sides Sides, merged []byte) error {
+	format := document.Guess(path, sides.Ours)
+	problem := format.Check(merged)
+	if problem == nil || format.Check(sides.Ours) != nil || format.Check(sides.Theirs) != nil {
+		return nil
+	}
+	return fmt.Errorf("merged, it would not be valid %s: %w", format, problem)
+}
+
+// StoredSides are Sides as git stores them.
+type StoredSides struct {
+	Base, Theirs, Ours git.Blob
+	Diverged           bool
+}
+
+// Read fetches the sides' contents. A missing side is empty.
+func (s StoredSides) Read(ctx context.Context, repo *git.Repo) (Sides, error) {
+	contents, err := repo.Contents(ctx, s.Base, s.Theirs, s.Ours)
+	return Sides{contents[s.Base.ID], contents[s.Theirs.ID], contents[s.Ours.ID], s.Diverged}, err
+}
+
+// Mode is the merged file's mode.
+func (s StoredSides) Mode() string { return Mode(s.Base.Mode, s.Theirs.Mode, s.Ours.Mode) }
+
+// Mode merges a file's modes. A side that lacks the file has the mode "".
+func Mode(base, theirs, ours string) string {
+	if ours == base {
+		return cmp.Or(theirs, ours, git.ModeFile)
+	}
+	return cmp.Or(ours, theirs, git.ModeFile)
+}
+
+// Blobs is File for stored sides. It stores the result. Only a ledger merges with a side that lacks it.
+func Blobs(ctx context.Context, repo *git.Repo, settings *config.Config, path string, stored StoredSides) (git.Blob, bool, error) {
+	rotatedAway := !stored.Theirs.Exists() && settings.KindOf(path) == config.Ledger
+	if !stored.Ours.IsFile() || !stored.Theirs.IsFile() && !rotatedAway {
+		return git.Blob{}, false, nil
+	}
+	sides, err := stored.Read(ctx, repo)
+	if err != nil {
+		return git.Blob{}, false, err
+	}
+	merged, clean, err := File(ctx, settings, path, sides)
+	if !clean {
+		return git.Blob{}, false, err
+	}
+	id, err := repo.Store(ctx, "", merged)
+	return git.Blob{Mode: stored.Mode(), ID: id}, err == nil, err
+}
+
+// Describe shows what each side did to a file that did not merge. ourLabel says where our side is.
+func Describe(name string, sides Sides, ourLabel string) string {
+	return lines.Unified(name, name+" (incoming)", sides.Base, sides.Theirs, 30) +
+		lines.Unified(name, name+" ("+ourLabel+")", sides.Base, sides.Ours, 30)
+}

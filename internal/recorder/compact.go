@@ -1,0 +1,56 @@
+package recorder
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// compactIfOutgrown shortens a history that its last event made too long. Its lock must have been released.
+func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *journal.LockedHistory) {
+	last, outgrown := history.Outgrown()
+	if !outgrown {
+		return
+	}
+	var head snapshot.File
+	settled := func(journal.Event) bool { return false }
+	if last.Kind != journal.Append { // appending must not read the ledger
+		var err error
+		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !commitsWhole(w, last) {
+			settled = settledBefore(w, last, head)
+		}
+	}
+	shorten := func(all []journal.Event) []journal.Event { return journal.Compact(all, head.ID, settled) }
+	w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, shorten))
+}
+
+// commitsWhole reports whether only set and update have changed a file, which spares it a replay of its lines.
+func commitsWhole(w *workspace.Workspace, last journal.Event) bool {
+	return last.Kind.Cooperative() && !slices.ContainsFunc(w.Journal.History(last.Path), func(e journal.Event) bool { return e.Kind.DirectEdit() })
+}
+
+// settledBefore tells which events before last have left no uncommitted change.
+// A file that many writers commit in parts never equals HEAD, so only its lines can tell.
+func settledBefore(w *workspace.Workspace, last journal.Event, head snapshot.File) func(journal.Event) bool {
+	version := last.Before
+	if last.Kind == journal.Anchor {
+		version = last.After
+	}
+	current, err := w.Store.Get(version)
+	events := lists.Filter(w.Journal.History(last.Path), func(e journal.Event) bool { return e.Position() < last.Position() || e.Kind == journal.Anchor })
+	weave := ownership.NewChain(events, head.Version, version).Weave(ownership.Contents{Head: head, Current: current, Load: w.Store.Get})
+	outstanding := map[snapshot.Version]bool{}
+	for _, change := range weave.Changes() {
+		for _, author := range change.Authors {
+			outstanding[author.After] = true
+		}
+	}
+	return func(e journal.Event) bool {
+		return err == nil && e.Position() < last.Position() && !outstanding[e.After]
+	}
+}
