@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/copies"
-	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -17,7 +16,7 @@ func (c *call) listBackups() error {
 	return show(c, struct {
 		Backups []copies.Backup `json:"backups"`
 	}{backups}, nil, func() {
-		typed := c.typed(target.Workspace.Repo.Root)
+		typed := c.typed(target.Root())
 		for _, one := range backups {
 			c.say("%-10s %8s  %s  (%s)", one.ID, text.Ago(one.Time), typed(one.Path), strings.TrimSuffix(one.Reason+", "+one.Writer, ", "))
 		}
@@ -39,11 +38,7 @@ func (c *call) restore() error {
 }
 
 func (c *call) prune() error {
-	target, err := files.Locate(c.ctx, c.inner(), ".")
-	if err != nil {
-		return err
-	}
-	pruned, err := copies.PruneAlone(c.ctx, target.Workspace, target.Outside, c.Bool("all"))
+	pruned, err := copies.Prune(c.ctx, c.inner(), c.Bool("all"))
 	return show(c, pruned, err, func() {
 		c.say("removed %s; snapshots now take %.1f MiB", text.Count(pruned.Removed, "backup"), float64(pruned.KeptBytes)/(1<<20))
 	})

@@ -6,7 +6,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/files"
@@ -66,7 +65,7 @@ func (c *call) onFile(run func(*files.Target) error) func() error {
 		if err != nil {
 			return err
 		}
-		defer copies.PruneLater(target.Workspace)
+		defer target.Close()
 		return run(target)
 	}
 }

@@ -10,29 +10,39 @@ import (
 
 	"github.com/cotenant/cotenant/hooks"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/proc"
 )
 
 // Run runs one command line, without the program's name, and returns its exit status.
+// It is for a program's main function: while a command that it wraps is running, that command gets the process's signals.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	status, _ := RunContext(proc.ForwardingSignals(context.Background()), args, stdin, stdout, stderr) // it has been printed
+	return status
+}
+
+// RunContext is Run for a program that handles its own signals. Ending ctx ends any wait, and stops a wrapped command.
+// With the status it returns the failure that it printed, if any, which errors.As reads as a *refusal.Error.
+func RunContext(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
 	// An agent's hook is the hottest path, and must not exit 2 on a mistyped flag.
 	if len(args) == 2 && args[0] == "hook" && slices.Contains(hooks.Agents(), args[1]) {
-		hooks.RunAgent(context.Background(), hooks.Caller{}, args[1], stdin, stdout)
-		return 0
+		hooks.RunAgent(ctx, hooks.Caller{}, args[1], stdin, stdout)
+		return 0, nil
 	}
 	c := &call{stdin: stdin, stdout: stdout, stderr: stderr}
 	app := c.app()
 	arranged, err := c.arrange(app, args)
 	if err == nil {
-		err = app.Run(append([]string{"cotenant"}, arranged...))
+		err = app.RunContext(ctx, append([]string{"cotenant"}, arranged...))
 	}
 	if err == nil {
-		return 0
+		return 0, nil
 	}
 	c.report(err)
-	if at := slices.Index(args, "hook"); at >= 0 && at+1 < len(args) && slices.Contains(hooks.Agents(), args[at+1]) && failure.Is(err, failure.Usage) {
-		return 0
+	problem := failure.From(err)
+	if at := slices.Index(args, "hook"); at >= 0 && at+1 < len(args) && slices.Contains(hooks.Agents(), args[at+1]) && problem.Code == failure.Usage {
+		return 0, problem
 	}
-	return int(failure.From(err).Code)
+	return int(problem.Code), problem
 }
 
 func (c *call) app() *cli.App {

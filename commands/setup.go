@@ -23,7 +23,7 @@ func (c *call) setupCommands() []*cli.Command {
 				&cli.StringSliceFlag{Name: "agent", Usage: "also guard `AGENT`: " + strings.Join(hooks.Agents(), ", ")},
 				boolFlag("no-reference-transaction", "leave out the hook that guards git stash; it slows fetches of many refs"),
 			},
-			example: "cotenant install --agent claude",
+			example: "cotenant install --agent " + hooks.Agents()[0],
 		}),
 		c.command(category, spec{
 			name: "doctor", usage: "prove that the hooks fire, and list hazards with their fixes", run: c.doctor, example: "cotenant doctor",

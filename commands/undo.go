@@ -6,9 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/undo"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -54,43 +52,30 @@ func (c *call) undoCommands() []*cli.Command {
 	}
 }
 
-func (c *call) checkpoint() error {
-	w, err := landing.Open(c.ctx, c.inner())
-	if err != nil {
-		return err
-	}
+func (c *call) checkpoint() (err error) {
 	var result struct {
 		Turn int `json:"turn"`
 	}
 	if c.Bool("compacted") {
-		result.Turn, err = undo.Compacted(w)
+		result.Turn, err = undo.Compacted(c.ctx, c.inner())
 		return show(c, result, err, func() {})
 	}
 	var boundary *int
 	if c.IsSet("boundary") {
-		if boundary = new(c.Int("boundary")); *boundary < 0 {
-			return failure.New(failure.Usage, "--boundary cannot be negative")
-		}
+		boundary = new(c.Int("boundary"))
 	}
-	defer copies.PruneLater(w)
-	result.Turn, _, err = undo.OpenTurn(c.ctx, w, c.String("message"), boundary)
+	result.Turn, err = undo.NewTurn(c.ctx, c.inner(), c.String("message"), boundary)
 	return show(c, result, err, func() { c.say("turn %d", result.Turn) })
 }
 
 func (c *call) listCheckpoints() error {
-	w, err := landing.Open(c.ctx, c.inner())
-	if err != nil {
-		return err
-	}
-	checkpoints := undo.List(w)
-	return show(c, struct {
-		Checkpoints []undo.Checkpoint `json:"checkpoints"`
-	}{checkpoints}, nil, func() {
-		for _, turn := range checkpoints {
+	list, err := undo.List(c.ctx, c.inner())
+	return show(c, list, err, func() {
+		for _, turn := range list.Turns {
 			c.say("%3d  %8s  %-9s %s", turn.Turn, text.Ago(turn.Time), text.Count(len(turn.Paths), "file"), turn.Label)
 		}
-		if len(checkpoints) == 0 {
-			c.say("%s has no checkpoints", writer.Label(w.Writer))
+		if len(list.Turns) == 0 {
+			c.say("%s has no checkpoints", writer.Label(list.Writer))
 		}
 	})
 }
@@ -99,28 +84,20 @@ func (c *call) rewind() error {
 	if c.Bool("undo") == (len(c.args) > 0) {
 		return failure.New(failure.Usage, "give either a turn to go back to, or --undo").Fix("see the turns: cotenant checkpoint list")
 	}
-	w, paths, err := landing.OpenPaths(c.ctx, c.inner(), c.args[min(1, len(c.args)):])
-	if err != nil {
-		return err
-	}
 	if c.Bool("undo") {
-		result, err := undo.UndoRewind(c.ctx, w, c.Bool("dry-run"))
+		result, err := undo.UndoRewind(c.ctx, c.inner(), c.Bool("dry-run"))
 		return c.showUndone("restored ", result, err)
 	}
 	turn, err := strconv.Atoi(c.args[0])
 	if err != nil {
 		return failure.New(failure.Usage, "%q is not a turn's number", c.args[0]).Fix("see the turns: cotenant checkpoint list")
 	}
-	result, err := undo.Rewind(c.ctx, w, undo.RewindOptions{Turn: turn, Paths: paths, DryRun: c.Bool("dry-run")})
+	result, err := undo.Rewind(c.ctx, c.inner(), undo.RewindOptions{Turn: turn, Paths: c.args[1:], DryRun: c.Bool("dry-run")})
 	return c.showUndone("rewound ", result, err)
 }
 
 func (c *call) discard() error {
-	w, paths, err := landing.OpenPaths(c.ctx, c.inner(), c.args)
-	if err != nil {
-		return err
-	}
-	result, err := undo.Discard(c.ctx, w, paths, c.Bool("take"), c.Bool("dry-run"))
+	result, err := undo.Discard(c.ctx, c.inner(), c.args, c.Bool("take"), c.Bool("dry-run"))
 	return c.showUndone("discarded changes to ", result, err)
 }
 

@@ -214,7 +214,7 @@ func TestHooksInOtherFormats(t *testing.T) {
 			d := hookedRepo(testkit.Sandbox(t).NewGit(), format)
 			d.Sh("git init -q --bare " + format + " ../origin.git; git remote add origin ../origin.git; git push -u origin main; git push origin main:x; git push origin :x")
 			hookRefuses(d, "echo A >>a; git commit -am all", "without naming")
-			d.Try("git commit --amend -m other a; git push -f").Fails().Says("nothing was pushed")
+			d.Try("git commit --no-verify --amend -m other a; git push -f").Fails().Says("nothing was pushed")
 		})
 	}
 	t.Run("an unborn branch", func(t *testing.T) {

@@ -36,7 +36,7 @@ func TestPrePush(t *testing.T) {
 	})
 	eachHookedRepo(t, "tells a local rewrite from being behind", func(d *testkit.Dir) {
 		d.Remote()
-		pushIsStopped(d, "git commit --amend -m reworded; git push -f", "you rewrote", "allow_force")
+		pushIsStopped(d, "git commit --no-verify --amend -m reworded; git push -f", "you rewrote", "allow_force")
 		d.Write(".cotenant.toml", "[push]\nallow_force = ['wip/*']\n")
 		d.Sh("git push origin origin/main:refs/heads/wip/x; git push -f origin main:wip/x; git push origin :wip/x")
 		pushIsStopped(d, "git push -f")

@@ -136,3 +136,27 @@ func TestGuardFindsTheRepositoryFromThePath(t *testing.T) {
 	cursor := newAgent(d.In("../home"), "cursor", "two")
 	cursor.denied(cursor.toolCall("Delete", payloadFields{"file_path": d.Path + "/a"}), "gemini-one")
 }
+
+func TestGuardDeniesASubagentsStaleWriteOverItsSiblingsEdit(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	a := newAgent(d, "claude", "one")
+	by := func(subagent string, call payloadFields) payloadFields { call["agent_id"] = subagent; return call }
+	write := func(subagent, content string) {
+		call := a.begin(by(subagent, a.writeCall("a", content)))
+		d.Write("a", content)
+		a.finish(call)
+	}
+	a.prompted()
+	a.finish(a.begin(by("left", a.readCall("a"))))
+	a.finish(a.begin(by("right", a.readCall("a"))))
+	write("right", "right\n")
+	write("right", "right again\n")
+	a.denied(by("left", a.shellCall("echo left >a")), "since you read it")
+	wayOut := offered(t, a.denied(by("left", a.writeCall("a", "left\n")), "since you read it"), "cotenant read")
+	reading := a.begin(by("left", a.shellCall(wayOut)))
+	a.terminal().Sh(wayOut)
+	a.finish(reading)
+	write("left", "both\n")
+	wantOwner(d, "a", "other certain claude-one")
+}

@@ -9,6 +9,7 @@ import (
 	"go/printer"
 	"go/token"
 	"go/types"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -18,6 +19,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/testkit"
 )
 
@@ -133,4 +135,34 @@ func visitExport(node ast.Node, add func(owner string, node ast.Node)) bool {
 		return true
 	}
 	return false
+}
+
+// Each pattern may match only in its home. Tests and benchmarks are free to use any.
+func TestEachJobHasOneHome(t *testing.T) {
+	t.Parallel()
+	homes := map[string]string{
+		`"merge-(file|tree)", "--`:              `^internal/(merge/|git/merge\.go)`,
+		`\.Git\(`:                               `^(internal|hooks|provenance)/`,
+		`internal/(workspace|landing)"`:         `^(internal|hooks|provenance|staging)/`,
+		`(?m)^\t\*?workspace\.Workspace( //|$)`: `^$`,
+	}
+	for _, agent := range agents.All {
+		homes[`(?i)`+agent.Name] = `^internal/agents/` + agent.Name + `\.go$`
+	}
+	notAboutAnAgent := regexp.MustCompile(`(?m)^var All = .*$|no cursor`)
+	err := fs.WalkDir(os.DirFS(testkit.ProjectRoot()), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || strings.HasPrefix(name, "bench/") {
+			return err
+		}
+		source := notAboutAnAgent.ReplaceAllString(projectFile(t, name), "")
+		for pattern, home := range homes {
+			if found := regexp.MustCompile(pattern).FindString(source); found != "" && !regexp.MustCompile(home).MatchString(name) {
+				t.Errorf("%s holds %q", name, found)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/shield"
@@ -98,9 +99,9 @@ func (d *doctor) checkAgents(configHooks bool) {
 		case installed:
 			d.report(name, Fine, "", "the %s hooks are set up", name)
 		}
-		if installed && name == "gemini" && (!configHooks || d.settings.Get("hook.cotenant-pre-commit.command") == "") {
+		if known, _ := agents.Find(name); installed && known.SkipsGitHooks != "" && (!configHooks || d.settings.Get("hook.cotenant-pre-commit.command") == "") {
 			d.report(name, Warning, "use git 2.54 or later, and run cotenant install again",
-				"Gemini CLI blanks core.hooksPath, so no git hook file runs for its commands; only the guard checks them")
+				"%s, so no git hook file runs for its commands; only the guard checks them", known.SkipsGitHooks)
 		}
 	}
 	if count, last := agent.Problems(d.w); count > 0 {

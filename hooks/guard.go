@@ -3,10 +3,11 @@ package hooks
 import (
 	"context"
 
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/guard"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // A Ruling says whether a command may run.
@@ -26,20 +27,15 @@ type Decision struct {
 
 // Guard judges a shell command by what it would destroy now. It runs no part of it, and changes nothing.
 func Guard(ctx context.Context, caller Caller, command string) (Decision, error) {
-	identity, err := writer.Identify(caller.Writer)
+	asking, err := workspace.Identify(console.Request(caller))
 	if err != nil {
 		return Decision{}, err
 	}
-	dir, err := console.Request(caller).Directory()
-	if err != nil {
-		return Decision{}, err
-	}
-	session := guard.NewSession(console.New(console.Request(caller)), identity, dir)
-	outcome, err := session.Judge(ctx, command)
+	footprints, err := guard.NewSession(asking, false).Judge(ctx, effects.Of(ctx, command, asking.Dir).Effects)
 	if failure.Is(err, failure.Refused) {
 		return Decision{Deny, failure.From(err).Explain()}, nil
 	} else if err != nil {
 		return Decision{}, err
 	}
-	return Decision{Allow, outcome.Summary()}, nil
+	return Decision{Allow, guard.Summary(footprints)}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/githook"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/provenance"
 )
@@ -41,7 +42,7 @@ func RunGit(ctx context.Context, caller Caller, call GitCall) error {
 }
 
 // Agents lists the coding agents that Install and RunAgent know.
-func Agents() []string { return agent.Names() }
+func Agents() []string { return agents.Names() }
 
 // RunAgent answers one hook payload from a coding agent. It denies or stays
 // neutral, and never fails: a problem is kept for Doctor to report.

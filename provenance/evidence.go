@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
@@ -71,8 +72,12 @@ func addCommit(verdict *Verdict, w *workspace.Workspace, commit *git.Commit) {
 }
 
 var marker = sync.OnceValue(func() *regexp.Regexp {
+	authors := "chatgpt|aider|agent"
+	for _, agent := range agents.All {
+		authors += "|" + agent.Name
+	}
 	return regexp.MustCompile(`(?i)generated (by|with|from)\b|@generated|auto-?generated|do not edit|co-authored-by:|` +
-		`\b(written|created|edited|authored|modified) by:? .{0,12}(claude|codex|gemini|cursor|copilot|chatgpt|aider|agent)`)
+		`\b(written|created|edited|authored|modified) by:? .{0,12}(` + authors + `)`)
 })
 
 // addMarkers looks where tools sign a file: at its start and its end.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -32,7 +31,7 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	if err != nil {
 		return nil, err
 	}
-	defer copies.PruneLater(w)
+	defer recorder.PruneLater(w)
 	parts := partition(ctx, w, named)
 	calls := map[*part]journal.Call{}
 	for _, part := range parts {
@@ -52,7 +51,7 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	cmd.Dir = w.Paths.Dir // before Environ, which sets PWD from it
 	cmd.Env = append(cmd.Environ(), writer.Variable+"="+w.Writer)
 	before, _ := w.Repo.Branch(ctx)
-	runErr := proc.Wrap(cmd)
+	runErr := proc.Wrap(ctx, cmd)
 	if branch, err := w.Repo.Branch(ctx); err == nil && branch != before && slices.ContainsFunc(cmd.Args, mentionsSwitch) {
 		w.SawBranch(branch)
 	}

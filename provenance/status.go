@@ -16,20 +16,23 @@ import (
 
 // A Tree is the state of a whole working tree.
 type Tree struct {
-	Writer     string    `json:"writer"` // the caller
-	Root       string    `json:"root"`
-	Branch     string    `json:"branch"` // "" when HEAD is detached
-	Head       string    `json:"head"`   // "" on an unborn branch
-	Upstream   string    `json:"upstream"`
-	Ahead      int       `json:"ahead"`
-	Behind     int       `json:"behind"`
-	Gone       bool      `json:"gone,omitempty"`      // the upstream no longer exists
-	Rewritten  bool      `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
-	Operation  string    `json:"operation,omitempty"` // a merge, rebase or the like in progress
-	Active     []Writer  `json:"active"`
-	Collisions []string  `json:"collisions"`
-	Next       string    `json:"next"` // a command, or ""
-	Paths      []Verdict `json:"paths"`
+	Writer    string `json:"writer"` // the caller
+	Root      string `json:"root"`
+	Branch    string `json:"branch"` // "" when HEAD is detached
+	Head      string `json:"head"`   // "" on an unborn branch
+	Upstream  string `json:"upstream"`
+	Ahead     int    `json:"ahead"`
+	Behind    int    `json:"behind"`
+	Gone      bool   `json:"gone,omitempty"`      // the upstream no longer exists
+	Rewritten bool   `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
+	Operation string `json:"operation,omitempty"` // a merge, rebase or the like in progress
+	// SwitchedFrom is the branch of the caller's last command, if somebody has switched away from it since.
+	// Having been told, the caller is not stopped at its next commit.
+	SwitchedFrom string    `json:"-"`
+	Active       []Writer  `json:"active"`
+	Collisions   []string  `json:"collisions"`
+	Next         string    `json:"next"` // a command, or ""
+	Paths        []Verdict `json:"paths"`
 }
 
 // A Writer is a named writer that is at work.
@@ -77,8 +80,11 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	for _, active := range w.ActiveWriters() {
 		tree.Active = append(tree.Active, Writer{active.Name, active.Seen, active.Turn, active.InTurn})
 		if active.Name == w.Writer && active.Branch != status.Branch {
-			w.SawBranch(status.Branch)
+			tree.SwitchedFrom = w.SawBranch(status.Branch)
 		}
+	}
+	if tree.SwitchedFrom != "" {
+		w.Console.Note("the branch was switched from %s to %s since your last command", tree.SwitchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))
 	}
 	if tree.Ahead > 0 && tree.Behind > 0 {
 		upstream, _ := w.Repo.Resolve(ctx, "@{upstream}")

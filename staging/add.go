@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/candidate"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -30,19 +30,19 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 		return nil, failure.New(failure.Usage, "name the files to stage").Fix("see what has changed: cotenant status")
 	}
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
-	chosen, err := selectNamed(ctx, w, options.Paths, "add")
+	chosen, err := candidate.Select(ctx, w, options.Paths, "add")
 	if err != nil {
 		return nil, err
 	}
-	paths := git.Paths(chosen.entries)
+	paths := git.Paths(chosen.Entries)
 	if len(paths) == 0 {
 		return paths, nil
 	}
-	files, err := attribution.Inspect(ctx, w, chosen.entries)
-	if err != nil {
-		return nil, err
+	err = rules.Stage(ctx, w, chosen.Entries, options.Take)
+	if err == nil && options.Take {
+		err = candidate.KeepTaken(ctx, w, chosen.Entries)
 	}
-	if err := rules.CheckClaims(ctx, w, files, options.Take, rules.Staging); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if w.InsideHook() || w.Repo.Index != w.Repo.SharedIndex() { // a hook is staging into the commit being made
@@ -57,9 +57,9 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range chosen.entries {
-		if stagedOnly(entry) {
-			if err := saveStaged(ctx, w, entry.Path, entry.Index); err != nil {
+	for _, entry := range chosen.Entries {
+		if candidate.StagedOnly(entry) {
+			if err := candidate.SaveStaged(ctx, w, entry.Path, entry.Index); err != nil {
 				return nil, err
 			}
 		}
@@ -81,11 +81,7 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	how := journal.Named
-	if options.Take {
-		how = journal.Taken
-	}
 	named := git.NewPathSet(paths)
-	recorder.RecordStaged(w, slices.DeleteFunc(staged, func(c git.Change) bool { return !named[c.Path] }), how, "cotenant add")
+	recorder.RecordStaged(w, slices.DeleteFunc(staged, func(c git.Change) bool { return !named[c.Path] }), journal.ByName(options.Take), "cotenant add")
 	return paths, nil
 }

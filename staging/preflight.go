@@ -56,7 +56,7 @@ func Preflight(ctx context.Context, caller Caller, options PreflightOptions) (st
 		return upstream, err
 	}
 	options.Command.Dir = s.w.Paths.Dir
-	return upstream, proc.Wrap(options.Command)
+	return upstream, proc.Wrap(ctx, options.Command)
 }
 
 func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []string) error {
@@ -132,6 +132,6 @@ func (s *syncer) runExported(ctx context.Context, commit string, cmd *exec.Cmd) 
 		if !disk.Exists(cmd.Dir) {
 			return failure.New(failure.General, "%s has no directory %s; nothing was run", s.upstream(), text.Name(below)).Fix("push it first, or run this from the root")
 		}
-		return proc.Wrap(cmd)
+		return proc.Wrap(ctx, cmd)
 	})
 }

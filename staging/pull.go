@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/replay"
+	"github.com/cotenant/cotenant/internal/rules"
 )
 
 // PullOptions tunes Pull.
@@ -77,7 +78,7 @@ func (s *syncer) advance(ctx context.Context, carry bool, target func(head strin
 	defer queue.Leave()
 	for {
 		pulled := &Pulled{Branch: s.branch, Upstream: s.upstream(), Paths: []string{}}
-		if branch, err := currentBranch(ctx, s.w); err != nil || branch != s.branch {
+		if branch, err := rules.CurrentBranch(ctx, s.w); err != nil || branch != s.branch {
 			return nil, cmp.Or(err, error(failure.New(failure.Conflict, "somebody switched the branch meanwhile; nothing was changed")))
 		}
 		if pulled.Old, err = s.w.Repo.Head(ctx); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/replay"
+	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
@@ -35,7 +36,7 @@ func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
 		return nil, err
 	}
 	s := &syncer{w: w, hooks: shield.Hooks{Workspace: w}}
-	if s.branch, err = currentBranch(ctx, w); err != nil {
+	if s.branch, err = rules.CurrentBranch(ctx, w); err != nil {
 		return nil, err
 	}
 	if s.hooks.Settings, err = w.Repo.Settings(ctx); err != nil {

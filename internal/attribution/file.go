@@ -156,3 +156,12 @@ func (f *File) attribute(ctx context.Context, content snapshot.File) error {
 	}
 	return f.attributeLines(ctx)
 }
+
+// Paths lists the files' paths.
+func Paths(files []*File) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths
+}

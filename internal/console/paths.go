@@ -14,6 +14,8 @@ import (
 type Paths struct {
 	Root string
 	Dir  string // where the caller stands
+	// Elsewhere says that Dir is not in this working tree, so that a command must name it with -C.
+	Elsewhere bool
 }
 
 func (p Paths) abs(path string) string { return filepath.Join(p.Root, filepath.FromSlash(path)) }
@@ -109,4 +111,12 @@ func (p Paths) Pathspecs(paths ...string) string {
 		}
 	}
 	return "-- " + text.Quote(typed...)
+}
+
+// Offer returns a cotenant command on paths that works from where the caller stands.
+func (p Paths) Offer(command string, paths ...string) string {
+	if p.Elsewhere {
+		return Paths{Root: p.Root, Dir: p.Root}.Offer("-C "+text.Quote(p.Root)+" "+command, paths...)
+	}
+	return "cotenant " + command + " " + p.Arguments(paths...)
 }

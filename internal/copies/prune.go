@@ -45,8 +45,7 @@ const (
 	untouchable        // the same, within seven days
 )
 
-// Prune applies retention. With all, it removes every copy that is not the only one of recently discarded work.
-func Prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Pruned, error) {
+func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Pruned, error) {
 	var pruned Pruned
 	w.Console.WarnIfUnjournalled(w.Store.ResetGrowth())
 	dirty := git.PathSet{}

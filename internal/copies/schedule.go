@@ -1,69 +1,37 @@
 package copies
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
-func retentionGate(w *workspace.Workspace) lockfile.Gate {
-	return lockfile.Gate{Path: filepath.Join(w.StateDir, "retention.gate")}
-}
-
-// PruneAlone is Prune, unless another is running.
-func PruneAlone(ctx context.Context, w *workspace.Workspace, outside, all bool) (pruned Pruned, err error) {
+// Prune applies retention where the caller stands, once no other prune is running.
+// With all, it removes every copy that is not the only one of recently discarded work.
+func Prune(ctx context.Context, request console.Request, all bool) (pruned Pruned, err error) {
+	here, err := files.Locate(ctx, request, ".")
+	if err != nil {
+		return pruned, err
+	}
+	w := here.Workspace
 	if !disk.Exists(w.StateDir) {
 		return pruned, nil
 	}
 	var pass *lockfile.Pass
-	err = w.Console.Wait(ctx, console.Holder(retentionGate(w).Path, "the right to prune"), func(ctx context.Context) error {
-		pass, err = retentionGate(w).Enter(ctx)
+	err = w.Console.Wait(ctx, console.Holder(recorder.RetentionGate(w).Path, "the right to prune"), func(ctx context.Context) error {
+		pass, err = recorder.RetentionGate(w).Enter(ctx)
 		return err
 	})
 	if err != nil {
 		return pruned, err
 	}
-	if pruned, err = Prune(ctx, w, outside, all); err != nil {
+	if pruned, err = prune(ctx, w, here.Outside, all); err != nil {
 		return pruned, errors.Join(err, pass.Fail())
 	}
 	return pruned, pass.Done()
-}
-
-// PruneLater starts a prune in the background once the store has grown by an
-// eighth of its limit, or by 4 MiB and was last pruned over a day ago.
-// The check costs a stat or two.
-func PruneLater(w *workspace.Workspace) {
-	growth := w.Store.Growth()
-	if growth == 0 {
-		return
-	}
-	if growth < int64(w.Config.Backup.MaxMiB)<<20/8 {
-		if growth < 4<<20 {
-			return
-		}
-		if state, err := retentionGate(w).State(); err != nil || time.Since(cmp.Or(state.LastRun, w.Journal.Writer(w.Writer).Started)) < 24*time.Hour {
-			return
-		}
-	}
-	self, err := os.Executable()
-	if err != nil || !strings.HasPrefix(filepath.Base(self), "cotenant") || w.Store.ResetGrowth() != nil { // another program may be using us as a library
-		return
-	}
-	cmd := exec.Command(self, "backup", "prune", "--timeout", "0s")
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.Repo.Root, git.Environment(git.RepositoryVariables...), proc.Detach()
-	if cmd.Start() == nil {
-		_ = cmd.Process.Release()
-	}
 }

@@ -238,3 +238,9 @@ func LastLines(path string, count int) ([]byte, error) {
 		}
 	}
 }
+
+// Unchanged reports whether path is still the file that before describes, with the same mtime. before may be nil.
+func Unchanged(path string, before fs.FileInfo) bool {
+	now, err := os.Stat(path)
+	return err == nil && before != nil && os.SameFile(now, before) && now.ModTime().Equal(before.ModTime())
+}

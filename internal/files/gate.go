@@ -100,7 +100,7 @@ func (g *Gate) Run(ctx context.Context, cmd *exec.Cmd) (bool, error) {
 	g.console.WarnIfUnjournalled(pass.Unrecorded())
 	cmd.Dir = g.dir
 	pass.Share(cmd)
-	switch err := proc.Wrap(cmd); {
+	switch err := proc.Wrap(ctx, cmd); {
 	case err == nil:
 		return true, pass.Done()
 	case errors.Is(err, proc.ErrInterrupted):

@@ -21,6 +21,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
@@ -93,6 +94,12 @@ func locate(ctx context.Context, request console.Request, name string, resolve f
 	target.Path, _ = disk.Within(top.Root, file)
 	return target, nil
 }
+
+// Root is the directory that Path is relative to.
+func (t *Target) Root() string { return t.Workspace.Repo.Root }
+
+// Close ends the work on a target, and starts a prune if that has made one due.
+func (t *Target) Close() { recorder.PruneLater(t.Workspace) }
 
 // RingDir holds the generations of a repository's files.
 func RingDir(w *workspace.Workspace) string { return filepath.Join(w.StateDir, "generations") }

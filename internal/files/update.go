@@ -26,7 +26,7 @@ func (t *Target) Update(ctx context.Context, command []string) (Result, error) {
 		var output boundedBuffer
 		cmd := exec.Command(command[0], command[1:]...)
 		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Workspace.Paths.Dir, bytes.NewReader(old.Content), &output, t.Workspace.Console.Messages
-		err := proc.Wrap(cmd)
+		err := proc.Wrap(ctx, cmd)
 		switch {
 		case output.overflowed:
 			return nil, fmt.Errorf("%s printed more than the limit of %d MiB; nothing was changed", command[0], MaxSize>>20)

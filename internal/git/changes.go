@@ -111,3 +111,12 @@ func (c Change) Entry() Entry {
 	}
 	return entry
 }
+
+// Entries is Entry for a list.
+func Entries(changes []Change) []Entry {
+	entries := make([]Entry, len(changes))
+	for i, change := range changes {
+		entries[i] = change.Entry()
+	}
+	return entries
+}

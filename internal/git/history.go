@@ -62,8 +62,15 @@ func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) (boo
 	return r.Git("merge-base", "--is-ancestor", ancestor, descendant).Holds(ctx)
 }
 
-// IsPushed reports whether a remote-tracking branch contains commit.
-func (r *Repo) IsPushed(ctx context.Context, commit string) (bool, error) {
-	ref, err := r.Git("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").Line(ctx)
-	return ref != "", err
+// IsPushed reports whether a branch's upstream, or a remote's branch of the same name, contains commit.
+func (r *Repo) IsPushed(ctx context.Context, branch, commit string) (bool, error) {
+	holders, err := r.Git("for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes").Line(ctx)
+	if err != nil || holders == "" || branch == "" {
+		return false, err
+	}
+	upstream, err := r.Git("for-each-ref", "--format=%(upstream)", "refs/heads/"+branch).Line(ctx)
+	return slices.ContainsFunc(strings.Fields(holders), func(ref string) bool {
+		_, name, _ := strings.Cut(strings.TrimPrefix(ref, "refs/remotes/"), "/")
+		return ref == upstream || name == branch
+	}), err
 }

@@ -20,6 +20,14 @@ const (
 	Unmerged How = "unmerged" // in conflict, so that whatever resolves it is part of the merge
 )
 
+// ByName is how a cotenant command stages named files, with or without --take.
+func ByName(take bool) How {
+	if take {
+		return Taken
+	}
+	return Named
+}
+
 // A Staging is how one blob came into the index.
 type Staging struct {
 	Blob    git.Blob  `json:"blob"`
@@ -37,6 +45,17 @@ type Stagings map[string]Staging
 func (s Stagings) Of(change git.Change) (Staging, bool) {
 	staging, found := s[change.Path]
 	return staging, found && (staging.Blob == change.New || staging.How == Unmerged)
+}
+
+// Restage notes that a change is being staged, perhaps again. If that very blob is staged already,
+// only naming it alters the record, and not if the same writer has taken it with --take.
+func (s Stagings) Restage(change git.Change, staging Staging) {
+	known, seen := s.Of(change)
+	taken := known.How == Taken && known.Writer == staging.Writer
+	if !seen || staging.How == Named && !taken {
+		staging.Blob = change.New
+		s[change.Path] = staging
+	}
 }
 
 type stagedFile struct {

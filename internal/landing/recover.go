@@ -118,3 +118,11 @@ func MovingFrom(w *workspace.Workspace, commit string) bool {
 	plan, begun, _ := record.Load[Plan](filepath.Join(pendingDir(w), begunFile)) // recovery reports a damaged one
 	return begun && plan.Move.New != "" && plan.Move.Old == commit
 }
+
+// Overtook reports whether a commit or a pull has begun since HEAD was read as head.
+// A verdict on the index is then worthless, as it may have held that operation's changes.
+func Overtook(ctx context.Context, w *workspace.Workspace, head string) bool {
+	moving := MovingFrom(w, head) // first, as it ends only after HEAD has moved
+	now, _ := w.Repo.Head(ctx)
+	return moving || now != head
+}

@@ -63,10 +63,12 @@ func (r *repositoryTree) readHead() {
 
 func (r *repositoryTree) edit(writer, content string) {
 	before := snapshot.NewFile([]byte(r.disk()), git.ModeFile)
-	r.dir.Write("f", content)
 	after := snapshot.NewFile([]byte(content), git.ModeFile)
 	r.must(errors.Join(r.w.Store.Put(before), r.w.Store.Put(after)))
-	recorder.Record(r.t.Context(), r.w.As(writer), journal.Event{Kind: journal.Edit, Path: "f", Before: before.Version, After: after.Version})
+	event := journal.Event{Kind: journal.Edit, Path: "f", Before: before.Version, After: after.Version}
+	publish, err := recorder.Change(r.t.Context(), r.w.As(writer), event, func() error { r.dir.Write("f", content); return nil })
+	r.must(err)
+	publish()
 }
 
 func (r *repositoryTree) checkpoint(writer string) {
@@ -85,16 +87,16 @@ func (r *repositoryTree) commitAll(string) {
 }
 
 func (r *repositoryTree) discard(writer string) bool {
-	return r.clean(undo.Discard(r.t.Context(), r.w.As(writer), []string{"f"}, false, false))
+	return r.clean(undo.Discard(r.t.Context(), r.caller(writer), []string{"f"}, false, false))
 }
 
 func (r *repositoryTree) rewind(writer string, turn int) bool {
 	defer r.readHead()
-	return r.clean(undo.Rewind(r.t.Context(), r.w.As(writer), undo.RewindOptions{Turn: turn}))
+	return r.clean(undo.Rewind(r.t.Context(), r.caller(writer), undo.RewindOptions{Turn: turn}))
 }
 
 func (r *repositoryTree) undoRewind(writer string) {
-	_, err := undo.UndoRewind(r.t.Context(), r.w.As(writer), false)
+	_, err := undo.UndoRewind(r.t.Context(), r.caller(writer), false)
 	r.must(err)
 }
 

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,15 +13,25 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 )
 
-// Wrap runs cmd as if it had been started directly: signals reach it and its
-// children, and a failure carries the exit status that a shell would report.
-func Wrap(cmd *exec.Cmd) error {
+type forwardingKey struct{}
+
+// ForwardingSignals returns a context under which Wrap passes this process's signals on.
+// Only a program's top level may ask for that, as signal handlers belong to the whole process.
+func ForwardingSignals(ctx context.Context) context.Context {
+	return context.WithValue(ctx, forwardingKey{}, true)
+}
+
+// Wrap runs cmd as if it had been started directly: a failure carries the exit status that a shell
+// would report. When ctx ends, cmd and its children are asked to end too.
+func Wrap(ctx context.Context, cmd *exec.Cmd) error {
 	signals := make(chan os.Signal, 4)
 	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if !signal.Ignored(sig) { // as under nohup, where cmd must go on ignoring it too
+		// One that is ignored, as under nohup, must be ignored by cmd too.
+		if ctx.Value(forwardingKey{}) != nil && !signal.Ignored(sig) {
 			signal.Notify(signals, sig)
 		}
 	}
+	defer context.AfterFunc(ctx, func() { signals <- syscall.SIGTERM })()
 	defer signal.Stop(signals)
 
 	// Linux sends the parent-death signal when the starting thread ends, not the process.

@@ -2,27 +2,47 @@ package rules
 
 import (
 	"context"
-	"time"
 
-	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// CheckAmend refuses to amend a commit that another active writer made.
-func CheckAmend(ctx context.Context, w *workspace.Workspace) error {
-	tips, err := w.Repo.Log(ctx, "-1", "--ignore-missing", "HEAD", "--")
-	if err != nil || len(tips) == 0 {
+// checkAmend refuses to replace a commit that somebody who is still here made, or that others may have pulled.
+func (p pending) checkAmend(ctx context.Context) error {
+	if !p.Amends || p.merging() || p.Parent == "" {
+		return nil
+	}
+	w := p.w
+	tips, err := w.Repo.Log(ctx, "-1", p.Parent, "--")
+	if err != nil {
 		return err
 	}
-	author := w.Journal.WriterOf(tips[0])
-	if author == w.Writer || !w.IsActive(author) && (author != writer.Person || time.Since(tips[0].Committed) > w.Config.Live.Idle.Duration) {
-		return nil
+	tip, author := tips[0], w.Journal.WriterOf(tips[0])
+	const outcome = "nothing was amended"
+	newCommit := "make a new commit instead: " + w.Paths.Offer("commit -m MESSAGE")
+	// A commit that the caller cherry-picked keeps the original's trailer.
+	foreign := author != "" && author != w.Writer && w.Journal.LandingOf(tip.ID).Writer != w.Writer
+	if foreign && w.IsPresent(author, tip.Committed) {
+		return refuse("the last commit (%s %s) is by %s", text.Short(tip.ID), tip.Subject, writer.StillActive(author)).WithOutcome(outcome).Fix("%s", newCommit)
 	}
-	if w.Journal.LandingOf(tips[0].ID).Writer == w.Writer { // the caller's cherry-pick, with the original's trailer
-		return nil
+	branch, err := w.Repo.Branch(ctx)
+	if err != nil {
+		return err
 	}
-	return failure.New(failure.Refused, "the last commit (%s %s) is by %s; nothing was amended", text.Short(tips[0].ID), tips[0].Subject, writer.StillActive(author)).
-		Fix("make a new commit instead: cotenant commit -m MESSAGE FILE...")
+	pushed, err := w.Repo.IsPushed(ctx, branch, tip.ID)
+	if pushed && !w.Config.Push.AllowForce.Match("refs/heads/"+branch) {
+		return refuse("the last commit (%s %s) has been pushed", text.Short(tip.ID), tip.Subject).WithOutcome(outcome).Fix("%s", newCommit).
+			Fix("if the person allows %s to be rewritten: %s", branch, AllowForce(w, branch))
+	}
+	if foreign {
+		w.Console.Note("the commit being amended is by %s", writer.Label(author))
+	}
+	return err
+}
+
+// AllowForce is the command that lists a branch among those that may be rewritten.
+func AllowForce(w *workspace.Workspace, branch string) string {
+	return w.Paths.Offer("set", config.FileName) + " push.allow_force " + text.Quote(branch) + " --append --string"
 }

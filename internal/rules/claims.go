@@ -3,59 +3,111 @@ package rules
 import (
 	"context"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
-	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// A Taking is what a caller is doing with some files, in the words that a refusal needs.
-type Taking struct{ command, done string }
-
-// The ways of taking files.
-var (
-	Staging    = Taking{"add", "staged"}
-	Committing = Taking{"commit -m MESSAGE", "committed"}
-)
-
-// CheckClaims refuses a named writer's taking files that hold another active writer's lines.
-// The person, and anyone taking over from an inactive writer, gets a note instead.
-func CheckClaims(ctx context.Context, w *workspace.Workspace, files []*attribution.File, take bool, how Taking) error {
+// Stage refuses a named writer's staging files that hold another active writer's lines, unless it takes them on purpose.
+func Stage(ctx context.Context, w *workspace.Workspace, entries []git.Entry, take bool) error {
+	files, err := attribution.Inspect(ctx, w, entries)
+	if err != nil {
+		return err
+	}
 	for _, file := range files {
-		claimants := attribution.Claimants(w, file)
-		if len(claimants) == 0 {
-			noteUnclaimed(w, file)
-			continue
+		if active := attribution.ActiveClaimants(w, file); len(active) > 0 && w.Named() && !take {
+			return refuseClaimed(ctx, w, file, active, "add", git.Paths(entries)).WithOutcome("nothing was staged")
 		}
-		active := attribution.ActiveClaimants(w, file)
-		if take {
-			if err := recorder.PreserveOnDisk(w, []string{file.Path}, "before --take"); err != nil {
-				return err
-			}
-		}
-		if take || len(active) == 0 || !w.Named() {
-			w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), writer.Labels(claimants))
-			continue
-		}
-		problem := failure.New(failure.Refused, "%s holds uncommitted lines by %s; nothing was %s", w.Paths.Shown(file.Path), writer.StillActive(active...), how.done)
-		if weave, err := file.Weave(ctx); err == nil {
-			problem.Show(DescribeChanges(weave.Changes()))
-		}
-		all := make([]string, len(files))
-		for i, other := range files {
-			all[i] = other.Path
-		}
-		if slices.Contains(file.Credit().Writers, w.Writer) {
-			problem.Fix("commit only your own lines: cotenant commit -m MESSAGE --mine %s", w.Paths.Arguments(all...))
-		} else {
-			problem.Fix("leave it out, or commit only what is yours: cotenant commit -m MESSAGE --mine")
-		}
-		return problem.Fix("or take theirs too, if they agree: cotenant %s --take %s", how.command, w.Paths.Arguments(all...))
+		noteOthers(w, file)
 	}
 	return nil
+}
+
+// checkLines refuses a named writer's commit of another active writer's lines. The person, and anyone taking over
+// from an inactive writer, gets a note instead. It goes by the journal, so it works where nobody saw the staging.
+func (p pending) checkLines(ctx context.Context) error {
+	if p.merging() {
+		return nil
+	}
+	w, changes := p.w, lists.Filter(p.Changes, p.needsLinesChecked)
+	files, err := attribution.InspectBlobs(ctx, w, changes)
+	if err != nil {
+		return err
+	}
+	takenBack := sync.OnceValues(func() ([]git.Change, error) { return takenBack(ctx, w, p.Parent) })
+	var authors []string
+	for i, file := range files {
+		staging, _ := p.Stagings.Of(changes[i])
+		active := attribution.ActiveClaimants(w, file)
+		if byName := staging.How == journal.Named && staging.Writer == w.Writer; len(active) > 0 && !byName {
+			if committed, err := takenBack(); err != nil {
+				return err
+			} else if slices.Contains(committed, changes[i]) { // their writer has committed these lines before
+				continue
+			}
+		}
+		if err := p.Share.check(ctx, w, file); err != nil {
+			return err
+		}
+		if len(active) > 0 && w.Named() && staging.How != journal.Taken {
+			return refuseClaimed(ctx, w, file, active, "commit -m MESSAGE", git.ChangedPaths(p.Changes))
+		}
+		authors = append(authors, active...)
+		noteOthers(w, file)
+		if from := file.OldPath(); from != "" && !slices.Contains(git.ChangedPaths(p.Changes), from) {
+			w.Console.Note("%s was renamed to %s, but its removal is not in this commit", w.Paths.Shown(from), w.Paths.Shown(file.Path))
+		}
+	}
+	// Where sweeps cannot be seen, the work of several writers in the person's commit is the sign of one.
+	if authors = lists.Distinct(authors); p.Unwatched && !w.Named() && len(authors) > 1 {
+		return refuse("this commit would mix the work of %s", writer.StillActive(authors...)).About(git.ChangedPaths(changes)...).
+			Show(ListOwners(w, files)).Fix("commit by name what belongs together: %s", w.Paths.Offer("commit -m MESSAGE"))
+	}
+	return nil
+}
+
+func (p pending) needsLinesChecked(change git.Change) bool {
+	if p.Share != nil && p.Share.isAsBuilt(change) {
+		return false
+	}
+	staging, seen := p.Stagings.Of(change)
+	personChose := staging.Writer == writer.Person && p.w.Named()
+	return !seen || !personChose && !cameFromCommit(staging)
+}
+
+// cameFromCommit reports whether a staging holds work that its writers have already committed.
+func cameFromCommit(staging journal.Staging) bool {
+	words := strings.Fields(staging.Command)
+	return len(words) > 1 && slices.Contains([]string{"merge", "pull", "cherry-pick", "revert", "checkout", "restore"}, words[1])
+}
+
+func refuseClaimed(ctx context.Context, w *workspace.Workspace, file *attribution.File, active []string, command string, all []string) *failure.Error {
+	refusal := refuse("%s holds uncommitted lines by %s", w.Paths.Shown(file.Path), writer.StillActive(active...)).About(file.Path)
+	if weave, err := file.Weave(ctx); err == nil {
+		refusal.Show(DescribeChanges(weave.Changes()))
+	}
+	if slices.Contains(file.Credit().Writers, w.Writer) {
+		refusal.Fix("commit only your own lines: %s", w.Paths.Offer("commit -m MESSAGE --mine", all...))
+	} else {
+		refusal.Fix("leave it out, or commit only what is yours: cotenant commit -m MESSAGE --mine")
+	}
+	return refusal.Fix("or take theirs too, if they agree: %s", w.Paths.Offer(command+" --take", all...))
+}
+
+func noteOthers(w *workspace.Workspace, file *attribution.File) {
+	if claimants := attribution.Claimants(w, file); len(claimants) > 0 {
+		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), writer.Labels(claimants))
+	} else {
+		noteUnclaimed(w, file)
+	}
 }
 
 // Unowned returns the files that hold work which is not the caller's to destroy.

@@ -1,64 +1,81 @@
-// Package rules holds the checks that both cotenant's own commands and its hooks apply to a commit.
 package rules
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/document"
-	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
-	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/lists"
 )
 
-// A Latitude is what a commit may do to a ledger.
-type Latitude int
+// A LedgerPolicy is what a commit may do to a ledger.
+type LedgerPolicy int
 
-// The latitudes.
+// The policies.
 const (
-	MayAppend Latitude = iota
-	MayInsert          // as a squashed merge does
+	MayAppend LedgerPolicy = iota
+	MayInsert              // as a squashed merge does
 	MayRewrite
 )
 
-// CheckContents refuses a ledger that lost or changed a line, and a manifest that does not parse.
-func CheckContents(ctx context.Context, w *workspace.Workspace, changes []git.Change, latitude Latitude) error {
-	var blobs []git.Blob
+// LedgerPolicyOfGit is the policy for a commit that git itself makes now.
+func LedgerPolicyOfGit(repo *git.Repo, operation string) LedgerPolicy {
+	switch {
+	case operation != "": // a merge or revert takes ledger lines as its sides have them
+		return MayRewrite
+	case disk.Exists(filepath.Join(repo.Dir, "SQUASH_MSG")):
+		return MayInsert
+	}
+	return MayAppend
+}
+
+// checkContents refuses a ledger that lost or changed a line, and a manifest that does not parse.
+func (p pending) checkContents(ctx context.Context) error {
+	files := p.w.Config.Files
 	isLedger := func(c git.Change) bool {
-		return latitude != MayRewrite && c.Old.Exists() && w.Config.Files.Ledgers.Match(c.Path)
+		return p.Ledgers != MayRewrite && c.Old.Exists() && files.Ledgers.Match(c.Path)
 	}
-	isManifest := func(c git.Change) bool {
-		return c.New.Exists() && c.New.Mode != git.ModeSymlink && w.Config.Files.Manifests.Match(c.Path)
-	}
-	for _, change := range changes {
-		if isLedger(change) || isManifest(change) {
-			blobs = append(blobs, change.Old, change.New)
-		}
-	}
-	contents, err := w.Repo.Contents(ctx, blobs...)
-	if err != nil {
-		return err
-	}
-	for _, change := range changes {
+	isManifest := func(c git.Change) bool { return c.New.IsFile() && files.Manifests.Match(c.Path) }
+	checked := lists.Filter(p.Changes, func(c git.Change) bool { return (isLedger(c) || isManifest(c)) && p.settled(c.Path) })
+	contents, err := p.contents(ctx, checked)
+	for _, change := range checked {
 		old, next := contents[change.Old.ID], contents[change.New.ID]
-		if line := lines.FirstLost(old, next); isLedger(change) && line > 0 && !movedWhole(change, changes) && (latitude != MayInsert || removesLines(old, next)) {
-			harm := "inserts before"
-			if removesLines(old, next) {
-				harm = "removes or alters"
-			}
-			return failure.New(failure.Refused, "%s is a ledger, and this commit %s its line %d; nothing was committed", w.Paths.Shown(change.Path), harm, line).
-				Show(lines.Unified("committed", "to commit", old, next, 20)).
-				Fix("leave the old lines as they were, and add a new entry with cotenant append").
-				Fix("for a typo or a rotation: cotenant commit -m MESSAGE --rewrite-ledger REASON %s", w.Paths.Arguments(git.ChangedPaths(changes)...))
+		if err == nil && isLedger(change) {
+			err = p.checkLedger(change, old, next)
 		}
-		format := document.Guess(change.Path, next)
-		if isManifest(change) {
-			if err := format.Check(next); err != nil {
-				return failure.New(failure.Refused, "the manifest %s is not valid %s: %w; nothing was committed", w.Paths.Shown(change.Path), format, err).
-					Fix("repair it, or look for a good copy: cotenant backup list %s", w.Paths.Arguments(change.Path))
-			}
+		if err == nil && isManifest(change) {
+			err = p.checkManifest(change.Path, next)
 		}
+	}
+	return err
+}
+
+func (p pending) checkLedger(change git.Change, old, next []byte) error {
+	line := lines.FirstLost(old, next)
+	if line == 0 || movedWhole(change, p.Changes) {
+		return nil
+	}
+	harm := "inserts before"
+	if removesLines(old, next) {
+		harm = "removes or alters"
+	} else if p.Ledgers == MayInsert {
+		return nil
+	}
+	return refuse("%s is a ledger, and this commit %s its line %d", p.w.Paths.Shown(change.Path), harm, line).
+		About(change.Path).Show(lines.Unified("committed", "to commit", old, next, 20)).
+		Fix("leave the old lines as they were, and add a new entry with cotenant append").
+		Fix("for a typo or a rotation: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
+}
+
+func (p pending) checkManifest(path string, content []byte) error {
+	format := document.Guess(path, content)
+	if err := format.Check(content); err != nil {
+		return refuse("the manifest %s is not valid %s: %w", p.w.Paths.Shown(path), format, err).About(path).
+			Fix("repair it, or look for a good copy: %s", p.w.Paths.Offer("backup list", path))
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func Collision(w *workspace.Workspace, path string, collisions []ownership.Chang
 		authors = append(authors, change.Authors...)
 	}
 	return failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
-		Show(DescribeChanges(collisions)).AskThePerson()
+		About(path).Show(DescribeChanges(collisions)).AskThePerson()
 }
 
 // ListOwners lists files, each with whose it is.

@@ -2,10 +2,14 @@ package rules
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
-	"time"
+	"strings"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -30,28 +34,33 @@ func Undoing(ctx context.Context, w *workspace.Workspace, head string, changes [
 			return nil, err
 		}
 		if slices.ContainsFunc(recent, func(earlier git.Change) bool { return earlier.Old == change.New }) {
-			if undoing = append(undoing, change); len(undoing) == 50 { // enough to refuse, and each costs a git call
+			undoing = append(undoing, change)
+			if len(undoing) == 50 { // enough to refuse, and each costs a git call
 				break
 			}
 		}
 	}
-	return WithoutUncommitted(ctx, w, head, undoing)
+	return withoutTakenBack(ctx, w, head, undoing)
 }
 
-// WithoutUncommitted leaves out the changes that git reset --soft took back from later commits, which no hook sees staged.
-func WithoutUncommitted(ctx context.Context, w *workspace.Workspace, head string, changes []git.Change) ([]git.Change, error) {
+// takenBack returns the changes that git reset --soft took back from later commits. No hook sees those staged.
+func takenBack(ctx context.Context, w *workspace.Workspace, head string) ([]git.Change, error) {
+	tip, _ := w.Repo.Resolve(ctx, "ORIG_HEAD")
+	if tip == "" || head == "" {
+		return nil, nil
+	}
+	if behind, _ := w.Repo.IsAncestor(ctx, head, tip); !behind {
+		return nil, nil
+	}
+	return w.Repo.Diff(ctx, head, tip)
+}
+
+func withoutTakenBack(ctx context.Context, w *workspace.Workspace, head string, changes []git.Change) ([]git.Change, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	tip, _ := w.Repo.Resolve(ctx, "ORIG_HEAD")
-	if tip == "" {
-		return changes, nil
-	}
-	if behind, _ := w.Repo.IsAncestor(ctx, head, tip); !behind { // which an unborn branch is not
-		return changes, nil
-	}
-	uncommitted, err := w.Repo.Diff(ctx, head, tip)
-	return slices.DeleteFunc(changes, func(change git.Change) bool { return slices.Contains(uncommitted, change) }), err
+	committed, err := takenBack(ctx, w, head)
+	return slices.DeleteFunc(changes, func(change git.Change) bool { return slices.Contains(committed, change) }), err
 }
 
 // OnDisk reports whether the working tree has what a change stages.
@@ -67,33 +76,69 @@ func OnDisk(ctx context.Context, w *workspace.Workspace, change git.Change) (boo
 	return staged.ID == now.ID, err
 }
 
-// Repairs returns the entries that set right an index which went stale after one of cotenant's own landings.
-func Repairs(ctx context.Context, w *workspace.Workspace, staged []git.Change) ([]git.Change, error) {
-	if len(staged) == 0 {
-		return nil, nil
+// StillFresh is the one rule that Commit's caller must apply again when the branch is about to move,
+// as an index can go stale after the pre-commit hook.
+func StillFresh(ctx context.Context, w *workspace.Workspace, parent string, changes []git.Change) error {
+	p := pending{w, Proposal{Parent: parent, Changes: changes, Stagings: w.Journal.Stagings()}}
+	return withOutcome(p.checkUndoing(ctx), nothingCommitted)
+}
+
+// unseen returns the changes that nobody was seen staging, which is how a stale index shows.
+func (p pending) unseen() []git.Change {
+	// A merge stages by itself. And with no hook to see it, a forecast cannot tell what the command has staged so far.
+	if p.merging() || p.Forecast != nil && p.Unwatched {
+		return nil
 	}
-	replaced := map[git.Change]bool{}
-	for _, landing := range w.Journal.Landings() {
-		for _, change := range landing.Changes {
-			if time.Since(landing.Time) < 24*time.Hour {
-				replaced[git.Change{Path: change.Path, New: change.Old}] = true
-			}
+	return lists.Filter(p.Changes, func(change git.Change) bool { _, seen := p.Stagings.Of(change); return !seen })
+}
+
+// checkUndoing refuses an index that would take back what newer commits did.
+func (p pending) checkUndoing(ctx context.Context) error {
+	unseen := p.unseen()
+	if p.Unwatched { // git rm --cached cannot be told from a stale index then
+		unseen = lists.Filter(unseen, func(change git.Change) bool { return change.New.Exists() })
+	}
+	if len(unseen) == 0 {
+		return nil
+	}
+	undoing, err := Undoing(ctx, p.w, p.Parent, unseen)
+	if err != nil || len(undoing) == 0 {
+		return err
+	}
+	paths := git.ChangedPaths(undoing)
+	return refuse("the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk").About(paths...).
+		Show(text.List(p.w.Paths.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", p.unstaging(paths))
+}
+
+// checkDeletions refuses an index that has lost files which are still on disk.
+func (p pending) checkDeletions(ctx context.Context) error {
+	deleted, err := withoutTakenBack(ctx, p.w, p.Parent, lists.Filter(p.unseen(), func(change git.Change) bool {
+		file := p.w.Repo.Abs(change.Path)
+		return !change.New.Exists() && !change.Unmerged && disk.Exists(file) && !disk.IsDir(file)
+	}))
+	if err != nil || len(deleted) == 0 {
+		return err
+	}
+	if p.Unwatched { // they may have been named, so only a vanished index is refused
+		if left, err := p.w.Repo.IndexBlobs(ctx); err != nil || len(left) >= len(deleted) {
+			return err
 		}
 	}
-	stagings := w.Journal.Stagings()
-	var repairs []git.Change
-	for _, change := range staged {
-		if _, seen := stagings.Of(change); seen || change.Unmerged || !replaced[git.Change{Path: change.Path, New: change.New}] {
-			continue
-		}
-		if onDisk, err := OnDisk(ctx, w, change); err != nil {
-			return nil, err
-		} else if !onDisk {
-			repairs = append(repairs, git.Change{Path: change.Path, Old: change.New, New: change.Old})
+	paths := git.ChangedPaths(deleted)
+	return refuse("this commit would delete %s that nobody named and that are still on disk", text.Count(len(paths), "file")).
+		About(paths...).Show(text.List(p.w.Paths.AllTyped(paths))).
+		Fix("put them back in the index: git reset -q").Fix("to stop tracking one, do that and then: git rm --cached FILE")
+}
+
+// unstaging is the command that unstages paths. A long list goes into a file,
+// because a bare git reset would unstage others' files too, and end a merge.
+func (p pending) unstaging(paths []string) string {
+	if len(paths) > 20 && p.Forecast == nil {
+		const literal = ":(top,literal)"
+		list := filepath.Join(p.w.StateDir, "unstage-"+record.Name(p.w.Writer))
+		if disk.Publish(list, []byte(literal+strings.Join(paths, "\x00"+literal))) == nil {
+			return "git reset -q --pathspec-file-nul --pathspec-from-file " + text.Quote(list)
 		}
 	}
-	if len(repairs) > 0 {
-		w.Console.Note("the index had gone stale and was repaired for %s", text.Some(w.Paths.AllTyped(git.ChangedPaths(repairs)), 5))
-	}
-	return repairs, nil
+	return "git reset -q " + p.w.Paths.Pathspecs(paths...)
 }

@@ -1,42 +1,119 @@
 package rules
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// KnownToBe reports whether every file's change is certainly one writer's.
-func KnownToBe(name string, files []*attribution.File) bool {
-	return !slices.ContainsFunc(files, func(file *attribution.File) bool {
-		credit := file.Credit()
-		return !credit.Only(name) || credit.Likely
-	})
+// A Sweep is staging that takes files without naming them.
+type Sweep struct {
+	Command string      // as typed
+	Entries []git.Entry // what it takes
+	// Instead is the cotenant command that does the same with named files.
+	Instead string
+	Outcome string
 }
 
-// Sweep applies the sweep rule to a refusal: it stands, becomes a warning, or goes.
-func Sweep(w *workspace.Workspace, refusal *failure.Error) error {
-	switch w.Config.Staging.Sweep {
-	case config.Deny:
-		return refusal
-	case config.Warn:
-		reason, _, _ := strings.Cut(refusal.Reason, "; nothing")
-		w.Console.Warn("%s\n%s", reason, strings.TrimSuffix(refusal.Detail, "\n"))
+// CheckSweep applies the setting staging.sweep to a command that has yet to stage anything.
+func CheckSweep(ctx context.Context, w *workspace.Workspace, sweep Sweep) error {
+	what := "files"
+	if len(sweep.Entries) > 0 {
+		what = text.Count(len(sweep.Entries), "file")
 	}
-	return nil
+	return sweep.judge(ctx, w, refuse("%s is a sweep: it takes %s without naming them", sweep.Command, what))
 }
 
-// OwnPaths lists the files that are wholly the caller's, to offer in place of a sweep.
-func OwnPaths(w *workspace.Workspace, files []*attribution.File) []string {
-	var own []string
-	for _, file := range files {
-		if file.Credit().Only(w.Writer) {
-			own = append(own, file.Path)
+// judge completes a refusal, and lets it stand, turns it into a warning, or drops it.
+func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failure.Error) error {
+	if w.Config.Staging.Sweep == config.Allow {
+		return nil
+	}
+	files, err := attribution.Inspect(ctx, w, s.Entries)
+	if err != nil {
+		return err
+	}
+	refusal.About(git.Paths(s.Entries)...).Show(ListOwners(w, files)).WithOutcome(s.Outcome)
+	if w.Config.Staging.Sweep == config.Warn {
+		w.Console.Warn("%s\n%s", refusal.Reason, strings.TrimSuffix(refusal.Detail, "\n"))
+		return nil
+	}
+	if s.Instead != "" {
+		var own []string
+		for _, file := range files {
+			if file.Credit().Only(w.Writer) {
+				own = append(own, file.Path)
+			}
+		}
+		verb, _, _ := strings.Cut(s.Instead, " ")
+		refusal.Fixes = slices.Insert(refusal.Fixes, 0, verb+" the files that you mean by name: "+w.Paths.Offer(s.Instead, own...))
+	}
+	return refusal
+}
+
+// DirectoryIsNamed reports whether naming a directory names the changes under it, which holds
+// when all of them are certainly the caller's. Otherwise it is a sweep.
+func DirectoryIsNamed(ctx context.Context, w *workspace.Workspace, under []git.Entry) (bool, error) {
+	files, err := attribution.Inspect(ctx, w, under)
+	return err == nil && !slices.ContainsFunc(files, func(file *attribution.File) bool {
+		credit := file.Credit()
+		return !credit.Only(w.Writer) || credit.Likely
+	}), err
+}
+
+// checkSwept is CheckSweep for what a sweep has already put into the commit.
+func (p pending) checkSwept(ctx context.Context) error {
+	changes, err := p.swept(ctx)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	sweep := Sweep{Command: p.Stagings[changes[len(changes)-1].Path].Command, Entries: git.Entries(changes), Instead: CommitCommand(p.Amends)}
+	refusal := refuse("%s swept %s into this commit without naming them", sweep.Command, text.Count(len(changes), "file"))
+	if p.merging() { // cotenant commit does not finish a merge
+		sweep.Instead = ""
+	}
+	if stillStaged := !strings.HasPrefix(sweep.Command, "git commit"); stillStaged {
+		refusal.Fix("or unstage them, and git add yours by name: %s", p.unstaging(git.ChangedPaths(changes)))
+	} else if p.merging() {
+		refusal.Fix("git add the files that you mean by name, then commit without -a")
+	}
+	return sweep.judge(ctx, p.w, refusal)
+}
+
+// CommitCommand is the cotenant command to offer in place of a git commit.
+func CommitCommand(amends bool) string {
+	if amends {
+		return "commit --amend -m MESSAGE"
+	}
+	return "commit -m MESSAGE"
+}
+
+// swept returns the changes that came in by a sweep. The mark of a sweep outlives a commit that then named
+// the file, so it does not count for what git reset --soft has taken back from such a commit.
+func (p pending) swept(ctx context.Context) ([]git.Change, error) {
+	takenBack := sync.OnceValue(func() journal.Landing {
+		tip, _ := p.w.Repo.Resolve(ctx, "ORIG_HEAD")
+		return p.w.Journal.LandingOf(tip)
+	})
+	var newer, older []git.Change
+	for _, change := range p.Changes {
+		switch staging, seen := p.Stagings.Of(change); {
+		case !seen || staging.How != journal.Swept:
+		case staging.Time.Before(takenBack().Time):
+			older = append(older, change)
+		default:
+			newer = append(newer, change)
 		}
 	}
-	return own
+	older, err := withoutTakenBack(ctx, p.w, p.Parent, older)
+	return append(older, newer...), err
 }

@@ -108,7 +108,7 @@ func (h Hooks) run(ctx context.Context, env []string, event string, args ...stri
 		return err
 	}
 	cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, h.Workspace.Console.Messages, h.Workspace.Console.Messages
-	if err := proc.Wrap(cmd); err != nil {
+	if err := proc.Wrap(ctx, cmd); err != nil {
 		return fmt.Errorf("the %s hook failed (exit status %d)", event, failure.From(err).Code)
 	}
 	return nil

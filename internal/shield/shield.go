@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/record"
@@ -177,8 +178,8 @@ func (s *Shield) Lower(ctx context.Context) ([]git.Change, error) {
 	if changed := s.changed(); changed != "" {
 		s.workspace.Console.Note("changed while the hooks ran, and left as they are on disk: %s", changed)
 	}
-	if now, err := os.Stat(s.repo.Index); err != nil || s.raised != nil && os.SameFile(now, s.raised) && now.ModTime().Equal(s.raised.ModTime()) {
-		return nil, nil //nolint:nilerr // no index was written
+	if disk.Unchanged(s.repo.Index, s.raised) || !disk.Exists(s.repo.Index) { // no index was written
+		return nil, nil
 	}
 	after, err := s.repo.IndexBlobs(ctx)
 	if err != nil {

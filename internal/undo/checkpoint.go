@@ -7,7 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -40,16 +43,44 @@ func OpenTurn(ctx context.Context, w *workspace.Workspace, label string, boundar
 	return number, dirty, err
 }
 
+// NewTurn is OpenTurn as a command.
+func NewTurn(ctx context.Context, request console.Request, label string, boundary *int) (int, error) {
+	if boundary != nil && *boundary < 0 {
+		return 0, failure.New(failure.Usage, "--boundary cannot be negative")
+	}
+	w, err := landing.Open(ctx, request)
+	if err != nil {
+		return 0, err
+	}
+	defer recorder.PruneLater(w)
+	turn, _, err := OpenTurn(ctx, w, label, boundary)
+	return turn, err
+}
+
 // Compacted forgets the caller's boundaries, as its conversation was shortened, and returns its present turn.
-func Compacted(w *workspace.Workspace) (int, error) {
+func Compacted(ctx context.Context, request console.Request) (int, error) {
+	w, err := landing.Open(ctx, request)
+	if err != nil {
+		return 0, err
+	}
 	return w.Journal.Writer(w.Writer).Turn, w.Journal.DropBoundaries(w.Writer, 0)
 }
 
-// List returns the caller's turns, oldest first.
-func List(w *workspace.Workspace) []Checkpoint {
-	checkpoints := []Checkpoint{}
-	for _, turn := range w.Journal.Turns(w.Writer, 0) {
-		checkpoints = append(checkpoints, Checkpoint{turn.Number, turn.Label, turn.Time, turn.Paths, turn.Boundary, turn.Gaps})
+// Checkpoints are one writer's turns, oldest first.
+type Checkpoints struct {
+	Writer string       `json:"-"`
+	Turns  []Checkpoint `json:"checkpoints"`
+}
+
+// List returns the caller's turns.
+func List(ctx context.Context, request console.Request) (Checkpoints, error) {
+	w, err := landing.Open(ctx, request)
+	if err != nil {
+		return Checkpoints{}, err
 	}
-	return checkpoints
+	list := Checkpoints{Writer: w.Writer, Turns: []Checkpoint{}}
+	for _, turn := range w.Journal.Turns(w.Writer, 0) {
+		list.Turns = append(list.Turns, Checkpoint{turn.Number, turn.Label, turn.Time, turn.Paths, turn.Boundary, turn.Gaps})
+	}
+	return list, nil
 }

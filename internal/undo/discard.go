@@ -6,17 +6,22 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// Discard takes back the caller's uncommitted changes under paths, or with take everybody's, after a snapshot.
-func Discard(ctx context.Context, w *workspace.Workspace, paths []string, take, dryRun bool) (*Result, error) {
+// Discard takes back the caller's uncommitted changes under some paths, or with take everybody's, after a snapshot.
+func Discard(ctx context.Context, request console.Request, typed []string, take, dryRun bool) (*Result, error) {
+	w, paths, err := landing.OpenPaths(ctx, request, typed)
+	if err != nil {
+		return nil, err
+	}
 	b, err := begin(ctx, w, journal.Discard)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -15,19 +16,22 @@ import (
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/snapshot"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
 // RewindOptions says how far back to go, and where.
 type RewindOptions struct {
 	Turn   int
-	Paths  []string // relative to the root; none means every path of those turns
+	Paths  []string // as typed; none means every path of those turns
 	DryRun bool
 }
 
 // Rewind undoes the caller's uncommitted changes from the start of a turn on.
-func Rewind(ctx context.Context, w *workspace.Workspace, options RewindOptions) (*Result, error) {
+func Rewind(ctx context.Context, request console.Request, options RewindOptions) (*Result, error) {
+	w, asked, err := landing.OpenPaths(ctx, request, options.Paths)
+	if err != nil {
+		return nil, err
+	}
 	b, err := begin(ctx, w, journal.Rewind)
 	if err != nil {
 		return nil, err
@@ -50,10 +54,10 @@ func Rewind(ctx context.Context, w *workspace.Workspace, options RewindOptions) 
 			b.gap("turn %d: %s", turn.Number, gap)
 		}
 	}
-	named := git.NewPathSet(options.Paths)
+	named := git.NewPathSet(asked)
 	slices.Sort(paths)
 	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return len(named) > 0 && !named.Covers(path) })
-	for _, path := range options.Paths {
+	for _, path := range asked {
 		if !slices.ContainsFunc(paths, git.PathSet{path: true}.Covers) {
 			b.gap("%s: no change by you was recorded since turn %d", w.Paths.Typed(path), options.Turn)
 		}

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -54,7 +56,11 @@ func (b *batch) settleRewind() error {
 }
 
 // UndoRewind takes the caller's last rewind back. Changes made since then stay.
-func UndoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Result, error) {
+func UndoRewind(ctx context.Context, request console.Request, dryRun bool) (*Result, error) {
+	w, err := landing.Open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	b, err := begin(ctx, w, journal.Restore)
 	if err != nil {
 		return nil, err

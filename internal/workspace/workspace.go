@@ -25,6 +25,7 @@ type Caller struct {
 	InsideOf string
 	// KeepBranch is for hooks. Their writer has not looked at the branch, so a switch must still stop its next commit.
 	KeepBranch bool
+	Elsewhere  bool // it stands outside the working tree that is being opened
 }
 
 // Identify finds out who is making a request, and from where.
@@ -107,7 +108,7 @@ func New(caller Caller, repo *git.Repo, loaded *config.Config) *Workspace {
 	w := &Workspace{
 		Repo: repo, Config: loaded, StateDir: state, Store: snapshot.At(state),
 		Journal: journal.At(state, func(err error) { caller.Console.Warn("%v", err) }),
-		Console: caller.Console, Paths: console.Paths{Root: repo.Root, Dir: caller.Dir},
+		Console: caller.Console, Paths: console.Paths{Root: repo.Root, Dir: caller.Dir, Elsewhere: caller.Elsewhere},
 		Writer: caller.Name, Subagent: caller.Subagent, Now: caller.Now, caller: caller,
 	}
 	if caller.Anonymous() {
@@ -139,5 +140,12 @@ func (w *Workspace) WithRepo(repo *git.Repo) *Workspace {
 func (w *Workspace) Later() *Workspace {
 	changed := *w
 	changed.Now = time.Now()
+	return &changed
+}
+
+// Silent returns the same workspace with its notes and warnings discarded.
+func (w *Workspace) Silent() *Workspace {
+	changed := *w
+	changed.Console = console.New(console.Request{Timeout: w.Console.Timeout})
 	return &changed
 }

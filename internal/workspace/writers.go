@@ -97,3 +97,9 @@ func (w *Workspace) SawBranch(branch string) string {
 
 // ForgetBranch is for a caller that is switching branch itself, and so needs no warning of it.
 func (w *Workspace) ForgetBranch() { w.Touch(func(state *journal.Writer) { state.Branch = "" }) }
+
+// IsPresent reports whether a writer who did something at a time is still about.
+// The person leaves no other evidence, so for the person that time decides.
+func (w *Workspace) IsPresent(name string, at time.Time) bool {
+	return w.IsActive(name) || name == writer.Person && at.After(w.ActiveSince())
+}

@@ -2,14 +2,17 @@
 package writer
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/proc"
 )
@@ -31,31 +34,15 @@ type Identity struct {
 // Anonymous reports whether this is an agent that showed no id.
 func (i Identity) Anonymous() bool { return i.Agent != "" && i.Name == i.Agent }
 
-type agent struct {
-	kind   string
-	ids    []string
-	marker string // set in the agent's shell, and never in a person's
-}
-
-var agents = []agent{
-	{"claude", []string{"CLAUDE_CODE_SESSION_ID"}, "CLAUDE_CODE_CHILD_SESSION"},
-	{"codex", []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"}, ""},
-	{"cursor", []string{"CURSOR_CONVERSATION_ID"}, "CURSOR_AGENT"},
-	{"copilot", []string{"COPILOT_AGENT_SESSION_ID"}, "COPILOT_CLI"},
-	{"gemini", []string{"GEMINI_SESSION_ID"}, "GEMINI_CLI"},
-}
-
 // Identify names the caller: as, else COTENANT_WRITER, else the agent whose shell this is, else the person.
 func Identify(as string) (Identity, error) {
 	if name := chosen(as); name != "" {
 		return Identity{Name: name}, Check(name)
 	}
 	var found []Identity
-	for _, agent := range agents {
-		if i := slices.IndexFunc(agent.ids, func(name string) bool { return os.Getenv(name) != "" }); i >= 0 {
-			found = append(found, OfSession(agent.kind, os.Getenv(agent.ids[i])))
-		} else if os.Getenv(agent.marker) != "" {
-			found = append(found, OfSession(agent.kind, ""))
+	for _, agent := range agents.All {
+		if session, inShell := agent.Session(); inShell {
+			found = append(found, OfSession(agent.Name, session))
 		}
 	}
 	if len(found) == 0 {
@@ -140,8 +127,15 @@ func StillActive(names ...string) string {
 	return Labels(names) + ", who is still active"
 }
 
-// AgentProcess identifies the program that started this hook, looking past shells. It is "" if unknown.
-func AgentProcess() string {
+// ProcessOf identifies the process of the agent that started this hook. It is "" if that is unknown, or tells no sessions apart.
+func ProcessOf(agent *agents.Agent) string {
+	if agent.SharesProcess {
+		return ""
+	}
+	if pid, err := strconv.Atoi(os.Getenv(agent.Variables.Process)); err == nil {
+		process, _ := proc.Find(pid)
+		return cmp.Or(process, proc.Process{PID: pid}).Key()
+	}
 	for _, ancestor := range proc.Ancestors() {
 		if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "fish", "env"}, ancestor.Name) {
 			return ancestor.Key()

@@ -84,7 +84,9 @@ func notices(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty) 
 func changedSinceRead(w *workspace.Workspace) []string {
 	var changed []string
 	for _, reading := range w.Journal.Readings(w.Writer) {
-		if stamp := w.Stamp(reading.Path); !stamp.Changed.IsZero() && stamp.Changed.Before(reading.Time.Add(-2*time.Second)) && time.Since(reading.Time) > time.Minute {
+		written := w.Stamp(reading.Path).Changed
+		longUnchanged := !written.IsZero() && written.Before(reading.Time.Add(-2*time.Second)) && w.Now.Sub(reading.Time) > time.Minute
+		if longUnchanged || reading.Subagent != "" {
 			continue
 		}
 		now, err := snapshot.Read(w.Repo.Abs(reading.Path))
@@ -171,17 +173,20 @@ type heldNotice struct {
 	Text string `json:"text"`
 }
 
-func (h *handler) heldNoticeFile() string {
-	return h.home.Workspace.Journal.WriterFile(h.home.Workspace.Writer, "notice")
+func heldNoticeFile(w *workspace.Workspace) string { return w.Journal.WriterFile(w.Writer, "notice") }
+
+func holdNotice(w *workspace.Workspace, notice string) {
+	w.Console.WarnIfUnjournalled(record.Save(heldNoticeFile(w), heldNotice{notice}))
 }
 
-func (h *handler) takeHeldNotice(at moment) string {
-	if h.home == nil || at != afterTool {
+// takeHeldNotice returns the notice that is waiting in a tree, which may be nil, and forgets it.
+func takeHeldNotice(w *workspace.Workspace) string {
+	if w == nil {
 		return ""
 	}
-	held, found, _ := record.Load[heldNotice](h.heldNoticeFile())
+	held, found, _ := record.Load[heldNotice](heldNoticeFile(w))
 	if found {
-		_ = os.Remove(h.heldNoticeFile())
+		_ = os.Remove(heldNoticeFile(w))
 	}
 	return held.Text
 }

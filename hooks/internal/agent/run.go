@@ -1,3 +1,4 @@
+// Package agent answers coding agents' hooks and installs them. What differs between agents is in package agents.
 package agent
 
 import (
@@ -9,34 +10,35 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/copies"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failpoint"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// A handler answers one payload.
+// A handler answers one event.
 type handler struct {
-	adapter
-	*payload
+	agent   *agents.Agent
+	event   agents.Event
+	dir     string // where the agent stands
 	session *guard.Session
-	dir     string
-	home    *guard.Tree // the tree that the agent stands in, or nil
+	home    *workspace.Workspace // the tree around dir, or nil
 }
 
 // Run answers one payload. Whatever goes wrong, the answer is neutral and the problem is kept for doctor.
-func Run(ctx context.Context, caller console.Request, name string, input io.Reader, output io.Writer) {
+func Run(ctx context.Context, request console.Request, name string, input io.Reader, output io.Writer) {
 	var warnings bytes.Buffer // agents treat stderr as a verdict
-	caller.Messages, caller.Timeout = &warnings, 10*time.Second
-	h := &handler{}
-	h.dir, _ = caller.Directory()
-	answer, err := h.answerSafely(ctx, caller, name, input)
-	if answer = cmp.Or(answer, h.neutral); answer != "" {
+	request.Messages, request.Timeout = &warnings, 10*time.Second
+	h := &handler{agent: &agents.Agent{}}
+	h.dir, _ = request.Directory()
+	answer, err := h.answerSafely(ctx, request, name, input)
+	if answer := cmp.Or(answer, h.agent.Neutral); answer != "" {
 		fmt.Fprintln(output, answer)
 	}
 	if err != nil {
@@ -47,86 +49,101 @@ func Run(ctx context.Context, caller console.Request, name string, input io.Read
 	}
 }
 
-func (h *handler) answerSafely(ctx context.Context, caller console.Request, name string, input io.Reader) (answer string, err error) {
+func (h *handler) answerSafely(ctx context.Context, request console.Request, name string, input io.Reader) (answer string, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
 			answer, err = "", fmt.Errorf("panic: %v", problem)
 		}
 	}()
-	if h.adapter, err = find(name); err != nil {
+	if wanted, err := h.open(ctx, request, name, input); !wanted {
 		return "", err
 	}
-	if h.payload, err = readPayload(input); err != nil {
-		return "", err
-	}
-	if err := failpoint.Reach("agent.answer"); err != nil {
-		panic(err)
-	}
-	h.adapter = adapterFor(h.adapter, h.payload)
-	identity, err := writer.OfPayload(caller.Writer, h.name, cmp.Or(h.Conversation, h.Session))
-	if err != nil {
-		return "", err
-	}
-	if h.dir, err = disk.Resolve(h.directory(h.dir)); err != nil {
-		return "", err
-	}
-	at := h.momentOf(h.Event)
-	if at == 0 || h.Remote {
-		return "", nil
-	}
-	if at == started && h.Source == "clear" {
-		h.carryWriterOver(ctx, identity)
-	}
-	commandDir := disk.From(h.dir, cmp.Or(h.input.Dir, h.input.WorkingDirectory, h.input.DirPath, h.input.Workdir))
-	h.session = guard.NewSession(console.New(caller), identity, commandDir)
-	if h.home = h.session.TreeAt(ctx, h.dir); h.home != nil && name != h.name && h.name == "cursor" {
-		if installed, _ := Inspect(h.home.Workspace, "cursor"); installed { // its own hooks answer the same event
-			return "", nil
-		}
-	}
-	notice, err := h.dispatch(ctx, at)
+	notice, err := h.dispatch(ctx)
 	switch {
-	case failure.Is(err, failure.Refused) && at == beforeTool:
-		return h.deny(text.Block("cotenant: " + failure.From(err).Explain())), nil
+	case failure.Is(err, failure.Refused) && h.event.Moment == agents.BeforeTool:
+		answer, _ = h.agent.Encode(h.event, agents.Answer{Denied: true, Text: text.Block("cotenant: " + failure.From(err).Explain())})
+		return answer, nil
 	case notice == "":
 		return "", err
 	}
-	if answer = h.inform(h.Event, at, text.Block(notice)); answer == "" {
-		h.home.Workspace.Console.WarnIfUnjournalled(record.Save(h.heldNoticeFile(), heldNotice{notice}))
+	answer, taken := h.agent.Encode(h.event, agents.Answer{Text: text.Block(notice)})
+	if !taken {
+		holdNotice(h.home, notice)
+		return "", err
 	}
 	return answer, err
 }
 
-func (h *handler) dispatch(ctx context.Context, at moment) (string, error) {
-	switch at {
-	case beforeTool:
-		return "", h.before(ctx)
-	case afterTool, toolFailed:
-		err := h.after(ctx, at == afterTool && !h.failed())
-		return h.takeHeldNotice(at), err
+// open reads the event and finds its writer and its tree. It reports whether the event needs an answer.
+func (h *handler) open(ctx context.Context, request console.Request, name string, input io.Reader) (bool, error) {
+	host, err := agents.Find(name)
+	if err != nil {
+		return false, err
 	}
-	if h.home == nil {
+	h.agent = host
+	payload, err := agents.ReadPayload(input)
+	if err != nil {
+		return false, err
+	}
+	if err := failpoint.Reach("agent.answer"); err != nil {
+		panic(err)
+	}
+	h.agent, h.event = host.Read(payload)
+	identity, err := writer.OfPayload(request.Writer, h.agent.Name, h.event.Session)
+	if err != nil {
+		return false, err
+	}
+	if h.dir, err = disk.Resolve(disk.From(h.dir, h.event.Dir)); err != nil || h.event.Moment == 0 || h.event.Tool.Remote {
+		return false, err
+	}
+	if h.event.Moment == agents.Started && h.event.Cleared {
+		h.carryWriterOver(ctx, identity)
+	}
+	identity.Subagent = h.event.Subagent
+	h.session = guard.NewSession(workspace.NewCaller(identity, h.commandDir(), console.New(request)), h.agent.SkipsGitHooks != "")
+	h.home = h.session.WorkspaceAt(ctx, h.dir)
+	if h.home != nil && h.agent != host && h.agent.Settings.File != "" {
+		ownHooksAnswer, _ := Inspect(h.home, h.agent.Name)
+		return !ownHooksAnswer, nil
+	}
+	return true, nil
+}
+
+func (h *handler) commandDir() string { return disk.From(h.dir, h.event.Tool.Dir) }
+
+// dispatch returns a notice for the agent, or "".
+func (h *handler) dispatch(ctx context.Context) (string, error) {
+	at, w := h.event.Moment, h.home
+	switch at {
+	case agents.BeforeTool:
+		return "", h.before(ctx)
+	case agents.ToolFailed:
+		return "", h.after(ctx, false)
+	case agents.AfterTool:
+		err := h.after(ctx, !h.event.Tool.Failed)
+		return takeHeldNotice(w), err
+	}
+	if w == nil {
 		return "", nil
 	}
-	w := h.home.Workspace
-	if h.Subagent != "" && at != started { // a subagent works within its parent's turn
+	if h.event.Subagent != "" && at != agents.Started { // a subagent works within its parent's turn
 		w.Touch(nil)
 		return "", nil
 	}
-	defer copies.PruneLater(w)
+	defer recorder.PruneLater(w)
 	switch at {
-	case started:
-		w.Touch(func(state *journal.Writer) { state.Process = h.process() })
-		if h.Source == "compact" || h.Source == "clear" {
+	case agents.Started:
+		w.Touch(func(state *journal.Writer) { state.Process = writer.ProcessOf(h.agent) })
+		if h.event.Shortened {
 			w.Console.WarnIfUnjournalled(w.Journal.DropBoundaries(w.Writer, 0))
 		}
 		return briefing(ctx, w)
-	case compacted:
+	case agents.Compacted:
 		return "", w.Journal.DropBoundaries(w.Writer, 0)
-	case prompted:
+	case agents.Prompted:
 		return h.openTurn(ctx, w)
 	}
 	err := closeCalls(ctx, w)
-	w.Touch(func(state *journal.Writer) { state.InTurn, state.Ended = false, at == ended })
+	w.Touch(func(state *journal.Writer) { state.InTurn, state.Ended = false, at == agents.Ended })
 	return "", err
 }

@@ -1,190 +1,190 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/guard"
-	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/copies"
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// analyse runs the tool's input past the guard, which collects what it may do in each tree.
-func (h *handler) analyse(ctx context.Context, kind toolKind) error {
-	switch kind {
-	case runsShell:
-		_, err := h.session.Judge(ctx, h.input.Command)
-		return err
-	case appliesPatch:
-		return h.session.JudgePatch(ctx, h.dir, h.input.Command)
+// script returns what the tool call would do.
+func (h *handler) script(ctx context.Context) effects.Script {
+	tool := h.event.Tool
+	var effect effects.Effect
+	switch file := disk.From(h.dir, tool.File); {
+	case tool.Kind == agents.RunsShell:
+		return effects.Of(ctx, tool.Command, h.commandDir())
+	case tool.Kind == agents.AppliesPatch:
+		return effects.Script{Effects: effects.OfPatch(tool.Command, h.dir)}
+	case tool.File == "":
+		return effects.Script{}
+	case tool.Kind == agents.ReadsFile:
+		effect = effects.Read{File: file}
+	case tool.Kind == agents.DeletesFile:
+		effect = effects.Remove{File: file, By: "deleting it"}
+	default:
+		effect = effects.Edit{File: file, Whole: h.writesWholeFile(), Result: tool.Foresee}
 	}
-	if h.file() == "" {
-		return nil
-	}
-	file := disk.From(h.dir, h.file())
-	if kind == deletesFile {
-		return h.session.JudgeDeletion(ctx, file)
-	}
-	if tree, path := h.session.Locate(ctx, file, true); tree != nil && kind == readsFile {
-		tree.Reads = append(tree.Reads, path)
-	} else if tree != nil {
-		tree.Named = append(tree.Named, path)
-	}
-	return nil
+	return effects.Script{Effects: []effects.Effect{effect}}
 }
 
+func (h *handler) writesWholeFile() bool {
+	return h.event.Tool.Kind == agents.WritesFile && h.event.Tool.Content != nil
+}
+
+// before judges a call, saves what it may destroy, and opens it in each tree that it may write.
 func (h *handler) before(ctx context.Context) error {
-	kind := h.tools[h.Tool]
-	if kind == 0 {
+	if h.event.Tool.Kind == 0 {
 		return nil
 	}
-	if err := h.analyse(ctx, kind); err != nil {
+	script := h.script(ctx)
+	footprints, err := h.session.Judge(ctx, script.Effects)
+	if err != nil {
+		if h.home != nil {
+			h.home.Touch(nil)
+		}
 		return err
 	}
 	var errs []error
-	for _, tree := range h.session.Trees {
-		tree.Workspace.Touch(nil)
-		call, err := h.describeCall(tree, kind)
-		if failure.Is(err, failure.Refused) {
-			return err
-		}
-		errs = append(errs, err)
-		if h.ReviewOnly {
-			continue
-		}
-		if kind == readsFile {
-			noteReads(tree, tree.Reads)
-		}
-		if tree.Switches {
-			tree.Workspace.ForgetBranch()
-		}
-		errs = append(errs, recorder.PreserveOnDisk(tree.Workspace, tree.BackUpFirst, "before "+call.Note), recorder.PreserveNested(ctx, tree.Workspace, tree.BackUpFirst, "before "+call.Note))
-		// A shell that shows no session id is recognised by its open call.
-		if call.Anywhere || len(call.Named)+len(call.Creates) > 0 || tree.RunsVCS && h.name == "gemini" {
-			call.Expected, call.Shows = expectations(tree), earlyVersions(tree)
-			_, err := recorder.Begin(ctx, tree.Workspace, call)
-			errs = append(errs, err)
+	for _, footprint := range footprints {
+		footprint.Workspace.Touch(nil)
+		if !h.event.Tool.ReviewOnly {
+			errs = append(errs, h.begin(ctx, footprint, h.describeCall(script, footprint)))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (h *handler) describeCall(tree *guard.Tree, kind toolKind) (journal.Call, error) {
-	slices.Sort(tree.Named)
+func (h *handler) describeCall(script effects.Script, footprint guard.Footprint) journal.Call {
+	tool := h.event.Tool
 	call := journal.Call{
-		ID: h.callID(), Kind: journal.Edit, Note: h.Tool, Named: slices.Compact(tree.Named), Moves: tree.Moves, Anywhere: tree.Anywhere,
-		Creates: tree.Creates, RunsVCS: tree.RunsVCS, Background: h.input.RunInBackground || h.input.IsBackground || h.session.Background,
+		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background, Replaces: h.writesWholeFile(),
+		Named: footprint.Named, Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
 	}
-	if kind == runsShell {
-		// Only the program is kept, as its arguments may hold secrets.
-		call.Kind, call.Note = journal.Shell, "a shell command"
-		for _, command := range shell.Parse(h.input.Command, h.dir) {
-			if program := command.Program(); program != "" && shell.Known(program) {
-				call.Note = text.Clip(program, 40)
-			}
-		}
+	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
+		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")
 	}
-	if kind != writesFile && kind != editsFile || len(call.Named) == 0 {
-		return call, nil
+	return call
+}
+
+func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call journal.Call) error {
+	w, reason := footprint.Workspace, "before "+call.Note
+	if h.event.Tool.Kind == agents.ReadsFile {
+		noteReads(w, footprint.Reads)
 	}
-	path := call.Named[0]
-	now, err := snapshot.Read(tree.Workspace.Repo.Abs(path))
-	if err != nil {
-		return call, err
+	if footprint.Switches {
+		w.ForgetBranch()
 	}
-	edit := guard.Edit{Path: path, Whole: kind == writesFile && h.input.Content != nil}
-	if edit.Result, edit.Foreseen = h.input.foresee(now.Content); edit.Foreseen && !now.Oversized() {
-		tree.Foreseen[path] = string(edit.Result)
+	saveErr := errors.Join(recorder.PreserveOnDisk(w, footprint.BackUpFirst, reason), recorder.PreserveNested(ctx, w, footprint.BackUpFirst, reason))
+	mayWrite := call.Anywhere || len(call.Named)+len(call.Creates) > 0
+	identifiesShell := call.RunsVCS && h.agent.ShellHidesSession
+	if !mayWrite && !identifiesShell {
+		return saveErr
 	}
-	call.Replaces = edit.Whole
-	return call, tree.JudgeEdit(edit)
+	call.Expected, call.Shows = expectations(footprint), earlyVersions(footprint)
+	_, err := recorder.Begin(ctx, w, call)
+	return errors.Join(saveErr, err)
 }
 
 // expectations stores the contents that a call should leave, and returns their ids.
-func expectations(tree *guard.Tree) map[string]string {
-	ids := map[string]string{}
-	for path, content := range tree.Foreseen {
-		file := snapshot.NewFile([]byte(content), "100644")
-		tree.Workspace.Console.WarnIfUnjournalled(tree.Workspace.Store.Put(file))
+func expectations(footprint guard.Footprint) map[string]string {
+	w, ids := footprint.Workspace, map[string]string{}
+	for path, content := range footprint.Foreseen {
+		file := snapshot.NewFile([]byte(content), git.ModeFile)
+		w.Console.WarnIfUnjournalled(w.Store.Put(file))
 		ids[path] = file.ID
 	}
 	return ids
 }
 
 // earlyVersions stores the files that a command prints before it goes on to other work.
-func earlyVersions(tree *guard.Tree) map[string]snapshot.Version {
-	versions := map[string]snapshot.Version{}
-	for _, path := range tree.EarlyReads {
-		if file, err := snapshot.Read(tree.Workspace.Repo.Abs(path)); err == nil && file.Exists() && !slices.Contains(tree.Named, path) {
-			tree.Workspace.Console.WarnIfUnjournalled(tree.Workspace.Store.Put(file))
+func earlyVersions(footprint guard.Footprint) map[string]snapshot.Version {
+	w, versions := footprint.Workspace, map[string]snapshot.Version{}
+	for _, path := range footprint.EarlyReads {
+		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && file.Exists() && !slices.Contains(footprint.Named, path) {
+			w.Console.WarnIfUnjournalled(w.Store.Put(file))
 			versions[path] = file.Version
 		}
 	}
 	return versions
 }
 
-func noteReads(tree *guard.Tree, paths []string) {
+func noteReads(w *workspace.Workspace, paths []string) {
 	for _, path := range paths {
-		if file, err := snapshot.Read(tree.Workspace.Repo.Abs(path)); err == nil && file.Exists() {
-			recorder.NoteReading(tree.Workspace, path, file)
+		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && file.Exists() {
+			recorder.NoteReading(w, path, file)
 		}
 	}
 }
 
+// after records what a call changed and showed in each tree.
 func (h *handler) after(ctx context.Context, succeeded bool) error {
-	kind := h.tools[h.Tool]
-	if kind == 0 {
+	if h.event.Tool.Kind == 0 {
 		return nil
 	}
-	h.session.TraceOnly()
-	errs := []error{h.analyse(ctx, kind)}
-	for _, tree := range h.session.Trees {
-		call, open := tree.Workspace.Journal.Call(tree.Workspace.Writer, h.callID())
-		if open {
-			finish := recorder.Finish
-			if call.Background { // it stays open until the turn ends
-				finish = recorder.Settle
-			}
-			// A command that failed may still have written; an edit that failed did not.
-			_, err := finish(ctx, tree.Workspace, call, succeeded || kind == runsShell)
-			errs = append(errs, err)
-			copies.PruneLater(tree.Workspace)
-		}
-		for path, version := range call.Shows {
-			if succeeded || slices.Contains(tree.FirstReads, path) {
-				tree.Workspace.Console.WarnIfUnjournalled(tree.Workspace.Journal.SetReading(tree.Workspace.Writer, journal.Reading{Path: path, Version: version, Time: call.Started}))
-			}
-		}
-		if succeeded {
-			noteReads(tree, append(slices.DeleteFunc(tree.EarlyReads, func(path string) bool { return call.Shows[path].Exists() }), tree.Reads...))
-		}
-		if tree.Switches {
-			branch, _ := tree.Workspace.Repo.Branch(ctx)
-			tree.Workspace.SawBranch(branch)
-		}
-		if tree.Stashes && succeeded {
-			noteCommit(ctx, tree.Workspace, "refs/stash", "")
-		}
-		if tree.Picks && succeeded && open && tree.Workspace.Repo.MovedByPick(ctx) {
-			noteCommit(ctx, tree.Workspace, "HEAD", call.Head)
-		}
+	var errs []error
+	for _, footprint := range h.session.Trace(ctx, h.script(ctx).Effects) {
+		errs = append(errs, h.end(ctx, footprint, succeeded))
 	}
 	return errors.Join(errs...)
 }
 
-// noteCommit records whose a ref's new commit is, where no git hook has. old is where the ref stood, if known.
-func noteCommit(ctx context.Context, w *workspace.Workspace, ref, old string) {
-	tips, _ := w.Repo.Log(ctx, "-1", "--ignore-missing", ref, "--")
-	if len(tips) > 0 && tips[0].ID != old && w.Journal.LandingOf(tips[0].ID).Writer == "" && time.Since(tips[0].Committed) < time.Minute {
-		w.Console.WarnIfUnjournalled(w.Journal.AddLanding(journal.Landing{Commit: tips[0].ID, Writer: w.Writer, Time: time.Now()}))
+func (h *handler) end(ctx context.Context, footprint guard.Footprint, succeeded bool) (err error) {
+	w := footprint.Workspace
+	call, open := w.Journal.Call(w.Writer, h.event.Tool.CallID)
+	if open {
+		finish := recorder.Finish
+		if call.Background { // it stays open until the turn ends
+			finish = recorder.Settle
+		}
+		// A command that failed may still have written; an edit that failed did not.
+		_, err = finish(ctx, w, call, succeeded || call.Kind == journal.Shell)
+		recorder.PruneLater(w)
 	}
+	for path, version := range call.Shows {
+		if succeeded || slices.Contains(footprint.FirstReads, path) {
+			recorder.NoteSeen(w, path, version, call.Started)
+		}
+	}
+	if footprint.Switches {
+		branch, _ := w.Repo.Branch(ctx)
+		w.SawBranch(branch)
+	}
+	if !succeeded {
+		return err
+	}
+	noteReads(w, append(lists.Filter(footprint.EarlyReads, func(path string) bool { return !call.Shows[path].Exists() }), footprint.Reads...))
+	// Where no git hook has said whose a new stash or cherry-pick is, say so here.
+	if stash := newCommit(ctx, w, footprint.Stashes, "refs/stash"); stash != "" && w.Journal.WriterOfStash(stash) == "" {
+		w.Console.WarnIfUnjournalled(w.Journal.AddStash(stash, w.Writer))
+	}
+	if pick := newCommit(ctx, w, footprint.Picks && open, "HEAD"); pick != "" && pick != call.Head && w.Repo.MovedByPick(ctx) && w.Journal.LandingOf(pick).Writer == "" {
+		w.Console.WarnIfUnjournalled(w.Journal.AddLanding(journal.Landing{Commit: pick, Writer: w.Writer, Time: time.Now()}))
+	}
+	return err
+}
+
+// newCommit returns the commit at a ref, if the call may have made one there and it is under a minute old.
+func newCommit(ctx context.Context, w *workspace.Workspace, mayHaveMade bool, ref string) string {
+	if !mayHaveMade {
+		return ""
+	}
+	tips, _ := w.Repo.Log(ctx, "-1", "--ignore-missing", ref, "--")
+	if len(tips) == 0 || w.Now.Sub(tips[0].Committed) >= time.Minute {
+		return ""
+	}
+	return tips[0].ID
 }

@@ -4,48 +4,33 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"strconv"
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/undo"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// process identifies the agent's own process. Codex sessions may share one.
-func (h *handler) process() string {
-	if h.name == "codex" || h.name == "cursor" {
-		return ""
-	}
-	if pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID")); err == nil && h.name == "claude" {
-		process, _ := proc.Find(pid)
-		return cmp.Or(process, proc.Process{PID: pid}).Key()
-	}
-	return writer.AgentProcess()
-}
-
 // carryWriterOver keeps the writer when clearing gives the same process a new session id.
 func (h *handler) carryWriterOver(ctx context.Context, identity writer.Identity) {
-	tree := guard.NewSession(console.New(console.Request{}), identity, h.dir).TreeAt(ctx, h.dir)
-	process := h.process()
-	if tree == nil || process == "" || identity.Agent == "" {
+	w := guard.NewSession(workspace.NewCaller(identity, h.dir, console.New(console.Request{})), false).WorkspaceAt(ctx, h.dir)
+	process := writer.ProcessOf(h.agent)
+	if w == nil || process == "" || identity.Agent == "" {
 		return
 	}
 	var latest journal.Writer
-	for _, known := range tree.Workspace.Journal.WritersSince(time.Now().Add(-30 * 24 * time.Hour)) {
+	for _, known := range w.Journal.WritersSince(w.Now.Add(-30 * 24 * time.Hour)) {
 		if known.Process == process && known.Agent == identity.Agent && known.Seen.After(latest.Seen) {
 			latest = known
 		}
 	}
 	if latest.Name != "" && latest.Name != identity.Name {
-		_ = tree.Workspace.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
+		_ = w.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
 	}
 }
 
@@ -53,8 +38,8 @@ func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace) (string,
 	if err := errors.Join(closeCalls(ctx, w), landing.Recover(ctx, w)); err != nil {
 		w.Console.Warn("%v", err)
 	}
-	w.Touch(func(state *journal.Writer) { state.Process = cmp.Or(state.Process, h.process()) })
-	_, dirty, err := undo.OpenTurn(ctx, w, h.Prompt, nil)
+	w.Touch(func(state *journal.Writer) { state.Process = cmp.Or(state.Process, writer.ProcessOf(h.agent)) })
+	_, dirty, err := undo.OpenTurn(ctx, w, h.event.Prompt, nil)
 	if err != nil {
 		return "", err
 	}

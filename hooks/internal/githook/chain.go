@@ -2,6 +2,7 @@ package githook
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,12 +79,12 @@ func (h *hook) largeFileStorage(others []chainedHook) []chainedHook {
 	return []chainedHook{{argv: []string{"git", "lfs", "pre-push"}}}
 }
 
-func (h *hook) runChained(hooks []chainedHook, env []string) error {
+func (h *hook) runChained(ctx context.Context, hooks []chainedHook, env []string) error {
 	for _, other := range hooks {
 		cmd := exec.Command(other.argv[0], append(other.argv[1:], h.Args...)...)
 		cmd.Env = git.Environment(slices.Concat([]string{setup.ThenVariable}, env, other.env)...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(h.input), h.Output, h.w.Console.Messages
-		if err := proc.Wrap(cmd); err != nil {
+		if err := proc.Wrap(ctx, cmd); err != nil {
 			if cmd.Process == nil {
 				return err
 			}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -97,7 +97,7 @@ func (h *hook) listRemote(ctx context.Context, remote string) (map[string]string
 
 func (p *push) checkUpdate(ctx context.Context, u update) error {
 	name, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
-	allow := fmt.Sprintf("if it may be rewritten: cotenant set %s push.allow_force %s --append --string", p.w.Paths.Arguments(config.FileName), text.Quote(name))
+	allow := "if it may be rewritten: " + rules.AllowForce(p.w, name)
 	old, err := p.w.Repo.Resolve(ctx, u.remote)
 	if err != nil {
 		return err

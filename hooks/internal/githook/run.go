@@ -54,14 +54,14 @@ func Run(ctx context.Context, request console.Request, call Invocation) error {
 	w, err := open(ctx, request)
 	if errors.Is(err, git.ErrNoWorkTree) && (call.Script != "" || call.FromConfig) { // a push received, or a bare clone
 		h.w = &workspace.Workspace{Console: console.New(request)}
-		return h.runChained(h.chained(), nil)
+		return h.runChained(ctx, h.chained(), nil)
 	} else if err != nil {
 		return err
 	}
 	h.w = w
 	if w.InsideHook() || os.Getenv(git.InsideVariable) == "query" {
 		defer h.heal(ctx)
-		return h.runChained(h.chained(), nil)
+		return h.runChained(ctx, h.chained(), nil)
 	}
 	if call.FromConfig && os.Getenv("HUSKY") != "0" && os.Getenv("LEFTHOOK") != "0" { // those stop a hook file short of ours
 		if settings, err := w.Repo.Settings(ctx); err == nil && setup.Covered(w.Repo.HooksDir(settings), call.Event) {
@@ -72,7 +72,7 @@ func Run(ctx context.Context, request console.Request, call Invocation) error {
 	h.command = options.ParseGit(args)
 	if h.Event == "post-index-change" || h.Event == "reference-transaction" {
 		h.heal(ctx)
-		return errors.Join(h.check(ctx), h.runChained(h.chained(), nil))
+		return errors.Join(h.check(ctx), h.runChained(ctx, h.chained(), nil))
 	}
 	defer h.heal(ctx)
 	return h.checkAroundChained(ctx)
@@ -144,7 +144,7 @@ func (h *hook) checkAroundChained(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	runErr := h.runChained(chained, append(raised.Env, git.InsideVariable+"="+h.w.Repo.Dir))
+	runErr := h.runChained(ctx, chained, append(raised.Env, git.InsideVariable+"="+h.w.Repo.Dir))
 	if runErr != nil {
 		raised.Drop()
 		return runErr

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
-	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
@@ -123,19 +123,14 @@ func (h *hook) classify(ctx context.Context, staged []git.Change) (map[string]jo
 // classifyDirectories lets a directory pass when every change under it is known to be the caller's.
 func (h *hook) classifyDirectories(ctx context.Context, dirs []string, staged []git.Change, hows map[string]journal.How) error {
 	under := git.NewPathSet(dirs)
-	var entries []git.Entry
-	for _, change := range staged {
-		if under.Covers(change.Path) {
-			entries = append(entries, git.Entry{Path: change.Path, Head: change.Old, Staged: 'M'})
-		}
-	}
+	entries := git.Entries(lists.Filter(staged, func(change git.Change) bool { return under.Covers(change.Path) }))
 	if len(entries) == 0 {
 		return nil
 	}
 	h.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, h.w))
-	files, err := attribution.Inspect(ctx, h.w, entries)
+	named, err := rules.DirectoryIsNamed(ctx, h.w, entries)
 	how := journal.Swept
-	if err == nil && rules.KnownToBe(h.w.Writer, files) {
+	if named {
 		how = journal.Named
 	}
 	for _, entry := range entries {

@@ -77,6 +77,7 @@ func (h *hook) refuseStash(ctx context.Context, stash string, active []string) e
 		return err
 	}
 	return failure.New(failure.Refused, "git stash would take work that is not known to be yours off the disk while %s is at work here; nothing was stashed", text.Some(active, 3)).
+		About(attribution.Paths(files)...).
 		Show(rules.ListOwners(h.w, files)).
 		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add %s", h.w.Paths.Arguments("../NAME")).
 		Fix("to stash files that are yours: cotenant adopt FILE... && git stash push -- FILE...")
@@ -92,7 +93,7 @@ func (h *hook) checkLanding(ctx context.Context, old, next string) error {
 		if err != nil {
 			return err
 		}
-		if err := h.refuseUndoing(ctx, old, changes); err != nil {
+		if err := rules.StillFresh(ctx, h.w, old, changes); err != nil {
 			return err
 		}
 	}

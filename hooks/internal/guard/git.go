@@ -1,134 +1,64 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
-	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/text"
 )
-
-// harmlessVerbs neither write the working tree nor need judging.
-const harmlessVerbs = " status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog " +
-	"branch tag remote fetch config help version reflog show-ref for-each-ref merge-base name-rev count-objects fsck gc notes " +
-	"check-ignore check-attr diff-tree diff-files diff-index whatchanged range-diff cherry var hash-object write-tree commit-tree " +
-	"merge-tree update-index verify-commit verify-tag show-branch init maintenance repack pack-refs prune "
 
 // A gitCall is one git command in one tree.
 type gitCall struct {
-	*Tree
-	options.Git
-	session *Session
-	command shell.Command
-	dir     string // where its pathspecs are read from
+	*tree
+	effects.Git
+	skipsGitHooks bool
 }
 
-func (s *Session) git(ctx context.Context, command shell.Command) error {
-	parsed := options.ParseGit(command.Args[1:])
-	for _, dir := range parsed.Global.Values("C") {
-		command.Dir = command.Path(dir)
-	}
-	s.noteNewRepository(ctx, command, parsed)
-	if parsed.Verb == "" || listed(harmlessVerbs, parsed.Verb) || parsed.Global.Has("help", "version") || parsed.Has("help", "h") {
+func (s *Session) git(ctx context.Context, command effects.Git) error {
+	t := s.treeAt(ctx, command.Dir)
+	if t == nil {
 		return nil
 	}
-	if tree := cmp.Or(parsed.Global.Value("work-tree"), variable(command, "GIT_WORK_TREE")); tree != "" {
-		command.Dir = command.Path(tree)
+	call := &gitCall{t, command, s.skipsGitHooks}
+	if err := call.checkFlags(); err != nil {
+		return err
 	}
-	// After a cd that cannot be followed, the likeliest repository is the agent's own.
-	dir := command.Dir
-	if !shell.Known(dir) {
-		dir = s.dir
+	var err error
+	if judge, found := gitJudges[command.Verb]; found {
+		err = judge(call, ctx)
 	}
-	tree := s.TreeAt(ctx, dir)
-	if tree == nil {
-		return nil
+	// An alias is followed by the effects that it stands for.
+	t.indexUnknown = t.indexUnknown || command.Known() && command.Verb != "add" && command.Verb != "push"
+	return err
+}
+
+func (s *Session) cotenant(ctx context.Context, command effects.Cotenant) error {
+	if command.Verb == "commit" && command.NoVerify {
+		return skipsHooks("--no-verify")
 	}
-	if dir, _ = disk.Resolve(dir); !disk.IsDir(dir) { // the command makes it, perhaps by cloning
-		tree.Anywhere = true
-		return nil
+	if t := s.treeAt(ctx, command.Dir); t != nil {
+		t.indexUnknown = true
+		t.committed = t.committed || command.Verb == "commit"
+		t.headMoved = t.headMoved || command.Verb == "commit" || command.Verb == "pull"
 	}
-	tree.RunsVCS = true
-	call := &gitCall{tree, parsed, s, command, dir}
-	if s.checking {
-		if err := call.checkFlags(); err != nil {
-			return err
-		}
-	}
-	judge, known := gitJudges[parsed.Verb]
-	if !known {
-		return call.alias(ctx)
-	}
-	_, takes := parsed.TakesStash()
-	tree.Stashes = tree.Stashes || takes
-	tree.Picks = tree.Picks || parsed.Verb == "cherry-pick"
-	tree.Switches = tree.Switches || parsed.Verb == "switch" || parsed.Verb == "checkout"
-	if !s.checking {
-		return nil
-	}
-	return judge(call, ctx)
+	return nil
 }
 
 var gitJudges = map[string]func(*gitCall, context.Context) error{
 	"add": (*gitCall).add, "commit": (*gitCall).commit, "push": (*gitCall).push,
 	"reset": (*gitCall).reset, "checkout": (*gitCall).checkout, "switch": (*gitCall).switchBranch, "restore": (*gitCall).restore,
-	"clean": (*gitCall).clean, "stash": (*gitCall).stash, "rm": (*gitCall).rm, "mv": (*gitCall).mv, "worktree": (*gitCall).worktree,
+	"clean": (*gitCall).clean, "stash": (*gitCall).stash, "rm": (*gitCall).rm,
 	"rebase": (*gitCall).rebase, "pull": (*gitCall).integrate, "merge": (*gitCall).integrate, "cherry-pick": (*gitCall).integrate,
 	"revert": (*gitCall).integrate, "am": (*gitCall).integrate, "apply": (*gitCall).apply,
 	"read-tree": (*gitCall).plumbing, "checkout-index": (*gitCall).plumbing, "update-ref": (*gitCall).plumbing, "symbolic-ref": (*gitCall).plumbing,
 	"filter-branch": (*gitCall).rewriteAll, "filter-repo": (*gitCall).rewriteAll, "bisect": (*gitCall).bisect,
 }
 
-func variable(command shell.Command, name string) string {
-	for _, pair := range slices.Backward(command.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// inlineSettings returns what -c sets.
-func (g *gitCall) inlineSettings() git.Settings {
-	var settings git.Settings
-	for _, pair := range g.Global.Values("c") {
-		key, value, valued := strings.Cut(pair, "=")
-		if !valued {
-			value = "true"
-		}
-		settings = append(settings, git.Setting{Key: strings.ToLower(key), Value: value})
-	}
-	return settings
-}
-
 func (g *gitCall) settings(ctx context.Context) (git.Settings, error) {
-	settings, err := g.Workspace.Repo.Settings(ctx)
-	return append(settings, g.inlineSettings()...), err
-}
-
-func (g *gitCall) alias(ctx context.Context) error {
-	settings, err := g.settings(ctx)
-	if err != nil {
-		return err
-	}
-	expansion := settings.Get("alias." + strings.ToLower(g.Verb))
-	if g.session.aliases++; expansion == "" || g.session.aliases > 20 {
-		g.Anywhere = true
-		return nil
-	}
-	args := ""
-	for _, arg := range g.Args {
-		args += " " + text.ScriptQuote(arg)
-	}
-	if script, isShell := strings.CutPrefix(expansion, "!"); isShell {
-		return g.session.script(ctx, script+args, g.Workspace.Repo.Root)
-	}
-	return g.session.script(ctx, "git "+expansion+args, g.dir)
+	settings, err := g.w.Repo.Settings(ctx)
+	return append(settings, g.InlineSettings()...), err
 }
 
 func skipsHooks(how string) error {
@@ -137,7 +67,7 @@ func skipsHooks(how string) error {
 }
 
 func (g *gitCall) checkFlags() error {
-	_, hooksMoved := g.inlineSettings().Last("core.hookspath")
+	_, hooksMoved := g.InlineSettings().Last("core.hookspath")
 	switch {
 	case g.Has("dry-run"):
 	case g.Has("no-verify"):
@@ -161,7 +91,7 @@ func (g *gitCall) pathspecs(typed []string) ([]string, bool) {
 
 // dirty lists the uncommitted changes that pathspecs select and that keep accepts.
 func (g *gitCall) dirty(ctx context.Context, pathspecs []string, keep func(git.Entry) bool) ([]git.Entry, error) {
-	status, err := g.Workspace.Repo.From(g.dir).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: !g.Global.Has("literal-pathspecs")})
+	status, err := g.w.Repo.From(g.Dir).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: !g.Global.Has("literal-pathspecs")})
 	if err != nil {
 		return nil, err
 	}

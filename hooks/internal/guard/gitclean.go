@@ -29,7 +29,7 @@ func (g *gitCall) clean(ctx context.Context) error {
 		if !g.Has("d") && len(pathspecs) == 0 || slices.Contains(args, "--ignored") {
 			args = append(args, "--directory", "--no-empty-directory")
 		}
-		paths, err := g.Workspace.Repo.From(g.dir).Git(slices.Concat(args, []string{"--"}, pathspecs)...).Globs().Fields(ctx)
+		paths, err := g.w.Repo.From(g.Dir).Git(slices.Concat(args, []string{"--"}, pathspecs)...).Globs().Fields(ctx)
 		// Without -d, untracked directories stay.
 		return slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") && !g.Has("d") && len(pathspecs) == 0 }), err
 	}
@@ -39,7 +39,7 @@ func (g *gitCall) clean(ctx context.Context) error {
 			return err
 		}
 		if len(ignored) > 0 {
-			return deny("git clean -x would delete ignored files, which may be anybody's and have no copy: %s", text.Some(g.Workspace.Paths.AllTyped(ignored), 5)).
+			return deny("git clean -x would delete ignored files, which may be anybody's and have no copy: %s", text.Some(g.w.Paths.AllTyped(ignored), 5)).
 				Fix("delete what you mean by name, with rm")
 		}
 	}

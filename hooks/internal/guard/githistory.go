@@ -18,12 +18,12 @@ import (
 
 // refuseUnderOthers denies moving the ground that other active writers stand on.
 func (g *gitCall) refuseUnderOthers(what string) error {
-	others := g.Workspace.ActiveOthers()
+	others := g.w.ActiveOthers()
 	if len(others) == 0 {
 		return nil
 	}
 	return deny("%s would change the tree under %s, still active here", what, text.Some(others, 3)).
-		Fix("work in a tree of your own: git worktree add %s", g.Workspace.Paths.Arguments("../NAME"))
+		Fix("work in a tree of your own: git worktree add %s", g.w.Paths.Arguments("../NAME"))
 }
 
 func (g *gitCall) rebase(ctx context.Context) error {
@@ -44,7 +44,7 @@ func (g *gitCall) integrate(ctx context.Context) error {
 	if g.Has("abort", "skip") {
 		return g.giveUp(ctx)
 	}
-	g.integrated = true
+	g.integrated, g.headMoved = true, true
 	if g.Has("continue", "quit", "no-autostash") || g.Verb != "pull" && g.Verb != "rebase" && g.Verb != "merge" {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (g *gitCall) integrate(ctx context.Context) error {
 // giveUp judges --abort and --skip.
 func (g *gitCall) giveUp(ctx context.Context) error {
 	switch what := "giving up the " + g.Verb; {
-	case !g.integrated && g.Workspace.Repo.Operation(ctx) == "" && !disk.Exists(filepath.Join(g.Workspace.Repo.Dir, "sequencer")):
+	case !g.integrated && g.w.Repo.Operation(ctx) == "" && !disk.Exists(filepath.Join(g.w.Repo.Dir, "sequencer")):
 		return nil // git will say that there is nothing to give up
 	case g.Verb == "rebase" || g.Verb == "am": // these reset hard
 		return g.wipe(ctx, what, nil, unstaged)
@@ -79,7 +79,7 @@ func (g *gitCall) giveUp(ctx context.Context) error {
 
 // resetMerge judges git reset --merge, which drops whatever is staged or in conflict.
 func (g *gitCall) resetMerge(ctx context.Context, what string) error {
-	merging := g.Workspace.Repo.Operation(ctx) != ""
+	merging := g.w.Repo.Operation(ctx) != ""
 	g.Anywhere = g.Anywhere || merging
 	return g.wipe(ctx, what, nil, func(entry git.Entry) bool {
 		staged := tracked(entry) && entry.Staged != '.'
@@ -90,17 +90,17 @@ func (g *gitCall) resetMerge(ctx context.Context, what string) error {
 // editedByAnother tells a writer's work in a file from what a merge put there, which can be had again.
 func (g *gitCall) editedByAnother(ctx context.Context, entry git.Entry) bool {
 	var began time.Time // an earlier edit was committed, and has come back with the merge
-	if message, err := os.Stat(filepath.Join(g.Workspace.Repo.Dir, "MERGE_MSG")); err == nil {
+	if message, err := os.Stat(filepath.Join(g.w.Repo.Dir, "MERGE_MSG")); err == nil {
 		began = message.ModTime()
 	}
-	file, err := attribution.InspectAny(ctx, g.Workspace, entry)
+	file, err := attribution.InspectAny(ctx, g.w, entry)
 	return err == nil && slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool {
-		return !step.Unknown() && !step.Likely && step.Writer != g.Workspace.Writer && step.Time.After(began)
+		return !step.Unknown() && !step.Likely && step.Writer != g.w.Writer && step.Time.After(began)
 	})
 }
 
 func (g *gitCall) plumbing(ctx context.Context) error {
-	switch branch, _ := g.Workspace.Repo.Branch(ctx); {
+	switch branch, _ := g.w.Repo.Branch(ctx); {
 	case g.Verb == "read-tree" && g.Has("reset") && g.Has("u") && !g.Has("dry-run"):
 		return g.wipe(ctx, "git read-tree --reset -u", nil, tracked)
 	case g.Verb == "checkout-index" && g.Has("force") && !g.Has("prefix", "temp") && (g.Has("all") || len(g.Operands) > 0):
@@ -140,9 +140,9 @@ func (g *gitCall) push(ctx context.Context) error {
 		}
 		destination := refspec[strings.LastIndexByte(refspec, ':')+1:]
 		if destination == "HEAD" {
-			destination, _ = g.Workspace.Repo.Branch(ctx)
+			destination, _ = g.w.Repo.Branch(ctx)
 		}
-		if g.Has("mirror", "all") || !g.Workspace.Config.Push.AllowForce.Match(destination) {
+		if g.Has("mirror", "all") || !g.w.Config.Push.AllowForce.Match(destination) {
 			return deny("a forced push can drop other writers' commits from the remote").
 				Fix("this pulls, then pushes: cotenant push").Fix("the person can list branches that may be rewritten in push.allow_force")
 		}

@@ -5,16 +5,22 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
-	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/rules"
 )
 
 func (g *gitCall) add(ctx context.Context) error {
-	if g.Has("dry-run", "patch", "interactive", "edit", "intent-to-add", "refresh") || len(g.Operands) == 0 && !g.Has("all", "update", "pathspec-from-file", "no-ignore-removal") {
+	stagesNothing := len(g.Operands) == 0 && !g.Has("all", "update", "pathspec-from-file", "no-ignore-removal")
+	switch {
+	case g.Has("patch", "interactive", "edit"):
+		g.indexUnknown = true
+		return nil
+	case g.Has("dry-run", "intent-to-add", "refresh") || stagesNothing:
 		return nil
 	}
+	g.added = append(g.added, g)
 	return g.checkSweep(ctx, "add")
 }
 
@@ -22,46 +28,56 @@ func (g *gitCall) commit(ctx context.Context) error {
 	if g.Has("dry-run", "short", "porcelain", "long") {
 		return nil
 	}
-	amendsOwn := g.committed
-	g.committed = true
-	if g.Has("amend") && !amendsOwn {
-		if err := rules.CheckAmend(ctx, g.Workspace); err != nil && g.Workspace.Repo.Operation(ctx) == "" {
+	defer func() { g.committed, g.headMoved = true, true }()
+	if g.stagesFiles() && !g.Has("patch", "interactive") {
+		if err := g.checkSweep(ctx, rules.CommitCommand(g.Has("amend"))); err != nil {
 			return err
 		}
 	}
-	if !g.Has("all") && len(g.Operands) == 0 || g.Has("patch", "interactive") {
-		return nil
+	proposal, err := g.forecast(ctx)
+	if err == nil {
+		err = rules.Commit(ctx, g.w, proposal)
 	}
-	return g.checkSweep(ctx, "commit -m MESSAGE")
+	if err != nil && landing.Overtook(ctx, g.w, proposal.Parent) {
+		return nil // the index is another by the time that the command runs
+	}
+	return err
+}
+
+// stagesFiles reports whether a commit takes files from the disk, and not only what is staged.
+func (g *gitCall) stagesFiles() bool {
+	return g.Has("all", "pathspec-from-file") || len(g.Operands) > 0
+}
+
+// stages selects the entries that a git add or git commit would take from those that its pathspecs match.
+func (g *gitCall) stages(entry git.Entry) bool {
+	return !entry.Untracked || g.Verb == "add" && !g.Has("update")
 }
 
 func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 	pathspecs, known := g.pathspecs(g.Operands)
-	if !known || g.Workspace.Config.Staging.Sweep != config.Deny {
+	if !known || g.w.Config.Staging.Sweep != config.Deny {
 		return nil
 	}
-	sorted := options.SortPathspecs(g.Workspace.Repo.Root, g.dir, pathspecs, func(string) bool { return false })
-	plain := len(pathspecs) > 0 && len(sorted.Sweeps) == 0 && !g.command.Globbed
+	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
+	plain := len(pathspecs) > 0 && len(sorted.Sweeps) == 0 && !g.Globbed
 	if plain && len(sorted.Directories) == 0 {
 		return nil
 	}
-	entries, err := g.dirty(ctx, pathspecs, anyEntry)
+	entries, err := g.dirty(ctx, pathspecs, g.stages)
 	if err != nil {
 		return err
 	}
 	if plain { // only what lies below a directory is unnamed
 		named := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories))
 		entries = slices.DeleteFunc(entries, func(entry git.Entry) bool { return named[entry.Path] })
-	}
-	files, err := attribution.Inspect(ctx, g.Workspace, entries)
-	if err != nil || plain && rules.KnownToBe(g.Workspace.Writer, files) {
-		return err
+		if passes, err := rules.DirectoryIsNamed(ctx, g.w, entries); passes || err != nil {
+			return err
+		}
 	}
 	// Marking a merge's conflicts as resolved takes nothing that the merge did not bring.
-	if g.Workspace.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
+	if g.w.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
 		return nil
 	}
-	own := rules.OwnPaths(g.Workspace, files)
-	return deny("this git %s is a sweep: it takes files without naming them, and other writers share this tree", g.Verb).
-		Show(rules.ListOwners(g.Workspace, files[:min(len(files), 8)])).Fix("name your files: %s", g.offer(instead, own...))
+	return rules.CheckSweep(ctx, g.w, rules.Sweep{Command: "this git " + g.Verb, Entries: entries, Instead: instead})
 }

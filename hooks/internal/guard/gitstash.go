@@ -54,9 +54,9 @@ func (g *gitCall) stash(ctx context.Context) error {
 		}
 		selection[2] = fmt.Sprintf("stash@{%d}", depth-g.stashed)
 	}
-	stashes, _ := g.Workspace.Repo.Log(ctx, selection...) // git will say if there is none
+	stashes, _ := g.w.Repo.Log(ctx, selection...) // git will say if there is none
 	for _, stash := range stashes {
-		if owner := g.Workspace.Journal.WriterOfStash(stash.ID); owner != g.Workspace.Writer {
+		if owner := g.w.Journal.WriterOfStash(stash.ID); owner != g.w.Writer {
 			return deny("git stash %s would remove a stash by %s (%s); all writers share one stack", action, writer.Label(owner), text.Clip(stash.Subject, 60)).
 				Fix("find yours with git stash list; git stash apply copies one without removing it")
 		}

@@ -17,11 +17,11 @@ import (
 func (g *gitCall) reset(ctx context.Context) error {
 	target := ""
 	if len(g.Operands) == 1 && g.Dashes != 0 && shell.Known(g.Operands[0]) {
-		target, _ = g.Workspace.Repo.Resolve(ctx, g.Operands[0])
+		target, _ = g.w.Repo.Resolve(ctx, g.Operands[0])
 	}
 	if g.Has("hard") {
 		if err := g.wipe(ctx, "git reset --hard", nil, g.overwrittenBy(ctx, target)); err != nil {
-			if operation := g.Workspace.Repo.Operation(ctx); operation != "" && failure.Is(err, failure.Refused) {
+			if operation := g.w.Repo.Operation(ctx); operation != "" && failure.Is(err, failure.Refused) {
 				return failure.From(err).Fix("to give up only the %s: git %s --abort", operation, operation)
 			}
 			return err
@@ -32,15 +32,16 @@ func (g *gitCall) reset(ctx context.Context) error {
 			return err
 		}
 	}
+	g.headMoved = g.headMoved || target != ""
 	if target == "" || g.committed && slices.Contains([]string{"HEAD~", "HEAD~1", "HEAD^"}, g.Operands[0]) {
 		return nil
 	}
 	// Taking back one's own unpushed commits rewrites nobody else's history.
-	dropped, err := g.Workspace.Repo.Log(ctx, "-n", "200", "HEAD", "^"+target, "--")
+	dropped, err := g.w.Repo.Log(ctx, "-n", "200", "HEAD", "^"+target, "--")
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(g.Workspace.Journal.WritersOf(dropped), func(name string) bool { return name != g.Workspace.Writer }) {
+	if slices.ContainsFunc(g.w.Journal.WritersOf(dropped), func(name string) bool { return name != g.w.Writer }) {
 		return g.refuseUnderOthers("resetting past commits that are not yours")
 	}
 	return nil
@@ -49,7 +50,7 @@ func (g *gitCall) reset(ctx context.Context) error {
 // overwrittenBy selects what a forced checkout of a commit loses: tracked changes, and untracked files at its paths.
 func (g *gitCall) overwrittenBy(ctx context.Context, commit string) func(git.Entry) bool {
 	incoming := sync.OnceValue(func() git.PathSet {
-		changes, _ := g.Workspace.Repo.Diff(ctx, "HEAD", commit)
+		changes, _ := g.w.Repo.Diff(ctx, "HEAD", commit)
 		return git.NewPathSet(git.ChangedPaths(changes))
 	})
 	return func(entry git.Entry) bool {
@@ -79,10 +80,10 @@ func (g *gitCall) namesCommit(ctx context.Context, word string) bool {
 	if !shell.Known(word) {
 		return false
 	}
-	if id, _ := g.Workspace.Repo.Resolve(ctx, word); id != "" {
+	if id, _ := g.w.Repo.Resolve(ctx, word); id != "" {
 		return true
 	}
-	if disk.Exists(disk.From(g.dir, word)) || strings.ContainsAny(word, "*?[:") {
+	if disk.Exists(disk.From(g.Dir, word)) || strings.ContainsAny(word, "*?[:") {
 		return false
 	}
 	entries, err := g.dirty(ctx, []string{word}, anyEntry)
@@ -97,7 +98,7 @@ func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []stri
 			return unstaged(entry) || g.Has("ours", "theirs", "merge", "conflict") && settled(entry)
 		})
 	}
-	sorted := options.SortPathspecs(g.Workspace.Repo.Root, g.dir, pathspecs, func(string) bool { return false })
+	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
 	g.Named, g.Anywhere = append(g.Named, slices.Concat(sorted.Files, sorted.Directories)...), g.Anywhere || len(sorted.Sweeps) > 0
 	named := git.NewPathSet(sorted.Files)
 	return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool {
@@ -126,15 +127,15 @@ func (g *gitCall) switchBranch(ctx context.Context) error {
 
 func (g *gitCall) switchTo(ctx context.Context, target string, creates, forced bool) error {
 	if forced {
-		commit, _ := g.Workspace.Repo.Resolve(ctx, cmp.Or(strings.ReplaceAll(target, shell.Unknown, ""), "HEAD"))
+		commit, _ := g.w.Repo.Resolve(ctx, cmp.Or(strings.ReplaceAll(target, shell.Unknown, ""), "HEAD"))
 		if err := g.wipe(ctx, "git "+g.Verb+" --force", nil, g.overwrittenBy(ctx, commit)); err != nil {
 			return err
 		}
 	}
-	if branch, _ := g.Workspace.Repo.Branch(ctx); !creates && (target == "" || target == "HEAD" || target == branch) {
+	if branch, _ := g.w.Repo.Branch(ctx); !creates && (target == "" || target == "HEAD" || target == branch) {
 		return nil
 	}
-	g.Anywhere = g.Anywhere || g.Has("merge")
+	g.Anywhere, g.headMoved = g.Anywhere || g.Has("merge"), true
 	return g.refuseUnderOthers("switching branch")
 }
 
@@ -142,27 +143,13 @@ func (g *gitCall) rm(ctx context.Context) error {
 	if g.Has("cached", "dry-run") {
 		return nil
 	}
-	sorted := options.SortPathspecs(g.Workspace.Repo.Root, g.dir, g.Operands, func(string) bool { return false })
+	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, g.Operands, func(string) bool { return false })
 	g.Named = append(g.Named, slices.DeleteFunc(slices.Concat(sorted.Files, sorted.Directories), func(path string) bool { return !shell.Known(path) })...)
 	g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0
 	if !g.Has("force") { // git itself then refuses a changed file
 		return nil
 	}
 	return g.wipe(ctx, "git rm --force", g.Operands, tracked)
-}
-
-func (g *gitCall) mv(ctx context.Context) error {
-	if g.Has("dry-run") {
-		return nil
-	}
-	return g.session.copyOrMove(ctx, g.command, "mv", g.Parsed)
-}
-
-func (g *gitCall) worktree(ctx context.Context) error {
-	if len(g.Operands) < 2 || g.Operands[0] != "remove" || !g.Has("force") {
-		return nil
-	}
-	return g.session.remove(ctx, g.command, "git worktree remove --force", g.command.Path(g.Operands[1]))
 }
 
 func (g *gitCall) apply(context.Context) error {

@@ -4,9 +4,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/testkit"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -29,8 +31,8 @@ func FuzzJudge(f *testing.F) {
 		if strings.Contains(script, "/") || strings.Contains(script, "..") { // stay in the sandbox
 			return
 		}
-		session := NewSession(console.New(console.Request{}), writer.Identity{Name: "me"}, d.Path)
-		if _, err := session.Judge(t.Context(), script); err != nil && (!failure.Is(err, failure.Refused) || len(failure.From(err).Fixes) == 0) {
+		session := NewSession(workspace.NewCaller(writer.Identity{Name: "me"}, d.Path, console.New(console.Request{})), false)
+		if _, err := session.Judge(t.Context(), effects.Of(t.Context(), script, d.Path).Effects); err != nil && (!failure.Is(err, failure.Refused) || len(failure.From(err).Fixes) == 0) {
 			t.Errorf("want a pass, or a refusal with a way out: %v", err)
 		}
 		if got := (&testkit.Dir{T: t, Path: d.Path}).Read("a"); got != "typed\n" {

@@ -1,10 +1,10 @@
 package guard
 
 import (
-	"bytes"
 	"context"
+	"slices"
 
-	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -14,120 +14,139 @@ import (
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-func (t *Tree) refuseLedgerRewrite(what, path string) error {
-	if !t.Workspace.Config.Files.Ledgers.Match(path) || t.Workspace.Stamp(path).Size == 0 {
+func (t *tree) refuseLedgerRewrite(what, path string) error {
+	if !t.w.Config.Files.Ledgers.Match(path) || t.w.Stamp(path).Size == 0 {
 		return nil
 	}
-	return deny("%s is a ledger, and %s would rewrite it", t.Workspace.Paths.Shown(path), what).
-		Fix("add an entry: %s TEXT", t.offer("append", path)).
-		Fix("for a typo or a rotation: %s --rewrite-ledger REASON", t.offer("write", path))
+	return deny("%s is a ledger, and %s would rewrite it", t.w.Paths.Shown(path), what).About(path).
+		Fix("add an entry: %s TEXT", t.w.Paths.Offer("append", path)).
+		Fix("for a typo or a rotation: %s --rewrite-ledger REASON", t.w.Paths.Offer("write", path))
 }
 
-// An Edit is a change that an agent's tool is about to make to one file.
-type Edit struct {
-	Path     string
-	Whole    bool   // it replaces the content, rather than changing what it finds
-	Result   []byte // the content it should leave, if Foreseen
-	Foreseen bool
-}
-
-// JudgeEdit denies a whole-file write from a stale read, a rewrite of a ledger, and an edit to a live file. It calls no git.
-func (t *Tree) JudgeEdit(edit Edit) error {
-	now, err := snapshot.Read(t.Workspace.Repo.Abs(edit.Path))
-	if err != nil {
-		return err
-	}
-	if t.Workspace.Config.Files.Ledgers.Match(edit.Path) {
-		if edit.Foreseen && lines.FirstLost(now.Content, edit.Result) > 0 {
-			return t.refuseLedgerRewrite("this edit", edit.Path)
-		}
-		return nil
-	}
-	if err := t.refuseLive(edit.Path); err != nil || !edit.Whole || edit.Foreseen && bytes.Equal(edit.Result, now.Content) {
-		return err
-	}
-	if now.Oversized() { // no routine snapshot holds it
-		t.BackUpFirst = append(t.BackUpFirst, edit.Path)
-	}
-	_, err = t.checkRead(edit.Path, now)
-	return err
-}
-
-func (t *Tree) refuseLive(path string) error {
-	if _, reason := attribution.NewLiveness(t.Workspace, false).Why(path, t.Workspace.Journal.Latest(path)); reason != "" && !t.Workspace.Config.Communal(path) {
-		return deny("%s is being written: %s", t.Workspace.Paths.Shown(path), reason).Fix("work on something else, or wait and then read it again: %s", t.offer("wait", path))
+func (t *tree) refuseLive(path string) error {
+	if _, reason := attribution.NewLiveness(t.w, false).Why(path, t.w.Journal.Latest(path)); reason != "" && !t.w.Config.Communal(path) {
+		return deny("%s is being written: %s", t.w.Paths.Shown(path), reason).About(path).
+			Fix("work on something else, or wait and then read it again: %s", t.w.Paths.Offer("wait", path))
 	}
 	return nil
 }
 
-// checkRead reports whether the caller has seen this very content, and denies if it last saw another.
-func (t *Tree) checkRead(path string, now snapshot.File) (bool, error) {
-	reading, found := t.Workspace.Journal.Reading(t.Workspace.Writer, path)
+// checkRead reports whether the caller has seen this very content, and denies if somebody has changed what it last saw.
+func (t *tree) checkRead(path string, now snapshot.File) (bool, error) {
+	reading, found := attribution.LastReading(t.w, path)
 	if !found || !now.Exists() || reading.Version.ID == now.ID {
 		return found, nil
 	}
-	by := attribution.ChangedBy(t.Workspace, path, reading.Version, now.Version)
-	if by == writer.Label(t.Workspace.Writer) || t.Workspace.Config.Files.Generated.Match(path) {
+	by := attribution.ChangedBy(t.w, path, reading.Version, now.Version)
+	own := by == writer.Label(t.w.Writer)
+	if own && attribution.ChangedBySibling(t.w, path, reading.Version, now.Version) {
+		by, own = "another agent of your session", false
+	}
+	if own || t.w.Config.Files.Generated.Match(path) {
 		return false, nil
 	}
-	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.Workspace.Paths.Shown(path), by).
-		Fix("read it again, then redo your change: %s", t.offer("read", path))
+	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.w.Paths.Shown(path), by).About(path).
+		Fix("read it again, then redo your change: %s", t.w.Paths.Offer("read", path))
 }
 
-// write judges a shell command's change to one file.
-func (s *Session) write(ctx context.Context, command shell.Command, what, file string, how writing) error {
-	if !shell.Known(file) {
-		s.anywhere(ctx, command)
+// foresee notes what a change should make of a file, so that it can be told from an overlapping writer's.
+func (t *tree) foresee(path string, result func(old string) (string, bool)) {
+	content, known := t.Foreseen[path]
+	delete(t.Foreseen, path)
+	if result == nil || t.unforeseen[path] {
+		t.unforeseen[path] = true
+		return
 	}
-	tree, path := s.Locate(ctx, file, true)
-	if tree == nil {
+	if !known {
+		now, err := snapshot.Read(t.w.Repo.Abs(path))
+		content, known = string(now.Content), err == nil && !now.Oversized()
+	}
+	if known {
+		content, known = result(content)
+	}
+	t.unforeseen[path] = !known
+	if known {
+		t.Foreseen[path] = content
+	}
+}
+
+// edit denies a whole-file write from a stale read, a rewrite of a ledger, and an edit to a live file. It calls no git.
+func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
+	t, path := s.locate(ctx, edit.File, true)
+	if t == nil {
 		return nil
 	}
-	if how != touching {
-		tree.unforeseen[path]++
-	}
-	tree.Named = append(tree.Named, path)
-	if !s.checking || !disk.Exists(file) || disk.IsDir(tree.Workspace.Repo.Abs(path)) || how == touching {
-		return nil
-	}
-	if err := tree.refuseLedgerRewrite(what, path); err != nil && how != appending {
-		return err
-	}
-	// No routine snapshot holds a large file, so an edit to one goes on to be saved below.
-	if err := tree.refuseLive(path); err != nil || how == appending || how == editing && tree.Workspace.Stamp(path).Size <= snapshot.MaxSize {
-		return err
-	}
-	now, err := snapshot.Read(tree.Workspace.Repo.Abs(path))
+	now, err := snapshot.Read(t.w.Repo.Abs(path))
 	if err != nil {
 		return err
 	}
-	status, err := tree.Workspace.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
+	result, foreseen := edit.Result(string(now.Content))
+	if foreseen && !now.Oversized() {
+		t.Foreseen[path] = result
+	}
+	if t.w.Config.Files.Ledgers.Match(path) {
+		if foreseen && lines.FirstLost(now.Content, []byte(result)) > 0 {
+			return t.refuseLedgerRewrite("this edit", path)
+		}
+		return nil
+	}
+	changesNothing := foreseen && result == string(now.Content)
+	if err := t.refuseLive(path); err != nil || !edit.Whole || changesNothing {
+		return err
+	}
+	if now.Oversized() { // no routine snapshot holds it
+		t.BackUpFirst = append(t.BackUpFirst, path)
+	}
+	_, err = t.checkRead(path, now)
+	return err
+}
+
+// write judges a shell command's change to one file.
+func (s *Session) write(ctx context.Context, write effects.Write) error {
+	t, path := s.locate(ctx, write.File, true)
+	if t == nil || write.How == effects.Touching {
+		return nil
+	}
+	t.foresee(path, write.Result)
+	t.replaced[path] = t.replaced[path] || write.How == effects.Overwriting
+	if !disk.Exists(write.File) || disk.IsDir(t.w.Repo.Abs(path)) {
+		return nil
+	}
+	if err := t.refuseLedgerRewrite(write.By, path); err != nil && write.How != effects.Appending {
+		return err
+	}
+	// No routine snapshot holds a large file, so an edit to one goes on to be saved.
+	smallEdit := write.How == effects.Editing && t.w.Stamp(path).Size <= snapshot.MaxSize
+	if err := t.refuseLive(path); err != nil || write.How == effects.Appending || smallEdit {
+		return err
+	}
+	return t.replace(ctx, write, path)
+}
+
+// replace judges the loss of a file's present content.
+func (t *tree) replace(ctx context.Context, write effects.Write, path string) error {
+	now, err := snapshot.Read(t.w.Repo.Abs(path))
+	if err != nil {
+		return err
+	}
+	status, err := t.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
 	if err != nil {
 		return err
 	}
 	if len(status.Entries) > 0 && status.Entries[0].Ignored {
-		tree.backUpSmallFiles(path)
+		t.backUpSmallFiles(path)
 		return nil
 	}
-	if seen, err := tree.checkRead(path, now); err != nil && how == overwriting {
+	if seen, err := t.checkRead(path, now); err != nil && write.How == effects.Overwriting {
 		return err
-	} else if seen || how == editing {
-		tree.BackUpFirst = append(tree.BackUpFirst, git.Paths(status.Entries)...)
+	} else if seen || write.How == effects.Editing {
+		t.BackUpFirst = append(t.BackUpFirst, git.Paths(status.Entries)...)
 		return nil
 	}
-	if err = tree.destroy(ctx, what, status.Entries); failure.Is(err, failure.Refused) {
+	if err = t.destroy(ctx, write.By, status.Entries); failure.Is(err, failure.Refused) {
 		refusal := failure.From(err)
-		refusal.Fixes = append([]string{"read it first, and keep what is there: " + tree.offer("read", path)}, refusal.Fixes...)
+		refusal.Fixes = slices.Insert(refusal.Fixes, 0, "read it first, and keep what is there: "+t.w.Paths.Offer("read", path))
 		return refusal
 	}
 	return err
 }
-
-type writing int
-
-const (
-	touching writing = iota
-	appending
-	editing
-	overwriting
-)

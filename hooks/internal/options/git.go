@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
 )
 
 // Git is a git command line.
@@ -41,10 +42,11 @@ var gitVerbs = map[string]Spec{
 	"read-tree":      "reset dry-run,n ,u",
 	"checkout-index": "all,a force,f prefix= temp",
 	"update-ref":     ",m= ,d",
-	"worktree":       "force,f ,b= ,B=",
-	"init":           "initial-branch,b= template= separate-git-dir= object-format= ref-format=",
-	"clone":          "branch,b= origin,o= config,c= depth= filter= jobs,j= reference= template=",
-	"config":         "get get-all list,l unset file,f=",
+	"update-index":   "", "symbolic-ref": "", "filter-branch": "", "filter-repo": "", "bisect": "",
+	"worktree": "force,f ,b= ,B=",
+	"init":     "initial-branch,b= template= separate-git-dir= object-format= ref-format=",
+	"clone":    "branch,b= origin,o= config,c= depth= filter= jobs,j= reference= template=",
+	"config":   "get get-all list,l unset file,f=",
 }
 
 // ParseGit reads the arguments that follow "git".
@@ -105,4 +107,23 @@ func SortPathspecs(root, dir string, typed []string, known func(path string) boo
 		}
 	}
 	return sorted
+}
+
+// Known reports whether the verb is one of git's own that is listed here, and so is no alias.
+func (g Git) Known() bool {
+	_, known := gitVerbs[g.Verb]
+	return known
+}
+
+// InlineSettings returns what -c sets.
+func (g Git) InlineSettings() git.Settings {
+	var settings git.Settings
+	for _, pair := range g.Global.Values("c") {
+		key, value, valued := strings.Cut(pair, "=")
+		if !valued {
+			value = "true"
+		}
+		settings = append(settings, git.Setting{Key: strings.ToLower(key), Value: value})
+	}
+	return settings
 }

@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/disk"
 )
 
@@ -29,10 +30,9 @@ func (s *scope) lookup(name string) string {
 		return s.dir
 	case "IFS":
 		return ""
-	case "HOME", "TMPDIR", "CLAUDE_PROJECT_DIR":
-		if value := os.Getenv(name); value != "" {
-			return value
-		}
+	}
+	if name == "HOME" || name == "TMPDIR" || agents.IsShared(name) {
+		return cmp.Or(os.Getenv(name), Unknown)
 	}
 	return Unknown
 }

@@ -1,4 +1,4 @@
-package staging
+package candidate
 
 import (
 	"slices"
@@ -9,17 +9,12 @@ import (
 	"github.com/cotenant/cotenant/internal/text"
 )
 
-// message tidies the text as git commit -m does, and adds our trailers.
-func (c *committer) message() string {
-	message := c.options.Message
-	if c.keepsMessage() {
-		message = c.amended.Message
+// Message tidies a text as git commit -m does, and adds our trailers. With no text, an amend keeps its message.
+func (c *Candidate) Message(given string) string {
+	if c.amended != nil && strings.TrimSpace(given) == "" {
+		given, c.encoding = c.amended.Message, c.amended.Encoding
 	}
-	return c.withTrailers(tidy(strings.TrimPrefix(message, text.BOM)))
-}
-
-func (c *committer) keepsMessage() bool {
-	return c.amended != nil && strings.TrimSpace(c.options.Message) == ""
+	return c.withTrailers(tidy(strings.TrimPrefix(given, text.BOM)))
 }
 
 func tidy(message string) string {
@@ -35,8 +30,8 @@ func tidy(message string) string {
 	return ""
 }
 
-func (c *committer) withTrailers(message string) string {
-	if reason := strings.Join(strings.Fields(c.options.RewriteLedger), " "); reason != "" {
+func (c *Candidate) withTrailers(message string) string {
+	if reason := strings.Join(strings.Fields(c.request.RewriteLedger), " "); reason != "" {
 		message = setTrailer(message, "Cotenant-Ledger-Rewrite", reason)
 	}
 	if c.w.Named() {

@@ -1,14 +1,11 @@
-package staging
+package candidate
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -17,16 +14,15 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A selection is the changed files that a command's paths stand for.
-type selection struct {
-	entries   []git.Entry
+// A Selection is the changed files that a command's paths stand for.
+type Selection struct {
+	Entries   []git.Entry
 	unchanged []string
-	head      string
 }
 
-// selectNamed resolves typed paths to changed files, and refuses a sweep.
-func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, verb string) (*selection, error) {
-	var paths, patterns, sweeps []string
+// Select resolves typed paths to changed files, and refuses a sweep. command is the cotenant command that was given them.
+func Select(ctx context.Context, w *workspace.Workspace, typed []string, command string) (*Selection, error) {
+	var paths, patterns, sweeps, directories []string
 	for _, name := range typed {
 		if name == ":/" || name == ":" {
 			paths, sweeps = append(paths, "."), append(sweeps, name)
@@ -48,19 +44,19 @@ func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, ve
 	if err != nil {
 		return nil, err
 	}
-	chosen := &selection{head: status.Head}
+	chosen := &Selection{}
 	var swept []git.Entry
 	for i, path := range paths {
 		entry, listed := status.Find(path)
 		under := status.Under(path)
 		switch {
 		case listed:
-			chosen.entries = append(chosen.entries, entry)
+			chosen.Entries = append(chosen.Entries, entry)
 			if !entry.Submodule && !disk.IsDir(w.Repo.Abs(path)) { // a file has taken a directory's place
-				chosen.entries = append(chosen.entries, under...)
+				chosen.Entries = append(chosen.Entries, under...)
 			}
 		case len(under) > 0:
-			swept = append(swept, under...)
+			swept, directories = append(swept, under...), append(directories, typed[i])
 		case !disk.Exists(w.Repo.Abs(path)) && strings.ContainsAny(typed[i], "*?["):
 			patterns, sweeps = append(patterns, path), append(sweeps, typed[i])
 		default:
@@ -77,17 +73,20 @@ func selectNamed(ctx context.Context, w *workspace.Workspace, typed []string, ve
 			chosen.unchanged = append(chosen.unchanged, patterns...)
 		}
 	}
-	if err := errors.Join(checkKnown(ctx, w, chosen.unchanged), checkSweep(ctx, w, swept, sweeps, verb)); err != nil {
+	if err := checkKnown(ctx, w, chosen.unchanged); err != nil {
 		return nil, err
 	}
-	chosen.entries = append(chosen.entries, swept...)
-	slices.SortFunc(chosen.entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
-	chosen.entries = slices.Compact(chosen.entries)
+	if err := checkUnnamed(ctx, w, swept, sweeps, directories, command); err != nil {
+		return nil, err
+	}
+	chosen.Entries = append(chosen.Entries, swept...)
+	slices.SortFunc(chosen.Entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
+	chosen.Entries = slices.Compact(chosen.Entries)
 	return chosen, nil
 }
 
-// stagedOnly reports whether the index holds a version of a file that is neither committed nor on disk.
-func stagedOnly(entry git.Entry) bool {
+// StagedOnly reports whether the index holds a version of a file that is neither committed nor on disk.
+func StagedOnly(entry git.Entry) bool {
 	return entry.Staged != '.' && entry.Unstaged != '.' && entry.Index.Exists()
 }
 
@@ -104,26 +103,27 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 		switch {
 		case tracked[path].Exists() || disk.IsDir(w.Repo.Abs(path)):
 		case disk.Exists(w.Repo.Abs(path)):
-			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).
+			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).About(path).
 				Fix("to track it anyway: git add -f %s", w.Paths.Pathspecs(path))
 		default:
-			return failure.New(failure.General, "%s does not exist, and git does not track it; nothing was changed", w.Paths.Shown(path)).
+			return failure.New(failure.General, "%s does not exist, and git does not track it; nothing was changed", w.Paths.Shown(path)).About(path).
 				Fix("see what has changed: cotenant status")
 		}
 	}
 	return nil
 }
 
-func checkSweep(ctx context.Context, w *workspace.Workspace, swept []git.Entry, sweeps []string, verb string) error {
-	files, err := attribution.Inspect(ctx, w, swept)
-	if err != nil || len(files) == 0 || len(sweeps) == 0 && rules.KnownToBe(w.Writer, files) {
-		return err
+// checkUnnamed applies the sweep rule to the files that only patterns and directories select.
+func checkUnnamed(ctx context.Context, w *workspace.Workspace, unnamed []git.Entry, sweeps, directories []string, command string) error {
+	if len(unnamed) == 0 {
+		return nil
 	}
-	what := "a directory with changes not known to be yours"
-	if len(sweeps) > 0 {
-		what = strconv.Quote(sweeps[0])
+	if len(sweeps) == 0 {
+		if named, err := rules.DirectoryIsNamed(ctx, w, unnamed); named || err != nil {
+			return err
+		}
 	}
-	own := rules.OwnPaths(w, files)
-	return rules.Sweep(w, failure.New(failure.Refused, "%s is a sweep of %s; nothing was changed", what, text.Count(len(files), "file")).
-		Show(rules.ListOwners(w, files)).Fix("name the files that you mean: cotenant %s %s", verb, w.Paths.Arguments(own...)))
+	verb, _, _ := strings.Cut(command, " ")
+	typed := "cotenant " + verb + " " + text.Quote(slices.Concat(sweeps, directories)[0])
+	return rules.CheckSweep(ctx, w, rules.Sweep{Command: typed, Entries: unnamed, Instead: command, Outcome: "nothing was changed"})
 }

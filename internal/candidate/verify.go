@@ -1,28 +1,32 @@
-package staging
+package candidate
 
 import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
-// runHooks runs the hooks that come before a commit, and returns the message as they left it.
-func (c *committer) runHooks(ctx context.Context, message string) (string, error) {
-	file := c.queue.Scratch("COMMIT_EDITMSG")
+// Verify runs the hooks that come before a commit, and returns the message as they left it. What they stage joins
+// the commit, which meets the rules again. noVerify skips the hooks that git commit --no-verify does.
+func Verify(ctx context.Context, c *Candidate, message string, noVerify bool) (string, error) {
+	hooks := shield.Hooks{Workspace: c.w, Settings: c.request.Settings}
+	file := filepath.Join(filepath.Dir(c.Index.Index), "COMMIT_EDITMSG")
 	stages := [][]string{{"pre-commit"}, {"prepare-commit-msg", file, "message"}, {"commit-msg", file}}
-	if c.options.NoVerify {
+	if noVerify {
 		stages = stages[1:2]
 	}
-	if stages = slices.DeleteFunc(stages, func(stage []string) bool { return !c.hooks.Any(stage[0]) }); len(stages) == 0 {
+	if stages = slices.DeleteFunc(stages, func(stage []string) bool { return !hooks.Any(stage[0]) }); len(stages) == 0 {
 		return message, nil
 	}
 	// git commit gives its hooks these; git hook run does not.
-	author, err := c.w.Repo.Git("var", "GIT_AUTHOR_IDENT").Line(ctx)
+	author, err := c.w.Repo.Author(ctx)
 	if c.amended != nil {
 		author, err = c.amended.Author, nil
 	}
@@ -32,7 +36,7 @@ func (c *committer) runHooks(ctx context.Context, message string) (string, error
 	env := append(git.AuthorVariables(author), "GIT_EDITOR=:")
 	restaged := false
 	for _, stage := range stages {
-		staged, err := c.hooks.Run(ctx, c.private, git.ChangedPaths(c.changes), env, stage[0], stage[1:]...)
+		staged, err := hooks.Run(ctx, c.Index, git.ChangedPaths(c.Changes), env, stage[0], stage[1:]...)
 		if err != nil && !failure.Is(err, failure.Refused) {
 			return "", failure.New(failure.General, "%w; nothing was committed", err).Fix("fix what it reported, then run the same command again")
 		} else if err != nil {
@@ -52,16 +56,16 @@ func (c *committer) runHooks(ctx context.Context, message string) (string, error
 	return c.withTrailers(message), err
 }
 
-// takeWhatHooksStaged checks named files again too, as a hook's git add takes whatever a neighbour wrote meanwhile.
-func (c *committer) takeWhatHooksStaged(ctx context.Context) (err error) {
-	named := git.NewPathSet(git.ChangedPaths(c.changes))
-	c.shared = nil
-	if c.changes, err = c.private.Staged(ctx, c.head); err != nil {
+// takeWhatHooksStaged checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.
+func (c *Candidate) takeWhatHooksStaged(ctx context.Context) (err error) {
+	named := git.NewPathSet(git.ChangedPaths(c.Changes))
+	c.copiedFrom = nil
+	if c.Changes, err = c.Index.Staged(ctx, c.Parent); err != nil {
 		return err
 	}
-	extra := slices.DeleteFunc(slices.Clone(c.changes), func(change git.Change) bool { return named[change.Path] })
+	extra := slices.DeleteFunc(slices.Clone(c.Changes), func(change git.Change) bool { return named[change.Path] })
 	if len(extra) > 0 {
 		c.w.Console.Note("the hooks added %s to the commit", text.Some(c.w.Paths.AllTyped(git.ChangedPaths(extra)), 5))
 	}
-	return c.check(ctx, c.changes)
+	return c.check(ctx)
 }

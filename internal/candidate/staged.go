@@ -1,10 +1,12 @@
-package staging
+package candidate
 
 import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -12,14 +14,14 @@ import (
 )
 
 // entriesOver says what the shared index gets for our paths, given what is staged there now.
-func (c *committer) entriesOver(ctx context.Context, staged, repairs []git.Change) ([]git.Change, error) {
+func (c *Candidate) entriesOver(ctx context.Context, staged, repairs []git.Change) ([]git.Change, error) {
 	inIndex := map[string]git.Blob{}
 	for _, change := range staged {
 		inIndex[change.Path] = change.New
 	}
-	ours, stale := git.NewPathSet(git.ChangedPaths(c.changes)), git.NewPathSet(git.ChangedPaths(repairs))
+	ours, stale := git.NewPathSet(git.ChangedPaths(c.Changes)), git.NewPathSet(git.ChangedPaths(repairs))
 	entries := slices.DeleteFunc(repairs, func(repair git.Change) bool { return ours[repair.Path] })
-	for _, change := range c.changes {
+	for _, change := range c.Changes {
 		entry := change
 		if blob, isStaged := inIndex[change.Path]; isStaged {
 			entry.Old = blob
@@ -37,7 +39,7 @@ func (c *committer) entriesOver(ctx context.Context, staged, repairs []git.Chang
 
 // keepStaged keeps other writers' staged lines staged in a file that is committed in part.
 // A staged version that cannot stay is saved first.
-func (c *committer) keepStaged(ctx context.Context, change git.Change, staged git.Blob) (git.Blob, error) {
+func (c *Candidate) keepStaged(ctx context.Context, change git.Change, staged git.Blob) (git.Blob, error) {
 	if c.parts[change.Path].anchor.Path != "" && staged.Exists() {
 		if onDisk, err := rules.OnDisk(ctx, c.w, git.Change{Path: change.Path, New: staged}); onDisk || err != nil {
 			return staged, err
@@ -46,14 +48,24 @@ func (c *committer) keepStaged(ctx context.Context, change git.Change, staged gi
 			return merged, err
 		}
 	}
-	return change.New, saveStaged(ctx, c.w, change.Path, staged)
+	return change.New, SaveStaged(ctx, c.w, change.Path, staged)
 }
 
-// saveStaged keeps a copy of a staged version that is about to be replaced.
-func saveStaged(ctx context.Context, w *workspace.Workspace, path string, staged git.Blob) error {
+// SaveStaged keeps a copy of a staged version that is about to be replaced.
+func SaveStaged(ctx context.Context, w *workspace.Workspace, path string, staged git.Blob) error {
 	file, err := w.CheckedOut(ctx, path, staged)
 	if err == nil {
 		_, err = recorder.Preserve(w, path, file, "staged, then replaced")
 	}
 	return err
+}
+
+// KeepTaken keeps a copy of each file in which --take takes other writers' lines along.
+func KeepTaken(ctx context.Context, w *workspace.Workspace, entries []git.Entry) error {
+	files, err := attribution.Inspect(ctx, w, entries)
+	if err != nil {
+		return err
+	}
+	claimed := lists.Filter(files, func(file *attribution.File) bool { return len(attribution.Claimants(w, file)) > 0 })
+	return recorder.PreserveOnDisk(w, attribution.Paths(claimed), "before --take")
 }

@@ -1,7 +1,6 @@
-package guard
+package effects
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -9,7 +8,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 )
 
-// A patchFile is one file's section of a Codex patch.
+// A patchFile is one file's section of a patch in the format of apply_patch.
 type patchFile struct {
 	action, path, movedTo string
 	body                  []string
@@ -35,7 +34,7 @@ func parsePatch(patch string) []patchFile {
 	return files
 }
 
-// apply returns what the section makes of a file. It gives up where Codex would match loosely.
+// apply returns what the section makes of a file. It gives up where apply_patch would match loosely.
 func (f patchFile) apply(old string) (string, bool) {
 	if f.action == "Add File" {
 		old = ""
@@ -76,36 +75,29 @@ func (f patchFile) apply(old string) (string, bool) {
 	return (done + rest)[1:], matched && strings.HasSuffix(rest, "\n")
 }
 
-// JudgePatch judges a Codex patch applied in dir.
-func (s *Session) JudgePatch(ctx context.Context, dir, patch string) error {
-	command := shell.Command{Dir: dir}
-	for _, file := range parsePatch(patch) {
-		target, how := command.Path(file.path), appending
-		if slices.ContainsFunc(file.body, func(line string) bool { return strings.HasPrefix(line, "-") }) {
-			how = editing
-		}
-		var err error
-		switch {
-		case file.action == "Delete File":
-			err = s.remove(ctx, command, "this patch", target)
-		case file.action == "Add File":
-			err = s.write(ctx, command, "this patch", target, overwriting)
-		case file.movedTo != "":
-			err = s.copyOrMove(ctx, command, "mv", options.Parsed{Operands: []string{file.path, file.movedTo}})
-		default:
-			err = s.write(ctx, command, "this patch", target, how)
-		}
-		if err != nil {
-			return err
-		}
-		if file.action != "Delete File" && file.movedTo == "" {
-			s.foresee(ctx, target, file.apply)
-		}
-	}
-	return nil
+// OfPatch returns the effects of a patch in the format of apply_patch, applied in dir.
+func OfPatch(patch, dir string) []Effect {
+	f := newFinder(dir)
+	f.patch(dir, patch)
+	return f.Effects
 }
 
-// JudgeDeletion judges a tool that deletes a file.
-func (s *Session) JudgeDeletion(ctx context.Context, file string) error {
-	return s.remove(ctx, shell.Command{Dir: s.dir}, "deleting it", file)
+func (f *finder) patch(dir, patch string) {
+	command := shell.Command{Dir: dir}
+	for _, file := range parsePatch(patch) {
+		write := Write{By: "this patch", How: Appending, Result: file.apply}
+		switch {
+		case file.action == "Delete File":
+			f.remove(command, write.By, command.Path(file.path))
+			continue
+		case file.action == "Add File":
+			write.How = Overwriting
+		case file.movedTo != "":
+			f.copyOrMove(command, "mv", options.Parsed{Operands: []string{file.path, file.movedTo}})
+			continue
+		case slices.ContainsFunc(file.body, func(line string) bool { return strings.HasPrefix(line, "-") }):
+			write.How = Editing
+		}
+		f.writes(command, []string{file.path}, write)
+	}
 }

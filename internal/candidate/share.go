@@ -1,4 +1,4 @@
-package staging
+package candidate
 
 import (
 	"context"
@@ -10,18 +10,20 @@ import (
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
 // A part is a file of which only the caller's lines are committed.
 type part struct {
-	change git.Change
-	anchor journal.Event // unset if those lines are all that changed
+	change  git.Change
+	leftOut []ownership.Change
+	anchor  journal.Event // says which lines it takes; unset if they are all that changed
 }
 
-// selectMine returns the files to commit whole, and works out the parts of the others.
-func (c *committer) selectMine(ctx context.Context) (whole []string, err error) {
-	paths, err := c.w.Paths.Relatives(c.options.Paths)
+// selectShare returns the files to commit whole, and works out the parts of the others.
+func (c *Candidate) selectShare(ctx context.Context) (whole []string, err error) {
+	paths, err := c.w.Paths.Relatives(c.request.Paths)
 	if err == nil {
 		err = c.w.CheckNotNested(ctx, paths...)
 	}
@@ -36,7 +38,9 @@ func (c *committer) selectMine(ctx context.Context) (whole []string, err error) 
 	if err := checkKnown(ctx, c.w, unchanged); err != nil {
 		return nil, err
 	}
-	c.head, c.parts = status.Head, map[string]part{}
+	c.Parent, c.parts = status.Head, map[string]part{}
+	// Beside other writers a file could gain a line before git reads it, so the content that was attributed is committed instead.
+	alone := len(c.w.ActiveOthers()) == 0
 	for _, file := range files {
 		named := slices.Contains(paths, file.Path)
 		own := slices.ContainsFunc(file.Steps, func(s *ownership.Step) bool { return s.Writer == c.w.Writer && (named || !s.Likely) })
@@ -44,10 +48,12 @@ func (c *committer) selectMine(ctx context.Context) (whole []string, err error) 
 		case c.w.Config.Communal(file.Path) && (own || named):
 			whole = append(whole, file.Path)
 		case !own || file.Conflicted:
-			c.left = append(c.left, file.Path)
+			c.Left = append(c.Left, file.Path)
 			if slices.Contains(file.Credit().Writers, c.w.Writer) {
 				c.w.Console.Note("%s is only likely yours; to commit it, name it: cotenant commit -m MESSAGE --mine %s", c.w.Paths.Shown(file.Path), c.w.Paths.Arguments(file.Path))
 			}
+		case alone && file.Credit().Only(c.w.Writer) && (named || !file.Credit().Likely):
+			whole = append(whole, file.Path)
 		default:
 			isWhole, err := c.selectLines(ctx, file, named)
 			if err != nil {
@@ -61,10 +67,8 @@ func (c *committer) selectMine(ctx context.Context) (whole []string, err error) 
 	return whole, nil
 }
 
-func (c *committer) selectLines(ctx context.Context, file *attribution.File, named bool) (whole bool, err error) {
-	if credit := file.Credit(); credit.Only(c.w.Writer) && (named || !credit.Likely) && !c.othersMayWrite() {
-		return true, nil
-	}
+// selectLines works out the caller's part of a file, or reports that it must be committed whole.
+func (c *Candidate) selectLines(ctx context.Context, file *attribution.File, named bool) (whole bool, err error) {
 	weave, err := file.Weave(ctx)
 	if err != nil {
 		return false, err
@@ -82,9 +86,9 @@ func (c *committer) selectLines(ctx context.Context, file *attribution.File, nam
 		c.w.Console.Note("%s was left, as %s has renamed it and not committed that yet", c.w.Paths.Shown(file.Path), writer.Labels(renamer.Writers()))
 		split.Mine = nil
 	}
-	rest := len(split.Others)+len(split.Likely) > 0
-	if rest {
-		c.left = append(c.left, file.Path)
+	leftOut := slices.Concat(split.Others, split.Likely)
+	if len(leftOut) > 0 {
+		c.Left = append(c.Left, file.Path)
 	}
 	if len(split.Mine) == 0 {
 		return false, nil
@@ -93,37 +97,43 @@ func (c *committer) selectLines(ctx context.Context, file *attribution.File, nam
 	if err != nil {
 		return false, err
 	}
-	committed := part{change: git.Change{Path: file.Path, Old: file.Head}}
-	if mine.Exists() {
-		filters := file.Path
-		if mine.Mode == git.ModeSymlink {
-			filters = ""
-		}
-		committed.change.New.Mode = mine.Mode
-		if file.Head.Exists() && mine.Mode != git.ModeSymlink && file.Head.Mode != git.ModeSymlink && c.hooks.Settings.Get("core.filemode") == "false" {
-			committed.change.New.Mode = file.Head.Mode
-		}
-		if committed.change.New.ID, err = c.w.Repo.Store(ctx, filters, mine.Content); err != nil {
-			return false, err
-		}
+	blob, err := c.store(ctx, file, mine.File)
+	if err != nil || blob == file.Head {
+		return false, err
 	}
-	if rest {
+	committed := part{change: git.Change{Path: file.Path, Old: file.Head, New: blob}, leftOut: leftOut}
+	if len(leftOut) > 0 {
 		committed.anchor = weave.Anchor(mine)
 		committed.anchor.Path = file.Path
 		c.w.Console.WarnIfUnjournalled(errors.Join(c.w.Store.Put(mine.File), c.w.Store.Put(file.Current())))
 	}
-	if committed.change.New != committed.change.Old {
-		c.parts[file.Path] = committed
-	}
+	c.parts[file.Path] = committed
 	return false, nil
 }
 
-// othersMayWrite reports whether a file could gain another writer's line before git reads it.
-// If so, the content that was attributed is committed rather than the file.
-func (c *committer) othersMayWrite() bool {
-	if c.crowded == nil {
-		crowded := len(c.w.ActiveOthers()) > 0
-		c.crowded = &crowded
+// store writes a content as git add would if it were on disk.
+func (c *Candidate) store(ctx context.Context, file *attribution.File, content snapshot.File) (git.Blob, error) {
+	if !content.Exists() {
+		return git.Blob{}, nil
 	}
-	return *c.crowded
+	mode, filters := content.Mode, file.Path
+	if mode == git.ModeSymlink {
+		filters = ""
+	} else if file.Head.IsFile() && c.request.Settings.Get("core.filemode") == "false" {
+		mode = file.Head.Mode
+	}
+	id, err := c.w.Repo.Store(ctx, filters, content.Content)
+	return git.Blob{Mode: mode, ID: id}, err
+}
+
+// share tells the rules how the caller's lines were chosen. It is nil for a commit of named files.
+func (c *Candidate) share() *rules.Share {
+	if !c.request.Mine {
+		return nil
+	}
+	share := &rules.Share{Parts: map[string]rules.Part{}}
+	for path, part := range c.parts {
+		share.Parts[path] = rules.Part{Blob: part.change.New, LeftOut: part.leftOut}
+	}
+	return share
 }

@@ -1,0 +1,153 @@
+// Package effects finds what a shell command or a patch would do. It runs no part of it, opens no journal and denies nothing.
+package effects
+
+import (
+	"context"
+
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+)
+
+// An Effect is one of the types below. Their paths are absolute.
+type Effect interface{ isEffect() }
+
+// A Read shows a file to the agent.
+type Read struct {
+	File  string
+	First bool // nothing comes before it that could fail and stop it
+}
+
+// A Write changes one file.
+type Write struct {
+	File string
+	By   string // for a sentence, as in "the > redirection"
+	How  Writing
+	// Result returns what it makes of the old content, where that can be told. It may be nil.
+	Result func(old string) (string, bool)
+}
+
+// A Writing is how much of a file a Write may replace.
+type Writing int
+
+// The ways of writing.
+const (
+	Touching Writing = iota
+	Appending
+	Editing
+	Overwriting
+)
+
+// An Edit is a Write by an agent's own tool, which judges for itself what it may overwrite unless Whole is set.
+type Edit struct {
+	File   string
+	Whole  bool // it supplies the whole content, rather than changing what it finds
+	Result func(old string) (string, bool)
+}
+
+// A Remove deletes a file or a directory.
+type Remove struct{ File, By string }
+
+// A Move takes a file or a directory away from its place. A Write for what it lands on follows.
+type Move struct{ From, To string }
+
+// A RemoveFound deletes the files below a directory that a search selects.
+type RemoveFound struct {
+	Root    string
+	Selects func(below string) bool
+}
+
+// A Git is a git command that may change the working tree, the index or a branch.
+type Git struct {
+	options.Git
+	Dir      string // where its pathspecs are read from
+	Globbed  bool   // the shell expanded a pattern in its arguments
+	OwnIndex bool   // it works on another index than the shared one
+}
+
+// A Cotenant is a cotenant command.
+type Cotenant struct {
+	Dir, Verb string
+	NoVerify  bool
+}
+
+// A NewRepository is a git init or clone into Dir.
+type NewRepository struct{ Dir string }
+
+// An Opaque is a command whose writes cannot be told. Dir may not be shell.Known.
+type Opaque struct{ Dir string }
+
+func (Read) isEffect()          {}
+func (Write) isEffect()         {}
+func (Edit) isEffect()          {}
+func (Remove) isEffect()        {}
+func (Move) isEffect()          {}
+func (RemoveFound) isEffect()   {}
+func (Git) isEffect()           {}
+func (Cotenant) isEffect()      {}
+func (NewRepository) isEffect() {}
+func (Opaque) isEffect()        {}
+
+// A Script is what a shell command would do.
+type Script struct {
+	Effects    []Effect // in order
+	Background bool     // part of it goes on after the shell returns
+	Program    string   // the last one that it runs, or ""
+}
+
+// Of reads a shell command that is run in dir.
+func Of(ctx context.Context, script, dir string) Script {
+	f := newFinder(dir)
+	for _, command := range f.script(ctx, script, dir) {
+		if program := command.Program(); program != "" && shell.Known(program) {
+			f.Program = program
+		}
+	}
+	return f.Script
+}
+
+// A finder collects the effects of one script.
+type finder struct {
+	Script
+	start    string
+	aliases  int
+	underway bool                // a command has been seen, whose failure may have stopped the rest
+	madeFrom map[string][]string // for each file that the script has written so far, those that it read for that
+	piped    []string            // the files that the open pipeline has read
+}
+
+func newFinder(dir string) *finder { return &finder{start: dir, madeFrom: map[string][]string{}} }
+
+func (f *finder) script(ctx context.Context, script, dir string) []shell.Command {
+	commands := shell.Parse(script, dir)
+	for _, command := range commands {
+		f.Background = f.Background || command.Background
+		f.command(ctx, command)
+		f.underway = f.underway || command.Program() != "cd"
+	}
+	return commands
+}
+
+func (f *finder) add(effect Effect) { f.Effects = append(f.Effects, effect) }
+
+func (f *finder) opaque(command shell.Command) { f.add(Opaque{command.Dir}) }
+
+// addOn adds an effect on a file, if it can be told which file that is.
+func (f *finder) addOn(command shell.Command, file string, effect Effect) {
+	if shell.Known(file) {
+		f.add(effect)
+	} else {
+		f.opaque(command)
+	}
+}
+
+// writes adds the same Write for each of some words.
+func (f *finder) writes(command shell.Command, words []string, write Write) {
+	for _, word := range words {
+		write.File = command.Path(word)
+		f.addOn(command, write.File, write)
+	}
+}
+
+func (f *finder) remove(command shell.Command, by, file string) {
+	f.addOn(command, file, Remove{file, by})
+}

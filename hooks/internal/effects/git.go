@@ -1,0 +1,106 @@
+package effects
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// harmlessVerbs neither write the working tree nor need judging.
+const harmlessVerbs = " status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog " +
+	"branch tag remote fetch config help version reflog show-ref for-each-ref merge-base name-rev count-objects fsck gc notes " +
+	"check-ignore check-attr diff-tree diff-files diff-index whatchanged range-diff cherry var hash-object write-tree commit-tree " +
+	"merge-tree verify-commit verify-tag show-branch init maintenance repack pack-refs prune "
+
+func variable(command shell.Command, name string) string {
+	for _, pair := range slices.Backward(command.Env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func (f *finder) git(ctx context.Context, command shell.Command) {
+	parsed := options.ParseGit(command.Args[1:])
+	for _, dir := range parsed.Global.Values("C") {
+		command.Dir = command.Path(dir)
+	}
+	if parsed.Verb == "init" || parsed.Verb == "clone" {
+		f.newRepository(command, parsed)
+	}
+	if parsed.Verb == "" || listed(harmlessVerbs, parsed.Verb) || parsed.Global.Has("help", "version") || parsed.Has("help", "h") {
+		return
+	}
+	if tree := cmp.Or(parsed.Global.Value("work-tree"), variable(command, "GIT_WORK_TREE")); tree != "" {
+		command.Dir = command.Path(tree)
+	}
+	// After a cd that cannot be followed, the likeliest repository is the one where the script began.
+	dir := f.start
+	if shell.Known(command.Dir) {
+		dir, _ = disk.Resolve(command.Dir)
+	}
+	if !disk.IsDir(dir) { // the script makes it, perhaps by cloning
+		f.opaque(command)
+		return
+	}
+	f.add(Git{Git: parsed, Dir: dir, Globbed: command.Globbed, OwnIndex: variable(command, "GIT_INDEX_FILE") != ""})
+	switch {
+	case !parsed.Known():
+		f.alias(ctx, parsed, dir)
+	case parsed.Verb == "clone":
+		f.add(Opaque{dir})
+	case parsed.Verb == "mv" && !parsed.Has("dry-run"):
+		f.copyOrMove(command, "mv", parsed.Parsed)
+	case parsed.Verb == "worktree" && len(parsed.Operands) > 1 && parsed.Operands[0] == "remove" && parsed.Has("force"):
+		f.remove(command, "git worktree remove --force", command.Path(parsed.Operands[1]))
+	}
+}
+
+// alias reads what git's settings make of a verb. One that is no alias may do anything.
+func (f *finder) alias(ctx context.Context, parsed options.Git, dir string) {
+	repo, err := git.Find(ctx, dir)
+	if err != nil {
+		return
+	}
+	const mostAliases = 20
+	settings, _ := repo.Settings(ctx) // git will fail on them too
+	expansion := append(settings, parsed.InlineSettings()...).Get("alias." + strings.ToLower(parsed.Verb))
+	f.aliases++
+	if expansion == "" || f.aliases > mostAliases {
+		f.add(Opaque{dir})
+		return
+	}
+	args := ""
+	for _, arg := range parsed.Args {
+		args += " " + text.ScriptQuote(arg)
+	}
+	if script, isShell := strings.CutPrefix(expansion, "!"); isShell {
+		f.script(ctx, script+args, repo.Root)
+	} else {
+		f.script(ctx, "git "+expansion+args, dir)
+	}
+}
+
+// newRepository spots a git init or clone into a place that holds nothing yet.
+func (f *finder) newRepository(command shell.Command, parsed options.Git) {
+	place := command.Dir
+	if last := len(parsed.Operands) - 1; last == 0 && parsed.Verb == "clone" {
+		source := strings.TrimSuffix(strings.TrimRight(parsed.Operands[0], "/"), ".git")
+		source = strings.TrimRight(source, "/")
+		place = command.Path(source[strings.LastIndexAny(source, "/:")+1:])
+	} else if last >= 0 {
+		place = command.Path(parsed.Operands[last])
+	}
+	if entries, _ := os.ReadDir(place); len(entries) == 0 && shell.Known(place) {
+		f.add(NewRepository{place})
+	}
+}

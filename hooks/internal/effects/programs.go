@@ -1,0 +1,189 @@
+package effects
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/lists"
+)
+
+// readOnly lists the programs that write no file except through a redirection.
+const readOnly = " : [ true false test echo printf pwd ls tree stat file wc du df date cal sleep whoami id uname hostname which type whereis " +
+	"basename dirname realpath readlink grep egrep fgrep rg ag diff cmp comm cut tr paste column fold rev tac od hexdump strings " +
+	"md5sum sha1sum sha256sum shasum cksum jq ps pgrep top free uptime printenv set unset export exit return wait kill pkill seq expr " +
+	"nproc man lsof mkdir rmdir shift shopt umask alias ulimit getconf tput clear yes history cloc tokei locale base32 sha512sum zcat zgrep "
+
+// viewers show a file's content, so that the writer has read it.
+const viewers = " cat head tail less more bat nl "
+
+func listed(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
+
+// formatters rewrite the files that they are given, when they have one of these flags ("" for always).
+var formatters = map[string][]string{
+	"gofmt": {"-w"}, "goimports": {"-w"}, "gofumpt": {"-w"}, "shfmt": {"-w"}, "prettier": {"--write", "-w"},
+	"clang-format": {"-i"}, "black": {""}, "rustfmt": {""}, "isort": {""},
+}
+
+func (f *finder) command(ctx context.Context, command shell.Command) {
+	f.redirections(command)
+	if len(command.Args) == 0 {
+		return
+	}
+	program, args := command.Program(), command.Args[1:]
+	f.followContent(command)
+	switch {
+	case listed(readOnly, program):
+	case listed(viewers, program):
+		f.view(command, append(options.Spec("lines,n? ,c?").Parse(args).Operands, command.Reads...))
+	case program == "git":
+		f.git(ctx, command)
+	case program == "cotenant":
+		f.cotenant(command)
+	case formatters[program] != nil:
+		f.format(command, formatters[program])
+	default:
+		f.fileProgram(command, program, args)
+	}
+}
+
+func (f *finder) redirections(command shell.Command) {
+	overwrite, appendTo := Write{By: "the > redirection", How: Overwriting}, Write{By: "the >> redirection", How: Appending}
+	if output := command.Output(); command.Diverted && shell.Known(output) {
+		overwrite.Result = func(string) (string, bool) { return output, true }
+		appendTo.Result = func(old string) (string, bool) { return old + output, true }
+	}
+	f.writes(command, command.Overwrites, overwrite)
+	f.writes(command, command.Appends, appendTo)
+}
+
+// followContent notes which files a command's output is made from.
+func (f *finder) followContent(command shell.Command) {
+	if !command.Piped {
+		f.piped = nil
+	}
+	for _, word := range slices.Concat(command.Args[1:], command.Reads) {
+		if !listed(" git echo printf ", command.Program()) { // which print no file that they name, or another version of it
+			f.piped = append(f.piped, command.Path(word))
+		}
+	}
+	for _, file := range command.Overwrites {
+		f.madeFrom[command.Path(file)] = f.piped
+	}
+}
+
+func (f *finder) fileProgram(command shell.Command, program string, args []string) {
+	parse := func(spec options.Spec) options.Parsed { return spec.Parse(args) }
+	overwrite, touch := Write{By: program, How: Overwriting}, Write{By: program, How: Touching}
+	switch program {
+	case "rm", "unlink", "shred", "trash":
+		f.rm(command, parse("recursive,r ,R force,f help version"))
+	case "mv", "cp", "install", "ln":
+		f.copyOrMove(command, program, parse("target-directory,t= no-target-directory,T no-clobber,n force,f suffix,S= mode,m= directory,d"))
+	case "tee":
+		if parsed := parse("append,a"); parsed.Has("append") {
+			f.writes(command, parsed.Operands, Write{By: "tee -a", How: Appending})
+		} else {
+			f.writes(command, parsed.Operands, overwrite)
+		}
+	case "truncate":
+		f.writes(command, parse("size,s= reference,r=").Operands, overwrite)
+	case "touch":
+		f.writes(command, parse("date,d= reference,r= ,t=").Operands, touch)
+	case "chmod":
+		f.writes(command, lists.Filter(args, func(arg string) bool { return !shell.Known(arg) || disk.Exists(command.Path(arg)) }), touch)
+	case "dd":
+		f.writes(command, outputsOfDD(args), overwrite)
+	case "sort":
+		f.writes(command, parse("output,o= key,k= ,t=").Values("output"), Write{By: "sort -o", How: Overwriting})
+	case "uniq":
+		operands := parse(",f= ,s= ,w=").Operands
+		f.writes(command, operands[min(1, len(operands)):], overwrite)
+	case "sed", "gsed", "perl":
+		f.streamEditor(command, parse("expression,e= file,f= in-place,i? ,E ,M= ,I="))
+	case "awk", "gawk", "mawk":
+		if slices.ContainsFunc(args, awkMayWrite) {
+			f.opaque(command)
+		}
+	case "find":
+		f.find(command)
+	case "apply_patch", "applypatch":
+		f.patch(command.Dir, command.Input+strings.Join(args, "\n"))
+	default:
+		f.opaque(command)
+	}
+}
+
+func outputsOfDD(args []string) (files []string) {
+	for _, arg := range args {
+		if file, found := strings.CutPrefix(arg, "of="); found {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func awkMayWrite(arg string) bool {
+	return arg == "-f" || strings.Contains(arg, "inplace") || awkWrites().MatchString(arg)
+}
+
+var awkWrites = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`system *\(|printf?\b[^;}]*[>|]`) })
+
+func (f *finder) view(command shell.Command, words []string) {
+	if command.Diverted {
+		return // the content went elsewhere than to the agent
+	}
+	for _, word := range words[:min(len(words), 50)] {
+		if file := command.Path(word); shell.Known(file) {
+			f.add(Read{file, !f.underway})
+		}
+	}
+}
+
+func (f *finder) streamEditor(command shell.Command, parsed options.Parsed) {
+	files := lists.Filter(parsed.Operands, func(operand string) bool { return operand != "" }) // BSD's -i ''
+	if !parsed.Has("expression", "file") && len(files) > 0 {
+		files = files[1:]
+	}
+	switch {
+	case parsed.Has("in-place"):
+		f.writes(command, files, Write{By: command.Program() + " -i", How: Editing})
+	case command.Program() == "perl":
+		f.opaque(command)
+	default:
+		f.view(command, files)
+	}
+}
+
+func (f *finder) format(command shell.Command, flags []string) {
+	args := command.Args[1:]
+	if slices.Contains(args, "--check") || !slices.ContainsFunc(flags, func(flag string) bool { return flag == "" || slices.Contains(args, flag) }) {
+		return
+	}
+	files := options.Spec("").Parse(args).Operands
+	if len(files) == 0 || slices.ContainsFunc(files, func(file string) bool { return disk.IsDir(command.Path(file)) || !disk.Exists(command.Path(file)) }) {
+		f.opaque(command)
+		return
+	}
+	f.writes(command, files, Write{By: command.Program(), How: Editing})
+}
+
+func (f *finder) cotenant(command shell.Command) {
+	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= timeout= no-verify,n").Parse(command.Args[1:])
+	if dir := parsed.Value("C"); dir != "" {
+		command.Dir = command.Path(dir)
+	}
+	effect := Cotenant{Dir: command.Dir, NoVerify: parsed.Has("no-verify")}
+	if len(parsed.Operands) > 0 {
+		effect.Verb = parsed.Operands[0]
+	}
+	f.add(effect)
+	if effect.Verb == "read" { // it notes the read for the writer, but cannot tell which subagent ran it
+		f.view(command, parsed.Operands[1:])
+	}
+}

@@ -1,0 +1,150 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/hooks/internal/effects"
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Footprint is what a call may do in one working tree. Paths are relative to its root.
+type Footprint struct {
+	Workspace *workspace.Workspace
+
+	Reads []string
+	// EarlyReads come before a program of unknown length, so they show the files as they are before the call.
+	EarlyReads []string
+	FirstReads []string // those that it prints even if it fails
+
+	Named    []string          // it writes these
+	Moves    map[string]string // new path to old
+	Creates  []string          // it makes repositories there
+	Anywhere bool              // it may write what cannot be told
+
+	RunsVCS  bool // it runs git or cotenant, which may ask what it has done so far
+	Switches bool
+	Stashes  bool
+	Picks    bool
+
+	// Only Judge sets these.
+	Foreseen    map[string]string // the content that it should leave in a file
+	BackUpFirst []string          // to be saved before it runs
+}
+
+// Summary says in a few words why a call passes.
+func Summary(footprints []Footprint) string {
+	switch {
+	case slices.ContainsFunc(footprints, func(f Footprint) bool { return f.Anywhere }):
+		return "what it writes cannot be told in advance; under an agent it runs after a snapshot of the uncommitted files"
+	case slices.ContainsFunc(footprints, func(f Footprint) bool { return len(f.BackUpFirst) > 0 }):
+		return "it replaces only work that is yours, read by you, generated or ignored"
+	}
+	return "it destroys no uncommitted work"
+}
+
+// A tree is a Footprint in the making.
+type tree struct {
+	Footprint
+	w *workspace.Workspace
+	soFar
+}
+
+// soFar is what the effects judged so far will have done by the time of the next.
+type soFar struct {
+	committed  bool
+	integrated bool
+	headMoved  bool
+	stashed    int
+	added      []*gitCall // the git add commands
+	// indexUnknown says that the index or the files may have changed in a way that added does not tell.
+	indexUnknown bool
+	replaced     git.PathSet // overwritten or removed
+	unforeseen   git.PathSet // written, with a result that cannot be told
+}
+
+func newTree(w *workspace.Workspace) *tree {
+	return &tree{
+		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w,
+		soFar: soFar{replaced: git.PathSet{}, unforeseen: git.PathSet{}},
+	}
+}
+
+// mayWriteAnywhere notes a command whose writes cannot be told. t may be nil.
+func (t *tree) mayWriteAnywhere() {
+	if t != nil {
+		t.Anywhere = true
+		t.EarlyReads, t.Reads = append(t.EarlyReads, t.Reads...), nil
+	}
+}
+
+// trace adds an effect to the footprint of its tree, and returns that tree or nil.
+func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
+	switch effect := effect.(type) {
+	case effects.Read:
+		return s.traceFile(ctx, effect.File, func(t *tree, path string) {
+			t.Reads = append(t.Reads, path)
+			if effect.First {
+				t.FirstReads = append(t.FirstReads, path)
+			}
+		})
+	case effects.Write:
+		return s.traceFile(ctx, effect.File, (*tree).name)
+	case effects.Edit:
+		return s.traceFile(ctx, effect.File, (*tree).name)
+	case effects.NewRepository:
+		return s.traceFile(ctx, effect.Dir, func(t *tree, path string) { t.Creates = append(t.Creates, path) })
+	case effects.Remove:
+		return s.traceRemoval(ctx, effect.File, shell.Unknown)
+	case effects.Move:
+		return s.traceRemoval(ctx, effect.From, effect.To)
+	case effects.RemoveFound:
+		return s.traceFile(ctx, effect.Root, func(t *tree, _ string) { t.mayWriteAnywhere() })
+	case effects.Opaque:
+		t := cmp.Or(s.treeAt(ctx, effect.Dir), s.home(ctx))
+		t.mayWriteAnywhere()
+		return t
+	case effects.Git:
+		return s.traceVCS(ctx, effect.Dir, effect.Git)
+	case effects.Cotenant:
+		return s.traceVCS(ctx, effect.Dir, options.Git{})
+	}
+	return nil
+}
+
+func (t *tree) name(path string) { t.Named = append(t.Named, path) }
+
+func (s *Session) traceFile(ctx context.Context, file string, note func(t *tree, path string)) *tree {
+	t, path := s.locate(ctx, file, true)
+	if t != nil {
+		note(t, path)
+	}
+	return t
+}
+
+func (s *Session) traceRemoval(ctx context.Context, file, movedTo string) *tree {
+	t, path := s.locateRemoved(ctx, file)
+	if t == nil {
+		return nil
+	}
+	t.name(path)
+	if other, newPath := s.locate(ctx, movedTo, false); other == t {
+		t.Moves[newPath] = path
+	}
+	return t
+}
+
+func (s *Session) traceVCS(ctx context.Context, dir string, command options.Git) *tree {
+	t := s.treeAt(ctx, dir)
+	if t != nil {
+		_, stashes := command.TakesStash()
+		t.RunsVCS, t.Stashes = true, t.Stashes || stashes
+		t.Picks = t.Picks || command.Verb == "cherry-pick"
+		t.Switches = t.Switches || command.Verb == "switch" || command.Verb == "checkout"
+	}
+	return t
+}

@@ -1,0 +1,76 @@
+package guard
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// protectRepository judges removing part of a git directory.
+func (s *Session) protectRepository(ctx context.Context, what, file string) error {
+	outside, inside, found := strings.Cut(filepath.ToSlash(file)+"/", "/.git/")
+	if !found {
+		return nil
+	}
+	t := s.treeAt(ctx, filepath.FromSlash(outside))
+	info, err := os.Lstat(file)
+	switch {
+	case t == nil || err != nil:
+	case filepath.Base(file) == "index.lock" && t.mayBeHeld(file, info):
+		return deny("index.lock is in use, or was made only %s; removing it can corrupt the index", text.Ago(info.ModTime())).
+			Fix("cotenant add and cotenant commit wait for it; to see whether it is stale: cotenant doctor")
+	case t == s.home(ctx) && slices.Contains([]string{"", "index/", "objects/", "refs/", "cotenant/"}, inside):
+		return deny("%s would destroy %s, which holds every writer's commits, staging or backups", what, text.Name(file)).Fix("ask the person to do this")
+	}
+	return nil
+}
+
+func (t *tree) mayBeHeld(lock string, info fs.FileInfo) bool {
+	young := time.Since(info.ModTime()) < 30*time.Second
+	return young || attribution.GitIsRunning(t.w) || landing.Busy(t.w) || proc.OpenForWriting()[lock] != 0
+}
+
+// protectNested judges removing a repository that lies untracked in the caller's tree, where it counts as one change.
+func (s *Session) protectNested(ctx context.Context, what, file string) error {
+	root, home := strings.TrimSuffix(file, string(filepath.Separator)+".git"), s.home(ctx)
+	if home == nil || !disk.IsDir(filepath.Join(root, ".git")) {
+		return nil
+	}
+	path, inside := home.w.Paths.InTree(root)
+	if !inside || path == "." {
+		return nil
+	}
+	if isMereClone(ctx, root) {
+		home.BackUpFirst = append(home.BackUpFirst, path)
+		return nil
+	}
+	status, err := home.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}})
+	if err != nil {
+		return err
+	}
+	return home.destroy(ctx, what, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool { return !entry.Untracked }))
+}
+
+// isMereClone reports whether a repository has no uncommitted change, and no commit that its remotes lack.
+// Tags do not count, as a fetched one cannot be told from a local one.
+func isMereClone(ctx context.Context, root string) bool {
+	repo, err := git.Find(ctx, root)
+	if err != nil {
+		return false
+	}
+	status, statusErr := repo.Status(ctx, git.StatusOptions{})
+	unpushed, err := repo.Git("rev-list", "-n", "1", "--exclude=refs/tags/*", "--all", "--not", "--remotes").Line(ctx)
+	linked := repo.Dir != repo.CommonDir // a worktree's commits outlast it
+	return statusErr == nil && err == nil && len(status.Entries) == 0 && (unpushed == "" || linked)
+}

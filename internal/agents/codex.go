@@ -1,0 +1,29 @@
+package agents
+
+// codex is the Codex CLI.
+var codex = &Agent{
+	Name:          "codex",
+	Variables:     Variables{Session: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"}},
+	SharesProcess: true,
+	Settings: Settings{
+		File: ".codex/hooks.json", Timeout: 30, AfterInstall: "Codex runs these hooks only after you trust them, with /hooks",
+		Hooks: []Hook{
+			{Event: "SessionStart", Moment: Started},
+			{Event: "UserPromptSubmit", Moment: Prompted},
+			{Event: "PreToolUse", Moment: BeforeTool},
+			{Event: "PostToolUse", Moment: AfterTool},
+			{Event: "Stop", Moment: TurnEnded},
+			{Event: "SessionEnd", Moment: Ended, Timeout: 3}, // the most that it accepts
+			{Event: "PreCompact", Moment: Compacted, Optional: true},
+			{Event: "PostCompact", Moment: Compacted, Optional: true},
+			{Event: "Interrupt", Moment: TurnEnded, Optional: true},
+		},
+		Tools: map[string]ToolKind{"Bash": RunsShell, "apply_patch": AppliesPatch},
+	},
+	Decode: func(p Payload) Event {
+		event, input := decodeCommon(p)
+		event.Tool.Dir, event.Tool.ReviewOnly, event.Tool.Remote = input.text("workdir"), p.flag("review_only"), p.flag("tool_target_is_remote")
+		return event
+	},
+	Encode: encodeNested,
+}

@@ -1,0 +1,40 @@
+package agents
+
+import "cmp"
+
+// cursor is Cursor, the editor and its command line.
+var cursor = &Agent{
+	Name:          "cursor",
+	Variables:     Variables{Session: []string{"CURSOR_CONVERSATION_ID"}, Marker: "CURSOR_AGENT"},
+	SharesProcess: true,
+	Settings: Settings{
+		File: ".cursor/hooks.json", Timeout: 30, Flat: true,
+		Hooks: []Hook{
+			{Event: "sessionStart", Moment: Started},
+			{Event: "beforeSubmitPrompt", Moment: Prompted},
+			{Event: "preToolUse", Moment: BeforeTool},
+			{Event: "postToolUse", Moment: AfterTool},
+			{Event: "postToolUseFailure", Moment: ToolFailed},
+			{Event: "stop", Moment: TurnEnded},
+			{Event: "sessionEnd", Moment: Ended},
+			{Event: "preCompact", Moment: Compacted, Optional: true},
+		},
+		Tools: map[string]ToolKind{"Shell": RunsShell, "Read": ReadsFile, "Write": WritesFile, "Delete": DeletesFile},
+	},
+	Sent: func(p Payload, _ *Agent) bool { return p.text("cursor_version") != "" },
+	Decode: func(p Payload) Event {
+		event, input := decodeCommon(p)
+		event.Session, event.Tool.Dir = cmp.Or(p.text("conversation_id"), event.Session), cmp.Or(input.text("cwd"), input.text("working_directory"))
+		if roots := field[[]string](p, "workspace_roots"); event.Dir == "" && len(roots) > 0 {
+			event.Dir = roots[0]
+		}
+		return event
+	},
+	Neutral: "{}",
+	Encode: func(event Event, answer Answer) (string, bool) {
+		if answer.Denied {
+			return `{"permission":"deny","agent_message":` + quote(answer.Text) + `,"user_message":` + quote(answer.Text) + `}`, true
+		}
+		return `{"additional_context":` + quote(answer.Text) + `}`, event.Moment == Started || event.Moment == AfterTool
+	},
+}

@@ -1,0 +1,100 @@
+package agents
+
+import "strings"
+
+// A Moment is a point in an agent's life that cotenant cares about. Zero is any other.
+type Moment int
+
+// The moments.
+const (
+	Started Moment = iota + 1
+	Prompted
+	BeforeTool
+	AfterTool
+	ToolFailed
+	Compacted
+	TurnEnded
+	Ended
+)
+
+// A ToolKind is what a tool does. Zero is a tool that touches no file.
+type ToolKind int
+
+// The kinds of tool.
+const (
+	RunsShell ToolKind = iota + 1
+	ReadsFile
+	WritesFile
+	EditsFile
+	DeletesFile
+	AppliesPatch
+)
+
+// An Event is one call of a hook, whichever agent made it.
+type Event struct {
+	Name     string // the agent's own
+	Moment   Moment
+	Session  string
+	Subagent string
+	Dir      string // where the agent stands, or ""
+	// Of a start: Cleared says that the conversation was emptied, and Shortened that it was emptied or compacted.
+	Cleared, Shortened bool
+	Prompt             string
+	Tool               Tool
+}
+
+// A Tool is one call of a tool.
+type Tool struct {
+	Name   string
+	Kind   ToolKind
+	CallID string // the same before and after the call
+
+	Command    string // a shell command or a patch
+	Dir        string // where the command runs, relative to the agent's directory
+	Background bool
+
+	File         string
+	Content      *string // the file's whole next content
+	Replacements []Replacement
+
+	Failed     bool
+	ReviewOnly bool // it is to be judged, but will not run
+	Remote     bool // it works on another machine's files
+}
+
+// A Replacement is one change that an edit tool makes. Old is nil if the input did not say.
+type Replacement struct {
+	Old *string
+	New string
+	All bool
+}
+
+// An Answer is what a hook has to say: a denial, or else a notice.
+type Answer struct {
+	Denied bool
+	Text   string
+}
+
+// Foresee returns what an edit tool should make of content, where its input says.
+func (t Tool) Foresee(content string) (string, bool) {
+	if t.Content != nil {
+		return *t.Content, true
+	}
+	for _, edit := range t.Replacements {
+		if edit.Old == nil {
+			return "", false
+		}
+		old, next, count := *edit.Old, edit.New, 1
+		if !strings.Contains(content, old) { // tools match and keep CRLF without showing it
+			old, next = strings.ReplaceAll(old, "\n", "\r\n"), strings.ReplaceAll(next, "\n", "\r\n")
+		}
+		if edit.All {
+			count = -1
+		}
+		if !strings.Contains(content, old) || old == "" && content != "" {
+			return "", false
+		}
+		content = strings.Replace(content, old, next, count)
+	}
+	return content, len(t.Replacements) > 0
+}
