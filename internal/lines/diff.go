@@ -3,7 +3,6 @@ package lines
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -91,49 +90,3 @@ func encode(old, next []string) (oldRunes, newRunes []rune, ok bool) {
 	oldRunes, newRunes = convert(old), convert(next)
 	return oldRunes, newRunes, slices.Min(newRunes) <= slices.Max(oldRunes)
 }
-
-// Unified shows the difference between two contents as diff -u does, cut to limit lines if limit is positive.
-func Unified(oldLabel, newLabel string, oldContent, newContent []byte, limit int) string {
-	if bytes.Equal(oldContent, newContent) {
-		return ""
-	}
-	out := []string{"--- " + oldLabel + "\n", "+++ " + newLabel + "\n"}
-	if IsBinary(oldContent) || IsBinary(newContent) {
-		return strings.Join(out, "") + fmt.Sprintf("binary content differs (%d and %d bytes)\n", len(oldContent), len(newContent))
-	}
-	old, next := Split(oldContent), Split(newContent)
-	add := func(sign string, lines []string) {
-		for _, line := range lines {
-			if !strings.HasSuffix(line, "\n") {
-				line += "\n\\ No newline at end of file\n"
-			}
-			out = append(out, sign+line)
-		}
-	}
-	const context = 3
-	for hunks := Diff(old, next); len(hunks) > 0; {
-		count := 1
-		for count < len(hunks) && hunks[count].OldStart-hunks[count-1].OldEnd <= 2*context {
-			count++
-		}
-		first, last := hunks[0], hunks[count-1]
-		before, after := min(context, first.OldStart), min(context, len(old)-last.OldEnd)
-		out = append(out, fmt.Sprintf("@@ -%s +%s @@\n",
-			lineRange(first.OldStart-before, last.OldEnd+after), lineRange(first.NewStart-before, last.NewEnd+after)))
-		at := first.OldStart - before
-		for _, hunk := range hunks[:count] {
-			add(" ", old[at:hunk.OldStart])
-			add("-", old[hunk.OldStart:hunk.OldEnd])
-			add("+", next[hunk.NewStart:hunk.NewEnd])
-			at = hunk.OldEnd
-		}
-		add(" ", old[at:at+after])
-		hunks = hunks[count:]
-	}
-	if limit > 0 && len(out) > limit {
-		out = append(out[:limit], fmt.Sprintf("(%d more lines)\n", len(out)-limit))
-	}
-	return strings.Join(out, "")
-}
-
-func lineRange(start, end int) string { return fmt.Sprintf("%d,%d", min(start+1, end), end-start) }

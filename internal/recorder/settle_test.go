@@ -114,5 +114,3 @@ func TestOrderOutlastsAClockThatStepsBack(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
-
-
