@@ -38,8 +38,11 @@ func (c *call) restore() error {
 }
 
 func (c *call) prune() error {
-	pruned, err := copies.Prune(c.ctx, c.inner(), c.Bool("all"))
+	pruned, err := copies.Prune(c.ctx, c.inner(), copies.PruneOptions{All: c.Bool("all"), Routine: c.Bool("routine")})
 	return show(c, pruned, err, func() {
 		c.say("removed %s; snapshots now take %.1f MiB", text.Count(pruned.Removed, "backup"), float64(pruned.KeptBytes)/(1<<20))
+		if pruned.Trees > 0 {
+			c.say("removed %s", text.Count(pruned.Trees, "private tree"))
+		}
 	})
 }

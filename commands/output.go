@@ -50,17 +50,34 @@ func (c *call) listPaths(prefix string, paths []string) {
 	if len(paths) == 0 {
 		return
 	}
-	root, _ := c.inner().Directory()
-	if repo, err := git.Open(c.ctx, root); err == nil {
-		root = repo.Root
-	}
-	typed := c.typed(root)
+	typed := c.typedInRepository()
 	for _, path := range paths[:min(len(paths), 50)] {
 		c.printf("%s%s\n", prefix, typed(path))
 	}
 	if len(paths) > 50 {
 		c.printf("%s%d more\n", prefix, len(paths)-50)
 	}
+}
+
+// summarisePaths is listPaths on one line.
+func (c *call) summarisePaths(prefix string, paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	const limit = 5
+	names, typed := slices.Clone(paths), c.typedInRepository()
+	for i, path := range paths[:min(len(paths), limit)] {
+		names[i] = typed(path)
+	}
+	c.say("%s%s", prefix, text.Some(names, limit))
+}
+
+func (c *call) typedInRepository() func(string) string {
+	root, _ := c.inner().Directory()
+	if repo, err := git.Open(c.ctx, root); err == nil {
+		root = repo.Root
+	}
+	return c.typed(root)
 }
 
 // pathList is the JSON of commands whose result is some paths.

@@ -62,3 +62,7 @@ func boolFlag(name, usage string, aliases ...string) cli.Flag {
 func sweepFlag(aliases ...string) cli.Flag {
 	return &cli.BoolFlag{Name: "all", Aliases: aliases, Hidden: true}
 }
+
+func likelyFlag() cli.Flag {
+	return boolFlag("likely", "include the changes that are only likely yours")
+}

@@ -26,12 +26,25 @@ func (c *call) stagingCommands() []*cli.Command {
 			flags: []cli.Flag{take(), sweepFlag("A", "u", "update")}, example: "cotenant add notes.txt",
 		}),
 		c.command(category, spec{
+			name: "diff", args: "[PATH...]", most: -1, usage: "show your own uncommitted changes, as commit --mine would commit them", run: c.diff,
+			flags:   []cli.Flag{textFlag("writer", "show those of `WRITER` instead"), boolFlag("stat", "only count the lines"), likelyFlag()},
+			example: "cotenant diff --stat",
+		}),
+		c.command(category, spec{
+			name: "try", args: "[PATH...] -- COMMAND...", most: -1, wraps: true, usage: "run a command on HEAD and your own changes alone, in a private tree", run: c.try,
+			about: "With PATHs, the tree holds what commit would commit of them. The exit status is the command's.",
+			flags: []cli.Flag{
+				boolFlag("mine", "only your lines of the PATHs"), likelyFlag(), textFlag("rev", "run it on the commit `REV` alone"),
+			},
+			example: "cotenant try -- git diff --cached --stat\ncotenant try --rev HEAD -- ls",
+		}),
+		c.command(category, spec{
 			name: "commit", args: "-m MESSAGE [PATH...]", most: -1, usage: "commit exactly the named files, or only your own changes", run: c.commit,
-			about: "Commits queue, run the repository's hooks behind the shield, and leave what others staged staged.",
+			about: "Commits queue, run the repository's hooks on the commit alone, and leave what others staged staged.",
 			flags: []cli.Flag{
 				&cli.StringSliceFlag{Name: "message", Aliases: []string{"m"}, KeepSpace: true, Usage: "a paragraph of the `MESSAGE`"},
 				textFlag("file", "read the message from `FILE`, or - for standard input", "F"),
-				boolFlag("mine", "commit only your changes, down to your lines in a shared file"), take(),
+				boolFlag("mine", "commit only your changes, down to your lines in a shared file"), likelyFlag(), take(),
 				boolFlag("amend", "replace your own unpushed last commit"), boolFlag("dry-run", "only say what would be committed"),
 				boolFlag("no-verify", "skip the pre-commit and commit-msg hooks", "n"),
 				textFlag("rewrite-ledger", "let a ledger lose or change lines, for `REASON`"), sweepFlag("a"),
@@ -100,7 +113,7 @@ func (c *call) commit() error {
 		return err
 	}
 	result, err := staging.Commit(c.ctx, c.caller, staging.CommitOptions{
-		Paths: c.pathsOrSweep(), Message: message, Mine: c.Bool("mine"), Take: c.Bool("take"), Amend: c.Bool("amend"),
+		Paths: c.pathsOrSweep(), Message: message, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Take: c.Bool("take"), Amend: c.Bool("amend"),
 		DryRun: c.Bool("dry-run"), NoVerify: c.Bool("no-verify"), RewriteLedger: c.String("rewrite-ledger"),
 	})
 	return show(c, result, err, func() {
@@ -113,7 +126,7 @@ func (c *call) commit() error {
 			c.say("nothing to commit; see what has changed with: cotenant status")
 		}
 		c.listPaths("  ", result.Paths)
-		c.listPaths("left uncommitted: ", result.Left)
+		c.summarisePaths("left uncommitted: ", result.Left)
 	})
 }
 

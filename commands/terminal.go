@@ -40,7 +40,7 @@ const (
 )
 
 func (p palette) paint(style, s string) string {
-	if !p || s == "" {
+	if !bool(p) || s == "" || style == "" {
 		return s
 	}
 	return "\x1b[" + style + "m" + s + "\x1b[0m"

@@ -28,11 +28,11 @@ func (c *call) undoCommands() []*cli.Command {
 		}),
 		c.command(category, spec{
 			name: "rewind", args: "TURN [PATH...]", most: -1, usage: "undo your uncommitted changes since a turn began, and keep everyone else's", run: c.rewind,
-			flags: []cli.Flag{dryRun(), boolFlag("undo", "take the last rewind back")}, example: "cotenant rewind 1 --dry-run",
+			flags: []cli.Flag{dryRun(), likelyFlag(), boolFlag("undo", "take the last rewind back")}, example: "cotenant rewind 1 --dry-run",
 		}),
 		c.command(category, spec{
 			name: "discard", args: "PATH...", least: 1, most: -1, usage: "take back your uncommitted changes to files, after a snapshot", run: c.discard,
-			flags: []cli.Flag{dryRun(), boolFlag("take", "everybody's changes, not only yours")}, example: "cotenant discard notes.txt",
+			flags: []cli.Flag{dryRun(), likelyFlag(), boolFlag("take", "everybody's changes, not only yours")}, example: "cotenant discard notes.txt",
 		}),
 		c.command(category, spec{
 			name: "backup", args: "list|restore|prune", least: 1, usage: "list, restore and prune the copies that cotenant keeps", example: "cotenant backup list",
@@ -44,8 +44,8 @@ func (c *call) undoCommands() []*cli.Command {
 					flags: []cli.Flag{boolFlag("merge", "bring back only the copy's uncommitted changes, and keep those made since")},
 				}),
 				c.command("", spec{
-					name: "prune", usage: "apply retention now", run: c.prune, example: "cotenant backup prune",
-					flags: []cli.Flag{boolFlag("all", "remove every copy, except the only one of work discarded in the last seven days")},
+					name: "prune", usage: "apply retention now, and remove the private trees", run: c.prune, example: "cotenant backup prune",
+					flags: []cli.Flag{boolFlag("all", "remove every copy, except the only one of work discarded in the last seven days"), &cli.BoolFlag{Name: "routine", Hidden: true}},
 				}),
 			},
 		}),
@@ -92,12 +92,12 @@ func (c *call) rewind() error {
 	if err != nil {
 		return failure.New(failure.Usage, "%q is not a turn's number", c.args[0]).Fix("see the turns: cotenant checkpoint list")
 	}
-	result, err := undo.Rewind(c.ctx, c.inner(), undo.RewindOptions{Turn: turn, Paths: c.args[1:], DryRun: c.Bool("dry-run")})
+	result, err := undo.Rewind(c.ctx, c.inner(), undo.RewindOptions{Turn: turn, Paths: c.args[1:], Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
 	return c.showUndone("rewound ", result, err)
 }
 
 func (c *call) discard() error {
-	result, err := undo.Discard(c.ctx, c.inner(), c.args, c.Bool("take"), c.Bool("dry-run"))
+	result, err := undo.Discard(c.ctx, c.inner(), undo.DiscardOptions{Paths: c.args, Take: c.Bool("take"), Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
 	return c.showUndone("discarded changes to ", result, err)
 }
 

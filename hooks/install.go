@@ -11,6 +11,8 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/private"
+	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -67,6 +69,13 @@ func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error)
 		if err != nil {
 			return changes, err
 		}
+	}
+	trees, err := private.RemoveAll(w)
+	if trees > 0 {
+		changes = append(changes, "removed "+text.Count(trees, "private tree"))
+	}
+	if err != nil {
+		return changes, err
 	}
 	if !purge || !disk.Exists(w.StateDir) {
 		return changes, nil

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 
 	"github.com/cotenant/cotenant/internal/proc"
 )
@@ -48,6 +49,9 @@ func TryAcquire(path string) (*Lock, error) {
 	cancel()
 	return Acquire(ended, path)
 }
+
+// Share makes cmd hold the lock too, so that it stays held while cmd runs even if this process is killed.
+func (l *Lock) Share(cmd *exec.Cmd) { cmd.ExtraFiles = withInherited(cmd.ExtraFiles, l.file) }
 
 // Release gives the lock up. Calling it again does nothing.
 func (l *Lock) Release() {

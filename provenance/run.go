@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/packagers"
 	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -37,6 +38,7 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	for _, part := range parts {
 		call := journal.Call{
 			ID: rand.Text(), Writer: part.w.Writer, Kind: journal.Run, Note: filepath.Base(cmd.Args[0]), Named: part.paths, Anywhere: true, RunsVCS: true,
+			Rewrites: packagers.Rewrites(cmd.Args),
 		}
 		defer part.w.Journal.HoldRunLock(call)()
 		call, err := recorder.Begin(ctx, part.w, call)

@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/share"
 )
 
 // AddOptions says what to stage.
@@ -30,7 +31,7 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 		return nil, failure.New(failure.Usage, "name the files to stage").Fix("see what has changed: cotenant status")
 	}
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
-	chosen, err := candidate.Select(ctx, w, options.Paths, "add")
+	chosen, err := share.SelectWhole(ctx, w, options.Paths, "add")
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +59,7 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 		return nil, err
 	}
 	for _, entry := range chosen.Entries {
-		if candidate.StagedOnly(entry) {
+		if share.StagedOnly(entry) {
 			if err := candidate.SaveStaged(ctx, w, entry.Path, entry.Index); err != nil {
 				return nil, err
 			}

@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/private"
+	"github.com/cotenant/cotenant/lockfile"
 )
 
 // PushOptions tunes Push.
@@ -45,11 +49,6 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 	if err := s.chooseDestination(ctx); err != nil {
 		return nil, err
 	}
-	lock, err := s.holdRemote(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Release()
 	for attempt := 1; ; attempt++ {
 		pushed, raced, err := s.pullAndPush(ctx, options.Carry)
 		if raced && attempt < pushAttempts {
@@ -94,6 +93,11 @@ func (s *syncer) chooseDestination(ctx context.Context) error {
 }
 
 func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, raced bool, err error) {
+	lock, err := s.holdRemote(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	defer lock.Release()
 	upstream, err := s.fetch(ctx)
 	known := []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote} // its tracking ref outlives a deleted branch
 	var head string
@@ -120,17 +124,43 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 	if err != nil || head == upstream {
 		return pushed, false, err
 	}
-	var report string
-	_, err = s.hooks.Behind(ctx, "pre-push", s.w.Repo, nil, func(env []string) (err error) {
-		transfer, done := s.transfer("push", head+":"+s.merge, env...)
-		defer done()
-		report, err = s.w.Repo.Push(ctx, transfer)
-		return err
-	})
+	report, err := s.send(ctx, lock, head, upstream)
 	var failed *git.Error
-	if !errors.As(err, &failed) {
+	if !errors.As(err, &failed) || failed.Verb != "push" {
 		return pushed, false, err
 	}
 	return nil, lostRace(report), failure.New(failure.General, "the push to %s was rejected, by the remote or by a pre-push hook; your commits are still here", s.upstream()).
 		Show(report + gitSaid(err)).Fix("deal with what it says, then run cotenant push again")
+}
+
+// send runs the pre-push hooks and pushes head, where the remote has upstream. It returns git's report.
+// While hooks run in a private tree it gives the remote's lock up, so that others can pull and run theirs.
+func (s *syncer) send(ctx context.Context, lock *lockfile.Lock, head, upstream string) (report string, err error) {
+	inPrivate, err := private.For(ctx, s.hooks, "pre-push", s.w.Repo)
+	if err != nil {
+		return "", err
+	}
+	push := func(env []string) (err error) {
+		transfer, done := s.transfer("push", head+":"+s.merge, env...)
+		defer done()
+		transfer.Verified = inPrivate != nil
+		report, err = s.w.Repo.Push(ctx, transfer)
+		return err
+	}
+	if inPrivate == nil {
+		_, err = s.hooks.Behind(ctx, "pre-push", s.w.Repo, nil, push)
+		return report, err
+	}
+	lock.Release()
+	update := fmt.Sprintf("refs/heads/%s %s %s %s\n", s.branch, head, s.merge, cmp.Or(upstream, strings.Repeat("0", len(head))))
+	call := private.Call{Event: "pre-push", Args: []string{s.remote, s.w.Repo.PushURL(ctx, s.remote)}, Input: []byte(update)}
+	if err := inPrivate.Push(ctx, call); err != nil {
+		return "", err
+	}
+	if lock, err = s.holdRemote(ctx); err != nil {
+		return "", err
+	}
+	defer lock.Release()
+	err = push(nil)
+	return report, err
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -94,9 +92,8 @@ func (s *syncer) holdRemote(ctx context.Context) (lock *lockfile.Lock, err error
 
 // transfer sets a fetch or push up to show git's progress on a terminal. Until done is called, a slow one gets a note.
 func (s *syncer) transfer(verb, refspec string, env ...string) (transfer git.Transfer, done func() bool) {
-	file, isFile := s.w.Console.Messages.(*os.File)
 	transfer = git.Transfer{
-		Remote: s.remote, Refspec: refspec, Progress: isFile && term.IsTerminal(int(file.Fd())),
+		Remote: s.remote, Refspec: refspec, Progress: s.w.Console.IsTerminal(),
 		Env: append([]string{git.InsideVariable + "=" + s.w.Repo.Dir}, env...),
 	}
 	if transfer.Progress || verb == "push" && s.hooks.Any("pre-push") {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -78,28 +79,15 @@ func compareWithExpected(w *workspace.Workspace, call journal.Call, path string,
 	if cmp.Or(beforeErr, expectedErr, actualErr) != nil {
 		return 0, 0
 	}
-	made := linesGained(before, actual)
-	for line, meant := range linesGained(before, expected) {
-		switch {
-		case meant*made[line] > 0:
+	made := lines.Gained(before.Content, actual.Content)
+	for line, meant := range lines.Gained(before.Content, expected.Content) {
+		if meant*made[line] > 0 {
 			shown++
-		case meant != 0:
+		} else {
 			missing++
 		}
 	}
 	return shown, missing
-}
-
-// linesGained counts how many more times each line stands in after than in before.
-func linesGained(before, after snapshot.File) map[string]int {
-	gained := map[string]int{}
-	for line := range strings.Lines(string(before.Content)) {
-		gained[line]--
-	}
-	for line := range strings.Lines(string(after.Content)) {
-		gained[line]++
-	}
-	return gained
 }
 
 // splitAtExpected cuts a gap in two if the file holds all that a call was to write, and something else too.

@@ -4,6 +4,7 @@ package attribution
 import (
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -64,4 +65,17 @@ func Claimants(w *workspace.Workspace, file *File) []string {
 // ActiveClaimants is Claimants narrowed to those still at work.
 func ActiveClaimants(w *workspace.Workspace, file *File) []string {
 	return lists.Filter(Claimants(w, file), w.IsActive)
+}
+
+// TakesLikely returns whether a command takes the caller's likely changes to a file. It does with --likely,
+// and if one of its paths is the file or a directory above it. The root of the tree names nothing.
+func TakesLikely(paths []string, likely bool) func(path string) bool {
+	named := git.NewPathSet(paths)
+	named["."] = likely
+	return named.Covers
+}
+
+// Cooperative reports whether only append, set and update have changed the file.
+func (f *File) Cooperative() bool {
+	return !slices.ContainsFunc(f.Steps, func(step *ownership.Step) bool { return !step.Kind.Cooperative() })
 }

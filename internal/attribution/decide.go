@@ -72,9 +72,9 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 }
 
 // outranksUnbounded reports whether a call that names the file made the change for certain, even beside calls that
-// may write anywhere. That holds for a deletion, a move, and a run, which is told what it writes.
+// may write anywhere. That holds for a deletion, a move, a package manager's own files, and a run, which is told what it writes.
 func outranksUnbounded(call Candidate, change Change) bool {
-	return !change.After.Exists() || call.Moves[change.Path] != "" || call.Kind == journal.Run
+	return !change.After.Exists() || call.Moves[change.Path] != "" || call.RewritesAs(change.Path) || call.Kind == journal.Run
 }
 
 // startedBefore leaves out the calls that began after the file was last written.

@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/share"
 	"github.com/cotenant/cotenant/internal/testkit"
 	"github.com/cotenant/cotenant/internal/testkit/inprocess"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -33,7 +34,7 @@ func buildMine(d *testkit.Dir) (*workspace.Workspace, *candidate.Candidate) {
 	w := inprocess.Open(d, "ann")
 	settings, err := w.Repo.Settings(d.T.Context())
 	inprocess.Must(d.T, err)
-	c, err := candidate.Build(d.T.Context(), w, candidate.Request{Mine: true, Settings: settings}, filepath.Join(d.T.TempDir(), "index"))
+	c, err := candidate.Build(d.T.Context(), w, candidate.Request{Request: share.Request{Mine: true, Settings: settings}}, filepath.Join(d.T.TempDir(), "index"))
 	inprocess.Must(d.T, err)
 	return w, c
 }
@@ -50,8 +51,8 @@ func TestBuildNeedsNoQueueAndChangesNothingShared(t *testing.T) {
 	inprocess.Must(t, err)
 	d.Prints("git show "+tree+":a "+tree+":b | xargs", "ann a2 a3 b1 b2 b3")
 	d.Prints(state, before)
-	if !slices.Equal(c.Left, []string{"a", "b"}) {
-		t.Errorf("left %q", c.Left)
+	if !slices.Equal(c.Share.Left, []string{"a", "b"}) {
+		t.Errorf("left %q", c.Share.Left)
 	}
 }
 
@@ -75,7 +76,7 @@ func TestVerify(t *testing.T) {
 			d := shared(t)
 			d.Write(".git/hooks/"+c.event, "#!/bin/sh\n"+c.script+"\n")
 			_, built := buildMine(d)
-			message, err := candidate.Verify(t.Context(), built, built.Message("subject"), c.noVerify)
+			message, err := candidate.Verify(t.Context(), built, built.Message("subject"), candidate.Hooks{NoVerify: c.noVerify})
 			got := fmt.Sprint(git.ChangedPaths(built.Changes), " ", message)
 			if err != nil {
 				got = err.Error()

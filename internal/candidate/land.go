@@ -8,21 +8,25 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/rules"
 )
 
 // Land makes the commit and moves branch, which must be checked out, to it. It returns the commit.
-// If HEAD has moved since Build, the changes go on top of the new one.
+// If HEAD has moved since Build, the changes go on top of the new one. If that already has them all, the commit is "".
 func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, message string) (string, error) {
 	if c.request.Take {
 		if err := KeepTaken(ctx, c.w, git.Entries(c.Changes)); err != nil {
 			return "", err
 		}
 	}
-	for {
+	if head, _ := c.w.Repo.Head(ctx); head != c.Parent { // the loop would find it too, after writing a commit for nothing
+		if err := c.follow(ctx, branch); err != nil {
+			return "", err
+		}
+	}
+	for !c.Empty() {
 		commit, err := c.write(ctx, message)
 		if err != nil {
 			return "", err
@@ -39,6 +43,7 @@ func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, messa
 			return "", err
 		}
 	}
+	return "", nil
 }
 
 func (c *Candidate) write(ctx context.Context, message string) (string, error) {
@@ -55,34 +60,6 @@ func (c *Candidate) write(ctx context.Context, message string) (string, error) {
 	return c.w.Repo.WriteCommit(ctx, commit, c.request.Settings.Bool("commit.gpgsign"))
 }
 
-// follow puts the changes on top of the commits that landed meanwhile, unless those touch the same files.
-func (c *Candidate) follow(ctx context.Context, branch string) error {
-	checkedOut, err := rules.CurrentBranch(ctx, c.w)
-	if err != nil {
-		return err
-	}
-	head, err := c.w.Repo.Head(ctx)
-	if err != nil {
-		return err
-	}
-	again := "see what happened with cotenant log, then run the command again"
-	if checkedOut != branch || c.amended != nil || head == "" || head == c.Parent {
-		return failure.New(failure.Conflict, "somebody moved or switched the branch during your commit; nothing was committed").Fix("%s", again)
-	}
-	landed, err := c.w.Repo.Diff(ctx, c.Parent, head)
-	if err != nil {
-		return err
-	}
-	theirs, ours := git.NewPathSet(git.ChangedPaths(landed)), git.NewPathSet(git.ChangedPaths(c.Changes))
-	for _, change := range slices.Concat(c.Changes, landed) {
-		if theirs.Covers(change.Path) && ours.Covers(change.Path) {
-			return failure.New(failure.Conflict, "another commit changed %s during yours; nothing was committed", c.w.Paths.Shown(change.Path)).About(change.Path).Fix("%s", again)
-		}
-	}
-	c.Parent = head
-	return c.resetIndex(ctx)
-}
-
 // plan locks the shared index and drafts what it holds after the commit.
 func (c *Candidate) plan(ctx context.Context, queue *landing.Queue, branch, commit, message string) (landing.Plan, *git.Repo, error) {
 	subject, _, _ := strings.Cut(message, "\n")
@@ -94,8 +71,8 @@ func (c *Candidate) plan(ctx context.Context, queue *landing.Queue, branch, comm
 		plan.Move.Reflog = "commit (amend): " + subject
 	}
 	for _, change := range c.Changes {
-		if part := c.parts[change.Path]; part.anchor.Path != "" && part.change == change { // else a hook has replaced it
-			plan.Events = append(plan.Events, part.anchor)
+		if part := c.Share.Parts[change.Path]; part.Anchor.Path != "" && part.Change == change { // else a hook has replaced it
+			plan.Events = append(plan.Events, part.Anchor)
 		}
 	}
 	if err := queue.LockIndex(ctx); err != nil {

@@ -40,7 +40,7 @@ func (c *Candidate) entriesOver(ctx context.Context, staged, repairs []git.Chang
 // keepStaged keeps other writers' staged lines staged in a file that is committed in part.
 // A staged version that cannot stay is saved first.
 func (c *Candidate) keepStaged(ctx context.Context, change git.Change, staged git.Blob) (git.Blob, error) {
-	if c.parts[change.Path].anchor.Path != "" && staged.Exists() {
+	if c.Share.Parts[change.Path].Anchor.Path != "" && staged.Exists() {
 		if onDisk, err := rules.OnDisk(ctx, c.w, git.Change{Path: change.Path, New: staged}); onDisk || err != nil {
 			return staged, err
 		}

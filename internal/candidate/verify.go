@@ -9,20 +9,26 @@ import (
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/private"
 	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
-// Verify runs the hooks that come before a commit, and returns the message as they left it. What they stage joins
-// the commit, which meets the rules again. noVerify skips the hooks that git commit --no-verify does.
-func Verify(ctx context.Context, c *Candidate, message string, noVerify bool) (string, error) {
+// Hooks says which of a commit's hooks run, and where.
+type Hooks struct {
+	NoVerify bool           // skip those that git commit --no-verify does
+	Private  *private.Hooks // nil runs them in the shared tree, for which the caller must hold the queue
+}
+
+// Verify runs the hooks that come before a commit, and returns the message as they left it.
+// What they stage joins the commit, which meets the rules again.
+func Verify(ctx context.Context, c *Candidate, message string, how Hooks) (string, error) {
 	hooks := shield.Hooks{Workspace: c.w, Settings: c.request.Settings}
-	file := filepath.Join(filepath.Dir(c.Index.Index), "COMMIT_EDITMSG")
-	stages := [][]string{{"pre-commit"}, {"prepare-commit-msg", file, "message"}, {"commit-msg", file}}
-	if noVerify {
-		stages = stages[1:2]
-	}
-	if stages = slices.DeleteFunc(stages, func(stage []string) bool { return !hooks.Any(stage[0]) }); len(stages) == 0 {
+	events := lists.Filter([]string{"pre-commit", "prepare-commit-msg", "commit-msg"}, func(event string) bool {
+		return hooks.Any(event) && (!how.NoVerify || event == "prepare-commit-msg")
+	})
+	if len(events) == 0 {
 		return message, nil
 	}
 	// git commit gives its hooks these; git hook run does not.
@@ -30,30 +36,87 @@ func Verify(ctx context.Context, c *Candidate, message string, noVerify bool) (s
 	if c.amended != nil {
 		author, err = c.amended.Author, nil
 	}
-	if err := errors.Join(err, os.WriteFile(file, []byte(message), 0o600)); err != nil {
+	if err != nil {
 		return "", err
 	}
-	env := append(git.AuthorVariables(author), "GIT_EDITOR=:")
-	restaged := false
-	for _, stage := range stages {
-		staged, err := hooks.Run(ctx, c.Index, git.ChangedPaths(c.Changes), env, stage[0], stage[1:]...)
-		if err != nil && !failure.Is(err, failure.Refused) {
-			return "", failure.New(failure.General, "%w; nothing was committed", err).Fix("fix what it reported, then run the same command again")
-		} else if err != nil {
-			return "", err
-		}
-		restaged = restaged || len(staged) > 0
+	run := hookRun{events: events, message: message, env: append(git.AuthorVariables(author), "GIT_EDITOR=:")}
+	var staged []git.Change
+	if how.Private != nil {
+		staged, err = c.runInPrivate(ctx, how.Private, &run)
+	} else {
+		staged, err = c.runInShared(ctx, hooks, &run)
 	}
-	if restaged {
-		if err := c.takeWhatHooksStaged(ctx); err != nil {
-			return "", err
+	if err == nil && len(staged) > 0 {
+		err = c.takeWhatHooksStaged(ctx)
+	}
+	if err == nil && run.message == "" {
+		err = errors.New("a hook left the commit message empty; nothing was committed")
+	}
+	return c.withTrailers(run.message), err
+}
+
+// A hookRun is the hooks of one commit.
+type hookRun struct {
+	events  []string
+	message string
+	env     []string
+}
+
+// each calls run for each event, with the message in a file in dir.
+func (r *hookRun) each(dir string, run func(event string, args ...string) error) error {
+	file := filepath.Join(dir, "COMMIT_EDITMSG")
+	if err := os.WriteFile(file, []byte(r.message), 0o600); err != nil {
+		return err
+	}
+	arguments := map[string][]string{"prepare-commit-msg": {file, "message"}, "commit-msg": {file}}
+	for _, event := range r.events {
+		if err := run(event, arguments[event]...); err != nil {
+			return err
 		}
 	}
 	edited, err := os.ReadFile(file)
-	if message = tidy(string(edited)); err == nil && message == "" {
-		err = errors.New("a hook left the commit message empty; nothing was committed")
+	r.message = tidy(string(edited))
+	return err
+}
+
+func (c *Candidate) runInShared(ctx context.Context, hooks shield.Hooks, run *hookRun) (staged []git.Change, err error) {
+	err = run.each(filepath.Dir(c.Index.Index), func(event string, args ...string) error {
+		more, err := hooks.Run(ctx, c.Index, git.ChangedPaths(c.Changes), run.env, event, args...)
+		staged = append(staged, more...)
+		return err
+	})
+	if err != nil && !failure.Is(err, failure.Refused) {
+		err = failure.New(failure.General, "%w; nothing was committed", err).Fix("fix what it reported, then run the same command again")
 	}
-	return c.withTrailers(message), err
+	return staged, err
+}
+
+func (c *Candidate) runInPrivate(ctx context.Context, hooks *private.Hooks, run *hookRun) ([]git.Change, error) {
+	staged, err := hooks.Commit(ctx, c.Parent, c.Changes, func(tree *private.Tree) error {
+		return run.each(tree.Repo().Dir, func(event string, args ...string) error {
+			return hooks.Run(ctx, tree, private.Call{Event: event, Args: args, Env: run.env})
+		})
+	})
+	if err != nil || len(staged) == 0 {
+		return nil, err
+	}
+	c.renewParts(ctx, staged)
+	return staged, c.Index.SetEntries(ctx, staged)
+}
+
+// renewParts cuts a file by its lines again after a formatter's change has reached the disk.
+// If that gives what the hook staged, the commit can still record exactly which lines it takes.
+func (c *Candidate) renewParts(ctx context.Context, staged []git.Change) {
+	parts := lists.Filter(staged, func(change git.Change) bool { return c.Share.Parts[change.Path].Anchor.Path != "" })
+	if len(parts) == 0 {
+		return
+	}
+	again, err := c.Share.Again(ctx, git.ChangedPaths(parts))
+	for _, change := range parts {
+		if err == nil && again.Parent == c.Parent && again.Parts[change.Path].Change.New == change.New {
+			c.Share.Parts[change.Path] = again.Parts[change.Path]
+		}
+	}
 }
 
 // takeWhatHooksStaged checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.

@@ -38,6 +38,13 @@ type Config struct {
 	Push struct {
 		AllowForce BranchPatterns `toml:"allow_force"`
 	} `toml:"push"`
+	Try struct {
+		Share   Patterns `toml:"share"`
+		Private Patterns `toml:"private"`
+	} `toml:"try"`
+	Hooks struct {
+		Tree HookTree `toml:"tree"`
+	} `toml:"hooks"`
 	Live struct {
 		Recent Duration `toml:"recent"`
 		Idle   Duration `toml:"idle"`
@@ -52,6 +59,7 @@ type Config struct {
 
 var knownKeys = []string{
 	"files", "files.ledgers", "files.manifests", "files.generated", "staging", "staging.sweep", "push", "push.allow_force",
+	"try", "try.share", "try.private", "hooks", "hooks.tree",
 	"live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing", "backup.max_turns", "backup.max_mib",
 }
 
@@ -63,7 +71,7 @@ func Default() *Config {
 		"deno.lock", "Cargo.lock", "poetry.lock", "uv.lock", "Pipfile.lock", "pdm.lock", "Gemfile.lock", "composer.lock",
 		"flake.lock", "mix.lock", "pubspec.lock", "Podfile.lock", "packages.lock.json", "gradle.lockfile",
 	})
-	config.Staging.Sweep = Deny
+	config.Staging.Sweep, config.Hooks.Tree = Deny, AutoTree
 	config.Live.Recent, config.Live.Idle = Duration{5 * time.Minute}, Duration{30 * time.Minute}
 	config.Backup.Generations, config.Backup.Spacing = 3, Duration{5 * time.Minute}
 	config.Backup.MaxTurns, config.Backup.MaxMiB = 100, 1024

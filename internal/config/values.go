@@ -38,6 +38,19 @@ func (p Patterns) Match(file string) bool {
 	return p.matcher != nil && p.matcher.Match(strings.Split(file, "/"), false)
 }
 
+// MatchEntry is Match for a path that may be a directory.
+func (p Patterns) MatchEntry(path string, isDir bool) bool {
+	return p.matcher != nil && p.matcher.Match(strings.Split(path, "/"), isDir)
+}
+
+// ReachInto reports whether a pattern names something below a directory by its whole path.
+func (p Patterns) ReachInto(dir string) bool {
+	return slices.ContainsFunc(p.lines, func(line string) bool {
+		below, found := strings.CutPrefix(strings.TrimPrefix(line, "/"), dir+"/")
+		return found && below != ""
+	})
+}
+
 // Lines returns the patterns as written.
 func (p Patterns) Lines() []string { return p.lines }
 
@@ -130,8 +143,28 @@ const (
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *SweepRule) UnmarshalText(value []byte) error {
-	if *s = SweepRule(value); *s != Deny && *s != Warn && *s != Allow {
+	*s = SweepRule(value)
+	if *s != Deny && *s != Warn && *s != Allow {
 		return fmt.Errorf(`must be "deny", "warn" or "allow", not %q`, value)
+	}
+	return nil
+}
+
+// A HookTree says where the pre-commit and pre-push hooks run.
+type HookTree string
+
+// The places for hooks.
+const (
+	AutoTree    HookTree = "auto"
+	PrivateTree HookTree = "private"
+	SharedTree  HookTree = "shared"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *HookTree) UnmarshalText(value []byte) error {
+	*t = HookTree(value)
+	if *t != AutoTree && *t != PrivateTree && *t != SharedTree {
+		return fmt.Errorf(`must be "auto", "private" or "shared", not %q`, value)
 	}
 	return nil
 }

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -117,4 +120,10 @@ func Pause(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	}
+}
+
+// IsTerminal reports whether messages go to a terminal, which can show progress.
+func (c *Console) IsTerminal() bool {
+	file, isFile := c.Messages.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }

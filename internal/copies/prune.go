@@ -32,6 +32,7 @@ type Pruned struct {
 	Removed    int   `json:"removed"`
 	FreedBytes int64 `json:"freed_bytes"`
 	KeptBytes  int64 `json:"kept_bytes"`
+	Trees      int   `json:"trees"` // private trees removed
 }
 
 // A worth ranks objects: when the store is too large, the lowest go first.

@@ -16,13 +16,46 @@ type Import struct {
 
 // Import makes a chain of unsigned commits on top of parent, and returns the last. No ref is left behind.
 func (r *Repo) Import(ctx context.Context, parent string, imports []Import) (string, error) {
-	const ref = "refs/cotenant/import"
 	committer, err := r.Git("var", "GIT_COMMITTER_IDENT").Line(ctx)
 	if err != nil {
 		return "", err
 	}
+	return r.importAs(ctx, committer, parent, imports)
+}
+
+// Apply returns a commit whose tree is parent's with some changes. parent may be "". The same input gives the
+// same commit, and its cost does not grow with the tree.
+func (r *Repo) Apply(ctx context.Context, parent string, changes []Change) (string, error) {
+	if len(changes) == 0 && parent != "" {
+		return parent, nil
+	}
+	const nobody = "cotenant <> 0 +0000"
+	return r.importAs(ctx, nobody, parent, []Import{{Commit: &RawCommit{Author: nobody}, Changes: changes}})
+}
+
+// Patch shows changes to a commit, which may be "", as git apply takes them. With stat it only counts their lines.
+func (r *Repo) Patch(ctx context.Context, parent string, changes []Change, stat bool) ([]byte, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	commit, err := r.Apply(ctx, parent, changes)
+	if err != nil {
+		return nil, err
+	}
+	format := "--binary"
+	if stat {
+		format = "--stat"
+	}
+	return r.Git("-c", "core.quotePath=false", "diff-tree", "-r", "--root", "--no-commit-id", "--find-renames", "--ignore-submodules=none", format, commit).Output(ctx)
+}
+
+func (r *Repo) importAs(ctx context.Context, committer, parent string, imports []Import) (string, error) {
+	const ref = "refs/cotenant/import"
 	var stream bytes.Buffer
-	fmt.Fprintf(&stream, "reset %s\nfrom %s\n", ref, parent)
+	fmt.Fprintf(&stream, "reset %s\n", ref)
+	if parent != "" {
+		fmt.Fprintf(&stream, "from %s\n", parent)
+	}
 	for _, next := range imports {
 		fmt.Fprintf(&stream, "commit %s\nmark :1\nauthor %s\ncommitter %s\n", ref, next.Commit.Author, committer)
 		if next.Commit.Encoding != "" {

@@ -121,3 +121,11 @@ func (r *Repo) TreeWith(ctx context.Context, index, tree string, entries []Chang
 	}
 	return scratch.WriteTree(ctx)
 }
+
+// Freeze marks index entries assume-unchanged, so that git add passes over their files.
+func (r *Repo) Freeze(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return r.Git("update-index", "--assume-unchanged", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}

@@ -129,3 +129,16 @@ func (r *Repo) Hash(ctx context.Context, path string, content []byte) (string, e
 func (r *Repo) HashFile(ctx context.Context, path string) (string, error) {
 	return r.Git("hash-object", "--", path).Line(ctx)
 }
+
+// CopyBlobs stores blobs of this repository in another.
+func (r *Repo) CopyBlobs(ctx context.Context, to *Repo, blobs []Blob) error {
+	request := requestFor(blobs)
+	if request == nil {
+		return nil
+	}
+	pack, err := r.Git("pack-objects", "--quiet", "--stdout", "--window=0").Input(request).Output(ctx)
+	if err != nil {
+		return err
+	}
+	return to.Git("unpack-objects", "-q").Input(pack).Run(ctx)
+}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,6 +27,7 @@ type Transfer struct {
 	Env             []string
 	Messages        io.Writer // if not nil, it gets what git and the hooks say as they say it
 	Progress        bool
+	Verified        bool // of a push: its pre-push hook has run already
 }
 
 func (r *Repo) transfer(ctx context.Context, t Transfer, verb string, flags ...string) ([]byte, error) {
@@ -46,6 +48,16 @@ func (r *Repo) Fetch(ctx context.Context, t Transfer) error {
 
 // Push returns git's report on each ref, even if the push fails.
 func (r *Repo) Push(ctx context.Context, t Transfer) (string, error) {
-	report, err := r.transfer(ctx, t, "push", "--porcelain")
+	flags := []string{"--porcelain"}
+	if t.Verified {
+		flags = append(flags, "--no-verify")
+	}
+	report, err := r.transfer(ctx, t, "push", flags...)
 	return string(report), err
+}
+
+// PushURL returns where pushes to a remote go. A remote that has no name is its own address.
+func (r *Repo) PushURL(ctx context.Context, remote string) string {
+	url, _ := r.Git("remote", "get-url", "--push", "--", remote).Line(ctx)
+	return cmp.Or(url, remote)
 }

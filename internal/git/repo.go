@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ type Repo struct {
 	Index     string // the index that commands use
 	env       []string
 	from      string
+	prepare   func(*exec.Cmd)
 }
 
 // RepositoryVariables tie git to one repository. They must not follow a command into another.
@@ -118,6 +120,13 @@ func askWithout(ctx context.Context, dir string, unset []string) (*Repo, error) 
 func (r *Repo) WithEnv(changes ...string) *Repo {
 	changed := *r
 	changed.env = slices.Concat(r.env, changes)
+	return &changed
+}
+
+// Preparing returns the same repository, with each of its git processes passed to prepare before it starts.
+func (r *Repo) Preparing(prepare func(*exec.Cmd)) *Repo {
+	changed := *r
+	changed.prepare = prepare
 	return &changed
 }
 

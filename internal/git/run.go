@@ -58,18 +58,19 @@ var program = sync.OnceValues(func() (string, error) {
 
 // A Call is one git command being put together.
 type Call struct {
-	dir    string
-	args   []string
-	env    []string
-	input  io.Reader
-	stderr io.Writer
-	hooks  bool
-	globs  bool
+	dir     string
+	args    []string
+	env     []string
+	input   io.Reader
+	stderr  io.Writer
+	hooks   bool
+	globs   bool
+	prepare func(*exec.Cmd)
 }
 
 // Git starts a call at the root of the working tree.
 func (r *Repo) Git(args ...string) *Call {
-	return &Call{dir: cmp.Or(r.from, r.Root), args: args, env: slices.Clone(r.env)}
+	return &Call{dir: cmp.Or(r.from, r.Root), args: args, env: slices.Clone(r.env), prepare: r.prepare}
 }
 
 // Anywhere starts a call that needs no repository.
@@ -119,6 +120,9 @@ func (c *Call) Command(ctx context.Context) (*exec.Cmd, error) {
 	cmd.Dir, cmd.Stdin, cmd.Env = c.dir, c.input, Environment(append(env, c.env...)...)
 	// An interrupt lets git remove its lock files; a kill would strand them.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	if c.prepare != nil {
+		c.prepare(cmd)
+	}
 	return cmd, nil
 }
 

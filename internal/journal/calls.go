@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -26,6 +27,7 @@ type Call struct {
 	Seq      Position  `json:"seq,omitempty"` // taken before any file was read; read it through Position
 
 	Named    []string          `json:"named,omitempty"`    // files and directories that it says it writes
+	Rewrites []string          `json:"rewrites,omitempty"` // names of files that it writes in any directory, as a package manager does
 	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
 	Creates  []string          `json:"creates,omitempty"`  // empty places where it makes repositories
@@ -52,7 +54,12 @@ type Call struct {
 func (c Call) Position() Position { return PositionOr(c.Seq, c.Started) }
 
 // Names reports whether the call said that it would write a path.
-func (c Call) Names(path string) bool { return git.NewPathSet(c.Named).Covers(path) }
+func (c Call) Names(path string) bool {
+	return git.NewPathSet(c.Named).Covers(path) || c.RewritesAs(path)
+}
+
+// RewritesAs reports whether a file has one of the names that the call rewrites.
+func (c Call) RewritesAs(file string) bool { return slices.Contains(c.Rewrites, path.Base(file)) }
 
 func (j *Journal) callFile(writer, id string) string {
 	return filepath.Join(j.dir, "calls", record.Name(writer+"\x00"+id)+".json")

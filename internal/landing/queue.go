@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )
@@ -33,6 +34,10 @@ func Join(ctx context.Context, w *workspace.Workspace) (*Queue, error) {
 	if w.InsideHook() {
 		return nil, failure.New(failure.Refused, "this command cannot run from a hook of another cotenant command").
 			Fix("in a hook, stage files with git add or cotenant add")
+	}
+	if shared := w.SharedRoot(); shared != "" {
+		return nil, failure.New(failure.Refused, "this is a private tree, and what is done here is thrown away; nothing was changed").
+			Fix("run the command in the shared tree, with -C %s", text.Quote(shared))
 	}
 	if err := os.MkdirAll(w.StateDir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot write to the git directory: %w", err)

@@ -3,6 +3,7 @@ package lines
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -89,4 +90,17 @@ func encode(old, next []string) (oldRunes, newRunes []rune, ok bool) {
 	}
 	oldRunes, newRunes = convert(old), convert(next)
 	return oldRunes, newRunes, slices.Min(newRunes) <= slices.Max(oldRunes)
+}
+
+// Gained counts how many more times each line stands in after than in before. It leaves out those that stand as often.
+func Gained(before, after []byte) map[string]int {
+	gained := map[string]int{}
+	for line := range strings.Lines(string(before)) {
+		gained[line]--
+	}
+	for line := range strings.Lines(string(after)) {
+		gained[line]++
+	}
+	maps.DeleteFunc(gained, func(_ string, count int) bool { return count == 0 })
+	return gained
 }

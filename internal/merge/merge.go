@@ -18,6 +18,8 @@ type Sides struct {
 	// Diverged is for a ledger whose sides were appended to apart, so that equal text is still two entries.
 	// Without it, new entries that open both sides are the same entries, seen twice.
 	Diverged bool
+	// Adjacent lets changes to neighbouring lines merge, which git would call a conflict. It suits a formatter's.
+	Adjacent bool
 }
 
 // File merges the sides of the file at path, and reports whether they merged cleanly.
@@ -28,6 +30,9 @@ func File(ctx context.Context, settings *config.Config, path string, sides Sides
 		return merged, clean, nil
 	}
 	merged, clean, err = byLines(ctx, sides)
+	if !clean && err == nil && sides.Adjacent {
+		merged, clean = byHunks(sides)
+	}
 	if clean && kind == config.Manifest && Breaks(path, sides, merged) != nil {
 		return nil, false, nil
 	}
@@ -54,7 +59,7 @@ type StoredSides struct {
 // Read fetches the sides' contents. A missing side is empty.
 func (s StoredSides) Read(ctx context.Context, repo *git.Repo) (Sides, error) {
 	contents, err := repo.Contents(ctx, s.Base, s.Theirs, s.Ours)
-	return Sides{contents[s.Base.ID], contents[s.Theirs.ID], contents[s.Ours.ID], s.Diverged}, err
+	return Sides{Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged}, err
 }
 
 // Mode is the merged file's mode.

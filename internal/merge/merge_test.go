@@ -42,7 +42,7 @@ func TestFile(t *testing.T) {
 		{"one key twice, in a file not declared", "other.toml", keys, keyFirst, keyLast, false, keyFirst + "k=2,"},
 		{"a manifest that one side had broken", "m.toml", keys, keyFirst, keys + "[,", false, keyFirst + "[,"},
 	} {
-		merged, clean, err := File(t.Context(), settings(t), c.path, Sides{ledgerOf(c.base), ledgerOf(c.theirs), ledgerOf(c.ours), c.diverged})
+		merged, clean, err := File(t.Context(), settings(t), c.path, Sides{Base: ledgerOf(c.base), Theirs: ledgerOf(c.theirs), Ours: ledgerOf(c.ours), Diverged: c.diverged})
 		if !clean {
 			merged = []byte("conflict")
 		}
@@ -93,5 +93,23 @@ func TestPick(t *testing.T) {
 				t.Errorf("got %q, %v; want %q", got, err, c.want)
 			}
 		})
+	}
+}
+
+func TestAdjacentChanges(t *testing.T) {
+	for name, c := range map[string][4]string{ // base, theirs, ours, merged
+		"the next line":          {"a,b,", "A,b,", "a,x,", "A,x,"},
+		"an addition after":      {"a,b,", "a,B,", "a,b,x,", "a,B,x,"},
+		"an addition before":     {"a,b,", "a,B,", "a,x,b,", "a,x,B,"},
+		"an addition in between": {"a,b,", "A,B,", "a,x,b,", "A,x,B,"},
+		"no final newline":       {"a,b", "A,b", "a,b,x", "A,b,x"},
+		"the same line":          {"a,b,", "A,b,", "x,b,", ""},
+		"the same place":         {"a,b,", "a,y,b,", "a,x,b,", ""},
+		"inside a rewrapping":    {"a,b,", "ab,", "a,x,b,", ""},
+	} {
+		merged, clean, err := File(t.Context(), settings(t), "text", Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true})
+		if err != nil || clean != (c[3] != "") || string(merged) != string(ledgerOf(c[3])) {
+			t.Errorf("%s: got %q, %v", name, merged, err)
+		}
 	}
 }

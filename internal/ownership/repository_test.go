@@ -87,7 +87,7 @@ func (r *repositoryTree) commitAll(string) {
 }
 
 func (r *repositoryTree) discard(writer string) bool {
-	return r.clean(undo.Discard(r.t.Context(), r.caller(writer), []string{"f"}, false, false))
+	return r.clean(undo.Discard(r.t.Context(), r.caller(writer), undo.DiscardOptions{Paths: []string{"f"}}))
 }
 
 func (r *repositoryTree) rewind(writer string, turn int) bool {

@@ -39,7 +39,7 @@ func PruneLater(w *workspace.Workspace) {
 	if err != nil || !strings.HasPrefix(filepath.Base(self), "cotenant") || w.Store.ResetGrowth() != nil { // another program may be using us as a library
 		return
 	}
-	cmd := exec.Command(self, "backup", "prune", "--timeout", "0s")
+	cmd := exec.Command(self, "backup", "prune", "--routine", "--timeout", "0s")
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.Repo.Root, git.Environment(git.RepositoryVariables...), proc.Detach()
 	if cmd.Start() == nil {
 		_ = cmd.Process.Release()

@@ -83,7 +83,7 @@ func TestCommit(t *testing.T) {
 			shared(s)
 			s.leave("bob")
 			s.stage("ann", journal.Named, "a")
-			s.proposal.Share = &rules.Share{}
+			s.proposal.Share = &rules.Share{Everywhere: true}
 		}, "not yours", "a"},
 		{"a sweep", func(s *scene) { s.Sh("echo x >>a; echo x >>b"); s.stage("ann", journal.Swept, "a", "b") }, "swept 2 files", "a b"},
 		{"another's staging", func(s *scene) { s.edit("bob", "b", "bob\n"); s.stage("bob", journal.Named, "b") }, "what bob staged", "b"},

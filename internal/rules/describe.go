@@ -51,3 +51,11 @@ func ListOwners(w *workspace.Workspace, files []*attribution.File) string {
 	}
 	return text.List(rows)
 }
+
+// ListSomeOwners is ListOwners for the first few files, and counts the rest.
+func ListSomeOwners(w *workspace.Workspace, files []*attribution.File, limit int) string {
+	if len(files) <= limit {
+		return ListOwners(w, files)
+	}
+	return ListOwners(w, files[:limit]) + fmt.Sprintf("  and %d more\n", len(files)-limit)
+}

@@ -13,7 +13,8 @@ import (
 
 // A Share is how a commit of only the caller's lines was built. A hook may have staged other contents since.
 type Share struct {
-	Parts map[string]Part // by path, the files that were built line by line
+	Everywhere bool            // else it also takes named files whole
+	Parts      map[string]Part // by path, the files that were built line by line
 }
 
 // A Part is the caller's lines of one file.
@@ -31,6 +32,9 @@ func (s *Share) isAsBuilt(change git.Change) bool {
 // A hook's own changes are unknown work too, and may stay.
 func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribution.File) error {
 	if s == nil {
+		return nil
+	}
+	if _, built := s.Parts[file.Path]; !built && !s.Everywhere {
 		return nil
 	}
 	claimants, leftOut := attribution.Claimants(w, file), s.Parts[file.Path].LeftOut

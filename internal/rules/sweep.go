@@ -60,14 +60,15 @@ func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failu
 	return refusal
 }
 
-// DirectoryIsNamed reports whether naming a directory names the changes under it, which holds
-// when all of them are certainly the caller's. Otherwise it is a sweep.
+// DirectoryIsNamed reports whether taking all the changes under a named directory is no sweep.
 func DirectoryIsNamed(ctx context.Context, w *workspace.Workspace, under []git.Entry) (bool, error) {
 	files, err := attribution.Inspect(ctx, w, under)
-	return err == nil && !slices.ContainsFunc(files, func(file *attribution.File) bool {
-		credit := file.Credit()
-		return !credit.Only(w.Writer) || credit.Likely
-	}), err
+	return err == nil && AllOwn(w, files), err
+}
+
+// AllOwn reports whether every file's change is the caller's, certainly or likely.
+func AllOwn(w *workspace.Workspace, files []*attribution.File) bool {
+	return !slices.ContainsFunc(files, func(file *attribution.File) bool { return !file.Credit().Only(w.Writer) })
 }
 
 // checkSwept is CheckSweep for what a sweep has already put into the commit.

@@ -1,6 +1,7 @@
 package shield
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -25,7 +27,7 @@ type Hooks struct {
 func (h Hooks) scripts(event string) (text []byte, found bool) {
 	for _, command := range h.Settings.ConfiguredHooks(event) {
 		if !strings.HasPrefix(command.Key, "hook.cotenant-") {
-			text, found = append(text, command.Value...), true
+			text, found = append(text, command.Value+"\n"...), true
 		}
 	}
 	dir := h.Workspace.Repo.HooksDir(h.Settings)
@@ -37,7 +39,7 @@ func (h Hooks) scripts(event string) (text []byte, found bool) {
 		script, runs = nil, false
 		for _, path := range Chained(filepath.Join(dir, event)) {
 			chained, executable := ReadHook(path)
-			script, runs = append(script, chained...), runs || executable
+			script, runs = append(script, lines.Ended(chained)...), runs || executable
 		}
 	}
 	if IsHusky(dir) && runs { // its stubs only pass the call on
@@ -58,6 +60,22 @@ func (h Hooks) Any(event string) bool {
 	_, runs := h.scripts(event)
 	return runs
 }
+
+// Judge reports whether an event's hooks do more than cotenant's own line and git-lfs's upload, and so may read the tree.
+func (h Hooks) Judge(event string) bool {
+	script, _ := h.scripts(event)
+	for line := range bytes.Lines(script) {
+		line = bytes.TrimSpace(line)
+		onlyUploads := bytes.HasPrefix(line, []byte("git lfs ")) || bytes.HasPrefix(line, []byte("command -v git-lfs "))
+		if len(line) > 0 && line[0] != '#' && !onlyUploads && !mentions(line, "# added by cotenant install") {
+			return h.Any(event)
+		}
+	}
+	return false
+}
+
+// Reset reports whether an event's hooks are expected to run git reset --hard when they fail.
+func (h Hooks) Reset(event string) bool { return h.behaviour(event).resets }
 
 // Behind calls run with the variables that put the hooks of an event behind a shield over index.
 // It returns what they staged.

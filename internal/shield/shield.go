@@ -152,7 +152,7 @@ func (s *Shield) freeze(ctx context.Context, paths []string) error {
 	if err := s.repo.SetEntries(ctx, entries); err != nil {
 		return err
 	}
-	return s.repo.Git("update-index", "--assume-unchanged", "-z", "--stdin").InputPaths(paths).Run(ctx)
+	return s.repo.Freeze(ctx, paths)
 }
 
 // refuseIfSparse stops where a sparse checkout would cancel the marks.
@@ -199,7 +199,7 @@ func (s *Shield) Lower(ctx context.Context) ([]git.Change, error) {
 	if err := s.refuseForeign(ctx, staged); err != nil {
 		return nil, err
 	}
-	return staged, s.carryBack(ctx, staged)
+	return staged, Restage(ctx, s.original, staged)
 }
 
 // refuseForeign spots an index that git wrote for another repository, having been run past the wrapper by its full path.
@@ -215,10 +215,10 @@ func (s *Shield) refuseForeign(ctx context.Context, staged []git.Change) error {
 		Fix("in the hook, before it goes to the other repository: unset $(git rev-parse --local-env-vars)")
 }
 
-// carryBack retries, as under a plain git commit the original is the shared index and anybody may have it locked.
-func (s *Shield) carryBack(ctx context.Context, staged []git.Change) error {
+// Restage puts what hooks staged into an index. It retries, as under a plain git commit that is the shared one, which anybody may have locked.
+func Restage(ctx context.Context, index *git.Repo, staged []git.Change) error {
 	for attempt := 1; ; attempt++ {
-		err := s.original.SetEntries(ctx, staged)
+		err := index.SetEntries(ctx, staged)
 		if err == nil || attempt == 200 || !strings.Contains(err.Error(), ".lock") || console.Pause(ctx, 25*time.Millisecond) != nil {
 			return err
 		}

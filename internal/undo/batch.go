@@ -32,15 +32,16 @@ type Result struct {
 
 // A batch changes several files all at once, or none.
 type batch struct {
-	w       *workspace.Workspace
-	queue   *landing.Queue
-	kind    journal.Kind
-	note    string
-	likely  bool
-	edits   []edit
-	entries []git.Change
-	result  Result
-	release func()
+	w          *workspace.Workspace
+	queue      *landing.Queue
+	kind       journal.Kind
+	note       string
+	likely     bool
+	edits      []edit
+	entries    []git.Change
+	result     Result
+	release    func()
+	onlyLikely []string // the files in which the caller's likely changes stay
 }
 
 type edit struct {
@@ -70,6 +71,13 @@ func (b *batch) end() {
 
 func (b *batch) gap(format string, args ...any) {
 	b.result.Gaps = append(b.result.Gaps, fmt.Sprintf(format, args...))
+}
+
+// mentionLikely says, once, which likely changes stay, and gives the command that takes them too.
+func (b *batch) mentionLikely(command string) {
+	if len(b.onlyLikely) > 0 {
+		b.gap("%s: some changes are only likely yours; to include them: %s", text.Some(b.w.Paths.AllTyped(b.onlyLikely), 5), command)
+	}
 }
 
 func (b *batch) add(path string, before snapshot.File, after ownership.Rendering) {

@@ -16,9 +16,18 @@ import (
 	"github.com/cotenant/cotenant/internal/rules"
 )
 
-// Discard takes back the caller's uncommitted changes under some paths, or with take everybody's, after a snapshot.
-func Discard(ctx context.Context, request console.Request, typed []string, take, dryRun bool) (*Result, error) {
-	w, paths, err := landing.OpenPaths(ctx, request, typed)
+// DiscardOptions says whose changes to take back, and where.
+type DiscardOptions struct {
+	Paths  []string // as typed
+	Take   bool     // everybody's
+	Likely bool     // the caller's likely ones too, even where no path names them
+	DryRun bool
+}
+
+// Discard takes back the caller's uncommitted changes under some paths, after a snapshot.
+func Discard(ctx context.Context, request console.Request, options DiscardOptions) (*Result, error) {
+	take, dryRun := options.Take, options.DryRun
+	w, paths, err := landing.OpenPaths(ctx, request, options.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +54,7 @@ func Discard(ctx context.Context, request console.Request, typed []string, take,
 		return nil, err
 	}
 	var left []string
-	operation := w.Repo.Operation(ctx)
+	operation, takesLikely := w.Repo.Operation(ctx), attribution.TakesLikely(paths, options.Likely)
 	for _, file := range files {
 		if file.Submodule {
 			b.gap("%s: a repository of its own; discard inside it", w.Paths.Typed(file.Path))
@@ -59,7 +68,7 @@ func Discard(ctx context.Context, request console.Request, typed []string, take,
 		} else if merged {
 			b.gap("the %s stays in progress, without the changes to %s", operation, w.Paths.Typed(file.Path))
 		}
-		rest, err := b.discardFile(ctx, file, take, slices.Contains(paths, file.Path), dryRun)
+		rest, err := b.discardFile(ctx, file, take, takesLikely(file.Path), dryRun)
 		if err != nil {
 			return nil, err
 		}
@@ -68,10 +77,13 @@ func Discard(ctx context.Context, request console.Request, typed []string, take,
 		}
 		if rest {
 			left = append(left, file.Path)
-			b.gap("%s: changes by %s stay", w.Paths.Typed(file.Path), cmp.Or(file.Credit().Besides(w.Writer), "you that are only likely"))
+		}
+		if others := file.Credit().Besides(w.Writer); rest && others != "" {
+			b.gap("%s: changes by %s stay", w.Paths.Typed(file.Path), others)
 		}
 	}
-	if len(b.edits)+len(b.entries) == 0 && len(left) > 0 {
+	b.mentionLikely("cotenant discard --likely " + w.Paths.Arguments(paths...))
+	if len(b.edits)+len(b.entries) == 0 && len(left) > len(b.onlyLikely) {
 		w.Console.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
 	}
 	return &b.result, b.apply(ctx, dryRun, nil)
@@ -105,12 +117,15 @@ func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, 
 }
 
 // discardFile reports whether changes remain in the file.
-func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, named, dryRun bool) (bool, error) {
+func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, likely, dryRun bool) (bool, error) {
 	weave, err := file.Weave(ctx)
 	if err != nil {
 		return false, err
 	}
-	split := weave.Split(b.w.Writer, named)
+	split := weave.Split(b.w.Writer, likely)
+	if len(split.Likely) > 0 && !take {
+		b.onlyLikely = append(b.onlyLikely, file.Path)
+	}
 	keep := slices.Concat(split.Others, split.Likely)
 	var target ownership.Rendering
 	switch renamer := weave.Renamer(); {

@@ -23,6 +23,7 @@ import (
 type RewindOptions struct {
 	Turn   int
 	Paths  []string // as typed; none means every path of those turns
+	Likely bool     // the caller's likely changes too, even where no path names them
 	DryRun bool
 }
 
@@ -65,9 +66,10 @@ func Rewind(ctx context.Context, request console.Request, options RewindOptions)
 	if err := b.hold(ctx, paths); err != nil {
 		return nil, err
 	}
-	if err := b.planRewind(ctx, turns[0], paths, named); err != nil {
+	if err := b.planRewind(ctx, turns[0], paths, named, attribution.TakesLikely(asked, options.Likely)); err != nil {
 		return nil, err
 	}
+	b.mentionLikely(fmt.Sprintf("cotenant rewind %d --likely", options.Turn))
 	err = b.apply(ctx, options.DryRun, b.rememberRewind)
 	if err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func Rewind(ctx context.Context, request console.Request, options RewindOptions)
 	return &b.result, nil
 }
 
-func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []string, named git.PathSet) error {
+func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []string, named git.PathSet, takesLikely func(string) bool) error {
 	head, err := b.w.Repo.Head(ctx)
 	if err != nil {
 		return err
@@ -90,7 +92,7 @@ func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []strin
 	}
 	past := b.pastBlobs(ctx, turn.Head, head, paths)
 	for _, path := range paths {
-		if err := b.rewindFile(ctx, path, now[path], past[path], turn.Number, named[path]); err != nil {
+		if err := b.rewindFile(ctx, path, now[path], past[path], turn.Number, named[path], takesLikely(path)); err != nil {
 			return err
 		}
 	}
@@ -139,7 +141,7 @@ func (b *batch) pastBlobs(ctx context.Context, then, head string, paths []string
 	return past
 }
 
-func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, pastBlobs []git.Blob, turn int, named bool) error {
+func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, pastBlobs []git.Blob, turn int, named, takesLikely bool) error {
 	file, err := attribution.InspectAgainst(ctx, b.w, path, head)
 	if err != nil {
 		return err
@@ -148,7 +150,7 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 	if err != nil {
 		return err
 	}
-	if covered, err := b.checkCovered(file, turn, named); !covered {
+	if covered, err := b.checkCovered(file, turn, takesLikely); !covered {
 		return err
 	}
 	pastHeads := make([]snapshot.File, len(pastBlobs))
@@ -158,7 +160,7 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 		}
 	}
 	undone, err := chain.Undo(contents, pastHeads, func(step *ownership.Step) bool {
-		return step.Writer == b.w.Writer && step.Turn >= turn && (named || !step.Likely) && step.Kind != journal.Pull
+		return step.Writer == b.w.Writer && step.Turn >= turn && (takesLikely || !step.Likely) && step.Kind != journal.Pull
 	})
 	switch {
 	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
@@ -186,7 +188,7 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 }
 
 // checkCovered reports what keeps a file out of a rewind, and refuses one that has changed its kind.
-func (b *batch) checkCovered(file *attribution.File, turn int, named bool) (bool, error) {
+func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool) (bool, error) {
 	now := file.Current()
 	var last journal.Event
 	likely, oversized := false, now.Oversized()
@@ -200,8 +202,8 @@ func (b *batch) checkCovered(file *attribution.File, turn int, named bool) (bool
 		}
 		last, likely, oversized = event, likely || event.Likely, oversized || event.Before.Oversized() || event.After.Oversized()
 	}
-	if likely && !named {
-		b.gap("%s: some changes are only likely yours; name the path to rewind those too", b.w.Paths.Typed(file.Path))
+	if likely && !takesLikely {
+		b.onlyLikely = append(b.onlyLikely, file.Path)
 	}
 	if slices.ContainsFunc(file.Steps, func(s *ownership.Step) bool { return s.Writer == "" && slices.Contains(s.Among, b.w.Writer) }) {
 		b.gap("%s: changes that may be yours or another writer's stay", b.w.Paths.Typed(file.Path))

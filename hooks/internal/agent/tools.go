@@ -72,7 +72,7 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 	tool := h.event.Tool
 	call := journal.Call{
 		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background, Replaces: h.writesWholeFile(),
-		Named: footprint.Named, Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
+		Named: footprint.Named, Rewrites: footprint.Rewrites, Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
 	}
 	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/packagers"
 )
 
 // An Effect is one of the types below. Their paths are absolute.
@@ -74,7 +75,10 @@ type Cotenant struct {
 type NewRepository struct{ Dir string }
 
 // An Opaque is a command whose writes cannot be told. Dir may not be shell.Known.
-type Opaque struct{ Dir string }
+type Opaque struct {
+	Dir      string
+	Rewrites []string // the names of some files that it is known to write, in whichever directory
+}
 
 func (Read) isEffect()          {}
 func (Write) isEffect()         {}
@@ -129,7 +133,9 @@ func (f *finder) script(ctx context.Context, script, dir string) []shell.Command
 
 func (f *finder) add(effect Effect) { f.Effects = append(f.Effects, effect) }
 
-func (f *finder) opaque(command shell.Command) { f.add(Opaque{command.Dir}) }
+func (f *finder) opaque(command shell.Command) {
+	f.add(Opaque{command.Dir, packagers.Rewrites(command.Args)})
+}
 
 // addOn adds an effect on a file, if it can be told which file that is.
 func (f *finder) addOn(command shell.Command, file string, effect Effect) {

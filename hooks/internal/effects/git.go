@@ -57,7 +57,7 @@ func (f *finder) git(ctx context.Context, command shell.Command) {
 	case !parsed.Known():
 		f.alias(ctx, parsed, dir)
 	case parsed.Verb == "clone":
-		f.add(Opaque{dir})
+		f.add(Opaque{Dir: dir})
 	case parsed.Verb == "mv" && !parsed.Has("dry-run"):
 		f.copyOrMove(command, "mv", parsed.Parsed)
 	case parsed.Verb == "worktree" && len(parsed.Operands) > 1 && parsed.Operands[0] == "remove" && parsed.Has("force"):
@@ -76,7 +76,7 @@ func (f *finder) alias(ctx context.Context, parsed options.Git, dir string) {
 	expansion := append(settings, parsed.InlineSettings()...).Get("alias." + strings.ToLower(parsed.Verb))
 	f.aliases++
 	if expansion == "" || f.aliases > mostAliases {
-		f.add(Opaque{dir})
+		f.add(Opaque{Dir: dir})
 		return
 	}
 	args := ""

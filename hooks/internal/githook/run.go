@@ -59,6 +59,9 @@ func Run(ctx context.Context, request console.Request, call Invocation) error {
 		return err
 	}
 	h.w = w
+	if w.SharedRoot() != "" && (w.InsideHook() || call.Event != "pre-push") { // in a private tree only a push reaches anybody else
+		return h.runChained(ctx, h.chained(), nil)
+	}
 	if w.InsideHook() || os.Getenv(git.InsideVariable) == "query" {
 		defer h.heal(ctx)
 		return h.runChained(ctx, h.chained(), nil)
@@ -130,6 +133,9 @@ func (h *hook) checkAroundChained(ctx context.Context) error {
 	chained := h.chained()
 	if len(chained) == 0 {
 		return nil
+	}
+	if ran, err := h.runInPrivate(ctx); ran || err != nil {
+		return err
 	}
 	var committing []string
 	if !strings.HasPrefix(h.Event, "post-") && h.Event != "pre-push" {

@@ -23,6 +23,7 @@ type Footprint struct {
 
 	Named    []string          // it writes these
 	Moves    map[string]string // new path to old
+	Rewrites []string          // and files of these names
 	Creates  []string          // it makes repositories there
 	Anywhere bool              // it may write what cannot be told
 
@@ -107,6 +108,9 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 	case effects.Opaque:
 		t := cmp.Or(s.treeAt(ctx, effect.Dir), s.home(ctx))
 		t.mayWriteAnywhere()
+		if t != nil {
+			t.Rewrites = append(t.Rewrites, effect.Rewrites...)
+		}
 		return t
 	case effects.Git:
 		return s.traceVCS(ctx, effect.Dir, effect.Git)

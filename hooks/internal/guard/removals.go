@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -47,10 +46,7 @@ func (t *tree) refuseLoss(ctx context.Context, what string, unowned, all []*attr
 	if what == moving {
 		effect = "displace"
 	}
-	refusal := deny("%s would %s uncommitted work that is not yours:", what, effect).About(theirs...).Show(rules.ListOwners(t.w, unowned[:min(len(unowned), 8)]))
-	if len(unowned) > 8 {
-		refusal = refusal.Show(fmt.Sprintf("  and %d more\n", len(unowned)-8))
-	}
+	refusal := deny("%s would %s uncommitted work that is not yours:", what, effect).About(theirs...).Show(rules.ListSomeOwners(t.w, unowned, 8))
 	switch {
 	case slices.ContainsFunc(unowned, func(file *attribution.File) bool { return file.Submodule }):
 		return refusal.Fix("no snapshot can hold a repository of its own; ask the person to remove it")

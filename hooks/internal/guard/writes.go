@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
@@ -11,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -21,6 +23,16 @@ func (t *tree) refuseLedgerRewrite(what, path string) error {
 	return deny("%s is a ledger, and %s would rewrite it", t.w.Paths.Shown(path), what).About(path).
 		Fix("add an entry: %s TEXT", t.w.Paths.Offer("append", path)).
 		Fix("for a typo or a rotation: %s --rewrite-ledger REASON", t.w.Paths.Offer("write", path))
+}
+
+// refusePrivate denies an edit to a private tree's copy of a file, whose path an agent may have seen in a compiler's message.
+func (t *tree) refusePrivate(path string) error {
+	shared := t.w.SharedRoot()
+	if shared == "" {
+		return nil
+	}
+	return deny("%s is a copy in a private tree, and a change to it would be thrown away", text.Name(t.w.Repo.Abs(path))).About(path).
+		Fix("change the real file: %s", text.Quote(filepath.Join(shared, filepath.FromSlash(path))))
 }
 
 func (t *tree) refuseLive(path string) error {
@@ -76,6 +88,9 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	if t == nil {
 		return nil
 	}
+	if err := t.refusePrivate(path); err != nil {
+		return err
+	}
 	now, err := snapshot.Read(t.w.Repo.Abs(path))
 	if err != nil {
 		return err
@@ -106,6 +121,9 @@ func (s *Session) write(ctx context.Context, write effects.Write) error {
 	t, path := s.locate(ctx, write.File, true)
 	if t == nil || write.How == effects.Touching {
 		return nil
+	}
+	if err := t.refusePrivate(path); err != nil {
+		return err
 	}
 	t.foresee(path, write.Result)
 	t.replaced[path] = t.replaced[path] || write.How == effects.Overwriting

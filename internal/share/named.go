@@ -1,4 +1,4 @@
-package candidate
+package share
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -16,12 +18,24 @@ import (
 
 // A Selection is the changed files that a command's paths stand for.
 type Selection struct {
-	Entries   []git.Entry
+	Entries []git.Entry // to be taken whole
+	// mixed lists directories that hold the caller's changes and others' too. Only the caller's are taken.
+	mixed     []string
 	unchanged []string
 }
 
 // Select resolves typed paths to changed files, and refuses a sweep. command is the cotenant command that was given them.
+// A directory stands for the caller's changes under it.
 func Select(ctx context.Context, w *workspace.Workspace, typed []string, command string) (*Selection, error) {
+	return resolve(ctx, w, typed, command, true)
+}
+
+// SelectWhole is Select for a command that takes only whole files. A directory with anybody else's changes is then a sweep.
+func SelectWhole(ctx context.Context, w *workspace.Workspace, typed []string, command string) (*Selection, error) {
+	return resolve(ctx, w, typed, command, false)
+}
+
+func resolve(ctx context.Context, w *workspace.Workspace, typed []string, command string, maySplit bool) (*Selection, error) {
 	var paths, patterns, sweeps, directories []string
 	for _, name := range typed {
 		if name == ":/" || name == ":" {
@@ -56,7 +70,7 @@ func Select(ctx context.Context, w *workspace.Workspace, typed []string, command
 				chosen.Entries = append(chosen.Entries, under...)
 			}
 		case len(under) > 0:
-			swept, directories = append(swept, under...), append(directories, typed[i])
+			swept, directories = append(swept, under...), append(directories, path)
 		case !disk.Exists(w.Repo.Abs(path)) && strings.ContainsAny(typed[i], "*?["):
 			patterns, sweeps = append(patterns, path), append(sweeps, typed[i])
 		default:
@@ -76,8 +90,21 @@ func Select(ctx context.Context, w *workspace.Workspace, typed []string, command
 	if err := checkKnown(ctx, w, chosen.unchanged); err != nil {
 		return nil, err
 	}
-	if err := checkUnnamed(ctx, w, swept, sweeps, directories, command); err != nil {
+	files, err := attribution.Inspect(ctx, w, swept)
+	if err != nil {
 		return nil, err
+	}
+	someOwn := slices.ContainsFunc(files, func(file *attribution.File) bool { return changedBy(file, w.Writer, true) })
+	switch {
+	case len(swept) == 0 || len(sweeps) == 0 && rules.AllOwn(w, files):
+	case len(sweeps) == 0 && someOwn && maySplit && w.Config.Staging.Sweep == config.Deny:
+		chosen.mixed, swept = directories, nil
+	default:
+		verb, _, _ := strings.Cut(command, " ")
+		asTyped := "cotenant " + verb + " " + text.Quote(slices.Concat(sweeps, w.Paths.AllTyped(directories))[0])
+		if err := rules.CheckSweep(ctx, w, rules.Sweep{Command: asTyped, Entries: swept, Instead: command, Outcome: "nothing was changed"}); err != nil {
+			return nil, err
+		}
 	}
 	chosen.Entries = append(chosen.Entries, swept...)
 	slices.SortFunc(chosen.Entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
@@ -111,19 +138,4 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 		}
 	}
 	return nil
-}
-
-// checkUnnamed applies the sweep rule to the files that only patterns and directories select.
-func checkUnnamed(ctx context.Context, w *workspace.Workspace, unnamed []git.Entry, sweeps, directories []string, command string) error {
-	if len(unnamed) == 0 {
-		return nil
-	}
-	if len(sweeps) == 0 {
-		if named, err := rules.DirectoryIsNamed(ctx, w, unnamed); named || err != nil {
-			return err
-		}
-	}
-	verb, _, _ := strings.Cut(command, " ")
-	typed := "cotenant " + verb + " " + text.Quote(slices.Concat(sweeps, directories)[0])
-	return rules.CheckSweep(ctx, w, rules.Sweep{Command: typed, Entries: unnamed, Instead: command, Outcome: "nothing was changed"})
 }

@@ -1,0 +1,65 @@
+package githook
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/private"
+	"github.com/cotenant/cotenant/internal/recorder"
+	"github.com/cotenant/cotenant/internal/shield"
+)
+
+// runInPrivate runs the hook that git is calling over again in a private tree, if hooks.tree says so.
+// There our own part stands aside, and the hooks that it stands in for run.
+func (h *hook) runInPrivate(ctx context.Context) (ran bool, err error) {
+	// Where the framework has displaced our script, it goes on to run in the shared tree whatever we do.
+	if h.Event != "pre-commit" && h.Event != "pre-push" || strings.HasSuffix(h.Script, ".legacy") {
+		return false, nil
+	}
+	settings, err := h.w.Repo.Settings(ctx)
+	if err != nil {
+		return false, err
+	}
+	h.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, h.w))
+	hooks, err := private.For(ctx, shield.Hooks{Workspace: h.w, Settings: settings}, h.Event, h.w.Repo)
+	if hooks == nil {
+		return false, err
+	}
+	call := private.Call{Event: h.Event, Args: h.Args, Input: h.input, Env: []string{setup.ThenVariable, setup.JoinedVariable}, FileOnly: true}
+	if h.Event == "pre-push" {
+		return true, hooks.Push(ctx, call)
+	}
+	return true, h.commitInPrivate(ctx, hooks, call)
+}
+
+func (h *hook) commitInPrivate(ctx context.Context, hooks *private.Hooks, call private.Call) error {
+	head, err := h.w.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := h.w.Repo.Staged(ctx, head)
+	if err != nil {
+		return err
+	}
+	staged, err := hooks.Commit(ctx, head, changes, func(tree *private.Tree) error { return hooks.Run(ctx, tree, call) })
+	if err != nil {
+		return err
+	}
+	// A plain commit holds no lock while its hooks run, so the index may no longer be what they judged.
+	if now, err := h.w.Repo.Staged(ctx, head); err != nil || !slices.Equal(now, changes) {
+		return cmp.Or(err, h.checkCommit(ctx), error(errRestaged))
+	}
+	if err := shield.Restage(ctx, h.w.Repo, staged); err != nil {
+		return err
+	}
+	recorder.RecordStaged(h.w, staged, journal.Indirect, "a hook")
+	return h.checkCommit(ctx)
+}
+
+var errRestaged = failure.New(failure.Conflict, "the index changed while the hooks ran, so they did not judge this commit; nothing was committed").
+	Fix("commit again; this uses an index of its own: cotenant commit -m MESSAGE FILE...")

@@ -1,0 +1,61 @@
+// Package packagers knows which files a package manager's command rewrites, so that those changes are certainly its caller's.
+package packagers
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A packager is one package manager.
+type packager struct {
+	verbs     string // those that change dependencies; "-" stands for giving none
+	manifests []string
+	locks     []string // rewritten by the verbs, or with alwaysLocks by anything
+	// alwaysLocks says that it resolves dependencies before a build or a run too.
+	alwaysLocks bool
+}
+
+const nodeVerbs = "install i add uninstall remove rm un update up upgrade dedupe prune link unlink pkg version audit init"
+
+var packagers = map[string]packager{
+	"npm":      {verbs: nodeVerbs, manifests: []string{"package.json"}, locks: []string{"package-lock.json", "npm-shrinkwrap.json"}},
+	"pnpm":     {verbs: nodeVerbs, manifests: []string{"package.json", "pnpm-workspace.yaml"}, locks: []string{"pnpm-lock.yaml"}},
+	"yarn":     {verbs: nodeVerbs + " -", manifests: []string{"package.json"}, locks: []string{"yarn.lock"}},
+	"bun":      {verbs: nodeVerbs, manifests: []string{"package.json"}, locks: []string{"bun.lock", "bun.lockb"}},
+	"deno":     {verbs: "add remove install", manifests: []string{"deno.json", "deno.jsonc", "package.json"}, locks: []string{"deno.lock"}},
+	"go":       {verbs: "get mod work", manifests: []string{"go.mod", "go.work"}, locks: []string{"go.sum", "go.work.sum"}},
+	"cargo":    {verbs: "add remove rm init", manifests: []string{"Cargo.toml"}, locks: []string{"Cargo.lock"}, alwaysLocks: true},
+	"uv":       {verbs: "add remove version init", manifests: []string{"pyproject.toml"}, locks: []string{"uv.lock"}, alwaysLocks: true},
+	"poetry":   {verbs: "add remove lock update install version", manifests: []string{"pyproject.toml"}, locks: []string{"poetry.lock"}},
+	"pdm":      {verbs: "add remove lock update install", manifests: []string{"pyproject.toml"}, locks: []string{"pdm.lock"}},
+	"pipenv":   {verbs: "install uninstall lock update", manifests: []string{"Pipfile"}, locks: []string{"Pipfile.lock"}},
+	"bundle":   {verbs: "add remove install update lock -", manifests: []string{"Gemfile"}, locks: []string{"Gemfile.lock"}},
+	"composer": {verbs: "require remove update install", manifests: []string{"composer.json"}, locks: []string{"composer.lock"}},
+}
+
+// runners are verbs after which the words are a script's, and not the package manager's.
+var runners = []string{"run", "run-script", "exec", "x", "dlx", "test", "start", "build", "tool", "--"}
+
+// Rewrites returns the names of the files that a command line may rewrite, in whichever directory, or nil.
+func Rewrites(args []string) []string {
+	if len(args) == 0 {
+		return nil
+	}
+	known := packagers[strings.TrimSuffix(filepath.Base(args[0]), ".exe")]
+	words := args[1:]
+	if len(words) == 0 {
+		words = []string{"-"}
+	}
+	// Options with values may come first, as in: npm --prefix web install
+	if end := slices.IndexFunc(words, func(word string) bool { return slices.Contains(runners, word) }); end >= 0 {
+		words = words[:end]
+	}
+	switch verbs := strings.Fields(known.verbs); {
+	case slices.ContainsFunc(words, func(word string) bool { return slices.Contains(verbs, word) }):
+		return slices.Concat(known.manifests, known.locks)
+	case known.alwaysLocks:
+		return known.locks
+	}
+	return nil
+}

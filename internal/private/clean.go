@@ -1,0 +1,49 @@
+package private
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+)
+
+// clean removes what earlier commands left that git does not track. Ignored build output stays, to keep builds quick.
+func (c *checkout) clean(ctx context.Context, placed map[string]placement) error {
+	others, err := c.repo.Git("ls-files", "-z", "--others", "--directory").Fields(ctx)
+	others = slices.DeleteFunc(others, func(path string) bool { _, found := placed[strings.TrimSuffix(path, "/")]; return found })
+	if err != nil || len(others) == 0 {
+		return err
+	}
+	dotted := make([]string, len(others)) // or git would take a leading colon for magic
+	for i, path := range others {
+		dotted[i] = "./" + path
+	}
+	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx) // it fails if there are none
+	isIgnored := git.NewPathSet(ignored)
+	for _, path := range others {
+		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path]) {
+			if err := removeAll(c.repo.Abs(name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *checkout) keeps(file string, ignored bool) bool {
+	t, name := c.tree, c.repo.Abs(file)
+	switch {
+	case !t.trusted || isLink(name):
+		return false
+	case path.Base(file) == "__pycache__" && t.justUsed: // Python tells a changed source only by its size and the second of its mtime
+		return false
+	case isCache(name) && (ignored || disk.Exists(filepath.Join(name, ".gitignore"))): // its tool checks it before use
+		return true
+	}
+	// Another writer's output was built from that writer's code.
+	return ignored && !t.changedHands && c.kindOf(c.repo, file) != data
+}

@@ -1,0 +1,123 @@
+package share
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// A Part is a file of which only the caller's lines are taken.
+type Part struct {
+	Change  git.Change
+	LeftOut []ownership.Change
+	Anchor  journal.Event // says which lines it takes; unset if they are all that changed
+}
+
+// changedBy reports whether a writer made some of a file's change.
+func changedBy(file *attribution.File, writer string, likely bool) bool {
+	return slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.Writer == writer && (likely || !step.Likely) })
+}
+
+// addOwn adds the caller's changes to entries, which are those under some named paths or in the whole tree.
+func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string) error {
+	files, err := attribution.Inspect(ctx, s.w, entries)
+	if err != nil {
+		return err
+	}
+	takesLikely := attribution.TakesLikely(paths, s.request.Likely)
+	// Beside other writers a file could gain a line before git reads it, so a commit takes the content that was attributed.
+	mayReadLater := !s.request.ForCommit || len(s.w.ActiveOthers()) == 0
+	for _, file := range files {
+		likely, credit := takesLikely(file.Path), file.Credit()
+		own := changedBy(file, s.w.Writer, likely)
+		switch {
+		case s.w.Config.Communal(file.Path) && (own || slices.Contains(paths, file.Path)):
+			s.Whole = append(s.Whole, file.Entry)
+		case !own || file.Conflicted:
+			s.leave(file.Path, !own && changedBy(file, s.w.Writer, true))
+		case credit.Only(s.w.Writer) && (likely || !credit.Likely) && (mayReadLater || file.Submodule):
+			s.Whole = append(s.Whole, file.Entry)
+		default:
+			if err := s.addLines(ctx, file, likely); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Share) leave(path string, likelyOwn bool) {
+	s.Left = append(s.Left, path)
+	if likelyOwn {
+		s.Likely = append(s.Likely, path)
+	}
+}
+
+// addLines adds the caller's part of a file, or the whole file if it cannot be cut.
+func (s *Share) addLines(ctx context.Context, file *attribution.File, likely bool) error {
+	w := s.w
+	weave, err := file.Weave(ctx)
+	if err != nil {
+		return err
+	}
+	split := weave.Split(w.Writer, likely)
+	switch renamer := weave.Renamer(); {
+	case file.Current().Oversized() && len(split.Mine) > 0,
+		file.Cooperative() && !file.Credit().Only(w.Writer): // one key's lines need not parse without the next one's
+		s.Whole = append(s.Whole, file.Entry)
+		return nil
+	case len(split.Collisions) > 0:
+		return rules.Collision(w, file.Path, split.Collisions, s.request.Undone).
+			Fix("leave it out, by naming your other files after --mine").
+			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
+	case renamer != nil && renamer.Writer != w.Writer:
+		w.Console.Note("%s was left, as %s has renamed it and not committed that yet", w.Paths.Shown(file.Path), writer.Labels(renamer.Writers()))
+		split.Mine = nil
+	}
+	leftOut := slices.Concat(split.Others, split.Likely)
+	if len(leftOut) > 0 {
+		s.leave(file.Path, len(split.Likely) > 0)
+	}
+	if len(split.Mine) == 0 {
+		return nil
+	}
+	mine, err := weave.ToCommit(split.Mine)
+	if err != nil {
+		return err
+	}
+	blob, err := s.store(ctx, file, mine.File)
+	if err != nil || blob == file.Head {
+		return err
+	}
+	part := Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}, LeftOut: leftOut}
+	if len(leftOut) > 0 && s.request.ForCommit {
+		part.Anchor = weave.Anchor(mine)
+		part.Anchor.Path = file.Path
+		w.Console.WarnIfUnjournalled(errors.Join(w.Store.Put(mine.File), w.Store.Put(file.Current())))
+	}
+	s.Parts[file.Path] = part
+	return nil
+}
+
+// store writes a content as git add would if it were on disk.
+func (s *Share) store(ctx context.Context, file *attribution.File, content snapshot.File) (git.Blob, error) {
+	if !content.Exists() {
+		return git.Blob{}, nil
+	}
+	mode, filters := content.Mode, file.Path
+	if mode == git.ModeSymlink {
+		filters = ""
+	} else if file.Head.IsFile() && s.request.Settings.Get("core.filemode") == "false" {
+		mode = file.Head.Mode
+	}
+	id, err := s.w.Repo.Store(ctx, filters, content.Content)
+	return git.Blob{Mode: mode, ID: id}, err
+}

@@ -1,0 +1,176 @@
+// Package share works out what of the uncommitted work a command takes: the files that it names, or the caller's own lines.
+// commit, diff and try all ask here, so they agree.
+package share
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Request says what to take.
+type Request struct {
+	Named *Selection // or nil
+	// Mine asks for the caller's changes, down to its lines, under Paths or anywhere.
+	Mine   bool
+	Paths  []string // relative to the root
+	Likely bool     // take the caller's likely changes too, even where no path names them
+
+	ForCommit bool
+	Undone    string // what a refusal says did not happen, as in "committed"
+	Settings  git.Settings
+	Status    *git.Status // of the whole tree, if it has been read already
+}
+
+// A Share is some of the uncommitted work.
+type Share struct {
+	Parent string          // HEAD's commit, or "" on an unborn branch
+	Whole  []git.Entry     // files to take as they are on disk
+	Parts  map[string]Part // by path
+	Left   []string        // paths that were looked at and keep uncommitted changes
+	Likely []string        // those of them in which the caller's likely changes were left out
+
+	w       *workspace.Workspace
+	request Request
+}
+
+// Choose works a share out. It stores the blobs of its parts, and changes nothing else.
+func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Share, error) {
+	head, err := w.Repo.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Share{Parent: head, Parts: map[string]Part{}, Left: []string{}, w: w, request: request}
+	switch {
+	case request.Mine:
+		err = s.addMine(ctx, request.Paths)
+	case request.Named != nil:
+		err = s.addNamed(ctx, request.Named)
+	}
+	return s, err
+}
+
+func (s *Share) addNamed(ctx context.Context, named *Selection) error {
+	for _, entry := range named.Entries {
+		if entry.Conflicted {
+			return failure.New(failure.Conflict, "%s has an unresolved conflict; nothing was %s", s.w.Paths.Shown(entry.Path), s.request.Undone).
+				About(entry.Path).Fix("resolve it, then: cotenant add %s", s.w.Paths.Arguments(entry.Path))
+		}
+	}
+	if len(named.unchanged) > 0 {
+		s.w.Console.Note("no changes in %s", text.Some(s.w.Paths.AllTyped(named.unchanged), 5))
+	}
+	s.Whole = slices.Clone(named.Entries)
+	if len(named.mixed) == 0 {
+		return nil
+	}
+	return s.addMine(ctx, named.mixed)
+}
+
+func (s *Share) addMine(ctx context.Context, paths []string) (err error) {
+	if err := s.w.CheckNotNested(ctx, paths...); err != nil {
+		return err
+	}
+	status := s.request.Status
+	if status == nil {
+		if status, err = s.w.Repo.Status(ctx, git.StatusOptions{Paths: paths}); err != nil {
+			return err
+		}
+	}
+	if err := checkKnown(ctx, s.w, slices.DeleteFunc(slices.Clone(paths), status.Touches)); err != nil {
+		return err
+	}
+	s.Parent = status.Head
+	under, taken := git.NewPathSet(paths), git.NewPathSet(git.Paths(s.Whole))
+	return s.addOwn(ctx, lists.Filter(status.Entries, func(entry git.Entry) bool {
+		return !entry.Ignored && !taken[entry.Path] && (len(paths) == 0 || under.Covers(entry.Path))
+	}), paths)
+}
+
+// ToAdd lists the whole files that git must read. It leaves out an ignored file that git rm --cached took
+// out of the index, so that the share removes it.
+func (s *Share) ToAdd(ctx context.Context) []string {
+	return git.Paths(slices.DeleteFunc(slices.Clone(s.Whole), func(entry git.Entry) bool {
+		return entry.Staged == 'D' && disk.Exists(s.w.Repo.Abs(entry.Path)) && s.w.Repo.Ignores(ctx, entry.Path)
+	}))
+}
+
+// PartChanges lists the parts' changes, by path.
+func (s *Share) PartChanges() []git.Change {
+	var changes []git.Change
+	for _, path := range slices.Sorted(maps.Keys(s.Parts)) {
+		changes = append(changes, s.Parts[path].Change)
+	}
+	return changes
+}
+
+// Changes stores the whole files, and returns all that the share changes in Parent, by path.
+// It uses an index of only those files, so its cost does not grow with the tree.
+func (s *Share) Changes(ctx context.Context) ([]git.Change, error) {
+	changes := s.PartChanges()
+	if len(s.Whole) == 0 {
+		return changes, nil
+	}
+	dir, err := s.w.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	var staged []git.Change // git goes by these for a mode or a line end that the disk cannot tell
+	for _, entry := range s.Whole {
+		staged = append(staged, git.Change{Path: entry.Path, New: entry.Index})
+	}
+	index := s.w.Repo.WithIndex(filepath.Join(dir, "index"))
+	if err := cmp.Or(index.SetEntries(ctx, staged), index.AddFiles(ctx, s.ToAdd(ctx))); err != nil {
+		return nil, err
+	}
+	blobs, err := index.IndexBlobs(ctx)
+	for _, entry := range s.Whole {
+		if blobs[entry.Path] != entry.Head {
+			changes = append(changes, git.Change{Path: entry.Path, Old: entry.Head, New: blobs[entry.Path]})
+		}
+	}
+	slices.SortFunc(changes, func(a, b git.Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes, err
+}
+
+// NoteLikely says, once, which likely changes were left out, and gives the command that takes them.
+func (s *Share) NoteLikely(command string) {
+	if len(s.Likely) > 0 {
+		s.w.Console.Note("changes to %s are only likely yours, and were left out; to include them: %s", text.Some(s.w.Paths.AllTyped(s.Likely), 5), command)
+	}
+}
+
+// Again chooses some of the share's files afresh, after HEAD or the files have changed.
+// What was taken by its lines is again, and the rest is taken whole.
+func (s *Share) Again(ctx context.Context, paths []string) (*Share, error) {
+	status, err := s.w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	if err != nil {
+		return nil, err
+	}
+	again := &Share{Parent: status.Head, Parts: map[string]Part{}, w: s.w, request: s.request}
+	var byLines []git.Entry
+	for _, entry := range status.Entries {
+		if _, part := s.Parts[entry.Path]; part {
+			byLines = append(byLines, entry)
+		} else {
+			again.Whole = append(again.Whole, entry)
+		}
+	}
+	named := s.request.Paths
+	if s.request.Named != nil {
+		named = s.request.Named.mixed
+	}
+	return again, again.addOwn(ctx, byLines, named)
+}

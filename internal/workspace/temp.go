@@ -1,0 +1,33 @@
+package workspace
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/record"
+)
+
+// TempDir makes a directory in the state directory, for the caller to remove. Those that killed commands left go after a day.
+func (w *Workspace) TempDir() (string, error) {
+	parent := filepath.Join(w.StateDir, "tmp")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", fmt.Errorf("cannot write to the git directory: %w", err)
+	}
+	for _, dir := range record.Files(parent, "") {
+		if info, err := os.Stat(dir); err == nil && w.Now.Sub(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(dir) // else the next caller tries
+		}
+	}
+	return os.MkdirTemp(parent, "")
+}
+
+// SharedRootFile, in the state directory of a private tree, holds the root of the shared tree that it stands for.
+const SharedRootFile = "shared-root"
+
+// SharedRoot returns the root of the shared tree if this working tree is a private one, and else "".
+func (w *Workspace) SharedRoot() string {
+	root, _ := os.ReadFile(filepath.Join(w.StateDir, SharedRootFile))
+	return string(root)
+}

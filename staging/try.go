@@ -1,0 +1,134 @@
+package staging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os/exec"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/private"
+	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/recorder"
+	"github.com/cotenant/cotenant/internal/share"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// TryOptions says what a private tree should hold, and what to run there.
+// With neither Paths nor Rev it holds HEAD and the caller's share.
+type TryOptions struct {
+	Paths   []string // HEAD and what Commit would commit of these
+	Mine    bool     // as in CommitOptions
+	Likely  bool
+	Rev     string // a commit alone
+	Command *exec.Cmd
+}
+
+// Tried describes the private tree in which a command ran.
+type Tried struct {
+	Writer string   `json:"writer"`
+	Tree   string   `json:"tree"`   // its root
+	Commit string   `json:"commit"` // its HEAD, or "" on an unborn branch
+	Paths  []string `json:"paths"`  // those that differ from that commit
+}
+
+// Try runs a command in a private tree, outside the checkout, that holds nobody else's uncommitted work.
+// If the command fails, the error carries its exit status.
+func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error) {
+	switch {
+	case options.Command == nil:
+		return nil, failure.New(failure.Usage, "give the command to run after --").Fix("for example: cotenant try -- make test")
+	case options.Rev != "" && (len(options.Paths) > 0 || options.Mine || options.Likely):
+		return nil, failure.New(failure.Usage, "--rev tries a commit alone, so it takes no paths, --mine or --likely")
+	}
+	w, err := landing.Open(ctx, console.Request(caller))
+	if err != nil {
+		return nil, err
+	}
+	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
+	settings, err := w.Repo.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Each of these looks at every file of one tree, so they run side by side.
+	var tree *private.Tree
+	var treeErr error
+	var taking sync.WaitGroup
+	taking.Go(func() { tree, treeErr = private.Take(ctx, w, settings) })
+	content, err := options.content(ctx, w, settings)
+	taking.Wait()
+	defer tree.Release()
+	if err = cmp.Or(err, treeErr); err == nil {
+		err = tree.Fill(ctx, content)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tried := &Tried{Writer: w.Writer, Tree: tree.Repo().Root, Commit: content.Parent, Paths: git.ChangedPaths(content.Changes)}
+	typed := text.Quote(options.Command.Args...)
+	err = tree.Run(ctx, options.Command)
+	if ran := options.Command.Process != nil; err != nil && ran && !errors.Is(err, proc.ErrInterrupted) {
+		err = explainFailedTry(w, tree, content, typed, err)
+	}
+	return tried, err
+}
+
+func (o TryOptions) content(ctx context.Context, w *workspace.Workspace, settings git.Settings) (content private.Content, err error) {
+	if content.Shared, err = w.Repo.Status(ctx, git.StatusOptions{Ignored: true}); err != nil {
+		return content, err
+	}
+	if o.Rev != "" {
+		if content.Parent, err = w.Repo.Resolve(ctx, o.Rev); err == nil && content.Parent == "" {
+			err = failure.New(failure.General, "%q is not a commit; nothing was run", o.Rev).Fix("see the commits: git log --oneline")
+		}
+		if content.Parent == content.Shared.Head {
+			content.Branch = content.Shared.Branch
+		}
+		return content, err
+	}
+	request := share.Request{Mine: o.Mine || len(o.Paths) == 0, Likely: o.Likely, Undone: "run", Settings: settings, Status: content.Shared}
+	if request.Mine {
+		request.Paths, err = w.Paths.Relatives(o.Paths)
+	} else {
+		request.Named, err = share.Select(ctx, w, o.Paths, "try")
+	}
+	if err != nil {
+		return content, err
+	}
+	chosen, err := share.Choose(ctx, w, request)
+	if err != nil {
+		return content, err
+	}
+	content.Branch, content.Parent = content.Shared.Branch, chosen.Parent
+	content.Changes, err = chosen.Changes(ctx)
+	chosen.NoteLikely("cotenant try --likely -- COMMAND")
+	if len(content.Changes) == 0 && len(chosen.Left) > len(chosen.Likely) {
+		w.Console.Note("no uncommitted change is known to be yours, so this tries HEAD alone; to add files: cotenant try FILE... -- COMMAND")
+	}
+	return content, err
+}
+
+// explainFailedTry says what the tree lacked.
+func explainFailedTry(w *workspace.Workspace, tree *private.Tree, content private.Content, command string, err error) error {
+	problem := failure.From(err)
+	problem.Reason += " in a private tree"
+	tried := git.NewPathSet(git.ChangedPaths(content.Changes))
+	without := lists.Filter(content.Shared.Entries, func(entry git.Entry) bool { return !entry.Ignored && !tried[entry.Path] })
+	if len(without) > 0 {
+		problem.Show("  it ran without the uncommitted changes to " + text.Some(w.Paths.AllTyped(git.Paths(without)), 5) + "\n")
+	}
+	problem.Show(tree.DescribeUnshared())
+	if len(command) > 200 {
+		command = "COMMAND"
+	}
+	if len(content.Changes) > 0 {
+		problem.Fix("to see whether it fails without your changes: cotenant try --rev HEAD -- %s", command)
+	}
+	return problem
+}
