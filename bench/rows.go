@@ -39,6 +39,11 @@ func (l *lab) rows() []row {
 		{name: "`append`, " + crowd + " x 20", beside: "`flock` + `echo` + `sync`", limit: 1.5, slow: true, sides: l.append},
 		{name: "`set`, " + crowd + " x 5, 750 entries", beside: "`flock` + `jq` + `sync` + `mv`", limit: 0.33, slow: true, sides: l.set},
 		{name: "`commit`, " + crowd + " x 10", beside: "`flock` + `git add` + `git commit`", limit: 3, slow: true, sides: l.commit},
+		{name: "warm `try -- true`, " + size + ", 200 dirty", beside: "`git status`", limit: 3, sides: l.try},
+		{name: "`commit` with a 5 s hook, " + crowd + ", 100 files", beside: "one writer", limit: 2, slow: true,
+			sides: func() (side, side) { return l.slowHook(l.repository(100, 1)) }},
+		{name: "`commit` with a 5 s hook, " + crowd + ", " + size, beside: "one writer", limit: 2, slow: true,
+			sides: func() (side, side) { return l.slowHook(l.repository(*files, 1)) }},
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
@@ -113,6 +118,23 @@ func (l *lab) set() (side, side) {
 func (l *lab) commit() (side, side) {
 	return side{dir: l.repository(100, 1), run: together(10, `echo $i >>w$w; cotenant commit --as w$w -m change w$w >/dev/null`)},
 		side{dir: l.repository(100, 1), run: together(10, `echo $i >>w$w; flock .git/lock sh -c "git add w$w && git commit -qm change"`)}
+}
+
+// try changes the writer's share before each run, so that the private tree has a file to write.
+func (l *lab) try() (side, side) {
+	dir := l.dirty()
+	l.sh(dir, "cotenant try --as w1 -- true && sleep 1.1 && cotenant try --as w1 -- true && sync")
+	edit := fmt.Sprintf("cotenant run --as w1 %s -- sh -c 'echo more >>%[1]s'", file(20*(*files/200)))
+	return side{dir: dir, prepare: edit, run: []string{"cotenant", "try", "--as", "w1", "--", "true"}}, side{dir: dir, run: []string{"git", "status"}}
+}
+
+// slowHook has every writer change a file, and then all of them or one commit. A first round makes the private trees.
+func (l *lab) slowHook(dir string) (side, side) {
+	edit := fmt.Sprintf("for w in $(seq %d); do echo more >>w$w; done", *writers)
+	commit := "cotenant commit --as w$w -m change w$w >/dev/null 2>&1"
+	l.sh(dir, `printf '#!/bin/sh\nsleep 5\n' >.git/hooks/pre-commit && chmod +x .git/hooks/pre-commit && `+edit)
+	check(l.command(dir, together(1, commit)...).Run())
+	return side{dir: dir, prepare: edit, run: together(1, commit)}, side{dir: dir, prepare: edit, run: shell("w=1; " + commit)}
 }
 
 func (l *lab) appendToLarge() (side, side) {
