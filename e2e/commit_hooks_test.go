@@ -71,6 +71,8 @@ func TestCommitRefusesAnotherWritersFileThatAHookStaged(t *testing.T) {
 	d.Edit("bob", "theirs", "echo bob >theirs")
 	d.Write(".git/hooks/pre-commit", "#!/bin/sh\ngit add theirs\n")
 	d.Sh("echo A >>a")
+	commitChangesNothing(d.As("ann"), "cotenant commit -m x a", 1).Says("theirs (bob)")
+	d.Write(".cotenant.toml", "[hooks]\ntree = 'shared'\n")
 	commitChangesNothing(d.As("ann"), "cotenant commit -m x a", 3).Says("theirs", "bob")
 }
 

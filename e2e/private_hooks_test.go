@@ -89,7 +89,7 @@ func TestAFailingLintStagedKeepsALineAddedToACommittedFile(t *testing.T) {
 			t.Parallel()
 			d := shieldManagers[3].repo(t)
 			d.Write("task", "#!/bin/sh\necho neighbour >>\"$HOME/../work/a\"\nfalse\n")
-			d.Sh("git commit -qnm task task")
+			d.Sh("git rm -q .cotenant.toml; git commit -qnm task task .cotenant.toml")
 			d.Edit("ann", "a", "echo ann >>a")
 			hookRefuses(d.As("ann"), commit, "hook failed")
 			d.Prints("tail -n 2 a | xargs", "ann neighbour")
@@ -111,4 +111,26 @@ func TestHooksOfSeveralWritersRunSideBySide(t *testing.T) {
 	d.Sh("for w in w1 w2 w3 w4 w5; do cotenant --as $w commit -m $w --mine & pids=\"$pids $!\"; done; for pid in $pids; do wait $pid; done")
 	d.Prints("git status --short; git show HEAD:log | xargs", "w1 w2 w3 w4 w5")
 	d.Prints(`for c in $(git rev-list -n 5 HEAD); do git show --format=%s -U0 $c -- a | grep '^+*w' | xargs; done | sort | xargs`, "w1 +w1 w2 +w2 w3 +w3 w4 +w4 w5 +w5")
+}
+
+func TestAFormatterLeavesAWritersStagingTheirs(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write(".git/hooks/pre-commit", "#!/bin/sh\necho formatted >k; echo made >generated; git add k generated\n")
+	d.Sh("cotenant install")
+	d.Edit("ann", "k m", "echo ann | tee k >m")
+	d.Edit("bob", "b", "echo bob >>b")
+	d.Sh("cotenant add --as ann k m; git commit -m k")
+	d.Prints(tipFiles+"; git show HEAD:k", "generated\nk\nm\nformatted")
+}
+
+func TestAHooksChangeKeepsTheLineEndsOnDisk(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write(".git/hooks/pre-commit", "#!/bin/sh\nsed s/ann/ANN/ n >../n; cat ../n >n; git add n\n")
+	d.Sh("seq 5 >n; git add n; git commit -qnm n; git config core.autocrlf true")
+	d.Edit("ann", "n", "echo ann >>n")
+	d.Edit("bob", "b", "echo bob >>b")
+	d.Sh("cotenant commit --as ann -m n n")
+	d.Prints("tr '\\r\\n' 'R ' <n", "1 2 3 4 5 ANN ")
 }

@@ -56,7 +56,7 @@ func (m shieldManager) repo(t *testing.T) *testkit.Dir {
 	d := testkit.Repo(t)
 	d.Write("task", shieldTask)
 	d.Write(m.file, m.config)
-	d.Write(".cotenant.toml", "[files]\nledgers = [\"log\"]\n")
+	d.Write(".cotenant.toml", "[files]\nledgers = [\"log\"]\n[hooks]\ntree = \"shared\"\n")
 	d.Sh("seq 20 >part; echo clean >clean; echo log >log; git add .; git commit -qm setup")
 	d.Remote()
 	d.Sh(m.install)

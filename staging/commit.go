@@ -102,7 +102,7 @@ func commit(ctx context.Context, w *workspace.Workspace, branch string, request 
 	var c *candidate.Candidate
 	var message string
 	hooks := shield.Hooks{Workspace: w, Settings: request.Settings}
-	if !options.NoVerify && !options.DryRun && private.Possible(hooks, "pre-commit") {
+	if !options.NoVerify && !options.DryRun && private.MayTakeHooks(hooks, "pre-commit") {
 		dir, err := w.TempDir()
 		if err != nil {
 			return nil, err
@@ -152,7 +152,7 @@ func verifyInPrivate(ctx context.Context, hooks shield.Hooks, request candidate.
 	if err != nil || c.Empty() {
 		return c, "", err
 	}
-	inPrivate, err := private.For(ctx, hooks, "pre-commit", c.Index)
+	inPrivate, err := private.HooksFor(ctx, hooks, "pre-commit", c.Index)
 	if err != nil || inPrivate == nil {
 		return nil, "", err
 	}

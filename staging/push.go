@@ -136,7 +136,7 @@ func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, r
 // send runs the pre-push hooks and pushes head, where the remote has upstream. It returns git's report.
 // While hooks run in a private tree it gives the remote's lock up, so that others can pull and run theirs.
 func (s *syncer) send(ctx context.Context, lock *lockfile.Lock, head, upstream string) (report string, err error) {
-	inPrivate, err := private.For(ctx, s.hooks, "pre-push", s.w.Repo)
+	inPrivate, err := private.HooksFor(ctx, s.hooks, "pre-push", s.w.Repo)
 	if err != nil {
 		return "", err
 	}

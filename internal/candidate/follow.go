@@ -2,16 +2,15 @@ package candidate
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/share"
+	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
 const runAgain = "see what happened with cotenant log, then run the command again"
@@ -41,7 +40,7 @@ func (c *Candidate) follow(ctx context.Context, branch string) error {
 	}
 	c.Parent = head
 	if both := lists.Filter(c.Changes, func(change git.Change) bool { return theirs[change.Path] }); len(both) > 0 {
-		if err := c.rebuild(ctx, both); err != nil {
+		if err := c.mergeOnto(ctx, landed, both); err != nil {
 			return err
 		}
 	}
@@ -50,46 +49,6 @@ func (c *Candidate) follow(ctx context.Context, branch string) error {
 
 func (c *Candidate) overtaken(path string) error {
 	return failure.New(failure.Conflict, "another commit changed %s during yours; nothing was committed", c.w.Paths.Shown(path)).About(path).Fix(runAgain)
-}
-
-// rebuild works out again, on the new parent, the files that another commit has changed too.
-// The hooks do not run again, so each must come out with the lines that they saw.
-func (c *Candidate) rebuild(ctx context.Context, stale []git.Change) error {
-	again, changes, err := c.chooseAgain(ctx, git.ChangedPaths(stale))
-	if err != nil {
-		return err
-	}
-	for _, old := range stale {
-		next, changed := changes[old.Path]
-		joint, err := c.isJoint(ctx, old)
-		if err != nil {
-			return err
-		}
-		if !joint && (!changed || !c.sameLines(ctx, old, next)) {
-			return c.overtaken(old.Path)
-		}
-		c.Changes = slices.DeleteFunc(c.Changes, func(change git.Change) bool { return change.Path == old.Path })
-		if changed {
-			c.Changes = append(c.Changes, next)
-		}
-		delete(c.Share.Parts, old.Path)
-	}
-	maps.Copy(c.Share.Parts, again.Parts)
-	return c.check(ctx)
-}
-
-// chooseAgain takes some of the commit's files afresh, each whole or by its lines as it was taken before.
-func (c *Candidate) chooseAgain(ctx context.Context, paths []string) (*share.Share, map[string]git.Change, error) {
-	again, err := c.Share.Again(ctx, paths)
-	if err != nil {
-		return nil, nil, err
-	}
-	changes, err := again.Changes(ctx)
-	byPath := map[string]git.Change{}
-	for _, change := range changes {
-		byPath[change.Path] = change
-	}
-	return again, byPath, err
 }
 
 // isJoint reports whether a file commits whole with everybody's entries, so that the other commit may have taken ours.
@@ -101,11 +60,70 @@ func (c *Candidate) isJoint(ctx context.Context, change git.Change) (bool, error
 	return err == nil && file.Cooperative(), err
 }
 
-// sameLines reports whether two changes add and remove the same lines.
-func (c *Candidate) sameLines(ctx context.Context, a, b git.Change) bool {
-	contents, err := c.w.Repo.Contents(ctx, a.Old, a.New, b.Old, b.New)
-	gained := func(change git.Change) map[string]int {
-		return lines.Gained(contents[change.Old.ID], contents[change.New.ID])
+// mergeOnto merges the commit's files with what landed in them. It takes nothing from the disk, as the hooks do not run again.
+func (c *Candidate) mergeOnto(ctx context.Context, landed, both []git.Change) error {
+	var merged []git.Change
+	for _, change := range both {
+		theirs := landed[slices.IndexFunc(landed, func(other git.Change) bool { return other.Path == change.Path })].New
+		blob, err := c.mergedWith(ctx, change, theirs)
+		if err != nil {
+			return err
+		}
+		if blob != theirs {
+			merged = append(merged, git.Change{Path: change.Path, Old: theirs, New: blob})
+		}
 	}
-	return err == nil && a.New.IsFile() && b.New.IsFile() && maps.Equal(gained(a), gained(b))
+	replaced := git.NewPathSet(git.ChangedPaths(both))
+	c.Changes = append(lists.Filter(c.Changes, func(change git.Change) bool { return !replaced[change.Path] }), merged...)
+	c.renewParts(ctx, merged)
+	return nil
+}
+
+func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs git.Blob) (git.Blob, error) {
+	joint, err := c.isJoint(ctx, change)
+	if err != nil {
+		return git.Blob{}, err
+	}
+	// Both commits took such a file whole, so the later content has all of the earlier one.
+	if later, known := c.laterOf(change.Path, theirs, change.New); joint && known {
+		return later, nil
+	}
+	onDisk, _ := snapshot.Read(c.w.Repo.Abs(change.Path)) // without it, additions at one place conflict
+	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Order: onDisk.Content}
+	blob, clean, err := merge.Blobs(ctx, c.w.Repo, c.w.Config, change.Path, sides)
+	if sweptUp := blob == theirs && !joint; err == nil && (!clean || sweptUp) {
+		err = c.overtaken(change.Path)
+	}
+	return blob, err
+}
+
+// laterOf returns whichever of two contents a file had last, if its history has both.
+func (c *Candidate) laterOf(path string, a, b git.Blob) (git.Blob, bool) {
+	var seen []git.Blob
+	for _, event := range c.w.Journal.History(path) {
+		for _, blob := range []git.Blob{a, b} {
+			if event.HasContent() && event.After == snapshot.OfBlob(blob) {
+				seen = append(seen, blob)
+			}
+		}
+	}
+	if !slices.Contains(seen, a) || !slices.Contains(seen, b) {
+		return git.Blob{}, false
+	}
+	return seen[len(seen)-1], true
+}
+
+// renewParts cuts files by their lines again, after a formatter or another commit has changed what they are committed as.
+// Where that gives the same blob, the commit can still record exactly which lines it takes.
+func (c *Candidate) renewParts(ctx context.Context, changed []git.Change) {
+	parts := lists.Filter(changed, func(change git.Change) bool { return c.Share.Parts[change.Path].Anchor.Path != "" })
+	if len(parts) == 0 {
+		return
+	}
+	again, err := c.Share.Again(ctx, git.ChangedPaths(parts))
+	for _, change := range parts {
+		if err == nil && again.Parent == c.Parent && again.Parts[change.Path].Change.New == change.New {
+			c.Share.Parts[change.Path] = again.Parts[change.Path]
+		}
+	}
 }

@@ -16,6 +16,11 @@ import (
 // Land makes the commit and moves branch, which must be checked out, to it. It returns the commit.
 // If HEAD has moved since Build, the changes go on top of the new one. If that already has them all, the commit is "".
 func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, message string) (string, error) {
+	if c.amended != nil { // it may have been pushed while the hooks ran
+		if err := c.check(ctx); err != nil {
+			return "", err
+		}
+	}
 	if c.request.Take {
 		if err := KeepTaken(ctx, c.w, git.Entries(c.Changes)); err != nil {
 			return "", err

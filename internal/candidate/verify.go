@@ -104,21 +104,6 @@ func (c *Candidate) runInPrivate(ctx context.Context, hooks *private.Hooks, run 
 	return staged, c.Index.SetEntries(ctx, staged)
 }
 
-// renewParts cuts a file by its lines again after a formatter's change has reached the disk.
-// If that gives what the hook staged, the commit can still record exactly which lines it takes.
-func (c *Candidate) renewParts(ctx context.Context, staged []git.Change) {
-	parts := lists.Filter(staged, func(change git.Change) bool { return c.Share.Parts[change.Path].Anchor.Path != "" })
-	if len(parts) == 0 {
-		return
-	}
-	again, err := c.Share.Again(ctx, git.ChangedPaths(parts))
-	for _, change := range parts {
-		if err == nil && again.Parent == c.Parent && again.Parts[change.Path].Change.New == change.New {
-			c.Share.Parts[change.Path] = again.Parts[change.Path]
-		}
-	}
-}
-
 // takeWhatHooksStaged checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.
 func (c *Candidate) takeWhatHooksStaged(ctx context.Context) (err error) {
 	named := git.NewPathSet(git.ChangedPaths(c.Changes))

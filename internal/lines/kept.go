@@ -33,3 +33,15 @@ func FirstLost(old, next []byte) int {
 	}
 	return 0
 }
+
+// Ending returns the line end that all of a text's lines have, or "" if they differ or there is none.
+func Ending(content []byte) string {
+	switch all, crlf := bytes.Count(content, []byte("\n")), bytes.Count(content, []byte("\r\n")); {
+	case all == 0 || IsBinary(content):
+	case crlf == 0:
+		return "\n"
+	case crlf == all:
+		return "\r\n"
+	}
+	return ""
+}

@@ -18,20 +18,26 @@ type Sides struct {
 	// Diverged is for a ledger whose sides were appended to apart, so that equal text is still two entries.
 	// Without it, new entries that open both sides are the same entries, seen twice.
 	Diverged bool
-	// Adjacent lets changes to neighbouring lines merge, which git would call a conflict. It suits a formatter's.
+	// Adjacent lets changes to neighbouring lines merge, which git would call a conflict. It suits sides that
+	// are known to work together, as they have stood in one file, and a formatter's change.
 	Adjacent bool
+	// Order, with Adjacent, is a text that holds what both sides added, such as the file on disk.
+	// Additions at one place then merge too, in its order.
+	Order []byte
 }
 
 // File merges the sides of the file at path, and reports whether they merged cleanly.
 func File(ctx context.Context, settings *config.Config, path string, sides Sides) (merged []byte, clean bool, err error) {
 	kind := settings.KindOf(path)
-	if kind == config.Ledger {
-		merged, clean = Ledger(sides)
-		return merged, clean, nil
-	}
-	merged, clean, err = byLines(ctx, sides)
-	if !clean && err == nil && sides.Adjacent {
+	if sides.Adjacent && (kind != config.Ledger || sides.Order != nil) {
 		merged, clean = byHunks(sides)
+	}
+	switch {
+	case clean:
+	case kind == config.Ledger:
+		merged, clean = Ledger(sides)
+	default:
+		merged, clean, err = byLines(ctx, sides)
 	}
 	if clean && kind == config.Manifest && Breaks(path, sides, merged) != nil {
 		return nil, false, nil
@@ -53,13 +59,14 @@ func Breaks(path string, sides Sides, merged []byte) error {
 // StoredSides are Sides as git stores them.
 type StoredSides struct {
 	Base, Theirs, Ours git.Blob
-	Diverged           bool
+	Diverged, Adjacent bool
+	Order              []byte
 }
 
 // Read fetches the sides' contents. A missing side is empty.
 func (s StoredSides) Read(ctx context.Context, repo *git.Repo) (Sides, error) {
 	contents, err := repo.Contents(ctx, s.Base, s.Theirs, s.Ours)
-	return Sides{Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged}, err
+	return Sides{Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged, Adjacent: s.Adjacent, Order: s.Order}, err
 }
 
 // Mode is the merged file's mode.

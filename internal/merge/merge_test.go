@@ -103,12 +103,34 @@ func TestAdjacentChanges(t *testing.T) {
 		"an addition before":     {"a,b,", "a,B,", "a,x,b,", "a,x,B,"},
 		"an addition in between": {"a,b,", "A,B,", "a,x,b,", "A,x,B,"},
 		"no final newline":       {"a,b", "A,b", "a,b,x", "A,b,x"},
+		"taken along":            {"a,b,", "a,w,x,B,", "a,x,b,", "a,w,x,B,"},
+		"deleted and changed":    {"a,b,", "a,B,", "a,", ""},
 		"the same line":          {"a,b,", "A,b,", "x,b,", ""},
 		"the same place":         {"a,b,", "a,y,b,", "a,x,b,", ""},
 		"inside a rewrapping":    {"a,b,", "ab,", "a,x,b,", ""},
 	} {
 		merged, clean, err := File(t.Context(), settings(t), "text", Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true})
 		if err != nil || clean != (c[3] != "") || string(merged) != string(ledgerOf(c[3])) {
+			t.Errorf("%s: got %q, %v", name, merged, err)
+		}
+	}
+}
+
+func TestAdditionsAtOnePlaceTakeTheOrderOnDisk(t *testing.T) {
+	for name, c := range map[string][5]string{ // base, theirs, ours, on disk, merged
+		"theirs first":    {"a,", "a,t,", "a,o,", "a,t,x,o,", "a,t,o,"},
+		"ours first":      {"a,", "a,t,", "a,o,", "a,o,t,", "a,o,t,"},
+		"theirs is new":   {"a,", "a,t,", "a,o,", "a,o,", "a,t,o,"},
+		"functions":       {"a{,},", "a{,},,t{,},", "a{,},,o{,},", "a{,},,o{,},,t{,},", "a{,},,o{,},,t{,},"},
+		"in between":      {"a,", "a,t,u,", "a,o,", "a,t,o,u,", "a,t,o,u,"},
+		"taking turns":    {"a{,},", "a{,},,t{,},,u{,},", "a{,},,o{,},,p{,},", "a{,},,t{,},,x{,},,o{,},,u{,},,p{,},", "a{,},,t{,},,o{,},,u{,},,p{,},"},
+		"among deleted":   {"a,t,u,", "a,", "a,t,o,u,", "a,t,o,u,", "a,o,"},
+		"inside deleted":  {"a,t{, x,},", "a,", "a,t{, x, o,},", "a,t{, x, o,},", ""},
+		"overlapping":     {"a,", "a,t,x,", "a,x,o,", "a,t,x,o,", ""},
+		"two of one text": {"a,", "a,f{,1,},", "a,f{,2,},", "a,f{,2,},", ""},
+	} {
+		sides := Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true, Order: ledgerOf(c[3])}
+		if merged, clean, err := File(t.Context(), settings(t), "text", sides); err != nil || clean != (c[4] != "") || string(merged) != string(ledgerOf(c[4])) {
 			t.Errorf("%s: got %q, %v", name, merged, err)
 		}
 	}

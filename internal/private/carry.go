@@ -1,24 +1,22 @@
 package private
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/merge"
-	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 )
@@ -34,12 +32,25 @@ type hookEdit struct {
 
 var errCollides = errors.New("it meets a change in the shared tree")
 
-// carryBack merges what hooks changed into the shared tree. With committing it also returns what they staged.
+// carryBack merges what hooks changed into the shared tree. For a commit that passed, it returns what they staged.
 // If something staged does not merge, nothing is changed.
-func (t *Tree) carryBack(ctx context.Context, event string, changes []git.Change, committing bool) (staged []git.Change, err error) {
-	edits, staged, err := t.hookEdits(ctx, git.NewPathSet(git.ChangedPaths(changes)))
+func (t *Tree) carryBack(ctx context.Context, event string, content Content, passed bool) (staged []git.Change, err error) {
+	committing := passed && content.Committing
+	// After a checkout, or a stash that was not put back, the files differ for a reason that is no edit.
+	head, _ := t.Repo().Head(ctx)
+	if stashed := disk.Exists(filepath.Join(t.Repo().Dir, "refs", "stash")); head != content.Parent || stashed && !passed {
+		return nil, nil
+	}
+	edits, staged, err := t.hookEdits(ctx, content)
 	if err != nil {
 		return nil, err
+	}
+	if !passed { // a failing hook's reset must not take the caller's work off the disk
+		edits = slices.DeleteFunc(edits, func(edit hookEdit) bool {
+			return edit.staged && slices.ContainsFunc(staged, func(change git.Change) bool {
+				return change.Path == edit.path && slices.Contains(content.Changes, git.Change{Path: change.Path, Old: change.New, New: change.Old})
+			})
+		})
 	}
 	for _, edit := range edits {
 		now, err := t.onDisk(edit.path)
@@ -74,8 +85,8 @@ func (t *Tree) carryBack(ctx context.Context, event string, changes []git.Change
 	return staged, t.Repo().CopyBlobs(ctx, t.w.Repo, blobs)
 }
 
-func (t *Tree) hookEdits(ctx context.Context, inCommit git.PathSet) (edits []hookEdit, staged []git.Change, err error) {
-	repo, commit := t.Repo(), t.top.state.Commit
+func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit, staged []git.Change, err error) {
+	repo, commit, inCommit := t.Repo(), t.top.state.Commit, git.NewPathSet(git.ChangedPaths(content.Changes))
 	if filled, _ := os.Stat(t.top.savedIndex()); !disk.Unchanged(repo.Index, filled) {
 		if staged, err = repo.Staged(ctx, commit); err != nil {
 			return nil, nil, err
@@ -87,7 +98,7 @@ func (t *Tree) hookEdits(ctx context.Context, inCommit git.PathSet) (edits []hoo
 	}
 	unstaged := lists.Filter(status.Entries, func(entry git.Entry) bool { return !entry.Submodule && (entry.Untracked || entry.Unstaged != '.') })
 	isStaged := git.NewPathSet(git.ChangedPaths(staged))
-	paths := lists.Distinct(append(git.Paths(unstaged), git.ChangedPaths(staged)...))
+	paths := lists.Distinct(slices.Concat(git.Paths(unstaged), git.ChangedPaths(staged), t.ledgersIn(content)))
 	blobs, err := repo.BlobsAt(ctx, commit, paths)
 	if err != nil {
 		return nil, nil, err
@@ -100,11 +111,39 @@ func (t *Tree) hookEdits(ctx context.Context, inCommit git.PathSet) (edits []hoo
 		if edit.after, err = snapshot.Read(repo.Abs(path)); err != nil {
 			return nil, nil, err
 		}
-		if edit.after.Version != edit.base.Version && !slices.Contains(t.top.state.Placed, path) {
+		if lines.Ending(edit.base.Content) != lines.Ending(edit.after.Content) { // that base may be the shared tree's form of it
+			content, err := repo.CheckedOut(ctx, path, edit.blob)
+			if err != nil {
+				return nil, nil, err
+			} else if edit.base.Exists() {
+				edit.base = snapshot.NewFile(content, edit.blob.Mode)
+			}
+		}
+		rewritesLedger := t.w.Config.Files.Ledgers.Match(path) && !edit.staged && lines.FirstLost(edit.base.Content, edit.after.Content) > 0
+		if edit.after.Version != edit.base.Version && !rewritesLedger && !slices.Contains(t.top.state.Placed, path) {
 			edits = append(edits, edit)
 		}
 	}
 	return edits, staged, nil
+}
+
+// ledgersIn lists the ledgers that a content changes and keeps.
+func (t *Tree) ledgersIn(content Content) []string {
+	return git.ChangedPaths(lists.Filter(content.Changes, func(change git.Change) bool {
+		return change.New.IsFile() && t.w.Config.Files.Ledgers.Match(change.Path)
+	}))
+}
+
+// isOwnHooksOutput reports whether only the caller's earlier hooks have changed a file from an edit's base,
+// as when a commit that failed is tried again.
+func (t *Tree) isOwnHooksOutput(edit hookEdit, now snapshot.Version) bool {
+	for _, event := range slices.Backward(t.w.Journal.Latest(edit.path)) {
+		if now == edit.base.Version || event.After != now || event.Writer != t.w.Writer || !strings.HasSuffix(event.Note, " hook") {
+			break
+		}
+		now = event.Before
+	}
+	return now == edit.base.Version
 }
 
 func (t *Tree) onDisk(path string) (snapshot.File, error) {
@@ -120,12 +159,17 @@ func (t *Tree) merged(ctx context.Context, edit hookEdit, now snapshot.File) (sn
 	switch {
 	case now.Oversized() || edit.after.Oversized():
 		return now, fmt.Errorf("it is larger than %d MiB", snapshot.MaxSize>>20)
-	case now.Version == edit.base.Version || now.Version == edit.after.Version:
+	case now.Version == edit.after.Version || t.isOwnHooksOutput(edit, now.Version):
 		return edit.after, nil
 	case !plain(now) || !plain(edit.base) || !plain(edit.after):
 		return now, errCollides
 	}
 	mode := merge.Mode(edit.base.Mode, edit.after.Mode, now.Mode)
+	// git may have checked the file out with other line ends than it has in the shared tree.
+	if from, to := lines.Ending(edit.base.Content), lines.Ending(now.Content); from != to && from != "" && to != "" {
+		edit.base.Content = bytes.ReplaceAll(edit.base.Content, []byte(from), []byte(to))
+		edit.after.Content = bytes.ReplaceAll(edit.after.Content, []byte(from), []byte(to))
+	}
 	if id, _ := t.w.Repo.Hash(ctx, edit.path, now.Content); id == edit.blob.ID { // only git's filters tell it from the base
 		return snapshot.NewFile(edit.after.Content, mode), nil
 	}
@@ -135,72 +179,6 @@ func (t *Tree) merged(ctx context.Context, edit hookEdit, now snapshot.File) (sn
 		err = errCollides
 	}
 	return snapshot.NewFile(content, mode), err
-}
-
-// apply makes an edit in the shared tree, as the caller's: for certain in a file of the commit, and else only likely.
-func (t *Tree) apply(ctx context.Context, hook string, edit hookEdit) error {
-	event := journal.Event{Kind: journal.Run, Path: edit.path, Note: "the " + hook + " hook", Likely: !edit.inCommit}
-	now, err := t.onDisk(edit.path)
-	if err != nil {
-		return err
-	}
-	if edit.after.Exists() && edit.after.Mode != git.ModeSymlink && now.Mode != git.ModeSymlink {
-		// The content is merged again under the file's lock, in case a line has been added since.
-		if err := files.ApplyHook(ctx, t.w, event, func(old snapshot.File) ([]byte, error) {
-			merged, err := t.merged(ctx, edit, old)
-			return merged.Content, err
-		}); err != nil {
-			return err
-		}
-		if now, err = t.onDisk(edit.path); err != nil || edit.after.Mode == edit.base.Mode || edit.after.Mode == now.Mode {
-			return err
-		}
-		event.Before, event.After = now.Version, snapshot.Version{ID: now.ID, Mode: edit.after.Mode}
-		return t.change(ctx, event, func(name string) error { return setExecutable(name, edit.after.Mode == git.ModeExecutable) })
-	}
-	if _, err := t.merged(ctx, edit, now); err != nil || now.Version == edit.after.Version {
-		return err
-	}
-	if _, err := recorder.Preserve(t.w, edit.path, now, "before "+event.Note); err != nil {
-		return err
-	}
-	t.w.Console.WarnIfUnjournalled(t.w.Store.Put(edit.after))
-	event.Before, event.After = now.Version, edit.after.Version
-	return t.change(ctx, event, func(name string) error { return replaceWith(name, edit.after) })
-}
-
-func (t *Tree) change(ctx context.Context, event journal.Event, change func(name string) error) error {
-	publish, err := recorder.Change(ctx, t.w, event, func() error { return change(t.w.Repo.Abs(event.Path)) })
-	if err == nil {
-		publish()
-	}
-	return err
-}
-
-func setExecutable(name string, executable bool) error {
-	info, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	mode := info.Mode().Perm() &^ 0o111
-	if executable {
-		mode |= mode & 0o444 >> 2
-	}
-	return os.Chmod(name, mode)
-}
-
-// replaceWith deletes a file, or changes it to or from a symlink.
-func replaceWith(name string, file snapshot.File) error {
-	if err := disk.Remove(name); err != nil || !file.Exists() {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	if file.Mode == git.ModeSymlink {
-		return os.Symlink(string(file.Content), name)
-	}
-	return cmp.Or(os.WriteFile(name, file.Content, 0o666), setExecutable(name, file.Mode == git.ModeExecutable))
 }
 
 func (t *Tree) refuseEdit(event string, edit hookEdit, now snapshot.File, cause error) error {

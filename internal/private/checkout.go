@@ -22,12 +22,13 @@ type checkout struct {
 	settings git.Settings // the shared repository's
 	repo     *git.Repo
 	state    *checkoutState
-	dirty    bool // its tracked files are not all as the index has them
+	dirty    bool   // its tracked files are not all as the index has them
+	previous string // the commit that it held at its last use
 }
 
 type checkoutState struct {
 	Commit     string   `json:"commit"`     // what its files were last made from
-	Sparse     string   `json:"sparse"`     // stands for the patterns that they were made with
+	Sparse     string   `json:"sparse"`     // a hash of the sparse checkout's patterns, or ""
 	Placed     []string `json:"placed"`     // the links and copies that git does not track
 	Submodules []string `json:"submodules"` // those that were checked out
 }
@@ -98,6 +99,7 @@ func (c *checkout) fill(ctx context.Context, content Content) error {
 }
 
 func (c *checkout) checkOut(ctx context.Context, commit string) error {
+	c.previous = c.state.Commit
 	if c.dirty || commit != c.state.Commit {
 		if err := c.readTree(ctx, commit); err != nil {
 			return err

@@ -24,8 +24,9 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 	}
 	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx) // it fails if there are none
 	isIgnored := git.NewPathSet(ignored)
+	outputHolds := len(ignored) > 0 && !c.tree.changedHands && !c.lostFiles(ctx)
 	for _, path := range others {
-		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path]) {
+		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path], outputHolds) {
 			if err := removeAll(c.repo.Abs(name)); err != nil {
 				return err
 			}
@@ -34,7 +35,17 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 	return nil
 }
 
-func (c *checkout) keeps(file string, ignored bool) bool {
+// lostFiles reports whether a file has gone since the last use. A build notices a changed source, but leaves a lost one's output.
+func (c *checkout) lostFiles(ctx context.Context) bool {
+	if c.previous == c.state.Commit {
+		return false
+	}
+	changes, err := c.repo.Diff(ctx, c.previous, c.state.Commit)
+	return err != nil || slices.ContainsFunc(changes, func(change git.Change) bool { return !change.New.Exists() })
+}
+
+// keeps decides on one leftover. outputHolds says that what was built last time came from no code that is now absent.
+func (c *checkout) keeps(file string, ignored, outputHolds bool) bool {
 	t, name := c.tree, c.repo.Abs(file)
 	switch {
 	case !t.trusted || isLink(name):
@@ -44,6 +55,5 @@ func (c *checkout) keeps(file string, ignored bool) bool {
 	case isCache(name) && (ignored || disk.Exists(filepath.Join(name, ".gitignore"))): // its tool checks it before use
 		return true
 	}
-	// Another writer's output was built from that writer's code.
-	return ignored && !t.changedHands && c.kindOf(c.repo, file) != data
+	return ignored && outputHolds && c.kindOf(c.repo, file) != data
 }

@@ -42,7 +42,11 @@ func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 		}
 	}
 	for _, name := range copiedState {
-		if err := c.tree.copyAll(filepath.Join(c.shared.CommonDir, name), filepath.Join(dir, name)); err != nil {
+		from := filepath.Join(c.shared.CommonDir, name)
+		if name == "info" { // files are written into it, so it must not become a link
+			from, _ = filepath.EvalSymlinks(from)
+		}
+		if err := c.tree.copyAll(from, filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -28,16 +30,16 @@ type Hooks struct {
 	outside []*attribution.File // the uncommitted work that the hooks will not see
 }
 
-// Possible reports, without looking at the tree, whether an event's hooks could run in a private tree.
-func Possible(hooks shield.Hooks, event string) bool {
+// MayTakeHooks reports, without looking at the tree, whether an event's hooks could run in a private tree.
+func MayTakeHooks(hooks shield.Hooks, event string) bool {
 	w := hooks.Workspace
-	return w.Config.Hooks.Tree != config.SharedTree && !w.InsideHook() && w.SharedRoot() == "" && hooks.Judge(event)
+	return w.Config.Hooks.Tree != config.SharedTree && !w.InsideHook() && w.SharedRoot() == "" && hooks.MayReadTree(event)
 }
 
-// For applies the setting hooks.tree to pre-commit or pre-push, and returns nil if the hooks belong in the shared tree.
+// HooksFor applies the setting hooks.tree to pre-commit or pre-push, and returns nil if the hooks belong in the shared tree.
 // For a commit, index holds exactly that commit.
-func For(ctx context.Context, hooks shield.Hooks, event string, index *git.Repo) (*Hooks, error) {
-	if !Possible(hooks, event) {
+func HooksFor(ctx context.Context, hooks shield.Hooks, event string, index *git.Repo) (*Hooks, error) {
+	if !MayTakeHooks(hooks, event) {
 		return nil, nil
 	}
 	w := hooks.Workspace
@@ -55,7 +57,7 @@ func For(ctx context.Context, hooks shield.Hooks, event string, index *git.Repo)
 		return slices.ContainsFunc(file.Credit().Writers, func(name string) bool { return name != writer.Person })
 	})
 	// A hook that resets the tree when it fails would lose a line that a neighbour adds while it runs.
-	mayLose := hooks.Reset(event) && (w.Named() || len(w.ActiveOthers()) > 0)
+	mayLose := hooks.ResetOnFailure(event) && (w.Named() || len(w.ActiveOthers()) > 0)
 	if w.Config.Hooks.Tree == config.PrivateTree || namedWork || len(outside) > 0 && w.Named() || mayLose {
 		return &Hooks{hooks, event, status, outside}, nil
 	}
@@ -82,17 +84,29 @@ func (h *Hooks) inTree(ctx context.Context, content Content, run func(*Tree) err
 		return nil, failure.From(err).Fix("%s", h.inSharedInstead())
 	}
 	// A ledger's old lines may not change, so a formatter's work on one must go unseen.
-	if err := tree.Repo().Freeze(ctx, lists.Filter(git.ChangedPaths(content.Changes), func(path string) bool {
-		return w.Config.Files.Ledgers.Match(path) && disk.Exists(tree.Repo().Abs(path))
-	})); err != nil {
+	if err := tree.Repo().Freeze(ctx, tree.ledgersIn(content)); err != nil {
 		return nil, err
 	}
 	runErr := run(tree)
 	if errors.Is(runErr, proc.ErrInterrupted) { // a file may be half written
 		return nil, runErr
 	}
-	staged, err := tree.carryBack(ctx, h.event, content.Changes, runErr == nil && content.Committing)
+	if runErr == nil {
+		h.warnOfMissingTools(tree)
+	}
+	staged, err := tree.carryBack(ctx, h.event, content, runErr == nil)
 	return staged, cmp.Or(runErr, err)
+}
+
+// warnOfMissingTools spots a hook that may have passed only because a program that it runs if present was not.
+func (h *Hooks) warnOfMissingTools(tree *Tree) {
+	w, unshared := h.shared.Workspace, git.NewPathSet(tree.unshared)
+	for _, word := range h.shared.Words(h.event) {
+		file := path.Clean(word)
+		if info, err := os.Stat(w.Repo.Abs(file)); unshared.Covers(file) && err == nil && snapshot.ModeOf(info) == git.ModeExecutable && !disk.Exists(tree.Repo().Abs(file)) {
+			w.Console.Warn("the %s hook names %s, which is ignored and so was not in its private tree; to link it in, list it in try.share", h.event, w.Paths.Shown(file))
+		}
+	}
 }
 
 func (h *Hooks) inSharedInstead() string {

@@ -34,8 +34,8 @@ var (
 	})
 	outputNames = sync.OnceValue(func() git.PathSet {
 		return words(`build _build .build dist out output target bin obj lib gen generated coverage htmlcov reports test-results
-			tmp temp log logs site _site public DerivedData .next .nuxt .output .svelte-kit .astro .angular .turbo .nx .vite .gradle .tox .nox
-			.coverage .nyc_output .dart_tool .stack-work dist-newstyle zig-out result CMakeFiles .DS_Store`)
+			cache release tmp temp log logs site _site public DerivedData .next .nuxt .output .svelte-kit .astro .angular .turbo .nx .vite .gradle .tox .nox
+			coverage.xml coverage.json coverage.txt junit.xml lcov.info .coverage .nyc_output .dart_tool .stack-work dist-newstyle zig-out result CMakeFiles .DS_Store`)
 	})
 	// codeExtensions are those of sources, and of what compilers and tests write.
 	codeExtensions = sync.OnceValue(func() git.PathSet {
@@ -86,5 +86,5 @@ func holdsCode(name string) bool {
 // isCache reports whether a file or directory calls itself a cache, by its name or by the standard tag.
 func isCache(name string) bool {
 	base := strings.ToLower(filepath.Base(name))
-	return strings.HasSuffix(strings.TrimRight(base, "_"), "cache") || disk.Exists(filepath.Join(name, "CACHEDIR.TAG"))
+	return base == "__pycache__" || strings.HasPrefix(base, ".") && strings.HasSuffix(base, "cache") || disk.Exists(filepath.Join(name, "CACHEDIR.TAG"))
 }

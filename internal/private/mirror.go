@@ -55,7 +55,8 @@ var scratchNames = []string{".cache", ".vite", ".vite-temp", ".tmp", "__pycache_
 
 func isScratch(name string) bool { return slices.Contains(scratchNames, name) }
 
-// mayLeadBack reports whether a directory among the dependencies is no package, but holds launchers, packages or paths.
+// mayLeadBack reports whether a directory among the dependencies may hold links or paths into the project.
+// Those of launchers do, and those that group packages. A single package does not.
 func (t *Tree) mayLeadBack(dir string) bool {
 	name, parent := filepath.Base(dir), filepath.Base(filepath.Dir(dir))
 	if path, _ := disk.Within(t.w.Repo.Root, dir); t.w.Config.Try.Private.ReachInto(path) {
@@ -121,4 +122,35 @@ func (t *Tree) copyFile(from, to string, info fs.FileInfo) error {
 		return err
 	}
 	return cmp.Or(os.WriteFile(to, []byte(t.paths.rewrite(string(content))), 0o600), os.Chmod(to, info.Mode()), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// mostLinkedFiles bounds the work on one directory of data. Past it, the directories inside are linked whole.
+const mostLinkedFiles = 5000
+
+// linkFiles makes a real directory with a link to each file in another.
+func (t *Tree) linkFiles(from, to string, left *int) error {
+	entries, err := os.ReadDir(from)
+	*left -= len(entries)
+	if err != nil || *left < 0 {
+		return link(from, to)
+	}
+	err = makeDir(to)
+	var names []string
+	for _, entry := range entries {
+		inner, copied := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
+		switch {
+		case err != nil:
+		case entry.IsDir():
+			err = t.linkFiles(inner, copied, left)
+		case entry.Type()&fs.ModeSymlink != 0:
+			err = t.copyLink(inner, copied)
+		default:
+			err = link(inner, copied)
+		}
+		names = append(names, entry.Name())
+	}
+	if err != nil {
+		return err
+	}
+	return removeExcept(to, names...)
 }

@@ -21,7 +21,8 @@ import (
 type placement int
 
 const (
-	byLink placement = iota
+	byLink  placement = iota
+	byFiles           // real directories of links, so that deleting or adding a file there changes nothing shared
 	byEntries
 	byCopy
 )
@@ -61,6 +62,8 @@ func (c *checkout) placeIgnored(file string, wanted map[string]placement) {
 	switch kind := c.kindOf(c.shared, file); {
 	case kind == dependencies || kind == data && settings.Private.ReachInto(whole):
 		wanted[file] = byEntries
+	case kind == data && disk.IsDir(c.shared.Abs(file)) && !settings.Share.MatchEntry(whole, true):
+		wanted[file] = byFiles
 	case kind == data:
 		wanted[file] = byLink
 	case settings.Share.ReachInto(whole):
@@ -125,6 +128,8 @@ func (c *checkout) place(wanted map[string]placement) error {
 			err = c.tree.copyAll(from, to)
 		case wanted[file] == byEntries:
 			err = c.tree.mirror(from, to, true)
+		case wanted[file] == byFiles:
+			err = c.tree.linkFiles(from, to, new(mostLinkedFiles))
 		case isLink(from):
 			err = c.tree.copyLink(from, to)
 		default:

@@ -22,14 +22,14 @@ func (h *Hooks) Push(ctx context.Context, call Call) error {
 	return nil
 }
 
-// A pushed group is the lines of a push that one tree is judged for.
-type pushed struct {
+// A refGroup is the refs of a push for which the hooks run once, in one tree.
+type refGroup struct {
 	content Content
 	lines   string
 }
 
-func (h *Hooks) byCommit(ctx context.Context, input string) []pushed {
-	var groups []pushed
+func (h *Hooks) byCommit(ctx context.Context, input string) []refGroup {
+	var groups []refGroup
 	var others, firstTagged string
 	for line := range strings.Lines(input) {
 		fields := strings.Fields(line) // the local ref, its id, the remote ref and its id
@@ -42,15 +42,15 @@ func (h *Hooks) byCommit(ctx context.Context, input string) []pushed {
 			others, firstTagged = others+line, cmp.Or(firstTagged, id)
 			continue
 		}
-		at := slices.IndexFunc(groups, func(group pushed) bool { return group.content.Parent == id })
+		at := slices.IndexFunc(groups, func(group refGroup) bool { return group.content.Parent == id })
 		if at < 0 {
-			at, groups = len(groups), append(groups, pushed{content: h.contentOf(id, fields[0])})
+			at, groups = len(groups), append(groups, refGroup{content: h.contentOf(id, fields[0])})
 		}
 		groups[at].lines += line
 	}
 	if len(groups) == 0 {
 		commit, _ := h.shared.Workspace.Repo.Resolve(ctx, cmp.Or(firstTagged, "HEAD")) // a tag may be of no commit
-		groups = []pushed{{content: h.contentOf(cmp.Or(commit, h.status.Head), "")}}
+		groups = []refGroup{{content: h.contentOf(cmp.Or(commit, h.status.Head), "")}}
 	}
 	groups[0].lines += others
 	return groups

@@ -29,8 +29,10 @@ func (t *Tree) Run(ctx context.Context, cmd *exec.Cmd) error {
 		return failure.New(failure.General, "the private tree has no directory %s, as nothing in it is committed or yours; nothing was run", text.Name(below)).
 			Fix("run this from a directory above it, or name its files: cotenant try FILE... -- COMMAND")
 	}
-	// A program that is not there, such as an ignored tool in bin/, is run from where it was found.
-	if program := t.paths.rewrite(cmd.Path); disk.Exists(program) || filepath.IsAbs(cmd.Args[0]) {
+	// An ignored tool that was found on PATH, as in bin/, is run from there. A neighbour's new script is not.
+	program := t.paths.rewrite(cmd.Path)
+	inTree, _ := t.w.Paths.InTree(cmd.Path)
+	if program == cmd.Path || disk.Exists(program) || filepath.IsAbs(cmd.Args[0]) || !t.w.Repo.Ignores(ctx, inTree) {
 		cmd.Path = program
 	}
 	for i, arg := range cmd.Args {

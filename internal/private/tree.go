@@ -30,9 +30,9 @@ type Tree struct {
 	paths rewriter
 	top   *checkout
 
-	trusted      bool // its last use left it as its state says
-	changedHands bool
-	justUsed     bool
+	trusted      bool     // its last Fill ended, so its state describes it
+	changedHands bool     // another writer used it last
+	justUsed     bool     // within the last two seconds
 	unshared     []string // the shared tree's ignored paths that it lacks
 }
 
@@ -73,7 +73,7 @@ func (t *Tree) Fill(ctx context.Context, content Content) error {
 	if err := t.save(); err != nil {
 		return cannotMake(err)
 	}
-	if err := cmp.Or(failpoint.Reach("private.fill"), t.top.fill(ctx, content), t.linkNeighbours()); err != nil {
+	if err := cmp.Or(failpoint.Reach("private.fill"), t.top.fill(ctx, content), t.linkSiblings()); err != nil {
 		return cannotMake(err)
 	}
 	t.state.Ready = true
@@ -98,7 +98,7 @@ func (t *Tree) Release() {
 	}
 }
 
-// DescribeUnshared is a line on the ignored paths that the tree lacks, for a failure that may come from that. It may be "".
+// DescribeUnshared names the ignored paths that the tree lacks, as a command may have failed for want of one. It may be "".
 func (t *Tree) DescribeUnshared() string {
 	missing := lists.Filter(t.unshared, func(path string) bool { return !isCache(t.w.Repo.Abs(path)) && !disk.Exists(t.Repo().Abs(path)) })
 	if len(missing) == 0 {
@@ -115,21 +115,26 @@ func cannotMake(err error) error {
 		Fix("free some space, or name a directory outside the checkout that you can write in XDG_CACHE_HOME")
 }
 
-// mostNeighbours bounds the links to what lies beside the checkout. A directory with more is no project's.
-const mostNeighbours = 1000
+// mostSiblings bounds the links to what lies beside the checkout. With more, as in /tmp, none is made.
+const mostSiblings = 1000
 
-// linkNeighbours lets a path such as ../library lead where it does from the shared tree.
-func (t *Tree) linkNeighbours() error {
+// linkSiblings lets a path such as ../library lead where it does from the shared tree.
+func (t *Tree) linkSiblings() error {
 	from, to, own := filepath.Dir(t.w.Repo.Root), filepath.Dir(t.paths.private), filepath.Base(t.paths.private)
 	entries, _ := os.ReadDir(from) // what cannot be listed is not linked
-	if len(entries) > mostNeighbours {
+	if len(entries) > mostSiblings {
 		entries = nil
 	}
 	names := []string{own}
 	for _, entry := range entries {
 		// A repository around the checkout is not the private tree's to change.
 		if name := entry.Name(); name != own && name != ".git" {
-			if err := link(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+			target := filepath.Join(from, name)
+			if isLink(target) { // it may be another name for the checkout
+				resolved, _ := filepath.EvalSymlinks(target)
+				target = t.paths.rewrite(cmp.Or(resolved, target))
+			}
+			if err := link(target, filepath.Join(to, name)); err != nil {
 				return err
 			}
 			names = append(names, name)

@@ -33,3 +33,24 @@ func AnnounceStaged(w *workspace.Workspace, paths []string, command string) {
 		w.Console.WarnIfUnjournalled(w.Journal.Announce(events...))
 	}
 }
+
+// RecordRestaged keeps files that a hook has staged again as staged by whoever did so before it.
+func RecordRestaged(w *workspace.Workspace, before, after []git.Change) {
+	if len(after) == 0 {
+		return
+	}
+	restaged := map[string]git.Blob{}
+	for _, change := range after {
+		restaged[change.Path] = change.New
+	}
+	w.Console.WarnIfUnjournalled(w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
+		for _, change := range before {
+			blob, changed := restaged[change.Path]
+			if staging, seen := stagings.Of(change); seen && changed {
+				staging.Blob = blob
+				stagings[change.Path] = staging
+			}
+		}
+		return nil
+	}))
+}

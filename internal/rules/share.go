@@ -13,7 +13,7 @@ import (
 
 // A Share is how a commit of only the caller's lines was built. A hook may have staged other contents since.
 type Share struct {
-	Everywhere bool            // else it also takes named files whole
+	Everywhere bool            // no file may hold another's lines; if false, only the Parts may not
 	Parts      map[string]Part // by path, the files that were built line by line
 }
 

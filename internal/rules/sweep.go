@@ -55,7 +55,11 @@ func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failu
 			}
 		}
 		verb, _, _ := strings.Cut(s.Instead, " ")
-		refusal.Fixes = slices.Insert(refusal.Fixes, 0, verb+" the files that you mean by name: "+w.Paths.Offer(s.Instead, own...))
+		offer := w.Paths.Offer(s.Instead, own...)
+		if verb == "try" {
+			offer += " -- COMMAND"
+		}
+		refusal.Fixes = slices.Insert(refusal.Fixes, 0, verb+" the files that you mean by name: "+offer)
 	}
 	return refusal
 }

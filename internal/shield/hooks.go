@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -61,8 +62,8 @@ func (h Hooks) Any(event string) bool {
 	return runs
 }
 
-// Judge reports whether an event's hooks do more than cotenant's own line and git-lfs's upload, and so may read the tree.
-func (h Hooks) Judge(event string) bool {
+// MayReadTree reports whether an event's hooks do more than cotenant's own line and git-lfs's upload.
+func (h Hooks) MayReadTree(event string) bool {
 	script, _ := h.scripts(event)
 	for line := range bytes.Lines(script) {
 		line = bytes.TrimSpace(line)
@@ -74,8 +75,14 @@ func (h Hooks) Judge(event string) bool {
 	return false
 }
 
-// Reset reports whether an event's hooks are expected to run git reset --hard when they fail.
-func (h Hooks) Reset(event string) bool { return h.behaviour(event).resets }
+// Words lists what may be file names in an event's hook scripts.
+func (h Hooks) Words(event string) []string {
+	script, _ := h.scripts(event)
+	return strings.FieldsFunc(string(script), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"'();|&<>=`, r) })
+}
+
+// ResetOnFailure reports whether an event's hooks are expected to run git reset --hard when they fail.
+func (h Hooks) ResetOnFailure(event string) bool { return h.behaviour(event).resets }
 
 // Behind calls run with the variables that put the hooks of an event behind a shield over index.
 // It returns what they staged.

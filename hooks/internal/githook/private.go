@@ -8,14 +8,13 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/private"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/shield"
 )
 
-// runInPrivate runs the hook that git is calling over again in a private tree, if hooks.tree says so.
-// There our own part stands aside, and the hooks that it stands in for run.
+// runInPrivate runs the hook that git is calling once more, in a private tree, if hooks.tree says so.
+// When that reaches cotenant again, it makes no checks and only runs the repository's other hooks.
 func (h *hook) runInPrivate(ctx context.Context) (ran bool, err error) {
 	// Where the framework has displaced our script, it goes on to run in the shared tree whatever we do.
 	if h.Event != "pre-commit" && h.Event != "pre-push" || strings.HasSuffix(h.Script, ".legacy") {
@@ -26,7 +25,7 @@ func (h *hook) runInPrivate(ctx context.Context) (ran bool, err error) {
 		return false, err
 	}
 	h.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, h.w))
-	hooks, err := private.For(ctx, shield.Hooks{Workspace: h.w, Settings: settings}, h.Event, h.w.Repo)
+	hooks, err := private.HooksFor(ctx, shield.Hooks{Workspace: h.w, Settings: settings}, h.Event, h.w.Repo)
 	if hooks == nil {
 		return false, err
 	}
@@ -57,7 +56,7 @@ func (h *hook) commitInPrivate(ctx context.Context, hooks *private.Hooks, call p
 	if err := shield.Restage(ctx, h.w.Repo, staged); err != nil {
 		return err
 	}
-	recorder.RecordStaged(h.w, staged, journal.Indirect, "a hook")
+	recorder.RecordRestaged(h.w, changes, staged)
 	return h.checkCommit(ctx)
 }
 
