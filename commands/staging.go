@@ -52,6 +52,15 @@ func (c *call) stagingCommands() []*cli.Command {
 			example: "cotenant commit -m 'Add notes' notes.txt\ncotenant commit -m 'My part' --mine",
 		}),
 		c.command(category, spec{
+			name: "branch", args: "[NAME]", most: 1, usage: "take a branch of your own without switching the tree, or list who has which", run: c.branch,
+			about: "Your commits and pushes then go to that branch. HEAD stays where it is, and your files stay on disk.",
+			flags: []cli.Flag{
+				textFlag("from", "start a new branch at `REV`; with --update, merge that"),
+				boolFlag("update", "merge the base's new commits into your branch"), boolFlag("leave", "take your branch's changes off the disk, and give it up"),
+			},
+			example: "cotenant branch\ncotenant branch fix-login",
+		}),
+		c.command(category, spec{
 			name: "pull", usage: "fetch and rebase in a dirty tree, without a stash", run: c.pull,
 			flags: []cli.Flag{
 				carry(), boolFlag("resolve", "settle a conflict between commits in a scratch worktree, and print its path"),
@@ -148,8 +157,13 @@ func (c *call) pull() error {
 	}
 	result, err := pull(c.ctx, c.caller, staging.PullOptions{Carry: c.Bool("carry")})
 	return show(c, result, err, func() {
+		if result.Moved != "" {
+			c.say("your branch %s has moved on; see its commits: git log %s", result.Moved, text.Quote(result.Moved))
+		}
 		if result.Old == result.New {
-			c.say("%s is up to date with %s", result.Branch, result.Upstream)
+			if result.Moved == "" {
+				c.say("%s is up to date with %s", result.Branch, result.Upstream)
+			}
 			return
 		}
 		c.say("%s is now at %s: %s in from %s, %s on top", result.Branch, text.Short(result.New),
@@ -163,6 +177,9 @@ func (c *call) push() error {
 		c.say("pushed %s to %s", text.Count(len(result.Commits), "commit"), result.Upstream)
 		for _, commit := range result.Commits[max(0, len(result.Commits)-50):] {
 			c.say("  %s %s: %s", text.Short(commit.ID), cmp.Or(commit.Writer, commit.Author), commit.Subject)
+		}
+		if result.PullRequest != "" {
+			c.say("if it has no pull request yet: %s", result.PullRequest)
 		}
 	})
 }

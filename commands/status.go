@@ -103,7 +103,11 @@ func branchRow(tree *provenance.Tree) string {
 }
 
 func (c *call) headline(tree *provenance.Tree) string {
-	return branchRow(tree) + "; you are " + c.palette().ofWriter(tree.Writer, writer.Label(tree.Writer))
+	row := branchRow(tree) + "; you are " + c.palette().ofWriter(tree.Writer, writer.Label(tree.Writer))
+	if tree.Taken != "" {
+		row += ", committing to " + text.Name(tree.Taken)
+	}
+	return row
 }
 
 func (g *group) paint(colours palette, title string) string {
@@ -191,6 +195,14 @@ func (i item) notes(colours palette) string {
 		if len(notes) == 1 {
 			notes = append(notes, "unknown")
 		}
+	}
+	switch {
+	case i.Safe && len(i.Writers) > 1:
+		notes = append(notes, colours.paint(green, "on branches"))
+	case i.Safe:
+		notes = append(notes, colours.paint(green, "on "+text.Name(i.Branch)))
+	case i.Branch != "":
+		notes = append(notes, "partly on "+text.Name(i.Branch))
 	}
 	if i.Staged {
 		notes = append(notes, colours.paint(green, "staged"))

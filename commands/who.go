@@ -58,6 +58,9 @@ func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 		if line.Owner == provenance.Shared {
 			authors[i] = "shared: " + authors[i]
 		}
+		if line.Branch != "" {
+			authors[i] += " on " + text.Name(line.Branch)
+		}
 		authorWidth = max(authorWidth, text.Width(authors[i]))
 	}
 	for i, line := range verdict.Lines {

@@ -110,6 +110,9 @@ type Verdict struct {
 	Evidence   []Evidence `json:"evidence"`
 	Commit     *Commit    `json:"commit,omitempty"`
 	Lines      []Line     `json:"lines,omitempty"`
+	// Branch is a writer's branch that holds some of the change: the caller's, if that does. Safe says that branches hold all of it.
+	Branch string `json:"branch,omitempty"`
+	Safe   bool   `json:"safe,omitempty"`
 }
 
 // Evidence is one fact behind a Verdict.
@@ -137,4 +140,5 @@ type Line struct {
 	Owner      Owner      `json:"owner"`
 	Writers    []string   `json:"writers"`
 	Confidence Confidence `json:"confidence"`
+	Branch     string     `json:"branch,omitempty"` // the writer's branch that it is committed to
 }

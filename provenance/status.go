@@ -8,9 +8,12 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -25,6 +28,7 @@ type Tree struct {
 	Behind    int    `json:"behind"`
 	Gone      bool   `json:"gone,omitempty"`      // the upstream no longer exists
 	Rewritten bool   `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
+	Taken     string `json:"taken,omitempty"`     // the caller's own branch
 	Operation string `json:"operation,omitempty"` // a merge, rebase or the like in progress
 	// SwitchedFrom is the branch of the caller's last command, if somebody has switched away from it since.
 	// Having been told, the caller is not stopped at its next commit.
@@ -70,8 +74,15 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		Ahead: status.Ahead, Behind: status.Behind, Gone: status.Upstream != "" && !status.Compared, Operation: w.Repo.Operation(ctx),
 		Active: []Writer{}, Collisions: []string{}, Paths: make([]Verdict, len(files)),
 	}
+	views, err := branches.ReadViews(ctx, w, git.Paths(status.Entries))
+	if err != nil {
+		return nil, err
+	}
 	for i, file := range files {
 		tree.Paths[i] = judge.verdict(file)
+		if err := addBranches(ctx, &tree.Paths[i], views, file); err != nil {
+			return nil, err
+		}
 		judge.advise(&tree.Paths[i], file)
 		if tree.Paths[i].Advice == Ask {
 			tree.Collisions = append(tree.Collisions, file.Path)
@@ -91,7 +102,35 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		tree.Rewritten = w.Repo.WasOnBranch(ctx, tree.Branch, upstream)
 	}
 	tree.Next = nextCommand(w, tree)
-	return tree, nil
+	if taken, has := w.Journal.BranchOf(w.Writer); has {
+		tree.Taken = taken.Name
+		tree.Next, err = nextOnBranch(ctx, w, tree, taken, status)
+	}
+	return tree, err
+}
+
+// nextOnBranch is nextCommand for a caller that has a branch.
+func nextOnBranch(ctx context.Context, w *workspace.Workspace, tree *Tree, taken journal.Branch, status *git.Status) (string, error) {
+	if len(tree.Collisions) > 0 || tree.Operation != "" {
+		return tree.Next, nil
+	}
+	status, err := branches.Overlay(ctx, w, status, nil)
+	if err != nil {
+		return "", err
+	}
+	files, err := attribution.InspectRecent(ctx, w, status.Entries)
+	if slices.ContainsFunc(files, func(file *attribution.File) bool {
+		return slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.Writer == w.Writer && !step.Likely })
+	}) {
+		return "cotenant commit -m MESSAGE --mine", err
+	}
+	if pushed, _ := w.Repo.IsPushed(ctx, taken.Name, taken.Tip); !pushed && taken.Tip != taken.Fork {
+		return "cotenant push", err
+	}
+	if tree.Behind > 0 {
+		return "cotenant pull", err
+	}
+	return "", err
 }
 
 func nextCommand(w *workspace.Workspace, tree *Tree) string {
@@ -99,6 +138,7 @@ func nextCommand(w *workspace.Workspace, tree *Tree) string {
 	sharing := false
 	for _, path := range tree.Paths {
 		switch {
+		case path.Safe:
 		case path.Owner == You && path.Confidence == Certain:
 			own = append(own, path.Path)
 			if path.From != "" {

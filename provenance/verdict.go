@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ledger"
@@ -116,6 +117,16 @@ func (j *judge) verdict(file *attribution.File) Verdict {
 	return verdict
 }
 
+// addBranches says which of a verdict's lines are committed to a writer's branch.
+func addBranches(ctx context.Context, verdict *Verdict, views *branches.Views, file *attribution.File) error {
+	holding, err := views.Of(ctx, file)
+	verdict.Branch, verdict.Safe = holding.Branch, holding.All
+	for i := range min(len(verdict.Lines), len(holding.Lines)) {
+		verdict.Lines[i].Branch = holding.Lines[i]
+	}
+	return err
+}
+
 func describeStatus(state State, entry git.Entry) string {
 	switch {
 	case entry.Untracked || entry.Conflicted:
@@ -219,6 +230,10 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 		say(Reread, "it changed since you read it: cotenant read %s", name)
 	case verdict.Owner == NoOwner:
 		say(Proceed, "nobody has uncommitted work in it")
+	case verdict.Safe && mine:
+		say(Proceed, "your changes are committed to %s", verdict.Branch)
+	case verdict.Safe:
+		say(Leave, "its changes are committed to %s, and stay on disk until that is merged", verdict.Branch)
 	case verdict.Owner == You || j.w.Config.Communal(verdict.Path):
 		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", names)
 	case mine:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -73,6 +74,10 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 	if commits.err != nil {
 		return nil, commits.err
 	}
+	views, err := branches.ReadViews(ctx, w, git.Paths(entries))
+	if err != nil {
+		return nil, err
+	}
 	moving := probe(ctx, w, git.Paths(entries), options.Probe)
 	verdicts := make([]Verdict, len(entries))
 	for i, entry := range entries {
@@ -94,12 +99,17 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 			verdict.Activity = Live
 			verdict.add(FromProbe, time.Now(), "it changed while cotenant watched")
 		}
-		judge.advise(&verdict, file)
 		if options.Lines && verdict.Owner != NoOwner && !entry.Submodule {
 			if verdict.Lines, err = judge.lines(ctx, file); err != nil {
 				return nil, err
 			}
 		}
+		if verdict.Owner != NoOwner {
+			if err := addBranches(ctx, &verdict, views, file); err != nil {
+				return nil, err
+			}
+		}
+		judge.advise(&verdict, file)
 		verdicts[i] = verdict
 	}
 	return verdicts, nil

@@ -56,7 +56,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	}
 	branch, err := rules.CurrentBranch(ctx, w)
 	if err == nil {
-		err = stopIfSwitched(w, branch, options.DryRun)
+		err = rules.StopIfMoved(w, branch, "nothing was committed", options.DryRun)
 	}
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	if err != nil {
 		return nil, err
 	}
-	if result.Commit != "" {
+	if result.Commit != "" && result.Branch == branch { // the hook would take HEAD for the new commit
 		if err := (shield.Hooks{Workspace: w, Settings: request.Settings}).RunAfter(ctx, "post-commit"); err != nil {
 			w.Console.Warn("%v", err)
 		}
@@ -83,7 +83,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 
 // request reads git's settings while it resolves the named files.
 func (o CommitOptions) request(ctx context.Context, w *workspace.Workspace) (candidate.Request, error) {
-	request := candidate.Request{Request: share.Request{Mine: o.Mine, Likely: o.Likely}, Take: o.Take, Amend: o.Amend, RewriteLedger: o.RewriteLedger}
+	request := candidate.Request{Request: share.Request{Mine: o.Mine, Likely: o.Likely, Take: o.Take}, Amend: o.Amend, RewriteLedger: o.RewriteLedger}
 	var settingsErr, pathsErr error
 	var reading sync.WaitGroup
 	reading.Go(func() { request.Settings, settingsErr = w.Repo.Settings(ctx) })
@@ -121,6 +121,9 @@ func commit(ctx context.Context, w *workspace.Workspace, branch string, request 
 		if c, message, err = verifyInQueue(ctx, w, queue, request, options); err != nil {
 			return nil, err
 		}
+	}
+	if c.Share.Branch != nil {
+		branch = c.Share.Branch.Name
 	}
 	result := &Committed{Branch: branch, Writer: w.Writer, Left: c.Share.Left}
 	if !c.Empty() && !options.DryRun {
@@ -186,17 +189,4 @@ func (o CommitOptions) check() error {
 		return failure.New(failure.Usage, "--mine leaves other writers' lines and --take takes them; choose one")
 	}
 	return nil
-}
-
-// stopIfSwitched stops a named writer's first commit after somebody else switched the branch.
-func stopIfSwitched(w *workspace.Workspace, branch string, dryRun bool) error {
-	previous := w.Journal.Writer(w.Writer).Branch
-	if !dryRun {
-		w.SawBranch(branch)
-	}
-	if !w.Named() || previous == "" || previous == branch {
-		return nil
-	}
-	return failure.New(failure.Refused, "the branch was switched from %s to %s since your last command; nothing was committed", previous, branch).
-		Fix("if %s is where this belongs, run the same command again", branch).AskThePerson()
 }

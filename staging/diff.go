@@ -26,7 +26,7 @@ type DiffOptions struct {
 type Share struct {
 	Writer string   `json:"writer"`
 	Paths  []string `json:"paths"`
-	Diff   string   `json:"diff"`                  // a patch that git apply takes on HEAD
+	Diff   string   `json:"diff"`                  // a patch that git apply takes on HEAD, or on the writer's branch
 	Base64 []byte   `json:"diff_base64,omitempty"` // set too when the patch is not UTF-8
 }
 
@@ -52,11 +52,11 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 	if err != nil {
 		return nil, err
 	}
-	changes, err := chosen.Changes(ctx)
+	parent, changes, err := chosen.Placed(ctx)
 	if err != nil {
 		return nil, err
 	}
-	patch, err := w.Repo.Patch(ctx, chosen.Parent, changes, options.Stat)
+	patch, err := w.Repo.Patch(ctx, parent, changes, options.Stat)
 	result := &Share{Writer: w.Writer, Paths: git.ChangedPaths(changes), Diff: string(patch)}
 	if !utf8.Valid(patch) {
 		result.Base64 = patch

@@ -26,10 +26,13 @@ type Pulled struct {
 	New      string   `json:"new"`
 	Replayed int      `json:"replayed"` // local commits put on top
 	Paths    []string `json:"paths"`    // what came in
+	// Moved names the caller's own branch, if that moved too.
+	Moved string `json:"moved,omitempty"`
 }
 
 // Pull fetches and rebases the local commits in a dirty tree, without a stash.
 // Files with no incoming change are not touched. A conflict changes nothing.
+// It also brings in what others have pushed to the caller's branch, and ends the branches that have been merged.
 func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, error) {
 	s, err := openSyncer(ctx, caller)
 	if err != nil {
@@ -47,11 +50,20 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 	if err != nil {
 		return nil, err
 	}
-	return s.integrate(ctx, upstream, options.Carry)
+	if branch, has := s.w.Journal.BranchOf(s.w.Writer); has {
+		if s.aside, err = s.catchUp(ctx, branch, upstream); err != nil {
+			return nil, err
+		}
+	}
+	pulled, err := s.integrate(ctx, upstream, options.Carry)
+	if err != nil {
+		return nil, err
+	}
+	return pulled, nil
 }
 
 func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*Pulled, error) {
-	return s.advance(ctx, carry, func(head string) (string, int, error) {
+	return s.advance(ctx, upstream, carry, func(head string) (string, int, error) {
 		if head == "" {
 			return upstream, 0, nil
 		}
@@ -69,7 +81,12 @@ func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*P
 }
 
 // advance moves the branch and the tree to the commit that target makes of HEAD, again if a commit lands meanwhile.
-func (s *syncer) advance(ctx context.Context, carry bool, target func(head string) (tip string, replayed int, err error)) (*Pulled, error) {
+// If only uncommitted work is in the way, it returns where they would have gone beside the error.
+func (s *syncer) advance(ctx context.Context, upstream string, carry bool, target func(head string) (tip string, replayed int, err error)) (*Pulled, error) {
+	published, err := s.fetchPublished(ctx)
+	if err != nil {
+		return nil, err
+	}
 	// Holding the queue from the start keeps other cotenant commits from outrunning the replay for ever.
 	queue, err := landing.Join(ctx, s.w)
 	if err != nil {
@@ -84,16 +101,32 @@ func (s *syncer) advance(ctx context.Context, carry bool, target func(head strin
 		if pulled.Old, err = s.w.Repo.Head(ctx); err != nil {
 			return nil, err
 		}
-		if pulled.New, pulled.Replayed, err = target(pulled.Old); err != nil || pulled.New == pulled.Old {
-			return pulled, err
+		if pulled.New, pulled.Replayed, err = target(pulled.Old); err != nil {
+			return nil, err
 		}
-		move := landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: "cotenant pull: " + s.upstream()}
-		if pulled.Paths, err = checkout.Move(ctx, s.w, queue, s.hooks.Settings, move, carry); errors.Is(err, landing.ErrMoved) {
+		request := checkout.Request{What: "pull", Aside: s.aside, Carry: carry, Settings: s.hooks.Settings}
+		request.Move = landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: "cotenant pull: " + s.upstream()}
+		if err := s.followBranches(ctx, &request, upstream, published); err != nil {
+			return nil, err
+		}
+		if pulled.New == pulled.Old && len(request.After) == 0 && s.aside.New == "" {
+			return pulled, nil
+		}
+		paths, err := checkout.Move(ctx, s.w, queue, request)
+		switch {
+		case errors.Is(err, landing.ErrMoved):
 			continue
-		} else if err != nil {
+		case failure.Is(err, failure.Conflict):
+			return pulled, err
+		case err != nil:
 			return nil, err
 		}
 		queue.Leave()
+		pulled.Paths, pulled.Moved = append(pulled.Paths, paths...), s.aside.Branch
+		s.announceEnded(request.After)
+		if pulled.New == pulled.Old {
+			return pulled, nil
+		}
 		if pulled.Replayed > 0 {
 			s.w.Console.WarnIfUnjournalled(replay.CarryWritersOver(ctx, s.w, pulled.Old, pulled.New))
 		}

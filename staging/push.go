@@ -10,10 +10,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/private"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
@@ -27,6 +32,8 @@ type Pushed struct {
 	Branch   string         `json:"branch"`
 	Upstream string         `json:"upstream"`
 	Commits  []PushedCommit `json:"commits"` // oldest first
+	// PullRequest is the command that opens one, for a branch that the caller has taken.
+	PullRequest string `json:"pull_request,omitempty"`
 }
 
 // A PushedCommit is one commit that went to the remote.
@@ -45,12 +52,82 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 	if err != nil {
 		return nil, err
 	}
+	if branch, has := s.w.Journal.BranchOf(s.w.Writer); has {
+		return s.pushOwn(ctx, branch)
+	}
+	if _, lost := s.w.Journal.LostBranchOf(s.w.Writer); lost {
+		return nil, rules.StopIfMoved(s.w, s.branch, "nothing was pushed", false)
+	}
 	setUpstream := s.remote == ""
 	if err := s.chooseDestination(ctx); err != nil {
 		return nil, err
 	}
+	return s.pushUntilWon(ctx, setUpstream, func(upstream string) (string, error) {
+		if upstream == "" {
+			return s.w.Repo.Head(ctx)
+		}
+		return s.pullForPush(ctx, upstream, options.Carry)
+	})
+}
+
+// pullForPush returns the local commits on top of the upstream. The tree stays behind if only neighbours' uncommitted work is in its way.
+func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (string, error) {
+	pulled, err := s.integrate(ctx, upstream, carry)
+	if pulled == nil {
+		return "", err
+	}
+	if err != nil {
+		blocked := failure.From(err).Files
+		_, files, inspectErr := attribution.InspectPaths(ctx, s.w, blocked)
+		mayBeOwn := slices.ContainsFunc(files, func(file *attribution.File) bool {
+			credit := file.Credit()
+			return slices.Contains(credit.Writers, s.w.Writer) || credit.Unknown && !s.w.Named()
+		})
+		if inspectErr != nil || len(blocked) == 0 || len(files) == 0 || mayBeOwn {
+			return "", err
+		}
+		s.w.Console.Note("this tree stays behind %s, whose changes meet uncommitted work in %s; once that is settled: cotenant pull", s.upstream(), text.Some(s.w.Paths.AllTyped(blocked), 5))
+	}
+	return pulled.New, nil
+}
+
+// pushOwn pushes a branch that the caller has taken, after bringing in what others pushed to it.
+func (s *syncer) pushOwn(ctx context.Context, branch journal.Branch) (*Pushed, error) {
+	own, err := s.forBranch(ctx, branch.Name)
+	if err != nil {
+		return nil, err
+	}
+	if err := branches.Check(ctx, s.w, branch); err != nil {
+		return nil, err
+	}
+	tip := branch.Tip
+	pushed, err := own.pushUntilWon(ctx, own.setting("merge") != own.merge, func(remote string) (string, error) {
+		if remote == "" {
+			return tip, nil
+		}
+		move, err := own.ontoRemote(ctx, remote)
+		if err == nil && move.New != "" {
+			_, err = s.moveOwn(ctx, move, s.knownUpstream(ctx))
+			tip = move.New
+		}
+		if holds, _ := s.w.Repo.IsAncestor(ctx, remote, tip); !holds && err == nil {
+			err = failure.New(failure.Refused, "%s was rewritten here after it was pushed, and cotenant push never forces; nothing was pushed", branch.Name).
+				Fix("replace your own pushed commits: git push --force-with-lease %s", text.Quote(own.remote, branch.Name))
+		}
+		return tip, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.w.Console.WarnIfUnjournalled(s.w.Journal.NotePushed(branch.Name, tip))
+	pushed.PullRequest = branches.OpenPullRequest(branch)
+	return pushed, nil
+}
+
+// pushUntilWon pushes what prepare makes of the remote's tip, which is "" if it lacks the branch, and again if it loses a race.
+func (s *syncer) pushUntilWon(ctx context.Context, setUpstream bool, prepare func(upstream string) (string, error)) (*Pushed, error) {
 	for attempt := 1; ; attempt++ {
-		pushed, raced, err := s.pullAndPush(ctx, options.Carry)
+		pushed, raced, err := s.fetchAndPush(ctx, prepare)
 		if raced && attempt < pushAttempts {
 			if err := console.Pause(ctx, rand.N(time.Duration(attempt)*30*time.Millisecond)); err != nil {
 				return nil, err
@@ -59,10 +136,20 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 		}
 		// The ways out of a conflict are pulls, which need the upstream too.
 		if setUpstream && (err == nil || failure.Is(err, failure.Conflict)) {
-			err = cmp.Or(err, s.w.Repo.SetUpstream(ctx, s.branch, s.remote, s.merge))
+			err = cmp.Or(err, s.setUpstream(ctx))
 		}
 		return pushed, err
 	}
+}
+
+// setUpstream takes the remote's lock, as git fails at once if another writer is changing its settings.
+func (s *syncer) setUpstream(ctx context.Context) error {
+	lock, err := s.holdRemote(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return s.w.Repo.SetUpstream(ctx, s.branch, s.remote, s.merge)
 }
 
 // chooseDestination follows git's rules, under which a branch goes to its own name.
@@ -92,24 +179,20 @@ func (s *syncer) chooseDestination(ctx context.Context) error {
 	return nil
 }
 
-func (s *syncer) pullAndPush(ctx context.Context, carry bool) (pushed *Pushed, raced bool, err error) {
+func (s *syncer) fetchAndPush(ctx context.Context, prepare func(upstream string) (string, error)) (pushed *Pushed, raced bool, err error) {
 	lock, err := s.holdRemote(ctx)
 	if err != nil {
 		return nil, false, err
 	}
 	defer lock.Release()
 	upstream, err := s.fetch(ctx)
-	known := []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote} // its tracking ref outlives a deleted branch
-	var head string
-	switch {
-	case errors.Is(err, errNotOnRemote):
-		head, err = s.w.Repo.Head(ctx)
-	case err == nil:
-		var pulled *Pulled
-		if pulled, err = s.integrate(ctx, upstream, carry); err == nil {
-			head, known = pulled.New, []string{upstream}
-		}
+	known := []string{upstream}
+	if errors.Is(err, errNotOnRemote) {
+		known = []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote} // its tracking ref outlives a deleted branch
+	} else if err != nil {
+		return nil, false, err
 	}
+	head, err := prepare(upstream)
 	if err != nil {
 		return nil, false, err
 	}

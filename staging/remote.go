@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -24,8 +25,12 @@ type syncer struct {
 	w      *workspace.Workspace
 	hooks  shield.Hooks
 	branch string
+	taken  bool   // the branch is a writer's own, and not checked out
 	remote string // "" if the branch has no upstream
 	merge  string // the upstream's ref on the remote
+
+	aside     landing.Move                  // how the caller's own branch is to move along with the tree
+	published map[string]branches.Published // by name, once the remotes have been asked
 }
 
 func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
@@ -122,11 +127,24 @@ func (s *syncer) fetch(ctx context.Context) (string, error) {
 			return "", failure.New(failure.General, "%w %s; nothing was changed", errNotOnRemote, s.upstream()).Fix("publish it: cotenant push")
 		}
 		if attempt == 5 || !lostRace(err.Error()) {
-			return "", failure.New(failure.General, "cannot fetch from %s; nothing was changed", s.remote).Show(gitSaid(err)).
-				Fix("check the connection, credentials and address (git remote -v), then try again")
+			return "", cannotFetch(s.remote, err)
 		}
 	}
 	return s.w.Repo.Resolve(ctx, s.tracking())
+}
+
+func cannotFetch(remote string, err error) error {
+	return failure.New(failure.General, "cannot fetch from %s; nothing was changed", remote).Show(gitSaid(err)).
+		Fix("check the connection, credentials and address (git remote -v), then try again")
+}
+
+// knownUpstream returns the upstream's tip as it was last fetched, or "".
+func (s *syncer) knownUpstream(ctx context.Context) string {
+	if s.remote == "" {
+		return ""
+	}
+	tip, _ := s.w.Repo.Resolve(ctx, s.tracking()) // it may never have been fetched
+	return tip
 }
 
 func gitSaid(err error) string {

@@ -27,24 +27,24 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 	}
 	defer lock.Release()
 	dir := scratch.Dir(s.w)
+	own, hasBranch := s.w.Journal.BranchOf(s.w.Writer)
 	if tree, err := scratch.Open(ctx, s.w); err == nil {
+		if tree.Begun.Aside && tree.Begun.Branch != own.Name {
+			return "", failure.New(failure.Busy, "%s is settling a conflict of %s, and there is one scratch worktree; nothing was changed", writer.Label(tree.Begun.Writer), tree.Begun.Branch).
+				Fix("run this again once they have finished, or if they have gone: cotenant pull --abort")
+		}
 		s.w.Console.Note("%s has already begun settling this", writer.Label(tree.Begun.Writer))
 		return dir, nil
 	} else if errors.Is(err, record.ErrNewer) {
 		return "", err
 	}
-	upstream, err := s.fetch(ctx)
-	if err != nil {
-		return "", err
+	var tree *scratch.Worktree
+	if hasBranch {
+		tree, err = s.resolveOwn(ctx, own)
 	}
-	head, err := s.w.Repo.Head(ctx)
-	if err != nil {
-		return "", err
+	if tree == nil && err == nil {
+		tree, err = s.resolveCheckedOut(ctx)
 	}
-	if head == "" {
-		return "", failure.New(failure.General, "the branch %s has no commits that could conflict", s.branch).Fix("run: cotenant pull")
-	}
-	tree, err := s.beginResolution(ctx, head, upstream)
 	if err != nil {
 		return "", err
 	}
@@ -57,9 +57,27 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 	return dir, err
 }
 
+func (s *syncer) resolveCheckedOut(ctx context.Context) (*scratch.Worktree, error) {
+	if err := s.needUpstream(); err != nil {
+		return nil, err
+	}
+	upstream, err := s.fetch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	head, err := s.w.Repo.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if head == "" {
+		return nil, failure.New(failure.General, "the branch %s has no commits that could conflict", s.branch).Fix("run: cotenant pull")
+	}
+	return s.beginResolution(ctx, head, upstream)
+}
+
 // beginResolution starts a rebase in the scratch worktree, or a merge if the local commits include one.
 func (s *syncer) beginResolution(ctx context.Context, head, upstream string) (*scratch.Worktree, error) {
-	begun := scratch.Resolution{Branch: s.branch, Head: head, Upstream: upstream, Writer: s.w.Writer}
+	begun := scratch.Resolution{Branch: s.branch, Head: head, Upstream: upstream, Writer: s.w.Writer, Aside: s.taken}
 	replayer := s.replayer()
 	fork, err := replayer.ForkPoint(ctx, s.branch, head, upstream)
 	if err != nil {
@@ -101,9 +119,6 @@ func sharedTree(ctx context.Context, caller Caller) Caller {
 
 func openResolver(ctx context.Context, caller Caller) (*syncer, *lockfile.Lock, error) {
 	s, err := openSyncer(ctx, sharedTree(ctx, caller))
-	if err == nil {
-		err = s.needUpstream()
-	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -145,18 +160,12 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 		return nil, failure.New(failure.Conflict, "the scratch worktree no longer holds %s; nothing was changed", s.upstream()).
 			Fix("start again: cotenant pull --abort && cotenant pull --resolve")
 	}
-	pulled, err := s.advance(ctx, options.Carry, func(head string) (string, int, error) {
-		if landed, _ := s.w.Repo.IsAncestor(ctx, settled, head); landed { // an interrupted --continue got this far
-			return head, 0, nil
-		}
-		if grew, _ := s.w.Repo.IsAncestor(ctx, begun.Head, head); !grew || begun.Branch != s.branch {
-			return "", 0, failure.New(failure.Conflict, "the branch was switched or rewritten since --resolve; nothing was changed").
-				Fix("start again: cotenant pull --abort, then cotenant pull")
-		}
-		resolved, logErr := s.w.Repo.Log(ctx, settled, "^"+begun.Upstream, "--")
-		tip, count, err := s.replayer().Replay(ctx, begun.Head, head, settled)
-		return tip, len(resolved) + count, cmp.Or(err, logErr)
-	})
+	var pulled *Pulled
+	if begun.Aside {
+		pulled, err = s.continueOwn(ctx, begun, settled)
+	} else {
+		pulled, err = s.continueCheckedOut(ctx, begun, settled, options.Carry)
+	}
 	if err != nil {
 		problem := failure.From(err)
 		for i, fix := range problem.Fixes {
@@ -165,6 +174,25 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 		return nil, problem
 	}
 	return pulled, tree.Close(ctx)
+}
+
+func (s *syncer) continueCheckedOut(ctx context.Context, begun scratch.Resolution, settled string, carry bool) (*Pulled, error) {
+	return s.advance(ctx, begun.Upstream, carry, func(head string) (string, int, error) {
+		if landed, _ := s.w.Repo.IsAncestor(ctx, settled, head); landed { // an interrupted --continue got this far
+			return head, 0, nil
+		}
+		if grew, _ := s.w.Repo.IsAncestor(ctx, begun.Head, head); !grew || begun.Branch != s.branch {
+			return "", 0, errRewrittenMeanwhile()
+		}
+		resolved, logErr := s.w.Repo.Log(ctx, settled, "^"+begun.Upstream, "--")
+		tip, count, err := s.replayer().Replay(ctx, begun.Head, head, settled)
+		return tip, len(resolved) + count, cmp.Or(err, logErr)
+	})
+}
+
+func errRewrittenMeanwhile() error {
+	return failure.New(failure.Conflict, "the branch was switched or rewritten since --resolve; nothing was changed").
+		Fix("start again: cotenant pull --abort, then cotenant pull")
 }
 
 // Abort gives up what Resolve began. Edits made in the scratch worktree are kept as backups.

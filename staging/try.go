@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"sync"
 
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -105,10 +106,13 @@ func (o TryOptions) content(ctx context.Context, w *workspace.Workspace, setting
 	if err != nil {
 		return content, err
 	}
-	content.Branch, content.Parent = content.Shared.Branch, chosen.Parent
-	content.Changes, err = chosen.Changes(ctx)
+	content.Branch = content.Shared.Branch
+	if chosen.Branch != nil {
+		content.Branch = chosen.Branch.Name
+	}
+	content.Parent, content.Changes, err = chosen.Placed(ctx)
 	chosen.NoteLikely("cotenant try --likely -- COMMAND")
-	if len(content.Changes) == 0 && len(chosen.Left) > len(chosen.Likely) {
+	if err == nil && chosen.Branch == nil && len(content.Changes) == 0 && len(chosen.Left) > len(chosen.Likely) {
 		w.Console.Note("no uncommitted change is known to be yours, so this tries HEAD alone; to add files: cotenant try FILE... -- COMMAND")
 	}
 	return content, err
@@ -128,7 +132,7 @@ func explainFailedTry(w *workspace.Workspace, tree *private.Tree, content privat
 		command = "COMMAND"
 	}
 	if len(content.Changes) > 0 {
-		problem.Fix("to see whether it fails without your changes: cotenant try --rev HEAD -- %s", command)
+		problem.Fix("to see whether it fails without your changes: cotenant try --rev %s -- %s", branches.CommittedRev(w), command)
 	}
 	return problem
 }

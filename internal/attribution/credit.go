@@ -62,9 +62,15 @@ func Claimants(w *workspace.Workspace, file *File) []string {
 	})).Writers
 }
 
-// ActiveClaimants is Claimants narrowed to those still at work.
+// ActiveClaimants is Claimants narrowed to those still at work, or with a branch that changes the file.
 func ActiveClaimants(w *workspace.Workspace, file *File) []string {
-	return lists.Filter(Claimants(w, file), w.IsActive)
+	return lists.Filter(Claimants(w, file), func(name string) bool {
+		if w.IsActive(name) {
+			return true
+		}
+		branch, _ := w.Journal.BranchOf(name)
+		return branch.Touches(file.Path)
+	})
 }
 
 // TakesLikely returns whether a command takes the caller's likely changes to a file. It does with --likely,

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -20,7 +21,6 @@ import (
 // A Request says what a commit should hold.
 type Request struct {
 	share.Request
-	Take  bool // the named files may hold another active writer's lines
 	Amend bool
 	// RewriteLedger is the reason for which a ledger may lose or change lines, or "".
 	RewriteLedger string
@@ -28,14 +28,16 @@ type Request struct {
 
 // A Candidate is a commit that has not been made yet.
 type Candidate struct {
-	Parent  string       // HEAD when it was built, or "" on an unborn branch
+	Parent  string       // the tip of its branch when it was built, or "" if that is unborn
 	Changes []git.Change // from Parent
 	Share   *share.Share // what was chosen, before any hook ran
 	Index   *git.Repo    // works on a private index, which holds Parent with Changes
 
-	w        *workspace.Workspace
-	request  Request
-	amended  *git.RawCommit
+	w       *workspace.Workspace
+	request Request
+	amended *git.RawCommit
+	// inView holds, for a commit to the caller's own branch, each change as it was to that branch's view.
+	inView   map[git.Change]git.Change
 	encoding string // of the message, if it is the amended commit's
 	// copiedFrom is the shared index as it was copied, if it then had nothing else staged.
 	copiedFrom fs.FileInfo
@@ -49,11 +51,13 @@ func Build(ctx context.Context, w *workspace.Workspace, request Request, index s
 		return nil, err
 	}
 	c := &Candidate{Parent: chosen.Parent, Share: chosen, w: w, request: request}
-	if request.Amend {
-		err = c.readAmended(ctx)
-	}
-	if err == nil {
+	if chosen.Branch != nil {
+		err = c.fillIndexAside(ctx, index)
+	} else {
 		err = c.fillIndex(ctx, index)
+	}
+	if err == nil && request.Amend {
+		err = c.readAmended(ctx)
 	}
 	if err != nil || c.Empty() {
 		return c, err
@@ -65,7 +69,7 @@ func Build(ctx context.Context, w *workspace.Workspace, request Request, index s
 func (c *Candidate) Empty() bool { return len(c.Changes) == 0 && !c.request.Amend }
 
 func (c *Candidate) readAmended(ctx context.Context) (err error) {
-	if c.Parent == "" {
+	if c.Parent == "" || c.Share.Branch != nil && c.Parent == c.Share.Branch.Fork {
 		return failure.New(failure.General, "there is no commit to amend yet")
 	}
 	c.amended, err = c.w.Repo.ReadCommit(ctx, c.Parent)
@@ -109,10 +113,20 @@ func (c *Candidate) check(ctx context.Context) error {
 	for path, part := range c.Share.Parts {
 		proposal.Share.Parts[path] = rules.Part{Blob: part.Change.New, LeftOut: part.LeftOut}
 	}
-	if c.request.RewriteLedger != "" {
-		proposal.Ledgers = rules.MayRewrite
+	if c.Share.Branch != nil {
+		if err := c.describeAside(ctx, &proposal); err != nil {
+			return err
+		}
 	}
-	for _, change := range c.Changes {
+	switch {
+	case c.request.RewriteLedger != "":
+		proposal.Ledgers = rules.MayRewrite
+	case slices.ContainsFunc(c.Changes, func(change git.Change) bool {
+		return c.w.Config.Files.Ledgers.Match(change.Path) && branches.Involve(c.w, change.Path)
+	}): // each writer's entries commit apart then, and so not in the order that they have on disk
+		proposal.Ledgers = rules.MayInsert
+	}
+	for _, change := range proposal.Changes {
 		proposal.Stagings[change.Path] = journal.Staging{Blob: change.New, How: journal.ByName(c.request.Take), Writer: c.w.Writer}
 	}
 	return rules.Commit(ctx, c.w, proposal)

@@ -88,8 +88,7 @@ func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs gi
 	if later, known := c.laterOf(change.Path, theirs, change.New); joint && known {
 		return later, nil
 	}
-	onDisk, _ := snapshot.Read(c.w.Repo.Abs(change.Path)) // without it, additions at one place conflict
-	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Order: onDisk.Content}
+	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path)}
 	blob, clean, err := merge.Blobs(ctx, c.w.Repo, c.w.Config, change.Path, sides)
 	if sweptUp := blob == theirs && !joint; err == nil && (!clean || sweptUp) {
 		err = c.overtaken(change.Path)
@@ -122,7 +121,7 @@ func (c *Candidate) renewParts(ctx context.Context, changed []git.Change) {
 	}
 	again, err := c.Share.Again(ctx, git.ChangedPaths(parts))
 	for _, change := range parts {
-		if err == nil && again.Parent == c.Parent && again.Parts[change.Path].Change.New == change.New {
+		if err == nil && (again.Parent == c.Parent || again.Branch != nil) && again.Parts[change.Path].Change.New == change.New {
 			c.Share.Parts[change.Path] = again.Parts[change.Path]
 		}
 	}

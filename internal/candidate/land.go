@@ -13,7 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/rules"
 )
 
-// Land makes the commit and moves branch, which must be checked out, to it. It returns the commit.
+// Land makes the commit and moves branch, which is the caller's own or else checked out, to it. It returns the commit.
 // If HEAD has moved since Build, the changes go on top of the new one. If that already has them all, the commit is "".
 func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, message string) (string, error) {
 	if c.amended != nil { // it may have been pushed while the hooks ran
@@ -25,6 +25,9 @@ func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, messa
 		if err := KeepTaken(ctx, c.w, git.Entries(c.Changes)); err != nil {
 			return "", err
 		}
+	}
+	if c.Share.Branch != nil {
+		return c.landAside(ctx, queue, message)
 	}
 	if head, _ := c.w.Repo.Head(ctx); head != c.Parent { // the loop would find it too, after writing a commit for nothing
 		if err := c.follow(ctx, branch); err != nil {
@@ -65,16 +68,18 @@ func (c *Candidate) write(ctx context.Context, message string) (string, error) {
 	return c.w.Repo.WriteCommit(ctx, commit, c.request.Settings.Bool("commit.gpgsign"))
 }
 
+func (c *Candidate) move(branch, commit, message string) landing.Move {
+	subject, _, _ := strings.Cut(message, "\n")
+	verb := "commit: "
+	if c.amended != nil {
+		verb = "commit (amend): "
+	}
+	return landing.Move{Branch: branch, Old: c.Parent, New: commit, Reflog: verb + subject}
+}
+
 // plan locks the shared index and drafts what it holds after the commit.
 func (c *Candidate) plan(ctx context.Context, queue *landing.Queue, branch, commit, message string) (landing.Plan, *git.Repo, error) {
-	subject, _, _ := strings.Cut(message, "\n")
-	plan := landing.Plan{
-		What: "commit", Changes: c.Changes, Entries: slices.Clone(c.Changes),
-		Move: landing.Move{Branch: branch, Old: c.Parent, New: commit, Reflog: "commit: " + subject},
-	}
-	if c.amended != nil {
-		plan.Move.Reflog = "commit (amend): " + subject
-	}
+	plan := landing.Plan{What: "commit", Changes: c.Changes, Entries: slices.Clone(c.Changes), Move: c.move(branch, commit, message)}
 	for _, change := range c.Changes {
 		if part := c.Share.Parts[change.Path]; part.Anchor.Path != "" && part.Change == change { // else a hook has replaced it
 			plan.Events = append(plan.Events, part.Anchor)

@@ -64,7 +64,7 @@ func withNewAttributes(ctx context.Context, draft *git.Repo, changes []git.Chang
 // Reading its patterns as ignore rules errs only towards checking a file out.
 func (m *mover) leftOut(ctx context.Context, draft *git.Repo, changes []git.Change) (git.PathSet, error) {
 	patterns := filepath.Join(m.w.Repo.Dir, "info", "sparse-checkout")
-	if !m.settings.Bool("core.sparsecheckout") || !disk.Exists(patterns) {
+	if !m.Settings.Bool("core.sparsecheckout") || !disk.Exists(patterns) {
 		return nil, nil
 	}
 	inside, err := draft.Git("ls-files", "-z", "--cached", "--ignored", "--exclude-from="+patterns).Fields(ctx)

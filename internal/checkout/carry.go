@@ -34,19 +34,24 @@ func (m *mover) carryOver(ctx context.Context, change git.Change, indexed *git.C
 	if err != nil {
 		return err
 	}
-	if !clean || !m.carry && !isLedger {
+	if !clean || !m.Carry && !isLedger {
 		m.carrying = m.carrying || clean
 		m.block(change.Path, m.describe(ctx, change, file.now), merge.Describe(m.w.Paths.Shown(change.Path), file.sides(diverged), "uncommitted"))
 		return nil
 	}
 	after := snapshot.NewFile(merged, merge.Mode(file.base.Mode, file.incoming.Mode, file.now.Mode))
-	if _, err := recorder.Preserve(m.w, change.Path, file.now, "before a pull merged into it"); err != nil {
+	return m.rewrite(journal.Event{Kind: journal.Pull, Path: change.Path, Likely: true}, file.now, after)
+}
+
+// rewrite plans a file's next content, and keeps a copy of what it has now.
+func (m *mover) rewrite(event journal.Event, now, after snapshot.File) error {
+	if _, err := recorder.Preserve(m.w, event.Path, now, "before a "+m.What+" merged into it"); err != nil {
 		return err
 	}
 	m.w.Console.WarnIfUnjournalled(m.w.Store.Put(after))
-	swap, err := m.queue.Prepare(change.Path, file.now.Version, after)
-	m.plan.Swaps = append(m.plan.Swaps, swap)
-	m.plan.Events = append(m.plan.Events, journal.Event{Kind: journal.Pull, Path: change.Path, Likely: true, Before: file.now.Version, After: after.Version})
+	swap, err := m.queue.Prepare(event.Path, now.Version, after)
+	event.Before, event.After = now.Version, after.Version
+	m.plan.Swaps, m.plan.Events = append(m.plan.Swaps, swap), append(m.plan.Events, event)
 	return err
 }
 
@@ -77,7 +82,7 @@ func (m *mover) ledgersDiverged(ctx context.Context, change, indexed git.Change)
 	if indexed.Old == change.New && !appended {
 		return false
 	}
-	move := m.plan.Move
+	move := m.Move
 	commits, _ := m.w.Repo.Git("rev-list", "--reverse", move.Old+".."+move.New, "--", change.Path).Line(ctx)
 	first, _, _ := strings.Cut(commits, "\n")
 	earlier, _ := m.w.Repo.Git("log", "--walk-reflogs", "-n", "200", "--format=^%H", "refs/heads/"+move.Branch, "--").Output(ctx)

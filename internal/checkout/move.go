@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -19,10 +20,10 @@ import (
 // git read-tree -m -u would overwrite ignored files and could stop half-way, so
 // every incoming file is checked and checked out aside before the first is moved in.
 type mover struct {
-	w         *workspace.Workspace
-	queue     *landing.Queue
-	settings  git.Settings
-	carry     bool
+	w     *workspace.Workspace
+	queue *landing.Queue
+	Request
+	branched  []git.Change // what the disk is to do in the files that writers' branches change
 	status    *git.Status
 	leaving   git.PathSet // tracked files that the move deletes
 	plan      landing.Plan
@@ -35,18 +36,36 @@ type mover struct {
 	carrying  bool // --carry would help
 }
 
-// Move takes the branch and the shared tree to another commit, and returns the paths that differ.
-// With carry, an uncommitted change stays on top of an incoming one if the two merge.
-func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, settings git.Settings, move landing.Move, carry bool) ([]string, error) {
-	changes, err := w.Repo.Diff(ctx, move.Old, move.New)
+// A Request says where the shared tree is to go.
+type Request struct {
+	What  string       // "pull" or "branch"
+	Move  landing.Move // of the checked-out branch; its New is its Old if that stays
+	Aside landing.Move // of the caller's own branch, if that moves
+	// Before are the writers' branches whose changes leave the disk, and After what those writers have instead.
+	Before, After []journal.Branch
+	// Carry keeps any uncommitted change on top of an incoming one, if the two merge.
+	Carry    bool
+	Settings git.Settings
+}
+
+// Move carries a request out, and returns the paths that differ.
+func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, request Request) ([]string, error) {
+	changes, err := w.Repo.Diff(ctx, request.Move.Old, request.Move.New)
 	if err != nil {
 		return nil, err
 	}
-	paths := git.ChangedPaths(changes)
+	m := &mover{w: w, queue: queue, Request: request, leaving: git.PathSet{}}
+	m.plan = landing.Plan{What: request.What, Aside: request.Aside, Changes: changes, Branches: request.After}
+	if request.Move.New != request.Move.Old {
+		m.plan.Move = request.Move
+	}
+	if err := m.findBranched(ctx); err != nil {
+		return nil, err
+	}
+	paths := lists.Distinct(slices.Concat(git.ChangedPaths(changes), git.ChangedPaths(m.branched)))
 	// Ledgers come first, as only so many files can be held.
 	isLedger := w.Config.Files.Ledgers.Match
 	held := append(lists.Filter(paths, isLedger), slices.DeleteFunc(slices.Clone(paths), isLedger)...)
-	m := &mover{w: w, queue: queue, settings: settings, carry: carry, leaving: git.PathSet{}, plan: landing.Plan{What: "pull", Move: move, Changes: changes}}
 	if err := m.refuseLive(paths); err != nil {
 		return nil, err
 	}
@@ -74,23 +93,24 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, set
 }
 
 func (m *mover) prepare(ctx context.Context, draft *git.Repo, changes []git.Change) (err error) {
-	if m.staged, err = draft.Staged(ctx, m.plan.Move.Old); err != nil {
+	if m.staged, err = draft.Staged(ctx, m.Move.Old); err != nil {
 		return err
 	}
 	repairs, err := rules.Repairs(ctx, m.w, m.staged)
 	if err == nil {
 		err = draft.SetEntries(ctx, repairs)
 	}
-	if err != nil || len(changes) == 0 {
+	all := slices.Concat(changes, m.branched)
+	if err != nil || len(all) == 0 {
 		return err
 	}
-	if m.status, err = draft.Status(ctx, git.StatusOptions{Paths: git.ChangedPaths(changes), Ignored: true}); err != nil {
+	if m.status, err = draft.Status(ctx, git.StatusOptions{Paths: git.ChangedPaths(all), Ignored: true}); err != nil {
 		return err
 	}
-	if m.status.Head != m.plan.Move.Old {
+	if m.status.Head != m.Move.Old {
 		return landing.ErrMoved
 	}
-	for _, change := range changes {
+	for _, change := range all {
 		m.leaving[change.Path] = !onDisk(change.New)
 	}
 	if err := draft.SetEntries(ctx, changes); err != nil {
@@ -99,8 +119,18 @@ func (m *mover) prepare(ctx context.Context, draft *git.Repo, changes []git.Chan
 	if err := m.checkOutAside(ctx, draft, changes); err != nil {
 		return fmt.Errorf("%w; nothing was changed", err)
 	}
+	branched := git.NewPathSet(git.ChangedPaths(m.branched))
 	for _, change := range changes {
-		if err := m.decide(ctx, change); err != nil {
+		decide := m.decide
+		if branched[change.Path] {
+			decide = m.decideIndexOnly
+		}
+		if err := decide(ctx, change); err != nil {
+			return err
+		}
+	}
+	for _, change := range m.branched {
+		if err := m.decideBranched(ctx, change); err != nil {
 			return err
 		}
 	}

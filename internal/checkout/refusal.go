@@ -3,12 +3,15 @@ package checkout
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/writer"
 )
 
 func (m *mover) refuseLive(paths []string) error {
@@ -16,7 +19,7 @@ func (m *mover) refuseLive(paths []string) error {
 	for _, path := range paths {
 		if source, reason := live.Why(path, m.w.Journal.Latest(path)); reason != "" && (source != "lock" || !m.w.Config.Files.Ledgers.Match(path)) {
 			return failure.New(failure.Conflict, "%s has incoming changes, but is being written (%s); nothing was changed", m.w.Paths.Shown(path), reason).About(path).
-				Fix("pull again once it is quiet: cotenant wait %s", m.w.Paths.Arguments(path))
+				Fix("run the command again once it is quiet: cotenant wait %s", m.w.Paths.Arguments(path))
 		}
 	}
 	return nil
@@ -49,8 +52,18 @@ func (m *mover) block(path, why, detail string) {
 func (m *mover) refusal() error {
 	problem := failure.New(failure.Conflict, "incoming changes meet uncommitted ones in %s; nothing was changed", text.Some(m.w.Paths.AllTyped(m.blocked), 5)).
 		About(m.blocked...).Show(m.detail)
+	for _, branch := range m.w.Journal.Branches() {
+		switch {
+		case !branch.Touches(m.blocked...) || m.plan.Move.New == "" || slices.ContainsFunc(m.Before, func(b journal.Branch) bool { return b.Name == branch.Name }):
+		case branch.Writer == m.w.Writer:
+			problem.Fix("commit your changes there to %s, then merge the upstream into it: cotenant branch --update", branch.Name)
+		default:
+			problem.Fix("%s has %s on disk, and can run cotenant branch --update or --leave; if %[1]s has gone, take it over: cotenant branch %[3]s",
+				writer.Label(branch.Writer), branch.Name, text.Quote(branch.Name))
+		}
+	}
 	if m.carrying {
 		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: cotenant pull --carry")
 	}
-	return problem.Fix("have their writer commit them or move them aside, then pull again; see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
+	return problem.Fix("have their writer commit them or move them aside, then run the command again; see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// MergeBase returns the best common ancestor of two commits, or "" if they share no history.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	base, err := r.Git("merge-base", a, b).Line(ctx)
+// MergeBase returns the best ancestor that a commit has in common with any of some others, or "" if there is none.
+func (r *Repo) MergeBase(ctx context.Context, commit string, others ...string) (string, error) {
+	base, err := r.Git(append([]string{"merge-base", commit}, others...)...).Line(ctx)
 	if Exited(err, 1) {
 		return "", nil
 	}
@@ -41,7 +41,12 @@ func (r *Repo) MergeOnto(ctx context.Context, commit Commit, tree string) (merge
 	if err != nil {
 		return "", nil, false, err
 	}
-	fields, err := r.Git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", graft, commit.ID).Fields(ctx)
+	return r.MergeCommits(ctx, graft, commit.ID)
+}
+
+// MergeCommits merges two commits into a tree, away from the index and the disk.
+func (r *Repo) MergeCommits(ctx context.Context, theirs, ours string) (merged string, conflicted []string, clean bool, err error) {
+	fields, err := r.Git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", theirs, ours).Fields(ctx)
 	if len(fields) == 0 || err != nil && !Exited(err, 1) {
 		return "", nil, false, cmp.Or(err, error(&Error{Verb: "merge-tree", Stderr: "it printed nothing"}))
 	}

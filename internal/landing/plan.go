@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,11 +24,14 @@ type Plan struct {
 	What    string          `json:"what"` // "commit", "pull", "rewind"...
 	Writer  string          `json:"writer"`
 	Move    Move            `json:"move,omitzero"`
+	Aside   Move            `json:"aside,omitzero"`    // of a branch that is not checked out
 	Entries []git.Change    `json:"entries,omitempty"` // what happens in the shared index
 	Changes []git.Change    `json:"changes,omitempty"` // what the move changes in HEAD
 	Hidden  []string        `json:"hidden,omitempty"`  // entries outside a sparse checkout
 	Swaps   []Swap          `json:"swaps,omitempty"`
 	Events  []journal.Event `json:"events,omitempty"` // each journalled with its path's swap, or else at the end
+
+	Branches []journal.Branch `json:"branches,omitempty"` // what some writers have afterwards
 
 	resumed bool // recovery is finishing it, so any step may have been done already
 }
@@ -62,9 +66,9 @@ func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
 		return err
 	}
 	var update *refUpdate
-	if plan.Move.New != "" {
+	if plan.Move.New != "" || plan.Aside.New != "" {
 		var err error
-		if update, err = q.prepareRef(ctx, plan.Move); err != nil {
+		if update, err = q.prepareRefs(ctx, plan.Move, plan.Aside); err != nil {
 			return fmt.Errorf("%w; nothing was changed", err)
 		}
 		defer update.end()
@@ -90,12 +94,12 @@ func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *
 	if err := failpoint.Reach("land.begun"); err != nil {
 		return err
 	}
-	author, events := q.author(plan), plan.eventsByPath()
+	events := plan.eventsByPath()
 	for _, swap := range plan.Swaps {
 		if err := failpoint.Reach("land.file"); err != nil {
 			return err
 		}
-		if err := q.swap(ctx, author, swap, events[swap.Path]); err != nil {
+		if err := q.swap(ctx, q.as(cmp.Or(events[swap.Path].Writer, plan.Writer)), swap, events[swap.Path]); err != nil {
 			return err
 		}
 	}
@@ -121,26 +125,29 @@ func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *
 	if err := failpoint.Reach("land.record"); err != nil {
 		return err
 	}
+	if err := q.w.Journal.PutBranches(plan.Branches...); err != nil {
+		return err
+	}
 	q.journal(ctx, plan)
 	return os.Remove(q.Scratch(begunFile))
 }
 
-func (q *Queue) author(plan Plan) *workspace.Workspace {
-	if plan.Writer == q.w.Writer {
+func (q *Queue) as(writer string) *workspace.Workspace {
+	if writer == q.w.Writer {
 		return q.w
 	}
-	return q.w.As(plan.Writer)
+	return q.w.As(writer)
 }
 
 func (q *Queue) journal(ctx context.Context, plan Plan) {
-	recorder.Record(ctx, q.author(plan), lists.Filter(plan.Events, func(event journal.Event) bool {
+	recorder.Record(ctx, q.as(plan.Writer), lists.Filter(plan.Events, func(event journal.Event) bool {
 		recorded := plan.resumed && slices.ContainsFunc(q.w.Journal.Latest(event.Path), event.SameChange)
 		return !event.HasContent() && !recorded
 	})...)
-	if plan.Move.New == "" {
+	if plan.Move.New == "" && (plan.Aside.New == "" || plan.What != "commit") {
 		return
 	}
-	landing := journal.Landing{Commit: plan.Move.New, Time: time.Now(), Changes: plan.Changes[:min(len(plan.Changes), 200)]}
+	landing := journal.Landing{Commit: cmp.Or(plan.Move.New, plan.Aside.New), Time: time.Now(), Changes: plan.Changes[:min(len(plan.Changes), 200)]}
 	if plan.What == "commit" {
 		landing.Writer = plan.Writer
 	}

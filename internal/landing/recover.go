@@ -23,8 +23,8 @@ func (q *Queue) recover(ctx context.Context) error {
 		return nil
 	}
 	q.removeOwnIndexLock()
-	if planned, found, _ := record.Load[Plan](q.Scratch(plannedFile)); found && planned.Move.New != "" {
-		q.removeOwnRefLocks(ctx, planned.Move)
+	if planned, found, _ := record.Load[Plan](q.Scratch(plannedFile)); found {
+		q.removeOwnRefLocks(ctx, planned)
 	}
 	plan, begun, err := record.Load[Plan](q.Scratch(begunFile))
 	if err != nil {
@@ -43,8 +43,12 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 	var draft *git.Repo
 	var update *refUpdate
 	var err error
+	q.removeOwnRefLocks(ctx, plan)
+	aside := plan.Aside
+	if tip, _ := q.w.Repo.Resolve(ctx, "refs/heads/"+aside.Branch); tip != aside.Old { // by us, or else its writer will be told
+		aside = Move{}
+	}
 	if plan.Move.New != "" || len(plan.Entries) > 0 {
-		q.removeOwnRefLocks(ctx, plan.Move)
 		if draft, err = q.redraft(ctx, plan.Entries); err != nil {
 			return err
 		}
@@ -52,8 +56,8 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 			return err
 		}
 	}
-	if plan.Move.New != "" {
-		if update, err = q.prepareRef(ctx, plan.Move); errors.Is(err, ErrMoved) {
+	if plan.Move.New != "" || aside.New != "" {
+		if update, err = q.prepareRefs(ctx, plan.Move, aside); errors.Is(err, ErrMoved) {
 			if landed, _ := q.w.Repo.IsAncestor(ctx, plan.Move.New, "HEAD"); !landed {
 				q.w.Console.Warn("an interrupted %s was given up, because the branch has moved since; its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
 				return nil

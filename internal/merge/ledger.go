@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 
@@ -140,4 +141,20 @@ func Appended(sides Sides) ([]byte, bool) {
 		return nil, false
 	}
 	return slices.Concat(sides.Theirs, added), true
+}
+
+// AddedLast returns their side of a ledger, followed by the entries that ours has added anywhere to the base.
+// It reports false if ours lacks one of the base's. Their order does not matter, as several writers' may have taken turns.
+func AddedLast(sides Sides) ([]byte, bool) {
+	unmatched := map[string]int{}
+	for _, line := range lines.Split(lines.Ended(sides.Base)) {
+		unmatched[line]++
+	}
+	merged := slices.Clone(lines.Ended(sides.Theirs))
+	for _, line := range lines.Split(lines.Ended(sides.Ours)) {
+		if unmatched[line]--; unmatched[line] < 0 {
+			merged = append(merged, line...)
+		}
+	}
+	return merged, !slices.ContainsFunc(slices.Collect(maps.Values(unmatched)), func(left int) bool { return left > 0 })
 }

@@ -2,9 +2,11 @@
 package merge
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/document"
@@ -60,13 +62,18 @@ func Breaks(path string, sides Sides, merged []byte) error {
 type StoredSides struct {
 	Base, Theirs, Ours git.Blob
 	Diverged, Adjacent bool
-	Order              []byte
+	// Orders are contents that the file has had, newest first. The one with most of what the sides added is their Order.
+	Orders iter.Seq[[]byte]
 }
 
 // Read fetches the sides' contents. A missing side is empty.
 func (s StoredSides) Read(ctx context.Context, repo *git.Repo) (Sides, error) {
 	contents, err := repo.Contents(ctx, s.Base, s.Theirs, s.Ours)
-	return Sides{Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged, Adjacent: s.Adjacent, Order: s.Order}, err
+	sides := Sides{Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged, Adjacent: s.Adjacent}
+	if s.Orders != nil {
+		sides.Order = bestOrder(sides, s.Orders)
+	}
+	return sides, err
 }
 
 // Mode is the merged file's mode.
@@ -102,4 +109,12 @@ func Blobs(ctx context.Context, repo *git.Repo, settings *config.Config, path st
 func Describe(name string, sides Sides, ourLabel string) string {
 	return lines.Unified(name, name+" (incoming)", sides.Base, sides.Theirs, 30) +
 		lines.Unified(name, name+" ("+ourLabel+")", sides.Base, sides.Ours, 30)
+}
+
+// WithOurLineEnds gives the other sides our line ends, where git has checked them out with others than the disk has.
+func (s Sides) WithOurLineEnds() Sides {
+	if from, to := lines.Ending(s.Base), lines.Ending(s.Ours); from != to && from != "" && to != "" {
+		s.Base, s.Theirs = bytes.ReplaceAll(s.Base, []byte(from), []byte(to)), bytes.ReplaceAll(s.Theirs, []byte(from), []byte(to))
+	}
+	return s
 }

@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -117,4 +119,30 @@ func (o *order) longestMatch(sought []string, from int) (place, length int) {
 		}
 	}
 	return place, length
+}
+
+// bestOrder returns the first of some contents that has the most of the lines that the sides added. It is never nil.
+func bestOrder(sides Sides, contents iter.Seq[[]byte]) []byte {
+	added := map[string]bool{}
+	for _, side := range [][]byte{sides.Theirs, sides.Ours} {
+		for line, count := range lines.Gained(sides.Base, side) {
+			if count > 0 {
+				added[strings.TrimRight(line, "\r\n")] = true
+			}
+		}
+	}
+	best, fewestMissing := []byte{}, len(added)+1
+	for content := range contents {
+		missing := maps.Clone(added)
+		for line := range strings.Lines(string(content)) {
+			delete(missing, strings.TrimRight(line, "\r\n"))
+		}
+		if len(missing) < fewestMissing && len(content) > 0 {
+			best, fewestMissing = content, len(missing)
+		}
+		if fewestMissing == 0 {
+			break
+		}
+	}
+	return best
 }

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -165,15 +164,10 @@ func (t *Tree) merged(ctx context.Context, edit hookEdit, now snapshot.File) (sn
 		return now, errCollides
 	}
 	mode := merge.Mode(edit.base.Mode, edit.after.Mode, now.Mode)
-	// git may have checked the file out with other line ends than it has in the shared tree.
-	if from, to := lines.Ending(edit.base.Content), lines.Ending(now.Content); from != to && from != "" && to != "" {
-		edit.base.Content = bytes.ReplaceAll(edit.base.Content, []byte(from), []byte(to))
-		edit.after.Content = bytes.ReplaceAll(edit.after.Content, []byte(from), []byte(to))
-	}
+	sides := merge.Sides{Base: edit.base.Content, Theirs: edit.after.Content, Ours: now.Content, Adjacent: true}.WithOurLineEnds()
 	if id, _ := t.w.Repo.Hash(ctx, edit.path, now.Content); id == edit.blob.ID { // only git's filters tell it from the base
-		return snapshot.NewFile(edit.after.Content, mode), nil
+		return snapshot.NewFile(sides.Theirs, mode), nil
 	}
-	sides := merge.Sides{Base: edit.base.Content, Theirs: edit.after.Content, Ours: now.Content, Adjacent: true}
 	content, clean, err := merge.File(ctx, t.w.Config, edit.path, sides)
 	if err == nil && !clean {
 		err = errCollides

@@ -33,7 +33,13 @@ type Hooks struct {
 // MayTakeHooks reports, without looking at the tree, whether an event's hooks could run in a private tree.
 func MayTakeHooks(hooks shield.Hooks, event string) bool {
 	w := hooks.Workspace
-	return w.Config.Hooks.Tree != config.SharedTree && !w.InsideHook() && w.SharedRoot() == "" && hooks.MayReadTree(event)
+	if w.InsideHook() || w.SharedRoot() != "" {
+		return false
+	}
+	if _, has := w.Journal.BranchOf(w.Writer); has { // only there can hooks see that branch checked out
+		return hooks.Any(event) || event == "pre-commit" && (hooks.Any("prepare-commit-msg") || hooks.Any("commit-msg"))
+	}
+	return w.Config.Hooks.Tree != config.SharedTree && hooks.MayReadTree(event)
 }
 
 // HooksFor applies the setting hooks.tree to pre-commit or pre-push, and returns nil if the hooks belong in the shared tree.
@@ -58,7 +64,8 @@ func HooksFor(ctx context.Context, hooks shield.Hooks, event string, index *git.
 	})
 	// A hook that resets the tree when it fails would lose a line that a neighbour adds while it runs.
 	mayLose := hooks.ResetOnFailure(event) && (w.Named() || len(w.ActiveOthers()) > 0)
-	if w.Config.Hooks.Tree == config.PrivateTree || namedWork || len(outside) > 0 && w.Named() || mayLose {
+	_, hasBranch := w.Journal.BranchOf(w.Writer)
+	if w.Config.Hooks.Tree == config.PrivateTree || hasBranch || namedWork || len(outside) > 0 && w.Named() || mayLose {
 		return &Hooks{hooks, event, status, outside}, nil
 	}
 	return nil, nil
@@ -67,7 +74,8 @@ func HooksFor(ctx context.Context, hooks shield.Hooks, event string, index *git.
 // Commit calls run with a tree of exactly a commit. Whether or not that fails, what the hooks changed is merged
 // into the shared tree. It returns what they staged, with its blobs in the shared repository.
 func (h *Hooks) Commit(ctx context.Context, parent string, changes []git.Change, run func(*Tree) error) ([]git.Change, error) {
-	content := Content{Branch: h.status.Branch, Parent: parent, Changes: changes, Committing: true}
+	taken, _ := h.shared.Workspace.Journal.BranchOf(h.shared.Workspace.Writer)
+	content := Content{Branch: cmp.Or(taken.Name, h.status.Branch), Parent: parent, Changes: changes, Committing: true}
 	staged, err := h.inTree(ctx, content, run)
 	return staged, withOutcome(err, "nothing was committed")
 }

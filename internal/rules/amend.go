@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/cotenant/cotenant/internal/config"
@@ -31,8 +32,10 @@ func (p pending) checkAmend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	branch = cmp.Or(p.Aside, branch)
 	pushed, err := w.Repo.IsPushed(ctx, branch, tip.ID)
-	if pushed && !w.Config.Push.AllowForce.Match("refs/heads/"+branch) {
+	// A push with a lease may replace one's own commit, except on a default branch.
+	if pushed && (author != w.Writer || w.Repo.IsDefaultBranch(ctx, branch)) && !w.Config.Push.AllowForce.Match("refs/heads/"+branch) {
 		return refuse("the last commit (%s %s) has been pushed", text.Short(tip.ID), tip.Subject).WithOutcome(outcome).Fix("%s", newCommit).
 			Fix("if the person allows %s to be rewritten: %s", branch, AllowForce(w, branch))
 	}

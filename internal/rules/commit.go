@@ -17,10 +17,14 @@ import (
 
 // A Proposal is a commit that is about to be made.
 type Proposal struct {
-	Parent    string       // HEAD's commit, or "" on an unborn branch
-	Changes   []git.Change // from Parent to the blobs being committed
-	Amends    bool         // it replaces Parent
-	Operation string       // the merge, rebase or the like that it is part of, or ""
+	Parent  string       // HEAD's commit, or "" on an unborn branch
+	Changes []git.Change // from Parent to the blobs being committed
+	// Aside is the branch that it goes to, if that is not checked out. Parent is then its tip, and Changes start from its view.
+	Aside string
+	// Instead is set for a commit by git. It returns the cotenant command that would make it, given arguments for its files or "".
+	Instead   func(files string) string
+	Amends    bool   // it replaces Parent
+	Operation string // the merge, rebase or the like that it is part of, or ""
 	Ledgers   LedgerPolicy
 
 	// Stagings says who put each change in, and how. A change without one came into the index unseen.
@@ -46,7 +50,7 @@ func Commit(ctx context.Context, w *workspace.Workspace, proposal Proposal) erro
 		p.w = w.Silent()
 	}
 	for _, check := range []func(context.Context) error{
-		p.checkUndoing, p.checkDeletions, p.checkSwept, p.checkMixing, p.checkAmend, p.checkLines, p.checkMergedLedgers, p.checkContents,
+		p.checkDestination, p.checkUndoing, p.checkDeletions, p.checkSwept, p.checkMixing, p.checkAmend, p.checkLines, p.checkMergedLedgers, p.checkContents,
 	} {
 		if err := check(ctx); err != nil {
 			return withOutcome(err, nothingCommitted)

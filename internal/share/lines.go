@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
+	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -39,7 +41,7 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 		likely, credit := takesLikely(file.Path), file.Credit()
 		own := changedBy(file, s.w.Writer, likely)
 		switch {
-		case s.w.Config.Communal(file.Path) && (own || slices.Contains(paths, file.Path)):
+		case s.w.Config.Communal(file.Path) && !s.cutsLedger(file.Path) && (own || slices.Contains(paths, file.Path)):
 			s.Whole = append(s.Whole, file.Entry)
 		case !own || file.Conflicted:
 			s.leave(file.Path, !own && changedBy(file, s.w.Writer, true))
@@ -52,6 +54,25 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 		}
 	}
 	return nil
+}
+
+// cutsLedger reports whether only the caller's entries of a ledger are taken. On two branches, an entry would be merged twice.
+func (s *Share) cutsLedger(path string) bool {
+	return s.w.Config.Files.Ledgers.Match(path) && branches.Involve(s.w, path)
+}
+
+// needsWhole reports whether a file that only append, set and update have changed commits with everybody's entries.
+// One key's lines need not parse without the next one's. Beside a branch the caller's are taken alone if they do.
+func (s *Share) needsWhole(file *attribution.File, weave *ownership.Weave, split ownership.Split) bool {
+	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file.Path) {
+		return false
+	}
+	if !branches.Involve(s.w, file.Path) || len(split.Collisions) > 0 {
+		return true
+	}
+	mine, err := weave.ToCommit(split.Mine)
+	format := document.Guess(file.Path, file.Current().Content)
+	return err != nil || format.Check(mine.Content) != nil && format.Check(file.Current().Content) == nil
 }
 
 func (s *Share) leave(path string, likelyOwn bool) {
@@ -70,8 +91,13 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely boo
 	}
 	split := weave.Split(w.Writer, likely)
 	switch renamer := weave.Renamer(); {
-	case file.Current().Oversized() && len(split.Mine) > 0,
-		file.Cooperative() && !file.Credit().Only(w.Writer): // one key's lines need not parse without the next one's
+	case file.Current().Oversized() && len(split.Mine) > 0:
+		s.Whole = append(s.Whole, file.Entry)
+		return nil
+	case s.needsWhole(file, weave, split):
+		if s.Branch != nil {
+			w.Console.Note("your changes to %s do not stand alone, so it is taken with those of %s", w.Paths.Shown(file.Path), file.Credit().Besides(w.Writer))
+		}
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
 	case len(split.Collisions) > 0:

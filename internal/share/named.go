@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -55,6 +56,9 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 		}
 	}
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	if err == nil && maySplit {
+		status, err = branches.Overlay(ctx, w, status, paths)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +83,9 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 	}
 	if len(patterns) > 0 {
 		matched, err := w.Repo.Status(ctx, git.StatusOptions{Paths: patterns, Globs: true})
+		if err == nil && maySplit && len(matched.Entries) > 0 {
+			matched, err = branches.Overlay(ctx, w, matched, git.Paths(matched.Entries))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -126,9 +133,10 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 	if err != nil {
 		return err
 	}
+	branch, _ := w.Journal.BranchOf(w.Writer)
 	for _, path := range unchanged {
 		switch {
-		case tracked[path].Exists() || disk.IsDir(w.Repo.Abs(path)):
+		case tracked[path].Exists() || branch.Touches(path) || disk.IsDir(w.Repo.Abs(path)):
 		case disk.Exists(w.Repo.Abs(path)):
 			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).About(path).
 				Fix("to track it anyway: git add -f %s", w.Paths.Pathspecs(path))

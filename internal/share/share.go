@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -26,6 +28,7 @@ type Request struct {
 	Mine   bool
 	Paths  []string // relative to the root
 	Likely bool     // take the caller's likely changes too, even where no path names them
+	Take   bool     // the named files may hold another active writer's lines
 
 	ForCommit bool
 	Undone    string // what a refusal says did not happen, as in "committed"
@@ -35,7 +38,9 @@ type Request struct {
 
 // A Share is some of the uncommitted work.
 type Share struct {
-	Parent string          // HEAD's commit, or "" on an unborn branch
+	Parent string // HEAD's commit, or "" on an unborn branch
+	// Branch is the caller's, if it has one. The share is then a change to that branch's view of Parent.
+	Branch *journal.Branch
 	Whole  []git.Entry     // files to take as they are on disk
 	Parts  map[string]Part // by path
 	Left   []string        // paths that were looked at and keep uncommitted changes
@@ -43,6 +48,7 @@ type Share struct {
 
 	w       *workspace.Workspace
 	request Request
+	byLines []string // the named paths under which only the caller's changes are taken
 }
 
 // Choose works a share out. It stores the blobs of its parts, and changes nothing else.
@@ -51,7 +57,10 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Shar
 	if err != nil {
 		return nil, err
 	}
-	s := &Share{Parent: head, Parts: map[string]Part{}, Left: []string{}, w: w, request: request}
+	s := &Share{Parent: head, Parts: map[string]Part{}, Left: []string{}, w: w, request: request, byLines: request.Paths}
+	if branch, has := w.Journal.BranchOf(w.Writer); has {
+		s.Branch = &branch
+	}
 	switch {
 	case request.Mine:
 		err = s.addMine(ctx, request.Paths)
@@ -71,11 +80,18 @@ func (s *Share) addNamed(ctx context.Context, named *Selection) error {
 	if len(named.unchanged) > 0 {
 		s.w.Console.Note("no changes in %s", text.Some(s.w.Paths.AllTyped(named.unchanged), 5))
 	}
-	s.Whole = slices.Clone(named.Entries)
-	if len(named.mixed) == 0 {
+	s.byLines = named.mixed
+	for _, entry := range named.Entries {
+		if s.cutsLedger(entry.Path) && s.w.Named() && !s.request.Take {
+			s.byLines = append(slices.Clip(s.byLines), entry.Path)
+		} else {
+			s.Whole = append(s.Whole, entry)
+		}
+	}
+	if len(s.byLines) == 0 {
 		return nil
 	}
-	return s.addMine(ctx, named.mixed)
+	return s.addMine(ctx, s.byLines)
 }
 
 func (s *Share) addMine(ctx context.Context, paths []string) (err error) {
@@ -88,7 +104,11 @@ func (s *Share) addMine(ctx context.Context, paths []string) (err error) {
 			return err
 		}
 	}
-	if err := checkKnown(ctx, s.w, slices.DeleteFunc(slices.Clone(paths), status.Touches)); err != nil {
+	plain := status
+	if status, err = branches.Overlay(ctx, s.w, status, paths); err != nil {
+		return err
+	}
+	if err := checkKnown(ctx, s.w, lists.Filter(paths, func(path string) bool { return !plain.Touches(path) && !status.Touches(path) })); err != nil {
 		return err
 	}
 	s.Parent = status.Head
@@ -115,7 +135,7 @@ func (s *Share) PartChanges() []git.Change {
 	return changes
 }
 
-// Changes stores the whole files, and returns all that the share changes in Parent, by path.
+// Changes stores the whole files, and returns all that the share changes in Parent or its view, by path.
 // It uses an index of only those files, so its cost does not grow with the tree.
 func (s *Share) Changes(ctx context.Context) ([]git.Change, error) {
 	changes := s.PartChanges()
@@ -145,6 +165,15 @@ func (s *Share) Changes(ctx context.Context) ([]git.Change, error) {
 	return changes, err
 }
 
+// Placed returns the commit that the share goes on top of, which is the tip of the caller's branch if it has one, and what it changes there.
+func (s *Share) Placed(ctx context.Context) (parent string, changes []git.Change, err error) {
+	if changes, err = s.Changes(ctx); err != nil || s.Branch == nil {
+		return s.Parent, changes, err
+	}
+	changes, err = branches.Place(ctx, s.w, *s.Branch, changes, s.request.Undone)
+	return s.Branch.Tip, changes, err
+}
+
 // NoteLikely says, once, which likely changes were left out, and gives the command that takes them.
 func (s *Share) NoteLikely(command string) {
 	if len(s.Likely) > 0 {
@@ -155,11 +184,11 @@ func (s *Share) NoteLikely(command string) {
 // Again chooses some of the share's files afresh, after HEAD or the files have changed.
 // What was taken by its lines is again, and the rest is taken whole.
 func (s *Share) Again(ctx context.Context, paths []string) (*Share, error) {
-	status, err := s.w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	status, err := branches.Status(ctx, s.w, git.StatusOptions{Paths: paths})
 	if err != nil {
 		return nil, err
 	}
-	again := &Share{Parent: status.Head, Parts: map[string]Part{}, w: s.w, request: s.request}
+	again := &Share{Parent: status.Head, Branch: s.Branch, Parts: map[string]Part{}, w: s.w, request: s.request}
 	var byLines []git.Entry
 	for _, entry := range status.Entries {
 		if _, part := s.Parts[entry.Path]; part {
@@ -168,9 +197,5 @@ func (s *Share) Again(ctx context.Context, paths []string) (*Share, error) {
 			again.Whole = append(again.Whole, entry)
 		}
 	}
-	named := s.request.Paths
-	if s.request.Named != nil {
-		named = s.request.Named.mixed
-	}
-	return again, again.addOwn(ctx, byLines, named)
+	return again, again.addOwn(ctx, byLines, s.byLines)
 }

@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -43,7 +45,11 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 	if err != nil {
 		return nil, err
 	}
-	if err := w.CheckExist(status, paths); err != nil {
+	branch, _ := w.Journal.BranchOf(w.Writer)
+	if err := w.CheckExist(status, lists.Filter(paths, func(path string) bool { return !branch.Touches(path) })); err != nil {
+		return nil, err
+	}
+	if status, err = branches.Overlay(ctx, w, status, paths); err != nil {
 		return nil, err
 	}
 	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -91,6 +92,15 @@ func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []strin
 		return err
 	}
 	past := b.pastBlobs(ctx, turn.Head, head, paths)
+	if branch, has := b.w.Journal.BranchOf(b.w.Writer); has {
+		view, err := branches.View(ctx, b.w, branch, head)
+		if err != nil {
+			return err
+		}
+		for _, change := range view { // it is as if the branch had been committed since
+			now[change.Path], past[change.Path] = change.New, append([]git.Blob{change.Old}, past[change.Path]...)
+		}
+	}
 	for _, path := range paths {
 		if err := b.rewindFile(ctx, path, now[path], past[path], turn.Number, named[path], takesLikely(path)); err != nil {
 			return err

@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"iter"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -27,4 +29,20 @@ func (w *Workspace) CheckedOut(ctx context.Context, path string, blob git.Blob) 
 	}
 	content, err := w.Repo.CheckedOut(ctx, path, blob)
 	return snapshot.NewFile(content, blob.Mode), err
+}
+
+// RecentContents yields what a file holds on disk, and then what it lately held, newest first.
+func (w *Workspace) RecentContents(path string) iter.Seq[[]byte] {
+	const mostEvents = 100
+	return func(yield func([]byte) bool) {
+		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && !yield(file.Content) {
+			return
+		}
+		history := w.Journal.History(path)
+		for _, event := range slices.Backward(history[max(0, len(history)-mostEvents):]) {
+			if file, err := w.Store.Get(event.Before); err == nil && event.HasContent() && !yield(file.Content) {
+				return
+			}
+		}
+	}
 }

@@ -51,7 +51,11 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 		}
 		rows = append(rows, text.Clip(fmt.Sprintf("Uncommitted, by %s: %s", label, text.Some(byWriter[name], 4)), 200))
 	}
-	return strings.Join(append(rows,
+	branch := "`cotenant branch NAME` gives you a branch of your own; do not switch the tree."
+	if taken, has := w.Journal.BranchOf(w.Writer); has {
+		branch = "Your branch is " + taken.Name + ": `cotenant commit` and `push` go there, and git's do not."
+	}
+	return strings.Join(append(rows, branch, "`cotenant try -- COMMAND` tests your work without the others'.",
 		"`cotenant commit -m MSG FILE...` (or `--mine`) commits only your work. `cotenant pull` and `cotenant push` work in a dirty tree. "+
 			"`cotenant who FILE` tells whose a change is, and `cotenant discard FILE` takes back yours."), "\n"), nil
 }

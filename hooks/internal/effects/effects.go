@@ -71,6 +71,14 @@ type Cotenant struct {
 	NoVerify  bool
 }
 
+// A PullRequest is a gh pr create or gh pr checkout. An Opaque follows it.
+type PullRequest struct {
+	Dir, Verb string
+	Args      []string // all that follow "gh"
+	Which     string   // the one to check out
+	HasHead   bool     // it names the branch to open one for
+}
+
 // A NewRepository is a git init or clone into Dir.
 type NewRepository struct{ Dir string }
 
@@ -88,6 +96,7 @@ func (Move) isEffect()          {}
 func (RemoveFound) isEffect()   {}
 func (Git) isEffect()           {}
 func (Cotenant) isEffect()      {}
+func (PullRequest) isEffect()   {}
 func (NewRepository) isEffect() {}
 func (Opaque) isEffect()        {}
 

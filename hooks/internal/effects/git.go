@@ -104,3 +104,14 @@ func (f *finder) newRepository(command shell.Command, parsed options.Git) {
 		f.add(NewRepository{place})
 	}
 }
+
+func (f *finder) gh(command shell.Command) {
+	parsed := options.Spec("head,H= help,h repo,R= base,B= title,t= body,b= body-file,F=").Parse(command.Args[1:])
+	if words := append(parsed.Operands, "", "", ""); words[0] == "pr" && !parsed.Has("help") {
+		effect := PullRequest{Dir: command.Dir, Verb: words[1], Args: command.Args[1:], Which: words[2], HasHead: parsed.Has("head")}
+		if effect.Verb == "checkout" || effect.Verb == "create" {
+			f.add(effect)
+		}
+	}
+	f.opaque(command)
+}

@@ -45,6 +45,8 @@ func (f *finder) command(ctx context.Context, command shell.Command) {
 		f.git(ctx, command)
 	case program == "cotenant":
 		f.cotenant(command)
+	case program == "gh":
+		f.gh(command)
 	case formatters[program] != nil:
 		f.format(command, formatters[program])
 	default:

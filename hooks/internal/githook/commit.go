@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -43,6 +44,7 @@ func (h *hook) propose(ctx context.Context, head string) (rules.Proposal, error)
 	stagings, err := h.stagingsOf(ctx, changes)
 	return rules.Proposal{
 		Parent: head, Changes: changes, Stagings: stagings, Amends: h.command.Verb == "commit" && h.command.Has("amend"),
+		Instead:   func(files string) string { return effects.AsCotenantCommit(h.command, files) },
 		Operation: operation, Ledgers: rules.LedgerPolicyOfGit(h.w.Repo, operation), Unwatched: !setup.Installed(h.w.Repo),
 	}, err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -28,6 +29,11 @@ type push struct {
 }
 
 func (h *hook) checkPush(ctx context.Context) error {
+	if h.command.PushesByDefault() {
+		if err := rules.CheckPushOfHead(ctx, h.w); err != nil {
+			return failure.From(err).WithOutcome("nothing was pushed")
+		}
+	}
 	p := &push{hook: h, remote: cmp.Or(os.Getenv("PRE_COMMIT_REMOTE_URL"), "origin"), updates: parseUpdates(h.input)}
 	if len(h.Args) > 0 {
 		p.remote = h.Args[len(h.Args)-1]
@@ -132,16 +138,42 @@ func (p *push) checkUpdate(ctx context.Context, u update) error {
 	if err != nil || dropped == "" {
 		return err
 	}
+	if isBranch {
+		if harmless, err := p.dropsOnlyOwnOrMerged(ctx, u, old); harmless || err != nil {
+			return err
+		}
+	}
 	refusal := failure.New(failure.Refused, "this push would drop commits from %s on the remote; nothing was pushed", name).Show(text.List(strings.Split(dropped, "\n")))
 	switch {
 	case u.local == "":
 		refusal.Fix("merge them into a branch that stays, and push that first").Fix("if that has been done elsewhere: git fetch")
 	case isBranch && p.w.Repo.WasOnBranch(ctx, name, old):
 		refusal.Reason = fmt.Sprintf("you rewrote commits of %s that are already pushed, and this push would drop them; nothing was pushed", name)
+		if !p.command.Has("force-with-lease") && !p.w.Repo.IsDefaultBranch(ctx, name) {
+			refusal.Fix("if they are all your own, push with --force-with-lease instead")
+		}
 	default:
 		refusal.Fix("%s", p.catchUp(ctx, u))
 	}
 	return refusal.Fix("%s", allow)
+}
+
+// dropsOnlyOwnOrMerged reports whether an update with a lease, or a deletion, loses nobody else's work. The default branch may lose nothing.
+func (p *push) dropsOnlyOwnOrMerged(ctx context.Context, u update, old string) (bool, error) {
+	leased := p.command.Has("force-with-lease") && !p.command.Has("force", "mirror") &&
+		!slices.ContainsFunc(p.command.Operands, func(refspec string) bool { return strings.HasPrefix(refspec, "+") })
+	if u.local != "" && !leased || p.w.Repo.IsDefaultBranch(ctx, git.ShortName(u.ref)) {
+		return false, nil
+	}
+	defaultRef, defaultTip, err := p.w.Repo.RemoteDefault(ctx, p.remote)
+	if err != nil || defaultRef == u.ref {
+		return false, err
+	}
+	stays, err := p.w.Repo.Resolve(ctx, cmp.Or(u.local, defaultTip))
+	if stays == "" {
+		return false, err
+	}
+	return branches.MayDrop(ctx, p.w, old, stays)
 }
 
 // catchUp says how to take the remote's commits in. cotenant push is offered only where it would make this same update.

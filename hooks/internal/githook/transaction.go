@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -79,6 +80,7 @@ func (h *hook) refuseStash(ctx context.Context, stash string, active []string) e
 	return failure.New(failure.Refused, "git stash would take work that is not known to be yours off the disk while %s is at work here; nothing was stashed", text.Some(active, 3)).
 		About(attribution.Paths(files)...).
 		Show(rules.ListOwners(h.w, files)).
+		Fix("to run something without uncommitted work: cotenant try --rev %s -- COMMAND", branches.CommittedRev(h.w)).
 		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add %s", h.w.Paths.Arguments("../NAME")).
 		Fix("to stash files that are yours: cotenant adopt FILE... && git stash push -- FILE...")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/git"
@@ -21,6 +22,7 @@ func (g *gitCall) forecast(ctx context.Context) (rules.Proposal, error) {
 	operation := g.w.Repo.Operation(ctx)
 	proposal := rules.Proposal{
 		Parent: head, Amends: g.Has("amend") && !g.headMoved, Operation: operation, Ledgers: rules.LedgerPolicyOfGit(g.w.Repo, operation),
+		Instead:  func(files string) string { return effects.AsCotenantCommit(g.Git.Git, files) },
 		Stagings: journal.Stagings{}, Unwatched: g.skipsGitHooks || !setup.Installed(g.w.Repo),
 		Forecast: &rules.Forecast{OnDisk: git.PathSet{}, Unsettled: git.NewPathSet(g.Named)},
 	}

@@ -41,7 +41,7 @@ func (s *Session) cotenant(ctx context.Context, command effects.Cotenant) error 
 	if t := s.treeAt(ctx, command.Dir); t != nil {
 		t.indexUnknown = true
 		t.committed = t.committed || command.Verb == "commit"
-		t.headMoved = t.headMoved || command.Verb == "commit" || command.Verb == "pull"
+		t.headMoved = t.headMoved || slices.Contains([]string{"commit", "pull", "branch"}, command.Verb)
 	}
 	return nil
 }
@@ -116,5 +116,8 @@ func (g *gitCall) wipe(ctx context.Context, what string, typed []string, keep fu
 		return err
 	}
 	g.Named = append(g.Named, git.Paths(entries)...)
-	return g.destroy(ctx, what, entries)
+	if err := g.destroy(ctx, what, entries); err != nil || g.Verb == "rm" {
+		return err
+	}
+	return g.refuseLossOfCommitted(ctx, what, entries)
 }

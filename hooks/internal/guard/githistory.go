@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -12,18 +13,28 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// refuseUnderOthers denies moving the ground that other active writers stand on.
-func (g *gitCall) refuseUnderOthers(what string) error {
+// refuseUnderOthers denies moving the ground that other active writers stand on. instead are ways to the same goal in this tree.
+func (g *gitCall) refuseUnderOthers(what string, instead ...string) error {
 	others := g.w.ActiveOthers()
+	for _, branch := range g.w.Journal.Branches() { // its lines stand on HEAD however long its writer is away
+		if branch.Writer != g.w.Writer && len(branch.Changes) > 0 {
+			others = append(others, writer.Label(branch.Writer))
+		}
+	}
 	if len(others) == 0 {
 		return nil
 	}
-	return deny("%s would change the tree under %s, still active here", what, text.Some(others, 3)).
-		Fix("work in a tree of your own: git worktree add %s", g.w.Paths.Arguments("../NAME"))
+	refusal := deny("%s would change the tree under %s, still active here", what, text.Some(lists.Distinct(others), 3))
+	for _, way := range instead {
+		refusal.Fix("%s", way)
+	}
+	return refusal.Fix("work in a tree of your own: git worktree add %s", g.w.Paths.Arguments("../NAME"))
 }
 
 func (g *gitCall) rebase(ctx context.Context) error {
@@ -31,8 +42,8 @@ func (g *gitCall) rebase(ctx context.Context) error {
 	case g.Has("quit", "edit-todo", "show-current-patch"):
 		return nil
 	case !g.Has("continue", "abort", "skip"):
-		if err := g.refuseUnderOthers("a rebase"); err != nil {
-			return failure.From(err).Fix("to take in the upstream: cotenant pull")
+		if err := cmp.Or(g.refuseBesideOwnBranch(ctx), g.refuseUnderOthers("a rebase", "to take in the upstream: cotenant pull")); err != nil {
+			return err
 		}
 	}
 	return g.integrate(ctx)
@@ -43,6 +54,9 @@ func (g *gitCall) integrate(ctx context.Context) error {
 	g.Anywhere = true
 	if g.Has("abort", "skip") {
 		return g.giveUp(ctx)
+	}
+	if err := g.refuseBesideOwnBranch(ctx); err != nil && !g.Has("continue", "quit") {
+		return err
 	}
 	g.integrated, g.headMoved = true, true
 	if g.Has("continue", "quit", "no-autostash") || g.Verb != "pull" && g.Verb != "rebase" && g.Verb != "merge" {
@@ -125,27 +139,4 @@ func (g *gitCall) bisect(context.Context) error {
 
 func refuseAutostash() error {
 	return deny("an autostash takes every writer's uncommitted work off the disk").Fix("this rebases in a dirty tree without one: cotenant pull")
-}
-
-func (g *gitCall) push(ctx context.Context) error {
-	refspecs := g.Operands[min(1, len(g.Operands)):]
-	all := g.Has("force", "force-with-lease", "mirror")
-	if len(refspecs) == 0 {
-		refspecs = []string{"HEAD"}
-	}
-	for _, refspec := range refspecs {
-		refspec, plus := strings.CutPrefix(refspec, "+")
-		if !all && !plus || g.Has("dry-run") {
-			continue
-		}
-		destination := refspec[strings.LastIndexByte(refspec, ':')+1:]
-		if destination == "HEAD" {
-			destination, _ = g.w.Repo.Branch(ctx)
-		}
-		if g.Has("mirror", "all") || !g.w.Config.Push.AllowForce.Match(destination) {
-			return deny("a forced push can drop other writers' commits from the remote").
-				Fix("this pulls, then pushes: cotenant push").Fix("the person can list branches that may be rewritten in push.allow_force")
-		}
-	}
-	return nil
 }

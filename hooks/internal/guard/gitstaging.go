@@ -29,7 +29,8 @@ func (g *gitCall) commit(ctx context.Context) error {
 		return nil
 	}
 	defer func() { g.committed, g.headMoved = true, true }()
-	if g.stagesFiles() && !g.Has("patch", "interactive") {
+	// A writer with a branch is refused anyway, and with the command that it needs.
+	if _, hasBranch := g.ownBranch(ctx); g.stagesFiles() && !g.Has("patch", "interactive") && !hasBranch {
 		if err := g.checkSweep(ctx, rules.CommitCommand(g.Has("amend"))); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/text"
@@ -27,7 +28,8 @@ func (g *gitCall) stash(ctx context.Context) error {
 			g.stashed++
 		}
 		if failure.Is(err, failure.Refused) {
-			return failure.From(err).Fix("to keep everything: name your files after git stash push --, or pull in a dirty tree: cotenant pull")
+			return failure.From(err).Fix("to run something without uncommitted work: cotenant try --rev %s -- COMMAND", branches.CommittedRev(g.w)).
+				Fix("to keep everything: name your files after git stash push --, or pull in a dirty tree: cotenant pull")
 		}
 		return err
 	}

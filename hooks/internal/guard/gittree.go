@@ -132,11 +132,12 @@ func (g *gitCall) switchTo(ctx context.Context, target string, creates, forced b
 			return err
 		}
 	}
-	if branch, _ := g.w.Repo.Branch(ctx); !creates && (target == "" || target == "HEAD" || target == branch) {
+	_, hasBranch := g.ownBranch(ctx)
+	if branch, _ := g.w.Repo.Branch(ctx); !creates && (target == "" || target == "HEAD" || target == branch && !hasBranch) {
 		return nil
 	}
 	g.Anywhere, g.headMoved = g.Anywhere || g.Has("merge"), true
-	return g.refuseUnderOthers("switching branch")
+	return g.refuseSwitch(ctx, g.insteadOfSwitch(ctx, target))
 }
 
 func (g *gitCall) rm(ctx context.Context) error {

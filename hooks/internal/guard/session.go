@@ -77,6 +77,8 @@ func (s *Session) judge(ctx context.Context, effect effects.Effect) error {
 		return s.git(ctx, effect)
 	case effects.Cotenant:
 		return s.cotenant(ctx, effect)
+	case effects.PullRequest:
+		return s.pullRequest(ctx, effect)
 	}
 	return nil
 }

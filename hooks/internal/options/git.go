@@ -2,6 +2,7 @@ package options
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
@@ -73,6 +74,17 @@ func (g Git) TakesStash() ([]string, bool) {
 		return g.Operands[1:], true
 	}
 	return nil, g.Operands[0] == "save"
+}
+
+// PushesByDefault reports whether the command is a push that leaves it to HEAD which branch goes.
+func (g Git) PushesByDefault() bool {
+	if g.Verb != "push" || g.Has("dry-run", "tags", "all", "mirror", "delete") {
+		return false
+	}
+	return len(g.Operands) < 2 || slices.ContainsFunc(g.Operands[1:], func(refspec string) bool {
+		source, _, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
+		return source == "HEAD" || source == "@"
+	})
 }
 
 // Pathspecs sorts a command's pathspecs, typed in dir, by whether they name files.

@@ -1,0 +1,64 @@
+package commands
+
+import (
+	"fmt"
+
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/staging"
+)
+
+func (c *call) branch() error {
+	if err := c.atMostOne("update", "leave"); err != nil {
+		return err
+	}
+	options, acts := staging.BranchOptions{From: c.String("from")}, c.Bool("update") || c.Bool("leave")
+	switch {
+	case acts && len(c.args) > 0:
+		return failure.New(failure.Usage, "--update and --leave work on your own branch, and take no name")
+	case c.IsSet("from") && (options.From == "" || len(c.args) == 0 && !c.Bool("update")):
+		return failure.New(failure.Usage, "--from needs a commit, and goes with a name or --update").Fix("for example: cotenant branch fix-login --from HEAD")
+	case c.Bool("update"):
+		result, err := staging.UpdateBranch(c.ctx, c.caller, options)
+		return c.showBranched(result, err, "your branch is ")
+	case c.Bool("leave"):
+		result, err := staging.LeaveBranch(c.ctx, c.caller)
+		return c.showBranched(result, err, "gave up ")
+	case len(c.args) > 0:
+		result, err := staging.TakeBranch(c.ctx, c.caller, c.args[0], options)
+		return c.showBranched(result, err, "your commits now go to ")
+	}
+	all, err := staging.Branches(c.ctx, c.caller)
+	return show(c, struct {
+		Branches []staging.Branch `json:"branches"`
+	}{all}, err, func() {
+		for _, branch := range all {
+			c.say("%s: %s", writer.Label(branch.Writer), describeBranch(branch))
+		}
+		if len(all) == 0 {
+			c.say("nobody has a branch; take one with: cotenant branch NAME")
+		}
+	})
+}
+
+func (c *call) showBranched(result *staging.Branched, err error, opening string) error {
+	return show(c, result, err, func() {
+		if result.Name != "" { // an update may have found it merged
+			c.say("%s%s", opening, describeBranch(result.Branch))
+		}
+		c.summarisePaths("changed on disk: ", result.Paths)
+	})
+}
+
+func describeBranch(branch staging.Branch) string {
+	row := fmt.Sprintf("%s, %d ahead of and %d behind %s", branch.Name, branch.Ahead, branch.Behind, branch.Base)
+	switch {
+	case branch.Merged:
+		return row + ", merged"
+	case branch.Pushed:
+		return row + ", pushed"
+	case branch.Ahead > 0:
+		return row + ", not pushed"
+	}
+	return row
+}

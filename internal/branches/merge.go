@@ -1,0 +1,66 @@
+package branches
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/merge"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Merge merges the commit theirs into a branch's tip, away from the disk. It returns the tree, or else the files in conflict.
+func Merge(ctx context.Context, w *workspace.Workspace, tip, theirs string) (tree string, conflicts []string, err error) {
+	tree, conflicted, clean, err := w.Repo.MergeCommits(ctx, theirs, tip)
+	if err != nil {
+		return "", nil, err
+	}
+	fork, err := w.Repo.MergeBase(ctx, tip, theirs)
+	if err != nil {
+		return "", nil, err
+	}
+	changes, err := w.Repo.Diff(ctx, fork, tip)
+	if err != nil {
+		return "", nil, err
+	}
+	if !clean && len(conflicted) == 0 { // git names no file for some conflicts between directories
+		return "", git.ChangedPaths(changes), nil
+	}
+	dir, err := w.TempDir()
+	if err != nil {
+		return "", nil, err
+	}
+	defer os.RemoveAll(dir)
+	pick := merge.Pick{Repo: w.Repo, Config: w.Config, Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"), AlreadyThere: func() bool { return false }}
+	tree, ledgers, err := pick.RedoLedgers(ctx, tree, conflicted)
+	if err != nil {
+		return "", nil, err
+	}
+	// What git calls a conflict may be changes to neighbouring lines.
+	open := git.NewPathSet(slices.DeleteFunc(conflicted, ledgers.Covers))
+	retried := lists.Filter(changes, func(change git.Change) bool { return open[change.Path] && change.Old.Exists() })
+	settled, _, err := Onto(ctx, w, retried, theirs)
+	if err != nil {
+		return "", nil, err
+	}
+	for _, change := range settled {
+		delete(open, change.Path)
+	}
+	if len(open) > 0 {
+		return "", slices.Sorted(maps.Keys(open)), nil
+	}
+	if len(settled) > 0 {
+		if tree, err = w.Repo.TreeWith(ctx, pick.Index, tree, settled); err != nil {
+			return "", nil, err
+		}
+	}
+	broken, err := merge.BrokenManifests(ctx, w.Repo, w.Config, theirs, tip, tree)
+	for _, manifest := range broken {
+		conflicts = append(conflicts, manifest.Path)
+	}
+	return tree, conflicts, err
+}

@@ -1,0 +1,76 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// IsBranchName reports whether git takes a name for a branch.
+func (r *Repo) IsBranchName(ctx context.Context, name string) bool {
+	return name != "HEAD" && name != "@" && !strings.HasPrefix(name, "-") && r.Git("check-ref-format", "refs/heads/"+name).Run(ctx) == nil
+}
+
+// FindBranch returns a local branch's tip, or "", and the working tree that has it checked out, or "".
+func (r *Repo) FindBranch(ctx context.Context, name string) (tip, worktree string, err error) {
+	found, err := r.Git("for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", "refs/heads/"+name).Line(ctx)
+	rest, exact := strings.CutPrefix(found, "refs/heads/"+name+" ") // it lists the branches below that name too
+	if !exact {
+		return "", "", err
+	}
+	tip, worktree, _ = strings.Cut(rest, " ")
+	return tip, worktree, err
+}
+
+// FullName returns the ref that a name stands for, or "" if it is no ref.
+func (r *Repo) FullName(ctx context.Context, name string) string {
+	ref, _ := r.Git("rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name).Line(ctx) // any failure means none
+	return ref
+}
+
+// ShortName is a branch's full name as people type it.
+func ShortName(ref string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/")
+}
+
+// IsDefaultBranch reports whether a name is that of a remote's default branch, going by what is known here.
+func (r *Repo) IsDefaultBranch(ctx context.Context, name string) bool {
+	targets, _ := r.Git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").Line(ctx) // only a clone is sure to have one
+	return slices.Contains(append(strings.Fields(targets), "main", "master", "trunk"), name)
+}
+
+// Distance counts the commits that only tip has, and those that only base has.
+func (r *Repo) Distance(ctx context.Context, base, tip string) (ahead, behind int, err error) {
+	counts, err := r.Git("rev-list", "--left-right", "--count", tip+"..."+base, "--").Line(ctx)
+	if err == nil {
+		_, err = fmt.Sscan(counts, &ahead, &behind)
+	}
+	return ahead, behind, err
+}
+
+// RemoteTips asks a remote for some of its refs, and returns their ids by full name.
+func (r *Repo) RemoteTips(ctx context.Context, remote string, refs ...string) (map[string]string, error) {
+	listed, err := r.Git(append([]string{"ls-remote", "--", remote}, refs...)...).Line(ctx)
+	tips := map[string]string{}
+	for line := range strings.Lines(listed) {
+		if id, ref, found := strings.Cut(strings.TrimSpace(line), "\t"); found {
+			tips[ref] = id
+		}
+	}
+	return tips, err
+}
+
+// RemoteDefault asks a remote for its default branch's full name and tip. Either may be "".
+func (r *Repo) RemoteDefault(ctx context.Context, remote string) (ref, tip string, err error) {
+	listed, err := r.Git("ls-remote", "--symref", "--", remote, "HEAD").Line(ctx)
+	for line := range strings.Lines(listed) {
+		value, isHead := strings.CutSuffix(strings.TrimSpace(line), "\tHEAD")
+		if target, symbolic := strings.CutPrefix(value, "ref: "); isHead && symbolic {
+			ref = target
+		} else if isHead {
+			tip = value
+		}
+	}
+	return ref, tip, err
+}
