@@ -44,6 +44,10 @@ func (l *lab) rows() []row {
 			sides: func() (side, side) { return l.slowHook(l.repository(100, 1)) }},
 		{name: "`commit` with a 5 s hook, " + crowd + ", " + size, beside: "one writer", limit: 2, slow: true,
 			sides: func() (side, side) { return l.slowHook(l.repository(*files, 1)) }},
+		{name: "`commit` to a taken branch, 100 files", beside: "to the checked-out one", limit: 1.5,
+			sides: func() (side, side) { return l.branchCommit(l.repository(100, 1)) }},
+		{name: "`commit` to a taken branch, " + size, beside: "to the checked-out one", limit: 1.5,
+			sides: func() (side, side) { return l.branchCommit(l.repository(*files, 1)) }},
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
@@ -135,6 +139,16 @@ func (l *lab) slowHook(dir string) (side, side) {
 	l.sh(dir, `printf '#!/bin/sh\nsleep 5\n' >.git/hooks/pre-commit && chmod +x .git/hooks/pre-commit && `+edit)
 	check(l.command(dir, together(1, commit)...).Run())
 	return side{dir: dir, prepare: edit, run: together(1, commit)}, side{dir: dir, prepare: edit, run: shell("w=1; " + commit)}
+}
+
+// branchCommit has two writers in one tree, so HEAD keeps moving away from where the branch began.
+func (l *lab) branchCommit(dir string) (side, side) {
+	l.sh(dir, "cotenant branch --as ann fix")
+	commit := func(writer, path string) side {
+		edit := fmt.Sprintf("cotenant run --as %s %s -- sh -c 'echo more >>%[2]s'", writer, path)
+		return side{dir: dir, prepare: edit, run: []string{"cotenant", "commit", "--as", writer, "-m", "change", path}}
+	}
+	return commit("ann", file(7)), commit("bob", file(8))
 }
 
 func (l *lab) appendToLarge() (side, side) {

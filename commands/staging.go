@@ -58,7 +58,7 @@ func (c *call) stagingCommands() []*cli.Command {
 				textFlag("from", "start a new branch at `REV`; with --update, merge that"),
 				boolFlag("update", "merge the base's new commits into your branch"), boolFlag("leave", "take your branch's changes off the disk, and give it up"),
 			},
-			example: "cotenant branch\ncotenant branch fix-login",
+			example: "cotenant branch fix-login\ncotenant branch\ncotenant branch --leave",
 		}),
 		c.command(category, spec{
 			name: "pull", usage: "fetch and rebase in a dirty tree, without a stash", run: c.pull,

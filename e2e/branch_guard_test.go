@@ -84,6 +84,7 @@ func TestALeaseOrADeletionDropsOnlyOwnOrMergedCommits(t *testing.T) {
 		"no lease":               {rewrite, "git push --force", false},
 		"a reviewer's commit":    {review + rewrite, "git push --force-with-lease", false},
 		"a reviewer's, rebased":  {review + "git switch -q main; git commit -q --allow-empty -m up; git rebase -q main feat; ", "git push --force-with-lease", true},
+		"a reviewer's amend":     {"(cd ../peer; git fetch -q; git switch -q feat; echo r >r; git add r; GIT_COMMITTER_EMAIL=r@example.com git commit -q --amend --no-edit; git push -qf); git fetch -q; ", "git push --force-with-lease", false},
 		"the default branch":     {"git push -q origin feat:main; " + rewrite, "git push --force-with-lease origin feat:main", false},
 		"a default by any name":  {"git -C ../origin.git symbolic-ref HEAD refs/heads/feat; git remote set-head origin -a; " + rewrite, "git push --force-with-lease", false},
 		"deleting own":           {"", "git push origin --delete feat", true},
@@ -110,15 +111,17 @@ func TestALeaseOrADeletionDropsOnlyOwnOrMergedCommits(t *testing.T) {
 	}
 }
 
+// The peer's line beside ann's gives her pushed commits other patches than her local ones, by which git would know them.
 func TestANeighboursDirtyFileDoesNotBlockAPush(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t).As("ann")
-	d.Remote().Sh("echo peer >b; git commit -qam peer; git push -q")
+	d.Remote().Sh("echo peer >b; sed -i s/a2/peer/ a; git commit -qam peer; git push -q")
 	d.Edit("bob", "b", "echo bob >b")
 	for _, line := range []string{"one", "two"} {
-		d.Edit("ann", "a", "echo "+line+" >>a")
+		d.Edit("ann", "a", "sed -i 4d a; echo "+line+" >>a")
 		d.Try("cotenant commit -m "+line+" a; cotenant push").Exits(0).Says("pushed 1 commit", "this tree stays behind origin/main", " b;")
 	}
+	d.Try("cotenant commit --amend -m again").Exits(3).Says("has been pushed")
 	d.Prints("cat b; git -C ../origin.git log --format=%s | xargs", "bob\ntwo one peer first")
 	d.Prints("(cotenant discard --as bob b; cotenant pull) >&2; git log --format=%s | xargs; git status --short", "two one peer first")
 }

@@ -68,7 +68,7 @@ func TestPrePush(t *testing.T) {
 	})
 	eachHookedRepo(t, "asks the remote that is pushed to", func(d *testkit.Dir) {
 		d.Remote()
-		d.Sh(`git clone -q --bare . ../fork.git; git switch -qc side; echo A >>a; git commit -m unmerged a; git push origin side:main
+		d.Sh(`git clone -q --bare . ../fork.git; git switch -qc side; echo A >>a; COTENANT_WRITER=bob git commit -m unmerged a; git push origin side:main
 			git config remote.origin.pushurl ../fork.git; git push origin side`)
 		d.Try("git push origin :side").Fails().Says("unmerged")
 	})

@@ -31,7 +31,8 @@ func wantDemo(result testkit.Result) {
 		"alice's commit holds: api.go ui.go\n", "alice's commit holds: api.go\n",
 		"bob's work is gone", "bob's work is safe",
 		"alice's commit adds: +// alice +// bob, half done\n", "alice's commit adds: +// alice\n",
-		"the remote has: alice start\n", "the remote has: alice carol start\n", `{"count": 100}`)
+		"the remote has: alice start\n", "the remote has: alice carol start\n", `{"count": 100}`,
+		"bob's pull request adds: +// alice +// bob\n", "alice's pull request adds: +// alice\n", "bob's pull request adds: +// bob\n")
 }
 
 func TestShippingReleaseArchiveRunsTheDemo(t *testing.T) {

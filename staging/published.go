@@ -3,17 +3,13 @@ package staging
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/checkout"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/text"
 )
 
 // This file keeps the branches that writers have taken in step with their remotes.
@@ -49,8 +45,9 @@ func (s *syncer) fetchPublished(ctx context.Context) (map[string]branches.Publis
 			refs = append(refs, own.merge)
 		}
 		tips, err := s.w.Repo.RemoteTips(ctx, remote, refs...)
-		if err != nil {
-			return nil, cannotFetch(remote, err)
+		if err != nil { // one writer's fork must not hold up everybody's pull
+			s.w.Console.Warn("cannot ask %s about the branches that were pushed there, so this goes by the last fetch", remote)
+			continue
 		}
 		for _, own := range all {
 			known := published[own.branch]
@@ -107,100 +104,35 @@ func (s *syncer) hasNews(ctx context.Context, tip, remote string) bool {
 	return !has && !s.w.Repo.WasOnBranch(ctx, s.branch, remote)
 }
 
-// followBranches adds to a request what its move means for each taken branch.
-func (s *syncer) followBranches(ctx context.Context, request *checkout.Request, upstream string, published map[string]branches.Published) error {
-	ground := branches.Ground{Head: request.Move.New, Upstream: upstream}
-	for _, branch := range s.w.Journal.Branches() {
-		tip, err := s.w.Repo.Resolve(ctx, branch.Ref())
-		if err != nil {
-			return err
-		}
-		if request.Aside.Branch == branch.Name {
-			tip = request.Aside.New
-		}
-		next, err := ground.Follow(ctx, s.w, branch, tip, published[branch.Name])
-		if err != nil {
-			return err
-		}
-		if next.Tip != branch.Tip || next.Fork != branch.Fork {
-			request.Before, request.After = append(request.Before, branch), append(request.After, next)
-		}
-	}
-	return nil
-}
-
-func (s *syncer) announceEnded(after []journal.Branch) {
-	for _, branch := range after {
-		if branch.Ended != "" {
-			s.w.Console.Note("the branch %s %s, so %s is back on %s", branch.Name, branch.Ended, writer.Label(branch.Writer), s.branch)
-		}
-		if branch.Ended != "" && branch.Writer == s.w.Writer { // it has been told
-			s.w.Console.WarnIfUnjournalled(s.w.Journal.PutBranches(journal.Branch{Writer: branch.Writer}))
-		}
-	}
-}
-
-// moveOwn moves the caller's branch, and its lines on disk. It pulls the tree as well only if the branch cannot stand on it otherwise.
-func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string) (*Pulled, error) {
-	s.aside = move
-	pulled, err := s.moveOwnAlone(ctx, upstream)
-	if !failure.Is(err, failure.Conflict) || upstream == "" {
-		return pulled, err
-	}
-	pulled, err = s.integrate(ctx, upstream, false)
-	if err == nil || pulled == nil {
-		return pulled, err
-	}
-	// Two branches that both conflict with the upstream would each wait for the other.
-	blocking := lists.Filter(s.w.Journal.Branches(), func(b journal.Branch) bool { return b.Writer != s.w.Writer && b.Touches(failure.From(err).Files...) })
-	if len(blocking) == 0 {
-		return nil, err
-	}
-	queue, err := landing.Join(ctx, s.w)
+// pushOwn pushes a branch that the caller has taken, after bringing in what others pushed to it.
+func (s *syncer) pushOwn(ctx context.Context, branch journal.Branch) (*Pushed, error) {
+	own, err := s.forBranch(ctx, branch.Name)
 	if err != nil {
 		return nil, err
 	}
-	defer queue.Leave()
-	s.w.Console.Note("the disk will follow %s once %s has updated %s too", move.Branch, writer.Label(blocking[0].Writer), blocking[0].Name)
-	pulled.New, pulled.Replayed, pulled.Moved = pulled.Old, 0, move.Branch
-	return pulled, queue.Land(ctx, landing.Plan{What: "branch", Aside: move}, nil)
-}
-
-func (s *syncer) moveOwnAlone(ctx context.Context, upstream string) (*Pulled, error) {
-	pulled := &Pulled{Branch: s.branch, Upstream: s.upstream(), Moved: s.aside.Branch}
-	paths, err := s.changeBranches(ctx, func(request *checkout.Request) error {
-		branch, has := s.w.Journal.BranchOf(s.w.Writer)
-		if !has || branch.Name != s.aside.Branch {
-			return errNoBranch()
+	if err := branches.Check(ctx, s.w, branch); err != nil {
+		return nil, err
+	}
+	tip := branch.Tip
+	pushed, err := own.pushUntilWon(ctx, own.setting("merge") != own.merge, func(remote string) (string, error) {
+		if remote == "" {
+			return tip, nil
 		}
-		next, err := branches.Ground{Head: request.Move.Old, Upstream: upstream}.At(ctx, s.w, branch, s.aside.New)
-		request.Aside, request.Before, request.After = s.aside, []journal.Branch{branch}, []journal.Branch{next}
-		pulled.Old, pulled.New = request.Move.Old, request.Move.Old
-		return err
+		move, err := own.ontoRemote(ctx, remote)
+		if err == nil && move.New != "" {
+			_, err = s.moveOwn(ctx, move, s.knownUpstream(ctx))
+			tip = move.New
+		}
+		if holds, _ := s.w.Repo.IsAncestor(ctx, remote, tip); !holds && err == nil {
+			err = failure.New(failure.Refused, "%s was rewritten here after it was pushed, and cotenant push never forces; nothing was pushed", branch.Name).
+				Fix("replace your own pushed commits: git push --force-with-lease %s", text.Quote(own.remote, branch.Name))
+		}
+		return tip, err
 	})
-	pulled.Paths = paths
-	return pulled, err
-}
-
-// changeBranches lands what plan makes of a request in which HEAD stays. It returns the files that differ.
-func (s *syncer) changeBranches(ctx context.Context, plan func(*checkout.Request) error) ([]string, error) {
-	s.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, s.w))
-	queue, err := landing.Join(ctx, s.w)
 	if err != nil {
 		return nil, err
 	}
-	defer queue.Leave()
-	for {
-		head, err := s.w.Repo.Head(ctx)
-		if err != nil {
-			return nil, err
-		}
-		request := checkout.Request{What: "branch", Move: landing.Move{Branch: s.branch, Old: head, New: head}, Settings: s.hooks.Settings}
-		if err := plan(&request); err != nil {
-			return nil, err
-		}
-		if paths, err := checkout.Move(ctx, s.w, queue, request); !errors.Is(err, landing.ErrMoved) {
-			return append([]string{}, paths...), err
-		}
-	}
+	s.w.Console.WarnIfUnjournalled(s.w.Journal.NotePushed(branch.Name, tip))
+	pushed.PullRequest = branches.OpenPullRequest(branch)
+	return pushed, nil
 }

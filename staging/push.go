@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -86,42 +85,14 @@ func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (
 		if inspectErr != nil || len(blocked) == 0 || len(files) == 0 || mayBeOwn {
 			return "", err
 		}
+		if pulled.Replayed > 0 { // or the next pull would make them once more
+			if err := s.w.Journal.AddPushedCopy(journal.PushedCopy{Local: pulled.Old, Copy: pulled.New}); err != nil {
+				return "", err
+			}
+		}
 		s.w.Console.Note("this tree stays behind %s, whose changes meet uncommitted work in %s; once that is settled: cotenant pull", s.upstream(), text.Some(s.w.Paths.AllTyped(blocked), 5))
 	}
 	return pulled.New, nil
-}
-
-// pushOwn pushes a branch that the caller has taken, after bringing in what others pushed to it.
-func (s *syncer) pushOwn(ctx context.Context, branch journal.Branch) (*Pushed, error) {
-	own, err := s.forBranch(ctx, branch.Name)
-	if err != nil {
-		return nil, err
-	}
-	if err := branches.Check(ctx, s.w, branch); err != nil {
-		return nil, err
-	}
-	tip := branch.Tip
-	pushed, err := own.pushUntilWon(ctx, own.setting("merge") != own.merge, func(remote string) (string, error) {
-		if remote == "" {
-			return tip, nil
-		}
-		move, err := own.ontoRemote(ctx, remote)
-		if err == nil && move.New != "" {
-			_, err = s.moveOwn(ctx, move, s.knownUpstream(ctx))
-			tip = move.New
-		}
-		if holds, _ := s.w.Repo.IsAncestor(ctx, remote, tip); !holds && err == nil {
-			err = failure.New(failure.Refused, "%s was rewritten here after it was pushed, and cotenant push never forces; nothing was pushed", branch.Name).
-				Fix("replace your own pushed commits: git push --force-with-lease %s", text.Quote(own.remote, branch.Name))
-		}
-		return tip, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.w.Console.WarnIfUnjournalled(s.w.Journal.NotePushed(branch.Name, tip))
-	pushed.PullRequest = branches.OpenPullRequest(branch)
-	return pushed, nil
 }
 
 // pushUntilWon pushes what prepare makes of the remote's tip, which is "" if it lacks the branch, and again if it loses a race.

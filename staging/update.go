@@ -139,6 +139,9 @@ func (s *syncer) resolveOwn(ctx context.Context, branch journal.Branch) (*scratc
 	if _, conflicts, err := s.mergeInto(ctx, branch, base, label); len(conflicts) == 0 {
 		return nil, err
 	}
+	if base, err = branches.SideFor(ctx, s.w, branch.Tip, base); err != nil {
+		return nil, err
+	}
 	begun := scratch.Resolution{Branch: branch.Name, Head: branch.Tip, Upstream: base, Writer: s.w.Writer, Aside: true}
 	return scratch.Merge(ctx, s.w, begun, branch.Tip, s.mergeMessage(label, branch.Name))
 }

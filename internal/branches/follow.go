@@ -3,28 +3,25 @@ package branches
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
 )
 
 // A Ground is what branches stand on.
 type Ground struct {
 	Head     string // HEAD's commit, once the tree has moved
 	Upstream string // the tip of the checked-out branch's upstream, or ""
+	Tracking string // the ref that holds Upstream
 }
 
 // At returns a branch as it is with another tip. Its changes are those that the ground lacks.
 func (g Ground) At(ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string) (journal.Branch, error) {
-	below := []string{g.Head, cmp.Or(g.Upstream, g.Head)}
-	for _, other := range w.Journal.Branches() {
-		if other.Ref() == branch.Base && other.Writer != branch.Writer { // its lines are on disk as that writer's
-			below = append(below, other.Tip)
-		}
-	}
-	fork, err := w.Repo.MergeBase(ctx, tip, below...)
+	fork, err := w.Repo.MergeBase(ctx, tip, g.Head, cmp.Or(g.Upstream, g.Head))
 	if fork == "" {
 		return branch, cmp.Or(err, error(failure.New(failure.Conflict, "%s shares no history with HEAD; nothing was changed", text.Quote(branch.Name)).
 			Fix("in a shallow clone, run git fetch --unshallow")))
@@ -32,6 +29,9 @@ func (g Ground) At(ctx context.Context, w *workspace.Workspace, branch journal.B
 	// The earlier fork may be further on: a commit that a pull has made again since, or one that was squashed.
 	if branch.Fork != "" && isAncestor(ctx, w, fork, branch.Fork) && isAncestor(ctx, w, branch.Fork, tip) {
 		fork = branch.Fork
+	}
+	if fork, err = lastMerged(ctx, w, fork, tip, g.Upstream); err != nil {
+		return branch, err
 	}
 	return Between(ctx, w, branch, fork, tip)
 }
@@ -60,52 +60,57 @@ func (g Ground) Follow(ctx context.Context, w *workspace.Workspace, branch journ
 	if tip == "" || branch.Writer != w.Writer && !isAncestor(ctx, w, branch.Tip, tip) {
 		tip = branch.Tip
 	}
-	ended, err := g.ending(ctx, w, branch, tip, remote)
-	if ended != "" || err != nil {
+	if tip == branch.Tip && tip == branch.Fork { // it has no work yet
+		return branch, nil
+	}
+	next, err := g.At(ctx, w, branch, tip)
+	if err != nil {
+		return branch, err
+	}
+	if ended, err := g.ending(ctx, w, branch, next, remote); ended != "" || err != nil {
 		return journal.Branch{Name: branch.Name, Writer: branch.Writer, Ended: ended}, err
 	}
-	if tip != branch.Tip {
-		return g.At(ctx, w, branch, tip)
+	// A branch that was begun on another has the upstream for its base once that one is merged.
+	if next.Fork != branch.Fork && strings.HasPrefix(next.Base, "refs/heads/") && g.Upstream != "" && isAncestor(ctx, w, next.Base, next.Fork) {
+		next.Base = g.Tracking
 	}
-	// What was pushed may have been merged, while later commits were not.
-	if remote.Tip != "" && remote.Tip != tip && isAncestor(ctx, w, branch.Fork, remote.Tip) && isAncestor(ctx, w, remote.Tip, tip) {
-		if merged, err := g.hasMerged(ctx, w, branch, remote.Tip); err != nil {
-			return branch, err
-		} else if merged {
-			return Between(ctx, w, branch, remote.Tip, tip)
-		}
-	}
-	return branch, nil
+	return next, nil
 }
 
-// ending says how the upstream has ended a branch, or returns "".
-func (g Ground) ending(ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string, remote Published) (string, error) {
-	allPushed := remote.Tip != "" && isAncestor(ctx, w, tip, remote.Tip)
-	merged, err := g.hasMerged(ctx, w, branch, tip)
-	if err == nil && !merged && allPushed && remote.Tip != tip { // with a reviewer's commits
-		merged, err = g.hasMerged(ctx, w, branch, remote.Tip)
+// ending says how the upstream has ended a branch that would otherwise become next, or returns "".
+func (g Ground) ending(ctx context.Context, w *workspace.Workspace, branch, next journal.Branch, remote Published) (string, error) {
+	const merged = "was merged"
+	if next.Fork == next.Tip && branch.Fork != branch.Tip && isAncestor(ctx, w, branch.Tip, next.Tip) {
+		return merged, nil
 	}
-	if merged || err != nil {
-		return "was merged", err
+	if remote.Tip == "" || !isAncestor(ctx, w, next.Tip, remote.Tip) {
+		return "", nil
+	}
+	if remote.Tip != next.Tip { // it may have been merged with a reviewer's commits
+		if reviewed, err := g.At(ctx, w, next, remote.Tip); err != nil || reviewed.Fork == remote.Tip {
+			return merged, err
+		}
 	}
 	// A squash of commits that were never fetched cannot be recognised. The local branch keeps the work.
-	if allPushed && remote.Gone {
-		if _, conflicts, err := Onto(ctx, w, branch.Changes, g.Head); len(conflicts) > 0 || err != nil {
+	if remote.Gone {
+		if _, conflicts, err := Onto(ctx, w, next.Changes, g.Head); len(conflicts) > 0 || err != nil {
 			return "was deleted on the remote, and the upstream has changed its lines", err
 		}
 	}
 	return "", nil
 }
 
-// hasMerged reports whether the upstream has a branch's work up to a commit.
-func (g Ground) hasMerged(ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string) (_ bool, err error) {
-	if tip != branch.Tip {
-		if len(branch.Changes) > 0 && g.Upstream != "" && isAncestor(ctx, w, tip, g.Upstream) {
-			return true, nil
+// CheckApart refuses a branch that shares work with another writer's. Those lines would be on disk for both, and leave with either.
+func CheckApart(ctx context.Context, w *workspace.Workspace, branch journal.Branch) error {
+	for _, other := range w.Journal.Branches() {
+		if other.Writer == branch.Writer || other.Name == branch.Name || other.Tip == other.Fork || branch.Tip == branch.Fork {
+			continue
 		}
-		if branch, err = g.At(ctx, w, branch, tip); err != nil {
-			return false, err
+		shared, _ := w.Repo.MergeBase(ctx, branch.Tip, other.Tip) // a commit that is gone shares nothing
+		if shared != "" && !isAncestor(ctx, w, shared, branch.Fork) && !isAncestor(ctx, w, shared, other.Fork) {
+			return failure.New(failure.Refused, "%s would share commits with %s, which %s has on disk; nothing was changed", branch.Name, other.Name, writer.Label(other.Writer)).
+				Fix("wait until that is merged or left, or build on it in a tree of your own: git worktree add -b NAME %s %s", w.Paths.Arguments("../NAME"), text.Quote(other.Name))
 		}
 	}
-	return IsMerged(ctx, w, branch, g.Upstream)
+	return nil
 }

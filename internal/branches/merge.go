@@ -13,8 +13,25 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
+// SideFor returns the commit to merge into a branch's tip in order to take theirs in. If theirs has a squash of the branch's
+// first commits, that is theirs with those commits as a parent too. git would otherwise do their work a second time.
+func SideFor(ctx context.Context, w *workspace.Workspace, tip, theirs string) (string, error) {
+	fork, err := w.Repo.MergeBase(ctx, tip, theirs)
+	if fork == "" {
+		return theirs, err
+	}
+	squashed, err := lastMerged(ctx, w, fork, tip, theirs)
+	if err != nil || squashed == fork {
+		return theirs, err
+	}
+	return w.Repo.WriteCommit(ctx, git.RawCommit{Tree: theirs + "^{tree}", Parents: []string{theirs, squashed}, Message: "Join the commits that were squashed\n"}, false)
+}
+
 // Merge merges the commit theirs into a branch's tip, away from the disk. It returns the tree, or else the files in conflict.
 func Merge(ctx context.Context, w *workspace.Workspace, tip, theirs string) (tree string, conflicts []string, err error) {
+	if theirs, err = SideFor(ctx, w, tip, theirs); err != nil {
+		return "", nil, err
+	}
 	tree, conflicted, clean, err := w.Repo.MergeCommits(ctx, theirs, tip)
 	if err != nil {
 		return "", nil, err

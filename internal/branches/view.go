@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
@@ -101,9 +102,11 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 	return &seen, nil
 }
 
-// Involve reports whether a file is one that any writer's branch changes, or that the caller would commit to a branch.
-func Involve(w *workspace.Workspace, path string) bool {
-	return slices.ContainsFunc(w.Journal.Branches(), func(b journal.Branch) bool { return b.Writer == w.Writer || b.Touches(path) })
+// Involve reports whether a file's change is bound for a branch: one changes it already, or the caller or one of its writers has one.
+func Involve(w *workspace.Workspace, file *attribution.File) bool {
+	return slices.ContainsFunc(w.Journal.Branches(), func(b journal.Branch) bool {
+		return b.Writer == w.Writer || b.Touches(file.Path) || slices.Contains(file.Credit().Writers, b.Writer)
+	})
 }
 
 // CommittedRev names the commit that the caller's next one would follow, as it is typed.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -121,9 +120,7 @@ func (c *Candidate) check(ctx context.Context) error {
 	switch {
 	case c.request.RewriteLedger != "":
 		proposal.Ledgers = rules.MayRewrite
-	case slices.ContainsFunc(c.Changes, func(change git.Change) bool {
-		return c.w.Config.Files.Ledgers.Match(change.Path) && branches.Involve(c.w, change.Path)
-	}): // each writer's entries commit apart then, and so not in the order that they have on disk
+	case len(c.w.Journal.Branches()) > 0: // each writer's entries may commit apart then, and so not in the order that they have on disk
 		proposal.Ledgers = rules.MayInsert
 	}
 	for _, change := range proposal.Changes {

@@ -142,7 +142,7 @@ func (m *mover) mergeBranched(ctx context.Context, change git.Change, file versi
 			return snapshot.NewFile(merged, mode), true, nil
 		}
 	}
-	sides.Adjacent, sides.Order = true, file.now.Content
+	sides.Adjacent, sides.Order = true, merge.BestOrder(sides, m.w.RecentContents(change.Path))
 	merged, clean, err := merge.File(ctx, m.w.Config, change.Path, sides)
 	// Where both sides have moved a line, as when branches were merged in another order, a merge can hold it twice.
 	incoming := lines.Gained(sides.Base, sides.Theirs)

@@ -74,3 +74,14 @@ func (r *Repo) IsPushed(ctx context.Context, branch, commit string) (bool, error
 		return ref == upstream || name == branch
 	}), err
 }
+
+// CommittedHere lists the commits of tip, beyond those of base, whose committer's address is the one configured here.
+func (r *Repo) CommittedHere(ctx context.Context, tip, base string) ([]string, error) {
+	self, err := r.Git("var", "GIT_COMMITTER_IDENT").Line(ctx)
+	if err != nil {
+		return nil, err
+	}
+	address := self[strings.LastIndex(self, "<") : strings.LastIndex(self, ">")+1]
+	ids, err := r.Git("rev-list", "--fixed-strings", "--committer="+address, tip, "^"+base, "--").Line(ctx)
+	return strings.Fields(ids), err
+}

@@ -71,7 +71,7 @@ func (s StoredSides) Read(ctx context.Context, repo *git.Repo) (Sides, error) {
 	contents, err := repo.Contents(ctx, s.Base, s.Theirs, s.Ours)
 	sides := Sides{Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged, Adjacent: s.Adjacent}
 	if s.Orders != nil {
-		sides.Order = bestOrder(sides, s.Orders)
+		sides.Order = BestOrder(sides, s.Orders)
 	}
 	return sides, err
 }

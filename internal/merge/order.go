@@ -121,8 +121,8 @@ func (o *order) longestMatch(sought []string, from int) (place, length int) {
 	return place, length
 }
 
-// bestOrder returns the first of some contents that has the most of the lines that the sides added. It is never nil.
-func bestOrder(sides Sides, contents iter.Seq[[]byte]) []byte {
+// BestOrder returns the first of some contents that has the most of the lines that the sides added. It is never nil.
+func BestOrder(sides Sides, contents iter.Seq[[]byte]) []byte {
 	added := map[string]bool{}
 	for _, side := range [][]byte{sides.Theirs, sides.Ours} {
 		for line, count := range lines.Gained(sides.Base, side) {

@@ -43,7 +43,24 @@ func (r *Replayer) ForkPoint(ctx context.Context, branch, head, upstream string)
 	case fork != base:
 		r.w.Console.Note("%s was rewritten; the commits that it dropped are left out, and stay reachable as %s", r.upstream, text.Short(head))
 	}
-	return fork, nil
+	return cmp.Or(r.pushedAsCopy(ctx, fork, head, upstream), fork), nil
+}
+
+// pushedAsCopy returns the last of the commits in fork..head that a push has put on the upstream under another id, or "".
+func (r *Replayer) pushedAsCopy(ctx context.Context, fork, head, upstream string) string {
+	copies := r.w.Journal.PushedCopies()
+	if len(copies) == 0 {
+		return ""
+	}
+	local, _ := r.w.Repo.Log(ctx, fork+".."+head, "--") // Replay reports a failure
+	for _, pushed := range copies {
+		if slices.ContainsFunc(local, func(c git.Commit) bool { return c.ID == pushed.Local }) {
+			if arrived, _ := r.w.Repo.IsAncestor(ctx, pushed.Copy, upstream); arrived {
+				return pushed.Local
+			}
+		}
+	}
+	return ""
 }
 
 // Replay rebases the commits in fork..head onto a commit, away from the working tree, and returns the new tip.

@@ -34,6 +34,11 @@ func (p pending) checkAmend(ctx context.Context) error {
 	}
 	branch = cmp.Or(p.Aside, branch)
 	pushed, err := w.Repo.IsPushed(ctx, branch, tip.ID)
+	for _, copied := range w.Journal.PushedCopies() {
+		if !pushed && copied.Local == tip.ID {
+			pushed, _ = w.Repo.IsPushed(ctx, branch, copied.Copy) // one that was never pushed may have been pruned
+		}
+	}
 	// A push with a lease may replace one's own commit, except on a default branch.
 	if pushed && (author != w.Writer || w.Repo.IsDefaultBranch(ctx, branch)) && !w.Config.Push.AllowForce.Match("refs/heads/"+branch) {
 		return refuse("the last commit (%s %s) has been pushed", text.Short(tip.ID), tip.Subject).WithOutcome(outcome).Fix("%s", newCommit).

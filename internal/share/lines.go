@@ -41,7 +41,7 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 		likely, credit := takesLikely(file.Path), file.Credit()
 		own := changedBy(file, s.w.Writer, likely)
 		switch {
-		case s.w.Config.Communal(file.Path) && !s.cutsLedger(file.Path) && (own || slices.Contains(paths, file.Path)):
+		case s.w.Config.Communal(file.Path) && !s.cutsLedger(file) && (own || slices.Contains(paths, file.Path)):
 			s.Whole = append(s.Whole, file.Entry)
 		case !own || file.Conflicted:
 			s.leave(file.Path, !own && changedBy(file, s.w.Writer, true))
@@ -57,17 +57,17 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 }
 
 // cutsLedger reports whether only the caller's entries of a ledger are taken. On two branches, an entry would be merged twice.
-func (s *Share) cutsLedger(path string) bool {
-	return s.w.Config.Files.Ledgers.Match(path) && branches.Involve(s.w, path)
+func (s *Share) cutsLedger(file *attribution.File) bool {
+	return s.w.Config.Files.Ledgers.Match(file.Path) && branches.Involve(s.w, file)
 }
 
 // needsWhole reports whether a file that only append, set and update have changed commits with everybody's entries.
 // One key's lines need not parse without the next one's. Beside a branch the caller's are taken alone if they do.
 func (s *Share) needsWhole(file *attribution.File, weave *ownership.Weave, split ownership.Split) bool {
-	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file.Path) {
+	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file) {
 		return false
 	}
-	if !branches.Involve(s.w, file.Path) || len(split.Collisions) > 0 {
+	if !branches.Involve(s.w, file) || len(split.Collisions) > 0 {
 		return true
 	}
 	mine, err := weave.ToCommit(split.Mine)

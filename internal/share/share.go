@@ -82,7 +82,7 @@ func (s *Share) addNamed(ctx context.Context, named *Selection) error {
 	}
 	s.byLines = named.mixed
 	for _, entry := range named.Entries {
-		if s.cutsLedger(entry.Path) && s.w.Named() && !s.request.Take {
+		if s.w.Config.Files.Ledgers.Match(entry.Path) && s.w.Named() && !s.request.Take && len(s.w.Journal.Branches()) > 0 {
 			s.byLines = append(slices.Clip(s.byLines), entry.Path)
 		} else {
 			s.Whole = append(s.Whole, entry)

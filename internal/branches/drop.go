@@ -1,0 +1,39 @@
+package branches
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// MayDrop reports whether a remote's branch may lose the commit old and its history, where the commit stays is kept.
+// Every commit that is dropped must be the caller's own, or have its changes in what stays.
+func MayDrop(ctx context.Context, w *workspace.Workspace, old, stays string) (bool, error) {
+	dropped, err := w.Repo.Log(ctx, old, "^"+stays, "--")
+	if err != nil {
+		return false, err
+	}
+	copied, err := w.Repo.SamePatchIn(ctx, stays, old)
+	if err != nil {
+		return false, err
+	}
+	// A reviewer's amend keeps the trailer that names its writer, but not its committer.
+	madeHere, err := w.Repo.CommittedHere(ctx, old, stays)
+	if err != nil {
+		return false, err
+	}
+	foreign := false
+	for i, name := range w.Journal.WritersOf(dropped) {
+		own := name == w.Writer && slices.Contains(madeHere, dropped[i].ID)
+		foreign = foreign || !own && !slices.Contains(copied, dropped[i].ID)
+	}
+	if !foreign {
+		return true, nil
+	}
+	fork, err := w.Repo.MergeBase(ctx, old, stays)
+	if fork == "" {
+		return false, err
+	}
+	return contains(ctx, w, stays, fork, old)
+}

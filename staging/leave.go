@@ -1,0 +1,61 @@
+package staging
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/branches"
+	"github.com/cotenant/cotenant/internal/checkout"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/text"
+)
+
+// LeaveBranch takes the caller's branch's changes off the disk, keeping everybody else's, and gives it up.
+// The branch itself stays. It is refused while the caller has changes that are not committed to it.
+func LeaveBranch(ctx context.Context, caller Caller) (*Branched, error) {
+	s, err := openSyncer(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	var left journal.Branch
+	paths, err := s.changeBranches(ctx, func(request *checkout.Request) error {
+		var has bool
+		if left, has = s.w.Journal.BranchOf(s.w.Writer); !has {
+			return errNoBranch()
+		}
+		request.After = []journal.Branch{{Writer: s.w.Writer}}
+		if tip, err := s.w.Repo.Resolve(ctx, left.Tip); tip == "" { // git has pruned it, so the disk has the only copy
+			return err
+		}
+		request.Before = []journal.Branch{left}
+		return s.refuseUncommitted(ctx, left)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if kept, _ := s.w.Repo.IsAncestor(ctx, left.Tip, left.Ref()); !kept {
+		s.w.Console.Note("%s no longer holds what was on disk; that is the commit %s", left.Name, text.Short(left.Tip))
+	}
+	return &Branched{describeBranch(ctx, s.w, left), paths}, nil
+}
+
+func (s *syncer) refuseUncommitted(ctx context.Context, branch journal.Branch) error {
+	status, err := branches.Status(ctx, s.w, git.StatusOptions{})
+	if err != nil {
+		return err
+	}
+	files, err := attribution.Inspect(ctx, s.w, status.Entries)
+	own := attribution.Paths(lists.Filter(files, func(file *attribution.File) bool {
+		return slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.Writer == s.w.Writer && !step.Likely })
+	}))
+	if len(own) == 0 {
+		return err
+	}
+	return failure.New(failure.Refused, "your changes to %s are not committed to %s; nothing was changed", text.Some(s.w.Paths.AllTyped(own), 5), branch.Name).About(own...).
+		Fix("commit them: cotenant commit -m MESSAGE --mine").Fix("or take them back: %s", s.w.Paths.Offer("discard", own...))
+}
