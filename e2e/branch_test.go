@@ -111,3 +111,19 @@ func TestAKilledBranchCommandIsFinishedOrUndone(t *testing.T) {
 		})
 	}
 }
+
+// No content of the file has ever held both ann's deleted line and bob's last one, to tell their order.
+func TestDeletingACommittedLineAfterANeighboursWereMerged(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	peer := d.Remote()
+	d.Sh("cotenant branch --as ann ann; cotenant branch --as bob bob")
+	d.Edit("bob", "a", "echo first >>a; echo second >>a")
+	d.Edit("ann", "a", "echo gone >>a; sed -i s/a1/kept/ a")
+	d.Sh("cotenant commit --as ann -m ann --mine")
+	d.Edit("ann", "a", "sed -i /gone/d a")
+	d.Edit("bob", "a", "echo last >>a")
+	d.As("bob").Sh("cotenant commit -m bob --mine; cotenant push")
+	peer.Sh("git fetch -q; git push -q origin origin/bob:main")
+	d.As("ann").Prints("(cotenant pull; cotenant commit -m less --mine) >&2; git show ann:a | xargs; xargs <a; cotenant diff", "kept a2 a3\nkept a2 a3 first second last")
+}

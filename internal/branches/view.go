@@ -6,6 +6,7 @@ package branches
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -28,8 +29,24 @@ func Transplant(ctx context.Context, w *workspace.Workspace, change git.Change, 
 	case change.Old == change.New:
 		return onto, true, nil
 	}
-	sides := merge.StoredSides{Base: change.Old, Theirs: onto, Ours: change.New, Adjacent: true, Orders: w.RecentContents(change.Path)}
+	sides := merge.StoredSides{Base: change.Old, Theirs: onto, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change)}
 	return merge.Blobs(ctx, w.Repo, w.Config, change.Path, sides)
+}
+
+// orders yields texts that show how a file's lines have stood. The last is for lines that were never on disk at one time.
+func orders(ctx context.Context, w *workspace.Workspace, change git.Change) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for content := range w.RecentContents(change.Path) {
+			if !yield(content) {
+				return
+			}
+		}
+		if file, err := attribution.InspectAgainst(ctx, w, change.Path, change.Old); err == nil {
+			if weave, err := file.Weave(ctx); err == nil {
+				yield(weave.EveryLine())
+			}
+		}
+	}
 }
 
 // Onto transplants changes to a commit. It returns what they change there, and the paths at which they do not merge.

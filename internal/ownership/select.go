@@ -74,6 +74,15 @@ func (r Rendering) FromCurrent() []lines.Hunk {
 	return hunks
 }
 
+// EveryLine returns the lines that the file has, with those that it has lost in their places.
+func (w *Weave) EveryLine() []byte {
+	var all []byte
+	for _, l := range w.lines {
+		all = append(all, l.text...)
+	}
+	return all
+}
+
 // Renamer returns the uncommitted rename that gave the file its name, or nil.
 func (w *Weave) Renamer() *Step { return w.renamer }
 
