@@ -33,11 +33,11 @@ func (g Ground) At(ctx context.Context, w *workspace.Workspace, branch journal.B
 	if fork, err = lastMerged(ctx, w, fork, tip, g.Upstream); err != nil {
 		return branch, err
 	}
-	return Between(ctx, w, branch, fork, tip)
+	return between(ctx, w, branch, fork, tip)
 }
 
-// Between returns a branch with another fork and tip.
-func Between(ctx context.Context, w *workspace.Workspace, branch journal.Branch, fork, tip string) (_ journal.Branch, err error) {
+// between returns a branch with another fork and tip.
+func between(ctx context.Context, w *workspace.Workspace, branch journal.Branch, fork, tip string) (_ journal.Branch, err error) {
 	branch.Fork, branch.Tip = fork, tip
 	branch.Changes, err = w.Repo.Diff(ctx, fork, tip)
 	return branch, err

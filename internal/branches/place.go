@@ -15,7 +15,11 @@ import (
 // Place turns the caller's changes to its branch's view into changes to the branch's tip.
 // undone is what a refusal says did not happen, as in "committed".
 func Place(ctx context.Context, w *workspace.Workspace, branch journal.Branch, changes []git.Change, undone string) ([]git.Change, error) {
-	placed, conflicts, err := Onto(ctx, w, changes, branch.Tip)
+	inTip := map[string]git.Blob{}
+	for _, change := range branch.Changes {
+		inTip[change.Path] = change.New
+	}
+	placed, conflicts, err := onto(ctx, w, changes, branch.Tip, inTip)
 	if err != nil || len(conflicts) == 0 {
 		return placed, err
 	}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,14 +23,14 @@ import (
 
 // Transplant makes a change to another version of its file, and reports whether that merged.
 // The sides have stood together on disk, so neighbouring lines merge, and keep the order that they have there.
-func Transplant(ctx context.Context, w *workspace.Workspace, change git.Change, onto git.Blob) (git.Blob, bool, error) {
+func Transplant(ctx context.Context, w *workspace.Workspace, change git.Change, version git.Blob) (git.Blob, bool, error) {
 	switch {
-	case onto == change.Old || onto == change.New:
+	case version == change.Old || version == change.New:
 		return change.New, true, nil
 	case change.Old == change.New:
-		return onto, true, nil
+		return version, true, nil
 	}
-	sides := merge.StoredSides{Base: change.Old, Theirs: onto, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change)}
+	sides := merge.StoredSides{Base: change.Old, Theirs: version, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change)}
 	return merge.Blobs(ctx, w.Repo, w.Config, change.Path, sides)
 }
 
@@ -51,10 +52,16 @@ func orders(ctx context.Context, w *workspace.Workspace, change git.Change) iter
 
 // Onto transplants changes to a commit. It returns what they change there, and the paths at which they do not merge.
 func Onto(ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string) (moved []git.Change, conflicts []string, err error) {
-	blobs, err := w.Repo.BlobsAt(ctx, commit, git.ChangedPaths(changes))
+	return onto(ctx, w, changes, commit, nil)
+}
+
+// onto is Onto, given some of the commit's blobs. Where those are enough it needs no git process to look them up.
+func onto(ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string, known map[string]git.Blob) (moved []git.Change, conflicts []string, err error) {
+	blobs, err := w.Repo.BlobsAt(ctx, commit, lists.Filter(git.ChangedPaths(changes), func(path string) bool { _, found := known[path]; return !found }))
 	if err != nil {
 		return nil, nil, err
 	}
+	maps.Copy(blobs, known)
 	for _, change := range changes {
 		switch blob, clean, err := Transplant(ctx, w, change, blobs[change.Path]); {
 		case err != nil:
@@ -96,7 +103,13 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 	branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool {
 		return (len(paths) == 0 || wanted.Covers(change.Path)) && change.New.Mode != git.ModeSubmodule
 	})
-	view, err := View(ctx, w, branch, status.Head)
+	inHead := map[string]git.Blob{}
+	for _, entry := range status.Entries {
+		if !entry.Conflicted && entry.RenamedFrom == "" && entry.Head.Exists() {
+			inHead[entry.Path] = entry.Head
+		}
+	}
+	view, _, err := onto(ctx, w, branch.Changes, status.Head, inHead)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,10 @@
 package candidate
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/failure"
@@ -11,17 +13,19 @@ import (
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/shield"
 )
 
 // This file holds what differs for a commit to a branch that the caller has taken. HEAD does not move.
 
 func (c *Candidate) fillIndexAside(ctx context.Context, index string) error {
 	branch := *c.Share.Branch
-	if err := branches.Check(ctx, c.w, branch); err != nil {
-		return err
-	}
+	var checkErr error
+	var checking sync.WaitGroup
+	checking.Go(func() { checkErr = branches.Check(ctx, c.w, branch) })
 	changes, err := c.Share.Changes(ctx)
-	if err != nil {
+	checking.Wait()
+	if err = cmp.Or(checkErr, err); err != nil {
 		return err
 	}
 	if c.Changes, err = branches.Place(ctx, c.w, branch, changes, "committed"); err != nil {
@@ -34,6 +38,10 @@ func (c *Candidate) fillIndexAside(ctx context.Context, index string) error {
 	c.Parent, c.inView = branch.Tip, map[git.Change]git.Change{}
 	for _, change := range c.Changes {
 		c.inView[change] = byPath[change.Path]
+	}
+	// Only hooks need an index, whose cost grows with the tree.
+	if !slices.ContainsFunc(hookEvents, shield.Hooks{Workspace: c.w, Settings: c.request.Settings}.Any) {
+		return nil
 	}
 	if c.Index, err = c.w.Repo.WithIndex(c.w.Repo.SharedIndex()).CopyIndex(index); err != nil {
 		return err
@@ -74,21 +82,24 @@ func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message
 	if !has || branch.Name != c.Share.Branch.Name || branch.Tip != c.Parent {
 		return "", failure.New(failure.Conflict, "your branch moved or ended during your commit; nothing was committed").Fix(runAgain)
 	}
+	plan := landing.Plan{What: "commit"}
+	var stagedErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { plan.Entries, stagedErr = c.unstaging(ctx) })
 	commit, err := c.write(ctx, message)
-	if err != nil {
+	reading.Wait()
+	if err = cmp.Or(err, stagedErr); err != nil {
 		return "", err
 	}
-	if branch, err = branches.Between(ctx, c.w, branch, branch.Fork, commit); err != nil {
-		return "", err
-	}
-	plan := landing.Plan{What: "commit", Aside: c.move(branch.Name, commit, message), Branches: []journal.Branch{branch}}
+	branch.Tip, branch.Changes = commit, git.Combine(branch.Changes, c.Changes)
+	plan.Aside, plan.Branches = c.move(branch.Name, commit, message), []journal.Branch{branch}
 	for _, change := range c.Changes {
 		if part := c.Share.Parts[change.Path]; part.Anchor.Path != "" && (part.Change == c.inView[change] || part.Change == change) {
 			plan.Events = append(plan.Events, part.Anchor)
 		}
 	}
 	var draft *git.Repo
-	if plan.Entries, err = c.unstaging(ctx); len(plan.Entries) > 0 {
+	if len(plan.Entries) > 0 {
 		if draft, err = queue.DraftIndex(ctx); err == nil {
 			err = draft.SetEntries(ctx, plan.Entries)
 		}

@@ -55,7 +55,7 @@ func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, messa
 }
 
 func (c *Candidate) write(ctx context.Context, message string) (string, error) {
-	tree, err := c.Index.WriteTree(ctx)
+	tree, err := c.tree(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -66,6 +66,14 @@ func (c *Candidate) write(ctx context.Context, message string) (string, error) {
 		commit.Parents = []string{c.Parent}
 	}
 	return c.w.Repo.WriteCommit(ctx, commit, c.request.Settings.Bool("commit.gpgsign"))
+}
+
+func (c *Candidate) tree(ctx context.Context) (string, error) {
+	if c.Index != nil {
+		return c.Index.WriteTree(ctx)
+	}
+	commit, err := c.w.Repo.Apply(ctx, c.Parent, c.Changes)
+	return commit + "^{tree}", err
 }
 
 func (c *Candidate) move(branch, commit, message string) landing.Move {

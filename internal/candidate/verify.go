@@ -21,14 +21,16 @@ type Hooks struct {
 	Private  *private.Hooks // nil runs them in the shared tree, for which the caller must hold the queue
 }
 
+var hookEvents = []string{"pre-commit", "prepare-commit-msg", "commit-msg"}
+
 // Verify runs the hooks that come before a commit, and returns the message as they left it.
 // What they stage joins the commit, which meets the rules again.
 func Verify(ctx context.Context, c *Candidate, message string, how Hooks) (string, error) {
 	hooks := shield.Hooks{Workspace: c.w, Settings: c.request.Settings}
-	events := lists.Filter([]string{"pre-commit", "prepare-commit-msg", "commit-msg"}, func(event string) bool {
+	events := lists.Filter(hookEvents, func(event string) bool {
 		return hooks.Any(event) && (!how.NoVerify || event == "prepare-commit-msg")
 	})
-	if len(events) == 0 {
+	if len(events) == 0 || c.Index == nil {
 		return message, nil
 	}
 	// git commit gives its hooks these; git hook run does not.

@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -119,4 +121,17 @@ func Entries(changes []Change) []Entry {
 		entries[i] = change.Entry()
 	}
 	return entries
+}
+
+// Combine returns what some changes and then others come to, by path.
+func Combine(first, then []Change) []Change {
+	byPath := map[string]Change{}
+	for _, change := range slices.Concat(first, then) {
+		if earlier, found := byPath[change.Path]; found {
+			change.Old = earlier.Old
+		}
+		byPath[change.Path] = change
+	}
+	combined := slices.SortedFunc(maps.Values(byPath), func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return slices.DeleteFunc(combined, func(change Change) bool { return change.Old == change.New })
 }
