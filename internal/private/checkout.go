@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"sync"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
@@ -23,7 +22,8 @@ type checkout struct {
 	settings git.Settings // the shared repository's
 	repo     *git.Repo
 	state    *checkoutState
-	dirty    bool // its tracked files are not all as the index has them
+	dirty    bool   // its tracked files are not all as the index has them
+	previous string // the commit that it held at its last use
 }
 
 type checkoutState struct {
@@ -86,26 +86,20 @@ func (c *checkout) fill(ctx context.Context, content Content) error {
 			}
 		}
 	}
-	lostFiles, sameFiles := c.compare(ctx, commit)
-	listOthers := sync.OnceValues(func() ([]string, error) { return c.repo.Git("ls-files", "-z", "--others", "--directory").Fields(ctx) })
-	var listing sync.WaitGroup
-	defer listing.Wait()
-	if sameFiles && !c.dirty { // the checkout cannot alter that list, so the two slow steps run side by side
-		listing.Go(func() { _, _ = listOthers() })
-	}
 	if err := c.checkOut(ctx, commit); err != nil {
 		return err
 	}
 	if err := c.fillSubmodules(ctx); err != nil {
 		return err
 	}
-	if err := c.clean(ctx, wanted, listOthers, lostFiles); err != nil {
+	if err := c.clean(ctx, wanted); err != nil {
 		return err
 	}
 	return c.place(wanted)
 }
 
 func (c *checkout) checkOut(ctx context.Context, commit string) error {
+	c.previous = c.state.Commit
 	if c.dirty || commit != c.state.Commit {
 		if err := c.readTree(ctx, commit); err != nil {
 			return err

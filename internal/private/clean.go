@@ -12,9 +12,8 @@ import (
 )
 
 // clean removes what earlier commands left that git does not track. Ignored build output stays, to keep builds quick.
-// listOthers lists those leftovers, and lostFiles says that a tracked file has gone since the last use.
-func (c *checkout) clean(ctx context.Context, placed map[string]placement, listOthers func() ([]string, error), lostFiles bool) error {
-	others, err := listOthers()
+func (c *checkout) clean(ctx context.Context, placed map[string]placement) error {
+	others, err := c.repo.Git("ls-files", "-z", "--others", "--directory").Fields(ctx)
 	others = slices.DeleteFunc(others, func(path string) bool { _, found := placed[strings.TrimSuffix(path, "/")]; return found })
 	if err != nil || len(others) == 0 {
 		return err
@@ -25,7 +24,7 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement, listO
 	}
 	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx) // it fails if there are none
 	isIgnored := git.NewPathSet(ignored)
-	outputHolds := !c.tree.changedHands && !lostFiles // a build notices a changed source, but leaves a lost one's output
+	outputHolds := len(ignored) > 0 && !c.tree.changedHands && !c.lostFiles(ctx)
 	for _, path := range others {
 		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path], outputHolds) {
 			if err := removeAll(c.repo.Abs(name)); err != nil {
@@ -36,14 +35,13 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement, listO
 	return nil
 }
 
-// compare reports whether a commit lacks a file that the checkout had at its last use, and whether it has just the same files.
-func (c *checkout) compare(ctx context.Context, commit string) (lostFiles, sameFiles bool) {
-	if c.state.Commit == "" || c.state.Commit == commit {
-		return false, c.state.Commit == commit
+// lostFiles reports whether a file has gone since the last use. A build notices a changed source, but leaves a lost one's output.
+func (c *checkout) lostFiles(ctx context.Context) bool {
+	if c.previous == c.state.Commit {
+		return false
 	}
-	changes, err := c.repo.Diff(ctx, c.state.Commit, commit)
-	lostFiles = err != nil || slices.ContainsFunc(changes, func(change git.Change) bool { return !change.New.Exists() })
-	return lostFiles, err == nil && !slices.ContainsFunc(changes, func(change git.Change) bool { return !change.Old.IsFile() || !change.New.IsFile() })
+	changes, err := c.repo.Diff(ctx, c.previous, c.state.Commit)
+	return err != nil || slices.ContainsFunc(changes, func(change git.Change) bool { return !change.New.Exists() })
 }
 
 // keeps decides on one leftover. outputHolds says that what was built last time came from no code that is now absent.
