@@ -30,7 +30,7 @@ type Candidate struct {
 	Parent  string       // the tip of its branch when it was built, or "" if that is unborn
 	Changes []git.Change // from Parent
 	Share   *share.Share // what was chosen, before any hook ran
-	Index   *git.Repo    // works on a private index, which holds Parent with Changes; nil for a taken branch without hooks
+	Index   *git.Repo    // works on a private index, which holds Parent with Changes; nil where no hook needs one
 
 	w       *workspace.Workspace
 	request Request

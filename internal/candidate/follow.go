@@ -44,7 +44,8 @@ func (c *Candidate) follow(ctx context.Context, branch string) error {
 			return err
 		}
 	}
-	return c.resetIndex(ctx)
+	c.Index, c.copiedFrom = nil, nil // the hooks have run, and the tree is made sooner without an index
+	return nil
 }
 
 func (c *Candidate) overtaken(path string) error {

@@ -123,5 +123,5 @@ func (c *Candidate) plan(ctx context.Context, queue *landing.Queue, branch, comm
 	if err := draft.SetEntries(ctx, plan.Entries); err != nil {
 		return plan, nil, err
 	}
-	return plan, draft, draft.Refresh(ctx)
+	return plan, draft, draft.Refresh(ctx, git.ChangedPaths(plan.Entries))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
@@ -47,10 +48,40 @@ func (r *Repo) AddFiles(ctx context.Context, paths []string) error {
 	return r.Git("update-index", "--add", "--remove", "--replace", "-z", "--stdin").InputPaths(paths).Run(ctx)
 }
 
-// Refresh records the stat data of entries that match the disk, so that git need not read them again.
-func (r *Repo) Refresh(ctx context.Context) error {
+// Refresh records the stat data of changed entries that match the disk, so that git need not read them again.
+func (r *Repo) Refresh(ctx context.Context, changed []string) error {
+	if len(changed) > 0 && len(changed) <= fewPaths && r.Git(append([]string{"add", "--refresh", "--"}, changed...)...).Run(ctx) == nil {
+		return nil // it fails for a path that the index lacks
+	}
 	_, err := r.Git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh").Holds(ctx)
 	return err
+}
+
+// Touched lists the tracked files whose stat data is not the index's. Their content may still be.
+func (r *Repo) Touched(ctx context.Context) ([]string, error) {
+	return r.Git("diff-files", "--name-only", "-z", "--ignore-submodules").Fields(ctx)
+}
+
+// Untracked lists what the index lacks under some paths, ignored or not. A whole directory is one name, with a final slash.
+func (r *Repo) Untracked(ctx context.Context, paths []string) ([]string, error) {
+	switch {
+	case len(paths) == 0:
+		return nil, nil
+	case len(paths) > fewPaths:
+		paths = nil
+	}
+	return r.Git(append([]string{"ls-files", "-z", "--others", "--directory", "--"}, paths...)...).Fields(ctx)
+}
+
+// RestoreFew gives a few plain files a commit's content, in the index and on disk, and reports whether it could.
+// That takes a third of the time of read-tree, which rebuilds the whole index.
+func (r *Repo) RestoreFew(ctx context.Context, commit string, changes []Change) bool {
+	plain := func(blob Blob) bool { return !blob.Exists() || blob.IsFile() }
+	if len(changes) > fewPaths || slices.ContainsFunc(changes, func(change Change) bool { return !plain(change.Old) || !plain(change.New) }) {
+		return false
+	}
+	restore := []string{"restore", "--staged", "--worktree", "--no-recurse-submodules", "--source=" + commit, "--"}
+	return len(changes) == 0 || r.Git(append(restore, ChangedPaths(changes)...)...).Run(ctx) == nil
 }
 
 // Hide marks index entries skip-worktree, so that git does not look at their files.

@@ -96,6 +96,7 @@ const (
 	ModeExecutable = "100755"
 	ModeSymlink    = "120000"
 	ModeSubmodule  = "160000"
+	ModeTree       = "040000"
 )
 
 // A Blob is a path's entry in an index or tree. The zero Blob means that there is none.
@@ -141,4 +142,25 @@ func (r *Repo) CopyBlobs(ctx context.Context, to *Repo, blobs []Blob) error {
 		return err
 	}
 	return to.Git("unpack-objects", "-q").Input(pack).Run(ctx)
+}
+
+// Children returns, by path, the modes of some directories of a commit and of what lies directly in them. It may return more.
+func (r *Repo) Children(ctx context.Context, commit string, dirs []string) (map[string]string, error) {
+	modes, args := map[string]string{}, []string{"ls-tree", "-t", "-z", commit, "--"}
+	switch {
+	case len(dirs) == 0:
+		return modes, nil
+	case len(dirs) > fewPaths:
+		args = slices.Insert(args, 1, "-r")
+	default:
+		for _, dir := range dirs {
+			args = append(args, "./"+dir+"/")
+		}
+	}
+	records, err := r.Git(args...).Fields(ctx)
+	for _, record := range records {
+		header, path, _ := strings.Cut(record, "\t")
+		modes[path], _, _ = strings.Cut(header, " ")
+	}
+	return modes, err
 }

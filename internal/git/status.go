@@ -43,6 +43,9 @@ type StatusOptions struct {
 // maxPathArguments keeps command lines far below every system's limit.
 const maxPathArguments = 1000
 
+// fewPaths is about where naming paths stops saving time, as git matches each of them against every entry.
+const fewPaths = 100
+
 // Status lists the paths that differ between HEAD, the index and the disk, one entry each, in order.
 func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, error) {
 	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames", "--no-ahead-behind"}

@@ -108,7 +108,7 @@ func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *
 	}
 	if draft != nil {
 		if len(plan.Swaps) > 0 { // else git would take the new files for modified until it has read them
-			_ = draft.Refresh(ctx)
+			_ = draft.Refresh(ctx, nil)
 		}
 		if err := q.PutIndex(draft); err != nil {
 			return err

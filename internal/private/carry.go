@@ -91,11 +91,10 @@ func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit
 			return nil, nil, err
 		}
 	}
-	status, err := repo.Status(ctx, git.StatusOptions{})
+	unstaged, err := t.top.unstaged(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	unstaged := lists.Filter(status.Entries, func(entry git.Entry) bool { return !entry.Submodule && (entry.Untracked || entry.Unstaged != '.') })
 	isStaged := git.NewPathSet(git.ChangedPaths(staged))
 	paths := lists.Distinct(slices.Concat(git.Paths(unstaged), git.ChangedPaths(staged), t.ledgersIn(content)))
 	blobs, err := repo.BlobsAt(ctx, commit, paths)

@@ -22,8 +22,9 @@ type checkout struct {
 	settings git.Settings // the shared repository's
 	repo     *git.Repo
 	state    *checkoutState
-	dirty    bool   // its tracked files are not all as the index has them
-	previous string // the commit that it held at its last use
+	dirty    bool // its tracked files are not all as the index has them
+	lostFile bool // a file of its last use has gone. A build notices a changed source, but leaves a lost one's output.
+	dirs     dirTimes
 }
 
 type checkoutState struct {
@@ -38,7 +39,7 @@ func (c *checkout) savedIndex() string { return c.tree.slot.file("index-" + reco
 
 // open gives a checkout a fresh git directory, and finds whether its files were changed.
 func (t *Tree) open(ctx context.Context, path string, shared *git.Repo, settings git.Settings) (*checkout, error) {
-	c := &checkout{tree: t, path: path, shared: shared, settings: settings, state: t.state.Checkouts[path]}
+	c := &checkout{tree: t, path: path, shared: shared, settings: settings, state: t.state.Checkouts[path], dirs: dirTimes{}}
 	root := filepath.Join(t.paths.private, filepath.FromSlash(path))
 	if c.state == nil || c.state.Sparse != c.sparseness() || !disk.Exists(c.savedIndex()) || !disk.IsDir(root) {
 		c.state = &checkoutState{Sparse: c.sparseness()}
@@ -62,8 +63,11 @@ func (t *Tree) open(ctx context.Context, path string, shared *git.Repo, settings
 	if err := os.Link(c.savedIndex(), c.repo.Index); err != nil {
 		return nil, err
 	}
-	clean, _ := c.repo.Git("update-index", "--ignore-submodules", "--refresh").Holds(ctx) // an index that cannot be read is replaced
-	c.dirty = !clean || !t.trusted
+	touched, err := c.repo.Touched(ctx) // an index that cannot be read is replaced
+	c.dirty = err != nil || len(touched) > 0 || !t.trusted
+	if stored, _, _ := record.Load[storedDirTimes](c.dirTimesFile()); stored.Dirs != nil && t.trusted {
+		c.dirs = stored.Dirs
+	}
 	return c, nil
 }
 
@@ -99,22 +103,39 @@ func (c *checkout) fill(ctx context.Context, content Content) error {
 }
 
 func (c *checkout) checkOut(ctx context.Context, commit string) error {
-	c.previous = c.state.Commit
 	if c.dirty || commit != c.state.Commit {
-		if err := c.readTree(ctx, commit); err != nil {
-			return err
+		changes, known := c.differences(ctx, commit)
+		// Only read-tree knows what a sparse checkout leaves out.
+		if restored := known && !c.dirty && c.state.Sparse == "" && c.repo.RestoreFew(ctx, commit, changes); !restored {
+			if err := c.readTree(ctx, commit); err != nil {
+				return err
+			}
 		}
 	}
 	c.state.Commit = commit
 	return cmp.Or(disk.Remove(c.savedIndex()), os.Link(c.repo.Index, c.savedIndex()))
 }
 
-func (c *checkout) readTree(ctx context.Context, commit string) error {
-	w, args := c.tree.w, []string{"read-tree", "-u", "--no-recurse-submodules", commit}
-	// A merge looks only at the files that differ, where a reset looks at all. It fails if anything is in the way.
-	if c.state.Commit != "" && !c.dirty && c.repo.Git(append(args, "-m")...).Run(ctx) == nil {
-		return nil
+// differences lists, with commit as the old side, how the last use's files differ. It notes what that means for the leftovers.
+// The last use's commit went with its git directory, so the index stands for it.
+func (c *checkout) differences(ctx context.Context, commit string) (changes []git.Change, known bool) {
+	if c.state.Commit != "" {
+		var err error
+		changes, err = c.repo.Staged(ctx, commit)
+		known = err == nil
 	}
+	if !known {
+		c.lostFile, c.dirs = true, dirTimes{}
+	}
+	for _, change := range changes {
+		c.lostFile = c.lostFile || !change.Old.Exists()
+		c.dirs.forget(change.Path)
+	}
+	return changes, known
+}
+
+func (c *checkout) readTree(ctx context.Context, commit string) error {
+	w, args := c.tree.w, []string{"read-tree", "--reset", "-u", "--no-recurse-submodules", commit}
 	var progress io.Writer
 	if c.state.Commit == "" && c.path == "." {
 		w.Console.Note("making a private tree in %s; later commands reuse it", text.Name(c.repo.Root))
@@ -122,7 +143,7 @@ func (c *checkout) readTree(ctx context.Context, commit string) error {
 	if w.Console.IsTerminal() {
 		args, progress = append(args, "-v"), w.Console.Messages
 	}
-	return c.repo.Git(append(args, "--reset")...).Progress(progress).Run(ctx)
+	return c.repo.Git(args...).Progress(progress).Run(ctx)
 }
 
 // sparseness changes whenever a sparse checkout's patterns do.

@@ -1,6 +1,7 @@
 package private
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -9,12 +10,18 @@ import (
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/record"
 )
 
 // clean removes what earlier commands left that git does not track. Ignored build output stays, to keep builds quick.
 func (c *checkout) clean(ctx context.Context, placed map[string]placement) error {
-	others, err := c.repo.Git("ls-files", "-z", "--others", "--directory").Fields(ctx)
-	others = slices.DeleteFunc(others, func(path string) bool { _, found := placed[strings.TrimSuffix(path, "/")]; return found })
+	isPlaced := func(path string) bool { _, found := placed[strings.TrimSuffix(path, "/")]; return found }
+	strays, err := c.strays(ctx, isPlaced)
+	if err := cmp.Or(err, record.Save(c.dirTimesFile(), storedDirTimes{c.dirs})); err != nil {
+		return err
+	}
+	others, err := c.repo.Untracked(ctx, strays)
+	others = slices.DeleteFunc(others, isPlaced)
 	if err != nil || len(others) == 0 {
 		return err
 	}
@@ -24,7 +31,7 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 	}
 	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx) // it fails if there are none
 	isIgnored := git.NewPathSet(ignored)
-	outputHolds := len(ignored) > 0 && !c.tree.changedHands && !c.lostFiles(ctx)
+	outputHolds := len(ignored) > 0 && !c.tree.changedHands && !c.lostFile
 	for _, path := range others {
 		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path], outputHolds) {
 			if err := removeAll(c.repo.Abs(name)); err != nil {
@@ -33,15 +40,6 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 		}
 	}
 	return nil
-}
-
-// lostFiles reports whether a file has gone since the last use. A build notices a changed source, but leaves a lost one's output.
-func (c *checkout) lostFiles(ctx context.Context) bool {
-	if c.previous == c.state.Commit {
-		return false
-	}
-	changes, err := c.repo.Diff(ctx, c.previous, c.state.Commit)
-	return err != nil || slices.ContainsFunc(changes, func(change git.Change) bool { return !change.New.Exists() })
 }
 
 // keeps decides on one leftover. outputHolds says that what was built last time came from no code that is now absent.
