@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/agents"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/text"
@@ -90,6 +92,9 @@ func (c *call) report(err error) {
 	problem.Fixes = slices.Clone(problem.Fixes)
 	for i, fix := range problem.Fixes {
 		problem.Fixes[i] = c.pasteable(fix)
+	}
+	if advice := agents.SandboxAround(); advice != "" && (disk.Unwritable(err) || strings.Contains(err.Error(), "ead-only file system")) {
+		problem.Fixes = []string{advice}
 	}
 	if c.json && !errors.Is(err, failure.ErrReported) {
 		type body struct {

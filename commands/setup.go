@@ -20,7 +20,8 @@ func (c *call) setupCommands() []*cli.Command {
 			name: "install", usage: "add the git hooks, and with --agent a coding agent's", run: c.install,
 			about: "Existing hooks keep running, behind the shield.",
 			flags: []cli.Flag{
-				&cli.StringSliceFlag{Name: "agent", Usage: "also guard `AGENT`: " + strings.Join(hooks.Agents(), ", ")},
+				&cli.StringSliceFlag{Name: "agent", Usage: "also guard `AGENT`: " + strings.Join(hooks.Agents(), ", ") + ", or all that are on PATH"},
+				boolFlag("user", "write your own settings of the agent, which cover every repository and folder"),
 				boolFlag("no-reference-transaction", "leave out the hook that guards git stash; it slows fetches of many refs"),
 			},
 			example: "cotenant install --agent " + hooks.Agents()[0],
@@ -30,7 +31,11 @@ func (c *call) setupCommands() []*cli.Command {
 		}),
 		c.command(category, spec{
 			name: "uninstall", usage: "remove what install added", run: c.uninstall,
-			flags: []cli.Flag{boolFlag("purge", "delete this worktree's journal and backups too")}, example: "cotenant uninstall",
+			flags: []cli.Flag{
+				boolFlag("purge", "delete this worktree's journal and backups too; with --user, those of the files in no repository"),
+				boolFlag("user", "only what install --user added to the agents' settings"),
+			},
+			example: "cotenant uninstall",
 		}),
 		c.command(category, spec{
 			name: "guard", args: "-- 'SHELL'", least: 1, most: -1, usage: "judge a shell command as an agent's hook would, without running it", run: c.guard,
@@ -60,7 +65,7 @@ func (c *call) showChanges(changes []string, err error, otherwise string) error 
 }
 
 func (c *call) install() error {
-	options := hooks.InstallOptions{NoReferenceTransaction: c.Bool("no-reference-transaction")}
+	options := hooks.InstallOptions{NoReferenceTransaction: c.Bool("no-reference-transaction"), User: c.Bool("user")}
 	for _, list := range c.StringSlice("agent") {
 		options.Agents = append(options.Agents, strings.Split(list, ",")...)
 	}
@@ -69,7 +74,11 @@ func (c *call) install() error {
 }
 
 func (c *call) uninstall() error {
-	changes, err := hooks.Uninstall(c.ctx, c.caller, c.Bool("purge"))
+	uninstall := hooks.Uninstall
+	if c.Bool("user") {
+		uninstall = hooks.UninstallUser
+	}
+	changes, err := uninstall(c.ctx, c.caller, c.Bool("purge"))
 	return c.showChanges(changes, err, "nothing was installed")
 }
 

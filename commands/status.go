@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/hooks"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/writer"
 	"github.com/cotenant/cotenant/provenance"
@@ -18,7 +19,13 @@ func (c *call) status() error {
 		return c.watch()
 	}
 	tree, err := provenance.Status(c.ctx, c.caller)
-	return show(c, tree, err, func() { c.printf("%s\n", strings.Join(c.statusRows(tree), "\n")) })
+	return show(c, tree, err, func() {
+		rows := c.statusRows(tree)
+		if lapsed := hooks.Lapsed(c.ctx, c.caller); lapsed != "" {
+			rows = slices.Insert(rows, 1, c.palette().paint(yellow, lapsed))
+		}
+		c.printf("%s\n", strings.Join(rows, "\n"))
+	})
 }
 
 // A group is the paths under one heading.

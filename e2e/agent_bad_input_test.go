@@ -21,7 +21,7 @@ func TestAgentHookIsNeutralOnBadPayloads(t *testing.T) {
 			a.payload(a.before, a.toolCall(a.shell, payloadFields{"command": []string{"ls"}})),
 			a.payload(a.before, a.shellCall("echo 'open")), a.payload(a.before, a.shellCall(strings.Repeat("(", 1<<19))),
 			a.payload(a.before, a.writeCall("a/below-a-file", "x")), a.payload(a.before, a.writeCall("nul\x00", "x")), a.payload(a.after, a.readCall(".")),
-			a.payload(a.prompt, payloadFields{"cwd": d.Path + "/../missing"}), a.payload(a.start, payloadFields{"cwd": d.Path + "/../home"}),
+			a.payload(a.prompt, payloadFields{"cwd": d.Path + "/../missing"}), a.payload(a.prompt, payloadFields{"cwd": d.Path + "/../home"}),
 		}
 		if kind == "cursor" {
 			payloads = append(payloads, strings.Repeat(" ", 65<<20))
@@ -35,11 +35,12 @@ func TestAgentHookIsNeutralOnBadPayloads(t *testing.T) {
 	})
 }
 
-func TestAgentHookIsNeutralOutsideARepository(t *testing.T) {
+func TestAgentHookLeavesNothingInAFolderThatIsNoRepository(t *testing.T) {
 	t.Parallel()
 	eachDialect(t, func(t *testing.T, kind string) {
 		a := newAgent(testkit.Sandbox(t), kind, "one")
-		for _, event := range []string{a.start, a.prompt, a.before, a.after, a.stop, a.end} {
+		wantWords(t, a.send(a.start, nil), "You are "+a.name())
+		for _, event := range []string{a.prompt, a.before, a.after, a.stop, a.end} {
 			if answer := a.send(event, a.shellCall("make >out")); answer != a.neutral {
 				t.Errorf("%s got %q", event, answer)
 			}

@@ -162,7 +162,7 @@ func TestAgentSubagentWorksInItsParentsTurn(t *testing.T) {
 	a.send(a.prompt, payloadFields{"agent_id": "helper", "prompt": "help"})
 	d.Write("new", "x\n")
 	a.finish(call)
-	wantOwner(d, "new", "other certain codex-one")
+	wantOwner(d, "new", "other certain codex-one/helper")
 	a.terminal().Prints("cotenant rewind 1 >&2; ls", "a\nb")
 }
 

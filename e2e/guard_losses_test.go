@@ -32,6 +32,7 @@ func TestGuardSavesWhatNoRoutineSnapshotHolds(t *testing.T) {
 
 	sum := d.Sh("dd if=/dev/null of=big bs=1 seek=34000000 2>/dev/null; echo end >>big; cksum <big")
 	const restore = "cotenant backup restore big $(cotenant backup list big | awk '/before %s/ { print $1 }') >/dev/null; cksum <big"
+	one.reads("big")
 	one.writes("big", "small\n")
 	d.Prints(fmt.Sprintf(restore, "Write"), sum)
 

@@ -96,6 +96,7 @@ func TestGuardDeniesAnEditToALiveFileUntilTheTurnEnds(t *testing.T) {
 	reason := two.denied(two.patchCall("*** Update File: a\n@@\n-2\n+3"), "claude-one")
 	one.send(one.stop, nil)
 	two.run(offered(t, reason, "cotenant wait") + " --quiet-for 10ms")
+	two.denied(two.patchCall("*** Update File: a\n@@\n-2\n+3"), "make the same edit again")
 	two.begin(two.patchCall("*** Update File: a\n@@\n-2\n+3"))
 }
 
@@ -158,5 +159,7 @@ func TestGuardDeniesASubagentsStaleWriteOverItsSiblingsEdit(t *testing.T) {
 	a.terminal().Sh(wayOut)
 	a.finish(reading)
 	write("left", "both\n")
+	wantOwner(d, "a", "shared certain claude-one/left,claude-one/right")
+	a.send(a.end, nil)
 	wantOwner(d, "a", "other certain claude-one")
 }

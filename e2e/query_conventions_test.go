@@ -53,6 +53,9 @@ func TestQueriesNameWhatIsBroken(t *testing.T) {
 			d := testkit.Repo(t)
 			d.Sh(broken.setup)
 			for _, command := range append([]string{"adopt a", "run -- echo ran"}, everyQuery...) {
+				if name == "no repository" && strings.HasPrefix(command, "who") { // it works there
+					continue
+				}
 				wantFailure(d, broken.prefix+"cotenant "+command, 1, broken.cause)
 			}
 		})

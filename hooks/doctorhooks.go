@@ -91,15 +91,18 @@ func (d *doctor) checkManagers() {
 }
 
 func (d *doctor) checkAgents(configHooks bool) {
-	for _, name := range Agents() {
-		installed, problem := agent.Inspect(d.w, name)
-		switch {
-		case problem != "":
-			d.report(name, Serious, "cotenant install --agent "+name, "%s", problem)
-		case installed:
-			d.report(name, Fine, "", "the %s hooks are set up", name)
+	for _, known := range agents.All {
+		name, report := known.Name, agent.Inspect(d.w, known.Name)
+		if report.Proven != "" {
+			d.report(name, Fine, "", "%s", report.Proven)
 		}
-		if known, _ := agents.Find(name); installed && known.SkipsGitHooks != "" && (!configHooks || d.settings.Get("hook.cotenant-pre-commit.command") == "") {
+		for _, lack := range report.Broken {
+			d.report(name, Serious, lack.Fix, "%s", lack.Problem)
+		}
+		for _, lack := range report.Doubtful {
+			d.report(name, Warning, lack.Fix, "%s", lack.Problem)
+		}
+		if report.Proven != "" && known.SkipsGitHooks != "" && (!configHooks || d.settings.Get("hook.cotenant-pre-commit.command") == "") {
 			d.report(name, Warning, "use git 2.54 or later, and run cotenant install again",
 				"%s, so no git hook file runs for its commands; only the guard checks them", known.SkipsGitHooks)
 		}

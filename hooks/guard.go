@@ -31,7 +31,7 @@ func Guard(ctx context.Context, caller Caller, command string) (Decision, error)
 	if err != nil {
 		return Decision{}, err
 	}
-	footprints, err := guard.NewSession(asking, false).Judge(ctx, effects.Of(ctx, command, asking.Dir).Effects)
+	footprints, err := guard.NewSession(asking, nil).Judge(ctx, effects.Of(ctx, command, asking.Dir).Effects)
 	if failure.Is(err, failure.Refused) {
 		return Decision{Deny, failure.From(err).Explain()}, nil
 	} else if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/provenance"
 )
 
@@ -48,4 +49,14 @@ func Agents() []string { return agents.Names() }
 // neutral, and never fails: a problem is kept for Doctor to report.
 func RunAgent(ctx context.Context, caller Caller, name string, payload io.Reader, answer io.Writer) {
 	agent.Run(ctx, console.Request(caller), name, payload, answer)
+}
+
+// Lapsed says, in a sentence, which of the hooks that Install added git no longer runs. It is "" if none is known to have gone.
+func Lapsed(ctx context.Context, caller Caller) string {
+	caller.Messages = nil
+	w, err := workspace.Open(ctx, console.Request(caller))
+	if err != nil {
+		return ""
+	}
+	return setup.DescribeLapsed(ctx, w)
 }

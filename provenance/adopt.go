@@ -11,6 +11,8 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -91,14 +93,25 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 		return nil, err
 	}
 	var events []journal.Event
+	if options.From != "" {
+		options.From = w.Heir(options.From)
+	}
 	for _, file := range files {
 		credit := file.Credit()
 		from := append(credit.Writers, "")
 		if options.From != "" {
 			from = []string{options.From}
 		}
-		if file.Submodule || credit.Only(w.Writer) && !credit.Likely || options.From != "" && !slices.Contains(credit.Writers, options.From) {
+		if file.Submodule || credit.Only(w.Writer) && !credit.Likely || options.From != "" && !slices.ContainsFunc(file.Steps, isFrom(options.From)) {
+			if credit.Unsure && slices.Contains(credit.Writers, options.From) {
+				w.Console.Note("%s was left, as its change may be the person's; if it is not: %s", w.Paths.Shown(file.Path), w.Paths.Offer("adopt", file.Path))
+			}
 			continue
+		}
+		for _, event := range file.Events { // the journal has what a writer has inherited under its subagents' names
+			from = append(from, lists.Filter(event.Writers(), func(name string) bool {
+				return !slices.Contains(from, name) && slices.Contains(from, w.Heir(name))
+			})...)
 		}
 		active := slices.DeleteFunc(attribution.ActiveClaimants(w, file), func(name string) bool { return !slices.Contains(from, name) })
 		if len(active) > 0 && !options.Take {
@@ -123,4 +136,8 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 		events = append(events, journal.Event{Kind: journal.Adopt, Path: file.Path, Writer: w.Writer, Among: from, Before: now.Version, After: now.Version})
 	}
 	return events, nil
+}
+
+func isFrom(name string) func(*ownership.Step) bool {
+	return func(step *ownership.Step) bool { return !step.Unsure && slices.Contains(step.Writers(), name) }
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -47,9 +48,13 @@ type Event struct {
 
 // Log merges commits, journal events, ledger entries and bare mtimes into one timeline.
 func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, error) {
-	w, paths, err := landing.OpenPaths(ctx, console.Request(caller), options.Paths)
+	w, paths, err := landing.OpenAnywhere(ctx, console.Request(caller), options.Paths)
 	if err != nil {
 		return nil, err
+	}
+	if w.Repo.Outside && len(paths) == 0 {
+		return nil, failure.New(failure.General, "%q is not a git repository, nor inside one", w.Paths.Dir).
+			Fix("name a file or a folder, as in cotenant log ., or a checkout with -C DIR")
 	}
 	since, limit := options.Since, cmp.Or(max(options.Limit, 0), 100)
 	if options.SinceStart {

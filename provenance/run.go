@@ -69,7 +69,7 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 func (p *part) finish(ctx context.Context, call journal.Call) []Change {
 	events, err := recorder.Finish(ctx, p.w.Later(), call, true)
 	p.w.Console.WarnIfUnjournalled(err)
-	if p.w.Journal.Writer(p.w.Writer).Turn != call.Turn && len(events) > 0 {
+	if p.w.Journal.Turn(p.w.Writer) != call.Turn && len(events) > 0 {
 		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn+1, call.Note+" began in an earlier turn and was still writing"))
 		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn, call.Note+" outlived the turn"))
 	}

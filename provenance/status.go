@@ -13,7 +13,6 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -34,6 +33,7 @@ type Tree struct {
 	// Having been told, the caller is not stopped at its next commit.
 	SwitchedFrom string    `json:"-"`
 	Active       []Writer  `json:"active"`
+	Writers      []Session `json:"writers"` // those at work, and those with uncommitted work or a branch
 	Collisions   []string  `json:"collisions"`
 	Next         string    `json:"next"` // a command, or ""
 	Paths        []Verdict `json:"paths"`
@@ -62,7 +62,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	if err != nil || judgeErr != nil {
 		return nil, cmp.Or(err, judgeErr)
 	}
-	files, err := attribution.InspectRecent(ctx, w, status.Entries)
+	files, err := attribution.InspectRecent(ctx, w, attribution.WithoutLitter(ctx, w, status.Entries))
 	if err == nil {
 		err = creditBothHalves(ctx, w, files...)
 	}
@@ -94,6 +94,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 			tree.SwitchedFrom = w.SawBranch(status.Branch)
 		}
 	}
+	tree.Writers = describeWriters(w, tree)
 	if tree.SwitchedFrom != "" {
 		w.Console.Note("the branch was switched from %s to %s since your last command", tree.SwitchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))
 	}
@@ -120,7 +121,7 @@ func nextOnBranch(ctx context.Context, w *workspace.Workspace, tree *Tree, taken
 	}
 	files, err := attribution.InspectRecent(ctx, w, status.Entries)
 	if slices.ContainsFunc(files, func(file *attribution.File) bool {
-		return slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.Writer == w.Writer && !step.Likely })
+		return file.ChangedBy(w.Writer, false)
 	}) {
 		return "cotenant commit -m MESSAGE --mine", err
 	}

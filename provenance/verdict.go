@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/attribution"
@@ -166,9 +167,14 @@ func describeEvent(event journal.Event) string {
 	if event.Note != "" {
 		what += " (" + event.Note + ")"
 	}
+	if strings.HasPrefix(event.Subagent, event.Writer+"/") {
+		event.Writer = event.Subagent
+	}
 	switch {
 	case event.Writer == "":
 		return fmt.Sprintf("%s by one of %s", what, writer.Labels(event.Among))
+	case event.Unsure:
+		return fmt.Sprintf("changed while %s by %s was unfinished or in the background", what, writer.Label(event.Writer))
 	case event.Likely:
 		return fmt.Sprintf("changed during %s by %s", what, writer.Label(event.Writer))
 	}
@@ -228,12 +234,16 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 		say(Hold, "somebody is writing it: cotenant wait %s", name)
 	case j.changedSinceRead(verdict):
 		say(Reread, "it changed since you read it: cotenant read %s", name)
+	case j.w.Repo.Outside:
+		say(Proceed, "it is in no repository; read it before you replace it")
 	case verdict.Owner == NoOwner:
 		say(Proceed, "nobody has uncommitted work in it")
 	case verdict.Safe && mine:
 		say(Proceed, "your changes are committed to %s", verdict.Branch)
 	case verdict.Safe:
 		say(Leave, "its changes are committed to %s, and stay on disk until that is merged", verdict.Branch)
+	case verdict.Owner == You && file.Credit().Unsure:
+		say(Leave, "it may be the person's save; if it is your own change: cotenant adopt %s", name)
 	case verdict.Owner == You || j.w.Config.Communal(verdict.Path):
 		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", names)
 	case mine:

@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -32,7 +33,7 @@ type Verdicts struct {
 
 // Who gives the verdict and evidence for each path. A directory stands for the changes under it.
 func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions) (*Verdicts, error) {
-	w, relative, err := landing.OpenPaths(ctx, console.Request(caller), paths)
+	w, relative, err := landing.OpenAnywhere(ctx, console.Request(caller), paths)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +122,12 @@ func neverExisted(w *workspace.Workspace, path string) error {
 
 // entriesFor returns one entry for each file named, and one for each change under a directory named.
 func entriesFor(ctx context.Context, w *workspace.Workspace, paths []string) ([]git.Entry, error) {
-	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths, Ignored: true})
+	asked := paths
+	if w.Repo.Outside && slices.ContainsFunc(paths, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) }) {
+		// There a directory stands for the files in it that the journal knows
+		asked = lists.Distinct(append(w.Journal.PathsUnder(paths), paths...))
+	}
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: asked, Ignored: true})
 	if err != nil {
 		return nil, err
 	}

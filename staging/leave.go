@@ -2,7 +2,6 @@ package staging
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/branches"
@@ -11,7 +10,6 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -28,7 +26,10 @@ func LeaveBranch(ctx context.Context, caller Caller) (*Branched, error) {
 		if left, has = s.w.Journal.BranchOf(s.w.Writer); !has {
 			return errNoBranch()
 		}
-		request.After = []journal.Branch{{Writer: s.w.Writer}}
+		if left.Writer != s.w.Writer {
+			return failure.New(failure.Refused, "%s is your parent's branch, so it is for %s to leave it; nothing was changed", left.Name, left.Writer)
+		}
+		request.After = []journal.Branch{{Writer: left.Writer}}
 		if tip, err := s.w.Repo.Resolve(ctx, left.Tip); tip == "" { // git has pruned it, so the disk has the only copy
 			return err
 		}
@@ -51,7 +52,7 @@ func (s *syncer) refuseUncommitted(ctx context.Context, branch journal.Branch) e
 	}
 	files, err := attribution.Inspect(ctx, s.w, status.Entries)
 	own := attribution.Paths(lists.Filter(files, func(file *attribution.File) bool {
-		return slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.Writer == s.w.Writer && !step.Likely })
+		return file.ChangedBy(s.w.Writer, false)
 	}))
 	if len(own) == 0 {
 		return err

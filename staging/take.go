@@ -26,6 +26,9 @@ func TakeBranch(ctx context.Context, caller Caller, name string, options BranchO
 	if err := s.checkName(ctx, name); err != nil {
 		return nil, err
 	}
+	if has, _ := s.w.Journal.BranchOf(s.w.Writer); has.Name == name && has.Writer == s.w.Parent && options.From == "" {
+		return s.branched(ctx, nil, nil) // a subagent is on its parent's branch already
+	}
 	remoteTip, err := s.findOnRemote(ctx, name)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string
 		return pulled, err
 	}
 	// Two branches that both conflict with the upstream would each wait for the other.
-	blocking := lists.Filter(s.w.Journal.Branches(), func(b journal.Branch) bool { return b.Writer != s.w.Writer && b.Touches(failure.From(err).Files...) })
+	blocking := lists.Filter(s.w.Journal.Branches(), func(b journal.Branch) bool { return !s.w.ActsFor(b.Writer) && b.Touches(failure.From(err).Files...) })
 	if len(blocking) == 0 {
 		return nil, err
 	}

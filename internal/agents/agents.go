@@ -2,25 +2,27 @@
 package agents
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
 // All lists the agents that cotenant can recognise.
-var All = []*Agent{claude, codex, gemini, cursor, copilot}
+var All = []*Agent{claude, codex, gemini, cursor, copilot, opencode, qwen}
 
 // An Agent is the adapter for one agent program.
 type Agent struct {
 	Name      string
+	Program   string // its name on PATH
+	Resume    string // the arguments that resume a session, up to its id
 	Variables Variables
-	Settings  Settings // zero if it has no hook settings of its own
+	Settings  Settings
 
-	// Decode reads a hook's input. It is nil for an agent that speaks as the one whose settings it uses.
+	// Decode reads a hook's input. The Moment and the tool's Kind come from Settings, unless it sets them.
 	Decode func(Payload) Event
 	// Encode returns the hook's output for an answer. It reports false where the agent takes no such answer.
 	Encode func(Event, Answer) (string, bool)
@@ -31,63 +33,37 @@ type Agent struct {
 
 	// SharesProcess says that several of its sessions may run in one process.
 	SharesProcess bool
-	// ShellHidesSession says that its commands get no session id, and must be recognised by their open call.
-	ShellHidesSession bool
+	// HidesParent says that a subagent's shell shows another id than its session's.
+	HidesParent bool
+	// RepeatsHooks says that it runs a hook once for each settings file that has it.
+	RepeatsHooks bool
 	// SkipsGitHooks, if not "", explains why no git hook file runs for its commands.
 	SkipsGitHooks string
+	// Sandbox, if not "", says that its commands may find the git directory read-only, and how the person can change that.
+	Sandbox string
 }
 
 // Variables are the names of those that an agent sets.
 type Variables struct {
-	Session []string // in its shell, each holds the session's id
-	Marker  string   // set in its shell, and never in a person's
-	Process string   // holds its process id
-	Shared  []string // the same in its hooks and in its shell
+	Session  []string // in its shell, each holds the session's id
+	Subagent string   // in its shell, holds the subagent's id. Without one a subagent is known by its running command.
+	Marker   string   // set in its shell, and never in a person's
+	Process  string   // holds its process id
+	Shared   []string // the same in its hooks and in its shell
 }
 
-// Settings says how an agent's hooks are configured.
-type Settings struct {
-	File    string // relative to the project's root
-	Hooks   []Hook
-	Tools   map[string]ToolKind
-	Timeout int  // in the agent's own unit
-	Flat    bool // its handlers are not nested in groups, and the file has a version
-	// AnchorMatcher says that a matcher would otherwise match any part of a tool's name.
-	AnchorMatcher bool
-	// Lent says that other agents run the hooks in this file too.
-	Lent bool
-	// AfterInstall is a step that is left to the person, or "".
-	AfterInstall string
-}
-
-// A Hook binds one of an agent's events to a Moment.
-type Hook struct {
-	Event   string
-	Moment  Moment
-	Timeout int // if it is not the usual one
-	// Optional marks an event that is understood but not installed, as not every version accepts it in its settings.
-	Optional bool
-}
-
-// Installed lists the hooks that cotenant installs.
-func (s Settings) Installed() []Hook {
-	return lists.Filter(s.Hooks, func(hook Hook) bool { return !hook.Optional })
-}
-
-// Names lists the agents that have hook settings.
+// Names lists the agents.
 func Names() []string {
 	var names []string
 	for _, agent := range All {
-		if agent.Settings.File != "" {
-			names = append(names, agent.Name)
-		}
+		names = append(names, agent.Name)
 	}
 	return names
 }
 
 // Find returns one of the agents that Names lists.
 func Find(name string) (*Agent, error) {
-	if at := slices.IndexFunc(All, func(a *Agent) bool { return a.Name == name && a.Settings.File != "" }); at >= 0 {
+	if at := slices.IndexFunc(All, func(a *Agent) bool { return a.Name == name }); at >= 0 {
 		return All[at], nil
 	}
 	problem := failure.New(failure.Usage, "unknown agent %q; the agents are %s", name, strings.Join(Names(), ", "))
@@ -103,14 +79,10 @@ func (a *Agent) Read(payload Payload) (sender *Agent, event Event) {
 	if at := slices.IndexFunc(All, func(other *Agent) bool { return a.Settings.Lent && other.Sent != nil && other.Sent(payload, a) }); at >= 0 {
 		sender = All[at]
 	}
-	dialect := sender
-	if sender.Decode == nil {
-		dialect = a
-	}
-	event = dialect.Decode(payload)
-	event.Tool.Kind = dialect.Settings.Tools[event.Tool.Name]
-	if at := slices.IndexFunc(dialect.Settings.Hooks, func(hook Hook) bool { return hook.Event == event.Name }); at >= 0 {
-		event.Moment = dialect.Settings.Hooks[at].Moment
+	event = sender.Decode(payload)
+	event.Tool.Kind = cmp.Or(event.Tool.Kind, sender.Settings.Tools[event.Tool.Name])
+	if at := slices.IndexFunc(sender.Settings.Hooks, func(hook Hook) bool { return hook.Event == event.Name }); at >= 0 {
+		event.Moment = cmp.Or(event.Moment, sender.Settings.Hooks[at].Moment)
 	}
 	return sender, event
 }
@@ -128,4 +100,31 @@ func (a *Agent) Session() (id string, inShell bool) {
 // IsShared reports whether some agent gives a variable the same value in its hooks as in its shell.
 func IsShared(variable string) bool {
 	return slices.ContainsFunc(All, func(a *Agent) bool { return slices.Contains(a.Variables.Shared, variable) })
+}
+
+// Subagent returns the id of the subagent in whose shell this process runs, where the agent tells.
+func (a *Agent) Subagent() string {
+	session, _ := a.Session()
+	if id := os.Getenv(a.Variables.Subagent); id != session {
+		return id
+	}
+	return ""
+}
+
+// ResumeCommand returns the command that resumes a session, or "" without an id.
+func (a *Agent) ResumeCommand(session string) string {
+	if session == "" {
+		return ""
+	}
+	return a.Program + " " + a.Resume + text.Quote(session)
+}
+
+// SandboxAround returns the Sandbox of the agent in whose shell this process runs, or "".
+func SandboxAround() string {
+	for _, agent := range All {
+		if _, inShell := agent.Session(); inShell && agent.Sandbox != "" {
+			return agent.Sandbox
+		}
+	}
+	return ""
 }

@@ -1,13 +1,16 @@
 package agents
 
+import "strings"
+
 // claude is Claude Code.
 var claude = &Agent{
-	Name: "claude",
+	Name: "claude", Program: "claude", Resume: "--resume ",
 	Variables: Variables{
 		Session: []string{"CLAUDE_CODE_SESSION_ID"}, Marker: "CLAUDE_CODE_CHILD_SESSION", Process: "CLAUDE_PID", Shared: []string{"CLAUDE_PROJECT_DIR"},
 	},
 	Settings: Settings{
-		File: ".claude/settings.json", Timeout: 30, Lent: true,
+		File: ".claude/settings.json", User: UserFile{"CLAUDE_CONFIG_DIR", ".claude", "settings.json"},
+		Timeout: 30, Lent: true, StartDirOnly: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},
@@ -16,6 +19,8 @@ var claude = &Agent{
 			{Event: "PostToolUseFailure", Moment: ToolFailed},
 			{Event: "Stop", Moment: TurnEnded},
 			{Event: "SessionEnd", Moment: Ended},
+			{Event: "SubagentStart", Moment: Started, Refines: true},
+			{Event: "SubagentStop", Moment: TurnEnded, Refines: true},
 			{Event: "PreCompact", Moment: Compacted, Optional: true},
 			{Event: "PostCompact", Moment: Compacted, Optional: true},
 			{Event: "StopFailure", Moment: TurnEnded, Optional: true},
@@ -29,6 +34,10 @@ var claude = &Agent{
 	},
 	Decode: func(p Payload) Event {
 		event, _ := decodeCommon(p)
+		event.Automatic = strings.HasPrefix(event.Prompt, "<task-notification>")
+		// A command that times out goes on in the background. One that fails has an event of its own.
+		event.Tool.Background = event.Tool.Background || field[Payload](p, "tool_response").has("backgroundTaskId")
+		event.Tool.Exit = ExitZero
 		return event
 	},
 	Encode: encodeNested,

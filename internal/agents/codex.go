@@ -2,11 +2,14 @@ package agents
 
 // codex is the Codex CLI.
 var codex = &Agent{
-	Name:          "codex",
-	Variables:     Variables{Session: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"}},
-	SharesProcess: true,
+	Name: "codex", Program: "codex", Resume: "resume ",
+	Variables:     Variables{Session: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"}, Subagent: "CODEX_THREAD_ID"},
+	SharesProcess: true, RepeatsHooks: true,
+	Sandbox: "Codex's sandbox keeps the git directory read-only. Ask for approval to run this outside it, " +
+		"or have the person list that directory in sandbox_workspace_write.writable_roots, or after --add-dir",
 	Settings: Settings{
-		File: ".codex/hooks.json", Timeout: 30, AfterInstall: "Codex runs these hooks only after you trust them, with /hooks",
+		File: ".codex/hooks.json", User: UserFile{"CODEX_HOME", ".codex", "hooks.json"},
+		Timeout: 30, AfterInstall: "Codex runs these hooks only after you trust them, with /hooks",
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},
@@ -14,6 +17,8 @@ var codex = &Agent{
 			{Event: "PostToolUse", Moment: AfterTool},
 			{Event: "Stop", Moment: TurnEnded},
 			{Event: "SessionEnd", Moment: Ended, Timeout: 3}, // the most that it accepts
+			{Event: "SubagentStart", Moment: Started, Refines: true},
+			{Event: "SubagentStop", Moment: TurnEnded, Refines: true},
 			{Event: "PreCompact", Moment: Compacted, Optional: true},
 			{Event: "PostCompact", Moment: Compacted, Optional: true},
 			{Event: "Interrupt", Moment: TurnEnded, Optional: true},

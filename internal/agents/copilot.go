@@ -1,19 +1,66 @@
 package agents
 
-import "os"
+import (
+	"cmp"
+	"os"
+	"strings"
+)
 
-// copilot is the GitHub Copilot CLI. It runs another agent's hooks, and sends them that agent's events.
+// copilot is the GitHub Copilot CLI. It also runs the hooks in another agent's settings.
+// Given that agent's names for events, it uses them for tools too, with arguments of its own.
 var copilot = &Agent{
-	Name:      "copilot",
-	Variables: Variables{Session: []string{"COPILOT_AGENT_SESSION_ID"}, Marker: "COPILOT_CLI"},
-	Sent: func(p Payload, host *Agent) bool {
-		hostSession, _ := host.Session()
-		return p.has("timestamp") && !p.has("transcript_path") && hostSession == "" && os.Getenv(host.Variables.Process) == ""
+	Name: "copilot", Program: "copilot", Resume: "--resume=",
+	Variables:    Variables{Session: []string{"COPILOT_AGENT_SESSION_ID"}, Marker: "COPILOT_CLI"},
+	RepeatsHooks: true, HidesParent: true,
+	Settings: Settings{
+		File: ".github/hooks/cotenant.json", User: UserFile{"COPILOT_HOME", ".copilot", "hooks/cotenant.json"}, Timeout: 30, Flat: true, Typed: true,
+		Hooks: []Hook{
+			{Event: "SessionStart", Moment: Started},
+			{Event: "UserPromptSubmit", Moment: Prompted},
+			{Event: "PreToolUse", Moment: BeforeTool},
+			{Event: "PostToolUse", Moment: AfterTool},
+			{Event: "PostToolUseFailure", Moment: ToolFailed},
+			{Event: "Stop", Moment: TurnEnded},
+			{Event: "SessionEnd", Moment: Ended},
+			{Event: "PreCompact", Moment: Compacted, Optional: true},
+		},
+		Tools: map[string]ToolKind{"Bash": RunsShell, "Read": ReadsFile, "Write": WritesFile, "Edit": EditsFile},
 	},
+	Sent: func(p Payload, host *Agent) bool {
+		// The host sends no timestamp, and a transcript with every event.
+		return p.has("timestamp") && (!p.has("transcript_path") || p.has("stop_reason") || os.Getenv(host.Variables.Process) == "")
+	},
+	Decode: decodeCopilot,
 	Encode: func(_ Event, answer Answer) (string, bool) {
 		if answer.Denied {
 			return `{"permissionDecision":"deny","permissionDecisionReason":` + quote(answer.Text) + `}`, true
 		}
 		return `{"additionalContext":` + quote(answer.Text) + `}`, true
 	},
+}
+
+func decodeCopilot(p Payload) Event {
+	event, input := decodeCommon(p)
+	tool := &event.Tool
+	if parent := p.text("parent_agent_id"); parent != "" {
+		event.Session = parent
+		if event.Name == "UserPromptSubmit" { // a subagent has no other start
+			event.Moment = Started
+		}
+	}
+	if patch := p.text("tool_input"); strings.HasPrefix(strings.TrimSpace(patch), "*** Begin Patch") {
+		tool.Kind, tool.Command = AppliesPatch, patch
+		tool.CallID = cmp.Or(p.text("tool_use_id"), tool.fingerprint())
+	}
+	if input.has("file_text") {
+		tool.Content = field[*string](input, "file_text")
+	}
+	if input.has("old_str") {
+		tool.Replacements = []Replacement{{Old: field[*string](input, "old_str"), New: input.text("new_str")}}
+	}
+	tool.Output = cmp.Or(tool.Output, field[Payload](p, "tool_result").text("text_result_for_llm"))
+	tool.Exit = exitIn(tool.Output, " with exit code ")
+	stillRuns := strings.Contains(tool.Output, "is still running")
+	tool.Background = stillRuns || input.text("mode") == "async" || input.flag("detach")
+	return event
 }

@@ -4,11 +4,11 @@ import "cmp"
 
 // cursor is Cursor, the editor and its command line.
 var cursor = &Agent{
-	Name:          "cursor",
+	Name: "cursor", Program: "cursor-agent", Resume: "--resume ",
 	Variables:     Variables{Session: []string{"CURSOR_CONVERSATION_ID"}, Marker: "CURSOR_AGENT"},
-	SharesProcess: true,
+	SharesProcess: true, RepeatsHooks: true,
 	Settings: Settings{
-		File: ".cursor/hooks.json", Timeout: 30, Flat: true,
+		File: ".cursor/hooks.json", User: UserFile{Dir: ".cursor", Name: "hooks.json"}, Timeout: 30, Flat: true,
 		Hooks: []Hook{
 			{Event: "sessionStart", Moment: Started},
 			{Event: "beforeSubmitPrompt", Moment: Prompted},
@@ -25,6 +25,7 @@ var cursor = &Agent{
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
 		event.Session, event.Tool.Dir = cmp.Or(p.text("conversation_id"), event.Session), cmp.Or(input.text("cwd"), input.text("working_directory"))
+		event.Tool.Output = cmp.Or(p.text("error_message"), p.text("tool_output"))
 		if roots := field[[]string](p, "workspace_roots"); event.Dir == "" && len(roots) > 0 {
 			event.Dir = roots[0]
 		}

@@ -15,6 +15,8 @@ const (
 	Compacted
 	TurnEnded
 	Ended
+	// Irrelevant is for a decoder to set, on an event whose name stands for another moment.
+	Irrelevant
 )
 
 // A ToolKind is what a tool does. Zero is a tool that touches no file.
@@ -35,11 +37,12 @@ type Event struct {
 	Name     string // the agent's own
 	Moment   Moment
 	Session  string
-	Subagent string
+	Subagent string // with Started and TurnEnded, the subagent's own start and end
 	Dir      string // where the agent stands, or ""
 	// Of a start: Cleared says that the conversation was emptied, and Shortened that it was emptied or compacted.
 	Cleared, Shortened bool
-	Prompt             string
+	Prompt             string // what the person, or a subagent's parent, asked for
+	Automatic          bool   // the prompt is the agent program's own, such as word that a background command has ended
 	Tool               Tool
 }
 
@@ -57,9 +60,30 @@ type Tool struct {
 	Content      *string // the file's whole next content
 	Replacements []Replacement
 
+	Output string // of a command, once it has run
+	Exit   Exit
+
 	Failed     bool
 	ReviewOnly bool // it is to be judged, but will not run
 	Remote     bool // it works on another machine's files
+}
+
+// An Exit is what an agent tells of how a command ended.
+type Exit int
+
+// The ways for a command to end.
+const (
+	ExitUntold Exit = iota
+	ExitZero
+	ExitNonZero
+)
+
+// exitIn reads a command's status from the last place where its output has a label, as in "Exit Code: 2".
+func exitIn(output, label string) Exit {
+	if at := strings.LastIndex(output, label); at >= 0 && strings.IndexAny(output[at+len(label):], "123456789") == 0 {
+		return ExitNonZero
+	}
+	return ExitZero
 }
 
 // A Replacement is one change that an edit tool makes. Old is nil if the input did not say.

@@ -1,13 +1,15 @@
 package agents
 
+import "strings"
+
 // gemini is the Gemini CLI.
 var gemini = &Agent{
-	Name:              "gemini",
-	Variables:         Variables{Session: []string{"GEMINI_SESSION_ID"}, Marker: "GEMINI_CLI"},
-	ShellHidesSession: true,
-	SkipsGitHooks:     "Gemini CLI blanks core.hooksPath",
+	Name: "gemini", Program: "gemini", Resume: "--resume ",
+	Variables:     Variables{Session: []string{"GEMINI_SESSION_ID"}, Marker: "GEMINI_CLI"},
+	SkipsGitHooks: "Gemini CLI blanks core.hooksPath",
 	Settings: Settings{
-		File: ".gemini/settings.json", Timeout: 30_000, AnchorMatcher: true,
+		File: ".gemini/settings.json", User: UserFile{Variable: "GEMINI_CLI_HOME", Name: ".gemini/settings.json"},
+		Timeout: 30_000, AnchorMatcher: true, StartDirOnly: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "BeforeAgent", Moment: Prompted},
@@ -22,6 +24,11 @@ var gemini = &Agent{
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
 		event.Tool.Dir, event.Tool.Background = input.text("dir_path"), input.flag("is_background")
+		event.Tool.Exit = exitIn(event.Tool.Output, "\nExit Code: ")
+		// It puts what the hooks said before the prompt.
+		if _, typed, found := strings.Cut(event.Prompt, "</hook_context>"); found && strings.HasPrefix(event.Prompt, "<hook_context>") {
+			event.Prompt = typed
+		}
 		for i := range event.Tool.Replacements {
 			event.Tool.Replacements[i].All = input.flag("allow_multiple")
 		}

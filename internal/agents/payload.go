@@ -65,8 +65,7 @@ func decodeCommon(p Payload) (Event, Payload) {
 		Name: p.text("tool_name"), Command: input.text("command"), Background: input.flag("run_in_background"),
 		File: cmp.Or(input.text("file_path"), input.text("notebook_path"), input.text("path")), Content: field[*string](input, "content"),
 	}
-	// An agent that sends no id is left with the input to pair a call's two events.
-	tool.CallID = cmp.Or(p.text("tool_use_id"), fmt.Sprintf("%s %.12x", tool.Name, sha256.Sum256([]byte(tool.Command+"\x00"+tool.File))))
+	tool.CallID = cmp.Or(p.text("tool_use_id"), tool.fingerprint())
 	edits := field[[]Payload](input, "edits")
 	if input.has("old_string") {
 		edits = []Payload{input}
@@ -74,11 +73,12 @@ func decodeCommon(p Payload) (Event, Payload) {
 	for _, edit := range edits {
 		tool.Replacements = append(tool.Replacements, Replacement{field[*string](edit, "old_string"), edit.text("new_string"), edit.flag("replace_all")})
 	}
-	problem := field[Payload](p, "tool_response")["error"]
-	tool.Failed = problem != nil && string(problem) != "null"
+	response := field[Payload](p, "tool_response")
+	tool.Failed = response.has("error") && string(response["error"]) != "null"
+	tool.Output = cmp.Or(p.text("error"), p.text("tool_response"), response.text("llmContent"))
 	return Event{
 		Name: p.text("hook_event_name"), Session: p.text("session_id"), Subagent: p.text("agent_id"), Dir: p.text("cwd"),
-		Cleared: source == "clear", Shortened: source == "clear" || source == "compact", Prompt: p.text("prompt"), Tool: tool,
+		Cleared: source == "clear", Shortened: source == "clear" || source == "compact", Prompt: cmp.Or(p.text("prompt"), p.text("agent_type")), Tool: tool,
 	}, input
 }
 
@@ -93,4 +93,15 @@ func encodeNested(event Event, answer Answer) (string, bool) {
 		return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":` + quote(answer.Text) + `}}`, true
 	}
 	return `{"hookSpecificOutput":{"hookEventName":` + quote(event.Name) + `,"additionalContext":` + quote(answer.Text) + `}}`, true
+}
+
+// fingerprint pairs a call's two events for an agent that sends no id.
+func (t Tool) fingerprint() string {
+	return fmt.Sprintf("%s %.12x", t.Name, sha256.Sum256([]byte(t.Command+"\x00"+t.File)))
+}
+
+// Digest is the same for two payloads only if they are the same.
+func (p Payload) Digest() string {
+	encoded, _ := json.Marshal(p) // it was decoded from JSON
+	return fmt.Sprintf("%.12x", sha256.Sum256(encoded))
 }

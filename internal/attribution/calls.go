@@ -56,6 +56,9 @@ func rivals(w *workspace.Workspace, call journal.Call, open []journal.Call) []jo
 }
 
 func mayBeRunning(w *workspace.Workspace, call journal.Call) bool {
+	if call.Anywhere && call.Kind != journal.Run && !w.IsActive(call.Writer) { // it ended with its agent
+		return false
+	}
 	return call.Started.After(w.ActiveSince()) || w.IsActive(call.Writer)
 }
 

@@ -16,6 +16,7 @@ type Attribution struct {
 	Writers []string // sorted
 	Unknown bool     // some of the work is nobody's known
 	Likely  bool     // some of it was found only by comparing
+	Unsure  bool     // some of it may as well be an editor's save, and is protected like unknown work
 }
 
 // Credit sums steps up.
@@ -24,6 +25,7 @@ func Credit(steps []*ownership.Step) Attribution {
 	for _, step := range steps {
 		credit.Writers = append(credit.Writers, step.Writers()...)
 		credit.Unknown, credit.Likely = credit.Unknown || step.Unknown(), credit.Likely || step.Likely
+		credit.Unsure = credit.Unsure || step.Unsure
 	}
 	slices.Sort(credit.Writers)
 	credit.Writers = slices.Compact(credit.Writers)
@@ -35,7 +37,7 @@ func (f *File) Credit() Attribution { return Credit(f.Steps) }
 
 // Only reports whether all of the work is one writer's.
 func (a Attribution) Only(name string) bool {
-	return !a.Unknown && !slices.ContainsFunc(a.Writers, func(other string) bool { return other != name })
+	return !a.Unknown && !a.Unsure && !slices.ContainsFunc(a.Writers, func(other string) bool { return other != name })
 }
 
 // All describes everybody, for a sentence.
@@ -44,21 +46,21 @@ func (a Attribution) All() string { return a.Besides("") }
 // Besides describes everybody but one writer, for a sentence.
 func (a Attribution) Besides(name string) string {
 	others := lists.Filter(a.Writers, func(other string) bool { return other != name })
-	if a.Unknown {
+	if a.Unknown || a.Unsure && len(others) == 0 {
 		others = append(others, "")
 	}
 	return writer.Labels(others)
 }
 
 // Claimants lists the other writers whose work a commit of the whole file would take.
-// Ledgers, generated files, and cooperative, stray or cosmetic changes are nobody's to claim.
+// A subagent may take its parent's. Ledgers, generated files, and cooperative, stray or cosmetic changes are nobody's to claim.
 func Claimants(w *workspace.Workspace, file *File) []string {
 	if w.Config.Communal(file.Path) {
 		return nil
 	}
 	return Credit(lists.Filter(file.Steps, func(step *ownership.Step) bool {
 		cosmetic := file.rewriting != nil && !file.rewriting[step]
-		return !step.Kind.Cooperative() && !step.Stray && !cosmetic && !slices.Contains(step.Writers(), w.Writer)
+		return !step.Kind.Cooperative() && !step.Stray && !cosmetic && !slices.ContainsFunc(step.Writers(), w.ActsFor)
 	})).Writers
 }
 
@@ -84,4 +86,9 @@ func TakesLikely(paths []string, likely bool) func(path string) bool {
 // Cooperative reports whether only append, set and update have changed the file.
 func (f *File) Cooperative() bool {
 	return !slices.ContainsFunc(f.Steps, func(step *ownership.Step) bool { return !step.Kind.Cooperative() })
+}
+
+// ChangedBy reports whether a writer made some of the file's change: for certain, or with likely also as far as can be told.
+func (f *File) ChangedBy(name string, likely bool) bool {
+	return slices.ContainsFunc(f.Steps, func(step *ownership.Step) bool { return step.By(name) && (likely || !step.Likely) })
 }

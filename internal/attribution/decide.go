@@ -56,10 +56,14 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	switch {
 	case own.Names(change.Path):
 		event.Likely = !ran || len(naming) > 0 || len(unbounded) > 0 && !outranksUnbounded(own, change)
+		event.Unsure = event.Likely && own.MayBeIdle(ran)
+		if slices.Contains(own.Helped, change.Path) { // a sandbox kept the helper from saying so itself
+			event.Kind = journal.Update
+		}
 		return creditTo(event, append(naming, own)...), true
 	case len(naming) == 0:
 		suspects := append(unbounded, own)
-		event.Likely = true
+		event.Likely, event.Unsure = true, own.MayBeIdle(ran)
 		event.Stray = !slices.ContainsFunc(suspects, func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 })
 		return creditTo(event, suspects...), true
 	case slices.ContainsFunc(naming, func(c Candidate) bool { return outranksUnbounded(c, change) }):
@@ -68,6 +72,8 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	// Another open call names this file. Record the change as only likely now, or that call
 	// would claim it as certain when it ends.
 	event.Likely, event.Kind, event.Note = true, naming[0].Kind, naming[0].Note
+	const longForACall = time.Minute // it may have been declined
+	event.Unsure = naming[0].MayBeIdle(change.Written.Sub(naming[0].Started) < longForACall)
 	return creditTo(event, naming...), true
 }
 
@@ -95,7 +101,7 @@ func creditTo(event journal.Event, calls ...Candidate) journal.Event {
 	if writers = lists.Distinct(writers); len(writers) > 1 {
 		event.Among = writers
 	} else {
-		event.Writer, event.Subagent, event.Turn = calls[0].Writer, calls[0].Subagent, calls[0].Turn
+		event.Writer, event.Turn = calls[0].Writer, calls[0].Turn
 	}
 	return event
 }

@@ -37,7 +37,7 @@ func (f *File) stagedSteps() []*ownership.Step {
 	staged := snapshot.OfBlob(f.Index)
 	for i, event := range slices.Backward(f.Events) {
 		if event.HasContent() && event.After == staged && staged.Exists() {
-			if steps, sole := ownership.NewChain(f.Events[:i+1], snapshot.OfBlob(f.Head), staged).Sole(); sole && len(steps) > 0 {
+			if steps, sole := f.newChain(f.Events[:i+1], snapshot.OfBlob(f.Head), staged).Sole(); sole && len(steps) > 0 {
 				return steps
 			}
 			break
@@ -46,11 +46,15 @@ func (f *File) stagedSteps() []*ownership.Step {
 	return []*ownership.Step{{}}
 }
 
+func (f *File) newChain(events []journal.Event, head, current snapshot.Version) *ownership.Chain {
+	return ownership.NewChain(events, head, current).Inherited(f.workspace.Heir)
+}
+
 // link builds the chain, fetching HEAD's content only if the journal does not know its id.
 func (f *File) link(ctx context.Context) error {
 	f.headBlob, f.contents.Load = f.Head, f.workspace.Store.Get
 	head := snapshot.OfBlob(f.headBlob)
-	f.chain = ownership.NewChain(f.Events, head, f.contents.Current.Version)
+	f.chain = f.newChain(f.Events, head, f.contents.Current.Version)
 	if earlier := f.chain.EarlierPaths(); len(earlier) > 0 && (!f.Head.Exists() || f.RenamedFrom != "") {
 		blobs, _ := f.workspace.Repo.BlobsAt(ctx, "HEAD", earlier) // it fails on an unborn branch, which has none
 		for _, f.from = range earlier {
@@ -76,7 +80,7 @@ func (f *File) fetchHead(ctx context.Context) (err error) {
 			events[i].Before.ID = f.contents.Head.ID
 		}
 	}
-	f.headKnown, f.chain = true, ownership.NewChain(events, f.contents.Head.Version, f.contents.Current.Version).RenamedFrom(f.from)
+	f.headKnown, f.chain = true, f.newChain(events, f.contents.Head.Version, f.contents.Current.Version).RenamedFrom(f.from)
 	return nil
 }
 

@@ -10,17 +10,6 @@ import (
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// LastReading returns the version of a file that the caller last saw. A subagent that has not read it
-// goes by what its writer saw, as it may have been told.
-func LastReading(w *workspace.Workspace, path string) (journal.Reading, bool) {
-	if w.Subagent != "" {
-		if own, found := w.Journal.SubagentReading(w.Writer, w.Subagent, path); found {
-			return own, true
-		}
-	}
-	return w.Journal.Reading(w.Writer, path)
-}
-
 // ChangedBy says, for a sentence, who took a file from one version to another.
 func ChangedBy(w *workspace.Workspace, path string, from, to snapshot.Version) string {
 	var names []string
@@ -31,15 +20,6 @@ func ChangedBy(w *workspace.Workspace, path string, from, to snapshot.Version) s
 		return writer.Label("")
 	}
 	return writer.Labels(lists.Distinct(names))
-}
-
-// ChangedBySibling reports whether the caller is a subagent, and another part of its writer edited the file between two versions.
-func ChangedBySibling(w *workspace.Workspace, path string, from, to snapshot.Version) bool {
-	return w.Subagent != "" && slices.ContainsFunc(eventsBetween(w, path, from, to), func(e journal.Event) bool {
-		// Only a hook knows which subagent is calling, so a cotenant command may have been the caller's own.
-		seenByHook := e.Kind == journal.Edit || e.Kind == journal.Shell
-		return e.Writer == w.Writer && e.Subagent != w.Subagent && seenByHook
-	})
 }
 
 // eventsBetween follows a file's latest events back from one version towards another.

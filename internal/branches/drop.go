@@ -25,7 +25,7 @@ func MayDrop(ctx context.Context, w *workspace.Workspace, old, stays string) (bo
 	}
 	foreign := false
 	for i, name := range w.Journal.WritersOf(dropped) {
-		own := name == w.Writer && slices.Contains(madeHere, dropped[i].ID)
+		own := w.ActsFor(name) && slices.Contains(madeHere, dropped[i].ID)
 		foreign = foreign || !own && !slices.Contains(copied, dropped[i].ID)
 	}
 	if !foreign {

@@ -57,7 +57,7 @@ type Published struct {
 // Follow returns what becomes of a branch when the tree is pulled. tip is where its ref will be, or "" if that is gone.
 func (g Ground) Follow(ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string, remote Published) (journal.Branch, error) {
 	// Only its own writer may have a rewritten branch put on disk.
-	if tip == "" || branch.Writer != w.Writer && !isAncestor(ctx, w, branch.Tip, tip) {
+	if tip == "" || !w.ActsFor(branch.Writer) && !isAncestor(ctx, w, branch.Tip, tip) {
 		tip = branch.Tip
 	}
 	if tip == branch.Tip && tip == branch.Fork { // it has no work yet

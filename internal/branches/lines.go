@@ -64,7 +64,7 @@ func (v *Views) Of(ctx context.Context, file *attribution.File) (holding Holding
 	changes := weave.Changes()
 	holding = Holding{Branch: versions[0].branch, All: true, Lines: make([]string, len(changes))}
 	for _, version := range versions {
-		if version.writer == v.w.Writer {
+		if v.w.ActsFor(version.writer) {
 			holding.Branch = version.branch
 		}
 		beyond, err := v.changesBeyond(ctx, file, version)

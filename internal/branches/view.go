@@ -135,7 +135,7 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 // Involve reports whether a file's change is bound for a branch: one changes it already, or the caller or one of its writers has one.
 func Involve(w *workspace.Workspace, file *attribution.File) bool {
 	return slices.ContainsFunc(w.Journal.Branches(), func(b journal.Branch) bool {
-		return b.Writer == w.Writer || b.Touches(file.Path) || slices.Contains(file.Credit().Writers, b.Writer)
+		return w.ActsFor(b.Writer) || b.Touches(file.Path) || slices.Contains(file.Credit().Writers, b.Writer)
 	})
 }
 

@@ -55,7 +55,7 @@ func (m *mover) refusal() error {
 	for _, branch := range m.w.Journal.Branches() {
 		switch {
 		case !branch.Touches(m.blocked...) || m.plan.Move.New == "" || slices.ContainsFunc(m.Before, func(b journal.Branch) bool { return b.Name == branch.Name }):
-		case branch.Writer == m.w.Writer:
+		case m.w.ActsFor(branch.Writer):
 			problem.Fix("commit your changes there to %s, then merge the upstream into it: cotenant branch --update", branch.Name)
 		default:
 			problem.Fix("%s has %s on disk, and can run cotenant branch --update or --leave; if %[1]s has gone, take it over: cotenant branch %[3]s",

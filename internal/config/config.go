@@ -45,6 +45,9 @@ type Config struct {
 	Hooks struct {
 		Tree HookTree `toml:"tree"`
 	} `toml:"hooks"`
+	Privacy struct {
+		Prompts bool `toml:"prompts"`
+	} `toml:"privacy"`
 	Live struct {
 		Recent Duration `toml:"recent"`
 		Idle   Duration `toml:"idle"`
@@ -59,7 +62,7 @@ type Config struct {
 
 var knownKeys = []string{
 	"files", "files.ledgers", "files.manifests", "files.generated", "staging", "staging.sweep", "push", "push.allow_force",
-	"try", "try.share", "try.private", "hooks", "hooks.tree",
+	"try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts",
 	"live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing", "backup.max_turns", "backup.max_mib",
 }
 
@@ -71,7 +74,7 @@ func Default() *Config {
 		"deno.lock", "Cargo.lock", "poetry.lock", "uv.lock", "Pipfile.lock", "pdm.lock", "Gemfile.lock", "composer.lock",
 		"flake.lock", "mix.lock", "pubspec.lock", "Podfile.lock", "packages.lock.json", "gradle.lockfile",
 	})
-	config.Staging.Sweep, config.Hooks.Tree = Deny, AutoTree
+	config.Staging.Sweep, config.Hooks.Tree, config.Privacy.Prompts = Deny, AutoTree, true
 	config.Live.Recent, config.Live.Idle = Duration{5 * time.Minute}, Duration{30 * time.Minute}
 	config.Backup.Generations, config.Backup.Spacing = 3, Duration{5 * time.Minute}
 	config.Backup.MaxTurns, config.Backup.MaxMiB = 100, 1024

@@ -59,7 +59,7 @@ func TestParseNamesTheLineOfEachMistake(t *testing.T) {
 		"[live]\nidle = 30":                         "not a duration",
 		"[live]\nidle = '-1m'":                      "not a duration",
 		"[live]\nidle = ['1m']":                     "live.idle",
-		"[staging]\nsweep = true":                   `"deny", "warn" or "allow"`,
+		"[staging]\nsweep = true":                   `"deny", "own", "warn" or "allow"`,
 		"[files]\nledgers = 'log.md'":               "list of patterns",
 		"[files]\nledgers = ['[a']":                 "not a valid pattern",
 		"[files]\nledgers = ['../log.md']":          "inside the working tree",

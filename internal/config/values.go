@@ -17,6 +17,8 @@ import (
 type Patterns struct {
 	matcher gitignore.Matcher
 	lines   []string
+	// elsewhere, if set, answers Match in place of any patterns.
+	elsewhere func(file string) bool
 }
 
 func newPatterns(lines []string) Patterns {
@@ -30,11 +32,14 @@ func newPatterns(lines []string) Patterns {
 		}
 		patterns[i] = gitignore.ParsePattern(lines[i], nil)
 	}
-	return Patterns{gitignore.NewMatcher(patterns), lines}
+	return Patterns{matcher: gitignore.NewMatcher(patterns), lines: lines}
 }
 
 // Match reports whether the patterns select a file, given relative to the root.
 func (p Patterns) Match(file string) bool {
+	if p.elsewhere != nil {
+		return p.elsewhere(file)
+	}
 	return p.matcher != nil && p.matcher.Match(strings.Split(file, "/"), false)
 }
 
@@ -137,6 +142,7 @@ type SweepRule string
 // The sweep rules.
 const (
 	Deny  SweepRule = "deny"
+	Own   SweepRule = "own"
 	Warn  SweepRule = "warn"
 	Allow SweepRule = "allow"
 )
@@ -144,8 +150,8 @@ const (
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *SweepRule) UnmarshalText(value []byte) error {
 	*s = SweepRule(value)
-	if *s != Deny && *s != Warn && *s != Allow {
-		return fmt.Errorf(`must be "deny", "warn" or "allow", not %q`, value)
+	if *s != Deny && *s != Own && *s != Warn && *s != Allow {
+		return fmt.Errorf(`must be "deny", "own", "warn" or "allow", not %q`, value)
 	}
 	return nil
 }
@@ -205,3 +211,6 @@ func wholeNumber(value any, least, most int64) (int64, error) {
 	}
 	return n, nil
 }
+
+// MayRefuse reports whether the rule refuses any sweep.
+func (s SweepRule) MayRefuse() bool { return s == Deny || s == Own }

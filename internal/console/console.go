@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/proc"
@@ -85,7 +86,7 @@ func (c *Console) Warn(format string, args ...any) {
 
 // WarnIfUnjournalled warns, if err is not nil, that the journal could not be written.
 func (c *Console) WarnIfUnjournalled(err error) {
-	if err != nil {
+	if keptByHook := disk.Unwritable(err) && agents.SandboxAround() != ""; err != nil && !keptByHook {
 		c.say("unrecorded", "warning: no record was kept: "+err.Error())
 	}
 }

@@ -89,7 +89,13 @@ func List(target *files.Target, whole bool) []Backup {
 	if backups := ofFile(target); len(backups) > 0 {
 		return backups
 	}
-	return under(target.Workspace, target.Path)
+	backups := under(target.Workspace, target.Path)
+	for i := range backups {
+		if target.Outside {
+			backups[i].Path = target.Workspace.Repo.Abs(backups[i].Path)
+		}
+	}
+	return backups
 }
 
 func ofFile(target *files.Target) []Backup {

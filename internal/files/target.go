@@ -85,13 +85,8 @@ func locate(ctx context.Context, request console.Request, name string, resolve f
 			return target, nil
 		}
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		cache = filepath.Join(os.TempDir(), fmt.Sprint("cotenant-", os.Getuid()))
-	}
-	top := &git.Repo{Root: filepath.VolumeName(file) + string(filepath.Separator), Dir: cache}
-	target.Workspace, target.Outside = workspace.New(caller, top, config.Default()), true
-	target.Path, _ = disk.Within(top.Root, file)
+	target.Workspace, target.Outside = workspace.Outside(caller, file), true
+	target.Path, _ = disk.Within(target.Root(), file)
 	return target, nil
 }
 

@@ -50,6 +50,9 @@ func (r *Repo) TreeOrEmpty(ctx context.Context, commit string) (string, error) {
 
 // Staged lists how the index differs from a commit, which is "" on an unborn branch.
 func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) ([]Change, error) {
+	if r.Outside {
+		return nil, nil
+	}
 	base, err := r.TreeOrEmpty(ctx, commit)
 	if err != nil {
 		return nil, err

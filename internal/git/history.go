@@ -34,6 +34,9 @@ const commitFormat = "--format=%H%x00%P%x00%an%x00%at%x00%ct%x00%s%x00" +
 
 // Log returns the commits that git log selects with args.
 func (r *Repo) Log(ctx context.Context, args ...string) ([]Commit, error) {
+	if r.Outside {
+		return nil, nil
+	}
 	out, err := r.Git(append([]string{"log", "-z", "--encoding=UTF-8", commitFormat}, args...)...).Output(ctx)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 // BlobsAt looks paths up in a commit, which may be "".
 func (r *Repo) BlobsAt(ctx context.Context, commit string, paths []string) (map[string]Blob, error) {
 	blobs := map[string]Blob{}
-	if commit == "" {
+	if commit == "" || r.Outside {
 		return blobs, nil
 	}
 	for chunk := range slices.Chunk(paths, maxPathArguments) {

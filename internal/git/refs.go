@@ -69,6 +69,9 @@ func (r *Repo) HeadsAt(ctx context.Context, at time.Time) []string {
 
 // BranchOnDisk is Branch without a git process, where the ref format allows it.
 func (r *Repo) BranchOnDisk() (branch string, known bool) {
+	if r.Outside {
+		return "", false
+	}
 	head, err := os.ReadFile(filepath.Join(r.Dir, "HEAD"))
 	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
 	if !attached {
@@ -79,6 +82,9 @@ func (r *Repo) BranchOnDisk() (branch string, known bool) {
 
 // Head returns HEAD's commit, or "" on an unborn branch. A loose ref is read without a git process.
 func (r *Repo) Head(ctx context.Context) (string, error) {
+	if r.Outside {
+		return "", nil
+	}
 	if branch, known := r.BranchOnDisk(); known && branch != "" {
 		content, _ := os.ReadFile(filepath.Join(r.CommonDir, "refs", "heads", filepath.FromSlash(branch)))
 		id := strings.TrimSuffix(string(content), "\n")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,15 +18,20 @@ import (
 // ErrNoWorkTree is wrapped by the failure to find a working tree.
 var ErrNoWorkTree = errors.New("not in a git working tree")
 
+// ErrNoRepository is the ErrNoWorkTree of a directory that git has nothing to do with.
+var ErrNoRepository = fmt.Errorf("%w", ErrNoWorkTree)
+
 // A Repo is one working tree. Its paths are absolute and free of symlinks.
 type Repo struct {
 	Root      string
 	Dir       string // this worktree's git directory
 	CommonDir string // the git directory that linked worktrees share
 	Index     string // the index that commands use
-	env       []string
-	from      string
-	prepare   func(*exec.Cmd)
+	// Outside says that it stands for the files in no repository. It has no commit, every file is untracked, and no git runs in it.
+	Outside bool
+	env     []string
+	from    string
+	prepare func(*exec.Cmd)
 }
 
 // RepositoryVariables tie git to one repository. They must not follow a command into another.
@@ -65,7 +71,7 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 				Fix("run this in a checkout, or name one with -C DIR")
 		}
 		if parent := filepath.Dir(root); parent == root || slices.Contains(ceilings, parent) {
-			return nil, failure.New(failure.General, "%w: %q is not a git repository, nor inside one", ErrNoWorkTree, dir).
+			return nil, failure.New(failure.General, "%w: %q is not a git repository, nor inside one", ErrNoRepository, dir).
 				Fix("run this in a checkout, name one with -C DIR, or create one: git init")
 		}
 	}

@@ -65,12 +65,13 @@ type Call struct {
 	stderr  io.Writer
 	hooks   bool
 	globs   bool
+	outside bool
 	prepare func(*exec.Cmd)
 }
 
 // Git starts a call at the root of the working tree.
 func (r *Repo) Git(args ...string) *Call {
-	return &Call{dir: cmp.Or(r.from, r.Root), args: args, env: slices.Clone(r.env), prepare: r.prepare}
+	return &Call{dir: cmp.Or(r.from, r.Root), args: args, env: slices.Clone(r.env), prepare: r.prepare, outside: r.Outside}
 }
 
 // Anywhere starts a call that needs no repository.
@@ -101,6 +102,9 @@ func (c *Call) AsTyped() *Call { c.hooks, c.globs = true, true; return c }
 
 // Command builds the process without starting it.
 func (c *Call) Command(ctx context.Context) (*exec.Cmd, error) {
+	if c.outside {
+		return nil, ErrNoRepository
+	}
 	path, err := program()
 	if err != nil {
 		return nil, err

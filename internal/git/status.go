@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cotenant/cotenant/internal/disk"
 )
 
 // An Entry is one path that git status lists.
@@ -48,6 +50,9 @@ const fewPaths = 100
 
 // Status lists the paths that differ between HEAD, the index and the disk, one entry each, in order.
 func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, error) {
+	if r.Outside {
+		return r.namedFiles(options.Paths), nil
+	}
 	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames", "--no-ahead-behind"}
 	if options.Ignored {
 		args = append(args, "--ignored=matching")
@@ -175,4 +180,15 @@ func (s *Status) Touches(path string) bool {
 func (r *Repo) Ignores(ctx context.Context, path string) bool {
 	ignored, _ := r.Git("check-ignore", "--quiet", "--", "./"+path).Globs().Holds(ctx)
 	return ignored
+}
+
+// namedFiles is Status outside a repository, where no directory is searched.
+func (r *Repo) namedFiles(paths []string) *Status {
+	status := &Status{}
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if name := r.Abs(path); disk.Exists(name) && !disk.IsDir(name) {
+			status.Entries = append(status.Entries, Entry{Path: path, Staged: '.', Unstaged: '.', Untracked: true})
+		}
+	}
+	return status
 }

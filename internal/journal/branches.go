@@ -48,8 +48,14 @@ func (j *Journal) Branches() []Branch {
 	return lists.Filter(j.allBranches(), func(b Branch) bool { return b.Ended == "" })
 }
 
-// BranchOf returns the branch that a writer has, if any.
-func (j *Journal) BranchOf(writer string) (Branch, bool) { return find(j.Branches(), writer) }
+// BranchOf returns the branch that a writer has, if any. A subagent without one works on its parent's.
+func (j *Journal) BranchOf(writer string) (Branch, bool) {
+	branches := j.Branches()
+	if own, has := find(branches, writer); has || len(branches) == 0 {
+		return own, has
+	}
+	return find(branches, j.sessionOf(writer))
+}
 
 // LostBranchOf returns the branch that a writer has lost without being told, if any.
 func (j *Journal) LostBranchOf(writer string) (Branch, bool) {

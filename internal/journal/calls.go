@@ -17,16 +17,18 @@ import (
 
 // A Call is a tool call or command that has begun and may be writing.
 type Call struct {
-	ID       string    `json:"id"`
-	Writer   string    `json:"writer"`
-	Subagent string    `json:"subagent,omitempty"`
-	Kind     Kind      `json:"kind"`
-	Note     string    `json:"note,omitempty"`
-	Turn     int       `json:"turn,omitempty"`
-	Started  time.Time `json:"started"`
-	Seq      Position  `json:"seq,omitempty"` // taken before any file was read; read it through Position
+	ID      string    `json:"id"`
+	Writer  string    `json:"writer"`
+	Kind    Kind      `json:"kind"`
+	Note    string    `json:"note,omitempty"`
+	Turn    int       `json:"turn,omitempty"`
+	Started time.Time `json:"started"`
+	Seq     Position  `json:"seq,omitempty"` // taken before any file was read; read it through Position
+
+	Command []uint16 `json:"command,omitempty"` // a writer.Sketch of a shell command
 
 	Named    []string          `json:"named,omitempty"`    // files and directories that it says it writes
+	Helped   []string          `json:"helped,omitempty"`   // those that it writes with cotenant append, set or update
 	Rewrites []string          `json:"rewrites,omitempty"` // names of files that it writes in any directory, as a package manager does
 	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
@@ -48,6 +50,8 @@ type Call struct {
 
 	// Killed says that it is a run whose process is gone. Calls sets it.
 	Killed bool `json:"-"`
+	// Calling says that this process is part of it, so that it is surely running.
+	Calling bool `json:"-"`
 }
 
 // Position returns the call's place in the journal. Events after it may have happened while it ran.
@@ -127,3 +131,12 @@ func (j *Journal) Calls() []Call {
 	slices.SortFunc(calls, func(a, b Call) int { return cmp.Compare(a.Position(), b.Position()) })
 	return calls
 }
+
+// MayBeIdle reports whether a change found during the call says little about who made it. ran says that it is known to have run.
+// A call that was declined stays open, and one in the background may run for hours.
+func (c Call) MayBeIdle(ran bool) bool {
+	return c.Background || !ran && !c.Calling && (c.Kind != Run || c.Killed)
+}
+
+// MayWrite reports whether the call can change any file.
+func (c Call) MayWrite() bool { return c.Anywhere || len(c.Named)+len(c.Creates) > 0 }

@@ -53,7 +53,7 @@ func sinceHead(events []Event, head string) []Event {
 }
 
 func sameAuthor(a, b Event) bool {
-	return a.Likely == b.Likely && a.Kind.Cooperative() == b.Kind.Cooperative() && slices.Equal(a.Writers(), b.Writers())
+	return a.Likely == b.Likely && a.Unsure == b.Unsure && a.Kind.Cooperative() == b.Kind.Cooperative() && slices.Equal(a.Writers(), b.Writers())
 }
 
 func dropOldest(events []Event, expendable func(Event) bool) []Event {
@@ -103,6 +103,7 @@ func merge(a, b Event) Event {
 	merged := b
 	merged.Before, merged.Hunks, merged.Likely = a.Before, nil, a.Likely || b.Likely
 	merged.Stray, merged.Reset, merged.Compacted = a.Stray && b.Stray, false, true
+	merged.Unsure = a.Unsure || b.Unsure
 	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
 	if b.Kind == Append {
 		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length

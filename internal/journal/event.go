@@ -54,9 +54,10 @@ type Event struct {
 	Kind     Kind      `json:"kind"`
 	Path     string    `json:"path,omitempty"`
 	Writer   string    `json:"writer,omitempty"`
-	Subagent string    `json:"subagent,omitempty"` // which of the writer's subagents made it
+	Subagent string    `json:"subagent,omitempty"` // set where the change has passed to Writer from one of its subagents
 	Among    []string  `json:"among,omitempty"`    // the candidates, when Writer is not known
 	Likely   bool      `json:"likely,omitempty"`   // found by comparing, not named
+	Unsure   bool      `json:"unsure,omitempty"`   // likely, during a call that may not have been running, or ran in the background
 	Stray    bool      `json:"stray,omitempty"`    // likely, and outside the paths that its run was meant to write
 	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
 	Turn     int       `json:"turn,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/record"
 )
 
@@ -89,4 +90,16 @@ func (j *Journal) Histories(yield func([]Event) bool) {
 			return
 		}
 	}
+}
+
+// PathsUnder lists the paths with a history that are, or lie below, any of some.
+func (j *Journal) PathsUnder(dirs []string) []string {
+	var paths []string
+	wanted := git.NewPathSet(dirs)
+	for events := range j.Histories {
+		if path := events[len(events)-1].Path; wanted.Covers(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

@@ -13,7 +13,7 @@ import (
 // A Reading is the version of a file that a writer last saw.
 type Reading struct {
 	Path     string           `json:"path"`
-	Subagent string           `json:"subagent,omitempty"` // set if it is what one of the writer's subagents saw
+	Subagent string           `json:"subagent,omitempty"` // format 1 kept a subagent's readings among its parent's
 	Version  snapshot.Version `json:"version"`
 	Time     time.Time        `json:"time"`
 	Told     string           `json:"told,omitempty"` // the later content that the writer was told of
@@ -33,14 +33,9 @@ func (j *Journal) SetReading(writer string, reading Reading) error {
 	return record.Save(j.readingFile(writer, reading.Subagent, reading.Path), reading)
 }
 
-// Reading returns what a writer, or any of its subagents, last saw of path.
+// Reading returns what a writer last saw of path.
 func (j *Journal) Reading(writer, path string) (Reading, bool) {
-	return j.SubagentReading(writer, "", path)
-}
-
-// SubagentReading returns what one of a writer's subagents last saw of path.
-func (j *Journal) SubagentReading(writer, subagent, path string) (Reading, bool) {
-	return load[Reading](j, j.readingFile(writer, subagent, path))
+	return load[Reading](j, j.readingFile(writer, "", path))
 }
 
 // Readings lists what a writer has seen, newest first, and forgets all but the newest thousand.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -35,4 +36,14 @@ func (j *Journal) Timeline(since time.Time, limit int, wanted func(Event) bool) 
 		events = slices.DeleteFunc(slices.Concat(previous.Read(2*timelineLimit), current.Read(2*timelineLimit)), unwanted)
 	}
 	return events[max(0, len(events)-limit):]
+}
+
+// NewSince returns the last few events of the timeline that came after a time. It costs one stat if there are none.
+func (j *Journal) NewSince(since time.Time) []Event {
+	const few, clockTick = 64, 20 * time.Millisecond // the kernel dates files by a coarse clock
+	current, _ := j.timelines()
+	if info, err := os.Stat(current.Path); err != nil || info.ModTime().Add(clockTick).Before(since) {
+		return nil
+	}
+	return slices.DeleteFunc(current.Last(few), func(e Event) bool { return !e.Time.After(since) })
 }

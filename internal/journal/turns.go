@@ -34,12 +34,12 @@ type turnLine struct {
 }
 
 func (j *Journal) turnLog(writer string, number int) record.Log[turnLine] {
-	return record.Log[turnLine]{Path: filepath.Join(j.writerDir(writer), "turns", strconv.Itoa(number)+".jsonl"), Damaged: j.damaged}
+	return record.Log[turnLine]{Path: filepath.Join(j.writerDir(j.sessionOf(writer)), "turns", strconv.Itoa(number)+".jsonl"), Damaged: j.damaged}
 }
 
 func (j *Journal) turnNumbers(writer string) []int {
 	var numbers []int
-	for _, file := range record.Files(filepath.Join(j.writerDir(writer), "turns"), ".jsonl") {
+	for _, file := range record.Files(filepath.Join(j.writerDir(j.sessionOf(writer)), "turns"), ".jsonl") {
 		if number, err := strconv.Atoi(strings.TrimSuffix(filepath.Base(file), ".jsonl")); err == nil {
 			numbers = append(numbers, number)
 		}
@@ -50,9 +50,12 @@ func (j *Journal) turnNumbers(writer string) []int {
 
 func (j *Journal) lastTurn(writer string) int { return slices.Max(append(j.turnNumbers(writer), 0)) }
 
-// OpenTurn starts a writer's next turn and forgets all but the last keep.
+// Turn returns the number of a writer's present turn, or 0.
+func (j *Journal) Turn(writer string) int { return j.Writer(j.sessionOf(writer)).Turn }
+
+// OpenTurn starts a writer's next turn, or the turn with the given number if that is later, and forgets all but the last keep.
 func (j *Journal) OpenTurn(writer string, turn Turn, keep int) (int, error) {
-	state, err := j.Touch(writer, func(w *Writer) { w.Turn++; w.InTurn = true })
+	state, err := j.Touch(j.sessionOf(writer), func(w *Writer) { w.Turn, w.InTurn = max(w.Turn+1, turn.Number), true })
 	if err != nil {
 		return 0, err
 	}

@@ -1,20 +1,31 @@
 package journal
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/record"
 )
 
 // A Writer is what is remembered of one between commands.
 type Writer struct {
-	Name    string    `json:"name"`
-	Agent   string    `json:"agent,omitempty"`
-	Process string    `json:"process,omitempty"` // the agent's, where it can be recognised
+	Name    string `json:"name"`
+	Agent   string `json:"agent,omitempty"`
+	Process string `json:"process,omitempty"` // the agent's, where it can be recognised
+	// Space is set once Process is known to last as long as the session, and says where its id holds.
+	Space   string `json:"space,omitempty"`
+	Session string `json:"session,omitempty"` // the agent's whole id for it
+	Task    string `json:"task,omitempty"`    // the start of its latest prompt
+	Parent  string `json:"parent,omitempty"`  // of a subagent
+	// Announced says that a subagent's start was told, so that its end will be.
+	Announced bool `json:"announced,omitempty"`
+	// Hooked names the kind of agent whose hook has been heard from for it.
+	Hooked  string    `json:"hooked,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   bool      `json:"ended,omitempty"`
 	Turn    int       `json:"turn,omitempty"`
@@ -48,6 +59,7 @@ func (j *Journal) loadWriter(file string) Writer {
 	if info, err := os.Stat(file); found && err == nil {
 		writer.Seen = info.ModTime()
 	}
+	writer.Ended = writer.Ended || proc.Ended(writer.Process, writer.Space)
 	return writer
 }
 
@@ -75,7 +87,9 @@ func (j *Journal) Touch(name string, edit func(*Writer)) (Writer, error) {
 		if writer.Name == "" {
 			*writer = Writer{Name: name, Started: now, Turn: j.lastTurn(name)}
 		}
-		writer.Ended = false
+		if writer.Ended = false; proc.Ended(writer.Process, writer.Space) { // the name is in use without that process
+			writer.Space = ""
+		}
 		if edit != nil {
 			edit(writer)
 		}
@@ -120,4 +134,28 @@ func (j *Journal) Unalias(name string) string {
 		return found.Writer
 	}
 	return name
+}
+
+// ParentOf returns the writer whose subagent a writer is, or "".
+func (j *Journal) ParentOf(name string) string {
+	if !strings.Contains(name, "/") {
+		return ""
+	}
+	return j.Writer(name).Parent
+}
+
+// sessionOf returns a subagent's parent, or else the writer itself. Turns and a branch belong to a whole session.
+func (j *Journal) sessionOf(name string) string { return cmp.Or(j.ParentOf(name), name) }
+
+// BusySubagents lists a writer's subagents that have a call open.
+func (j *Journal) BusySubagents(parent string) []Writer {
+	var subagents []Writer
+	for _, call := range j.Calls() {
+		if strings.HasPrefix(call.Writer, parent+"/") && !slices.ContainsFunc(subagents, func(s Writer) bool { return s.Name == call.Writer }) {
+			if known := j.Writer(call.Writer); known.Parent == parent && !known.Ended {
+				subagents = append(subagents, known)
+			}
+		}
+	}
+	return subagents
 }

@@ -70,7 +70,7 @@ func (q *Queue) putInPlace(swap Swap) error {
 
 // removeEmptyParents does as git does after a deletion, but spares the directory that the caller stands in.
 func (q *Queue) removeEmptyParents(file string) {
-	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+	for dir := path.Dir(file); dir != "." && !q.w.Repo.Outside; dir = path.Dir(dir) {
 		if q.w.Repo.Abs(dir) == q.w.Paths.Dir || syscall.Rmdir(q.w.Repo.Abs(dir)) != nil {
 			return
 		}

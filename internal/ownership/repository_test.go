@@ -72,7 +72,7 @@ func (r *repositoryTree) edit(writer, content string) {
 }
 
 func (r *repositoryTree) checkpoint(writer string) {
-	_, _, err := undo.OpenTurn(r.t.Context(), r.w.As(writer), "", nil)
+	_, _, err := undo.OpenTurn(r.t.Context(), r.w.As(writer), journal.Turn{Label: ""})
 	r.must(err)
 }
 

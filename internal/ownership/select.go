@@ -23,7 +23,7 @@ func (w *Weave) Split(writer string, named bool) Split {
 	for _, change := range w.Changes() {
 		own, certain := 0, true
 		for _, author := range change.Authors {
-			if author.Writer == writer {
+			if author.By(writer) {
 				own, certain = own+1, certain && !author.Likely
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -23,6 +24,9 @@ const adopted = "adopted"
 
 // Unknown reports whether nobody was seen making the change.
 func (s *Step) Unknown() bool { return len(s.Writers()) == 0 }
+
+// By reports whether the change counts as a writer's own, for it to commit or take back.
+func (s *Step) By(writer string) bool { return s.Writer == writer && !s.Unsure }
 
 func (s *Step) undoes() bool { return s.Kind == journal.Rewind || s.Kind == journal.Discard }
 
@@ -133,18 +137,55 @@ func (c *Chain) adopt(event journal.Event) {
 	for _, step := range c.steps {
 		for _, step := range append(slices.Clip(step.appends), step) {
 			given := func(writer string) bool { return writer == event.Writer || slices.Contains(event.Among, writer) }
+			if step.Unsure && !given("") {
+				continue
+			}
 			if step.Unknown() && given("") || !step.Unknown() && step.Writer == "" && slices.Contains(step.Among, event.Writer) ||
 				!step.Unknown() && !slices.ContainsFunc(step.Writers(), func(w string) bool { return !given(w) }) {
 				if step.Writer != event.Writer {
 					step.Turn, step.LastTurn, step.Note = 0, 0, adopted
 					step.Time, step.Seq = event.Time, event.Seq
 				}
-				step.Writer, step.Among, step.Likely, step.Stray = event.Writer, nil, false, false
+				step.Writer, step.Among, step.Likely, step.Unsure, step.Stray = event.Writer, nil, false, false, false
 				if step.Kind == "" {
 					step.Kind = journal.Adopt
 				}
 			}
 		}
+	}
+}
+
+// Inherited gives each writer's steps to its heir, as a finished subagent's go to its parent.
+func (c *Chain) Inherited(heirOf func(writer string) string) *Chain {
+	heirs := map[string]string{}
+	heir := func(writer string) string {
+		if _, known := heirs[writer]; !known {
+			heirs[writer] = heirOf(writer)
+		}
+		return heirs[writer]
+	}
+	for _, step := range c.steps {
+		step.inherit(heir)
+		for _, appended := range step.appends {
+			appended.inherit(heir)
+		}
+	}
+	return c
+}
+
+func (s *Step) inherit(heir func(string) string) {
+	if name := heir(s.Writer); name != s.Writer {
+		s.Writer, s.Subagent = name, s.Writer
+	}
+	if !slices.ContainsFunc(s.Among, func(name string) bool { return heir(name) != name }) {
+		return
+	}
+	var among []string
+	for _, name := range s.Among {
+		among = append(among, heir(name))
+	}
+	if s.Among = lists.Distinct(among); len(s.Among) == 1 && s.Writer == "" {
+		s.Writer, s.Among = s.Among[0], nil
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -85,4 +86,18 @@ func descendants(root int) []int {
 		found = append(found, children[found[i]]...)
 	}
 	return found
+}
+
+// Ended reports whether the process with a key is known to have ended. space is the Space in which the key was taken.
+func Ended(key, space string) bool {
+	text, _, _ := strings.Cut(key, "@")
+	pid, err := strconv.Atoi(text)
+	if err != nil || space == "" || space != Space() || pid == os.Getpid() {
+		return false
+	}
+	process, alive := Find(pid)
+	if !alive {
+		return !hidden(pid)
+	}
+	return process.Key() != key
 }

@@ -2,8 +2,10 @@ package proc
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -64,3 +66,12 @@ func ReadLocks() Locks { return Locks{} }
 func (Locks) Holder(path string) (pid int, held bool) { return 0, Flocked(path) }
 
 func endsWithParent() *syscall.SysProcAttr { return nil }
+
+// Space names the processes that this one can see.
+var Space = sync.OnceValue(func() string {
+	boot, _ := unix.Sysctl("kern.bootsessionuuid") // without it no process counts as ended
+	return boot
+})
+
+// hidden reports whether a process that Find does not show may be kept from it by a sandbox.
+func hidden(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.EPERM) }

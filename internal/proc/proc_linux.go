@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -138,3 +139,16 @@ func (l Locks) Holder(path string) (pid int, held bool) {
 }
 
 func endsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
+
+// Space names the processes that this one can see. A sandbox or a container has its own, with other ids.
+var Space = sync.OnceValue(func() string {
+	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	namespace, err := os.Readlink("/proc/self/ns/pid")
+	if bootErr != nil || err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(boot)) + " " + namespace
+})
+
+// hidden reports whether a process that Find does not show may be another user's, as /proc can be told to hide those.
+func hidden(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.EPERM) }

@@ -39,3 +39,8 @@ func Detach() *syscall.SysProcAttr { return nil }
 
 func allPIDs() []int                       { return nil }
 func endsWithParent() *syscall.SysProcAttr { return nil }
+
+// Space is unknown on this system, so no process counts as ended.
+func Space() string { return "" }
+
+func hidden(int) bool { return true }

@@ -176,3 +176,12 @@ func Files(dir, suffix string) []string {
 	}
 	return paths
 }
+
+// RemoveOlder removes a directory's files that have not changed for a time. One that cannot be removed is left for the next call.
+func RemoveOlder(dir string, age time.Duration) {
+	for _, file := range Files(dir, "") {
+		if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) > age {
+			_ = os.Remove(file)
+		}
+	}
+}

@@ -22,7 +22,7 @@ func Begin(ctx context.Context, w *workspace.Workspace, call journal.Call) (jour
 		}
 	}
 	w.Console.WarnIfUnjournalled(finishKilled(ctx, w))
-	call.Writer, call.Subagent, call.Turn = w.Writer, w.Subagent, w.Touch(nil).Turn
+	call.Writer, call.Turn = w.Writer, w.Touch(nil).Turn
 	// Taken before any file is read, so that every event at or before it is in what the call sees.
 	call.Seq, call.Started = w.Journal.NextPosition(), time.Now()
 	call.Scanned = call.Anywhere || slices.ContainsFunc(call.Named, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) })
@@ -93,7 +93,8 @@ func SettleOwn(ctx context.Context, w *workspace.Workspace) error {
 	w.Console.WarnIfUnjournalled(finishKilled(ctx, w))
 	own := lists.Filter(w.Journal.Calls(), func(call journal.Call) bool { return call.Writer == w.Writer })
 	for i, call := range slices.Backward(own) {
-		if _, err := Settle(ctx, w, call, call.RunsVCS && i == len(own)-1); err != nil {
+		call.Calling = i == len(own)-1
+		if _, err := Settle(ctx, w, call, call.RunsVCS && call.Calling); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/record"
@@ -57,7 +58,7 @@ func Scan(ctx context.Context, w *workspace.Workspace, paths []string, reason st
 	}
 	dirty := Dirty{status, map[string]snapshot.Version{}}
 	files, bytes := scanFiles, int64(scanBytes)
-	entries := slices.Clone(status.Entries)
+	entries := attribution.WithoutLitter(ctx, w, status.Entries)
 	slices.SortStableFunc(entries, trackedFirst)
 	for _, entry := range entries {
 		info, err := os.Lstat(w.Repo.Abs(entry.Path))

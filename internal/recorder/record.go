@@ -92,7 +92,7 @@ func addTo(ctx context.Context, w *workspace.Workspace, path string, add func(*j
 
 // byCaller makes an event the caller's, in its current turn.
 func byCaller(w *workspace.Workspace, event journal.Event) journal.Event {
-	event.Writer, event.Subagent, event.Turn, event.Time = w.Writer, w.Subagent, w.Touch(nil).Turn, time.Now()
+	event.Writer, event.Turn, event.Time = w.Writer, w.Touch(nil).Turn, time.Now()
 	return event
 }
 

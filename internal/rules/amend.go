@@ -24,7 +24,7 @@ func (p pending) checkAmend(ctx context.Context) error {
 	const outcome = "nothing was amended"
 	newCommit := "make a new commit instead: " + w.Paths.Offer("commit -m MESSAGE")
 	// A commit that the caller cherry-picked keeps the original's trailer.
-	foreign := author != "" && author != w.Writer && w.Journal.LandingOf(tip.ID).Writer != w.Writer
+	foreign := author != "" && !w.ActsFor(author) && !w.ActsFor(w.Journal.LandingOf(tip.ID).Writer)
 	if foreign && w.IsPresent(author, tip.Committed) {
 		return refuse("the last commit (%s %s) is by %s", text.Short(tip.ID), tip.Subject, writer.StillActive(author)).WithOutcome(outcome).Fix("%s", newCommit)
 	}
@@ -40,7 +40,7 @@ func (p pending) checkAmend(ctx context.Context) error {
 		}
 	}
 	// A push with a lease may replace one's own commit, except on a default branch.
-	if pushed && (author != w.Writer || w.Repo.IsDefaultBranch(ctx, branch)) && !w.Config.Push.AllowForce.Match("refs/heads/"+branch) {
+	if pushed && (!w.ActsFor(author) || w.Repo.IsDefaultBranch(ctx, branch)) && !w.Config.Push.AllowForce.Match("refs/heads/"+branch) {
 		return refuse("the last commit (%s %s) has been pushed", text.Short(tip.ID), tip.Subject).WithOutcome(outcome).Fix("%s", newCommit).
 			Fix("if the person allows %s to be rewritten: %s", branch, AllowForce(w, branch))
 	}

@@ -18,6 +18,9 @@ func (p pending) checkMixing(context.Context) error {
 	for _, change := range p.Changes {
 		staging, seen := p.Stagings.Of(change)
 		partOfMerge := p.merging() && (staging.How == journal.Indirect || staging.How == journal.Unmerged)
+		if w.ActsFor(staging.Writer) {
+			staging.Writer = w.Writer
+		}
 		if seen && !partOfMerge && (staging.Writer == w.Writer || w.IsPresent(staging.Writer, staging.Time)) {
 			byWriter[staging.Writer] = append(byWriter[staging.Writer], change.Path)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
 )
 
 // A Sweep is staging that takes files without naming them.
@@ -42,6 +43,10 @@ func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failu
 	if err != nil {
 		return err
 	}
+	harmless := takesOnlyOwn(w, files)
+	if harmless && w.Config.Staging.Sweep == config.Own {
+		return nil
+	}
 	refusal.About(git.Paths(s.Entries)...).Show(ListOwners(w, files)).WithOutcome(s.Outcome)
 	if w.Config.Staging.Sweep == config.Warn {
 		w.Console.Warn("%s\n%s", refusal.Reason, strings.TrimSuffix(refusal.Detail, "\n"))
@@ -61,7 +66,21 @@ func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failu
 		}
 		refusal.Fixes = slices.Insert(refusal.Fixes, 0, verb+" the files that you mean by name: "+offer)
 	}
+	if harmless && !w.Named() {
+		refusal.Fix("to let a sweep pass when it takes no other writer's work: %s staging.sweep own", w.Paths.Offer("set", config.FileName))
+	}
 	return refusal
+}
+
+// takesOnlyOwn reports whether all of the files' changes are certainly the caller's. The person's are those of no named writer.
+func takesOnlyOwn(w *workspace.Workspace, files []*attribution.File) bool {
+	return !slices.ContainsFunc(files, func(file *attribution.File) bool {
+		credit := file.Credit()
+		if !w.Named() {
+			return slices.ContainsFunc(credit.Writers, func(name string) bool { return name != writer.Person })
+		}
+		return !credit.Only(w.Writer) || credit.Likely
+	})
 }
 
 // DirectoryIsNamed reports whether taking all the changes under a named directory is no sweep.

@@ -23,14 +23,9 @@ type Part struct {
 	Anchor  journal.Event // says which lines it takes; unset if they are all that changed
 }
 
-// changedBy reports whether a writer made some of a file's change.
-func changedBy(file *attribution.File, writer string, likely bool) bool {
-	return slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.Writer == writer && (likely || !step.Likely) })
-}
-
 // addOwn adds the caller's changes to entries, which are those under some named paths or in the whole tree.
 func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string) error {
-	files, err := attribution.Inspect(ctx, s.w, entries)
+	files, err := attribution.Inspect(ctx, s.w, attribution.WithoutLitter(ctx, s.w, entries))
 	if err != nil {
 		return err
 	}
@@ -39,12 +34,12 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 	mayReadLater := !s.request.ForCommit || len(s.w.ActiveOthers()) == 0
 	for _, file := range files {
 		likely, credit := takesLikely(file.Path), file.Credit()
-		own := changedBy(file, s.w.Writer, likely)
+		own := file.ChangedBy(s.w.Writer, likely)
 		switch {
 		case s.w.Config.Communal(file.Path) && !s.cutsLedger(file) && (own || slices.Contains(paths, file.Path)):
 			s.Whole = append(s.Whole, file.Entry)
 		case !own || file.Conflicted:
-			s.leave(file.Path, !own && changedBy(file, s.w.Writer, true))
+			s.leave(file.Path, !own && file.ChangedBy(s.w.Writer, true))
 		case credit.Only(s.w.Writer) && (likely || !credit.Likely) && (mayReadLater || file.Submodule):
 			s.Whole = append(s.Whole, file.Entry)
 		default:

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -101,10 +100,10 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 	if err != nil {
 		return nil, err
 	}
-	someOwn := slices.ContainsFunc(files, func(file *attribution.File) bool { return changedBy(file, w.Writer, true) })
+	someOwn := slices.ContainsFunc(files, func(file *attribution.File) bool { return file.ChangedBy(w.Writer, true) })
 	switch {
 	case len(swept) == 0 || len(sweeps) == 0 && rules.AllOwn(w, files):
-	case len(sweeps) == 0 && someOwn && maySplit && w.Config.Staging.Sweep == config.Deny:
+	case len(sweeps) == 0 && someOwn && maySplit && w.Config.Staging.Sweep.MayRefuse():
 		chosen.mixed, swept = directories, nil
 	default:
 		verb, _, _ := strings.Cut(command, " ")

@@ -27,18 +27,19 @@ type Checkpoint struct {
 }
 
 // OpenTurn starts the caller's next turn, after a snapshot of everybody's uncommitted work.
-func OpenTurn(ctx context.Context, w *workspace.Workspace, label string, boundary *int) (int, recorder.Dirty, error) {
+// It takes the turn's label and boundary, and its number if that must not be lower.
+func OpenTurn(ctx context.Context, w *workspace.Workspace, turn journal.Turn) (int, recorder.Dirty, error) {
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
 	dirty, err := recorder.Scan(ctx, w, nil, "at a checkpoint")
 	if err != nil {
 		return 0, dirty, err
 	}
 	w.Touch(nil)
-	label = text.Clip(strings.Join(strings.Fields(text.Clip(label, 1000)), " "), 100)
-	turn := journal.Turn{Label: label, Time: time.Now(), Head: dirty.Status.Head, Boundary: boundary}
+	turn.Label, turn.Time, turn.Head = text.Gist(turn.Label), time.Now(), dirty.Status.Head
 	number, err := w.Journal.OpenTurn(w.Writer, turn, int(w.Config.Backup.MaxTurns))
 	if err == nil {
-		w.Console.WarnIfUnjournalled(w.Journal.Announce(journal.Event{Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: strings.TrimSpace(fmt.Sprintf("turn %d %s", number, label))}))
+		note := strings.TrimSpace(fmt.Sprintf("turn %d %s", number, turn.Label))
+		w.Console.WarnIfUnjournalled(w.Journal.Announce(journal.Event{Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: note}))
 	}
 	return number, dirty, err
 }
@@ -48,22 +49,22 @@ func NewTurn(ctx context.Context, request console.Request, label string, boundar
 	if boundary != nil && *boundary < 0 {
 		return 0, failure.New(failure.Usage, "--boundary cannot be negative")
 	}
-	w, err := landing.Open(ctx, request)
+	w, _, err := landing.OpenAnywhere(ctx, request, nil)
 	if err != nil {
 		return 0, err
 	}
 	defer recorder.PruneLater(w)
-	turn, _, err := OpenTurn(ctx, w, label, boundary)
+	turn, _, err := OpenTurn(ctx, w, journal.Turn{Label: label, Boundary: boundary})
 	return turn, err
 }
 
 // Compacted forgets the caller's boundaries, as its conversation was shortened, and returns its present turn.
 func Compacted(ctx context.Context, request console.Request) (int, error) {
-	w, err := landing.Open(ctx, request)
+	w, _, err := landing.OpenAnywhere(ctx, request, nil)
 	if err != nil {
 		return 0, err
 	}
-	return w.Journal.Writer(w.Writer).Turn, w.Journal.DropBoundaries(w.Writer, 0)
+	return w.Journal.Turn(w.Writer), w.Journal.DropBoundaries(w.Writer, 0)
 }
 
 // Checkpoints are one writer's turns, oldest first.
@@ -74,12 +75,19 @@ type Checkpoints struct {
 
 // List returns the caller's turns.
 func List(ctx context.Context, request console.Request) (Checkpoints, error) {
-	w, err := landing.Open(ctx, request)
+	w, _, err := landing.OpenAnywhere(ctx, request, nil)
 	if err != nil {
 		return Checkpoints{}, err
 	}
 	list := Checkpoints{Writer: w.Writer, Turns: []Checkpoint{}}
+	below := repositoriesBelow(ctx, w)
 	for _, turn := range w.Journal.Turns(w.Writer, 0) {
+		for _, tree := range below {
+			if turns := tree.Journal.Turns(tree.Writer, turn.Number); len(turns) > 0 && turns[0].Number == turn.Number {
+				turn.Paths = append(turn.Paths, outerPaths(w, tree, turns[0].Paths)...)
+			}
+		}
+		turn.Paths = shownPaths(w, turn.Paths)
 		list.Turns = append(list.Turns, Checkpoint{turn.Number, turn.Label, turn.Time, turn.Paths, turn.Boundary, turn.Gaps})
 	}
 	return list, nil

@@ -166,7 +166,7 @@ func (b *batch) unstage(ctx context.Context, file *attribution.File, take, whole
 		return err
 	}
 	written := slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool { return step.After.ID == staged.ID })
-	if !take && (seen && staging.Writer != b.w.Writer || !seen && (!whole || !written)) {
+	if !take && (seen && !b.w.Owns(staging.Writer) || !seen && (!whole || !written)) {
 		b.gap("%s: what is staged stays, as it is not known to be yours", b.w.Paths.Typed(file.Path))
 		return nil
 	}

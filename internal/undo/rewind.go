@@ -17,6 +17,7 @@ import (
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
@@ -30,10 +31,17 @@ type RewindOptions struct {
 
 // Rewind undoes the caller's uncommitted changes from the start of a turn on.
 func Rewind(ctx context.Context, request console.Request, options RewindOptions) (*Result, error) {
-	w, asked, err := landing.OpenPaths(ctx, request, options.Paths)
+	w, asked, err := landing.OpenAnywhere(ctx, request, options.Paths)
 	if err != nil {
 		return nil, err
 	}
+	if w.Repo.Outside {
+		return rewindAcross(ctx, w, asked, options)
+	}
+	return rewind(ctx, w, asked, options)
+}
+
+func rewind(ctx context.Context, w *workspace.Workspace, asked []string, options RewindOptions) (*Result, error) {
 	b, err := begin(ctx, w, journal.Rewind)
 	if err != nil {
 		return nil, err
@@ -42,7 +50,7 @@ func Rewind(ctx context.Context, request console.Request, options RewindOptions)
 	turns := w.Journal.Turns(w.Writer, options.Turn)
 	if len(turns) == 0 || turns[0].Number != options.Turn {
 		problem := "does not exist"
-		if options.Turn >= 1 && options.Turn <= w.Journal.Writer(w.Writer).Turn {
+		if options.Turn >= 1 && options.Turn <= w.Journal.Turn(w.Writer) {
 			problem = "has expired"
 		}
 		return nil, failure.New(failure.General, "turn %d of %s %s; nothing was changed", options.Turn, writer.Label(w.Writer), problem).
@@ -170,7 +178,7 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 		}
 	}
 	undone, err := chain.Undo(contents, pastHeads, func(step *ownership.Step) bool {
-		return step.Writer == b.w.Writer && step.Turn >= turn && (takesLikely || !step.Likely) && step.Kind != journal.Pull
+		return step.By(b.w.Writer) && step.Turn >= turn && (takesLikely || !step.Likely) && step.Kind != journal.Pull
 	})
 	switch {
 	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
@@ -203,19 +211,19 @@ func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool)
 	var last journal.Event
 	likely, oversized := false, now.Oversized()
 	for _, event := range file.Events {
-		if event.Writer != b.w.Writer || max(event.Turn, event.LastTurn) < turn || event.Kind == journal.Pull || event.Kind == journal.Anchor {
+		if !b.w.Owns(event.Writer) || max(event.Turn, event.LastTurn) < turn || event.Kind == journal.Pull || event.Kind == journal.Anchor {
 			continue
 		}
 		if event.Turn < turn {
 			return false, failure.New(failure.General, "for %s, turn %d has expired; nothing was changed", b.w.Paths.Shown(file.Path), turn).
 				Fix("rewind to turn %d or %d instead", max(event.Turn, 1), event.LastTurn+1)
 		}
-		last, likely, oversized = event, likely || event.Likely, oversized || event.Before.Oversized() || event.After.Oversized()
+		last, likely, oversized = event, likely || event.Likely && !event.Unsure, oversized || event.Before.Oversized() || event.After.Oversized()
 	}
 	if likely && !takesLikely {
 		b.onlyLikely = append(b.onlyLikely, file.Path)
 	}
-	if slices.ContainsFunc(file.Steps, func(s *ownership.Step) bool { return s.Writer == "" && slices.Contains(s.Among, b.w.Writer) }) {
+	if slices.ContainsFunc(file.Steps, func(s *ownership.Step) bool { return !s.By(b.w.Writer) && slices.Contains(s.Writers(), b.w.Writer) }) {
 		b.gap("%s: changes that may be yours or another writer's stay", b.w.Paths.Typed(file.Path))
 	}
 	switch {

@@ -57,10 +57,17 @@ func (b *batch) settleRewind() error {
 
 // UndoRewind takes the caller's last rewind back. Changes made since then stay.
 func UndoRewind(ctx context.Context, request console.Request, dryRun bool) (*Result, error) {
-	w, err := landing.Open(ctx, request)
+	w, _, err := landing.OpenAnywhere(ctx, request, nil)
 	if err != nil {
 		return nil, err
 	}
+	if w.Repo.Outside {
+		return undoRewindAcross(ctx, w, dryRun)
+	}
+	return undoRewind(ctx, w, dryRun)
+}
+
+func undoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Result, error) {
 	b, err := begin(ctx, w, journal.Restore)
 	if err != nil {
 		return nil, err

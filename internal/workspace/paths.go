@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -23,9 +24,20 @@ func (w *Workspace) WorkspaceOf(ctx context.Context, path string) *Workspace {
 	if err != nil || len(repo.Root) <= len(w.Repo.Root) {
 		return w
 	}
+	return w.In(repo)
+}
+
+// In returns another working tree as the same writer sees it.
+func (w *Workspace) In(repo *git.Repo) *Workspace {
 	caller := w.caller
-	caller.Identity = writer.Identity{Name: w.Writer}
-	return New(caller, repo, LenientConfig(w.Console, repo.Root))
+	if !w.Repo.Outside { // else that tree's hooks may know the caller better
+		caller.Identity = writer.Identity{Name: w.Writer}
+	}
+	other := New(caller, repo, LenientConfig(w.Console, repo.Root))
+	if other.Writer == w.Writer {
+		other.Parent = cmp.Or(other.Parent, w.Parent)
+	}
+	return other
 }
 
 // CheckExist refuses a named path that is neither on disk nor among the changes, which is a typo.

@@ -53,7 +53,7 @@ type Workspace struct {
 	Console  *console.Console
 	Paths    console.Paths
 	Writer   string
-	Subagent string    // which of the writer's subagents is calling, or ""
+	Parent   string    // the writer whose subagent Writer is, or ""
 	Now      time.Time // the moment at which writers count as active or not
 
 	caller Caller
@@ -109,13 +109,9 @@ func New(caller Caller, repo *git.Repo, loaded *config.Config) *Workspace {
 		Repo: repo, Config: loaded, StateDir: state, Store: snapshot.At(state),
 		Journal: journal.At(state, func(err error) { caller.Console.Warn("%v", err) }),
 		Console: caller.Console, Paths: console.Paths{Root: repo.Root, Dir: caller.Dir, Elsewhere: caller.Elsewhere},
-		Writer: caller.Name, Subagent: caller.Subagent, Now: caller.Now, caller: caller,
+		Now: caller.Now, caller: caller,
 	}
-	if caller.Anonymous() {
-		w.Writer = w.recognise(caller.Agent)
-	} else if caller.Agent != "" {
-		w.Writer = w.Journal.Unalias(caller.Name)
-	}
+	w.Writer, w.Parent = w.identify()
 	return w
 }
 

@@ -1,40 +1,14 @@
 package workspace
 
 import (
-	"slices"
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/writer"
 )
-
-// recognise finds the session behind a shell that shows only its agent's kind:
-// the one whose process is above this one, or else the only one running a command.
-func (w *Workspace) recognise(kind string) string {
-	sessions := slices.DeleteFunc(w.ActiveWriters(), func(s journal.Writer) bool { return s.Agent != kind || s.Name == kind })
-	if len(sessions) == 0 {
-		return kind
-	}
-	calls := w.Journal.Calls()
-	running := func(s journal.Writer) bool {
-		return slices.ContainsFunc(calls, func(c journal.Call) bool { return c.Writer == s.Name && c.Kind == journal.Shell })
-	}
-	for _, ancestor := range proc.Ancestors() {
-		if below := lists.Filter(sessions, func(s journal.Writer) bool { return s.Process == ancestor.Key() }); len(below) > 0 {
-			sessions = below
-			if len(below) == 1 {
-				return below[0].Name
-			}
-			break
-		}
-	}
-	if sessions = lists.Filter(sessions, running); len(sessions) == 1 {
-		return sessions[0].Name
-	}
-	return kind
-}
 
 // Named reports whether the caller is a named writer rather than the person.
 func (w *Workspace) Named() bool { return w.Writer != writer.Person }
@@ -42,15 +16,45 @@ func (w *Workspace) Named() bool { return w.Writer != writer.Person }
 // ActiveSince is how recent a writer's last evidence must be for it to count as active.
 func (w *Workspace) ActiveSince() time.Time { return w.Now.Add(-w.Config.Live.Idle.Duration) }
 
-// IsActive reports whether a named writer is still at work.
+// IsActive reports whether a named writer is still at work. A subagent ends with its parent at the latest.
 func (w *Workspace) IsActive(name string) bool {
-	return name != "" && name != writer.Person && w.Journal.Writer(name).Active(w.ActiveSince())
+	return name != "" && name != writer.Person && w.isAtWork(w.Journal.Writer(name))
+}
+
+func (w *Workspace) isAtWork(known journal.Writer) bool {
+	return known.Active(w.ActiveSince()) && (known.Parent == "" || !w.Journal.Writer(known.Parent).Ended)
+}
+
+// Heir returns the writer to whom a writer's work now belongs: a finished subagent's parent, and else the writer itself.
+func (w *Workspace) Heir(name string) string {
+	if name == w.Writer || !strings.Contains(name, "/") {
+		return name
+	}
+	known := w.Journal.Writer(name)
+	// Where nothing will say that a subagent has finished, its parent must not be left waiting.
+	finished := !w.isAtWork(known) || !known.Announced && known.Parent == w.Writer
+	if known.Parent == "" || !finished {
+		return name
+	}
+	if branch, _ := w.Journal.BranchOf(name); branch.Writer == name { // its lines on disk are that branch's
+		return name
+	}
+	return known.Parent
+}
+
+// Owns reports whether a writer's work is the caller's.
+func (w *Workspace) Owns(name string) bool { return w.Heir(name) == w.Writer }
+
+// ActsFor reports whether the caller may commit or amend a writer's work: its own, or a subagent its parent's.
+func (w *Workspace) ActsFor(name string) bool {
+	heir := w.Heir(name)
+	return heir == w.Writer || heir == w.Parent && heir != ""
 }
 
 // ActiveWriters lists the named writers that are at work, the caller included.
 func (w *Workspace) ActiveWriters() []journal.Writer {
 	return lists.Filter(w.Journal.WritersSince(w.ActiveSince()), func(s journal.Writer) bool {
-		return !s.Ended && s.Name != writer.Person
+		return w.isAtWork(s) && s.Name != writer.Person
 	})
 }
 
@@ -58,7 +62,7 @@ func (w *Workspace) ActiveWriters() []journal.Writer {
 func (w *Workspace) ActiveOthers() []string {
 	var names []string
 	for _, other := range w.ActiveWriters() {
-		if other.Name != w.Writer {
+		if !w.Owns(other.Name) {
 			names = append(names, other.Name)
 		}
 	}
@@ -69,8 +73,9 @@ func (w *Workspace) ActiveOthers() []string {
 func (w *Workspace) Touch(edit func(*journal.Writer)) journal.Writer {
 	state, err := w.Journal.Touch(w.Writer, func(state *journal.Writer) {
 		if w.caller.Agent != "" {
-			state.Agent = w.caller.Agent
+			state.Agent, state.Session = w.caller.Agent, cmp.Or(state.Session, w.caller.Session)
 		}
+		state.Parent = w.Parent
 		if branch, known := w.Repo.BranchOnDisk(); known && (state.Branch == "" || !w.caller.KeepBranch) {
 			state.Branch = branch
 		}
@@ -79,6 +84,11 @@ func (w *Workspace) Touch(edit func(*journal.Writer)) journal.Writer {
 		}
 	})
 	w.Console.WarnIfUnjournalled(err)
+	if w.Parent != "" && err == nil { // a subagent works within its parent's turn
+		parent, err := w.Journal.Touch(w.Parent, nil)
+		w.Console.WarnIfUnjournalled(err)
+		state.Turn = parent.Turn
+	}
 	return state
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/proc"
 )
 
@@ -25,10 +26,12 @@ const Variable = "COTENANT_WRITER"
 
 // An Identity is a writer, and how it was recognised.
 type Identity struct {
-	Name  string
-	Agent string // the kind of agent, when the name came from one
-	// Subagent is the client's id for a helper of this writer. What it reads is remembered apart from its siblings.
-	Subagent string
+	Name     string // of a subagent, its session's
+	Agent    string // the kind of agent, when the name came from one
+	Session  string // that agent's whole id for it
+	Subagent string // the agent's id for the helper that is calling, or ""
+	// Shell is the agent in whose shell the caller runs, where that bears on its name. It may hide which session or subagent that is.
+	Shell *agents.Agent
 }
 
 // Anonymous reports whether this is an agent that showed no id.
@@ -36,55 +39,65 @@ func (i Identity) Anonymous() bool { return i.Agent != "" && i.Name == i.Agent }
 
 // Identify names the caller: as, else COTENANT_WRITER, else the agent whose shell this is, else the person.
 func Identify(as string) (Identity, error) {
-	if name := chosen(as); name != "" {
-		return Identity{Name: name}, Check(name)
+	if as != "" {
+		return Identity{Name: as}, Check(as)
 	}
-	var found []Identity
-	for _, agent := range agents.All {
-		if session, inShell := agent.Session(); inShell {
-			found = append(found, OfSession(agent.Name, session))
-		}
+	identity := Identity{Name: Person}
+	if agent := callingAgent(); agent != nil {
+		session, _ := agent.Session()
+		identity = OfSession(agent.Name, session)
+		identity.Shell, identity.Subagent = agent, agent.Subagent()
 	}
+	if name := os.Getenv(Variable); name != "" {
+		return Identity{Name: name, Shell: identity.Shell, Subagent: identity.Subagent}, Check(name)
+	}
+	return identity, nil
+}
+
+// callingAgent returns the agent in whose shell this process runs, or nil.
+func callingAgent() *agents.Agent {
+	found := lists.Filter(agents.All, func(agent *agents.Agent) bool { _, inShell := agent.Session(); return inShell })
 	if len(found) == 0 {
-		return Identity{Name: Person}, nil
+		return nil
 	}
 	if len(found) > 1 { // one agent was started from another's shell; the nearer one is calling
 		for _, ancestor := range proc.Ancestors() {
 			args := proc.Args(ancestor.PID)
 			program := strings.Join(args[:min(2, len(args))], " ")
-			if i := slices.IndexFunc(found, func(id Identity) bool { return strings.Contains(program, id.Agent) }); i >= 0 {
-				return found[i], nil
+			if i := slices.IndexFunc(found, func(agent *agents.Agent) bool { return strings.Contains(program, agent.Name) }); i >= 0 {
+				return found[i]
 			}
 		}
 	}
-	return found[0], nil
-}
-
-func chosen(as string) string {
-	if as != "" {
-		return as
-	}
-	return os.Getenv(Variable)
+	return found[0]
 }
 
 // OfPayload names the writer of a hook payload, so that it agrees with Identify in the agent's shell.
 func OfPayload(as, kind, session string) (Identity, error) {
-	if name := chosen(as); name != "" {
+	if name := cmp.Or(as, os.Getenv(Variable)); name != "" {
 		return Identity{Name: name}, Check(name)
 	}
 	return OfSession(kind, session), nil
 }
 
-// OfSession names an agent's session. Long ids are hashed, not cut: time-ordered ones share their start.
+// OfSession names an agent's session.
 func OfSession(kind, session string) Identity {
-	const plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
-	switch {
-	case session == "":
+	if session == "" {
 		return Identity{Name: kind, Agent: kind}
-	case len(session) > 16 || strings.Trim(session, plain) != "":
-		session = fmt.Sprintf("%.4x", sha256.Sum256([]byte(session)))
 	}
-	return Identity{Name: kind + "-" + session, Agent: kind}
+	return Identity{Name: kind + "-" + shortID(session), Agent: kind, Session: session}
+}
+
+// OfSubagent names a writer's subagent.
+func OfSubagent(parent, id string) string { return parent + "/" + shortID(id) }
+
+// shortID hashes a long id. Cutting it would not do, as time-ordered ones share their start.
+func shortID(id string) string {
+	const plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+	if len(id) > 16 || strings.Trim(id, plain) != "" {
+		return fmt.Sprintf("%.4x", sha256.Sum256([]byte(id)))
+	}
+	return id
 }
 
 // Check refuses a name that would not survive a commit trailer or a terminal.
@@ -127,19 +140,16 @@ func StillActive(names ...string) string {
 	return Labels(names) + ", who is still active"
 }
 
-// ProcessOf identifies the process of the agent that started this hook. It is "" if that is unknown, or tells no sessions apart.
-func ProcessOf(agent *agents.Agent) string {
-	if agent.SharesProcess {
-		return ""
-	}
+// ProcessOf identifies the process of the agent that started this hook, or is "". sure says that the agent itself named it.
+func ProcessOf(agent *agents.Agent) (key string, sure bool) {
 	if pid, err := strconv.Atoi(os.Getenv(agent.Variables.Process)); err == nil {
-		process, _ := proc.Find(pid)
-		return cmp.Or(process, proc.Process{PID: pid}).Key()
+		process, found := proc.Find(pid)
+		return cmp.Or(process, proc.Process{PID: pid}).Key(), found
 	}
 	for _, ancestor := range proc.Ancestors() {
 		if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "fish", "env"}, ancestor.Name) {
-			return ancestor.Key()
+			return ancestor.Key(), false
 		}
 	}
-	return ""
+	return "", false
 }

@@ -11,20 +11,26 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
-// CheckSettings fails for an unknown agent, or settings that could not be merged into.
-func CheckSettings(w *workspace.Workspace, name string) error {
-	a, err := find(name)
-	if err == nil {
-		content, _ := os.ReadFile(w.Repo.Abs(a.Settings.File))
-		_, err = a.parse(orEmpty(content))
+// CheckSettings fails for an unknown agent, or settings that could not be merged into: the user's, or else the project's.
+func CheckSettings(w *workspace.Workspace, name string, user bool) error {
+	p, err := choosePlace(w, name, user)
+	if err != nil {
+		return err
+	}
+	if content := p.read(); p.Settings.Plugin == "" {
+		_, err = p.parse(orEmpty(content))
+	} else if len(content) > 0 && !p.isIn(content) {
+		err = failure.New(failure.Refused, "%s is not cotenant's plugin; it was left as it is", p.shown).Fix("rename it, then run the command again")
 	}
 	return err
 }
@@ -37,18 +43,20 @@ type additions struct {
 	Installed []byte `json:"installed,omitempty"`
 }
 
-func additionsFile(w *workspace.Workspace, name string) string {
-	return filepath.Join(w.StateDir, "agents", name+".json")
-}
-
-// Install merges our entries into the project's settings, and changes nothing else in them.
-func Install(ctx context.Context, w *workspace.Workspace, name string) (changes []string, err error) {
-	a, err := find(name)
+// Install merges our entries into the user's or the project's settings, and changes nothing else in them.
+func Install(ctx context.Context, w *workspace.Workspace, name string, user bool) (changes []string, err error) {
+	a, err := choosePlace(w, name, user)
 	if err != nil {
 		return nil, err
 	}
 	var before additions
-	err = lockfile.Update(ctx, w.Repo.Abs(a.Settings.File), func(old []byte) ([]byte, error) {
+	err = lockfile.Update(ctx, a.file, func(old []byte) ([]byte, error) {
+		if plugin := a.Settings.Plugin; plugin != "" {
+			if before.Original = old; string(old) != plugin {
+				changes = []string{"wrote the plugin " + a.shown}
+			}
+			return []byte(plugin), nil
+		}
 		content := orEmpty(old)
 		settings, err := a.parse(content)
 		if err != nil {
@@ -66,7 +74,7 @@ func Install(ctx context.Context, w *workspace.Workspace, name string) (changes 
 		for _, hook := range a.Settings.Installed() {
 			if err == nil && a.locate(settings, hook.Event) == nil {
 				content, err = document.JSON.Apply(content, document.Edit{Key: document.Key{"hooks", hook.Event}, Operation: document.Append, Value: a.entry(hook)})
-				changes = []string{"added hooks to " + a.Settings.File}
+				changes = []string{"added hooks to " + a.shown}
 			}
 		}
 		before.Original, before.Installed = old, content
@@ -76,10 +84,13 @@ func Install(ctx context.Context, w *workspace.Workspace, name string) (changes 
 		return nil, fmt.Errorf("install the %s hooks: %w", name, err)
 	}
 	if !a.isIn(before.Original) {
-		w.Console.WarnIfUnjournalled(record.Save(additionsFile(w, name), before))
+		w.Console.WarnIfUnjournalled(record.Save(a.additions, before))
 	}
 	if a.Settings.AfterInstall != "" {
 		w.Console.Note("%s", a.Settings.AfterInstall)
+	}
+	if a.Settings.StartDirOnly && len(changes) > 0 && !a.isForUser() {
+		w.Console.Note("%s", a.startDirLimit()+"; to cover those too: cotenant install --user --agent "+name)
 	}
 	if _, err := exec.LookPath("cotenant"); err != nil {
 		w.Console.Warn("cotenant is not on PATH, and the agent's hooks do nothing until it is")
@@ -88,16 +99,19 @@ func Install(ctx context.Context, w *workspace.Workspace, name string) (changes 
 }
 
 // Uninstall removes our entries, and whatever was created only to hold them.
-func Uninstall(ctx context.Context, w *workspace.Workspace, name string) ([]string, error) {
-	a, err := find(name)
+func Uninstall(ctx context.Context, w *workspace.Workspace, name string, user bool) ([]string, error) {
+	a, err := choosePlace(w, name, user)
 	if err != nil {
 		return nil, err
 	}
-	path := w.Repo.Abs(a.Settings.File)
-	if content, _ := os.ReadFile(path); !a.isIn(content) {
+	path := a.file
+	if !a.isIn(a.read()) {
 		return nil, nil
 	}
-	before, _, _ := record.Load[additions](additionsFile(w, name))
+	if a.Settings.Plugin != "" {
+		return []string{"removed the plugin " + a.shown}, errors.Join(a.removeFile(), disk.Remove(a.additions))
+	}
+	before, _, _ := record.Load[additions](a.additions)
 	existed := func(part string) bool { return slices.Contains(before.Existed, part) }
 	var result []byte
 	err = lockfile.Update(ctx, path, func(content []byte) ([]byte, error) {
@@ -117,10 +131,9 @@ func Uninstall(ctx context.Context, w *workspace.Workspace, name string) ([]stri
 		}
 	})
 	if err == nil && !existed("file") && strings.TrimSpace(string(result)) == "{}" {
-		err = os.Remove(path)
-		_ = os.Remove(filepath.Dir(path)) // only if it is empty
+		err = a.removeFile()
 	}
-	return []string{"removed hooks from " + a.Settings.File}, errors.Join(err, disk.Remove(additionsFile(w, name)))
+	return []string{"removed hooks from " + a.shown}, errors.Join(err, disk.Remove(a.additions))
 }
 
 func (a adapter) nextRemoval(settings settingsFile, existed func(string) bool) document.Key {
@@ -141,30 +154,12 @@ func (a adapter) nextRemoval(settings settingsFile, existed func(string) bool) d
 	return nil
 }
 
-// Inspect reports whether an agent's hooks are in its settings, and what is wrong with them.
-func Inspect(w *workspace.Workspace, name string) (installed bool, problem string) {
-	a, _ := find(name)
-	content, _ := os.ReadFile(w.Repo.Abs(a.Settings.File))
-	if !a.isIn(content) {
-		if disk.Exists(additionsFile(w, name)) {
-			return false, "the hooks have been removed from " + a.Settings.File
-		}
-		return false, ""
+// removeFile also removes the directories that held nothing else.
+func (p place) removeFile() error {
+	err, dir := os.Remove(p.file), p.file
+	for range strings.Count(p.Settings.File, "/") {
+		dir = filepath.Dir(dir)
+		_ = syscall.Rmdir(dir) // only if it is empty
 	}
-	settings, err := a.parse(content)
-	if err != nil {
-		return true, err.Error()
-	}
-	for _, hook := range a.Settings.Installed() {
-		if a.locate(settings, hook.Event) == nil {
-			return true, fmt.Sprintf("%s lacks the %s hook", a.Settings.File, hook.Event)
-		}
-	}
-	if settings.DisableAllHooks {
-		return true, a.Settings.File + " sets disableAllHooks"
-	}
-	if _, err := exec.LookPath("cotenant"); err != nil {
-		return true, "cotenant is not on PATH, so the " + name + " hooks do nothing"
-	}
-	return true, ""
+	return err
 }

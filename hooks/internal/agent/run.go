@@ -16,7 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failpoint"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/recorder"
+	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -28,7 +28,7 @@ type handler struct {
 	event   agents.Event
 	dir     string // where the agent stands
 	session *guard.Session
-	home    *workspace.Workspace // the tree around dir, or nil
+	home    *workspace.Workspace // the tree around dir, or else that of the files in no repository
 }
 
 // Run answers one payload. Whatever goes wrong, the answer is neutral and the problem is kept for doctor.
@@ -68,7 +68,7 @@ func (h *handler) answerSafely(ctx context.Context, request console.Request, nam
 	}
 	answer, taken := h.agent.Encode(h.event, agents.Answer{Text: text.Block(notice)})
 	if !taken {
-		holdNotice(h.home, notice)
+		tell(h.home, h.home.Writer, notice)
 		return "", err
 	}
 	return answer, err
@@ -93,57 +93,43 @@ func (h *handler) open(ctx context.Context, request console.Request, name string
 	if err != nil {
 		return false, err
 	}
-	if h.dir, err = disk.Resolve(disk.From(h.dir, h.event.Dir)); err != nil || h.event.Moment == 0 || h.event.Tool.Remote {
+	if h.dir, err = disk.Resolve(disk.From(h.dir, h.event.Dir)); err != nil || h.event.Moment == 0 || h.event.Moment == agents.Irrelevant || h.event.Tool.Remote {
 		return false, err
 	}
 	if h.event.Moment == agents.Started && h.event.Cleared {
 		h.carryWriterOver(ctx, identity)
 	}
 	identity.Subagent = h.event.Subagent
-	h.session = guard.NewSession(workspace.NewCaller(identity, h.commandDir(), console.New(request)), h.agent.SkipsGitHooks != "")
+	h.session = guard.NewSession(workspace.NewCaller(identity, h.commandDir(), console.New(request)), h.agent)
 	h.home = h.session.WorkspaceAt(ctx, h.dir)
-	if h.home != nil && h.agent != host && h.agent.Settings.File != "" {
-		ownHooksAnswer, _ := Inspect(h.home, h.agent.Name)
-		return !ownHooksAnswer, nil
-	}
-	return true, nil
+	return !h.isRepeat(host, payload), nil
 }
 
 func (h *handler) commandDir() string { return disk.From(h.dir, h.event.Tool.Dir) }
 
 // dispatch returns a notice for the agent, or "".
 func (h *handler) dispatch(ctx context.Context) (string, error) {
-	at, w := h.event.Moment, h.home
-	switch at {
+	switch at := h.event.Moment; at {
 	case agents.BeforeTool:
 		return "", h.before(ctx)
-	case agents.ToolFailed:
-		return "", h.after(ctx, false)
-	case agents.AfterTool:
-		err := h.after(ctx, !h.event.Tool.Failed)
-		return takeHeldNotice(w), err
+	case agents.AfterTool, agents.ToolFailed:
+		return h.after(ctx, at == agents.AfterTool && !h.event.Tool.Failed)
 	}
-	if w == nil {
-		return "", nil
-	}
-	if h.event.Subagent != "" && at != agents.Started { // a subagent works within its parent's turn
-		w.Touch(nil)
-		return "", nil
-	}
-	defer recorder.PruneLater(w)
-	switch at {
-	case agents.Started:
-		w.Touch(func(state *journal.Writer) { state.Process = writer.ProcessOf(h.agent) })
-		if h.event.Shortened {
-			w.Console.WarnIfUnjournalled(w.Journal.DropBoundaries(w.Writer, 0))
+	return h.inEveryTree(ctx)
+}
+
+// touch records that the hook was heard from for its writer in a tree, and applies edit, which may be nil.
+func (h *handler) touch(w *workspace.Workspace, edit func(*journal.Writer)) {
+	process, sure := writer.ProcessOf(h.agent)
+	w.Touch(func(state *journal.Writer) {
+		// A wrapper around the hook is a new process each time, and its end says nothing about the agent.
+		state.Space = ""
+		if (sure || state.Process == process) && !proc.Ended(process, proc.Space()) {
+			state.Space = proc.Space()
 		}
-		return briefing(ctx, w)
-	case agents.Compacted:
-		return "", w.Journal.DropBoundaries(w.Writer, 0)
-	case agents.Prompted:
-		return h.openTurn(ctx, w)
-	}
-	err := closeCalls(ctx, w)
-	w.Touch(func(state *journal.Writer) { state.InTurn, state.Ended = false, at == agents.Ended })
-	return "", err
+		state.Hooked, state.Session, state.Process = h.agent.Name, text.Clip(h.event.Session, 200), process
+		if edit != nil {
+			edit(state)
+		}
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,11 +16,65 @@ import (
 	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // An adapter is an agent whose settings are being read or changed.
 type adapter struct{ *agents.Agent }
+
+// A place is one settings file of an agent: a project's, or the user's.
+type place struct {
+	adapter
+	file, shown string
+	additions   string // where the record of what Install added is kept
+	install     string // the command that installs there
+}
+
+func (a adapter) inProject(w *workspace.Workspace) place {
+	return place{a, w.Repo.Abs(a.Settings.File), a.Settings.File, filepath.Join(w.StateDir, "agents", a.Name+".json"), "cotenant install --agent " + a.Name}
+}
+
+func (a adapter) forUser() (place, error) {
+	file, err := a.Settings.User.Path()
+	additions := filepath.Join(workspace.StateDirOf(workspace.Cache()), "agents", record.Name(file)+".json")
+	return place{a, file, file, additions, "cotenant install --user --agent " + a.Name}, err
+}
+
+// places lists the settings files that apply in a tree.
+func (a adapter) places(w *workspace.Workspace) []place {
+	var places []place
+	if !w.Repo.Outside {
+		places = append(places, a.inProject(w))
+	}
+	if user, err := a.forUser(); err == nil && (len(places) == 0 || places[0].file != user.file) {
+		places = append(places, user)
+	}
+	return places
+}
+
+// installedIn lists the places that have our hooks.
+func (a adapter) installedIn(w *workspace.Workspace) []place {
+	return lists.Filter(a.places(w), func(p place) bool { return p.isIn(p.read()) })
+}
+
+// read returns nothing for a file that cannot be read, as it then holds no hook either.
+func (p place) read() []byte {
+	content, _ := os.ReadFile(p.file)
+	return content
+}
+
+func choosePlace(w *workspace.Workspace, name string, user bool) (place, error) {
+	a, err := find(name)
+	if err != nil {
+		return place{}, err
+	} else if user {
+		return a.forUser()
+	}
+	return a.inProject(w), nil
+}
 
 func find(name string) (adapter, error) {
 	agent, err := agents.Find(name)
@@ -65,6 +121,9 @@ func (s settingsFile) entries(event string) []settingsEntry {
 func (a adapter) entry(hook agents.Hook) string {
 	handler := settingsHandler{Command: a.command(), Timeout: cmp.Or(hook.Timeout, a.Settings.Timeout)}
 	entry := settingsEntry{settingsHandler: handler}
+	if a.Settings.Typed {
+		entry.Type = "command"
+	}
 	if !a.Settings.Flat {
 		handler.Type = "command"
 		entry = settingsEntry{Hooks: []settingsHandler{handler}}
@@ -96,7 +155,7 @@ func (a adapter) locate(settings settingsFile, event string) document.Key {
 	return nil
 }
 
-func (a adapter) parse(content []byte) (settingsFile, error) {
+func (p place) parse(content []byte) (settingsFile, error) {
 	var settings settingsFile
 	err := document.JSON.Check(content)
 	if err == nil {
@@ -106,7 +165,7 @@ func (a adapter) parse(content []byte) (settingsFile, error) {
 		err = json.Unmarshal(content, &settings)
 	}
 	if err != nil {
-		return settings, failure.New(failure.Corrupt, "%s cannot be read: %w; it was left as it is", a.Settings.File, err).Fix("repair it, then run the command again")
+		return settings, failure.New(failure.Corrupt, "%s cannot be read: %w; it was left as it is", p.shown, err).Fix("repair it, then run the command again")
 	}
 	return settings, nil
 }

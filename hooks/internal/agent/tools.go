@@ -18,6 +18,7 @@ import (
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
 )
 
 // script returns what the tool call would do.
@@ -53,16 +54,18 @@ func (h *handler) before(ctx context.Context) error {
 	script := h.script(ctx)
 	footprints, err := h.session.Judge(ctx, script.Effects)
 	if err != nil {
-		if h.home != nil {
-			h.home.Touch(nil)
-		}
+		h.touch(h.home, nil)
+		h.session.RememberWarnings()
 		return err
 	}
 	var errs []error
 	for _, footprint := range footprints {
-		footprint.Workspace.Touch(nil)
+		w, call := footprint.Workspace, h.describeCall(script, footprint)
+		h.join(ctx, w, !h.event.Tool.ReviewOnly && (call.MayWrite() || call.RunsVCS))
+		h.touch(w, nil)
 		if !h.event.Tool.ReviewOnly {
-			errs = append(errs, h.begin(ctx, footprint, h.describeCall(script, footprint)))
+			tellOverridden(w, footprint.Overrides)
+			errs = append(errs, h.begin(ctx, footprint, call))
 		}
 	}
 	return errors.Join(errs...)
@@ -72,10 +75,11 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 	tool := h.event.Tool
 	call := journal.Call{
 		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background, Replaces: h.writesWholeFile(),
-		Named: footprint.Named, Rewrites: footprint.Rewrites, Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
+		Named: footprint.Named, Helped: footprint.Helped, Rewrites: footprint.Rewrites, Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
 	}
 	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")
+		call.Command = writer.SketchOf(tool.Command)
 	}
 	return call
 }
@@ -89,9 +93,8 @@ func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call jou
 		w.ForgetBranch()
 	}
 	saveErr := errors.Join(recorder.PreserveOnDisk(w, footprint.BackUpFirst, reason), recorder.PreserveNested(ctx, w, footprint.BackUpFirst, reason))
-	mayWrite := call.Anywhere || len(call.Named)+len(call.Creates) > 0
-	identifiesShell := call.RunsVCS && h.agent.ShellHidesSession
-	if !mayWrite && !identifiesShell {
+	// git and cotenant need the call to tell who is running them, and which of that writer's calls is under way.
+	if !call.MayWrite() && !call.RunsVCS {
 		return saveErr
 	}
 	call.Expected, call.Shows = expectations(footprint), earlyVersions(footprint)
@@ -124,22 +127,28 @@ func earlyVersions(footprint guard.Footprint) map[string]snapshot.Version {
 
 func noteReads(w *workspace.Workspace, paths []string) {
 	for _, path := range paths {
-		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && file.Exists() {
+		if file, err := snapshot.Read(w.Repo.Abs(path)); err != nil || !file.Exists() {
+			continue
+		} else if w.Repo.Outside { // it may be a key, of which there should be no copy
+			recorder.NoteSeen(w, path, file.Version, time.Now())
+		} else {
 			recorder.NoteReading(w, path, file)
 		}
 	}
 }
 
-// after records what a call changed and showed in each tree.
-func (h *handler) after(ctx context.Context, succeeded bool) error {
+// after records what a call changed and showed in each tree, and returns the notices that are due.
+func (h *handler) after(ctx context.Context, succeeded bool) (string, error) {
 	if h.event.Tool.Kind == 0 {
-		return nil
+		return "", nil
 	}
+	var notices []string
 	var errs []error
 	for _, footprint := range h.session.Trace(ctx, h.script(ctx).Effects) {
 		errs = append(errs, h.end(ctx, footprint, succeeded))
+		notices = append(notices, h.explainFailure(ctx, footprint, succeeded), noticesAtCall(footprint.Workspace))
 	}
-	return errors.Join(errs...)
+	return joinLines(notices), errors.Join(errs...)
 }
 
 func (h *handler) end(ctx context.Context, footprint guard.Footprint, succeeded bool) (err error) {
@@ -147,6 +156,10 @@ func (h *handler) end(ctx context.Context, footprint guard.Footprint, succeeded 
 	call, open := w.Journal.Call(w.Writer, h.event.Tool.CallID)
 	if open {
 		finish := recorder.Finish
+		if h.event.Tool.Background && !call.Background { // it was moved there when it took too long
+			call.Background = true
+			w.Console.WarnIfUnjournalled(w.Journal.SaveCall(call))
+		}
 		if call.Background { // it stays open until the turn ends
 			finish = recorder.Settle
 		}

@@ -7,43 +7,152 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/recorder"
+	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/undo"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// carryWriterOver keeps the writer when clearing gives the same process a new session id.
-func (h *handler) carryWriterOver(ctx context.Context, identity writer.Identity) {
-	w := guard.NewSession(workspace.NewCaller(identity, h.dir, console.New(console.Request{})), false).WorkspaceAt(ctx, h.dir)
-	process := writer.ProcessOf(h.agent)
-	if w == nil || process == "" || identity.Agent == "" {
-		return
+// inEveryTree takes a start, a prompt or an end to each tree that the session has been to, and returns what they have to say.
+func (h *handler) inEveryTree(ctx context.Context) (string, error) {
+	h.home.NoteVisit()
+	trees := append([]*workspace.Workspace{h.home}, h.home.Visited(ctx)...)
+	next := 0
+	for _, w := range trees {
+		next = max(next, w.Journal.Turn(w.Writer)+1)
 	}
-	var latest journal.Writer
-	for _, known := range w.Journal.WritersSince(w.Now.Add(-30 * 24 * time.Hour)) {
-		if known.Process == process && known.Agent == identity.Agent && known.Seen.After(latest.Seen) {
-			latest = known
+	var notices []string
+	var errs []error
+	for _, w := range trees {
+		ends := h.event.Moment == agents.TurnEnded || h.event.Moment == agents.Ended
+		if onlyRead := w.Journal.Turn(w.Writer) == 0; w != h.home && (onlyRead && !ends || ends && w.Journal.Writer(w.Writer).Name == "") {
+			continue
 		}
+		notice, err := h.inTree(ctx, w, next)
+		notices, errs = append(notices, notice), append(errs, err)
+		recorder.PruneLater(w)
 	}
-	if latest.Name != "" && latest.Name != identity.Name {
-		_ = w.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
-	}
+	return joinLines(notices), errors.Join(errs...)
 }
 
-func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace) (string, error) {
+func (h *handler) inTree(ctx context.Context, w *workspace.Workspace, nextTurn int) (string, error) {
+	switch at := h.event.Moment; {
+	case at == agents.Started:
+		return h.start(ctx, w)
+	case at == agents.Compacted && w.Parent == "":
+		return "", w.Journal.DropBoundaries(w.Writer, 0)
+	case at == agents.Prompted && w.Parent == "":
+		return h.openTurn(ctx, w, nextTurn)
+	case at == agents.TurnEnded || at == agents.Ended:
+		err := closeCalls(ctx, w)
+		h.touch(w, func(state *journal.Writer) { state.InTurn, state.Ended = false, at == agents.Ended || w.Parent != "" })
+		return "", err
+	}
+	h.touch(w, func(state *journal.Writer) { state.Task = cmp.Or(task(w, h.event.Prompt), state.Task) }) // a subagent has no turns of its own
+	return "", nil
+}
+
+// task is what may be stored of a prompt.
+func task(w *workspace.Workspace, prompt string) string {
+	if !w.Config.Privacy.Prompts {
+		return ""
+	}
+	return text.Gist(prompt)
+}
+
+func (h *handler) start(ctx context.Context, w *workspace.Workspace) (string, error) {
+	h.touch(w, func(state *journal.Writer) {
+		if w.Parent != "" {
+			state.Announced, state.Task = true, task(w, cmp.Or(h.event.Prompt, state.Task))
+		}
+	})
+	if h.event.Shortened && w.Parent == "" {
+		w.Console.WarnIfUnjournalled(w.Journal.DropBoundaries(w.Writer, 0))
+	}
+	if w != h.home {
+		return "", nil
+	}
+	workspace.ForgetOldVisits()
+	return briefing(ctx, w)
+}
+
+func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace, number int) (string, error) {
 	if err := errors.Join(closeCalls(ctx, w), landing.Recover(ctx, w)); err != nil {
 		w.Console.Warn("%v", err)
 	}
-	w.Touch(func(state *journal.Writer) { state.Process = cmp.Or(state.Process, writer.ProcessOf(h.agent)) })
-	_, dirty, err := undo.OpenTurn(ctx, w, h.event.Prompt, nil)
+	label := "after a background task"
+	if !h.event.Automatic {
+		label = task(w, h.event.Prompt)
+	}
+	h.touch(w, func(state *journal.Writer) {
+		if !h.event.Automatic {
+			state.Task = label
+		}
+	})
+	_, dirty, err := undo.OpenTurn(ctx, w, journal.Turn{Number: number, Label: label})
 	if err != nil {
 		return "", err
 	}
-	return notices(ctx, w, dirty)
+	return noticesAtPrompt(ctx, w, dirty)
+}
+
+// join brings a tree up to date with a session whose prompt, or a subagent's start, was told elsewhere. A call there is about to begin.
+func (h *handler) join(ctx context.Context, w *workspace.Workspace, mayWrite bool) {
+	hasTurn, isKnown := w.Journal.Writer(w.Session()).InTurn, w.Parent == "" || w.Journal.Writer(w.Writer).Hooked != ""
+	if hasTurn && isKnown {
+		return
+	}
+	if w.NoteVisit(); !mayWrite && isKnown {
+		return
+	}
+	for _, other := range w.Visited(ctx) {
+		if subagent := other.Journal.Writer(other.Writer); !isKnown && subagent.Announced {
+			h.touch(w, func(state *journal.Writer) { state.Announced, state.Task = true, task(w, subagent.Task) })
+		}
+		if lead := other.Journal.Writer(other.Session()); lead.InTurn && !hasTurn && mayWrite {
+			hasTurn = true
+			w.Console.WarnIfUnjournalled(h.joinTurn(ctx, w, lead))
+		}
+	}
+}
+
+func (h *handler) joinTurn(ctx context.Context, w *workspace.Workspace, lead journal.Writer) error {
+	if first := w.Journal.Turn(w.Writer) == 0; first && !w.Repo.Outside {
+		if greeting, err := briefing(ctx, w); err == nil {
+			tell(w, w.Writer, greeting)
+		}
+	}
+	_, touchErr := w.Journal.Touch(w.Session(), func(state *journal.Writer) {
+		state.Task, state.Hooked, state.Session = task(w, lead.Task), lead.Hooked, lead.Session
+	})
+	_, _, err := undo.OpenTurn(ctx, w, journal.Turn{Number: lead.Turn, Label: task(w, lead.Task)})
+	return errors.Join(touchErr, err)
+}
+
+// carryWriterOver keeps the writer when clearing gives the same process a new session id.
+func (h *handler) carryWriterOver(ctx context.Context, identity writer.Identity) {
+	process, _ := writer.ProcessOf(h.agent)
+	if process == "" || identity.Agent == "" || h.agent.SharesProcess {
+		return
+	}
+	w := guard.NewSession(workspace.NewCaller(identity, h.dir, console.New(console.Request{})), nil).WorkspaceAt(ctx, h.dir)
+	var latest journal.Writer
+	for _, known := range w.Journal.WritersSince(w.Now.Add(-30 * 24 * time.Hour)) {
+		if known.Process == process && known.Agent == identity.Agent && known.Parent == "" && known.Seen.After(latest.Seen) {
+			latest = known
+		}
+	}
+	if latest.Name == "" || latest.Name == identity.Name {
+		return
+	}
+	for _, tree := range append(w.As(latest.Name).Visited(ctx), w) {
+		_ = tree.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
+	}
 }
 
 // closeCalls settles the calls whose after-event never came.

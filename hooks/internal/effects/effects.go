@@ -20,9 +20,10 @@ type Read struct {
 
 // A Write changes one file.
 type Write struct {
-	File string
-	By   string // for a sentence, as in "the > redirection"
-	How  Writing
+	File  string
+	By    string // for a sentence, as in "the > redirection"
+	How   Writing
+	Patch bool // it is part of a patch
 	// Result returns what it makes of the old content, where that can be told. It may be nil.
 	Result func(old string) (string, bool)
 }
@@ -69,6 +70,7 @@ type Git struct {
 type Cotenant struct {
 	Dir, Verb string
 	NoVerify  bool
+	File      string // the one that append, set, update or write changes for the caller, or ""
 }
 
 // A PullRequest is a gh pr create or gh pr checkout. An Opaque follows it.

@@ -85,7 +85,7 @@ func OfPatch(patch, dir string) []Effect {
 func (f *finder) patch(dir, patch string) {
 	command := shell.Command{Dir: dir}
 	for _, file := range parsePatch(patch) {
-		write := Write{By: "this patch", How: Appending, Result: file.apply}
+		write := Write{By: "this patch", How: Appending, Patch: true, Result: file.apply}
 		switch {
 		case file.action == "Delete File":
 			f.remove(command, write.By, command.Path(file.path))

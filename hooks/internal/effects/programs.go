@@ -176,7 +176,7 @@ func (f *finder) format(command shell.Command, flags []string) {
 }
 
 func (f *finder) cotenant(command shell.Command) {
-	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= timeout= no-verify,n").Parse(command.Args[1:])
+	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= if-match= timeout= no-verify,n").Parse(command.Args[1:])
 	if dir := parsed.Value("C"); dir != "" {
 		command.Dir = command.Path(dir)
 	}
@@ -184,8 +184,11 @@ func (f *finder) cotenant(command shell.Command) {
 	if len(parsed.Operands) > 0 {
 		effect.Verb = parsed.Operands[0]
 	}
+	if listed(" append set update write ", effect.Verb) && len(parsed.Operands) > 1 && !parsed.Has("as") {
+		effect.File = command.Path(parsed.Operands[1])
+	}
 	f.add(effect)
-	if effect.Verb == "read" { // it notes the read for the writer, but cannot tell which subagent ran it
+	if effect.Verb == "read" { // in a sandbox it cannot note the read itself
 		f.view(command, parsed.Operands[1:])
 	}
 }

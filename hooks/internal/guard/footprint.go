@@ -22,6 +22,7 @@ type Footprint struct {
 	FirstReads []string // those that it prints even if it fails
 
 	Named    []string          // it writes these
+	Helped   []string          // those of them that cotenant writes from inside a sandbox, where it can keep no record
 	Moves    map[string]string // new path to old
 	Rewrites []string          // and files of these names
 	Creates  []string          // it makes repositories there
@@ -35,6 +36,7 @@ type Footprint struct {
 	// Only Judge sets these.
 	Foreseen    map[string]string // the content that it should leave in a file
 	BackUpFirst []string          // to be saved before it runs
+	Overrides   []Override
 }
 
 // Summary says in a few words why a call passes.
@@ -51,7 +53,9 @@ func Summary(footprints []Footprint) string {
 // A tree is a Footprint in the making.
 type tree struct {
 	Footprint
-	w *workspace.Workspace
+	w        *workspace.Workspace
+	edited   git.PathSet // by an edit tool or a patch
+	warnings []string    // the keys of what a denial has warned of
 	soFar
 }
 
@@ -70,14 +74,14 @@ type soFar struct {
 
 func newTree(w *workspace.Workspace) *tree {
 	return &tree{
-		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w,
+		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w, edited: git.PathSet{},
 		soFar: soFar{replaced: git.PathSet{}, unforeseen: git.PathSet{}},
 	}
 }
 
 // mayWriteAnywhere notes a command whose writes cannot be told. t may be nil.
 func (t *tree) mayWriteAnywhere() {
-	if t != nil {
+	if t != nil && !t.w.Repo.Outside {
 		t.Anywhere = true
 		t.EarlyReads, t.Reads = append(t.EarlyReads, t.Reads...), nil
 	}
@@ -87,16 +91,18 @@ func (t *tree) mayWriteAnywhere() {
 func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 	switch effect := effect.(type) {
 	case effects.Read:
-		return s.traceFile(ctx, effect.File, func(t *tree, path string) {
+		t, path := s.locateAnywhere(ctx, effect.File, true, always)
+		if t != nil {
 			t.Reads = append(t.Reads, path)
 			if effect.First {
 				t.FirstReads = append(t.FirstReads, path)
 			}
-		})
+		}
+		return t
 	case effects.Write:
-		return s.traceFile(ctx, effect.File, (*tree).name)
+		return named(s.locateWritten(ctx, effect))
 	case effects.Edit:
-		return s.traceFile(ctx, effect.File, (*tree).name)
+		return named(s.locateAnywhere(ctx, effect.File, true, always))
 	case effects.NewRepository:
 		return s.traceFile(ctx, effect.Dir, func(t *tree, path string) { t.Creates = append(t.Creates, path) })
 	case effects.Remove:
@@ -115,12 +121,35 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 	case effects.Git:
 		return s.traceVCS(ctx, effect.Dir, effect.Git)
 	case effects.Cotenant:
-		return s.traceVCS(ctx, effect.Dir, options.Git{})
+		return s.traceCotenant(ctx, effect)
 	}
 	return nil
 }
 
-func (t *tree) name(path string) { t.Named = append(t.Named, path) }
+// named notes that a call writes a path in a tree, which may be nil, and returns the tree.
+func named(t *tree, path string) *tree {
+	if t != nil {
+		t.Named = append(t.Named, path)
+	}
+	return t
+}
+
+func (s *Session) traceCotenant(ctx context.Context, command effects.Cotenant) *tree {
+	if t, path := s.locate(ctx, command.File, true); t != nil && command.File != "" {
+		if t.RunsVCS = true; s.agent.Sandbox != "" {
+			named(t, path)
+			if command.Verb != "write" {
+				t.Helped = append(t.Helped, path)
+			}
+		}
+	}
+	if !shell.Known(command.Dir) {
+		return nil
+	}
+	t := s.treeOrOutside(ctx, command.Dir)
+	t.RunsVCS = true
+	return t
+}
 
 func (s *Session) traceFile(ctx context.Context, file string, note func(t *tree, path string)) *tree {
 	t, path := s.locate(ctx, file, true)
@@ -135,8 +164,8 @@ func (s *Session) traceRemoval(ctx context.Context, file, movedTo string) *tree 
 	if t == nil {
 		return nil
 	}
-	t.name(path)
-	if other, newPath := s.locate(ctx, movedTo, false); other == t {
+	named(t, path)
+	if other, newPath := s.locateAnywhere(ctx, movedTo, false, s.inNotes); other == t {
 		t.Moves[newPath] = path
 	}
 	return t

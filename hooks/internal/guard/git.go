@@ -21,7 +21,7 @@ func (s *Session) git(ctx context.Context, command effects.Git) error {
 	if t == nil {
 		return nil
 	}
-	call := &gitCall{t, command, s.skipsGitHooks}
+	call := &gitCall{t, command, s.agent.SkipsGitHooks != ""}
 	if err := call.checkFlags(); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 
 // refuseUnderOthers denies moving the ground that other active writers stand on. instead are ways to the same goal in this tree.
 func (g *gitCall) refuseUnderOthers(what string, instead ...string) error {
-	others := g.w.ActiveOthers()
+	others := slices.DeleteFunc(g.w.ActiveOthers(), g.w.ActsFor)
 	for _, branch := range g.w.Journal.Branches() { // its lines stand on HEAD however long its writer is away
 		if branch.Writer != g.w.Writer && len(branch.Changes) > 0 {
 			others = append(others, writer.Label(branch.Writer))

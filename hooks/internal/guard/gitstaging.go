@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
-	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -39,6 +39,9 @@ func (g *gitCall) commit(ctx context.Context) error {
 	if err == nil {
 		err = rules.Commit(ctx, g.w, proposal)
 	}
+	if err == nil && g.skipsGitHooks && proposal.Forecast.Unsettled["."] && len(proposal.Changes) == 0 {
+		err = g.refuseUnchecked(ctx)
+	}
 	if err != nil && landing.Overtook(ctx, g.w, proposal.Parent) {
 		return nil // the index is another by the time that the command runs
 	}
@@ -57,7 +60,7 @@ func (g *gitCall) stages(entry git.Entry) bool {
 
 func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 	pathspecs, known := g.pathspecs(g.Operands)
-	if !known || g.w.Config.Staging.Sweep != config.Deny {
+	if !known || !g.w.Config.Staging.Sweep.MayRefuse() {
 		return nil
 	}
 	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
@@ -81,4 +84,14 @@ func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 		return nil
 	}
 	return rules.CheckSweep(ctx, g.w, rules.Sweep{Command: "this git " + g.Verb, Entries: entries, Instead: instead})
+}
+
+// refuseUnchecked denies a commit that neither the guard nor a git hook can look at, while there are neighbours' lines that it could take.
+func (g *gitCall) refuseUnchecked(ctx context.Context) error {
+	_, files, err := attribution.InspectPaths(ctx, g.w, nil)
+	if err != nil || !slices.ContainsFunc(files, func(file *attribution.File) bool { return len(attribution.ActiveClaimants(g.w, file)) > 0 }) {
+		return err
+	}
+	return deny("what this commit would hold cannot be told before the command runs, and your shell turns git's hooks off").
+		Fix("stage first, and then run git commit as a call of its own").Fix("or name the files: %s", g.w.Paths.Offer(rules.CommitCommand(g.Has("amend"))))
 }

@@ -58,7 +58,7 @@ func (g *gitCall) stash(ctx context.Context) error {
 	}
 	stashes, _ := g.w.Repo.Log(ctx, selection...) // git will say if there is none
 	for _, stash := range stashes {
-		if owner := g.w.Journal.WriterOfStash(stash.ID); owner != g.w.Writer {
+		if owner := g.w.Journal.WriterOfStash(stash.ID); !g.w.Owns(owner) {
 			return deny("git stash %s would remove a stash by %s (%s); all writers share one stack", action, writer.Label(owner), text.Clip(stash.Subject, 60)).
 				Fix("find yours with git stash list; git stash apply copies one without removing it")
 		}

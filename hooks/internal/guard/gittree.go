@@ -41,7 +41,7 @@ func (g *gitCall) reset(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(g.w.Journal.WritersOf(dropped), func(name string) bool { return name != g.w.Writer }) {
+	if slices.ContainsFunc(g.w.Journal.WritersOf(dropped), func(name string) bool { return !g.w.ActsFor(name) }) {
 		return g.refuseUnderOthers("resetting past commits that are not yours")
 	}
 	return nil

@@ -37,7 +37,7 @@ func (t *tree) refuseLoss(ctx context.Context, what string, unowned, all []*attr
 	merging := t.w.Repo.Operation(ctx) != ""
 	for _, file := range all {
 		partOfMerge := merging && !file.Untracked && file.Staged != '.' // which discard may refuse
-		if slices.Contains(file.Credit().Writers, t.w.Writer) && !partOfMerge {
+		if file.ChangedBy(t.w.Writer, true) && !partOfMerge {
 			own = append(own, file.Path)
 		}
 	}
@@ -47,11 +47,16 @@ func (t *tree) refuseLoss(ctx context.Context, what string, unowned, all []*attr
 		effect = "displace"
 	}
 	refusal := deny("%s would %s uncommitted work that is not yours:", what, effect).About(theirs...).Show(rules.ListSomeOwners(t.w, unowned, 8))
+	refusal.Show(t.describeTasks(unowned[0].Credit().Writers))
 	switch {
 	case slices.ContainsFunc(unowned, func(file *attribution.File) bool { return file.Submodule }):
 		return refusal.Fix("no snapshot can hold a repository of its own; ask the person to remove it")
 	case what == moving:
 		refusal = refusal.Fix("if its writer has stopped and it is yours to finish: %s", t.w.Paths.Offer("adopt", theirs...))
+	case slices.ContainsFunc(unowned, func(file *attribution.File) bool {
+		return file.Credit().Unsure && slices.Contains(file.Credit().Writers, t.w.Writer)
+	}):
+		refusal = refusal.Fix("a change during a background or unfinished command may be the person's save; if you know it for yours: %s", t.w.Paths.Offer("adopt"))
 	case len(own) > 0:
 		refusal = refusal.Fix("to take back only your own changes: %s", t.w.Paths.Offer("discard", own...))
 	}
@@ -65,6 +70,9 @@ func (s *Session) locateRemoved(ctx context.Context, file string) (*tree, string
 		if _, above := disk.Within(file, home.w.Repo.Root); above {
 			return home, "."
 		}
+	}
+	if t == nil {
+		return s.locateAnywhere(ctx, file, false, s.inNotes)
 	}
 	return t, path
 }
@@ -87,6 +95,10 @@ func (s *Session) remove(ctx context.Context, what, file string) error {
 	}
 	if err := t.refuseLedgerRewrite(what, path); err != nil && what != moving {
 		return err
+	}
+	if t.w.Repo.Outside {
+		t.backUpSmallFiles(path)
+		return nil
 	}
 	status, err := t.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -18,25 +19,22 @@ import (
 
 // A Session follows one call by one writer. It opens each repository that the call reaches.
 type Session struct {
-	caller workspace.Caller
-	// skipsGitHooks says that no git hook runs for the caller's commands, even where they are installed.
-	skipsGitHooks bool
-	byDir         map[string]*tree
-	trees         []*tree
+	caller  workspace.Caller
+	agent   *agents.Agent
+	byDir   map[string]*tree
+	trees   []*tree
+	outside *tree // of the files in no repository, once one is reached
 }
 
-// NewSession starts where the caller stands.
-func NewSession(caller workspace.Caller, skipsGitHooks bool) *Session {
+// NewSession starts where the caller stands. agent may be nil.
+func NewSession(caller workspace.Caller, agent *agents.Agent) *Session {
 	caller.KeepBranch = true
-	return &Session{caller: caller, skipsGitHooks: skipsGitHooks, byDir: map[string]*tree{}}
+	return &Session{caller: caller, agent: cmp.Or(agent, &agents.Agent{}), byDir: map[string]*tree{}}
 }
 
-// WorkspaceAt returns the working tree around a directory, or nil.
+// WorkspaceAt returns the working tree around a directory, or else the workspace of the files in no repository.
 func (s *Session) WorkspaceAt(ctx context.Context, dir string) *workspace.Workspace {
-	if t := s.treeAt(ctx, dir); t != nil {
-		return t.w
-	}
-	return nil
+	return s.treeOrOutside(ctx, dir).w
 }
 
 // Judge refuses effects with a failure.Refused error, or says what they may do in each tree.
@@ -49,6 +47,9 @@ func (s *Session) Judge(ctx context.Context, all []effects.Effect) ([]Footprint,
 			s.caller.Console.Warn("%v", err)
 			cmp.Or(t, s.home(ctx)).mayWriteAnywhere()
 		}
+	}
+	if err := s.checkOthersLines(ctx); err != nil {
+		return nil, err
 	}
 	return s.footprints(), nil
 }
@@ -122,17 +123,22 @@ func findRepository(ctx context.Context, dir string) *git.Repo {
 	if err != nil || !shell.Known(dir) {
 		return nil
 	}
-	repo, _ := git.Find(ctx, resolved) // outside one there is nothing to protect
+	repo, _ := git.Find(ctx, resolved)
 	return repo
 }
 
-// locate returns the tree that holds a file, and the file's path in it. With follow, a symlink stands for its target.
+// locate returns the repository that holds a file, and the file's path in it. With follow, a symlink stands for its target.
 func (s *Session) locate(ctx context.Context, file string, follow bool) (*tree, string) {
+	return s.locateAnywhere(ctx, file, follow, func(string) bool { return false })
+}
+
+// locateAnywhere is locate that also finds a file in no repository, if watched accepts it.
+func (s *Session) locateAnywhere(ctx context.Context, file string, follow bool, watched func(file string) bool) (*tree, string) {
 	resolve := disk.ResolveParent
 	if follow {
 		resolve = disk.Resolve
 	}
-	if !shell.Known(file) || strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/dev/shm/") {
+	if !shell.Known(file) || isSpecial(file) {
 		return nil, ""
 	}
 	file, err := resolve(file)
@@ -143,12 +149,20 @@ func (s *Session) locate(ctx context.Context, file string, follow bool) (*tree, 
 	if disk.IsDir(file) && disk.Exists(filepath.Join(file, ".git")) {
 		from = file
 	}
-	if t := s.treeAt(ctx, from); t != nil {
+	t := s.treeAt(ctx, from)
+	if t == nil && !isSpecial(file) && watched(file) {
+		t = s.outsideTree()
+	}
+	if t != nil {
 		if path, inside := t.w.Paths.InTree(file); inside {
 			return t, path
 		}
 	}
 	return nil, ""
+}
+
+func isSpecial(file string) bool {
+	return strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/dev/shm/") || strings.HasPrefix(file, "/proc/") || strings.HasPrefix(file, "/sys/")
 }
 
 func deny(format string, args ...any) *failure.Error {

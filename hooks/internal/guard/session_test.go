@@ -31,7 +31,7 @@ func FuzzJudge(f *testing.F) {
 		if strings.Contains(script, "/") || strings.Contains(script, "..") { // stay in the sandbox
 			return
 		}
-		session := NewSession(workspace.NewCaller(writer.Identity{Name: "me"}, d.Path, console.New(console.Request{})), false)
+		session := NewSession(workspace.NewCaller(writer.Identity{Name: "me"}, d.Path, console.New(console.Request{})), nil)
 		if _, err := session.Judge(t.Context(), effects.Of(t.Context(), script, d.Path).Effects); err != nil && (!failure.Is(err, failure.Refused) || len(failure.From(err).Fixes) == 0) {
 			t.Errorf("want a pass, or a refusal with a way out: %v", err)
 		}

@@ -45,18 +45,15 @@ func (t *tree) refuseLive(path string) error {
 
 // checkRead reports whether the caller has seen this very content, and denies if somebody has changed what it last saw.
 func (t *tree) checkRead(path string, now snapshot.File) (bool, error) {
-	reading, found := attribution.LastReading(t.w, path)
+	reading, found := t.w.Journal.Reading(t.w.Writer, path)
 	if !found || !now.Exists() || reading.Version.ID == now.ID {
 		return found, nil
 	}
 	by := attribution.ChangedBy(t.w, path, reading.Version, now.Version)
-	own := by == writer.Label(t.w.Writer)
-	if own && attribution.ChangedBySibling(t.w, path, reading.Version, now.Version) {
-		by, own = "another agent of your session", false
-	}
-	if own || t.w.Config.Files.Generated.Match(path) {
+	if by == writer.Label(t.w.Writer) || t.w.Config.Files.Generated.Match(path) {
 		return false, nil
 	}
+	t.warnings = append(t.warnings, contentKey(path, now))
 	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.w.Paths.Shown(path), by).About(path).
 		Fix("read it again, then redo your change: %s", t.w.Paths.Offer("read", path))
 }
@@ -82,9 +79,9 @@ func (t *tree) foresee(path string, result func(old string) (string, bool)) {
 	}
 }
 
-// edit denies a whole-file write from a stale read, a rewrite of a ledger, and an edit to a live file. It calls no git.
+// edit denies a whole-file write over work that the caller has not seen, a rewrite of a ledger, and an edit to a live file.
 func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
-	t, path := s.locate(ctx, edit.File, true)
+	t, path := s.locateAnywhere(ctx, edit.File, true, always)
 	if t == nil {
 		return nil
 	}
@@ -97,7 +94,7 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	}
 	result, foreseen := edit.Result(string(now.Content))
 	if foreseen && !now.Oversized() {
-		t.Foreseen[path] = result
+		t.Foreseen[path], t.edited[path] = result, true
 	}
 	if t.w.Config.Files.Ledgers.Match(path) {
 		if foreseen && lines.FirstLost(now.Content, []byte(result)) > 0 {
@@ -112,13 +109,16 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	if now.Oversized() { // no routine snapshot holds it
 		t.BackUpFirst = append(t.BackUpFirst, path)
 	}
-	_, err = t.checkRead(path, now)
-	return err
+	// Only a file that the caller has not read costs a git call.
+	if seen, err := t.checkRead(path, now); err != nil || seen && !t.w.Repo.Outside || t.w.Stamp(path).Size == 0 {
+		return err
+	}
+	return t.replace(ctx, effects.Write{By: "this write", How: effects.Overwriting}, path)
 }
 
 // write judges a shell command's change to one file.
 func (s *Session) write(ctx context.Context, write effects.Write) error {
-	t, path := s.locate(ctx, write.File, true)
+	t, path := s.locateWritten(ctx, write)
 	if t == nil || write.How == effects.Touching {
 		return nil
 	}
@@ -126,6 +126,7 @@ func (s *Session) write(ctx context.Context, write effects.Write) error {
 		return err
 	}
 	t.foresee(path, write.Result)
+	t.edited[path] = write.Patch
 	t.replaced[path] = t.replaced[path] || write.How == effects.Overwriting
 	if !disk.Exists(write.File) || disk.IsDir(t.w.Repo.Abs(path)) {
 		return nil
@@ -147,6 +148,9 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 	if err != nil {
 		return err
 	}
+	if t.w.Repo.Outside {
+		return t.replaceOutside(write, path, now)
+	}
 	status, err := t.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
 	if err != nil {
 		return err
@@ -162,6 +166,7 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 		return nil
 	}
 	if err = t.destroy(ctx, write.By, status.Entries); failure.Is(err, failure.Refused) {
+		t.warnings = append(t.warnings, contentKey(path, now))
 		refusal := failure.From(err)
 		refusal.Fixes = slices.Insert(refusal.Fixes, 0, "read it first, and keep what is there: "+t.w.Paths.Offer("read", path))
 		return refusal

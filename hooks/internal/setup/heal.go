@@ -5,7 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -59,4 +62,26 @@ func (in *installer) retake(ctx context.Context, events []string) error {
 		}
 	}
 	return nil
+}
+
+// lapsed lists the installed events for which git no longer reaches cotenant, as after another manager has wiped the hooks.
+func lapsed(ctx context.Context, repo *git.Repo, settings git.Settings) []string {
+	lapsed := lists.Filter(Events, func(event string) bool { return Wanted(repo, event) && !Covered(repo.HooksDir(settings), event) })
+	if len(lapsed) == 0 {
+		return nil
+	}
+	configHooks, _, _ := repo.AtLeast(ctx, 2, 54)
+	return lists.Filter(lapsed, func(event string) bool { return !configHooks || settings.Get("hook.cotenant-"+event+".command") == "" })
+}
+
+// DescribeLapsed says which of the installed hooks no longer run, or is "".
+func DescribeLapsed(ctx context.Context, w *workspace.Workspace) string {
+	if w.Repo.Outside || !Installed(w.Repo) || w.SharedRoot() != "" {
+		return ""
+	}
+	settings, err := Settings(ctx, w.Repo)
+	if lapsed := lapsed(ctx, w.Repo, settings); err == nil && len(lapsed) > 0 {
+		return "cotenant's git hooks have been removed or replaced (" + strings.Join(lapsed, ", ") + "); to put them back: cotenant install"
+	}
+	return ""
 }

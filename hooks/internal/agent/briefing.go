@@ -1,0 +1,113 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// longestBriefing bounds, in characters, what every session and subagent pays for in context.
+const longestBriefing = 1200
+
+// briefing tells a writer who it is, whose work is about, and which commands to use.
+func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
+	if w.Repo.Outside {
+		return briefingOutside(ctx, w), nil
+	}
+	byWriter, err := workByWriter(ctx, w)
+	if err != nil {
+		return "", err
+	}
+	place := "this checkout"
+	if w.Paths.Elsewhere {
+		place = "the checkout " + text.ClipStart(w.Repo.Root, 60)
+	}
+	rows := []string{fmt.Sprintf("cotenant tracks whose each change in %s is. You are %s.", place, w.Writer)}
+	if others := w.ActiveOthers(); len(others) > 0 {
+		rows = append(rows, text.Clip("Also active: "+text.Some(others, 10)+".", 200))
+	}
+	commands := commandsToUse(w)
+	room := longestBriefing - utf8.RuneCountInString(joinLines(rows)+commands) - len("\nUncommitted work:\n\n")
+	return joinLines(append(rows, describeWork(w, byWriter, room), commands)), nil
+}
+
+func workByWriter(ctx context.Context, w *workspace.Workspace) (map[string][]string, error) {
+	status, err := w.Repo.Status(ctx, git.StatusOptions{})
+	if err != nil {
+		return nil, err
+	}
+	files, err := attribution.Inspect(ctx, w, attribution.WithoutLitter(ctx, w, status.Entries))
+	byWriter := map[string][]string{}
+	for _, file := range files {
+		credit := file.Credit()
+		if len(credit.Writers) == 0 || credit.Unsure && len(credit.Writers) == 1 {
+			credit.Writers = []string{""}
+		}
+		for _, name := range credit.Writers {
+			byWriter[name] = append(byWriter[name], w.Paths.Typed(file.Path))
+		}
+	}
+	return byWriter, err
+}
+
+// describeWork gives each writer an equal part of some room.
+func describeWork(w *workspace.Workspace, byWriter map[string][]string, room int) string {
+	const shortestRow, roomForTask = 30, 120
+	names := slices.Sorted(maps.Keys(byWriter))
+	names = names[:min(len(names), max(0, room/shortestRow))]
+	if len(names) == 0 {
+		return ""
+	}
+	rows, width := []string{"Uncommitted work:"}, min(room/len(names)-1, 200)
+	for _, name := range names {
+		label := writer.Label(name)
+		if task := w.Journal.Writer(name).Task; name == w.Writer {
+			label = "you"
+		} else if task != "" && width > roomForTask {
+			label += " (" + text.Clip(task, 50) + ")"
+		}
+		rows = append(rows, text.Clip(fmt.Sprintf("by %s: %s", label, text.Some(byWriter[name], 4)), width))
+	}
+	return joinLines(rows)
+}
+
+func commandsToUse(w *workspace.Workspace) string {
+	branch := "`cotenant branch NAME` gives you a branch of your own; do not switch the tree."
+	if taken, has := w.Journal.BranchOf(w.Writer); has {
+		branch = "Your branch is " + text.Clip(taken.Name, 80) + ": `cotenant commit` and `push` go there, and git's do not."
+	}
+	return branch + "\n`cotenant try -- COMMAND` tests your work without the others'.\n" +
+		"`cotenant commit -m MSG FILE...` (or `--mine`) commits only your work. `cotenant pull` and `cotenant push` work in a dirty tree. " +
+		"`cotenant who FILE` tells whose a change is, and `cotenant discard FILE` takes back yours."
+}
+
+// briefingOutside is for a folder of notes, or one that holds repositories. Each of those briefs the writer when it first writes there.
+func briefingOutside(ctx context.Context, w *workspace.Workspace) string {
+	const mostEntries, mostRows = 200, 5
+	rows := []string{fmt.Sprintf("cotenant tracks whose each change in this folder is. You are %s.", w.Writer)}
+	entries, _ := os.ReadDir(w.Paths.Dir) // the briefing does without them
+	for _, entry := range entries[:min(len(entries), mostEntries)] {
+		dir := filepath.Join(w.Paths.Dir, entry.Name())
+		if len(rows) > mostRows || !disk.Exists(filepath.Join(dir, ".git")) {
+			continue
+		}
+		if repo, err := git.Find(ctx, dir); err == nil {
+			if others := w.Silent().In(repo).ActiveOthers(); len(others) > 0 {
+				rows = append(rows, text.Clip(fmt.Sprintf("Active in the repository %s: %s.", entry.Name(), text.Some(others, 5)), 150))
+			}
+		}
+	}
+	return joinLines(append(rows, "Read a file before you replace it, as others may write here too. `cotenant append FILE TEXT` adds to a shared file, "+
+		"`cotenant who FILE` tells who changed one, and `cotenant backup list FILE` lists its copies."))
+}

@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/agents"
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+)
+
+// explainFailure says, of a command that failed, which of the files in its output hold only others' uncommitted work.
+// Else an agent would set about repairing a neighbour's half-typed file.
+func (h *handler) explainFailure(ctx context.Context, footprint guard.Footprint, succeeded bool) string {
+	w, tool := footprint.Workspace, h.event.Tool
+	if !footprint.Anywhere || tool.Output == "" {
+		return ""
+	}
+	if succeeded && (tool.Exit == agents.ExitZero || tool.Exit == agents.ExitUntold && !signOfFailure().MatchString(tool.Output)) {
+		return ""
+	}
+	status, err := w.Repo.Status(ctx, git.StatusOptions{})
+	if err != nil {
+		return ""
+	}
+	mentioned := mentionedFiles(tool.Output)
+	files, _ := attribution.Inspect(ctx, w, lists.Filter(status.Entries, func(entry git.Entry) bool { // it is only a hint
+		return slices.ContainsFunc(mentioned[path.Base(entry.Path)], func(name string) bool {
+			return strings.HasSuffix("/"+name, "/"+entry.Path) || strings.HasSuffix("/"+entry.Path, "/"+name)
+		})
+	}))
+	var rows []string
+	updateTold(w, func(told *told) {
+		for _, file := range files {
+			if credit := file.Credit(); !slices.Contains(credit.Writers, w.Writer) && !w.Config.Communal(file.Path) && len(rows) < 5 {
+				rows = append(rows, fmt.Sprintf("%s, in that output, holds uncommitted work by %s, and none of yours.", w.Paths.Shown(file.Path), credit.All()))
+			}
+		}
+		said := fmt.Sprint(w.Journal.Turn(w.Writer), rows)
+		if len(rows) > 0 && told.Failure == said {
+			rows = nil
+		} else if len(rows) > 0 {
+			told.Failure = said
+		}
+	})
+	if len(rows) == 0 {
+		return ""
+	}
+	return signed(append(rows, "To run a command on your own changes alone: cotenant try -- COMMAND"))
+}
+
+// signOfFailure stands in for an exit status that the agent does not tell. A compiler may print no more than "file:line:column: ".
+var signOfFailure = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)error|fail|\w:\d+:\d+: `) })
+
+// mentionedFiles returns the words of an output that may be paths, by their last part.
+func mentionedFiles(output string) map[string][]string {
+	const longest = 256 << 10
+	files := map[string][]string{}
+	endsName := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`:,;()[]<>=", r) }
+	words := slices.Collect(strings.FieldsFuncSeq(output[:min(len(output), longest)], endsName))
+	for _, word := range lists.Distinct(words) {
+		name := path.Clean(strings.TrimRight(filepath.ToSlash(word), "."))
+		for strings.HasPrefix(name, "../") {
+			name = name[len("../"):]
+		}
+		if strings.ContainsAny(word, "./") {
+			files[path.Base(name)] = append(files[path.Base(name)], name)
+		}
+	}
+	return files
+}

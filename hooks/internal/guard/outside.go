@@ -1,0 +1,73 @@
+package guard
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cotenant/cotenant/hooks/internal/effects"
+	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Outside a repository nothing tells what is committed. So the guard judges only overwrites and ledgers there, and keeps copies.
+
+func (s *Session) outsideTree() *tree {
+	if s.outside == nil {
+		s.outside = newTree(workspace.Outside(s.caller, s.caller.Dir))
+		s.trees = append(s.trees, s.outside)
+	}
+	return s.outside
+}
+
+func (s *Session) treeOrOutside(ctx context.Context, dir string) *tree {
+	if t := s.treeAt(ctx, dir); t != nil {
+		return t
+	}
+	return s.outsideTree()
+}
+
+func always(string) bool { return true }
+
+// inNotes accepts the files outside a repository that are worth watching under any shell command, unlike logs and scratch files:
+// those below the caller, those below a configuration, and those that an agent or cotenant has written before.
+func (s *Session) inNotes(file string) bool {
+	if _, below := disk.Within(s.caller.Dir, file); below || config.Nearest(filepath.Dir(file)) != "" {
+		return true
+	}
+	w := workspace.Outside(s.caller, file)
+	path, _ := w.Paths.InTree(file)
+	return w.Journal.HasHistory(path)
+}
+
+// locateWritten finds the file of a shell command's write. Text that the caller has typed is watched anywhere but among temporary files.
+func (s *Session) locateWritten(ctx context.Context, write effects.Write) (*tree, string) {
+	return s.locateAnywhere(ctx, write.File, true, func(file string) bool {
+		return s.inNotes(file) || write.Result != nil && !isTemporary(file)
+	})
+}
+
+func isTemporary(file string) bool {
+	return slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}, func(dir string) bool {
+		resolved, _ := disk.Resolve(dir) // it fails only for a directory that is of no use
+		_, inside := disk.Within(resolved, file)
+		return inside
+	})
+}
+
+// replaceOutside judges the loss of a file's present content, and has it saved.
+func (t *tree) replaceOutside(write effects.Write, path string, now snapshot.File) error {
+	if _, err := t.checkRead(path, now); err != nil && write.How == effects.Overwriting {
+		return err
+	}
+	_, hasRead := t.w.Journal.Reading(t.w.Writer, path)
+	if !hasRead && write.How == effects.Overwriting && t.w.Stamp(path).Size > 0 && !t.w.Config.Files.Generated.Match(path) {
+		return deny("%s would replace %s, which you have not read", write.By, t.w.Paths.Shown(path)).About(path).
+			Fix("read it first, and keep what is there: %s", t.w.Paths.Offer("read", path))
+	}
+	t.backUpSmallFiles(path)
+	return nil
+}

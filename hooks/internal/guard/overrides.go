@@ -1,0 +1,168 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// An Override is a change to lines that other active writers have not committed.
+type Override struct {
+	Path       string
+	Writers    []string
+	lines      []ownership.Change
+	key        string // the same for the same change to the same lines
+	contentKey string
+}
+
+// contentKey stands for any change to one content of a file. A writer that was sent to read it has had its warning.
+func contentKey(path string, content snapshot.File) string {
+	return record.Name(path + "\x00" + content.ID)
+}
+
+// warnings are the keys of the overrides that a writer has been denied once.
+type warnings struct {
+	Keys []string `json:"keys"`
+}
+
+const mostWarnings = 200
+
+func (t *tree) warningsFile() string { return t.w.Journal.WriterFile(t.w.Writer, "warnings") }
+
+// checkOthersLines finds the overrides among the results that can be foreseen. It denies an edit's, unless the caller has been warned.
+func (s *Session) checkOthersLines(ctx context.Context) error {
+	for _, t := range s.trees {
+		for _, path := range slices.Sorted(maps.Keys(t.Foreseen)) {
+			override, err := t.findOverride(ctx, path, t.Foreseen[path])
+			if err != nil {
+				s.caller.Console.Warn("%v", err)
+			} else if len(override.lines) > 0 {
+				t.Overrides = append(t.Overrides, override)
+			}
+		}
+	}
+	for _, t := range s.trees {
+		if len(t.Overrides) == 0 {
+			continue
+		}
+		warned, _, _ := record.Load[warnings](t.warningsFile())
+		fresh := lists.Filter(t.Overrides, func(o Override) bool {
+			return t.edited[o.Path] && !slices.Contains(warned.Keys, o.key) && !slices.Contains(warned.Keys, o.contentKey)
+		})
+		for _, override := range fresh {
+			t.warnings = append(t.warnings, override.key)
+		}
+		if len(fresh) > 0 {
+			return t.refuseOverrides(fresh)
+		}
+	}
+	return nil
+}
+
+// RememberWarnings lets the overrides that Judge has just denied pass the next time.
+func (s *Session) RememberWarnings() {
+	for _, t := range s.trees {
+		if len(t.warnings) == 0 {
+			continue
+		}
+		t.w.Console.WarnIfUnjournalled(record.Change(t.warningsFile(), func(error) {}, func(warned *warnings) error {
+			warned.Keys = append(warned.Keys[max(0, len(warned.Keys)-mostWarnings):], t.warnings...)
+			return nil
+		}))
+	}
+}
+
+// isNeighbour reports whether a writer's lines are to be protected from the caller's edits. A subagent is meant to change its parent's.
+func (t *tree) isNeighbour(name string) bool {
+	return !t.w.ActsFor(name) && t.w.IsActive(t.w.Heir(name))
+}
+
+func (t *tree) findOverride(ctx context.Context, path, result string) (Override, error) {
+	w, override := t.w, Override{Path: path}
+	if w.Repo.Outside || w.Config.Communal(path) || !t.neighbourWrote(path) {
+		return override, nil
+	}
+	_, files, err := attribution.InspectPaths(ctx, w, []string{path})
+	if err != nil || len(files) != 1 || files[0].Submodule || files[0].Conflicted { // what a merge left is for anybody to settle
+		return override, err
+	}
+	weave, err := files[0].Weave(ctx)
+	if err != nil {
+		return override, err
+	}
+	now := files[0].Current().Content
+	next, gained := lines.Split([]byte(result)), lines.Gained(now, []byte(result))
+	hunks, edit := lines.Diff(lines.Split(now), next), path
+	for _, change := range weave.Changes() {
+		at := slices.IndexFunc(hunks, func(h lines.Hunk) bool { return h.OldStart < change.Number && change.Number <= h.OldEnd })
+		writers := t.neighboursOf(change)
+		if at < 0 || len(writers) == 0 || !isLost(change.Text, gained) {
+			continue
+		}
+		override.Writers, override.lines = append(override.Writers, writers...), append(override.lines, change)
+		edit += "\x00" + change.Text + "\x00" + strings.Join(next[hunks[at].NewStart:hunks[at].NewEnd], "")
+	}
+	override.Writers, override.key, override.contentKey = lists.Distinct(override.Writers), record.Name(edit), contentKey(path, files[0].Current())
+	return override, nil
+}
+
+// neighboursOf lists those who would lose work with a line. If the caller has changed it before, they have lost it already.
+func (t *tree) neighboursOf(change ownership.Change) []string {
+	credit := attribution.Credit(change.Authors)
+	if change.Deleted || change.Cosmetic() || credit.Unsure || slices.Contains(credit.Writers, t.w.Writer) {
+		return nil
+	}
+	return lists.Filter(credit.Writers, t.isNeighbour)
+}
+
+// isLost reports whether an edit leaves fewer of a line, rather than moving it or giving it a line end.
+func isLost(line string, gained map[string]int) bool {
+	line = strings.TrimRight(line, "\r\n")
+	return strings.TrimSpace(line) != "" && gained[line]+gained[line+"\n"]+gained[line+"\r\n"] < 0
+}
+
+// neighbourWrote spares most edits a git call.
+func (t *tree) neighbourWrote(path string) bool {
+	if !t.w.Journal.HasHistory(path) || len(t.w.ActiveOthers()) == 0 {
+		return false
+	}
+	var names []string
+	for _, event := range t.w.Journal.History(path) {
+		names = append(names, event.Writers()...)
+	}
+	return slices.ContainsFunc(lists.Distinct(names), t.isNeighbour)
+}
+
+func (t *tree) refuseOverrides(overrides []Override) error {
+	var paths, writers []string
+	for _, override := range overrides {
+		paths, writers = append(paths, override.Path), append(writers, override.Writers...)
+	}
+	writers = lists.Distinct(writers)
+	return deny("this would change lines of %s that have not been committed by %s", text.Some(t.w.Paths.AllTyped(paths), 5), writer.StillActive(writers...)).
+		About(paths...).Show(rules.DescribeChanges(overrides[0].lines)+t.describeTasks(writers)).
+		Fix("leave those lines as they are if you can; to see whose each is: %s", t.w.Paths.Offer("who --lines", paths...)).
+		Fix("if they must change, make the same edit again: it will pass, and their writer will be told")
+}
+
+// describeTasks says what the first few of some writers are doing, where that is known.
+func (t *tree) describeTasks(writers []string) (detail string) {
+	for _, name := range writers[:min(len(writers), 3)] {
+		if task := t.w.Journal.Writer(name).Task; task != "" && name != t.w.Writer {
+			detail += fmt.Sprintf("  the task of %s: %s\n", name, task)
+		}
+	}
+	return detail
+}

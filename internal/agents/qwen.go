@@ -1,0 +1,41 @@
+package agents
+
+import "cmp"
+
+// qwen is Qwen Code.
+var qwen = &Agent{
+	Name: "qwen", Program: "qwen", Resume: "--resume ",
+	Variables: Variables{Session: []string{"QWEN_CODE_SESSION_ID"}, Subagent: "QWEN_CODE_AGENT_ID"},
+	Settings: Settings{
+		File: ".qwen/settings.json", User: UserFile{"QWEN_HOME", ".qwen", "settings.json"},
+		// It gets no timeout, as the unit differs between versions.
+		AnchorMatcher: true, StartDirOnly: true,
+		Hooks: []Hook{
+			{Event: "SessionStart", Moment: Started},
+			{Event: "UserPromptSubmit", Moment: Prompted},
+			{Event: "PreToolUse", Moment: BeforeTool},
+			{Event: "PostToolUse", Moment: AfterTool},
+			{Event: "PostToolUseFailure", Moment: ToolFailed},
+			{Event: "Stop", Moment: TurnEnded},
+			{Event: "SessionEnd", Moment: Ended},
+			{Event: "SubagentStart", Moment: Started},
+			{Event: "SubagentStop", Moment: TurnEnded},
+			{Event: "PreCompact", Moment: Compacted, Optional: true},
+		},
+		Tools: map[string]ToolKind{"run_shell_command": RunsShell, "read_file": ReadsFile, "write_file": WritesFile, "edit": EditsFile},
+	},
+	Decode: func(p Payload) Event {
+		event, input := decodeCommon(p)
+		event.Tool.Dir, event.Tool.Background = input.text("directory"), input.flag("is_background")
+		event.Tool.Exit = exitIn(event.Tool.Output, "\nExit Code: ")
+		if event.Name == "UserPromptSubmit" && event.Prompt == "" { // it follows every tool's result
+			event.Moment = Irrelevant
+		}
+		event.Prompt = cmp.Or(p.text("submitted_prompt"), event.Prompt)
+		return event
+	},
+	Encode: func(event Event, answer Answer) (string, bool) {
+		encoded, _ := encodeNested(event, answer)
+		return encoded, event.Name != "SubagentStart" // it takes that context, but its subagents are not given it
+	},
+}

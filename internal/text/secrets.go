@@ -1,0 +1,52 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// secretPatterns are compiled on first use, as start-up is paid on every tool call. What a group matches stays, before and after the mask.
+var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*`),
+		regexp.MustCompile(`(://[^\s/:@]*:)[^\s/]+(@)`),
+		regexp.MustCompile(`(?i)((?:key|token|secret|passw(?:or)?d|passphrase|pwd|credentials?|auth)["']?\s*[:=]\s*)(?:"[^"]*"|'[^']*'|\S+)`),
+		regexp.MustCompile(`(?i)(\bbearer |authorization: basic |\bpass(?:word|phrase) is |--(?:password|token|api-key) )\S{6,}`),
+		regexp.MustCompile(`\b(?:(?:sk|pk|rk|gh[oprsu]|github_pat|glpat|xox[a-z]|npm|pypi|hf)[-_][\w-]{12,}|(?:AKIA|ASIA|AIza|eyJ)[\w.-]{12,})`),
+	}
+})
+
+var longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/]{20,}=*`) })
+
+// MaskSecrets hides what looks like a key, a token or a password.
+func MaskSecrets(s string) string {
+	const mask = "[masked]"
+	for _, pattern := range secretPatterns() {
+		s = pattern.ReplaceAllString(s, "${1}"+mask+"${2}")
+	}
+	return longWord().ReplaceAllStringFunc(s, func(word string) string {
+		if looksRandom(word) {
+			return mask
+		}
+		return word
+	})
+}
+
+// looksRandom tells a key from a long name or a path: it changes between small letters, capitals and digits far more often.
+func looksRandom(word string) bool {
+	changes := 0
+	for i := 1; i < len(word); i++ {
+		previous, next := rune(word[i-1]), rune(word[i])
+		if unicode.IsDigit(previous) != unicode.IsDigit(next) || unicode.IsLower(previous) && unicode.IsUpper(next) {
+			changes++
+		}
+	}
+	return changes*4 >= len(word) && strings.ContainsAny(word, "0123456789")
+}
+
+// Gist is the start of a prompt or a label on one line, fit to be stored.
+func Gist(s string) string {
+	return Clip(strings.Join(strings.Fields(MaskSecrets(Clip(s, 2000))), " "), 100)
+}

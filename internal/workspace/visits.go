@@ -1,0 +1,73 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/record"
+)
+
+// An agent's prompts and its end are told only to the directory that it stands in, but it may work in any number of trees.
+// So the user's cache has a list, for each session, of the trees that it has been to.
+
+type visits struct {
+	Roots []string `json:"roots"` // the latest last; "" stands for the files in no repository
+}
+
+const (
+	mostVisits = 20
+	visitsLife = 30 * 24 * time.Hour
+)
+
+func visitsDir() string { return filepath.Join(StateDirOf(Cache()), "sessions") }
+
+// Session is the caller's name, or a subagent's parent's.
+func (w *Workspace) Session() string { return cmp.Or(w.Parent, w.Writer) }
+
+func (w *Workspace) visitsFile() string {
+	return filepath.Join(visitsDir(), record.Name(w.Session())+".json")
+}
+
+func (w *Workspace) visitKey() string {
+	if w.Repo.Outside {
+		return ""
+	}
+	return w.Repo.Root
+}
+
+// NoteVisit adds this tree to its session's list. If the cache cannot be written, each tree stands alone.
+func (w *Workspace) NoteVisit() {
+	if known, _, _ := record.Load[visits](w.visitsFile()); slices.Contains(known.Roots, w.visitKey()) {
+		return
+	}
+	_ = record.Change(w.visitsFile(), func(error) {}, func(known *visits) error {
+		known.Roots = append(known.Roots[max(0, len(known.Roots)-mostVisits+1):], w.visitKey())
+		return nil
+	})
+}
+
+// Visited returns the other trees that the caller's session has been to.
+func (w *Workspace) Visited(ctx context.Context) []*Workspace {
+	known, _, _ := record.Load[visits](w.visitsFile())
+	caller := w.caller
+	caller.Elsewhere = true
+	var others []*Workspace
+	for _, root := range lists.Distinct(known.Roots) {
+		if root == w.visitKey() {
+			continue
+		} else if root == "" {
+			others = append(others, Outside(w.caller, w.Repo.Root))
+		} else if repo, err := git.Find(ctx, root); err == nil && repo.Root == root {
+			others = append(others, New(caller, repo, LenientConfig(w.Console, root)))
+		}
+	}
+	return others
+}
+
+// ForgetOldVisits removes the lists of sessions that have been to no new tree for a month.
+func ForgetOldVisits() { record.RemoveOlder(visitsDir(), visitsLife) }

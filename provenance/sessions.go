@@ -1,0 +1,52 @@
+package provenance
+
+import (
+	"cmp"
+
+	"github.com/cotenant/cotenant/internal/agents"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// A Session says who a named writer is, and what it is doing. What is not known is "".
+type Session struct {
+	Name    string `json:"name"`
+	Agent   string `json:"agent"`   // the agent program
+	Session string `json:"session"` // that program's whole id for the session
+	Parent  string `json:"parent"`  // the writer whose subagent it is
+	Task    string `json:"task"`    // the start of its latest prompt
+	Branch  string `json:"branch"`  // the one that it has taken
+	Active  bool   `json:"active"`
+	Resume  string `json:"resume"` // the command that resumes the session
+}
+
+func describeWriters(w *workspace.Workspace, tree *Tree) []Session {
+	var names []string
+	for _, active := range tree.Active {
+		names = append(names, active.Name)
+	}
+	for _, path := range tree.Paths {
+		names = append(names, path.Writers...)
+	}
+	for _, branch := range w.Journal.Branches() {
+		names = append(names, branch.Writer)
+	}
+	sessions := []Session{}
+	for _, name := range lists.Distinct(names) {
+		if name == writer.Person {
+			continue
+		}
+		known := w.Journal.Writer(name)
+		branch, _ := w.Journal.BranchOf(name)
+		session := Session{
+			Name: name, Agent: cmp.Or(known.Hooked, known.Agent), Session: known.Session, Parent: known.Parent,
+			Task: known.Task, Branch: branch.Name, Active: w.IsActive(name),
+		}
+		if agent, err := agents.Find(session.Agent); err == nil {
+			session.Resume = agent.ResumeCommand(known.Session)
+		}
+		sessions = append(sessions, session)
+	}
+	return sessions
+}
