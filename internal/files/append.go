@@ -55,10 +55,6 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 		file.Close()
 		return appendEvent(t.Path, offset, written), nil
 	}
-	if t.Outside {
-		_, err := write()
-		return err
-	}
 	publish, err := recorder.Append(ctx, t.Workspace, t.Path, write)
 	if err == nil {
 		publish()

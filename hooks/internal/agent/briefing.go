@@ -18,7 +18,7 @@ import (
 )
 
 // longestBriefing bounds, in characters, what every session and subagent pays for in context.
-const longestBriefing = 1200
+const longestBriefing = 1150
 
 // briefing tells a writer who it is, whose work is about, and which commands to use.
 func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
