@@ -13,12 +13,13 @@ import (
 
 func (c *call) fileCommands() []*cli.Command {
 	const category = "3. shared files"
-	const keys = "KEY is dotted (skills.lint.version) or a JSON pointer (/skills/a.b). Only the bytes concerned change."
+	const keys = "KEY is dotted (skills.lint.version, items[0].name) or a JSON pointer (/skills/a.b). Only the bytes concerned change."
 	return []*cli.Command{
 		c.command(category, spec{
 			name: "append", args: "FILE [TEXT]", least: 1, most: -1, usage: "add one whole entry to a file, under its lock", run: c.onFile(c.append),
-			about: "Without TEXT, the entry is standard input.",
-			flags: []cli.Flag{boolFlag("stamp", "put the time and your name first")}, example: "cotenant append log.md --stamp 'fixed the parser'",
+			about:   "Without TEXT, the entry is standard input.",
+			flags:   []cli.Flag{boolFlag("stamp", "put the time and your name first"), textFlag("under", "add it below the first `HEADING` with this text, as in a changelog")},
+			example: "cotenant append log.md --stamp 'fixed the parser'",
 		}),
 		c.command(category, spec{
 			name: "read", args: "FILE", least: 1, most: 1, usage: "print a file, and remember that you saw this version", run: c.onFile(c.read),
@@ -28,7 +29,7 @@ func (c *call) fileCommands() []*cli.Command {
 			name: "write", args: "FILE", least: 1, most: 1, usage: "replace a file with standard input, unless it changed since you read it", run: c.onFile(c.write),
 			flags: []cli.Flag{
 				textFlag("if-match", "only if the file has this `SHA256`"), boolFlag("merge", "merge with what changed since, if that is clean"),
-				boolFlag("take", "overwrite whatever is there, after a snapshot"), textFlag("rewrite-ledger", "let a ledger lose or change lines, for `REASON`"),
+				boolFlag("take", "overwrite whatever is there, after a snapshot"), textFlag("rewrite-ledger", "let a ledger or a changelog lose or change lines, for `REASON`"),
 			},
 			example: "echo hello | cotenant write hello.txt",
 		}),
@@ -75,7 +76,9 @@ func (c *call) append(target *files.Target) (err error) {
 	if len(c.args) == 1 {
 		entry, err = files.ReadInput(c.stdin)
 	}
-	if err == nil {
+	if err == nil && c.IsSet("under") {
+		err = target.AppendUnder(c.ctx, c.String("under"), entry, c.Bool("stamp"))
+	} else if err == nil {
 		err = target.Append(c.ctx, entry, c.Bool("stamp"))
 	}
 	return show(c, struct {
@@ -126,7 +129,7 @@ func (c *call) edit(target *files.Target, edit document.Edit) (err error) {
 	if edit.Key, err = document.ParseKey(c.args[1]); err != nil {
 		return failure.New(failure.Usage, "%w", err)
 	}
-	result, err := target.Edit(c.ctx, edit)
+	result, err := target.Edit(c.ctx, c.args[1], edit)
 	return show(c, result, err, func() {})
 }
 

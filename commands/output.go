@@ -112,7 +112,13 @@ func (c *call) report(err error) {
 	if errors.Is(err, failure.ErrReported) {
 		return
 	}
-	message := "cotenant: error: " + problem.Error() + "\n" + problem.Detail
+	detail, cut := problem.BriefDetail()
+	if cut && c.Bool("full") {
+		detail = problem.Detail
+	} else if cut {
+		problem.Fix("to see the diffs whole, run the same command with --full")
+	}
+	message := "cotenant: error: " + problem.Error() + "\n" + detail
 	for _, fix := range problem.Fixes {
 		message += "cotenant: hint: " + fix + "\n"
 	}

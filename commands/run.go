@@ -53,7 +53,7 @@ func (c *call) app() *cli.App {
 		DisableSliceFlagSeparator: true,
 		Flags:                     []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
 		Commands:                  slices.Concat(c.provenanceCommands(), c.stagingCommands(), c.fileCommands(), c.undoCommands(), c.setupCommands()),
-		Description: "Every command takes -C DIR, --as WRITER, --timeout DURATION and --json.\n" +
+		Description: "Every command takes -C DIR, --as WRITER, --timeout DURATION and --json, and --full to show the diffs of a refusal whole.\n" +
 			"Exit status: 0 done, 1 error, 2 usage, 3 refused, 4 conflict, 5 busy, 6 corrupt.\n\n" +
 			"Example:\n  cotenant status",
 	}

@@ -27,7 +27,8 @@ func (c *call) command(category string, s spec) *cli.Command {
 		Description: strings.TrimSpace(s.about + "\n\nExample:\n  " + strings.ReplaceAll(s.example, "\n", "\n  ")),
 		Flags: append(s.flags,
 			textFlag("C", "run as if started in `DIR`"), textFlag("as", "act as `WRITER`"),
-			textFlag("timeout", "wait at most `DURATION` for locks and writers"), boolFlag("json", "print JSON")),
+			textFlag("timeout", "wait at most `DURATION` for locks and writers"), boolFlag("json", "print JSON"),
+			&cli.BoolFlag{Name: "full", Hidden: true}),
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return failure.New(failure.Usage, "%w", err) },
 	}
 	command.Action = func(ctx *cli.Context) (err error) {

@@ -110,7 +110,7 @@ func (s *syncer) refuseUpdate(ctx context.Context, branch journal.Branch, theirs
 	if base, _ := s.w.Repo.Resolve(ctx, branch.Base); base != theirs {
 		return problem.Fix("wait until %s has those commits, and then run cotenant branch --update", git.ShortName(branch.Base))
 	}
-	return problem.Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve")
+	return merge.AdviseOnLocks(problem.Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve"), conflicts)
 }
 
 // resolveOwn begins to settle the caller's branch's conflict: with what others pushed to it, or else with its base.

@@ -52,7 +52,7 @@ func (f *File) newChain(events []journal.Event, head, current snapshot.Version) 
 
 // link builds the chain, fetching HEAD's content only if the journal does not know its id.
 func (f *File) link(ctx context.Context) error {
-	f.headBlob, f.contents.Load = f.Head, f.workspace.Store.Get
+	f.headBlob, f.contents.Load, f.contents.Path = f.Head, f.workspace.Store.Get, f.Path
 	head := snapshot.OfBlob(f.headBlob)
 	f.chain = f.newChain(f.Events, head, f.contents.Current.Version)
 	if earlier := f.chain.EarlierPaths(); len(earlier) > 0 && (!f.Head.Exists() || f.RenamedFrom != "") {
@@ -74,6 +74,8 @@ func (f *File) fetchHead(ctx context.Context) (err error) {
 	if f.contents.Head, err = f.workspace.CheckedOut(ctx, f.Path, f.headBlob); err != nil {
 		return err
 	}
+	f.contents.Head = f.asWritten(ctx, f.contents.Head)
+	f.useEncoding(ctx)
 	events := slices.Clone(f.Events)
 	for i := range events { // an open call knows a clean file only by its blob
 		if events[i].Before.ID == f.headBlob.ID {
@@ -130,7 +132,7 @@ func (f *File) attributeLines(ctx context.Context) error {
 	}
 	f.Steps, f.rewriting = nil, map[*ownership.Step]bool{}
 	seen := map[*ownership.Step]bool{}
-	for _, change := range weave.Changes() {
+	for _, change := range weave.Overview() {
 		for _, author := range change.Authors {
 			f.rewriting[author] = f.rewriting[author] || !change.Cosmetic()
 			if !seen[author] {

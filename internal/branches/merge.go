@@ -52,14 +52,16 @@ func Merge(ctx context.Context, w *workspace.Workspace, tip, theirs string) (tre
 		return "", nil, err
 	}
 	defer os.RemoveAll(dir)
-	pick := merge.Pick{Repo: w.Repo, Config: w.Config, Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"), AlreadyThere: func() bool { return false }}
-	tree, ledgers, err := pick.RedoLedgers(ctx, tree, conflicted)
+	pick := merge.Pick{Rules: w.Merges(), Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"), AlreadyThere: func() bool { return false }}
+	tree, redone, err := pick.Redo(ctx, tree, conflicted)
 	if err != nil {
 		return "", nil, err
 	}
 	// What git calls a conflict may be changes to neighbouring lines.
-	open := git.NewPathSet(slices.DeleteFunc(conflicted, ledgers.Covers))
-	retried := lists.Filter(changes, func(change git.Change) bool { return open[change.Path] && change.Old.Exists() })
+	open := git.NewPathSet(slices.DeleteFunc(conflicted, redone.Covers))
+	retried := lists.Filter(changes, func(change git.Change) bool {
+		return open[change.Path] && change.Old.Exists() && !w.Repo.HasMergeDriver(ctx, change.Path)
+	})
 	settled, _, err := Onto(ctx, w, retried, theirs)
 	if err != nil {
 		return "", nil, err
@@ -75,9 +77,9 @@ func Merge(ctx context.Context, w *workspace.Workspace, tip, theirs string) (tre
 			return "", nil, err
 		}
 	}
-	broken, err := merge.BrokenManifests(ctx, w.Repo, w.Config, theirs, tip, tree)
-	for _, manifest := range broken {
-		conflicts = append(conflicts, manifest.Path)
+	broken, err := pick.Broken(ctx, theirs, tip, tree)
+	for _, file := range broken {
+		conflicts = append(conflicts, file.Path)
 	}
 	return tree, conflicts, err
 }

@@ -31,7 +31,7 @@ func Transplant(ctx context.Context, w *workspace.Workspace, change git.Change, 
 		return version, true, nil
 	}
 	sides := merge.StoredSides{Base: change.Old, Theirs: version, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change)}
-	return merge.Blobs(ctx, w.Repo, w.Config, change.Path, sides)
+	return w.Merges().Blobs(ctx, change.Path, sides)
 }
 
 // orders yields texts that show how a file's lines have stood. The last is for lines that were never on disk at one time.

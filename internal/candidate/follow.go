@@ -90,7 +90,7 @@ func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs gi
 		return later, nil
 	}
 	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path)}
-	blob, clean, err := merge.Blobs(ctx, c.w.Repo, c.w.Config, change.Path, sides)
+	blob, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides)
 	if sweptUp := blob == theirs && !joint; err == nil && (!clean || sweptUp) {
 		err = c.overtaken(change.Path)
 	}

@@ -44,7 +44,7 @@ func (c *Candidate) keepStaged(ctx context.Context, change git.Change, staged gi
 		if onDisk, err := rules.OnDisk(ctx, c.w, git.Change{Path: change.Path, New: staged}); onDisk || err != nil {
 			return staged, err
 		}
-		if merged, clean, err := merge.Blobs(ctx, c.w.Repo, c.w.Config, change.Path, merge.StoredSides{Base: change.Old, Theirs: change.New, Ours: staged}); clean || err != nil {
+		if merged, clean, err := c.w.Merges().Blobs(ctx, change.Path, merge.StoredSides{Base: change.Old, Theirs: change.New, Ours: staged}); clean || err != nil {
 			return merged, err
 		}
 	}

@@ -27,7 +27,7 @@ func (m *mover) findBranched(ctx context.Context) error {
 	incoming := git.NewPathSet(git.ChangedPaths(m.plan.Changes))
 	for _, branch := range m.w.Journal.Branches() {
 		paths = append(paths, lists.Filter(git.ChangedPaths(branch.Changes), func(path string) bool {
-			return incoming[path] && !m.w.Config.Files.Ledgers.Match(path) // a ledger is carried anyway
+			return incoming[path] && !m.w.Config.OnlyGrows(path) // such a file is carried anyway
 		})...)
 	}
 	paths = lists.Distinct(paths)
@@ -143,7 +143,7 @@ func (m *mover) mergeBranched(ctx context.Context, change git.Change, file versi
 		}
 	}
 	sides.Adjacent, sides.Order = true, merge.BestOrder(sides, m.w.RecentContents(change.Path))
-	merged, clean, err := merge.File(ctx, m.w.Config, change.Path, sides)
+	merged, clean, err := m.w.Merges().File(ctx, change.Path, sides)
 	// Where both sides have moved a line, as when branches were merged in another order, a merge can hold it twice.
 	incoming := lines.Gained(sides.Base, sides.Theirs)
 	for line, count := range lines.Gained(sides.Ours, merged) {

@@ -1,12 +1,14 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -22,8 +24,7 @@ func (v versions) sides(diverged bool) merge.Sides {
 // carryOver keeps an uncommitted change on top of the incoming one, on disk and in the index.
 // indexed is the change planned for the index, and staged says that the index holds a change of its own.
 func (m *mover) carryOver(ctx context.Context, change git.Change, indexed *git.Change, staged bool, file versions) error {
-	isLedger := m.w.Config.Files.Ledgers.Match(change.Path)
-	diverged := m.ledgersDiverged(ctx, change, *indexed)
+	diverged := m.hasDiverged(ctx, change, *indexed)
 	merged, clean, err := m.mergeOnDisk(ctx, change, staged, file, diverged)
 	// A staged ledger that reads like the incoming one holds other entries all the same.
 	stagedLookalike := diverged && indexed.Old == change.New && change.New.Exists()
@@ -34,7 +35,7 @@ func (m *mover) carryOver(ctx context.Context, change git.Change, indexed *git.C
 	if err != nil {
 		return err
 	}
-	if !clean || !m.Carry && !isLedger {
+	if !clean || !m.Carry && !m.w.Config.OnlyGrows(change.Path) {
 		m.carrying = m.carrying || clean
 		m.block(change.Path, m.describe(ctx, change, file.now), merge.Describe(m.w.Paths.Shown(change.Path), file.sides(diverged), "uncommitted"))
 		return nil
@@ -64,18 +65,18 @@ func (m *mover) mergeOnDisk(ctx context.Context, change git.Change, staged bool,
 	if !plain(file.now) || !plain(file.incoming) && !rotatedAway || !plain(file.base) && !isLedger {
 		return nil, false, nil
 	}
-	merged, clean, err := merge.File(ctx, m.w.Config, change.Path, file.sides(diverged))
+	merged, clean, err := m.w.Merges().File(ctx, change.Path, file.sides(diverged))
 	if !clean && err == nil && !isLedger {
 		return m.mergeAsStored(ctx, change, file.now)
 	}
 	return merged, clean, err
 }
 
-// ledgersDiverged reports whether a path is a ledger whose uncommitted entries were written apart from the incoming
-// ones, so that equal text is two entries. That is not so if the commit that brings them was made here
+// hasDiverged reports whether a path is a ledger, or has counters, whose uncommitted changes were made apart from the
+// incoming ones, so that equal changes are two. That is not so if the commit that brings them was made here
 // and then reset, or if the incoming version was checked out ahead of the pull.
-func (m *mover) ledgersDiverged(ctx context.Context, change, indexed git.Change) bool {
-	if !m.w.Config.Files.Ledgers.Match(change.Path) {
+func (m *mover) hasDiverged(ctx context.Context, change, indexed git.Change) bool {
+	if !m.w.Config.Files.Ledgers.Match(change.Path) && len(m.w.Journal.Counters(change.Path)) == 0 {
 		return false
 	}
 	appended := slices.ContainsFunc(m.w.Journal.Latest(change.Path), func(e journal.Event) bool { return e.Kind == journal.Append })
@@ -101,11 +102,14 @@ func (m *mover) mergeAsStored(ctx context.Context, change git.Change, now snapsh
 		return nil, false, err
 	}
 	merged, err := m.w.Repo.CheckedOut(ctx, change.Path, blob)
+	if from, to := lines.Ending(merged), lines.Ending(now.Content); from != "" && to != "" {
+		merged = bytes.ReplaceAll(merged, []byte(from), []byte(to))
+	}
 	return merged, err == nil, err
 }
 
 func (m *mover) mergeStored(ctx context.Context, change git.Change, ours git.Blob, diverged bool) (git.Blob, bool, error) {
-	return merge.Blobs(ctx, m.w.Repo, m.w.Config, change.Path, merge.StoredSides{Base: change.Old, Theirs: change.New, Ours: ours, Diverged: diverged})
+	return m.w.Merges().Blobs(ctx, change.Path, merge.StoredSides{Base: change.Old, Theirs: change.New, Ours: ours, Diverged: diverged})
 }
 
 // recordRestaged keeps the record of who staged a file whose staged content was merged.

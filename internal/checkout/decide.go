@@ -63,7 +63,7 @@ func (m *mover) decide(ctx context.Context, change git.Change) error {
 		if change.New.Exists() {
 			m.plan.Hidden = append(m.plan.Hidden, change.Path)
 		}
-	case now.Version == incoming.Version && !stagedOther && (untouched || !now.Exists() || !m.ledgersDiverged(ctx, change, indexed)):
+	case now.Version == incoming.Version && !stagedOther && (untouched || !now.Exists() || !m.hasDiverged(ctx, change, indexed)):
 	case untouched && !stagedOther:
 		m.plan.Swaps = append(m.plan.Swaps, swap)
 	default:

@@ -64,7 +64,7 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 	}
 	paths := lists.Distinct(slices.Concat(git.ChangedPaths(changes), git.ChangedPaths(m.branched)))
 	// Ledgers come first, as only so many files can be held.
-	isLedger := w.Config.Files.Ledgers.Match
+	isLedger := w.Config.OnlyGrows
 	held := append(lists.Filter(paths, isLedger), slices.DeleteFunc(slices.Clone(paths), isLedger)...)
 	if err := m.refuseLive(paths); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -62,6 +63,7 @@ func (m *mover) refusal() error {
 				writer.Label(branch.Writer), branch.Name, text.Quote(branch.Name))
 		}
 	}
+	problem = merge.AdviseOnLocks(problem, m.blocked)
 	if m.carrying {
 		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: cotenant pull --carry")
 	}

@@ -28,9 +28,10 @@ const maxSize = 1 << 20
 // Config is the whole configuration, with defaults filled in.
 type Config struct {
 	Files struct {
-		Ledgers   Patterns `toml:"ledgers"`
-		Manifests Patterns `toml:"manifests"`
-		Generated Patterns `toml:"generated"`
+		Ledgers    Patterns `toml:"ledgers"`
+		Changelogs Patterns `toml:"changelogs"`
+		Manifests  Patterns `toml:"manifests"`
+		Generated  Patterns `toml:"generated"`
 	} `toml:"files"`
 	Staging struct {
 		Sweep SweepRule `toml:"sweep"`
@@ -61,7 +62,7 @@ type Config struct {
 }
 
 var knownKeys = []string{
-	"files", "files.ledgers", "files.manifests", "files.generated", "staging", "staging.sweep", "push", "push.allow_force",
+	"files", "files.ledgers", "files.changelogs", "files.manifests", "files.generated", "staging", "staging.sweep", "push", "push.allow_force",
 	"try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts",
 	"live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing", "backup.max_turns", "backup.max_mib",
 }
@@ -147,6 +148,7 @@ type Kind int
 const (
 	Text Kind = iota
 	Ledger
+	Changelog
 	Manifest
 	Generated
 )
@@ -156,10 +158,17 @@ func (c *Config) KindOf(path string) Kind {
 	switch {
 	case c.Files.Ledgers.Match(path):
 		return Ledger
+	case c.Files.Changelogs.Match(path):
+		return Changelog
 	case c.Files.Manifests.Match(path):
 		return Manifest
 	case c.Files.Generated.Match(path):
 		return Generated
 	}
 	return Text
+}
+
+// OnlyGrows reports whether a path is a ledger or a changelog. Neither may lose a line, so their additions always merge.
+func (c *Config) OnlyGrows(path string) bool {
+	return c.Files.Ledgers.Match(path) || c.Files.Changelogs.Match(path)
 }

@@ -20,6 +20,13 @@ func Nearest(dir string) string {
 	return dir
 }
 
+// StandIn takes the place of a configuration that cannot be read. It stores no prompts, as that one may have forbidden it.
+func StandIn() *Config {
+	config := Default()
+	config.Privacy.Prompts = false
+	return config
+}
+
 // Outside returns the configuration of the files below root that are in no repository. Each file's kind comes from the
 // configuration nearest to it, and every other setting from the one nearest to dir. One that cannot be read goes to broken.
 func Outside(root, dir string, broken func(error)) *Config {
@@ -32,7 +39,7 @@ func Outside(root, dir string, broken func(error)) *Config {
 		if loaded[folder] == nil {
 			config, err := Load(folder)
 			if err != nil {
-				config = loaded[""]
+				config = StandIn()
 				broken(fmt.Errorf("in %s: %w", text.Name(folder), err))
 			}
 			loaded[folder] = config
@@ -50,6 +57,7 @@ func Outside(root, dir string, broken func(error)) *Config {
 	callers, _ := nearest(dir)
 	config := *callers
 	config.Files.Ledgers = delegate(func(c *Config) Patterns { return c.Files.Ledgers })
+	config.Files.Changelogs = delegate(func(c *Config) Patterns { return c.Files.Changelogs })
 	config.Files.Manifests = delegate(func(c *Config) Patterns { return c.Files.Manifests })
 	config.Files.Generated = delegate(func(c *Config) Patterns { return c.Files.Generated })
 	return &config

@@ -1,4 +1,4 @@
-// Package document checks JSON and TOML, and edits one key while leaving every other byte alone.
+// Package document checks structured files. It edits and merges JSON and TOML by key, leaving every other byte alone.
 package document
 
 import (
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -22,6 +23,11 @@ const (
 	Plain Format = ""
 	JSON  Format = "JSON"
 	TOML  Format = "TOML"
+
+	// These are only checked.
+	YAML      Format = "YAML"
+	JSONLines Format = "JSON Lines"
+	Go        Format = "Go"
 )
 
 // FormatOf goes by the file's extension.
@@ -74,12 +80,18 @@ var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
 func (f Format) Check(content []byte) error {
 	source := bytes.TrimPrefix(content, []byte(text.BOM))
 	switch {
-	case f == Plain:
+	case f == Plain || f == YAML && lines.IsBinary(source): // YAML may be UTF-16
 		return nil
 	case bytes.HasPrefix(source, []byte("\xff\xfe")) || bytes.HasPrefix(source, []byte("\xfe\xff")):
 		return &SyntaxError{1, 1, "the file is UTF-16; save it as UTF-8"}
 	case f == JSON:
 		return checkJSON(source)
+	case f == JSONLines:
+		return checkJSONLines(source)
+	case f == YAML:
+		return checkYAML(source)
+	case f == Go:
+		return checkGo(source)
 	}
 	_, err := parseTOML(source)
 	return err
@@ -116,4 +128,12 @@ func (f Format) Apply(content []byte, edit Edit) ([]byte, error) {
 		result = append([]byte(text.BOM), result...)
 	}
 	return result, nil
+}
+
+// GuessSyntax is SyntaxOf for a declared manifest: without a telling name, the content decides.
+func GuessSyntax(path string, content []byte) Format {
+	if format := SyntaxOf(path); format != Plain {
+		return format
+	}
+	return Guess(path, content)
 }

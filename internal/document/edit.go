@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -39,48 +38,6 @@ type Edit struct {
 	Operation Operation
 	Value     string
 	Typing    Typing
-}
-
-// A Key is the names and array indexes that lead to a value.
-type Key []string
-
-// ParseKey reads a dotted key, whose parts may be in double quotes, or a JSON pointer.
-func ParseKey(typed string) (Key, error) {
-	var key Key
-	if pointer, ok := strings.CutPrefix(typed, "/"); ok {
-		for part := range strings.SplitSeq(pointer, "/") {
-			key = append(key, strings.NewReplacer("~1", "/", "~0", "~").Replace(part))
-		}
-	} else {
-		for rest, more := typed, true; more; {
-			var part string
-			if quoted, err := strconv.QuotedPrefix(rest); err == nil && rest[0] == '"' && (quoted == rest || rest[len(quoted)] == '.') {
-				part, _ = strconv.Unquote(quoted)
-				_, rest, more = strings.Cut(rest[len(quoted):], ".")
-			} else if part, rest, more = strings.Cut(rest, "."); part == "" {
-				return nil, fmt.Errorf("the key %q has an empty part; write it as a.b or /a/b", typed)
-			}
-			key = append(key, part)
-		}
-	}
-	if len(key) > MaxDepth {
-		return nil, errors.New("the key is " + tooDeep)
-	}
-	if !utf8.ValidString(typed) {
-		return nil, errors.New("the key is not valid UTF-8")
-	}
-	return key, nil
-}
-
-func (k Key) String() string {
-	if len(k) == 0 {
-		return "the top level"
-	}
-	return strconv.Quote(strings.Join(k, "."))
-}
-
-func (k Key) startsWith(prefix Key) bool {
-	return len(k) >= len(prefix) && slices.Equal(k[:len(prefix)], prefix)
 }
 
 func throughScalar(key Key, depth int) error {

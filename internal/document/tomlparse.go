@@ -14,6 +14,7 @@ import (
 type tomlItem struct {
 	key    Key // in full, with an index after each array
 	kind   unstable.Kind
+	text   string // of a string, without its quotes and escapes
 	whole  span
 	value  span
 	parent *tomlItem // the header, inline table or array that holds it
@@ -125,6 +126,9 @@ func (d *tomlDocument) addPair(node *unstable.Node, parent *tomlItem) int {
 // addValue returns where the value ends, which the parser does not tell for arrays and tables.
 func (d *tomlDocument) addValue(node *unstable.Node, parent *tomlItem, name Key, start, valueStart int) int {
 	item := &tomlItem{key: slices.Concat(parent.key, name), kind: node.Kind, parent: parent, whole: span{start, start}}
+	if node.Kind == unstable.String {
+		item.text = string(node.Data)
+	}
 	parent.items = append(parent.items, item)
 	d.register(item)
 	end := rawSpan(node).end

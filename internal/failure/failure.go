@@ -114,5 +114,6 @@ func Is(err error, code Code) bool {
 
 // Explain puts the reason, the detail and the ways out in one text.
 func (e *Error) Explain() string {
-	return strings.TrimSuffix(e.Error()+"\n"+e.Detail+strings.Join(e.Fixes, "\n"), "\n")
+	detail, _ := e.BriefDetail()
+	return strings.TrimSuffix(e.Error()+"\n"+detail+strings.Join(e.Fixes, "\n"), "\n")
 }

@@ -22,7 +22,7 @@ import (
 func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 	entry = bytes.TrimPrefix(entry, []byte(text.BOM))
 	if len(bytes.TrimSpace(entry)) == 0 {
-		return failure.New(failure.Usage, "the entry is empty; nothing was appended").Fix("give it as an argument, or on standard input")
+		return errEmptyEntry()
 	}
 	extension := strings.ToLower(filepath.Ext(t.File))
 	jsonLines := extension == ".jsonl" || extension == ".ndjson"
@@ -69,4 +69,8 @@ func appendEvent(path string, offset int64, written []byte) journal.Event {
 		Kind: journal.Append, Path: path, Note: text.Clip(strings.ToValidUTF8(strings.TrimSpace(first), ""), 80),
 		Entry: journal.Entry{Offset: offset, Length: size, Summed: size, CRC: crc32.ChecksumIEEE(written)},
 	}
+}
+
+func errEmptyEntry() error {
+	return failure.New(failure.Usage, "the entry is empty; nothing was appended").Fix("give it as an argument, or on standard input")
 }

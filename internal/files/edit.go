@@ -15,12 +15,13 @@ import (
 	"github.com/cotenant/cotenant/internal/text"
 )
 
-// Edit changes one key of a JSON or TOML file.
-func (t *Target) Edit(ctx context.Context, edit document.Edit) (Result, error) {
+// Edit changes one key of a JSON or TOML file. typed is the edit's key as it was typed.
+func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Result, error) {
 	if _, err := os.Stat(t.File); disk.Absent(err) && edit.Operation == document.Unset {
 		return Result{Path: t.ShownPath()}, nil // before locking, which would make its directories
 	}
-	return t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: func(old snapshot.File) ([]byte, error) {
+	fitted, remark := edit, ""
+	result, err := t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: func(old snapshot.File) ([]byte, error) {
 		format, source := document.Guess(t.File, old.Content), old.Content
 		switch {
 		case format == document.Plain:
@@ -31,7 +32,11 @@ func (t *Target) Edit(ctx context.Context, edit document.Edit) (Result, error) {
 		case !old.Exists():
 			source = format.Empty()
 		}
-		content, err := format.Apply(source, edit)
+		var err error
+		if fitted, remark, err = format.Interpret(source, typed, edit); err != nil {
+			return nil, failure.New(failure.Usage, "%s: %w; nothing was changed", text.Name(t.Name), err)
+		}
+		content, err := format.Apply(source, fitted)
 		var syntax *document.SyntaxError
 		if errors.As(err, &syntax) {
 			return nil, t.corrupt(format, err)
@@ -40,4 +45,12 @@ func (t *Target) Edit(ctx context.Context, edit document.Edit) (Result, error) {
 		}
 		return content, nil
 	}})
+	if err != nil {
+		return result, err
+	}
+	if remark != "" {
+		t.Workspace.Console.Note("%s", remark)
+	}
+	t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Journal.SetCounter(t.Path, fitted.Key, edit.Operation == document.Increment))
+	return result, nil
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -124,6 +125,11 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 func (t *Target) isLedger() bool { return t.Workspace.Config.Files.Ledgers.Match(t.Path) }
 
 func (t *Target) checkLedger(old, next []byte, mayRewrite bool) error {
+	if !mayRewrite && t.Workspace.Config.KindOf(t.Path) == config.Changelog && lines.FirstRemoved(old, next) > 0 {
+		return failure.New(failure.Refused, "%s is a changelog, and this would remove or alter its line %d; nothing was written", text.Name(t.Name), lines.FirstRemoved(old, next)).
+			Fix("add an entry instead: cotenant append %s --under HEADING TEXT", t.argument()).
+			Fix("for a typo or a release, read it and then: cotenant write %s --rewrite-ledger REASON", t.argument())
+	}
 	if mayRewrite || !t.isLedger() {
 		return nil
 	}

@@ -69,7 +69,7 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	base, known := t.base(reading, hasRead, options.IfMatch)
 	if known && options.Merge && now.Exists() {
 		sides := merge.Sides{Base: base.Content, Theirs: now.Content, Ours: wanted}
-		if merged, clean, err := merge.File(ctx, t.Workspace.Config, t.Path, sides); clean || err != nil {
+		if merged, clean, err := t.Workspace.Merges().File(ctx, t.Path, sides); clean || err != nil {
 			return merged, err
 		}
 	}
@@ -98,10 +98,10 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 		}
 	}
 	if known {
-		problem = problem.Show(lines.Unified("as you read it", "on disk now", base.Content, now.Content, 40))
-		problem = problem.Show(lines.Unified("as you read it", "what you wanted", base.Content, wanted, 40))
+		problem = problem.Show(lines.Unified("as you read it", "on disk now", base.Content, now.Content, failure.LongestDiff))
+		problem = problem.Show(lines.Unified("as you read it", "what you wanted", base.Content, wanted, failure.LongestDiff))
 	} else {
-		problem = problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, 60))
+		problem = problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, failure.LongestDiff))
 	}
 	switch kept, err := recorder.Preserve(t.Workspace, t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), journal.Rejected); {
 	case err != nil:

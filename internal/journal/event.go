@@ -71,7 +71,9 @@ type Event struct {
 	After  snapshot.Version `json:"after,omitzero"`
 	From   string           `json:"from,omitempty"`  // the old path of a rename
 	Hunks  []lines.Hunk     `json:"hunks,omitempty"` // set where a diff could line up other lines
-	Entry  Entry            `json:"entry,omitzero"`  // of an Append, in place of Before and After
+	// Flipped names the earlier moves that are made or taken back before Hunks apply, each by the content that it led to.
+	Flipped []string `json:"flipped,omitempty"`
+	Entry   Entry    `json:"entry,omitzero"` // of an Append, in place of Before and After
 
 	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
 	SinceSeq Position  `json:"since_seq,omitempty"`

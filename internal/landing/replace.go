@@ -99,7 +99,7 @@ func (q *Queue) swapChanged(ctx context.Context, author *workspace.Workspace, sw
 		return err
 	}
 	q.w.Console.WarnIfUnjournalled(q.w.Store.Put(merged))
-	event.Before, event.After, event.Hunks = now.Version, merged.Version, nil
+	event.Before, event.After, event.Hunks, event.Flipped = now.Version, merged.Version, nil, nil
 	if err := q.replace(ctx, author, again, event); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (q *Queue) mergeWithLateWrite(ctx context.Context, swap Swap, wanted, now s
 	}
 	// An entry appended to a ledger since is a new one, whatever its text.
 	sides := merge.Sides{Base: base.Content, Theirs: wanted.Content, Ours: now.Content, Diverged: true}
-	merged, clean, _ := merge.File(ctx, q.w.Config, swap.Path, sides) // a merge that fails is not clean
+	merged, clean, _ := q.w.Merges().File(ctx, swap.Path, sides) // a merge that fails is not clean
 	return snapshot.NewFile(merged, wanted.Mode), clean
 }
 

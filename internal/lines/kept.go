@@ -45,3 +45,22 @@ func Ending(content []byte) string {
 	}
 	return ""
 }
+
+// FirstRemoved is FirstLost for a text that may gain lines anywhere. Blank lines do not count.
+func FirstRemoved(old, next []byte) int {
+	bare := func(content []byte) []string {
+		return keysOf(Split(bytes.TrimPrefix(content, []byte(text.BOM))), func(line string) string { return strings.TrimRight(line, "\r\n") })
+	}
+	kept := bare(next)
+	for i, line := range bare(old) {
+		if IsBlank(line) {
+			continue
+		}
+		at := slices.Index(kept, line)
+		if at < 0 {
+			return i + 1
+		}
+		kept = kept[at+1:]
+	}
+	return 0
+}

@@ -6,18 +6,18 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lists"
 )
 
 // A Pick is one commit to be merged onto another, as by a cherry-pick.
 type Pick struct {
-	Repo    *git.Repo
-	Config  *config.Config
+	Rules
 	Commit  git.Commit   // it has one parent
 	Changes []git.Change // from that parent
 	Onto    string
-	// AlreadyThere reports whether the commit has reached Onto by another route, so that its ledger entries are not new.
+	// AlreadyThere reports whether the commit has reached Onto by another route, so that its ledger entries and sums are not new.
 	AlreadyThere func() bool
 	Index        string // a file that the merge may use as an index
 }
@@ -25,7 +25,7 @@ type Pick struct {
 // A Conflict is a file that did not merge.
 type Conflict struct {
 	Path   string
-	Reason error // set if its lines merged, but into a manifest that does not parse
+	Reason error // set if its lines merged, but into a file that does not parse
 }
 
 // Tree returns the merged tree, or else the conflicts. ontoTree is Onto's.
@@ -37,7 +37,7 @@ func (p Pick) Tree(ctx context.Context, ontoTree string) (string, []Conflict, er
 	if !clean && len(conflicted) == 0 { // git names no file for some conflicts between directories
 		conflicted = git.ChangedPaths(p.Changes)
 	}
-	tree, redone, err := p.RedoLedgers(ctx, tree, conflicted)
+	tree, redone, err := p.Redo(ctx, tree, conflicted)
 	if err != nil {
 		return "", nil, err
 	}
@@ -46,35 +46,36 @@ func (p Pick) Tree(ctx context.Context, ontoTree string) (string, []Conflict, er
 		conflicts = append(conflicts, Conflict{Path: path})
 	}
 	if len(conflicts) == 0 {
-		conflicts, err = BrokenManifests(ctx, p.Repo, p.Config, p.Onto, p.Commit.ID, tree)
+		conflicts, err = p.Broken(ctx, p.Onto, p.Commit.ID, tree)
 	}
 	return tree, conflicts, err
 }
 
-// RedoLedgers merges again, in a tree that git merged, every ledger that both sides changed. It also returns their paths.
-func (p Pick) RedoLedgers(ctx context.Context, tree string, conflicted []string) (string, git.PathSet, error) {
-	ledgers := lists.Filter(p.Changes, func(change git.Change) bool { return p.Config.KindOf(change.Path) == config.Ledger })
-	theirs, err := p.Repo.BlobsAt(ctx, p.Onto, git.ChangedPaths(ledgers))
+// Redo merges again, in a tree that git merged, the files that git knows too little about. It also returns those that merged.
+func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (string, git.PathSet, error) {
+	special := lists.Filter(p.Changes, func(change git.Change) bool {
+		return p.Config.OnlyGrows(change.Path) || p.Config.Files.Manifests.Match(change.Path) || document.FormatOf(change.Path).HasKeys()
+	})
+	theirs, err := p.Repo.BlobsAt(ctx, p.Onto, git.ChangedPaths(special))
 	if err != nil {
 		return "", nil, err
 	}
 	var entries []git.Change
-	for _, change := range ledgers {
+	for _, change := range special {
 		stored := StoredSides{Base: change.Old, Theirs: theirs[change.Path], Ours: change.New, Diverged: true}
 		// When one side renamed the ledger, git has taken the new entries along.
 		renamed := (!stored.Theirs.Exists() || !stored.Ours.Exists()) && !slices.Contains(conflicted, change.Path)
-		if stored.Theirs == stored.Base || renamed || isLink(stored.Theirs) || isLink(stored.Ours) {
+		if stored.Theirs == stored.Base || renamed || isLink(stored.Theirs) || isLink(stored.Ours) || p.hasDriver(ctx, change.Path) {
 			continue
 		}
 		sides, err := stored.Read(ctx, p.Repo)
 		if err != nil {
 			return "", nil, err
 		}
-		merged, clean := Ledger(sides)
-		if HasEntries(sides) && p.AlreadyThere() {
-			merged, clean = sides.Theirs, true
-		}
-		if !clean {
+		merged, clean, err := p.redo(ctx, change.Path, stored, sides)
+		if err != nil {
+			return "", nil, err
+		} else if !clean {
 			continue
 		}
 		id, err := p.Repo.Store(ctx, "", merged)
@@ -90,20 +91,31 @@ func (p Pick) RedoLedgers(ctx context.Context, tree string, conflicted []string)
 	return tree, git.NewPathSet(git.ChangedPaths(entries)), err
 }
 
+func (p Pick) redo(ctx context.Context, path string, stored StoredSides, sides Sides) ([]byte, bool, error) {
+	switch {
+	case p.Config.KindOf(path) != config.Ledger && (!stored.Theirs.Exists() || !stored.Ours.Exists()):
+		return nil, false, nil
+	case p.Config.KindOf(path) == config.Ledger && HasEntries(sides) && p.AlreadyThere():
+		return sides.Theirs, true, nil
+	case len(p.counters(path)) > 0:
+		sides.Diverged = !p.AlreadyThere()
+	}
+	return p.File(ctx, path, sides)
+}
+
 // isLink reports whether an entry is a symlink or a submodule.
 func isLink(blob git.Blob) bool { return blob.Exists() && !blob.IsFile() }
 
-// BrokenManifests lists the manifests that parse in the commits theirs and ours, but not in the tree that was merged from them.
-func BrokenManifests(ctx context.Context, repo *git.Repo, settings *config.Config, theirs, ours, tree string) ([]Conflict, error) {
-	if settings.Files.Manifests.Empty() {
-		return nil, nil
-	}
+// Broken lists the files that parse in the commits theirs and ours, but not in the tree that was merged from them.
+func (r Rules) Broken(ctx context.Context, theirs, ours, tree string) ([]Conflict, error) {
+	repo := r.Repo
 	changes, err := repo.Diff(ctx, theirs, tree)
 	if err != nil {
 		return nil, err
 	}
 	changes = lists.Filter(changes, func(change git.Change) bool {
-		return change.New.IsFile() && settings.Files.Manifests.Match(change.Path)
+		return change.New.IsFile() && r.Config.KindOf(change.Path) != config.Ledger &&
+			(r.Config.Files.Manifests.Match(change.Path) || document.SyntaxOf(change.Path) != document.Plain)
 	})
 	ourBlobs, err := repo.BlobsAt(ctx, ours, git.ChangedPaths(changes))
 	if err != nil {
@@ -121,7 +133,8 @@ func BrokenManifests(ctx context.Context, repo *git.Repo, settings *config.Confi
 		if err != nil {
 			return nil, err
 		}
-		if reason := Breaks(change.Path, Sides{Theirs: contents[their.ID], Ours: contents[our.ID]}, contents[change.New.ID]); reason != nil {
+		sides := Sides{Theirs: contents[their.ID], Ours: contents[our.ID]}
+		if reason := breaks(r.formatOf(change.Path, sides.Ours), sides, contents[change.New.ID]); reason != nil {
 			broken = append(broken, Conflict{change.Path, reason})
 		}
 	}

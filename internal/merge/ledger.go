@@ -51,7 +51,10 @@ func (s ledgerSide) text(hunk lines.Hunk) []string { return s.lines[hunk.NewStar
 
 // Ledger merges two views of one append-only file: their new entries, then ours.
 // Entries that either side rotated out stay out. It fails only if both rewrote the same old entry.
-func Ledger(sides Sides) ([]byte, bool) {
+func Ledger(sides Sides) ([]byte, bool) { return withAllAdditions(sides, false) }
+
+// withAllAdditions keeps both sides' additions at each place. In a changelog, a heading or an entry that both have added stands once.
+func withAllAdditions(sides Sides, changelog bool) ([]byte, bool) {
 	base := lines.Split(lines.Ended(sides.Base))
 	theirs, ours := readSide(base, sides.Theirs), readSide(base, sides.Ours)
 	if rewriteTheSame(theirs, ours, len(base)) {
@@ -63,6 +66,8 @@ func Ledger(sides Sides) ([]byte, bool) {
 		theirNew, ourNew := theirs.text(theirHunk), ours.text(ourHunk)
 		same := commonStart(bare(theirNew), bare(ourNew))
 		switch {
+		case changelog:
+			theirNew, ourNew, same = interleave(theirNew, ourNew), nil, 0
 		case !sides.Diverged && same == min(len(theirNew), len(ourNew)):
 		case replaces(theirHunk) && replaces(ourHunk) && at < len(base): // one correction, made twice
 		case at == 0 || replaces(theirHunk) && replaces(ourHunk):
@@ -80,6 +85,21 @@ func Ledger(sides Sides) ([]byte, bool) {
 		}
 	}
 	return []byte(strings.Join(merged, "")), true
+}
+
+// interleave joins two additions at one place on the lines that they have in common, with ours after theirs between those.
+func interleave(theirs, ours []string) (joined []string) {
+	at := 0
+	for _, hunk := range lines.Diff(bare(theirs), bare(ours)) {
+		joined, at = slices.Concat(joined, theirs[at:hunk.OldEnd], ours[hunk.NewStart:hunk.NewEnd]), hunk.OldEnd
+	}
+	// Under two different headings only the blank lines are in common, and each section must stay whole.
+	if sharesStart := len(theirs) > 0 && len(ours) > 0 && firstLine(strings.Join(theirs, "")) == firstLine(strings.Join(ours, "")); !sharesStart {
+		if slices.ContainsFunc(slices.Concat(theirs, ours), func(line string) bool { return strings.HasPrefix(line, "#") }) {
+			return slices.Concat(theirs, ours)
+		}
+	}
+	return append(joined, theirs[at:]...)
 }
 
 func replaces(hunk lines.Hunk) bool {

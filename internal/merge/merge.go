@@ -10,15 +10,18 @@ import (
 
 	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/packagers"
+	"github.com/cotenant/cotenant/internal/text"
 )
 
 // Sides are two changed versions of a file, and the version that both began from.
 type Sides struct {
 	Base, Theirs, Ours []byte
-	// Diverged is for a ledger whose sides were appended to apart, so that equal text is still two entries.
-	// Without it, new entries that open both sides are the same entries, seen twice.
+	// Diverged says that the sides were changed apart, so that equal text in a ledger is still two entries, and
+	// two additions to a counter are both made. Without it, they are one change, seen twice.
 	Diverged bool
 	// Adjacent lets changes to neighbouring lines merge, which git would call a conflict. It suits sides that
 	// are known to work together, as they have stood in one file, and a formatter's change.
@@ -28,34 +31,90 @@ type Sides struct {
 	Order []byte
 }
 
-// File merges the sides of the file at path, and reports whether they merged cleanly.
-func File(ctx context.Context, settings *config.Config, path string, sides Sides) (merged []byte, clean bool, err error) {
-	kind := settings.KindOf(path)
-	if sides.Adjacent && (kind != config.Ledger || sides.Order != nil) {
-		merged, clean = byHunks(sides)
-	}
-	switch {
-	case clean:
-	case kind == config.Ledger:
-		merged, clean = Ledger(sides)
-	default:
-		merged, clean, err = byLines(ctx, sides)
-	}
-	if clean && kind == config.Manifest && Breaks(path, sides, merged) != nil {
-		return nil, false, nil
-	}
-	return merged, clean, err
+// Rules are what decides how each file of a repository merges.
+type Rules struct {
+	Repo   *git.Repo // may be nil, for files that have no attributes
+	Config *config.Config
+	// Counters returns the keys of a path that have been changed here by adding to them. It may be nil.
+	Counters func(path string) []document.Key
 }
 
-// Breaks returns the syntax error in a merged manifest, if both of its sides parsed.
-// Two sides that each add the same key, in different places, merge line by line into such a file.
-func Breaks(path string, sides Sides, merged []byte) error {
-	format := document.Guess(path, sides.Ours)
-	problem := format.Check(merged)
-	if problem == nil || format.Check(sides.Ours) != nil || format.Check(sides.Theirs) != nil {
+func (r Rules) counters(path string) []document.Key {
+	if r.Counters == nil || !document.FormatOf(path).HasKeys() {
 		return nil
 	}
-	return fmt.Errorf("merged, it would not be valid %s: %w", format, problem)
+	return r.Counters(path)
+}
+
+func (r Rules) hasDriver(ctx context.Context, path string) bool {
+	// Git's union is what a ledger has anyway, except that it drops one of two equal entries.
+	return r.Repo != nil && r.Repo.HasMergeDriver(ctx, path) && (!r.Config.OnlyGrows(path) || r.Repo.Attribute(ctx, path, "merge") != "union")
+}
+
+// Overrules reports whether git could merge a path cleanly and yet wrongly, by taking two equal changes for one.
+func (r Rules) Overrules(ctx context.Context, path string) bool {
+	return (r.Config.OnlyGrows(path) || len(r.counters(path)) > 0) && !r.hasDriver(ctx, path)
+}
+
+// File merges the sides of the file at path, and reports whether they merged cleanly.
+func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byte, clean bool, err error) {
+	oneSided := bytes.Equal(sides.Base, sides.Theirs) || bytes.Equal(sides.Base, sides.Ours)
+	// Sides that have stood in one file are not two histories. A driver could only drop or double their lines.
+	if !sides.Adjacent && !oneSided && r.hasDriver(ctx, path) {
+		return r.Repo.MergeAsGit(ctx, path, sides.Base, sides.Theirs, sides.Ours)
+	}
+	kind, format := r.Config.KindOf(path), r.formatOf(path, sides.Ours)
+	var counters []document.Key
+	if sides.Diverged {
+		counters = r.counters(path)
+	}
+	if !format.SharesCounter(sides.Base, sides.Theirs, sides.Ours, counters) {
+		merged, clean, err = byText(ctx, kind, sides)
+		if err != nil || clean && (oneSided || kind == config.Ledger || breaks(format, sides, merged) == nil) {
+			return merged, clean, err
+		}
+	}
+	if !format.HasKeys() {
+		return nil, false, nil
+	}
+	base := sides.Base
+	if len(base) == 0 {
+		base = format.Empty()
+	}
+	merged, err = format.Merge(base, sides.Theirs, sides.Ours, counters)
+	if err != nil || breaks(format, sides, merged) != nil {
+		return nil, false, nil //nolint:nilerr // it is a conflict
+	}
+	return merged, true, nil
+}
+
+func byText(ctx context.Context, kind config.Kind, sides Sides) ([]byte, bool, error) {
+	if sides.Adjacent && (kind != config.Ledger || sides.Order != nil) {
+		if merged, clean := byHunks(sides); clean {
+			return merged, true, nil
+		}
+	}
+	if kind != config.Ledger && kind != config.Changelog {
+		return byLines(ctx, sides)
+	}
+	merged, clean := withAllAdditions(sides, kind == config.Changelog)
+	return merged, clean, nil
+}
+
+func (r Rules) formatOf(path string, content []byte) document.Format {
+	if r.Config.Files.Manifests.Match(path) {
+		return document.GuessSyntax(path, content)
+	}
+	return document.SyntaxOf(path)
+}
+
+// breaks returns the syntax error in a merged file, if both of its sides parsed.
+// Two sides that each add the same key, in different places, merge line by line into such a file.
+func breaks(format document.Format, sides Sides, merged []byte) error {
+	if problem := format.Breaks(merged, sides.Ours, sides.Theirs); problem != nil {
+		return fmt.Errorf("merged, it would not be valid %s: %w", format, problem)
+	}
+	return nil
 }
 
 // StoredSides are Sides as git stores them.
@@ -88,8 +147,9 @@ func Mode(base, theirs, ours string) string {
 }
 
 // Blobs is File for stored sides. It stores the result. Only a ledger merges with a side that lacks it.
-func Blobs(ctx context.Context, repo *git.Repo, settings *config.Config, path string, stored StoredSides) (git.Blob, bool, error) {
-	rotatedAway := !stored.Theirs.Exists() && settings.KindOf(path) == config.Ledger
+func (r Rules) Blobs(ctx context.Context, path string, stored StoredSides) (git.Blob, bool, error) {
+	repo := r.Repo
+	rotatedAway := !stored.Theirs.Exists() && r.Config.KindOf(path) == config.Ledger
 	if !stored.Ours.IsFile() || !stored.Theirs.IsFile() && !rotatedAway {
 		return git.Blob{}, false, nil
 	}
@@ -97,7 +157,7 @@ func Blobs(ctx context.Context, repo *git.Repo, settings *config.Config, path st
 	if err != nil {
 		return git.Blob{}, false, err
 	}
-	merged, clean, err := File(ctx, settings, path, sides)
+	merged, clean, err := r.File(ctx, path, sides)
 	if !clean {
 		return git.Blob{}, false, err
 	}
@@ -107,8 +167,8 @@ func Blobs(ctx context.Context, repo *git.Repo, settings *config.Config, path st
 
 // Describe shows what each side did to a file that did not merge. ourLabel says where our side is.
 func Describe(name string, sides Sides, ourLabel string) string {
-	return lines.Unified(name, name+" (incoming)", sides.Base, sides.Theirs, 30) +
-		lines.Unified(name, name+" ("+ourLabel+")", sides.Base, sides.Ours, 30)
+	return lines.Unified(name, name+" (incoming)", sides.Base, sides.Theirs, failure.LongestDiff) +
+		lines.Unified(name, name+" ("+ourLabel+")", sides.Base, sides.Ours, failure.LongestDiff)
 }
 
 // WithOurLineEnds gives the other sides our line ends, where git has checked them out with others than the disk has.
@@ -117,4 +177,14 @@ func (s Sides) WithOurLineEnds() Sides {
 		s.Base, s.Theirs = bytes.ReplaceAll(s.Base, []byte(from), []byte(to)), bytes.ReplaceAll(s.Theirs, []byte(from), []byte(to))
 	}
 	return s
+}
+
+// AdviseOnLocks adds to a refusal the command that makes each lock file among some conflicts again.
+func AdviseOnLocks(problem *failure.Error, conflicts []string) *failure.Error {
+	for _, path := range conflicts {
+		if command := packagers.Relock(path); command != "" {
+			problem.Fix("%s is generated: settle the other files, take either side of it, and in its directory run: %s", text.Name(path), command)
+		}
+	}
+	return problem
 }

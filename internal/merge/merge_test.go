@@ -39,10 +39,10 @@ func TestFile(t *testing.T) {
 		{"other keys", "m.toml", keys, keyFirst, keys + "j=2,", false, keyFirst + "j=2,"},
 		{"one key twice", "m.toml", keys, keyFirst, keyLast, false, "conflict"},
 		{"one key twice, under a name that tells nothing", "manifest", keys, keyFirst, keyLast, false, "conflict"},
-		{"one key twice, in a file not declared", "other.toml", keys, keyFirst, keyLast, false, keyFirst + "k=2,"},
+		{"one key twice, in a file not declared", "other.toml", keys, keyFirst, keyLast, false, "conflict"},
 		{"a manifest that one side had broken", "m.toml", keys, keyFirst, keys + "[,", false, keyFirst + "[,"},
 	} {
-		merged, clean, err := File(t.Context(), settings(t), c.path, Sides{Base: ledgerOf(c.base), Theirs: ledgerOf(c.theirs), Ours: ledgerOf(c.ours), Diverged: c.diverged})
+		merged, clean, err := (Rules{Config: settings(t)}).File(t.Context(), c.path, Sides{Base: ledgerOf(c.base), Theirs: ledgerOf(c.theirs), Ours: ledgerOf(c.ours), Diverged: c.diverged})
 		if !clean {
 			merged = []byte("conflict")
 		}
@@ -80,7 +80,7 @@ func TestPick(t *testing.T) {
 			repo, _ := git.Find(ctx, d.Path)
 			commits, _ := repo.Log(ctx, "-1")
 			changes, _ := repo.Diff(ctx, "main~", "main")
-			pick := Pick{repo, settings(t), commits[0], changes, "theirs", func() bool { return false }, filepath.Join(repo.Dir, "scratch")}
+			pick := Pick{Rules{Repo: repo, Config: settings(t)}, commits[0], changes, "theirs", func() bool { return false }, filepath.Join(repo.Dir, "scratch")}
 			_, conflicts, err := pick.Tree(ctx, "theirs^{tree}")
 			got := ""
 			for _, conflict := range conflicts {
@@ -109,7 +109,7 @@ func TestAdjacentChanges(t *testing.T) {
 		"the same place":         {"a,b,", "a,y,b,", "a,x,b,", ""},
 		"inside a rewrapping":    {"a,b,", "ab,", "a,x,b,", ""},
 	} {
-		merged, clean, err := File(t.Context(), settings(t), "text", Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true})
+		merged, clean, err := (Rules{Config: settings(t)}).File(t.Context(), "text", Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true})
 		if err != nil || clean != (c[3] != "") || string(merged) != string(ledgerOf(c[3])) {
 			t.Errorf("%s: got %q, %v", name, merged, err)
 		}
@@ -130,7 +130,7 @@ func TestAdditionsAtOnePlaceTakeTheOrderOnDisk(t *testing.T) {
 		"two of one text": {"a,", "a,f{,1,},", "a,f{,2,},", "a,f{,2,},", ""},
 	} {
 		sides := Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true, Order: ledgerOf(c[3])}
-		if merged, clean, err := File(t.Context(), settings(t), "text", sides); err != nil || clean != (c[4] != "") || string(merged) != string(ledgerOf(c[4])) {
+		if merged, clean, err := (Rules{Config: settings(t)}).File(t.Context(), "text", sides); err != nil || clean != (c[4] != "") || string(merged) != string(ledgerOf(c[4])) {
 			t.Errorf("%s: got %q, %v", name, merged, err)
 		}
 	}

@@ -20,24 +20,40 @@ func (w *Weave) apply(step *Step, file snapshot.File) {
 		}
 		w.shapes = append(w.shapes, shapeChange{author, old, form})
 	}
-	old, places := w.living()
-	hunks := step.Hunks
-	if hunks == nil || !fits(hunks, old, next) {
-		hunks = w.slide(step, lines.Diff(old, next), places, old, next)
-	}
-	woven := make([]*line, 0, len(w.lines)+len(next)-min(len(next), len(old)))
+	w.takeBackMoves(step)
+	hunks, places, links := w.compare(step, next)
+	woven := make([]*line, 0, len(w.lines)+len(next)-min(len(next), len(places)))
 	done := 0
 	for _, h := range hunks {
 		from, to := w.region(places, h.OldStart, h.OldEnd)
 		fresh := make([]*line, h.NewEnd-h.NewStart)
 		for i := range fresh {
 			// A copy, or each line would keep its whole version of the file in memory.
-			fresh[i] = &line{text: strings.Clone(next[h.NewStart+i]), toggles: []toggle{{authorOf(h.NewStart + i), true}}}
+			fresh[i] = &line{text: strings.Clone(next[h.NewStart+i]), toggles: []toggle{{step: authorOf(h.NewStart + i), alive: true}}}
 		}
-		woven = append(append(woven, w.lines[done:from]...), rework(step, w.lines[from:to], fresh)...)
+		woven = append(append(woven, w.lines[done:from]...), rework(step, w.lines[from:to], fresh, links)...)
 		done = to
 	}
 	w.lines = append(woven, w.lines[done:]...)
+}
+
+// compare makes the moves that lead to the next content, and returns the hunks that remain, with the places of the living lines.
+func (w *Weave) compare(step *Step, next []string) ([]lines.Hunk, []int, linker) {
+	old, places := w.living()
+	if step.Hunks != nil && fits(step.Hunks, old, next) {
+		return step.Hunks, places, linker{read: unpunctuated}
+	}
+	hunks := lines.Diff(old, next)
+	if moves := lines.Moves(old, next, hunks, unpunctuated); len(moves) > 0 {
+		w.relocate(step, places, moves)
+		old, places = w.living()
+		hunks = lines.Diff(old, next)
+	}
+	read := readingFor(step, hunks, next)
+	if better := read.reformatting(hunks, old, next); better != nil && !step.undoes() {
+		return better, places, linker{read, !lines.IndentMatters(w.path)}
+	}
+	return w.slide(step, hunks, places, old, next), places, linker{read: read}
 }
 
 // appenders returns who added each line of a step's content: an append whose bytes are still there, or the step.
@@ -66,12 +82,13 @@ func (w *Weave) appenders(step *Step, file snapshot.File, texts []string) func(i
 }
 
 // rework deletes a region's living lines and puts fresh ones there, and returns the new region.
-func rework(step *Step, region, fresh []*line) []*line {
+func rework(step *Step, region, fresh []*line, links linker) []*line {
+	entry := entryOf(region, len(fresh) > 0 && lines.IsComment(fresh[len(fresh)-1].text))
 	revived := revivals(step, region, fresh)
 	var removed, added []*line
 	for _, l := range region {
 		if l.alive() {
-			l.toggles, l.replacedBy = append(l.toggles, toggle{step, false}), nil
+			l.toggles, l.replacedBy = append(l.toggles, toggle{step: step, alive: false}), nil
 			removed = append(removed, l)
 		}
 	}
@@ -81,7 +98,7 @@ func rework(step *Step, region, fresh []*line) []*line {
 		}
 	}
 	if !step.undoes() {
-		link(removed, added)
+		links.link(removed, added)
 	}
 	// A replacement goes right after what it replaces, so that either can be left out in place.
 	var woven []*line
@@ -91,13 +108,15 @@ func rework(step *Step, region, fresh []*line) []*line {
 		if revived[i] >= 0 {
 			author := l.toggles[0].step
 			l, upTo = region[revived[i]], revived[i]
-			l.toggles = append(l.toggles, toggle{author, true})
-		} else if len(l.replaced) > 0 {
+			l.toggles = append(l.toggles, toggle{step: author, alive: true})
+		} else if len(l.replaced) > 0 || entry > at {
 			limit := len(region)
 			if later := slices.IndexFunc(revived[i:], func(place int) bool { return place >= 0 }); later >= 0 {
 				limit = revived[i+later]
 			}
-			upTo = at + 1 + slices.Index(region[at:limit], l.replaced[len(l.replaced)-1])
+			if upTo = max(at, min(entry, limit)); len(l.replaced) > 0 {
+				upTo = at + 1 + slices.Index(region[at:limit], l.replaced[len(l.replaced)-1])
+			}
 		}
 		woven, at = append(append(woven, region[at:upTo]...), l), upTo
 		if revived[i] >= 0 {
@@ -128,6 +147,12 @@ func revivals(step *Step, region, fresh []*line) []int {
 	if step.undoes() {
 		return matches
 	}
+	for i, match := range matches {
+		// To format a line again, after a formatter's work was taken back, is no more than formatting.
+		if match >= 0 && region[match].cosmetic && region[match].last().step.undoes() && slices.ContainsFunc(region[match].replaced, (*line).alive) {
+			matches[i] = -1
+		}
+	}
 	missing := map[*Step]int{}
 	for _, l := range region {
 		if !l.alive() {
@@ -153,40 +178,4 @@ func textsOf(group []*line, convert func(string) string) []string {
 		texts[i] = convert(l.text)
 	}
 	return texts
-}
-
-// unformatted leaves out what formatters change. Commas stay, as one that is added for a new line must go with it.
-func unformatted(text string) string {
-	bare := strings.Join(strings.Fields(text), "")
-	if strings.ContainsAny(bare, "$`") { // the kind of quotes decides what these mean
-		return bare
-	}
-	return strings.ReplaceAll(bare, "'", `"`)
-}
-
-// link records which lines replace which.
-func link(removed, added []*line) {
-	if len(removed) == 0 || len(added) == 0 {
-		return
-	}
-	join := func(old, next []*line, cosmetic bool) {
-		for _, l := range old {
-			l.replacedBy = next
-		}
-		for _, l := range next {
-			l.replaced, l.cosmetic = old, cosmetic && len(old) > 0
-		}
-	}
-	oldBare, newBare := textsOf(removed, unformatted), textsOf(added, unformatted)
-	for _, h := range eachCommon(oldBare, newBare, func(i, j int) { join(removed[i:i+1], added[j:j+1], true) }) {
-		old, next := removed[h.OldStart:h.OldEnd], added[h.NewStart:h.NewEnd]
-		rewrapped := strings.Join(oldBare[h.OldStart:h.OldEnd], "") == strings.Join(newBare[h.NewStart:h.NewEnd], "")
-		if len(old) != len(next) || rewrapped {
-			join(old, next, rewrapped)
-			continue
-		}
-		for i := range old {
-			join(old[i:i+1], next[i:i+1], false)
-		}
-	}
 }

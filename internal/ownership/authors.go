@@ -3,6 +3,9 @@ package ownership
 import (
 	"slices"
 	"strings"
+
+	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/lines"
 )
 
 // A Change is one uncommitted line, or a change to the file as a whole.
@@ -13,18 +16,15 @@ type Change struct {
 	Authors []*Step
 	line    *line
 	aspect  aspect
+	move    *move
+	spot    *document.Spot
+	// besideKeys marks a comment or a mode in a split by key.
+	besideKeys bool
+	cosmetic   bool
 }
 
-// Cosmetic reports whether the change only reformats a committed line.
-func (c Change) Cosmetic() bool {
-	switch {
-	case c.line == nil:
-		return false
-	case c.Deleted:
-		return len(c.line.replacedBy) > 0 && c.line.replacedBy[0].cosmetic && c.line.replacedBy[0].alive()
-	}
-	return c.line.cosmetic && !slices.ContainsFunc(c.line.replaced, func(old *line) bool { return !old.inHead })
-}
+// Cosmetic reports whether the change leaves what is committed saying the same, as a formatter's does.
+func (c Change) Cosmetic() bool { return c.cosmetic }
 
 // An aspect is one part of a shape.
 type aspect int
@@ -59,7 +59,7 @@ func (w *Weave) Changes() []Change {
 		if l.inHead {
 			headNumber++
 		}
-		change := Change{Number: number, Text: strings.TrimRight(l.text, "\r\n"), line: l}
+		change := Change{Number: number, Text: strings.TrimRight(l.text, "\r\n"), line: l, cosmetic: lines.IsBlank(l.text)}
 		switch {
 		case l.alive() == l.inHead:
 			continue
@@ -73,7 +73,8 @@ func (w *Weave) Changes() []Change {
 		}
 		changes = append(changes, change)
 	}
-	return append(changes, w.shapeChanges(len(changes) > 0)...)
+	w.creditPassages(changes, finder)
+	return slices.Concat(changes, w.moveChanges(), w.shapeChanges(len(changes) > 0))
 }
 
 // withAppenders adds the appends to a file too large to check them in.
@@ -158,18 +159,29 @@ func (f authorFinder) standing(l *line, alive bool) *Step {
 
 // ofAdded returns who added a line, and who wrote the uncommitted lines that it replaced.
 func (f authorFinder) ofAdded(l *line) []*Step {
+	if authors := f.ofContent(l); len(authors) > 0 {
+		return authors
+	}
+	return []*Step{f.standing(l, true)}
+}
+
+// ofContent is ofAdded without formatters, as formatting a line does not make it yours.
+func (f authorFinder) ofContent(l *line) []*Step {
 	adder := f.standing(l, true)
 	if adder != l.toggles[0].step {
 		return []*Step{adder}
 	}
 	earlier := remembered(f.added, l.replaced, func(old *line) []*Step {
-		if old.inHead {
+		switch {
+		case old.inHead:
 			return nil
+		case old.shifted && !l.cosmetic:
+			return f.ofAdded(old)
 		}
-		return f.ofAdded(old)
+		return f.ofContent(old)
 	})
 	switch {
-	case l.cosmetic && len(earlier) > 0: // formatting a line does not make it yours
+	case l.cosmetic:
 		return earlier
 	case adder.Unknown(): // nothing shows that the earlier work is still in it
 		return []*Step{adder}

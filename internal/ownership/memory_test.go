@@ -1,6 +1,7 @@
 package ownership_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -14,17 +15,21 @@ import (
 
 // A memoryTree journals what the commands would, without git or a disk.
 type memoryTree struct {
-	t                          *testing.T
+	t                          testing.TB
+	path                       string
 	committed, current, undone snapshot.File
 	events                     []journal.Event
 	store                      map[string][]byte
 	pastHeads                  []snapshot.File
 	turns                      map[string][]int // how many past heads there were when each began
+	refusal                    *ownership.Tangle
 	clock                      int64
 }
 
-func plantInMemory(t *testing.T, content string) tree {
-	m := &memoryTree{t: t, store: map[string][]byte{}, turns: map[string][]int{}}
+func plantInMemory(t *testing.T, content string) tree { return newMemoryTree(t, "file", content) }
+
+func newMemoryTree(t testing.TB, path, content string) *memoryTree {
+	m := &memoryTree{t: t, path: path, store: map[string][]byte{}, turns: map[string][]int{}}
 	m.committed = m.file(content)
 	m.current = m.committed
 	return m
@@ -36,10 +41,12 @@ func (m *memoryTree) file(content string) snapshot.File {
 	return file
 }
 
-func (m *memoryTree) must(err error) {
-	if err != nil {
+// tangled reports a refusal, which it remembers, and fails on any other error.
+func (m *memoryTree) tangled(err error) bool {
+	if err != nil && !errors.As(err, &m.refusal) {
 		m.t.Fatal(err)
 	}
+	return err != nil
 }
 
 func (m *memoryTree) record(writer string, event journal.Event) {
@@ -50,14 +57,14 @@ func (m *memoryTree) record(writer string, event journal.Event) {
 
 func (m *memoryTree) change(writer string, kind journal.Kind, next ownership.Rendering) {
 	if file := m.file(string(next.Content)); file.Version != m.current.Version {
-		m.record(writer, journal.Event{Kind: kind, Likely: kind == journal.Pull, Before: m.current.Version, After: file.Version, Hunks: next.FromCurrent()})
+		m.record(writer, journal.Event{Kind: kind, Likely: kind == journal.Pull, Before: m.current.Version, After: file.Version, Hunks: next.FromCurrent(), Flipped: next.Flipped})
 		m.current = file
 	}
 }
 
 func (m *memoryTree) replay() (*ownership.Chain, ownership.Contents) {
 	return ownership.NewChain(m.events, m.committed.Version, m.current.Version), ownership.Contents{
-		Head: m.committed, Current: m.current,
+		Head: m.committed, Current: m.current, Path: m.path,
 		Load: func(v snapshot.Version) (snapshot.File, error) {
 			return snapshot.File{Version: v, Content: m.store[v.ID]}, nil
 		},
@@ -94,7 +101,9 @@ func (m *memoryTree) commitMine(writer string) bool {
 		return len(split.Collisions) == 0
 	}
 	mine, err := weave.ToCommit(split.Mine)
-	m.must(err)
+	if m.tangled(err) {
+		return false
+	}
 	if m.commit(string(mine.Content)); len(split.Others)+len(split.Likely) > 0 {
 		m.record(writer, weave.Anchor(mine))
 	}
@@ -107,7 +116,9 @@ func (m *memoryTree) discard(writer string) bool {
 		return len(split.Collisions) == 0
 	}
 	rest, err := weave.With(slices.Concat(split.Others, split.Likely))
-	m.must(err)
+	if m.tangled(err) {
+		return false
+	}
 	m.change(writer, journal.Discard, rest)
 	return true
 }
@@ -117,7 +128,7 @@ func (m *memoryTree) rewind(writer string, turn int) bool {
 	undone, err := chain.Undo(contents, m.pastHeads[m.turns[writer][turn-1]:], func(step *ownership.Step) bool {
 		return step.Writer == writer && step.Turn >= turn && step.Kind != journal.Pull
 	})
-	if m.must(err); len(undone.Blockers) > 0 {
+	if m.tangled(err) || len(undone.Blockers) > 0 {
 		return false
 	}
 	m.undone = m.current

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -29,7 +30,7 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 		limit = max(first, 1)
 	}
 	w := c.weave(c.window(limit), contents)
-	u := undoer{Weave: w, moved: !unmoved, targets: map[*line]bool{}, heads: len(pastHeads), held: map[*line]int{}}
+	u := undoer{Weave: w, moved: !unmoved, targets: map[*line]bool{}, heads: pastHeads, held: map[*line]int{}}
 	u.result.Committed = !slices.Contains(w.window.steps[w.window.base+1:], c.steps[first])
 	u.selected = func(step *Step) bool {
 		// A writer's commit of its own lines settles all that it had done, even what left no trace in HEAD.
@@ -47,7 +48,7 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 			}
 		}
 	}
-	return u.run()
+	return u.byKey(u.run())
 }
 
 // committedByWriter reports whether a step's writer has since made a partial commit that still stands.
@@ -64,8 +65,8 @@ type undoer struct {
 	selected func(*Step) bool
 	moved    bool // HEAD's content has changed since the first selected step
 	targets  map[*line]bool
-	heads    int           // how many past contents of HEAD there are
-	held     map[*line]int // how many of them had the line
+	heads    []snapshot.File // the past contents of HEAD
+	held     map[*line]int   // how many of them had the line
 }
 
 func (u *undoer) run() (Undo, error) {
@@ -86,8 +87,21 @@ func (u *undoer) run() (Undo, error) {
 		return u.result, nil
 	}
 	var err error
-	u.result.Rendering, err = u.render(func(l *line) bool { return u.targets[l] }, form)
+	u.result.Rendering, err = u.render(func(l *line) bool { return u.targets[l] }, u.flips, form)
 	return u.result, err
+}
+
+// flips reports whether a block would be at its other place without the selected steps.
+func (u *undoer) flips(m *move) bool {
+	moved := false
+	for _, t := range m.toggles {
+		committed := u.moved && t.step.index <= u.window.anchor && t.alive == m.inHead
+		if !u.selected(t.step) || committed {
+			moved = t.alive
+		}
+		u.result.Committed = u.result.Committed || u.selected(t.step) && committed
+	}
+	return moved != m.last().alive
 }
 
 // committed reports whether HEAD already has what a toggle did to a line.
@@ -98,7 +112,7 @@ func (u *undoer) committed(l *line, t toggle) bool {
 	if !t.alive {
 		return u.held[l] > 0 || u.superseded(l.replacedBy, map[*line]bool{})
 	}
-	return t.step == l.toggles[0].step || l.alive() && u.held[l] < u.heads
+	return t.step == l.toggles[0].step || l.alive() && u.held[l] < len(u.heads)
 }
 
 // superseded reports whether lines derived from a group have been committed.
@@ -115,19 +129,54 @@ func (u *undoer) target(l *line) bool {
 		return alive
 	}
 	u.targets[l] = false
-	alive := u.wasAdded(l)
-	for _, t := range l.toggles[1:] {
-		if !u.selected(t.step) {
-			alive = t.alive
-		} else if u.committed(l, t) {
-			alive, u.result.Committed = t.alive, true
+	alive := u.replay(l, u.wasAdded(l))
+	last := l.last()
+	if alive && last.restyled { // the formatting is taken back, but not what others have since done to the formatted lines
+		wanted := lists.Filter(l.replacedBy, u.stillWanted)
+		if alive = len(wanted) > 0; alive && len(wanted) < len(l.replacedBy) {
+			u.blockOn(l.replacedBy)
 		}
 	}
-	if last := l.last(); !last.alive && !u.selected(last.step) && !u.wasAdded(l) && survives(l.replacedBy, map[*line]bool{}) && !l.replacedBy[0].cosmetic {
+	onlyFormatted := l.cosmetic && !l.shifted && len(l.replaced) == 1 && u.wasAdded(l.replaced[0])
+	if !last.alive && !u.selected(last.step) && !u.wasAdded(l) && !onlyFormatted && survives(l.replacedBy, map[*line]bool{}) && !l.replacedBy[0].cosmetic {
 		u.result.Blockers = union(u.result.Blockers, []*Step{last.step})
 	}
 	u.targets[l] = alive
 	return alive
+}
+
+// replay returns whether a line would be there without the selected steps, given whether it was added.
+func (u *undoer) replay(l *line, added bool) bool {
+	alive, before := added, added
+	for i, t := range l.toggles[1:] {
+		switch {
+		case u.selected(t.step):
+			if u.committed(l, t) {
+				alive, u.result.Committed = t.alive, true
+			}
+		case t.step.undoes() && (l.toggles[i].restyled || t.alive && !u.selected(l.toggles[i].step)): // to bring it back is not to write it
+			alive = before
+		default:
+			alive, before = t.alive, alive
+		}
+	}
+	return alive
+}
+
+// stillWanted reports whether a formatted line's text would be there, in that form or a later one, if only its formatting were kept.
+func (u *undoer) stillWanted(l *line) bool {
+	if l.last().restyled {
+		return slices.ContainsFunc(l.replacedBy, u.stillWanted)
+	}
+	return u.replay(l, true)
+}
+
+func (u *undoer) blockOn(group []*line) {
+	for _, l := range group {
+		if l.dead() && !u.selected(l.last().step) {
+			u.result.Blockers = union(u.result.Blockers, []*Step{l.last().step})
+		}
+	}
 }
 
 // wasAdded reports whether a line would have been added without the selected steps.

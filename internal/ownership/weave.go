@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,12 +18,15 @@ type line struct {
 	inHead     bool
 	replaced   []*line
 	replacedBy []*line
-	cosmetic   bool // it differs from what it replaced only in white space or the kind of quotes
+	cosmetic   bool  // it differs from what it replaced only in what formatters change
+	shifted    bool  // it is cosmetic, but its new indentation may have a meaning
+	marks      *move // set if it is no line of the file, but a mark of this move
 }
 
 type toggle struct {
-	step  *Step
-	alive bool
+	step     *Step
+	alive    bool
+	restyled bool // the line went only to be replaced by another form of itself
 }
 
 func (l *line) last() toggle { return l.toggles[len(l.toggles)-1] }
@@ -43,6 +47,7 @@ type shapeChange struct {
 // A Weave holds every line that a file has had since HEAD, in order, with who added and removed it.
 type Weave struct {
 	lines   []*line
+	moves   []*move
 	shapes  []shapeChange
 	head    shape
 	window  window
@@ -50,6 +55,12 @@ type Weave struct {
 	renamer *Step // the uncommitted rename that gave the file its name
 	load    Loader
 	current snapshot.File
+
+	path           string
+	headContent    []byte
+	decode, encode Recoder
+	keyHistory     *keyHistory
+	keysRead       bool
 	// Lost is a step whose content is no longer stored. Its lines count as unknown.
 	Lost *Step
 }
@@ -61,6 +72,35 @@ type Loader func(snapshot.Version) (snapshot.File, error)
 type Contents struct {
 	Head, Current snapshot.File
 	Load          Loader
+	Path          string // tells its language
+	// Decode and Encode, if set, convert between the file's encoding on disk and UTF-8.
+	Decode, Encode Recoder
+}
+
+// A Recoder converts a content.
+type Recoder func(snapshot.File) (snapshot.File, error)
+
+// decoded returns the contents in UTF-8, still under their versions on disk. If that fails, they stay as they are.
+func (c Contents) decoded() Contents {
+	same := func(file snapshot.File) (snapshot.File, error) { return file, nil }
+	if c.Decode != nil {
+		decode := func(file snapshot.File) (snapshot.File, error) {
+			text, err := c.Decode(file)
+			return snapshot.File{Version: file.Version, Content: text.Content}, err
+		}
+		head, headErr := decode(c.Head)
+		current, err := decode(c.Current)
+		if cmp.Or(headErr, err) == nil {
+			return Contents{head, current, func(version snapshot.Version) (snapshot.File, error) {
+				file, err := c.Load(version)
+				if err != nil {
+					return file, err
+				}
+				return decode(file)
+			}, c.Path, c.Decode, c.Encode}
+		}
+	}
+	return Contents{c.Head, c.Current, c.Load, c.Path, same, same}
 }
 
 // Weave replays the chain since HEAD.
@@ -75,7 +115,11 @@ func isOpaque(file snapshot.File) bool {
 }
 
 func (c *Chain) weave(found window, contents Contents) *Weave {
-	w := &Weave{window: found, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current)}
+	contents = contents.decoded()
+	w := &Weave{
+		window: found, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current),
+		path: contents.Path, headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode,
+	}
 	w.load = func(version snapshot.Version) (snapshot.File, error) {
 		for _, known := range []snapshot.File{contents.Head, contents.Current} {
 			if known.ID == version.ID && !known.Oversized() {
@@ -104,7 +148,7 @@ func (c *Chain) weave(found window, contents Contents) *Weave {
 		w.apply(step, file)
 		skipped = false
 		if i == found.anchor || i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists() {
-			w.align(contents.Head, found.exact && i == found.anchor)
+			w.alignAcrossMoves(contents.Head, found.exact && i == found.anchor)
 		}
 	}
 	return w

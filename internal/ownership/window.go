@@ -9,12 +9,13 @@ import (
 
 // A window is the part of a chain to replay, and how HEAD lines up with it.
 type window struct {
-	steps  []*Step
-	base   int          // the steps up to this one are settled, and replayed only for their lines' authors
-	anchor int          // HEAD is compared with the content after this step
-	hunks  []lines.Hunk // how they differ, if exact
-	exact  bool
-	since  journal.Position // the steps before it are committed
+	steps   []*Step
+	base    int          // the steps up to this one are settled, and replayed only for their lines' authors
+	anchor  int          // HEAD is compared with the content after this step
+	hunks   []lines.Hunk // how they differ, if exact
+	flipped []string     // the moves that HEAD lacks, if exact
+	exact   bool
+	since   journal.Position // the steps before it are committed
 }
 
 // window starts at the last content that equals HEAD's and comes before step limit.
@@ -45,7 +46,7 @@ func (c *Chain) window(limit int) window {
 			}
 		}
 		if at > headAt || at >= 0 && at == headAt && c.steps[at].After != c.head {
-			return window{steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, exact: true, since: anchor.CommittedBefore()}
+			return window{steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, flipped: anchor.Flipped, exact: true, since: anchor.CommittedBefore()}
 		}
 		break
 	}

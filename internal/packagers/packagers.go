@@ -2,6 +2,7 @@
 package packagers
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ type packager struct {
 	verbs     string // those that change dependencies; "-" stands for giving none
 	manifests []string
 	locks     []string // rewritten by the verbs, or with alwaysLocks by anything
+	relock    string   // the command that brings the locks in line with the manifests
 	// alwaysLocks says that it resolves dependencies before a build or a run too.
 	alwaysLocks bool
 }
@@ -19,19 +21,19 @@ type packager struct {
 const nodeVerbs = "install i add uninstall remove rm un update up upgrade dedupe prune link unlink pkg version audit init"
 
 var packagers = map[string]packager{
-	"npm":      {verbs: nodeVerbs, manifests: []string{"package.json"}, locks: []string{"package-lock.json", "npm-shrinkwrap.json"}},
-	"pnpm":     {verbs: nodeVerbs, manifests: []string{"package.json", "pnpm-workspace.yaml"}, locks: []string{"pnpm-lock.yaml"}},
-	"yarn":     {verbs: nodeVerbs + " -", manifests: []string{"package.json"}, locks: []string{"yarn.lock"}},
-	"bun":      {verbs: nodeVerbs, manifests: []string{"package.json"}, locks: []string{"bun.lock", "bun.lockb"}},
-	"deno":     {verbs: "add remove install", manifests: []string{"deno.json", "deno.jsonc", "package.json"}, locks: []string{"deno.lock"}},
-	"go":       {verbs: "get mod work", manifests: []string{"go.mod", "go.work"}, locks: []string{"go.sum", "go.work.sum"}},
-	"cargo":    {verbs: "add remove rm init", manifests: []string{"Cargo.toml"}, locks: []string{"Cargo.lock"}, alwaysLocks: true},
-	"uv":       {verbs: "add remove version init", manifests: []string{"pyproject.toml"}, locks: []string{"uv.lock"}, alwaysLocks: true},
-	"poetry":   {verbs: "add remove lock update install version", manifests: []string{"pyproject.toml"}, locks: []string{"poetry.lock"}},
-	"pdm":      {verbs: "add remove lock update install", manifests: []string{"pyproject.toml"}, locks: []string{"pdm.lock"}},
-	"pipenv":   {verbs: "install uninstall lock update", manifests: []string{"Pipfile"}, locks: []string{"Pipfile.lock"}},
-	"bundle":   {verbs: "add remove install update lock -", manifests: []string{"Gemfile"}, locks: []string{"Gemfile.lock"}},
-	"composer": {verbs: "require remove update install", manifests: []string{"composer.json"}, locks: []string{"composer.lock"}},
+	"npm":      {verbs: nodeVerbs, manifests: []string{"package.json"}, locks: []string{"package-lock.json", "npm-shrinkwrap.json"}, relock: "npm install --package-lock-only"},
+	"pnpm":     {verbs: nodeVerbs, manifests: []string{"package.json", "pnpm-workspace.yaml"}, locks: []string{"pnpm-lock.yaml"}, relock: "pnpm install --lockfile-only"},
+	"yarn":     {verbs: nodeVerbs + " -", manifests: []string{"package.json"}, locks: []string{"yarn.lock"}, relock: "yarn install"},
+	"bun":      {verbs: nodeVerbs, manifests: []string{"package.json"}, locks: []string{"bun.lock", "bun.lockb"}, relock: "bun install"},
+	"deno":     {verbs: "add remove install", manifests: []string{"deno.json", "deno.jsonc", "package.json"}, locks: []string{"deno.lock"}, relock: "deno install"},
+	"go":       {verbs: "get mod work", manifests: []string{"go.mod", "go.work"}, locks: []string{"go.sum", "go.work.sum"}, relock: "go mod tidy"},
+	"cargo":    {verbs: "add remove rm init", manifests: []string{"Cargo.toml"}, locks: []string{"Cargo.lock"}, alwaysLocks: true, relock: "cargo update --workspace"},
+	"uv":       {verbs: "add remove version init", manifests: []string{"pyproject.toml"}, locks: []string{"uv.lock"}, alwaysLocks: true, relock: "uv lock"},
+	"poetry":   {verbs: "add remove lock update install version", manifests: []string{"pyproject.toml"}, locks: []string{"poetry.lock"}, relock: "poetry lock"},
+	"pdm":      {verbs: "add remove lock update install", manifests: []string{"pyproject.toml"}, locks: []string{"pdm.lock"}, relock: "pdm lock --update-reuse"},
+	"pipenv":   {verbs: "install uninstall lock update", manifests: []string{"Pipfile"}, locks: []string{"Pipfile.lock"}, relock: "pipenv lock"},
+	"bundle":   {verbs: "add remove install update lock -", manifests: []string{"Gemfile"}, locks: []string{"Gemfile.lock"}, relock: "bundle lock"},
+	"composer": {verbs: "require remove update install", manifests: []string{"composer.json"}, locks: []string{"composer.lock"}, relock: "composer update --lock"},
 }
 
 // runners are verbs after which the words are a script's, and not the package manager's.
@@ -58,4 +60,14 @@ func Rewrites(args []string) []string {
 		return known.locks
 	}
 	return nil
+}
+
+// Relock returns the command that makes a lock file again, or "" for any other file.
+func Relock(file string) string {
+	for _, known := range packagers {
+		if slices.Contains(known.locks, path.Base(file)) {
+			return known.relock
+		}
+	}
+	return ""
 }

@@ -167,7 +167,7 @@ func (t *Tree) merged(ctx context.Context, edit hookEdit, now snapshot.File) (sn
 	if id, _ := t.w.Repo.Hash(ctx, edit.path, now.Content); id == edit.blob.ID { // only git's filters tell it from the base
 		return snapshot.NewFile(sides.Theirs, mode), nil
 	}
-	content, clean, err := merge.File(ctx, t.w.Config, edit.path, sides)
+	content, clean, err := t.w.Merges().File(ctx, edit.path, sides)
 	if err == nil && !clean {
 		err = errCollides
 	}
@@ -177,9 +177,9 @@ func (t *Tree) merged(ctx context.Context, edit hookEdit, now snapshot.File) (sn
 func (t *Tree) refuseEdit(event string, edit hookEdit, now snapshot.File, cause error) error {
 	name := t.w.Paths.Shown(edit.path)
 	problem := failure.New(failure.Conflict, "the %s hook's change to %s cannot be brought back: %w", event, name, cause).About(edit.path).
-		Show(lines.Unified(name, name+" (after the hook)", edit.base.Content, edit.after.Content, 30))
+		Show(lines.Unified(name, name+" (after the hook)", edit.base.Content, edit.after.Content, failure.LongestDiff))
 	if now.Exists() {
-		problem.Show(lines.Unified(name, name+" (on disk)", edit.base.Content, now.Content, 30))
+		problem.Show(lines.Unified(name, name+" (on disk)", edit.base.Content, now.Content, failure.LongestDiff))
 	}
 	return problem.Fix("make the hook's change to the file by hand, then run the same command again").
 		Fix("or have the other lines committed first; see whose they are: cotenant who --lines %s", t.w.Paths.Arguments(edit.path))

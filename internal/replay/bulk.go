@@ -45,6 +45,9 @@ func (r *Replayer) replayInBulk(ctx context.Context, commits []git.Commit, onto 
 	ledgers := map[string][]byte{}
 	for _, change := range incoming {
 		if content, merging := contents[change.New.ID]; merging && r.isLedger(change.Path) {
+			if !r.mergesItself(ctx, change.Path) {
+				return "", nil
+			}
 			ledgers[change.Path] = content
 		}
 	}

@@ -6,14 +6,20 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
 )
 
 func (r *Replayer) isLedger(path string) bool { return r.w.Config.Files.Ledgers.Match(path) }
 
+// mergesItself reports whether a path is one that git's merge must not be trusted with, such as a ledger.
+func (r *Replayer) mergesItself(ctx context.Context, path string) bool {
+	return r.w.Merges().Overrules(ctx, path)
+}
+
 // alreadyUpstream reports whether a commit has reached the upstream by another route: squashed, so that
 // the rest of its changes are there, or picked, so that a commit there has its author, date and subject.
 func (r *Replayer) alreadyUpstream(ctx context.Context, commit git.Commit, changes []git.Change) bool {
-	rest := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return r.isLedger(c.Path) })
+	rest := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return r.mergesItself(ctx, c.Path) })
 	theirs, _ := r.w.Repo.BlobsAt(ctx, r.tracking, git.ChangedPaths(rest)) // in doubt, an entry is kept
 	if len(rest) > 0 && !slices.ContainsFunc(rest, func(c git.Change) bool { return theirs[c.Path] != c.New }) {
 		return true
@@ -27,7 +33,7 @@ func (r *Replayer) alreadyUpstream(ctx context.Context, commit git.Commit, chang
 // If a ledger conflicts, it returns fork and head as they are.
 func (r *Replayer) PremergeLedgers(ctx context.Context, fork, head, upstream string) (base, tip string, err error) {
 	ledgers, err := r.w.Repo.Diff(ctx, fork, upstream)
-	ledgers = slices.DeleteFunc(ledgers, func(c git.Change) bool { return !r.isLedger(c.Path) || !c.Old.IsFile() || !c.New.IsFile() })
+	ledgers = slices.DeleteFunc(ledgers, func(c git.Change) bool { return !r.mergesItself(ctx, c.Path) || !c.Old.IsFile() || !c.New.IsFile() })
 	if err != nil || len(ledgers) == 0 {
 		return fork, head, err
 	}
@@ -58,7 +64,9 @@ func (r *Replayer) premergeCommit(ctx context.Context, commit git.Commit, onto s
 	if err := cmp.Or(readErr, diffErr, err); err != nil {
 		return "", err
 	}
-	tree, merged, err := r.asPick(ctx, commit, changes, onto).RedoLedgers(ctx, raw.Tree, nil)
+	pick := r.asPick(ctx, commit, changes, onto)
+	pick.Changes = lists.Filter(changes, func(change git.Change) bool { return slices.Contains(ledgers, change.Path) })
+	tree, merged, err := pick.Redo(ctx, raw.Tree, nil)
 	if err != nil {
 		return "", err
 	}

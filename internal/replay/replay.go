@@ -105,8 +105,8 @@ func (r *Replayer) pick(ctx context.Context, commit git.Commit, onto string, sam
 		return "", err
 	}
 	changes, err := r.w.Repo.Diff(ctx, commit.Parents[0], commit.ID)
-	// Two writers who append the same text make the same patch, so for ledgers alone that proves nothing.
-	if err != nil || samePatchUpstream && slices.ContainsFunc(changes, func(c git.Change) bool { return !r.isLedger(c.Path) }) {
+	// Two writers who append the same text, or add to one counter, make the same patch. For such files alone that proves nothing.
+	if err != nil || samePatchUpstream && slices.ContainsFunc(changes, func(c git.Change) bool { return !r.mergesItself(ctx, c.Path) }) {
 		return onto, err
 	}
 	target, err := r.w.Repo.ReadCommit(ctx, onto)
@@ -129,7 +129,7 @@ func (r *Replayer) pick(ctx context.Context, commit git.Commit, onto string, sam
 
 func (r *Replayer) asPick(ctx context.Context, commit git.Commit, changes []git.Change, onto string) merge.Pick {
 	return merge.Pick{
-		Repo: r.w.Repo, Config: r.w.Config, Commit: commit, Changes: changes, Onto: onto, Index: r.index(),
+		Rules: r.w.Merges(), Commit: commit, Changes: changes, Onto: onto, Index: r.index(),
 		AlreadyThere: func() bool { return r.alreadyUpstream(ctx, commit, changes) },
 	}
 }
@@ -153,5 +153,6 @@ func (r *Replayer) refuse(ctx context.Context, commit git.Commit, onto string, c
 		ours, _ := r.w.FileAt(ctx, commit.ID, conflict.Path)
 		problem.Show(merge.Describe(name, merge.Sides{Base: base.Content, Theirs: theirs.Content, Ours: ours.Content}, "committed here"))
 	}
-	return problem.AskThePerson().Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve")
+	problem.AskThePerson().Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve")
+	return merge.AdviseOnLocks(problem, paths)
 }

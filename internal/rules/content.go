@@ -5,8 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
@@ -33,11 +35,11 @@ func LedgerPolicyOfGit(repo *git.Repo, operation string) LedgerPolicy {
 	return MayAppend
 }
 
-// checkContents refuses a ledger that lost or changed a line, and a manifest that does not parse.
+// checkContents refuses a ledger or a changelog that lost or changed a line, and a manifest that does not parse.
 func (p pending) checkContents(ctx context.Context) error {
 	files := p.w.Config.Files
 	isLedger := func(c git.Change) bool {
-		return p.Ledgers != MayRewrite && c.Old.Exists() && files.Ledgers.Match(c.Path)
+		return p.Ledgers != MayRewrite && c.Old.Exists() && p.w.Config.OnlyGrows(c.Path)
 	}
 	isManifest := func(c git.Change) bool { return c.New.IsFile() && files.Manifests.Match(c.Path) }
 	checked := lists.Filter(p.Changes, func(c git.Change) bool { return (isLedger(c) || isManifest(c)) && p.settled(c.Path) })
@@ -59,6 +61,9 @@ func (p pending) checkLedger(change git.Change, old, next []byte) error {
 	if line == 0 || movedWhole(change, p.Changes) {
 		return nil
 	}
+	if p.w.Config.KindOf(change.Path) == config.Changelog {
+		return p.checkChangelog(change.Path, old, next)
+	}
 	harm := "inserts before"
 	if removesLines(old, next) {
 		harm = "removes or alters"
@@ -66,13 +71,23 @@ func (p pending) checkLedger(change git.Change, old, next []byte) error {
 		return nil
 	}
 	return refuse("%s is a ledger, and this commit %s its line %d", p.w.Paths.Shown(change.Path), harm, line).
-		About(change.Path).Show(lines.Unified("committed", "to commit", old, next, 20)).
+		About(change.Path).Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff)).
 		Fix("leave the old lines as they were, and add a new entry with cotenant append").
 		Fix("for a typo or a rotation: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
 }
 
+func (p pending) checkChangelog(path string, old, next []byte) error {
+	line := lines.FirstRemoved(old, next)
+	if line == 0 {
+		return nil
+	}
+	return refuse("%s is a changelog, and this commit removes or alters its line %d", p.w.Paths.Shown(path), line).
+		About(path).Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff)).Fix("leave the old lines as they were").
+		Fix("for a typo or a release: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
+}
+
 func (p pending) checkManifest(path string, content []byte) error {
-	format := document.Guess(path, content)
+	format := document.GuessSyntax(path, content)
 	if err := format.Check(content); err != nil {
 		return refuse("the manifest %s is not valid %s: %w", p.w.Paths.Shown(path), format, err).About(path).
 			Fix("repair it, or look for a good copy: %s", p.w.Paths.Offer("backup list", path))

@@ -1,8 +1,12 @@
 package rules
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/attribution"
@@ -21,7 +25,12 @@ func DescribeChanges(changes []ownership.Change) string {
 			sign = "-"
 		}
 		content := text.Clip(strings.ReplaceAll(change.Text, "\t", "  "), 100)
-		rows[i] = fmt.Sprintf("%s%d (%s) %s", sign, change.Number, attribution.Credit(change.Authors).All(), content)
+		if change.Number > 0 {
+			sign += strconv.Itoa(change.Number)
+		} else {
+			sign = "~"
+		}
+		rows[i] = fmt.Sprintf("%s (%s) %s", sign, attribution.Credit(change.Authors).All(), content)
 	}
 	return text.List(rows)
 }
@@ -32,8 +41,27 @@ func Collision(w *workspace.Workspace, path string, collisions []ownership.Chang
 	for _, change := range collisions {
 		authors = append(authors, change.Authors...)
 	}
-	return failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
+	problem := failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
 		About(path).Show(DescribeChanges(collisions)).AskThePerson()
+	if len(collisions) > text.LongestList {
+		problem.Fix("see all of the lines: %s", w.Paths.Offer("who --lines", path))
+	}
+	return problem
+}
+
+// ExplainTangle turns the failure to part the caller's changes from the rest of a file into a refusal. Other errors stay as they are.
+func ExplainTangle(ctx context.Context, w *workspace.Workspace, file *attribution.File, err error, undone string) error {
+	var tangle *ownership.Tangle
+	if !errors.As(err, &tangle) {
+		return err
+	}
+	shown := tangle.Lines
+	if weave, err := file.Weave(ctx); len(shown) == 0 && err == nil {
+		shown = weave.Changes()
+	}
+	others := cmp.Or(file.Credit().Besides(w.Writer), "your other turns")
+	return failure.New(failure.Conflict, "your changes to %s cannot be parted from those of %s: %w; nothing was %s", w.Paths.Shown(file.Path), others, tangle, undone).
+		About(file.Path).Show(DescribeChanges(shown)).Fix("see whose each line is: %s", w.Paths.Offer("who --lines", file.Path))
 }
 
 // ListOwners lists files, each with whose it is.

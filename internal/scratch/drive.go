@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/merge"
@@ -28,7 +29,7 @@ func (t *Worktree) Drive(ctx context.Context) ([]string, error) {
 		}
 		open, err := t.stageSettled(ctx)
 		if err == nil && len(open) == 0 {
-			open, err = t.brokenManifests(ctx)
+			open, err = t.brokenFiles(ctx)
 		}
 		if err != nil {
 			return nil, err
@@ -78,20 +79,17 @@ func endsInCheck(steps []string) bool {
 	return len(steps) > 0 && strings.HasSuffix(strings.TrimSpace(steps[len(steps)-1]), " false") && !strings.HasPrefix(steps[len(steps)-1], "p")
 }
 
-// brokenManifests lists the staged manifests that parse on both sides, but not as git or a person merged them.
-func (t *Worktree) brokenManifests(ctx context.Context) ([]string, error) {
-	if t.w.Config.Files.Manifests.Empty() {
-		return nil, nil
-	}
+// brokenFiles lists the staged files that parse on both sides, but not as git or a person merged them.
+func (t *Worktree) brokenFiles(ctx context.Context) ([]string, error) {
 	tree, err := t.Repo.WriteTree(ctx)
 	if err != nil {
 		return nil, err
 	}
-	broken, err := merge.BrokenManifests(ctx, t.Repo, t.w.Config, t.Begun.Upstream, t.Begun.Head, tree)
+	broken, err := t.w.WithRepo(t.Repo).Merges().Broken(ctx, t.Begun.Upstream, t.Begun.Head, tree)
 	var paths []string
-	for _, manifest := range broken {
-		t.w.Console.Note("%s: %v", text.Name(manifest.Path), manifest.Reason)
-		paths = append(paths, manifest.Path)
+	for _, file := range broken {
+		t.w.Console.Note("%s: %v", text.Name(file.Path), file.Reason)
+		paths = append(paths, file.Path)
 	}
 	return paths, err
 }
@@ -116,7 +114,7 @@ func (t *Worktree) stageSettled(ctx context.Context) (open []string, err error) 
 		untouched := entry.Conflicted && (!seen || left == file.Version)
 		marked := t.hasNewMarkers(ctx, entry.Path, file.Content)
 		switch {
-		case untouched && marked && t.settleLedger(ctx, entry.Path):
+		case untouched && marked && t.settle(ctx, entry.Path):
 			settled = append(settled, entry.Path)
 		case untouched:
 			t.Begun.Left[entry.Path] = file.Version
@@ -141,8 +139,9 @@ func (t *Worktree) hasNewMarkers(ctx context.Context, path string, content []byt
 	})
 }
 
-func (t *Worktree) settleLedger(ctx context.Context, path string) bool {
-	if !t.w.Config.Files.Ledgers.Match(path) {
+// settle merges a file that git could not, if it is of a kind that has a merge of its own.
+func (t *Worktree) settle(ctx context.Context, path string) bool {
+	if !t.w.Config.OnlyGrows(path) && !document.FormatOf(path).HasKeys() {
 		return false
 	}
 	var stages [4][]byte
@@ -153,6 +152,6 @@ func (t *Worktree) settleLedger(ctx context.Context, path string) bool {
 	if t.Repo.Operation(ctx) == "merge" {
 		theirs, ours = ours, theirs
 	}
-	merged, clean := merge.Ledger(merge.Sides{Base: stages[1], Theirs: theirs, Ours: ours, Diverged: true})
+	merged, clean, _ := t.w.Merges().File(ctx, path, merge.Sides{Base: stages[1], Theirs: theirs, Ours: ours, Diverged: true}) // it then stays open
 	return clean && os.WriteFile(t.Repo.Abs(path), merged, 0o666) == nil
 }

@@ -1,13 +1,16 @@
 package share
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/branches"
+	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -59,7 +62,7 @@ func (s *Share) cutsLedger(file *attribution.File) bool {
 // needsWhole reports whether a file that only append, set and update have changed commits with everybody's entries.
 // One key's lines need not parse without the next one's. Beside a branch the caller's are taken alone if they do.
 func (s *Share) needsWhole(file *attribution.File, weave *ownership.Weave, split ownership.Split) bool {
-	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file) {
+	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file) || s.w.Config.KindOf(file.Path) == config.Changelog {
 		return false
 	}
 	if !branches.Involve(s.w, file) || len(split.Collisions) > 0 {
@@ -111,7 +114,10 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely boo
 		return nil
 	}
 	mine, err := weave.ToCommit(split.Mine)
-	if err != nil {
+	if err = rules.ExplainTangle(ctx, w, file, err, s.request.Undone); failure.Is(err, failure.Conflict) {
+		return failure.From(err).Fix("have theirs committed first, or leave it out by naming your other files after --mine").
+			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
+	} else if err != nil {
 		return err
 	}
 	blob, err := s.store(ctx, file, mine.File)
@@ -138,6 +144,9 @@ func (s *Share) store(ctx context.Context, file *attribution.File, content snaps
 		filters = ""
 	} else if file.Head.IsFile() && s.request.Settings.Get("core.filemode") == "false" {
 		mode = file.Head.Mode
+	}
+	if filters != "" && file.Head.IsFile() && bytes.Contains(content.Content, []byte("\r\n")) && !s.w.ConvertsBack(ctx, file.Path, file.Head) {
+		filters = "" // as for a file that was committed with CRLF, whose other lines must stay as they are
 	}
 	id, err := s.w.Repo.Store(ctx, filters, content.Content)
 	return git.Blob{Mode: mode, ID: id}, err

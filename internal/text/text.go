@@ -58,7 +58,7 @@ func Some(names []string, limit int) string {
 
 // List indents up to 30 items, one to a line.
 func List(items []string) string {
-	const limit = 30
+	const limit = LongestList
 	var out strings.Builder
 	for _, item := range items[:min(limit, len(items))] {
 		out.WriteString("  " + Name(item) + "\n")
@@ -90,3 +90,6 @@ func Closest(typed string, candidates []string) string {
 	}
 	return best
 }
+
+// LongestList is how many items List shows.
+const LongestList = 30

@@ -48,6 +48,7 @@ type edit struct {
 	path          string
 	before, after snapshot.File
 	hunks         []lines.Hunk
+	flipped       []string
 }
 
 func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*batch, error) {
@@ -82,7 +83,7 @@ func (b *batch) mentionLikely(command string) {
 
 func (b *batch) add(path string, before snapshot.File, after ownership.Rendering) {
 	if before.Version != after.Version {
-		b.edits = append(b.edits, edit{path, before, after.File, after.FromCurrent()})
+		b.edits = append(b.edits, edit{path, before, after.File, after.FromCurrent(), after.Flipped})
 		b.result.Paths = append(b.result.Paths, path)
 	}
 }
@@ -152,7 +153,7 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 		}
 		plan.Swaps = append(plan.Swaps, swap)
 		plan.Events = append(plan.Events, journal.Event{
-			Kind: b.kind, Path: edit.path, Note: b.note, Likely: b.likely, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks,
+			Kind: b.kind, Path: edit.path, Note: b.note, Likely: b.likely, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks, Flipped: edit.flipped,
 		})
 	}
 	var draft *git.Repo

@@ -119,7 +119,7 @@ func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, 
 		b.add(file.Path, file.Current(), target)
 		b.gap("%s: the %s's changes stay", b.w.Paths.Typed(file.Path), operation)
 	}
-	return err
+	return rules.ExplainTangle(ctx, b.w, file, err, "discarded")
 }
 
 // discardFile reports whether changes remain in the file.
@@ -137,7 +137,7 @@ func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, l
 	switch renamer := weave.Renamer(); {
 	case take || len(keep)+len(split.Collisions) == 0 && len(split.Mine) > 0:
 		keep = nil
-		target.File, err = b.w.CheckedOut(ctx, file.Path, file.Head)
+		target.File, err = file.Committed(ctx)
 	case len(split.Collisions) > 0 || renamer != nil && renamer.Writer == b.w.Writer:
 		return false, rules.Collision(b.w, file.Path, slices.Concat(split.Collisions, keep), "discarded").
 			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
@@ -148,7 +148,9 @@ func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, l
 	default:
 		target, err = weave.With(keep)
 	}
-	if err != nil {
+	if err = rules.ExplainTangle(ctx, b.w, file, err, "discarded"); failure.Is(err, failure.Conflict) {
+		return false, failure.From(err).AskThePerson().Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
+	} else if err != nil {
 		return false, err
 	}
 	b.add(file.Path, file.Current(), target)

@@ -54,14 +54,14 @@ func (b *batch) mergeCopy(ctx context.Context, path string, saved Copy, now snap
 	if err != nil || base.ID == now.ID {
 		return saved.File, err
 	}
-	merged, clean, err := merge.File(ctx, b.w.Config, path, merge.Sides{Base: base.Content, Theirs: now.Content, Ours: saved.Content})
+	merged, clean, err := b.w.Merges().File(ctx, path, merge.Sides{Base: base.Content, Theirs: now.Content, Ours: saved.Content})
 	if err != nil {
 		return snapshot.File{}, err
 	}
 	if !clean || now.Oversized() || now.Mode == git.ModeSymlink || saved.Mode == git.ModeSymlink {
 		return snapshot.File{}, failure.New(failure.Conflict, "%s has changed since that copy, in the same place; nothing was changed", b.w.Paths.Shown(path)).
-			Show(lines.Unified("committed", "on disk now", base.Content, now.Content, 30)).
-			Show(lines.Unified("committed", "the copy", base.Content, saved.Content, 30)).
+			Show(lines.Unified("committed", "on disk now", base.Content, now.Content, failure.LongestDiff)).
+			Show(lines.Unified("committed", "the copy", base.Content, saved.Content, failure.LongestDiff)).
 			AskThePerson().Fix("make the change again by hand; without --merge, the copy replaces the whole file")
 	}
 	return snapshot.NewFile(merged, now.Mode), nil

@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/writer"
@@ -185,13 +186,13 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(path)).
 			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s", b.w.Paths.Arguments(path))
 	case err != nil:
-		return err
+		return rules.ExplainTangle(ctx, b.w, file, err, "changed")
 	case len(undone.Blockers) > 0:
 		problem := failure.New(failure.Conflict, "%s has since changed the lines of %s that a rewind would take back; nothing was changed",
 			attribution.Credit(undone.Blockers).All(), b.w.Paths.Shown(path))
 		blocker := undone.Blockers[0]
 		if yours, err := b.w.Store.Get(blocker.Before); err == nil {
-			problem = problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, 40))
+			problem = problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, failure.LongestDiff))
 		}
 		return problem.AskThePerson().Fix("or rewind the other paths by naming them")
 	case undone.Committed:

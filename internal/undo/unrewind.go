@@ -112,14 +112,14 @@ func (b *batch) unrewindFile(ctx context.Context, event journal.Event) error {
 		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(event.Path))
 	}
 	if now.Version != event.After {
-		merged, clean, err := merge.File(ctx, b.w.Config, event.Path, merge.Sides{Base: rewound.Content, Theirs: now.Content, Ours: wanted.Content})
+		merged, clean, err := b.w.Merges().File(ctx, event.Path, merge.Sides{Base: rewound.Content, Theirs: now.Content, Ours: wanted.Content})
 		if err != nil {
 			return err
 		}
 		if !clean || !now.Exists() || !wanted.Exists() || now.Oversized() || now.Mode == git.ModeSymlink {
 			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.w.Paths.Shown(event.Path)).
-				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, 30)).
-				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, 30)).
+				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, failure.LongestDiff)).
+				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, failure.LongestDiff)).
 				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.w.Paths.Arguments(event.Path))
 		}
 		if now.Mode != rewound.Mode { // that change stays too

@@ -5,7 +5,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -45,4 +47,24 @@ func (w *Workspace) RecentContents(path string) iter.Seq[[]byte] {
 			}
 		}
 	}
+}
+
+// Merges returns the rules by which this tree's files merge.
+func (w *Workspace) Merges() merge.Rules {
+	return merge.Rules{Repo: w.Repo, Config: w.Config, Counters: func(path string) (keys []document.Key) {
+		for _, key := range w.Journal.Counters(path) {
+			keys = append(keys, key)
+		}
+		return keys
+	}}
+}
+
+// ConvertsBack reports whether git would store a blob's checked-out content as that same blob.
+func (w *Workspace) ConvertsBack(ctx context.Context, path string, blob git.Blob) bool {
+	file, err := w.CheckedOut(ctx, path, blob)
+	if err != nil || file.ID != blob.ID { // git has converted it, and so has a way back
+		return true
+	}
+	id, err := w.Repo.Hash(ctx, path, file.Content)
+	return err != nil || id == blob.ID
 }

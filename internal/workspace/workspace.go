@@ -94,7 +94,7 @@ func LenientConfig(out *console.Console, root string) *config.Config {
 	loaded, err := config.Load(root)
 	if err != nil {
 		out.Warn("%v; going on with the defaults", err)
-		return config.Default()
+		return config.StandIn()
 	}
 	return loaded
 }

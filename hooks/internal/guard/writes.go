@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
@@ -23,6 +24,15 @@ func (t *tree) refuseLedgerRewrite(what, path string) error {
 	return deny("%s is a ledger, and %s would rewrite it", t.w.Paths.Shown(path), what).About(path).
 		Fix("add an entry: %s TEXT", t.w.Paths.Offer("append", path)).
 		Fix("for a typo or a rotation: %s --rewrite-ledger REASON", t.w.Paths.Offer("write", path))
+}
+
+func (t *tree) refuseChangelogLoss(path string, now snapshot.File, result string) error {
+	if t.w.Config.KindOf(path) != config.Changelog || lines.FirstRemoved(now.Content, []byte(result)) == 0 {
+		return nil
+	}
+	return deny("%s is a changelog, and this would remove or alter its line %d", t.w.Paths.Shown(path), lines.FirstRemoved(now.Content, []byte(result))).About(path).
+		Fix("add an entry: %s --under HEADING TEXT", t.w.Paths.Offer("append", path)).
+		Fix("for a typo or a release: %s --rewrite-ledger REASON", t.w.Paths.Offer("write", path))
 }
 
 // refusePrivate denies an edit to a private tree's copy of a file, whose path an agent may have seen in a compiler's message.
@@ -102,6 +112,9 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 		}
 		return nil
 	}
+	if err := t.refuseChangelogLoss(path, now, result); err != nil && foreseen {
+		return err
+	}
 	changesNothing := foreseen && result == string(now.Content)
 	if err := t.refuseLive(path); err != nil || !edit.Whole || changesNothing {
 		return err
@@ -127,6 +140,12 @@ func (s *Session) write(ctx context.Context, write effects.Write) error {
 	}
 	t.foresee(path, write.Result)
 	t.edited[path] = write.Patch
+	if result, foreseen := t.Foreseen[path]; foreseen && t.w.Config.KindOf(path) == config.Changelog {
+		now, _ := snapshot.Read(t.w.Repo.Abs(path)) // foresee has just read it
+		if err := t.refuseChangelogLoss(path, now, result); err != nil {
+			return err
+		}
+	}
 	t.replaced[path] = t.replaced[path] || write.How == effects.Overwriting
 	if !disk.Exists(write.File) || disk.IsDir(t.w.Repo.Abs(path)) {
 		return nil

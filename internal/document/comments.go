@@ -1,0 +1,97 @@
+package document
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// A value's comments are those on the lines directly above it, and the one that ends its last line.
+
+func commentsAbove(source []byte, at int) span {
+	end := lineStart(source, at)
+	start := end
+	for _, own := indentAt(source, at); own && start > 0; {
+		above := lineStart(source, start-1)
+		if first := skipBlanks(source, above); skipComment(source, first) == first || skipBlanks(source, skipComment(source, first)) != lineEnd(source, first) {
+			break
+		}
+		start = above
+	}
+	return span{start, end}
+}
+
+// commentAfter includes the blanks before the comment. Without one it is the empty span at the end of the line, and ok says that a comment could go there.
+func commentAfter(source []byte, at int) (comment span, ok bool) {
+	if next := skipBlanks(source, at); next < len(source) && source[next] == ',' {
+		at = next + 1
+	}
+	end := lineEnd(source, at)
+	if skipBlanks(source, skipComment(source, skipBlanks(source, at))) != end {
+		return span{at, at}, false
+	}
+	return span{at, end}, true
+}
+
+// withComments gives the value at a place the comments that it has in another source, unless they are there already.
+func withComments(source []byte, at span, from []byte, theirs span) []byte {
+	isNew := func(comment span) bool {
+		return !bytes.Contains(source, bytes.TrimSpace(from[comment.start:comment.end]))
+	}
+	after, _ := commentAfter(from, theirs.end)
+	above := commentsAbove(from, theirs.start)
+	newAbove := isNew(above)
+	if end, ok := commentAfter(source, at.end); ok && isNew(after) {
+		source = insert(source, end.end, string(from[after.start:after.end]))
+	}
+	if _, own := indentAt(source, at.start); own && newAbove {
+		source = insert(source, lineStart(source, at.start), string(from[above.start:above.end]))
+	}
+	return source
+}
+
+// withoutComments removes those of a value's comments that other lacks, and with gap a blank line above it.
+func withoutComments(source []byte, at span, other *Document, gap bool) []byte {
+	after, _ := commentAfter(source, at.end)
+	above := commentsAbove(source, at.start)
+	for _, comment := range []span{after, above} {
+		if other == nil || !bytes.Contains(other.source, bytes.TrimSpace(source[comment.start:comment.end])) {
+			source = splice(source, comment, "")
+		} else if comment == above && above.end > above.start {
+			gap = false
+		}
+	}
+	if newline := lineEnding(source); gap && bytes.HasSuffix(source[:above.start], []byte(newline+newline)) {
+		source = splice(source, span{above.start - len(newline), above.start}, "")
+	}
+	return source
+}
+
+// comments counts each comment of a document.
+func (d *Document) comments() map[string]int {
+	var values []span
+	var collect func(*node)
+	collect = func(n *node) {
+		if n.kind == scalar {
+			values = append(values, n.value)
+		}
+		for _, child := range n.children {
+			collect(child)
+		}
+	}
+	collect(d.root)
+	slices.SortFunc(values, func(a, b span) int { return a.start - b.start })
+	counts, at := map[string]int{}, 0
+	for _, value := range append(values, span{len(d.source), len(d.source)}) {
+		for ; at < value.start; at++ {
+			if quote := d.source[at]; quote == '"' || quote == '\'' { // a name
+				at += 1 + max(0, bytes.IndexByte(d.source[at+1:], quote))
+			} else if end := skipComment(d.source, at); end > at {
+				counts[strings.TrimSpace(string(d.source[at:end]))]++
+				at = end - 1
+			}
+		}
+		at = max(at, value.end)
+	}
+	return counts
+}
