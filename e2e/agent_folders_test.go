@@ -86,3 +86,43 @@ func TestAnAgentAboveSeveralRepositories(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsRemovedFromAFolderOfNotesIsKept(t *testing.T) {
+	t.Parallel()
+	d := testkit.Sandbox(t)
+	d.Sh("mkdir old; seq 300000 >old/large; echo found >draft.md; echo moved >plan")
+	a := newAgent(d, "claude", "one")
+	a.run("rm -r old")
+	a.run("find . -name '*.md' -delete")
+	a.run("mv plan plan.old && echo new >plan")
+	d.Prints("cotenant backup restore old/large >&2; cotenant backup restore draft.md >&2; tail -n1 old/large; cat draft.md", "300000\nfound")
+}
+
+func TestACheckpointAboveRepositoriesOpensATurnInEach(t *testing.T) {
+	t.Parallel()
+	d := testkit.Sandbox(t)
+	d.Sh("mkdir app")
+	d.In("app").Init()
+	a := newAgent(d, "claude", "one")
+	a.prompted()
+	a.writes("app/a", "first\n")
+	a.run("cotenant checkpoint")
+	a.writes("app/a", "second\n")
+	a.run("cotenant rewind 2")
+	d.Prints("cat app/a", "first")
+}
+
+func TestPromptsThatMayNotBeStoredReachNoOtherTree(t *testing.T) {
+	t.Parallel()
+	for _, settings := range []string{"", "[live]\nmisspelt = 1\n"} {
+		d := testkit.Repo(t)
+		d.Write(".cotenant.toml", "[privacy]\nprompts = false\n"+settings)
+		d.Sh("mkdir ../other")
+		d.In("../other").Init()
+		a := newAgent(d, "claude", "one")
+		a.prompted()
+		a.writes("../other/a", "one\n")
+		a.send(a.prompt, payloadFields{"prompt": "confidential plan"})
+		d.Prints("grep -rl 'confidential plan' .. || :", "")
+	}
+}

@@ -88,6 +88,10 @@ func TestAgentKeepsItsWriterWhenCleared(t *testing.T) {
 			}
 		}
 		a.run("git restore a")
+		d.Sh("mkdir ../other")
+		other := d.In("../other").Init()
+		a.writes("../other/a", "one\n")
+		other.Try("cotenant who a").Exits(0).Says(kind + "-one")
 	}
 }
 

@@ -92,3 +92,44 @@ func TestSubagentsThatRunTheSameCommandAreNotGuessedAt(t *testing.T) {
 	a.begin(left.as(a.shellCall("make")))
 	wantWords(t, a.run("cotenant status"), "you are claude-one\n")
 }
+
+func TestAJobThatAParentLeftRunningIsNoSubagent(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	a := newAgent(d, "claude", "one")
+	a.writes("b", "parent\n")
+	helper := a.spawn("helper")
+	helper.runs("echo half >>a")
+	helper.begin(helper.as(a.shellCall("make test")))
+	a.terminal().Sh("cotenant commit -m job --mine\n:")
+	d.Prints("git status --short", " M a")
+}
+
+func TestSubagentsWhoseEndIsNeverTold(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	a := newAgent(d, "claude", "one")
+	a.prompted()
+	fakeSubagent{a, "unannounced"}.runs("echo first >>a")
+	a.send("Stop", nil)
+	a.prompted()
+	a.spawn("next").runs("cotenant commit -m first a").Exits(0)
+
+	a.spawn("interrupted").runs("echo second >>b")
+	a.send(a.end, nil)
+	a.send(a.start, payloadFields{"source": "resume"})
+	a.run("cotenant commit -m second b")
+}
+
+func TestAFinishedSubagentsNoticesGoToItsParent(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	a, b := newAgent(d, "claude", "one"), newAgent(d, "claude", "two")
+	a.prompted()
+	helper := a.spawn("helper")
+	helper.runs("echo helper >>a")
+	b.reads("a")
+	b.run("echo two >a")
+	helper.stops()
+	wantWords(t, a.notice(), "claude-two", "is changing lines")
+}

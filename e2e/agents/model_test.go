@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -106,10 +107,14 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// quotedTask is another writer's prompt, as cotenant tells of it.
+var quotedTask = regexp.MustCompile(`task(?: of \S+)?: Play script:`)
+
 // answer plays the next step. No call ends the turn, and also answers a program's side errands, such as finding a title.
 func (m *model) answer(asked request) []call {
 	all, latest := asked.told()
-	at := slices.IndexFunc(m.scripts, func(s *script) bool { return strings.Contains(all, s.prompt()) })
+	prompts := quotedTask.ReplaceAllString(all, "")
+	at := slices.IndexFunc(m.scripts, func(s *script) bool { return strings.Contains(prompts, s.prompt()) })
 	if at < 0 || !asked.offersTools() {
 		return nil
 	}

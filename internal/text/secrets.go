@@ -11,9 +11,10 @@ import (
 var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*`),
-		regexp.MustCompile(`(://[^\s/:@]*:)[^\s/]+(@)`),
+		regexp.MustCompile(`(://[^\s/:@]*:)(?:[^\s/]+|\d*[^\s\d/]\S*)(@)`),
+		regexp.MustCompile(`(\b[A-Z_]*(?:PASS|SECRET|TOKEN|KEY)[A-Z_]*=|\s(?:-u|--user) ?[^\s:]+:|\b(?:mysql|mariadb)\w* (?:\S+ )*?-p)\S+`),
 		regexp.MustCompile(`(?i)((?:key|token|secret|passw(?:or)?d|passphrase|pwd|credentials?|auth)["']?\s*[:=]\s*)(?:"[^"]*"|'[^']*'|\S+)`),
-		regexp.MustCompile(`(?i)(\bbearer |authorization: basic |\bpass(?:word|phrase) is |--(?:password|token|api-key) )\S{6,}`),
+		regexp.MustCompile(`(?i)(\bbearer |authorization: (?:basic|token) |\b(?:password|passphrase|api key|secret|token) is |--(?:password|token|api-key) )\S{6,}`),
 		regexp.MustCompile(`\b(?:(?:sk|pk|rk|gh[oprsu]|github_pat|glpat|xox[a-z]|npm|pypi|hf)[-_][\w-]{12,}|(?:AKIA|ASIA|AIza|eyJ)[\w.-]{12,})`),
 	}
 })
@@ -36,6 +37,7 @@ func MaskSecrets(s string) string {
 
 // looksRandom tells a key from a long name or a path: it changes between small letters, capitals and digits far more often.
 func looksRandom(word string) bool {
+	const awsSecretLength = 40
 	changes := 0
 	for i := 1; i < len(word); i++ {
 		previous, next := rune(word[i-1]), rune(word[i])
@@ -43,7 +45,7 @@ func looksRandom(word string) bool {
 			changes++
 		}
 	}
-	return changes*4 >= len(word) && strings.ContainsAny(word, "0123456789")
+	return changes*4 >= len(word) && strings.ContainsAny(word, "0123456789") || len(word) == awsSecretLength && changes >= 6
 }
 
 // Gist is the start of a prompt or a label on one line, fit to be stored.

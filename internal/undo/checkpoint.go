@@ -54,8 +54,16 @@ func NewTurn(ctx context.Context, request console.Request, label string, boundar
 		return 0, err
 	}
 	defer recorder.PruneLater(w)
-	turn, _, err := OpenTurn(ctx, w, journal.Turn{Label: label, Boundary: boundary})
-	return turn, err
+	turn, trees := journal.Turn{Label: label, Boundary: boundary}, append(repositoriesBelow(ctx, w), w)
+	for _, tree := range trees {
+		turn.Number = max(turn.Number, tree.Journal.Turn(tree.Writer)+1)
+	}
+	for _, tree := range trees {
+		if turn.Number, _, err = OpenTurn(ctx, tree, turn); err != nil {
+			return 0, err
+		}
+	}
+	return turn.Number, nil
 }
 
 // Compacted forgets the caller's boundaries, as its conversation was shortened, and returns its present turn.

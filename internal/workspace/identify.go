@@ -15,7 +15,7 @@ import (
 func (w *Workspace) identify() (name, parent string) {
 	caller := w.caller
 	if name = caller.Name; caller.Agent != "" {
-		name = w.Journal.Unalias(name)
+		name = w.unalias(name)
 	}
 	if caller.Subagent != "" && w.Journal.ParentOf(name) == "" {
 		// A name that was chosen in a subagent's shell is no parent, unless the hooks have it too.
@@ -27,6 +27,15 @@ func (w *Workspace) identify() (name, parent string) {
 		return w.recognise(name)
 	}
 	return name, w.Journal.ParentOf(name)
+}
+
+// unalias follows a cleared session back to its writer. A tree that the writer has not been to learns of that from the cache.
+func (w *Workspace) unalias(session string) string {
+	name := w.Journal.Unalias(session)
+	if name == session && w.Journal.Writer(name).Name == "" {
+		return journal.At(StateDirOf(Cache()), func(error) {}).Unalias(session)
+	}
+	return name
 }
 
 // recognise finds the session or subagent behind a shell that does not say, from the commands that the hooks have seen begin.
@@ -85,8 +94,8 @@ func (w *Workspace) runningThis(writers []journal.Writer) []journal.Writer {
 		score := 1
 		if slices.ContainsFunc(commands, writer.Sketch(call.Command).Within) {
 			score += len(call.Command)
-		} else if call.Background {
-			continue
+		} else if call.Background || len(commands) > 0 && w.Journal.ParentOf(call.Writer) != "" {
+			continue // a job that the parent left running must not pass for a subagent that happens to be busy
 		}
 		fit[call.Writer], best = max(fit[call.Writer], score), max(best, score)
 	}

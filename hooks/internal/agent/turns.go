@@ -25,6 +25,9 @@ func (h *handler) inEveryTree(ctx context.Context) (string, error) {
 	next := 0
 	for _, w := range trees {
 		next = max(next, w.Journal.Turn(w.Writer)+1)
+		if !w.Config.Privacy.Prompts { // nor may another tree keep them
+			h.event.Prompt = ""
+		}
 	}
 	var notices []string
 	var errs []error
@@ -51,10 +54,27 @@ func (h *handler) inTree(ctx context.Context, w *workspace.Workspace, nextTurn i
 	case at == agents.TurnEnded || at == agents.Ended:
 		err := closeCalls(ctx, w)
 		h.touch(w, func(state *journal.Writer) { state.InTurn, state.Ended = false, at == agents.Ended || w.Parent != "" })
+		handOver(w, at == agents.Ended)
 		return "", err
 	}
 	h.touch(w, func(state *journal.Writer) { state.Task = cmp.Or(task(w, h.event.Prompt), state.Task) }) // a subagent has no turns of its own
 	return "", nil
+}
+
+// handOver gives a finished subagent's notices to its parent. For a parent, it ends the subagents whose own end will never be told.
+func handOver(w *workspace.Workspace, sessionEnded bool) {
+	if w.Parent != "" {
+		if notices := takeNotices(w); notices != "" {
+			tell(w, w.Parent, notices)
+		}
+		return
+	}
+	for _, known := range w.Journal.WritersSince(w.ActiveSince()) {
+		if known.Parent == w.Writer && !known.Ended && (sessionEnded || !known.Announced) {
+			_, err := w.Journal.Touch(known.Name, func(state *journal.Writer) { state.Ended = true })
+			w.Console.WarnIfUnjournalled(err)
+		}
+	}
 }
 
 // task is what may be stored of a prompt.
@@ -150,7 +170,7 @@ func (h *handler) carryWriterOver(ctx context.Context, identity writer.Identity)
 	if latest.Name == "" || latest.Name == identity.Name {
 		return
 	}
-	for _, tree := range append(w.As(latest.Name).Visited(ctx), w) {
+	for _, tree := range append(w.As(latest.Name).Visited(ctx), w, workspace.Outside(workspace.NewCaller(identity, h.dir, w.Console), h.dir)) {
 		_ = tree.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
 	}
 }

@@ -69,13 +69,14 @@ type soFar struct {
 	// indexUnknown says that the index or the files may have changed in a way that added does not tell.
 	indexUnknown bool
 	replaced     git.PathSet // overwritten or removed
+	removed      git.PathSet
 	unforeseen   git.PathSet // written, with a result that cannot be told
 }
 
 func newTree(w *workspace.Workspace) *tree {
 	return &tree{
 		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w, edited: git.PathSet{},
-		soFar: soFar{replaced: git.PathSet{}, unforeseen: git.PathSet{}},
+		soFar: soFar{replaced: git.PathSet{}, removed: git.PathSet{}, unforeseen: git.PathSet{}},
 	}
 }
 

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,13 +59,33 @@ func isTemporary(file string) bool {
 	})
 }
 
+// backUpFound has the first files saved that find is about to delete outside a repository.
+func (s *Session) backUpFound(ctx context.Context, found effects.RemoveFound) {
+	t, _ := s.locateAnywhere(ctx, found.Root, true, s.inNotes)
+	if t == nil {
+		return
+	}
+	const mostLookedAt = 10_000
+	seen := 0
+	_ = filepath.WalkDir(found.Root, func(name string, entry fs.DirEntry, err error) error { // what cannot be read cannot be saved
+		if seen++; seen > mostLookedAt || len(t.BackUpFirst) >= mostIgnoredFiles {
+			return fs.SkipAll
+		}
+		if below, _ := disk.Within(found.Root, name); err == nil && !entry.IsDir() && found.Selects(below) {
+			path, _ := t.w.Paths.InTree(name)
+			t.backUpSmallFiles(path)
+		}
+		return nil
+	})
+}
+
 // replaceOutside judges the loss of a file's present content, and has it saved.
 func (t *tree) replaceOutside(write effects.Write, path string, now snapshot.File) error {
 	if _, err := t.checkRead(path, now); err != nil && write.How == effects.Overwriting {
 		return err
 	}
 	_, hasRead := t.w.Journal.Reading(t.w.Writer, path)
-	if !hasRead && write.How == effects.Overwriting && t.w.Stamp(path).Size > 0 && !t.w.Config.Files.Generated.Match(path) {
+	if !hasRead && !t.removed.Covers(path) && write.How == effects.Overwriting && t.w.Stamp(path).Size > 0 && !t.w.Config.Files.Generated.Match(path) {
 		return deny("%s would replace %s, which you have not read", write.By, t.w.Paths.Shown(path)).About(path).
 			Fix("read it first, and keep what is there: %s", t.w.Paths.Offer("read", path))
 	}

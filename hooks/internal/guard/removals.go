@@ -89,7 +89,7 @@ func (s *Session) remove(ctx context.Context, what, file string) error {
 	if t == nil {
 		return nil
 	}
-	t.replaced[path] = true
+	t.replaced[path], t.removed[path] = true, true
 	if !disk.Exists(file) {
 		return nil
 	}
@@ -125,7 +125,7 @@ const mostIgnoredFiles = 200
 // backUpSmallFiles has an ignored file saved, or the small files of an ignored directory. A build directory is not worth a copy.
 func (t *tree) backUpSmallFiles(path string) {
 	largest := int64(snapshot.MaxSize)
-	if disk.IsDir(t.w.Repo.Abs(path)) {
+	if disk.IsDir(t.w.Repo.Abs(path)) && !t.w.Repo.Outside {
 		largest = 1 << 20
 	}
 	var small []string
@@ -156,6 +156,7 @@ func (s *Session) removeFound(ctx context.Context, found effects.RemoveFound) er
 	}
 	t, dir := s.locate(ctx, root, true)
 	if t == nil {
+		s.backUpFound(ctx, found)
 		return nil
 	}
 	status, err := t.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{dir}, Ignored: true})
