@@ -253,9 +253,15 @@ func (g *game) rewind(writer string) {
 	}
 	before, committed := g.items(content), g.items(head)
 	g.tookBack(writer, before, func(item int) (present, sure bool) {
-		for _, t := range g.touches[item] {
-			if t.committed || t.writer != writer || t.turn < turn {
-				present = t.present
+		stays := func(t touch) bool { return t.committed || t.writer != writer || t.turn < turn }
+		earlier := false
+		for i, t := range g.touches[item] {
+			switch {
+			case !stays(t):
+			case t.present && !t.committed && i > 0 && stays(g.touches[item][i-1]): // to take back a deletion is not to write the item
+				present = earlier
+			default:
+				present, earlier = t.present, present
 			}
 		}
 		// A change that was made and taken back may count as settled by a commit since.
