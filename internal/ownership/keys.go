@@ -226,6 +226,8 @@ func (u *undoer) undoKeys(k *keyHistory) (copies []document.Copy, blockers []*St
 		for at := len(k.versions) - 1; at > 0 && (!committedSince || spot.In(k.versions[at]) != spot.In(k.head)); at-- {
 			switch selected := lists.Filter(k.steps[at], u.selected); {
 			case spot.In(k.versions[at]) == spot.In(k.versions[at-1]):
+			case len(selected) == 0 && k.restored(spot, at) > 0:
+				at = k.restored(spot, at) + 1
 			case len(selected) == 0:
 				later = append(later, k.steps[at]...)
 			case len(later) > 0 || len(selected) < len(k.steps[at]):

@@ -198,7 +198,7 @@ var (
 func TestThreeWritersInRealSource(t *testing.T) {
 	t.Parallel()
 	refused, apart := 0, 0
-	seeds := []uint64{562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406} // each shows a rare mistake
+	seeds := []uint64{562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653} // each shows a rare mistake
 	for n := range *games {
 		seeds = append(seeds, *firstSeed+uint64(n))
 	}

@@ -154,13 +154,18 @@ func (u *undoer) replay(l *line, added bool) bool {
 			if u.committed(l, t) {
 				alive, u.result.Committed = t.alive, true
 			}
-		case t.step.undoes() && (l.toggles[i].restyled || t.alive && !u.selected(l.toggles[i].step)): // to bring it back is not to write it
+		case t.step.undoes() && (l.toggles[i].restyled || i > 0 && !u.selected(l.toggles[i].step) && t.takesBack(l.toggles[i])):
 			alive = before
 		default:
 			alive, before = t.alive, alive
 		}
 	}
 	return alive
+}
+
+// takesBack reports whether an undo only reversed the toggle before it, and so is not to write or delete the line.
+func (t toggle) takesBack(previous toggle) bool {
+	return t.alive || !previous.step.undoes() && previous.step.Writer == t.step.Writer
 }
 
 // stillWanted reports whether a formatted line's text would be there, in that form or a later one, if only its formatting were kept.
