@@ -42,10 +42,15 @@ func cutAndPaste(old, next []string, cut, paste Hunk, key func(string) string) [
 		cut, paste = paste, cut
 	}
 	if cut.NewStart != cut.NewEnd || paste.OldStart != paste.OldEnd || cut.OldStart == cut.OldEnd || Nesting(old[cut.OldStart:cut.OldEnd]) != (Nest{}) ||
-		IsBlank(old[cut.OldStart]) || !slices.Equal(keysOf(old[cut.OldStart:cut.OldEnd], key), keysOf(next[paste.NewStart:paste.NewEnd], key)) {
+		isOffCut(old[cut.OldStart:cut.OldEnd]) || !slices.Equal(keysOf(old[cut.OldStart:cut.OldEnd], key), keysOf(next[paste.NewStart:paste.NewEnd], key)) {
 		return nil
 	}
 	return []Move{{cut.OldStart, cut.OldEnd, paste.OldStart}}
+}
+
+// isOffCut reports whether a block has the blank line of the one before it, or the comment of the one after.
+func isOffCut(block []string) bool {
+	return IsBlank(block[0]) || IsComment(block[len(block)-1]) && !IsComment(block[0])
 }
 
 func keysOf(texts []string, key func(string) string) []string {
@@ -181,7 +186,7 @@ func heaviestInOrder(blocks []Hunk) []bool {
 	return stays
 }
 
-// extents lists the ways to widen a block over equal lines, the likeliest first: whole brackets, no blank line first, the longest.
+// extents lists the ways to widen a block over equal lines, the likeliest first: whole brackets, cleanly cut, the longest.
 func (f moveFinder) extents(block Hunk, oldTaken, newTaken []bool) []Hunk {
 	const farthest = 40
 	free := func(i, j int) bool {
@@ -204,8 +209,8 @@ func (f moveFinder) extents(block Hunk, oldTaken, newTaken []bool) []Hunk {
 			}
 		}
 	}
-	startsBlank := func(h Hunk) bool { return IsBlank(f.texts[h.OldStart]) }
-	whole = slices.Concat(slices.DeleteFunc(slices.Clone(whole), startsBlank), lists.Filter(whole, startsBlank))
+	offCut := func(h Hunk) bool { return isOffCut(f.texts[h.OldStart:h.OldEnd]) }
+	whole = slices.Concat(slices.DeleteFunc(slices.Clone(whole), offCut), lists.Filter(whole, offCut))
 	if len(whole) == 0 {
 		return []Hunk{{block.OldStart - up, block.OldEnd + down, block.NewStart - up, block.NewEnd + down}}
 	}

@@ -231,7 +231,7 @@ func (w *Weave) moveChanges() (changes []Change) {
 			changes = append(changes, Change{Text: "moved, and since moved again", Authors: []*Step{m.last().step}, move: m})
 			continue
 		}
-		shown := slices.IndexFunc(block, isVisible)
+		shown := slices.IndexFunc(block, func(l *line) bool { return (l.alive() || l.inHead) && !lines.IsBlank(l.text) })
 		if shown < 0 || !slices.ContainsFunc(passed, func(l *line) bool { return l.alive() || l.inHead }) {
 			continue
 		}

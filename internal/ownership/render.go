@@ -73,7 +73,12 @@ func (w *Weave) with(changes []Change, asWritten bool) (Rendering, error) {
 			break
 		}
 	}
-	return w.render(keep, func(m *move) bool { return m.last().alive != m.inHead && !chosenMoves[m.id] }, form)
+	// A move that cannot be seen is left as it is on disk, for a rewind may yet bring its lines back.
+	seen := w.moveChanges()
+	return w.render(keep, func(m *move) bool {
+		shows := slices.ContainsFunc(seen, func(change Change) bool { return change.move.id == m.id })
+		return m.last().alive != m.inHead && !chosenMoves[m.id] && (asWritten || shows)
+	}, form)
 }
 
 // chooseUnformatted keeps a content from holding half of a reindented block, which may not parse.

@@ -37,7 +37,8 @@ func (w *Weave) slide(step *Step, hunks []lines.Hunk, places []int, old, next []
 		var best []int
 		for by := up; by <= down && up < down; by++ {
 			moved := lines.Hunk{OldStart: h.OldStart + by, OldEnd: h.OldEnd + by, NewStart: h.NewStart + by, NewEnd: h.NewEnd + by}
-			cost := []int{depth(texts[start+by:]) + depth(texts[end+by:]), leadingBlanks(texts[start+by : end+by]), w.intrusion(step, places, moved)}
+			block := texts[start+by : end+by]
+			cost := []int{depth(texts[start+by:]) + depth(texts[end+by:]), leadingBlanks(block), trailingComments(block), w.intrusion(step, places, moved)}
 			if best == nil || slices.Compare(cost, best) <= 0 {
 				hunks[i], best = moved, cost
 			}
@@ -64,6 +65,15 @@ func depth(texts []string) int {
 // by the text alone makes every replay agree, however far back it starts.
 func leadingBlanks(texts []string) int {
 	return max(0, slices.IndexFunc(texts, func(text string) bool { return strings.TrimSpace(text) != "" }))
+}
+
+// trailingComments counts the comments that end a hunk, which belong to the code after it.
+func trailingComments(texts []string) int {
+	count := 0
+	for count < len(texts) && lines.IsComment(texts[len(texts)-1-count]) {
+		count++
+	}
+	return count
 }
 
 // intrusion tells how much a hunk disturbs other work: by deleting it, or by landing in the middle of it.

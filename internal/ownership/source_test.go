@@ -40,6 +40,7 @@ type sourceGame struct {
 	*rand.Rand
 	language
 	tree     *memoryTree
+	first    []string // the facts at the start
 	deeds    []deed
 	names    int
 	story    []string
@@ -55,6 +56,11 @@ func (g *sourceGame) read(content string) []string {
 	facts, err := g.facts(content)
 	if err != nil {
 		g.failf("it does not parse: %v\n%s", err, content)
+	}
+	for i, fact := range facts {
+		if _, text, _ := strings.Cut(fact, " "); strings.HasPrefix(text, "//") && slices.Contains(g.first, "top "+text) {
+			facts[i] = "top " + text // only a blank line, which is no fact, keeps it from being a function's comment
+		}
 	}
 	return facts
 }
@@ -164,6 +170,7 @@ func (g *sourceGame) operate(writer string, kind int) {
 func playSource(t *testing.T, seed uint64, l language, overlaps bool) bool {
 	g := &sourceGame{Rand: rand.New(rand.NewPCG(seed, 1)), language: l, story: []string{fmt.Sprint("seed ", seed)}}
 	g.tree = newMemoryTree(t, l.path, l.start(g))
+	g.first = g.read(g.tree.disk())
 	for _, writer := range writers {
 		g.tree.checkpoint(writer)
 	}
@@ -198,7 +205,7 @@ var (
 func TestThreeWritersInRealSource(t *testing.T) {
 	t.Parallel()
 	refused, apart := 0, 0
-	seeds := []uint64{562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653} // each shows a rare mistake
+	seeds := []uint64{562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653, 12905, 23565, 24255, 24632} // each shows a rare mistake
 	for n := range *games {
 		seeds = append(seeds, *firstSeed+uint64(n))
 	}
