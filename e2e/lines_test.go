@@ -46,6 +46,8 @@ func TestLinesAreCommittedApart(t *testing.T) {
 		"ended by bob":  {"", "1", "A\n1", "A\n1\n", "+A ann; final newline bob", "A\n1"},
 		"bob formats":   {"", "1\n", "1\nA( x )\n", "1\nA(x)\nB\n", "+A(x) ann; +B bob", "1\nA(x)\n"},
 		"bob deletes":   {"", "1\n2\n", "1\nA\n2\n", "1\nA\n", "+A ann; -2 bob", "1\nA\n2\n"},
+		"a BOM":         {"", "\ufeff1\n", "\ufeffA\n1\n", "\ufeffB\nA\n1\n", "+B bob; +A ann", "\ufeffA\n1\n"},
+		"a BOM by bob":  {"", "1\n", "A\n1\n", "\ufeffA\n1\n", "+A ann; byte order mark bob", "A\n1\n"},
 		"an empty file": {"", "", "A\n", "A\nB\n", "+A ann; +B bob", "A\n"},
 	} {
 		t.Run(name, func(t *testing.T) {

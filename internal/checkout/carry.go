@@ -28,6 +28,10 @@ func (m *mover) carryOver(ctx context.Context, change git.Change, indexed *git.C
 	merged, clean, err := m.mergeOnDisk(ctx, change, staged, file, diverged)
 	// A staged ledger that reads like the incoming one holds other entries all the same.
 	stagedLookalike := diverged && indexed.Old == change.New && change.New.Exists()
+	// A driver may keep one side of two commits, but ours is in none.
+	if clean && bytes.Equal(merged, file.incoming.Content) && m.w.Merges().HasDriver(ctx, change.Path) {
+		clean = bytes.Equal(merged, file.now.Content)
+	}
 	if clean && (staged || stagedLookalike) {
 		indexed.New, clean, err = m.mergeStored(ctx, change, indexed.Old, diverged)
 		m.restaged = append(m.restaged, *indexed)
@@ -76,7 +80,7 @@ func (m *mover) mergeOnDisk(ctx context.Context, change git.Change, staged bool,
 // incoming ones, so that equal changes are two. That is not so if the commit that brings them was made here
 // and then reset, or if the incoming version was checked out ahead of the pull.
 func (m *mover) hasDiverged(ctx context.Context, change, indexed git.Change) bool {
-	if !m.w.Config.Files.Ledgers.Match(change.Path) && len(m.w.Journal.Counters(change.Path)) == 0 {
+	if !m.w.Config.Files.Ledgers.Match(change.Path) && len(m.w.Journal.Counts(change.Path)) == 0 {
 		return false
 	}
 	appended := slices.ContainsFunc(m.w.Journal.Latest(change.Path), func(e journal.Event) bool { return e.Kind == journal.Append })

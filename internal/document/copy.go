@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,10 +30,11 @@ func (d *Document) With(copies []Copy) (*Document, error) {
 	// What is added goes first, so that it finds its place among what is about to go, and a list is never left empty on the way.
 	ordered := slices.Concat(lists.Filter(copies, Copy.adds), lists.Filter(copies, func(c Copy) bool { return !c.adds() }))
 	for _, next := range ordered {
-		var err error
-		if d, err = d.with(next); err != nil {
-			return nil, fmt.Errorf("at %s: %w", next.key, err)
+		changed, err := d.with(next)
+		if err != nil {
+			return nil, fmt.Errorf("at %s: %w", cmp.Or(next.From.root.at(next.key...), d.root.at(next.key...), d.root).key(), err)
 		}
+		d = changed
 	}
 	return d, nil
 }

@@ -39,7 +39,11 @@ func (f Format) Interpret(content []byte, typed string, edit Edit) (fitted Edit,
 			return edit, "", err
 		}
 	}
-	if depth == len(edit.Key)-1 && edit.Operation == Set && edit.Typing == Auto && isNumber(edit.Value) {
+	switch {
+	case edit.Operation != Set || edit.Typing != Auto || !isNumber(edit.Value):
+	case namesVersion(edit.Key):
+		edit.Typing, remark = String, edit.Value+" was stored as a string, as versions are; for a number, give --raw"
+	case depth == len(edit.Key)-1:
 		edit.Typing, remark = typingBeside(parent, edit.Value, remark)
 	}
 	return edit, remark, nil
@@ -97,6 +101,12 @@ func checkNewKey(parent *node, key Key, depth int, typed string) (remark string,
 		}
 	}
 	return remark, nil
+}
+
+// namesVersion reports whether a number for a key is the version of a dependency.
+func namesVersion(key Key) bool {
+	at := slices.IndexFunc(key, func(part string) bool { return strings.HasSuffix(strings.ToLower(part), "dependencies") })
+	return at >= 0 && (at == len(key)-2 || key[len(key)-1] == "version")
 }
 
 // typingBeside decides on a number for a new key. Among versions that are strings, as in a list of dependencies, it is one more.

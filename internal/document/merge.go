@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/text"
@@ -38,6 +39,8 @@ func (f Format) Merge(base, theirs, ours []byte, counters []Key) ([]byte, error)
 			sums = append(sums, Edit{Key: spot.key, Operation: Increment, Value: added})
 		case spot.In(our) != spot.In(their):
 			return nil, fmt.Errorf("both sides have changed one key: in theirs %s, and in ours %s", spot.Describe(their), spot.Describe(our))
+		case was == "" && spot.isInUnlikeArrays(their, our):
+			return nil, fmt.Errorf("both sides have added to an array in which %s, and it may be meant once or twice", spot.Describe(our))
 		}
 	}
 	merged, err := their.With(copies)
@@ -66,16 +69,30 @@ func negative(number string) string {
 	return "-" + strings.TrimPrefix(number, "+")
 }
 
-// SharesCounter reports whether both sides of a merge have changed one of some numbers, if only to the same value.
-func (f Format) SharesCounter(base, theirs, ours []byte, counters []Key) bool {
-	if len(counters) == 0 {
+// isInUnlikeArrays reports whether the spot is an element of an array in which each document has something that the other lacks.
+func (s Spot) isInUnlikeArrays(one, other *Document) bool {
+	a, b := one.root.at(s.key...), other.root.at(s.key...)
+	if a == nil || b == nil || a.parent == nil || a.parent.kind != array {
 		return false
 	}
-	old, baseErr := f.Parse(base)
-	their, theirErr := f.Parse(theirs)
-	our, ourErr := f.Parse(ours)
-	return cmp.Or(baseErr, theirErr, ourErr) == nil && slices.ContainsFunc(counters, func(key Key) bool {
-		spot := Spot{key: key}
-		return spot.In(their) != spot.In(old) && spot.In(our) != spot.In(old)
-	})
+	hasMore := func(x, y *node) bool {
+		return slices.ContainsFunc(x.names(), func(name string) bool { return y.at(name) == nil })
+	}
+	return hasMore(a.parent, b.parent) && hasMore(b.parent, a.parent)
+}
+
+// Number returns the number at a key, which is 0 where there is none.
+func (d *Document) Number(key Key) float64 {
+	plain, _ := sum(key, d.root.at(key...).meaning(), "0")
+	number, _ := strconv.ParseFloat(plain, 64)
+	return number
+}
+
+// Number is Document.Number for a content, of which it is 0 if that does not parse.
+func (f Format) Number(content []byte, key Key) float64 {
+	parsed, err := f.Parse(content)
+	if err != nil {
+		return 0
+	}
+	return parsed.Number(key)
 }

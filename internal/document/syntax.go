@@ -13,8 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/text"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/cotenant/cotenant/internal/text"
 )
 
 // SyntaxOf is FormatOf for checking, which knows more formats than can be edited.
@@ -91,7 +92,9 @@ func checkGo(source []byte) error {
 
 // checkYAML reads each document as a tree, which expands no alias and needs to know no tag.
 func checkYAML(source []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(source))
+	// The library knows YAML 1.1, which lacks only these.
+	older := strings.NewReplacer("%YAML 1.2", "%YAML 1.1", `\\`, `\\`, `\/`, "//").Replace(string(source))
+	decoder := yaml.NewDecoder(strings.NewReader(older))
 	for {
 		var root yaml.Node
 		err := decoder.Decode(&root)

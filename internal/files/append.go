@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -44,6 +46,10 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 		return err
 	}
 	defer file.Close()
+	if isWide(t.File) {
+		return failure.New(failure.General, "%s is UTF-16 or binary, and an entry would corrupt it; nothing was appended", text.Name(t.Name)).
+			Fix("save it as UTF-8, or change it with: cotenant update %s -- COMMAND", t.argument())
+	}
 	if stamp { // under the lock, so that the times are in order
 		entry = ledger.Stamp(entry, time.Now(), t.Workspace.Writer, jsonLines)
 	}
@@ -60,6 +66,18 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 		publish()
 	}
 	return err
+}
+
+// isWide reports whether a file begins as one does that has two or four bytes to a character.
+func isWide(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var start [2]byte
+	_, err = io.ReadFull(file, start[:])
+	return err == nil && (start == [2]byte{0xff, 0xfe} || start == [2]byte{0xfe, 0xff} || (start[0] == 0) != (start[1] == 0))
 }
 
 func appendEvent(path string, offset int64, written []byte) journal.Event {

@@ -21,6 +21,7 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 		return Result{Path: t.ShownPath()}, nil // before locking, which would make its directories
 	}
 	fitted, remark := edit, ""
+	var count journal.Count
 	result, err := t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: func(old snapshot.File) ([]byte, error) {
 		format, source := document.Guess(t.File, old.Content), old.Content
 		switch {
@@ -43,6 +44,9 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w; nothing was changed", text.Name(t.Name), err)
 		}
+		if edit.Operation == document.Increment {
+			count = journal.Count{Key: fitted.Key, From: format.Number(source, fitted.Key), To: format.Number(content, fitted.Key)}
+		}
 		return content, nil
 	}})
 	if err != nil {
@@ -51,6 +55,11 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 	if remark != "" {
 		t.Workspace.Console.Note("%s", remark)
 	}
-	t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Journal.SetCounter(t.Path, fitted.Key, edit.Operation == document.Increment))
+	if edit.Operation == document.Increment {
+		err = t.Workspace.Journal.AddCount(t.Path, count)
+	} else {
+		err = t.Workspace.Journal.EndCounts(t.Path, fitted.Key)
+	}
+	t.Workspace.Console.WarnIfUnjournalled(err)
 	return result, nil
 }

@@ -71,6 +71,7 @@ func Parents(texts []string) []int {
 	type opener struct {
 		at, indent int
 		flat       bool // it ends in a bracket, and nothing after it has been indented, so only a bracket ends its block
+		key        bool // it ends in a colon, so that a list may follow without being indented
 	}
 	var open []opener
 	parents := make([]int, len(texts))
@@ -78,7 +79,11 @@ func Parents(texts []string) []int {
 		bare, indent := strings.TrimSpace(text), len(Indent(text))
 		counts := bare != "" && !IsComment(text)
 		closes, depth := counts && strings.ContainsAny(bare[:1], ")]}"), len(open)
-		for depth > 0 && bare != "" && (open[depth-1].indent > indent || open[depth-1].indent == indent && (!open[depth-1].flat || closes)) {
+		ends := func(block opener) bool {
+			listed := block.key && strings.HasPrefix(bare, "- ")
+			return block.indent > indent || block.indent == indent && !listed && (!block.flat || closes)
+		}
+		for depth > 0 && bare != "" && ends(open[depth-1]) {
 			depth--
 			closes = closes && !open[depth].flat // it closes one
 		}
@@ -91,7 +96,7 @@ func Parents(texts []string) []int {
 		if open = open[:depth]; depth > 0 && open[depth-1].indent < indent {
 			open[depth-1].flat = false
 		}
-		open = append(open, opener{i, indent, strings.HasSuffix(bare, "{") && Nesting([]string{text}).Opens > 0})
+		open = append(open, opener{i, indent, strings.HasSuffix(bare, "{") && Nesting([]string{text}).Opens > 0, strings.HasSuffix(bare, ":") && bare[0] != '-'})
 	}
 	return parents
 }

@@ -65,7 +65,7 @@ func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (strin
 		stored := StoredSides{Base: change.Old, Theirs: theirs[change.Path], Ours: change.New, Diverged: true}
 		// When one side renamed the ledger, git has taken the new entries along.
 		renamed := (!stored.Theirs.Exists() || !stored.Ours.Exists()) && !slices.Contains(conflicted, change.Path)
-		if stored.Theirs == stored.Base || renamed || isLink(stored.Theirs) || isLink(stored.Ours) || p.hasDriver(ctx, change.Path) {
+		if stored.Theirs == stored.Base || renamed || isLink(stored.Theirs) || isLink(stored.Ours) || p.HasDriver(ctx, change.Path) {
 			continue
 		}
 		sides, err := stored.Read(ctx, p.Repo)
@@ -97,7 +97,7 @@ func (p Pick) redo(ctx context.Context, path string, stored StoredSides, sides S
 		return nil, false, nil
 	case p.Config.KindOf(path) == config.Ledger && HasEntries(sides) && p.AlreadyThere():
 		return sides.Theirs, true, nil
-	case len(p.counters(path)) > 0:
+	case len(p.counts(path)) > 0:
 		sides.Diverged = !p.AlreadyThere()
 	}
 	return p.File(ctx, path, sides)

@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/packagers"
 	"github.com/cotenant/cotenant/internal/text"
@@ -35,40 +36,32 @@ type Sides struct {
 type Rules struct {
 	Repo   *git.Repo // may be nil, for files that have no attributes
 	Config *config.Config
-	// Counters returns the keys of a path that have been changed here by adding to them. It may be nil.
-	Counters func(path string) []document.Key
+	// Journal tells which numbers have been changed here by adding to them. It may be nil.
+	Journal *journal.Journal
 }
 
-func (r Rules) counters(path string) []document.Key {
-	if r.Counters == nil || !document.FormatOf(path).HasKeys() {
-		return nil
-	}
-	return r.Counters(path)
-}
-
-func (r Rules) hasDriver(ctx context.Context, path string) bool {
+// HasDriver reports whether a path's own merge attribute or driver decides how it merges.
+func (r Rules) HasDriver(ctx context.Context, path string) bool {
 	// Git's union is what a ledger has anyway, except that it drops one of two equal entries.
 	return r.Repo != nil && r.Repo.HasMergeDriver(ctx, path) && (!r.Config.OnlyGrows(path) || r.Repo.Attribute(ctx, path, "merge") != "union")
 }
 
 // Overrules reports whether git could merge a path cleanly and yet wrongly, by taking two equal changes for one.
 func (r Rules) Overrules(ctx context.Context, path string) bool {
-	return (r.Config.OnlyGrows(path) || len(r.counters(path)) > 0) && !r.hasDriver(ctx, path)
+	return (r.Config.OnlyGrows(path) || len(r.counts(path)) > 0) && !r.HasDriver(ctx, path)
 }
 
 // File merges the sides of the file at path, and reports whether they merged cleanly.
 func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byte, clean bool, err error) {
 	oneSided := bytes.Equal(sides.Base, sides.Theirs) || bytes.Equal(sides.Base, sides.Ours)
-	// Sides that have stood in one file are not two histories. A driver could only drop or double their lines.
-	if !sides.Adjacent && !oneSided && r.hasDriver(ctx, path) {
-		return r.Repo.MergeAsGit(ctx, path, sides.Base, sides.Theirs, sides.Ours)
-	}
 	kind, format := r.Config.KindOf(path), r.formatOf(path, sides.Ours)
-	var counters []document.Key
-	if sides.Diverged {
-		counters = r.counters(path)
+	// Sides that have stood in one file are not two histories. A driver could only drop or double their lines.
+	if !sides.Adjacent && !oneSided && r.HasDriver(ctx, path) {
+		merged, clean, err = r.Repo.MergeAsGit(ctx, path, sides.Base, sides.Theirs, sides.Ours)
+		return merged, clean && breaks(format, sides, merged) == nil, err
 	}
-	if !format.SharesCounter(sides.Base, sides.Theirs, sides.Ours, counters) {
+	sums := r.sums(path, format, sides)
+	if len(sums) == 0 {
 		merged, clean, err = byText(ctx, kind, sides)
 		if err != nil || clean && (oneSided || kind == config.Ledger || breaks(format, sides, merged) == nil) {
 			return merged, clean, err
@@ -77,15 +70,7 @@ func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byt
 	if !format.HasKeys() {
 		return nil, false, nil
 	}
-	base := sides.Base
-	if len(base) == 0 {
-		base = format.Empty()
-	}
-	merged, err = format.Merge(base, sides.Theirs, sides.Ours, counters)
-	if err != nil || breaks(format, sides, merged) != nil {
-		return nil, false, nil //nolint:nilerr // it is a conflict
-	}
-	return merged, true, nil
+	return r.byKey(path, format, sides, sums)
 }
 
 func byText(ctx context.Context, kind config.Kind, sides Sides) ([]byte, bool, error) {

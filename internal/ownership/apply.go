@@ -1,12 +1,14 @@
 package ownership
 
 import (
+	"bytes"
 	"hash/crc32"
 	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
 )
 
 // apply moves the weave on to the content after a step.
@@ -51,7 +53,8 @@ func (w *Weave) compare(step *Step, next []string) ([]lines.Hunk, []int, linker)
 	}
 	read := readingFor(step, hunks, next)
 	if better := read.reformatting(hunks, old, next); better != nil && !step.undoes() {
-		return better, places, linker{read, !lines.IndentMatters(w.path)}
+		indentMatters := lines.IndentMatters(w.path)
+		return better, places, linker{read, !indentMatters, indentMatters && changesBlocks(better, old, next)}
 	}
 	return w.slide(step, hunks, places, old, next), places, linker{read: read}
 }
@@ -62,6 +65,9 @@ func (w *Weave) appenders(step *Step, file snapshot.File, texts []string) func(i
 		return func(int) *Step { return step }
 	}
 	starts := make([]int64, len(texts))
+	if len(texts) > 0 && bytes.HasPrefix(file.Content, []byte(text.BOM)) {
+		starts[0] = int64(len(text.BOM))
+	}
 	for i := 1; i < len(texts); i++ {
 		starts[i] = starts[i-1] + int64(len(texts[i-1]))
 	}

@@ -33,6 +33,7 @@ const (
 	existence aspect = iota + 1
 	permissions
 	finalNewline
+	byteOrderMark
 )
 
 func (a aspect) differs(x, y shape) bool {
@@ -43,6 +44,8 @@ func (a aspect) differs(x, y shape) bool {
 		return false
 	case a == permissions:
 		return x.mode != y.mode
+	case a == byteOrderMark:
+		return x.bom != y.bom
 	}
 	return (x.unended == "") != (y.unended == "")
 }
@@ -91,7 +94,7 @@ func (w *Weave) shapeChanges(linesChanged bool) []Change {
 		changes = append(changes, Change{Text: "renamed", Authors: []*Step{w.renamer}, aspect: existence})
 	}
 	now := w.shape()
-	for a, text := range []string{existence: "created or deleted", permissions: "mode " + now.mode, finalNewline: "final newline"} {
+	for a, text := range []string{existence: "created or deleted", permissions: "mode " + now.mode, finalNewline: "final newline", byteOrderMark: "byte order mark"} {
 		// Whoever has lines in a file accounts for its being there.
 		if a == 0 || !aspect(a).differs(w.head, now) || aspect(a) == existence && linesChanged && now.mode != "" {
 			continue

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/document"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
 )
@@ -25,7 +26,7 @@ func (w *Weave) checkBlocks(kept []*line) *Tangle {
 	for i, l := range kept {
 		isKept[l], keptAt[l], keptTexts[i] = true, i, l.text
 	}
-	parents, keptParents := lines.Parents(texts), lines.Parents(keptTexts)
+	parents, keptParents := lines.Holders(w.path, texts), lines.Holders(w.path, keptTexts)
 	var previous *line
 	for i, place := range places {
 		l := w.lines[place]
@@ -39,7 +40,7 @@ func (w *Weave) checkBlocks(kept []*line) *Tangle {
 		if above != nil && above.shifted && !isKept[above] && writtenAt(l) > above.toggles[0].step.index && lines.IndentMatters(w.path) {
 			return w.tangle("a line would lose the indentation that is around it", above, l)
 		}
-		if parents[i] < 0 {
+		if parents[i] < 0 || l.toggles[0].step.Kind == journal.Append && lines.Indent(l.text) == "" { // an entry goes at the end, whatever is there
 			continue
 		}
 		opener := w.lines[places[parents[i]]]

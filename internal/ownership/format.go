@@ -137,9 +137,12 @@ type linker struct {
 	read reading
 	// indentIsFree says that the step only reformatted, in a language to which indentation means nothing.
 	indentIsFree bool
+	// deliberate says that the step's new spacing has a meaning.
+	deliberate bool
 }
 
 func (k linker) join(old, next []*line, cosmetic bool) {
+	cosmetic = cosmetic && !k.deliberate && haveSameStrings(old, next)
 	for _, l := range old {
 		l.replacedBy, l.toggles[len(l.toggles)-1].restyled = next, cosmetic && len(next) > 0
 	}

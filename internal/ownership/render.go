@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
@@ -54,6 +55,8 @@ func (w *Weave) with(changes []Change, asWritten bool) (Rendering, error) {
 			form.mode = now.mode
 		case finalNewline:
 			form.unended = now.unended
+		case byteOrderMark:
+			form.bom = now.bom
 		}
 	}
 	onlyBlanks := w.head.mode == "" && !asWritten && !slices.ContainsFunc(changes, func(change Change) bool { return !change.cosmetic })
@@ -138,9 +141,9 @@ func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape
 	if form.mode == "" && len(texts) == 0 {
 		return result, nil
 	}
-	for _, fallback := range []string{w.shape().mode, w.head.mode, "100644"} {
+	for _, fallback := range []shape{w.shape(), w.head, {mode: git.ModeFile}} {
 		if form.mode == "" {
-			form.mode = fallback
+			form.mode, form.bom = fallback.mode, fallback.bom
 		}
 	}
 	var err error
@@ -152,7 +155,7 @@ func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape
 		}
 		return result, err
 	}
-	content := strings.Join(texts, "")
+	content := form.bom + strings.Join(texts, "")
 	if trimmed, ok := strings.CutSuffix(content, form.unended); ok {
 		content = trimmed
 	} else {

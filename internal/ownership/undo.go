@@ -223,6 +223,8 @@ func (u *undoer) targetShape() shape {
 			form = change.to
 		case permissions.differs(change.from, change.to) && form.mode != "":
 			form.mode = change.to.mode
+		case byteOrderMark.differs(change.from, change.to):
+			form.bom = change.to.bom
 		default:
 			form.unended = change.to.unended
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
 )
 
 // A line is one that the file held at some time. Deleted lines keep their place.
@@ -37,6 +38,7 @@ func (l *line) dead() bool   { return !l.alive() }
 type shape struct {
 	mode    string // "" when there is no file
 	unended string // the terminator that its last line lacks
+	bom     string // the byte order mark that it begins with
 }
 
 type shapeChange struct {
@@ -154,7 +156,7 @@ func (c *Chain) weave(found window, contents Contents) *Weave {
 	return w
 }
 
-// split gives the last line a terminator, so that a line added after it does not change it.
+// split gives the last line a terminator, and takes a byte order mark off the first, so that a line added beside them changes neither.
 func (w *Weave) split(file snapshot.File) ([]string, shape) {
 	if !file.Exists() {
 		return nil, shape{}
@@ -162,7 +164,8 @@ func (w *Weave) split(file snapshot.File) ([]string, shape) {
 	if w.opaque {
 		return []string{file.ID}, shape{mode: file.Mode}
 	}
-	texts, form := lines.Split(file.Content), shape{mode: file.Mode}
+	content := bytes.TrimPrefix(file.Content, []byte(text.BOM))
+	texts, form := lines.Split(content), shape{mode: file.Mode, bom: string(file.Content[:len(file.Content)-len(content)])}
 	if last := len(texts) - 1; last >= 0 && !strings.HasSuffix(texts[last], "\n") {
 		form.unended = "\n"
 		if bytes.Contains(file.Content, []byte("\r\n")) {

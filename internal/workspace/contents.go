@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -51,12 +50,7 @@ func (w *Workspace) RecentContents(path string) iter.Seq[[]byte] {
 
 // Merges returns the rules by which this tree's files merge.
 func (w *Workspace) Merges() merge.Rules {
-	return merge.Rules{Repo: w.Repo, Config: w.Config, Counters: func(path string) (keys []document.Key) {
-		for _, key := range w.Journal.Counters(path) {
-			keys = append(keys, key)
-		}
-		return keys
-	}}
+	return merge.Rules{Repo: w.Repo, Config: w.Config, Journal: w.Journal}
 }
 
 // ConvertsBack reports whether git would store a blob's checked-out content as that same blob.
