@@ -113,7 +113,7 @@ func (r Ring) rotateIn(newest string) error {
 		if disk.IsDir(from) {
 			return fmt.Errorf("%q is a directory", from)
 		}
-		if err := os.Rename(from, r.slot(n)); err != nil {
+		if err := disk.Rename(from, r.slot(n)); err != nil {
 			return err
 		}
 	}

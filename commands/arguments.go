@@ -93,11 +93,12 @@ func readFlag(known []cli.Flag, args, path []string) (flags []string, used int, 
 	}
 	long := "--" + known[at].Names()[0]
 	_, isSwitch := known[at].(*cli.BoolFlag)
+	_, isOptional := known[at].(optionalTextFlag)
 	switch {
 	case isSwitch && short && attached:
 		flags, used, err = readFlag(known, append([]string{"-" + value}, args[1:]...), path)
 		return append(flags, long), used, err
-	case attached:
+	case attached || isOptional:
 		return []string{long + "=" + value}, 1, nil
 	case isSwitch:
 		return []string{long}, 1, nil

@@ -67,3 +67,10 @@ func sweepFlag(aliases ...string) cli.Flag {
 func likelyFlag() cli.Flag {
 	return boolFlag("likely", "include the changes that are only likely yours")
 }
+
+func takeFlag() cli.Flag {
+	return boolFlag("take", "include other active writers' lines, after a snapshot")
+}
+
+// An optionalTextFlag has a value only if that is attached to it.
+type optionalTextFlag struct{ *cli.StringFlag }

@@ -2,28 +2,22 @@ package commands
 
 import (
 	"cmp"
-	"fmt"
-	"os"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/staging"
 )
 
 func (c *call) stagingCommands() []*cli.Command {
 	const category = "2. commit and share"
-	take := func() cli.Flag { return boolFlag("take", "include other active writers' lines, after a snapshot") }
 	carry := func() cli.Flag {
 		return boolFlag("carry", "keep uncommitted changes on top of incoming ones, if they merge cleanly")
 	}
 	return []*cli.Command{
 		c.command(category, spec{
 			name: "add", args: "PATH...", most: -1, usage: "stage exactly the named files", run: c.add,
-			flags: []cli.Flag{take(), sweepFlag("A", "u", "update")}, example: "cotenant add notes.txt",
+			flags: []cli.Flag{takeFlag(), sweepFlag("A", "u", "update")}, example: "cotenant add notes.txt",
 		}),
 		c.command(category, spec{
 			name: "diff", args: "[PATH...]", most: -1, usage: "show your own uncommitted changes, as commit --mine would commit them", run: c.diff,
@@ -38,19 +32,7 @@ func (c *call) stagingCommands() []*cli.Command {
 			},
 			example: "cotenant try -- git diff --cached --stat\ncotenant try --rev HEAD -- ls",
 		}),
-		c.command(category, spec{
-			name: "commit", args: "-m MESSAGE [PATH...]", most: -1, usage: "commit exactly the named files, or only your own changes", run: c.commit,
-			about: "Commits queue, run the repository's hooks on the commit alone, and leave what others staged staged.",
-			flags: []cli.Flag{
-				&cli.StringSliceFlag{Name: "message", Aliases: []string{"m"}, KeepSpace: true, Usage: "a paragraph of the `MESSAGE`"},
-				textFlag("file", "read the message from `FILE`, or - for standard input", "F"),
-				boolFlag("mine", "commit only your changes, down to your lines in a shared file"), likelyFlag(), take(),
-				boolFlag("amend", "replace your own unpushed last commit"), boolFlag("dry-run", "only say what would be committed"),
-				boolFlag("no-verify", "skip the pre-commit and commit-msg hooks", "n"),
-				textFlag("rewrite-ledger", "let a ledger lose or change lines, for `REASON`"), sweepFlag("a"),
-			},
-			example: "cotenant commit -m 'Add notes' notes.txt\ncotenant commit -m 'My part' --mine",
-		}),
+		c.command(category, c.commitSpec()),
 		c.command(category, spec{
 			name: "branch", args: "[NAME]", most: 1, usage: "take a branch of your own without switching the tree, or list who has which", run: c.branch,
 			about: "Your commits and pushes then go to that branch. HEAD stays where it is, and your files stay on disk.",
@@ -93,49 +75,6 @@ func (c *call) add() error {
 		if len(paths) == 0 {
 			c.say("nothing to stage: no changes there")
 		}
-	})
-}
-
-func (c *call) commitMessage() (string, error) {
-	if !c.IsSet("file") {
-		return strings.Join(c.StringSlice("message"), "\n\n"), nil
-	}
-	if err := c.atMostOne("message", "file"); err != nil {
-		return "", err
-	}
-	input := c.stdin
-	if name := c.String("file"); name != "-" {
-		file, err := os.Open(disk.From(c.caller.Dir, name))
-		if err != nil {
-			return "", fmt.Errorf("read the commit message: %w", err)
-		}
-		defer file.Close()
-		input = file
-	}
-	message, err := files.ReadInput(input)
-	return string(message), err
-}
-
-func (c *call) commit() error {
-	message, err := c.commitMessage()
-	if err != nil {
-		return err
-	}
-	result, err := staging.Commit(c.ctx, c.caller, staging.CommitOptions{
-		Paths: c.pathsOrSweep(), Message: message, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Take: c.Bool("take"), Amend: c.Bool("amend"),
-		DryRun: c.Bool("dry-run"), NoVerify: c.Bool("no-verify"), RewriteLedger: c.String("rewrite-ledger"),
-	})
-	return show(c, result, err, func() {
-		switch {
-		case result.Commit != "":
-			c.say("[%s %s] %s", result.Branch, text.Short(result.Commit), result.Subject)
-		case len(result.Paths) > 0:
-			c.say("would commit on %s:", result.Branch)
-		default:
-			c.say("nothing to commit; see what has changed with: cotenant status")
-		}
-		c.listPaths("  ", result.Paths)
-		c.summarisePaths("left uncommitted: ", result.Left)
 	})
 }
 

@@ -78,7 +78,7 @@ func (f *File) putInPlace(temp string) error {
 			return nil
 		}
 	}
-	return os.Rename(temp, f.path)
+	return disk.Rename(temp, f.path)
 }
 
 // withoutPaths keeps a temporary file's name out of a message.

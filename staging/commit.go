@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/cotenant/cotenant/internal/candidate"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/private"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/share"
-	"github.com/cotenant/cotenant/internal/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -32,6 +28,17 @@ type CommitOptions struct {
 	NoVerify      bool   // skip the pre-commit and commit-msg hooks
 	RewriteLedger string // the reason for which a ledger may lose or change lines
 	Likely        bool   // with Mine: the caller's likely changes too
+
+	// These mean what git commit's flags of the same names do.
+	AllowEmpty, SignOff, ResetAuthor bool
+	Author, Date                     string
+	Fixup, Squash, Cleanup           string
+	Trailers                         []string
+	Sign, NoSign                     bool
+	SigningKey                       string // with Sign; "" is the configured one
+	Edit, NoEdit                     bool
+	// Terminal is the editor's input. If it is set and the person gives no message, the editor opens.
+	Terminal *os.File
 }
 
 // Committed describes a commit.
@@ -54,6 +61,9 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	if err != nil {
 		return nil, err
 	}
+	if options.lacksMessage() && w.Named() { // an agent may have a terminal too, and would hang in an editor
+		return nil, errNoMessage()
+	}
 	branch, err := rules.CurrentBranch(ctx, w)
 	if err == nil {
 		err = rules.StopIfMoved(w, branch, "nothing was committed", options.DryRun)
@@ -66,12 +76,13 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	if err != nil {
 		return nil, err
 	}
-	result, err := commit(ctx, w, branch, request, options)
+	making := committer{w: w, request: request, options: options}
+	result, err := making.commit(ctx, branch)
 	if err != nil {
-		return nil, err
+		return nil, making.candidate.KeepTyped(err)
 	}
-	if result.Commit != "" && result.Branch == branch { // the hook would take HEAD for the new commit
-		if err := (shield.Hooks{Workspace: w, Settings: request.Settings}).RunAfter(ctx, "post-commit"); err != nil {
+	if result.Commit != "" {
+		if err := candidate.After(ctx, making.candidate, result.Commit); err != nil {
 			w.Console.Warn("%v", err)
 		}
 	}
@@ -83,7 +94,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 
 // request reads git's settings while it resolves the named files.
 func (o CommitOptions) request(ctx context.Context, w *workspace.Workspace) (candidate.Request, error) {
-	request := candidate.Request{Request: share.Request{Mine: o.Mine, Likely: o.Likely, Take: o.Take}, Amend: o.Amend, RewriteLedger: o.RewriteLedger}
+	request := candidate.Request{Request: share.Request{Mine: o.Mine, Likely: o.Likely, Take: o.Take}, Amend: o.Amend, AllowEmpty: o.AllowEmpty || o.rewords(), RewriteLedger: o.RewriteLedger}
 	var settingsErr, pathsErr error
 	var reading sync.WaitGroup
 	reading.Go(func() { request.Settings, settingsErr = w.Repo.Settings(ctx) })
@@ -93,95 +104,43 @@ func (o CommitOptions) request(ctx context.Context, w *workspace.Workspace) (can
 		request.Named, pathsErr = share.Select(ctx, w, o.Paths, rules.CommitCommand(o.Amend))
 	}
 	reading.Wait()
+	offersEditor := o.Terminal != nil && !w.Named() && (o.lacksMessage() || o.replacesMessage() || o.Squash != "" && o.Message == "")
+	request.Wording = candidate.Wording{
+		Message: o.Message, Fixup: o.Fixup, Squash: o.Squash, SignOff: o.SignOff, Trailers: o.Trailers, Cleanup: o.Cleanup,
+		Edit: (o.Edit || offersEditor) && !o.NoEdit, Terminal: o.Terminal, Author: o.Author, Date: o.Date, ResetAuthor: o.ResetAuthor,
+		Sign: (o.Sign || request.Settings.Bool("commit.gpgsign")) && !o.NoSign, SigningKey: o.SigningKey,
+	}
 	return request, cmp.Or(pathsErr, settingsErr)
 }
 
-// commit takes the three steps. Hooks that run in a private tree run before the queue is joined, side by side with
-// other writers'. In the shared tree they need HEAD to stand still, so the queue is then held for all three.
-func commit(ctx context.Context, w *workspace.Workspace, branch string, request candidate.Request, options CommitOptions) (*Committed, error) {
-	var c *candidate.Candidate
-	var message string
-	hooks := shield.Hooks{Workspace: w, Settings: request.Settings}
-	if !options.NoVerify && !options.DryRun && private.MayTakeHooks(hooks, "pre-commit") {
-		dir, err := w.TempDir()
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(dir)
-		if c, message, err = verifyInPrivate(ctx, hooks, request, options.Message, filepath.Join(dir, "index")); err != nil {
-			return nil, err
-		}
-	}
-	queue, err := landing.Join(ctx, w)
-	if err != nil {
-		return nil, err
-	}
-	defer queue.Leave()
-	if c == nil {
-		if c, message, err = verifyInQueue(ctx, w, queue, request, options); err != nil {
-			return nil, err
-		}
-	}
-	if c.Share.Branch != nil {
-		branch = c.Share.Branch.Name
-	}
-	result := &Committed{Branch: branch, Writer: w.Writer, Left: c.Share.Left}
-	if !c.Empty() && !options.DryRun {
-		if result.Commit, err = candidate.Land(ctx, queue, c, branch, message); err != nil {
-			return nil, err
-		}
-	}
-	result.Paths = git.ChangedPaths(c.Changes)
-	if !c.Empty() { // a formatter may have taken it all back
-		result.Subject, _, _ = strings.Cut(message, "\n")
-	}
-	c.Share.NoteLikely("cotenant commit -m MESSAGE --mine --likely")
-	return result, nil
+func (o CommitOptions) lacksMessage() bool {
+	return strings.TrimSpace(o.Message)+o.Fixup+o.Squash == "" && !o.Amend && !o.DryRun && !o.Edit
 }
 
-// verifyInPrivate builds the commit and runs its hooks in a private tree. It returns nil if they belong in the shared one.
-func verifyInPrivate(ctx context.Context, hooks shield.Hooks, request candidate.Request, message, index string) (*candidate.Candidate, string, error) {
-	w := hooks.Workspace
-	head, _ := w.Repo.Head(ctx) // Build reports a failure
-	c, err := candidate.Build(ctx, w, request, index)
-	if err != nil && landing.Overtook(ctx, w, head) { // it may have seen half of another's commit, which it cannot in the queue
-		queue, joinErr := landing.Join(ctx, w)
-		if joinErr != nil {
-			return nil, "", joinErr
-		}
-		c, err = candidate.Build(ctx, w, request, index)
-		queue.Leave()
-	}
-	if err != nil || c.Empty() {
-		return c, "", err
-	}
-	inPrivate, err := private.HooksFor(ctx, hooks, "pre-commit", c.Index)
-	if err != nil || inPrivate == nil {
-		return nil, "", err
-	}
-	message, err = candidate.Verify(ctx, c, c.Message(message), candidate.Hooks{Private: inPrivate})
-	return c, message, err
+func (o CommitOptions) rewords() bool { return strings.HasPrefix(o.Fixup, "reword:") }
+func (o CommitOptions) replacesMessage() bool {
+	return o.rewords() || strings.HasPrefix(o.Fixup, "amend:")
 }
 
-func verifyInQueue(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, request candidate.Request, options CommitOptions) (*candidate.Candidate, string, error) {
-	c, err := candidate.Build(ctx, w, request, queue.Scratch("index"))
-	if err != nil {
-		return nil, "", err
-	}
-	message := c.Message(options.Message)
-	if !c.Empty() && !options.DryRun {
-		message, err = candidate.Verify(ctx, c, message, candidate.Hooks{NoVerify: options.NoVerify})
-	}
-	return c, message, err
+func errNoMessage() error {
+	return failure.New(failure.Usage, "the commit message is empty; nothing was committed").Fix("give one with -m MESSAGE or -F FILE")
 }
 
 func (o CommitOptions) check() error {
 	switch {
-	case strings.TrimSpace(o.Message) == "" && !o.Amend && !o.DryRun:
-		return failure.New(failure.Usage, "the commit message is empty; nothing was committed").Fix("give one with -m MESSAGE or -F FILE")
+	case o.lacksMessage() && (o.Terminal == nil || o.NoEdit):
+		return errNoMessage()
+	case o.Fixup != "" && o.Squash != "":
+		return failure.New(failure.Usage, "--fixup and --squash cannot be used together")
+	case o.replacesMessage() && o.Message != "":
+		return failure.New(failure.Usage, "this kind of --fixup starts from that commit's message, so it takes no other; to change it, give --edit")
+	case o.rewords() && (len(o.Paths) > 0 || o.Mine):
+		return failure.New(failure.Usage, "--fixup=reword: takes no changes; for those too, use --fixup=amend:")
+	case o.ResetAuthor && (!o.Amend || o.Author != ""):
+		return failure.New(failure.Usage, "--reset-author goes with --amend, and not with --author")
 	case strings.ContainsRune(o.Message, 0):
 		return failure.New(failure.Usage, "the commit message holds a NUL byte; if it is a file, save it as UTF-8")
-	case len(o.Paths) == 0 && !o.Mine && !o.Amend:
+	case len(o.Paths) == 0 && !o.Mine && !o.Amend && !o.AllowEmpty && !o.rewords():
 		return failure.New(failure.Usage, "name the files to commit").Fix("or commit all of your own changes: cotenant commit -m MESSAGE --mine")
 	case o.Likely && !o.Mine:
 		return failure.New(failure.Usage, "--likely goes with --mine; a file or directory that you name has its likely changes taken anyway")

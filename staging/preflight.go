@@ -64,6 +64,14 @@ func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []s
 	if err != nil {
 		return err
 	}
+	if len(files) == 0 && disk.Exists(s.w.Repo.Abs(".gitmodules")) {
+		if status, err = s.w.Repo.Status(ctx, git.StatusOptions{Paths: paths, Submodules: true}); err == nil {
+			files, err = attribution.Inspect(ctx, s.w, status.Entries)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	export := "or deploy the upstream itself: cotenant preflight --export -- COMMAND"
 	if len(files) > 0 {
 		return failure.New(failure.Refused, "the tree has uncommitted changes that %s lacks", s.upstream()).

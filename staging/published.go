@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/text"
@@ -18,7 +19,7 @@ import (
 func (s *syncer) forBranch(ctx context.Context, name string) (*syncer, error) {
 	own := &syncer{w: s.w, hooks: s.hooks, branch: name, taken: true, merge: "refs/heads/" + name}
 	followed := slices.DeleteFunc([]string{own.setting("remote"), s.remote}, func(remote string) bool { return remote == "." })
-	own.remote = cmp.Or(own.setting("pushremote"), s.hooks.Settings.Get("remote.pushdefault"), cmp.Or(followed...))
+	own.remote = cmp.Or(followed...)
 	return own, own.chooseDestination(ctx)
 }
 
@@ -86,15 +87,8 @@ func (s *syncer) ontoRemote(ctx context.Context, remote string) (move landing.Mo
 	if tip == "" || worktree != "" || !s.hasNews(ctx, tip, remote) {
 		return move, err
 	}
-	fork, err := s.replayer().ForkPoint(ctx, s.branch, tip, remote)
-	if err == nil && fork != tip {
-		err = s.replayer().RefuseRewritten(ctx, s.branch, fork, tip, remote)
-	}
-	if err != nil {
-		return move, err
-	}
-	move = landing.Move{Branch: s.branch, Old: tip, Reflog: "cotenant pull: " + s.upstream()}
-	move.New, _, err = s.replayer().Replay(ctx, fork, tip, remote)
+	move = landing.Move{Branch: s.branch, Old: tip, Reflog: git.Reflog("cotenant pull", s.upstream())}
+	move.New, _, err = s.rebase(ctx, tip, remote)
 	return move, err
 }
 
@@ -110,7 +104,7 @@ func (s *syncer) pushOwn(ctx context.Context, branch journal.Branch) (*Pushed, e
 	if err != nil {
 		return nil, err
 	}
-	if err := branches.Check(ctx, s.w, branch); err != nil {
+	if err := cmp.Or(own.checkPushSettings(), branches.Check(ctx, s.w, branch)); err != nil {
 		return nil, err
 	}
 	tip := branch.Tip

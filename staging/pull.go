@@ -7,8 +7,8 @@ import (
 
 	"github.com/cotenant/cotenant/internal/checkout"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/replay"
 	"github.com/cotenant/cotenant/internal/rules"
 )
 
@@ -46,7 +46,7 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 		return nil, err
 	}
 	defer lock.Release()
-	upstream, err := s.fetch(ctx)
+	upstream, err := s.fetchAll(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,25 +59,14 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 	if err != nil {
 		return nil, err
 	}
+	if err := s.w.Repo.Maintain(ctx, s.hooks.Settings); err != nil {
+		s.w.Console.Warn("%v", err)
+	}
 	return pulled, nil
 }
 
 func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*Pulled, error) {
-	return s.advance(ctx, upstream, carry, func(head string) (string, int, error) {
-		if head == "" {
-			return upstream, 0, nil
-		}
-		fork, err := s.replayer().ForkPoint(ctx, s.branch, head, upstream)
-		if err != nil || fork == upstream {
-			return head, 0, err
-		}
-		if fork != head {
-			if err := s.replayer().RefuseRewritten(ctx, s.branch, fork, head, upstream); err != nil {
-				return "", 0, err
-			}
-		}
-		return s.replayer().Replay(ctx, fork, head, upstream)
-	})
+	return s.advance(ctx, upstream, carry, func(head string) (string, int, error) { return s.rebase(ctx, head, upstream) })
 }
 
 // advance moves the branch and the tree to the commit that target makes of HEAD, again if a commit lands meanwhile.
@@ -105,7 +94,7 @@ func (s *syncer) advance(ctx context.Context, upstream string, carry bool, targe
 			return nil, err
 		}
 		request := checkout.Request{What: "pull", Aside: s.aside, Carry: carry, Settings: s.hooks.Settings}
-		request.Move = landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: "cotenant pull: " + s.upstream()}
+		request.Move = landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: git.Reflog("cotenant pull", s.upstream())}
 		if err := s.followBranches(ctx, &request, upstream, published); err != nil {
 			return nil, err
 		}
@@ -124,27 +113,12 @@ func (s *syncer) advance(ctx context.Context, upstream string, carry bool, targe
 		queue.Leave()
 		pulled.Paths, pulled.Moved = append(pulled.Paths, paths...), s.aside.Branch
 		s.announceEnded(request.After)
-		if pulled.New == pulled.Old {
-			return pulled, nil
+		if s.aside.New != "" {
+			s.afterRebase(ctx, s.aside.Old, s.aside.New, published[s.aside.Branch].Tip)
 		}
-		if pulled.Replayed > 0 {
-			s.w.Console.WarnIfUnjournalled(replay.CarryWritersOver(ctx, s.w, pulled.Old, pulled.New))
+		if pulled.New != pulled.Old {
+			s.afterPull(ctx, pulled, upstream)
 		}
-		s.afterPull(ctx, pulled.Old)
 		return pulled, nil
-	}
-}
-
-// afterPull gives post-merge hooks the ORIG_HEAD that they compare with.
-func (s *syncer) afterPull(ctx context.Context, old string) {
-	s.w.SawBranch(s.branch)
-	if !s.hooks.Any("post-merge") {
-		return
-	}
-	if old != "" {
-		_ = s.w.Repo.SetOrigHead(ctx, old) // the hook will say if it misses it
-	}
-	if _, err := s.hooks.Run(ctx, s.w.Repo, nil, nil, "post-merge", "0"); err != nil {
-		s.w.Console.Warn("%v", err)
 	}
 }

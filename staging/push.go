@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -15,10 +14,8 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/private"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/lockfile"
 )
 
 // PushOptions tunes Push.
@@ -61,7 +58,10 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 	if err := s.chooseDestination(ctx); err != nil {
 		return nil, err
 	}
-	return s.pushUntilWon(ctx, setUpstream, func(upstream string) (string, error) {
+	if err := s.checkPushSettings(); err != nil {
+		return nil, err
+	}
+	return s.pushUntilWon(ctx, setUpstream && s.merge != "", func(upstream string) (string, error) {
 		if upstream == "" {
 			return s.w.Repo.Head(ctx)
 		}
@@ -82,10 +82,11 @@ func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (
 			credit := file.Credit()
 			return slices.Contains(credit.Writers, s.w.Writer) || credit.Unknown && !s.w.Named()
 		})
-		if inspectErr != nil || len(blocked) == 0 || len(files) == 0 || mayBeOwn {
+		if inspectErr != nil || len(blocked) == 0 || len(files) == 0 || mayBeOwn || s.gitChoosesRefs() {
 			return "", err
 		}
 		if pulled.Replayed > 0 { // or the next pull would make them once more
+			s.copyNotes(ctx, pulled.Old, pulled.New, upstream)
 			if err := s.w.Journal.AddPushedCopy(journal.PushedCopy{Local: pulled.Old, Copy: pulled.New}); err != nil {
 				return "", err
 			}
@@ -97,11 +98,12 @@ func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (
 
 // pushUntilWon pushes what prepare makes of the remote's tip, which is "" if it lacks the branch, and again if it loses a race.
 func (s *syncer) pushUntilWon(ctx context.Context, setUpstream bool, prepare func(upstream string) (string, error)) (*Pushed, error) {
+	var lost *lostPush
 	for attempt := 1; ; attempt++ {
-		pushed, raced, err := s.fetchAndPush(ctx, prepare)
-		if raced && attempt < pushAttempts {
-			if err := console.Pause(ctx, rand.N(time.Duration(attempt)*30*time.Millisecond)); err != nil {
-				return nil, err
+		pushed, err := s.fetchAndPush(ctx, lost, prepare)
+		if next := (*lostPush)(nil); errors.As(err, &next) && attempt < pushAttempts {
+			if lost = next; console.Pause(ctx, rand.N(time.Duration(attempt)*30*time.Millisecond)) != nil {
+				return nil, ctx.Err()
 			}
 			continue
 		}
@@ -123,98 +125,86 @@ func (s *syncer) setUpstream(ctx context.Context) error {
 	return s.w.Repo.SetUpstream(ctx, s.branch, s.remote, s.merge)
 }
 
-// chooseDestination follows git's rules, under which a branch goes to its own name.
-func (s *syncer) chooseDestination(ctx context.Context) error {
-	own, settings := "refs/heads/"+s.branch, s.hooks.Settings
-	if remote := cmp.Or(s.setting("pushremote"), settings.Get("remote.pushdefault")); remote != "" && remote != s.remote {
-		s.remote, s.merge = remote, own
-	}
-	switch mode := settings.Get("push.default"); {
-	case s.remote == "":
-		remotes, err := s.w.Repo.Remotes(ctx)
-		s.remote, s.merge = "origin", own
-		if len(remotes) == 1 {
-			s.remote = remotes[0]
-		} else if err != nil || !slices.Contains(remotes, "origin") {
-			return cmp.Or(err, error(failure.New(failure.General, "there is no remote called origin to push to; nothing was pushed").
-				Fix("add one: git remote add origin URL").Fix("or choose one: git config remote.pushDefault NAME")))
-		}
-	case s.merge == own || mode == "upstream" || mode == "tracking":
-	case mode == "current":
-		s.merge = own
-	default:
-		return failure.New(failure.Refused, "the branch %s follows %s, which has another name; nothing was pushed", s.branch, s.upstream()).
-			Fix("to publish it under its own name: git branch --unset-upstream && cotenant push").
-			Fix("to push into %s: git config push.default upstream", s.upstream())
-	}
-	return nil
+// A lostPush is a rejection that may have come of a race. It has if the remote's branch has since left the commit on.
+type lostPush struct {
+	on        string
+	rejection error
 }
 
-func (s *syncer) fetchAndPush(ctx context.Context, prepare func(upstream string) (string, error)) (pushed *Pushed, raced bool, err error) {
+func (l *lostPush) Error() string { return l.rejection.Error() }
+func (l *lostPush) Unwrap() error { return l.rejection }
+
+// fetchAndPush is one attempt. lost is how the one before ended, or nil.
+func (s *syncer) fetchAndPush(ctx context.Context, lost *lostPush, prepare func(upstream string) (string, error)) (*Pushed, error) {
 	lock, err := s.holdRemote(ctx)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	defer lock.Release()
-	upstream, err := s.fetch(ctx)
-	known := []string{upstream}
-	if errors.Is(err, errNotOnRemote) {
-		known = []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote} // its tracking ref outlives a deleted branch
-	} else if err != nil {
-		return nil, false, err
+	upstream, known := "", []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote} // its tracking ref outlives a deleted branch
+	if s.merge != "" {
+		if upstream, err = s.fetch(ctx); err == nil {
+			known = []string{upstream}
+		} else if !errors.Is(err, errNotOnRemote) {
+			return nil, err
+		}
+	}
+	if lost != nil && lost.on == upstream {
+		return nil, lost.rejection
 	}
 	head, err := prepare(upstream)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	if head == "" {
-		return nil, false, failure.New(failure.General, "the branch %s has no commits to push", s.branch)
+		return nil, failure.New(failure.General, "the branch %s has no commits to push", s.branch)
 	}
 	commits, err := s.w.Repo.Log(ctx, slices.Concat([]string{"--reverse", head, "--not"}, known, []string{"--"})...)
-	pushed = &Pushed{Branch: s.branch, Upstream: s.upstream(), Commits: []PushedCommit{}}
+	pushed := &Pushed{Branch: s.branch, Upstream: s.upstream(), Commits: []PushedCommit{}}
 	for i, name := range s.w.Journal.WritersOf(commits) {
 		pushed.Commits = append(pushed.Commits, PushedCommit{commits[i].ID, name, commits[i].Author, commits[i].Subject})
 	}
-	if err != nil || head == upstream {
-		return pushed, false, err
+	if err != nil || head == upstream && s.pushesOneRef(ctx) {
+		return pushed, err
 	}
 	report, err := s.send(ctx, lock, head, upstream)
-	var failed *git.Error
-	if !errors.As(err, &failed) || failed.Verb != "push" {
-		return pushed, false, err
+	if failed := (*git.Error)(nil); errors.As(err, &failed) && failed.Verb == "push" {
+		return nil, s.rejection(report, failed, upstream)
 	}
-	return nil, lostRace(report), failure.New(failure.General, "the push to %s was rejected, by the remote or by a pre-push hook; your commits are still here", s.upstream()).
-		Show(report + gitSaid(err)).Fix("deal with what it says, then run cotenant push again")
+	if err == nil {
+		s.describe(pushed, report)
+	}
+	return pushed, err
 }
 
-// send runs the pre-push hooks and pushes head, where the remote has upstream. It returns git's report.
-// While hooks run in a private tree it gives the remote's lock up, so that others can pull and run theirs.
-func (s *syncer) send(ctx context.Context, lock *lockfile.Lock, head, upstream string) (report string, err error) {
-	inPrivate, err := private.HooksFor(ctx, s.hooks, "pre-push", s.w.Repo)
-	if err != nil {
-		return "", err
+func (s *syncer) rejection(report []git.RefUpdate, failed *git.Error, upstream string) error {
+	problem := failure.New(failure.General, "the push to %s was rejected, by the remote or by a pre-push hook; your commits are still here", s.upstream())
+	raced := false
+	for _, update := range report {
+		if !update.UpToDate {
+			problem.Show(update.Remote + ": " + update.Summary + "\n")
+		}
+		raced = raced || update.Rejected && update.Remote == s.merge && lostRace(update.Summary)
 	}
-	push := func(env []string) (err error) {
-		transfer, done := s.transfer("push", head+":"+s.merge, env...)
-		defer done()
-		transfer.Verified = inPrivate != nil
-		report, err = s.w.Repo.Push(ctx, transfer)
-		return err
+	if problem.Show(gitSaid(failed)).Fix("deal with what it says, then run cotenant push again"); raced {
+		return &lostPush{upstream, problem}
 	}
-	if inPrivate == nil {
-		_, err = s.hooks.Behind(ctx, "pre-push", s.w.Repo, nil, push)
-		return report, err
+	return problem
+}
+
+// describe says where the branch went, if git's settings chose that, and what else did.
+func (s *syncer) describe(pushed *Pushed, report []git.RefUpdate) {
+	went := false
+	for _, update := range report {
+		switch ours := update.Local == "HEAD" || update.Local == s.ownRef() || update.Remote == s.merge; {
+		case ours && (update.Remote == s.merge || !went):
+			pushed.Upstream, went = s.remote+"/"+strings.TrimPrefix(update.Remote, "refs/heads/"), true
+		case !update.UpToDate:
+			s.w.Console.Note("by git's settings, %s was pushed too", update.Remote)
+		}
 	}
-	lock.Release()
-	update := fmt.Sprintf("refs/heads/%s %s %s %s\n", s.branch, head, s.merge, cmp.Or(upstream, strings.Repeat("0", len(head))))
-	call := private.Call{Event: "pre-push", Args: []string{s.remote, s.w.Repo.PushURL(ctx, s.remote)}, Input: []byte(update)}
-	if err := inPrivate.Push(ctx, call); err != nil {
-		return "", err
+	if !went {
+		pushed.Commits = []PushedCommit{}
+		s.w.Console.Note("by git's settings, %s was not pushed; see: git config --get-regexp push", s.branch)
 	}
-	if lock, err = s.holdRemote(ctx); err != nil {
-		return "", err
-	}
-	defer lock.Release()
-	err = push(nil)
-	return report, err
 }

@@ -1,6 +1,7 @@
 package staging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/replay"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/shield"
@@ -28,6 +30,8 @@ type syncer struct {
 	taken  bool   // the branch is a writer's own, and not checked out
 	remote string // "" if the branch has no upstream
 	merge  string // the upstream's ref on the remote
+	// followed is the tracking ref of the branch's real upstream, where remote and merge name another place to push to.
+	followed string
 
 	aside     landing.Move                  // how the caller's own branch is to move along with the tree
 	published map[string]branches.Published // by name, once the remotes have been asked
@@ -57,7 +61,7 @@ func (s *syncer) setting(name string) string {
 
 // upstream names the upstream for people.
 func (s *syncer) upstream() string {
-	return s.remote + "/" + strings.TrimPrefix(s.merge, "refs/heads/")
+	return strings.TrimSuffix(s.remote+"/"+strings.TrimPrefix(s.merge, "refs/heads/"), "/")
 }
 
 // tracking is where fetches keep the upstream.
@@ -68,10 +72,14 @@ func (s *syncer) tracking() string {
 	if s.hooks.Settings.Get("remote."+s.remote+".url") == "" { // the branch follows a bare address
 		return "refs/cotenant/upstream/" + s.branch
 	}
-	return "refs/remotes/" + s.upstream()
+	return cmp.Or(s.hooks.Settings.Tracking(s.remote, s.merge), "refs/remotes/"+s.upstream())
 }
 
 func (s *syncer) needUpstream() error {
+	if key := "branch." + s.branch + ".merge"; len(lists.Distinct(s.hooks.Settings.All(key))) > 1 {
+		return failure.New(failure.Refused, "%s names several branches, and commits can go on top of only one; nothing was changed", key).
+			Fix("name one: git branch --set-upstream-to=REMOTE/BRANCH")
+	}
 	if s.remote != "" {
 		return nil
 	}
@@ -96,9 +104,9 @@ func (s *syncer) holdRemote(ctx context.Context) (lock *lockfile.Lock, err error
 }
 
 // transfer sets a fetch or push up to show git's progress on a terminal. Until done is called, a slow one gets a note.
-func (s *syncer) transfer(verb, refspec string, env ...string) (transfer git.Transfer, done func() bool) {
+func (s *syncer) transfer(verb string, refspecs []string, env ...string) (transfer git.Transfer, done func() bool) {
 	transfer = git.Transfer{
-		Remote: s.remote, Refspec: refspec, Progress: s.w.Console.IsTerminal(),
+		Remote: s.remote, Refspecs: refspecs, Progress: s.w.Console.IsTerminal(),
 		Env: append([]string{git.InsideVariable + "=" + s.w.Repo.Dir}, env...),
 	}
 	if transfer.Progress || verb == "push" && s.hooks.Any("pre-push") {
@@ -114,16 +122,21 @@ func (s *syncer) replayer() *replay.Replayer {
 // errNotOnRemote reports that the remote has no such branch.
 var errNotOnRemote = errors.New("the remote does not have the branch")
 
+// fetchAll is fetch that also gets all that git pull would.
+func (s *syncer) fetchAll(ctx context.Context) (string, error) {
+	return s.fetch(ctx, s.hooks.Settings.All("remote."+s.remote+".fetch")...)
+}
+
 // fetch returns the upstream's tip.
-func (s *syncer) fetch(ctx context.Context) (string, error) {
+func (s *syncer) fetch(ctx context.Context, more ...string) (string, error) {
 	for attempt := 1; s.remote != "."; attempt++ {
-		transfer, done := s.transfer("fetch", "+"+s.merge+":"+s.tracking())
+		transfer, done := s.transfer("fetch", append([]string{"+" + s.merge + ":" + s.tracking()}, more...))
 		err := s.w.Repo.Fetch(ctx, transfer)
 		done()
 		if err == nil {
 			break
 		}
-		if strings.Contains(err.Error(), "couldn't find remote ref") {
+		if strings.Contains(err.Error()+"\n", "couldn't find remote ref "+s.merge+"\n") {
 			return "", failure.New(failure.General, "%w %s; nothing was changed", errNotOnRemote, s.upstream()).Fix("publish it: cotenant push")
 		}
 		if attempt == 5 || !lostRace(err.Error()) {

@@ -83,6 +83,9 @@ func (s *syncer) beginResolution(ctx context.Context, head, upstream string) (*s
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkSignature(ctx, upstream); err != nil {
+		return nil, err
+	}
 	if fork, head, err = replayer.GraftAmended(ctx, s.branch, fork, head, upstream); err != nil {
 		return nil, err
 	}
@@ -102,6 +105,9 @@ func (s *syncer) beginResolution(ctx context.Context, head, upstream string) (*s
 		if head, err = s.w.Repo.WriteCommit(ctx, squashed, false); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.askPreRebase(ctx, fork, upstream); err != nil {
+		return nil, err
 	}
 	if fork, head, err = replayer.PremergeLedgers(ctx, fork, head, upstream); err != nil {
 		return nil, err

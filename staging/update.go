@@ -79,7 +79,10 @@ func (s *syncer) mergeInto(ctx context.Context, branch journal.Branch, theirs, l
 	case err != nil || fork == theirs:
 		return branch.Tip, nil, err
 	case fork == branch.Tip:
-		return theirs, nil, nil
+		return theirs, nil, s.checkSignature(ctx, theirs)
+	}
+	if err := s.checkSignature(ctx, theirs); err != nil {
+		return "", nil, err
 	}
 	tree, conflicts, err := branches.Merge(ctx, s.w, branch.Tip, theirs)
 	if err != nil || len(conflicts) > 0 {

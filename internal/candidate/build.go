@@ -20,7 +20,8 @@ import (
 // A Request says what a commit should hold.
 type Request struct {
 	share.Request
-	Amend bool
+	Wording           Wording
+	Amend, AllowEmpty bool
 	// RewriteLedger is the reason for which a ledger may lose or change lines, or "".
 	RewriteLedger string
 }
@@ -36,8 +37,9 @@ type Candidate struct {
 	request Request
 	amended *git.RawCommit
 	// inView holds, for a commit to the caller's own branch, each change as it was to that branch's view.
-	inView   map[git.Change]git.Change
-	encoding string // of the message, if it is the amended commit's
+	inView map[git.Change]git.Change
+	author string // as a commit has it, or "" for the configured one
+	typed  string // the message that was written in the editor
 	// copiedFrom is the shared index as it was copied, if it then had nothing else staged.
 	copiedFrom fs.FileInfo
 }
@@ -65,13 +67,21 @@ func Build(ctx context.Context, w *workspace.Workspace, request Request, index s
 }
 
 // Empty reports whether there is nothing to commit.
-func (c *Candidate) Empty() bool { return len(c.Changes) == 0 && !c.request.Amend }
+func (c *Candidate) Empty() bool {
+	return len(c.Changes) == 0 && !c.request.Amend && !c.request.AllowEmpty
+}
 
 func (c *Candidate) readAmended(ctx context.Context) (err error) {
 	if c.Parent == "" || c.Share.Branch != nil && c.Parent == c.Share.Branch.Fork {
 		return failure.New(failure.General, "there is no commit to amend yet")
 	}
-	c.amended, err = c.w.Repo.ReadCommit(ctx, c.Parent)
+	if c.amended, err = c.w.Repo.ReadToCopy(ctx, c.request.Settings, c.Parent); err != nil || len(c.amended.Parents) != 1 || len(c.Changes) == 0 || c.request.AllowEmpty {
+		return err
+	}
+	earlier, err := c.w.Repo.Diff(ctx, c.amended.Parents[0], c.Parent)
+	if err == nil && len(git.Combine(earlier, c.Changes)) == 0 {
+		return failure.New(failure.General, "this would leave the last commit empty; nothing was amended").Fix("if that is meant, add --allow-empty")
+	}
 	return err
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
@@ -59,13 +58,13 @@ func (c *Candidate) write(ctx context.Context, message string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commit := git.RawCommit{Tree: tree, Message: message, Encoding: c.encoding}
+	commit := git.RawCommit{Tree: tree, Message: message, Author: c.author, Key: c.request.Wording.SigningKey}
 	if c.amended != nil {
-		commit.Parents, commit.Author = c.amended.Parents, c.amended.Author
+		commit.Parents = c.amended.Parents
 	} else if c.Parent != "" {
 		commit.Parents = []string{c.Parent}
 	}
-	return c.w.Repo.WriteCommit(ctx, commit, c.request.Settings.Bool("commit.gpgsign"))
+	return c.w.Repo.WriteCommit(ctx, commit, c.request.Wording.Sign)
 }
 
 func (c *Candidate) tree(ctx context.Context) (string, error) {
@@ -77,12 +76,13 @@ func (c *Candidate) tree(ctx context.Context) (string, error) {
 }
 
 func (c *Candidate) move(branch, commit, message string) landing.Move {
-	subject, _, _ := strings.Cut(message, "\n")
-	verb := "commit: "
+	action := "commit"
 	if c.amended != nil {
-		verb = "commit (amend): "
+		action = "commit (amend)"
+	} else if c.Parent == "" {
+		action = "commit (initial)"
 	}
-	return landing.Move{Branch: branch, Old: c.Parent, New: commit, Reflog: verb + subject}
+	return landing.Move{Branch: branch, Old: c.Parent, New: commit, Reflog: git.Reflog(action, message)}
 }
 
 // plan locks the shared index and drafts what it holds after the commit.

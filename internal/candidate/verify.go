@@ -2,7 +2,6 @@ package candidate
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,85 +18,138 @@ import (
 type Hooks struct {
 	NoVerify bool           // skip those that git commit --no-verify does
 	Private  *private.Hooks // nil runs them in the shared tree, for which the caller must hold the queue
+	// Unqueued, if not nil, runs the editor while the caller is out of the queue.
+	Unqueued func(edit func() error) error
 }
 
 var hookEvents = []string{"pre-commit", "prepare-commit-msg", "commit-msg"}
 
-// Verify runs the hooks that come before a commit, and returns the message as they left it.
-// What they stage joins the commit, which meets the rules again.
-func Verify(ctx context.Context, c *Candidate, message string, how Hooks) (string, error) {
-	hooks := shield.Hooks{Workspace: c.w, Settings: c.request.Settings}
-	events := lists.Filter(hookEvents, func(event string) bool {
-		return hooks.Any(event) && (!how.NoVerify || event == "prepare-commit-msg")
-	})
-	if len(events) == 0 || c.Index == nil {
-		return message, nil
-	}
-	// git commit gives its hooks these; git hook run does not.
-	author, err := c.w.Repo.Author(ctx)
-	if c.amended != nil {
-		author, err = c.amended.Author, nil
-	}
+const messageFile = "COMMIT_EDITMSG"
+
+// Preview returns the message as it would be without hooks or an editor.
+func Preview(ctx context.Context, c *Candidate) (string, error) {
+	d, err := c.newDraft(ctx)
 	if err != nil {
 		return "", err
 	}
-	run := hookRun{events: events, message: message, env: append(git.AuthorVariables(author), "GIT_EDITOR=:")}
+	return d.text, nil
+}
+
+// Verify runs the hooks that come before a commit, and the editor, and returns the message as they left it.
+// What the hooks stage joins the commit, which meets the rules again.
+func Verify(ctx context.Context, c *Candidate, how Hooks) (string, error) {
+	hooks := shield.Hooks{Workspace: c.w, Settings: c.request.Settings}
+	run := hookRun{Candidate: c, how: how, events: lists.Filter(hookEvents, func(event string) bool {
+		return c.Index != nil && hooks.Any(event) && (!how.NoVerify || event == "prepare-commit-msg")
+	})}
+	err := run.prepare(ctx)
 	var staged []git.Change
-	if how.Private != nil {
+	switch {
+	case err != nil:
+	case how.Private != nil:
 		staged, err = c.runInPrivate(ctx, how.Private, &run)
-	} else {
+	default:
 		staged, err = c.runInShared(ctx, hooks, &run)
 	}
 	if err == nil && len(staged) > 0 {
 		err = c.takeWhatHooksStaged(ctx)
 	}
-	if err == nil && run.message == "" {
-		err = errors.New("a hook left the commit message empty; nothing was committed")
+	if err != nil {
+		return "", err
 	}
-	return c.withTrailers(run.message), err
+	return c.finish(ctx, run.draft)
 }
 
 // A hookRun is the hooks of one commit.
 type hookRun struct {
-	events  []string
-	message string
-	env     []string
+	*Candidate
+	how    Hooks
+	events []string
+	draft  *draft
+	env    []string
 }
 
-// each calls run for each event, with the message in a file in dir.
-func (r *hookRun) each(dir string, run func(event string, args ...string) error) error {
-	file := filepath.Join(dir, "COMMIT_EDITMSG")
-	if err := os.WriteFile(file, []byte(r.message), 0o600); err != nil {
-		return err
+// prepare settles the author and the message's first form.
+func (r *hookRun) prepare(ctx context.Context) (err error) {
+	wording := r.request.Wording
+	if r.amended != nil && !wording.ResetAuthor {
+		r.author = r.amended.Author
 	}
-	arguments := map[string][]string{"prepare-commit-msg": {file, "message"}, "commit-msg": {file}}
-	for _, event := range r.events {
-		if err := run(event, arguments[event]...); err != nil {
+	if len(r.events) > 0 || wording.Author+wording.Date != "" {
+		if r.author, err = r.w.Repo.Author(ctx, r.author, wording.Author, wording.Date); err != nil {
 			return err
 		}
 	}
+	if r.draft, err = r.newDraft(ctx); err != nil {
+		return err
+	}
+	// git commit gives its hooks these; git hook run does not.
+	if r.env = git.AuthorVariables(r.author); wording.Edit {
+		return r.explain(ctx, r.draft)
+	}
+	if r.env = append(r.env, "GIT_EDITOR=:"); len(r.events) > 0 {
+		r.draft.text, err = r.withOwnTrailers(ctx, r.draft.comment, r.withoutOwnTrailers(r.draft.text))
+	}
+	return err
+}
+
+// each calls run for each event, in git's order. repo is where the hooks run.
+func (r *hookRun) each(ctx context.Context, repo *git.Repo, run func(git.HookCall) error) error {
+	if slices.Contains(r.events, "pre-commit") {
+		if err := run(git.HookCall{Event: "pre-commit", Env: r.env}); err != nil {
+			return err
+		}
+	}
+	if err := r.onMessage(repo, run, "prepare-commit-msg", r.draft.source...); err != nil {
+		return err
+	}
+	if r.request.Wording.Edit {
+		edit := func() error { return r.edit(ctx, r.draft) }
+		if r.how.Unqueued == nil {
+			r.how.Unqueued = func(edit func() error) error { return edit() }
+		}
+		if err := r.how.Unqueued(edit); err != nil {
+			return err
+		}
+	}
+	return r.onMessage(repo, run, "commit-msg")
+}
+
+// onMessage keeps the message where git does, as some hooks look there and not at their argument.
+func (r *hookRun) onMessage(repo *git.Repo, run func(git.HookCall) error, event string, more ...string) error {
+	if !slices.Contains(r.events, event) {
+		return nil
+	}
+	file := filepath.Join(repo.Dir, messageFile)
+	if err := os.WriteFile(file, []byte(r.draft.text), 0o666); err != nil {
+		return err
+	}
+	named := file
+	if repo.Dir == repo.Abs(".git") {
+		named = ".git/" + messageFile
+	}
+	if err := run(git.HookCall{Event: event, Args: append([]string{named}, more...), Env: r.env}); err != nil {
+		return err
+	}
 	edited, err := os.ReadFile(file)
-	r.message = tidy(string(edited))
+	r.draft.text = string(edited)
 	return err
 }
 
 func (c *Candidate) runInShared(ctx context.Context, hooks shield.Hooks, run *hookRun) (staged []git.Change, err error) {
-	err = run.each(filepath.Dir(c.Index.Index), func(event string, args ...string) error {
-		more, err := hooks.Run(ctx, c.Index, git.ChangedPaths(c.Changes), run.env, event, args...)
-		staged = append(staged, more...)
+	err = run.each(ctx, c.w.Repo, func(call git.HookCall) error {
+		more, err := hooks.Run(ctx, c.Index, git.ChangedPaths(c.Changes), call)
+		if staged = append(staged, more...); err != nil && !failure.Is(err, failure.Refused) {
+			return failure.New(failure.General, "%w; nothing was committed", err).Fix("fix what it reported, then run the same command again")
+		}
 		return err
 	})
-	if err != nil && !failure.Is(err, failure.Refused) {
-		err = failure.New(failure.General, "%w; nothing was committed", err).Fix("fix what it reported, then run the same command again")
-	}
 	return staged, err
 }
 
 func (c *Candidate) runInPrivate(ctx context.Context, hooks *private.Hooks, run *hookRun) ([]git.Change, error) {
 	staged, err := hooks.Commit(ctx, c.Parent, c.Changes, func(tree *private.Tree) error {
-		return run.each(tree.Repo().Dir, func(event string, args ...string) error {
-			return hooks.Run(ctx, tree, private.Call{Event: event, Args: args, Env: run.env})
-		})
+		return run.each(ctx, tree.Repo(), func(call git.HookCall) error { return hooks.Run(ctx, tree, call) })
 	})
 	if err != nil || len(staged) == 0 {
 		return nil, err

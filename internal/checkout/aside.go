@@ -18,10 +18,14 @@ func (m *mover) checkOutAside(ctx context.Context, draft *git.Repo, changes []gi
 		return err
 	}
 	var incoming []string
+	var blobs []git.Blob
 	for _, change := range changes {
-		if onDisk(change.New) {
-			incoming = append(incoming, change.Path)
+		if _, listed := m.status.Find(change.Path); onDisk(change.New) && (listed || !m.sparse[change.Path]) {
+			incoming, blobs = append(incoming, change.Path), append(blobs, change.New)
 		}
+	}
+	if err := draft.FetchMissing(ctx, m.Settings, blobs); err != nil {
+		return err
 	}
 	tree := m.queue.Scratch("tree")
 	if err := errors.Join(os.RemoveAll(tree), os.Mkdir(tree, 0o777)); err != nil {
@@ -60,7 +64,7 @@ func withNewAttributes(ctx context.Context, draft *git.Repo, changes []git.Chang
 	return slices.Compact(differing), err
 }
 
-// leftOut returns the new files that are outside a sparse checkout.
+// leftOut returns the files that are outside a sparse checkout.
 // Reading its patterns as ignore rules errs only towards checking a file out.
 func (m *mover) leftOut(ctx context.Context, draft *git.Repo, changes []git.Change) (git.PathSet, error) {
 	patterns := filepath.Join(m.w.Repo.Dir, "info", "sparse-checkout")
@@ -70,7 +74,8 @@ func (m *mover) leftOut(ctx context.Context, draft *git.Repo, changes []git.Chan
 	inside, err := draft.Git("ls-files", "-z", "--cached", "--ignored", "--exclude-from="+patterns).Fields(ctx)
 	wanted, outside := git.NewPathSet(inside), git.PathSet{}
 	for _, change := range changes {
-		outside[change.Path] = !change.Old.Exists() && !wanted[change.Path] && !disk.Exists(m.w.Repo.Abs(change.Path))
+		// Of a file that is there already, status has told if it was deleted rather than left out.
+		outside[change.Path] = (change.Old.Exists() || !wanted[change.Path]) && !disk.Exists(m.w.Repo.Abs(change.Path))
 	}
 	return outside, err
 }

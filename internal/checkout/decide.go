@@ -28,7 +28,9 @@ func (m *mover) decide(ctx context.Context, change git.Change) error {
 		return nil
 	}
 	if m.sparse[change.Path] && !listed {
-		m.plan.Hidden = append(m.plan.Hidden, change.Path)
+		if change.New.Exists() {
+			m.plan.Hidden = append(m.plan.Hidden, change.Path)
+		}
 		return nil
 	}
 	now, err := m.queue.Read(change.Path)

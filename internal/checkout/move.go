@@ -27,7 +27,7 @@ type mover struct {
 	status    *git.Status
 	leaving   git.PathSet // tracked files that the move deletes
 	plan      landing.Plan
-	sparse    git.PathSet  // new files that a sparse checkout leaves out
+	sparse    git.PathSet  // files that a sparse checkout leaves out
 	staged    []git.Change // what the index held before
 	restaged  []git.Change // staged content that was merged
 	emptyDirs []string     // empty directories in the way, parents first
@@ -88,7 +88,7 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 		return nil, err
 	}
 	m.recordRestaged()
-	m.announceSubmodules()
+	m.followSubmodules(ctx)
 	return paths, nil
 }
 
@@ -143,11 +143,19 @@ func (m *mover) prepare(ctx context.Context, draft *git.Repo, changes []git.Chan
 	return draft.Hide(ctx, m.plan.Hidden)
 }
 
-func (m *mover) announceSubmodules() {
+// followSubmodules checks the moved ones out if submodule.recurse asks for that and no work is in them, and else says how to.
+func (m *mover) followSubmodules(ctx context.Context) {
 	for _, change := range m.plan.Changes {
-		if change.New.Mode == git.ModeSubmodule && landing.CheckParents(m.w, change.Path, nil) == nil {
-			_ = os.MkdirAll(m.w.Repo.Abs(change.Path), 0o777) // else git status takes a new one for deleted
-			m.w.Console.Note("the submodule %s has moved; check it out with: git submodule update --init", m.w.Paths.Shown(change.Path))
+		if change.New.Mode != git.ModeSubmodule || landing.CheckParents(m.w, change.Path, nil) != nil {
+			continue
+		}
+		_ = os.MkdirAll(m.w.Repo.Abs(change.Path), 0o777) // else git status takes a new one for deleted
+		name := m.w.Paths.Shown(change.Path)
+		switch {
+		case !m.Settings.Bool("submodule.recurse"):
+			m.w.Console.Note("the submodule %s has moved; check it out with: git submodule update --init", name)
+		case !m.w.Repo.CanAdvanceSubmodule(ctx, change) || m.w.Repo.WithEnv(m.queue.Token()).UpdateSubmodule(ctx, change.Path) != nil:
+			m.w.Console.Note("the submodule %s has moved, but is not clean at its old commit, so submodule.recurse was not followed; check it out with: git submodule update --init", name)
 		}
 	}
 }

@@ -49,18 +49,6 @@ func (r *Repo) Distance(ctx context.Context, base, tip string) (ahead, behind in
 	return ahead, behind, err
 }
 
-// RemoteTips asks a remote for some of its refs, and returns their ids by full name.
-func (r *Repo) RemoteTips(ctx context.Context, remote string, refs ...string) (map[string]string, error) {
-	listed, err := r.Git(append([]string{"ls-remote", "--", remote}, refs...)...).Line(ctx)
-	tips := map[string]string{}
-	for line := range strings.Lines(listed) {
-		if id, ref, found := strings.Cut(strings.TrimSpace(line), "\t"); found {
-			tips[ref] = id
-		}
-	}
-	return tips, err
-}
-
 // RemoteDefault asks a remote for its default branch's full name and tip. Either may be "".
 func (r *Repo) RemoteDefault(ctx context.Context, remote string) (ref, tip string, err error) {
 	listed, err := r.Git("ls-remote", "--symref", "--", remote, "HEAD").Line(ctx)

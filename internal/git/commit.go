@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"strings"
 )
@@ -12,12 +13,39 @@ type RawCommit struct {
 	Author   string // "Name <email> seconds zone"; "" is the configured author, now
 	Encoding string
 	Message  string
+	Key      string // what to sign a new one with, if not the configured key
 }
 
 // ReadCommit returns a commit's parts.
 func (r *Repo) ReadCommit(ctx context.Context, id string) (*RawCommit, error) {
 	raw, err := r.Git("cat-file", "commit", id).Output(ctx)
 	return ParseCommit(raw), err
+}
+
+// ReadToCopy is ReadCommit for making a commit again. Its text is then in the encoding that new commits have.
+func (r *Repo) ReadToCopy(ctx context.Context, settings Settings, id string) (*RawCommit, error) {
+	commit, err := r.ReadCommit(ctx, id)
+	if err != nil || commit.HasEncoding(settings) {
+		return commit, err
+	}
+	commit.Encoding = ""
+	recoded, err := r.Show(ctx, settings, id, "%an <%ae> %ad%x00%B")
+	commit.Author, commit.Message, _ = strings.Cut(recoded, "\x00")
+	return commit, err
+}
+
+// HasEncoding reports whether a commit is in the encoding that new ones get.
+func (c *RawCommit) HasEncoding(settings Settings) bool {
+	return strings.EqualFold(cmp.Or(c.Encoding, "UTF-8"), commitEncoding(settings))
+}
+
+func commitEncoding(settings Settings) string {
+	return cmp.Or(settings.Get("i18n.commitencoding"), "UTF-8")
+}
+
+// Show fills in one of git log's formats for a commit, in the encoding that new commits have.
+func (r *Repo) Show(ctx context.Context, settings Settings, id, format string) (string, error) {
+	return r.Git("log", "-1", "--date=raw", "--encoding="+commitEncoding(settings), "--format="+format, id, "--").Line(ctx)
 }
 
 // ParseCommit splits a stored commit into its parts.
@@ -39,16 +67,6 @@ func ParseCommit(raw []byte) *RawCommit {
 	return commit
 }
 
-// AuthorVariables turns an author line into the environment that reproduces it.
-func AuthorVariables(author string) []string {
-	if author == "" {
-		return nil
-	}
-	name, rest, _ := strings.Cut(author, "<")
-	email, date, _ := strings.Cut(rest, "> ")
-	return []string{"GIT_AUTHOR_NAME=" + strings.TrimSpace(name), "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date}
-}
-
 // WriteCommit stores a commit. commit-tree ignores commit.gpgSign, so the caller says whether to sign.
 func (r *Repo) WriteCommit(ctx context.Context, commit RawCommit, sign bool) (string, error) {
 	args := []string{"commit-tree", commit.Tree}
@@ -59,12 +77,7 @@ func (r *Repo) WriteCommit(ctx context.Context, commit RawCommit, sign bool) (st
 		args = append(args, "-p", parent)
 	}
 	if sign {
-		args = append(args, "-S")
+		args = append(args, "-S"+commit.Key)
 	}
 	return r.Git(args...).Env(AuthorVariables(commit.Author)...).Input([]byte(commit.Message)).Line(ctx)
-}
-
-// Author returns the author line that a new commit would get.
-func (r *Repo) Author(ctx context.Context) (string, error) {
-	return r.Git("var", "GIT_AUTHOR_IDENT").Line(ctx)
 }

@@ -80,11 +80,20 @@ func (r *Repo) IsPushed(ctx context.Context, branch, commit string) (bool, error
 
 // CommittedHere lists the commits of tip, beyond those of base, whose committer's address is the one configured here.
 func (r *Repo) CommittedHere(ctx context.Context, tip, base string) ([]string, error) {
-	self, err := r.Git("var", "GIT_COMMITTER_IDENT").Line(ctx)
+	self, err := r.Committer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	address := self[strings.LastIndex(self, "<") : strings.LastIndex(self, ">")+1]
+	address := self[strings.LastIndex(self, "<"):]
 	ids, err := r.Git("rev-list", "--fixed-strings", "--committer="+address, tip, "^"+base, "--").Line(ctx)
 	return strings.Fields(ids), err
+}
+
+// HasTrustedSignature judges a commit as git merge --verify-signatures does.
+func (r *Repo) HasTrustedSignature(ctx context.Context, settings Settings, commit string) bool {
+	if r.Git("verify-commit", commit).Run(ctx) != nil {
+		return false
+	}
+	verdict, _ := r.Git("log", "-1", "--format=%G?", commit, "--").Line(ctx)
+	return verdict == "G" || settings.Get("gpg.mintrustlevel") != "" // verify-commit has held it to that level
 }

@@ -99,3 +99,37 @@ func (r *Repo) Head(ctx context.Context) (string, error) {
 func (r *Repo) SetOrigHead(ctx context.Context, commit string) error {
 	return r.Git("update-ref", "ORIG_HEAD", commit).Run(ctx)
 }
+
+// MoveRef moves a ref if it still stands at old.
+func (r *Repo) MoveRef(ctx context.Context, ref, old, next, reflog string) error {
+	return r.Git("update-ref", "-m", reflog, ref, next, old).Run(ctx)
+}
+
+// IdleBranches returns, by tip, the full names of the local branches that no working tree has checked out.
+func (r *Repo) IdleBranches(ctx context.Context) (map[string][]string, error) {
+	listed, err := r.Git("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)%(symref)", "refs/heads").Line(ctx)
+	byTip := map[string][]string{}
+	for line := range strings.Lines(listed) {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			byTip[fields[0]] = append(byTip[fields[0]], fields[1])
+		}
+	}
+	return byTip, err
+}
+
+// Resets lists HEAD's recent moves that may have left the index behind, newest first. It leaves out a return to where HEAD has been.
+func (r *Repo) Resets(ctx context.Context) (moves []Rewrite) {
+	log, _ := r.Git("log", "--walk-reflogs", "-n", "50", "--format=%H %gs", "HEAD", "--").Line(ctx) // there may be no reflog
+	var ids, reasons []string
+	for entry := range strings.SplitSeq(log, "\n") {
+		id, reason, _ := strings.Cut(entry, " ")
+		ids, reasons = append(ids, id), append(reasons, reason)
+	}
+	for i := 0; i+1 < len(ids) && len(moves) < 3 && !strings.HasPrefix(reasons[i], "checkout:"); i++ {
+		byHand := reasons[i] == "" || strings.HasPrefix(reasons[i], "reset:") // git update-ref gives no reason
+		if byHand && !slices.Contains(ids[i+1:], ids[i]) {
+			moves = append(moves, Rewrite{Old: ids[i+1], New: ids[i]})
+		}
+	}
+	return moves
+}

@@ -21,43 +21,73 @@ func (r *Repo) SetUpstream(ctx context.Context, branch, remote, ref string) erro
 	return errors.Join(r.Git("config", section+".remote", remote).Run(ctx), r.Git("config", section+".merge", ref).Run(ctx))
 }
 
-// A Transfer is one fetch or push. The repository's hooks run for it.
-type Transfer struct {
-	Remote, Refspec string
-	Env             []string
-	Messages        io.Writer // if not nil, it gets what git and the hooks say as they say it
-	Progress        bool
-	Verified        bool // of a push: its pre-push hook has run already
+// PushRemote returns the remote that git pushes a branch to, as far as the settings name one.
+func (s Settings) PushRemote(branch string) string {
+	return cmp.Or(s.Get("branch."+branch+".pushremote"), s.Get("remote.pushdefault"), s.Get("branch."+branch+".remote"))
 }
 
-func (r *Repo) transfer(ctx context.Context, t Transfer, verb string, flags ...string) ([]byte, error) {
+// Tracking returns the ref in which a remote's fetch settings keep one of its refs, or "".
+func (s Settings) Tracking(remote, ref string) string {
+	for _, refspec := range s.All("remote." + remote + ".fetch") {
+		source, destination, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
+		before, after, isPattern := strings.Cut(source, "*")
+		middle, begins := strings.CutPrefix(ref, before)
+		middle, ends := strings.CutSuffix(middle, after)
+		if begins && ends && (isPattern || middle == "") && strings.HasPrefix(destination, "refs/") {
+			return strings.Replace(destination, "*", middle, 1)
+		}
+	}
+	return ""
+}
+
+// A Transfer is one fetch or push. The repository's hooks run for it.
+type Transfer struct {
+	Remote   string
+	Refspecs []string // none leaves it to git's settings
+	Flags    []string
+	Env      []string
+	Messages io.Writer // if not nil, it gets what git and the hooks say as they say it
+	Progress bool
+}
+
+func (r *Repo) transfer(t Transfer, command ...string) *Call {
 	progress := "--no-progress"
 	if t.Progress {
 		progress = "--progress"
 	}
-	args := slices.Concat([]string{verb, progress}, flags, []string{"--", t.Remote, t.Refspec})
-	return r.Git(args...).AsTyped().Env(t.Env...).Progress(t.Messages).Output(ctx)
+	return r.Git(slices.Concat(command, []string{progress}, t.Flags, []string{"--", t.Remote}, t.Refspecs)...).AsTyped().Env(t.Env...).Progress(t.Messages)
 }
 
-// Fetch updates only the ref that the refspec names. Its errors are in English, so that they can be told apart.
+// Fetch leaves FETCH_HEAD alone, as a neighbour may be about to use it. Its errors are in English, so that they can be told apart.
 func (r *Repo) Fetch(ctx context.Context, t Transfer) error {
-	t.Env = append(slices.Clip(t.Env), "LC_ALL=C")
-	_, err := r.transfer(ctx, t, "fetch", "--no-write-fetch-head", "--no-auto-maintenance")
-	return err
+	return r.transfer(t, "fetch", "--no-write-fetch-head", "--no-auto-maintenance").Env("LC_ALL=C").Run(ctx)
 }
 
-// Push returns git's report on each ref, even if the push fails.
-func (r *Repo) Push(ctx context.Context, t Transfer) (string, error) {
-	flags := []string{"--porcelain"}
-	if t.Verified {
-		flags = append(flags, "--no-verify")
+// RemoteTips asks a remote for some of its refs, and returns their ids by full name. A tag's is that of what it leads to.
+func (r *Repo) RemoteTips(ctx context.Context, remote string, patterns ...string) (map[string]string, error) {
+	listed, err := r.Git(append([]string{"ls-remote", "--", remote}, patterns...)...).Line(ctx)
+	tips := map[string]string{}
+	for line := range strings.Lines(listed) {
+		if id, ref, found := strings.Cut(strings.TrimSpace(line), "\t"); found {
+			tips[strings.TrimSuffix(ref, "^{}")] = id
+		}
 	}
-	report, err := r.transfer(ctx, t, "push", flags...)
-	return string(report), err
+	return tips, err
 }
 
-// PushURL returns where pushes to a remote go. A remote that has no name is its own address.
-func (r *Repo) PushURL(ctx context.Context, remote string) string {
-	url, _ := r.Git("remote", "get-url", "--push", "--", remote).Line(ctx)
-	return cmp.Or(url, remote)
+// FetchMissing gets the blobs that a partial clone lacks with one fetch, where git would otherwise make one for each.
+func (r *Repo) FetchMissing(ctx context.Context, settings Settings, blobs []Blob) error {
+	isPartial := slices.ContainsFunc(settings, func(s Setting) bool {
+		return s.Key == "extensions.partialclone" || strings.HasSuffix(s.Key, ".promisor")
+	})
+	request := requestFor(blobs)
+	if !isPartial || request == nil {
+		return nil
+	}
+	cmd, err := r.Git("pack-objects", "--quiet", "--stdout", "--window=0", "--compression=0").Input(request).Command(ctx)
+	if err != nil {
+		return err
+	}
+	_ = cmd.Run() // whatever reads them next reports a failure
+	return nil
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,7 +27,49 @@ func (r *Repo) Settings(ctx context.Context) (Settings, error) {
 		}
 		settings = append(settings, Setting{pair[0], key, value})
 	}
-	return settings, err
+	if err != nil {
+		return nil, err
+	}
+	return r.expandPath(ctx, settings, "core.hookspath")
+}
+
+// expandPath has git spell out a path that begins in one of its special ways, such as with ~user or :(optional).
+func (r *Repo) expandPath(ctx context.Context, settings Settings, key string) (Settings, error) {
+	setting, _ := settings.Last(key)
+	if strings.IndexAny(setting.Value, "~%:") != 0 {
+		return settings, nil
+	}
+	settings = slices.DeleteFunc(settings, func(other Setting) bool { return other.Key == key })
+	var err error
+	if setting.Value, err = r.Git("config", "--type=path", "--get", key).AsTyped().Line(ctx); Exited(err, 1) {
+		return settings, nil
+	}
+	return append(settings, setting), err
+}
+
+// Path returns the file that a setting names, or "".
+func (r *Repo) Path(ctx context.Context, settings Settings, key string) (string, error) {
+	settings, err := r.expandPath(ctx, slices.Clone(settings), key)
+	if settings.Get(key) == "" {
+		return "", err
+	}
+	return disk.From(r.Root, settings.Get(key)), err
+}
+
+// All returns every value of a setting that may have several.
+func (s Settings) All(key string) (values []string) {
+	for _, setting := range s {
+		if setting.Key == key {
+			values = append(values, setting.Value)
+		}
+	}
+	return values
+}
+
+// IsOff reports whether a setting that is on by default has been turned off.
+func (s Settings) IsOff(key string) bool {
+	_, set := s.Last(key)
+	return set && !s.Bool(key)
 }
 
 // Last returns the setting in force. Section and name must be in lower case.
@@ -73,10 +114,6 @@ func (r *Repo) HooksDir(settings Settings) string {
 		return filepath.Join(r.CommonDir, "hooks")
 	case setting.Value == "":
 		return ""
-	}
-	if rest, ok := strings.CutPrefix(setting.Value, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		return filepath.Join(home, rest)
 	}
 	return disk.From(r.Root, setting.Value)
 }

@@ -35,11 +35,12 @@ type Status struct {
 
 // StatusOptions widens or narrows a Status.
 type StatusOptions struct {
-	Paths    []string
-	Ignored  bool // list ignored paths too, without entering ignored directories
-	Renames  bool
-	Globs    bool // Paths are patterns
-	Distance bool // count commits ahead of and behind the upstream
+	Paths      []string
+	Ignored    bool // list ignored paths too, without entering ignored directories
+	Renames    bool
+	Globs      bool // Paths are patterns
+	Submodules bool // list a changed submodule whatever its ignore setting says
+	Distance   bool // count commits ahead of and behind the upstream
 }
 
 // maxPathArguments keeps command lines far below every system's limit.
@@ -59,6 +60,9 @@ func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, erro
 	}
 	if options.Renames {
 		args = append(args, "--renames")
+	}
+	if options.Submodules {
+		args = append(args, "--ignore-submodules=none")
 	}
 	if options.Distance {
 		args = append(args, "--ahead-behind")

@@ -17,6 +17,7 @@ const (
 	Taken    How = "taken" // named with --take
 	Swept    How = "swept"
 	Indirect How = "indirect" // by a merge, a patch or any other command
+	FromTree How = "tree"     // with all other files of some commit
 	Unmerged How = "unmerged" // in conflict, so that whatever resolves it is part of the merge
 )
 
@@ -35,7 +36,7 @@ type Staging struct {
 	Writer  string    `json:"writer"`
 	Command string    `json:"command,omitempty"`
 	Time    time.Time `json:"time"`
-	Head    string    `json:"head,omitempty"` // of an Unmerged one, which lasts until HEAD moves
+	Head    string    `json:"head,omitempty"` // at the time, if a git hook saw it; an Unmerged one lasts until HEAD moves
 }
 
 // Stagings holds the shared index's stagings by path.

@@ -94,7 +94,7 @@ func (q *Queue) DraftIndex(ctx context.Context) (*git.Repo, error) {
 
 // PutIndex makes a draft the shared index. The lock must be held.
 func (q *Queue) PutIndex(draft *git.Repo) error {
-	if err := os.Rename(draft.Index, q.w.Repo.SharedIndex()); !disk.Absent(err) {
+	if err := disk.Rename(draft.Index, q.w.Repo.SharedIndex()); !disk.Absent(err) {
 		return err
 	}
 	return nil // there was no index, and nothing was added

@@ -76,7 +76,7 @@ func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
 	if err := errors.Join(failpoint.Reach("land.prepared"), q.checkUnchanged(plan.Swaps)); err != nil {
 		return err
 	}
-	if err := os.Rename(q.Scratch(plannedFile), q.Scratch(begunFile)); err != nil {
+	if err := disk.Rename(q.Scratch(plannedFile), q.Scratch(begunFile)); err != nil {
 		return err
 	}
 	if len(plan.Swaps) > 0 {

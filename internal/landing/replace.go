@@ -130,7 +130,7 @@ func (q *Queue) leaveChanged(path string, wanted snapshot.File) error {
 
 // move renames, going by way of a copy when the git directory is on another file system.
 func move(source, target string) error {
-	err := os.Rename(source, target)
+	err := disk.Rename(source, target)
 	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
@@ -144,7 +144,7 @@ func move(source, target string) error {
 		err = disk.Sync(temp)
 	}
 	if err == nil {
-		err = os.Rename(temp, target)
+		err = disk.Rename(temp, target)
 	}
 	if err != nil {
 		_ = os.Remove(temp)

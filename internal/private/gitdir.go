@@ -133,7 +133,7 @@ func (c *checkout) conditionalIncludes(ctx context.Context) []string {
 // hooksPath returns what core.hooksPath must be there, or "" if the shared setting will do.
 func (c *checkout) hooksPath() string {
 	typed, dir := c.settings.Get("core.hookspath"), c.shared.HooksDir(c.settings)
-	if typed == "" || filepath.IsLocal(typed) && !strings.HasPrefix(typed, "~") {
+	if typed == "" || filepath.IsLocal(typed) {
 		return ""
 	}
 	return c.tree.paths.rewrite(dir)

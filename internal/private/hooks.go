@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
@@ -36,10 +35,14 @@ func MayTakeHooks(hooks shield.Hooks, event string) bool {
 	if w.InsideHook() || w.SharedRoot() != "" {
 		return false
 	}
-	if _, has := w.Journal.BranchOf(w.Writer); has { // only there can hooks see that branch checked out
-		return hooks.Any(event) || event == "pre-commit" && (hooks.Any("prepare-commit-msg") || hooks.Any("commit-msg"))
+	events := []string{event}
+	if event == "pre-commit" { // these use COMMIT_EDITMSG, which a neighbour's git commit would write over in the shared tree
+		events = append(events, "prepare-commit-msg", "commit-msg")
 	}
-	return w.Config.Hooks.Tree != config.SharedTree && hooks.MayReadTree(event)
+	if _, has := w.Journal.BranchOf(w.Writer); has { // only there can hooks see that branch checked out
+		return slices.ContainsFunc(events, hooks.Any)
+	}
+	return w.Config.Hooks.Tree != config.SharedTree && slices.ContainsFunc(events, hooks.MayReadTree)
 }
 
 // HooksFor applies the setting hooks.tree to pre-commit or pre-push, and returns nil if the hooks belong in the shared tree.
@@ -128,18 +131,8 @@ func withOutcome(err error, outcome string) error {
 	return failure.From(err).WithOutcome(outcome)
 }
 
-// A Call is one event's hooks.
-type Call struct {
-	Event string
-	Args  []string
-	Input []byte // of pre-push
-	Env   []string
-	// FileOnly says that git is calling, and runs the config hooks itself.
-	FileOnly bool
-}
-
 // Run runs hooks in a tree. It fails if the shared tree has a hook that this one lacks.
-func (h *Hooks) Run(ctx context.Context, tree *Tree, call Call) error {
+func (h *Hooks) Run(ctx context.Context, tree *Tree, call git.HookCall) error {
 	w, repo := h.shared.Workspace, tree.Repo()
 	settings := h.shared.Settings
 	if dir := tree.top.hooksPath(); dir != "" {
@@ -149,12 +142,11 @@ func (h *Hooks) Run(ctx context.Context, tree *Tree, call Call) error {
 		return failure.New(failure.General, "the %s hook is missing from the private tree, where it was to run", call.Event).
 			Fix("if it leads to a file that is not committed, commit that first; if the file is ignored, list it in try.share").Fix("%s", h.inSharedInstead())
 	}
-	args, err := hookCommand(ctx, repo, settings, call)
+	command, err := repo.Preparing(nil).Hook(ctx, settings, call, repo.Dir)
 	if err != nil {
 		return err
 	}
-	cmd, err := repo.Preparing(nil).Git(args...).AsTyped().Input(call.Input).Env(call.Env...).
-		Env(git.InsideVariable+"="+repo.Dir, writer.Variable+"="+w.Writer).Command(context.WithoutCancel(ctx))
+	cmd, err := command.Env(git.InsideVariable+"="+repo.Dir, writer.Variable+"="+w.Writer).Command(context.WithoutCancel(ctx))
 	if err != nil {
 		return err
 	}
@@ -166,24 +158,6 @@ func (h *Hooks) Run(ctx context.Context, tree *Tree, call Call) error {
 		return h.failed(tree, call.Event, failure.From(err).Code)
 	}
 	return err
-}
-
-// hookCommand returns the git command that runs a call's hooks.
-func hookCommand(ctx context.Context, repo *git.Repo, settings git.Settings, call Call) ([]string, error) {
-	run := []string{"hook", "run"}
-	if call.Input != nil && !call.FileOnly {
-		// An older git cannot give a hook input. Nor has it config hooks, so the file is all there is.
-		takesInput, _, err := repo.AtLeast(ctx, 2, 40)
-		input := filepath.Join(repo.Dir, "hook-input")
-		if err := cmp.Or(err, os.WriteFile(input, call.Input, 0o600)); err != nil {
-			return nil, err
-		}
-		run, call.FileOnly = append(run, "--to-stdin="+input), !takesInput
-	}
-	if call.FileOnly { // an alias runs its arguments in the environment that git gives a hook
-		return slices.Concat([]string{"-c", "alias.hook-file=!:;", "hook-file", filepath.Join(repo.HooksDir(settings), call.Event)}, call.Args), nil
-	}
-	return slices.Concat(run, []string{call.Event, "--"}, call.Args), nil
 }
 
 func (h *Hooks) failed(tree *Tree, event string, status failure.Code) error {

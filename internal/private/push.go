@@ -11,7 +11,7 @@ import (
 
 // Push runs the pre-push hooks for the refs that call.Input lists, once in a tree of each commit that a branch is pushed to.
 // Tags and deletions go along with the first.
-func (h *Hooks) Push(ctx context.Context, call Call) error {
+func (h *Hooks) Push(ctx context.Context, call git.HookCall) error {
 	for _, group := range h.byCommit(ctx, string(call.Input)) {
 		call.Input = []byte(group.lines)
 		_, err := h.inTree(ctx, group.content, func(tree *Tree) error { return h.Run(ctx, tree, call) })

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -26,7 +27,7 @@ func Name(text string) string {
 // Load reads a record. A missing or empty file gives the zero value and false.
 func Load[T any](path string) (T, bool, error) {
 	var none T
-	content, err := os.ReadFile(path)
+	content, err := disk.ReadFile(path)
 	if disk.Absent(err) || err == nil && len(content) == 0 {
 		return none, false, nil
 	} else if err != nil {
@@ -61,7 +62,7 @@ func SaveDurably[T any](path string, value T) error {
 	if err := disk.Sync(temp); err != nil {
 		return err
 	}
-	if err := os.Rename(temp, path); err != nil {
+	if err := disk.Rename(temp, path); err != nil {
 		return err
 	}
 	return disk.SyncDir(filepath.Dir(path))
@@ -91,27 +92,53 @@ func Change[T any](path string, damaged func(error), edit func(*T) error) error 
 	return disk.Publish(path, after)
 }
 
-// hold locks a state file, creating it private. Holders are quick, so a long wait means a stopped process.
+// locksBeside says that a record's lock is a file beside it, because on Windows an open file cannot be replaced or removed.
+const locksBeside = runtime.GOOS == "windows"
+
+// hold locks a record, creating it private.
 func hold(path string) (*lockfile.Lock, error) {
-	if !disk.Exists(path) {
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return nil, err
-		}
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
-		if err != nil {
-			return nil, err
-		}
-		_ = file.Close()
+	if !locksBeside {
+		return holdFile(path)
+	}
+	lock, err := holdFile(filepath.Join(filepath.Dir(path), disk.TempPrefix+"lock-"+filepath.Base(path)))
+	if err != nil {
+		return nil, err
+	}
+	if err := create(path); err != nil {
+		lock.Release()
+		return nil, err
+	}
+	return lock, nil
+}
+
+// holdFile locks a file itself. Holders are quick, so a long wait means a stopped process.
+func holdFile(path string) (*lockfile.Lock, error) {
+	if err := create(path); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	return lockfile.Acquire(ctx, path)
 }
 
+func create(path string) error {
+	if disk.Exists(path) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
 // HoldLock holds a file's lock until release is called, so that others can tell that this process lives.
 // Unlike a PID, that holds across PID namespaces.
 func HoldLock(path string) (release func()) {
-	lock, err := hold(path)
+	lock, err := holdFile(path)
 	if err != nil {
 		return func() {}
 	}

@@ -154,5 +154,5 @@ func (l Log[T]) Rotate(to string, limit int64) error {
 	if info, err := os.Stat(l.Path); err != nil || info.Size() <= limit {
 		return err
 	}
-	return os.Rename(l.Path, to)
+	return disk.Rename(l.Path, to)
 }

@@ -54,6 +54,9 @@ func (r *Replayer) replayInBulk(ctx context.Context, commits []git.Commit, onto 
 	var imports []git.Import
 	for _, id := range ids {
 		next := git.Import{Commit: git.ParseCommit(contents[id]), Changes: changes[id], Contents: map[string][]byte{}}
+		if !next.Commit.HasEncoding(r.settings) {
+			return "", nil
+		}
 		for _, change := range changes[id] {
 			if theirs, shared := ledgers[change.Path]; shared {
 				merged, simple := merge.Appended(merge.Sides{Base: contents[change.Old.ID], Theirs: theirs, Ours: contents[change.New.ID]})

@@ -58,7 +58,7 @@ func (r *Replayer) PremergeLedgers(ctx context.Context, fork, head, upstream str
 
 // premergeCommit returns "" if one of the ledgers conflicts.
 func (r *Replayer) premergeCommit(ctx context.Context, commit git.Commit, onto string, ledgers []string) (string, error) {
-	raw, readErr := r.w.Repo.ReadCommit(ctx, commit.ID)
+	raw, readErr := r.w.Repo.ReadToCopy(ctx, r.settings, commit.ID)
 	changes, diffErr := r.w.Repo.Diff(ctx, commit.Parents[0], commit.ID)
 	theirs, err := r.w.Repo.BlobsAt(ctx, onto, ledgers)
 	if err := cmp.Or(readErr, diffErr, err); err != nil {

@@ -20,12 +20,13 @@ type Replayer struct {
 	w        *workspace.Workspace
 	upstream string // its name, for people
 	tracking string // the ref that fetches keep it in
+	settings git.Settings
 	sign     bool
 }
 
 // New returns a Replayer for the upstream of a given name, which fetches keep in the ref tracking.
 func New(w *workspace.Workspace, settings git.Settings, upstream, tracking string) *Replayer {
-	return &Replayer{w: w, upstream: upstream, tracking: tracking, sign: settings.Bool("commit.gpgsign")}
+	return &Replayer{w: w, upstream: upstream, tracking: tracking, settings: settings, sign: settings.Bool("commit.gpgsign")}
 }
 
 // ForkPoint returns the commit after which head's commits are ours. Going by the
@@ -100,7 +101,7 @@ func (r *Replayer) Replay(ctx context.Context, fork, head, onto string) (tip str
 
 // pick returns onto itself when the commit's change is already there.
 func (r *Replayer) pick(ctx context.Context, commit git.Commit, onto string, samePatchUpstream bool) (string, error) {
-	raw, err := r.w.Repo.ReadCommit(ctx, commit.ID)
+	raw, err := r.w.Repo.ReadToCopy(ctx, r.settings, commit.ID)
 	if err != nil {
 		return "", err
 	}

@@ -67,7 +67,7 @@ func (r *Replayer) GraftAmended(ctx context.Context, branch, fork, head, upstrea
 	}
 	tip = original
 	for _, commit := range local {
-		raw, err := r.w.Repo.ReadCommit(ctx, commit.ID)
+		raw, err := r.w.Repo.ReadToCopy(ctx, r.settings, commit.ID)
 		if err != nil {
 			return "", "", err
 		}

@@ -17,7 +17,7 @@ func (p pending) checkMixing(context.Context) error {
 	byWriter := map[string][]string{}
 	for _, change := range p.Changes {
 		staging, seen := p.Stagings.Of(change)
-		partOfMerge := p.merging() && (staging.How == journal.Indirect || staging.How == journal.Unmerged)
+		partOfMerge := p.merging() && (staging.How == journal.Indirect || staging.How == journal.FromTree || staging.How == journal.Unmerged)
 		if w.ActsFor(staging.Writer) {
 			staging.Writer = w.Writer
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -17,16 +18,18 @@ import (
 
 // Undoing returns the changes that only a stale index can explain: nobody was seen
 // staging them, the disk does not have them, and they put back what a recent commit replaced.
+// The last is enough for those that came with the whole of another commit's tree.
 func Undoing(ctx context.Context, w *workspace.Workspace, head string, changes []git.Change) ([]git.Change, error) {
 	stagings := w.Journal.Stagings()
 	var undoing []git.Change
 	for _, change := range changes {
-		if _, seen := stagings.Of(change); seen || head == "" || change.Unmerged || change.New.Mode == git.ModeSubmodule {
+		staging, seen := stagings.Of(change)
+		if seen && staging.How != journal.FromTree || head == "" || change.Unmerged || change.New.Mode == git.ModeSubmodule {
 			continue
 		}
 		if onDisk, err := OnDisk(ctx, w, change); err != nil {
 			return nil, err
-		} else if onDisk {
+		} else if onDisk && !seen {
 			continue
 		}
 		recent, err := w.Repo.RecentChanges(ctx, head, change.Path, 10)
@@ -98,16 +101,21 @@ func (p pending) checkUndoing(ctx context.Context) error {
 	if p.Unwatched { // git rm --cached cannot be told from a stale index then
 		unseen = lists.Filter(unseen, func(change git.Change) bool { return change.New.Exists() })
 	}
-	if len(unseen) == 0 {
+	fromTree := lists.Filter(p.Changes, func(change git.Change) bool {
+		staging, seen := p.Stagings.Of(change)
+		return seen && staging.How == journal.FromTree && !p.merging()
+	})
+	if len(unseen)+len(fromTree) == 0 {
 		return nil
 	}
-	undoing, err := Undoing(ctx, p.w, p.Parent, unseen)
+	undoing, err := Undoing(ctx, p.w, p.Parent, slices.Concat(unseen, fromTree))
 	if err != nil || len(undoing) == 0 {
 		return err
 	}
 	paths := git.ChangedPaths(undoing)
 	return refuse("the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk").About(paths...).
-		Show(text.List(p.w.Paths.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", p.unstaging(paths))
+		Show(text.List(p.w.Paths.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", p.unstaging(paths)).
+		Fix("if they are meant to go back, name them: %s", p.w.Paths.Offer("commit -m MESSAGE", paths...))
 }
 
 // checkDeletions refuses an index that has lost files which are still on disk.

@@ -104,5 +104,6 @@ func begin(ctx context.Context, w *workspace.Workspace, begun Resolution, start 
 func (t *Worktree) save() error { return record.SaveDurably(resolutionFile(t.w), t.Begun) }
 
 func (t *Worktree) run(ctx context.Context, args ...string) error {
-	return t.Repo.Git(args...).Globs().Env("GIT_EDITOR=true").Run(ctx)
+	// The pull copies notes once it has landed.
+	return t.Repo.Git(append([]string{"-c", "notes.rewrite.rebase=false"}, args...)...).Globs().Env("GIT_EDITOR=true").Run(ctx)
 }

@@ -2,6 +2,7 @@ package share
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +55,7 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 			sweeps = append(sweeps, name)
 		}
 	}
+	paths = throughLinks(ctx, w, paths)
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
 	if err == nil && maySplit {
 		status, err = branches.Overlay(ctx, w, status, paths)
@@ -145,4 +147,25 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 		}
 	}
 	return nil
+}
+
+// throughLinks puts in the place of each named symlink the changed file that it leads to.
+// A link that has itself changed stands only for itself.
+func throughLinks(ctx context.Context, w *workspace.Workspace, paths []string) []string {
+	all := slices.Clone(paths)
+	for _, path := range paths {
+		if _, err := os.Readlink(w.Repo.Abs(path)); err != nil {
+			continue
+		}
+		resolved, err := disk.Resolve(w.Repo.Abs(path))
+		target, inside := w.Paths.InTree(resolved)
+		if err != nil || !inside || disk.IsDir(resolved) || slices.Contains(all, target) {
+			continue
+		}
+		if status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path, target}}); err == nil && !status.Touches(path) && status.Touches(target) {
+			w.Console.Note("%s is a link, so it stands for %s", w.Paths.Shown(path), w.Paths.Shown(target))
+			all[slices.Index(all, path)] = target
+		}
+	}
+	return all
 }

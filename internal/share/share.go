@@ -57,6 +57,7 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Shar
 	if err != nil {
 		return nil, err
 	}
+	request.Paths = throughLinks(ctx, w, request.Paths)
 	s := &Share{Parent: head, Parts: map[string]Part{}, Left: []string{}, w: w, request: request, byLines: request.Paths}
 	if branch, has := w.Journal.BranchOf(w.Writer); has {
 		s.Branch = &branch

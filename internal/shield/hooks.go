@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -103,38 +102,45 @@ func (h Hooks) Behind(ctx context.Context, event string, index *git.Repo, commit
 }
 
 // Run runs one event's hooks, if there are any, with their output going to the caller.
-func (h Hooks) Run(ctx context.Context, index *git.Repo, committing, env []string, event string, args ...string) ([]git.Change, error) {
-	if !h.Any(event) {
+func (h Hooks) Run(ctx context.Context, index *git.Repo, committing []string, call git.HookCall) ([]git.Change, error) {
+	if !h.Any(call.Event) {
 		return nil, nil
 	}
-	return h.Behind(ctx, event, index, committing, func(shielded []string) error {
-		return h.run(ctx, slices.Concat(env, shielded), event, args...)
-	})
+	return h.Behind(ctx, call.Event, index, committing, func(shielded []string) error { return h.run(ctx, call, shielded...) })
 }
 
 // RunAfter runs the hooks of an event that follows an operation. They are free to run cotenant
 // themselves, unless they are a framework, which stashes at every stage and so needs the shield.
-func (h Hooks) RunAfter(ctx context.Context, event string) error {
-	script, runs := h.scripts(event)
+func (h Hooks) RunAfter(ctx context.Context, call git.HookCall) error {
+	script, runs := h.scripts(call.Event)
 	switch {
 	case !runs:
 		return nil
 	case IsFramework(script):
-		_, err := h.Run(ctx, h.Workspace.Repo, nil, nil, event)
+		_, err := h.Run(ctx, h.Workspace.Repo, nil, call)
 		return err
 	}
-	return h.run(ctx, []string{writer.Variable + "=" + h.Workspace.Writer}, event)
+	return h.run(ctx, call, writer.Variable+"="+h.Workspace.Writer)
 }
 
-func (h Hooks) run(ctx context.Context, env []string, event string, args ...string) error {
-	call := h.Workspace.Repo.Git(slices.Concat([]string{"hook", "run", "--ignore-missing", event, "--"}, args)...)
-	cmd, err := call.AsTyped().Env(env...).Command(context.WithoutCancel(ctx))
+func (h Hooks) run(ctx context.Context, call git.HookCall, env ...string) error {
+	w := h.Workspace
+	dir, err := w.TempDir()
 	if err != nil {
 		return err
 	}
-	cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, h.Workspace.Console.Messages, h.Workspace.Console.Messages
+	defer os.RemoveAll(dir)
+	command, err := w.Repo.Hook(ctx, h.Settings, call, dir)
+	if err != nil {
+		return err
+	}
+	cmd, err := command.Env(env...).Command(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	cmd.Cancel, cmd.Stdout, cmd.Stderr = nil, w.Console.Messages, w.Console.Messages
 	if err := proc.Wrap(ctx, cmd); err != nil {
-		return fmt.Errorf("the %s hook failed (exit status %d)", event, failure.From(err).Code)
+		return fmt.Errorf("the %s hook failed (exit status %d)", call.Event, failure.From(err).Code)
 	}
 	return nil
 }

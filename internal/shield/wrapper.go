@@ -89,7 +89,7 @@ func publishExecutable(file, script string) error {
 	if err := errors.Join(disk.Publish(draft, []byte(script)), os.Chmod(draft, 0o700)); err != nil {
 		return err
 	}
-	return os.Rename(draft, file)
+	return disk.Rename(draft, file)
 }
 
 // forChild puts the wrapper first for a hook that cotenant starts itself.

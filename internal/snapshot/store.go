@@ -116,7 +116,7 @@ func (s *Store) write(content io.Reader, size int64) (string, error) {
 		return "", err
 	}
 	s.noteGrowth(size)
-	return id, os.Rename(temp.Name(), s.Path(id))
+	return id, disk.Rename(temp.Name(), s.Path(id))
 }
 
 // CopyTo writes a version's content to w, and fails if it is not what the id says.

@@ -2,7 +2,6 @@ package undo
 
 import (
 	"context"
-	"os"
 	"slices"
 	"time"
 
@@ -49,7 +48,7 @@ func (b *batch) settleRewind() error {
 		if slices.ContainsFunc(b.w.Journal.History(planned.Path), func(e journal.Event) bool {
 			return e.Kind == journal.Rewind && e.Writer == b.w.Writer && e.Position() >= journal.PositionOr(next.Seq, next.Time)
 		}) {
-			return os.Rename(nextRewindFile(b.w), lastRewindFile(b.w))
+			return disk.Rename(nextRewindFile(b.w), lastRewindFile(b.w))
 		}
 	}
 	return record.Discard(nextRewindFile(b.w))

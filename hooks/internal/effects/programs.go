@@ -176,7 +176,7 @@ func (f *finder) format(command shell.Command, flags []string) {
 }
 
 func (f *finder) cotenant(command shell.Command) {
-	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= if-match= under= timeout= no-verify,n").Parse(command.Args[1:])
+	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= if-match= under= timeout= trailer= author= date= fixup= squash= cleanup= no-verify,n").Parse(command.Args[1:])
 	if dir := parsed.Value("C"); dir != "" {
 		command.Dir = command.Path(dir)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -81,7 +82,11 @@ func (h *hook) largeFileStorage(others []chainedHook) []chainedHook {
 
 func (h *hook) runChained(ctx context.Context, hooks []chainedHook, env []string) error {
 	for _, other := range hooks {
-		cmd := exec.Command(other.argv[0], append(other.argv[1:], h.Args...)...)
+		argv := slices.Concat(other.argv, h.Args)
+		if runtime.GOOS == "windows" { // it starts only programs; git's shell, which is on a hook's PATH, reads a script's first line
+			argv = append([]string{"sh", "-c", `"$@"`, "sh", filepath.ToSlash(argv[0])}, argv[1:]...)
+		}
+		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.Env = git.Environment(slices.Concat([]string{setup.ThenVariable}, env, other.env)...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(h.input), h.Output, h.w.Console.Messages
 		if err := proc.Wrap(ctx, cmd); err != nil {

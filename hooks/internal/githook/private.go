@@ -8,6 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/private"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/shield"
@@ -29,14 +30,14 @@ func (h *hook) runInPrivate(ctx context.Context) (ran bool, err error) {
 	if hooks == nil {
 		return false, err
 	}
-	call := private.Call{Event: h.Event, Args: h.Args, Input: h.input, Env: []string{setup.ThenVariable, setup.JoinedVariable}, FileOnly: true}
+	call := git.HookCall{Event: h.Event, Args: h.Args, Input: h.input, Env: []string{setup.ThenVariable, setup.JoinedVariable}, FileOnly: true}
 	if h.Event == "pre-push" {
 		return true, hooks.Push(ctx, call)
 	}
 	return true, h.commitInPrivate(ctx, hooks, call)
 }
 
-func (h *hook) commitInPrivate(ctx context.Context, hooks *private.Hooks, call private.Call) error {
+func (h *hook) commitInPrivate(ctx context.Context, hooks *private.Hooks, call git.HookCall) error {
 	head, err := h.w.Repo.Head(ctx)
 	if err != nil {
 		return err

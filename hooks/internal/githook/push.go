@@ -38,7 +38,9 @@ func (h *hook) checkPush(ctx context.Context) error {
 	if len(h.Args) > 0 {
 		p.remote = h.Args[len(h.Args)-1]
 	}
-	p.tips = sync.OnceValues(func() (map[string]string, error) { return h.listRemote(ctx, p.remote) })
+	p.tips = sync.OnceValues(func() (map[string]string, error) {
+		return h.w.Repo.RemoteTips(ctx, p.remote, "refs/heads/*", "refs/tags/*")
+	})
 	if ref := os.Getenv("PRE_COMMIT_REMOTE_BRANCH"); len(p.updates) == 0 && ref != "" && len(h.Args) == 0 {
 		// The framework's FROM_REF is not the remote's tip when that is unfetched, so ask the remote.
 		tips, err := p.tips()
@@ -88,17 +90,6 @@ func parseUpdates(input []byte) []update {
 		}
 	}
 	return updates
-}
-
-func (h *hook) listRemote(ctx context.Context, remote string) (map[string]string, error) {
-	out, err := h.w.Repo.Git("ls-remote", "--heads", "--tags", "--", remote).Line(ctx)
-	tips := map[string]string{}
-	for line := range strings.Lines(out) {
-		if id, ref, ok := strings.Cut(strings.TrimSpace(line), "\t"); ok {
-			tips[strings.TrimSuffix(ref, "^{}")] = id
-		}
-	}
-	return tips, err
 }
 
 func (p *push) checkUpdate(ctx context.Context, u update) error {
@@ -184,7 +175,7 @@ func (p *push) catchUp(ctx context.Context, u update) string {
 	}
 	branch, _ := p.w.Repo.Branch(ctx)
 	settings, _ := p.w.Repo.Settings(ctx)
-	usual := cmp.Or(settings.Get("branch."+branch+".pushremote"), settings.Get("remote.pushdefault"), settings.Get("branch."+branch+".remote"), "origin")
+	usual := cmp.Or(settings.PushRemote(branch), "origin")
 	if u.ref == "refs/heads/"+branch && cmp.Or(remote, usual) == usual {
 		return "put yours on top of them and push: cotenant push"
 	}

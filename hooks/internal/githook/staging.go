@@ -47,16 +47,16 @@ func (h *hook) noteStaging(ctx context.Context) error {
 		for _, change := range staged {
 			known, seen := before.Of(change)
 			seen = seen && (known.How != journal.Unmerged || known.Head == head())
-			fresh := journal.Staging{Blob: change.New, How: hows[change.Path], Writer: h.w.Writer, Command: command, Time: time.Now()}
+			fresh := journal.Staging{Blob: change.New, How: hows[change.Path], Writer: h.w.Writer, Command: command, Time: time.Now(), Head: head()}
 			switch {
 			case change.Unmerged && !seen:
-				fresh.How, fresh.Head = journal.Unmerged, head()
+				fresh.How = journal.Unmerged
 				stagings[change.Path] = fresh
 			case seen && (fresh.How != journal.Named || known.How == journal.Unmerged || known.How == journal.Taken):
 				stagings[change.Path] = known
 			case fresh.How != "":
 				stagings[change.Path] = fresh
-				if fresh.How != journal.Indirect {
+				if fresh.How != journal.Indirect && fresh.How != journal.FromTree {
 					announced = append(announced, change.Path)
 				}
 			}
@@ -88,10 +88,14 @@ func (h *hook) classify(ctx context.Context, staged []git.Change) (map[string]jo
 		scoped := slices.Contains([]string{"reset", "restore", "checkout", "rm", "mv"}, command.Verb)
 		sorted := h.sortPathspecs(command.Operands, staged)
 		reach := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories))
+		how := journal.Indirect
+		if command.Verb == "read-tree" || len(sorted.Sweeps) > 0 && scoped && command.Verb != "rm" && command.Verb != "mv" {
+			how = journal.FromTree
+		}
 		scoped = scoped && len(sorted.Sweeps) == 0 && (len(sorted.Files) > 0 || command.Dashes >= 0 || command.Verb == "rm" || command.Verb == "mv")
 		for _, change := range staged {
 			if !scoped || reach.Covers(change.Path) || command.Verb == "mv" && !change.New.Exists() {
-				hows[change.Path] = journal.Indirect
+				hows[change.Path] = how
 			}
 		}
 		return hows, nil

@@ -64,6 +64,7 @@ type soFar struct {
 	committed  bool
 	integrated bool
 	headMoved  bool
+	jumpedOver []git.Change // by a soft reset onto newer commits
 	stashed    int
 	added      []*gitCall // the git add commands
 	// indexUnknown says that the index or the files may have changed in a way that added does not tell.

@@ -53,7 +53,7 @@ func (g *gitCall) pushRemote(ctx context.Context, branch string) string {
 		return g.Operands[0]
 	}
 	settings, _ := g.settings(ctx) // git will fail on them too
-	return cmp.Or(settings.Get("branch."+branch+".pushremote"), settings.Get("remote.pushdefault"), settings.Get("branch."+branch+".remote"), "origin")
+	return cmp.Or(settings.PushRemote(branch), "origin")
 }
 
 // dropsOnlyOwnOrMerged judges a push by the remote's branch as it was last fetched, which is what a lease holds it to.

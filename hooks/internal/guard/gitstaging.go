@@ -28,6 +28,9 @@ func (g *gitCall) commit(ctx context.Context) error {
 	if g.Has("dry-run", "short", "porcelain", "long") {
 		return nil
 	}
+	if len(g.jumpedOver) > 0 && len(g.Operands) == 0 {
+		return rules.RefuseJump(g.w, git.ChangedPaths(g.jumpedOver)).Fix("take them in first, and then run this again: cotenant pull")
+	}
 	defer func() { g.committed, g.headMoved = true, true }()
 	// A writer with a branch is refused anyway, and with the command that it needs.
 	if _, hasBranch := g.ownBranch(ctx); g.stagesFiles() && !g.Has("patch", "interactive") && !hasBranch {

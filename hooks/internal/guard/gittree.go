@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/rules"
 )
 
 func (g *gitCall) reset(ctx context.Context) error {
@@ -30,6 +31,11 @@ func (g *gitCall) reset(ctx context.Context) error {
 	if g.Has("merge") {
 		if err := g.resetMerge(ctx, "git reset --merge"); err != nil {
 			return err
+		}
+	}
+	if g.jumpedOver = nil; g.Has("soft") && target != "" && !g.headMoved {
+		if branch, _ := g.w.Repo.Branch(ctx); !g.w.Repo.WasOnBranch(ctx, branch, target) {
+			g.jumpedOver, _ = rules.JumpedOver(ctx, g.w, "HEAD", target) // then the git hook judges it
 		}
 	}
 	g.headMoved = g.headMoved || target != ""

@@ -254,7 +254,7 @@ func (in *installer) wrap(event string) error {
 // chain moves a script to where the shim at hook runs it.
 func (in *installer) chain(from, hook string, script []byte) error {
 	place := chainedPlace(hook, script)
-	if err := os.Rename(from, place); err != nil {
+	if err := disk.Rename(from, place); err != nil {
 		return err
 	}
 	in.did("kept the existing hook as %s, where it still runs", in.shown(place))
@@ -293,5 +293,5 @@ func writeScript(path string, script []byte) error {
 	if err := os.WriteFile(temp, script, 0o777); err != nil {
 		return err
 	}
-	return os.Rename(temp, path)
+	return disk.Rename(temp, path)
 }

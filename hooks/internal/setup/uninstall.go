@@ -79,7 +79,7 @@ func (in *installer) remove(event string) error {
 		}
 		if script, _ := os.ReadFile(chained); disk.Exists(place) || place != hook && shield.IsFramework(script) {
 			in.w.Console.Note("%s was kept, but no longer runs", text.Name(in.shown(chained)))
-		} else if err := os.Rename(chained, place); err != nil {
+		} else if err := disk.Rename(chained, place); err != nil {
 			return err
 		} else {
 			in.did("put back %s", in.shown(place))

@@ -1,0 +1,126 @@
+package staging
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/candidate"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/private"
+	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A committer takes one commit through its three steps. Hooks that run in a private tree run before the queue is joined, side
+// by side with other writers'. In the shared tree they need HEAD to stand still, so the queue is then held for all three.
+type committer struct {
+	w       *workspace.Workspace
+	request candidate.Request
+	options CommitOptions
+
+	queue     *landing.Queue
+	index     string // the private one, if it has to last while the queue is not held
+	candidate *candidate.Candidate
+	message   string
+}
+
+func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, err error) {
+	hooks := shield.Hooks{Workspace: m.w, Settings: m.request.Settings}
+	mayBePrivate := !m.options.NoVerify && !m.options.DryRun && private.MayTakeHooks(hooks, "pre-commit")
+	if mayBePrivate || m.request.Wording.Edit {
+		dir, err := m.w.TempDir()
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(dir)
+		m.index = filepath.Join(dir, "index")
+	}
+	verified := false
+	if mayBePrivate {
+		if verified, err = m.verifyInPrivate(ctx, hooks); err != nil {
+			return nil, err
+		}
+	}
+	if m.queue, err = landing.Join(ctx, m.w); err != nil {
+		return nil, err
+	}
+	defer func() { m.queue.Leave() }()
+	if !verified {
+		if err := m.verifyInQueue(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return m.land(ctx, branch)
+}
+
+func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err error) {
+	c := m.candidate
+	if c.Share.Branch != nil {
+		branch = c.Share.Branch.Name
+	}
+	result := &Committed{Branch: branch, Writer: m.w.Writer, Left: c.Share.Left}
+	if !c.Empty() && !m.options.DryRun {
+		if result.Commit, err = candidate.Land(ctx, m.queue, c, branch, m.message); err != nil {
+			return nil, err
+		}
+	}
+	result.Paths = git.ChangedPaths(c.Changes)
+	if !c.Empty() { // a formatter may have taken it all back
+		result.Subject, _, _ = strings.Cut(m.message, "\n")
+	}
+	c.Share.NoteLikely("cotenant commit -m MESSAGE --mine --likely")
+	return result, nil
+}
+
+// verifyInPrivate builds the commit and runs its hooks in a private tree. It reports false if they belong in the shared one.
+func (m *committer) verifyInPrivate(ctx context.Context, hooks shield.Hooks) (bool, error) {
+	head, _ := m.w.Repo.Head(ctx) // Build reports a failure
+	c, err := candidate.Build(ctx, m.w, m.request, m.index)
+	if err != nil && landing.Overtook(ctx, m.w, head) { // it may have seen half of another's commit, which it cannot in the queue
+		queue, joinErr := landing.Join(ctx, m.w)
+		if joinErr != nil {
+			return false, joinErr
+		}
+		c, err = candidate.Build(ctx, m.w, m.request, m.index)
+		queue.Leave()
+	}
+	if m.candidate = c; err != nil || c.Empty() {
+		return true, err
+	}
+	inPrivate, err := private.HooksFor(ctx, hooks, "pre-commit", c.Index)
+	if err != nil || inPrivate == nil {
+		return false, err
+	}
+	m.message, err = candidate.Verify(ctx, c, candidate.Hooks{Private: inPrivate})
+	return true, err
+}
+
+func (m *committer) verifyInQueue(ctx context.Context) (err error) {
+	m.candidate, err = candidate.Build(ctx, m.w, m.request, cmp.Or(m.index, m.queue.Scratch("index")))
+	switch {
+	case err != nil || m.candidate.Empty():
+	case m.options.DryRun:
+		m.message, err = candidate.Preview(ctx, m.candidate)
+	default:
+		unqueued := func(edit func() error) error { return m.outOfQueue(ctx, edit) }
+		m.message, err = candidate.Verify(ctx, m.candidate, candidate.Hooks{NoVerify: m.options.NoVerify, Unqueued: unqueued})
+	}
+	return err
+}
+
+// outOfQueue lets others commit while the person writes a message.
+func (m *committer) outOfQueue(ctx context.Context, edit func() error) error {
+	m.queue.Leave()
+	if err := edit(); err != nil {
+		return err
+	}
+	queue, err := landing.Join(ctx, m.w)
+	if err == nil {
+		m.queue = queue
+	}
+	return err
+}
