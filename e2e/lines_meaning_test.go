@@ -43,3 +43,15 @@ func TestAppendLeavesUTF16Alone(t *testing.T) {
 	d.Try("cotenant append log.txt entry").Exits(1).Says("UTF-16")
 	wantContent(d, "log.txt", "\xff\xfea\x00\n\x00")
 }
+
+func TestLinesDoNotComeBackWithoutTheirBlock(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write("f.sh", "a() {\n  one\n  two\n}\nb\n")
+	d.Sh("git add .; git commit -qm f")
+	rewrites(d, "ann", "f.sh", "a() {\n  two\n}\nb\n")
+	rewrites(d, "bob", "f.sh", "b\n")
+	d.As("ann").Try("cotenant discard f.sh").Exits(4)
+	d.As("bob").Try("cotenant commit -m B --mine").Exits(4)
+	wantContent(d, "f.sh", "b\n")
+}

@@ -41,11 +41,36 @@ func cutAndPaste(old, next []string, cut, paste Hunk, key func(string) string) [
 	if cut.OldStart == cut.OldEnd {
 		cut, paste = paste, cut
 	}
-	if cut.NewStart != cut.NewEnd || paste.OldStart != paste.OldEnd || cut.OldStart == cut.OldEnd || Nesting(old[cut.OldStart:cut.OldEnd]) != (Nest{}) ||
-		isOffCut(old[cut.OldStart:cut.OldEnd]) || !slices.Equal(keysOf(old[cut.OldStart:cut.OldEnd], key), keysOf(next[paste.NewStart:paste.NewEnd], key)) {
+	if cut.NewStart != cut.NewEnd || paste.OldStart != paste.OldEnd || cut.OldStart == cut.OldEnd {
 		return nil
 	}
-	return []Move{{cut.OldStart, cut.OldEnd, paste.OldStart}}
+	for _, from := range shifts(old, cut.OldStart, cut.OldEnd) {
+		block := old[cut.OldStart+from : cut.OldEnd+from]
+		if Nesting(block) != (Nest{}) || isOffCut(block) {
+			continue
+		}
+		for _, to := range shifts(next, paste.NewStart, paste.NewEnd) {
+			move := Move{cut.OldStart + from, cut.OldEnd + from, paste.OldStart + to}
+			apart := move.To >= 0 && move.To < move.Start || move.To > move.End && move.To <= len(old)
+			if apart && slices.Equal(keysOf(block, key), keysOf(next[paste.NewStart+to:paste.NewEnd+to], key)) {
+				return []Move{move}
+			}
+		}
+	}
+	return nil
+}
+
+// shifts lists how far a range of lines can slide over equal ones, as a diff may give a block the brace of the one above it.
+func shifts(texts []string, start, end int) []int {
+	const farthest = 4
+	all := []int{0}
+	for by := 1; by <= farthest && end+by <= len(texts) && texts[start+by-1] == texts[end+by-1]; by++ {
+		all = append(all, by)
+	}
+	for by := 1; by <= farthest && start-by >= 0 && texts[start-by] == texts[end-by]; by++ {
+		all = append(all, -by)
+	}
+	return all
 }
 
 // isOffCut reports whether a block has the blank line of the one before it, or the comment of the one after.

@@ -55,6 +55,20 @@ func (w *Weave) checkBlocks(kept []*line) *Tangle {
 	return nil
 }
 
+// checkOrphans refuses to keep a deleted line of HEAD without the block that it was in.
+func (w *Weave) checkOrphans(all []*line, keep func(*line) bool) *Tangle {
+	committed := lists.Filter(all, func(l *line) bool { return l.inHead })
+	if !slices.ContainsFunc(committed, func(l *line) bool { return l.dead() && !keep(l) }) {
+		return nil
+	}
+	for i, parent := range lines.Parents(textsOf(committed, func(text string) string { return text })) {
+		if l := committed[i]; parent >= 0 && l.dead() && keep(l) && !keep(committed[parent]) && len(committed[parent].replacedBy) == 0 {
+			return w.tangle("a line would be left without the block that it was in", committed[parent], l)
+		}
+	}
+	return nil
+}
+
 // writtenAt is the index of the step that wrote a line, however it has been formatted since.
 func writtenAt(l *line) int {
 	for l.cosmetic {

@@ -162,7 +162,7 @@ func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape
 		content = strings.TrimSuffix(content, "\n")
 	}
 	if content != string(w.current.Content) && content != string(w.headContent) {
-		if tangle := cmp.Or(w.checkBlocks(keptLines), w.checkSyntax([]byte(content))); tangle != nil {
+		if tangle := cmp.Or(w.checkBlocks(keptLines), w.checkOrphans(all, keep), w.checkSyntax([]byte(content))); tangle != nil {
 			return result, tangle
 		}
 	}

@@ -36,6 +36,20 @@ type deed struct {
 	reorder bool
 }
 
+func textOf(fact string) string { return fact[strings.Index(fact, " ")+1:] }
+
+// carried reports whether a deed moved a line into another function, which a later one then changed there.
+func (d deed) carried(later deed) bool {
+	for fact, gain := range later.gained {
+		for other, loss := range d.gained {
+			if gain < 0 && d.gained[fact] > 0 && loss < 0 && textOf(other) == textOf(fact) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 type sourceGame struct {
 	*rand.Rand
 	language
@@ -45,6 +59,7 @@ type sourceGame struct {
 	names    int
 	story    []string
 	refusals int
+	anywhere bool // a change rightly goes wherever its line does, so only the lines are compared
 }
 
 func (g *sourceGame) name() string {
@@ -103,12 +118,14 @@ func (g *sourceGame) edit(writer, next string, mayMeet bool) {
 		done.gained[fact]--
 	}
 	maps.DeleteFunc(done.gained, func(_ string, gain int) bool { return gain == 0 })
-	done.reorder = done.reorder || len(done.gained) == 0 && !slices.Equal(before, after)
+	// A line may pass only a blank one, which is no fact.
+	done.reorder = done.reorder || len(done.gained) == 0 && (!slices.Equal(before, after) || len(lines.Gained([]byte(g.tree.disk()), []byte(next))) == 0)
 	for fact := range done.gained {
 		if !mayMeet && slices.ContainsFunc(g.deeds, func(d deed) bool { return d.writer != writer && d.gained[fact] != 0 }) {
 			return
 		}
 	}
+	g.anywhere = g.anywhere || mayMeet && slices.ContainsFunc(g.deeds, func(d deed) bool { return d.writer != writer && d.carried(done) })
 	g.story = append(g.story, fmt.Sprintf("%s edits in turn %d:\n%s", writer, done.turn, lines.Unified("", "", []byte(g.tree.disk()), []byte(next), 40)))
 	g.deeds = append(g.deeds, done)
 	g.tree.edit(writer, next)
@@ -135,6 +152,13 @@ func (g *sourceGame) judge(what string, content func() string, sign int, chosen 
 	for _, fact := range after {
 		wrong[fact]--
 	}
+	if g.anywhere {
+		byText := map[string]int{}
+		for fact, missing := range wrong {
+			byText[textOf(fact)] += missing
+		}
+		wrong = byText
+	}
 	if maps.DeleteFunc(wrong, func(_ string, missing int) bool { return missing == 0 }); len(wrong) > 0 {
 		g.failf("missing, or with a minus in excess: %v", wrong)
 	}
@@ -154,9 +178,12 @@ func (g *sourceGame) judge(what string, content func() string, sign int, chosen 
 
 func (g *sourceGame) operate(writer string, kind int) {
 	m, own := g.tree, func(d deed) bool { return d.writer == writer }
-	switch kind {
+	switch past := len(m.pastHeads); kind {
 	case 0:
 		g.judge(writer+" commits", m.head, 1, own, func() bool { return m.commitMine(writer) })
+		if m.disk() == m.head() && len(m.pastHeads) > past { // a commit of the whole file settles even edits that cancel out
+			g.deeds = nil
+		}
 	case 1:
 		g.judge(writer+" discards", m.disk, -1, own, func() bool { return m.discard(writer) })
 	default:
@@ -205,7 +232,7 @@ var (
 func TestThreeWritersInRealSource(t *testing.T) {
 	t.Parallel()
 	refused, apart := 0, 0
-	seeds := []uint64{562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653, 12905, 23565, 24255, 24632} // each shows a rare mistake
+	seeds := []uint64{562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653, 12905, 23565, 24255, 24632, 42105, 43400, 43958, 48727} // each shows a rare mistake
 	for n := range *games {
 		seeds = append(seeds, *firstSeed+uint64(n))
 	}
