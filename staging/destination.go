@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -25,9 +26,12 @@ func (s *syncer) gitChoosesRefs() bool {
 	return !s.taken && !slices.Equal(refspecs, []string{"HEAD"})
 }
 
-// pushesOneRef reports whether a push is sure to concern no more than the branch, at one address.
-func (s *syncer) pushesOneRef(ctx context.Context) bool {
-	return !s.gitChoosesRefs() && !s.hooks.Settings.Bool("push.followtags") && len(s.w.Repo.PushURLs(ctx, s.remote)) == 1
+// pushesOneRef reports whether a push is sure to concern no more than the branch, at the address that it is fetched from.
+func (s *syncer) pushesOneRef() bool {
+	elsewhere := slices.ContainsFunc(s.hooks.Settings, func(setting git.Setting) bool {
+		return setting.Key == "remote."+s.remote+".pushurl" || strings.HasSuffix(setting.Key, ".pushinsteadof")
+	})
+	return !elsewhere && !s.gitChoosesRefs() && !s.hooks.Settings.Bool("push.followtags") && len(s.hooks.Settings.All("remote."+s.remote+".url")) <= 1
 }
 
 // submodulePushes returns git's mode for submodules if a push sends their commits too, and else "".

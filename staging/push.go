@@ -164,7 +164,7 @@ func (s *syncer) fetchAndPush(ctx context.Context, lost *lostPush, prepare func(
 	for i, name := range s.w.Journal.WritersOf(commits) {
 		pushed.Commits = append(pushed.Commits, PushedCommit{commits[i].ID, name, commits[i].Author, commits[i].Subject})
 	}
-	if err != nil || head == upstream && s.pushesOneRef(ctx) {
+	if err != nil || head == upstream && s.pushesOneRef() {
 		return pushed, err
 	}
 	report, err := s.send(ctx, lock, head, upstream)

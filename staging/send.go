@@ -65,7 +65,7 @@ func (s *syncer) refspecsByName() []string {
 
 // plan lists what the push will do, by id, so that the hooks judge exactly what is sent.
 func (s *syncer) plan(ctx context.Context, head, upstream string) ([]git.RefUpdate, error) {
-	if s.pushesOneRef(ctx) {
+	if s.pushesOneRef() {
 		return []git.RefUpdate{{URL: s.w.Repo.PushURLs(ctx, s.remote)[0], Local: s.ownRef(), Remote: s.merge, Old: upstream, New: head}}, nil
 	}
 	var refspecs []string

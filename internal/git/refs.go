@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -32,11 +33,30 @@ func (r *Repo) Branch(ctx context.Context) (string, error) {
 	return strings.TrimPrefix(ref, "refs/heads/"), err
 }
 
-// PastTips returns the commits that a local branch has lately pointed at.
-func (r *Repo) PastTips(ctx context.Context, branch string) []string {
-	ids, _ := r.Git("rev-list", "--walk-reflogs", "-n", "200", "refs/heads/"+branch, "--").Line(ctx) // there may be no reflog
-	return strings.Fields(ids)
+// PastTips returns the commits that a local branch has lately pointed at, but for one that it was reset to and straight back from.
+func (r *Repo) PastTips(ctx context.Context, branch string) (tips []string) {
+	ids, reasons := r.reflog(ctx, "refs/heads/"+branch, 200)
+	for i, id := range ids {
+		undone := i > 0 && i+1 < len(ids) && ids[i-1] == ids[i+1] && isReset(reasons[i]) && isReset(reasons[i-1])
+		if !undone {
+			tips = append(tips, id)
+		}
+	}
+	return tips
 }
+
+// reflog returns where a ref has lately been and why, newest first.
+func (r *Repo) reflog(ctx context.Context, ref string, limit int) (ids, reasons []string) {
+	log, _ := r.Git("log", "--walk-reflogs", "-n", strconv.Itoa(limit), "--format=%H %gs", ref, "--").Line(ctx) // there may be none
+	for entry := range strings.Lines(log) {
+		id, reason, _ := strings.Cut(strings.TrimSuffix(entry, "\n"), " ")
+		ids, reasons = append(ids, id), append(reasons, reason)
+	}
+	return ids, reasons
+}
+
+// isReset also holds for git update-ref, which gives no reason.
+func isReset(reason string) bool { return reason == "" || strings.HasPrefix(reason, "reset:") }
 
 // WasOnBranch reports whether a local branch once pointed at commit. If it no
 // longer contains it, the branch was rewritten here and the remote has nothing new.
@@ -119,15 +139,9 @@ func (r *Repo) IdleBranches(ctx context.Context) (map[string][]string, error) {
 
 // Resets lists HEAD's recent moves that may have left the index behind, newest first. It leaves out a return to where HEAD has been.
 func (r *Repo) Resets(ctx context.Context) (moves []Rewrite) {
-	log, _ := r.Git("log", "--walk-reflogs", "-n", "50", "--format=%H %gs", "HEAD", "--").Line(ctx) // there may be no reflog
-	var ids, reasons []string
-	for entry := range strings.SplitSeq(log, "\n") {
-		id, reason, _ := strings.Cut(entry, " ")
-		ids, reasons = append(ids, id), append(reasons, reason)
-	}
+	ids, reasons := r.reflog(ctx, "HEAD", 50)
 	for i := 0; i+1 < len(ids) && len(moves) < 3 && !strings.HasPrefix(reasons[i], "checkout:"); i++ {
-		byHand := reasons[i] == "" || strings.HasPrefix(reasons[i], "reset:") // git update-ref gives no reason
-		if byHand && !slices.Contains(ids[i+1:], ids[i]) {
+		if isReset(reasons[i]) && !slices.Contains(ids[i+1:], ids[i]) {
 			moves = append(moves, Rewrite{Old: ids[i+1], New: ids[i]})
 		}
 	}

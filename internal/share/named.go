@@ -56,7 +56,8 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 		}
 	}
 	paths = throughLinks(ctx, w, paths)
-	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	namesSubmodule := slices.ContainsFunc(paths, func(path string) bool { return path != "." && disk.Exists(w.Repo.Abs(path+"/.git")) })
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths, Submodules: namesSubmodule})
 	if err == nil && maySplit {
 		status, err = branches.Overlay(ctx, w, status, paths)
 	}
