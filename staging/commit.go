@@ -114,7 +114,7 @@ func (o CommitOptions) request(ctx context.Context, w *workspace.Workspace) (can
 }
 
 func (o CommitOptions) lacksMessage() bool {
-	return strings.TrimSpace(o.Message)+o.Fixup+o.Squash == "" && !o.Amend && !o.DryRun && !o.Edit
+	return strings.TrimSpace(o.Message)+o.Fixup+o.Squash == "" && !o.Amend && !o.DryRun && !o.Edit && !o.NoEdit
 }
 
 func (o CommitOptions) rewords() bool { return strings.HasPrefix(o.Fixup, "reword:") }
@@ -128,7 +128,7 @@ func errNoMessage() error {
 
 func (o CommitOptions) check() error {
 	switch {
-	case o.lacksMessage() && (o.Terminal == nil || o.NoEdit):
+	case o.lacksMessage() && o.Terminal == nil:
 		return errNoMessage()
 	case o.Fixup != "" && o.Squash != "":
 		return failure.New(failure.Usage, "--fixup and --squash cannot be used together")

@@ -58,6 +58,10 @@ func (s *syncer) checkName(ctx context.Context, name string) error {
 		return failure.New(failure.Refused, "%s is checked out here, and everybody without a branch commits to it; nothing was changed", name).
 			Fix("to go back to it from a branch of your own: cotenant branch --leave")
 	}
+	if key := s.hooks.Settings.OnlyOnBranch(name, s.branch); key != "" {
+		return failure.New(failure.Refused, "%s gives that branch settings which git applies only while it is checked out; nothing was changed", key).
+			Fix("choose another name, or give it a worktree: git worktree add DIRECTORY %s", text.Quote(name))
+	}
 	if head, err := s.w.Repo.Head(ctx); head == "" {
 		return cmp.Or(err, error(failure.New(failure.General, "%s has no commit yet for a branch to start from; nothing was changed", s.branch).
 			Fix("make the first one there: cotenant commit -m MESSAGE FILE...")))

@@ -34,7 +34,7 @@ func buildMine(d *testkit.Dir) (*workspace.Workspace, *candidate.Candidate) {
 	w := inprocess.Open(d, "ann")
 	settings, err := w.Repo.Settings(d.T.Context())
 	inprocess.Must(d.T, err)
-	c, err := candidate.Build(d.T.Context(), w, candidate.Request{Request: share.Request{Mine: true, Settings: settings}}, filepath.Join(d.T.TempDir(), "index"))
+	c, err := candidate.Build(d.T.Context(), w, candidate.Request{Request: share.Request{Mine: true, Settings: settings}, Wording: candidate.Wording{Message: "subject"}}, filepath.Join(d.T.TempDir(), "index"))
 	inprocess.Must(d.T, err)
 	return w, c
 }
@@ -76,7 +76,7 @@ func TestVerify(t *testing.T) {
 			d := shared(t)
 			d.Write(".git/hooks/"+c.event, "#!/bin/sh\n"+c.script+"\n")
 			_, built := buildMine(d)
-			message, err := candidate.Verify(t.Context(), built, built.Message("subject"), candidate.Hooks{NoVerify: c.noVerify})
+			message, err := candidate.Verify(t.Context(), built, candidate.Hooks{NoVerify: c.noVerify})
 			got := fmt.Sprint(git.ChangedPaths(built.Changes), " ", message)
 			if err != nil {
 				got = err.Error()
@@ -107,7 +107,7 @@ func TestLand(t *testing.T) {
 			d.Sh(c.meanwhile)
 			queue, err := landing.Join(t.Context(), w)
 			inprocess.Must(t, err)
-			_, err = candidate.Land(t.Context(), queue, built, "main", built.Message("mine"))
+			_, err = candidate.Land(t.Context(), queue, built, "main", "mine\n")
 			queue.Leave()
 			if c.lands && err != nil || !c.lands && !failure.Is(err, failure.Conflict) {
 				t.Errorf("got %v", err)

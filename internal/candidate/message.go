@@ -80,7 +80,7 @@ func (c *Candidate) begin(ctx context.Context, d *draft) (err error) {
 	case strings.TrimSpace(d.text) != "":
 	case c.amended != nil:
 		d.text, d.source = c.amended.Message, []string{"commit", "HEAD"}
-	case wording.Edit:
+	default:
 		err = c.beginPrepared(ctx, d)
 	}
 	return err
@@ -140,7 +140,7 @@ func (c *Candidate) finish(ctx context.Context, d *draft) (string, error) {
 		}
 	}
 	if saysNothing(message) {
-		return "", failure.New(failure.General, "the commit message is empty; nothing was committed")
+		return "", failure.New(failure.General, "the commit message is empty; nothing was committed").Fix("give one with -m MESSAGE or -F FILE")
 	}
 	return c.withOwnTrailers(ctx, d.comment, message)
 }

@@ -114,8 +114,11 @@ func (r *Repo) CopyIndex(path string) (*Repo, error) {
 }
 
 // Masked lists the entries marked assume-unchanged or skip-worktree, whose changes git status overlooks.
-func (r *Repo) Masked(ctx context.Context) ([]string, error) {
-	records, err := r.Git("ls-files", "-v", "-z").Fields(ctx)
+func (r *Repo) Masked(ctx context.Context, under ...string) ([]string, error) {
+	if len(under) > maxPathArguments {
+		under = nil
+	}
+	records, err := r.Git(append([]string{"ls-files", "-v", "-z", "--"}, under...)...).Fields(ctx)
 	var paths []string
 	for _, record := range records {
 		if mark, path, _ := strings.Cut(record, " "); mark != "H" {

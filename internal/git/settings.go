@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
 	"github.com/cotenant/cotenant/internal/disk"
 )
 
@@ -91,6 +93,20 @@ func (s Settings) Get(key string) string {
 // Bool reports whether a setting is on.
 func (s Settings) Bool(key string) bool {
 	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(s.Get(key)))
+}
+
+// OnlyOnBranch returns the key of a conditional include that holds on one branch and not on another, or "".
+func (s Settings) OnlyOnBranch(branch, other string) string {
+	for _, setting := range s {
+		pattern, conditional := strings.CutPrefix(strings.TrimSuffix(setting.Key, ".path"), "includeif.onbranch:")
+		matches := func(name string) bool { // git reads it much as an anchored line of .gitignore
+			return gitignore.ParsePattern("/"+pattern, nil).Match(strings.Split(name, "/"), false) == gitignore.Exclude
+		}
+		if conditional && matches(branch) && !matches(other) {
+			return setting.Key
+		}
+	}
+	return ""
 }
 
 // ConfiguredHooks returns the command setting of each config hook for event.

@@ -42,20 +42,45 @@ func (p pending) checkJump(ctx context.Context) error {
 		staging, seen := p.Stagings.Of(change)
 		return !seen || staging.How != journal.Named && staging.How != journal.Taken || staging.Head != "" && staging.Head != p.Parent
 	})
-	if len(unnamed) == 0 || p.merging() || p.Parent == "" {
+	if len(unnamed) == 0 || p.merging() || p.Parent == "" || p.Aside != "" {
 		return nil
 	}
-	for _, move := range p.w.Repo.Resets(ctx) {
-		over, _ := JumpedOver(ctx, p.w, move.Old, move.New) // an old commit may have been pruned
-		if undone := p.undoneOf(over, unnamed); len(undone) > 0 {
-			refusal := RefuseJump(p.w, undone)
-			if move.New == p.Parent {
-				refusal.Fix("go back and take them in, and then do it again: git reset --soft %s && cotenant pull", text.Short(move.Old))
-			}
-			return refusal.Fix("or commit only the files that you mean, by name: %s", p.w.Paths.Offer("commit -m MESSAGE"))
+	var worst git.Departure
+	var undone []string
+	for _, move := range p.w.Repo.Departures(ctx, p.Parent) {
+		if p.squashes(ctx, move, unnamed) {
+			break
+		}
+		over, _ := JumpedOver(ctx, p.w, move.From, move.To) // an old commit may have been pruned
+		if paths := p.undoneOf(over, unnamed); len(paths) > len(undone) {
+			worst, undone = move, paths
 		}
 	}
-	return nil
+	if len(undone) == 0 {
+		return nil
+	}
+	refusal := RefuseJump(p.w, undone)
+	if worst.To == p.Parent {
+		takeIn := "git merge " + text.Short(p.Parent)
+		if upstream, _ := p.w.Repo.IsAncestor(ctx, p.Parent, "@{upstream}"); upstream {
+			takeIn = "cotenant pull"
+		}
+		refusal.Fix("go back and take them in, and then do it again: git reset --soft %s && %s", text.Short(worst.From), takeIn)
+	}
+	return refusal.Fix("or commit only the files that you mean, by name: %s", p.w.Paths.Offer("commit -m MESSAGE"))
+}
+
+// squashes reports whether a move only took back commits, which made all of the changes. Those were judged when they were made.
+func (p pending) squashes(ctx context.Context, move git.Departure, changes []git.Change) bool {
+	if behind, _ := p.w.Repo.IsAncestor(ctx, move.To, move.From); !behind && !move.MadeOnTo {
+		return false
+	}
+	committed, _ := p.w.Repo.Diff(ctx, move.To, move.From)
+	made := map[git.Change]bool{}
+	for _, change := range committed {
+		made[change] = true
+	}
+	return !slices.ContainsFunc(changes, func(change git.Change) bool { return !made[change] })
 }
 
 // undoneOf lists the paths that a commit would put back as they were before a jump.

@@ -113,7 +113,11 @@ func (p pending) checkUndoing(ctx context.Context) error {
 		return err
 	}
 	paths := git.ChangedPaths(undoing)
-	return refuse("the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk").About(paths...).
+	problem := "the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk"
+	if slices.Contains(fromTree, undoing[0]) {
+		problem = "this commit would undo newer commits' changes to files that came with an older tree, and that nobody named"
+	}
+	return refuse("%s", problem).About(paths...).
 		Show(text.List(p.w.Paths.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", p.unstaging(paths)).
 		Fix("if they are meant to go back, name them: %s", p.w.Paths.Offer("commit -m MESSAGE", paths...))
 }

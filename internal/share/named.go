@@ -135,9 +135,16 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 	if err != nil {
 		return err
 	}
+	masked, err := w.Repo.Masked(ctx, unchanged...)
+	if err != nil {
+		return err
+	}
 	branch, _ := w.Journal.BranchOf(w.Writer)
 	for _, path := range unchanged {
 		switch {
+		case slices.Contains(masked, path) && differs(ctx, w, path, tracked[path]):
+			return failure.New(failure.General, "%s has changed, but git was told to overlook it; nothing was changed", w.Paths.Shown(path)).About(path).
+				Fix("to have git see it again: git update-index --no-assume-unchanged -- %[1]s && git update-index --no-skip-worktree -- %[1]s", text.Quote(w.Paths.AllTyped([]string{path})[0]))
 		case tracked[path].Exists() || branch.Touches(path) || disk.IsDir(w.Repo.Abs(path)):
 		case disk.Exists(w.Repo.Abs(path)):
 			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).About(path).
@@ -148,6 +155,11 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 		}
 	}
 	return nil
+}
+
+func differs(ctx context.Context, w *workspace.Workspace, path string, staged git.Blob) bool {
+	same, _ := rules.OnDisk(ctx, w, git.Change{Path: path, New: staged})
+	return !same && disk.Exists(w.Repo.Abs(path))
 }
 
 // throughLinks puts in the place of each named symlink the changed file that it leads to.

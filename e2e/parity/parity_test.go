@@ -1,4 +1,5 @@
-package e2e
+// Package parity holds commit, pull and push to what plain git does.
+package parity
 
 import (
 	"os"
@@ -9,23 +10,26 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	_ "github.com/cotenant/cotenant/commands" // so that a change in the product invalidates cached results
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/testkit"
 )
 
-// TestSameAsGit plays each scenario of testdata/parity twice: with plain git in a clean tree, and with cotenant beside
+func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
+
+// TestSameAsGit plays each scenario of testdata twice: with plain git in a clean tree, and with cotenant beside
 // a neighbour's uncommitted work. The two must end alike, unless a scenario's "refuses SETTING" says what cotenant names.
 func TestSameAsGit(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "ssh-keygen")
 	keys := testkit.Sandbox(t)
 	keys.Sh(`for key in trusted other; do ssh-keygen -q -t ed25519 -N '' -C '' -f $key; done; echo "test@example.com $(cat trusted.pub)" >signers`)
-	words, err := os.ReadFile("testdata/parity/words.sh")
+	words, err := os.ReadFile("testdata/words.sh")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, command := range []string{"commit", "pull", "push"} {
-		scenarios, err := txtar.ParseFile(filepath.Join("testdata/parity", command+".txtar"))
+		scenarios, err := txtar.ParseFile(filepath.Join("testdata", command+".txtar"))
 		if err != nil {
 			t.Fatal(err)
 		}
