@@ -50,6 +50,7 @@ func (c *call) arrange(app *cli.App, args []string) ([]string, error) {
 	if len(path) == 0 {
 		flags = slices.DeleteFunc(flags, func(flag string) bool { return flag != "--help" && flag != "--version" })
 	}
+	c.flags = flags
 	return append(path, flags...), nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -21,6 +22,7 @@ type call struct {
 	ctx            context.Context
 	caller         provenance.Caller
 	args, wrapped  []string // the operands, and what followed --
+	flags          []string // as given, each in its long form
 	json           bool
 	stdin          io.Reader
 	stdout, stderr io.Writer
@@ -35,6 +37,16 @@ func (c *call) duration(flag string, fallback time.Duration) (time.Duration, err
 		return 0, failure.New(failure.Usage, "--%s: %w", flag, err)
 	}
 	return d, nil
+}
+
+// repeated returns each value of a flag. urfave/cli passes its own lists through JSON, which spoils text that is not UTF-8.
+func (c *call) repeated(name string) (values []string) {
+	for _, flag := range c.flags {
+		if value, found := strings.CutPrefix(flag, "--"+name+"="); found {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 // atMostOne refuses flags that contradict each other.

@@ -50,7 +50,7 @@ func (c *call) terminal() *os.File {
 
 func (c *call) commitMessage() (string, error) {
 	if !c.IsSet("file") {
-		return strings.Join(c.StringSlice("message"), "\n\n"), nil
+		return strings.Join(c.repeated("message"), "\n\n"), nil
 	}
 	if err := c.atMostOne("message", "file"); err != nil {
 		return "", err
@@ -76,7 +76,7 @@ func (c *call) commit() error {
 	options := staging.CommitOptions{
 		Paths: c.pathsOrSweep(), Message: message, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Take: c.Bool("take"), Amend: c.Bool("amend"),
 		DryRun: c.Bool("dry-run"), NoVerify: c.Bool("no-verify"), RewriteLedger: c.String("rewrite-ledger"),
-		AllowEmpty: c.Bool("allow-empty"), SignOff: c.Bool("signoff"), Trailers: c.StringSlice("trailer"), Cleanup: c.String("cleanup"),
+		AllowEmpty: c.Bool("allow-empty"), SignOff: c.Bool("signoff"), Trailers: c.repeated("trailer"), Cleanup: c.String("cleanup"),
 		Author: c.String("author"), Date: c.String("date"), ResetAuthor: c.Bool("reset-author"), Fixup: c.String("fixup"), Squash: c.String("squash"),
 		Sign: c.IsSet("gpg-sign"), SigningKey: c.String("gpg-sign"), NoSign: c.Bool("no-gpg-sign"), Edit: c.Bool("edit"), NoEdit: c.Bool("no-edit"),
 	}

@@ -66,7 +66,7 @@ func (c *call) showChanges(changes []string, err error, otherwise string) error 
 
 func (c *call) install() error {
 	options := hooks.InstallOptions{NoReferenceTransaction: c.Bool("no-reference-transaction"), User: c.Bool("user")}
-	for _, list := range c.StringSlice("agent") {
+	for _, list := range c.repeated("agent") {
 		options.Agents = append(options.Agents, strings.Split(list, ",")...)
 	}
 	changes, err := hooks.Install(c.ctx, c.caller, options)

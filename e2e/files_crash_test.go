@@ -120,5 +120,5 @@ func TestAppendReadsOnlyTheEndOfALargeLedger(t *testing.T) {
 	testkit.Need(t, "strace", "truncate")
 	d := testkit.Repo(t)
 	d.Sh("truncate -s 100M log && echo >>log && strace -f -o ../trace -P log -e trace=read,pread64,mmap cotenant append log entry")
-	d.Prints(`tail -n 1 log; awk '/read.*= [0-9]+$/ { bytes += $NF } END { print bytes }' ../trace`, "entry\n4096")
+	d.Prints(`tail -n 1 log; awk '/read.*= [0-9]+$/ { bytes += $NF } END { print bytes }' ../trace`, "entry\n4098") // its first two bytes tell UTF-16
 }
