@@ -72,6 +72,7 @@ func (r Ring) Save(ctx context.Context, content []byte, mode fs.FileMode) (bool,
 		err = os.WriteFile(temp, content, 0o600)
 	}
 	if err == nil {
+		disk.Inherit(temp, true)
 		err = errors.Join(disk.Sync(temp), os.Chmod(temp, mode.Perm()))
 	}
 	if err == nil {

@@ -34,6 +34,7 @@ type row struct {
 	name, beside string
 	limit        float64
 	slow         bool // it gets fewer rounds
+	countsGit    bool // it also reports how often our side starts git
 	sides        func() (ours, theirs side)
 }
 
@@ -87,7 +88,20 @@ func (l *lab) compare(r row) {
 			target += ", missed"
 		}
 	}
+	if r.countsGit {
+		r.name += fmt.Sprintf(" (%d git processes)", l.countGit(ours))
+	}
 	fmt.Printf("| %s | %s | %.1f ms | %.1f ms | %.2fx | %s | %d MB |\n", r.name, r.beside, mine, peer, mine/peer, target, peak>>20)
+}
+
+// countGit runs a side once more, behind a git that counts its starts.
+func (l *lab) countGit(s side) int {
+	l.sh(l.top, `mkdir -p shim; printf '#!/bin/sh\necho >>%s/starts\nexec %s "$@"\n' "$PWD" "$(command -v git)" >shim/git; chmod +x shim/git; : >starts`)
+	s.run = append([]string{"env", "PATH=" + l.top + "/shim:" + os.Getenv("PATH")}, s.run...)
+	l.measure(s)
+	starts, err := os.ReadFile(l.top + "/starts")
+	check(err)
+	return len(starts)
 }
 
 // measure returns how long a side took, and the resident size of its largest process.

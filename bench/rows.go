@@ -27,7 +27,7 @@ func together(times int, script string) []string {
 func (l *lab) rows() []row {
 	size := fmt.Sprint(*files, " files")
 	crowd := fmt.Sprint(*writers, " writers")
-	return []row{
+	return append([]row{
 		{name: "`git add` + `git commit` with our hooks, 100 files", beside: "lefthook, one no-op", limit: 1.5,
 			sides: func() (side, side) { return l.hookedCommit(l.repository(100, 1)) }},
 		{name: "`git add` + `git commit` with our hooks, " + size, beside: "lefthook, one no-op", limit: 0.8,
@@ -51,7 +51,7 @@ func (l *lab) rows() []row {
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
-	}
+	}, l.wideRows()...)
 }
 
 // hookedCommit switches one repository between two hook directories, so that both sides do the same git work.

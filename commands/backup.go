@@ -1,10 +1,13 @@
 package commands
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/copies"
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/undo"
 )
 
 func (c *call) listBackups() error {
@@ -12,13 +15,22 @@ func (c *call) listBackups() error {
 	if err != nil {
 		return err
 	}
-	backups := copies.List(target, len(c.args) == 0)
+	var backups []copies.Backup
+	if c.Bool("all") {
+		backups, err = copies.ListAll(target, len(c.args) == 0)
+	} else {
+		backups = copies.List(target, len(c.args) == 0)
+	}
 	return show(c, struct {
 		Backups []copies.Backup `json:"backups"`
-	}{backups}, nil, func() {
+	}{backups}, err, func() {
 		typed := c.typed(target.Root())
 		for _, one := range backups {
-			c.say("%-10s %8s  %s  (%s)", one.ID, text.Ago(one.Time), typed(one.Path), strings.TrimSuffix(one.Reason+", "+one.Writer, ", "))
+			subject := one.Kind
+			if one.Path != "" {
+				subject = typed(one.Path)
+			}
+			c.printBackup(fmt.Sprintf("%-10s %8s  ", one.ID, text.Ago(one.Time)), subject, text.Name(strings.TrimSuffix(one.Reason+", "+one.Writer, ", ")))
 		}
 		if len(backups) == 0 {
 			c.say("no backups")
@@ -26,7 +38,24 @@ func (c *call) listBackups() error {
 	})
 }
 
+// printBackup puts the reason on a line of its own where it would not fit. A path is never cut, as it is there to be copied.
+func (c *call) printBackup(start, subject, reason string) {
+	if row := start + subject + "  (" + reason + ")"; c.width() == 0 || text.Width(row) <= c.width() {
+		c.printf("%s\n", row)
+		return
+	}
+	c.printf("%s%s\n%s(%s)\n", start, subject, text.Pad("", len(start)), text.Clip(reason, c.width()-len(start)-2))
+}
+
 func (c *call) restore() error {
+	switch vanished := c.Bool("vanished"); {
+	case vanished == (len(c.args) > 0) || c.Bool("dry-run") && !vanished:
+		return failure.New(failure.Usage, "usage: cotenant backup restore PATH [ID], or cotenant backup restore --vanished [--dry-run]").
+			Fix("see what there is: cotenant backup list")
+	case vanished:
+		result, err := undo.RestoreVanished(c.ctx, c.inner(), c.Bool("dry-run"))
+		return c.showUndone("restored ", result, err)
+	}
 	target, err := copies.Locate(c.ctx, c.inner(), c.args[0])
 	if err != nil {
 		return err
@@ -45,4 +74,12 @@ func (c *call) prune() error {
 			c.say("removed %s", text.Count(pruned.Trees, "private tree"))
 		}
 	})
+}
+
+func (c *call) purge() error {
+	if len(c.args) == 0 && !c.Bool("prompts") && !c.Bool("all") {
+		return failure.New(failure.Usage, "name the files whose copies are to go, or give --prompts or --all").Fix("see what is stored: cotenant backup list --all")
+	}
+	purged, err := copies.Purge(c.ctx, c.inner(), copies.PurgeOptions{Paths: c.args, Prompts: c.Bool("prompts"), All: c.Bool("all")})
+	return show(c, purged, err, func() { c.say("removed %s", text.Count(purged.Removed, "stored item")) })
 }

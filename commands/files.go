@@ -87,7 +87,7 @@ func (c *call) append(target *files.Target) (err error) {
 }
 
 func (c *call) read(target *files.Target) error {
-	reading, err := target.Read()
+	reading, err := target.Read(c.ctx)
 	return show(c, reading, err, func() { c.printf("%s", reading.Content) })
 }
 

@@ -35,17 +35,29 @@ func (c *call) undoCommands() []*cli.Command {
 			flags: []cli.Flag{dryRun(), likelyFlag(), boolFlag("take", "everybody's changes, not only yours")}, example: "cotenant discard notes.txt",
 		}),
 		c.command(category, spec{
-			name: "backup", args: "list|restore|prune", least: 1, usage: "list, restore and prune the copies that cotenant keeps", example: "cotenant backup list",
+			name: "backup", args: "list|restore|prune|purge", least: 1, usage: "list, restore and remove the copies that cotenant keeps", example: "cotenant backup list",
 			sub: []*cli.Command{
-				c.command("", spec{name: "list", args: "[PATH]", most: 1, usage: "list every copy, newest first", run: c.listBackups, example: "cotenant backup list notes.txt"}),
 				c.command("", spec{
-					name: "restore", args: "PATH [ID]", least: 1, most: 2, usage: "bring a copy back, first saving what it replaces", run: c.restore,
+					name: "list", args: "[PATH]", most: 1, usage: "list every copy, newest first", run: c.listBackups, example: "cotenant backup list notes.txt",
+					flags: []cli.Flag{boolFlag("all", "also list all else that is stored: what writers have read, and their prompts")},
+				}),
+				c.command("", spec{
+					name: "restore", args: "PATH [ID] | --vanished", most: 2, usage: "bring a copy back, first saving what it replaces", run: c.restore,
 					about: "Without ID, the newest copy that differs from the file.", example: "cotenant backup restore notes.txt",
-					flags: []cli.Flag{boolFlag("merge", "bring back only the copy's uncommitted changes, and keep those made since")},
+					flags: []cli.Flag{
+						boolFlag("merge", "bring back only the copy's uncommitted changes, and keep those made since"),
+						boolFlag("vanished", "bring back all uncommitted work that left the disk unasked, as after a git reset --hard"),
+						boolFlag("dry-run", "with --vanished, only show the difference"),
+					},
 				}),
 				c.command("", spec{
 					name: "prune", usage: "apply retention now, and remove the private trees", run: c.prune, example: "cotenant backup prune",
 					flags: []cli.Flag{boolFlag("all", "remove every copy, except the only one of work discarded in the last seven days"), &cli.BoolFlag{Name: "routine", Hidden: true}},
+				}),
+				c.command("", spec{
+					name: "purge", args: "[PATH...]", most: -1, usage: "remove every copy of some files for good, such as of a secret", run: c.purge,
+					about: "Only the person may. Whose lines those files hold may then be unknown.", example: "cotenant backup purge notes.txt",
+					flags: []cli.Flag{boolFlag("prompts", "remove the stored prompts"), boolFlag("all", "remove every copy and every prompt")},
 				}),
 			},
 		}),
@@ -104,6 +116,8 @@ func (c *call) discard() error {
 func (c *call) showUndone(verb string, result *undo.Result, err error) error {
 	return show(c, result, err, func() {
 		switch {
+		case len(result.Paths) == 0 && c.Bool("vanished"):
+			c.say("nothing was restored")
 		case len(result.Paths) == 0:
 			c.say("nothing to take back")
 		case c.Bool("dry-run"):

@@ -150,9 +150,11 @@ func TestAgentHookSparesGit(t *testing.T) {
 			a.finish(a.begin(a.shellCall(command)))
 		}
 		a.reads("a")
-		if calls := d.Read("../home/git-calls"); calls != "" {
+		// The first read of a content asks whether the file is ignored, as it may then not be copied.
+		if calls := d.Read("../home/git-calls"); strings.Count(calls, "\n") != 1 || !strings.Contains(calls, "check-ignore") {
 			t.Errorf("read-only calls ran git:\n%s", calls)
 		}
+		d.Write("../home/git-calls", "")
 		a.writes("a", "mine\n")
 		a.writes("new", "mine\n")
 		for call := range strings.Lines(d.Read("../home/git-calls")) {

@@ -44,6 +44,9 @@ func TestDocsEveryExampleWorks(t *testing.T) {
 		t.Fatalf("%d examples for %d commands", len(examples), commands)
 	}
 	for _, example := range examples {
+		if strings.Contains(example, "purge") { // which only the person may
+			example = "COTENANT_WRITER= " + example
+		}
 		d.Sh(example)
 	}
 }
@@ -67,6 +70,7 @@ func TestDocsNameOnlyRealCommandsAndPages(t *testing.T) {
 				t.Errorf("%s: no such command: %s", page, match[0])
 			}
 			own, _, _ := strings.Cut(match[2], " -- ")
+			own, _, _ = strings.Cut(own, " # ")
 			for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(own, -1) {
 				if !strings.Contains(reference, "`"+flag) {
 					t.Errorf("%s: no such flag: %s", page, match[0])

@@ -166,6 +166,7 @@ func createGate(path string) error {
 	if err := os.WriteFile(temp, nil, 0o666); err != nil {
 		return err
 	}
+	disk.Inherit(temp, false)
 	if err := os.Chtimes(temp, never, never); err != nil {
 		return err
 	}

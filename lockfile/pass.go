@@ -2,6 +2,7 @@ package lockfile
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"time"
@@ -61,7 +62,8 @@ func (p *Pass) cutAndDate(size int, mtime time.Time) error {
 	if mtime.IsZero() {
 		mtime = never
 	}
-	if err := step("gate.date", func() error { return os.Chtimes(p.file.Name(), mtime, mtime) }); err != nil {
+	// Only its owner can date the file. For another user, a run that succeeded counts from its end, and the record tells of any other.
+	if err := step("gate.date", func() error { return os.Chtimes(p.file.Name(), mtime, mtime) }); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	return p.file.Sync()

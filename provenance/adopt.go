@@ -120,7 +120,7 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 		}
 		now, err := snapshot.Read(w.Repo.Abs(file.Path))
 		if err == nil {
-			err = w.Store.Put(now)
+			w.Snapshot(file.Path, now)
 		}
 		if err != nil {
 			return nil, err
@@ -130,7 +130,7 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 			if err != nil {
 				return nil, err
 			}
-			w.Console.WarnIfUnjournalled(w.Store.Put(head))
+			w.Snapshot(file.Path, head)
 			events = append(events, journal.Event{Kind: journal.Anchor, Path: file.Path, Before: head.Version, After: head.Version})
 		}
 		events = append(events, journal.Event{Kind: journal.Adopt, Path: file.Path, Writer: w.Writer, Among: from, Before: now.Version, After: now.Version})

@@ -143,7 +143,7 @@ func describeStatus(state State, entry git.Entry) string {
 // addJournal cites each writer's latest change that is still in the file.
 func (j *judge) addJournal(verdict *Verdict, file *attribution.File) {
 	steps := slices.Clone(file.Steps)
-	slices.SortStableFunc(steps, func(a, b *ownership.Step) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(steps, func(a, b *ownership.Step) int { return cmp.Compare(b.Position(), a.Position()) })
 	cited := map[string]bool{}
 	for _, step := range steps {
 		who := writer.Labels(step.Writers())

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -93,7 +93,7 @@ func (s *syncer) holdRemote(ctx context.Context) (lock *lockfile.Lock, err error
 		return nil, failure.New(failure.Refused, "this command cannot run from a hook of another cotenant command")
 	}
 	path := filepath.Join(s.w.StateDir, "remote.lock")
-	if err := os.MkdirAll(s.w.StateDir, 0o700); err != nil {
+	if err := disk.EnsureState(path); err != nil {
 		return nil, err
 	}
 	err = s.w.Console.Wait(ctx, console.Holder(path, "the queue for the remote"), func(ctx context.Context) (err error) {

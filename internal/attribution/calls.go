@@ -20,10 +20,23 @@ type Finding struct {
 	Follows journal.Position // it belongs just after this position
 }
 
-// Explain returns events for the changes to a file, since a call saw it as before, that its history does not
-// account for. ran says that the call is known to have run. open must be listed after now was observed,
+// An Explainer finds the events that one call has left to be recorded.
+type Explainer struct {
+	w      *workspace.Workspace
+	call   journal.Call
+	ran    bool
+	rivals []journal.Call
+}
+
+// NewExplainer takes whether the call is known to have run. open must be listed after the files were observed,
 // or a call that began and wrote in between would be missed.
-func Explain(w *workspace.Workspace, call journal.Call, ran bool, open []journal.Call, path string, before snapshot.Version, now journal.Observation) []Finding {
+func NewExplainer(w *workspace.Workspace, call journal.Call, ran bool, open []journal.Call) Explainer {
+	return Explainer{w, call, ran, rivals(w, call, open)}
+}
+
+// Explain returns events for the changes to a file, since the call saw it as before, that its history does not account for.
+func (e Explainer) Explain(path string, before snapshot.Version, now journal.Observation) []Finding {
+	w, call, ran := e.w, e.call, e.ran
 	gaps := Gaps(before, call.Position(), now)
 	alone := len(journal.Following(now.History, call.Position())) == 0
 	if ran && alone && len(gaps) == 1 {
@@ -31,12 +44,15 @@ func Explain(w *workspace.Workspace, call journal.Call, ran bool, open []journal
 	}
 	var findings []Finding
 	for _, gap := range gaps {
-		if gap.Before.Oversized() && !gap.After.Oversized() { // it was not read then, so it may not have changed
+		if gap.Before.Oversized() && gap.Before.Describes(w.Repo.Abs(path)) { // it was not read then, and has not changed
 			continue
 		}
-		change := Change{Path: path, After: gap.After, Written: w.Stamp(path).Changed}
+		change := Change{Path: path, After: gap.After}
+		if len(e.rivals) > 0 {
+			change.Written = w.Stamp(path).Changed
+		}
 		var others []Candidate
-		for _, rival := range rivals(w, call, open) {
+		for _, rival := range e.rivals {
 			others = append(others, candidate(w, rival, change))
 		}
 		// Once the call has been credited, a further gap is less surely its own.
@@ -97,7 +113,7 @@ func compareWithExpected(w *workspace.Workspace, call journal.Call, path string,
 // A difference only in spacing or order is the tool's own doing, or a formatter's, and is not cut off.
 func splitAtExpected(w *workspace.Workspace, call journal.Call, path string, gap Gap) []Gap {
 	expected := snapshot.Version{ID: call.Expected[path], Mode: gap.After.Mode}
-	if expected == gap.After {
+	if !expected.Exists() || expected == gap.After {
 		return []Gap{gap}
 	}
 	words := func(version snapshot.Version) []string {
@@ -124,7 +140,7 @@ func unsettled(w *workspace.Workspace, open []journal.Call, entry git.Entry, now
 		if before == now.File.Version || !listed && !call.Scanned || !mayBeRunning(w, call) {
 			continue
 		}
-		findings := Explain(w, call, false, open, entry.Path, before, now)
+		findings := NewExplainer(w, call, false, open).Explain(entry.Path, before, now)
 		if last := len(findings) - 1; last >= 0 && findings[last].Follows >= journal.LastPosition(now.History) {
 			event := findings[last].Event
 			event.Time, event.Seq = time.Now(), journal.PositionAfter(now.History)

@@ -3,11 +3,10 @@ package attribution
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
 
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -57,16 +56,7 @@ func InspectBlobs(ctx context.Context, w *workspace.Workspace, changes []git.Cha
 func inParallel[T any](items []T, inspect func(T) (*File, error)) ([]*File, error) {
 	files := make([]*File, len(items))
 	errs := make([]error, len(items))
-	workers := min(len(items), runtime.NumCPU())
-	var group sync.WaitGroup
-	for worker := range workers {
-		group.Go(func() {
-			for i := worker; i < len(items); i += workers {
-				files[i], errs[i] = inspect(items[i])
-			}
-		})
-	}
-	group.Wait()
+	lists.InParallel(len(items), func(i int) { files[i], errs[i] = inspect(items[i]) })
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func isOwnOutput(path string) bool {
 func BusyAgent(w *workspace.Workspace, events []journal.Event) string {
 	changes := map[string]int{}
 	for _, event := range slices.Backward(events) {
-		if w.Now.Sub(event.Time) > time.Minute {
+		if w.Now.Sub(event.Time).Abs() > time.Minute {
 			break
 		}
 		if !event.Kind.DirectEdit() || event.Writer == "" || event.Writer == w.Writer {

@@ -67,5 +67,5 @@ func KeepTaken(ctx context.Context, w *workspace.Workspace, entries []git.Entry)
 		return err
 	}
 	claimed := lists.Filter(files, func(file *attribution.File) bool { return len(attribution.Claimants(w, file)) > 0 })
-	return recorder.PreserveOnDisk(w, attribution.Paths(claimed), "before --take")
+	return recorder.PreserveOnDisk(ctx, w, attribution.Paths(claimed), "before --take")
 }

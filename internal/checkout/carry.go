@@ -53,7 +53,7 @@ func (m *mover) rewrite(event journal.Event, now, after snapshot.File) error {
 	if _, err := recorder.Preserve(m.w, event.Path, now, "before a "+m.What+" merged into it"); err != nil {
 		return err
 	}
-	m.w.Console.WarnIfUnjournalled(m.w.Store.Put(after))
+	m.w.Snapshot(event.Path, after)
 	swap, err := m.queue.Prepare(event.Path, now.Version, after)
 	event.Before, event.After = now.Version, after.Version
 	m.plan.Swaps, m.plan.Events = append(m.plan.Swaps, swap), append(m.plan.Events, event)

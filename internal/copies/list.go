@@ -26,17 +26,20 @@ import (
 type Backup struct {
 	ID     string    `json:"id"`
 	Path   string    `json:"path"`
-	Kind   string    `json:"kind"` // "generation" or "snapshot"
+	Kind   string    `json:"kind"` // "generation" or "snapshot", and from ListAll "reading", "unlisted" or "prompt"
 	Time   time.Time `json:"time"`
 	Writer string    `json:"writer"`
 	File   string    `json:"file"` // a plain copy for a generation, a git object for a snapshot
 	Reason string    `json:"reason"`
 
-	version snapshot.Version
+	version  snapshot.Version
+	position journal.Position
 }
 
 func newestFirst(backups []Backup) []Backup {
-	slices.SortStableFunc(backups, func(a, b Backup) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(backups, func(a, b Backup) int {
+		return cmp.Compare(journal.PositionOr(b.position, b.Time), journal.PositionOr(a.position, a.Time))
+	})
 	return backups
 }
 
@@ -54,19 +57,19 @@ func generations(ring backup.Ring, path string) []Backup {
 // snapshots lists each stored content of a path once, at the last time it was seen.
 func snapshots(w *workspace.Workspace, path, shown string) []Backup {
 	var backups []Backup
-	add := func(version snapshot.Version, when time.Time, name, reason string) {
-		backups = append(backups, Backup{text.Short(version.ID), shown, "snapshot", when, name, w.Store.Path(version.ID), reason, version})
+	add := func(version snapshot.Version, when time.Time, at journal.Position, name, reason string) {
+		backups = append(backups, Backup{text.Short(version.ID), shown, "snapshot", when, name, w.Store.Path(version.ID), reason, version, at})
 	}
 	authors := map[string]string{}
 	for _, event := range w.Journal.History(path) {
 		if event.HasContent() && event.Kind != journal.Adopt {
-			add(event.Before, event.Time.Add(-time.Nanosecond), "", "before a "+string(event.Kind))
-			add(event.After, event.Time, event.Writer, "after a "+string(event.Kind))
+			add(event.Before, event.Time.Add(-time.Nanosecond), event.Position()-1, "", "before a "+string(event.Kind))
+			add(event.After, event.Time, event.Position(), event.Writer, "after a "+string(event.Kind))
 			authors[event.After.ID] = cmp.Or(authors[event.After.ID], event.Writer)
 		}
 	}
 	for _, saved := range w.Journal.Copies(path) {
-		add(saved.Version, saved.Time, saved.Writer, saved.Reason)
+		add(saved.Version, saved.Time, saved.Position(), saved.Writer, saved.Reason)
 	}
 	seen := map[string]bool{}
 	backups = slices.DeleteFunc(newestFirst(backups), func(b Backup) bool {
@@ -96,6 +99,37 @@ func List(target *files.Target, whole bool) []Backup {
 		}
 	}
 	return backups
+}
+
+// ListAll is List with all else that is stored: what writers have read, and for a whole repository their prompts
+// and the contents that no file's list names.
+func ListAll(target *files.Target, whole bool) ([]Backup, error) {
+	w, backups := target.Workspace, List(target, whole)
+	listed := map[string]bool{}
+	for _, one := range backups {
+		listed[one.version.ID] = true
+	}
+	for _, known := range w.Journal.WritersSince(time.Time{}) {
+		for _, reading := range w.Journal.Readings(known.Name) {
+			if id := reading.Version.ID; !listed[id] && w.Store.Has(reading.Version) && (whole || git.PathSet{target.Path: true}.Covers(reading.Path)) {
+				listed[id] = true
+				backups = append(backups, Backup{ID: text.Short(id), Path: reading.Path, Kind: "reading", Time: reading.Time, Writer: known.Name, File: w.Store.Path(id), Reason: "as it was read"})
+			}
+		}
+	}
+	if !whole {
+		return newestFirst(backups), nil
+	}
+	for _, prompt := range w.Journal.Prompts() {
+		backups = append(backups, Backup{Kind: "prompt", Time: prompt.Time, Writer: prompt.Writer, Reason: prompt.Text})
+	}
+	objects, err := w.Store.Objects()
+	for _, object := range objects {
+		if !listed[object.ID] {
+			backups = append(backups, Backup{ID: text.Short(object.ID), Kind: "unlisted", Time: object.Used, File: object.Path, Reason: "in no file's list"})
+		}
+	}
+	return newestFirst(backups), err
 }
 
 func ofFile(target *files.Target) []Backup {

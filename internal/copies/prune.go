@@ -3,7 +3,9 @@ package copies
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
+	"path"
 	"slices"
 	"time"
 
@@ -11,7 +13,6 @@ import (
 	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -68,6 +69,9 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 			return pruned, err
 		}
 	}
+	if err := w.Journal.Unpack(); err != nil {
+		return pruned, err
+	}
 	began := time.Now()
 	worths := appraise(w, dirty)
 	objects, err := w.Store.Objects()
@@ -94,7 +98,6 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		}
 		pruned.Removed, pruned.FreedBytes, pruned.KeptBytes = pruned.Removed+1, pruned.FreedBytes+object.Size, pruned.KeptBytes-object.Size
 	}
-	recorder.ForgetSightings(w)
 	w.Journal.ForgetRunLocks()
 	return pruned, nil
 }
@@ -113,12 +116,19 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 		}
 		return historical
 	}
+	remembered := git.PathSet{} // the files that may be restored, and their directories
+	remember := func(file string) {
+		for ; file != "." && file != "/" && !remembered[file]; file = path.Dir(file) {
+			remembered[file] = true
+		}
+	}
 	for events := range w.Journal.Histories {
 		last := events[len(events)-1]
 		if !dirty[last.Path] && time.Since(last.Time) > expiry {
 			w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }))
 			continue
 		}
+		remember(last.Path)
 		for _, event := range events {
 			raise(event.Before, ofPath(last.Path))
 			raise(event.After, ofPath(last.Path))
@@ -131,6 +141,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, func(now []journal.Copy) []journal.Copy { return keepCopies(now, dirty[path]) }))
 		}
 		for i, one := range saved {
+			remember(path)
 			// A reset typed in a terminal leaves no record, so a path's newest snapshot may be the only copy too.
 			switch sole := one.Discarded || i == len(saved)-1; {
 			case sole && time.Since(one.Time) < protected:
@@ -143,8 +154,15 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 		}
 	}
 	for _, call := range w.Journal.Calls() {
-		for _, version := range call.Before {
+		for path, version := range call.Before {
 			raise(version, current)
+			remember(path)
+		}
+	}
+	w.Console.WarnIfUnjournalled(w.Journal.KeepAccess(slices.Collect(maps.Keys(remembered))))
+	for _, departure := range w.Journal.Watched().Gone {
+		if time.Since(departure.Noticed) < protected {
+			raise(departure.Version, untouchable)
 		}
 	}
 	for _, known := range w.Journal.WritersSince(time.Time{}) {

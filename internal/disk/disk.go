@@ -123,6 +123,27 @@ func Sync(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
+// SyncAll makes files on one file system durable, with their directories' entries.
+func SyncAll(files []string) error {
+	const many = 50 // from about here on, one flush of everything costs less
+	if len(files) > many && syncFileSystem(files[0]) == nil {
+		return nil
+	}
+	dirs := map[string]bool{}
+	for _, file := range files {
+		if err := Sync(file); err != nil {
+			return err
+		}
+		dirs[filepath.Dir(file)] = true
+	}
+	for dir := range dirs {
+		if err := SyncDir(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // MakeDirs is os.MkdirAll that also makes each new directory durable.
 func MakeDirs(path string, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() || filepath.Dir(path) == path {
@@ -133,6 +154,9 @@ func MakeDirs(path string, mode fs.FileMode) error {
 	}
 	if err := os.MkdirAll(path, mode); err != nil {
 		return err
+	}
+	if mode == 0o700 { // one of cotenant's own
+		Inherit(path, false)
 	}
 	return SyncDir(filepath.Dir(path))
 }
@@ -160,9 +184,9 @@ func Copy(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
-// Publish atomically writes a private file without syncing it. It suits records that a power cut may cost.
+// Publish atomically writes one of cotenant's own files without syncing it. It suits records that a power cut may cost.
 func Publish(path string, data []byte) error {
-	temp, err := CreateTemp(filepath.Dir(path))
+	temp, err := CreateTemp(filepath.Dir(path), false)
 	if err != nil {
 		return err
 	}
@@ -179,16 +203,18 @@ func Publish(path string, data []byte) error {
 // TempPrefix starts the name of each temporary file in the state directory.
 const TempPrefix = ".tmp-"
 
-// CreateTemp creates a private temporary file in dir, and dir itself if need be.
-func CreateTemp(dir string) (*os.File, error) {
+// CreateTemp creates a temporary file in a directory of cotenant's own, and that directory if need be. See Inherit for private.
+func CreateTemp(dir string, private bool) (*os.File, error) {
 	temp, err := os.CreateTemp(dir, TempPrefix)
-	if !Absent(err) {
-		return temp, err
+	if Absent(err) {
+		if err = MakeStateDir(dir); err == nil {
+			temp, err = os.CreateTemp(dir, TempPrefix)
+		}
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+	if err == nil {
+		Inherit(temp.Name(), private)
 	}
-	return os.CreateTemp(dir, TempPrefix)
+	return temp, err
 }
 
 // Tail reads the whole lines in the last limit bytes of a file.

@@ -57,7 +57,7 @@ func OpenGate(ctx context.Context, caller console.Request, name, file string, ev
 		return nil, failure.New(failure.General, "outside a repository a lock needs a home directory: %w", err).Fix("name its file with --file PATH")
 	}
 	gate.Path = filepath.Join(home, "cotenant", "locks", strings.ReplaceAll(url.PathEscape(name), ":", "%3A")+".lock")
-	if err := os.MkdirAll(filepath.Dir(gate.Path), 0o700); err != nil && (gate.StandIn == "" || !disk.Unwritable(err)) {
+	if err := disk.MakeStateDir(filepath.Dir(gate.Path)); err != nil && (gate.StandIn == "" || !disk.Unwritable(err)) {
 		return nil, failure.New(failure.General, "cannot keep the lock: %w", err).Fix("name a file that every contender can write, with --file PATH")
 	}
 	return gate, nil

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -23,11 +24,11 @@ type Reading struct {
 }
 
 // Read returns the file and remembers that the caller saw this version.
-func (t *Target) Read() (Reading, error) {
+func (t *Target) Read(ctx context.Context) (Reading, error) {
 	info, err := t.checkSize()
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, hasRead := t.Workspace.Journal.Reading(t.Workspace.Writer, t.Path); hasRead { // the caller now knows that it is gone
-			recorder.NoteReading(t.Workspace, t.Path, snapshot.File{})
+			recorder.NoteReading(ctx, t.Workspace, t.Path, snapshot.File{})
 		}
 	}
 	if err != nil {
@@ -48,7 +49,7 @@ func (t *Target) Read() (Reading, error) {
 		t.Workspace.Console.Warn("%v; showing the backup %s instead", err, reading.Backup)
 	}
 	// The hash is the live file's, so that writing the good copy back is not taken for a stale write.
-	recorder.NoteReading(t.Workspace, t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
+	recorder.NoteReading(ctx, t.Workspace, t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
 	t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Journal.Announce(journal.Event{Time: time.Now(), Kind: journal.Read, Path: t.Path, Writer: t.Workspace.Writer}))
 	reading.SHA256, reading.Content = SHA256(live), string(content)
 	if !utf8.Valid(content) {

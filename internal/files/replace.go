@@ -2,13 +2,16 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/config"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -106,12 +109,12 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	}
 	// Storing the new content overlaps with waiting for the disk.
 	next := snapshot.NewFile(content, mode)
-	stored := make(chan error, 1)
-	go func() { stored <- t.Workspace.Store.Put(next) }()
+	var storing sync.WaitGroup
+	storing.Go(func() { t.Workspace.Snapshot(t.Path, next) })
 	event := journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Likely: change.likely, Before: old.Version, After: next.Version}
 	publish, err := recorder.Change(ctx, t.Workspace, event, func() error {
 		err := file.Replace(content)
-		t.Workspace.Console.WarnIfUnjournalled(<-stored)
+		storing.Wait()
 		return t.warnIfNotDurable(err)
 	})
 	if err != nil {
@@ -149,7 +152,7 @@ func (t *Target) backUp(ctx context.Context, old snapshot.File, mode fs.FileMode
 		_, err := recorder.Preserve(t.Workspace, t.Path, old, "before it was overwritten")
 		t.Workspace.Console.WarnIfUnjournalled(err)
 	} else {
-		t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Store.Put(old))
+		t.Workspace.Snapshot(t.Path, old)
 	}
 	return ctx.Err()
 }
@@ -158,6 +161,12 @@ func (t *Target) backUp(ctx context.Context, old snapshot.File, mode fs.FileMode
 func (t *Target) Restore(ctx context.Context, content []byte) error {
 	if err := attribution.RefuseOpen(t.Workspace, t.Path); err != nil {
 		return err
+	}
+	if access, known := t.Workspace.LastAccess(t.Path, false); known && !disk.Exists(t.File) {
+		// The replace then keeps the access of this empty file.
+		if err := cmp.Or(t.Workspace.MakeParents(t.Path), disk.EnsureState(t.File), access.GiveTo(t.File)); err != nil {
+			return err
+		}
 	}
 	_, err := t.replace(ctx, replacement{kind: journal.Restore, takes: true, edit: func(snapshot.File) ([]byte, error) { return content, nil }})
 	return err

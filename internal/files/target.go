@@ -130,7 +130,7 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 		file, err = lockfile.Open(ctx, t.File)
 		return err
 	})
-	if err == nil && !t.Outside && os.MkdirAll(t.Workspace.StateDir, 0o700) == nil {
+	if err == nil && !t.Outside && disk.MakeStateDir(t.Workspace.StateDir) == nil {
 		file.TempDir = t.Workspace.StateDir
 	}
 	return file, err
@@ -139,12 +139,12 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 // queue lines up our own replacers of a file, so that only one waits for its lock. Every replace
 // sends all of that lock's waiters to the new file, which with many of them costs more than the work.
 func (t *Target) queue(ctx context.Context) (leave func(), err error) {
-	dir := filepath.Join(t.Workspace.StateDir, "queues")
+	file := filepath.Join(t.Workspace.StateDir, "queues", record.Name(t.Path))
 	t.deadline = time.Now().Add(t.Workspace.Console.Timeout)
 	var lock *lockfile.Lock
 	err = t.Workspace.Console.Wait(ctx, t.holder(), func(ctx context.Context) (err error) {
-		if err = os.MkdirAll(dir, 0o700); err == nil {
-			lock, err = lockfile.Acquire(ctx, filepath.Join(dir, record.Name(t.Path)))
+		if err = disk.EnsureState(file); err == nil {
+			lock, err = lockfile.Acquire(ctx, file)
 		}
 		return err
 	})

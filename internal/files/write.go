@@ -44,7 +44,9 @@ func (t *Target) Write(ctx context.Context, wanted []byte, options WriteOptions)
 		return result, err
 	}
 	// After a merge the caller knows its own text, not the file's.
-	recorder.NoteReading(t.Workspace, t.Path, snapshot.NewFile(wanted, git.ModeFile))
+	own := snapshot.NewFile(wanted, git.ModeFile)
+	t.Workspace.Snapshot(t.Path, own)
+	recorder.NoteReading(ctx, t.Workspace, t.Path, own)
 	if format := document.FormatOf(t.File); format.Check(written) != nil {
 		t.Workspace.Console.Warn("%s is now not valid %s: %v", text.Name(t.Name), format, format.Check(written))
 	}

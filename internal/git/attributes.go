@@ -11,8 +11,8 @@ import (
 
 // Attribute returns the value of one of a path's attributes: "set", "unset" or what it was given, or "" if it has none.
 func (r *Repo) Attribute(ctx context.Context, path, name string) string {
-	fields, _ := r.Git("check-attr", "-z", name, "--", path).Fields(ctx) // outside a repository nothing has one
-	if len(fields) < 3 || fields[2] == "unspecified" {
+	fields, err := r.Git("check-attr", "-z", "--stdin", name).askFields(ctx, path+"\x00", 3)
+	if err != nil || fields[2] == "unspecified" { // outside a repository nothing has one
 		return ""
 	}
 	return fields[2]

@@ -89,6 +89,43 @@ func (r *Repo) RecentChanges(ctx context.Context, commit, path string, limit int
 	return parseRaw(fields), err
 }
 
+// RecentChangesTo is RecentChanges for several paths. For more than a few it looks at the last 500 commits, with one process.
+func (r *Repo) RecentChangesTo(ctx context.Context, commit string, paths []string, limit int) (map[string][]Change, error) {
+	const few = 4
+	recent := map[string][]Change{}
+	if len(paths) <= few {
+		for _, path := range paths {
+			changes, err := r.RecentChanges(ctx, commit, path, limit)
+			if err != nil {
+				return nil, err
+			}
+			recent[path] = changes
+		}
+		return recent, nil
+	}
+	return r.changesTo(ctx, paths, limit, "-n", "500", "--first-parent", commit)
+}
+
+// ChangesAnywhere lists the latest changes to paths on any branch, in any stash, and in what the reflogs remember.
+func (r *Repo) ChangesAnywhere(ctx context.Context, paths []string, limit int) (map[string][]Change, error) {
+	return r.changesTo(ctx, paths, limit, "-n", "100", "--all", "--reflog", "--sparse", "--full-history", "--diff-merges=first-parent")
+}
+
+func (r *Repo) changesTo(ctx context.Context, paths []string, limit int, selection ...string) (map[string][]Change, error) {
+	args := slices.Concat([]string{"log", "--format=", "--raw", "--root", "--no-abbrev", "--no-renames", "-z"}, selection, []string{"--"})
+	if len(paths) <= fewPaths {
+		args = append(args, paths...)
+	}
+	fields, err := r.Git(args...).Fields(ctx)
+	recent, wanted := map[string][]Change{}, NewPathSet(paths)
+	for _, change := range parseRaw(fields) {
+		if wanted[change.Path] && len(recent[change.Path]) < limit {
+			recent[change.Path] = append(recent[change.Path], change)
+		}
+	}
+	return recent, err
+}
+
 // ChangesOf returns what each of some single-parent commits changed, from one git process.
 func (r *Repo) ChangesOf(ctx context.Context, commits []string) (map[string][]Change, error) {
 	fields, err := r.Git("diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none").Input([]byte(strings.Join(commits, "\n") + "\n")).Fields(ctx)

@@ -104,7 +104,7 @@ func (r *Repo) SharedIndex() string { return filepath.Join(r.Dir, "index") }
 
 // CopyIndex returns the repository working on a copy, at path, of its index.
 func (r *Repo) CopyIndex(path string) (*Repo, error) {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), disk.Remove(path), disk.Remove(path+".lock")); err != nil {
+	if err := errors.Join(disk.MakeStateDir(filepath.Dir(path)), disk.Remove(path), disk.Remove(path+".lock")); err != nil {
 		return nil, err
 	}
 	if err := disk.Copy(r.Index, path); err != nil && !disk.Absent(err) {

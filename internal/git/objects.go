@@ -14,16 +14,21 @@ func (r *Repo) BlobsAt(ctx context.Context, commit string, paths []string) (map[
 	if commit == "" || r.Outside {
 		return blobs, nil
 	}
-	for chunk := range slices.Chunk(paths, maxPathArguments) {
-		records, err := r.Git(append([]string{"ls-tree", "-r", "-z", commit, "--"}, chunk...)...).Fields(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, record := range records {
-			header, path, _ := strings.Cut(record, "\t")
-			if fields := strings.Fields(header); len(fields) == 3 {
-				blobs[path] = Blob{fields[0], fields[2]}
-			}
+	if len(paths) == 0 {
+		return blobs, nil
+	}
+	args, wanted := []string{"ls-tree", "-r", "-z", commit, "--"}, NewPathSet(paths)
+	if len(paths) <= maxPathArguments {
+		args = append(args, paths...)
+	}
+	records, err := r.Git(args...).Fields(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		header, path, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(header); len(fields) == 3 && (len(paths) <= maxPathArguments || wanted.Covers(path)) {
+			blobs[path] = Blob{fields[0], fields[2]}
 		}
 	}
 	return blobs, nil
@@ -70,26 +75,6 @@ func requestFor(blobs []Blob) []byte {
 	return request
 }
 
-// CheckedOut returns a blob as git would write it to path, with line ends and filters applied.
-func (r *Repo) CheckedOut(ctx context.Context, path string, blob Blob) ([]byte, error) {
-	switch {
-	case !blob.Exists() || blob.Mode == ModeSubmodule:
-		return nil, nil
-	case blob.Mode == ModeSymlink:
-		return r.Git("cat-file", "blob", blob.ID).Output(ctx)
-	}
-	return r.Git("cat-file", "--filters", "--path="+path, blob.ID).Output(ctx)
-}
-
-// Store writes content as git add would for path. With path "" it is stored as it is.
-func (r *Repo) Store(ctx context.Context, path string, content []byte) (string, error) {
-	filters := "--no-filters"
-	if path != "" {
-		filters = "--path=" + path
-	}
-	return r.Git("hash-object", "-w", "--stdin", filters).Input(content).Line(ctx)
-}
-
 // The modes of index and tree entries.
 const (
 	ModeFile       = "100644"
@@ -119,16 +104,6 @@ func newBlob(mode, id string) Blob {
 		return Blob{}
 	}
 	return Blob{mode, id}
-}
-
-// Hash returns the id that Store would give content, without storing it.
-func (r *Repo) Hash(ctx context.Context, path string, content []byte) (string, error) {
-	return r.Git("hash-object", "--stdin", "--path="+path).Input(content).Line(ctx)
-}
-
-// HashFile returns the id that git add would give a file, without storing it.
-func (r *Repo) HashFile(ctx context.Context, path string) (string, error) {
-	return r.Git("hash-object", "--", path).Line(ctx)
 }
 
 // CopyBlobs stores blobs of this repository in another.

@@ -47,16 +47,31 @@ func (r *Repo) MovedByPick(ctx context.Context) bool {
 	return strings.HasPrefix(last, "cherry-pick") || strings.HasPrefix(last, "commit (cherry-pick)")
 }
 
-// HeadsAt returns where HEAD may have stood at a time, newest first. The reflog counts whole seconds, so there can be several.
-func (r *Repo) HeadsAt(ctx context.Context, at time.Time) []string {
-	moves, _ := r.Git("log", "--walk-reflogs", "-n", "5000", "--date=unix", "--format=%H %gd", "HEAD", "--").Line(ctx)
-	var heads []string
-	for move := range strings.Lines(moves) {
-		var id string
-		var second int64
-		if _, err := fmt.Sscanf(move, "%s HEAD@{%d}", &id, &second); err == nil && second <= at.Unix() {
-			heads = append(heads, id)
-			if second < at.Unix() {
+// HeadMoves are the commits that HEAD has gone to, newest first.
+type HeadMoves []headMove
+
+type headMove struct {
+	id     string
+	second int64
+}
+
+// HeadMoves reads them from the reflog.
+func (r *Repo) HeadMoves(ctx context.Context) (moves HeadMoves) {
+	log, _ := r.Git("log", "--walk-reflogs", "-n", "5000", "--date=unix", "--format=%H %gd", "HEAD", "--").Line(ctx)
+	for line := range strings.Lines(log) {
+		var move headMove
+		if _, err := fmt.Sscanf(line, "%s HEAD@{%d}", &move.id, &move.second); err == nil {
+			moves = append(moves, move)
+		}
+	}
+	return moves
+}
+
+// At lists the commits that HEAD may have been at, at a time. There can be several, as the reflog counts in seconds.
+func (m HeadMoves) At(at time.Time) (heads []string) {
+	for _, move := range m {
+		if move.second <= at.Unix() {
+			if heads = append(heads, move.id); move.second < at.Unix() {
 				break
 			}
 		}

@@ -39,6 +39,7 @@ var RepositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR",
 
 // Open finds the working tree that git would use in dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
+	otherCommands.Add(1) // a program that uses us as a library may have changed anything since its last call
 	locate := Find
 	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"} {
 		if os.Getenv(name) != "" {

@@ -109,6 +109,9 @@ func (c *Call) Command(ctx context.Context) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !slices.Contains(queries, c.verb()) {
+		otherCommands.Add(1)
+	}
 	// Inherited pathspec modes would contradict ours.
 	env := []string{"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS"}
 	args := c.args

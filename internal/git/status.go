@@ -1,11 +1,13 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/cotenant/cotenant/internal/disk"
 )
@@ -21,6 +23,7 @@ type Entry struct {
 	Ignored     bool
 	Conflicted  bool
 	Submodule   bool
+	Skipped     bool // marked skip-worktree, so that most git commands leave it alone
 }
 
 // Status is the state of the working tree.
@@ -40,6 +43,7 @@ type StatusOptions struct {
 	Renames    bool
 	Globs      bool // Paths are patterns
 	Submodules bool // list a changed submodule whatever its ignore setting says
+	Hidden     bool // list a changed file that is marked assume-unchanged or skip-worktree
 	Distance   bool // count commits ahead of and behind the upstream
 }
 
@@ -54,6 +58,31 @@ func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, erro
 	if r.Outside {
 		return r.namedFiles(options.Paths), nil
 	}
+	var hidden []Entry
+	var hiddenErr error
+	var beside sync.WaitGroup
+	if options.Hidden {
+		beside.Go(func() { hidden, hiddenErr = r.hiddenChanges(ctx, options) })
+	}
+	status, err := r.status(ctx, options)
+	if beside.Wait(); err != nil || hiddenErr != nil {
+		return nil, cmp.Or(err, hiddenErr)
+	}
+	for _, entry := range hidden {
+		if i, staged := status.search(entry.Path); staged {
+			status.Entries[i].Unstaged, status.Entries[i].Skipped = entry.Unstaged, entry.Skipped
+		} else {
+			status.Entries = slices.Insert(status.Entries, i, entry)
+		}
+	}
+	if len(options.Paths) > maxPathArguments {
+		wanted := NewPathSet(options.Paths)
+		status.Entries = slices.DeleteFunc(status.Entries, func(e Entry) bool { return !wanted.Covers(e.Path) })
+	}
+	return status, nil
+}
+
+func (r *Repo) status(ctx context.Context, options StatusOptions) (*Status, error) {
 	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames", "--no-ahead-behind"}
 	if options.Ignored {
 		args = append(args, "--ignored=matching")
@@ -67,8 +96,7 @@ func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, erro
 	if options.Distance {
 		args = append(args, "--ahead-behind")
 	}
-	tooMany := len(options.Paths) > maxPathArguments
-	if !tooMany {
+	if len(options.Paths) <= maxPathArguments {
 		args = append(append(args, "--"), options.Paths...)
 	}
 	call := r.Git(args...)
@@ -82,19 +110,14 @@ func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, erro
 	if len(records) == 0 { // even a clean tree has a branch
 		return nil, &Error{Verb: "status", Stderr: "it printed nothing"}
 	}
-	status, err := parseStatus(records)
-	if err == nil && tooMany {
-		wanted := NewPathSet(options.Paths)
-		status.Entries = slices.DeleteFunc(status.Entries, func(e Entry) bool { return !wanted.Covers(e.Path) })
-	}
-	return status, err
+	return parseStatus(records)
 }
 
 func parseStatus(records []string) (*Status, error) {
-	status := &Status{}
+	status, widths := &Status{}, map[string]int{"1": 8, "2": 9, "u": 10}
 	for i := 0; i < len(records); i++ {
 		kind, rest, _ := strings.Cut(records[i], " ")
-		width := map[string]int{"1": 8, "2": 9, "u": 10}[kind]
+		width := widths[kind]
 		switch kind {
 		case "#":
 			status.readHeader(rest)
@@ -144,9 +167,13 @@ func (s *Status) readHeader(header string) {
 	}
 }
 
+func (s *Status) search(path string) (int, bool) {
+	return slices.BinarySearchFunc(s.Entries, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
+}
+
 // Find returns the entry for path, if it has one.
 func (s *Status) Find(path string) (Entry, bool) {
-	i, found := slices.BinarySearchFunc(s.Entries, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
+	i, found := s.search(path)
 	if !found {
 		return Entry{Path: path, Staged: '.', Unstaged: '.'}, false
 	}
@@ -167,11 +194,9 @@ func (s *Status) Under(dir string) []Entry {
 	if dir == "." {
 		return slices.Clone(s.Entries)
 	}
-	find := func(path string) int {
-		i, _ := slices.BinarySearchFunc(s.Entries, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
-		return i
-	}
-	return slices.Clone(s.Entries[find(dir+"/"):find(dir+"0")]) // "0" follows "/"
+	first, _ := s.search(dir + "/")
+	end, _ := s.search(dir + "0") // "0" follows "/"
+	return slices.Clone(s.Entries[first:end])
 }
 
 // Touches reports whether path, or anything below it, has an entry.
@@ -181,9 +206,17 @@ func (s *Status) Touches(path string) bool {
 }
 
 // Ignores reports whether git ignores a path that is not in the index.
-func (r *Repo) Ignores(ctx context.Context, path string) bool {
-	ignored, _ := r.Git("check-ignore", "--quiet", "--", "./"+path).Globs().Holds(ctx)
-	return ignored
+func (r *Repo) Ignores(ctx context.Context, path string) bool { return r.checkIgnore(ctx, path) }
+
+// MatchesIgnoreRule is Ignores that also holds for a tracked file. It spares git the reading of the index.
+func (r *Repo) MatchesIgnoreRule(ctx context.Context, path string) bool {
+	return r.checkIgnore(ctx, path, "--no-index")
+}
+
+func (r *Repo) checkIgnore(ctx context.Context, path string, flags ...string) bool {
+	fields, err := r.Git(append([]string{"check-ignore", "-z", "--stdin", "--verbose", "--non-matching"}, flags...)...).Globs().askFields(ctx, "./"+path+"\x00", 4)
+	pattern := fields[2]
+	return err == nil && pattern != "" && pattern[0] != '!'
 }
 
 // namedFiles is Status outside a repository, where no directory is searched.

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"path/filepath"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/disk"
 )
@@ -27,4 +28,26 @@ func (r *Repo) CanAdvanceSubmodule(ctx context.Context, change Change) bool {
 // UpdateSubmodule checks one out as git pull --rebase --recurse-submodules does.
 func (r *Repo) UpdateSubmodule(ctx context.Context, path string) error {
 	return r.Git("submodule", "--quiet", "update", "--recursive", "--rebase", "--", ":(literal)"+path).AsTyped().Run(ctx)
+}
+
+// CheckedOutSubmodules returns the roots of the submodules that pathspecs select, or of all.
+func (r *Repo) CheckedOutSubmodules(ctx context.Context, pathspecs []string, recursive bool) (roots []string) {
+	if !disk.Exists(r.Abs(".gitmodules")) {
+		return nil
+	}
+	if len(pathspecs) == 0 {
+		pathspecs = []string{":/"}
+	}
+	records, _ := r.Git(append([]string{"ls-files", "--stage", "--full-name", "-z", "--"}, pathspecs...)...).Globs().Fields(ctx) // then nor can git list them
+	for _, record := range records {
+		_, path, _ := strings.Cut(record, "\t")
+		if !strings.HasPrefix(record, ModeSubmodule) || !disk.Exists(r.Abs(path+"/.git")) {
+			continue
+		}
+		roots = append(roots, r.Abs(path))
+		if inner, err := Find(ctx, r.Abs(path)); err == nil && recursive {
+			roots = append(roots, inner.CheckedOutSubmodules(ctx, nil, true)...)
+		}
+	}
+	return roots
 }

@@ -52,6 +52,8 @@ type Call struct {
 	Killed bool `json:"-"`
 	// Calling says that this process is part of it, so that it is surely running.
 	Calling bool `json:"-"`
+
+	named git.PathSet // Named, once the call has been loaded
 }
 
 // Position returns the call's place in the journal. Events after it may have happened while it ran.
@@ -59,7 +61,10 @@ func (c Call) Position() Position { return PositionOr(c.Seq, c.Started) }
 
 // Names reports whether the call said that it would write a path.
 func (c Call) Names(path string) bool {
-	return git.NewPathSet(c.Named).Covers(path) || c.RewritesAs(path)
+	if c.named == nil {
+		c.named = git.NewPathSet(c.Named)
+	}
+	return c.named.Covers(path) || c.RewritesAs(path)
 }
 
 // RewritesAs reports whether a file has one of the names that the call rewrites.
@@ -75,7 +80,11 @@ func (j *Journal) SaveCall(call Call) error {
 }
 
 // Call finds an open call.
-func (j *Journal) Call(writer, id string) (Call, bool) { return load[Call](j, j.callFile(writer, id)) }
+func (j *Journal) Call(writer, id string) (Call, bool) {
+	call, open := load[Call](j, j.callFile(writer, id))
+	call.named = git.NewPathSet(call.Named)
+	return call, open
+}
 
 // CloseCall forgets a call.
 func (j *Journal) CloseCall(call Call) error {
@@ -126,6 +135,7 @@ func (j *Journal) Calls() []Call {
 			continue
 		}
 		call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
+		call.named = git.NewPathSet(call.Named)
 		calls = append(calls, call)
 	}
 	slices.SortFunc(calls, func(a, b Call) int { return cmp.Compare(a.Position(), b.Position()) })

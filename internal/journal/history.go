@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -37,6 +36,10 @@ func (j *Journal) intentFile(path string) string {
 func (j *Journal) Lock(path, file string) (*LockedHistory, error) {
 	log, err := j.history(path).Hold()
 	if err != nil {
+		return nil, err
+	}
+	if err := j.takeInBulk(record.Name(path), log); err != nil {
+		log.Release()
 		return nil, err
 	}
 	history := &LockedHistory{journal: j, log: log, path: path}
@@ -73,7 +76,7 @@ func (h *LockedHistory) Intend(event Event) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(h.journal.intentFile(h.path), line, 0o600)
+	return disk.WriteState(h.journal.intentFile(h.path), line)
 }
 
 // Finish forgets the intent, after adding its event if the change was made.
@@ -147,14 +150,21 @@ type Observation struct {
 }
 
 // HasHistory reports whether anything was ever journalled of a path.
-func (j *Journal) HasHistory(path string) bool { return disk.Exists(j.history(path).Path) }
+func (j *Journal) HasHistory(path string) bool {
+	name := record.Name(path)
+	return j.bulkEvents.Has(name) || disk.Exists(j.logOf(name).Path)
+}
 
 // Observe reads a file and its history with no write by cotenant in between.
 // recall reads as much of the history as is wanted, as History and Latest do.
 func (j *Journal) Observe(path, file string, recall func(path string) []Event) (Observation, error) {
-	if !j.HasHistory(path) { // then there is no lock to take, and taking one would create it
-		if content, err := snapshot.Read(file); !j.HasHistory(path) {
-			return Observation{File: content}, err
+	if log := j.history(path).Path; !disk.Exists(log) { // then there is no lock to take, and taking one would create it
+		var bulk []Event
+		if j.bulkEvents.Has(record.Name(path)) {
+			bulk = recall(path)
+		}
+		if content, err := snapshot.Read(file); !disk.Exists(log) {
+			return observed(file, content, bulk), err
 		}
 	}
 	var unlisted []Event
@@ -164,5 +174,13 @@ func (j *Journal) Observe(path, file string, recall func(path string) []Event) (
 		unlisted = j.landedIntent(path, file)
 	}
 	content, err := snapshot.Read(file)
-	return Observation{content, append(recall(path), unlisted...)}, err
+	return observed(file, content, append(recall(path), unlisted...)), err
+}
+
+// observed fills in the content of a last event whose file there was no time to read, if the file has not changed since.
+func observed(file string, content snapshot.File, history []Event) Observation {
+	if last := len(history) - 1; last >= 0 && history[last].After.Oversized() && content.Exists() && history[last].After.Describes(file) {
+		history[last].After = content.Version
+	}
+	return Observation{content, history}
 }

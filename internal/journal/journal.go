@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/record"
 )
@@ -17,6 +18,10 @@ type Journal struct {
 	dir      string
 	damaged  func(error)
 	sawNewer atomic.Bool
+
+	bulkEvents record.Buckets[Event]
+	bulkCopies record.Buckets[Copy]
+	access     record.Buckets[disk.Access]
 }
 
 // At returns the journal in a state directory. Damage met while reading goes to damaged.
@@ -28,6 +33,9 @@ func At(stateDir string, damaged func(error)) *Journal {
 		}
 		damaged(err)
 	}
+	j.bulkEvents.Dir, j.bulkEvents.Damaged = filepath.Join(j.dir, "bulk-events"), j.damaged
+	j.bulkCopies.Dir, j.bulkCopies.Damaged = filepath.Join(j.dir, "bulk-copies"), j.damaged
+	j.access.Dir, j.access.Damaged = filepath.Join(j.dir, "access"), j.damaged
 	return j
 }
 
@@ -46,15 +54,18 @@ func (j *Journal) events(path string) record.Log[Event] {
 	return record.Log[Event]{Path: path, Damaged: j.damaged}
 }
 
-func (j *Journal) history(path string) record.Log[Event] {
-	return j.events(filepath.Join(j.dir, "paths", record.Name(path)+".jsonl"))
+// logOf returns the history of the path with a given record.Name.
+func (j *Journal) logOf(name string) record.Log[Event] {
+	return j.events(filepath.Join(j.dir, "paths", name+".jsonl"))
 }
 
+func (j *Journal) history(path string) record.Log[Event] { return j.logOf(record.Name(path)) }
+
 // History returns a path's events, oldest first.
-func (j *Journal) History(path string) []Event { return j.history(path).Last(mostEvents) }
+func (j *Journal) History(path string) []Event { return j.last(record.Name(path), mostEvents) }
 
 // Latest returns the last few of a path's events, at a cost that does not grow.
-func (j *Journal) Latest(path string) []Event { return j.history(path).Last(24) }
+func (j *Journal) Latest(path string) []Event { return j.last(record.Name(path), 24) }
 
 // BackTo returns a path's events from before a position on, reading no more than a few if that is enough.
 func (j *Journal) BackTo(path string, position Position) []Event {
@@ -69,7 +80,7 @@ func (j *Journal) BackTo(path string, position Position) []Event {
 
 // SinceBlob returns a path's events from the given content on, reading no more than a few if that is enough.
 func (j *Journal) SinceBlob(path, id string) []Event {
-	events := j.history(path).Last(6)
+	events := j.last(record.Name(path), 6)
 	refersBack := func(e Event) bool { return !e.HasContent() || e.Kind == Restore || e.From != "" }
 	startsThere := func(e Event) bool { return e.Before.ID == id && e.Kind != Adopt }
 	if slices.ContainsFunc(events, startsThere) && !slices.ContainsFunc(events, refersBack) {
@@ -78,15 +89,15 @@ func (j *Journal) SinceBlob(path, id string) []Event {
 	return j.History(path)
 }
 
-// RewriteHistory replaces a path's events.
+// RewriteHistory replaces a path's events. Unless it keeps the last one, Unpack must come first.
 func (j *Journal) RewriteHistory(path string, edit func([]Event) []Event) error {
 	return j.history(path).Rewrite(edit)
 }
 
 // Histories yields every path's events.
 func (j *Journal) Histories(yield func([]Event) bool) {
-	for _, file := range record.Files(filepath.Join(j.dir, "paths"), ".jsonl") {
-		if events := j.events(file).Last(mostEvents); len(events) > 0 && !yield(events) {
+	for _, name := range namesIn(filepath.Join(j.dir, "paths"), j.bulkEvents.Keys()) {
+		if events := j.last(name, mostEvents); len(events) > 0 && !yield(events) {
 			return
 		}
 	}

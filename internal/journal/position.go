@@ -44,3 +44,11 @@ func LastPosition(history []Event) Position {
 	}
 	return history[len(history)-1].Position()
 }
+
+// Precedes orders two times that have no positions. One that lies in the future was taken before the clock stepped back.
+func Precedes(a, b time.Time) bool {
+	if now := time.Now(); a.After(now) != b.After(now) && !a.IsZero() && !b.IsZero() {
+		return a.After(now)
+	}
+	return a.Before(b)
+}

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,15 +36,45 @@ func (j *Journal) Timeline(since time.Time, limit int, wanted func(Event) bool) 
 	if len(events) < limit { // the end of the log was not enough
 		events = slices.DeleteFunc(slices.Concat(previous.Read(2*timelineLimit), current.Read(2*timelineLimit)), unwanted)
 	}
+	// The log's order is the true one. An event that is dated well after a later one saw the clock before it stepped back.
+	latest := time.Now()
+	for i, event := range slices.Backward(events) {
+		if event.Time.Sub(latest) > time.Second {
+			events[i].Time = latest
+		}
+		latest = events[i].Time
+	}
 	return events[max(0, len(events)-limit):]
 }
 
-// NewSince returns the last few events of the timeline that came after a time. It costs one stat if there are none.
-func (j *Journal) NewSince(since time.Time) []Event {
+// NewSince returns at most the last events of the timeline that came after the one at a time. It costs one stat if there are none.
+func (j *Journal) NewSince(since time.Time, most int) []Event {
 	const few, clockTick = 64, 20 * time.Millisecond // the kernel dates files by a coarse clock
 	current, _ := j.timelines()
-	if info, err := os.Stat(current.Path); err != nil || info.ModTime().Add(clockTick).Before(since) {
+	steppedBack := since.After(time.Now())
+	if info, err := os.Stat(current.Path); err != nil || !steppedBack && info.ModTime().Add(clockTick).Before(since) {
 		return nil
 	}
-	return slices.DeleteFunc(current.Last(few), func(e Event) bool { return !e.Time.After(since) })
+	var events []Event
+	for _, count := range slices.Compact([]int{min(few, most), most}) {
+		events = current.Last(count)
+		for i, event := range slices.Backward(events) {
+			if event.Time.Equal(since) {
+				return events[i+1:]
+			}
+		}
+	}
+	return slices.DeleteFunc(events, func(e Event) bool { return !steppedBack && !e.Time.After(since) })
+}
+
+// EditTimeline passes each event of the timeline to edit, and stores the result.
+func (j *Journal) EditTimeline(edit func(*Event)) error {
+	editAll := func(events []Event) []Event {
+		for i := range events {
+			edit(&events[i])
+		}
+		return events
+	}
+	current, previous := j.timelines()
+	return errors.Join(current.Rewrite(editAll), previous.Rewrite(editAll))
 }

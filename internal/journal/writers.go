@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/proc"
 	"github.com/cotenant/cotenant/internal/record"
 )
@@ -109,7 +110,7 @@ func (j *Journal) Touch(name string, edit func(*Writer)) (Writer, error) {
 		}
 	}
 	result.Seen = now
-	return result, os.Chtimes(file, now, now)
+	return result, disk.Touch(file, now)
 }
 
 // ForgetDetails removes a writer's turns and reads. Its turn counter stays, so no number is used twice.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/proc"
@@ -39,7 +40,7 @@ func Join(ctx context.Context, w *workspace.Workspace) (*Queue, error) {
 		return nil, failure.New(failure.Refused, "this is a private tree, and what is done here is thrown away; nothing was changed").
 			Fix("run the command in the shared tree, with -C %s", text.Quote(shared))
 	}
-	if err := os.MkdirAll(w.StateDir, 0o700); err != nil {
+	if err := disk.EnsureState(queueFile(w)); err != nil {
 		return nil, fmt.Errorf("cannot write to the git directory: %w", err)
 	}
 	queue := &Queue{w: w}
@@ -62,7 +63,7 @@ func (q *Queue) open(ctx context.Context) error {
 		q.Leave()
 		return err
 	}
-	return os.MkdirAll(pendingDir(q.w), 0o700)
+	return disk.MakeStateDir(pendingDir(q.w))
 }
 
 // Leave gives the queue up. Calling it again does nothing.
@@ -74,6 +75,7 @@ func (q *Queue) Leave() {
 	if !q.unfinished {
 		_ = os.RemoveAll(pendingDir(q.w)) // else the next holder does
 	}
+	disk.HandBack(q.w.Repo.CommonDir, q.w.Now)
 	q.lock.Release()
 	q.lock = nil
 }

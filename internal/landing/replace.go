@@ -61,7 +61,7 @@ func (q *Queue) putInPlace(swap Swap) error {
 	if err := CheckParents(q.w, swap.Path, nil); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
+	if err := q.w.MakeParents(swap.Path); err != nil {
 		return err
 	}
 	_ = syscall.Rmdir(target) // an emptied directory may stand in the way
@@ -98,7 +98,7 @@ func (q *Queue) swapChanged(ctx context.Context, author *workspace.Workspace, sw
 	if err != nil {
 		return err
 	}
-	q.w.Console.WarnIfUnjournalled(q.w.Store.Put(merged))
+	q.w.Snapshot(swap.Path, merged)
 	event.Before, event.After, event.Hunks, event.Flipped = now.Version, merged.Version, nil, nil
 	if err := q.replace(ctx, author, again, event); err != nil {
 		return err

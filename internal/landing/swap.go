@@ -2,7 +2,6 @@ package landing
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -41,24 +40,37 @@ func (q *Queue) Prepare(path string, before snapshot.Version, after snapshot.Fil
 		return swap, os.Symlink(string(after.Content), source)
 	}
 	mode := fs.FileMode(0o666)
-	if after.Mode == git.ModeExecutable {
+	access, known := q.accessFor(path)
+	if known {
+		mode = 0o600
+	} else if after.Mode == git.ModeExecutable {
 		mode = 0o777
 	}
 	if err := os.WriteFile(source, after.Content, mode); err != nil {
 		return swap, err
 	}
-	// An existing file keeps its permissions, apart from the one bit that git tracks.
-	if info, err := os.Lstat(q.w.Repo.Abs(path)); err == nil && info.Mode().IsRegular() {
-		mode = info.Mode().Perm()
-		if snapshot.ModeOf(info) != after.Mode {
-			mode &^= 0o111
-			if after.Mode == git.ModeExecutable {
-				mode |= mode & 0o444 >> 2
-			}
-		}
-		return swap, errors.Join(disk.Sync(source), os.Chmod(source, mode))
+	if err := disk.Sync(source); err != nil {
+		return swap, err
 	}
-	return swap, disk.Sync(source)
+	if !known {
+		return swap, nil
+	}
+	// A file keeps its permissions, apart from the one bit that git tracks.
+	if executable := after.Mode == git.ModeExecutable; executable != (access.Mode&0o100 != 0) {
+		access.Mode &^= 0o111
+		if executable {
+			access.Mode |= access.Mode & 0o444 >> 2
+		}
+	}
+	return swap, access.GiveTo(source)
+}
+
+// accessFor returns the access of the file at a path, or else what it had when it was last seen.
+func (q *Queue) accessFor(path string) (disk.Access, bool) {
+	if info, err := os.Lstat(q.w.Repo.Abs(path)); err == nil && info.Mode().IsRegular() {
+		return disk.AccessOf(info), true
+	}
+	return q.w.LastAccess(path, false)
 }
 
 // Hold takes the locks of existing files, so that append, set and update wait for the landing.

@@ -71,3 +71,13 @@ func Relock(file string) string {
 	}
 	return ""
 }
+
+// HoldsDependencies reports whether a file or directory of this name is where a package manager installs.
+func HoldsDependencies(name string) bool {
+	switch name {
+	case "node_modules", "bower_components", "jspm_packages", "vendor", "Pods", "site-packages",
+		".yarn", ".bundle", ".direnv", ".terraform", ".pnp.cjs", ".pnp.loader.mjs":
+		return true
+	}
+	return false
+}

@@ -41,7 +41,7 @@ func (t *Tree) apply(ctx context.Context, hook string, edit hookEdit) error {
 	if _, err := recorder.Preserve(t.w, edit.path, now, "before "+event.Note); err != nil {
 		return err
 	}
-	t.w.Console.WarnIfUnjournalled(t.w.Store.Put(edit.after))
+	t.w.Snapshot(edit.path, edit.after)
 	event.Before, event.After = now.Version, edit.after.Version
 	return t.change(ctx, event, func(name string) error { return replaceWith(name, edit.after) })
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/packagers"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
 
@@ -29,9 +30,6 @@ func words(list string) git.PathSet { return git.NewPathSet(strings.Fields(list)
 
 // The lists are made only when a tree is filled, as every command pays for start-up.
 var (
-	dependencyNames = sync.OnceValue(func() git.PathSet {
-		return words("node_modules bower_components jspm_packages vendor Pods .yarn .bundle .direnv .terraform .pnp.cjs .pnp.loader.mjs")
-	})
 	outputNames = sync.OnceValue(func() git.PathSet {
 		return words(`build _build .build dist out output target bin obj lib gen generated coverage htmlcov reports test-results
 			cache release tmp temp log logs site _site public DerivedData .next .nuxt .output .svelte-kit .astro .angular .turbo .nx .vite .gradle .tox .nox
@@ -54,7 +52,7 @@ func (c *checkout) kindOf(repo *git.Repo, file string) kind {
 	switch {
 	case err != nil || settings.Private.MatchEntry(whole, info.IsDir()):
 		return output
-	case dependencyNames()[base] || disk.Exists(filepath.Join(name, "pyvenv.cfg")):
+	case packagers.HoldsDependencies(base) || disk.Exists(filepath.Join(name, "pyvenv.cfg")):
 		return dependencies
 	case settings.Share.MatchEntry(whole, info.IsDir()) || disk.Exists(filepath.Join(name, "conda-meta")) || strings.HasPrefix(base, ".env"):
 		return data

@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/packagers"
 	"github.com/cotenant/cotenant/internal/shield"
 )
 
@@ -152,7 +153,7 @@ func (c *checkout) makeParents(file string, always bool) bool {
 	if dir == "." || c.isReachable(file) {
 		return true
 	}
-	if !always && dependencyNames()[path.Base(file)] {
+	if !always && packagers.HoldsDependencies(path.Base(file)) {
 		return false
 	}
 	return c.makeParents(dir, true) && os.Mkdir(c.repo.Abs(dir), 0o777) == nil

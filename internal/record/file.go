@@ -56,7 +56,7 @@ func SaveDurably[T any](path string, value T) error {
 		return err
 	}
 	temp := filepath.Join(filepath.Dir(path), disk.TempPrefix+filepath.Base(path))
-	if err := errors.Join(disk.MakeDirs(filepath.Dir(path), 0o700), os.WriteFile(temp, line, 0o600)); err != nil {
+	if err := errors.Join(disk.MakeDirs(filepath.Dir(path), 0o700), disk.WriteState(temp, line)); err != nil {
 		return err
 	}
 	if err := disk.Sync(temp); err != nil {
@@ -95,16 +95,23 @@ func Change[T any](path string, damaged func(error), edit func(*T) error) error 
 // locksBeside says that a record's lock is a file beside it, because on Windows an open file cannot be replaced or removed.
 const locksBeside = runtime.GOOS == "windows"
 
+func lockFile(path string) string {
+	if locksBeside {
+		return filepath.Join(filepath.Dir(path), disk.TempPrefix+"lock-"+filepath.Base(path))
+	}
+	return path
+}
+
 // hold locks a record, creating it private.
 func hold(path string) (*lockfile.Lock, error) {
 	if !locksBeside {
 		return holdFile(path)
 	}
-	lock, err := holdFile(filepath.Join(filepath.Dir(path), disk.TempPrefix+"lock-"+filepath.Base(path)))
+	lock, err := holdFile(lockFile(path))
 	if err != nil {
 		return nil, err
 	}
-	if err := create(path); err != nil {
+	if err := disk.EnsureState(path); err != nil {
 		lock.Release()
 		return nil, err
 	}
@@ -113,26 +120,12 @@ func hold(path string) (*lockfile.Lock, error) {
 
 // holdFile locks a file itself. Holders are quick, so a long wait means a stopped process.
 func holdFile(path string) (*lockfile.Lock, error) {
-	if err := create(path); err != nil {
+	if err := disk.EnsureState(path); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	return lockfile.Acquire(ctx, path)
-}
-
-func create(path string) error {
-	if disk.Exists(path) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
 // HoldLock holds a file's lock until release is called, so that others can tell that this process lives.

@@ -29,6 +29,9 @@ func (l Log[T]) Hold() (Held[T], error) {
 	return Held[T]{l, lock}, err
 }
 
+// Busy reports whether somebody holds the log's lock.
+func (l Log[T]) Busy() bool { return !Abandoned(lockFile(l.Path)) }
+
 // Release gives the lock up.
 func (h Held[T]) Release() { h.lock.Release() }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/snapshot"
@@ -30,10 +31,11 @@ func Begin(ctx context.Context, w *workspace.Workspace, call journal.Call) (jour
 	if call.Anywhere {
 		reason = "before " + call.Note
 	}
-	var err error
-	if call.Before, call.Head, err = survey(ctx, w, call, call.Named, reason); err != nil {
+	before, err := survey(ctx, w, call, call.Named, reason)
+	if err != nil {
 		return call, err
 	}
+	call.Before, call.Head = before.Versions, before.Status.Head
 	if call.RunsVCS && !call.Scanned { // it may commit
 		call.Head, _ = w.Repo.Head(ctx)
 	}
@@ -41,30 +43,34 @@ func Begin(ctx context.Context, w *workspace.Workspace, call journal.Call) (jour
 }
 
 // survey stores the present versions of files, and of the dirty files in a scanned call's reach.
-func survey(ctx context.Context, w *workspace.Workspace, call journal.Call, files []string, reason string) (map[string]snapshot.Version, string, error) {
-	versions, head := map[string]snapshot.Version{}, ""
+func survey(ctx context.Context, w *workspace.Workspace, call journal.Call, files []string, reason string) (found Dirty, err error) {
+	found = Dirty{&git.Status{}, map[string]snapshot.Version{}}
 	if call.Scanned {
 		reach := call.Named
 		if call.Anywhere {
 			reach = nil
 		}
-		dirty, err := Scan(ctx, w, reach, reason)
-		if err != nil {
-			return nil, "", err
+		if found, err = Scan(ctx, w, reach, reason); err != nil {
+			return found, err
 		}
-		versions, head = dirty.Versions, dirty.Status.Head
 	}
-	for _, path := range files {
-		if _, seen := versions[path]; seen {
-			continue
-		}
+	files = lists.Filter(files, func(path string) bool { _, seen := found.Versions[path]; return !seen })
+	versions, snapshots := make([]*snapshot.Version, len(files)), w.Snapshots()
+	defer snapshots.Finish()
+	lists.InParallel(len(files), func(i int) {
 		// Observing settles a killed write now, while the file still shows whether it was made.
-		if now, err := w.Journal.Observe(path, w.Repo.Abs(path), func(string) []journal.Event { return nil }); err == nil {
-			w.Console.WarnIfUnjournalled(w.Store.Put(now.File))
-			versions[path] = now.File.Version
+		if now, err := w.Journal.Observe(files[i], w.Repo.Abs(files[i]), func(string) []journal.Event { return nil }); err == nil {
+			snapshots.Put(files[i], now.File)
+			version := now.File.Version
+			versions[i] = &version
+		}
+	})
+	for i, version := range versions {
+		if version != nil {
+			found.Versions[files[i]] = *version
 		}
 	}
-	return versions, head, nil
+	return found, nil
 }
 
 // Finish records what a call changed and closes it. Unless it is known to have run, the changes are at most likely.

@@ -39,14 +39,16 @@ func preserveRepository(ctx context.Context, w *workspace.Workspace, path, reaso
 	if err != nil || repo.Root == w.Repo.Root {
 		return err
 	}
-	status, err := repo.Status(ctx, git.StatusOptions{})
+	status, err := repo.Status(ctx, git.StatusOptions{Hidden: true})
 	if err != nil {
 		return err
 	}
+	var changed []string
 	for _, entry := range status.Entries {
-		if err := PreserveOnDisk(w, []string{path + "/" + entry.Path}, reason); err != nil {
-			return err
-		}
+		changed = append(changed, path+"/"+entry.Path)
+	}
+	if err := PreserveOnDisk(ctx, w, changed, reason); err != nil {
+		return err
 	}
 	unpushed, err := repo.Git("rev-list", "-n", "1", "--all", "--not", "--remotes").Line(ctx)
 	if err != nil || unpushed == "" || repo.Dir != repo.CommonDir { // a worktree's commits outlast it

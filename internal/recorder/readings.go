@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"context"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/journal"
@@ -9,10 +10,19 @@ import (
 )
 
 // NoteReading remembers that the caller has seen this version of path.
-func NoteReading(w *workspace.Workspace, path string, file snapshot.File) {
+func NoteReading(ctx context.Context, w *workspace.Workspace, path string, file snapshot.File) {
 	w.Touch(nil)
-	w.Console.WarnIfUnjournalled(w.Store.Put(file))
+	KeepReading(ctx, w, path, file)
 	NoteSeen(w, path, file.Version, time.Now())
+}
+
+// KeepReading stores a content that was read, so that a later write can be merged with what has changed since.
+// An ignored file, or one in no repository, may be a key, of which a mere look must leave no copy.
+func KeepReading(ctx context.Context, w *workspace.Workspace, path string, file snapshot.File) {
+	if w.Store.Renew(file.Version) || w.Repo.Outside || w.Repo.MatchesIgnoreRule(ctx, path) {
+		return
+	}
+	w.Snapshot(path, file)
 }
 
 // NoteSeen is NoteReading without keeping the content.

@@ -4,9 +4,11 @@ package recorder
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -115,7 +117,16 @@ func listInTurn(w *workspace.Workspace, events []journal.Event) {
 }
 
 // announce brings the writers' readings and the timeline up to date with events.
+// Very many would push everything else off the timeline, so it gets the first few and a count.
 func announce(w *workspace.Workspace, events []journal.Event) {
+	if len(events) >= journal.Many {
+		const few = 20
+		rest := events[few]
+		rest.Path, rest.Before, rest.After = "", snapshot.Version{}, snapshot.Version{}
+		rest.Note = fmt.Sprintf("%s, and %d more files", rest.Note, len(events)-few)
+		w.Console.WarnIfUnjournalled(w.Journal.Announce(append(events[:few:few], rest)...))
+		return
+	}
 	for _, event := range events {
 		followOwnChange(w, event)
 	}

@@ -3,6 +3,7 @@ package recorder
 import (
 	"cmp"
 	"context"
+	"crypto/sha1"
 	"errors"
 	"maps"
 	"slices"
@@ -22,16 +23,20 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 	recordRepositories(w, call)
 	// A named path that has become a directory needs git to list what is in it.
 	call.Scanned = call.Scanned || slices.ContainsFunc(call.Named, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) })
-	now, _, err := survey(ctx, w, call, slices.Collect(maps.Keys(call.Before)), "")
+	found, err := survey(ctx, w, call, slices.Collect(maps.Keys(call.Before)), "")
 	if err != nil {
 		return nil, err
 	}
-	before, err := versionsAtStart(ctx, w, call, slices.Collect(maps.Keys(now)))
+	now := found.Versions
+	before, err := versionsAtStart(ctx, w, call, found)
 	if err != nil {
 		return nil, err
 	}
 	changed := lists.Filter(slices.Sorted(maps.Keys(now)), func(path string) bool { return before[path] != now[path] })
 	var events []journal.Event
+	if len(changed) >= journal.Many {
+		events, changed = settleMany(ctx, w, call, ran, changed, before, now)
+	}
 	// A neighbour's call that ends at the same moment may record part of a change first. Those files are looked at again.
 	const attempts = 3
 	for attempt := 0; attempt < attempts && len(changed) > 0; attempt++ {
@@ -55,42 +60,103 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 }
 
 // versionsAtStart returns how files stood when a call began. Those that it did not list were as in its commit.
-func versionsAtStart(ctx context.Context, w *workspace.Workspace, call journal.Call, paths []string) (map[string]snapshot.Version, error) {
-	wasClean := lists.Filter(paths, func(path string) bool { _, listed := call.Before[path]; return !listed })
-	blobs, err := w.Repo.BlobsAt(ctx, call.Head, wasClean)
+func versionsAtStart(ctx context.Context, w *workspace.Workspace, call journal.Call, now Dirty) (map[string]snapshot.Version, error) {
+	var wasClean []string
+	for path := range now.Versions {
+		if _, listed := call.Before[path]; !listed {
+			wasClean = append(wasClean, path)
+		}
+	}
+	blobs, err := committedBlobs(ctx, w, call.Head, now.Status, wasClean)
 	if err != nil {
 		return nil, err
 	}
-	versions := map[string]snapshot.Version{}
-	maps.Copy(versions, call.Before)
-	for _, path := range wasClean {
-		file, err := w.CheckedOut(ctx, path, blobs[path])
-		if err != nil {
+	// Of many files, only those that git converts are copied. The store finds the others in git.
+	copied := git.PathSet{".": true}
+	if len(blobs) >= journal.Many && len(call.Head) == 2*sha1.Size {
+		if copied, err = w.Repo.ConvertedOnCheckout(ctx, wasClean); err != nil {
 			return nil, err
 		}
-		w.Console.WarnIfUnjournalled(w.Store.Put(file))
+	}
+	versions, snapshots := make(map[string]snapshot.Version, len(now.Versions)), w.Snapshots()
+	defer snapshots.Finish()
+	maps.Copy(versions, call.Before)
+	for path, blob := range blobs {
+		file := snapshot.File{Version: snapshot.OfBlob(blob)}
+		if copied.Covers(path) || blob.Mode == git.ModeSubmodule {
+			if file, err = w.CheckedOut(ctx, path, blob); err != nil {
+				return nil, err
+			}
+			snapshots.Put(path, file)
+		}
 		versions[path] = file.Version
 	}
 	return versions, nil
 }
 
+// committedBlobs looks paths up in a commit. They are those of a status, which has the answer unless HEAD has moved.
+func committedBlobs(ctx context.Context, w *workspace.Workspace, commit string, status *git.Status, paths []string) (map[string]git.Blob, error) {
+	if commit != status.Head {
+		return w.Repo.BlobsAt(ctx, commit, paths)
+	}
+	blobs := make(map[string]git.Blob, len(paths))
+	for _, path := range paths {
+		if entry, _ := status.Find(path); entry.Head.Exists() {
+			blobs[path] = entry.Head
+		}
+	}
+	return blobs, nil
+}
+
+// settleMany records, in bulk, the changes to the files that nobody else has changed during a call. It also returns the other files.
+func settleMany(ctx context.Context, w *workspace.Workspace, call journal.Call, ran bool, changed []string, before, now map[string]snapshot.Version) ([]journal.Event, []string) {
+	explainer := attribution.NewExplainer(w, call, ran, w.Journal.Calls())
+	findings := make([]attribution.Finding, 0, len(changed))
+	var rest []string
+	for _, path := range changed {
+		if found := explainer.Explain(path, before[path], journal.Observation{File: snapshot.File{Version: now[path]}}); len(found) == 1 {
+			findings = append(findings, found[0])
+		} else {
+			rest = append(rest, path)
+		}
+	}
+	findRenames(call, findings)
+	markResets(ctx, w, call, findings)
+	var inheriting []attribution.Finding
+	plain, at := make([]journal.Event, 0, len(findings)), time.Now()
+	for _, finding := range findings {
+		if finding.Time = at; finding.From != "" && (w.Journal.HasHistory(finding.From) || w.Journal.HasHistory(finding.Path)) {
+			inheriting = append(inheriting, finding)
+		} else {
+			plain = append(plain, finding.Event)
+		}
+	}
+	renamed, _ := insert(ctx, w, inheriting) // a rename starts its history afresh, so nothing overtakes it
+	added, overtaken, err := w.Journal.AddMany(plain, call.Position())
+	w.Console.WarnIfUnjournalled(err)
+	return append(added, renamed...), append(rest, overtaken...)
+}
+
 // explain finds the events that the changed files' histories lack.
 func explain(w *workspace.Workspace, call journal.Call, ran bool, changed []string, before, surveyed map[string]snapshot.Version) []attribution.Finding {
 	recall := func(path string) []journal.Event { return w.Journal.BackTo(path, call.Position()) }
-	observations := map[string]journal.Observation{}
-	for _, path := range changed {
-		if surveyed[path].Oversized() { // the survey would not read it, so nor does this
-			observations[path] = journal.Observation{File: snapshot.File{Version: surveyed[path]}, History: recall(path)}
+	observations, snapshots := make([]*journal.Observation, len(changed)), w.Snapshots()
+	defer snapshots.Finish()
+	lists.InParallel(len(changed), func(i int) {
+		if path := changed[i]; surveyed[path].Oversized() { // the survey would not read it, so nor does this
+			observations[i] = &journal.Observation{File: snapshot.File{Version: surveyed[path]}, History: recall(path)}
 		} else if now, err := w.Journal.Observe(path, w.Repo.Abs(path), recall); err == nil {
-			w.Console.WarnIfUnjournalled(w.Store.Put(now.File))
+			snapshots.Put(path, now.File)
 			now.File.Content = nil // stored, and there may be thousands
-			observations[path] = now
+			observations[i] = &now
 		}
-	}
-	open := w.Journal.Calls()
+	})
+	explainer := attribution.NewExplainer(w, call, ran, w.Journal.Calls())
 	var findings []attribution.Finding
-	for _, path := range slices.Sorted(maps.Keys(observations)) {
-		findings = append(findings, attribution.Explain(w, call, ran, open, path, before[path], observations[path])...)
+	for i, path := range changed {
+		if observations[i] != nil {
+			findings = append(findings, explainer.Explain(path, before[path], *observations[i])...)
+		}
 	}
 	return findings
 }
@@ -106,7 +172,7 @@ func insert(ctx context.Context, w *workspace.Workspace, findings []attribution.
 	}
 	var previous journal.Event
 	for _, finding := range findings {
-		if slices.Contains(overtaken, finding.Path) {
+		if len(overtaken) > 0 && overtaken[len(overtaken)-1] == finding.Path { // a path's findings are together
 			continue
 		}
 		if previous.Path == finding.Path { // two findings may share one place
@@ -147,9 +213,12 @@ func markResets(ctx context.Context, w *workspace.Workspace, call journal.Call, 
 // findRenames pairs each new file with a deleted one that the call moved there, or that had its content.
 func findRenames(call journal.Call, events []attribution.Finding) {
 	const emptyBlob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-	byPath, byContent := map[string]attribution.Finding{}, map[string]attribution.Finding{}
-	for _, event := range events {
-		if event.Before.Exists() && !event.After.Exists() {
+	if !slices.ContainsFunc(events, func(event attribution.Finding) bool { return !event.Before.Exists() }) {
+		return
+	}
+	byPath, byContent := map[string]*attribution.Finding{}, map[string]*attribution.Finding{}
+	for i := range events {
+		if event := &events[i]; event.Before.Exists() && !event.After.Exists() {
 			byPath[event.Path], byContent[event.Before.ID] = event, event
 		}
 	}

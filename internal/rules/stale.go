@@ -21,7 +21,7 @@ import (
 // The last is enough for those that came with the whole of another commit's tree.
 func Undoing(ctx context.Context, w *workspace.Workspace, head string, changes []git.Change) ([]git.Change, error) {
 	stagings := w.Journal.Stagings()
-	var undoing []git.Change
+	var suspects []git.Change
 	for _, change := range changes {
 		staging, seen := stagings.Of(change)
 		if seen && staging.How != journal.FromTree || head == "" || change.Unmerged || change.New.Mode == git.ModeSubmodule {
@@ -29,20 +29,17 @@ func Undoing(ctx context.Context, w *workspace.Workspace, head string, changes [
 		}
 		if onDisk, err := OnDisk(ctx, w, change); err != nil {
 			return nil, err
-		} else if onDisk && !seen {
-			continue
-		}
-		recent, err := w.Repo.RecentChanges(ctx, head, change.Path, 10)
-		if err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(recent, func(earlier git.Change) bool { return earlier.Old == change.New }) {
-			undoing = append(undoing, change)
-			if len(undoing) == 50 { // enough to refuse, and each costs a git call
-				break
-			}
+		} else if seen || !onDisk {
+			suspects = append(suspects, change)
 		}
 	}
+	recent, err := w.Repo.RecentChangesTo(ctx, head, git.ChangedPaths(suspects), 10)
+	if err != nil {
+		return nil, err
+	}
+	undoing := slices.DeleteFunc(suspects, func(change git.Change) bool {
+		return !slices.ContainsFunc(recent[change.Path], func(earlier git.Change) bool { return earlier.Old == change.New })
+	})
 	return withoutTakenBack(ctx, w, head, undoing)
 }
 

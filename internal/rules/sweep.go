@@ -132,7 +132,7 @@ func (p pending) swept(ctx context.Context) ([]git.Change, error) {
 	for _, change := range p.Changes {
 		switch staging, seen := p.Stagings.Of(change); {
 		case !seen || staging.How != journal.Swept:
-		case staging.Time.Before(takenBack().Time):
+		case journal.Precedes(staging.Time, takenBack().Time):
 			older = append(older, change)
 		default:
 			newer = append(newer, change)

@@ -3,7 +3,6 @@ package share
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
@@ -128,7 +127,8 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely boo
 	if len(leftOut) > 0 && s.request.ForCommit {
 		part.Anchor = weave.Anchor(mine)
 		part.Anchor.Path = file.Path
-		w.Console.WarnIfUnjournalled(errors.Join(w.Store.Put(mine.File), w.Store.Put(file.Current())))
+		w.Snapshot(file.Path, mine.File)
+		w.Snapshot(file.Path, file.Current())
 	}
 	s.Parts[file.Path] = part
 	return nil

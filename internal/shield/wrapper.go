@@ -86,7 +86,7 @@ func writeWrapper(ctx context.Context, w *workspace.Workspace) (wrapper, bool, e
 // publishExecutable makes the file appear with its mode, as another hook may look for it at any moment.
 func publishExecutable(file, script string) error {
 	draft := file + "." + rand.Text()
-	if err := errors.Join(disk.Publish(draft, []byte(script)), os.Chmod(draft, 0o700)); err != nil {
+	if err := errors.Join(disk.Publish(draft, []byte(script)), os.Chmod(draft, 0o750)); err != nil {
 		return err
 	}
 	return disk.Rename(draft, file)

@@ -12,14 +12,19 @@ const growthUnit = 16 << 10
 
 func (s *Store) growthFile() string { return filepath.Join(s.dir, "growth") }
 
-func (s *Store) noteGrowth(size int64) {
-	if file, err := os.OpenFile(s.growthFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
-		_, _ = file.Write(make([]byte, 1+size/growthUnit)) // a miscount only delays a prune
+// noteGrowth counts a unit for one in four of the small objects, each of which takes a 4 KiB block.
+func (s *Store) noteGrowth(id string, size int64) {
+	if size < growthUnit/4 && id[0] >= '4' {
+		return
+	}
+	_ = disk.EnsureState(s.growthFile()) // a miscount only delays a prune
+	if file, err := os.OpenFile(s.growthFile(), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		_, _ = file.Write(make([]byte, 1+size/growthUnit))
 		_ = file.Close()
 	}
 }
 
-// Growth overestimates the bytes stored since ResetGrowth.
+// Growth estimates the bytes stored since ResetGrowth.
 func (s *Store) Growth() int64 {
 	info, err := os.Stat(s.growthFile())
 	if err != nil {

@@ -32,13 +32,14 @@ func OfBlob(blob git.Blob) Version { return Version{blob.ID, blob.Mode} }
 // Exists reports whether there was a file.
 func (v Version) Exists() bool { return v.ID != "" }
 
-// Oversized reports whether the file was too large to read, so that ID stands for its size and mtime.
+// Oversized reports whether the file was not read, so that ID stands for its size and mtime.
 func (v Version) Oversized() bool { return strings.HasPrefix(v.ID, unreadPrefix) }
 
 // A File is a Version with its bytes. A symlink's bytes are its target.
 type File struct {
 	Version
 	Content []byte
+	Private bool // its copy must not be readable to other users
 }
 
 func blobHeader(size int64) []byte { return fmt.Appendf(nil, "blob %d\x00", size) }
@@ -53,7 +54,7 @@ func blobHash(size int64) hash.Hash {
 func NewFile(content []byte, mode string) File {
 	sum := blobHash(int64(len(content)))
 	sum.Write(content)
-	return File{Version{hex.EncodeToString(sum.Sum(nil)), mode}, content}
+	return File{Version: Version{hex.EncodeToString(sum.Sum(nil)), mode}, Content: content}
 }
 
 // ModeOf returns git's mode for a file, or "" for what git cannot hold.
@@ -75,6 +76,19 @@ func Unread(info fs.FileInfo) Version {
 }
 
 const unreadPrefix = "unread:"
+
+// TooLarge reports whether it was the file's size that kept it from being read.
+func (v Version) TooLarge() bool {
+	var size int64
+	_, err := fmt.Sscanf(v.ID, unreadPrefix+"%d:", &size)
+	return err == nil && size > MaxSize
+}
+
+// Describes reports whether an Oversized version stands for what is at path now.
+func (v Version) Describes(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && Unread(info) == v
+}
 
 // Read reads what is at path without following a symlink there. A directory or device counts as no file.
 func Read(path string) (File, error) {

@@ -142,11 +142,15 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 		return err
 	}
 	plan := landing.Plan{What: string(b.kind), Entries: b.entries}
+	replaced := map[string]snapshot.File{}
 	for _, edit := range b.edits {
-		if _, err := recorder.Preserve(b.w, edit.path, edit.before, "before a "+string(b.kind)); err != nil {
-			return err
-		}
-		b.w.Console.WarnIfUnjournalled(b.w.Store.Put(edit.after))
+		replaced[edit.path] = edit.before
+	}
+	if err := recorder.PreserveAll(ctx, b.w, replaced, "before a "+string(b.kind)); err != nil {
+		return err
+	}
+	for _, edit := range b.edits {
+		b.w.Snapshot(edit.path, edit.after)
 		swap, err := b.queue.Prepare(edit.path, edit.before.Version, edit.after)
 		if err != nil {
 			return err

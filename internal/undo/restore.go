@@ -37,7 +37,7 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 	}
 	file := saved.File
 	if merging && now.Exists() && now.ID != saved.ID {
-		if file, err = b.mergeCopy(ctx, path, saved, now); err != nil {
+		if file, err = b.mergeCopy(ctx, newPast(ctx, w, path), path, saved, now); err != nil {
 			return err
 		}
 		b.likely = file.ID != saved.ID // the copy may have held other writers' lines too
@@ -49,8 +49,8 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 	return b.apply(ctx, false, nil)
 }
 
-func (b *batch) mergeCopy(ctx context.Context, path string, saved Copy, now snapshot.File) (snapshot.File, error) {
-	base, err := b.committedUnder(ctx, path, saved)
+func (b *batch) mergeCopy(ctx context.Context, past *past, path string, saved Copy, now snapshot.File) (snapshot.File, error) {
+	base, err := past.committedUnder(ctx, path, saved)
 	if err != nil || base.ID == now.ID {
 		return saved.File, err
 	}
@@ -67,16 +67,39 @@ func (b *batch) mergeCopy(ctx context.Context, path string, saved Copy, now snap
 	return snapshot.NewFile(merged, now.Mode), nil
 }
 
+// A past knows what HEAD has held of some paths. It asks git once for each commit.
+type past struct {
+	w     *workspace.Workspace
+	paths []string
+	moves git.HeadMoves
+	blobs map[string]map[string]git.Blob
+}
+
+func newPast(ctx context.Context, w *workspace.Workspace, paths ...string) *past {
+	return &past{w, paths, w.Repo.HeadMoves(ctx), map[string]map[string]git.Blob{}}
+}
+
+func (p *past) fileAt(ctx context.Context, commit, path string) (snapshot.File, error) {
+	if p.blobs[commit] == nil {
+		blobs, err := p.w.Repo.BlobsAt(ctx, commit, p.paths)
+		if err != nil {
+			return snapshot.File{}, err
+		}
+		p.blobs[commit] = blobs
+	}
+	return p.w.CheckedOut(ctx, path, p.blobs[commit][path])
+}
+
 // committedUnder returns what HEAD had when a copy was made. Of several possible contents, it is the one most like the copy.
-func (b *batch) committedUnder(ctx context.Context, path string, saved Copy) (base snapshot.File, err error) {
-	heads := b.w.Repo.HeadsAt(ctx, saved.Time)
+func (p *past) committedUnder(ctx context.Context, path string, saved Copy) (base snapshot.File, err error) {
+	heads := p.moves.At(saved.Time)
 	if len(heads) == 0 {
-		head, _ := b.w.Repo.Head(ctx) // "" before the first commit
+		head, _ := p.w.Repo.Head(ctx) // "" before the first commit
 		heads = []string{head}
 	}
 	least := math.MaxInt
 	for _, head := range heads {
-		file, err := b.w.FileAt(ctx, head, path)
+		file, err := p.fileAt(ctx, head, path)
 		if err != nil {
 			return base, err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/ownership"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -210,7 +211,7 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool) (bool, error) {
 	now := file.Current()
 	var last journal.Event
-	likely, oversized := false, now.Oversized()
+	likely, versions := false, []snapshot.Version{now.Version}
 	for _, event := range file.Events {
 		if !b.w.Owns(event.Writer) || max(event.Turn, event.LastTurn) < turn || event.Kind == journal.Pull || event.Kind == journal.Anchor {
 			continue
@@ -219,7 +220,7 @@ func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool)
 			return false, failure.New(failure.General, "for %s, turn %d has expired; nothing was changed", b.w.Paths.Shown(file.Path), turn).
 				Fix("rewind to turn %d or %d instead", max(event.Turn, 1), event.LastTurn+1)
 		}
-		last, likely, oversized = event, likely || event.Likely && !event.Unsure, oversized || event.Before.Oversized() || event.After.Oversized()
+		last, likely, versions = event, likely || event.Likely && !event.Unsure, append(versions, event.Before, event.After)
 	}
 	if likely && !takesLikely {
 		b.onlyLikely = append(b.onlyLikely, file.Path)
@@ -228,8 +229,11 @@ func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool)
 		b.gap("%s: changes that may be yours or another writer's stay", b.w.Paths.Typed(file.Path))
 	}
 	switch {
-	case oversized:
+	case slices.ContainsFunc(versions, snapshot.Version.TooLarge):
 		b.gap("%s: larger than %d MiB, so no snapshot was kept", b.w.Paths.Typed(file.Path), snapshot.MaxSize>>20)
+		return false, nil
+	case slices.ContainsFunc(versions, snapshot.Version.Oversized):
+		b.gap("%s: unreadable, or past what one snapshot takes (%s), so no copy was kept", b.w.Paths.Typed(file.Path), recorder.ScanLimit)
 		return false, nil
 	case now.Mode == git.ModeSymlink && last.After.Mode != git.ModeSymlink:
 		return false, b.becameOther(file.Path, "a symlink")

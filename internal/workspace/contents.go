@@ -25,8 +25,10 @@ func (w *Workspace) CheckedOut(ctx context.Context, path string, blob git.Blob) 
 		return snapshot.File{}, nil
 	}
 	// A hit needs no git call, and means that these very bytes were once on disk.
-	if file, err := w.Store.Get(snapshot.OfBlob(blob)); err == nil && !file.Oversized() {
-		return file, nil
+	if version := snapshot.OfBlob(blob); w.Store.Has(version) {
+		if file, err := w.Store.Get(version); err == nil {
+			return file, nil
+		}
 	}
 	content, err := w.Repo.CheckedOut(ctx, path, blob)
 	return snapshot.NewFile(content, blob.Mode), err

@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/record"
 )
 
 // TempDir makes a directory in the state directory, for the caller to remove. Those that killed commands left go after a day.
 func (w *Workspace) TempDir() (string, error) {
 	parent := filepath.Join(w.StateDir, "tmp")
-	if err := os.MkdirAll(parent, 0o700); err != nil {
+	if err := disk.MakeStateDir(parent); err != nil {
 		return "", fmt.Errorf("cannot write to the git directory: %w", err)
 	}
 	for _, dir := range record.Files(parent, "") {

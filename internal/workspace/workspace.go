@@ -105,8 +105,9 @@ func StateDirOf(gitDir string) string { return filepath.Join(gitDir, "cotenant")
 // New assembles a Workspace from parts already found.
 func New(caller Caller, repo *git.Repo, loaded *config.Config) *Workspace {
 	state := StateDirOf(repo.Dir)
+	shareState(repo, state)
 	w := &Workspace{
-		Repo: repo, Config: loaded, StateDir: state, Store: snapshot.At(state),
+		Repo: repo, Config: loaded, StateDir: state, Store: snapshot.At(state).Borrowing(repo),
 		Journal: journal.At(state, func(err error) { caller.Console.Warn("%v", err) }),
 		Console: caller.Console, Paths: console.Paths{Root: repo.Root, Dir: caller.Dir, Elsewhere: caller.Elsewhere},
 		Now: caller.Now, caller: caller,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/record"
@@ -24,15 +25,7 @@ import (
 
 // noticesAtPrompt tells a writer, once each, what has changed under it since it last looked.
 func noticesAtPrompt(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty) (string, error) {
-	var rows []string
-	gone, err := vanished(ctx, w, dirty)
-	for _, event := range gone[:min(len(gone), 8)] {
-		rows = append(rows, fmt.Sprintf("Your uncommitted change to %s is gone from the disk; this restores it: cotenant backup restore --merge %s %s",
-			w.Paths.Shown(event.Path), w.Paths.Arguments(event.Path), text.Short(event.After.ID)))
-	}
-	if len(gone) > 8 {
-		rows = append(rows, fmt.Sprintf("So are %d more; see: cotenant backup list", len(gone)-8))
-	}
+	rows, err := vanishedRows(ctx, w, dirty)
 	rows = append(rows, changedSinceRead(w, w.Journal.Readings(w.Writer)))
 	lapsed := lapsedHooks(ctx, w)
 	updateTold(w, func(told *told) {
@@ -49,7 +42,7 @@ func noticesAtCall(w *workspace.Workspace) string {
 	var rows []string
 	updateTold(w, func(told *told) {
 		var readings []journal.Reading
-		for _, event := range w.Journal.NewSince(told.Until) {
+		for _, event := range w.Journal.NewSince(told.Until, 64) {
 			told.Until = event.Time
 			if event.Writer == w.Writer || event.Path == "" || slices.ContainsFunc(readings, func(r journal.Reading) bool { return r.Path == event.Path }) {
 				continue
@@ -119,7 +112,7 @@ func signed(rows []string) string {
 func changedSinceRead(w *workspace.Workspace, readings []journal.Reading) string {
 	var changed []string
 	for _, reading := range readings {
-		written := w.Stamp(reading.Path).Changed
+		written := disk.LastChange(w.Repo.Abs(reading.Path))
 		longUnchanged := !written.IsZero() && written.Before(reading.Time.Add(-2*time.Second)) && w.Now.Sub(reading.Time) > time.Minute
 		if longUnchanged || reading.Subagent != "" {
 			continue

@@ -3,11 +3,11 @@ package agent
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/agents"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -28,8 +28,7 @@ func claim(w *workspace.Workspace, event string) bool {
 	const life = 10 * time.Second // far more than lies between two hooks of one event
 	dir := filepath.Join(w.StateDir, "events")
 	record.RemoveOlder(dir, life)
-	_ = os.MkdirAll(dir, 0o700) // the next call fails too
-	file, err := os.OpenFile(filepath.Join(dir, event), os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := disk.CreateState(filepath.Join(dir, event))
 	if err == nil {
 		_ = file.Close() // it is empty
 	}

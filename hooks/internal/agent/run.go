@@ -29,9 +29,14 @@ type handler struct {
 	dir     string // where the agent stands
 	session *guard.Session
 	home    *workspace.Workspace // the tree around dir, or else that of the files in no repository
+	// destroys says that the call can take work off the disk, so that it must not pass unchecked.
+	destroys bool
 }
 
-// Run answers one payload. Whatever goes wrong, the answer is neutral and the problem is kept for doctor.
+// patience is below the 30 seconds after which an agent kills its hook, and runs the call anyway.
+const patience = 22 * time.Second
+
+// Run answers one payload. Whatever goes wrong is kept for doctor, and the answer is neutral unless the call destroys files.
 func Run(ctx context.Context, request console.Request, name string, input io.Reader, output io.Writer) {
 	var warnings bytes.Buffer // agents treat stderr as a verdict
 	request.Messages, request.Timeout = &warnings, 10*time.Second
@@ -53,16 +58,25 @@ func (h *handler) answerSafely(ctx context.Context, request console.Request, nam
 	defer func() {
 		if problem := recover(); problem != nil {
 			answer, err = "", fmt.Errorf("panic: %v", problem)
+			if h.destroys {
+				answer = h.denial(guard.RefuseUnchecked(err))
+			}
 		}
 	}()
 	if wanted, err := h.open(ctx, request, name, input); !wanted {
 		return "", err
 	}
+	if h.event.Moment == agents.BeforeTool {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf("it took more than %s; the next try goes on from there", patience))
+		defer cancel()
+	}
 	notice, err := h.dispatch(ctx)
 	switch {
 	case failure.Is(err, failure.Refused) && h.event.Moment == agents.BeforeTool:
-		answer, _ = h.agent.Encode(h.event, agents.Answer{Denied: true, Text: text.Block("cotenant: " + failure.From(err).Explain())})
-		return answer, nil
+		return h.denial(err), nil
+	case h.destroys && (err != nil || ctx.Err() != nil):
+		return h.denial(guard.RefuseUnchecked(cmp.Or(context.Cause(ctx), err))), err
 	case notice == "":
 		return "", err
 	}
@@ -72,6 +86,11 @@ func (h *handler) answerSafely(ctx context.Context, request console.Request, nam
 		return "", err
 	}
 	return answer, err
+}
+
+func (h *handler) denial(refusal error) string {
+	answer, _ := h.agent.Encode(h.event, agents.Answer{Denied: true, Text: text.Block("cotenant: " + failure.From(refusal).Explain())})
+	return answer
 }
 
 // open reads the event and finds its writer and its tree. It reports whether the event needs an answer.

@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/guard"
 	"github.com/cotenant/cotenant/internal/agents"
 	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failpoint"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
@@ -52,6 +53,10 @@ func (h *handler) before(ctx context.Context) error {
 		return nil
 	}
 	script := h.script(ctx)
+	h.destroys = slices.ContainsFunc(script.Effects, effects.Destroys)
+	if err := failpoint.Reach("agent.judge"); err != nil {
+		panic(err)
+	}
 	footprints, err := h.session.Judge(ctx, script.Effects)
 	if err != nil {
 		h.touch(h.home, nil)
@@ -65,10 +70,20 @@ func (h *handler) before(ctx context.Context) error {
 		h.touch(w, nil)
 		if !h.event.Tool.ReviewOnly {
 			tellOverridden(w, footprint.Overrides)
+			if err := save(ctx, footprint, "before "+call.Note); err != nil {
+				return guard.RefuseUnchecked(cmp.Or(context.Cause(ctx), err))
+			}
 			errs = append(errs, h.begin(ctx, footprint, call))
 		}
 	}
+	h.destroys = h.destroys && ctx.Err() != nil // what it destroys has been judged and saved, unless time ran out
 	return errors.Join(errs...)
+}
+
+// save keeps a copy of what a call is let destroy.
+func save(ctx context.Context, footprint guard.Footprint, reason string) error {
+	w, paths := footprint.Workspace, footprint.BackUpFirst
+	return errors.Join(recorder.PreserveOnDisk(ctx, w, paths, reason), recorder.PreserveNested(ctx, w, paths, reason))
 }
 
 func (h *handler) describeCall(script effects.Script, footprint guard.Footprint) journal.Call {
@@ -85,21 +100,20 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 }
 
 func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call journal.Call) error {
-	w, reason := footprint.Workspace, "before "+call.Note
+	w := footprint.Workspace
 	if h.event.Tool.Kind == agents.ReadsFile {
-		noteReads(w, footprint.Reads)
+		noteReads(ctx, w, footprint.Reads)
 	}
 	if footprint.Switches {
 		w.ForgetBranch()
 	}
-	saveErr := errors.Join(recorder.PreserveOnDisk(w, footprint.BackUpFirst, reason), recorder.PreserveNested(ctx, w, footprint.BackUpFirst, reason))
 	// git and cotenant need the call to tell who is running them, and which of that writer's calls is under way.
 	if !call.MayWrite() && !call.RunsVCS {
-		return saveErr
+		return nil
 	}
-	call.Expected, call.Shows = expectations(footprint), earlyVersions(footprint)
+	call.Expected, call.Shows = expectations(footprint), earlyVersions(ctx, footprint)
 	_, err := recorder.Begin(ctx, w, call)
-	return errors.Join(saveErr, err)
+	return err
 }
 
 // expectations stores the contents that a call should leave, and returns their ids.
@@ -107,32 +121,28 @@ func expectations(footprint guard.Footprint) map[string]string {
 	w, ids := footprint.Workspace, map[string]string{}
 	for path, content := range footprint.Foreseen {
 		file := snapshot.NewFile([]byte(content), git.ModeFile)
-		w.Console.WarnIfUnjournalled(w.Store.Put(file))
+		w.Snapshot(path, file)
 		ids[path] = file.ID
 	}
 	return ids
 }
 
 // earlyVersions stores the files that a command prints before it goes on to other work.
-func earlyVersions(footprint guard.Footprint) map[string]snapshot.Version {
+func earlyVersions(ctx context.Context, footprint guard.Footprint) map[string]snapshot.Version {
 	w, versions := footprint.Workspace, map[string]snapshot.Version{}
 	for _, path := range footprint.EarlyReads {
 		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && file.Exists() && !slices.Contains(footprint.Named, path) {
-			w.Console.WarnIfUnjournalled(w.Store.Put(file))
+			recorder.KeepReading(ctx, w, path, file)
 			versions[path] = file.Version
 		}
 	}
 	return versions
 }
 
-func noteReads(w *workspace.Workspace, paths []string) {
+func noteReads(ctx context.Context, w *workspace.Workspace, paths []string) {
 	for _, path := range paths {
-		if file, err := snapshot.Read(w.Repo.Abs(path)); err != nil || !file.Exists() {
-			continue
-		} else if w.Repo.Outside { // it may be a key, of which there should be no copy
-			recorder.NoteSeen(w, path, file.Version, time.Now())
-		} else {
-			recorder.NoteReading(w, path, file)
+		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && file.Exists() {
+			recorder.NoteReading(ctx, w, path, file)
 		}
 	}
 }
@@ -164,7 +174,9 @@ func (h *handler) end(ctx context.Context, footprint guard.Footprint, succeeded 
 			finish = recorder.Settle
 		}
 		// A command that failed may still have written; an edit that failed did not.
-		_, err = finish(ctx, w, call, succeeded || call.Kind == journal.Shell)
+		var events []journal.Event
+		events, err = finish(ctx, w, call, succeeded || call.Kind == journal.Shell)
+		tellOverwritten(ctx, w, call, events)
 		recorder.PruneLater(w)
 	}
 	for path, version := range call.Shows {
@@ -179,7 +191,7 @@ func (h *handler) end(ctx context.Context, footprint guard.Footprint, succeeded 
 	if !succeeded {
 		return err
 	}
-	noteReads(w, append(lists.Filter(footprint.EarlyReads, func(path string) bool { return !call.Shows[path].Exists() }), footprint.Reads...))
+	noteReads(ctx, w, append(lists.Filter(footprint.EarlyReads, func(path string) bool { return !call.Shows[path].Exists() }), footprint.Reads...))
 	// Where no git hook has said whose a new stash or cherry-pick is, say so here.
 	if stash := newCommit(ctx, w, footprint.Stashes, "refs/stash"); stash != "" && w.Journal.WriterOfStash(stash) == "" {
 		w.Console.WarnIfUnjournalled(w.Journal.AddStash(stash, w.Writer))

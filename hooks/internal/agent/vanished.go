@@ -1,58 +1,75 @@
 package agent
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/record"
 	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/vanished"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
 )
 
-// outstanding is the paths where a writer had uncommitted work at its last prompt.
+// outstanding is the paths where a writer had uncommitted work at its last prompt, or that are still to be looked at.
 type outstanding struct {
 	Paths []string `json:"paths"`
 }
 
-// vanished returns the writer's last change to each file that has lost it without a commit.
-func vanished(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty) ([]journal.Event, error) {
+const (
+	// mostChecked bounds the files that one prompt looks at. The next one goes on with the rest.
+	mostChecked = 1000
+	mostNamed   = 8
+)
+
+// vanishedRows tells a writer of the files that have lost its change without a commit.
+func vanishedRows(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty) ([]string, error) {
 	if w.Repo.Outside { // nothing there tells a lost change from a later edit
 		return nil, nil
 	}
 	file := w.Journal.WriterFile(w.Writer, "outstanding")
 	before, _, _ := record.Load[outstanding](file)
-	paths := before.Paths
+	var paths []string
 	for _, turn := range w.Journal.Turns(w.Writer, w.Journal.Turn(w.Writer)-1) {
 		paths = append(paths, turn.Paths...)
 	}
-	slices.Sort(paths)
-	var still outstanding
-	var gone []journal.Event
-	for _, path := range slices.Compact(paths) {
-		entry, _ := dirty.Status.Find(path)
-		inspected, err := attribution.InspectAny(ctx, w, entry)
-		if err != nil {
+	seen := map[string]bool{}
+	paths = slices.DeleteFunc(append(before.Paths, paths...), func(path string) bool { repeated := seen[path]; seen[path] = true; return repeated })
+	checked := paths[:min(len(paths), mostChecked)]
+	still := outstanding{slices.Clone(paths[len(checked):])}
+	var suspects []vanished.Suspect
+	for _, path := range checked {
+		last := lastOwnChange(w, path)
+		if holds, err := holdsOwnWork(ctx, w, dirty, last, path); err != nil {
 			return nil, err
-		}
-		if slices.Contains(inspected.Credit().Writers, w.Writer) {
+		} else if holds {
 			still.Paths = append(still.Paths, path)
-		} else if last, lost := lostChange(ctx, w, path, dirty.Status.Head); lost && len(gone) < 100 {
-			gone = append(gone, last)
+		} else if (last.Kind.DirectEdit() || last.Kind == journal.Set) && !last.Unsure {
+			suspects = append(suspects, vanished.Suspect{Path: path, Base: last.Before, Version: last.After})
 		}
 	}
-	return gone, record.Save(file, still)
+	gone := vanished.Confirm(ctx, w, suspects)
+	var rows []string
+	for _, lost := range gone[:min(len(gone), mostNamed)] {
+		rows = append(rows, fmt.Sprintf("Your uncommitted change to %s is gone from the disk; this restores it: %s", w.Paths.Shown(lost.Path), restoreCommand(w, lost.Path, lost.Version)))
+	}
+	if len(gone) > mostNamed {
+		rows = append(rows, "So are more; to see all that can be brought back: cotenant backup restore --vanished --dry-run")
+		still.Paths = slices.DeleteFunc(still.Paths, func(path string) bool { return !dirty.Status.Touches(path) }) // that covers them
+	}
+	return rows, record.Save(file, still)
 }
 
-func lostChange(ctx context.Context, w *workspace.Workspace, path, head string) (journal.Event, bool) {
-	var last journal.Event
+func restoreCommand(w *workspace.Workspace, path string, version snapshot.Version) string {
+	return fmt.Sprintf("cotenant backup restore --merge %s %s", w.Paths.Arguments(path), text.Short(version.ID))
+}
+
+func lastOwnChange(w *workspace.Workspace, path string) (last journal.Event) {
 	for _, event := range w.Journal.Latest(path) {
 		switch {
 		case w.Owns(event.Writer):
@@ -61,39 +78,30 @@ func lostChange(ctx context.Context, w *workspace.Workspace, path, head string) 
 			last = journal.Event{}
 		}
 	}
-	byHand := last.Kind.DirectEdit() || last.Kind == journal.Set
-	now, err := snapshot.Read(w.Repo.Abs(path))
-	if !byHand || last.Unsure || err != nil || now.ID == last.After.ID || !w.Store.Has(last.After) {
-		return last, false
-	}
-	if w.Repo.Ignores(ctx, path) {
-		return last, false
-	}
-	// It may have been committed and changed again since.
-	commits, _ := w.Repo.RecentChanges(ctx, cmp.Or(head, "HEAD"), path, 5)
-	before, _ := w.Store.Get(last.Before)
-	after, _ := w.Store.Get(last.After)
-	holders := [][]byte{now.Content}
-	for _, commit := range commits {
-		if committed, err := w.CheckedOut(ctx, path, commit.New); err == nil {
-			holders = append(holders, committed.Content)
-		}
-	}
-	old, written := lines.Split(before.Content), lines.Split(after.Content)
-	hunks := lines.Diff(old, written)
-	return last, !slices.ContainsFunc(holders, func(content []byte) bool {
-		return !bytes.Equal(content, before.Content) && !slices.ContainsFunc(hunks, func(h lines.Hunk) bool {
-			return !strings.Contains(unformatted(string(content)), unformatted(strings.Join(written[h.NewStart:h.NewEnd], "")))
-		})
-	})
+	return last
 }
 
-// unformatted leaves out what a formatter may change.
-func unformatted(code string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune(`,;'"()`, r) {
-			return -1
-		}
-		return r
-	}, code)
+func holdsOwnWork(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty, last journal.Event, path string) (bool, error) {
+	entry, listed := dirty.Status.Find(path)
+	if !listed || last.HasContent() && last.Path != "" && last.After == dirty.Versions[path] {
+		return listed, nil
+	}
+	inspected, err := attribution.InspectAny(ctx, w, entry)
+	return err == nil && slices.Contains(inspected.Credit().Writers, w.Writer), err
+}
+
+// tellOverwritten tells a writer at once that a command of its own, which could not be judged, took others' work off the disk.
+func tellOverwritten(ctx context.Context, w *workspace.Workspace, call journal.Call, events []journal.Event) {
+	losses := vanished.ByCall(ctx, w, call, events)
+	var rows []string
+	for _, loss := range losses[:min(len(losses), mostNamed)] {
+		rows = append(rows, fmt.Sprintf("Uncommitted work by %s left %s during that command. Unless that was meant, this brings it back: %s",
+			writer.Labels(loss.Writers), w.Paths.Shown(loss.Path), restoreCommand(w, loss.Path, loss.Version)))
+	}
+	if len(losses) > mostNamed {
+		rows = append(rows, "So did work in more files. This brings all of it back: cotenant backup restore --vanished")
+	}
+	if len(rows) > 0 {
+		tell(w, w.Writer, signed(rows))
+	}
 }

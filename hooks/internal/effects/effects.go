@@ -3,9 +3,11 @@ package effects
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/packagers"
 )
 
@@ -52,18 +54,25 @@ type Remove struct{ File, By string }
 // A Move takes a file or a directory away from its place. A Write for what it lands on follows.
 type Move struct{ From, To string }
 
-// A RemoveFound deletes the files below a directory that a search selects.
-type RemoveFound struct {
-	Root    string
-	Selects func(below string) bool
+// A Destroy removes or replaces files that are not named one by one, but listed, unpacked or mirrored. An Opaque goes with it.
+type Destroy struct {
+	Files []string // and directories, with all that is in them
+	By    string
+}
+
+// A SetAside takes unstaged changes off the disk while hooks run, as a hook manager does. An Opaque goes with it.
+type SetAside struct {
+	Dir, By    string
+	OnlyStaged bool // only those in files that are staged too
 }
 
 // A Git is a git command that may change the working tree, the index or a branch.
 type Git struct {
 	options.Git
-	Dir      string // where its pathspecs are read from
-	Globbed  bool   // the shell expanded a pattern in its arguments
-	OwnIndex bool   // it works on another index than the shared one
+	Dir         string // where its pathspecs are read from
+	Globbed     bool   // the shell expanded a pattern in its arguments
+	OwnIndex    bool   // it works on another index than the shared one
+	AfterOthers bool   // it is not the script's first command
 }
 
 // A Cotenant is a cotenant command.
@@ -95,7 +104,8 @@ func (Write) isEffect()         {}
 func (Edit) isEffect()          {}
 func (Remove) isEffect()        {}
 func (Move) isEffect()          {}
-func (RemoveFound) isEffect()   {}
+func (Destroy) isEffect()       {}
+func (SetAside) isEffect()      {}
 func (Git) isEffect()           {}
 func (Cotenant) isEffect()      {}
 func (PullRequest) isEffect()   {}
@@ -125,12 +135,16 @@ type finder struct {
 	Script
 	start    string
 	aliases  int
-	underway bool                // a command has been seen, whose failure may have stopped the rest
-	madeFrom map[string][]string // for each file that the script has written so far, those that it read for that
-	piped    []string            // the files that the open pipeline has read
+	underway bool                     // a command has been seen, whose failure may have stopped the rest
+	madeFrom map[string][]string      // for each file that the script has written so far, those that it read for that
+	piped    []string                 // the files that the open pipeline has read
+	outputs  map[string]shell.Command // the files that hold a command's output
+	links    map[string]string        // the symlinks that the script has made, and their targets
 }
 
-func newFinder(dir string) *finder { return &finder{start: dir, madeFrom: map[string][]string{}} }
+func newFinder(dir string) *finder {
+	return &finder{start: dir, madeFrom: map[string][]string{}, outputs: map[string]shell.Command{}, links: map[string]string{}}
+}
 
 func (f *finder) script(ctx context.Context, script, dir string) []shell.Command {
 	commands := shell.Parse(script, dir)
@@ -160,11 +174,41 @@ func (f *finder) addOn(command shell.Command, file string, effect Effect) {
 // writes adds the same Write for each of some words.
 func (f *finder) writes(command shell.Command, words []string, write Write) {
 	for _, word := range words {
-		write.File = command.Path(word)
+		write.File = f.throughLinks(command.Path(word))
 		f.addOn(command, write.File, write)
 	}
 }
 
 func (f *finder) remove(command shell.Command, by, file string) {
+	if shell.Known(file) {
+		file = filepath.Join(f.throughLinks(filepath.Dir(file)), filepath.Base(file))
+	}
 	f.addOn(command, file, Remove{file, by})
+}
+
+// throughLinks follows the symlinks in a path that are not on disk yet, as an earlier part of the script makes them.
+func (f *finder) throughLinks(file string) string {
+	for link, target := range f.links {
+		if below, inside := disk.Within(link, file); inside {
+			return filepath.Join(target, below)
+		}
+	}
+	return file
+}
+
+// Destroys reports whether an effect can take uncommitted work off the disk.
+func Destroys(effect Effect) bool {
+	switch effect := effect.(type) {
+	case Write:
+		return effect.How == Overwriting && disk.Exists(effect.File)
+	case Edit:
+		return effect.Whole && disk.Exists(effect.File)
+	case Remove:
+		return disk.Exists(effect.File)
+	case Move, Destroy, SetAside:
+		return true
+	case Git:
+		return effect.MayDiscard()
+	}
+	return false
 }

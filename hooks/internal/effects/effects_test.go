@@ -20,8 +20,8 @@ func describe(effect Effect) string {
 		return "remove " + effect.File
 	case Move:
 		return "move " + effect.From + " " + effect.To
-	case RemoveFound:
-		return "search " + effect.Root
+	case Destroy:
+		return "destroy " + strings.Join(effect.Files, " ")
 	case Git:
 		return "git " + effect.Verb
 	case Cotenant:
@@ -34,7 +34,7 @@ func describe(effect Effect) string {
 
 func TestOf(t *testing.T) {
 	d := testkit.Repo(t)
-	d.Sh("mkdir dir; git config alias.nuke 'reset --hard'; git config alias.scrub '!rm a'")
+	d.Sh("mkdir dir; touch dir/x.o; git config alias.nuke 'reset --hard'; git config alias.scrub '!rm a'")
 	for script, want := range map[string]string{
 		"ls; git status":                 "",
 		"cat a; cat b >/dev/null":        "read a, overwrite /dev/null",
@@ -43,7 +43,7 @@ func TestOf(t *testing.T) {
 		"jq . a >tmp && mv tmp a":        "overwrite tmp, move tmp a, edit a",
 		"cp a dir; rm b dir":             "overwrite dir/a, remove b",
 		`rm "$UNSET"; make`:              "opaque, opaque",
-		"find dir -name '*.o' -delete":   "opaque, search dir",
+		"find dir -name '*.o' -delete":   "destroy dir/x.o, opaque",
 		"git mv a c":                     "git mv, move a c, overwrite c",
 		"git nuke; git scrub":            "git nuke, git reset, git scrub, remove a",
 		"git init new":                   "repository new",
@@ -57,5 +57,5 @@ func TestOf(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", script, got, want)
 		}
 	}
-	d.Prints("git status --short; ls .git/cotenant 2>/dev/null || true", "")
+	d.Prints("git status --short; ls .git/cotenant 2>/dev/null || true", "?? dir/")
 }

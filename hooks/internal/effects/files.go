@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
@@ -13,7 +14,10 @@ import (
 func (f *finder) rm(command shell.Command, parsed options.Parsed) {
 	for _, operand := range parsed.Operands {
 		file := command.Path(operand)
-		sparesDirectory := disk.IsDir(file) && !parsed.Has("recursive", "R") && command.Program() != "trash"
+		if strings.HasSuffix(operand, "/") && shell.Known(file) { // then a symlink stands for its target
+			file, _ = disk.Resolve(f.throughLinks(file))
+		}
+		sparesDirectory := disk.IsDir(file) && !parsed.Has("recursive", "R") && listed(" rm unlink shred ", command.Program())
 		if operand != "" && !parsed.Has("help", "version") && !sparesDirectory {
 			f.remove(command, command.Program(), file)
 		}
@@ -46,6 +50,11 @@ func (f *finder) copyOrMove(command shell.Command, program string, parsed option
 		}
 		f.madeFrom[to] = append(slices.Clip(f.madeFrom[from]), from)
 		f.copyOnto(command, program, from, to, how)
+		if program == "ln" && shell.Known(source) && shell.Known(to) && (how == Overwriting || !disk.Exists(to)) {
+			if f.links[to] = from; parsed.Has("symbolic") {
+				f.links[to] = disk.From(filepath.Dir(to), source)
+			}
+		}
 	}
 }
 

@@ -52,16 +52,66 @@ func (f *finder) git(ctx context.Context, command shell.Command) {
 		f.opaque(command)
 		return
 	}
-	f.add(Git{Git: parsed, Dir: dir, Globbed: command.Globbed, OwnIndex: variable(command, "GIT_INDEX_FILE") != ""})
+	f.add(Git{Git: parsed, Dir: dir, Globbed: command.Globbed, OwnIndex: variable(command, "GIT_INDEX_FILE") != "", AfterOthers: f.underway})
+	if parsed.MayDiscard() && listed(" reset checkout restore switch ", parsed.Verb) {
+		f.recurse(ctx, parsed, dir)
+	}
 	switch {
 	case !parsed.Known():
 		f.alias(ctx, parsed, dir)
 	case parsed.Verb == "clone":
 		f.add(Opaque{Dir: dir})
+	case parsed.Verb == "apply" && !parsed.Has("check", "stat", "numstat", "summary", "cached"):
+		f.destroys(command, "git apply -R", f.reversed(ctx, command, parsed.Parsed, parsed.Operands))
+	case parsed.Verb == "submodule":
+		f.submodules(ctx, parsed, dir)
 	case parsed.Verb == "mv" && !parsed.Has("dry-run"):
 		f.copyOrMove(command, "mv", parsed.Parsed)
 	case parsed.Verb == "worktree" && len(parsed.Operands) > 1 && parsed.Operands[0] == "remove" && parsed.Has("force"):
 		f.remove(command, "git worktree remove --force", command.Path(parsed.Operands[1]))
+	}
+}
+
+// recurse follows a command that discards changes into the submodules, where a flag or submodule.recurse takes it there.
+func (f *finder) recurse(ctx context.Context, parsed options.Git, dir string) {
+	repo, err := git.Find(ctx, dir)
+	if err != nil || !disk.Exists(repo.Abs(".gitmodules")) || parsed.Has("no-recurse-submodules") {
+		return
+	}
+	settings, _ := repo.Settings(ctx) // git will fail on them too
+	if !parsed.Has("recurse-submodules") && !append(settings, parsed.InlineSettings()...).Bool("submodule.recurse") {
+		return
+	}
+	paths := parsed.Operands
+	if parsed.Has("hard", "force", "discard-changes") && parsed.Dashes < 0 {
+		paths = []string{":/"}
+	}
+	if len(paths) > 0 {
+		for _, root := range repo.From(dir).CheckedOutSubmodules(ctx, paths, true) {
+			f.script(ctx, "git reset --hard --no-recurse-submodules", root)
+		}
+	}
+}
+
+// submodules follows a git submodule command into each submodule that it would reach.
+func (f *finder) submodules(ctx context.Context, parsed options.Git, dir string) {
+	f.add(Opaque{Dir: dir})
+	repo, err := git.Find(ctx, dir)
+	if err != nil || len(parsed.Operands) == 0 {
+		return
+	}
+	script, paths := "git reset --hard", parsed.Operands[1:]
+	switch verb := parsed.Operands[0]; {
+	case verb == "foreach":
+		words := options.Spec("").ParseLeading(parsed.Args[slices.Index(parsed.Args, verb)+1:]).Operands
+		script, paths = strings.Join(words, " "), nil
+	case verb == "deinit" && parsed.Has("force"):
+		script = "git reset --hard; git clean -fd"
+	case verb != "update" || !parsed.Has("force"):
+		return
+	}
+	for _, root := range repo.From(dir).CheckedOutSubmodules(ctx, paths, parsed.Has("recursive")) {
+		f.script(ctx, script, root)
 	}
 }
 

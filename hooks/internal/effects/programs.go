@@ -37,6 +37,7 @@ func (f *finder) command(ctx context.Context, command shell.Command) {
 	}
 	program, args := command.Program(), command.Args[1:]
 	f.followContent(command)
+	f.followLists(ctx, command)
 	switch {
 	case listed(readOnly, program):
 	case listed(viewers, program):
@@ -50,7 +51,7 @@ func (f *finder) command(ctx context.Context, command shell.Command) {
 	case formatters[program] != nil:
 		f.format(command, formatters[program])
 	default:
-		f.fileProgram(command, program, args)
+		f.fileProgram(ctx, command, program, args)
 	}
 }
 
@@ -75,18 +76,25 @@ func (f *finder) followContent(command shell.Command) {
 		}
 	}
 	for _, file := range command.Overwrites {
-		f.madeFrom[command.Path(file)] = f.piped
+		f.madeFrom[command.Path(file)], f.outputs[command.Path(file)] = f.piped, command
 	}
 }
 
-func (f *finder) fileProgram(command shell.Command, program string, args []string) {
+func (f *finder) fileProgram(ctx context.Context, command shell.Command, program string, args []string) {
 	parse := func(spec options.Spec) options.Parsed { return spec.Parse(args) }
 	overwrite, touch := Write{By: program, How: Overwriting}, Write{By: program, How: Touching}
 	switch program {
-	case "rm", "unlink", "shred", "trash":
+	case "rm", "unlink", "shred", "trash", "trash-put":
 		f.rm(command, parse("recursive,r ,R force,f help version"))
+	case "rimraf", "del-cli", "premove": // they expand patterns themselves
+		f.rm(command, parse("help,h version"))
+		f.opaque(command)
+	case "shx":
+		if command.Args = args; len(args) > 0 {
+			f.fileProgram(ctx, command, args[0], args[1:])
+		}
 	case "mv", "cp", "install", "ln":
-		f.copyOrMove(command, program, parse("target-directory,t= no-target-directory,T no-clobber,n force,f suffix,S= mode,m= directory,d"))
+		f.copyOrMove(command, program, parse("target-directory,t= no-target-directory,T no-clobber,n force,f symbolic,s suffix,S= mode,m= directory,d"))
 	case "tee":
 		if parsed := parse("append,a"); parsed.Has("append") {
 			f.writes(command, parsed.Operands, Write{By: "tee -a", How: Appending})
@@ -106,19 +114,49 @@ func (f *finder) fileProgram(command shell.Command, program string, args []strin
 	case "uniq":
 		operands := parse(",f= ,s= ,w=").Operands
 		f.writes(command, operands[min(1, len(operands)):], overwrite)
-	case "sed", "gsed", "perl":
+	case "sed", "perl":
 		f.streamEditor(command, parse("expression,e= file,f= in-place,i? ,E ,M= ,I="))
+	case "tar", "bsdtar":
+		f.destroys(command, "tar", f.unpackedByTar(ctx, command))
+	case "unzip":
+		f.destroys(command, "unzip", unzipped(command))
+	case "rsync":
+		f.destroys(command, "rsync", mirrored(command))
+	case "patch":
+		parsed := parse("reverse,R input,i= strip,p= directory,d= dry-run output,o=")
+		f.destroys(command, "patch -R", f.reversed(ctx, command, parsed, parsed.Values("input")))
+	case "pre-commit", "pre_commit", "prek", "lint-staged", "lefthook":
+		f.hookManager(command)
 	case "awk", "gawk", "mawk":
 		if slices.ContainsFunc(args, awkMayWrite) {
 			f.opaque(command)
 		}
 	case "find":
-		f.find(command)
+		if slices.Contains(args, "-delete") {
+			f.destroys(command, "find", deletedByFind(command))
+		}
 	case "apply_patch", "applypatch":
 		f.patch(command.Dir, command.Input+strings.Join(args, "\n"))
 	default:
 		f.opaque(command)
 	}
+}
+
+// hookManager spots a run that first puts the unstaged changes aside, as it would before a commit.
+func (f *finder) hookManager(command shell.Command) {
+	parsed := options.Spec("all-files,a files file= config,c= no-stash no-hide-partially-staged diff= from-ref= directory,d= help,h version,V").Parse(command.Args[1:])
+	verb, effect := append(parsed.Operands, "run")[0], SetAside{Dir: command.Dir, By: command.Program()}
+	setsAside := verb == "run" && !parsed.Has("all-files", "files", "file", "directory")
+	switch effect.By {
+	case "lint-staged": // with its stash, a failure resets every tracked file
+		effect.OnlyStaged, setsAside = parsed.Has("no-stash", "diff"), !parsed.Has("no-stash", "diff") || !parsed.Has("no-hide-partially-staged")
+	case "lefthook":
+		effect.OnlyStaged, setsAside = true, setsAside && slices.Contains(parsed.Operands, "pre-commit")
+	}
+	if setsAside && !parsed.Has("help", "version") && shell.Known(command.Dir) {
+		f.add(effect)
+	}
+	f.opaque(command)
 }
 
 func outputsOfDD(args []string) (files []string) {

@@ -56,6 +56,8 @@ type tree struct {
 	w        *workspace.Workspace
 	edited   git.PathSet // by an edit tool or a patch
 	warnings []string    // the keys of what a denial has warned of
+	asked    int         // for the status of a path
+	status   *git.Status // of the whole tree, once that is cheaper
 	soFar
 }
 
@@ -72,6 +74,8 @@ type soFar struct {
 	replaced     git.PathSet // overwritten or removed
 	removed      git.PathSet
 	unforeseen   git.PathSet // written, with a result that cannot be told
+	restaged     []*gitCall  // the commands that change what is staged or tracked
+	rulesChanged bool        // what git ignores may be different
 }
 
 func newTree(w *workspace.Workspace) *tree {
@@ -111,8 +115,6 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 		return s.traceRemoval(ctx, effect.File, shell.Unknown)
 	case effects.Move:
 		return s.traceRemoval(ctx, effect.From, effect.To)
-	case effects.RemoveFound:
-		return s.traceFile(ctx, effect.Root, func(t *tree, _ string) { t.mayWriteAnywhere() })
 	case effects.Opaque:
 		t := cmp.Or(s.treeAt(ctx, effect.Dir), s.home(ctx))
 		t.mayWriteAnywhere()
@@ -132,6 +134,7 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 func named(t *tree, path string) *tree {
 	if t != nil {
 		t.Named = append(t.Named, path)
+		t.rulesChanged = t.rulesChanged || holdsIgnoreRules(path)
 	}
 	return t
 }

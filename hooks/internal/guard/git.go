@@ -29,6 +29,7 @@ func (s *Session) git(ctx context.Context, command effects.Git) error {
 	if judge, found := gitJudges[command.Verb]; found {
 		err = judge(call, ctx)
 	}
+	call.noteRestaging()
 	// An alias is followed by the effects that it stands for.
 	t.indexUnknown = t.indexUnknown || command.Known() && command.Verb != "add" && command.Verb != "push"
 	return err
@@ -91,7 +92,12 @@ func (g *gitCall) pathspecs(typed []string) ([]string, bool) {
 
 // dirty lists the uncommitted changes that pathspecs select and that keep accepts.
 func (g *gitCall) dirty(ctx context.Context, pathspecs []string, keep func(git.Entry) bool) ([]git.Entry, error) {
-	status, err := g.w.Repo.From(g.Dir).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: !g.Global.Has("literal-pathspecs")})
+	return g.list(ctx, git.StatusOptions{Paths: pathspecs}, keep)
+}
+
+func (g *gitCall) list(ctx context.Context, options git.StatusOptions, keep func(git.Entry) bool) ([]git.Entry, error) {
+	options.Globs = !g.Global.Has("literal-pathspecs")
+	status, err := g.w.Repo.From(g.Dir).Status(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -111,10 +117,24 @@ func (g *gitCall) wipe(ctx context.Context, what string, typed []string, keep fu
 		g.Anywhere = true
 		return nil
 	}
-	entries, err := g.dirty(ctx, pathspecs, keep)
+	keep, err := g.inAnyLaterForm(ctx, what, keep)
 	if err != nil {
 		return err
 	}
+	var spared []git.Entry
+	marksStay := !slices.ContainsFunc(g.restaged, func(earlier *gitCall) bool { return earlier.Verb == "update-index" })
+	entries, err := g.list(ctx, git.StatusOptions{Paths: pathspecs, Hidden: true}, func(entry git.Entry) bool {
+		if entry.Skipped && marksStay && keep(entry) { // git leaves it alone, unless the commit that it goes to changes it
+			spared = append(spared, entry)
+			return false
+		}
+		return keep(entry)
+	})
+	if err != nil {
+		return err
+	}
+	g.BackUpFirst = append(g.BackUpFirst, git.Paths(spared)...)
+	g.rulesChanged = g.rulesChanged || slices.ContainsFunc(git.Paths(entries), holdsIgnoreRules)
 	g.Named = append(g.Named, git.Paths(entries)...)
 	if err := g.destroy(ctx, what, entries); err != nil || g.Verb == "rm" {
 		return err

@@ -3,9 +3,12 @@ package guard
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/text"
 )
 
@@ -24,37 +27,64 @@ func (g *gitCall) clean(ctx context.Context) error {
 		g.Anywhere = true
 		return nil
 	}
-	list := func(args ...string) ([]string, error) {
-		args = append([]string{"ls-files", "-z", "--full-name", "--others", "--exclude-standard"}, args...)
-		if !g.Has("d") && len(pathspecs) == 0 || slices.Contains(args, "--ignored") {
-			args = append(args, "--directory", "--no-empty-directory")
-		}
-		paths, err := g.w.Repo.From(g.Dir).Git(slices.Concat(args, []string{"--"}, pathspecs)...).Globs().Fields(ctx)
-		// Without -d, untracked directories stay.
-		return slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") && !g.Has("d") && len(pathspecs) == 0 }), err
-	}
-	if g.Has("x", "X") {
-		ignored, err := list("--ignored")
-		if err != nil {
-			return err
-		}
-		if len(ignored) > 0 {
-			return deny("git clean -x would delete ignored files, which may be anybody's and have no copy: %s", text.Some(g.w.Paths.AllTyped(ignored), 5)).
-				Fix("delete what you mean by name, with rm")
-		}
-	}
-	var spared []string
-	for _, pattern := range g.Values("exclude") {
-		spared = append(spared, "--exclude="+pattern)
-	}
-	paths, err := list(spared...)
-	if err != nil || g.Has("X") {
+	if err := g.refuseIfRulesChanged(ctx, "git clean", pathspecs); err != nil {
 		return err
 	}
-	entries := make([]git.Entry, len(paths))
-	for i, path := range paths {
-		entries[i] = git.Entry{Path: strings.TrimSuffix(path, "/"), Untracked: true, Staged: '.', Unstaged: '.'}
+	removed, err := g.cleaned(ctx, pathspecs)
+	if err != nil {
+		return err
 	}
+	forms, err := g.laterForms(ctx, "git clean")
+	if err != nil {
+		return err
+	}
+	var inReach []git.Entry
+	if len(forms) > 0 && !g.Has("X") { // what an earlier part stops tracking goes too
+		if inReach, err = g.list(ctx, git.StatusOptions{Paths: append(pathspecs, ".")[:max(1, len(pathspecs))], Hidden: true}, func(entry git.Entry) bool {
+			return !entry.Untracked && slices.ContainsFunc(forms[entry.Path], func(form git.Entry) bool { return form.Untracked })
+		}); err != nil {
+			return err
+		}
+	}
+	entries, err := g.atRisk(ctx, removed)
+	if err != nil {
+		return err
+	}
+	if ignored := lists.Filter(entries, func(entry git.Entry) bool { return entry.Ignored }); len(ignored) > 0 {
+		return deny("git clean would delete ignored files, which may be anybody's and have no copy: %s", text.Some(g.w.Paths.AllTyped(git.Paths(ignored)), 5)).
+			Fix("delete what you mean by name, with rm")
+	}
+	entries = append(entries, inReach...)
 	g.Named = append(g.Named, git.Paths(entries)...)
 	return g.destroy(ctx, "git clean", entries)
+}
+
+// cleaned returns the files and directories that a git clean would remove. Only git can tell, so it is asked for a dry run.
+func (g *gitCall) cleaned(ctx context.Context, pathspecs []string) (paths []string, err error) {
+	args := []string{"-c", "core.quotePath=true", "clean", "--dry-run"}
+	if excludes, set := g.InlineSettings().Last("core.excludesfile"); set {
+		args = append([]string{"-c", "core.excludesFile=" + excludes.Value}, args...)
+	}
+	for _, flag := range []string{"d", "x", "X"} {
+		if g.Has(flag) {
+			args = append(args, "-"+flag)
+		}
+	}
+	for range g.Values("force") { // a second one removes repositories
+		args = append(args, "--force")
+	}
+	for _, pattern := range g.Values("exclude") {
+		args = append(args, "--exclude="+pattern)
+	}
+	report, err := g.w.Repo.From(g.Dir).Git(slices.Concat(args, []string{"--"}, pathspecs)...).Globs().Env("LC_ALL=C").Line(ctx)
+	for line := range strings.Lines(report) {
+		name, removes := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
+		if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+			name = unquoted
+		}
+		if path, inside := g.w.Paths.InTree(disk.From(g.Dir, name)); removes && inside {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/text"
@@ -109,14 +110,14 @@ func (g *gitCall) editedByAnother(ctx context.Context, entry git.Entry) bool {
 	}
 	file, err := attribution.InspectAny(ctx, g.w, entry)
 	return err == nil && slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool {
-		return !step.Unknown() && !step.Likely && step.Writer != g.w.Writer && step.Time.After(began)
+		return !step.Unknown() && !step.Likely && step.Writer != g.w.Writer && journal.Precedes(began, step.Time)
 	})
 }
 
 func (g *gitCall) plumbing(ctx context.Context) error {
 	switch branch, _ := g.w.Repo.Branch(ctx); {
 	case g.Verb == "read-tree" && g.Has("reset") && g.Has("u") && !g.Has("dry-run"):
-		return g.wipe(ctx, "git read-tree --reset -u", nil, tracked)
+		return g.wipeFor(ctx, "git read-tree --reset -u", append(g.Operands, "")[0], nil, tracked)
 	case g.Verb == "checkout-index" && g.Has("force") && !g.Has("prefix", "temp") && (g.Has("all") || len(g.Operands) > 0):
 		return g.wipe(ctx, "git checkout-index --force", g.Operands, unstaged)
 	case strings.HasSuffix(g.Verb, "-ref") && (len(g.Operands) > 1 || g.Has("d") && len(g.Operands) > 0) && (g.Operands[0] == "HEAD" || g.Operands[0] == "refs/heads/"+branch):

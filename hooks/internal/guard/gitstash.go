@@ -19,6 +19,11 @@ func (g *gitCall) stash(ctx context.Context) error {
 		if g.Has("all") {
 			return deny("git stash --all would take ignored files off the disk, which may be anybody's").Fix("name your own files: git stash push -- FILE...")
 		}
+		if g.Has("include-untracked") {
+			if err := g.refuseIfRulesChanged(ctx, "git stash", nil); err != nil {
+				return err
+			}
+		}
 		before := len(g.BackUpFirst)
 		err := g.wipe(ctx, "git stash", pathspecs, func(entry git.Entry) bool {
 			return tracked(entry) && (entry.Staged != '.' || !g.Has("staged")) || entry.Untracked && g.Has("include-untracked")

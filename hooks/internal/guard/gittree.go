@@ -3,9 +3,10 @@ package guard
 import (
 	"cmp"
 	"context"
+	"maps"
+	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
@@ -21,7 +22,7 @@ func (g *gitCall) reset(ctx context.Context) error {
 		target, _ = g.w.Repo.Resolve(ctx, g.Operands[0])
 	}
 	if g.Has("hard") {
-		if err := g.wipe(ctx, "git reset --hard", nil, g.overwrittenBy(ctx, target)); err != nil {
+		if err := g.wipeFor(ctx, "git reset --hard", append(g.Operands, "")[0], nil, tracked); err != nil {
 			if operation := g.w.Repo.Operation(ctx); operation != "" && failure.Is(err, failure.Refused) {
 				return failure.From(err).Fix("to give up only the %s: git %s --abort", operation, operation)
 			}
@@ -53,15 +54,62 @@ func (g *gitCall) reset(ctx context.Context) error {
 	return nil
 }
 
-// overwrittenBy selects what a forced checkout of a commit loses: tracked changes, and untracked files at its paths.
-func (g *gitCall) overwrittenBy(ctx context.Context, commit string) func(git.Entry) bool {
-	incoming := sync.OnceValue(func() git.PathSet {
-		changes, _ := g.w.Repo.Diff(ctx, "HEAD", commit)
-		return git.NewPathSet(git.ChangedPaths(changes))
-	})
-	return func(entry git.Entry) bool {
-		return tracked(entry) || entry.Untracked && commit != "" && incoming()[entry.Path]
+// wipeFor is wipe for a command that also puts a revision's files on disk, over whatever is in their way.
+// keep is nil for one that git stops before it loses anything but ignored files.
+func (g *gitCall) wipeFor(ctx context.Context, what, revision string, pathspecs []string, keep func(git.Entry) bool) error {
+	inTheWay, err := g.inTheWayOf(ctx, revision)
+	if err != nil {
+		return err
 	}
+	if len(inTheWay) > 0 { // git does not even ask before it overwrites an ignored file
+		ignored, err := g.list(ctx, git.StatusOptions{Ignored: true}, func(entry git.Entry) bool { return entry.Ignored })
+		if err != nil {
+			return err
+		}
+		covered := git.NewPathSet(git.Paths(ignored))
+		for _, path := range slices.Concat(git.Paths(ignored), slices.Collect(maps.Keys(inTheWay))) {
+			if covered.Covers(path) && inTheWay.Covers(path) {
+				g.backUpSmallFiles(path)
+			}
+		}
+	}
+	if keep == nil {
+		return nil
+	}
+	return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool { return keep(entry) || entry.Untracked && inTheWay.Covers(entry.Path) })
+}
+
+// inTheWayOf returns what is on disk where a revision has files that HEAD lacks. It also notes a change of the ignore rules.
+func (g *gitCall) inTheWayOf(ctx context.Context, revision string) (git.PathSet, error) {
+	if revision == "" || revision == "HEAD" {
+		return nil, nil
+	}
+	if revision == "-" {
+		revision = "@{-1}"
+	}
+	commit, head := "", ""
+	if shell.Known(revision) {
+		commit, _ = g.w.Repo.Resolve(ctx, revision)
+		head, _ = g.w.Repo.Head(ctx)
+	}
+	if commit == "" { // it cannot be told yet, so all that can be done is a snapshot
+		g.Anywhere, g.rulesChanged = true, true
+		return nil, nil
+	}
+	changes, err := g.w.Repo.Diff(ctx, head, commit)
+	inTheWay := git.PathSet{}
+	for _, change := range changes {
+		g.rulesChanged = g.rulesChanged || holdsIgnoreRules(change.Path)
+		for name := change.Path; name != "." && !change.Old.Exists(); name = path.Dir(name) {
+			if disk.Exists(g.w.Repo.Abs(name)) {
+				if name == change.Path || !disk.IsDir(g.w.Repo.Abs(name)) {
+					inTheWay[name] = true
+				}
+				break
+			}
+		}
+	}
+	return inTheWay, err
 }
 
 func (g *gitCall) checkout(ctx context.Context) error {
@@ -78,10 +126,10 @@ func (g *gitCall) checkout(ctx context.Context) error {
 	if len(operands) == 0 && !g.Has("pathspec-from-file") || creates {
 		return g.switchTo(ctx, source, creates, g.Has("force"))
 	}
-	return g.restoreFrom(ctx, "git checkout", operands, source != "")
+	return g.restoreFrom(ctx, "git checkout", operands, source)
 }
 
-// namesCommit also holds for a name that is no path, as git may find such a branch on a remote.
+// namesCommit also holds for a name that is no path, if git may find such a branch on a remote.
 func (g *gitCall) namesCommit(ctx context.Context, word string) bool {
 	if !shell.Known(word) {
 		return false
@@ -93,12 +141,17 @@ func (g *gitCall) namesCommit(ctx context.Context, word string) bool {
 		return false
 	}
 	entries, err := g.dirty(ctx, []string{word}, anyEntry)
-	return err == nil && len(entries) == 0
+	if err != nil || len(entries) > 0 {
+		return false
+	}
+	// Unless a remote has such a branch, or an earlier part may bring one, git will only complain.
+	remote, _ := g.w.Repo.Git("for-each-ref", "--count=1", "refs/remotes/*/"+word).Line(ctx)
+	return remote != "" || g.Anywhere || g.headMoved || g.AfterOthers
 }
 
-func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []string, fromCommit bool) error {
+func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []string, source string) error {
 	settled := func(entry git.Entry) bool { return entry.Conflicted && g.editedByAnother(ctx, entry) }
-	if !fromCommit {
+	if source == "" {
 		g.Anywhere = g.Anywhere || g.Has("ours", "theirs", "merge")
 		return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool {
 			return unstaged(entry) || g.Has("ours", "theirs", "merge", "conflict") && settled(entry)
@@ -107,7 +160,8 @@ func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []stri
 	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
 	g.Named, g.Anywhere = append(g.Named, slices.Concat(sorted.Files, sorted.Directories)...), g.Anywhere || len(sorted.Sweeps) > 0
 	named := git.NewPathSet(sorted.Files)
-	return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool {
+	g.rulesChanged = g.rulesChanged || slices.ContainsFunc(sorted.Files, holdsIgnoreRules)
+	return g.wipeFor(ctx, what, source, pathspecs, func(entry git.Entry) bool {
 		return tracked(entry) && !entry.Conflicted || settled(entry) || entry.Untracked && named[entry.Path]
 	})
 }
@@ -120,7 +174,11 @@ func (g *gitCall) restore(ctx context.Context) error {
 		g.Anywhere = true
 		return nil
 	}
-	return g.restoreFrom(ctx, "git restore", g.Operands, g.Has("source", "staged"))
+	source := g.Value("source")
+	if g.Has("staged") {
+		source = cmp.Or(source, "HEAD")
+	}
+	return g.restoreFrom(ctx, "git restore", g.Operands, source)
 }
 
 func (g *gitCall) switchBranch(ctx context.Context) error {
@@ -132,11 +190,12 @@ func (g *gitCall) switchBranch(ctx context.Context) error {
 }
 
 func (g *gitCall) switchTo(ctx context.Context, target string, creates, forced bool) error {
+	var lost func(git.Entry) bool
 	if forced {
-		commit, _ := g.w.Repo.Resolve(ctx, cmp.Or(strings.ReplaceAll(target, shell.Unknown, ""), "HEAD"))
-		if err := g.wipe(ctx, "git "+g.Verb+" --force", nil, g.overwrittenBy(ctx, commit)); err != nil {
-			return err
-		}
+		lost = tracked
+	}
+	if err := g.wipeFor(ctx, "git "+g.Verb+" --force", target, nil, lost); err != nil {
+		return err
 	}
 	_, hasBranch := g.ownBranch(ctx)
 	if branch, _ := g.w.Repo.Branch(ctx); !creates && (target == "" || target == "HEAD" || target == branch && !hasBranch) {

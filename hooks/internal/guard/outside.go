@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,26 +55,6 @@ func isTemporary(file string) bool {
 		resolved, _ := disk.Resolve(dir) // it fails only for a directory that is of no use
 		_, inside := disk.Within(resolved, file)
 		return inside
-	})
-}
-
-// backUpFound has the first files saved that find is about to delete outside a repository.
-func (s *Session) backUpFound(ctx context.Context, found effects.RemoveFound) {
-	t, _ := s.locateAnywhere(ctx, found.Root, true, s.inNotes)
-	if t == nil {
-		return
-	}
-	const mostLookedAt = 10_000
-	seen := 0
-	_ = filepath.WalkDir(found.Root, func(name string, entry fs.DirEntry, err error) error { // what cannot be read cannot be saved
-		if seen++; seen > mostLookedAt || len(t.BackUpFirst) >= mostIgnoredFiles {
-			return fs.SkipAll
-		}
-		if below, _ := disk.Within(found.Root, name); err == nil && !entry.IsDir() && found.Selects(below) {
-			path, _ := t.w.Paths.InTree(name)
-			t.backUpSmallFiles(path)
-		}
-		return nil
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/rules"
 	"github.com/cotenant/cotenant/internal/snapshot"
 )
@@ -100,21 +102,68 @@ func (s *Session) remove(ctx context.Context, what, file string) error {
 		t.backUpSmallFiles(path)
 		return nil
 	}
-	status, err := t.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
+	return t.removePaths(ctx, what, []string{path})
+}
+
+// atRisk lists all that is uncommitted at or below paths: what git hides or ignores too.
+// An ignored directory above a path is listed in its place.
+func (t *tree) atRisk(ctx context.Context, paths []string) ([]git.Entry, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	const few = 3 // after which one look at the whole tree costs less
+	options := git.StatusOptions{Ignored: true, Hidden: true, Submodules: true}
+	if t.asked += len(paths); t.asked <= few || t.w.Repo.Outside {
+		options.Paths = paths
+		status, err := t.w.Repo.Status(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return status.Entries, nil
+	}
+	if t.status == nil {
+		var err error
+		if t.status, err = t.w.Repo.Status(ctx, options); err != nil {
+			return nil, err
+		}
+	}
+	var entries []git.Entry
+	for _, file := range paths {
+		entries = append(entries, t.status.Under(file)...)
+		for name := file; name != "."; name = path.Dir(name) {
+			if entry, found := t.status.Find(name); found && (name == file || entry.Ignored) {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
+	return slices.Compact(entries), nil
+}
+
+// removePaths judges the loss of all that is at or below paths. Ignored files are only saved.
+func (t *tree) removePaths(ctx context.Context, what string, paths []string) error {
+	all, err := t.atRisk(ctx, paths)
 	if err != nil {
 		return err
 	}
 	var entries []git.Entry
-	for _, entry := range status.Entries {
+	ignored, removed := git.PathSet{}, git.NewPathSet(paths)
+	for _, entry := range all {
 		switch {
-		case entry.Ignored && (git.PathSet{entry.Path: true}).Covers(path):
-			t.backUpSmallFiles(path)
-		case entry.Ignored:
+		case entry.Ignored && removed.Covers(entry.Path):
 			t.backUpSmallFiles(entry.Path)
+		case entry.Ignored:
+			ignored[entry.Path] = true
 		case entry.Submodule && entry.Untracked && isMereClone(ctx, t.w.Repo.Abs(entry.Path)):
 			t.BackUpFirst = append(t.BackUpFirst, entry.Path)
 		case disk.Exists(t.w.Repo.Abs(entry.Path)):
 			entries = append(entries, entry)
+		}
+	}
+	// Many files in ignored directories are build output, just as in a whole directory.
+	if inIgnored := lists.Filter(paths, ignored.Covers); len(inIgnored) <= mostIgnoredFiles {
+		for _, path := range inIgnored {
+			t.backUpSmallFiles(path)
 		}
 	}
 	return t.destroy(ctx, what, entries)
@@ -145,33 +194,57 @@ func (t *tree) backUpSmallFiles(path string) {
 	t.BackUpFirst = append(t.BackUpFirst, small...)
 }
 
-func (s *Session) removeFound(ctx context.Context, found effects.RemoveFound) error {
-	root, selects := found.Root, found.Selects
-	for _, lock := range []string{"index.lock", ".git/index.lock"} {
-		if selects(lock) {
-			if err := s.protectRepository(ctx, "find", filepath.Join(root, lock)); err != nil {
+// destroyListed judges the loss of files that a command does not name one by one.
+func (s *Session) destroyListed(ctx context.Context, destroy effects.Destroy) error {
+	paths := map[*tree][]string{}
+	for _, file := range destroy.Files {
+		if strings.Contains(file, ".git") {
+			if err := s.protectRepository(ctx, destroy.By, file); err != nil {
+				return err
+			}
+		}
+		if t, path := s.locateRemoved(ctx, file); t != nil {
+			if err := t.refuseLedgerRewrite(destroy.By, path); err != nil {
+				return err
+			}
+			paths[t], t.replaced[path], t.rulesChanged = append(paths[t], path), true, t.rulesChanged || holdsIgnoreRules(path)
+		}
+	}
+	for _, t := range s.trees {
+		switch listed := paths[t]; {
+		case len(listed) == 0:
+		case t.w.Repo.Outside:
+			for _, path := range listed[:min(len(listed), mostIgnoredFiles)] {
+				t.backUpSmallFiles(path)
+			}
+		default:
+			t.mayWriteAnywhere()
+			if err := t.removePaths(ctx, destroy.By, listed); err != nil {
 				return err
 			}
 		}
 	}
-	t, dir := s.locate(ctx, root, true)
+	return nil
+}
+
+// setAside judges a hook manager that is run by hand. While it runs, a neighbour's unstaged work is off the disk,
+// and what the neighbour writes meanwhile can be lost when that work is put back.
+func (s *Session) setAside(ctx context.Context, aside effects.SetAside) error {
+	t := s.treeAt(ctx, aside.Dir)
 	if t == nil {
-		s.backUpFound(ctx, found)
 		return nil
 	}
-	status, err := t.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{dir}, Ignored: true})
+	status, err := t.w.Repo.Status(ctx, git.StatusOptions{})
 	if err != nil {
 		return err
 	}
-	var entries []git.Entry
-	for _, entry := range status.Entries {
-		switch {
-		case !disk.Exists(t.w.Repo.Abs(entry.Path)) || !selects(strings.TrimPrefix(entry.Path, dir+"/")):
-		case !entry.Ignored:
-			entries = append(entries, entry)
-		case len(t.BackUpFirst) < mostIgnoredFiles:
-			t.backUpSmallFiles(entry.Path)
-		}
+	files, err := attribution.Inspect(ctx, t.w, lists.Filter(status.Entries, func(entry git.Entry) bool {
+		return unstaged(entry) && (!aside.OnlyStaged || entry.Staged != '.')
+	}))
+	if unowned := rules.Unowned(t.w, files); len(unowned) > 0 {
+		return deny("%s would take uncommitted work that is not yours off the disk while it runs:", aside.By).
+			About(attribution.Paths(unowned)...).Show(rules.ListSomeOwners(t.w, unowned, 8)).
+			Fix("run it on your own changes alone: cotenant try -- COMMAND").Fix("or leave it to the commit: cotenant commit -m MESSAGE --mine")
 	}
-	return t.destroy(ctx, "find", entries)
+	return err
 }

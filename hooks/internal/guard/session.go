@@ -43,6 +43,8 @@ func (s *Session) Judge(ctx context.Context, all []effects.Effect) ([]Footprint,
 		t := s.trace(ctx, effect)
 		if err := s.judge(ctx, effect); failure.Is(err, failure.Refused) {
 			return nil, err
+		} else if err != nil && effects.Destroys(effect) {
+			return nil, RefuseUnchecked(err)
 		} else if err != nil { // one part that cannot be judged must not hide the next
 			s.caller.Console.Warn("%v", err)
 			cmp.Or(t, s.home(ctx)).mayWriteAnywhere()
@@ -72,8 +74,10 @@ func (s *Session) judge(ctx context.Context, effect effects.Effect) error {
 		return s.remove(ctx, effect.By, effect.File)
 	case effects.Move:
 		return s.remove(ctx, moving, effect.From)
-	case effects.RemoveFound:
-		return s.removeFound(ctx, effect)
+	case effects.Destroy:
+		return s.destroyListed(ctx, effect)
+	case effects.SetAside:
+		return s.setAside(ctx, effect)
 	case effects.Git:
 		return s.git(ctx, effect)
 	case effects.Cotenant:
@@ -167,4 +171,10 @@ func isSpecial(file string) bool {
 
 func deny(format string, args ...any) *failure.Error {
 	return failure.New(failure.Refused, format, args...)
+}
+
+// RefuseUnchecked denies a call that destroys files, because looking at them or saving them has failed.
+func RefuseUnchecked(cause error) error {
+	return deny("this may destroy uncommitted work, and the check for that failed: %v", cause).
+		Fix("run it again; if it fails the same way, see what is wrong and tell the person: cotenant doctor")
 }

@@ -170,21 +170,21 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 	if t.w.Repo.Outside {
 		return t.replaceOutside(write, path, now)
 	}
-	status, err := t.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}, Ignored: true})
+	entries, err := t.atRisk(ctx, []string{path})
 	if err != nil {
 		return err
 	}
-	if len(status.Entries) > 0 && status.Entries[0].Ignored {
+	if len(entries) > 0 && entries[0].Ignored {
 		t.backUpSmallFiles(path)
 		return nil
 	}
 	if seen, err := t.checkRead(path, now); err != nil && write.How == effects.Overwriting {
 		return err
 	} else if seen || write.How == effects.Editing {
-		t.BackUpFirst = append(t.BackUpFirst, git.Paths(status.Entries)...)
+		t.BackUpFirst = append(t.BackUpFirst, git.Paths(entries)...)
 		return nil
 	}
-	if err = t.destroy(ctx, write.By, status.Entries); failure.Is(err, failure.Refused) {
+	if err = t.destroy(ctx, write.By, entries); failure.Is(err, failure.Refused) {
 		t.warnings = append(t.warnings, contentKey(path, now))
 		refusal := failure.From(err)
 		refusal.Fixes = slices.Insert(refusal.Fixes, 0, "read it first, and keep what is there: "+t.w.Paths.Offer("read", path))

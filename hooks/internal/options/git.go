@@ -31,8 +31,8 @@ var gitVerbs = map[string]Spec{
 	"cherry-pick":    "abort continue skip quit mainline,m= no-commit,n strategy= strategy-option,X=",
 	"revert":         "abort continue skip quit mainline,m= no-commit,n strategy= strategy-option,X=",
 	"am":             "abort continue skip quit no-verify,n",
-	"reset":          "hard soft mixed merge keep patch,p quiet,q pathspec-from-file=",
-	"checkout":       ",b= ,B= orphan= detach,d force,f merge,m patch,p track,t? ours,2 theirs,3 conflict= pathspec-from-file=",
+	"reset":          "hard soft mixed merge keep recurse-submodules? no-recurse-submodules patch,p quiet,q pathspec-from-file=",
+	"checkout":       ",b= ,B= orphan= detach,d force,f recurse-submodules? no-recurse-submodules merge,m patch,p track,t? ours,2 theirs,3 conflict= pathspec-from-file=",
 	"switch":         "create,c= force,f force-create,C= orphan= detach,d discard-changes merge,m track,t? conflict=",
 	"restore":        "source,s= staged,S worktree,W patch,p ours theirs merge,m conflict= pathspec-from-file=",
 	"clean":          "force,f dry-run,n interactive,i exclude,e= quiet,q",
@@ -43,11 +43,11 @@ var gitVerbs = map[string]Spec{
 	"read-tree":      "reset dry-run,n ,u",
 	"checkout-index": "all,a force,f prefix= temp",
 	"update-ref":     ",m= ,d",
-	"update-index":   "", "symbolic-ref": "", "filter-branch": "", "filter-repo": "", "bisect": "",
-	"worktree": "force,f ,b= ,B=",
-	"init":     "initial-branch,b= template= separate-git-dir= object-format= ref-format=",
-	"clone":    "branch,b= origin,o= config,c= depth= filter= jobs,j= reference= template=",
-	"config":   "get get-all list,l unset file,f=",
+	"update-index":   "add chmod= cacheinfo=", "symbolic-ref": "", "filter-branch": "", "filter-repo": "", "bisect": "",
+	"worktree": "force,f ,b= ,B=", "submodule": "force,f jobs,j= depth= reference= branch,b= name=",
+	"init":   "initial-branch,b= template= separate-git-dir= object-format= ref-format=",
+	"clone":  "branch,b= origin,o= config,c= depth= filter= jobs,j= reference= template=",
+	"config": "get get-all list,l unset file,f=",
 }
 
 // ParseGit reads the arguments that follow "git".
@@ -74,6 +74,26 @@ func (g Git) TakesStash() ([]string, bool) {
 		return g.Operands[1:], true
 	}
 	return nil, g.Operands[0] == "save"
+}
+
+// MayDiscard reports whether the command is of a kind that takes uncommitted work off the disk.
+func (g Git) MayDiscard() bool {
+	switch _, stashes := g.TakesStash(); g.Verb {
+	case "reset":
+		return g.Has("hard", "merge")
+	case "checkout":
+		return g.Has("force") || !g.Has("b", "B", "orphan")
+	case "restore":
+		return g.Has("worktree") || !g.Has("staged")
+	case "clean":
+		return !g.Has("dry-run")
+	case "switch", "rm", "checkout-index", "submodule":
+		return g.Has("force", "discard-changes")
+	case "read-tree":
+		return g.Has("reset") && g.Has("u")
+	default:
+		return stashes || g.Has("abort", "skip")
+	}
 }
 
 // PushesByDefault reports whether the command is a push that leaves it to HEAD which branch goes.

@@ -54,7 +54,7 @@ type installer struct {
 
 func lock(ctx context.Context, w *workspace.Workspace) (*lockfile.Lock, error) {
 	dir := filepath.Dir(entryDir(w.Repo))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := disk.MakeStateDir(dir); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)

@@ -15,9 +15,6 @@ import (
 // It is a Unicode noncharacter: a NUL would be dropped from a substitution's output.
 const Unknown = "\uFDD0"
 
-// listing stands for the output of a command that lists files.
-const listing = Unknown + "\x01"
-
 // Limits past which a script counts as one that cannot be judged.
 const (
 	MaxSize     = 1 << 20
@@ -29,9 +26,6 @@ const (
 
 // Known reports whether a word's text is certain.
 func Known(word string) bool { return !strings.Contains(word, Unknown) }
-
-// Fed reports whether a word stands for a list of files, from xargs, find or a substitution.
-func Fed(word string) bool { return strings.Contains(word, listing) }
 
 // A Command is one program run, or with no Args only redirections.
 type Command struct {
@@ -46,6 +40,9 @@ type Command struct {
 	Piped      bool // its standard input is the previous command's output
 	Globbed    bool // the shell expanded a pattern in its arguments
 	Background bool
+
+	script *findings
+	number int // its place in the script, from 1
 }
 
 // Parse lists the commands of a script run in dir. What cannot be read becomes a Command whose program is Unknown.
@@ -96,13 +93,27 @@ func (s *scope) script(script string) {
 		return
 	}
 	// The shell runs the lines before a syntax error, so those are still judged.
-	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(script)) {
-		if err != nil {
-			s.opaque()
-			return
+	statements, whole := parse(script, syntax.LangBash)
+	if !whole { // an agent's shell may be zsh
+		if inZsh, whole := parse(script, syntax.LangZsh); whole {
+			statements = inZsh
 		}
-		s.statement(statement)
 	}
+	s.statements(statements)
+	if !whole {
+		s.opaque()
+	}
+}
+
+// parse returns the statements up to the first syntax error.
+func parse(script string, language syntax.LangVariant) (statements []*syntax.Stmt, whole bool) {
+	for statement, err := range syntax.NewParser(syntax.Variant(language)).StmtsSeq(strings.NewReader(script)) {
+		if err != nil {
+			return statements, false
+		}
+		statements = append(statements, statement)
+	}
+	return statements, true
 }
 
 func (s *scope) statements(groups ...[]*syntax.Stmt) {
@@ -113,7 +124,12 @@ func (s *scope) statements(groups ...[]*syntax.Stmt) {
 
 func (s *scope) statement(statement *syntax.Stmt) {
 	s.depth++
-	defer func() { s.depth-- }()
+	defer func() {
+		// The expander panics on some of zsh's forms. One such statement must not hide the others.
+		if s.depth--; recover() != nil {
+			s.opaque()
+		}
+	}()
 	if s.steps++; s.depth > maxDepth || s.steps > 5*maxCommands || len(s.commands) >= maxCommands || s.expanded > maxExpanded {
 		s.opaque()
 		return
@@ -123,6 +139,7 @@ func (s *scope) statement(statement *syntax.Stmt) {
 		s.background = true
 	}
 	command := Command{Dir: s.dir, Input: s.input, Background: s.background, Env: slices.Clone(s.exported)}
+	statement = withoutZshClobber(statement)
 	s.redirections(&command, statement.Redirs)
 	if call, ok := statement.Cmd.(*syntax.CallExpr); ok {
 		s.call(command, call)
@@ -150,7 +167,13 @@ func (s *scope) compound(node syntax.Command) {
 			s.statements(node.Then)
 		}
 	case *syntax.WhileClause:
-		s.statements(node.Cond, node.Do)
+		rounds := slices.Collect(strings.Lines(s.input)) // as in "while read", which takes a line each time
+		if len(rounds) == 0 || len(rounds) > 200 {
+			rounds = []string{s.input}
+		}
+		for _, s.input = range rounds {
+			s.statements(node.Cond, node.Do)
+		}
 	case *syntax.ForClause:
 		s.loop(node)
 	case *syntax.CaseClause:
@@ -208,29 +231,6 @@ func (s *scope) binary(node *syntax.BinaryCmd) {
 	}
 }
 
-// Output is what a command prints, where that is plain to see, and otherwise not Known.
-func (c Command) Output() string {
-	switch {
-	case len(c.Args) == 1 && c.Args[0] == "cat" && c.Input != "":
-		return c.Input
-	case len(c.Args) > 1 && c.Args[0] == "echo" && !strings.HasPrefix(c.Args[1], "-"):
-		return strings.Join(c.Args[1:], " ") + "\n"
-	case len(c.Args) == 2 && c.Args[0] == "printf" && !strings.Contains(c.Args[1], "%"):
-		return strings.ReplaceAll(c.Args[1], `\n`, "\n")
-	case lists(c):
-		return listing
-	}
-	return Unknown
-}
-
-func lists(command Command) bool {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(command.Args, func(arg string) bool { return slices.Contains(words, arg) })
-	}
-	return len(command.Args) > 0 && (command.Input == listing || slices.Contains([]string{"ls", "find", "fd"}, command.Args[0]) ||
-		command.Args[0] == "git" && has("ls-files", "--name-only", "status"))
-}
-
 func (s *scope) loop(node *syntax.ForClause) {
 	iteration, ok := node.Loop.(*syntax.WordIter)
 	if !ok {
@@ -248,6 +248,21 @@ func (s *scope) loop(node *syntax.ForClause) {
 		}
 		s.statements(node.Do)
 	}
+}
+
+// withoutZshClobber reads "command >! file" as zsh does. To bash it writes a file named "!", which nobody means.
+func withoutZshClobber(statement *syntax.Stmt) *syntax.Stmt {
+	call, isCall := statement.Cmd.(*syntax.CallExpr)
+	at := slices.IndexFunc(statement.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrOut && r.Word.Lit() == "!" })
+	if !isCall || at < 0 {
+		return statement
+	}
+	target := slices.IndexFunc(call.Args, func(word *syntax.Word) bool { return word.Pos().After(statement.Redirs[at].Pos()) })
+	if target >= 0 {
+		statement.Redirs[at].Word = call.Args[target]
+		call.Args = slices.Delete(call.Args, target, target+1)
+	}
+	return statement
 }
 
 func (s *scope) redirections(command *Command, redirections []*syntax.Redirect) {
@@ -282,6 +297,7 @@ func (s *scope) redirections(command *Command, redirections []*syntax.Redirect) 
 
 func (s *scope) emit(command Command) {
 	if len(command.Args)+len(command.Reads)+len(command.Overwrites)+len(command.Appends) > 0 {
+		command.script, command.number = s.findings, len(s.commands)+1
 		s.commands = append(s.commands, command)
 	}
 }

@@ -59,6 +59,7 @@ func (s *scope) expander(node syntax.Node, globbed *bool) *expand.Config {
 	outputs := s.substitutions(node)
 	return &expand.Config{
 		Env:       s,
+		GlobStar:  true, // as in zsh, where ** reaches further than in bash
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { return os.DevNull, nil },
 		CmdSubst: func(w io.Writer, node *syntax.CmdSubst) error {
 			_, err := io.WriteString(w, outputs[node])

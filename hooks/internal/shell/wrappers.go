@@ -18,7 +18,22 @@ var wrappers = map[string]options.Spec{
 	"command": "", "builtin": "", "exec": ",a=", "nohup": "", "setsid": "", "time": "format,f= output,o=", "nice": "adjustment,n=",
 	"ionice": "class,c= classdata,n=", "stdbuf": ",i= ,o= ,e=", "timeout": "signal,s= kill-after,k=", "flock": "timeout,w= ,E= command,c=",
 	"xargs": "null,0 ,I= replace,i? max-args,n= max-procs,P= delimiter,d= arg-file,a= ,L= ,E= ,s= ,J=", "watch": "interval,n=", "busybox": "",
+	"noglob": "", "nocorrect": "", "caffeinate": ",t= ,w=", "chronic": "", "rtk": "",
 }
+
+// runners are wrappers that may also install or update something first. Each is named with the words that follow it.
+var runners = map[string]options.Spec{
+	"npx": "package,p= call,c= workspace,w=", "npm exec": "package= call,c= workspace,w=", "npm x": "package= call,c= workspace,w=",
+	"pnpm exec": "", "pnpm dlx": "package=", "pnpx": "package=", "yarn exec": "", "yarn dlx": "package,p=", "bunx": "package,p=", "bun x": "package,p=",
+	"uv run": "with,w= python,p= project= directory= package= extra= group= env-file= with-requirements=", "uvx": "from= with,w= python,p=",
+	"poetry run": "", "pipenv run": "", "pdm run": "", "hatch run": "", "pipx run": "spec= python=", "pixi run": "environment,e=",
+	"conda run": "name,n= prefix,p= cwd=", "mamba run": "name,n= prefix,p=", "micromamba run": "name,n= prefix,p=", "bundle exec": "",
+	"mise exec": "command,c= cd,C=", "mise x": "command,c= cd,C=", "asdf exec": "", "direnv exec": "", "volta run": "node= npm= yarn=",
+	"dotenv": ",e= ,v=", "cross-env": "", "devbox run": "", "python -m": "", "python3 -m": "",
+}
+
+// gnuTools are installed on macOS under their names with a g in front.
+var gnuTools = []string{"rm", "mv", "cp", "ln", "find", "xargs", "tar", "sed", "truncate", "shred", "tee", "patch", "install", "timeout", "env", "dd"}
 
 var shells = []string{"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"}
 
@@ -27,7 +42,11 @@ func (c Command) Program() string {
 	if len(c.Args) == 0 {
 		return ""
 	}
-	return strings.TrimSuffix(path.Base(c.Args[0]), ".exe")
+	name := strings.TrimSuffix(path.Base(c.Args[0]), ".exe")
+	if plain, found := strings.CutPrefix(name, "g"); found && slices.Contains(gnuTools, plain) {
+		return plain
+	}
+	return name
 }
 
 // Path makes a word absolute. The result holds Unknown if the word or the directory does.
@@ -47,8 +66,11 @@ func (s *scope) run(command Command) {
 	body, isFunction := s.functions[program]
 	builtin := slices.Contains([]string{"cd", "pushd", "popd", "eval", "read", "trap"}, program)
 	if !wraps && !isFunction && !builtin && !slices.Contains(shells, program) {
+		s.runUnderRunner(command)
 		s.emit(command)
-		s.runEmbedded(command)
+		if len(command.Args) > 0 {
+			s.runEmbedded(s.commands[len(s.commands)-1])
+		}
 		return
 	}
 	args := command.Args[1:]
@@ -70,10 +92,12 @@ func (s *scope) run(command Command) {
 			s.subshell().script(args[0])
 		}
 	case program == "read":
+		line, rest, ends := strings.Cut(command.Input, "\n")
+		wholeLine := ends && rest == "" && (len(args) == 1 || len(args) == 2 && args[0] == "-r")
 		for _, name := range args {
 			s.variables[name] = Unknown
-			if command.Input == listing {
-				s.variables[name] = listing
+			if Fed(command.Input) || wholeLine {
+				s.variables[name] = strings.TrimSpace(line)
 			}
 		}
 	case builtin:
@@ -147,6 +171,12 @@ func (s *scope) unwrap(command Command, program string, parsed options.Parsed) {
 		for len(args) > 0 && (args[0] == "-" || strings.Contains(args[0], "=")) {
 			command.Env, args = append(command.Env, args[0]), args[1:]
 		}
+	case "rtk":
+		if len(args) > 1 && slices.Contains([]string{"proxy", "err", "test", "summary"}, args[0]) {
+			args = args[1:]
+		} else if len(args) > 1 && args[0] == "read" {
+			args = append([]string{"cat"}, args[1:]...)
+		}
 	case "timeout":
 		args = args[min(1, len(args)):]
 	case "flock":
@@ -154,7 +184,11 @@ func (s *scope) unwrap(command Command, program string, parsed options.Parsed) {
 			args = []string{"sh", "-c", args[1]}
 		}
 	case "xargs":
-		args, command.Input = feed(parsed, command.Input), ""
+		for _, fed := range feed(parsed, command.Input) {
+			command.Args, command.Input = fed, ""
+			s.run(command)
+		}
+		return
 	}
 	command.Args = args
 	if len(args) > 0 {
@@ -162,22 +196,80 @@ func (s *scope) unwrap(command Command, program string, parsed options.Parsed) {
 	}
 }
 
-// feed returns the command that xargs runs. git is always taken to be given a list of files.
-func feed(xargs options.Parsed, input string) []string {
+// feed returns the commands that xargs runs. git is always taken to be given a list of files.
+func feed(xargs options.Parsed, input string) [][]string {
+	const mostLines = 200
 	args := slices.Clone(xargs.Operands)
-	switch {
-	case len(args) == 0:
+	if len(args) == 0 {
 		return nil
-	case xargs.Has("I", "J", "replace"):
-		placeholder := cmp.Or(xargs.Value("I"), xargs.Value("J"), xargs.Value("replace"), "{}")
-		for i := range args {
-			args[i] = strings.ReplaceAll(args[i], placeholder, listing)
-		}
-		return args
-	case input == "" || !Known(input) || strings.ContainsAny(input, `'"\`) || xargs.Has("null", "delimiter", "arg-file") || path.Base(args[0]) == "git":
-		return append(args, listing)
 	}
-	return append(args, strings.Fields(input)...)
+	items := strings.Fields(input)
+	plain := input != "" && Known(input) && !strings.ContainsAny(input, `'"\`) && !xargs.Has("null", "delimiter", "arg-file") && path.Base(args[0]) != "git"
+	if !plain && Fed(input) && !xargs.Has("arg-file") {
+		items = []string{strings.TrimSpace(input)}
+	} else if !plain {
+		items = []string{Command{}.listing()}
+	}
+	if !xargs.Has("I", "J", "replace") {
+		return [][]string{append(args, items...)}
+	}
+	if plain {
+		items = strings.Split(strings.TrimSpace(input), "\n")
+	}
+	if len(items) > mostLines {
+		items = []string{Command{}.listing()}
+	}
+	var commands [][]string
+	for _, item := range items {
+		commands = append(commands, ReplaceAll(args, cmp.Or(xargs.Value("I"), xargs.Value("J"), xargs.Value("replace"), "{}"), item))
+	}
+	return commands
+}
+
+// ReplaceAll returns words with a text replaced in each.
+func ReplaceAll(words []string, old, replacement string) []string {
+	words = slices.Clone(words)
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], old, replacement)
+	}
+	return words
+}
+
+// runUnderRunner finds the command that a runner starts.
+func (s *scope) runUnderRunner(command Command) {
+	if len(command.Args) < 2 || s.depth > maxDepth {
+		return
+	}
+	runner, args := command.Program(), command.Args[1:]
+	spec, found := runners[runner]
+	if !found {
+		runner, args = runner+" "+args[0], args[1:]
+		if spec, found = runners[runner]; !found {
+			return
+		}
+	}
+	parsed := spec.ParseLeading(args)
+	args = parsed.Operands
+	switch script := cmp.Or(parsed.Value("call"), parsed.Value("command")); {
+	case script != "":
+		args = []string{"sh", "-c", script}
+	case runner == "direnv exec":
+		args = args[min(1, len(args)):]
+	case strings.HasPrefix(runner, "mise") && parsed.Dashes < 0: // the tools come first
+		args = args[slices.Index(args, "--")+1:]
+	}
+	for len(args) > 0 && strings.Contains(args[0], "=") {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return
+	}
+	inner := Command{Args: slices.Clone(args), Dir: command.Dir, Env: command.Env, Input: command.Input, Diverted: command.Diverted, Globbed: command.Globbed, Background: command.Background}
+	inner.Args[0], _, _ = strings.Cut(inner.Args[0], "@") // as in rimraf@5
+	if dir := cmp.Or(parsed.Value("directory"), parsed.Value("cwd"), parsed.Value("cd")); dir != "" {
+		inner.Dir = command.Path(dir)
+	}
+	s.subshell().run(inner)
 }
 
 // runEmbedded finds the commands that find -exec and cotenant's own wrappers run.
@@ -194,17 +286,12 @@ func (s *scope) runEmbedded(command Command) {
 		}
 	case "find":
 		for i, arg := range args {
-			if arg != "-exec" && arg != "-execdir" && arg != "-ok" {
-				continue
+			if arg == "-exec" || arg == "-execdir" || arg == "-ok" {
+				words := args[i+1:]
+				end := slices.IndexFunc(append(slices.Clip(words), ";"), func(word string) bool { return word == ";" || word == "+" })
+				inner.Args = ReplaceAll(words[:end], "{}", command.listing())
+				s.run(inner)
 			}
-			inner.Args = nil
-			for _, word := range args[i+1:] {
-				if word == ";" || word == "+" {
-					break
-				}
-				inner.Args = append(inner.Args, strings.ReplaceAll(word, "{}", listing))
-			}
-			s.run(inner)
 		}
 	}
 }

@@ -1,0 +1,48 @@
+//go:build bench && unix
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// wideRows time each hook around one command that changes 20,000 files, and then around their vanishing.
+func (l *lab) wideRows() []row {
+	const files = 20_000
+	repository := sync.OnceValue(func() string { return l.repository(files, 1) })
+	const (
+		// Every round writes new contents, so that neither side finds its objects stored.
+		format = `find pkg* -type f | xargs sh -c 'for f; do echo "$0" >>$f; done' "$(date +%s%N)"`
+		remove = "rm -r pkg*"
+		revert = "git checkout -q -- ."
+		fresh  = "git reset -q --hard; rm -rf .git/cotenant"
+	)
+	var rows []row
+	// Each step is a script, or else the name of a hook. The last one is timed.
+	add := func(name, change string, steps ...string) {
+		rows = append(rows, row{name: name, beside: "`git add -A`", limit: 3, slow: true, countsGit: true, sides: func() (side, side) {
+			dir := repository()
+			event := func(name string) string { return payload(dir, name, "Bash", `{"command":"npm run format"}`) }
+			prepare := []string{fresh}
+			for _, step := range steps[:len(steps)-1] {
+				if !strings.Contains(step, " ") {
+					step = fmt.Sprintf("echo '%s' | cotenant hook claude", event(step))
+				}
+				prepare = append(prepare, step)
+			}
+			return side{dir: dir, prepare: strings.Join(append(prepare, "sync"), "; "), input: event(steps[len(steps)-1]), run: []string{"cotenant", "hook", "claude"}},
+				side{dir: dir, prepare: fresh + "; " + change + "; sync", run: []string{"git", "add", "-A"}}
+		}})
+	}
+	const prompt, before, after = "UserPromptSubmit", "PreToolUse", "PostToolUse"
+	add("20000 files changed: the hook after the command", format, prompt, before, format, after)
+	add("20000 files changed: the next prompt", format, prompt, before, format, after, prompt)
+	add("20000 files changed: the hook before the next command", format, prompt, before, format, after, before)
+	add("20000 files deleted: the hook after the command", remove, prompt, before, remove, after)
+	add("20000 files deleted: the next prompt", remove, prompt, before, remove, after, prompt)
+	add("20000 files deleted in a terminal: the next prompt", remove, prompt, before, format, after, prompt, remove, prompt)
+	add("20000 changes reverted in a terminal: the next prompt", format, prompt, before, format, after, prompt, revert, prompt)
+	return rows
+}

@@ -1,0 +1,190 @@
+package effects
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+)
+
+// The functions here work out what a command would list, by reading directories and asking git.
+// They return nothing where that cannot be told, and the command is then only Opaque.
+
+// destroys adds the loss of some files, which may be none, by a command that may write others too.
+func (f *finder) destroys(command shell.Command, by string, files []string) {
+	if len(files) > 0 {
+		f.add(Destroy{files, by})
+	}
+	f.opaque(command)
+}
+
+// followLists finds what a command destroys when it is run on each file of a list.
+func (f *finder) followLists(ctx context.Context, command shell.Command) {
+	words := slices.Concat(command.Args, command.Overwrites)
+	at := slices.IndexFunc(words, shell.Fed)
+	if at < 0 || !slices.ContainsFunc(command.Overwrites, shell.Fed) && !listed(" rm unlink shred trash trash-put rimraf mv cp truncate tee ", command.Program()) {
+		return
+	}
+	source, mark, found := command.Source(words[at])
+	if !found {
+		return
+	}
+	var lost []string
+	for _, item := range listedBy(ctx, source) {
+		if slices.Contains(source.Args, "-execdir") { // which runs the command beside each file
+			command.Dir, item = filepath.Dir(source.Path(item)), "./"+filepath.Base(item)
+		}
+		each, inner := command, newFinder(f.start)
+		each.Args, each.Overwrites = shell.ReplaceAll(command.Args, mark, item), shell.ReplaceAll(command.Overwrites, mark, item)
+		inner.redirections(each)
+		inner.fileProgram(ctx, each, each.Program(), each.Args[1:])
+		lost = append(lost, lostBy(inner.Effects)...)
+	}
+	if len(lost) > 0 {
+		f.add(Destroy{lost, command.Program()})
+	}
+}
+
+// lostBy lists the files that effects remove or overwrite.
+func lostBy(all []Effect) (files []string) {
+	for _, effect := range all {
+		switch effect := effect.(type) {
+		case Remove:
+			files = append(files, effect.File)
+		case Move:
+			files = append(files, effect.From)
+		case Write:
+			if effect.How == Overwriting && !disk.IsDir(effect.File) {
+				files = append(files, effect.File)
+			}
+		}
+	}
+	return files
+}
+
+// listedBy returns the lines that a command would print.
+func listedBy(ctx context.Context, command shell.Command) []string {
+	if !shell.Known(command.Dir) || slices.ContainsFunc(command.Args, func(arg string) bool { return !shell.Known(arg) }) {
+		return nil
+	}
+	switch command.Program() {
+	case "find":
+		return foundBy(command)
+	case "git":
+		return listedByGit(ctx, command)
+	case "ls":
+		return listedByLs(command)
+	case "printf":
+		return command.Args[2:]
+	}
+	if source, _, found := command.Source(command.Input); found {
+		return filtered(command, listedBy(ctx, source))
+	}
+	return nil
+}
+
+func listedByLs(command shell.Command) (names []string) {
+	parsed := options.Spec("all,a almost-all,A directory,d").Parse(command.Args[1:])
+	if slices.ContainsFunc(command.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.Trim(arg, "-1aAd") != "" }) {
+		return nil // another order, or more than names
+	}
+	dir := append(parsed.Operands, ".")[0]
+	if len(parsed.Operands) > 1 || parsed.Has("directory") || !disk.IsDir(command.Path(dir)) {
+		return parsed.Operands
+	}
+	entries, _ := os.ReadDir(command.Path(dir)) // nor will ls list anything
+	for _, entry := range entries {
+		if parsed.Has("all", "almost-all") || !strings.HasPrefix(entry.Name(), ".") {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// filtered returns what a filter lets through.
+func filtered(command shell.Command, lines []string) []string {
+	parsed := options.Spec("invert-match,v ignore-case,i extended-regexp,E fixed-strings,F line-regexp,x null-data,z regexp,e= lines,n=").Parse(command.Args[1:])
+	switch program := command.Program(); {
+	case listed(" sort uniq cat tac tr ", program) && (program != "tr" || slices.Contains(command.Args, `\0`)):
+		return lines
+	case program == "head":
+		count, _ := strconv.Atoi(parsed.Value("lines"))
+		if source, _, _ := command.Source(command.Input); source.Program() == "git" || source.Program() == "ls" { // whose order is known
+			return lines[:max(0, min(count, len(lines)))]
+		}
+	case listed(" grep egrep ", program):
+		patterns := append(parsed.Values("regexp"), parsed.Operands...)
+		if len(patterns) != 1 || slices.ContainsFunc(command.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.Trim(arg, "-viEFxze") != "" }) {
+			return nil
+		}
+		if pattern, err := regexp.Compile(asRegexp(patterns[0], program == "egrep", parsed)); err == nil {
+			return lists.Filter(lines, func(line string) bool { return pattern.MatchString(line) != parsed.Has("invert-match") })
+		}
+	}
+	return nil
+}
+
+// asRegexp turns grep's pattern into Go's.
+func asRegexp(pattern string, extended bool, grep options.Parsed) string {
+	if grep.Has("fixed-strings") {
+		pattern = regexp.QuoteMeta(pattern)
+	} else if !extended && !grep.Has("extended-regexp") { // in a basic one, a backslash gives these their meaning
+		var swaps []string
+		for _, special := range strings.Split("| ( ) + ? { }", " ") {
+			swaps = append(swaps, `\`+special, special, special, `\`+special)
+		}
+		pattern = strings.NewReplacer(swaps...).Replace(pattern)
+	}
+	if grep.Has("line-regexp") {
+		pattern = "^(?:" + pattern + ")$"
+	}
+	if grep.Has("ignore-case") {
+		pattern = "(?i)" + pattern
+	}
+	return pattern
+}
+
+// Only these flags are passed on to git. None of them writes a file or starts a program.
+const (
+	lsFilesFlags = " -o --others -m --modified -c --cached -d --deleted -i --ignored -z --exclude-standard --directory --no-empty-directory --full-name --exclude -- "
+	diffFlags    = " --cached --staged --diff-filter --relative --no-renames -- "
+	// diffLooks change only how a difference is shown.
+	diffLooks = " --name-only -z -p -u --patch --binary --no-color --color --no-ext-diff --no-prefix --full-index --unified "
+)
+
+// listedByGit returns the paths that git ls-files lists, or that git diff concerns.
+func listedByGit(ctx context.Context, command shell.Command) []string {
+	parsed := options.ParseGit(command.Args[1:])
+	for _, dir := range parsed.Global.Values("C") {
+		command.Dir = command.Path(dir)
+	}
+	args, allowed := []string{"ls-files", "-z"}, lsFilesFlags
+	if parsed.Verb == "diff" {
+		args, allowed = []string{"diff", "--name-only", "-z", "--no-ext-diff", "--no-textconv"}, diffFlags
+	} else if parsed.Verb != "ls-files" {
+		return nil
+	}
+	for _, arg := range parsed.Args {
+		switch flag, _, _ := strings.Cut(arg, "="); {
+		case !strings.HasPrefix(arg, "-") || listed(allowed, flag) || parsed.Verb == "ls-files" && strings.Trim(arg, "-omcdiz") == "":
+			args = append(args, arg)
+		case parsed.Verb != "diff" || !listed(diffLooks, flag) && !strings.HasPrefix(arg, "-U"):
+			return nil
+		}
+	}
+	repo, err := git.Find(ctx, command.Dir)
+	if err != nil {
+		return nil
+	}
+	paths, _ := repo.From(command.Dir).Git(args...).Globs().Fields(ctx) // nor will the command list anything
+	return paths
+}

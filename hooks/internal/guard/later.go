@@ -1,0 +1,100 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+
+	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/git"
+)
+
+// A later part of a command runs on what the earlier parts leave. Where they stage or unstage a file, it is judged
+// in each form that it may have by then. Where they may change what is ignored, it has to be run alone.
+
+func holdsIgnoreRules(file string) bool { return path.Base(file) == ".gitignore" }
+
+// noteRestaging remembers a command that changes what is staged, tracked or ignored.
+func (g *gitCall) noteRestaging() {
+	switch {
+	case g.Has("dry-run"):
+	case g.Verb == "add", g.Verb == "update-index", g.Verb == "reset" && !g.Has("soft", "hard"), g.Verb == "read-tree" && !g.Has("u"),
+		g.Verb == "restore" && g.Has("staged"), g.Verb == "rm" && g.Has("cached"):
+		g.restaged = append(g.restaged, g)
+	}
+	switch g.Verb {
+	case "pull", "merge", "rebase", "cherry-pick", "revert", "am", "apply":
+		g.rulesChanged = true
+	case "rm":
+		g.rulesChanged = g.rulesChanged || slices.ContainsFunc(g.Operands, holdsIgnoreRules)
+	}
+}
+
+// restagedPathspecs returns what a command stages or unstages. None is the whole tree.
+func (g *gitCall) restagedPathspecs(ctx context.Context) []string {
+	typed := g.Operands
+	if g.Verb == "read-tree" {
+		return nil
+	}
+	if g.Verb == "reset" && len(typed) > 0 && g.Dashes != 0 && shell.Known(typed[0]) {
+		if id, _ := g.w.Repo.Resolve(ctx, typed[0]); id != "" {
+			typed = typed[1:]
+		}
+	}
+	if pathspecs, known := g.pathspecs(typed); known {
+		return pathspecs
+	}
+	return nil
+}
+
+// laterForms returns how uncommitted files may stand after the earlier parts, where that is not as they do now.
+func (g *gitCall) laterForms(ctx context.Context, what string) (map[string][]git.Entry, error) {
+	forms := map[string][]git.Entry{}
+	for _, earlier := range g.restaged {
+		stages := earlier.Verb == "add" || earlier.Verb == "update-index"
+		takesIgnored := stages && (earlier.Has("force", "add") || g.rulesChanged)
+		entries, err := earlier.list(ctx, git.StatusOptions{Paths: earlier.restagedPathspecs(ctx), Ignored: takesIgnored, Hidden: true}, anyEntry)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			form := git.Entry{Path: entry.Path, Staged: '.', Unstaged: 'M'}
+			switch {
+			case entry.Ignored:
+				return nil, refuseUnforeseen(what, "stages ignored files")
+			case stages && entry.Untracked && earlier.Has("update"):
+				continue
+			case stages:
+				form.Staged = 'M' // and it may still be unstaged, if it is only an intent or its marks change
+			case earlier.Verb == "rm" || !entry.Head.Exists():
+				form.Untracked, form.Unstaged = true, '.'
+			}
+			forms[entry.Path] = append(forms[entry.Path], form)
+		}
+	}
+	return forms, nil
+}
+
+// inAnyLaterForm widens a test of which files a command takes.
+func (g *gitCall) inAnyLaterForm(ctx context.Context, what string, keep func(git.Entry) bool) (func(git.Entry) bool, error) {
+	forms, err := g.laterForms(ctx, what)
+	return func(entry git.Entry) bool { return keep(entry) || slices.ContainsFunc(forms[entry.Path], keep) }, err
+}
+
+// refuseIfRulesChanged denies taking untracked files after a part that may have made ignored files untracked.
+func (g *gitCall) refuseIfRulesChanged(ctx context.Context, what string, pathspecs []string) error {
+	if !g.rulesChanged {
+		return nil
+	}
+	ignored, err := g.list(ctx, git.StatusOptions{Paths: pathspecs, Ignored: true}, func(entry git.Entry) bool { return entry.Ignored })
+	if len(ignored) > 0 {
+		return refuseUnforeseen(what, "may change which files git ignores")
+	}
+	return err
+}
+
+func refuseUnforeseen(what, earlier string) error {
+	return deny("an earlier part of this command %s, so what %s would destroy cannot be told", earlier, cmp.Or(what, "git")).
+		Fix("run the earlier parts first, and then that one alone")
+}
