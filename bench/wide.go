@@ -17,7 +17,8 @@ func (l *lab) wideRows() []row {
 		format = `find pkg* -type f | xargs sh -c 'for f; do echo "$0" >>$f; done' "$(date +%s%N)"`
 		remove = "rm -r pkg*"
 		revert = "git checkout -q -- ."
-		fresh  = "git reset -q --hard; rm -rf .git/cotenant"
+		create = `mkdir out; seq 20000 | xargs sh -c 'for f; do echo "$0 $f" >out/$f; done' "$(date +%s%N)"`
+		fresh  = "git reset -q --hard; rm -rf out .git/cotenant"
 	)
 	var rows []row
 	// Each step is a script, or else the name of a hook. The last one is timed.
@@ -40,9 +41,9 @@ func (l *lab) wideRows() []row {
 	add("20000 files changed: the hook after the command", format, prompt, before, format, after)
 	add("20000 files changed: the next prompt", format, prompt, before, format, after, prompt)
 	add("20000 files changed: the hook before the next command", format, prompt, before, format, after, before)
-	add("20000 files deleted: the hook after the command", remove, prompt, before, remove, after)
-	add("20000 files deleted: the next prompt", remove, prompt, before, remove, after, prompt)
-	add("20000 files deleted in a terminal: the next prompt", remove, prompt, before, format, after, prompt, remove, prompt)
-	add("20000 changes reverted in a terminal: the next prompt", format, prompt, before, format, after, prompt, revert, prompt)
+	add("20000 changes vanished: the next prompt", format, prompt, before, format, after, prompt, revert, prompt)
+	add("20000 new files vanished: the next prompt", create, prompt, before, create, after, prompt, "rm -r out", prompt)
+	add("20000 new files vanished: the hook after the command", create, prompt, before, create, after, before, "rm -r out", after)
+	add("20000 committed files deleted: the hook after the command", remove, prompt, before, remove, after)
 	return rows
 }

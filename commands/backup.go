@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -40,11 +41,15 @@ func (c *call) listBackups() error {
 
 // printBackup puts the reason on a line of its own where it would not fit. A path is never cut, as it is there to be copied.
 func (c *call) printBackup(start, subject, reason string) {
-	if row := start + subject + "  (" + reason + ")"; c.width() == 0 || text.Width(row) <= c.width() {
+	width := cmp.Or(c.width(), usualWidth)
+	if row := start + subject + "  (" + reason + ")"; text.Width(row) <= width {
 		c.printf("%s\n", row)
 		return
 	}
-	c.printf("%s%s\n%s(%s)\n", start, subject, text.Pad("", len(start)), text.Clip(reason, c.width()-len(start)-2))
+	if text.Width(start+subject) > width {
+		start = strings.TrimSpace(start) + "\n  "
+	}
+	c.printf("%s%s\n   %s\n", start, subject, c.wrap("("+reason+")", 3, 4))
 }
 
 func (c *call) restore() error {

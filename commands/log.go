@@ -14,7 +14,7 @@ import (
 )
 
 func (c *call) log() error {
-	options := provenance.LogOptions{Paths: c.args, Limit: c.Int("limit"), SinceStart: c.String("since") == "start"}
+	options := provenance.LogOptions{Paths: c.args, Limit: c.Int("limit"), SinceStart: c.String("since") == "start", Writer: c.String("writer")}
 	if options.Limit < 1 || options.Limit > 100_000 {
 		return failure.New(failure.Usage, "--limit must be from 1 to 100000")
 	}
@@ -132,13 +132,21 @@ func (c *call) printTimeline(timeline *provenance.Timeline) {
 		nameWidth, kindWidth = max(nameWidth, min(16, text.Width(cmp.Or(m.Writer, "?")))), max(kindWidth, len(m.Kind))
 	}
 	colours, typed, width, day := c.palette(), c.typed(timeline.Root), c.width(), ""
+	tasks := map[string]string{}
 	for i, m := range moments {
 		if date := m.Time.Local().Format("Mon 2 Jan 2006"); date != day {
 			day = date
 			c.printf("%s\n", colours.paint(bold, day))
 		}
 		name := text.Name(cmp.Or(m.Writer, "?"))
+		if c.IsSet("writer") && m.Task != "" && m.Task != tasks[m.Writer] {
+			tasks[m.Writer] = m.Task
+			c.printf("%s\n", colours.paint(bold, c.fit("task: "+text.Name(m.Task))))
+		}
 		subject, detail := m.describe(typed)
+		if c.IsSet("writer") && m.Kind == "checkpoint" { // the heading has its label
+			detail = strings.TrimSpace(strings.TrimSuffix(detail, m.Task))
+		}
 		if subject != "" && detail != "" {
 			detail = "  " + detail
 		}

@@ -2,11 +2,16 @@ package commands
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/ui"
 	"github.com/cotenant/cotenant/provenance"
 )
 
@@ -15,6 +20,7 @@ func (c *call) provenanceCommands() []*cli.Command {
 	return []*cli.Command{
 		c.command(category, spec{
 			name: "status", usage: "show uncommitted paths by whose they are", run: c.status,
+			about:   "With many writers it fits the screen, a row for each. With --full it shows every path.",
 			flags:   []cli.Flag{boolFlag("watch", "keep the view up to date until interrupted")},
 			example: "cotenant status",
 		}),
@@ -24,9 +30,23 @@ func (c *call) provenanceCommands() []*cli.Command {
 			example: "cotenant who --lines notes.txt",
 		}),
 		c.command(category, spec{
+			name: "blame", args: "FILE", least: 1, most: 1, usage: "show each line's writer, commit and task", run: c.blame,
+			flags:   []cli.Flag{textFlag("L", "only the lines `N,M`")},
+			example: "cotenant blame notes.txt -L 1,20",
+		}),
+		c.command(category, spec{
 			name: "log", args: "[PATH...]", most: -1, usage: "show one timeline of commits, edits and ledger entries", run: c.log,
-			flags:   []cli.Flag{textFlag("since", "only the last `DURATION`, or \"start\" for since you began"), &cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Value: 100, Usage: "the newest `N` events"}},
+			flags: []cli.Flag{
+				textFlag("since", "only the last `DURATION`, or \"start\" for since you began"), textFlag("writer", "only the events of `NAME` and its subagents, with its tasks"),
+				&cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Value: 100, Usage: "the newest `N` events"},
+			},
 			example: "cotenant log --since 1h",
+		}),
+		c.command(category, spec{
+			name: "ui", usage: "serve a live, read-only page of the tree to this machine", run: c.serve,
+			about:   "It prints the page's address first, and runs until it is interrupted.",
+			flags:   []cli.Flag{&cli.IntFlag{Name: "port", Usage: "listen on port `N`", DefaultText: "any free one"}},
+			example: "cotenant ui --port 8123",
 		}),
 		c.command(category, spec{
 			name: "wait", args: "PATH...", least: 1, most: -1, usage: "return once nobody is writing the paths", run: c.wait,
@@ -92,4 +112,20 @@ func (c *call) adopt() error {
 			c.say("nothing to adopt")
 		}
 	})
+}
+
+func (c *call) serve() error {
+	if port := c.Int("port"); port < 0 || port > 65535 {
+		return failure.New(failure.Usage, "--port must be from 0 to 65535")
+	}
+	ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	server, err := ui.Listen(ctx, c.caller, c.Int("port"))
+	if err != nil {
+		return err
+	}
+	if err := show(c, server, nil, func() { c.say("%s", server.URL) }); err != nil {
+		return err
+	}
+	return server.Serve(ctx)
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/writer"
 	"github.com/cotenant/cotenant/provenance"
@@ -20,8 +20,12 @@ func (c *call) status() error {
 	}
 	tree, err := provenance.Status(c.ctx, c.caller)
 	return show(c, tree, err, func() {
-		rows := c.statusRows(tree)
-		if lapsed := hooks.Lapsed(c.ctx, c.caller); lapsed != "" {
+		const crowd = 5
+		rows, lapsed := c.statusRows(tree), hooks.Lapsed(c.ctx, c.caller)
+		if width, height := c.size(); len(groupPaths(tree)) >= crowd && len(rows) >= cmp.Or(height, usualHeight) && !c.Bool("full") {
+			rows = c.boardRows(tree, width, height-1-min(2, len(lapsed))) // which leaves room for the prompt and the warning
+		}
+		if lapsed != "" {
 			rows = slices.Insert(rows, 1, c.palette().paint(yellow, lapsed))
 		}
 		c.printf("%s\n", strings.Join(rows, "\n"))
@@ -52,16 +56,18 @@ func groupOf(tree *provenance.Tree, name string) *group {
 	return &group{rank: otherRank, title: writer.Label(name), writer: name}
 }
 
-// groupPaths also gives each of writers a group, even an empty one.
-func groupPaths(tree *provenance.Tree, writers ...provenance.Writer) []*group {
+// groupPaths also gives each writer of the tree a group, even an empty one.
+func groupPaths(tree *provenance.Tree) []*group {
 	groups := map[string]*group{}
 	find := func(g *group) *group {
 		key := fmt.Sprint(g.rank, g.writer)
 		groups[key] = cmp.Or(groups[key], g)
 		return groups[key]
 	}
-	for _, active := range writers {
-		find(groupOf(tree, active.Name))
+	for _, session := range tree.Writers {
+		if session.Active && session.Name != tree.Writer || session.Task+session.Branch != "" {
+			find(groupOf(tree, session.Name))
+		}
 	}
 	for _, path := range tree.Paths {
 		g := &group{rank: unknownRank, title: "unknown"}
@@ -128,115 +134,94 @@ func (g *group) paint(colours palette, title string) string {
 }
 
 func (c *call) statusRows(tree *provenance.Tree) []string {
-	colours, typed := c.palette(), c.typed(tree.Root)
-	rows := append([]string{c.headline(tree)}, activeRows(colours, tree.Active, cmp.Or(c.width(), 100))...)
+	colours, typed, width := c.palette(), c.typed(tree.Root), cmp.Or(c.width(), usualWidth)
+	rows := []string{c.headline(tree)}
 	for _, g := range groupPaths(tree) {
-		rows = append(rows, "", g.paint(colours, text.Name(g.title)))
+		heading := text.Name(g.title)
+		details := text.Clip(g.describe(tree), max(20, width-text.Width(heading)))
+		rows = append(rows, "", g.paint(colours, heading)+details)
 		for _, item := range foldPaths(typed, g.paths) {
 			rows = append(rows, fmt.Sprintf("  %-10s %s%s", item.State, item.name, item.notes(colours)))
 		}
 	}
-	if len(tree.Paths) == 0 {
+	if len(tree.Paths)+len(tree.Vanished) == 0 {
 		rows = append(rows, "nothing uncommitted")
 	}
+	return append(rows, c.closingRows(tree, width)...)
+}
+
+// describe says what a group's writer is doing, to follow its name.
+func (g *group) describe(tree *provenance.Tree) (details string) {
+	if active := activeWriter(tree, g.writer); active.InTurn {
+		details = fmt.Sprintf(" (turn %d, %s)", active.Turn, text.Ago(active.Seen))
+	} else if active.Name != "" {
+		details = " (" + text.Ago(active.Seen) + ")"
+	}
+	session := sessionOf(tree, g.writer)
+	if session.Branch != "" {
+		details += " on " + text.Name(session.Branch)
+	}
+	if session.Task != "" {
+		details += ": " + text.Name(session.Task)
+	}
+	return details
+}
+
+func activeWriter(tree *provenance.Tree, name string) provenance.Writer {
+	if at := slices.IndexFunc(tree.Active, func(w provenance.Writer) bool { return w.Name == name }); at >= 0 {
+		return tree.Active[at]
+	}
+	return provenance.Writer{}
+}
+
+func sessionOf(tree *provenance.Tree, name string) provenance.Session {
+	if at := slices.IndexFunc(tree.Writers, func(s provenance.Session) bool { return s.Name == name }); at >= 0 {
+		return tree.Writers[at]
+	}
+	return provenance.Session{}
+}
+
+// closingRows tell of the work that is not in this tree, and give the next step. Commands are never cut.
+func (c *call) closingRows(tree *provenance.Tree, width int) (rows []string) {
+	const restore = "cotenant backup restore --vanished"
+	colours, typed := c.palette(), c.typed(tree.Root)
+	if len(tree.Vanished) > 0 {
+		var paths, writers []string
+		for _, loss := range tree.Vanished {
+			paths, writers = append(paths, typed(loss.Path)), append(writers, append(slices.Clip(loss.Writers), "")[:max(1, len(loss.Writers))]...)
+		}
+		row := fmt.Sprintf(": work by %s in %s", writer.Labels(lists.Distinct(writers)), text.Some(paths, 3))
+		if text.Width("vanished"+row) > width {
+			row = fmt.Sprintf(": work in %s, by %s", text.Count(len(paths), "file"), writer.Labels(lists.Distinct(writers)))
+		}
+		if rows = append(rows, colours.paint(red, "vanished")+text.Clip(text.Block(row), width-len("vanished"))); tree.Next != restore {
+			rows = append(rows, "  if that was not meant: "+c.pasteable(restore))
+		}
+	}
+	if open := tree.Resolving; open != nil {
+		row := fmt.Sprintf(": %s began a pull --resolve of %s in %s", writer.Label(open.Writer), text.Name(open.Branch), c.nearby(open.Dir))
+		rows = append(rows, colours.paint(yellow, "conflict")+text.Clip(row, width-len("conflict")))
+	}
+	for _, other := range tree.Worktrees {
+		row := fmt.Sprintf(" (%s): %s uncommitted", text.Name(cmp.Or(other.Branch, "detached")), text.Count(other.Changes, "file"))
+		if len(other.Active) > 0 {
+			row += "; " + text.Some(other.Active, 2)
+		}
+		rows = append(rows, text.Clip("worktree "+text.ClipStart(c.nearby(other.Root), width/2)+row, width))
+	}
 	if tree.Next != "" {
-		rows = append(rows, "", "next: "+c.pasteable(tree.Next))
+		rows = append(rows, "next: "+c.pasteable(tree.Next))
+	}
+	if len(rows) > 0 {
+		rows = slices.Insert(rows, 0, "")
 	}
 	return rows
 }
 
-// activeRows sets the writers out in as many columns as fit.
-func activeRows(colours palette, writers []provenance.Writer, width int) []string {
-	start := "active: "
-	details, cellWidth := make([]string, len(writers)), 1
-	for i, active := range writers {
-		details[i] = " (" + text.Ago(active.Seen) + ")"
-		if active.InTurn {
-			details[i] = fmt.Sprintf(" (turn %d, %s)", active.Turn, text.Ago(active.Seen))
-		}
-		cellWidth = max(cellWidth, text.Width(text.Name(active.Name)+details[i])+2)
+// nearby is an absolute path as the caller would type it.
+func (c *call) nearby(dir string) string {
+	if relative := c.typed(dir)("."); len(relative) < len(dir) {
+		return relative
 	}
-	var rows []string
-	for i, active := range writers {
-		if i%max(1, (width-len(start)+2)/cellWidth) == 0 {
-			rows, start = append(rows, start), text.Pad("", len(start))
-		}
-		name := text.Name(active.Name)
-		rows[len(rows)-1] += colours.ofWriter(active.Name, name) + colours.paint(dim, details[i]) + text.Pad("", cellWidth-text.Width(name+details[i]))
-	}
-	for i, row := range rows {
-		rows[i] = strings.TrimRight(row, " ")
-	}
-	return rows
-}
-
-// An item is one row of a group: a path, or a directory of untracked files.
-type item struct {
-	provenance.Verdict
-	name  string
-	files int
-}
-
-// foldPaths folds a long run of untracked files into their directory.
-func foldPaths(typed func(string) string, paths []provenance.Verdict) []item {
-	const long = 8
-	var items []item
-	for len(paths) > 0 {
-		next := item{paths[0], typed(paths[0].Path), 1}
-		if dir, count := untrackedRun(paths); count > long {
-			next = item{provenance.Verdict{State: provenance.Untracked}, fmt.Sprintf("%s/ (%d files)", typed(dir), count), count}
-		} else if next.From != "" {
-			next.name = typed(next.From) + " -> " + next.name
-		}
-		items, paths = append(items, next), paths[next.files:]
-	}
-	return items
-}
-
-func (i item) notes(colours palette) string {
-	var notes []string
-	if i.Owner == provenance.Shared {
-		for _, who := range i.Writers {
-			notes = append(notes, colours.ofWriter(who, text.Name(who)))
-		}
-		if len(notes) == 1 {
-			notes = append(notes, "unknown")
-		}
-	}
-	switch {
-	case i.Safe && len(i.Writers) > 1:
-		notes = append(notes, colours.paint(green, "on branches"))
-	case i.Safe:
-		notes = append(notes, colours.paint(green, "on "+text.Name(i.Branch)))
-	case i.Branch != "":
-		notes = append(notes, "partly on "+text.Name(i.Branch))
-	}
-	if i.Staged {
-		notes = append(notes, colours.paint(green, "staged"))
-	}
-	if i.Confidence == provenance.Likely && i.Owner != provenance.Shared {
-		notes = append(notes, "likely")
-	}
-	if i.Activity == provenance.Live {
-		notes = append(notes, colours.paint(yellow, "live"))
-	}
-	if i.Advice == provenance.Reread {
-		notes = append(notes, colours.paint(yellow, "changed since you read it"))
-	}
-	if len(notes) == 0 {
-		return ""
-	}
-	return "  (" + strings.Join(notes, ", ") + ")"
-}
-
-// untrackedRun returns how many untracked paths at the start share a top directory, and the deepest one they all share.
-func untrackedRun(paths []provenance.Verdict) (dir string, count int) {
-	top, _, nested := strings.Cut(paths[0].Path, "/")
-	dir = path.Dir(paths[0].Path)
-	for ; nested && count < len(paths) && paths[count].State == provenance.Untracked && strings.HasPrefix(paths[count].Path, top+"/"); count++ {
-		for !strings.HasPrefix(paths[count].Path, dir+"/") {
-			dir = path.Dir(dir)
-		}
-	}
-	return dir, count
+	return text.Name(dir)
 }

@@ -5,9 +5,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/cotenant/cotenant/internal/text"
 )
+
+const usualWidth, usualHeight = 80, 24
 
 // size is the terminal's, or zero when the output goes elsewhere.
 func (c *call) size() (width, height int) {
@@ -16,12 +21,34 @@ func (c *call) size() (width, height int) {
 		return 0, 0
 	}
 	width, height, _ = term.GetSize(int(file.Fd()))
-	return cmp.Or(max(width, 0), 80), cmp.Or(max(height, 0), 24)
+	return cmp.Or(max(width, 0), usualWidth), cmp.Or(max(height, 0), usualHeight)
 }
 
 func (c *call) width() int {
 	width, _ := c.size()
 	return width
+}
+
+// fit cuts a row of plain text to the terminal's width, if there is a terminal.
+func (c *call) fit(row string) string {
+	if width := c.width(); width > 0 {
+		return text.Clip(row, width)
+	}
+	return row
+}
+
+// wrap sets words, each after a space, on a row that is filled up to a column. Further rows are indented.
+func (c *call) wrap(words string, column, indent int) string {
+	var out strings.Builder
+	for word := range strings.SplitSeq(words, " ") {
+		if column+1+text.Width(word) > cmp.Or(c.width(), usualWidth) && column >= indent {
+			out.WriteString("\n" + text.Pad("", indent-1))
+			column = indent - 1
+		}
+		out.WriteString(" " + word)
+		column += 1 + text.Width(word)
+	}
+	return out.String()
 }
 
 // A palette colours text on a terminal.

@@ -48,9 +48,11 @@ func describeOwner(owner provenance.Owner, writers []string, confidence provenan
 func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 	colours := c.palette()
 	verdict.Next = c.pasteable(verdict.Next)
-	c.printf("%s: %s, %s, %s\n", colours.paint(bold, name), verdict.State, text.Block(describeOwner(verdict.Owner, verdict.Writers, verdict.Confidence)), verdict.Activity)
+	summary := fmt.Sprintf("%s, %s, %s", verdict.State, text.Block(describeOwner(verdict.Owner, verdict.Writers, verdict.Confidence)), verdict.Activity)
+	c.printf("%s:%s\n", colours.paint(bold, name), c.wrap(summary, text.Width(name)+1, 2))
 	for _, evidence := range verdict.Evidence {
-		c.printf("  %s %s\n", colours.paint(dim, fmt.Sprintf("%-7s %8s", evidence.Source, text.Ago(evidence.Time))), text.Name(evidence.Detail))
+		start := fmt.Sprintf("  %-7s %8s", evidence.Source, text.Ago(evidence.Time))
+		c.printf("%s%s\n", colours.paint(dim, start), c.wrap(text.Name(evidence.Detail), len(start), len(start)+1))
 	}
 	authors, authorWidth := make([]string, len(verdict.Lines)), 0
 	for i, line := range verdict.Lines {
@@ -61,19 +63,25 @@ func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 		if line.Branch != "" {
 			authors[i] += " on " + text.Name(line.Branch)
 		}
-		authorWidth = max(authorWidth, text.Width(authors[i]))
+		authorWidth = max(authorWidth, min(text.Width(authors[i]), usualWidth/2))
 	}
 	for i, line := range verdict.Lines {
 		sign := map[provenance.State]string{provenance.Added: "+", provenance.Deleted: "-", provenance.Modified: "~"}[line.Change]
-		c.printf("  %s%-4d %s │ %s\n", sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), text.Pad(authors[i], authorWidth)), text.Block(line.Text))
+		author, content := text.Pad(text.Clip(authors[i], authorWidth), authorWidth), text.Block(line.Text)
+		if c.width() > 0 {
+			content = text.Clip(strings.ReplaceAll(content, "\t", "    "), max(20, c.width()-authorWidth-len("  +1234  | ")))
+		}
+		c.printf("  %s%-4d %s │ %s\n", sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), author), content)
 	}
-	c.printf("  %s: %s\n", colours.paint(bold, string(verdict.Advice)), text.Block(c.wrapAdvice(verdict)))
+	c.printf("  %s:%s\n", colours.paint(bold, string(verdict.Advice)), c.wrapAdvice(verdict))
 }
 
-// wrapAdvice gives the command a line of its own if a terminal would otherwise break it.
+// wrapAdvice gives the command a line of its own if it would not fit, and never breaks it.
 func (c *call) wrapAdvice(verdict provenance.Verdict) string {
-	if width := c.width(); width > 0 && text.Width("  "+string(verdict.Advice)+": "+verdict.Next) > width {
-		return strings.Replace(verdict.Next, ": cotenant ", ":\n    cotenant ", 1)
+	next, start := text.Block(verdict.Next), len("  :")+len(verdict.Advice)
+	words, command, found := strings.Cut(next, ": cotenant ")
+	if !found || start+1+text.Width(next) <= cmp.Or(c.width(), usualWidth) {
+		return c.wrap(next, start, 4)
 	}
-	return verdict.Next
+	return c.wrap(words+":", start, 4) + "\n    cotenant " + command
 }

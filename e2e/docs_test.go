@@ -47,7 +47,9 @@ func TestDocsEveryExampleWorks(t *testing.T) {
 		if strings.Contains(example, "purge") { // which only the person may
 			example = "COTENANT_WRITER= " + example
 		}
-		d.Sh(example)
+		if !strings.HasPrefix(example, "cotenant ui") { // which runs until it is stopped, and has its own tests
+			d.Sh(example)
+		}
 	}
 }
 

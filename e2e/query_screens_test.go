@@ -70,7 +70,7 @@ func TestTenWritersFitOnOneScreen(t *testing.T) {
 		d.Edit(fmt.Sprint("claude-0000000", i), path, "echo x >"+path)
 	}
 	board := onScreen(d, "cotenant status --watch")
-	for _, screen := range []string{board("next:"), onScreen(d, "cotenant log; echo finished")("finished")} {
+	for _, screen := range []string{board("out/"), onScreen(d, "cotenant log; echo finished")("finished")} {
 		for i := range 10 {
 			_, rest, _ := strings.Cut(screen, fmt.Sprint("claude-0000000", i))
 			if row, _, _ := strings.Cut(rest, "\n"); !strings.Contains(row, fmt.Sprintf("/file%d.go", i)) {

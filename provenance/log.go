@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/attribution"
@@ -16,6 +17,7 @@ import (
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
 	"github.com/cotenant/cotenant/internal/ledger"
+	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -26,6 +28,8 @@ type LogOptions struct {
 	Since      time.Time
 	SinceStart bool // since the caller began, in place of Since
 	Limit      int  // the newest this many; 0 is 100
+	// Writer picks one writer's events and its subagents'.
+	Writer string
 }
 
 // A Timeline is what happened, oldest first.
@@ -44,6 +48,7 @@ type Event struct {
 	Path   string    `json:"path,omitempty"`
 	Commit string    `json:"commit,omitempty"`
 	Detail string    `json:"detail"`
+	Task   string    `json:"task,omitempty"` // its writer's at the time
 }
 
 // Log merges commits, journal events, ledger entries and bare mtimes into one timeline.
@@ -65,7 +70,8 @@ func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, err
 	}
 	events := []Event{}
 	for _, part := range concerned(ctx, w, paths) {
-		found, err := eventsOf(ctx, part.w, part.paths, since, limit)
+		found, err := eventsOf(ctx, part.w, part.paths, selection{since, limit, options.Writer})
+		addTasks(part.w, found)
 		if err == nil && len(found) == 0 {
 			err = checkExisted(ctx, part.w, part.paths)
 		}
@@ -77,8 +83,48 @@ func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, err
 			events = append(events, event)
 		}
 	}
+	if name := options.Writer; len(events) == 0 && name != "" && w.Journal.Writer(name).Name == "" {
+		return nil, unknownWriter(w, name)
+	}
 	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
 	return &Timeline{w.Writer, w.Repo.Root, events[max(0, len(events)-limit):]}, nil
+}
+
+func unknownWriter(w *workspace.Workspace, name string) error {
+	var names []string
+	for _, known := range w.Journal.WritersSince(time.Time{}) {
+		names = append(names, known.Name)
+	}
+	problem := failure.New(failure.General, "no writer named %q has been seen here", name)
+	if closest := text.Closest(name, names); closest != "" {
+		return problem.Fix("did you mean: cotenant log --writer %s", text.Quote(closest))
+	}
+	return problem.Fix("see who has: cotenant log")
+}
+
+// A selection narrows events.
+type selection struct {
+	since  time.Time
+	limit  int
+	writer string // "" is all of them
+}
+
+func (s selection) takes(writer string) bool {
+	return s.writer == "" || writer == s.writer || strings.HasPrefix(writer, s.writer+"/")
+}
+
+func addTasks(w *workspace.Workspace, events []Event) {
+	tasks := map[string][]journal.Task{}
+	for i, event := range events {
+		if _, read := tasks[event.Writer]; !read {
+			tasks[event.Writer] = w.Journal.Tasks(event.Writer)
+		}
+		for _, task := range tasks[event.Writer] {
+			if !task.Time.After(event.Time) {
+				events[i].Task = task.Text
+			}
+		}
+	}
 }
 
 // checkExisted tells a mistyped path from one to which nothing has happened.
@@ -94,15 +140,19 @@ func checkExisted(ctx context.Context, w *workspace.Workspace, paths []string) e
 	return commits.err
 }
 
-func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int) ([]Event, error) {
-	wanted := git.NewPathSet(paths)
+func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only selection) ([]Event, error) {
+	since, limit, wanted := only.since, only.limit, git.NewPathSet(paths)
 	wanted["."] = wanted["."] || len(paths) == 0
-	events, err := commitEvents(ctx, w, paths, since, limit)
+	searched := limit
+	if only.writer != "" { // its entries and commits lie among those of others
+		searched = max(limit, 2000)
+	}
+	events, err := commitEvents(ctx, w, paths, since, searched)
 	if err != nil {
 		return nil, err
 	}
 	appended := map[string]bool{}
-	for _, event := range w.Journal.Timeline(since, limit, func(e journal.Event) bool { return wanted.Covers(e.Path) }) {
+	for _, event := range w.Journal.Timeline(since, limit, func(e journal.Event) bool { return wanted.Covers(e.Path) && only.takes(e.Writer) }) {
 		events = append(events, Event{Time: event.Time, Source: FromJournal, Kind: string(event.Kind), Writer: event.Writer, Path: event.Path, Detail: event.Note})
 		if event.Kind == journal.Append {
 			appended[event.Note] = true
@@ -117,10 +167,10 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since
 	for _, tail := range tails {
 		var entries []ledger.Entry
 		if wanted.Covers(tail.Path) {
-			entries = tail.Entries(limit)
+			entries = tail.Entries(searched)
 		} else {
 			for _, path := range paths {
-				entries = append(entries, tail.Naming(path, limit)...)
+				entries = append(entries, tail.Naming(path, searched)...)
 			}
 		}
 		for _, entry := range entries {
@@ -141,11 +191,14 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, since
 			events = append(events, Event{Time: changed, Source: FromMtime, Kind: string(stateOf(file.Entry)), Path: file.Path})
 		}
 	}
-	return events, nil
+	return lists.Filter(events, func(event Event) bool { return only.takes(event.Writer) }), nil
 }
 
 func commitEvents(ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int) ([]Event, error) {
 	args := []string{"-n", strconv.Itoa(limit), "--ignore-missing", "HEAD"}
+	for _, branch := range w.Journal.Branches() {
+		args = append(args, branch.Tip)
+	}
 	if since.Unix() > 0 {
 		args = append(args, fmt.Sprintf("--max-age=%d", since.Unix()))
 	}

@@ -29,6 +29,9 @@ func describeWriters(w *workspace.Workspace, tree *Tree) []Session {
 	for _, path := range tree.Paths {
 		names = append(names, path.Writers...)
 	}
+	for _, loss := range tree.Vanished {
+		names = append(names, loss.Writers...)
+	}
 	for _, branch := range w.Journal.Branches() {
 		names = append(names, branch.Writer)
 	}

@@ -3,7 +3,6 @@ package provenance
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -11,9 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/branches"
 	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // A Tree is the state of a whole working tree.
@@ -37,6 +34,10 @@ type Tree struct {
 	Collisions   []string  `json:"collisions"`
 	Next         string    `json:"next"` // a command, or ""
 	Paths        []Verdict `json:"paths"`
+
+	Vanished  []Loss      `json:"vanished"`
+	Resolving *Resolution `json:"resolving,omitempty"`
+	Worktrees []Worktree  `json:"worktrees"` // the others that hold uncommitted work
 }
 
 // A Writer is a named writer that is at work.
@@ -57,6 +58,8 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	var judgeErr error
 	var gathering sync.WaitGroup
 	gathering.Go(func() { judge, judgeErr = newJudge(ctx, w, false) })
+	var worktrees []Worktree
+	gathering.Go(func() { worktrees = otherWorktrees(ctx, w) })
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Renames: true, Distance: true})
 	gathering.Wait()
 	if err != nil || judgeErr != nil {
@@ -73,6 +76,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		Writer: w.Writer, Root: w.Repo.Root, Branch: status.Branch, Head: status.Head, Upstream: status.Upstream,
 		Ahead: status.Ahead, Behind: status.Behind, Gone: status.Upstream != "" && !status.Compared, Operation: w.Repo.Operation(ctx),
 		Active: []Writer{}, Collisions: []string{}, Paths: make([]Verdict, len(files)),
+		Vanished: recentLosses(ctx, w, files), Resolving: openResolution(w), Worktrees: worktrees,
 	}
 	views, err := branches.ReadViews(ctx, w, git.Paths(status.Entries))
 	if err != nil {
@@ -102,70 +106,8 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		upstream, _ := w.Repo.Resolve(ctx, "@{upstream}")
 		tree.Rewritten = w.Repo.WasOnBranch(ctx, tree.Branch, upstream)
 	}
-	tree.Next = nextCommand(w, tree)
-	if taken, has := w.Journal.BranchOf(w.Writer); has {
-		tree.Taken = taken.Name
-		tree.Next, err = nextOnBranch(ctx, w, tree, taken, status)
-	}
+	taken, _ := w.Journal.BranchOf(w.Writer)
+	tree.Taken = taken.Name
+	tree.Next, err = nextCommand(ctx, w, tree, files, status)
 	return tree, err
-}
-
-// nextOnBranch is nextCommand for a caller that has a branch.
-func nextOnBranch(ctx context.Context, w *workspace.Workspace, tree *Tree, taken journal.Branch, status *git.Status) (string, error) {
-	if len(tree.Collisions) > 0 || tree.Operation != "" {
-		return tree.Next, nil
-	}
-	status, err := branches.Overlay(ctx, w, status, nil)
-	if err != nil {
-		return "", err
-	}
-	files, err := attribution.InspectRecent(ctx, w, status.Entries)
-	if slices.ContainsFunc(files, func(file *attribution.File) bool {
-		return file.ChangedBy(w.Writer, false)
-	}) {
-		return "cotenant commit -m MESSAGE --mine", err
-	}
-	if pushed, _ := w.Repo.IsPushed(ctx, taken.Name, taken.Tip); !pushed && taken.Tip != taken.Fork {
-		return "cotenant push", err
-	}
-	if tree.Behind > 0 {
-		return "cotenant pull", err
-	}
-	return "", err
-}
-
-func nextCommand(w *workspace.Workspace, tree *Tree) string {
-	var own, unknown []string
-	sharing := false
-	for _, path := range tree.Paths {
-		switch {
-		case path.Safe:
-		case path.Owner == You && path.Confidence == Certain:
-			own = append(own, path.Path)
-			if path.From != "" {
-				own = append(own, path.From)
-			}
-		case path.Owner == Unknown || path.Owner == You: // it may be an editor's save, so look first
-			unknown = append(unknown, path.Path)
-		case slices.Contains(path.Writers, w.Writer):
-			sharing = true
-		}
-	}
-	switch {
-	case len(tree.Collisions) > 0:
-		return "cotenant who --lines " + w.Paths.Arguments(tree.Collisions[0])
-	case tree.Operation != "":
-		return "git " + tree.Operation + " --continue"
-	case sharing || len(own) > 8:
-		return "cotenant commit -m MESSAGE --mine"
-	case len(own) > 0:
-		return "cotenant commit -m MESSAGE " + w.Paths.Arguments(own...)
-	case tree.Ahead > 0 && !tree.Rewritten:
-		return "cotenant push"
-	case tree.Behind > 0 && !tree.Rewritten:
-		return "cotenant pull"
-	case len(unknown) > 0:
-		return "cotenant who " + w.Paths.Arguments(unknown[0])
-	}
-	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/cotenant/cotenant/internal/checkout"
+	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/landing"
@@ -58,6 +59,10 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 	pulled, err := s.integrate(ctx, upstream, options.Carry)
 	if err != nil {
 		return nil, err
+	}
+	credits.FetchNotes(ctx, s.w, s.remote)
+	if pulled.Replayed > 0 {
+		credits.NoteUnpushed(ctx, s.w, pulled.New)
 	}
 	if err := s.w.Repo.Maintain(ctx, s.hooks.Settings); err != nil {
 		s.w.Console.Warn("%v", err)

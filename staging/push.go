@@ -11,6 +11,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -167,12 +168,14 @@ func (s *syncer) fetchAndPush(ctx context.Context, lost *lostPush, prepare func(
 	if err != nil || head == upstream && s.pushesOneRef() {
 		return pushed, err
 	}
+	credits.NoteUnpushed(ctx, s.w, head)
 	report, err := s.send(ctx, lock, head, upstream)
 	if failed := (*git.Error)(nil); errors.As(err, &failed) && failed.Verb == "push" {
 		return nil, s.rejection(report, failed, upstream)
 	}
 	if err == nil {
 		s.describe(pushed, report)
+		credits.PushNotes(ctx, s.w, s.remote)
 	}
 	return pushed, err
 }

@@ -91,7 +91,7 @@ func BusyAgent(w *workspace.Workspace, events []journal.Event) string {
 		if w.Now.Sub(event.Time).Abs() > time.Minute {
 			break
 		}
-		if !event.Kind.DirectEdit() || event.Writer == "" || event.Writer == w.Writer {
+		if !event.Kind.DirectEdit() || event.Restored || event.Writer == "" || event.Writer == w.Writer {
 			continue
 		}
 		if changes[event.Writer]++; changes[event.Writer] == 2 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/shield"
@@ -14,6 +15,11 @@ import (
 func After(ctx context.Context, c *Candidate, commit string) error {
 	repo, settings := c.w.Repo, c.request.Settings
 	hooks := shield.Hooks{Workspace: c.w, Settings: settings}
+	amended := ""
+	if c.amended != nil {
+		amended = c.Parent
+	}
+	credits.NoteCommit(ctx, c.w, commit, amended)
 	err := repo.Maintain(ctx, settings)
 	if c.Share.Branch == nil { // on another branch the hook would take HEAD for the new commit
 		err = errors.Join(err, c.dropPreparedMessages(ctx), c.runPostCommit(ctx, hooks, commit))

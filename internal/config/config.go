@@ -49,6 +49,9 @@ type Config struct {
 	Privacy struct {
 		Prompts bool `toml:"prompts"`
 	} `toml:"privacy"`
+	History struct {
+		Notes bool `toml:"notes"`
+	} `toml:"history"`
 	Live struct {
 		Recent Duration `toml:"recent"`
 		Idle   Duration `toml:"idle"`
@@ -63,7 +66,7 @@ type Config struct {
 
 var knownKeys = []string{
 	"files", "files.ledgers", "files.changelogs", "files.manifests", "files.generated", "staging", "staging.sweep", "push", "push.allow_force",
-	"try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts",
+	"try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts", "history", "history.notes",
 	"live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing", "backup.max_turns", "backup.max_mib",
 }
 

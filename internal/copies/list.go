@@ -17,6 +17,8 @@ import (
 	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/recorder"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -63,8 +65,8 @@ func snapshots(w *workspace.Workspace, path, shown string) []Backup {
 	authors := map[string]string{}
 	for _, event := range w.Journal.History(path) {
 		if event.HasContent() && event.Kind != journal.Adopt {
-			add(event.Before, event.Time.Add(-time.Nanosecond), event.Position()-1, "", "before a "+string(event.Kind))
-			add(event.After, event.Time, event.Position(), event.Writer, "after a "+string(event.Kind))
+			add(event.Before, event.Time.Add(-time.Nanosecond), event.Position()-1, "", "before "+event.Kind.Noun())
+			add(event.After, event.Time, event.Position(), event.Writer, "after "+event.Kind.Noun())
 			authors[event.After.ID] = cmp.Or(authors[event.After.ID], event.Writer)
 		}
 	}
@@ -79,7 +81,6 @@ func snapshots(w *workspace.Workspace, path, shown string) []Backup {
 	})
 	for i := range backups {
 		backups[i].Writer = cmp.Or(authors[backups[i].version.ID], backups[i].Writer)
-		backups[i].Reason = strings.NewReplacer(" a edit", " an edit", " a update", " an update").Replace(backups[i].Reason)
 	}
 	return backups
 }
@@ -174,4 +175,21 @@ func Locate(ctx context.Context, caller console.Request, name string) (*files.Ta
 		return link, err
 	}
 	return files.Locate(ctx, caller, name)
+}
+
+// Restorable lists the newest copies of lately changed files that differ from what is on disk, at most three of each.
+func Restorable(w *workspace.Workspace, limit int) []Backup {
+	const recentEvents, perFile = 300, 3
+	paths := recorder.Sighted(w)
+	paths = paths[:min(len(paths), recentEvents)]
+	for _, event := range w.Journal.Timeline(time.Time{}, recentEvents, func(e journal.Event) bool { return e.Path != "" && e.Kind != journal.Read }) {
+		paths = append(paths, event.Path)
+	}
+	var backups []Backup
+	for _, path := range lists.Distinct(append(paths, slices.Collect(maps.Keys(w.Journal.Watched().Gone))...)) {
+		now, _ := snapshot.Read(w.Repo.Abs(path)) // what cannot be read differs
+		differing := lists.Filter(snapshots(w, path, path), func(b Backup) bool { return b.version.ID != now.ID })
+		backups = append(backups, differing[:min(len(differing), perFile)]...)
+	}
+	return newestFirst(backups)[:min(len(backups), limit)]
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
@@ -85,6 +86,11 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		return cmp.Or(cmp.Compare(worths[a.ID], worths[b.ID]), a.Used.Compare(b.Used))
 	})
 	limit := int64(w.Config.Backup.MaxMiB) << 20
+	if all || pruned.KeptBytes > limit { // snapshots that histories name are about to go
+		for events := range w.Journal.Histories {
+			credits.Keep(w, events[len(events)-1].Path)
+		}
+	}
 	for _, object := range objects {
 		value := worths[object.ID]
 		abandoned := value == unreferenced && began.Sub(object.Used) > grace && !w.Journal.SawNewer()
@@ -99,7 +105,7 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		pruned.Removed, pruned.FreedBytes, pruned.KeptBytes = pruned.Removed+1, pruned.FreedBytes+object.Size, pruned.KeptBytes-object.Size
 	}
 	w.Journal.ForgetRunLocks()
-	return pruned, nil
+	return pruned, w.Journal.ForgetCredits(func(path string) bool { return !w.Journal.HasHistory(path) && !disk.Exists(w.Repo.Abs(path)) })
 }
 
 // appraise drops expired records, and ranks the objects that the rest refer to.
@@ -125,6 +131,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 	for events := range w.Journal.Histories {
 		last := events[len(events)-1]
 		if !dirty[last.Path] && time.Since(last.Time) > expiry {
+			credits.Keep(w, last.Path)
 			w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }))
 			continue
 		}
@@ -166,6 +173,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 		}
 	}
 	for _, known := range w.Journal.WritersSince(time.Time{}) {
+		w.Console.WarnIfUnjournalled(w.Journal.ForgetTasks(known.Name, time.Now().Add(-3*expiry)))
 		if time.Since(known.Seen) > expiry {
 			w.Console.WarnIfUnjournalled(w.Journal.ForgetDetails(known.Name))
 		}

@@ -83,7 +83,7 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 
 // forget drops the lists of some paths' copies, and what their events quote. It returns the objects that other paths need.
 func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error) {
-	needed, errs := map[string]bool{}, []error{w.Journal.Unpack()}
+	needed, errs := map[string]bool{}, []error{w.Journal.Unpack(), w.Journal.ForgetCredits(chosen.Covers)}
 	need := func(path string, version snapshot.Version) {
 		if version.Exists() && !chosen.Covers(path) {
 			needed[version.ID] = true

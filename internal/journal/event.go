@@ -35,6 +35,17 @@ const (
 	Checkpoint Kind = "checkpoint"
 )
 
+// Noun names the kind for a sentence, as in "an edit".
+func (k Kind) Noun() string {
+	switch k {
+	case Shell:
+		return "a shell command"
+	case Edit, Update:
+		return "an " + string(k)
+	}
+	return "a " + string(k)
+}
+
 // Cooperative reports whether changes of this kind are made to be interleaved with others'.
 func (k Kind) Cooperative() bool { return k == Append || k == Set || k == Update }
 
@@ -74,6 +85,10 @@ type Event struct {
 	// Flipped names the earlier moves that are made or taken back before Hunks apply, each by the content that it led to.
 	Flipped []string `json:"flipped,omitempty"`
 	Entry   Entry    `json:"entry,omitzero"` // of an Append, in place of Before and After
+
+	// Parts, of a Restore, bring back one writer's lines each. The history gets them in its place, marked Restored.
+	Parts    []Event `json:"parts,omitempty"`
+	Restored bool    `json:"restored,omitempty"`
 
 	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
 	SinceSeq Position  `json:"since_seq,omitempty"`

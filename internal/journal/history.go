@@ -61,7 +61,7 @@ func (j *Journal) landedIntent(path, file string) []Event {
 	if now, err := snapshot.Read(file); err != nil || now.Version == intent.Before {
 		return nil
 	}
-	if slices.ContainsFunc(j.history(path).Last(1), intent.SameChange) {
+	if parts := intent.asStored(); slices.ContainsFunc(j.history(path).Last(1), parts[len(parts)-1].SameChange) {
 		return nil
 	}
 	return []Event{intent}
@@ -91,10 +91,25 @@ func (h *LockedHistory) Finish(made ...Event) error {
 
 // Add appends an event, and returns it with its position.
 func (h *LockedHistory) Add(event Event) (added Event, err error) {
-	event.Seq = h.journal.NextPosition()
-	h.last = event
-	h.size, err = h.log.Append(event)
+	parts := event.asStored()
+	for i := range parts {
+		parts[i].Seq = h.journal.NextPosition()
+	}
+	h.last = parts[len(parts)-1]
+	h.size, err = h.log.Append(parts...)
+	event.Seq = h.last.Seq
 	return event, err
+}
+
+func (e Event) asStored() []Event {
+	if len(e.Parts) == 0 {
+		return []Event{e}
+	}
+	parts := slices.Clone(e.Parts)
+	for i := range parts {
+		parts[i].Path, parts[i].Time, parts[i].Restored = e.Path, e.Time, true
+	}
+	return parts
 }
 
 // Outgrown returns the last event added, and whether it made the history long enough to be compacted.

@@ -30,6 +30,9 @@ func (j *Journal) Prompts() []Prompt {
 		for _, turn := range j.Turns(known.Name, 0) {
 			add(turn.Time, j.sessionOf(known.Name), turn.Label)
 		}
+		for _, task := range j.taskLog(known.Name).Read(2 * tasksLimit) {
+			add(task.Time, known.Name, task.Text)
+		}
 		add(known.Seen, known.Name, known.Task)
 	}
 	for _, event := range j.Timeline(time.Time{}, timelineLimit, func(e Event) bool { return e.Kind == Checkpoint }) {
@@ -53,6 +56,7 @@ func (j *Journal) ForgetPrompts() error {
 				return all
 			}))
 		}
+		errs = append(errs, disk.Remove(j.taskLog(known.Name).Path))
 		file := j.writerFile(known.Name)
 		errs = append(errs, record.Change(file, j.damaged, func(writer *Writer) error { writer.Task = ""; return nil }))
 		_ = os.Chtimes(file, known.Seen, known.Seen)                         // or it would count as at work again

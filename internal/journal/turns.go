@@ -20,6 +20,8 @@ type Turn struct {
 	Boundary *int
 	Paths    []string
 	Gaps     []string // what it may have changed unseen
+	// Continues says, to OpenTurn, that no new task begins.
+	Continues bool
 }
 
 // A turn's file is a log, so that parallel calls can add to it.
@@ -61,6 +63,11 @@ func (j *Journal) OpenTurn(writer string, turn Turn, keep int) (int, error) {
 	}
 	if _, err := j.turnLog(writer, state.Turn).Append(turnLine{Label: turn.Label, Time: turn.Time, Head: turn.Head, Boundary: turn.Boundary}); err != nil {
 		return 0, err
+	}
+	if !turn.Continues {
+		if err := j.addTask(state.Name, Task{turn.Time, state.Turn, state.Session, turn.Label}); err != nil {
+			return 0, err
+		}
 	}
 	for _, number := range j.turnNumbers(writer) {
 		if number <= state.Turn-keep {

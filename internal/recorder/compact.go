@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -20,6 +21,7 @@ func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *jou
 	var head snapshot.File
 	settled := func(journal.Event) bool { return false }
 	if last.Kind != journal.Append { // appending must not read the ledger
+		credits.Keep(w, last.Path)
 		var err error
 		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !commitsWhole(w, last) {
 			settled = settledBefore(w, last, head)

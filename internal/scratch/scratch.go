@@ -55,6 +55,12 @@ func NoteRoot(w *workspace.Workspace) error { return disk.Publish(Dir(w)+".root"
 // ErrNone reports that there is no scratch worktree.
 var ErrNone = failure.New(failure.General, "no conflict is being settled").Fix("begin with: cotenant pull --resolve")
 
+// Begun returns the resolution that is open, if one is. It takes no lock, and changes nothing.
+func Begun(w *workspace.Workspace) (Resolution, bool) {
+	begun, found, _ := record.Load[Resolution](resolutionFile(w)) // Open reports a failure
+	return begun, found && disk.Exists(filepath.Join(Dir(w), ".git"))
+}
+
 // Open finds the scratch worktree.
 func Open(ctx context.Context, w *workspace.Workspace) (*Worktree, error) {
 	begun, found, err := record.Load[Resolution](resolutionFile(w))

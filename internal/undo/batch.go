@@ -36,7 +36,6 @@ type batch struct {
 	queue      *landing.Queue
 	kind       journal.Kind
 	note       string
-	likely     bool
 	edits      []edit
 	entries    []git.Change
 	result     Result
@@ -49,6 +48,7 @@ type edit struct {
 	before, after snapshot.File
 	hunks         []lines.Hunk
 	flipped       []string
+	parts         []journal.Event
 }
 
 func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*batch, error) {
@@ -83,7 +83,7 @@ func (b *batch) mentionLikely(command string) {
 
 func (b *batch) add(path string, before snapshot.File, after ownership.Rendering) {
 	if before.Version != after.Version {
-		b.edits = append(b.edits, edit{path, before, after.File, after.FromCurrent(), after.Flipped})
+		b.edits = append(b.edits, edit{path, before, after.File, after.FromCurrent(), after.Flipped, nil})
 		b.result.Paths = append(b.result.Paths, path)
 	}
 }
@@ -157,7 +157,7 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 		}
 		plan.Swaps = append(plan.Swaps, swap)
 		plan.Events = append(plan.Events, journal.Event{
-			Kind: b.kind, Path: edit.path, Note: b.note, Likely: b.likely, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks, Flipped: edit.flipped,
+			Kind: b.kind, Path: edit.path, Note: b.note, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks, Flipped: edit.flipped, Parts: edit.parts,
 		})
 	}
 	var draft *git.Repo

@@ -35,24 +35,39 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 	if err != nil {
 		return err
 	}
-	file := saved.File
-	if merging && now.Exists() && now.ID != saved.ID {
-		if file, err = b.mergeCopy(ctx, newPast(ctx, w, path), path, saved, now); err != nil {
-			return err
-		}
-		b.likely = file.ID != saved.ID // the copy may have held other writers' lines too
+	if merging && now.Exists() {
+		err = b.addMerged(ctx, newPast(ctx, w, path), path, saved, now)
+	} else {
+		b.add(path, now, ownership.Rendering{File: saved.File})
 	}
-	if w.Config.Files.Ledgers.Match(path) && lines.FirstLost(now.Content, file.Content) > 0 {
+	if err != nil {
+		return err
+	}
+	if w.Config.Files.Ledgers.Match(path) && len(b.edits) > 0 && lines.FirstLost(now.Content, b.edits[0].after.Content) > 0 {
 		w.Console.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back", w.Paths.Shown(path))
 	}
-	b.add(path, now, ownership.Rendering{File: file})
 	return b.apply(ctx, false, nil)
 }
 
-func (b *batch) mergeCopy(ctx context.Context, past *past, path string, saved Copy, now snapshot.File) (snapshot.File, error) {
+// addMerged brings back what was uncommitted in a copy, each line as its writer's.
+func (b *batch) addMerged(ctx context.Context, past *past, path string, saved Copy, now snapshot.File) error {
 	base, err := past.committedUnder(ctx, path, saved)
-	if err != nil || base.ID == now.ID {
-		return saved.File, err
+	if err != nil {
+		return err
+	}
+	onto := func(file snapshot.File) (snapshot.File, error) { return b.mergeCopy(ctx, path, base, file, now) }
+	merged, err := onto(saved.File)
+	if err != nil || merged.Version == now.Version {
+		return err
+	}
+	b.add(path, now, ownership.Rendering{File: merged})
+	b.edits[len(b.edits)-1].parts = partsOf(b.w, path, saved, versions{base, now, merged}, onto)
+	return nil
+}
+
+func (b *batch) mergeCopy(ctx context.Context, path string, base, saved, now snapshot.File) (snapshot.File, error) {
+	if !now.Exists() || now.ID == base.ID || now.ID == saved.ID {
+		return saved, nil
 	}
 	merged, clean, err := b.w.Merges().File(ctx, path, merge.Sides{Base: base.Content, Theirs: now.Content, Ours: saved.Content})
 	if err != nil {

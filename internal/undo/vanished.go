@@ -11,7 +11,6 @@ import (
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/internal/vanished"
 )
@@ -61,11 +60,8 @@ func (b *batch) bringBack(ctx context.Context, past *past, loss vanished.Loss) e
 		return cmp.Or(err, b.becameOther(loss.Path, "a directory"))
 	}
 	now, err := b.queue.Read(loss.Path)
-	if err == nil && now.Exists() {
-		file, err = b.mergeCopy(ctx, past, loss.Path, Copy{file, loss.Seen}, now)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		b.add(loss.Path, now, ownership.Rendering{File: file})
-	}
-	return err
+	return b.addMerged(ctx, past, loss.Path, Copy{file, loss.Seen}, now)
 }

@@ -206,7 +206,7 @@ func beforeReset(file *attribution.File) (last journal.Departure, found bool) {
 // dealtWith reports whether somebody has since restored a file, or given its changes up on purpose.
 func dealtWith(w *workspace.Workspace, path string, departure journal.Departure) bool {
 	return slices.ContainsFunc(journal.Following(w.Journal.Latest(path), departure.Seq), func(event journal.Event) bool {
-		return event.Kind == journal.Restore || event.Kind == journal.Discard || event.Kind == journal.Rewind
+		return event.Restored || event.Kind == journal.Restore || event.Kind == journal.Discard || event.Kind == journal.Rewind
 	})
 }
 

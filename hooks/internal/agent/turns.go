@@ -114,7 +114,7 @@ func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace, number i
 			state.Task = label
 		}
 	})
-	_, dirty, err := undo.OpenTurn(ctx, w, journal.Turn{Number: number, Label: label})
+	_, dirty, err := undo.OpenTurn(ctx, w, journal.Turn{Number: number, Label: label, Continues: h.event.Automatic})
 	if err != nil {
 		return "", err
 	}

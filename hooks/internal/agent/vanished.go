@@ -40,10 +40,13 @@ func vanishedRows(ctx context.Context, w *workspace.Workspace, dirty recorder.Di
 	}
 	seen := map[string]bool{}
 	paths = slices.DeleteFunc(append(before.Paths, paths...), func(path string) bool { repeated := seen[path]; seen[path] = true; return repeated })
-	checked := paths[:min(len(paths), mostChecked)]
-	still := outstanding{slices.Clone(paths[len(checked):])}
+	var still outstanding
 	var suspects []vanished.Suspect
-	for _, path := range checked {
+	for i, path := range paths {
+		if i == mostChecked || len(suspects) == vanished.Few {
+			still.Paths = slices.Concat(paths[i:], still.Paths)
+			break
+		}
 		last := lastOwnChange(w, path)
 		if holds, err := holdsOwnWork(ctx, w, dirty, last, path); err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/cotenant/cotenant/internal/branches"
+	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -65,7 +66,22 @@ func (h *hook) checkPush(ctx context.Context) error {
 			return err
 		}
 	}
+	p.shareNotes(ctx)
 	return nil
+}
+
+// shareNotes sends the notes ahead of their commits, as no hook runs after a push.
+func (p *push) shareNotes(ctx context.Context) {
+	var tips []string
+	for _, u := range p.updates {
+		if u.local != "" && strings.HasPrefix(u.ref, "refs/heads/") {
+			tips = append(tips, u.local)
+		}
+	}
+	if len(tips) > 0 && !p.command.Has("dry-run") {
+		credits.NoteUnpushed(ctx, p.w, tips...)
+		credits.PushNotes(ctx, p.w, p.remote)
+	}
 }
 
 // fetchCommits gets the objects behind the remote's refs, and moves none of ours.

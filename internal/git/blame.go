@@ -1,0 +1,79 @@
+package git
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A Source is the commit that added a line, and where the line stands in that commit. Commit is "" for an uncommitted line.
+type Source struct {
+	Commit, Path string
+	Line         int
+}
+
+// Blame returns the source of each line from first to last of a content, which is that of a committed path or follows from it.
+func (r *Repo) Blame(ctx context.Context, path string, content []byte, first, last int) ([]Source, error) {
+	span := strconv.Itoa(first) + "," + strconv.Itoa(last)
+	report, err := r.Git("-c", "core.quotePath=true", "blame", "--incremental", "--no-textconv", "-L", span, "--contents", "-", "--", path).Input(content).Line(ctx)
+	sources := make([]Source, last-first+1)
+	var header []string // a commit, the lines there and here, and their count; details follow, and a filename ends them
+	for line := range strings.SplitSeq(report, "\n") {
+		name, ends := strings.CutPrefix(line, "filename ")
+		if header == nil {
+			header = strings.Fields(line)
+		}
+		if !ends || len(header) != 4 {
+			continue
+		}
+		if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+			name = unquoted
+		}
+		there, _ := strconv.Atoi(header[1])
+		here, _ := strconv.Atoi(header[2])
+		count, _ := strconv.Atoi(header[3])
+		for i := 0; i < count && here+i <= last && !IsZeroID(header[0]); i++ {
+			sources[here+i-first] = Source{header[0], name, there + i}
+		}
+		header = nil
+	}
+	return sources, err
+}
+
+// An Addition is the lines that a commit added to one file, counted from 1.
+type Addition struct {
+	Path  string
+	Blob  Blob
+	Lines []int
+}
+
+var hunkHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`) })
+
+// Additions lists the lines that blame would trace to a commit with at most one parent.
+func (r *Repo) Additions(ctx context.Context, commit string) ([]Addition, error) {
+	out, err := r.Git("diff-tree", "-r", "--root", "--no-commit-id", "-M", "--diff-filter=AMR", "--raw", "-z", "-p", "-U0", commit).Line(ctx)
+	list, patch, _ := strings.Cut(out, "\x00\x00")
+	fields, patches := strings.Split(list, "\x00"), strings.Split(patch, "\ndiff --git ")
+	var additions []Addition
+	for ; len(fields) >= 2 && len(patches) > 0; fields, patches = fields[2:], patches[1:] {
+		header := strings.Fields(fields[0])
+		if header[4][0] == 'R' { // the old path comes first
+			fields = fields[1:]
+		}
+		addition := Addition{Path: fields[1], Blob: newBlob(header[1], header[3])}
+		for _, hunk := range hunkHeader().FindAllStringSubmatch(patches[0], -1) {
+			first, _ := strconv.Atoi(hunk[1])
+			count, err := strconv.Atoi(hunk[2])
+			if err != nil {
+				count = 1
+			}
+			for i := range count {
+				addition.Lines = append(addition.Lines, first+i)
+			}
+		}
+		additions = append(additions, addition)
+	}
+	return additions, err
+}

@@ -1,0 +1,181 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/ainote"
+	"github.com/cotenant/cotenant/internal/console"
+	"github.com/cotenant/cotenant/internal/credits"
+	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/recorder"
+	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// FromNote is the source of what a commit's authorship note says.
+const FromNote Source = "note"
+
+// BlameOptions picks some lines, counted from 1. Zero is the start of the file, or its end.
+type BlameOptions struct{ First, Last int }
+
+// Blamed is the answer to Blame.
+type Blamed struct {
+	Path  string       `json:"path"`
+	Lines []BlamedLine `json:"lines"`
+}
+
+// A BlamedLine is one line on disk, and where it came from. What is not known is "".
+type BlamedLine struct {
+	Number     int        `json:"line"`
+	Text       string     `json:"text"`
+	Writer     string     `json:"writer"`
+	Session    string     `json:"session"`          // the agent's whole id for it
+	Commit     string     `json:"commit"`           // "" if the checked-out branch lacks the line
+	Author     string     `json:"author,omitempty"` // the commit's
+	Task       string     `json:"task"`             // the start of the prompt that led to it
+	Source     Source     `json:"source,omitempty"` // of Writer: the journal, a note, or who made the commit
+	Confidence Confidence `json:"confidence"`
+}
+
+// Blame tells who wrote each line of a file, committed or not, and for which task.
+func Blame(ctx context.Context, caller Caller, path string, options BlameOptions) (*Blamed, error) {
+	w, paths, err := landing.OpenAnywhere(ctx, console.Request(caller), []string{path})
+	if err != nil {
+		return nil, err
+	}
+	file, texts, err := readText(w, paths[0])
+	if err != nil {
+		return nil, err
+	}
+	first, last := max(options.First, 1), min(cmp.Or(options.Last, len(texts)), len(texts))
+	if options.First > last {
+		return nil, failure.New(failure.Usage, "%s has only %s", w.Paths.Shown(paths[0]), text.Count(len(texts), "line"))
+	}
+	blamed := &Blamed{Path: paths[0], Lines: []BlamedLine{}}
+	if len(texts) == 0 {
+		return blamed, nil
+	}
+	part := concerned(ctx, w, paths)[0]
+	w, path = part.w, part.paths[0]
+
+	var past history
+	var asking sync.WaitGroup
+	asking.Go(func() { past, err = readHistory(ctx, w, path, file, first, last) })
+	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
+	authors, sessions := credits.Of(w, path, file), credits.NewSessions(w)
+	if asking.Wait(); err != nil {
+		return nil, err
+	}
+	for i, source := range past.sources {
+		past.seen[source.Commit] = past.seen[source.Commit] || authors[first-1+i].Writer != ""
+	}
+	for i, source := range past.sources {
+		line := BlamedLine{Number: first + i, Text: texts[first-1+i], Commit: source.Commit, Author: past.commits[source.Commit].Author, Confidence: NoConfidence}
+		if author := authors[first-1+i]; author.Writer != "" {
+			line.credit(author, sessions.Of(author))
+		} else {
+			past.explain(&line, source, sessions)
+		}
+		blamed.Lines = append(blamed.Lines, line)
+	}
+	return blamed, nil
+}
+
+func (l *BlamedLine) credit(author journal.Author, session credits.Session) {
+	l.Writer, l.Session, l.Task, l.Source, l.Confidence = author.Writer, session.ID, session.Task, FromJournal, Certain
+	if author.Likely {
+		l.Confidence = Likely
+	}
+}
+
+// readText returns a file, and its lines without their ends.
+func readText(w *workspace.Workspace, path string) (snapshot.File, []string, error) {
+	name := w.Paths.Shown(path)
+	if disk.IsDir(w.Repo.Abs(path)) {
+		return snapshot.File{}, nil, failure.New(failure.Usage, "%s is a directory; name one file", name)
+	}
+	file, err := snapshot.Read(w.Repo.Abs(path))
+	switch {
+	case err != nil:
+		return file, nil, err
+	case !file.Exists():
+		return file, nil, failure.New(failure.General, "%s does not exist", name).Fix("see what happened to it: %s", w.Paths.Offer("log", path))
+	case file.Oversized() || lines.IsBinary(file.Content):
+		return file, nil, failure.New(failure.General, "%s is binary or over 32 MiB, and has no lines to show", name).Fix("see who changed it: %s", w.Paths.Offer("log", path))
+	}
+	texts := lines.Split(file.Content)
+	for i := range texts {
+		texts[i] = strings.TrimRight(strings.TrimPrefix(texts[i], text.BOM), "\r\n")
+	}
+	return file, texts, nil
+}
+
+// A history is what git knows of some lines.
+type history struct {
+	sources []git.Source
+	commits map[string]git.Commit
+	notes   map[string]ainote.Note
+	seen    map[string]bool // the commits of which the journal knows a line
+}
+
+func readHistory(ctx context.Context, w *workspace.Workspace, path string, file snapshot.File, first, last int) (history, error) {
+	past := history{commits: map[string]git.Commit{}, notes: map[string]ainote.Note{}, seen: map[string]bool{}}
+	var err error
+	if past.sources, err = w.Repo.Blame(ctx, path, file.Content, first, last); err != nil {
+		if committed, _ := w.Repo.BlobsAt(ctx, "HEAD", []string{path}); committed[path].Exists() { // an unborn branch has nothing
+			return past, err
+		}
+	}
+	var ids []string
+	for _, source := range past.sources {
+		if _, listed := past.commits[source.Commit]; !listed && source.Commit != "" {
+			past.commits[source.Commit], ids = git.Commit{}, append(ids, source.Commit)
+		}
+	}
+	if len(ids) == 0 {
+		return past, nil
+	}
+	noted, err := w.Repo.Notes(ctx, ainote.Ref, []string{"--no-walk"}, ids)
+	commits := make([]git.Commit, len(noted))
+	for i, one := range noted {
+		if commits[i] = one.Commit; one.Note == "" {
+			continue
+		}
+		var problem error
+		if past.notes[one.ID], problem = ainote.Parse(one.Note); problem != nil {
+			w.Console.Warn("the authorship note of commit %s cannot be read: %v", text.Short(one.ID), problem)
+		}
+	}
+	for i, name := range w.Journal.WritersOf(commits) {
+		commits[i].Writer = name
+		past.commits[commits[i].ID] = commits[i]
+	}
+	return past, err
+}
+
+// explain credits a line that the journal does not know.
+func (h history) explain(line *BlamedLine, source git.Source, sessions *credits.Sessions) {
+	note, committer := h.notes[source.Commit], h.commits[source.Commit].Writer
+	switch author, noted := note.At(source.Path, source.Line); {
+	case noted && author.Person != "":
+		line.Writer, line.Source, line.Confidence = writer.Person, FromNote, Certain
+		line.Author, _, _ = strings.Cut(author.Person, " <")
+	case noted:
+		line.Writer, line.Source, line.Confidence = cmp.Or(author.Writer, writer.OfSession(author.Tool, author.Session).Name), FromNote, Certain
+		if author.Tool != credits.NotAnAgent {
+			line.Session = author.Session
+		}
+	case committer != "" && note == nil && !h.seen[source.Commit]: // else the line's writer would have been named with the others
+		line.Writer, line.Session, line.Source, line.Confidence = committer, sessions.Of(journal.Author{Writer: committer}).ID, FromCommit, Likely
+	}
+}

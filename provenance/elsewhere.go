@@ -1,0 +1,79 @@
+package provenance
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/attribution"
+	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/scratch"
+	"github.com/cotenant/cotenant/internal/vanished"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/writer"
+)
+
+// This file finds the uncommitted work that is not in the working tree.
+
+// A Loss is a file whose uncommitted work left the disk unasked, and can be restored.
+type Loss struct {
+	Path    string    `json:"path"`
+	Writers []string  `json:"writers"` // none if unknown
+	Time    time.Time `json:"time"`    // when the work was last seen
+}
+
+// A Resolution is a conflict that pull --resolve has begun to settle.
+type Resolution struct {
+	Branch string `json:"branch"`
+	Writer string `json:"writer"`
+	Dir    string `json:"dir"` // the scratch worktree
+}
+
+// A Worktree is another working tree of the same repository.
+type Worktree struct {
+	Root    string   `json:"root"`
+	Branch  string   `json:"branch"`
+	Changes int      `json:"changes"` // how many paths are uncommitted
+	Active  []string `json:"active"`  // the writers at work there
+}
+
+// recentLosses lets a loss go sooner if it may well have been the person's own edit, and meant.
+func recentLosses(ctx context.Context, w *workspace.Workspace, uncommitted []*attribution.File) []Loss {
+	losses := []Loss{}
+	for _, loss := range vanished.Find(ctx, w, uncommitted, vanished.Few) {
+		known, shownFor := lists.Filter(loss.Writers, func(name string) bool { return name != "" }), time.Hour
+		if slices.ContainsFunc(known, func(name string) bool { return name != writer.Person }) {
+			shownFor = 24 * time.Hour
+		}
+		if w.Now.Sub(loss.Noticed) < shownFor {
+			losses = append(losses, Loss{loss.Path, append([]string{}, known...), loss.Seen})
+		}
+	}
+	return losses
+}
+
+func openResolution(w *workspace.Workspace) *Resolution {
+	if begun, open := scratch.Begun(w); open {
+		return &Resolution{begun.Branch, begun.Writer, scratch.Dir(w)}
+	}
+	return nil
+}
+
+func otherWorktrees(ctx context.Context, w *workspace.Workspace) []Worktree {
+	roots := lists.Filter(w.Repo.OtherWorktrees(ctx), func(root string) bool { return scratch.SharedRoot(root) == "" })
+	worktrees := make([]Worktree, len(roots))
+	lists.InParallel(len(roots), func(i int) {
+		// One that has been deleted, or is on a disk that is gone, has no work to show.
+		repo, err := git.Find(ctx, roots[i])
+		if err != nil || repo.CommonDir != w.Repo.CommonDir || repo.Root == w.Repo.Root {
+			return
+		}
+		if status, err := repo.Status(ctx, git.StatusOptions{}); err == nil {
+			other := workspace.New(workspace.NewCaller(writer.Identity{Name: writer.Person}, repo.Root, w.Console), repo, w.Config)
+			changes := len(attribution.WithoutLitter(ctx, other, status.Entries))
+			worktrees[i] = Worktree{repo.Root, status.Branch, changes, append([]string{}, other.ActiveOthers()...)}
+		}
+	})
+	return slices.DeleteFunc(worktrees, func(worktree Worktree) bool { return worktree.Changes == 0 })
+}
