@@ -145,6 +145,9 @@ func (c *call) statusRows(tree *provenance.Tree) []string {
 		}
 	}
 	if len(tree.Paths)+len(tree.Vanished) == 0 {
+		if len(rows) > 1 {
+			rows = append(rows, "")
+		}
 		rows = append(rows, "nothing uncommitted")
 	}
 	return append(rows, c.closingRows(tree, width)...)

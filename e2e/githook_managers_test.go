@@ -122,7 +122,7 @@ func TestFrameworkBuildsOurHooks(t *testing.T) {
 		d = d.With(name + "=" + host.Sh("go env "+name))
 	}
 	// A copy of the checkout, so that uncommitted changes are tested too.
-	d.With("SOURCE=" + host.Path).Sh(`mkdir ../source; (cd "$SOURCE"; tar cf - go.mod go.sum .pre-commit-hooks.yaml $(find . -name '*.go' -o -name '*.py' -o -name '*.js')) | tar xf - -C ../source
+	d.With("SOURCE=" + host.Path).Sh(`mkdir ../source; (cd "$SOURCE"; tar cf - go.mod go.sum .pre-commit-hooks.yaml $(find . -name '*.go' -o -name '*.py' -o -name '*.js' -o -name 'page.*')) | tar xf - -C ../source
 		cd ../source; git init -q; git add -A; git commit -qm source`)
 	d.Write(".pre-commit-config.yaml", strings.Join([]string{
 		"repos:", "- repo: file://" + d.In("../source").Path, "  rev: " + d.Sh("git -C ../source rev-parse HEAD"),

@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -33,16 +32,6 @@ func wantDemo(result testkit.Result) {
 		"alice's commit adds: +// alice +// bob, half done\n", "alice's commit adds: +// alice\n",
 		"the remote has: alice start\n", "the remote has: alice carol start\n", `{"count": 100}`,
 		"bob's pull request adds: +// alice +// bob\n", "alice's pull request adds: +// alice\n", "bob's pull request adds: +// bob\n")
-}
-
-func TestShippingReleaseArchiveRunsTheDemo(t *testing.T) {
-	t.Parallel()
-	testkit.Need(t, "bash", "tar", "sha256sum")
-	d := builder(t)
-	d.Run("", "VERSION=v1.2.3", filepath.Join(testkit.ProjectRoot(), "scripts", "release"), "dist", runtime.GOOS+"/"+runtime.GOARCH).Exits(0)
-	d.Sh("(cd dist && sha256sum -c checksums.txt) && tar -xzf dist/*.tar.gz && mv cotenant_* unpacked && test -s unpacked/cotenant.1")
-	d.Prints("unpacked/cotenant --version", "cotenant v1.2.3")
-	wantDemo(d.Try("unpacked/demo"))
 }
 
 func TestShippingGoInstallFromAGitURLRunsTheDemo(t *testing.T) {

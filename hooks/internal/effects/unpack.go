@@ -143,7 +143,7 @@ func unzipped(command shell.Command) []string {
 	if err != nil {
 		return nil
 	}
-	defer archive.Close()
+	defer func() { _ = archive.Close() }() // it was only read
 	var names []string
 	for _, member := range archive.File {
 		names = append(names, member.Name)
