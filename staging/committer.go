@@ -3,6 +3,7 @@ package staging
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,6 +29,9 @@ type committer struct {
 	message   string
 }
 
+// mostAttempts bounds how often a commit starts again because others changed its files while its hooks ran.
+const mostAttempts = 5
+
 func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, err error) {
 	hooks := shield.Hooks{Workspace: m.w, Settings: m.request.Settings}
 	mayBePrivate := !m.options.NoVerify && !m.options.DryRun && private.MayTakeHooks(hooks, "pre-commit")
@@ -39,9 +43,19 @@ func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, er
 		defer os.RemoveAll(dir)
 		m.index = filepath.Join(dir, "index")
 	}
+	for attempt := 1; ; attempt++ {
+		mayRepeat := mayBePrivate && !m.request.Wording.Edit && attempt < mostAttempts
+		committed, err := m.attempt(ctx, branch, mayBePrivate, mayRepeat)
+		if !mayRepeat || !errors.Is(err, candidate.ErrOutdated) {
+			return committed, err
+		}
+	}
+}
+
+func (m *committer) attempt(ctx context.Context, branch string, mayBePrivate, mayRepeat bool) (_ *Committed, err error) {
 	verified := false
 	if mayBePrivate {
-		if verified, err = m.verifyInPrivate(ctx, hooks); err != nil {
+		if verified, err = m.verifyInPrivate(ctx, shield.Hooks{Workspace: m.w, Settings: m.request.Settings}); err != nil {
 			return nil, err
 		}
 	}
@@ -50,9 +64,12 @@ func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, er
 	}
 	defer func() { m.queue.Leave() }()
 	if !verified {
-		if err := m.verifyInQueue(ctx); err != nil {
-			return nil, err
-		}
+		err = m.verifyInQueue(ctx)
+	} else if mayRepeat && m.candidate.Reordered(ctx) {
+		err = candidate.ErrOutdated
+	}
+	if err != nil {
+		return nil, err
 	}
 	return m.land(ctx, branch)
 }

@@ -1,12 +1,16 @@
 package candidate
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
+	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/merge"
 	"github.com/cotenant/cotenant/internal/rules"
@@ -14,6 +18,22 @@ import (
 )
 
 const runAgain = "see what happened with cotenant log, then run the command again"
+
+// ErrOutdated is the cause of a refusal that building the commit again would avoid.
+var ErrOutdated = errors.New("during yours")
+
+// Reordered reports whether a pull has put a ledger's entries in another order since Build. The commit must then be
+// built again: its entries would seem to have moved, and a later commit would add them once more.
+func (c *Candidate) Reordered(ctx context.Context) bool {
+	return slices.ContainsFunc(c.Changes, func(change git.Change) bool {
+		if !c.w.Config.Files.Ledgers.Match(change.Path) || !change.New.IsFile() {
+			return false
+		}
+		built, builtErr := c.w.CheckedOut(ctx, change.Path, cmp.Or(c.inView[change].New, change.New))
+		now, err := snapshot.Read(c.w.Repo.Abs(change.Path))
+		return cmp.Or(builtErr, err) == nil && !now.Oversized() && lines.FirstRemoved(built.Content, now.Content) != 0
+	})
+}
 
 // follow puts the changes on top of the commits that landed since Build.
 func (c *Candidate) follow(ctx context.Context, branch string) error {
@@ -54,7 +74,8 @@ func (c *Candidate) overtaken(path string) error {
 
 // isJoint reports whether a file commits whole with everybody's entries, so that the other commit may have taken ours.
 func (c *Candidate) isJoint(ctx context.Context, change git.Change) (bool, error) {
-	if c.w.Config.Communal(change.Path) {
+	history := c.w.Journal.History(change.Path)
+	if c.w.Config.Communal(change.Path) || len(history) > 0 && !slices.ContainsFunc(history, func(e journal.Event) bool { return !e.Kind.Cooperative() }) {
 		return true, nil
 	}
 	file, err := attribution.InspectAgainst(ctx, c.w, change.Path, change.Old)
@@ -91,7 +112,9 @@ func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs gi
 	}
 	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path)}
 	blob, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides)
-	if sweptUp := blob == theirs && !joint; err == nil && (!clean || sweptUp) {
+	if err == nil && !clean {
+		err = failure.New(failure.Conflict, "another commit changed %s %w; nothing was committed", c.w.Paths.Shown(change.Path), ErrOutdated).About(change.Path).Fix(runAgain)
+	} else if sweptUp := blob == theirs && !joint; err == nil && sweptUp {
 		err = c.overtaken(change.Path)
 	}
 	return blob, err

@@ -32,11 +32,12 @@ func (m *mover) findBranched(ctx context.Context) error {
 	}
 	paths = lists.Distinct(paths)
 	// A leaving change that does not merge with HEAD is in no view, and so counts as uncommitted.
-	old, _, err := m.withBranches(ctx, m.Move.Old, m.Before, paths)
+	staying := m.stayingInLedgers(git.NewPathSet(paths))
+	old, _, err := m.withBranches(ctx, m.Move.Old, slices.Concat(m.Before, staying), paths)
 	if err != nil {
 		return err
 	}
-	next, conflict, err := m.withBranches(ctx, m.Move.New, m.After, paths)
+	next, conflict, err := m.withBranches(ctx, m.Move.New, slices.Concat(m.After, staying), paths)
 	if err = cmp.Or(err, conflict); err != nil {
 		return err
 	}
@@ -46,6 +47,18 @@ func (m *mover) findBranched(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// stayingInLedgers returns what the branches that do not move have added to some ledgers.
+// Those entries must keep their place, where uncommitted ones go to the end.
+func (m *mover) stayingInLedgers(paths git.PathSet) (staying []journal.Branch) {
+	for _, branch := range m.w.Journal.Branches() {
+		if !slices.ContainsFunc(slices.Concat(m.Before, m.After), func(moving journal.Branch) bool { return moving.Name == branch.Name }) {
+			branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool { return paths[change.Path] && m.w.Config.Files.Ledgers.Match(change.Path) })
+			staying = append(staying, branch)
+		}
+	}
+	return staying
 }
 
 // withBranches returns some files of a commit with branches' changes made to them, and the refusal for one that does not merge.

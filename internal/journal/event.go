@@ -91,8 +91,10 @@ type Event struct {
 	Restored bool    `json:"restored,omitempty"`
 
 	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
-	SinceSeq Position  `json:"since_seq,omitempty"`
-	Since    time.Time `json:"since,omitzero"`
+	SinceSeq Position `json:"since_seq,omitempty"`
+	// ReadAfter, of an Anchor, is the position of the append that left the content After. An append names no content itself.
+	ReadAfter Position  `json:"read_after,omitempty"`
+	Since     time.Time `json:"since,omitzero"`
 }
 
 // An Entry locates appended bytes, so that recording them costs the same in any size of file.

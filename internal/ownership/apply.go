@@ -46,7 +46,7 @@ func (w *Weave) compare(step *Step, next []string) ([]lines.Hunk, []int, linker)
 		return step.Hunks, places, linker{read: unpunctuated}
 	}
 	hunks := lines.Diff(old, next)
-	if moves := lines.Moves(old, next, hunks, unpunctuated); len(moves) > 0 {
+	if moves := lines.Moves(old, next, hunks, w.moveKey); len(moves) > 0 {
 		w.relocate(step, places, moves)
 		old, places = w.living()
 		hunks = lines.Diff(old, next)
@@ -57,6 +57,17 @@ func (w *Weave) compare(step *Step, next []string) ([]lines.Hunk, []int, linker)
 		return better, places, linker{read, !indentMatters, indentMatters && changesBlocks(better, old, next)}
 	}
 	return w.slide(step, hunks, places, old, next), places, linker{read: read}
+}
+
+// moveKey is how lines are compared to find moves. Each step has mostly the lines of the last, so the answers are kept.
+func (w *Weave) moveKey(text string) string {
+	key, known := w.moveKeys[text]
+	if !known {
+		text = strings.Clone(text) // or it would keep its whole version of the file in memory
+		key = unpunctuated(text)
+		w.moveKeys[text] = key
+	}
+	return key
 }
 
 // appenders returns who added each line of a step's content: an append whose bytes are still there, or the step.

@@ -26,6 +26,12 @@ type Change struct {
 // Cosmetic reports whether the change leaves what is committed saying the same, as a formatter's does.
 func (c Change) Cosmetic() bool { return c.cosmetic }
 
+// IsLine reports whether the change adds or deletes one line, whose Text it has.
+func (c Change) IsLine() bool { return c.line != nil && c.Number > 0 }
+
+// IsMove reports whether the change puts some lines in another place.
+func (c Change) IsMove() bool { return c.move != nil }
+
 // An aspect is one part of a shape.
 type aspect int
 

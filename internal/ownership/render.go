@@ -173,6 +173,7 @@ func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape
 // Anchor describes a commit of part of the file, so that a later replay knows exactly which lines it took.
 func (w *Weave) Anchor(committed Rendering) journal.Event {
 	return journal.Event{
-		Kind: journal.Anchor, Before: committed.Version, After: w.current.Version, Hunks: committed.ToCurrent, Flipped: committed.Flipped, SinceSeq: w.window.since,
+		Kind: journal.Anchor, Before: committed.Version, After: w.current.Version, Hunks: committed.ToCurrent, Flipped: committed.Flipped,
+		SinceSeq: w.window.since, ReadAfter: w.lastAppend,
 	}
 }

@@ -36,6 +36,8 @@ type Chain struct {
 	anchors []journal.Event
 	head    snapshot.Version
 	from    string // the path whose content in HEAD that is, if the file has been renamed since
+	// lastAppend is the position of the latest change, if that is an append.
+	lastAppend journal.Position
 }
 
 // NewChain links events into steps that end at current. head is the file's content in HEAD.
@@ -50,8 +52,10 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 	bridgeTo := func(version snapshot.Version) {
 		if len(chain.steps) == 0 {
 			first := version
-			if len(appends) > 0 || len(events) == 0 {
+			if len(events) == 0 || len(appends) > 0 && version == current {
 				first = head
+			} else if len(appends) > 0 { // HEAD may be later than this version
+				first = snapshot.Version{}
 			}
 			push(&Step{Event: journal.Event{After: first}})
 		}
@@ -61,14 +65,21 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		}
 		appends = nil
 	}
+	madeHead := lastAnchor(events, head)
 	for i, event := range events {
+		if event.HasContent() {
+			chain.lastAppend = 0
+		}
 		switch event.Kind {
 		case journal.Append:
-			appends = append(appends, &Step{Event: event})
+			appends, chain.lastAppend = append(appends, &Step{Event: event}), event.Position()
+			if event.Position() == madeHead.ReadAfter && madeHead.ReadAfter != 0 {
+				bridgeTo(madeHead.After)
+			}
 		case journal.Anchor:
 			// A commit is journalled when it lands, by which time others may have written on,
 			// and compaction may since have dropped the content that it was made from.
-			if !chain.held(event.After) && !chain.held(nextContent(events[i:], current)) {
+			if event.ReadAfter == 0 && !chain.held(event.After) && !chain.held(nextContent(events[i:], current)) {
 				bridgeTo(event.After)
 			}
 			chain.anchors = append(chain.anchors, event)
@@ -88,6 +99,16 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 	}
 	bridgeTo(current)
 	return chain
+}
+
+// lastAnchor returns the event of the partial commit that made a content, if there is one.
+func lastAnchor(events []journal.Event, committed snapshot.Version) journal.Event {
+	for _, event := range slices.Backward(events) {
+		if event.Kind == journal.Anchor && event.Before.ID == committed.ID {
+			return event
+		}
+	}
+	return journal.Event{}
 }
 
 func (c *Chain) held(version snapshot.Version) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/text"
@@ -48,21 +49,23 @@ type shapeChange struct {
 
 // A Weave holds every line that a file has had since HEAD, in order, with who added and removed it.
 type Weave struct {
-	lines   []*line
-	moves   []*move
-	shapes  []shapeChange
-	head    shape
-	window  window
-	opaque  bool  // the whole content counts as one line: its id
-	renamer *Step // the uncommitted rename that gave the file its name
-	load    Loader
-	current snapshot.File
+	lines      []*line
+	moves      []*move
+	shapes     []shapeChange
+	head       shape
+	window     window
+	opaque     bool             // the whole content counts as one line: its id
+	renamer    *Step            // the uncommitted rename that gave the file its name
+	lastAppend journal.Position // as in Chain
+	load       Loader
+	current    snapshot.File
 
 	path           string
 	headContent    []byte
 	decode, encode Recoder
 	keyHistory     *keyHistory
 	keysRead       bool
+	moveKeys       map[string]string
 	// Lost is a step whose content is no longer stored. Its lines count as unknown.
 	Lost *Step
 }
@@ -119,8 +122,8 @@ func isOpaque(file snapshot.File) bool {
 func (c *Chain) weave(found window, contents Contents) *Weave {
 	contents = contents.decoded()
 	w := &Weave{
-		window: found, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current),
-		path: contents.Path, headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode,
+		window: found, lastAppend: c.lastAppend, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current),
+		path: contents.Path, headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode, moveKeys: map[string]string{},
 	}
 	w.load = func(version snapshot.Version) (snapshot.File, error) {
 		for _, known := range []snapshot.File{contents.Head, contents.Current} {

@@ -59,7 +59,11 @@ func (r *Replayer) replayInBulk(ctx context.Context, commits []git.Commit, onto 
 		}
 		for _, change := range changes[id] {
 			if theirs, shared := ledgers[change.Path]; shared {
-				merged, simple := merge.Appended(merge.Sides{Base: contents[change.Old.ID], Theirs: theirs, Ours: contents[change.New.ID]})
+				sides := merge.Sides{Base: contents[change.Old.ID], Theirs: theirs, Ours: contents[change.New.ID], Diverged: true}
+				merged, simple := merge.Appended(sides)
+				if !simple && !merge.HasEntries(sides) { // as when a commit beside a branch has inserted its entries
+					merged, simple = merge.Ledger(sides)
+				}
 				if !simple {
 					return "", nil
 				}

@@ -54,8 +54,10 @@ func (p pending) checkLines(ctx context.Context) error {
 				continue
 			}
 		}
-		if err := p.Share.check(ctx, w, file); err != nil {
+		if isPart, err := p.Share.check(ctx, w, file); err != nil {
 			return err
+		} else if isPart {
+			continue
 		}
 		if len(active) > 0 && w.Named() && staging.How != journal.Taken {
 			return refuseClaimed(ctx, w, file, active, "commit -m MESSAGE", git.ChangedPaths(p.Changes))

@@ -3,9 +3,11 @@ package rules
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -29,33 +31,67 @@ func (s *Share) isAsBuilt(change git.Change) bool {
 }
 
 // check refuses a file into which a hook has staged another writer's lines, or lines that had been left out.
-// A hook's own changes are unknown work too, and may stay.
-func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribution.File) error {
+// A hook's own changes are unknown work too, and may stay. It reports whether the file is a Part, and still only the caller's.
+func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribution.File) (isPart bool, err error) {
 	if s == nil {
-		return nil
+		return false, nil
 	}
-	if _, built := s.Parts[file.Path]; !built && !s.Everywhere {
-		return nil
-	}
-	claimants, leftOut := attribution.Claimants(w, file), s.Parts[file.Path].LeftOut
-	if len(claimants)+len(leftOut) == 0 {
-		return nil
+	part, isPart := s.Parts[file.Path]
+	claimants := attribution.Claimants(w, file)
+	if !isPart && !s.Everywhere || len(claimants)+len(part.LeftOut) == 0 {
+		return false, nil
 	}
 	weave, err := file.Weave(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	foreign := lists.Filter(weave.Changes(), func(change ownership.Change) bool {
 		credit := attribution.Credit(change.Authors)
-		wasLeftOut := slices.ContainsFunc(leftOut, func(left ownership.Change) bool { return left.Text == change.Text && left.Deleted == change.Deleted })
+		wasLeftOut := slices.ContainsFunc(part.LeftOut, func(left ownership.Change) bool { return left.Text == change.Text && left.Deleted == change.Deleted })
 		claimed := slices.ContainsFunc(credit.Writers, func(name string) bool { return slices.Contains(claimants, name) })
 		return claimed || wasLeftOut && !credit.Only(w.Writer)
 	})
-	if len(foreign) == 0 {
-		return nil
+	if isPart && len(foreign) > 0 {
+		built, err := w.CheckedOut(ctx, file.Path, part.Blob)
+		if err != nil {
+			return false, err
+		}
+		foreign = lists.Filter(foreign, madeBetween(built.Content, file.Current().Content))
 	}
-	return refuse("a hook staged lines of %s that are not yours, and --mine commits only your own", w.Paths.Shown(file.Path)).
+	if len(foreign) == 0 {
+		return isPart, nil
+	}
+	return false, refuse("a hook staged lines of %s that are not yours, and --mine commits only your own", w.Paths.Shown(file.Path)).
 		About(file.Path).Show(DescribeChanges(foreign)).
 		Fix("run the command again, which leaves them out unless the hook stages them again").
 		Fix("or take them too, if their writer agrees: %s", w.Paths.Offer("commit -m MESSAGE --take", file.Path))
+}
+
+// madeBetween tells which changes a hook can have made in turning one content into another. A staged content was never
+// on disk, so against the history it also seems to make the changes that were left out, and to take them back.
+func madeBetween(built, staged []byte) func(ownership.Change) bool {
+	old, next := lines.Split(built), lines.Split(staged)
+	hunks := lines.Diff(old, next)
+	moved := len(lines.Moves(old, next, hunks, strings.TrimSpace)) > 0
+	added, deleted := map[string]bool{}, map[string]bool{}
+	for _, hunk := range hunks {
+		for _, line := range old[hunk.OldStart:hunk.OldEnd] {
+			deleted[strings.TrimRight(line, "\r\n")] = true
+		}
+		for _, line := range next[hunk.NewStart:hunk.NewEnd] {
+			added[strings.TrimRight(line, "\r\n")] = true
+		}
+	}
+	return func(change ownership.Change) bool {
+		switch text := strings.TrimRight(change.Text, "\r\n"); {
+		case change.IsMove():
+			return moved
+		case !change.IsLine():
+			return true
+		case change.Deleted:
+			return deleted[text]
+		default:
+			return added[text]
+		}
+	}
 }

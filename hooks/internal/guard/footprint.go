@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -53,12 +54,19 @@ func Summary(footprints []Footprint) string {
 // A tree is a Footprint in the making.
 type tree struct {
 	Footprint
-	w        *workspace.Workspace
-	edited   git.PathSet // by an edit tool or a patch
-	warnings []string    // the keys of what a denial has warned of
-	asked    int         // for the status of a path
-	status   *git.Status // of the whole tree, once that is cheaper
+	w         *workspace.Workspace
+	edited    git.PathSet // by an edit tool or a patch
+	forecasts map[string]forecast
+	warnings  []string    // the keys of what a denial has warned of
+	asked     int         // for the status of a path
+	status    *git.Status // of the whole tree, once that is cheaper
 	soFar
+}
+
+// A forecast is how an edit tool's result was foreseen.
+type forecast struct {
+	seen   snapshot.Version // what its foreseen result was made from
+	result func(old string) (string, bool)
 }
 
 // soFar is what the effects judged so far will have done by the time of the next.
@@ -80,7 +88,7 @@ type soFar struct {
 
 func newTree(w *workspace.Workspace) *tree {
 	return &tree{
-		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w, edited: git.PathSet{},
+		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w, edited: git.PathSet{}, forecasts: map[string]forecast{},
 		soFar: soFar{replaced: git.PathSet{}, removed: git.PathSet{}, unforeseen: git.PathSet{}},
 	}
 }

@@ -103,6 +103,12 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 		return override, err
 	}
 	now := files[0].Current().Content
+	if edit, known := t.forecasts[path]; known && edit.seen != files[0].Current().Version { // a neighbour has written meanwhile
+		var applies bool
+		if result, applies = edit.result(string(now)); !applies {
+			return override, nil
+		}
+	}
 	next, gained := lines.Split([]byte(result)), lines.Gained(now, []byte(result))
 	hunks, edit := lines.Diff(lines.Split(now), next), path
 	for _, change := range weave.Changes() {

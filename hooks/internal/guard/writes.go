@@ -104,7 +104,7 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	}
 	result, foreseen := edit.Result(string(now.Content))
 	if foreseen && !now.Oversized() {
-		t.Foreseen[path], t.edited[path] = result, true
+		t.Foreseen[path], t.edited[path], t.forecasts[path] = result, true, forecast{now.Version, edit.Result}
 	}
 	if t.w.Config.Files.Ledgers.Match(path) {
 		if foreseen && lines.FirstLost(now.Content, []byte(result)) > 0 {
