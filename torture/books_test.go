@@ -5,6 +5,7 @@ package torture
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,48 +25,92 @@ const (
 )
 
 type entry struct {
-	file string
-	fate fate
+	file      string
+	fate      fate
+	unwatched bool // a hook around its edit was killed, or others wrote between the two, so its writer may not be certain
 }
 
 // books is the model: every token that was ever written, and what its writer was told.
 type books struct {
-	mutex         sync.Mutex
-	entries       map[string]entry
-	together      [][]string // tokens of a killed rewind, which must all stay or all go
-	misattributed []string
+	mutex               sync.Mutex
+	entries             map[string]entry
+	together            [][]string // tokens of a killed rewind, which must all stay or all go
+	torn, misattributed []string
 }
 
 func newBooks() *books { return &books{entries: map[string]entry{}} }
 
-var wholeToken = regexp.MustCompile(`^(\w+)-\d+-end$`)
+var tokenPattern = regexp.MustCompile(`\b([a-z]\w*)-\d+-end\b`)
 
-func writerOf(token string) string {
-	if match := wholeToken.FindStringSubmatch(token); match != nil {
-		return match[1]
+// tokenIn returns the token in a line and its writer, or two empty strings.
+func tokenIn(line string) (token, writer string) {
+	if match := tokenPattern.FindStringSubmatch(line); match != nil {
+		return match[0], match[1]
 	}
-	return ""
+	return "", ""
+}
+
+func writerOf(line string) string {
+	_, writer := tokenIn(line)
+	return writer
 }
 
 func (b *books) enter(token, file string, status int) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	outcome, known := map[int]fate{0: present, 4: absent}[status]
+	outcome, known := map[int]fate{0: present, conflict: absent}[status]
 	if !known {
 		outcome = either
 	}
-	b.entries[token] = entry{file, outcome}
+	b.entries[token] = entry{file: file, fate: outcome}
+}
+
+func (b *books) enterUnwatched(token, file string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.entries[token] = entry{file: file, fate: present, unwatched: true}
+}
+
+func (b *books) tear(what string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.torn = append(b.torn, what)
 }
 
 func (b *books) rewound(tokens []string, status int) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	outcome := absent
-	if status != 0 {
+	if status == conflict {
+		return
+	} else if status != 0 {
 		outcome, b.together = either, append(b.together, tokens)
 	}
 	for _, token := range tokens {
-		b.entries[token] = entry{b.entries[token].file, outcome}
+		b.entries[token] = entry{file: b.entries[token].file, fate: outcome}
+	}
+}
+
+// netChange counts how often a diff adds each token, less how often it removes it. A moved one comes to nothing.
+func netChange(diff string) map[string]int {
+	net := map[string]int{}
+	for line := range strings.Lines(diff) {
+		if token, _ := tokenIn(line); token != "" {
+			net[token] += map[byte]int{'+': 1, '-': -1}[line[0]]
+		}
+	}
+	maps.DeleteFunc(net, func(_ string, count int) bool { return count == 0 })
+	return net
+}
+
+// checkShare books each token of another writer that a diff adds or removes.
+func (b *books) checkShare(what, writer, diff string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	for token, count := range netChange(diff) {
+		if writerOf(token) != writer {
+			b.misattributed = append(b.misattributed, fmt.Sprintf("%s by %s has %+d %s", what, writer, count, token))
+		}
 	}
 }
 
@@ -78,8 +123,16 @@ func (b *books) checkLines(answer string) {
 		b.misattributed = append(b.misattributed, "who printed no JSON: "+answer)
 	}
 	for _, path := range verdicts.Paths {
+		deleted := map[string]bool{}
 		for _, line := range path.Lines {
-			if author := writerOf(line.Text); author != "" && line.Change == provenance.Added && line.Confidence == provenance.Certain && !slices.Contains(line.Writers, author) {
+			token, _ := tokenIn(line.Text)
+			deleted[token] = deleted[token] || line.Change == provenance.Deleted
+		}
+		for _, line := range path.Lines {
+			token, author := tokenIn(line.Text)
+			credited := slices.ContainsFunc(line.Writers, func(name string) bool { return name == author || strings.HasPrefix(name, author+"/") })
+			// A committed line that is added again has been moved or formatted, which is another's change.
+			if author != "" && line.Change == provenance.Added && line.Confidence == provenance.Certain && !credited && !deleted[token] {
 				b.misattributed = append(b.misattributed, fmt.Sprintf("who credits %s in %s to %v", line.Text, path.Path, line.Writers))
 			}
 		}
@@ -98,21 +151,21 @@ func (r report) String() string {
 
 // audit gathers everything into one tree and compares it with the books.
 func (b *books) audit(tree, peer *testkit.Dir, viaRemote bool) report {
-	result := report{misattributed: b.misattributed}
+	var result report
 	final := tree
 	if viaRemote { // what counts is what a fresh clone gets
 		peer.Sh("cotenant push")
 		result.orphaned = b.orphans(tree)
-		tree.Sh("cotenant commit -m 'person: rest' *.txt log.md manifest.json && cotenant push && git fsck --no-dangling && git clone -q ../origin.git ../final")
+		tree.Sh("cotenant commit -m 'person: rest' *.txt *.go log.md manifest.json && cotenant push && git fsck --no-dangling && git clone -q ../origin.git ../final")
 		tree.Prints("git status --short", "")
 		final = tree.In("../final")
 	}
 	counts := map[string]int{}
-	for file := range strings.FieldsSeq(final.Sh("ls *.txt log.md")) {
+	for file := range strings.FieldsSeq(final.Sh("ls *.txt *.go log.md")) {
 		for line := range strings.Lines(final.Read(file)) {
-			if line = strings.TrimSuffix(line, "\n"); writerOf(line) != "" {
-				counts[file+" "+line]++
-			} else if !strings.HasPrefix(line, "# ") {
+			token, _ := tokenIn(line)
+			counts[file+" "+token]++
+			if line != token+"\n" && !strings.HasPrefix(line, "# ") && !strings.HasSuffix(file, ".go") {
 				result.torn = append(result.torn, fmt.Sprintf("torn line in %s: %q", file, line))
 			}
 		}
@@ -140,40 +193,53 @@ func (b *books) audit(tree, peer *testkit.Dir, viaRemote bool) report {
 		}
 	}
 	for _, tokens := range b.together {
-		if len(tokens) == 2 && count(tokens[0]) != count(tokens[1]) {
-			result.torn = append(result.torn, fmt.Sprintf("a killed rewind took back only one of %v", tokens))
+		if slices.ContainsFunc(tokens, func(token string) bool { return count(token) != count(tokens[0]) }) {
+			result.torn = append(result.torn, fmt.Sprintf("a killed rewind took back only part of %v", tokens))
 		}
 	}
-	result.misattributed = append(result.misattributed, foreignLines(final)...)
+	b.checkCommits(final)
+	result.misattributed, result.torn = b.misattributed, append(result.torn, b.torn...)
 	return result
 }
 
 // orphans has every writer commit its own work, and lists the acknowledged lines that this leaves behind.
 func (b *books) orphans(tree *testkit.Dir) []string {
 	for i := range writers {
-		tree.As(writerName(i)).Sh(fmt.Sprintf("cotenant commit -m '%s: last' --mine", writerName(i)))
+		tree.As(writerName(i)).Try(fmt.Sprintf("cotenant commit -m '%s: last' --mine", writerName(i)))
 	}
 	var left []string
-	for line := range strings.Lines(tree.Sh("git diff HEAD -- 'w*.txt' shared.txt")) {
-		token, added := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "+")
-		if booked, known := b.entries[token]; added && known && booked.fate == present {
+	for token := range netChange(tree.Sh("git diff HEAD -- 'w*.txt' shared.txt '*.go'")) {
+		if booked, known := b.entries[token]; known && booked.fate == present && !booked.unwatched {
 			left = append(left, "commit --mine leaves "+token+"\n"+tree.Sh("cotenant who --lines "+booked.file))
 		}
 	}
 	return left
 }
 
-// foreignLines finds commits that add or remove another writer's line. Ledgers and manifests commit whole, so they are left out.
-func foreignLines(repo *testkit.Dir) []string {
-	var found []string
-	committer := ""
-	for line := range strings.Lines(repo.Sh("git log --format='commit %s' --patch --unified=0 -- '*.txt'")) {
-		line = strings.TrimSuffix(line, "\n")
-		if subject, ok := strings.CutPrefix(line, "commit "); ok {
-			committer, _, _ = strings.Cut(subject, ":")
-		} else if author := writerOf(strings.TrimLeft(line, "+-")); author != "" && author != committer && committer != "person" {
-			found = append(found, fmt.Sprintf("a commit by %s has %s", committer, line))
+// checkCommits books commits that add or remove another writer's line, and those whose Go source does not parse or has
+// lost or gained an original line. Ledgers and manifests commit whole, so they are left out.
+func (b *books) checkCommits(repo *testkit.Dir) {
+	for commit := range strings.SplitSeq(repo.Sh("git log --full-history --format='%x00%s' --patch --unified=0 -- '*.txt' '*.go'"), "\x00") {
+		if committer, diff, _ := strings.Cut(commit, ":"); committer != "person" {
+			b.checkShare("a commit", committer, diff)
 		}
 	}
-	return found
+	for _, file := range []string{settledSource, movedSource} {
+		var original []string
+		for commit := range strings.FieldsSeq(repo.Sh("git log --full-history --reverse --topo-order --format=%H -- " + file)) {
+			all, err := functions(repo.Sh("git show " + commit + ":" + file))
+			var bodies []string
+			for _, function := range all {
+				bodies = append(bodies, addedStatement.ReplaceAllString(function.whole, ""))
+			}
+			if slices.Sort(bodies); original == nil {
+				original = bodies
+			}
+			if err != nil || !slices.Equal(bodies, original) {
+				b.tear(fmt.Sprintf("%s is not whole in commit %s: %v", file, commit, err))
+			}
+		}
+	}
 }
+
+var addedStatement = regexp.MustCompile(`(?m)^.*-end"\n`)

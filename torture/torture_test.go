@@ -24,6 +24,7 @@ var (
 	kills      = flag.Int("kills", 15, "kill at least this many of them")
 	seed       = flag.Uint64("seed", 1, "seed of every writer's choices")
 	plain      = flag.Bool("plain", false, "run the load with plain git, jq and the shell, and only report")
+	verbose    = flag.Bool("refusals", false, "print what each command that fails says")
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
@@ -33,6 +34,7 @@ const writers = 10
 func writerName(i int) string { return fmt.Sprint("w", i) }
 
 func TestTorture(t *testing.T) {
+	testkit.Need(t, "gofmt")
 	tools := withCotenant
 	if *plain {
 		testkit.Need(t, "jq")
@@ -40,30 +42,37 @@ func TestTorture(t *testing.T) {
 	}
 	tree, peer := setUp(t)
 	t.Cleanup(func() { keepIfFailed(t, tree) })
-	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}}
+	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}, spent: map[string]time.Duration{}}
+	began := time.Now()
 	var group sync.WaitGroup
 	for i := range writers {
-		group.Go(load.actor(tree, writerName(i), uint64(i)).work)
+		group.Go(load.actor(tree, writerName(i), i).work)
 	}
 	group.Go(load.actor(tree, "git", writers).usePlainGit)
 	group.Go(load.actor(peer, "peer", writers+1).pushFromElsewhere)
 	group.Wait()
+	t.Log("the load took", time.Since(began).Round(time.Second))
+	for _, outcome := range slices.Sorted(maps.Keys(load.outcomes)) {
+		t.Logf("%6d %s %s", load.outcomes[outcome], outcome, load.spent[strings.TrimSuffix(outcome, ": exit 0")].Round(time.Second))
+	}
+	if len(load.surprises) > 0 && !*plain {
+		t.Errorf("%d unexpected refusals, among them:\n%s", len(load.surprises), firstFew(load.surprises))
+	}
 
 	report := load.books.audit(tree, peer, !*plain)
 	t.Logf("seed %d: %d operations, %d kills, %d acknowledged writes: %s", *seed, load.done.Load(), load.killed.Load(), report.acknowledged, report)
-	for _, outcome := range slices.Sorted(maps.Keys(load.outcomes)) {
-		t.Logf("%6d %s", load.outcomes[outcome], outcome)
-	}
 	if *plain {
 		return
 	}
-	if problems := slices.Concat(report.lost, report.torn, report.doubled, report.misattributed, report.orphaned, load.surprises); len(problems) > 0 {
-		t.Errorf("%d problems, among them:\n%s", len(problems), strings.Join(problems[:min(len(problems), 15)], "\n"))
+	if problems := slices.Concat(report.lost, report.torn, report.doubled, report.misattributed, report.orphaned); len(problems) > 0 {
+		t.Errorf("%d problems, among them:\n%s", len(problems), firstFew(problems))
 	}
 	if report.acknowledged < *operations/10 {
 		t.Errorf("only %d writes were acknowledged", report.acknowledged)
 	}
 }
+
+func firstFew(problems []string) string { return strings.Join(problems[:min(len(problems), 8)], "\n") }
 
 // keepIfFailed saves the repositories and their journals, because a race cannot be replayed from its seed.
 func keepIfFailed(t *testing.T, tree *testkit.Dir) {
@@ -80,13 +89,18 @@ func setUp(t *testing.T) (tree, peer *testkit.Dir) {
 		tree.Write(fmt.Sprintf("w%d.txt", i), "# own\n")
 	}
 	tree.Write("shared.txt", shared)
+	tree.Sh(`source=$(go env GOROOT)/src; cat "$source/bytes/reader.go" >` + settledSource + `; cat "$source/container/list/list.go" >` + movedSource)
 	tree.Write("log.md", "# log\n")
 	tree.Write("manifest.json", "{}\n")
 	tree.Write(".cotenant.toml", "[files]\nledgers = [\"log.md\"]\nmanifests = [\"manifest.json\"]\n")
 	tree.Sh("git init -q . && git add -A && git commit -qm start")
 	peer = tree.Remote()
 	if !*plain {
-		tree.Sh("cotenant install")
+		tree.Write(".git/hooks/pre-commit", formattingHook)
+		tree.Sh("chmod +x .git/hooks/pre-commit && cotenant install")
+		for i := firstWithBranch; i < writers; i++ {
+			tree.Sh(fmt.Sprintf("git clone -q ../origin.git ../forge-%s && echo 'log.md merge=union' >../forge-%[1]s/.git/info/attributes", writerName(i)))
+		}
 	}
 	return tree, peer
 }
