@@ -28,17 +28,19 @@ func (l *lab) rows() []row {
 	size := fmt.Sprint(*files, " files")
 	crowd := fmt.Sprint(*writers, " writers")
 	return append([]row{
-		{name: "`git add` + `git commit` with our hooks, 100 files", beside: "lefthook, one no-op", limit: 1.5,
+		{name: "`git add` + `git commit` with our hooks, 100 files", beside: "lefthook, one no-op", limit: 1,
 			sides: func() (side, side) { return l.hookedCommit(l.repository(100, 1)) }},
-		{name: "`git add` + `git commit` with our hooks, " + size, beside: "lefthook, one no-op", limit: 0.8,
+		{name: "`git add` + `git commit` with our hooks, " + size, beside: "lefthook, one no-op", limit: 0.7,
 			sides: func() (side, side) { return l.hookedCommit(l.large()) }},
-		{name: "`status`, " + size + ", 200 dirty", beside: "`git status -uall`", limit: 1.3, sides: l.status},
-		{name: "`who FILE`, " + size, beside: "`git status` + `git log -1`", limit: 1.3, sides: l.who},
+		{name: "`status`, " + size + ", 200 dirty", beside: "`git status -uall`", limit: 1.2, sides: l.status},
+		{name: "`who FILE`, " + size, beside: "`git status` + `git log -1`", limit: 1.1, sides: l.who},
 		{name: "agent hook, read-only command, " + size, beside: "cc-safety-net", limit: 0.1, sides: l.agentHook},
 		{name: "`related`, learning 5000 commits", beside: "`git log --name-only`", limit: 2, slow: true, sides: l.related},
-		{name: "`append`, " + crowd + " x 20", beside: "`flock` + `echo` + `sync`", limit: 1.5, slow: true, sides: l.append},
-		{name: "`set`, " + crowd + " x 5, 750 entries", beside: "`flock` + `jq` + `sync` + `mv`", limit: 0.33, slow: true, sides: l.set},
-		{name: "`commit`, " + crowd + " x 10", beside: "`flock` + `git add` + `git commit`", limit: 3, slow: true, sides: l.commit},
+		{name: "`append`, " + crowd + " x 20", beside: "`flock` + `echo` + `sync`", limit: 1.3, slow: true, sides: l.append},
+		{name: "`set`, " + crowd + " x 5, 750 entries", beside: "`flock` + `jq` + `sync` + `mv`", limit: 0.25, slow: true, sides: l.set},
+		{name: "`commit`, " + crowd + " x 10", beside: "`flock` + `git add` + `git commit`", limit: 1.6, slow: true, sides: l.commit},
+		{name: "`git rebase` of 60 commits with our hooks", beside: "with empty `sh` hooks", limit: 1.4, sides: l.rebase},
+		{name: "`blame`, 2000 lines, 100 commits", beside: "`git blame`", limit: 1.5, sides: l.blame},
 		{name: "warm `try -- true`, " + size + ", 200 dirty", beside: "`git status`", limit: 3, sides: l.try},
 		{name: "`commit` with a 5 s hook, " + crowd + ", 100 files", beside: "one writer", limit: 2, slow: true,
 			sides: func() (side, side) { return l.slowHook(l.repository(100, 1)) }},
@@ -63,6 +65,31 @@ func (l *lab) hookedCommit(dir string) (side, side) {
 		return "rm -f .git/hooks && ln -s " + hooks + " .git/hooks && echo more >>" + file(7)
 	}
 	return side{dir: dir, prepare: prepare("ours"), run: commit}, side{dir: dir, prepare: prepare("theirs"), run: commit}
+}
+
+// rebase replays the same commits in one repository, with each side's hooks.
+func (l *lab) rebase() (side, side) {
+	dir := l.repository(100, 1)
+	l.sh(dir, `git branch base && for i in $(seq 60); do echo $i >>`+file(7)+` && git commit -qam $i; done && git tag work
+		git switch -q base && git commit -q --allow-empty -m base && git switch -q -
+		rm -r .git/hooks && cotenant install && mv .git/hooks .git/ours && mkdir .git/theirs
+		for hook in $(ls .git/ours); do echo '#!/bin/sh' >.git/theirs/$hook; done && chmod +x .git/theirs/*`)
+	with := func(hooks string) side {
+		return side{dir: dir, prepare: "rm -f .git/hooks && git reset -q --hard work && ln -s " + hooks + " .git/hooks", run: []string{"git", "rebase", "-q", "base"}}
+	}
+	return with("ours"), with("theirs")
+}
+
+// blame has ten writers each change five lines and commit them, ten times over.
+func (l *lab) blame() (side, side) {
+	dir := l.repository(100, 1)
+	l.sh(dir, `seq 2000 | sed 's/^/line /' >source && git add source && git commit -qm source
+		for i in $(seq 100); do
+			export COTENANT_WRITER=w$((i % 10)) && cotenant checkpoint -m "task $i"
+			cotenant read source | sed "$((i * 19)),$((i * 19 + 4))s/^/edit $i of /" >.git/next
+			cotenant write source <.git/next && cotenant commit -m "change $i" source
+		done`)
+	return side{dir: dir, run: []string{"cotenant", "blame", "source"}}, side{dir: dir, run: []string{"git", "blame", "source"}}
 }
 
 // dirty has ten writers change 200 files, so that every one must be attributed.

@@ -61,7 +61,6 @@ type load struct {
 	mutex     sync.Mutex
 	outcomes  map[string]int
 	typical   map[string]time.Duration // how long each step last took, to aim kills inside it
-	spent     map[string]time.Duration
 	surprises []string
 }
 
@@ -143,7 +142,6 @@ func (a *actor) run(s step) (status int, stdout string) {
 	case status == 0:
 		a.mutex.Lock()
 		a.typical[s.name] = time.Since(began)
-		a.spent[s.name] += time.Since(began)
 		a.mutex.Unlock()
 	case status == conflict && s.excuse != nil:
 		honest = s.excuse.MatchString(messages.String())

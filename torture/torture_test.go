@@ -42,7 +42,7 @@ func TestTorture(t *testing.T) {
 	}
 	tree, peer := setUp(t)
 	t.Cleanup(func() { keepIfFailed(t, tree) })
-	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}, spent: map[string]time.Duration{}}
+	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}}
 	began := time.Now()
 	var group sync.WaitGroup
 	for i := range writers {
@@ -53,7 +53,7 @@ func TestTorture(t *testing.T) {
 	group.Wait()
 	t.Log("the load took", time.Since(began).Round(time.Second))
 	for _, outcome := range slices.Sorted(maps.Keys(load.outcomes)) {
-		t.Logf("%6d %s %s", load.outcomes[outcome], outcome, load.spent[strings.TrimSuffix(outcome, ": exit 0")].Round(time.Second))
+		t.Logf("%6d %s", load.outcomes[outcome], outcome)
 	}
 	if len(load.surprises) > 0 && !*plain {
 		t.Errorf("%d unexpected refusals, among them:\n%s", len(load.surprises), firstFew(load.surprises))

@@ -112,12 +112,34 @@ func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs gi
 	}
 	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path)}
 	blob, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides)
-	if err == nil && !clean {
+	if err == nil && (!clean || joint && c.doubles(ctx, change, theirs, blob)) {
 		err = failure.New(failure.Conflict, "another commit changed %s %w; nothing was committed", c.w.Paths.Shown(change.Path), ErrOutdated).About(change.Path).Fix(runAgain)
 	} else if sweptUp := blob == theirs && !joint; err == nil && sweptUp {
 		err = c.overtaken(change.Path)
 	}
 	return blob, err
+}
+
+// doubles reports whether a merge holds a line more often than either side and the disk do.
+// Both commits took that entry, and a pull between them has put it in two places.
+func (c *Candidate) doubles(ctx context.Context, change git.Change, theirs, merged git.Blob) bool {
+	if merged == theirs || merged == change.New {
+		return false
+	}
+	result, err := c.w.CheckedOut(ctx, change.Path, merged)
+	ourFile, ourErr := c.w.CheckedOut(ctx, change.Path, change.New)
+	theirFile, theirErr := c.w.CheckedOut(ctx, change.Path, theirs)
+	now, nowErr := snapshot.Read(c.w.Repo.Abs(change.Path))
+	if cmp.Or(err, ourErr, theirErr, nowErr) != nil {
+		return false
+	}
+	overOurs, overTheirs := lines.Gained(ourFile.Content, result.Content), lines.Gained(theirFile.Content, result.Content)
+	for line, overDisk := range lines.Gained(now.Content, result.Content) {
+		if min(overDisk, overOurs[line], overTheirs[line]) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // laterOf returns whichever of two contents a file had last, if its history has both.

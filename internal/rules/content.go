@@ -1,17 +1,22 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/config"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/failure"
 	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/ownership"
 )
 
 // A LedgerPolicy is what a commit may do to a ledger.
@@ -47,7 +52,7 @@ func (p pending) checkContents(ctx context.Context) error {
 	for _, change := range checked {
 		old, next := contents[change.Old.ID], contents[change.New.ID]
 		if err == nil && isLedger(change) {
-			err = p.checkLedger(change, old, next)
+			err = p.checkLedger(ctx, change, old, next)
 		}
 		if err == nil && isManifest(change) {
 			err = p.checkManifest(change.Path, next)
@@ -56,7 +61,7 @@ func (p pending) checkContents(ctx context.Context) error {
 	return err
 }
 
-func (p pending) checkLedger(change git.Change, old, next []byte) error {
+func (p pending) checkLedger(ctx context.Context, change git.Change, old, next []byte) error {
 	line := lines.FirstLost(old, next)
 	if line == 0 || movedWhole(change, p.Changes) {
 		return nil
@@ -67,13 +72,57 @@ func (p pending) checkLedger(change git.Change, old, next []byte) error {
 	harm := "inserts before"
 	if removesLines(old, next) {
 		harm = "removes or alters"
-	} else if p.Ledgers == MayInsert {
+	} else if p.Ledgers == MayInsert || p.wereAppended(ctx, change, old, next) {
 		return nil
 	}
 	return refuse("%s is a ledger, and this commit %s its line %d", p.w.Paths.Shown(change.Path), harm, line).
 		About(change.Path).Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff)).
 		Fix("leave the old lines as they were, and add a new entry with cotenant append").
 		Fix("for a typo or a rotation: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
+}
+
+// wereAppended reports whether the lines that a commit inserts in a ledger were each added at the end of the file on disk.
+// That is so when a commit beside a branch has taken later entries without them.
+func (p pending) wereAppended(ctx context.Context, change git.Change, old, next []byte) bool {
+	file, err := attribution.InspectAgainst(ctx, p.w, change.Path, change.Old)
+	if err != nil {
+		return false
+	}
+	weave, err := file.Weave(ctx)
+	if err != nil {
+		return false
+	}
+	appended, verdicts := map[string]int{}, map[*ownership.Step]bool{}
+	inserts := func(step *ownership.Step) bool {
+		if _, known := verdicts[step]; !known {
+			verdicts[step] = !p.onlyAppends(step)
+		}
+		return verdicts[step]
+	}
+	for _, line := range weave.Changes() {
+		if line.IsLine() && !line.Deleted && !slices.ContainsFunc(line.Authors, inserts) {
+			appended[line.Text]++
+		}
+	}
+	oldLines, nextLines := lines.Split(old), lines.Split(next)
+	for _, hunk := range lines.Diff(oldLines, nextLines) {
+		for _, line := range nextLines[hunk.NewStart:hunk.NewEnd] {
+			text := strings.TrimRight(line, "\r\n")
+			if appended[text]--; appended[text] < 0 && hunk.OldStart < len(oldLines) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (p pending) onlyAppends(step *ownership.Step) bool {
+	if step.Kind == journal.Append || step.Kind == journal.Pull { // a pull only moves entries
+		return true
+	}
+	before, beforeErr := p.w.Store.Get(step.Before)
+	after, err := p.w.Store.Get(step.After)
+	return cmp.Or(beforeErr, err) == nil && lines.FirstLost(before.Content, after.Content) == 0
 }
 
 func (p pending) checkChangelog(path string, old, next []byte) error {

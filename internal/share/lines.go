@@ -53,11 +53,6 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 	return nil
 }
 
-// cutsLedger reports whether only the caller's entries of a ledger are taken. On two branches, an entry would be merged twice.
-func (s *Share) cutsLedger(file *attribution.File) bool {
-	return s.w.Config.Files.Ledgers.Match(file.Path) && branches.Involve(s.w, file)
-}
-
 // needsWhole reports whether a file that only append, set and update have changed commits with everybody's entries.
 // One key's lines need not parse without the next one's. Beside a branch the caller's are taken alone if they do.
 func (s *Share) needsWhole(file *attribution.File, weave *ownership.Weave, split ownership.Split) bool {
@@ -112,7 +107,11 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely boo
 	if len(split.Mine) == 0 {
 		return nil
 	}
-	mine, err := weave.ToCommit(split.Mine)
+	var mine ownership.Rendering
+	var reordered bool
+	if mine.File, reordered, err = s.newEntriesLast(ctx, file, split.Mine); err == nil && !reordered {
+		mine, err = weave.ToCommit(split.Mine)
+	}
 	if err = rules.ExplainTangle(ctx, w, file, err, s.request.Undone); failure.Is(err, failure.Conflict) {
 		return failure.From(err).Fix("have theirs committed first, or leave it out by naming your other files after --mine").
 			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
@@ -124,7 +123,7 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely boo
 		return err
 	}
 	part := Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}, LeftOut: leftOut}
-	if len(leftOut) > 0 && s.request.ForCommit {
+	if len(leftOut) > 0 && s.request.ForCommit && !reordered {
 		part.Anchor = weave.Anchor(mine)
 		part.Anchor.Path = file.Path
 		w.Snapshot(file.Path, mine.File)
