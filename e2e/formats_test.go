@@ -41,3 +41,28 @@ func TestHookScriptsOfFormat1StillGuard(t *testing.T) {
 	d.Try("git commit -m all").Fails().Says("swept")
 	d.Prints("cotenant uninstall >/dev/null; ls .git/hooks | grep -vc sample || true", "0")
 }
+
+func TestStateOfFormat2OpensWhole(t *testing.T) {
+	t.Parallel()
+	d := testkit.Sandbox(t).With("STORED=" + filepath.Join(testkit.ProjectRoot(), "e2e", "testdata", "format-2"))
+	d.Sh(`git init -q -b main .; git fast-import --quiet <"$STORED/history"; git reset -q --hard
+		cp "$STORED"/tree/* .; cp -R "$STORED/state" .git/cotenant`)
+	if result := d.Try("cotenant status").Exits(0); result.Stderr != "" {
+		t.Fatal(result)
+	}
+	wantLines(d, "a", "+bob bob")
+	d.Try("cotenant blame a").Exits(0).Says("ann  the first task")
+	d.Try("cotenant blame e").Exits(0).Says("ann  the first task")
+	d.As("dan").Prints("cotenant append log.md more; cotenant commit -m more --mine >/dev/null; git show fix:log.md fix:b | xargs", "first dan more first dan")
+	d.Prints(`cotenant backup restore c "$(cotenant backup list c | awk '/before a discard/ { print $1 }')" >/dev/null; cat c`, "first\ndiscarded")
+	d.Prints("cotenant backup restore d >/dev/null; cat d", "first\nvanished")
+	d.As("cat").Prints("cotenant rewind 2 >/dev/null; cat many/* | uniq -c | xargs", "200 same")
+
+	// The counter still merges as a sum.
+	d.Sh(`git switch -qc upstream; echo '{"n": 5}' >../m.json; git update-index --cacheinfo 100644,$(git hash-object -w ../m.json),m.json
+		git commit -qm five; git symbolic-ref HEAD refs/heads/main; git reset -q; git branch -qu upstream`)
+	d.Prints("cotenant pull --carry >/dev/null; cat m.json", `{"n": 6}`)
+
+	d.Sh("cp .git/cotenant/hooks/* .git/hooks; git add -A")
+	d.Try("git commit -m all").Fails().Says("swept")
+}

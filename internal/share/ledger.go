@@ -6,6 +6,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/branches"
+	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/lines"
 	"github.com/cotenant/cotenant/internal/lists"
 	"github.com/cotenant/cotenant/internal/ownership"
@@ -15,6 +16,25 @@ import (
 // cutsLedger reports whether only the caller's entries of a ledger are taken. On two branches, an entry would be merged twice.
 func (s *Share) cutsLedger(file *attribution.File) bool {
 	return s.w.Config.Files.Ledgers.Match(file.Path) && branches.Involve(s.w, file)
+}
+
+// addCommunal takes a file with everybody's changes. Beside a branch it takes a ledger as it was inspected,
+// because the next entry may be bound for that branch.
+func (s *Share) addCommunal(ctx context.Context, file *attribution.File, mayReadLater bool) error {
+	if mayReadLater || !s.w.Config.Files.Ledgers.Match(file.Path) || file.Conflicted || len(s.w.Journal.Branches()) == 0 {
+		s.Whole = append(s.Whole, file.Entry)
+		return nil
+	}
+	_, contents, err := file.Replay(ctx)
+	if err != nil || contents.Current.Oversized() {
+		s.Whole = append(s.Whole, file.Entry)
+		return err
+	}
+	blob, err := s.store(ctx, file, contents.Current)
+	if err == nil && blob != file.Head {
+		s.Parts[file.Path] = Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}}
+	}
+	return err
 }
 
 // newEntriesLast handles a cut ledger whose committed entries stand in another order on disk, as they may during a pull.

@@ -39,7 +39,9 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 		own := file.ChangedBy(s.w.Writer, likely)
 		switch {
 		case s.w.Config.Communal(file.Path) && !s.cutsLedger(file) && (own || slices.Contains(paths, file.Path)):
-			s.Whole = append(s.Whole, file.Entry)
+			if err := s.addCommunal(ctx, file, mayReadLater); err != nil {
+				return err
+			}
 		case !own || file.Conflicted:
 			s.leave(file.Path, !own && file.ChangedBy(s.w.Writer, true))
 		case credit.Only(s.w.Writer) && (likely || !credit.Likely) && (mayReadLater || file.Submodule):
