@@ -60,11 +60,31 @@ func TestWorkInASubmoduleIsLookedAt(t *testing.T) {
 	for _, command := range []string{
 		"git reset --hard --recurse-submodules", "git submodule update --force", "git submodule foreach git reset --hard",
 		"git submodule deinit -f lib", "rm -rf lib", "git -c submodule.recurse=true checkout -f",
+		"git rm -f lib", "git ls-files lib | xargs git rm -f",
 	} {
 		one.denied(one.shellCall(command), "not yours")
 	}
 	one.run("git reset -q --hard")
 	d.Prints("tail -1 lib/a", "precious")
+	d.Sh("git -C lib checkout -q a")
+	one.run("git rm -qf lib")
+	d.Prints("test -e lib || echo gone", "gone")
+}
+
+func TestAListThatAnEarlierPartChangesIsNotDestroyed(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Sh("echo .env >.gitignore; git add .gitignore; git commit -qm ignore; echo secret >.env; echo precious >>b")
+	for _, command := range []string{
+		"rm .gitignore; git ls-files -o --exclude-standard | xargs rm",
+		"git rm -q .gitignore && for f in $(git ls-files -o --exclude-standard | grep env); do : >$f; done",
+		"git rm -q --cached b && rm $(git ls-files -o --exclude-standard)",
+	} {
+		one.denied(one.shellCall(command), "run the earlier parts first")
+	}
+	one.run("git ls-files -o --exclude-standard | xargs rm -f")
+	one.run("git rm -q .gitignore && git ls-files -o --exclude-standard | xargs -I{} cp {} ../copy")
+	d.Prints("cat .env ../copy", "secret\nsecret")
 }
 
 func TestAnAgentHearsAtOnceOfWhatItsScriptDestroyed(t *testing.T) {

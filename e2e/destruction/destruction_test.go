@@ -92,7 +92,7 @@ func canRestore(d *testkit.Dir, path, content string) bool {
 func TestAllThatAnAllowedCommandDestroysCanBeRestored(t *testing.T) {
 	testkit.Need(t, "rsync", "patch")
 	const perTree = 25
-	var denied, restored atomic.Int64
+	var allowed, denied, restored atomic.Int64
 	t.Run("trees", func(t *testing.T) {
 		for tree := range (*wanted + perTree - 1) / perTree {
 			t.Run(fmt.Sprint(tree), func(t *testing.T) {
@@ -118,12 +118,13 @@ func TestAllThatAnAllowedCommandDestroysCanBeRestored(t *testing.T) {
 					}
 					d.In("..").Sh("rm -rf work; cp -a pristine work")
 					ran++
+					allowed.Add(1)
 				}
 			})
 		}
 	})
-	t.Logf("%d commands ran and %d were denied; %d files left the disk", *wanted, denied.Load(), restored.Load())
-	if restored.Load() < int64(*wanted/4) {
+	t.Logf("%d commands ran and %d were denied; %d files left the disk", allowed.Load(), denied.Load(), restored.Load())
+	if restored.Load() < allowed.Load()/4 {
 		t.Error("too few commands destroyed anything")
 	}
 }

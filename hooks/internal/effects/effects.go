@@ -58,6 +58,8 @@ type Move struct{ From, To string }
 type Destroy struct {
 	Files []string // and directories, with all that is in them
 	By    string
+	// Lister is the git command that lists the files, or nil. After an earlier part it may list others than it does now.
+	Lister *Git
 }
 
 // A SetAside takes unstaged changes off the disk while hooks run, as a hook manager does. An Opaque goes with it.

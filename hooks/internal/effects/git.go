@@ -29,11 +29,17 @@ func variable(command shell.Command, name string) string {
 	return ""
 }
 
-func (f *finder) git(ctx context.Context, command shell.Command) {
+// parseGit reads a git command's arguments, and moves the command to the directory that -C names.
+func parseGit(command *shell.Command) options.Git {
 	parsed := options.ParseGit(command.Args[1:])
 	for _, dir := range parsed.Global.Values("C") {
 		command.Dir = command.Path(dir)
 	}
+	return parsed
+}
+
+func (f *finder) git(ctx context.Context, command shell.Command) {
+	parsed := parseGit(&command)
 	if parsed.Verb == "init" || parsed.Verb == "clone" {
 		f.newRepository(command, parsed)
 	}
@@ -65,6 +71,8 @@ func (f *finder) git(ctx context.Context, command shell.Command) {
 		f.destroys(command, "git apply -R", f.reversed(ctx, command, parsed.Parsed, parsed.Operands))
 	case parsed.Verb == "submodule":
 		f.submodules(ctx, parsed, dir)
+	case parsed.Verb == "rm" && !parsed.Has("cached", "dry-run"):
+		f.removeSubmodules(ctx, command, parsed.Operands, dir)
 	case parsed.Verb == "mv" && !parsed.Has("dry-run"):
 		f.copyOrMove(command, "mv", parsed.Parsed)
 	case parsed.Verb == "worktree" && len(parsed.Operands) > 1 && parsed.Operands[0] == "remove" && parsed.Has("force"):
@@ -90,6 +98,20 @@ func (f *finder) recurse(ctx context.Context, parsed options.Git, dir string) {
 		for _, root := range repo.From(dir).CheckedOutSubmodules(ctx, paths, true) {
 			f.script(ctx, "git reset --hard --no-recurse-submodules", root)
 		}
+	}
+}
+
+// removeSubmodules adds the loss of the checked-out submodules that git rm selects, which go with all their files.
+func (f *finder) removeSubmodules(ctx context.Context, command shell.Command, pathspecs []string, dir string) {
+	repo, err := git.Find(ctx, dir)
+	if err != nil || len(pathspecs) == 0 {
+		return
+	}
+	if slices.ContainsFunc(pathspecs, shell.Fed) {
+		pathspecs = nil
+	}
+	for _, root := range repo.From(dir).CheckedOutSubmodules(ctx, pathspecs, false) {
+		f.remove(command, "git rm", root)
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 // destroys adds the loss of some files, which may be none, by a command that may write others too.
 func (f *finder) destroys(command shell.Command, by string, files []string) {
 	if len(files) > 0 {
-		f.add(Destroy{files, by})
+		f.add(Destroy{Files: files, By: by})
 	}
 	f.opaque(command)
 }
@@ -38,20 +38,42 @@ func (f *finder) followLists(ctx context.Context, command shell.Command) {
 	if !found {
 		return
 	}
-	var lost []string
-	for _, item := range listedBy(ctx, source) {
-		if slices.Contains(source.Args, "-execdir") { // which runs the command beside each file
-			command.Dir, item = filepath.Dir(source.Path(item)), "./"+filepath.Base(item)
-		}
+	lostWith := func(item string) []string {
 		each, inner := command, newFinder(f.start)
+		if slices.Contains(source.Args, "-execdir") { // which runs the command beside each file
+			each.Dir, item = filepath.Dir(source.Path(item)), "./"+filepath.Base(item)
+		}
 		each.Args, each.Overwrites = shell.ReplaceAll(command.Args, mark, item), shell.ReplaceAll(command.Overwrites, mark, item)
 		inner.redirections(each)
 		inner.fileProgram(ctx, each, each.Program(), each.Args[1:])
-		lost = append(lost, lostBy(inner.Effects)...)
+		return lostBy(inner.Effects)
 	}
-	if len(lost) > 0 {
-		f.add(Destroy{lost, command.Program()})
+	destroy := Destroy{By: command.Program()}
+	for _, item := range listedBy(ctx, source) {
+		destroy.Files = append(destroy.Files, lostWith(item)...)
 	}
+	const anyItem = "an item of the list"
+	if slices.Contains(lostWith(anyItem), command.Path(anyItem)) { // and not only what it is copied onto
+		destroy.Lister = gitBehind(source)
+	}
+	if len(destroy.Files) > 0 || destroy.Lister != nil {
+		f.add(destroy)
+	}
+}
+
+// gitBehind returns the git command at the start of the pipeline that ends in a command, or nil.
+func gitBehind(command shell.Command) *Git {
+	if command.Program() != "git" {
+		if source, _, found := command.Source(command.Input); found {
+			return gitBehind(source)
+		}
+		return nil
+	}
+	parsed := parseGit(&command)
+	if !shell.Known(command.Dir) {
+		return nil
+	}
+	return &Git{Git: parsed, Dir: command.Dir}
 }
 
 // lostBy lists the files that effects remove or overwrite.
@@ -163,10 +185,7 @@ const (
 
 // listedByGit returns the paths that git ls-files lists, or that git diff concerns.
 func listedByGit(ctx context.Context, command shell.Command) []string {
-	parsed := options.ParseGit(command.Args[1:])
-	for _, dir := range parsed.Global.Values("C") {
-		command.Dir = command.Path(dir)
-	}
+	parsed := parseGit(&command)
 	args, allowed := []string{"ls-files", "-z"}, lsFilesFlags
 	if parsed.Verb == "diff" {
 		args, allowed = []string{"diff", "--name-only", "-z", "--no-ext-diff", "--no-textconv"}, diffFlags

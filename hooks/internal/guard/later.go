@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/git"
 )
@@ -80,6 +81,26 @@ func (g *gitCall) laterForms(ctx context.Context, what string) (map[string][]git
 func (g *gitCall) inAnyLaterForm(ctx context.Context, what string, keep func(git.Entry) bool) (func(git.Entry) bool, error) {
 	forms, err := g.laterForms(ctx, what)
 	return func(entry git.Entry) bool { return keep(entry) || slices.ContainsFunc(forms[entry.Path], keep) }, err
+}
+
+// refuseIfListChanges denies destroying what git lists after a part that may have changed its answer.
+func (s *Session) refuseIfListChanges(ctx context.Context, destroy effects.Destroy) error {
+	if destroy.Lister == nil {
+		return nil
+	}
+	g := &gitCall{tree: s.treeAt(ctx, destroy.Lister.Dir), Git: *destroy.Lister}
+	if g.tree == nil {
+		return nil
+	}
+	if forms, err := g.laterForms(ctx, destroy.By); err != nil {
+		return err
+	} else if len(forms) > 0 {
+		return refuseUnforeseen(destroy.By, "may change which files git lists")
+	}
+	if slices.Contains(g.Args, "--exclude-standard") {
+		return g.refuseIfRulesChanged(ctx, destroy.By, nil)
+	}
+	return nil
 }
 
 // refuseIfRulesChanged denies taking untracked files after a part that may have made ignored files untracked.

@@ -196,6 +196,9 @@ func (t *tree) backUpSmallFiles(path string) {
 
 // destroyListed judges the loss of files that a command does not name one by one.
 func (s *Session) destroyListed(ctx context.Context, destroy effects.Destroy) error {
+	if err := s.refuseIfListChanges(ctx, destroy); err != nil {
+		return err
+	}
 	paths := map[*tree][]string{}
 	for _, file := range destroy.Files {
 		if strings.Contains(file, ".git") {
