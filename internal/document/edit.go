@@ -38,6 +38,8 @@ type Edit struct {
 	Operation Operation
 	Value     string
 	Typing    Typing
+	// OnSum, if not nil, is told the number before and after an Increment. Parsing both contents for them takes twice the edit's time.
+	OnSum func(was, now float64)
 }
 
 func throughScalar(key Key, depth int) error {
@@ -79,6 +81,22 @@ func quoteJSON(s string) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
+// addTo carries an Increment out on a number as it is spelled.
+func (e Edit) addTo(current string) (string, error) {
+	total, err := sum(e.Key, current, e.Value)
+	if err == nil && e.OnSum != nil {
+		e.OnSum(numberIn(current), numberIn(total))
+	}
+	return total, err
+}
+
+// numberIn reads a number in any of its spellings, and anything else as 0.
+func numberIn(spelled string) float64 {
+	plain, _ := sum(nil, spelled, "0")
+	number, _ := strconv.ParseFloat(plain, 64)
+	return number
+}
+
 // sum adds two numbers exactly, keeping as many decimals as either has.
 func sum(key Key, current, amount string) (string, error) {
 	total, decimals := new(big.Rat), 0
@@ -109,7 +127,7 @@ func notArray(key Key) error { return fmt.Errorf("cannot append to %s: it is not
 func (e Edit) firstValue(spelled string, err error) (string, error) {
 	switch e.Operation {
 	case Increment:
-		return sum(e.Key, "0", e.Value)
+		return e.addTo("0")
 	case Append:
 		return "[" + spelled + "]", err
 	}

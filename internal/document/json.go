@@ -145,7 +145,7 @@ func (d jsonDocument) change(node *hujson.Value, edit Edit) ([]byte, error) {
 	at := span{node.StartOffset, node.EndOffset}
 	old := string(d.source[at.start:at.end])
 	if edit.Operation == Increment {
-		total, err := sum(edit.Key, old, edit.Value)
+		total, err := edit.addTo(old)
 		return splice(d.source, at, total), err
 	}
 	value, err := edit.asJSON(edit.Operation == Set && node.Value.Kind() == '"')

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/text"
@@ -82,11 +81,7 @@ func (s Spot) isInUnlikeArrays(one, other *Document) bool {
 }
 
 // Number returns the number at a key, which is 0 where there is none.
-func (d *Document) Number(key Key) float64 {
-	plain, _ := sum(key, d.root.at(key...).meaning(), "0")
-	number, _ := strconv.ParseFloat(plain, 64)
-	return number
-}
+func (d *Document) Number(key Key) float64 { return numberIn(d.root.at(key...).meaning()) }
 
 // Number is Document.Number for a content, of which it is 0 if that does not parse.
 func (f Format) Number(content []byte, key Key) float64 {

@@ -127,7 +127,7 @@ func fuzzEditor(f *testing.F, format Format) {
 	f.Fuzz(func(t *testing.T, source []byte, typed, value string, choice uint) {
 		invalid := format.Check(source)
 		if key, err := ParseKey(typed); err == nil {
-			result, err := format.Apply(source, Edit{key, Operation(choice % 4), value, Typing(choice % 3)})
+			result, err := format.Apply(source, Edit{Key: key, Operation: Operation(choice % 4), Value: value, Typing: Typing(choice % 3)})
 			if _, syntax := errors.AsType[*SyntaxError](err); syntax != (invalid != nil) {
 				t.Fatalf("editing says %v, but checking says %v", err, invalid)
 			}

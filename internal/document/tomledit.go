@@ -55,7 +55,7 @@ func editTOML(source []byte, edit Edit) ([]byte, error) {
 func (d *tomlDocument) change(item *tomlItem, edit Edit) ([]byte, error) {
 	old := string(d.source[item.value.start:item.value.end])
 	if edit.Operation == Increment {
-		total, err := sum(edit.Key, old, edit.Value)
+		total, err := edit.addTo(old)
 		if item.kind == unstable.Float && !strings.Contains(total, ".") {
 			total += ".0"
 		}

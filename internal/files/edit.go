@@ -22,6 +22,7 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 	}
 	fitted, remark := edit, ""
 	var count journal.Count
+	edit.OnSum = func(was, now float64) { count = journal.Count{Key: fitted.Key, From: was, To: now} }
 	result, err := t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: func(old snapshot.File) ([]byte, error) {
 		format, source := document.Guess(t.File, old.Content), old.Content
 		switch {
@@ -43,9 +44,6 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 			return nil, t.corrupt(format, err)
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w; nothing was changed", text.Name(t.Name), err)
-		}
-		if edit.Operation == document.Increment {
-			count = journal.Count{Key: fitted.Key, From: format.Number(source, fitted.Key), To: format.Number(content, fitted.Key)}
 		}
 		return content, nil
 	}})
