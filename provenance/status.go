@@ -92,7 +92,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 			tree.Collisions = append(tree.Collisions, file.Path)
 		}
 	}
-	for _, active := range w.ActiveWriters() {
+	for _, active := range judge.active {
 		tree.Active = append(tree.Active, Writer{active.Name, active.Seen, active.Turn, active.InTurn})
 		if active.Name == w.Writer && active.Branch != status.Branch {
 			tree.SwitchedFrom = w.SawBranch(status.Branch)

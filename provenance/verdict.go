@@ -27,12 +27,17 @@ type judge struct {
 	live     *attribution.Liveness
 	stagings journal.Stagings
 	ledgers  []ledger.Tail
+	active   []journal.Writer
 	now      time.Time
 }
 
 func newJudge(ctx context.Context, w *workspace.Workspace, descriptors bool) (*judge, error) {
 	ledgers, err := ledger.Tails(ctx, w)
-	return &judge{w, attribution.NewLiveness(w, descriptors), w.Journal.Stagings(), ledgers, time.Now()}, err
+	return &judge{w, attribution.NewLiveness(w, descriptors), w.Journal.Stagings(), ledgers, w.ActiveWriters(), time.Now()}, err
+}
+
+func (j *judge) isActive(name string) bool {
+	return slices.ContainsFunc(j.active, func(active journal.Writer) bool { return active.Name == name })
 }
 
 func stateOf(entry git.Entry) State {
@@ -248,7 +253,7 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", names)
 	case mine:
 		say(Proceed, "commit only your lines: cotenant commit -m MESSAGE --mine %s", names)
-	case slices.ContainsFunc(verdict.Writers, j.w.IsActive):
+	case slices.ContainsFunc(verdict.Writers, j.isActive):
 		say(Leave, "leave it to %s", writer.Labels(verdict.Writers))
 	default:
 		say(Leave, "leave it, or if it is yours to finish: cotenant adopt %s", name)

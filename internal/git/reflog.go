@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -33,7 +34,11 @@ func (r *Repo) PastTips(ctx context.Context, branch string) (tips []string) {
 }
 
 // movesIndex knows the reasons of the commands that always take the index along. Any other, or none, may be a reset's or update-ref's.
-var movesIndex = regexp.MustCompile(`^(commit|merge|pull|rebase|cherry-pick|revert|am|clone|checkout|cotenant)\b`).MatchString
+func movesIndex(reason string) bool { return indexMovers().MatchString(reason) }
+
+var indexMovers = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(commit|merge|pull|rebase|cherry-pick|revert|am|clone|checkout|cotenant)\b`)
+})
 
 // WasOnBranch reports whether a local branch once pointed at commit. If it no
 // longer contains it, the branch was rewritten here and the remote has nothing new.

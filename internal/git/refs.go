@@ -42,13 +42,17 @@ func (r *Repo) BranchOnDisk() (branch string, known bool) {
 	return branch, branch != ".invalid" // reftable's placeholder
 }
 
-// Head returns HEAD's commit, or "" on an unborn branch. A loose ref is read without a git process.
+// Head returns HEAD's commit, or "" on an unborn branch. A loose ref or a detached HEAD is read without a git process.
 func (r *Repo) Head(ctx context.Context) (string, error) {
 	if r.Outside {
 		return "", nil
 	}
-	if branch, known := r.BranchOnDisk(); known && branch != "" {
-		content, _ := os.ReadFile(filepath.Join(r.CommonDir, "refs", "heads", filepath.FromSlash(branch)))
+	if branch, known := r.BranchOnDisk(); known {
+		file := filepath.Join(r.Dir, "HEAD")
+		if branch != "" {
+			file = filepath.Join(r.CommonDir, "refs", "heads", filepath.FromSlash(branch))
+		}
+		content, _ := os.ReadFile(file)
 		id := strings.TrimSuffix(string(content), "\n")
 		if _, err := hex.DecodeString(id); err == nil && (len(id) == 40 || len(id) == 64) {
 			return id, nil

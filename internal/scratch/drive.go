@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cotenant/cotenant/internal/document"
 	"github.com/cotenant/cotenant/internal/git"
@@ -128,14 +129,14 @@ func (t *Worktree) stageSettled(ctx context.Context) (open []string, err error) 
 	return open, t.Repo.AddFiles(ctx, settled)
 }
 
-var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) `)
+var conflictMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(<{7,}|>{7,}) `) })
 
 // hasNewMarkers allows for a file that shows conflict markers on purpose.
 func (t *Worktree) hasNewMarkers(ctx context.Context, path string, content []byte) bool {
-	count := len(conflictMarker.FindAllIndex(content, -1))
+	count := len(conflictMarker().FindAllIndex(content, -1))
 	return count > 0 && !slices.ContainsFunc([]string{"HEAD", t.Begun.Stop}, func(commit string) bool {
 		side, _ := t.Repo.Git("cat-file", "blob", commit+":"+path).Output(ctx) // a missing side has none
-		return len(conflictMarker.FindAllIndex(side, -1)) >= count
+		return len(conflictMarker().FindAllIndex(side, -1)) >= count
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/lockfile"
@@ -20,7 +21,9 @@ const (
 )
 
 // unjoinable matches settings that have an rc, may get one from elsewhere, or cannot take a line at the top.
-var unjoinable = regexp.MustCompile(`(?m)^(\s*"?(rc|extends|remotes)"?\s*[:=]|\[+remotes|---|%)`)
+var unjoinable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(\s*"?(rc|extends|remotes)"?\s*[:=]|\[+remotes|---|%)`)
+})
 
 func isLefthook(script []byte) bool { return bytes.Contains(script, []byte("call_lefthook")) }
 
@@ -53,7 +56,7 @@ func (in *installer) lefthookIsJoinable() bool {
 			configured = configured || err == nil
 			name := stem + "-local" + format
 			local, err := os.ReadFile(in.w.Repo.Abs(name))
-			if unjoinable.Match(shared) || unjoinable.Match(local) || bytes.HasPrefix(local, []byte("{")) || err == nil && name != lefthookLocal {
+			if unjoinable().Match(shared) || unjoinable().Match(local) || bytes.HasPrefix(local, []byte("{")) || err == nil && name != lefthookLocal {
 				return false
 			}
 		}
