@@ -1,4 +1,9 @@
 // Cotenant keeps one git working tree safe while many writers use it at once.
+//
+// The settings below spare each start the reading of its cgroup, which is a twentieth of a short command's time.
+//
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
 package main
 
 import (
