@@ -71,6 +71,17 @@ func TestWorkInASubmoduleIsLookedAt(t *testing.T) {
 	d.Prints("test -e lib || echo gone", "gone")
 }
 
+func TestStagingAFileOpensItsDirectoryToClean(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Sh("mkdir theirs; echo precious >theirs/note")
+	one.run("mkdir own; echo 1 >own/kept; echo 2 >own/scrap; echo 3 >theirs/mine")
+	one.denied(one.shellCall("git add theirs/mine && git clean -f"), "not yours")
+	one.denied(one.shellCall("git add theirs/mine && git -C theirs clean -f"), "not yours")
+	one.run("git add own/kept && git clean -qf")
+	d.Prints("cotenant backup restore own/scrap >/dev/null; cat own/scrap theirs/note", "2\nprecious")
+}
+
 func TestAListThatAnEarlierPartChangesIsNotDestroyed(t *testing.T) {
 	t.Parallel()
 	d, one, _ := twoAgents(t)

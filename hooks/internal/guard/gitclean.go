@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,11 +31,11 @@ func (g *gitCall) clean(ctx context.Context) error {
 	if err := g.refuseIfRulesChanged(ctx, "git clean", pathspecs); err != nil {
 		return err
 	}
-	removed, err := g.cleaned(ctx, pathspecs)
+	forms, err := g.laterForms(ctx, "git clean")
 	if err != nil {
 		return err
 	}
-	forms, err := g.laterForms(ctx, "git clean")
+	removed, err := g.cleanedLater(ctx, pathspecs, forms)
 	if err != nil {
 		return err
 	}
@@ -59,13 +60,32 @@ func (g *gitCall) clean(ctx context.Context) error {
 	return g.destroy(ctx, "git clean", entries)
 }
 
+// cleanedLater is cleaned after the earlier parts. Without -d git spares an untracked directory, but not once a file in it is staged.
+func (g *gitCall) cleanedLater(ctx context.Context, pathspecs []string, forms map[string][]git.Entry) ([]string, error) {
+	removed, err := g.cleaned(ctx, pathspecs, g.Has("d"))
+	if err != nil || g.Has("d") || len(forms) == 0 {
+		return removed, err
+	}
+	entered := git.PathSet{}
+	for file := range forms {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			entered[dir] = true
+		}
+	}
+	deeper, err := g.cleaned(ctx, pathspecs, true)
+	return append(removed, lists.Filter(deeper, func(file string) bool { return entered[file] || entered[path.Dir(file)] })...), err
+}
+
 // cleaned returns the files and directories that a git clean would remove. Only git can tell, so it is asked for a dry run.
-func (g *gitCall) cleaned(ctx context.Context, pathspecs []string) (paths []string, err error) {
+func (g *gitCall) cleaned(ctx context.Context, pathspecs []string, directories bool) (paths []string, err error) {
 	args := []string{"-c", "core.quotePath=true", "clean", "--dry-run"}
 	if excludes, set := g.InlineSettings().Last("core.excludesfile"); set {
 		args = append([]string{"-c", "core.excludesFile=" + excludes.Value}, args...)
 	}
-	for _, flag := range []string{"d", "x", "X"} {
+	if directories {
+		args = append(args, "-d")
+	}
+	for _, flag := range []string{"x", "X"} {
 		if g.Has(flag) {
 			args = append(args, "-"+flag)
 		}
