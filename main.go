@@ -1,6 +1,6 @@
 // Cotenant keeps one git working tree safe while many writers use it at once.
 //
-// The settings below spare each start the reading of its cgroup, which is a twentieth of a short command's time.
+// The settings below spare each start the reading of its cgroup, which a short command would notice.
 //
 //go:debug containermaxprocs=0
 //go:debug updatemaxprocs=0
