@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -47,10 +46,17 @@ func InProcess(m *testing.M) int {
 	return m.Run()
 }
 
+// startDir is the tested package's directory, read before any test can leave it.
+var startDir, _ = os.Getwd()
+
 // ProjectRoot returns the root of this checkout.
 func ProjectRoot() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	panic("no go.mod above " + startDir)
 }
 
 // Need skips the test unless each program is on PATH. CI fails on such a skip.
