@@ -52,7 +52,7 @@ func (c *call) undoCommands() []*cli.Command {
 				}),
 				c.command("", spec{
 					name: "prune", usage: "apply retention now, and remove the private trees", run: c.prune, example: "cotenant backup prune",
-					flags: []cli.Flag{boolFlag("all", "remove every copy, except the only one of work discarded in the last seven days"), &cli.BoolFlag{Name: "routine", Hidden: true}},
+					flags: []cli.Flag{boolFlag("all", "remove every copy, except the last one of uncommitted work from the past seven days"), &cli.BoolFlag{Name: "routine", Hidden: true}},
 				}),
 				c.command("", spec{
 					name: "purge", args: "[PATH...]", most: -1, usage: "remove every copy of some files for good, such as of a secret", run: c.purge,

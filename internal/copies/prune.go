@@ -4,25 +4,26 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"os"
 	"path"
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/attribution"
 	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/disk"
 	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/git"
 	"github.com/cotenant/cotenant/internal/journal"
 	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/vanished"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 const (
 	// grace covers an object that is stored but not yet referred to.
 	grace = 10 * time.Minute
-	// protected is how long the only copy of discarded work is kept, whatever the size limit.
-	protected = 7 * 24 * time.Hour
 	// expiry is when the records of a path or a writer that nothing has touched go.
 	expiry = 30 * 24 * time.Hour
 	// routineCopies is how many of a path's checkpoint snapshots are listed.
@@ -45,7 +46,7 @@ const (
 	historical         // of a path with no uncommitted change
 	current            // needed to attribute or rewind uncommitted work
 	onlyCopy           // of discarded work
-	untouchable        // the same, within seven days
+	untouchable        // the same, within journal.LastCopyLifetime
 )
 
 func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Pruned, error) {
@@ -53,10 +54,12 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 	w.Console.WarnIfUnjournalled(w.Store.ResetGrowth())
 	dirty := git.PathSet{}
 	if !outside {
-		status, err := w.Repo.Status(ctx, git.StatusOptions{})
+		status, uncommitted, err := attribution.InspectPaths(ctx, w, nil)
 		if err != nil {
 			return pruned, err
 		}
+		// A deleted file has no mtime to say when its content left. Finding the loss records that time.
+		vanished.Find(ctx, w, uncommitted, math.MaxInt)
 		dirty = git.NewPathSet(git.Paths(status.Entries))
 	}
 	for _, path := range ringPaths(w) {
@@ -74,7 +77,8 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		return pruned, err
 	}
 	began := time.Now()
-	worths := appraise(w, dirty)
+	last := findLastCopies(ctx, w, dirty)
+	worths := appraise(w, dirty, last)
 	objects, err := w.Store.Objects()
 	if err != nil {
 		return pruned, err
@@ -95,8 +99,12 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		value := worths[object.ID]
 		abandoned := value == unreferenced && began.Sub(object.Used) > grace && !w.Journal.SawNewer()
 		due := all || pruned.KeptBytes > limit || abandoned
+		beingWritten := object.ID == "" && began.Sub(object.Used) < grace
+		if !due || beingWritten || value == untouchable || last.holds(object.ID) {
+			continue
+		}
 		// Look again, as storing the same content renews an object.
-		if info, err := os.Stat(object.Path); !due || value == untouchable || err != nil || info.ModTime().After(began) || object.ID == "" && began.Sub(object.Used) < grace {
+		if info, err := os.Stat(object.Path); err != nil || info.ModTime().After(began) {
 			continue
 		}
 		if err := disk.Remove(object.Path); err != nil {
@@ -109,7 +117,7 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 }
 
 // appraise drops expired records, and ranks the objects that the rest refer to.
-func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
+func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies) map[string]worth {
 	worths := map[string]worth{}
 	raise := func(version snapshot.Version, to worth) {
 		if version.Exists() {
@@ -129,31 +137,33 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 		}
 	}
 	for events := range w.Journal.Histories {
-		last := events[len(events)-1]
-		if !dirty[last.Path] && time.Since(last.Time) > expiry {
-			credits.Keep(w, last.Path)
-			w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }))
+		newest := events[len(events)-1]
+		holdsLastCopy := slices.ContainsFunc(events, func(e journal.Event) bool { return last.mayHold(e.After.ID) })
+		if !dirty[newest.Path] && !holdsLastCopy && time.Since(newest.Time) > expiry {
+			credits.Keep(w, newest.Path)
+			addedSince := func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }
+			w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(newest.Path, addedSince))
 			continue
 		}
-		remember(last.Path)
+		remember(newest.Path)
 		for _, event := range events {
-			raise(event.Before, ofPath(last.Path))
-			raise(event.After, ofPath(last.Path))
+			raise(event.Before, ofPath(newest.Path))
+			raise(event.After, ofPath(newest.Path))
 		}
 	}
 	for saved := range w.Journal.AllCopies {
 		path := saved[0].Path
-		if kept := keepCopies(saved, dirty[path]); len(kept) < len(saved) {
+		unexpired := func(all []journal.Copy) []journal.Copy { return keepCopies(all, dirty[path], last) }
+		if kept := unexpired(saved); len(kept) < len(saved) {
 			saved = kept
-			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, func(now []journal.Copy) []journal.Copy { return keepCopies(now, dirty[path]) }))
+			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, unexpired))
 		}
 		for i, one := range saved {
 			remember(path)
-			// A reset typed in a terminal leaves no record, so a path's newest snapshot may be the only copy too.
-			switch sole := one.Discarded || i == len(saved)-1; {
-			case sole && time.Since(one.Time) < protected:
+			switch {
+			case one.Discarded && time.Since(one.Time) < journal.LastCopyLifetime:
 				raise(one.Version, untouchable)
-			case sole:
+			case one.Discarded || i == len(saved)-1:
 				raise(one.Version, onlyCopy)
 			default:
 				raise(one.Version, ofPath(path))
@@ -168,7 +178,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 	}
 	w.Console.WarnIfUnjournalled(w.Journal.KeepAccess(slices.Collect(maps.Keys(remembered))))
 	for _, departure := range w.Journal.Watched().Gone {
-		if time.Since(departure.Noticed) < protected {
+		if time.Since(departure.Noticed) < journal.LastCopyLifetime {
 			raise(departure.Version, untouchable)
 		}
 	}
@@ -184,11 +194,15 @@ func appraise(w *workspace.Workspace, dirty git.PathSet) map[string]worth {
 	return worths
 }
 
-func keepCopies(all []journal.Copy, dirty bool) []journal.Copy {
+// keepCopies returns the copies of one path that are to stay listed.
+func keepCopies(all []journal.Copy, dirty bool, last *lastCopies) []journal.Copy {
 	var kept []journal.Copy
 	for i, one := range all {
 		age := time.Since(one.Time)
-		if one.Discarded && age < 3*expiry || len(all)-i <= routineCopies && age < expiry || dirty && i == len(all)-1 {
+		discarded := one.Discarded && age < 3*expiry
+		routine := len(all)-i <= routineCopies && age < expiry
+		newestOfDirty := dirty && i == len(all)-1
+		if discarded || routine || newestOfDirty || last.holds(one.Version.ID) {
 			kept = append(kept, one)
 		}
 	}

@@ -34,14 +34,14 @@ func (j *Journal) copyLog(name string) record.Log[Copy] {
 	return record.Log[Copy]{Path: filepath.Join(j.dir, "copies", name+".jsonl"), Damaged: j.damaged}
 }
 
-// AddCopies lists snapshots, durably if the first is of discarded work.
+// AddCopies lists snapshots, durably if the first is of discarded work. A copy without a position gets the next one.
 func (j *Journal) AddCopies(copies ...Copy) (err error) {
 	if len(copies) == 0 {
 		return nil
 	}
 	keyed, position := make([]record.Keyed[Copy], len(copies)), j.NextPosition()
 	for i, saved := range copies {
-		saved.Seq = position
+		saved.Seq = cmp.Or(saved.Seq, position)
 		keyed[i] = record.Keyed[Copy]{Key: record.Name(saved.Path), Record: saved}
 	}
 	var files []string

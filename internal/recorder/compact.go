@@ -3,6 +3,7 @@ package recorder
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/credits"
 	"github.com/cotenant/cotenant/internal/journal"
@@ -27,8 +28,31 @@ func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *jou
 			settled = settledBefore(w, last, head)
 		}
 	}
-	shorten := func(all []journal.Event) []journal.Event { return journal.Compact(all, head.ID, settled) }
+	shorten := func(all []journal.Event) []journal.Event {
+		kept := journal.Compact(slices.Clone(all), head.ID, settled)
+		if err := w.Journal.AddCopies(lastCopiesDropped(all, kept)...); err != nil {
+			w.Console.WarnIfUnjournalled(err)
+			return all
+		}
+		return kept
+	}
 	w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, shorten))
+}
+
+// lastCopiesDropped lists the contents that may hold wiped work and that only the dropped events name.
+// A prune removes whatever no record names, so they must be listed as copies.
+func lastCopiesDropped(all, kept []journal.Event) (dropped []journal.Copy) {
+	named := map[string]bool{}
+	for _, event := range kept {
+		named[event.Before.ID], named[event.After.ID] = true, true
+	}
+	for _, stay := range journal.Stays(all, nil) {
+		if !stay.Revised && !named[stay.Version.ID] && time.Since(stay.Left) < journal.LastCopyLifetime {
+			stay.Reason = "before it was replaced"
+			dropped = append(dropped, stay.Copy)
+		}
+	}
+	return dropped
 }
 
 // commitsWhole reports whether only set and update have changed a file, which spares it a replay of its lines.
