@@ -8,16 +8,8 @@ import (
 )
 
 // hiddenChanges lists the changed files that git status overlooks, as they are marked assume-unchanged or skip-worktree.
-func (r *Repo) hiddenChanges(ctx context.Context, options StatusOptions) ([]Entry, error) {
-	args := []string{"ls-files", "-v", "--stage", "--sparse", "--full-name", "-z", "--"}
-	if len(options.Paths) == 0 || len(options.Paths) > maxPathArguments {
-		r = r.From(r.Root)
-	} else {
-		args = append(args, options.Paths...)
-	}
-	call := r.Git(args...)
-	call.globs = options.Globs
-	listing, err := call.Output(ctx)
+func (r *Repo) hiddenChanges(ctx context.Context, pathspecs Pathspecs) ([]Entry, error) {
+	listing, err := pathspecs.call(r, "ls-files", "-v", "--stage", "--sparse", "--full-name", "-z").Output(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,10 +39,11 @@ type Status struct {
 
 // StatusOptions widens or narrows a Status.
 type StatusOptions struct {
-	Paths      []string
+	Paths     []string  // files and directories, from the root and to the letter; none is the whole tree
+	Pathspecs Pathspecs // instead of Paths
+
 	Ignored    bool // list ignored paths too, without entering ignored directories
 	Renames    bool
-	Globs      bool // Paths are patterns
 	Submodules bool // list a changed submodule whatever its ignore setting says
 	Hidden     bool // list a changed file that is marked assume-unchanged or skip-worktree
 	Distance   bool // count commits ahead of and behind the upstream
@@ -55,16 +57,57 @@ const fewPaths = 100
 
 // Status lists the paths that differ between HEAD, the index and the disk, one entry each, in order.
 func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, error) {
-	if r.Outside {
+	switch {
+	case r.Outside:
 		return r.namedFiles(options.Paths), nil
+	case len(options.Pathspecs.Words) > 0:
+		return r.statusInBatches(ctx, options)
+	case len(options.Paths) <= maxPathArguments:
+		return r.statusOf(ctx, Pathspecs{Words: options.Paths, Literal: true}, options)
 	}
+	status, err := r.statusOf(ctx, Pathspecs{}, options)
+	if err != nil {
+		return nil, err
+	}
+	status.narrowTo(options.Paths)
+	return status, nil
+}
+
+// narrowTo keeps the entries that git lists when it is given these paths.
+func (s *Status) narrowTo(paths []string) {
+	wanted, above := NewPathSet(paths), PathSet{}
+	for _, file := range paths {
+		for dir := path.Dir(file); !above[dir]; dir = path.Dir(dir) {
+			above[dir] = true
+		}
+	}
+	s.Entries = slices.DeleteFunc(s.Entries, func(entry Entry) bool {
+		standsForWanted := entry.Ignored && above[entry.Path] // an ignored directory is listed in place of its files
+		return !standsForWanted && !wanted.Covers(entry.Path)
+	})
+}
+
+func (r *Repo) statusInBatches(ctx context.Context, options StatusOptions) (status *Status, err error) {
+	var entries []Entry
+	for _, batch := range options.Pathspecs.batches() {
+		if status, err = r.statusOf(ctx, batch, options); err != nil {
+			return nil, err
+		}
+		entries = append(entries, status.Entries...)
+	}
+	status.Entries = oneForEachPath(entries)
+	return status, nil
+}
+
+// statusOf is Status for pathspecs that fit one command line.
+func (r *Repo) statusOf(ctx context.Context, pathspecs Pathspecs, options StatusOptions) (*Status, error) {
 	var hidden []Entry
 	var hiddenErr error
 	var beside sync.WaitGroup
 	if options.Hidden {
-		beside.Go(func() { hidden, hiddenErr = r.hiddenChanges(ctx, options) })
+		beside.Go(func() { hidden, hiddenErr = r.hiddenChanges(ctx, pathspecs) })
 	}
-	status, err := r.status(ctx, options)
+	status, err := r.askStatus(ctx, pathspecs, options)
 	if beside.Wait(); err != nil || hiddenErr != nil {
 		return nil, cmp.Or(err, hiddenErr)
 	}
@@ -75,15 +118,13 @@ func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, erro
 			status.Entries = slices.Insert(status.Entries, i, entry)
 		}
 	}
-	if len(options.Paths) > maxPathArguments {
-		wanted := NewPathSet(options.Paths)
-		status.Entries = slices.DeleteFunc(status.Entries, func(e Entry) bool { return !wanted.Covers(e.Path) })
-	}
 	return status, nil
 }
 
-func (r *Repo) status(ctx context.Context, options StatusOptions) (*Status, error) {
-	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames", "--no-ahead-behind"}
+func (r *Repo) askStatus(ctx context.Context, pathspecs Pathspecs, options StatusOptions) (*Status, error) {
+	args := []string{
+		"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames", "--no-ahead-behind",
+	}
 	if options.Ignored {
 		args = append(args, "--ignored=matching")
 	}
@@ -96,14 +137,7 @@ func (r *Repo) status(ctx context.Context, options StatusOptions) (*Status, erro
 	if options.Distance {
 		args = append(args, "--ahead-behind")
 	}
-	if len(options.Paths) <= maxPathArguments {
-		args = append(append(args, "--"), options.Paths...)
-	}
-	call := r.Git(args...)
-	if options.Globs {
-		call.Globs()
-	}
-	records, err := call.Fields(ctx)
+	records, err := pathspecs.call(r, args...).Fields(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -146,9 +180,14 @@ func parseStatus(records []string) (*Status, error) {
 		}
 	}
 	// After git rm --cached a path is listed twice; the tracked entry comes first and says more.
-	slices.SortStableFunc(status.Entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
-	status.Entries = slices.CompactFunc(status.Entries, func(a, b Entry) bool { return a.Path == b.Path })
+	status.Entries = oneForEachPath(status.Entries)
 	return status, nil
+}
+
+// oneForEachPath sorts entries by path, and keeps the first of each path.
+func oneForEachPath(entries []Entry) []Entry {
+	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Path == b.Path })
 }
 
 func (s *Status) readHeader(header string) {

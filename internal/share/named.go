@@ -84,7 +84,7 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 		}
 	}
 	if len(patterns) > 0 {
-		matched, err := w.Repo.Status(ctx, git.StatusOptions{Paths: patterns, Globs: true})
+		matched, err := w.Repo.Status(ctx, git.StatusOptions{Pathspecs: git.Pathspecs{Words: patterns}})
 		if err == nil && maySplit && len(matched.Entries) > 0 {
 			matched, err = branches.Overlay(ctx, w, matched, git.Paths(matched.Entries))
 		}

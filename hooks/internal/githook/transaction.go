@@ -62,7 +62,7 @@ func (h *hook) checkStash(ctx context.Context, stash string) error {
 
 func (h *hook) refuseStash(ctx context.Context, stash string, active []string) error {
 	pathspecs, _ := h.command.TakesStash()
-	status, err := h.w.Repo.From(h.w.Paths.Dir).Status(ctx, git.StatusOptions{Paths: pathspecs, Globs: true})
+	status, err := h.w.Repo.Status(ctx, git.StatusOptions{Pathspecs: git.Pathspecs{Dir: h.w.Paths.Dir, Words: pathspecs}})
 	if err != nil {
 		return err
 	}

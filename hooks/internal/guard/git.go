@@ -92,12 +92,16 @@ func (g *gitCall) pathspecs(typed []string) ([]string, bool) {
 
 // dirty lists the uncommitted changes that pathspecs select and that keep accepts.
 func (g *gitCall) dirty(ctx context.Context, pathspecs []string, keep func(git.Entry) bool) ([]git.Entry, error) {
-	return g.list(ctx, git.StatusOptions{Paths: pathspecs}, keep)
+	return g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs)}, keep)
+}
+
+// typed returns pathspecs as this command reads them.
+func (g *gitCall) typed(pathspecs []string) git.Pathspecs {
+	return git.Pathspecs{Dir: g.Dir, Words: pathspecs, Literal: g.Global.Has("literal-pathspecs")}
 }
 
 func (g *gitCall) list(ctx context.Context, options git.StatusOptions, keep func(git.Entry) bool) ([]git.Entry, error) {
-	options.Globs = !g.Global.Has("literal-pathspecs")
-	status, err := g.w.Repo.From(g.Dir).Status(ctx, options)
+	status, err := g.w.Repo.Status(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +127,7 @@ func (g *gitCall) wipe(ctx context.Context, what string, typed []string, keep fu
 	}
 	var spared []git.Entry
 	marksStay := !slices.ContainsFunc(g.restaged, func(earlier *gitCall) bool { return earlier.Verb == "update-index" })
-	entries, err := g.list(ctx, git.StatusOptions{Paths: pathspecs, Hidden: true}, func(entry git.Entry) bool {
+	entries, err := g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs), Hidden: true}, func(entry git.Entry) bool {
 		if entry.Skipped && marksStay && keep(entry) { // git leaves it alone, unless the commit that it goes to changes it
 			spared = append(spared, entry)
 			return false

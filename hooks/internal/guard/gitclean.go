@@ -41,7 +41,7 @@ func (g *gitCall) clean(ctx context.Context) error {
 	}
 	var inReach []git.Entry
 	if len(forms) > 0 && !g.Has("X") { // what an earlier part stops tracking goes too
-		if inReach, err = g.list(ctx, git.StatusOptions{Paths: append(pathspecs, ".")[:max(1, len(pathspecs))], Hidden: true}, func(entry git.Entry) bool {
+		if inReach, err = g.list(ctx, git.StatusOptions{Pathspecs: g.typed(append(pathspecs, ".")[:max(1, len(pathspecs))]), Hidden: true}, func(entry git.Entry) bool {
 			return !entry.Untracked && slices.ContainsFunc(forms[entry.Path], func(form git.Entry) bool { return form.Untracked })
 		}); err != nil {
 			return err

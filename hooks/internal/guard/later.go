@@ -55,7 +55,7 @@ func (g *gitCall) laterForms(ctx context.Context, what string) (map[string][]git
 	for _, earlier := range g.restaged {
 		stages := earlier.Verb == "add" || earlier.Verb == "update-index"
 		takesIgnored := stages && (earlier.Has("force", "add") || g.rulesChanged)
-		entries, err := earlier.list(ctx, git.StatusOptions{Paths: earlier.restagedPathspecs(ctx), Ignored: takesIgnored, Hidden: true}, anyEntry)
+		entries, err := earlier.list(ctx, git.StatusOptions{Pathspecs: earlier.typed(earlier.restagedPathspecs(ctx)), Ignored: takesIgnored, Hidden: true}, anyEntry)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +108,7 @@ func (g *gitCall) refuseIfRulesChanged(ctx context.Context, what string, pathspe
 	if !g.rulesChanged {
 		return nil
 	}
-	ignored, err := g.list(ctx, git.StatusOptions{Paths: pathspecs, Ignored: true}, func(entry git.Entry) bool { return entry.Ignored })
+	ignored, err := g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs), Ignored: true}, func(entry git.Entry) bool { return entry.Ignored })
 	if len(ignored) > 0 {
 		return refuseUnforeseen(what, "may change which files git ignores")
 	}

@@ -40,3 +40,19 @@ func FuzzJudge(f *testing.F) {
 		}
 	})
 }
+
+// The shell turns * into more names than Repo.Status gives git as paths, and they start at the subdirectory.
+func TestRestoreOfManyFilesInASubdirectory(t *testing.T) {
+	d := testkit.Repo(t)
+	d.Sh("mkdir src; for i in $(seq 1001); do echo 1 >src/f$i; done; git add src; git commit -qm src; echo typed >>src/f7")
+	for _, variable := range d.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	dir := d.In("src").Path
+	session := NewSession(workspace.NewCaller(writer.Identity{Name: "me"}, dir, console.New(console.Request{})), nil)
+	_, err := session.Judge(t.Context(), effects.Of(t.Context(), "git restore *", dir).Effects)
+	if !failure.Is(err, failure.Refused) || !strings.Contains(failure.From(err).Explain(), "f7") {
+		t.Errorf("want a refusal that names f7, got %v", err)
+	}
+}
