@@ -32,7 +32,8 @@ func Merge(ctx context.Context, w *workspace.Workspace, tip, theirs string) (tre
 	if theirs, err = SideFor(ctx, w, tip, theirs); err != nil {
 		return "", nil, err
 	}
-	tree, conflicted, clean, err := w.Repo.MergeCommits(ctx, theirs, tip)
+	// The branch comes first, as in git merge: a merge driver takes the first for the current side.
+	tree, conflicted, clean, err := w.Repo.MergeCommits(ctx, tip, theirs)
 	if err != nil {
 		return "", nil, err
 	}

@@ -28,10 +28,6 @@ func (m *mover) carryOver(ctx context.Context, change git.Change, indexed *git.C
 	merged, clean, err := m.mergeOnDisk(ctx, change, staged, file, diverged)
 	// A staged ledger that reads like the incoming one holds other entries all the same.
 	stagedLookalike := diverged && indexed.Old == change.New && change.New.Exists()
-	// A driver may keep one side of two commits, but ours is in none.
-	if clean && bytes.Equal(merged, file.incoming.Content) && m.w.Merges().HasDriver(ctx, change.Path) {
-		clean = bytes.Equal(merged, file.now.Content)
-	}
 	if clean && (staged || stagedLookalike) {
 		indexed.New, clean, err = m.mergeStored(ctx, change, indexed.Old, diverged)
 		m.restaged = append(m.restaged, *indexed)

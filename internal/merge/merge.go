@@ -57,7 +57,7 @@ func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byt
 	kind, format := r.Config.KindOf(path), r.formatOf(path, sides.Ours)
 	// Sides that have stood in one file are not two histories. A driver could only drop or double their lines.
 	if !sides.Adjacent && !oneSided && r.HasDriver(ctx, path) {
-		merged, clean, err = r.Repo.MergeAsGit(ctx, path, sides.Base, sides.Theirs, sides.Ours)
+		merged, clean, err = r.byDriver(ctx, path, sides)
 		return merged, clean && breaks(format, sides, merged) == nil, err
 	}
 	sums := r.sums(path, format, sides)
