@@ -38,13 +38,55 @@ func (w *Weave) slide(step *Step, hunks []lines.Hunk, places []int, old, next []
 		for by := up; by <= down && up < down; by++ {
 			moved := lines.Hunk{OldStart: h.OldStart + by, OldEnd: h.OldEnd + by, NewStart: h.NewStart + by, NewEnd: h.NewEnd + by}
 			block := texts[start+by : end+by]
-			cost := []int{depth(texts[start+by:]) + depth(texts[end+by:]), leadingBlanks(block), trailingComments(block), w.intrusion(step, places, moved)}
+			cost := []int{
+				min(len(texts)-(end+by), 1), // an append puts its block at the very end
+				depth(texts[start+by:]) + depth(texts[end+by:]),
+				cutsInParagraphs(texts, start+by, end+by),
+				w.blocksParted(places, moved),
+				leadingBlanks(block),
+				trailingComments(block),
+				w.intrusion(step, places, moved),
+			}
 			if best == nil || slices.Compare(cost, best) <= 0 {
 				hunks[i], best = moved, cost
 			}
 		}
 	}
 	return hunks
+}
+
+// blocksParted is 1 if an insertion lands between two lines that one uncommitted step wrote. Blank lines do not count.
+// A block that is cut in two comes out in the wrong order when either side is taken alone.
+func (w *Weave) blocksParted(places []int, h lines.Hunk) int {
+	if h.OldStart != h.OldEnd {
+		return 0
+	}
+	above, below := h.OldStart-1, h.OldStart
+	for above >= 0 && lines.IsBlank(w.lines[places[above]].text) {
+		above--
+	}
+	for below < len(places) && lines.IsBlank(w.lines[places[below]].text) {
+		below++
+	}
+	if above < 0 || below == len(places) {
+		return 0
+	}
+	adder := w.lines[places[above]].toggles[0].step
+	if adder.index > w.window.base && adder == w.lines[places[below]].toggles[0].step {
+		return 1
+	}
+	return 0
+}
+
+// cutsInParagraphs counts the ends of a block that have neither a blank line nor the edge of the file beside them.
+func cutsInParagraphs(texts []string, start, end int) (cuts int) {
+	for _, at := range []int{start, end} {
+		inside := at > 0 && at < len(texts)
+		if inside && !lines.IsBlank(texts[at-1]) && !lines.IsBlank(texts[at]) {
+			cuts++
+		}
+	}
+	return cuts
 }
 
 // depth tells how far inside a block the first of some lines lies.

@@ -3,12 +3,12 @@ package ownership_test
 import (
 	"bytes"
 	"go/ast"
-	"go/build"
 	"go/format"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,8 +35,9 @@ const anybody = ""
 
 // standardFiles are the standard library's files that have a few functions and a block of imports.
 var standardFiles = sync.OnceValue(func() (files []string) {
+	root, _ := exec.Command("go", "env", "GOROOT").Output() // a test built with -trimpath does not know it
 	for _, dir := range []string{"bufio", "encoding/json", "flag", "go/ast", "io", "log/slog", "net/http", "net/url", "os/exec", "path/filepath", "sort", "strings", "text/template"} {
-		names, _ := filepath.Glob(filepath.Join(build.Default.GOROOT, "src", dir, "*.go"))
+		names, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(root)), "src", dir, "*.go"))
 		for _, name := range names {
 			content, _ := os.ReadFile(name)
 			if len(content) < 9000 && bytes.Count(content, []byte("\nfunc ")) >= 4 && bytes.Contains(content, []byte("\nimport (\n")) {
