@@ -16,11 +16,11 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
         # These add to an error and return it, for chaining.
-        - (*github.com/cotenant/cotenant/internal/failure.Error).Fix
-        - (*github.com/cotenant/cotenant/internal/failure.Error).Show
-        - (*github.com/cotenant/cotenant/internal/failure.Error).About
-        - (*github.com/cotenant/cotenant/internal/failure.Error).WithOutcome
-        - (*github.com/cotenant/cotenant/internal/failure.Error).AskThePerson
+        - (*github.com/cotenant/cotenant/internal/system/failure.Error).Fix
+        - (*github.com/cotenant/cotenant/internal/system/failure.Error).Show
+        - (*github.com/cotenant/cotenant/internal/system/failure.Error).About
+        - (*github.com/cotenant/cotenant/internal/system/failure.Error).WithOutcome
+        - (*github.com/cotenant/cotenant/internal/system/failure.Error).AskThePerson
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

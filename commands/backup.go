@@ -5,35 +5,23 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/copies"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/undo"
+	"github.com/cotenant/cotenant/backup"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 func (c *call) listBackups() error {
-	target, err := copies.Locate(c.ctx, c.inner(), append(c.args, ".")[0])
-	if err != nil {
-		return err
-	}
-	var backups []copies.Backup
-	if c.Bool("all") {
-		backups, err = copies.ListAll(target, len(c.args) == 0)
-	} else {
-		backups = copies.List(target, len(c.args) == 0)
-	}
-	return show(c, struct {
-		Backups []copies.Backup `json:"backups"`
-	}{backups}, err, func() {
-		typed := c.typed(target.Root())
-		for _, one := range backups {
+	listing, err := backup.List(c.ctx, c.caller, backup.ListOptions{Path: append(c.args, "")[0], All: c.Bool("all")})
+	return show(c, listing, err, func() {
+		typed := c.typed(listing.Root)
+		for _, one := range listing.Backups {
 			subject := one.Kind
 			if one.Path != "" {
 				subject = typed(one.Path)
 			}
 			c.printBackup(fmt.Sprintf("%-10s %8s  ", one.ID, text.Ago(one.Time)), subject, text.Name(strings.TrimSuffix(one.Reason+", "+one.Writer, ", ")))
 		}
-		if len(backups) == 0 {
+		if len(listing.Backups) == 0 {
 			c.say("no backups")
 		}
 	})
@@ -58,21 +46,18 @@ func (c *call) restore() error {
 		return failure.New(failure.Usage, "usage: cotenant backup restore PATH [ID], or cotenant backup restore --vanished [--dry-run]").
 			Fix("see what there is: cotenant backup list")
 	case vanished:
-		result, err := undo.RestoreVanished(c.ctx, c.inner(), c.Bool("dry-run"))
+		result, err := backup.RestoreVanished(c.ctx, c.caller, c.Bool("dry-run"))
 		return c.showUndone("restored ", result, err)
 	}
-	target, err := copies.Locate(c.ctx, c.inner(), c.args[0])
-	if err != nil {
-		return err
-	}
-	restored, err := copies.Restore(c.ctx, target, append(c.args, "")[1], c.Bool("merge"))
+	options := backup.RestoreOptions{ID: append(c.args, "")[1], Merge: c.Bool("merge")}
+	restored, err := backup.Restore(c.ctx, c.caller, c.args[0], options)
 	return show(c, restored, err, func() {
 		c.say("restored %s from %s (%s, %s)", text.Name(c.args[0]), restored.ID, restored.Reason, text.Ago(restored.Time))
 	})
 }
 
 func (c *call) prune() error {
-	pruned, err := copies.Prune(c.ctx, c.inner(), copies.PruneOptions{All: c.Bool("all"), Routine: c.Bool("routine")})
+	pruned, err := backup.Prune(c.ctx, c.caller, backup.PruneOptions{All: c.Bool("all"), Routine: c.Bool("routine")})
 	return show(c, pruned, err, func() {
 		c.say("removed %s; snapshots now take %.1f MiB", text.Count(pruned.Removed, "backup"), float64(pruned.KeptBytes)/(1<<20))
 		if pruned.Trees > 0 {
@@ -85,6 +70,6 @@ func (c *call) purge() error {
 	if len(c.args) == 0 && !c.Bool("prompts") && !c.Bool("all") {
 		return failure.New(failure.Usage, "name the files whose copies are to go, or give --prompts or --all").Fix("see what is stored: cotenant backup list --all")
 	}
-	purged, err := copies.Purge(c.ctx, c.inner(), copies.PurgeOptions{Paths: c.args, Prompts: c.Bool("prompts"), All: c.Bool("all")})
+	purged, err := backup.Purge(c.ctx, c.caller, backup.PurgeOptions{Paths: c.args, Prompts: c.Bool("prompts"), All: c.Bool("all")})
 	return show(c, purged, err, func() { c.say("removed %s", text.Count(purged.Removed, "stored item")) })
 }

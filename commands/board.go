@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -3,8 +3,8 @@ package commands
 import (
 	"fmt"
 
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/staging"
 )
 

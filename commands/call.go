@@ -10,9 +10,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/provenance"
 )
 
@@ -69,6 +68,3 @@ func (c *call) program() (*exec.Cmd, error) {
 	}
 	return cmd, nil
 }
-
-// inner is the caller as the internal packages take it.
-func (c *call) inner() console.Request { return console.Request(c.caller) }

@@ -8,9 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/files"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/staging"
 )
 

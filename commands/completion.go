@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks"
-	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/system/failure"
 )
 
 // A completion is the words that may follow one command.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/document"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/files"
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/tree/files"
 )
 
 func (c *call) fileCommands() []*cli.Command {
@@ -62,7 +62,7 @@ func (c *call) fileCommands() []*cli.Command {
 
 func (c *call) onFile(run func(*files.Target) error) func() error {
 	return func() error {
-		target, err := files.Locate(c.ctx, c.inner(), c.args[0])
+		target, err := files.Locate(c.ctx, c.caller, c.args[0])
 		if err != nil {
 			return err
 		}

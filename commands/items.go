@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/files"
-	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/files"
 )
 
 func (c *call) lock() error {
@@ -16,7 +16,7 @@ func (c *call) lock() error {
 		return err
 	}
 	c.caller.Timeout = cmp.Or(c.caller.Timeout, -1)
-	gate, err := files.OpenGate(c.ctx, c.inner(), c.args[0], c.String("file"), every)
+	gate, err := files.OpenGate(c.ctx, c.caller, c.args[0], c.String("file"), every)
 	if err != nil {
 		return err
 	}

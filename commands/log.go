@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
 // show prints a result as JSON or for people, unless the command failed.
@@ -38,7 +38,7 @@ func (c *call) say(format string, args ...any) {
 
 // typed turns paths relative to a root into what the caller would type.
 func (c *call) typed(root string) func(string) string {
-	dir, _ := c.inner().Directory()
+	dir, _ := c.caller.Directory()
 	return func(path string) string {
 		if relative, err := filepath.Rel(dir, filepath.Join(root, path)); err == nil && !filepath.IsAbs(path) {
 			path = filepath.ToSlash(relative)
@@ -75,7 +75,7 @@ func (c *call) summarisePaths(prefix string, paths []string) {
 }
 
 func (c *call) typedInRepository() func(string) string {
-	root, _ := c.inner().Directory()
+	root, _ := c.caller.Directory()
 	if repo, err := git.Open(c.ctx, root); err == nil {
 		root = repo.Root
 	}

@@ -3,8 +3,8 @@ package commands
 import (
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/staging"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/staging"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/undo"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/backup"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 func (c *call) undoCommands() []*cli.Command {
@@ -69,19 +69,19 @@ func (c *call) checkpoint() (err error) {
 		Turn int `json:"turn"`
 	}
 	if c.Bool("compacted") {
-		result.Turn, err = undo.Compacted(c.ctx, c.inner())
+		result.Turn, err = backup.Compacted(c.ctx, c.caller)
 		return show(c, result, err, func() {})
 	}
 	var boundary *int
 	if c.IsSet("boundary") {
 		boundary = new(c.Int("boundary"))
 	}
-	result.Turn, err = undo.NewTurn(c.ctx, c.inner(), c.String("message"), boundary)
+	result.Turn, err = backup.NewCheckpoint(c.ctx, c.caller, c.String("message"), boundary)
 	return show(c, result, err, func() { c.say("turn %d", result.Turn) })
 }
 
 func (c *call) listCheckpoints() error {
-	list, err := undo.List(c.ctx, c.inner())
+	list, err := backup.ListCheckpoints(c.ctx, c.caller)
 	return show(c, list, err, func() {
 		for _, turn := range list.Turns {
 			c.say("%3d  %8s  %-9s %s", turn.Turn, text.Ago(turn.Time), text.Count(len(turn.Paths), "file"), turn.Label)
@@ -97,23 +97,23 @@ func (c *call) rewind() error {
 		return failure.New(failure.Usage, "give either a turn to go back to, or --undo").Fix("see the turns: cotenant checkpoint list")
 	}
 	if c.Bool("undo") {
-		result, err := undo.UndoRewind(c.ctx, c.inner(), c.Bool("dry-run"))
+		result, err := backup.UndoRewind(c.ctx, c.caller, c.Bool("dry-run"))
 		return c.showUndone("restored ", result, err)
 	}
 	turn, err := strconv.Atoi(c.args[0])
 	if err != nil {
 		return failure.New(failure.Usage, "%q is not a turn's number", c.args[0]).Fix("see the turns: cotenant checkpoint list")
 	}
-	result, err := undo.Rewind(c.ctx, c.inner(), undo.RewindOptions{Turn: turn, Paths: c.args[1:], Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
+	result, err := backup.Rewind(c.ctx, c.caller, backup.RewindOptions{Turn: turn, Paths: c.args[1:], Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
 	return c.showUndone("rewound ", result, err)
 }
 
 func (c *call) discard() error {
-	result, err := undo.Discard(c.ctx, c.inner(), undo.DiscardOptions{Paths: c.args, Take: c.Bool("take"), Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
+	result, err := backup.Discard(c.ctx, c.caller, backup.DiscardOptions{Paths: c.args, Take: c.Bool("take"), Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
 	return c.showUndone("discarded changes to ", result, err)
 }
 
-func (c *call) showUndone(verb string, result *undo.Result, err error) error {
+func (c *call) showUndone(verb string, result *backup.Undone, err error) error {
 	return show(c, result, err, func() {
 		switch {
 		case len(result.Paths) == 0 && c.Bool("vanished"):

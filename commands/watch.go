@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/provenance"
 )
 

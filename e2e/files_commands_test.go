@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/testkit"
+	"github.com/cotenant/cotenant/internal/tree/files"
 )
 
 // offeredFileCommand returns the command in a refusal that starts with the given words.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/files"
 	"github.com/cotenant/cotenant/internal/testkit"
+	"github.com/cotenant/cotenant/internal/tree/files"
 )
 
 func holdGate(d *testkit.Dir, script string) *lockHolder {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	_ "github.com/cotenant/cotenant/commands" // so that a change in the product invalidates cached results
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/testkit"
-	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/testkit"
-	"github.com/cotenant/cotenant/internal/text"
 	"github.com/cotenant/cotenant/provenance"
 )
 

@@ -8,14 +8,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/copies"
-	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/backup"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/testkit"
 )
 
-func listedCopies(d *testkit.Dir, path string) []copies.Backup {
+func listedCopies(d *testkit.Dir, path string) []backup.Backup {
 	d.T.Helper()
-	return testkit.JSON[struct{ Backups []copies.Backup }](d, "cotenant backup list --json "+path).Backups
+	return testkit.JSON[struct{ Backups []backup.Backup }](d, "cotenant backup list --json "+path).Backups
 }
 
 func storedBytes(d *testkit.Dir) (size int64) {

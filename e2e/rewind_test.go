@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/backup"
 	"github.com/cotenant/cotenant/internal/testkit"
-	"github.com/cotenant/cotenant/internal/undo"
 )
 
 // listTree prints every file's name, kind and content.
@@ -23,9 +23,9 @@ func inTurnOne(t *testing.T) *testkit.Dir {
 	return d
 }
 
-func listedTurns(d *testkit.Dir) []undo.Checkpoint {
+func listedTurns(d *testkit.Dir) []backup.Checkpoint {
 	d.T.Helper()
-	return testkit.JSON[struct{ Checkpoints []undo.Checkpoint }](d, "cotenant checkpoint list --json").Checkpoints
+	return testkit.JSON[struct{ Checkpoints []backup.Checkpoint }](d, "cotenant checkpoint list --json").Checkpoints
 }
 
 func TestRewindKeepsTheOtherWritersEdits(t *testing.T) {

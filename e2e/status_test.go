@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/testkit"
-	"github.com/cotenant/cotenant/internal/text"
 )
 
 func TestStatusTellsOfVanishedWorkUntilItIsBack(t *testing.T) {

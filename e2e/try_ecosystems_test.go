@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/testkit"
-	"github.com/cotenant/cotenant/internal/text"
 )
 
 // An ecosystem is a project of an app and a library, which its own tools install and test.

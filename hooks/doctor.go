@@ -7,12 +7,11 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/config"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // A Finding is the result of one of Doctor's checks.
@@ -54,7 +53,7 @@ func (d *doctor) report(check string, severity Severity, fix, format string, arg
 func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 	quiet := caller
 	quiet.Messages = nil
-	w, err := workspace.OpenLenient(ctx, console.Request(quiet))
+	w, err := workspace.OpenLenient(ctx, quiet)
 	if err != nil {
 		return nil, err
 	}

@@ -12,11 +12,11 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/shield"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
 func (d *doctor) checkHooks(ctx context.Context, configHooks bool) {

@@ -5,8 +5,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/guard"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -27,7 +26,7 @@ type Decision struct {
 
 // Guard judges a shell command by what it would destroy now. It runs no part of it, and changes nothing.
 func Guard(ctx context.Context, caller Caller, command string) (Decision, error) {
-	asking, err := workspace.Identify(console.Request(caller))
+	asking, err := workspace.Identify(caller)
 	if err != nil {
 		return Decision{}, err
 	}

@@ -13,9 +13,8 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/githook"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/console"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
 	"github.com/cotenant/cotenant/provenance"
 )
 
@@ -39,7 +38,7 @@ func GitEvents() []string { return slices.Concat(setup.Events, setup.FrameworkEv
 
 // RunGit answers a git hook. An error refuses the operation.
 func RunGit(ctx context.Context, caller Caller, call GitCall) error {
-	return githook.Run(ctx, console.Request(caller), githook.Invocation(call))
+	return githook.Run(ctx, caller, githook.Invocation(call))
 }
 
 // Agents lists the coding agents that Install and RunAgent know.
@@ -48,13 +47,13 @@ func Agents() []string { return agents.Names() }
 // RunAgent answers one hook payload from a coding agent. It denies or stays
 // neutral, and never fails: a problem is kept for Doctor to report.
 func RunAgent(ctx context.Context, caller Caller, name string, payload io.Reader, answer io.Writer) {
-	agent.Run(ctx, console.Request(caller), name, payload, answer)
+	agent.Run(ctx, caller, name, payload, answer)
 }
 
 // Lapsed says, in a sentence, which of the hooks that Install added git no longer runs. It is "" if none is known to have gone.
 func Lapsed(ctx context.Context, caller Caller) string {
 	caller.Messages = nil
-	w, err := workspace.Open(ctx, console.Request(caller))
+	w, err := workspace.Open(ctx, caller)
 	if err != nil {
 		return ""
 	}

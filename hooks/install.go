@@ -11,16 +11,15 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/private"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/private"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
 // InstallOptions says what to install besides the git hooks.
@@ -38,7 +37,7 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 	if options.User {
 		open = workspace.OpenAnywhere
 	}
-	w, err := open(ctx, console.Request(caller))
+	w, err := open(ctx, caller)
 	if errors.Is(err, git.ErrNoRepository) && len(options.Agents) > 0 {
 		return nil, failure.From(err).Fix("to guard an agent in every repository and folder, add --user")
 	} else if err != nil {
@@ -96,7 +95,7 @@ func (o InstallOptions) agents(w *workspace.Workspace) ([]string, error) {
 // UninstallUser removes what Install added to the user's own settings, and returns what it changed.
 // With purge it also deletes the journal and the snapshots of the files in no repository.
 func UninstallUser(ctx context.Context, caller Caller, purge bool) ([]string, error) {
-	asking, err := workspace.Identify(console.Request(caller))
+	asking, err := workspace.Identify(caller)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +124,7 @@ func uninstallAgents(ctx context.Context, w *workspace.Workspace, user bool) (ch
 
 // Uninstall removes only what Install added, and returns what it changed. With purge it also deletes the journal and all backups.
 func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error) {
-	w, err := workspace.OpenLenient(ctx, console.Request(caller))
+	w, err := workspace.OpenLenient(ctx, caller)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
 // drain waits for the programs that were queued for a replaced file's lock, and closes it.

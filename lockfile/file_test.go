@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/failpoint"
+	"github.com/cotenant/cotenant/internal/system/failpoint"
 )
 
 func put(t *testing.T, path, content string) {

@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
 // A Gate lets one process at a time do a job, and only when it is due.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
 // ErrNotGate reports that a Gate's path names a file with other content, which is left alone.

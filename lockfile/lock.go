@@ -14,7 +14,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/cotenant/cotenant/internal/proc"
+	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
 // A HeldError reports that another process held a lock until the context ended.

@@ -5,18 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/ownership"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // AdoptOptions says which changes become the caller's.
@@ -28,7 +27,7 @@ type AdoptOptions struct {
 
 // Adopt makes unknown or inactive writers' changes the caller's, and returns their paths.
 func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, error) {
-	w, paths, err := landing.OpenPaths(ctx, console.Request(caller), options.Paths)
+	w, paths, err := landing.OpenPaths(ctx, caller, options.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +137,6 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 	return events, nil
 }
 
-func isFrom(name string) func(*ownership.Step) bool {
-	return func(step *ownership.Step) bool { return !step.Unsure && slices.Contains(step.Writers(), name) }
+func isFrom(name string) func(*weave.Step) bool {
+	return func(step *weave.Step) bool { return !step.Unsure && slices.Contains(step.Writers(), name) }
 }

@@ -6,20 +6,19 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/ainote"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/credits"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/lines"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/snapshot"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/content/ainote"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // FromNote is the source of what a commit's authorship note says.
@@ -49,7 +48,7 @@ type BlamedLine struct {
 
 // Blame tells who wrote each line of a file, committed or not, and for which task.
 func Blame(ctx context.Context, caller Caller, path string, options BlameOptions) (*Blamed, error) {
-	w, paths, err := landing.OpenAnywhere(ctx, console.Request(caller), []string{path})
+	w, paths, err := landing.OpenAnywhere(ctx, caller, []string{path})
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +71,7 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 	var asking sync.WaitGroup
 	asking.Go(func() { past, err = readHistory(ctx, w, path, file, first, last) })
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
-	authors, sessions := credits.Of(w, path, file), credits.NewSessions(w)
+	authors, sessions := blame.Of(w, path, file), blame.NewSessions(w)
 	if asking.Wait(); err != nil {
 		return nil, err
 	}
@@ -91,7 +90,7 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 	return blamed, nil
 }
 
-func (l *BlamedLine) credit(author journal.Author, session credits.Session) {
+func (l *BlamedLine) credit(author journal.Author, session blame.Session) {
 	l.Writer, l.Session, l.Task, l.Source, l.Confidence = author.Writer, session.ID, session.Task, FromJournal, Certain
 	if author.Likely {
 		l.Confidence = Likely
@@ -164,7 +163,7 @@ func readHistory(ctx context.Context, w *workspace.Workspace, path string, file 
 }
 
 // explain credits a line that the journal does not know.
-func (h history) explain(line *BlamedLine, source git.Source, sessions *credits.Sessions) {
+func (h history) explain(line *BlamedLine, source git.Source, sessions *blame.Sessions) {
 	note, committer := h.notes[source.Commit], h.commits[source.Commit].Writer
 	switch author, noted := note.At(source.Path, source.Line); {
 	case noted && author.Person != "":
@@ -172,7 +171,7 @@ func (h history) explain(line *BlamedLine, source git.Source, sessions *credits.
 		line.Author, _, _ = strings.Cut(author.Person, " <")
 	case noted:
 		line.Writer, line.Source, line.Confidence = cmp.Or(author.Writer, writer.OfSession(author.Tool, author.Session).Name), FromNote, Certain
-		if author.Tool != credits.NotAnAgent {
+		if author.Tool != blame.NotAnAgent {
 			line.Session = author.Session
 		}
 	case committer != "" && note == nil && !h.seen[source.Commit]: // else the line's writer would have been named with the others

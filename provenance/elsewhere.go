@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/scratch"
-	"github.com/cotenant/cotenant/internal/vanished"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // This file finds the uncommitted work that is not in the working tree.
@@ -54,14 +54,14 @@ func recentLosses(ctx context.Context, w *workspace.Workspace, uncommitted []*at
 }
 
 func openResolution(w *workspace.Workspace) *Resolution {
-	if begun, open := scratch.Begun(w); open {
-		return &Resolution{begun.Branch, begun.Writer, scratch.Dir(w)}
+	if begun, open, _ := w.Journal.OpenResolution(); open { // a pull reports a damaged record
+		return &Resolution{begun.Branch, begun.Writer, w.Journal.ResolutionDir()}
 	}
 	return nil
 }
 
 func otherWorktrees(ctx context.Context, w *workspace.Workspace) []Worktree {
-	roots := lists.Filter(w.Repo.OtherWorktrees(ctx), func(root string) bool { return scratch.SharedRoot(root) == "" })
+	roots := lists.Filter(w.Repo.OtherWorktrees(ctx), func(root string) bool { return journal.SharedRootOf(root) == "" })
 	worktrees := make([]Worktree, len(roots))
 	lists.InParallel(len(roots), func(i int) {
 		// One that has been deleted, or is on a disk that is gone, has no work to show.

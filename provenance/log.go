@@ -9,16 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/ledger"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/ledger"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -53,7 +52,7 @@ type Event struct {
 
 // Log merges commits, journal events, ledger entries and bare mtimes into one timeline.
 func Log(ctx context.Context, caller Caller, options LogOptions) (*Timeline, error) {
-	w, paths, err := landing.OpenAnywhere(ctx, console.Request(caller), options.Paths)
+	w, paths, err := landing.OpenAnywhere(ctx, caller, options.Paths)
 	if err != nil {
 		return nil, err
 	}

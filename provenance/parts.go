@@ -4,7 +4,7 @@ import (
 	"context"
 	"path"
 
-	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 

@@ -6,17 +6,19 @@
 package provenance
 
 import (
-	"io"
 	"time"
+
+	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
 // A Caller says who is asking, and from where. The zero value is this process in its own directory.
-type Caller struct {
-	Dir      string        // paths are relative to it
-	Writer   string        // "" takes the writer from the environment
-	Timeout  time.Duration // for locks and live writers; 0 is two minutes, and a negative one does not wait
-	Messages io.Writer     // notes, warnings and the output of hooks; nil discards them
-}
+// Its fields are:
+//
+//	Dir      string        // paths are relative to it
+//	Writer   string        // "" takes the writer from the environment
+//	Timeout  time.Duration // for locks and live writers; 0 is two minutes, and a negative one does not wait
+//	Messages io.Writer     // notes, warnings and the output of hooks; nil discards them
+type Caller = console.Request
 
 // A State is how a path differs from HEAD.
 type State string

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cotenant/cotenant/backup"
-	"github.com/cotenant/cotenant/internal/cochange"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/store/ring"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/provenance/internal/cochange"
 )
 
 // Relations is the answer to Related.
@@ -29,7 +28,7 @@ type Relation struct {
 // Related lists up to twenty files that usually change with path. It learns
 // from the commits and turns that are new since the last call, or with rebuild from all.
 func Related(ctx context.Context, caller Caller, path string, rebuild bool) (*Relations, error) {
-	w, paths, err := landing.OpenPaths(ctx, console.Request(caller), []string{path})
+	w, paths, err := landing.OpenPaths(ctx, caller, []string{path})
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +37,7 @@ func Related(ctx context.Context, caller Caller, path string, rebuild bool) (*Re
 		load = cochange.Empty
 	}
 	model, err := load(w)
-	var untrusted *backup.EnvelopeError
+	var untrusted *ring.EnvelopeError
 	if errors.As(err, &untrusted) {
 		return nil, failure.New(failure.Corrupt, "%w", err).Fix("learn it again: cotenant related --rebuild %s", w.Paths.Arguments(paths...))
 	} else if err != nil {

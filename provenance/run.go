@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/packagers"
-	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/content/packagers"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // A Change is one path that a command changed.
@@ -28,7 +27,7 @@ type Change struct {
 // Run runs cmd as the caller and records what it changed: certainly under
 // paths, and likely elsewhere. The changes are returned even if cmd fails.
 func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]Change, error) {
-	w, named, err := landing.OpenPaths(ctx, console.Request(caller), paths)
+	w, named, err := landing.OpenPaths(ctx, caller, paths)
 	if err != nil {
 		return nil, err
 	}

@@ -3,10 +3,10 @@ package provenance
 import (
 	"cmp"
 
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // A Session says who a named writer is, and what it is doing. What is not known is "".

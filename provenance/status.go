@@ -6,34 +6,30 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 )
 
 // A Tree is the state of a whole working tree.
 type Tree struct {
-	Writer    string `json:"writer"` // the caller
-	Root      string `json:"root"`
-	Branch    string `json:"branch"` // "" when HEAD is detached
-	Head      string `json:"head"`   // "" on an unborn branch
-	Upstream  string `json:"upstream"`
-	Ahead     int    `json:"ahead"`
-	Behind    int    `json:"behind"`
-	Gone      bool   `json:"gone,omitempty"`      // the upstream no longer exists
-	Rewritten bool   `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
-	Taken     string `json:"taken,omitempty"`     // the caller's own branch
-	Operation string `json:"operation,omitempty"` // a merge, rebase or the like in progress
-	// SwitchedFrom is the branch of the caller's last command, if somebody has switched away from it since.
-	// Having been told, the caller is not stopped at its next commit.
-	SwitchedFrom string    `json:"-"`
-	Active       []Writer  `json:"active"`
-	Writers      []Session `json:"writers"` // those at work, and those with uncommitted work or a branch
-	Collisions   []string  `json:"collisions"`
-	Next         string    `json:"next"` // a command, or ""
-	Paths        []Verdict `json:"paths"`
+	Writer     string    `json:"writer"` // the caller
+	Root       string    `json:"root"`
+	Branch     string    `json:"branch"` // "" when HEAD is detached
+	Head       string    `json:"head"`   // "" on an unborn branch
+	Upstream   string    `json:"upstream"`
+	Ahead      int       `json:"ahead"`
+	Behind     int       `json:"behind"`
+	Gone       bool      `json:"gone,omitempty"`      // the upstream no longer exists
+	Rewritten  bool      `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
+	Taken      string    `json:"taken,omitempty"`     // the caller's own branch
+	Operation  string    `json:"operation,omitempty"` // a merge, rebase or the like in progress
+	Active     []Writer  `json:"active"`
+	Writers    []Session `json:"writers"` // those at work, and those with uncommitted work or a branch
+	Collisions []string  `json:"collisions"`
+	Next       string    `json:"next"` // a command, or ""
+	Paths      []Verdict `json:"paths"`
 
 	Vanished  []Loss      `json:"vanished"`
 	Resolving *Resolution `json:"resolving,omitempty"`
@@ -50,7 +46,7 @@ type Writer struct {
 
 // Status gives a verdict on every uncommitted path. It never sleeps.
 func Status(ctx context.Context, caller Caller) (*Tree, error) {
-	w, err := landing.Open(ctx, console.Request(caller))
+	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
@@ -92,15 +88,16 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 			tree.Collisions = append(tree.Collisions, file.Path)
 		}
 	}
+	switchedFrom := "" // once told of a switch, the caller is not stopped at its next commit
 	for _, active := range judge.active {
 		tree.Active = append(tree.Active, Writer{active.Name, active.Seen, active.Turn, active.InTurn})
 		if active.Name == w.Writer && active.Branch != status.Branch {
-			tree.SwitchedFrom = w.SawBranch(status.Branch)
+			switchedFrom = w.SawBranch(status.Branch)
 		}
 	}
 	tree.Writers = describeWriters(w, tree)
-	if tree.SwitchedFrom != "" {
-		w.Console.Note("the branch was switched from %s to %s since your last command", tree.SwitchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))
+	if switchedFrom != "" {
+		w.Console.Note("the branch was switched from %s to %s since your last command", switchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))
 	}
 	if tree.Ahead > 0 && tree.Behind > 0 {
 		upstream, _ := w.Repo.Resolve(ctx, "@{upstream}")

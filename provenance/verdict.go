@@ -9,16 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/ledger"
-	"github.com/cotenant/cotenant/internal/ownership"
-	"github.com/cotenant/cotenant/internal/snapshot"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/ledger"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // A judge turns inspected files into verdicts, from evidence gathered once for all of them.
@@ -148,7 +148,7 @@ func describeStatus(state State, entry git.Entry) string {
 // addJournal cites each writer's latest change that is still in the file.
 func (j *judge) addJournal(verdict *Verdict, file *attribution.File) {
 	steps := slices.Clone(file.Steps)
-	slices.SortStableFunc(steps, func(a, b *ownership.Step) int { return cmp.Compare(b.Position(), a.Position()) })
+	slices.SortStableFunc(steps, func(a, b *weave.Step) int { return cmp.Compare(b.Position(), a.Position()) })
 	cited := map[string]bool{}
 	for _, step := range steps {
 		who := writer.Labels(step.Writers())

@@ -8,18 +8,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
 // Wait returns once nobody holds the paths and none has changed for quietFor.
 // A directory stands for the uncommitted files under it. The caller's Timeout bounds the wait.
 func Wait(ctx context.Context, caller Caller, paths []string, quietFor time.Duration) error {
-	w, relative, err := landing.OpenPaths(ctx, console.Request(caller), paths)
+	w, relative, err := landing.OpenPaths(ctx, caller, paths)
 	if err != nil {
 		return err
 	}

@@ -7,14 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -33,7 +32,7 @@ type Verdicts struct {
 
 // Who gives the verdict and evidence for each path. A directory stands for the changes under it.
 func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions) (*Verdicts, error) {
-	w, relative, err := landing.OpenAnywhere(ctx, console.Request(caller), paths)
+	w, relative, err := landing.OpenAnywhere(ctx, caller, paths)
 	if err != nil {
 		return nil, err
 	}

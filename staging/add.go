@@ -4,15 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/candidate"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/share"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/staging/internal/candidate"
+	"github.com/cotenant/cotenant/staging/internal/share"
 )
 
 // AddOptions says what to stage.
@@ -23,7 +22,7 @@ type AddOptions struct {
 
 // Add stages exactly the named files, waiting out index.lock, and returns their paths.
 func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, error) {
-	w, err := landing.Open(ctx, console.Request(caller))
+	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}

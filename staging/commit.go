@@ -7,14 +7,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/candidate"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/share"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/provenance"
+	"github.com/cotenant/cotenant/staging/internal/candidate"
+	"github.com/cotenant/cotenant/staging/internal/share"
 )
 
 // CommitOptions says what to commit, and how.
@@ -57,7 +57,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	w, err := landing.Open(ctx, console.Request(caller))
+	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 		}
 	}
 	if len(result.Paths) > 0 {
-		remindOfCompanions(ctx, w, result.Paths)
+		provenance.RemindOfRelated(ctx, caller, result.Paths)
 	}
 	return result, nil
 }

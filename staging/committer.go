@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/candidate"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/private"
-	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/staging/internal/candidate"
 )
 
 // A committer takes one commit through its three steps. Hooks that run in a private tree run before the queue is joined, side

@@ -4,14 +4,13 @@ import (
 	"context"
 	"unicode/utf8"
 
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/share"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+	"github.com/cotenant/cotenant/staging/internal/share"
 )
 
 // DiffOptions says whose share to show, and which part of it.
@@ -32,7 +31,7 @@ type Share struct {
 
 // Diff returns a writer's share as a patch.
 func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, error) {
-	w, paths, err := landing.OpenPaths(ctx, console.Request(caller), options.Paths)
+	w, paths, err := landing.OpenPaths(ctx, caller, options.Paths)
 	if err != nil {
 		return nil, err
 	}

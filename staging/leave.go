@@ -3,14 +3,14 @@ package staging
 import (
 	"context"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/checkout"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/staging/internal/checkout"
 )
 
 // LeaveBranch takes the caller's branch's changes off the disk, keeping everybody else's, and gives it up.

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cotenant/cotenant/internal/checkout"
-	"github.com/cotenant/cotenant/internal/credits"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/rules"
+	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/staging/internal/checkout"
 )
 
 // PullOptions tunes Pull.
@@ -60,9 +60,9 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 	if err != nil {
 		return nil, err
 	}
-	credits.FetchNotes(ctx, s.w, s.remote)
+	blame.FetchNotes(ctx, s.w, s.remote)
 	if pulled.Replayed > 0 {
-		credits.NoteUnpushed(ctx, s.w, pulled.New)
+		blame.NoteUnpushed(ctx, s.w, pulled.New)
 	}
 	if err := s.w.Repo.Maintain(ctx, s.hooks.Settings); err != nil {
 		s.w.Console.Warn("%v", err)

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/credits"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
 // PushOptions tunes Push.
@@ -168,14 +168,14 @@ func (s *syncer) fetchAndPush(ctx context.Context, lost *lostPush, prepare func(
 	if err != nil || head == upstream && s.pushesOneRef() {
 		return pushed, err
 	}
-	credits.NoteUnpushed(ctx, s.w, head)
+	blame.NoteUnpushed(ctx, s.w, head)
 	report, err := s.send(ctx, lock, head, upstream)
 	if failed := (*git.Error)(nil); errors.As(err, &failed) && failed.Verb == "push" {
 		return nil, s.rejection(report, failed, upstream)
 	}
 	if err == nil {
 		s.describe(pushed, report)
-		credits.PushNotes(ctx, s.w, s.remote)
+		blame.PushNotes(ctx, s.w, s.remote)
 	}
 	return pushed, err
 }

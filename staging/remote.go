@@ -8,18 +8,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/replay"
-	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/lockfile"
+	"github.com/cotenant/cotenant/staging/internal/replay"
 )
 
 // A syncer is one pull, push or preflight.
@@ -38,7 +38,7 @@ type syncer struct {
 }
 
 func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
-	w, err := landing.Open(ctx, console.Request(caller))
+	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}

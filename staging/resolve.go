@@ -6,16 +6,17 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/record"
-	"github.com/cotenant/cotenant/internal/scratch"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/lockfile"
+	"github.com/cotenant/cotenant/staging/internal/scratch"
 )
 
 // Resolve starts a rebase of the local commits in a scratch worktree, and
@@ -26,7 +27,7 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 		return "", err
 	}
 	defer lock.Release()
-	dir := scratch.Dir(s.w)
+	dir := s.w.Journal.ResolutionDir()
 	own, hasBranch := s.w.Journal.BranchOf(s.w.Writer)
 	if tree, err := scratch.Open(ctx, s.w); err == nil {
 		if tree.Begun.Aside && tree.Begun.Branch != own.Name {
@@ -77,7 +78,7 @@ func (s *syncer) resolveCheckedOut(ctx context.Context) (*scratch.Worktree, erro
 
 // beginResolution starts a rebase in the scratch worktree, or a merge if the local commits include one.
 func (s *syncer) beginResolution(ctx context.Context, head, upstream string) (*scratch.Worktree, error) {
-	begun := scratch.Resolution{Branch: s.branch, Head: head, Upstream: upstream, Writer: s.w.Writer, Aside: s.taken}
+	begun := journal.Resolution{Branch: s.branch, Head: head, Upstream: upstream, Writer: s.w.Writer, Aside: s.taken}
 	replayer := s.replayer()
 	fork, err := replayer.ForkPoint(ctx, s.branch, head, upstream)
 	if err != nil {
@@ -117,8 +118,8 @@ func (s *syncer) beginResolution(ctx context.Context, head, upstream string) (*s
 
 // sharedTree lets a command be typed inside the scratch worktree.
 func sharedTree(ctx context.Context, caller Caller) Caller {
-	if w, err := workspace.OpenLenient(ctx, console.Request(caller)); err == nil {
-		caller.Dir = cmp.Or(scratch.SharedRoot(w.Repo.Root), caller.Dir)
+	if w, err := workspace.OpenLenient(ctx, caller); err == nil {
+		caller.Dir = cmp.Or(journal.SharedRootOf(w.Repo.Root), caller.Dir)
 	}
 	return caller
 }
@@ -132,7 +133,7 @@ func openResolver(ctx context.Context, caller Caller) (*syncer, *lockfile.Lock, 
 	if err != nil {
 		return nil, nil, err
 	}
-	s.w.Console.WarnIfUnjournalled(scratch.NoteRoot(s.w))
+	s.w.Console.WarnIfUnjournalled(s.w.Journal.NoteSharedRoot(s.w.Repo.Root))
 	return s, lock, nil
 }
 
@@ -182,7 +183,7 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 	return pulled, tree.Close(ctx)
 }
 
-func (s *syncer) continueCheckedOut(ctx context.Context, begun scratch.Resolution, settled string, carry bool) (*Pulled, error) {
+func (s *syncer) continueCheckedOut(ctx context.Context, begun journal.Resolution, settled string, carry bool) (*Pulled, error) {
 	return s.advance(ctx, begun.Upstream, carry, func(head string) (string, int, error) {
 		if landed, _ := s.w.Repo.IsAncestor(ctx, settled, head); landed { // an interrupted --continue got this far
 			return head, 0, nil

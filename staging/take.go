@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/checkout"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/provenance"
+	"github.com/cotenant/cotenant/staging/internal/checkout"
 )
 
 // TakeBranch makes a branch the caller's, in place of any that it has. A new one starts at the checked-out

@@ -7,18 +7,17 @@ import (
 	"os/exec"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/private"
-	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/share"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/private"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/staging/internal/share"
 )
 
 // TryOptions says what a private tree should hold, and what to run there.
@@ -48,7 +47,7 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	case options.Rev != "" && (len(options.Paths) > 0 || options.Mine || options.Likely):
 		return nil, failure.New(failure.Usage, "--rev tries a commit alone, so it takes no paths, --mine or --likely")
 	}
-	w, err := landing.Open(ctx, console.Request(caller))
+	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}

@@ -5,15 +5,15 @@ import (
 	"context"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/merge"
-	"github.com/cotenant/cotenant/internal/scratch"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+	"github.com/cotenant/cotenant/staging/internal/scratch"
 )
 
 // UpdateBranch merges the base's new commits into the caller's branch. A conflict changes nothing, and Resolve settles it.
@@ -145,12 +145,12 @@ func (s *syncer) resolveOwn(ctx context.Context, branch journal.Branch) (*scratc
 	if base, err = branches.SideFor(ctx, s.w, branch.Tip, base); err != nil {
 		return nil, err
 	}
-	begun := scratch.Resolution{Branch: branch.Name, Head: branch.Tip, Upstream: base, Writer: s.w.Writer, Aside: true}
+	begun := journal.Resolution{Branch: branch.Name, Head: branch.Tip, Upstream: base, Writer: s.w.Writer, Aside: true}
 	return scratch.Merge(ctx, s.w, begun, branch.Tip, s.mergeMessage(label, branch.Name))
 }
 
 // continueOwn moves the caller's branch to what was settled, with any commits made to it meanwhile on top.
-func (s *syncer) continueOwn(ctx context.Context, begun scratch.Resolution, settled string) (*Pulled, error) {
+func (s *syncer) continueOwn(ctx context.Context, begun journal.Resolution, settled string) (*Pulled, error) {
 	branch, has := s.w.Journal.BranchOf(s.w.Writer)
 	if !has || branch.Name != begun.Branch {
 		return nil, failure.New(failure.Refused, "the conflict being settled is that of %s, which is not your branch; nothing was changed", begun.Branch).

@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	_ "github.com/cotenant/cotenant/commands" // so that a change in the product invalidates cached results
-	"github.com/cotenant/cotenant/internal/lines"
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/testkit"
 )
 

@@ -5,9 +5,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/merge"
-	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
 )
 
 // FileAt returns a path's content in a commit, as it would be checked out.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // identify returns the caller's name in this journal, and its parent's if it is a subagent.

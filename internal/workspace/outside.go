@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/cotenant/cotenant/internal/config"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/workspace/config"
+	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
 // Outside returns the workspace of the files that are in no repository, such as a folder of notes.

@@ -6,8 +6,8 @@ import (
 	"path"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
 // Snapshots stores contents of files, with who may use those files and their directories. It may be used in parallel.

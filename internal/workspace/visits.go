@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // An agent's prompts and its end are told only to the directory that it stands in, but it may work in any number of trees.

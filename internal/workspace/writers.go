@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // Named reports whether the caller is a named writer rather than the person.

@@ -12,10 +12,10 @@ import (
 	"unicode"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
 // explainFailure says, of a command that failed, which of the files in its output hold only others' uncommitted work.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
-	"github.com/cotenant/cotenant/internal/record"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 

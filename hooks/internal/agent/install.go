@@ -13,10 +13,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/document"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/record"
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/record"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 

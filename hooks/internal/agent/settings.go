@@ -13,13 +13,13 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/document"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/record"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
 // An adapter is an agent whose settings are being read or changed.

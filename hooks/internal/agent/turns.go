@@ -7,15 +7,14 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/landing"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/undo"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // inEveryTree takes a start, a prompt or an end to each tree that the session has been to, and returns what they have to say.
@@ -114,7 +113,7 @@ func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace, number i
 			state.Task = label
 		}
 	})
-	_, dirty, err := undo.OpenTurn(ctx, w, journal.Turn{Number: number, Label: label, Continues: h.event.Automatic})
+	_, dirty, err := recorder.OpenTurn(ctx, w, journal.Turn{Number: number, Label: label, Continues: h.event.Automatic})
 	if err != nil {
 		return "", err
 	}
@@ -150,7 +149,7 @@ func (h *handler) joinTurn(ctx context.Context, w *workspace.Workspace, lead jou
 	_, touchErr := w.Journal.Touch(w.Session(), func(state *journal.Writer) {
 		state.Task, state.Hooked, state.Session = task(w, lead.Task), lead.Hooked, lead.Session
 	})
-	_, _, err := undo.OpenTurn(ctx, w, journal.Turn{Number: lead.Turn, Label: task(w, lead.Task)})
+	_, _, err := recorder.OpenTurn(ctx, w, journal.Turn{Number: lead.Turn, Label: task(w, lead.Task)})
 	return errors.Join(touchErr, err)
 }
 

@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/record"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/snapshot"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/vanished"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // outstanding is the paths where a writer had uncommitted work at its last prompt, or that are still to be looked at.

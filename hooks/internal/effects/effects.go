@@ -7,8 +7,8 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/packagers"
+	"github.com/cotenant/cotenant/internal/content/packagers"
+	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
 // An Effect is one of the types below. Their paths are absolute.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
 func (f *finder) rm(command shell.Command, parsed options.Parsed) {

@@ -14,7 +14,7 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
 // mostWalked bounds the entries that are looked at to tell what a command would reach.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // AsCotenantCommit returns the cotenant command that stands in for a git commit, with its message if that can be told.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/lists"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // readOnly lists the programs that write no file except through a redirection.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
 const rsyncOptions options.Spec = "dry-run,n list-only delete del delete-before delete-during delete-delay delete-after delete-excluded exclude= " +

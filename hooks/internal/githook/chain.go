@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lines"
-	"github.com/cotenant/cotenant/internal/proc"
-	"github.com/cotenant/cotenant/internal/shield"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 )
 
 // A chainedHook is somebody else's hook that ours runs.

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/private"
-	"github.com/cotenant/cotenant/internal/recorder"
-	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 )
 
 // runInPrivate runs the hook that git is calling once more, in a private tree, if hooks.tree says so.

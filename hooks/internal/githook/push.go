@@ -10,12 +10,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/credits"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
 // An update is one ref of a push. An id is "" where the ref is missing.
@@ -79,8 +79,8 @@ func (p *push) shareNotes(ctx context.Context) {
 		}
 	}
 	if len(tips) > 0 && !p.command.Has("dry-run") {
-		credits.NoteUnpushed(ctx, p.w, tips...)
-		credits.PushNotes(ctx, p.w, p.remote)
+		blame.NoteUnpushed(ctx, p.w, tips...)
+		blame.PushNotes(ctx, p.w, p.remote)
 	}
 }
 

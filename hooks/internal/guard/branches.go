@@ -8,11 +8,11 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/branches"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 )
 
 // ownBranch returns the branch that the caller has taken, unless that is checked out after all.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/system/git"
 )
 
 // A gitCall is one git command in one tree.

@@ -9,15 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/failure"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/journal"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/ownership"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // refuseUnderOthers denies moving the ground that other active writers stand on. instead are ways to the same goal in this tree.
@@ -109,7 +109,7 @@ func (g *gitCall) editedByAnother(ctx context.Context, entry git.Entry) bool {
 		began = message.ModTime()
 	}
 	file, err := attribution.InspectAny(ctx, g.w, entry)
-	return err == nil && slices.ContainsFunc(file.Steps, func(step *ownership.Step) bool {
+	return err == nil && slices.ContainsFunc(file.Steps, func(step *weave.Step) bool {
 		return !step.Unknown() && !step.Likely && step.Writer != g.w.Writer && journal.Precedes(began, step.Time)
 	})
 }

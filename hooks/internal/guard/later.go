@@ -8,7 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
-	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/system/git"
 )
 
 // A later part of a command runs on what the earlier parts leave. Where they stage or unstage a file, it is judged

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
-	"github.com/cotenant/cotenant/internal/config"
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/snapshot"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // Outside a repository nothing tells what is committed. So the guard judges only overwrites and ledgers there, and keeps copies.

@@ -7,22 +7,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/attribution"
-	"github.com/cotenant/cotenant/internal/lines"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/ownership"
-	"github.com/cotenant/cotenant/internal/record"
-	"github.com/cotenant/cotenant/internal/rules"
-	"github.com/cotenant/cotenant/internal/snapshot"
-	"github.com/cotenant/cotenant/internal/text"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // An Override is a change to lines that other active writers have not committed.
 type Override struct {
 	Path       string
 	Writers    []string
-	lines      []ownership.Change
+	lines      []weave.Change
 	key        string // the same for the same change to the same lines
 	contentKey string
 }
@@ -98,7 +98,7 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 	if err != nil || len(files) != 1 || files[0].Submodule || files[0].Conflicted { // what a merge left is for anybody to settle
 		return override, err
 	}
-	weave, err := files[0].Weave(ctx)
+	woven, err := files[0].Weave(ctx)
 	if err != nil {
 		return override, err
 	}
@@ -111,7 +111,7 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 	}
 	next, gained := lines.Split([]byte(result)), lines.Gained(now, []byte(result))
 	hunks, edit := lines.Diff(lines.Split(now), next), path
-	for _, change := range weave.Changes() {
+	for _, change := range woven.Changes() {
 		at := slices.IndexFunc(hunks, func(h lines.Hunk) bool { return h.OldStart < change.Number && change.Number <= h.OldEnd })
 		writers := t.neighboursOf(change)
 		if at < 0 || len(writers) == 0 || !isLost(change.Text, gained) {
@@ -125,7 +125,7 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 }
 
 // neighboursOf lists those who would lose work with a line. If the caller has changed it before, they have lost it already.
-func (t *tree) neighboursOf(change ownership.Change) []string {
+func (t *tree) neighboursOf(change weave.Change) []string {
 	credit := attribution.Credit(change.Authors)
 	if change.Deleted || change.Cosmetic() || credit.Unsure || slices.Contains(credit.Writers, t.w.Writer) {
 		return nil

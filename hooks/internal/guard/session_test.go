@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
-	"github.com/cotenant/cotenant/internal/console"
-	"github.com/cotenant/cotenant/internal/failure"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/testkit"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/writer"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // Judging any text neither panics nor changes the tree, and each refusal has a way out.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
 )
 
 // Git is a git command line.

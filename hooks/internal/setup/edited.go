@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/lines"
-	"github.com/cotenant/cotenant/internal/record"
-	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 )
 
 // splitShim cuts one of our shims from whatever was appended to it, which would never run after its exec.

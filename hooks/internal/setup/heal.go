@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lists"
-	"github.com/cotenant/cotenant/internal/shield"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/lockfile"
 )
 

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/shield"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 )
 
 // The variables that installed scripts and the binary agree on. Scripts in the wild depend on them.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/disk"
-	"github.com/cotenant/cotenant/internal/git"
-	"github.com/cotenant/cotenant/internal/lines"
-	"github.com/cotenant/cotenant/internal/shield"
-	"github.com/cotenant/cotenant/internal/text"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )

@@ -13,8 +13,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
-	"github.com/cotenant/cotenant/internal/agents"
-	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
 // globMark ends a loop variable's value that came from a pattern.

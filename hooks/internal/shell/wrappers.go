@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
-	"github.com/cotenant/cotenant/internal/disk"
+	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
 // wrappers are programs that run their operands as a command, with the options to step over.

@@ -1,0 +1,210 @@
+package copies
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/files"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+const (
+	// grace covers an object that is stored but not yet referred to.
+	grace = 10 * time.Minute
+	// expiry is when the records of a path or a writer that nothing has touched go.
+	expiry = 30 * 24 * time.Hour
+	// routineCopies is how many of a path's checkpoint snapshots are listed.
+	routineCopies = 100
+)
+
+// Pruned says what a prune removed and left.
+type Pruned struct {
+	Removed    int   `json:"removed"`
+	FreedBytes int64 `json:"freed_bytes"`
+	KeptBytes  int64 `json:"kept_bytes"`
+	Trees      int   `json:"trees"` // private trees removed
+}
+
+// A worth ranks objects: when the store is too large, the lowest go first.
+type worth int
+
+const (
+	unreferenced worth = iota
+	historical         // of a path with no uncommitted change
+	current            // needed to attribute or rewind uncommitted work
+	onlyCopy           // of discarded work
+	untouchable        // the same, within journal.LastCopyLifetime
+)
+
+func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Pruned, error) {
+	var pruned Pruned
+	w.Console.WarnIfUnjournalled(w.Store.ResetGrowth())
+	dirty := git.PathSet{}
+	if !outside {
+		status, uncommitted, err := attribution.InspectPaths(ctx, w, nil)
+		if err != nil {
+			return pruned, err
+		}
+		// A deleted file has no mtime to say when its content left. Finding the loss records that time.
+		vanished.Find(ctx, w, uncommitted, math.MaxInt)
+		dirty = git.NewPathSet(git.Paths(status.Entries))
+	}
+	for _, path := range ringPaths(w) {
+		ring := files.RingOf(w, path)
+		if all {
+			ring.Generations = 0
+		}
+		removed, err := ring.Trim()
+		pruned.Removed += removed
+		if err != nil {
+			return pruned, err
+		}
+	}
+	if err := w.Journal.Unpack(); err != nil {
+		return pruned, err
+	}
+	began := time.Now()
+	last := findLastCopies(ctx, w, dirty)
+	worths := appraise(w, dirty, last)
+	objects, err := w.Store.Objects()
+	if err != nil {
+		return pruned, err
+	}
+	for _, object := range objects {
+		pruned.KeptBytes += object.Size
+	}
+	slices.SortFunc(objects, func(a, b snapshot.Object) int {
+		return cmp.Or(cmp.Compare(worths[a.ID], worths[b.ID]), a.Used.Compare(b.Used))
+	})
+	limit := int64(w.Config.Backup.MaxMiB) << 20
+	if all || pruned.KeptBytes > limit { // snapshots that histories name are about to go
+		for events := range w.Journal.Histories {
+			blame.Keep(w, events[len(events)-1].Path)
+		}
+	}
+	for _, object := range objects {
+		value := worths[object.ID]
+		abandoned := value == unreferenced && began.Sub(object.Used) > grace && !w.Journal.SawNewer()
+		due := all || pruned.KeptBytes > limit || abandoned
+		beingWritten := object.ID == "" && began.Sub(object.Used) < grace
+		if !due || beingWritten || value == untouchable || last.holds(object.ID) {
+			continue
+		}
+		// Look again, as storing the same content renews an object.
+		if info, err := os.Stat(object.Path); err != nil || info.ModTime().After(began) {
+			continue
+		}
+		if err := disk.Remove(object.Path); err != nil {
+			return pruned, err
+		}
+		pruned.Removed, pruned.FreedBytes, pruned.KeptBytes = pruned.Removed+1, pruned.FreedBytes+object.Size, pruned.KeptBytes-object.Size
+	}
+	w.Journal.ForgetRunLocks()
+	return pruned, w.Journal.ForgetCredits(func(path string) bool { return !w.Journal.HasHistory(path) && !disk.Exists(w.Repo.Abs(path)) })
+}
+
+// appraise drops expired records, and ranks the objects that the rest refer to.
+func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies) map[string]worth {
+	worths := map[string]worth{}
+	raise := func(version snapshot.Version, to worth) {
+		if version.Exists() {
+			worths[version.ID] = max(worths[version.ID], to)
+		}
+	}
+	ofPath := func(path string) worth {
+		if dirty[path] {
+			return current
+		}
+		return historical
+	}
+	remembered := git.PathSet{} // the files that may be restored, and their directories
+	remember := func(file string) {
+		for ; file != "." && file != "/" && !remembered[file]; file = path.Dir(file) {
+			remembered[file] = true
+		}
+	}
+	for events := range w.Journal.Histories {
+		newest := events[len(events)-1]
+		holdsLastCopy := slices.ContainsFunc(events, func(e journal.Event) bool { return last.mayHold(e.After.ID) })
+		if !dirty[newest.Path] && !holdsLastCopy && time.Since(newest.Time) > expiry {
+			blame.Keep(w, newest.Path)
+			addedSince := func(now []journal.Event) []journal.Event { return now[min(len(now), len(events)):] }
+			w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(newest.Path, addedSince))
+			continue
+		}
+		remember(newest.Path)
+		for _, event := range events {
+			raise(event.Before, ofPath(newest.Path))
+			raise(event.After, ofPath(newest.Path))
+		}
+	}
+	for saved := range w.Journal.AllCopies {
+		path := saved[0].Path
+		unexpired := func(all []journal.Copy) []journal.Copy { return keepCopies(all, dirty[path], last) }
+		if kept := unexpired(saved); len(kept) < len(saved) {
+			saved = kept
+			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, unexpired))
+		}
+		for i, one := range saved {
+			remember(path)
+			switch {
+			case one.Discarded && time.Since(one.Time) < journal.LastCopyLifetime:
+				raise(one.Version, untouchable)
+			case one.Discarded || i == len(saved)-1:
+				raise(one.Version, onlyCopy)
+			default:
+				raise(one.Version, ofPath(path))
+			}
+		}
+	}
+	for _, call := range w.Journal.Calls() {
+		for path, version := range call.Before {
+			raise(version, current)
+			remember(path)
+		}
+	}
+	w.Console.WarnIfUnjournalled(w.Journal.KeepAccess(slices.Collect(maps.Keys(remembered))))
+	for _, departure := range w.Journal.Watched().Gone {
+		if time.Since(departure.Noticed) < journal.LastCopyLifetime {
+			raise(departure.Version, untouchable)
+		}
+	}
+	for _, known := range w.Journal.WritersSince(time.Time{}) {
+		w.Console.WarnIfUnjournalled(w.Journal.ForgetTasks(known.Name, time.Now().Add(-3*expiry)))
+		if time.Since(known.Seen) > expiry {
+			w.Console.WarnIfUnjournalled(w.Journal.ForgetDetails(known.Name))
+		}
+		for _, reading := range w.Journal.Readings(known.Name) {
+			raise(reading.Version, historical)
+		}
+	}
+	return worths
+}
+
+// keepCopies returns the copies of one path that are to stay listed.
+func keepCopies(all []journal.Copy, dirty bool, last *lastCopies) []journal.Copy {
+	var kept []journal.Copy
+	for i, one := range all {
+		age := time.Since(one.Time)
+		discarded := one.Discarded && age < 3*expiry
+		routine := len(all)-i <= routineCopies && age < expiry
+		newestOfDirty := dirty && i == len(all)-1
+		if discarded || routine || newestOfDirty || last.holds(one.Version.ID) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}

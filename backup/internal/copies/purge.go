@@ -1,0 +1,130 @@
+package copies
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/files"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+)
+
+// PurgeOptions says what to remove for good.
+type PurgeOptions struct {
+	Paths   []string // as typed
+	Prompts bool
+	All     bool // every copy and every prompt
+}
+
+// Purge removes copies and prompts at once, even the only copy of discarded work. Only the person may.
+func Purge(ctx context.Context, request console.Request, options PurgeOptions) (purged Pruned, err error) {
+	w, paths, err := landing.OpenAnywhere(ctx, request, options.Paths)
+	if err != nil {
+		return purged, err
+	}
+	if w.Named() {
+		return purged, failure.New(failure.Refused, "a purge removes what may be the only copy of other writers' work; nothing was changed").
+			Fix("ask the person to run it")
+	}
+	if !disk.Exists(w.StateDir) {
+		return purged, nil
+	}
+	if options.Prompts || options.All {
+		purged.Removed = len(w.Journal.Prompts())
+		if err := w.Journal.ForgetPrompts(); err != nil {
+			return purged, err
+		}
+	}
+	if options.All {
+		paths = []string{"."}
+	}
+	if len(paths) == 0 {
+		return purged, nil
+	}
+	if purged.Trees, err = private.RemoveAll(w); err != nil {
+		return purged, err
+	}
+	chosen := git.NewPathSet(paths)
+	needed, err := forget(w, chosen)
+	if err != nil {
+		return purged, err
+	}
+	for _, path := range lists.Filter(ringPaths(w), chosen.Covers) {
+		ring := files.RingOf(w, path)
+		ring.Generations = 0
+		removed, err := ring.Trim()
+		if purged.Removed += removed; err != nil {
+			return purged, err
+		}
+	}
+	// An object that no path refers to may have been made from these files too.
+	objects, err := w.Store.Objects()
+	for _, object := range objects {
+		if needed[object.ID] {
+			purged.KeptBytes += object.Size
+			continue
+		}
+		err = errors.Join(err, disk.Remove(object.Path))
+		purged.Removed, purged.FreedBytes = purged.Removed+1, purged.FreedBytes+object.Size
+	}
+	recorder.ForgetSightings(w)
+	return purged, err
+}
+
+// forget drops the lists of some paths' copies, and what their events quote. It returns the objects that other paths need.
+func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error) {
+	needed, errs := map[string]bool{}, []error{w.Journal.Unpack(), w.Journal.ForgetCredits(chosen.Covers)}
+	need := func(path string, version snapshot.Version) {
+		if version.Exists() && !chosen.Covers(path) {
+			needed[version.ID] = true
+		}
+	}
+	unquote := func(event *journal.Event) {
+		if event.Kind.Cooperative() && chosen.Covers(event.Path) {
+			event.Note = ""
+		}
+	}
+	for events := range w.Journal.Histories {
+		for _, event := range events {
+			need(event.Path, event.Before)
+			need(event.Path, event.After)
+		}
+		if path := events[len(events)-1].Path; chosen.Covers(path) {
+			errs = append(errs, w.Journal.RewriteHistory(path, func(all []journal.Event) []journal.Event {
+				for i := range all {
+					unquote(&all[i])
+				}
+				return all
+			}))
+		}
+	}
+	for saved := range w.Journal.AllCopies {
+		for _, one := range saved {
+			need(one.Path, one.Version)
+		}
+		if chosen.Covers(saved[0].Path) {
+			errs = append(errs, w.Journal.RewriteCopies(saved[0].Path, func([]journal.Copy) []journal.Copy { return nil }))
+		}
+	}
+	for _, call := range w.Journal.Calls() {
+		for path, version := range call.Before {
+			need(path, version)
+		}
+	}
+	for _, known := range w.Journal.WritersSince(time.Time{}) {
+		for _, reading := range w.Journal.Readings(known.Name) {
+			need(reading.Path, reading.Version)
+		}
+	}
+	return needed, errors.Join(append(errs, w.Journal.EditTimeline(unquote))...)
+}

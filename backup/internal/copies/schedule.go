@@ -1,0 +1,50 @@
+package copies
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/tree/files"
+	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// PruneOptions says how much to remove.
+type PruneOptions struct {
+	All     bool // every copy that is not the only one of recently discarded work
+	Routine bool // nobody asked for this prune, so private trees stay until they expire
+}
+
+// Prune applies retention where the caller stands, once no other prune is running.
+func Prune(ctx context.Context, request console.Request, options PruneOptions) (pruned Pruned, err error) {
+	here, err := files.Locate(ctx, request, ".")
+	if err != nil {
+		return pruned, err
+	}
+	w := here.Workspace
+	trees, err := private.RemoveExpired()
+	if !options.Routine && err == nil {
+		var unused int
+		unused, err = private.RemoveAll(w)
+		trees += unused
+	}
+	if err != nil || !disk.Exists(w.StateDir) {
+		return Pruned{Trees: trees}, err
+	}
+	var pass *lockfile.Pass
+	err = w.Console.Wait(ctx, console.Holder(recorder.RetentionGate(w).Path, "the right to prune"), func(ctx context.Context) error {
+		pass, err = recorder.RetentionGate(w).Enter(ctx)
+		return err
+	})
+	if err != nil {
+		return pruned, err
+	}
+	if pruned, err = prune(ctx, w, here.Outside, options.All); err != nil {
+		return pruned, errors.Join(err, pass.Fail())
+	}
+	pruned.Trees = trees
+	return pruned, pass.Done()
+}

@@ -1,0 +1,182 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+)
+
+// DiscardOptions says whose changes to take back, and where.
+type DiscardOptions struct {
+	Paths  []string // as typed
+	Take   bool     // everybody's
+	Likely bool     // the caller's likely ones too, even where no path names them
+	DryRun bool
+}
+
+// Discard takes back the caller's uncommitted changes under some paths, after a snapshot.
+func Discard(ctx context.Context, request console.Request, options DiscardOptions) (*Result, error) {
+	take, dryRun := options.Take, options.DryRun
+	w, paths, err := landing.OpenPaths(ctx, request, options.Paths)
+	if err != nil {
+		return nil, err
+	}
+	b, err := begin(ctx, w, journal.Discard)
+	if err != nil {
+		return nil, err
+	}
+	defer b.end()
+	if err := w.CheckNotNested(ctx, paths...); err != nil {
+		return nil, err
+	}
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
+	if err != nil {
+		return nil, err
+	}
+	branch, _ := w.Journal.BranchOf(w.Writer)
+	if err := w.CheckExist(status, lists.Filter(paths, func(path string) bool { return !branch.Touches(path) })); err != nil {
+		return nil, err
+	}
+	if status, err = branches.Overlay(ctx, w, status, paths); err != nil {
+		return nil, err
+	}
+	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
+		return nil, err
+	}
+	files, err := attribution.Inspect(ctx, w, status.Entries)
+	if err != nil {
+		return nil, err
+	}
+	var left []string
+	operation, takesLikely := w.Repo.Operation(ctx), attribution.TakesLikely(paths, options.Likely)
+	for _, file := range files {
+		if file.Submodule {
+			b.gap("%s: a repository of its own; discard inside it", w.Paths.Typed(file.Path))
+			continue
+		}
+		if merged := operation != "" && !file.Untracked && file.Staged != '.'; merged && !take && !b.stagedByName(file) {
+			if err := b.discardBesideMerge(ctx, file, operation); err != nil {
+				return nil, err
+			}
+			continue
+		} else if merged {
+			b.gap("the %s stays in progress, without the changes to %s", operation, w.Paths.Typed(file.Path))
+		}
+		rest, err := b.discardFile(ctx, file, take, takesLikely(file.Path), dryRun)
+		if err != nil {
+			return nil, err
+		}
+		if from := file.OldPath(); from != "" && !rest && !git.NewPathSet(paths).Covers(from) {
+			b.gap("%s, which was renamed to %s, stays deleted unless it is named too", w.Paths.Typed(from), w.Paths.Typed(file.Path))
+		}
+		if rest {
+			left = append(left, file.Path)
+		}
+		if others := file.Credit().Besides(w.Writer); rest && others != "" {
+			b.gap("%s: changes by %s stay", w.Paths.Typed(file.Path), others)
+		}
+	}
+	b.mentionLikely("cotenant discard --likely " + w.Paths.Arguments(paths...))
+	if len(b.edits)+len(b.entries) == 0 && len(left) > len(b.onlyLikely) {
+		w.Console.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
+	}
+	return &b.result, b.apply(ctx, dryRun, nil)
+}
+
+func (b *batch) stagedByName(file *attribution.File) bool {
+	staging, _ := b.w.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
+	return !file.Conflicted && (staging.How == journal.Named || staging.How == journal.Taken)
+}
+
+// discardBesideMerge takes back the caller's own edits to a file that an unfinished merge has changed too.
+// The merge's changes must stay, as git would record it as done without them.
+func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, operation string) error {
+	woven, err := file.Weave(ctx)
+	if err != nil {
+		return err
+	}
+	split := woven.Split(b.w.Writer, false)
+	keep := slices.Concat(split.Others, split.Likely)
+	if file.Conflicted || len(split.Mine) == 0 || len(keep) == 0 || len(split.Collisions) > 0 {
+		return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.w.Paths.Shown(file.Path), operation).
+			Fix("to give it up: git %s --abort", operation).
+			Fix("to go on without that file's changes: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
+	}
+	target, err := woven.With(keep)
+	if err == nil {
+		b.add(file.Path, file.Current(), target)
+		b.gap("%s: the %s's changes stay", b.w.Paths.Typed(file.Path), operation)
+	}
+	return rules.ExplainTangle(ctx, b.w, file, err, "discarded")
+}
+
+// discardFile reports whether changes remain in the file.
+func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, likely, dryRun bool) (bool, error) {
+	woven, err := file.Weave(ctx)
+	if err != nil {
+		return false, err
+	}
+	split := woven.Split(b.w.Writer, likely)
+	if len(split.Likely) > 0 && !take {
+		b.onlyLikely = append(b.onlyLikely, file.Path)
+	}
+	keep := slices.Concat(split.Others, split.Likely)
+	var target weave.Rendering
+	switch renamer := woven.Renamer(); {
+	case take || len(keep)+len(split.Collisions) == 0 && len(split.Mine) > 0:
+		keep = nil
+		target.File, err = file.Committed(ctx)
+	case len(split.Collisions) > 0 || renamer != nil && renamer.Writer == b.w.Writer:
+		return false, rules.Collision(b.w, file.Path, slices.Concat(split.Collisions, keep), "discarded").
+			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
+	case len(split.Mine)+len(keep) == 0 && file.Credit().Only(b.w.Writer): // its change is in the index only
+		target.File = file.Current()
+	case len(split.Mine) == 0:
+		return true, nil
+	default:
+		target, err = woven.With(keep)
+	}
+	if err = rules.ExplainTangle(ctx, b.w, file, err, "discarded"); failure.Is(err, failure.Conflict) {
+		return false, failure.From(err).AskThePerson().Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
+	} else if err != nil {
+		return false, err
+	}
+	b.add(file.Path, file.Current(), target)
+	return len(keep) > 0, b.unstage(ctx, file, take, len(keep) == 0, dryRun)
+}
+
+// unstage takes back what is staged too, unless it may be another writer's. whole says that no change stays on disk.
+func (b *batch) unstage(ctx context.Context, file *attribution.File, take, whole, dryRun bool) error {
+	if file.Staged == '.' {
+		return nil
+	}
+	staging, seen := b.w.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
+	staged, err := b.w.CheckedOut(ctx, file.Path, file.Index)
+	if err != nil {
+		return err
+	}
+	written := slices.ContainsFunc(file.Steps, func(step *weave.Step) bool { return step.After.ID == staged.ID })
+	if !take && (seen && !b.w.Owns(staging.Writer) || !seen && (!whole || !written)) {
+		b.gap("%s: what is staged stays, as it is not known to be yours", b.w.Paths.Typed(file.Path))
+		return nil
+	}
+	if !dryRun && staged.Version != file.Current().Version {
+		if _, err := recorder.Preserve(b.w, file.Path, staged, "staged before a discard"); err != nil {
+			return err
+		}
+	}
+	b.entries = append(b.entries, git.Change{Path: file.Path, Old: cmp.Or(file.Index, file.Head), New: file.Head})
+	return nil
+}

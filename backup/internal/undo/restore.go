@@ -1,0 +1,130 @@
+package undo
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Copy is a file as it was at some time.
+type Copy struct {
+	snapshot.File
+	Time time.Time
+}
+
+// Restore puts a file back, after saving what it replaces. With merging, only what was uncommitted in the copy comes back.
+func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Copy, merging bool) error {
+	b, err := begin(ctx, w, journal.Restore)
+	if err != nil {
+		return err
+	}
+	defer b.end()
+	if err := b.hold(ctx, []string{path}); err != nil {
+		return err
+	}
+	now, err := b.queue.Read(path)
+	if err != nil {
+		return err
+	}
+	if merging && now.Exists() {
+		err = b.addMerged(ctx, newPast(ctx, w, path), path, saved, now)
+	} else {
+		b.add(path, now, weave.Rendering{File: saved.File})
+	}
+	if err != nil {
+		return err
+	}
+	if w.Config.Files.Ledgers.Match(path) && len(b.edits) > 0 && lines.FirstLost(now.Content, b.edits[0].after.Content) > 0 {
+		w.Console.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back", w.Paths.Shown(path))
+	}
+	return b.apply(ctx, false, nil)
+}
+
+// addMerged brings back what was uncommitted in a copy, each line as its writer's.
+func (b *batch) addMerged(ctx context.Context, past *past, path string, saved Copy, now snapshot.File) error {
+	base, err := past.committedUnder(ctx, path, saved)
+	if err != nil {
+		return err
+	}
+	onto := func(file snapshot.File) (snapshot.File, error) { return b.mergeCopy(ctx, path, base, file, now) }
+	merged, err := onto(saved.File)
+	if err != nil || merged.Version == now.Version {
+		return err
+	}
+	b.add(path, now, weave.Rendering{File: merged})
+	b.edits[len(b.edits)-1].parts = partsOf(b.w, path, saved, versions{base, now, merged}, onto)
+	return nil
+}
+
+func (b *batch) mergeCopy(ctx context.Context, path string, base, saved, now snapshot.File) (snapshot.File, error) {
+	if !now.Exists() || now.ID == base.ID || now.ID == saved.ID {
+		return saved, nil
+	}
+	merged, clean, err := b.w.Merges().File(ctx, path, merge.Sides{Base: base.Content, Theirs: now.Content, Ours: saved.Content})
+	if err != nil {
+		return snapshot.File{}, err
+	}
+	if !clean || now.Oversized() || now.Mode == git.ModeSymlink || saved.Mode == git.ModeSymlink {
+		return snapshot.File{}, failure.New(failure.Conflict, "%s has changed since that copy, in the same place; nothing was changed", b.w.Paths.Shown(path)).
+			Show(lines.Unified("committed", "on disk now", base.Content, now.Content, failure.LongestDiff)).
+			Show(lines.Unified("committed", "the copy", base.Content, saved.Content, failure.LongestDiff)).
+			AskThePerson().Fix("make the change again by hand; without --merge, the copy replaces the whole file")
+	}
+	return snapshot.NewFile(merged, now.Mode), nil
+}
+
+// A past knows what HEAD has held of some paths. It asks git once for each commit.
+type past struct {
+	w     *workspace.Workspace
+	paths []string
+	moves git.HeadMoves
+	blobs map[string]map[string]git.Blob
+}
+
+func newPast(ctx context.Context, w *workspace.Workspace, paths ...string) *past {
+	return &past{w, paths, w.Repo.HeadMoves(ctx), map[string]map[string]git.Blob{}}
+}
+
+func (p *past) fileAt(ctx context.Context, commit, path string) (snapshot.File, error) {
+	if p.blobs[commit] == nil {
+		blobs, err := p.w.Repo.BlobsAt(ctx, commit, p.paths)
+		if err != nil {
+			return snapshot.File{}, err
+		}
+		p.blobs[commit] = blobs
+	}
+	return p.w.CheckedOut(ctx, path, p.blobs[commit][path])
+}
+
+// committedUnder returns what HEAD had when a copy was made. Of several possible contents, it is the one most like the copy.
+func (p *past) committedUnder(ctx context.Context, path string, saved Copy) (base snapshot.File, err error) {
+	heads := p.moves.At(saved.Time)
+	if len(heads) == 0 {
+		head, _ := p.w.Repo.Head(ctx) // "" before the first commit
+		heads = []string{head}
+	}
+	least := math.MaxInt
+	for _, head := range heads {
+		file, err := p.fileAt(ctx, head, path)
+		if err != nil {
+			return base, err
+		}
+		distance := 0
+		for _, h := range lines.Diff(lines.Split(file.Content), lines.Split(saved.Content)) {
+			distance += h.OldEnd - h.OldStart + h.NewEnd - h.NewStart
+		}
+		if distance < least {
+			base, least = file, distance
+		}
+	}
+	return base, nil
+}

@@ -1,0 +1,131 @@
+package undo
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+)
+
+// lastRewind is what --undo takes back.
+type lastRewind struct {
+	Time   time.Time        `json:"time"`
+	Seq    journal.Position `json:"seq,omitempty"` // taken before it landed
+	Events []journal.Event  `json:"events"`
+}
+
+func lastRewindFile(w *workspace.Workspace) string { return w.Journal.WriterFile(w.Writer, "rewind") }
+
+// A rewind that is about to land waits in a file of its own, so that the last one can still be undone if it fails.
+func nextRewindFile(w *workspace.Workspace) string {
+	return w.Journal.WriterFile(w.Writer, "rewind-next")
+}
+
+func (b *batch) rememberRewind(events []journal.Event) error {
+	if err := b.settleRewind(); err != nil {
+		return err
+	}
+	return record.SaveDurably(nextRewindFile(b.w), lastRewind{time.Now(), b.w.Journal.NextPosition(), events})
+}
+
+// settleRewind makes a waiting rewind the last one if it has landed, and else forgets it.
+func (b *batch) settleRewind() error {
+	next, _, _ := record.Load[lastRewind](nextRewindFile(b.w)) // a damaged one cannot be undone anyway
+	for _, planned := range next.Events {
+		if slices.ContainsFunc(b.w.Journal.History(planned.Path), func(e journal.Event) bool {
+			return e.Kind == journal.Rewind && e.Writer == b.w.Writer && e.Position() >= journal.PositionOr(next.Seq, next.Time)
+		}) {
+			return disk.Rename(nextRewindFile(b.w), lastRewindFile(b.w))
+		}
+	}
+	return record.Discard(nextRewindFile(b.w))
+}
+
+// UndoRewind takes the caller's last rewind back. Changes made since then stay.
+func UndoRewind(ctx context.Context, request console.Request, dryRun bool) (*Result, error) {
+	w, _, err := landing.OpenAnywhere(ctx, request, nil)
+	if err != nil {
+		return nil, err
+	}
+	if w.Repo.Outside {
+		return undoRewindAcross(ctx, w, dryRun)
+	}
+	return undoRewind(ctx, w, dryRun)
+}
+
+func undoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Result, error) {
+	b, err := begin(ctx, w, journal.Restore)
+	if err != nil {
+		return nil, err
+	}
+	defer b.end()
+	if err := b.settleRewind(); err != nil {
+		return nil, err
+	}
+	last, found, err := record.Load[lastRewind](lastRewindFile(w))
+	if err != nil {
+		return nil, err
+	} else if !found {
+		return nil, failure.New(failure.General, "%s has no rewind to undo", writer.Label(w.Writer))
+	}
+	var paths []string
+	for _, event := range last.Events {
+		paths = append(paths, event.Path)
+	}
+	if err := b.hold(ctx, paths); err != nil {
+		return nil, err
+	}
+	b.note = "undo of a rewind"
+	for _, event := range last.Events {
+		if err := b.unrewindFile(ctx, event); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.apply(ctx, dryRun, nil); err != nil || dryRun {
+		return &b.result, err
+	}
+	return &b.result, disk.Remove(lastRewindFile(w))
+}
+
+func (b *batch) unrewindFile(ctx context.Context, event journal.Event) error {
+	now, err := b.queue.Read(event.Path)
+	if err != nil || now.Version == event.Before {
+		return err
+	}
+	wanted, err := b.w.Store.Get(event.Before)
+	rewound, rewoundErr := b.w.Store.Get(event.After)
+	if err != nil || rewoundErr != nil && now.Version != event.After {
+		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(event.Path))
+	}
+	if now.Version != event.After {
+		merged, clean, err := b.w.Merges().File(ctx, event.Path, merge.Sides{Base: rewound.Content, Theirs: now.Content, Ours: wanted.Content})
+		if err != nil {
+			return err
+		}
+		if !clean || !now.Exists() || !wanted.Exists() || now.Oversized() || now.Mode == git.ModeSymlink {
+			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.w.Paths.Shown(event.Path)).
+				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, failure.LongestDiff)).
+				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, failure.LongestDiff)).
+				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.w.Paths.Arguments(event.Path))
+		}
+		if now.Mode != rewound.Mode { // that change stays too
+			wanted.Mode = now.Mode
+		}
+		wanted = snapshot.NewFile(merged, wanted.Mode)
+	}
+	b.add(event.Path, now, weave.Rendering{File: wanted})
+	return nil
+}

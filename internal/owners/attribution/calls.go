@@ -1,0 +1,151 @@
+package attribution
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Finding is an event that a file's history lacks.
+type Finding struct {
+	journal.Event
+	Follows journal.Position // it belongs just after this position
+}
+
+// An Explainer finds the events that one call has left to be recorded.
+type Explainer struct {
+	w      *workspace.Workspace
+	call   journal.Call
+	ran    bool
+	rivals []journal.Call
+}
+
+// NewExplainer takes whether the call is known to have run. open must be listed after the files were observed,
+// or a call that began and wrote in between would be missed.
+func NewExplainer(w *workspace.Workspace, call journal.Call, ran bool, open []journal.Call) Explainer {
+	return Explainer{w, call, ran, rivals(w, call, open)}
+}
+
+// Explain returns events for the changes to a file, since the call saw it as before, that its history does not account for.
+func (e Explainer) Explain(path string, before snapshot.Version, now journal.Observation) []Finding {
+	w, call, ran := e.w, e.call, e.ran
+	gaps := Gaps(before, call.Position(), now)
+	alone := len(journal.Following(now.History, call.Position())) == 0
+	if ran && alone && len(gaps) == 1 {
+		gaps = splitAtExpected(w, call, path, gaps[0])
+	}
+	var findings []Finding
+	for _, gap := range gaps {
+		if gap.Before.Oversized() && gap.Before.Describes(w.Repo.Abs(path)) { // it was not read then, and has not changed
+			continue
+		}
+		change := Change{Path: path, After: gap.After}
+		if len(e.rivals) > 0 {
+			change.Written = w.Stamp(path).Changed
+		}
+		var others []Candidate
+		for _, rival := range e.rivals {
+			others = append(others, candidate(w, rival, change))
+		}
+		// Once the call has been credited, a further gap is less surely its own.
+		if event, ours := Decide(change, candidate(w, call, change), ran && len(findings) == 0, others); ours {
+			event.Before = gap.Before
+			findings = append(findings, Finding{event, gap.Follows})
+		}
+	}
+	return findings
+}
+
+// rivals returns the calls of other writers that may be running beside call. For a killed one, its own writer's count too.
+func rivals(w *workspace.Workspace, call journal.Call, open []journal.Call) []journal.Call {
+	return lists.Filter(open, func(other journal.Call) bool {
+		return (other.Writer != call.Writer || call.Killed && !other.Killed) && mayBeRunning(w, other)
+	})
+}
+
+func mayBeRunning(w *workspace.Workspace, call journal.Call) bool {
+	if call.Anywhere && call.Kind != journal.Run && !w.IsActive(call.Writer) { // it ended with its agent
+		return false
+	}
+	return call.Started.After(w.ActiveSince()) || w.IsActive(call.Writer)
+}
+
+func candidate(w *workspace.Workspace, call journal.Call, change Change) Candidate {
+	found := Candidate{Call: call}
+	if call.Kind == journal.Edit && !found.expects(change) {
+		found.Shown, found.Missing = compareWithExpected(w, call, change.Path, change.After)
+	}
+	return found
+}
+
+// compareWithExpected counts the lines that a call was to add or remove, by whether a version shows that.
+// Both counts are zero if it cannot be told.
+func compareWithExpected(w *workspace.Workspace, call journal.Call, path string, version snapshot.Version) (shown, missing int) {
+	if call.Expected[path] == "" {
+		return 0, 0
+	}
+	before, beforeErr := w.Store.Get(call.Before[path])
+	expected, expectedErr := w.Store.Get(snapshot.Version{ID: call.Expected[path], Mode: version.Mode})
+	actual, actualErr := w.Store.Get(version)
+	if cmp.Or(beforeErr, expectedErr, actualErr) != nil {
+		return 0, 0
+	}
+	made := lines.Gained(before.Content, actual.Content)
+	for line, meant := range lines.Gained(before.Content, expected.Content) {
+		if meant*made[line] > 0 {
+			shown++
+		} else {
+			missing++
+		}
+	}
+	return shown, missing
+}
+
+// splitAtExpected cuts a gap in two if the file holds all that a call was to write, and something else too.
+// A difference only in spacing or order is the tool's own doing, or a formatter's, and is not cut off.
+func splitAtExpected(w *workspace.Workspace, call journal.Call, path string, gap Gap) []Gap {
+	expected := snapshot.Version{ID: call.Expected[path], Mode: gap.After.Mode}
+	if !expected.Exists() || expected == gap.After {
+		return []Gap{gap}
+	}
+	words := func(version snapshot.Version) []string {
+		file, _ := w.Store.Get(version) // compareWithExpected has just read it
+		return slices.Sorted(strings.FieldsSeq(string(file.Content)))
+	}
+	if shown, missing := compareWithExpected(w, call, path, gap.After); shown == 0 || missing > 0 || slices.Equal(words(expected), words(gap.After)) {
+		return []Gap{gap}
+	}
+	own, rest := Gap{gap.Before, expected, gap.Follows}, Gap{expected, gap.After, gap.Follows}
+	if call.Kind == journal.Edit { // an edit tool does nothing else, but a command may
+		return []Gap{own}
+	}
+	return []Gap{own, rest}
+}
+
+// unsettled returns what a call that is still open seems to have done to a file, without recording it.
+func unsettled(w *workspace.Workspace, open []journal.Call, entry git.Entry, now journal.Observation) []journal.Event {
+	for _, call := range slices.Backward(open) {
+		before, listed := call.Before[entry.Path]
+		if !listed {
+			before = snapshot.OfBlob(entry.Head)
+		}
+		if before == now.File.Version || !listed && !call.Scanned || !mayBeRunning(w, call) {
+			continue
+		}
+		findings := NewExplainer(w, call, false, open).Explain(entry.Path, before, now)
+		if last := len(findings) - 1; last >= 0 && findings[last].Follows >= journal.LastPosition(now.History) {
+			event := findings[last].Event
+			event.Time, event.Seq = time.Now(), journal.PositionAfter(now.History)
+			return []journal.Event{event}
+		}
+	}
+	return nil
+}

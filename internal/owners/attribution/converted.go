@@ -1,0 +1,90 @@
+package attribution
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
+)
+
+// Git may convert between the disk and a blob, and not always back to the same bytes: line ends, encodings and filters.
+
+// asWritten returns the form in which the committed content was on disk, if the file's history has another than a checkout gives.
+func (f *File) asWritten(ctx context.Context, checkedOut snapshot.File) snapshot.File {
+	const mostTried = 10
+	w := f.workspace
+	ids := []string{f.contents.Current.ID}
+	for _, event := range slices.Backward(f.Events) {
+		ids = append(ids, event.After.ID, event.Before.ID)
+	}
+	if !checkedOut.Exists() || checkedOut.Oversized() || checkedOut.Mode == git.ModeSymlink || len(f.Events) == 0 {
+		return checkedOut
+	}
+	isCommitted := func(content []byte) bool {
+		id, _ := w.Repo.Hash(ctx, f.Path, content) // a filter that fails tells nothing
+		return id == f.headBlob.ID
+	}
+	if from, to := lines.Ending(checkedOut.Content), lines.Ending(f.contents.Current.Content); from != to && from != "" && to != "" {
+		converted := snapshot.NewFile(bytes.ReplaceAll(checkedOut.Content, []byte(from), []byte(to)), checkedOut.Mode)
+		if (slices.Contains(ids, converted.ID) || !slices.Contains(ids, checkedOut.ID)) && isCommitted(converted.Content) {
+			return converted
+		}
+	}
+	mayConvert := w.Repo.MayHaveAttributes(f.Path) || bytes.Contains(f.contents.Current.Content, []byte("\r\n"))
+	if slices.Contains(ids, checkedOut.ID) || !mayConvert {
+		return checkedOut
+	}
+	filtered := sync.OnceValue(func() bool {
+		return w.Repo.Attribute(ctx, f.Path, "filter")+w.Repo.Attribute(ctx, f.Path, "ident") != ""
+	})
+	withoutCR := func(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\r"), nil) }
+	tried, bare := 0, withoutCR(checkedOut.Content)
+	for _, id := range slices.Compact(ids[1:]) {
+		file, err := w.Store.Get(snapshot.Version{ID: id, Mode: checkedOut.Mode})
+		if err != nil || !file.Exists() || !bytes.Equal(withoutCR(file.Content), bare) && !filtered() {
+			continue
+		}
+		if isCommitted(file.Content) {
+			return file
+		} else if tried++; tried == mostTried {
+			break
+		}
+	}
+	return checkedOut
+}
+
+// useEncoding has git decode a file that is text only to it, such as one in UTF-16.
+func (f *File) useEncoding(ctx context.Context) {
+	repo := f.workspace.Repo
+	if !lines.IsBinary(f.contents.Current.Content) || !repo.MayHaveAttributes(f.Path) || repo.Attribute(ctx, f.Path, "working-tree-encoding") == "" {
+		return
+	}
+	convert := func(storeAs string, load func(git.Blob) ([]byte, error)) weave.Recoder {
+		return func(file snapshot.File) (snapshot.File, error) {
+			if !file.Exists() {
+				return file, nil
+			}
+			id, err := repo.Store(ctx, storeAs, file.Content)
+			if err != nil {
+				return file, err
+			}
+			content, err := load(git.Blob{Mode: file.Mode, ID: id})
+			return snapshot.NewFile(content, file.Mode), err
+		}
+	}
+	f.contents.Decode = convert(f.Path, func(blob git.Blob) ([]byte, error) { return repo.Git("cat-file", "blob", blob.ID).Output(ctx) })
+	f.contents.Encode = convert("", func(blob git.Blob) ([]byte, error) { return repo.CheckedOut(ctx, f.Path, blob) })
+}
+
+// Committed returns the file's content in HEAD, in the form that it had on disk.
+func (f *File) Committed(ctx context.Context) (snapshot.File, error) {
+	if _, contents, err := f.Replay(ctx); err != nil || f.headBlob == f.Head {
+		return contents.Head, err
+	}
+	return f.workspace.CheckedOut(ctx, f.Path, f.Head) // it has been renamed
+}

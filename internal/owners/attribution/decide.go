@@ -1,0 +1,107 @@
+package attribution
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
+)
+
+// A Change is a new content of a file, found by comparing. Agents' tools take no lock, so any open call may have made it.
+type Change struct {
+	Path    string
+	After   snapshot.Version
+	Written time.Time // the file's mtime, or zero if it is gone
+}
+
+// A Candidate is an open call that may have made a Change.
+type Candidate struct {
+	journal.Call
+	// Of the lines that an edit tool was to add or remove, Shown counts those for which the change does that,
+	// and Missing the others. Both are zero for any other call.
+	Shown, Missing int
+}
+
+func (c Candidate) expects(change Change) bool {
+	return change.After.Exists() && c.Expected[change.Path] == change.After.ID
+}
+
+// notYetMade reports whether no line of the call's edit shows: it is still to run, or it was declined.
+func (c Candidate) notYetMade() bool { return c.Shown == 0 && c.Missing > 0 }
+
+// Decide says whose a change is, as seen from one call. ran says that the call is known to have run, and others
+// are the calls that may be running beside it. It reports false for a change that this call must leave alone.
+func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal.Event, bool) {
+	event := journal.Event{Kind: own.Kind, Path: change.Path, Note: own.Note, After: change.After}
+	if own.expects(change) {
+		return creditTo(event, own), true
+	}
+	// A killed run is closed by whoever comes next, perhaps after a later run has written the same file.
+	if own.Killed && slices.ContainsFunc(others, func(c Candidate) bool {
+		return !c.Killed && c.Position() > own.Position() && c.Names(change.Path)
+	}) {
+		return event, false
+	}
+	others = startedBefore(change, own, others)
+	anotherExpects := slices.ContainsFunc(others, func(c Candidate) bool { return c.expects(change) })
+	mayNotHaveRun := !ran && own.Missing > 0
+	outOfReach := !own.Names(change.Path) && !own.Anywhere
+	if anotherExpects || mayNotHaveRun || outOfReach {
+		return event, false
+	}
+	naming := lists.Filter(others, func(c Candidate) bool { return c.Names(change.Path) && !c.notYetMade() })
+	unbounded := lists.Filter(others, func(c Candidate) bool { return c.Anywhere })
+	switch {
+	case own.Names(change.Path):
+		event.Likely = !ran || len(naming) > 0 || len(unbounded) > 0 && !outranksUnbounded(own, change)
+		event.Unsure = event.Likely && own.MayBeIdle(ran)
+		if slices.Contains(own.Helped, change.Path) { // a sandbox kept the helper from saying so itself
+			event.Kind = journal.Update
+		}
+		return creditTo(event, append(naming, own)...), true
+	case len(naming) == 0:
+		suspects := append(unbounded, own)
+		event.Likely, event.Unsure = true, own.MayBeIdle(ran)
+		event.Stray = !slices.ContainsFunc(suspects, func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 })
+		return creditTo(event, suspects...), true
+	case slices.ContainsFunc(naming, func(c Candidate) bool { return outranksUnbounded(c, change) }):
+		return event, false // that call will record it
+	}
+	// Another open call names this file. Record the change as only likely now, or that call
+	// would claim it as certain when it ends.
+	event.Likely, event.Kind, event.Note = true, naming[0].Kind, naming[0].Note
+	const longForACall = time.Minute // it may have been declined
+	event.Unsure = naming[0].MayBeIdle(change.Written.Sub(naming[0].Started) < longForACall)
+	return creditTo(event, naming...), true
+}
+
+// outranksUnbounded reports whether a call that names the file made the change for certain, even beside calls that
+// may write anywhere. That holds for a deletion, a move, a package manager's own files, and a run, which is told what it writes.
+func outranksUnbounded(call Candidate, change Change) bool {
+	return !change.After.Exists() || call.Moves[change.Path] != "" || call.RewritesAs(change.Path) || call.Kind == journal.Run
+}
+
+// startedBefore leaves out the calls that began after the file was last written.
+func startedBefore(change Change, own Candidate, others []Candidate) []Candidate {
+	if !change.Written.After(own.Started) { // the mtime was kept or set, so it tells nothing
+		return others
+	}
+	const clockTick = 20 * time.Millisecond // the kernel dates files by a coarse clock
+	return lists.Filter(others, func(c Candidate) bool { return c.Started.Before(change.Written.Add(clockTick)) })
+}
+
+// creditTo gives an event to the calls' writer, or lists their writers if there are several.
+func creditTo(event journal.Event, calls ...Candidate) journal.Event {
+	var writers []string
+	for _, call := range calls {
+		writers = append(writers, call.Writer)
+	}
+	if writers = lists.Distinct(writers); len(writers) > 1 {
+		event.Among = writers
+	} else {
+		event.Writer, event.Turn = calls[0].Writer, calls[0].Turn
+	}
+	return event
+}

@@ -1,0 +1,31 @@
+package attribution
+
+import (
+	"context"
+	"io/fs"
+	"os"
+
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// isLitter reports whether an untracked entry is nobody's work, but something that an agent program keeps in the tree:
+// a worktree of this repository, or an empty, read-only file that its sandbox needs as a mount point.
+func isLitter(ctx context.Context, w *workspace.Workspace, entry git.Entry) bool {
+	if !entry.Untracked {
+		return false
+	}
+	name := w.Repo.Abs(entry.Path)
+	if entry.Submodule {
+		repo, err := git.Find(ctx, name)
+		return err == nil && repo.Root == name && repo.CommonDir == w.Repo.CommonDir
+	}
+	info, err := os.Lstat(name)
+	return err == nil && (info.Mode()&fs.ModeDevice != 0 || info.Size() == 0 && info.Mode().Perm()&0o222 == 0)
+}
+
+// WithoutLitter leaves out the entries that are nobody's work.
+func WithoutLitter(ctx context.Context, w *workspace.Workspace, entries []git.Entry) []git.Entry {
+	return lists.Filter(entries, func(entry git.Entry) bool { return !isLitter(ctx, w, entry) })
+}

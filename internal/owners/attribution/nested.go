@@ -1,0 +1,39 @@
+package attribution
+
+import (
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// MakerFile says who made the repository at path. It lies inside, so that it cannot speak for a later one there.
+func MakerFile(w *workspace.Workspace, path string) string {
+	return filepath.Join(workspace.StateDirOf(w.Repo.Abs(path+"/.git")), "maker.json")
+}
+
+// Making is the event of a call that makes a repository at path.
+func Making(call journal.Call, path string) journal.Event {
+	return journal.Event{Time: call.Started, Kind: journal.Shell, Path: path, Writer: call.Writer, Note: "git"}
+}
+
+// nestedSteps credits an untracked repository to its maker, and to every other writer that has been seen in it.
+func (f *File) nestedSteps(open []journal.Call) []*weave.Step {
+	made, _, _ := record.Load[journal.Event](MakerFile(f.workspace, f.Path))
+	if at := slices.IndexFunc(open, func(call journal.Call) bool { return slices.Contains(call.Creates, f.Path) }); at >= 0 && made.Path == "" {
+		made = Making(open[at], f.Path)
+	}
+	if made.Path != f.Path { // a copy brings the record along
+		return []*weave.Step{{}}
+	}
+	steps := []*weave.Step{{Event: made}}
+	inner := journal.At(workspace.StateDirOf(f.workspace.Repo.Abs(f.Path+"/.git")), func(error) {})
+	for _, seen := range inner.WritersSince(time.Time{}) {
+		steps = append(steps, &weave.Step{Event: journal.Event{Time: seen.Seen, Kind: journal.Shell, Path: f.Path, Writer: seen.Name}})
+	}
+	return steps
+}

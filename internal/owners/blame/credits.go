@@ -1,0 +1,157 @@
+// Package blame tells who wrote each line of a file, committed or not, and shares that with other clones as git notes.
+//
+// It follows the lines through the journal and never asks how they were committed. So the answer is the same after
+// a commit by plain git, an amend or a rebase.
+package blame
+
+import (
+	"hash/crc32"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Of returns the author of each line of a text that a path holds, or that was committed from it.
+func Of(w *workspace.Workspace, path string, file snapshot.File) []journal.Author {
+	const longReplay = 8
+	stored, events := read(w, path)
+	events = leadingTo(events, file.Version)
+	if len(events) > longReplay {
+		stored, events = fold(w, path, stored, events)
+	}
+	return replay(w, path, stored, events, file)
+}
+
+// Keep stores what a path's history says of its lines. It must run before any of that history, or its snapshots, is dropped.
+func Keep(w *workspace.Workspace, path string) {
+	stored, events := read(w, path)
+	fold(w, path, stored, events)
+}
+
+// read returns a path's stored credits, and the events since.
+func read(w *workspace.Workspace, path string) (journal.Credits, []journal.Event) {
+	stored, events := w.Journal.Credits(path), w.Journal.History(path)
+	for _, event := range slices.Backward(events) {
+		if event.From != "" && event.Position() > stored.Until { // a renamed file takes its credits along
+			if earlier := w.Journal.Credits(event.From); earlier.Until > stored.Until && earlier.Until < event.Position() {
+				stored = earlier
+			}
+		}
+	}
+	// An adoption changes who may commit a line, not who wrote it.
+	return stored, lists.Filter(journal.Following(events, stored.Until), func(event journal.Event) bool { return event.Kind != journal.Adopt })
+}
+
+// leadingTo drops the events that came after a content was last written or committed.
+func leadingTo(events []journal.Event, version snapshot.Version) []journal.Event {
+	for i, event := range slices.Backward(events) {
+		if event.After.ID == version.ID || event.Kind == journal.Anchor && event.Before.ID == version.ID {
+			return events[:i+1]
+		}
+	}
+	return events
+}
+
+// fold works events into the stored credits, and returns those with the events that are left.
+func fold(w *workspace.Workspace, path string, stored journal.Credits, events []journal.Event) (journal.Credits, []journal.Event) {
+	end := len(events)
+	for _, call := range w.Journal.Calls() { // it may yet put an event among the later ones
+		if !call.Killed && (call.Anywhere || call.Names(path)) {
+			end = min(end, len(events)-len(journal.Following(events, call.Position())))
+		}
+	}
+	for end > 0 && events[end-1].Kind != journal.Append && !events[end-1].After.Exists() {
+		end-- // a deleted file may come back
+	}
+	if end == 0 {
+		return stored, events
+	}
+	file, err := w.Store.Get(events[end-1].After)
+	if events[end-1].Kind == journal.Append { // which has no snapshot
+		file, err = snapshot.Read(w.Repo.Abs(path))
+		end = len(events)
+	}
+	if err != nil || !file.Exists() || file.Oversized() || lines.IsBinary(file.Content) {
+		return stored, events
+	}
+	folded := journal.Credits{Path: path, Until: events[end-1].Position()}
+	places, texts := map[journal.Author]int{}, lines.Split(file.Content)
+	for i, author := range replay(w, path, stored, events[:end], file) {
+		if _, listed := places[author]; !listed {
+			places[author], folded.Authors = len(folded.Authors), append(folded.Authors, author)
+		}
+		folded.Sums, folded.By = append(folded.Sums, sum(texts[i])), append(folded.By, places[author])
+	}
+	_ = w.Journal.SaveCredits(folded) // a caller that may only read still gets its answer
+	return folded, events[end:]
+}
+
+func replay(w *workspace.Workspace, path string, stored journal.Credits, events []journal.Event, file snapshot.File) []journal.Author {
+	texts := lines.Split(file.Content)
+	authors := make([]journal.Author, len(texts))
+	if len(events) > 0 {
+		origins := weave.NewChain(events, snapshot.Version{}, file.Version).Origins(weave.Contents{Current: file, Load: w.Store.Get, Path: path})
+		for i := 0; i < len(origins) && len(origins) == len(texts); i++ {
+			authors[i], texts[i] = authorOf(origins[i].Step), origins[i].Text
+		}
+	}
+	for i, earlier := range match(stored.Sums, texts) {
+		if authors[i].Writer == "" && earlier >= 0 && earlier < len(stored.By) && uint(stored.By[earlier]) < uint(len(stored.Authors)) {
+			authors[i] = stored.Authors[stored.By[earlier]]
+		}
+	}
+	return authors
+}
+
+// authorOf is the unknown writer for a step that only brought lines from elsewhere.
+func authorOf(step *weave.Step) journal.Author {
+	if step.Writer == "" || step.Reset || !step.Restored && !step.Kind.DirectEdit() && !step.Kind.Cooperative() {
+		return journal.Author{}
+	}
+	return journal.Author{Writer: step.Writer, Turn: step.Turn, Likely: step.Likely}
+}
+
+// sum leaves out white space, which formatters and line-end conversion change.
+func sum(line string) uint32 {
+	return crc32.ChecksumIEEE([]byte(strings.Join(strings.Fields(strings.TrimPrefix(line, text.BOM)), "")))
+}
+
+// match gives each text the place of the same line among some checksums, or -1.
+func match(sums []uint32, texts []string) []int {
+	places := slices.Repeat([]int{-1}, len(texts))
+	if len(sums) == 0 {
+		return places
+	}
+	old, next := make([]string, len(sums)), make([]string, len(texts))
+	for i := range sums {
+		old[i] = strconv.Itoa(int(sums[i]))
+	}
+	for i := range texts {
+		next[i] = strconv.Itoa(int(sum(texts[i])))
+	}
+	hunks := append(lines.Diff(old, next), lines.Hunk{OldStart: len(old), OldEnd: len(old), NewStart: len(next), NewEnd: len(next)})
+	displaced, at := map[string][]int{}, 0
+	for _, h := range hunks {
+		for ; at < h.NewStart; at++ {
+			places[at] = at + h.OldStart - h.NewStart
+		}
+		for i := h.OldStart; i < h.OldEnd; i++ {
+			displaced[old[i]] = append(displaced[old[i]], i)
+		}
+		at = h.NewEnd
+	}
+	for i := range places {
+		if moved := displaced[next[i]]; places[i] < 0 && len(moved) > 0 {
+			places[i], displaced[next[i]] = moved[0], moved[1:]
+		}
+	}
+	return places
+}

@@ -1,0 +1,108 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Begin notes how the files that a call may write stand before it runs.
+// Only a call that may write anywhere, or names a directory, costs a git call.
+func Begin(ctx context.Context, w *workspace.Workspace, call journal.Call) (journal.Call, error) {
+	if earlier, open := w.Journal.Call(w.Writer, call.ID); open {
+		if _, err := Finish(ctx, w, earlier, false); err != nil {
+			return call, err
+		}
+	}
+	w.Console.WarnIfUnjournalled(finishKilled(ctx, w))
+	call.Writer, call.Turn = w.Writer, w.Touch(nil).Turn
+	// Taken before any file is read, so that every event at or before it is in what the call sees.
+	call.Seq, call.Started = w.Journal.NextPosition(), time.Now()
+	call.Scanned = call.Anywhere || slices.ContainsFunc(call.Named, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) })
+	reason := ""
+	if call.Anywhere {
+		reason = "before " + call.Note
+	}
+	before, err := survey(ctx, w, call, call.Named, reason)
+	if err != nil {
+		return call, err
+	}
+	call.Before, call.Head = before.Versions, before.Status.Head
+	if call.RunsVCS && !call.Scanned { // it may commit
+		call.Head, _ = w.Repo.Head(ctx)
+	}
+	return call, w.Journal.SaveCall(call)
+}
+
+// survey stores the present versions of files, and of the dirty files in a scanned call's reach.
+func survey(ctx context.Context, w *workspace.Workspace, call journal.Call, files []string, reason string) (found Dirty, err error) {
+	found = Dirty{&git.Status{}, map[string]snapshot.Version{}}
+	if call.Scanned {
+		reach := call.Named
+		if call.Anywhere {
+			reach = nil
+		}
+		if found, err = Scan(ctx, w, reach, reason); err != nil {
+			return found, err
+		}
+	}
+	files = lists.Filter(files, func(path string) bool { _, seen := found.Versions[path]; return !seen })
+	versions, snapshots := make([]*snapshot.Version, len(files)), w.Snapshots()
+	defer snapshots.Finish()
+	lists.InParallel(len(files), func(i int) {
+		// Observing settles a killed write now, while the file still shows whether it was made.
+		if now, err := w.Journal.Observe(files[i], w.Repo.Abs(files[i]), func(string) []journal.Event { return nil }); err == nil {
+			snapshots.Put(files[i], now.File)
+			version := now.File.Version
+			versions[i] = &version
+		}
+	})
+	for i, version := range versions {
+		if version != nil {
+			found.Versions[files[i]] = *version
+		}
+	}
+	return found, nil
+}
+
+// Finish records what a call changed and closes it. Unless it is known to have run, the changes are at most likely.
+func Finish(ctx context.Context, w *workspace.Workspace, call journal.Call, ran bool) ([]journal.Event, error) {
+	events, err := Settle(ctx, w, call, ran)
+	if err != nil {
+		return nil, err
+	}
+	return events, w.Journal.CloseCall(call)
+}
+
+// finishKilled closes the runs that were killed, which would otherwise stay suspects for the files that they named.
+func finishKilled(ctx context.Context, w *workspace.Workspace) error {
+	for _, call := range w.Journal.Calls() {
+		if call.Killed {
+			if _, err := Finish(ctx, w, call, false); err != nil {
+				return errors.Join(err, w.Journal.CloseCall(call))
+			}
+		}
+	}
+	return nil
+}
+
+// SettleOwn records what the caller's open calls have changed so far, for a command run from inside one.
+func SettleOwn(ctx context.Context, w *workspace.Workspace) error {
+	w.Console.WarnIfUnjournalled(finishKilled(ctx, w))
+	own := lists.Filter(w.Journal.Calls(), func(call journal.Call) bool { return call.Writer == w.Writer })
+	for i, call := range slices.Backward(own) {
+		call.Calling = i == len(own)-1
+		if _, err := Settle(ctx, w, call, call.RunsVCS && call.Calling); err != nil {
+			return err
+		}
+	}
+	return nil
+}

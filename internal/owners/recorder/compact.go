@@ -1,0 +1,82 @@
+package recorder
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// compactIfOutgrown shortens a history that its last event made too long. Its lock must have been released.
+func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *journal.LockedHistory) {
+	last, outgrown := history.Outgrown()
+	if !outgrown {
+		return
+	}
+	var head snapshot.File
+	settled := func(journal.Event) bool { return false }
+	if last.Kind != journal.Append { // appending must not read the ledger
+		blame.Keep(w, last.Path)
+		var err error
+		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !commitsWhole(w, last) {
+			settled = settledBefore(w, last, head)
+		}
+	}
+	shorten := func(all []journal.Event) []journal.Event {
+		kept := journal.Compact(slices.Clone(all), head.ID, settled)
+		if err := w.Journal.AddCopies(lastCopiesDropped(all, kept)...); err != nil {
+			w.Console.WarnIfUnjournalled(err)
+			return all
+		}
+		return kept
+	}
+	w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, shorten))
+}
+
+// lastCopiesDropped lists the contents that may hold wiped work and that only the dropped events name.
+// A prune removes whatever no record names, so they must be listed as copies.
+func lastCopiesDropped(all, kept []journal.Event) (dropped []journal.Copy) {
+	named := map[string]bool{}
+	for _, event := range kept {
+		named[event.Before.ID], named[event.After.ID] = true, true
+	}
+	for _, stay := range journal.Stays(all, nil) {
+		if !stay.Revised && !named[stay.Version.ID] && time.Since(stay.Left) < journal.LastCopyLifetime {
+			stay.Reason = "before it was replaced"
+			dropped = append(dropped, stay.Copy)
+		}
+	}
+	return dropped
+}
+
+// commitsWhole reports whether only set and update have changed a file, which spares it a replay of its lines.
+func commitsWhole(w *workspace.Workspace, last journal.Event) bool {
+	return last.Kind.Cooperative() && !slices.ContainsFunc(w.Journal.History(last.Path), func(e journal.Event) bool { return e.Kind.DirectEdit() })
+}
+
+// settledBefore tells which events before last have left no uncommitted change.
+// A file that many writers commit in parts never equals HEAD, so only its lines can tell.
+func settledBefore(w *workspace.Workspace, last journal.Event, head snapshot.File) func(journal.Event) bool {
+	version := last.Before
+	if last.Kind == journal.Anchor {
+		version = last.After
+	}
+	current, err := w.Store.Get(version)
+	events := lists.Filter(w.Journal.History(last.Path), func(e journal.Event) bool { return e.Position() < last.Position() || e.Kind == journal.Anchor })
+	woven := weave.NewChain(events, head.Version, version).Weave(weave.Contents{Head: head, Current: current, Load: w.Store.Get})
+	outstanding := map[snapshot.Version]bool{}
+	for _, change := range woven.Changes() {
+		for _, author := range change.Authors {
+			outstanding[author.After] = true
+		}
+	}
+	return func(e journal.Event) bool {
+		return err == nil && e.Position() < last.Position() && !outstanding[e.After]
+	}
+}

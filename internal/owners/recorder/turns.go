@@ -1,0 +1,30 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// OpenTurn starts the caller's next turn, after a snapshot of everybody's uncommitted work.
+// It takes the turn's label and boundary, and its number if that must not be lower.
+func OpenTurn(ctx context.Context, w *workspace.Workspace, turn journal.Turn) (int, Dirty, error) {
+	w.Console.WarnIfUnjournalled(SettleOwn(ctx, w))
+	dirty, err := Scan(ctx, w, nil, "at a checkpoint")
+	if err != nil {
+		return 0, dirty, err
+	}
+	w.Touch(nil)
+	turn.Label, turn.Time, turn.Head = text.Gist(turn.Label), time.Now(), dirty.Status.Head
+	number, err := w.Journal.OpenTurn(w.Writer, turn, int(w.Config.Backup.MaxTurns))
+	if err == nil {
+		note := strings.TrimSpace(fmt.Sprintf("turn %d %s", number, turn.Label))
+		w.Console.WarnIfUnjournalled(w.Journal.Announce(journal.Event{Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: note}))
+	}
+	return number, dirty, err
+}

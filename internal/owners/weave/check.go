@@ -1,0 +1,98 @@
+package weave
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/lists"
+)
+
+// A Tangle says why one writer's changes cannot be parted from the rest.
+type Tangle struct {
+	Problem string   // as in: would not be valid Go
+	Lines   []Change // those that show it, where some do
+}
+
+func (t *Tangle) Error() string { return t.Problem }
+
+// checkBlocks refuses to keep a line without the block that it was written into, where that block is not committed.
+func (w *Weave) checkBlocks(kept []*line) *Tangle {
+	texts, places := w.living()
+	isKept, keptAt := make(map[*line]bool, len(kept)), make(map[*line]int, len(kept))
+	keptTexts := make([]string, len(kept))
+	for i, l := range kept {
+		isKept[l], keptAt[l], keptTexts[i] = true, i, l.text
+	}
+	parents, keptParents := lines.Holders(w.path, texts), lines.Holders(w.path, keptTexts)
+	var previous *line
+	for i, place := range places {
+		l := w.lines[place]
+		if lines.IsBlank(l.text) {
+			continue
+		}
+		above := previous
+		if previous = l; l.inHead || !isKept[l] {
+			continue
+		}
+		if above != nil && above.shifted && !isKept[above] && writtenAt(l) > above.toggles[0].step.index && lines.IndentMatters(w.path) {
+			return w.tangle("a line would lose the indentation that is around it", above, l)
+		}
+		if parents[i] < 0 || l.toggles[0].step.Kind == journal.Append && lines.Indent(l.text) == "" { // an entry goes at the end, whatever is there
+			continue
+		}
+		opener := w.lines[places[parents[i]]]
+		if isKept[opener] || writtenAt(l) < writtenAt(opener) {
+			continue
+		}
+		// An opener that was only changed is there in its earlier form.
+		if at := keptParents[keptAt[l]]; at < 0 || !descends(opener, map[*line]bool{}, func(l *line) bool { return l == kept[at] }) {
+			return w.tangle("a line would be cut out of a block that is not committed", opener, l)
+		}
+	}
+	return nil
+}
+
+// checkOrphans refuses to keep a deleted line of HEAD without the block that it was in.
+func (w *Weave) checkOrphans(all []*line, keep func(*line) bool) *Tangle {
+	committed := lists.Filter(all, func(l *line) bool { return l.inHead })
+	if !slices.ContainsFunc(committed, func(l *line) bool { return l.dead() && !keep(l) }) {
+		return nil
+	}
+	for i, parent := range lines.Parents(textsOf(committed, func(text string) string { return text })) {
+		if l := committed[i]; parent >= 0 && l.dead() && keep(l) && !keep(committed[parent]) && len(committed[parent].replacedBy) == 0 {
+			return w.tangle("a line would be left without the block that it was in", committed[parent], l)
+		}
+	}
+	return nil
+}
+
+// writtenAt is the index of the step that wrote a line, however it has been formatted since.
+func writtenAt(l *line) int {
+	for l.cosmetic {
+		l = l.replaced[0]
+	}
+	return l.toggles[0].step.index
+}
+
+func (w *Weave) tangle(problem string, shown ...*line) *Tangle {
+	return &Tangle{problem, lists.Filter(w.Changes(), func(change Change) bool { return slices.Contains(shown, change.line) })}
+}
+
+// checkSyntax refuses a content that does not parse, or whose brackets do not pair, if those of HEAD and the disk do.
+func (w *Weave) checkSyntax(content []byte) *Tangle {
+	head, current := w.headContent, w.current.Content
+	if format := document.SyntaxOf(w.path); format != document.Plain {
+		if err := format.Breaks(content, head, current); err != nil {
+			return &Tangle{Problem: fmt.Sprintf("the result would not be valid %s (%v)", format, err)}
+		}
+		return nil
+	}
+	whole := func(content []byte) bool { return lines.Nesting(lines.Split(content)) == lines.Nest{} }
+	if !whole(content) && whole(head) && whole(current) {
+		return &Tangle{Problem: "the result would have a bracket without its partner"}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package weave_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
+)
+
+// authorsAfterCompaction returns the writers of each uncommitted line, once fewer than edits events are left.
+func authorsAfterCompaction(r *repositoryTree, edits int) map[string][]string {
+	if kept := len(r.w.Journal.History("f")); kept >= edits {
+		r.t.Fatalf("all %d events are still there", kept)
+	}
+	_, files, err := attribution.InspectPaths(r.t.Context(), r.w, nil)
+	r.must(err)
+	weave, err := files[0].Weave(r.t.Context())
+	r.must(err)
+	authors := map[string][]string{}
+	for _, change := range weave.Changes() {
+		authors[change.Text] = attribution.Credit(change.Authors).Writers
+	}
+	return authors
+}
+
+func TestOwnershipOutlastsCompaction(t *testing.T) {
+	t.Parallel()
+	const edits = 450
+	r := plantInRepository(t, "first\n").(*repositoryTree)
+	r.checkpoint("ann")
+	r.edit("bob", "bob\nfirst\n")
+	r.edit("cat", "bob\ncat\nfirst\n")
+	r.commitMine("cat")
+	for i := range edits {
+		r.edit("ann", fmt.Sprintf("bob\ncat\nfirst\nann %d\n", i))
+	}
+	if got := fmt.Sprint(authorsAfterCompaction(r, edits)); got != "map[ann 449:[ann] bob:[bob]]" {
+		t.Fatalf("got %s", got)
+	}
+	if !r.rewind("ann", 1) || !r.commitMine("bob") || r.disk() != "bob\ncat\nfirst\n" || r.head() != r.disk() {
+		t.Fatalf("got %q on disk and %q in HEAD", r.disk(), r.head())
+	}
+}
+
+func TestCompactionOfInterleavedEditsBlamesNobodyFalsely(t *testing.T) {
+	t.Parallel()
+	const edits = 450
+	r := plantInRepository(t, "").(*repositoryTree)
+	for i := range edits {
+		r.edit(writers[i%3], fmt.Sprintf("%s%s %d\n", r.disk(), writers[i%3], i))
+	}
+	sole := 0
+	for text, authors := range authorsAfterCompaction(r, edits) {
+		if writer, _, _ := strings.Cut(text, " "); !slices.Contains(authors, writer) {
+			t.Fatalf("%q is credited to %v", text, authors)
+		} else if len(authors) == 1 {
+			sole++
+		}
+	}
+	if r.commitMine("ann"); sole < 140 || strings.Count(r.head(), "ann") != strings.Count(r.head(), "\n") {
+		t.Fatalf("%d lines have one writer, and ann committed %q", sole, r.head())
+	}
+}
+
+func TestAnOldLineKeepsItsWriterWhileOthersCommitAroundIt(t *testing.T) {
+	t.Parallel()
+	const edits = 450
+	r := plantInRepository(t, "first\n").(*repositoryTree)
+	r.edit("dan", "dan\nfirst\n")
+	for i := range edits {
+		r.edit(writers[i%3], fmt.Sprintf("%s%s %d\n", r.disk(), writers[i%3], i))
+		if i%50 == 49 {
+			for _, writer := range writers {
+				r.commitMine(writer)
+			}
+		}
+	}
+	if got := fmt.Sprint(authorsAfterCompaction(r, edits)); got != "map[dan:[dan]]" {
+		t.Fatalf("got %s", got)
+	}
+}
+
+func TestACommitJournalledAfterItsContentWasCompactedCostsNoLineItsWriter(t *testing.T) {
+	m := plantInMemory(t, "first\n").(*memoryTree)
+	m.edit("ann", "first\nann\n")
+	m.record("bob", journal.Event{Kind: journal.Anchor, Before: m.file("older\n").Version, After: m.file("older\nbob\n").Version})
+	m.edit("cat", "cat\nfirst\nann\n")
+	m.commitMine("cat")
+	if m.commitMine("ann"); m.head() != "cat\nfirst\nann\n" {
+		t.Fatalf("ann committed %q", m.head())
+	}
+}

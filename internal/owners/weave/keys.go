@@ -1,0 +1,263 @@
+package weave
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
+)
+
+// Lines will not do for JSON and TOML where a comma, or a one-line table, has two writers. These are then split by key.
+
+// mostKeyBytes bounds the contents that are parsed for one file.
+const mostKeyBytes = 64 << 20
+
+// A keyHistory is the versions of a document that parse, and where they differ.
+type keyHistory struct {
+	head     *document.Document
+	versions []*document.Document // the last is on disk
+	steps    [][]*Step            // those that led to each version from the one before
+	spots    []document.Spot
+}
+
+// keys returns nil unless the file is JSON or TOML that parses, in HEAD and on disk.
+func (w *Weave) keys() *keyHistory {
+	if !w.keysRead {
+		w.keyHistory, w.keysRead = w.readKeys(), true
+	}
+	return w.keyHistory
+}
+
+func (w *Weave) readKeys() *keyHistory {
+	format := document.FormatOf(w.path)
+	if !format.HasKeys() || w.opaque || w.Lost != nil || w.renamer != nil || !w.current.Exists() || len(w.window.steps)*len(w.current.Content) > mostKeyBytes {
+		return nil
+	}
+	parse := func(content []byte, exists bool) *document.Document {
+		if !exists {
+			content = format.Empty()
+		}
+		parsed, _ := format.Parse(content) // a writer may have passed through a version that does not parse
+		return parsed
+	}
+	k := &keyHistory{head: parse(w.headContent, w.head.mode != "")}
+	var pending []*Step
+	for _, step := range w.window.steps {
+		file, err := w.load(step.After)
+		if pending = append(pending, step); err != nil || len(step.appends) > 0 {
+			return nil
+		}
+		if version := parse(file.Content, file.Exists()); version != nil {
+			k.versions, k.steps, pending = append(k.versions, version), append(k.steps, pending), nil
+		}
+	}
+	if k.head == nil || len(pending) > 0 {
+		return nil
+	}
+	k.spots = document.Spots(k.head, k.versions...)
+	return k
+}
+
+func (k *keyHistory) disk() *document.Document { return k.versions[len(k.versions)-1] }
+
+// changes lists how the disk differs from HEAD, and by whom.
+func (k *keyHistory) changes() (changes []Change) {
+	for i, spot := range k.spots {
+		committed := spot.In(k.head)
+		if spot.In(k.disk()) == committed {
+			continue
+		}
+		var authors []*Step
+		for at := len(k.versions) - 1; at > 0 && spot.In(k.versions[at]) != committed; at-- {
+			if earlier := k.restored(spot, at); earlier > 0 {
+				at = earlier + 1
+			} else if spot.In(k.versions[at-1]) != spot.In(k.versions[at]) {
+				authors = union(authors, lists.Filter(k.steps[at], func(s *Step) bool { return s.Kind != journal.Pull }))
+			}
+		}
+		if len(authors) == 0 {
+			authors = []*Step{{}}
+		}
+		changes = append(changes, Change{Text: spot.Describe(k.disk()), Authors: authors, spot: &k.spots[i]})
+	}
+	return changes
+}
+
+// restored returns the earlier version whose value an undo put back at a spot, or 0.
+func (k *keyHistory) restored(spot document.Spot, at int) int {
+	if len(k.steps[at]) != 1 || !k.steps[at][0].undoes() {
+		return 0
+	}
+	earlier := at - 1
+	for earlier > 0 && spot.In(k.versions[earlier]) != spot.In(k.versions[at]) {
+		earlier--
+	}
+	return earlier
+}
+
+// withKeys renders some key changes. A commit is HEAD with those, and what stays on disk is the disk without the others.
+func (w *Weave) withKeys(changes []Change, forCommit bool) (Rendering, error) {
+	k, mode := w.keys(), cmp.Or(w.head.mode, w.current.Mode)
+	start, source := k.disk(), k.head
+	if forCommit {
+		start, source = source, start
+	}
+	var copies []document.Copy
+	for _, change := range k.changes() {
+		if slices.ContainsFunc(changes, func(chosen Change) bool { return chosen.spot == change.spot }) == forCommit {
+			copies = append(copies, document.Copy{Spot: *change.spot, From: source})
+		}
+	}
+	if slices.ContainsFunc(changes, func(chosen Change) bool { return chosen.aspect == permissions }) {
+		mode = w.current.Mode
+	}
+	return w.renderKeys(start, copies, mode)
+}
+
+func (w *Weave) renderKeys(start *document.Document, copies []document.Copy, mode string) (Rendering, error) {
+	result, err := start.With(copies)
+	if err != nil {
+		return Rendering{}, &Tangle{Problem: "its keys cannot be parted: " + err.Error()}
+	}
+	if tangle := w.checkSyntax(result.Content()); tangle != nil {
+		return Rendering{}, tangle
+	}
+	file := snapshot.NewFile(result.Content(), mode)
+	texts, _ := w.split(file)
+	current, _ := w.living()
+	file, err = w.encode(file)
+	return Rendering{File: file, ToCurrent: lines.Diff(texts, current)}, err
+}
+
+// agree reports whether a rendering by lines will do beside the one by key, as it has the same values or that one failed.
+// Contested keys may differ, since lines can part what is one key, such as a list.
+func (w *Weave) agree(byLines Rendering, linesErr error, byKey Rendering, keyErr error, contested ...Change) bool {
+	if linesErr != nil || keyErr != nil {
+		return linesErr == nil
+	}
+	one, other := w.parse(byLines.File), w.parse(byKey.File)
+	if one == nil || other == nil {
+		return false
+	}
+	var copies []document.Copy
+	for _, change := range contested {
+		copies = append(copies, document.Copy{Spot: *change.spot, From: one})
+	}
+	other, err := other.With(copies)
+	return err == nil && one.Equal(other)
+}
+
+// parse reads a file as it would be on disk. It returns nil if that does not parse.
+func (w *Weave) parse(file snapshot.File) *document.Document {
+	format := document.FormatOf(w.path)
+	content := format.Empty()
+	if file.Exists() {
+		decoded, _ := w.decode(file) // which leaves nothing that parses
+		content = decoded.Content
+	}
+	parsed, _ := format.Parse(content)
+	return parsed
+}
+
+// undoneByKey reports whether an undo has made lines that the file never had. Nothing tells whose work is in those.
+func (w *Weave) undoneByKey() bool {
+	return slices.ContainsFunc(w.lines, func(l *line) bool { return l.toggles[0].step.undoes() && l.toggles[0].step.index > w.window.base })
+}
+
+// splitByKey replaces a split by lines, unless that gives the right keys to both sides.
+func (w *Weave) splitByKey(byLines Split, sort func([]Change) Split) Split {
+	if w.keys() == nil {
+		return byLines
+	}
+	byKey := sort(w.keys().changes())
+	agree := func(lineChanges, keyChanges []Change, forCommit bool) bool {
+		one, oneErr := w.with(lineChanges, forCommit)
+		other, err := w.withKeys(keyChanges, forCommit)
+		return w.agree(one, oneErr, other, err, byKey.Collisions...)
+	}
+	if len(byLines.Collisions) == 0 && (len(byKey.Collisions) == 0 || !w.undoneByKey()) && agree(byLines.Mine, byKey.Mine, true) &&
+		agree(slices.Concat(byLines.Others, byLines.Likely), slices.Concat(byKey.Others, byKey.Likely), false) {
+		return byLines
+	}
+	// Modes and comments have no key.
+	keyless := sort(lists.Filter(w.Changes(), func(c Change) bool { return c.aspect == permissions || c.line != nil && lines.IsComment(c.Text) }))
+	for _, group := range []*[]Change{&keyless.Mine, &keyless.Others, &keyless.Likely} {
+		for i := range *group {
+			(*group)[i].besideKeys = true
+		}
+	}
+	byKey.Others, byKey.Likely = append(byKey.Others, keyless.Others...), append(byKey.Likely, keyless.Likely...)
+	if len(byKey.Mine) > 0 {
+		byKey.Mine = append(byKey.Mine, keyless.Mine...)
+	}
+	return byKey
+}
+
+// Overview is Changes for telling whose a file is. Where lines have mixed up the writers of JSON or TOML, it goes by key.
+func (w *Weave) Overview() []Change {
+	byLines := w.Changes()
+	mixed := func(c Change) bool {
+		return slices.ContainsFunc(c.Authors, func(s *Step) bool { return s.Unknown() || !slices.Equal(s.Writers(), c.Authors[0].Writers()) })
+	}
+	if !slices.ContainsFunc(byLines, mixed) || w.keys() == nil {
+		return byLines
+	}
+	byKey := w.keys().changes()
+	if all, err := w.withKeys(byKey, true); err == nil && all.Version == w.current.Version {
+		return byKey
+	}
+	return append(lists.Filter(byLines, func(c Change) bool { return len(c.Authors) == 1 || !mixed(c) }), byKey...)
+}
+
+// undoKeys returns what a rewind should leave at each spot that it changes, and the later steps that stand in its way.
+func (u *undoer) undoKeys(k *keyHistory) (copies []document.Copy, blockers []*Step) {
+	var heads []*document.Document
+	for _, head := range u.heads {
+		heads = append(heads, u.parse(head)) // nil if it does not parse
+	}
+	for _, spot := range k.spots {
+		committedSince := slices.ContainsFunc(heads, func(past *document.Document) bool { return past == nil || spot.In(past) != spot.In(k.head) })
+		var later []*Step
+		var from *document.Document
+		for at := len(k.versions) - 1; at > 0 && (!committedSince || spot.In(k.versions[at]) != spot.In(k.head)); at-- {
+			switch selected := lists.Filter(k.steps[at], u.selected); {
+			case spot.In(k.versions[at]) == spot.In(k.versions[at-1]):
+			case len(selected) == 0 && k.restored(spot, at) > 0:
+				at = k.restored(spot, at) + 1
+			case len(selected) == 0:
+				later = append(later, k.steps[at]...)
+			case len(later) > 0 || len(selected) < len(k.steps[at]):
+				if spot.In(k.disk()) != "" && !spot.IsShell() {
+					blockers = union(blockers, append(later, lists.Filter(k.steps[at], func(s *Step) bool { return !u.selected(s) })...))
+				}
+			default:
+				from = k.versions[at-1]
+			}
+		}
+		if from != nil {
+			copies = append(copies, document.Copy{Spot: spot, From: from})
+		}
+	}
+	return copies, blockers
+}
+
+// byKey is the result of a rewind by lines if that has the right keys, and else that of one by key.
+func (u *undoer) byKey(byLines Undo, err error) (Undo, error) {
+	k := u.keys()
+	if k == nil {
+		return byLines, err
+	}
+	copies, blockers := u.undoKeys(k)
+	byKey, keyErr := u.renderKeys(k.disk(), copies, cmp.Or(byLines.Mode, u.current.Mode))
+	switch {
+	case len(byLines.Blockers) == 0 && (u.agree(byLines.Rendering, err, byKey, keyErr) || err == nil && len(blockers) > 0 && !u.undoneByKey()):
+		return byLines, nil
+	case len(blockers) > 0:
+		return Undo{Blockers: blockers}, nil
+	}
+	return Undo{Rendering: byKey, Committed: byLines.Committed}, keyErr
+}

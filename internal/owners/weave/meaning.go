@@ -1,0 +1,51 @@
+package weave
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+)
+
+// This file tells the changes of spacing and punctuation that no formatter makes, as they alter what code does.
+
+// An apostrophe in a word, or one that marks a lifetime, begins no string.
+var stringLiteral = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"((?:\\.|[^"\\])*)"|(?:^|[^\w<&]|\b[fFrRbBuU]{1,2})'((?:\\.|[^'\\])*)'`)
+})
+
+// spacing is a run of white space, or the code that a string has between braces.
+var spacing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s+|\{[^{}]*\}`) })
+
+// stringsIn lists what some lines have in quotes. Any run of white space counts as one space, as prose may be wrapped anew.
+func stringsIn(group []*line) (found []string) {
+	joined := strings.Join(textsOf(group, strings.TrimSpace), " ")
+	if !strings.ContainsAny(joined, `"'`) {
+		return nil
+	}
+	for _, match := range stringLiteral().FindAllStringSubmatch(joined, -1) {
+		found = append(found, strings.ReplaceAll(spacing().ReplaceAllString(match[1]+match[2], " "), "'", `"`))
+	}
+	return found
+}
+
+func haveSameStrings(old, next []*line) bool {
+	sameLine := len(old) == 1 && len(next) == 1 && strings.TrimSpace(old[0].text) == strings.TrimSpace(next[0].text)
+	return sameLine || slices.Equal(stringsIn(old), stringsIn(next))
+}
+
+// changesBlocks reports whether a change of nothing but indentation takes a line into a block that a colon opens, or out of one.
+func changesBlocks(hunks []lines.Hunk, old, next []string) bool {
+	if bare := reading(strings.TrimSpace); !slices.Equal(bare.all(old), bare.all(next)) {
+		return false
+	}
+	before, after := lines.Parents(old), lines.Parents(next)
+	opensBlock := func(at int) bool { return at >= 0 && strings.HasSuffix(strings.TrimSpace(old[at]), ":") }
+	return slices.ContainsFunc(hunks, func(h lines.Hunk) bool {
+		at := h.OldStart
+		return at < len(old) && before[at] != after[at] && (opensBlock(before[at]) || opensBlock(after[at])) &&
+			!lines.IsBlank(old[at]) && !lines.IsComment(old[at]) && lines.Nesting(old[:at]).Opens == 0
+	})
+}

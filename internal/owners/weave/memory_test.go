@@ -1,0 +1,155 @@
+package weave_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
+)
+
+// A memoryTree journals what the commands would, without git or a disk.
+type memoryTree struct {
+	t                          testing.TB
+	path                       string
+	committed, current, undone snapshot.File
+	events                     []journal.Event
+	store                      map[string][]byte
+	pastHeads                  []snapshot.File
+	turns                      map[string][]int // how many past heads there were when each began
+	refusal                    *weave.Tangle
+	clock                      int64
+}
+
+func plantInMemory(t *testing.T, content string) tree { return newMemoryTree(t, "file", content) }
+
+func newMemoryTree(t testing.TB, path, content string) *memoryTree {
+	m := &memoryTree{t: t, path: path, store: map[string][]byte{}, turns: map[string][]int{}}
+	m.committed = m.file(content)
+	m.current = m.committed
+	return m
+}
+
+func (m *memoryTree) file(content string) snapshot.File {
+	file := snapshot.NewFile([]byte(content), git.ModeFile)
+	m.store[file.ID] = file.Content
+	return file
+}
+
+// tangled reports a refusal, which it remembers, and fails on any other error.
+func (m *memoryTree) tangled(err error) bool {
+	if err != nil && !errors.As(err, &m.refusal) {
+		m.t.Fatal(err)
+	}
+	return err != nil
+}
+
+func (m *memoryTree) record(writer string, event journal.Event) {
+	m.clock++
+	event.Writer, event.Turn, event.Time = writer, len(m.turns[writer]), time.Unix(m.clock, 0)
+	m.events = append(m.events, event)
+}
+
+func (m *memoryTree) change(writer string, kind journal.Kind, next weave.Rendering) {
+	if file := m.file(string(next.Content)); file.Version != m.current.Version {
+		m.record(writer, journal.Event{Kind: kind, Likely: kind == journal.Pull, Before: m.current.Version, After: file.Version, Hunks: next.FromCurrent(), Flipped: next.Flipped})
+		m.current = file
+	}
+}
+
+func (m *memoryTree) replay() (*weave.Chain, weave.Contents) {
+	return weave.NewChain(m.events, m.committed.Version, m.current.Version), weave.Contents{
+		Head: m.committed, Current: m.current, Path: m.path,
+		Load: func(v snapshot.Version) (snapshot.File, error) {
+			return snapshot.File{Version: v, Content: m.store[v.ID]}, nil
+		},
+	}
+}
+
+func (m *memoryTree) split(writer string) (*weave.Weave, weave.Split) {
+	chain, contents := m.replay()
+	weave := chain.Weave(contents)
+	return weave, weave.Split(writer, false)
+}
+
+func (m *memoryTree) disk() string     { return string(m.current.Content) }
+func (m *memoryTree) head() string     { return string(m.committed.Content) }
+func (m *memoryTree) commitAll(string) { m.commit(m.disk()) }
+
+func (m *memoryTree) commit(content string) {
+	if content != m.head() {
+		m.pastHeads, m.committed = append(m.pastHeads, m.committed), m.file(content)
+	}
+}
+
+func (m *memoryTree) edit(writer, content string) {
+	m.change(writer, journal.Edit, weave.Rendering{File: m.file(content)})
+}
+
+func (m *memoryTree) checkpoint(writer string) {
+	m.turns[writer] = append(m.turns[writer], len(m.pastHeads))
+}
+
+func (m *memoryTree) commitMine(writer string) bool {
+	weave, split := m.split(writer)
+	if len(split.Collisions) > 0 || len(split.Mine) == 0 {
+		return len(split.Collisions) == 0
+	}
+	mine, err := weave.ToCommit(split.Mine)
+	if m.tangled(err) {
+		return false
+	}
+	if m.commit(string(mine.Content)); len(split.Others)+len(split.Likely) > 0 {
+		m.record(writer, weave.Anchor(mine))
+	}
+	return true
+}
+
+func (m *memoryTree) discard(writer string) bool {
+	weave, split := m.split(writer)
+	if len(split.Collisions) > 0 || len(split.Mine) == 0 {
+		return len(split.Collisions) == 0
+	}
+	rest, err := weave.With(slices.Concat(split.Others, split.Likely))
+	if m.tangled(err) {
+		return false
+	}
+	m.change(writer, journal.Discard, rest)
+	return true
+}
+
+func (m *memoryTree) rewind(writer string, turn int) bool {
+	chain, contents := m.replay()
+	undone, err := chain.Undo(contents, m.pastHeads[m.turns[writer][turn-1]:], func(step *weave.Step) bool {
+		return step.Writer == writer && step.Turn >= turn && step.Kind != journal.Pull
+	})
+	if m.tangled(err) || len(undone.Blockers) > 0 {
+		return false
+	}
+	m.undone = m.current
+	m.change(writer, journal.Rewind, undone.Rendering)
+	return true
+}
+
+func (m *memoryTree) undoRewind(writer string) {
+	m.change(writer, journal.Restore, weave.Rendering{File: m.undone})
+}
+
+func (m *memoryTree) pull(writer, text string) bool {
+	opening := m.head()[:min(len(text), len(m.head()))]
+	if !strings.HasPrefix(m.disk(), opening) || m.head() == "" { // the two changes would meet
+		return false
+	}
+	if m.disk() == m.head() {
+		m.current = m.file(text + m.disk())
+	} else {
+		m.change(writer, journal.Pull, weave.Rendering{File: m.file(text + m.disk())})
+	}
+	m.commit(text + m.head())
+	return true
+}

@@ -1,0 +1,223 @@
+package weave
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+)
+
+// A line is one that the file held at some time. Deleted lines keep their place.
+type line struct {
+	text       string
+	toggles    []toggle // the first adds it
+	inHead     bool
+	replaced   []*line
+	replacedBy []*line
+	cosmetic   bool  // it differs from what it replaced only in what formatters change
+	shifted    bool  // it is cosmetic, but its new indentation may have a meaning
+	marks      *move // set if it is no line of the file, but a mark of this move
+}
+
+type toggle struct {
+	step     *Step
+	alive    bool
+	restyled bool // the line went only to be replaced by another form of itself
+}
+
+func (l *line) last() toggle { return l.toggles[len(l.toggles)-1] }
+func (l *line) alive() bool  { return l.last().alive }
+func (l *line) dead() bool   { return !l.alive() }
+
+// A shape is what a file has besides lines.
+type shape struct {
+	mode    string // "" when there is no file
+	unended string // the terminator that its last line lacks
+	bom     string // the byte order mark that it begins with
+}
+
+type shapeChange struct {
+	step     *Step
+	from, to shape
+}
+
+// A Weave holds every line that a file has had since HEAD, in order, with who added and removed it.
+type Weave struct {
+	lines      []*line
+	moves      []*move
+	shapes     []shapeChange
+	head       shape
+	window     window
+	opaque     bool             // the whole content counts as one line: its id
+	renamer    *Step            // the uncommitted rename that gave the file its name
+	lastAppend journal.Position // as in Chain
+	load       Loader
+	current    snapshot.File
+
+	path           string
+	headContent    []byte
+	decode, encode Recoder
+	keyHistory     *keyHistory
+	keysRead       bool
+	moveKeys       map[string]string
+	// Lost is a step whose content is no longer stored. Its lines count as unknown.
+	Lost *Step
+}
+
+// A Loader fetches a version's content.
+type Loader func(snapshot.Version) (snapshot.File, error)
+
+// Contents is what a Weave needs besides the chain.
+type Contents struct {
+	Head, Current snapshot.File
+	Load          Loader
+	Path          string // tells its language
+	// Decode and Encode, if set, convert between the file's encoding on disk and UTF-8.
+	Decode, Encode Recoder
+}
+
+// A Recoder converts a content.
+type Recoder func(snapshot.File) (snapshot.File, error)
+
+// decoded returns the contents in UTF-8, still under their versions on disk. If that fails, they stay as they are.
+func (c Contents) decoded() Contents {
+	same := func(file snapshot.File) (snapshot.File, error) { return file, nil }
+	if c.Decode != nil {
+		decode := func(file snapshot.File) (snapshot.File, error) {
+			text, err := c.Decode(file)
+			return snapshot.File{Version: file.Version, Content: text.Content}, err
+		}
+		head, headErr := decode(c.Head)
+		current, err := decode(c.Current)
+		if cmp.Or(headErr, err) == nil {
+			return Contents{head, current, func(version snapshot.Version) (snapshot.File, error) {
+				file, err := c.Load(version)
+				if err != nil {
+					return file, err
+				}
+				return decode(file)
+			}, c.Path, c.Decode, c.Encode}
+		}
+	}
+	return Contents{c.Head, c.Current, c.Load, c.Path, same, same}
+}
+
+// Weave replays the chain since HEAD.
+func (c *Chain) Weave(contents Contents) *Weave {
+	w := c.weave(c.window(len(c.steps)), contents)
+	w.reunite()
+	return w
+}
+
+func isOpaque(file snapshot.File) bool {
+	return file.Oversized() || file.Mode == git.ModeSymlink || lines.IsBinary(file.Content)
+}
+
+func (c *Chain) weave(found window, contents Contents) *Weave {
+	contents = contents.decoded()
+	w := &Weave{
+		window: found, lastAppend: c.lastAppend, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current),
+		path: contents.Path, headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode, moveKeys: map[string]string{},
+	}
+	w.load = func(version snapshot.Version) (snapshot.File, error) {
+		for _, known := range []snapshot.File{contents.Head, contents.Current} {
+			if known.ID == version.ID && !known.Oversized() {
+				return snapshot.File{Version: version, Content: known.Content}, nil
+			}
+		}
+		return contents.Load(version)
+	}
+	if renames := c.renames(); len(renames) > 0 {
+		w.renamer = renames[len(renames)-1]
+	}
+	skipped := false
+	for i, step := range found.steps {
+		step.index = i
+		file := snapshot.File{Version: step.After}
+		if !w.opaque {
+			var err error
+			if file, err = w.load(step.After); err != nil {
+				w.Lost, skipped = step, true
+				continue
+			}
+		}
+		if skipped || i == 0 && found.exact && found.steps[0].After.ID == contents.Head.ID {
+			step = &Step{index: i} // it stands for more than its writer did
+		}
+		w.apply(step, file)
+		skipped = false
+		if i == found.anchor || i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists() {
+			w.alignAcrossMoves(contents.Head, found.exact && i == found.anchor)
+		}
+	}
+	return w
+}
+
+// split gives the last line a terminator, and takes a byte order mark off the first, so that a line added beside them changes neither.
+func (w *Weave) split(file snapshot.File) ([]string, shape) {
+	if !file.Exists() {
+		return nil, shape{}
+	}
+	if w.opaque {
+		return []string{file.ID}, shape{mode: file.Mode}
+	}
+	content := bytes.TrimPrefix(file.Content, []byte(text.BOM))
+	texts, form := lines.Split(content), shape{mode: file.Mode, bom: string(file.Content[:len(file.Content)-len(content)])}
+	if last := len(texts) - 1; last >= 0 && !strings.HasSuffix(texts[last], "\n") {
+		form.unended = "\n"
+		if bytes.Contains(file.Content, []byte("\r\n")) {
+			form.unended = "\r\n"
+		}
+		texts[last] += form.unended
+	}
+	return texts, form
+}
+
+func (w *Weave) shape() shape {
+	if len(w.shapes) == 0 {
+		return shape{}
+	}
+	return w.shapes[len(w.shapes)-1].to
+}
+
+// living returns the present lines' texts and their places in the weave.
+func (w *Weave) living() (texts []string, places []int) {
+	texts, places = make([]string, 0, len(w.lines)), make([]int, 0, len(w.lines))
+	for place, l := range w.lines {
+		if l.alive() {
+			texts, places = append(texts, l.text), append(places, place)
+		}
+	}
+	return texts, places
+}
+
+// region returns the part of the weave between the living lines around [start, end).
+func (w *Weave) region(places []int, start, end int) (from, to int) {
+	from, to = 0, len(w.lines)
+	if start > 0 {
+		from = places[start-1] + 1
+	}
+	if end < len(places) {
+		to = places[end]
+	}
+	return from, to
+}
+
+// fits reports whether stored hunks really turn old into next.
+func fits(hunks []lines.Hunk, old, next []string) bool {
+	oldAt, nextAt := 0, 0
+	for _, h := range append(slices.Clip(hunks), lines.Hunk{OldStart: len(old), OldEnd: len(old), NewStart: len(next), NewEnd: len(next)}) {
+		if h.OldStart < oldAt || h.OldEnd < h.OldStart || h.OldEnd > len(old) || h.NewStart < nextAt || h.NewEnd < h.NewStart || h.NewEnd > len(next) ||
+			!slices.Equal(old[oldAt:h.OldStart], next[nextAt:h.NewStart]) {
+			return false
+		}
+		oldAt, nextAt = h.OldEnd, h.NewEnd
+	}
+	return true
+}

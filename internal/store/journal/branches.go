@@ -1,0 +1,100 @@
+package journal
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+)
+
+// A Branch is one that a writer has taken. Its commits go there, while HEAD stays and its files stay on disk.
+type Branch struct {
+	Name   string `json:"name"`
+	Writer string `json:"writer"`
+	Base   string `json:"base"` // the full name of the ref that it is to be merged into
+	// Changes, from the commit Fork to the commit Tip, are what of it has been put on disk.
+	Fork    string       `json:"fork"`
+	Tip     string       `json:"tip"`
+	Changes []git.Change `json:"changes,omitempty"`
+	Pushed  string       `json:"pushed,omitempty"` // the last tip that cotenant pushed
+	// Ended says how the writer lost the branch, as in "was merged". It is kept until the writer has been told.
+	Ended string `json:"ended,omitempty"`
+}
+
+// Ref is the branch's full name.
+func (b Branch) Ref() string { return "refs/heads/" + b.Name }
+
+// Touches reports whether the branch changes any of some files.
+func (b Branch) Touches(paths ...string) bool {
+	return slices.ContainsFunc(b.Changes, func(change git.Change) bool { return slices.Contains(paths, change.Path) })
+}
+
+type branchesFile struct {
+	Branches []Branch `json:"branches,omitempty"`
+}
+
+func (j *Journal) branchesPath() string { return filepath.Join(j.dir, "branches.json") }
+
+func (j *Journal) allBranches() []Branch {
+	file, _ := load[branchesFile](j, j.branchesPath())
+	return file.Branches
+}
+
+// Branches lists the branches that writers have, by name.
+func (j *Journal) Branches() []Branch {
+	return lists.Filter(j.allBranches(), func(b Branch) bool { return b.Ended == "" })
+}
+
+// BranchOf returns the branch that a writer has, if any. A subagent without one works on its parent's.
+func (j *Journal) BranchOf(writer string) (Branch, bool) {
+	branches := j.Branches()
+	if own, has := find(branches, writer); has || len(branches) == 0 {
+		return own, has
+	}
+	return find(branches, j.sessionOf(writer))
+}
+
+// LostBranchOf returns the branch that a writer has lost without being told, if any.
+func (j *Journal) LostBranchOf(writer string) (Branch, bool) {
+	branch, found := find(j.allBranches(), writer)
+	return branch, found && branch.Ended != ""
+}
+
+func find(branches []Branch, writer string) (Branch, bool) {
+	if at := slices.IndexFunc(branches, func(b Branch) bool { return b.Writer == writer }); at >= 0 {
+		return branches[at], true
+	}
+	return Branch{}, false
+}
+
+// PutBranches replaces each one's writer's branch. One without a name leaves its writer with none.
+func (j *Journal) PutBranches(branches ...Branch) error {
+	if len(branches) == 0 {
+		return nil
+	}
+	return record.Change(j.branchesPath(), j.damaged, func(file *branchesFile) error {
+		for _, branch := range branches {
+			file.Branches = slices.DeleteFunc(file.Branches, func(b Branch) bool { return b.Writer == branch.Writer })
+			if branch.Name != "" {
+				file.Branches = append(file.Branches, branch)
+			}
+		}
+		slices.SortFunc(file.Branches, func(a, b Branch) int { return strings.Compare(a.Name, b.Name) })
+		return nil
+	})
+}
+
+// NotePushed remembers what was pushed of a branch, if a writer still has it.
+func (j *Journal) NotePushed(name, commit string) error {
+	return record.Change(j.branchesPath(), j.damaged, func(file *branchesFile) error {
+		for i, branch := range file.Branches {
+			if branch.Name == name {
+				file.Branches[i].Pushed = commit
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,152 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+)
+
+// A Call is a tool call or command that has begun and may be writing.
+type Call struct {
+	ID      string    `json:"id"`
+	Writer  string    `json:"writer"`
+	Kind    Kind      `json:"kind"`
+	Note    string    `json:"note,omitempty"`
+	Turn    int       `json:"turn,omitempty"`
+	Started time.Time `json:"started"`
+	Seq     Position  `json:"seq,omitempty"` // taken before any file was read; read it through Position
+
+	Command []uint16 `json:"command,omitempty"` // a writer.Sketch of a shell command
+
+	Named    []string          `json:"named,omitempty"`    // files and directories that it says it writes
+	Helped   []string          `json:"helped,omitempty"`   // those that it writes with cotenant append, set or update
+	Rewrites []string          `json:"rewrites,omitempty"` // names of files that it writes in any directory, as a package manager does
+	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
+	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
+	Creates  []string          `json:"creates,omitempty"`  // empty places where it makes repositories
+	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
+	// Shows holds the files that it prints first, as they were then.
+	Shows map[string]snapshot.Version `json:"shows,omitempty"`
+	// Anywhere says that it may write other files too.
+	Anywhere   bool `json:"anywhere,omitempty"`
+	Background bool `json:"background,omitempty"`
+	// RunsVCS says that it runs git or cotenant, which may record its changes so far as certain.
+	RunsVCS bool `json:"nested,omitempty"`
+
+	// Before holds the named and dirty files at Started. All others were as in Head.
+	Before map[string]snapshot.Version `json:"before,omitempty"`
+	Head   string                      `json:"head,omitempty"`
+	// Scanned says that Before comes from git status, over Named or the whole tree.
+	Scanned bool `json:"scanned,omitempty"`
+
+	// Killed says that it is a run whose process is gone. Calls sets it.
+	Killed bool `json:"-"`
+	// Calling says that this process is part of it, so that it is surely running.
+	Calling bool `json:"-"`
+
+	named git.PathSet // Named, once the call has been loaded
+}
+
+// Position returns the call's place in the journal. Events after it may have happened while it ran.
+func (c Call) Position() Position { return PositionOr(c.Seq, c.Started) }
+
+// Names reports whether the call said that it would write a path.
+func (c Call) Names(path string) bool {
+	if c.named == nil {
+		c.named = git.NewPathSet(c.Named)
+	}
+	return c.named.Covers(path) || c.RewritesAs(path)
+}
+
+// RewritesAs reports whether a file has one of the names that the call rewrites.
+func (c Call) RewritesAs(file string) bool { return slices.Contains(c.Rewrites, path.Base(file)) }
+
+func (j *Journal) callFile(writer, id string) string {
+	return filepath.Join(j.dir, "calls", record.Name(writer+"\x00"+id)+".json")
+}
+
+// SaveCall opens a call, or updates it.
+func (j *Journal) SaveCall(call Call) error {
+	return record.Save(j.callFile(call.Writer, call.ID), call)
+}
+
+// Call finds an open call.
+func (j *Journal) Call(writer, id string) (Call, bool) {
+	call, open := load[Call](j, j.callFile(writer, id))
+	call.named = git.NewPathSet(call.Named)
+	return call, open
+}
+
+// CloseCall forgets a call.
+func (j *Journal) CloseCall(call Call) error {
+	file := j.callFile(call.Writer, call.ID)
+	err := disk.Remove(file)
+	_ = disk.Remove(file + runLockSuffix) // only a run has one, and Windows keeps it while it is held
+	return err
+}
+
+// runLockSuffix ends the name of the file that a run keeps locked.
+const runLockSuffix = ".lock"
+
+// HoldRunLock shows, until release is called or this process dies, that a call of kind Run is still running.
+// It must come before SaveCall, or the run would look killed for a moment.
+func (j *Journal) HoldRunLock(call Call) (release func()) {
+	return record.HoldLock(j.callFile(call.Writer, call.ID) + runLockSuffix)
+}
+
+// callLife is how long a call may stay open.
+const callLife = 24 * time.Hour
+
+// ForgetRunLocks removes the lock files of runs that were killed before they were saved, or never closed.
+func (j *Journal) ForgetRunLocks() {
+	for _, file := range record.Files(filepath.Join(j.dir, "calls"), runLockSuffix) {
+		if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) > callLife {
+			_ = disk.Remove(file)
+		}
+	}
+}
+
+// Calls lists the open calls, oldest first, and forgets those over a day old.
+func (j *Journal) Calls() []Call {
+	var calls []Call
+	for _, file := range record.Files(filepath.Join(j.dir, "calls"), ".json") {
+		call, found, err := record.Load[Call](file)
+		switch {
+		case errors.Is(err, record.ErrNewer):
+			j.damaged(err)
+			continue
+		case !found && err == nil: // it has just been closed, and its name may already be in use again
+			continue
+		case !found || time.Since(call.Started) >= callLife:
+			_ = disk.Remove(file)
+			continue
+		}
+		call.Killed = call.Kind == Run && record.Abandoned(file+runLockSuffix)
+		if call.Killed && !disk.Exists(file) { // it has ended since it was loaded
+			continue
+		}
+		call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
+		call.named = git.NewPathSet(call.Named)
+		calls = append(calls, call)
+	}
+	slices.SortFunc(calls, func(a, b Call) int { return cmp.Compare(a.Position(), b.Position()) })
+	return calls
+}
+
+// MayBeIdle reports whether a change found during the call says little about who made it. ran says that it is known to have run.
+// A call that was declined stays open, and one in the background may run for hours.
+func (c Call) MayBeIdle(ran bool) bool {
+	return c.Background || !ran && !c.Calling && (c.Kind != Run || c.Killed)
+}
+
+// MayWrite reports whether the call can change any file.
+func (c Call) MayWrite() bool { return c.Anywhere || len(c.Named)+len(c.Creates) > 0 }

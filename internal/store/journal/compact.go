@@ -1,0 +1,117 @@
+package journal
+
+import (
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+)
+
+const (
+	// keptEvents is how many events a compacted history holds at most.
+	keptEvents = 150
+	// recentEvents is how many of the newest keep their own turn and writer, so that a rewind finds them.
+	recentEvents = 100
+)
+
+// Compact shortens a history. head is the id of the path's content in HEAD, and
+// settled reports whether nothing that an event did is still uncommitted.
+// Each step gives up more, and runs only if those before it were not enough.
+// None credits a change to a writer who did not make it.
+func Compact(events []Event, head string, settled func(Event) bool) []Event {
+	events = sinceHead(events, head)
+	sameTurn := func(a, b Event) bool { return sameAuthor(a, b) && max(a.Turn, a.LastTurn) == b.Turn }
+	events = mergeOldest(events, sameTurn)
+	lastAnchor := Event{}
+	for _, e := range events {
+		if e.Kind == Anchor {
+			lastAnchor = e
+		}
+	}
+	events = dropOldest(events, func(e Event) bool { return e.Kind == Anchor && e.Position() != lastAnchor.Position() })
+	events = mergeOldest(events, func(a, b Event) bool { return settled(a) && settled(b) })
+	events = mergeOldest(events, sameAuthor)
+	// Interleaved appends are forgotten, as their lines then count as unknown.
+	events = dropOldest(events, func(e Event) bool { return e.Kind == Append })
+	events = mergeOldest(events, func(_, _ Event) bool { return true })
+	events = events[max(0, len(events)-keptEvents):]
+	if first := slices.IndexFunc(events, Event.HasContent); first >= 0 {
+		events[first].Compacted = true
+	}
+	return events
+}
+
+// sinceHead leaves out what led up to HEAD's content, which is committed.
+func sinceHead(events []Event, head string) []Event {
+	for i := len(events) - 1; i > 0 && head != ""; i-- {
+		if e := events[i]; e.HasContent() && e.Before.ID == head {
+			return events[i:]
+		} else if e.Kind == Anchor && e.Before.ID == head {
+			return slices.DeleteFunc(events, func(old Event) bool { return old.Position() < e.CommittedBefore() })
+		}
+	}
+	return events
+}
+
+func sameAuthor(a, b Event) bool {
+	return a.Likely == b.Likely && a.Unsure == b.Unsure && a.Kind.Cooperative() == b.Kind.Cooperative() && slices.Equal(a.Writers(), b.Writers())
+}
+
+func dropOldest(events []Event, expendable func(Event) bool) []Event {
+	excess := len(events) - keptEvents
+	var kept []Event
+	for i, e := range events {
+		if excess > 0 && i < len(events)-recentEvents && expendable(e) {
+			excess--
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
+// mergeOldest joins neighbours until the history is short enough, and spares the newest.
+func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
+	anchored := map[snapshot.Version]bool{} // a commit was made from these contents, so they must stay
+	for _, e := range events {
+		if e.Kind == Anchor {
+			anchored[e.After] = true
+		}
+	}
+	excess := len(events) - keptEvents
+	var merged []Event
+	for i, e := range events {
+		last := len(merged) - 1
+		if excess > 0 && i < len(events)-recentEvents && last >= 0 && !anchored[merged[last].After] && adjoins(merged[last], e) && mergeable(merged[last], e) {
+			merged[last] = merge(merged[last], e)
+			excess--
+		} else {
+			merged = append(merged, e)
+		}
+	}
+	return merged
+}
+
+func adjoins(a, b Event) bool {
+	if a.Kind == Append && b.Kind == Append {
+		return a.Writer == b.Writer && a.Entry.Offset+a.Entry.Length == b.Entry.Offset
+	}
+	plain := func(e Event) bool { return e.HasContent() && e.Kind != Adopt && e.Kind != Pull && e.From == "" }
+	return plain(a) && plain(b) && a.After == b.Before
+}
+
+func merge(a, b Event) Event {
+	merged := b
+	merged.Before, merged.Hunks, merged.Likely = a.Before, nil, a.Likely || b.Likely
+	merged.Stray, merged.Reset, merged.Compacted = a.Stray && b.Stray, false, true
+	merged.Unsure, merged.Flipped = a.Unsure || b.Unsure, nil
+	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
+	if b.Kind == Append {
+		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length
+	} else if !a.Kind.Cooperative() || !b.Kind.Cooperative() {
+		merged.Kind = Edit
+	}
+	if writers := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Writers(), b.Writers())))); len(writers) > 1 {
+		merged.Writer, merged.Among, merged.Turn, merged.LastTurn = "", writers, 0, 0
+	}
+	return merged
+}

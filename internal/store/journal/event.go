@@ -1,0 +1,128 @@
+package journal
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+)
+
+// A Kind says what an Event is.
+type Kind string
+
+// The kinds of event in a path's history.
+const (
+	Edit    Kind = "edit"
+	Shell   Kind = "shell"
+	Run     Kind = "run"
+	Write   Kind = "write"
+	Set     Kind = "set"
+	Update  Kind = "update"
+	Append  Kind = "append"
+	Rewind  Kind = "rewind"
+	Discard Kind = "discard"
+	Restore Kind = "restore"
+	Pull    Kind = "pull"
+	Adopt   Kind = "adopt"  // Among lists whose changes became Writer's; "" is the unknown writer
+	Anchor  Kind = "anchor" // Before is HEAD's new content, After the disk's, Hunks what stays uncommitted
+)
+
+// The kinds that appear only in the timeline.
+const (
+	Read       Kind = "read"
+	Stage      Kind = "stage"
+	Checkpoint Kind = "checkpoint"
+)
+
+// Noun names the kind for a sentence, as in "an edit".
+func (k Kind) Noun() string {
+	switch k {
+	case Shell:
+		return "a shell command"
+	case Edit, Update:
+		return "an " + string(k)
+	}
+	return "a " + string(k)
+}
+
+// Cooperative reports whether changes of this kind are made to be interleaved with others'.
+func (k Kind) Cooperative() bool { return k == Append || k == Set || k == Update }
+
+// DirectEdit reports whether changes of this kind are a writer's own edits of whatever lines it chose.
+func (k Kind) DirectEdit() bool { return k == Edit || k == Shell || k == Write || k == Run }
+
+// WriteAhead reports whether cotenant makes changes of this kind itself, storing the event before it touches the file.
+// A history from format 1 can list such a change although a kill kept it from being made.
+func (k Kind) WriteAhead() bool {
+	return slices.Contains([]Kind{Write, Set, Update, Rewind, Discard, Restore, Pull}, k)
+}
+
+// An Event is one thing that happened to one path.
+type Event struct {
+	Time     time.Time `json:"time"`
+	Seq      Position  `json:"seq,omitempty"` // read it through Position
+	Kind     Kind      `json:"kind"`
+	Path     string    `json:"path,omitempty"`
+	Writer   string    `json:"writer,omitempty"`
+	Subagent string    `json:"subagent,omitempty"` // set where the change has passed to Writer from one of its subagents
+	Among    []string  `json:"among,omitempty"`    // the candidates, when Writer is not known
+	Likely   bool      `json:"likely,omitempty"`   // found by comparing, not named
+	Unsure   bool      `json:"unsure,omitempty"`   // likely, during a call that may not have been running, or ran in the background
+	Stray    bool      `json:"stray,omitempty"`    // likely, and outside the paths that its run was meant to write
+	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
+	Turn     int       `json:"turn,omitempty"`
+	// LastTurn is set on a merger of several turns, which can be undone only whole.
+	LastTurn int    `json:"last_turn,omitempty"`
+	Note     string `json:"note,omitempty"`
+	// Compacted says that compaction dropped events just before this one, or merged several into it.
+	Compacted bool `json:"compacted,omitempty"`
+
+	Before snapshot.Version `json:"before,omitzero"`
+	After  snapshot.Version `json:"after,omitzero"`
+	From   string           `json:"from,omitempty"`  // the old path of a rename
+	Hunks  []lines.Hunk     `json:"hunks,omitempty"` // set where a diff could line up other lines
+	// Flipped names the earlier moves that are made or taken back before Hunks apply, each by the content that it led to.
+	Flipped []string `json:"flipped,omitempty"`
+	Entry   Entry    `json:"entry,omitzero"` // of an Append, in place of Before and After
+
+	// Parts, of a Restore, bring back one writer's lines each. The history gets them in its place, marked Restored.
+	Parts    []Event `json:"parts,omitempty"`
+	Restored bool    `json:"restored,omitempty"`
+
+	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
+	SinceSeq Position `json:"since_seq,omitempty"`
+	// ReadAfter, of an Anchor, is the position of the append that left the content After. An append names no content itself.
+	ReadAfter Position  `json:"read_after,omitempty"`
+	Since     time.Time `json:"since,omitzero"`
+}
+
+// An Entry locates appended bytes, so that recording them costs the same in any size of file.
+type Entry struct {
+	Offset int64  `json:"offset"`
+	Length int64  `json:"length"`
+	Summed int64  `json:"summed"` // how many of the last bytes the checksum covers
+	CRC    uint32 `json:"crc"`
+}
+
+// Position returns the event's place in the journal.
+func (e Event) Position() Position { return PositionOr(e.Seq, e.Time) }
+
+// CommittedBefore returns, for an Anchor, the position before which all events are committed.
+func (e Event) CommittedBefore() Position { return PositionOr(e.SinceSeq, e.Since) }
+
+// SameChange reports whether two events describe one change.
+func (e Event) SameChange(other Event) bool {
+	return e.Kind == other.Kind && e.Before == other.Before && e.After == other.After
+}
+
+// Writers lists who made, or may have made, the change.
+func (e Event) Writers() []string {
+	if e.Writer == "" {
+		return e.Among
+	}
+	return []string{e.Writer}
+}
+
+// HasContent reports whether the event's Before and After are the file's.
+func (e Event) HasContent() bool { return e.Kind != Append && e.Kind != Anchor }

@@ -1,0 +1,82 @@
+package journal
+
+import (
+	"path/filepath"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/git"
+)
+
+// How says in what way a path was staged.
+type How string
+
+// The ways of staging.
+const (
+	Named    How = "named"
+	Taken    How = "taken" // named with --take
+	Swept    How = "swept"
+	Indirect How = "indirect" // by a merge, a patch or any other command
+	FromTree How = "tree"     // with all other files of some commit
+	Unmerged How = "unmerged" // in conflict, so that whatever resolves it is part of the merge
+)
+
+// ByName is how a cotenant command stages named files, with or without --take.
+func ByName(take bool) How {
+	if take {
+		return Taken
+	}
+	return Named
+}
+
+// A Staging is how one blob came into the index.
+type Staging struct {
+	Blob    git.Blob  `json:"blob"`
+	How     How       `json:"how"`
+	Writer  string    `json:"writer"`
+	Command string    `json:"command,omitempty"`
+	Time    time.Time `json:"time"`
+	Head    string    `json:"head,omitempty"` // at the time, if a git hook saw it; an Unmerged one lasts until HEAD moves
+}
+
+// Stagings holds the shared index's stagings by path.
+type Stagings map[string]Staging
+
+// Of returns how a change was staged, if that very blob was seen.
+func (s Stagings) Of(change git.Change) (Staging, bool) {
+	staging, found := s[change.Path]
+	return staging, found && (staging.Blob == change.New || staging.How == Unmerged)
+}
+
+// Restage notes that a change is being staged, perhaps again. If that very blob is staged already,
+// only naming it alters the record, and not if the same writer has taken it with --take.
+func (s Stagings) Restage(change git.Change, staging Staging) {
+	known, seen := s.Of(change)
+	taken := known.How == Taken && known.Writer == staging.Writer
+	if !seen || staging.How == Named && !taken {
+		staging.Blob = change.New
+		s[change.Path] = staging
+	}
+}
+
+type stagedFile struct {
+	Paths Stagings `json:"paths,omitempty"`
+}
+
+func (j *Journal) stagedPath() string { return filepath.Join(j.dir, "staged.json") }
+
+// Stagings returns who staged what.
+func (j *Journal) Stagings() Stagings {
+	file, _ := load[stagedFile](j, j.stagedPath())
+	return file.Paths
+}
+
+// ChangeStagings edits the stagings under their lock.
+func (j *Journal) ChangeStagings(edit func(Stagings) error) error {
+	return record.Change(j.stagedPath(), j.damaged, func(file *stagedFile) error {
+		if file.Paths == nil {
+			file.Paths = Stagings{}
+		}
+		return edit(file.Paths)
+	})
+}

@@ -1,0 +1,165 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/disk"
+)
+
+// IndexBlobs returns the index's merged entries under paths, or all of them.
+func (r *Repo) IndexBlobs(ctx context.Context, paths ...string) (map[string]Blob, error) {
+	if len(paths) > maxPathArguments {
+		paths = nil
+	}
+	records, err := r.Git(append([]string{"ls-files", "--stage", "-z", "--"}, paths...)...).Fields(ctx)
+	blobs := make(map[string]Blob, len(records))
+	for _, record := range records {
+		header, path, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(header); len(fields) == 3 && fields[2] == "0" {
+			blobs[path] = Blob{fields[0], fields[1]}
+		}
+	}
+	return blobs, err
+}
+
+// SetEntries gives each path its New blob in the index.
+func (r *Repo) SetEntries(ctx context.Context, changes []Change) error {
+	var removals, additions []string // removals go first, so that a file can replace a directory
+	for _, change := range changes {
+		if change.New.Exists() {
+			additions = append(additions, change.New.Mode+" "+change.New.ID+"\t"+change.Path)
+		} else if change.Old.Exists() {
+			removals = append(removals, "0 "+change.Old.ID+"\t"+change.Path)
+		}
+	}
+	if len(removals)+len(additions) == 0 {
+		return nil
+	}
+	return r.Git("update-index", "--replace", "-z", "--index-info").InputPaths(append(removals, additions...)).Run(ctx)
+}
+
+// AddFiles makes the index agree with the disk for exactly these files.
+func (r *Repo) AddFiles(ctx context.Context, paths []string) error {
+	return r.Git("update-index", "--add", "--remove", "--replace", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}
+
+// Refresh records the stat data of changed entries that match the disk, so that git need not read them again.
+func (r *Repo) Refresh(ctx context.Context, changed []string) error {
+	if len(changed) > 0 && len(changed) <= fewPaths && r.Git(append([]string{"add", "--refresh", "--"}, changed...)...).Run(ctx) == nil {
+		return nil // it fails for a path that the index lacks
+	}
+	_, err := r.Git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh").Holds(ctx)
+	return err
+}
+
+// Touched lists the tracked files whose stat data is not the index's. Their content may still be.
+func (r *Repo) Touched(ctx context.Context) ([]string, error) {
+	return r.Git("diff-files", "--name-only", "-z", "--ignore-submodules").Fields(ctx)
+}
+
+// Untracked lists what the index lacks under some paths, ignored or not. A whole directory is one name, with a final slash.
+func (r *Repo) Untracked(ctx context.Context, paths []string) ([]string, error) {
+	switch {
+	case len(paths) == 0:
+		return nil, nil
+	case len(paths) > fewPaths:
+		paths = nil
+	}
+	return r.Git(append([]string{"ls-files", "-z", "--others", "--directory", "--"}, paths...)...).Fields(ctx)
+}
+
+// RestoreFew gives a few plain files a commit's content, in the index and on disk, and reports whether it could.
+// That takes a third of the time of read-tree, which rebuilds the whole index.
+func (r *Repo) RestoreFew(ctx context.Context, commit string, changes []Change) bool {
+	plain := func(blob Blob) bool { return !blob.Exists() || blob.IsFile() }
+	if len(changes) > fewPaths || slices.ContainsFunc(changes, func(change Change) bool { return !plain(change.Old) || !plain(change.New) }) {
+		return false
+	}
+	restore := []string{"restore", "--staged", "--worktree", "--no-recurse-submodules", "--source=" + commit, "--"}
+	return len(changes) == 0 || r.Git(append(restore, ChangedPaths(changes)...)...).Run(ctx) == nil
+}
+
+// Hide marks index entries skip-worktree, so that git does not look at their files.
+func (r *Repo) Hide(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return r.Git("update-index", "--skip-worktree", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}
+
+// WithIndex returns the same repository working on another index file.
+func (r *Repo) WithIndex(path string) *Repo {
+	changed := r.WithEnv("GIT_INDEX_FILE=" + path)
+	changed.Index = path
+	return changed
+}
+
+// SharedIndex is the worktree's own index, whichever one commands use.
+func (r *Repo) SharedIndex() string { return filepath.Join(r.Dir, "index") }
+
+// CopyIndex returns the repository working on a copy, at path, of its index.
+func (r *Repo) CopyIndex(path string) (*Repo, error) {
+	if err := errors.Join(disk.MakeStateDir(filepath.Dir(path)), disk.Remove(path), disk.Remove(path+".lock")); err != nil {
+		return nil, err
+	}
+	if err := disk.Copy(r.Index, path); err != nil && !disk.Absent(err) {
+		return nil, err
+	}
+	return r.WithIndex(path), nil
+}
+
+// Masked lists the entries marked assume-unchanged or skip-worktree, whose changes git status overlooks.
+func (r *Repo) Masked(ctx context.Context, under ...string) ([]string, error) {
+	if len(under) > maxPathArguments {
+		under = nil
+	}
+	records, err := r.Git(append([]string{"ls-files", "-v", "-z", "--"}, under...)...).Fields(ctx)
+	var paths []string
+	for _, record := range records {
+		if mark, path, _ := strings.Cut(record, " "); mark != "H" {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
+
+// ResetIndex makes the index hold a commit, which may be "", and then changes. Unchanged entries keep their stat data.
+func (r *Repo) ResetIndex(ctx context.Context, commit string, changes []Change) error {
+	tree, err := r.TreeOrEmpty(ctx, commit)
+	if err != nil {
+		return err
+	}
+	if err := r.Git("read-tree", "--reset", "-i", tree).Run(ctx); err != nil {
+		return err
+	}
+	return r.SetEntries(ctx, changes)
+}
+
+// WriteTree stores the index as a tree.
+func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.Git("write-tree").Line(ctx) }
+
+// TreeWith stores a copy of a tree with some entries changed. It uses the file index, which must be the caller's alone.
+func (r *Repo) TreeWith(ctx context.Context, index, tree string, entries []Change) (string, error) {
+	scratch := r.WithIndex(index)
+	defer os.Remove(index)
+	if err := errors.Join(disk.Remove(index+".lock"), scratch.Git("read-tree", tree).Run(ctx)); err != nil {
+		return "", err
+	}
+	if err := scratch.SetEntries(ctx, entries); err != nil {
+		return "", err
+	}
+	return scratch.WriteTree(ctx)
+}
+
+// Freeze marks index entries assume-unchanged, so that git add passes over their files.
+func (r *Repo) Freeze(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return r.Git("update-index", "--assume-unchanged", "-z", "--stdin").InputPaths(paths).Run(ctx)
+}

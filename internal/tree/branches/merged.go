@@ -1,0 +1,126 @@
+package branches
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// mostCommits bounds each search through history.
+const mostCommits = 30
+
+// contains reports whether a commit has all that was done from fork to tip, even if it has changed the same lines again since.
+func contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
+	changes, err := w.Repo.Diff(ctx, fork, tip)
+	if err != nil || len(changes) == 0 {
+		return false, err
+	}
+	steps, err := w.Repo.ChangesIn(ctx, fork+".."+tip)
+	if err != nil {
+		return false, err
+	}
+	files := map[string]*fileWork{}
+	for _, change := range changes {
+		files[change.Path] = &fileWork{whole: change}
+	}
+	for _, step := range steps { // newest first
+		if files[step.Path] == nil {
+			files[step.Path] = &fileWork{whole: git.Change{Path: step.Path, Old: step.New, New: step.New}}
+		}
+		if file := files[step.Path]; step.Old != file.whole.Old && len(file.onTheWay) < mostCommits {
+			file.onTheWay = append(file.onTheWay, step.Old)
+		}
+	}
+	blobs, err := w.Repo.BlobsAt(ctx, commit, slices.Collect(maps.Keys(files)))
+	if err != nil {
+		return false, err
+	}
+	for path, file := range files {
+		found, err := file.isIn(ctx, w, blobs[path])
+		if err == nil && !found && file.whole.Old != file.whole.New {
+			found, err = file.wasIn(ctx, w, fork+".."+commit)
+		}
+		if !found {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// A fileWork is what some commits did to one file.
+type fileWork struct {
+	whole    git.Change
+	onTheWay []git.Blob // the versions between its sides
+}
+
+// isIn reports whether a version of the file has the work, so that doing it again would alter nothing.
+func (f *fileWork) isIn(ctx context.Context, w *workspace.Workspace, version git.Blob) (bool, error) {
+	if version == f.whole.New {
+		return true, nil
+	}
+	if merged, clean, err := Transplant(ctx, w, f.whole, version); !clean || merged != version {
+		return false, err
+	}
+	// It may have only the first commits, and so still hold a line that a later one took out again.
+	for _, earlier := range f.onTheWay {
+		merged, clean, err := Transplant(ctx, w, git.Change{Path: f.whole.Path, Old: earlier, New: f.whole.New}, version)
+		if err != nil || clean && merged != version {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (f *fileWork) wasIn(ctx context.Context, w *workspace.Workspace, span string) (bool, error) {
+	history, err := w.Repo.RecentChanges(ctx, span, f.whole.Path, mostCommits)
+	for _, earlier := range history[min(1, len(history)):] {
+		if found, err := f.isIn(ctx, w, earlier.New); found || err != nil {
+			return found, err
+		}
+	}
+	return false, err
+}
+
+// lastMerged returns the last of the commits from fork to tip whose work is in another commit, by a merge, a squash or
+// a rebase, or else fork. One that was never pushed cannot have been squashed: the same change is then a coincidence.
+func lastMerged(ctx context.Context, w *workspace.Workspace, fork, tip, into string) (string, error) {
+	if into == "" || isAncestor(ctx, w, into, fork) {
+		return fork, nil
+	}
+	commits, err := w.Repo.Log(ctx, "-n", strconv.Itoa(mostCommits), "--topo-order", "--ancestry-path", fork+".."+tip, "--")
+	if err != nil {
+		return "", err
+	}
+	selection := []string{"--ignore-missing", tip, "--not", into, "--remotes"}
+	for _, branch := range w.Journal.Branches() { // a fetch may have pruned what they were pushed to
+		selection = append(selection, cmp.Or(branch.Pushed, into), branch.Fork)
+	}
+	unpushed, err := w.Repo.Log(ctx, append(selection, "--")...)
+	if err != nil {
+		return "", err
+	}
+	for _, commit := range commits {
+		if slices.ContainsFunc(unpushed, func(other git.Commit) bool { return other.ID == commit.ID }) {
+			continue
+		}
+		if isAncestor(ctx, w, commit.ID, into) {
+			return commit.ID, nil
+		}
+		if found, err := contains(ctx, w, into, fork, commit.ID); found || err != nil {
+			return commit.ID, err
+		}
+	}
+	return fork, nil
+}
+
+// IsMerged reports whether a commit has all of a branch's work. A branch without any is not merged.
+func IsMerged(ctx context.Context, w *workspace.Workspace, branch journal.Branch, commit string) (bool, error) {
+	last, err := lastMerged(ctx, w, branch.Fork, branch.Tip, commit)
+	return last == branch.Tip && last != branch.Fork && err == nil, err
+}

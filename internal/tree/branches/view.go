@@ -1,0 +1,146 @@
+// Package branches works out how a branch that a writer has taken stands to HEAD and to the disk. It changes neither.
+//
+// A branch's view is HEAD with the branch's changes made to it. What its writer has not committed is how the disk differs from that.
+package branches
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Transplant makes a change to another version of its file, and reports whether that merged.
+// The sides have stood together on disk, so neighbouring lines merge, and keep the order that they have there.
+func Transplant(ctx context.Context, w *workspace.Workspace, change git.Change, version git.Blob) (git.Blob, bool, error) {
+	switch {
+	case version == change.Old || version == change.New:
+		return change.New, true, nil
+	case change.Old == change.New:
+		return version, true, nil
+	}
+	sides := merge.StoredSides{Base: change.Old, Theirs: version, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change)}
+	return w.Merges().Blobs(ctx, change.Path, sides)
+}
+
+// orders yields texts that show how a file's lines have stood. The last is for lines that were never on disk at one time.
+func orders(ctx context.Context, w *workspace.Workspace, change git.Change) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for content := range w.RecentContents(change.Path) {
+			if !yield(content) {
+				return
+			}
+		}
+		if file, err := attribution.InspectAgainst(ctx, w, change.Path, change.Old); err == nil {
+			if weave, err := file.Weave(ctx); err == nil {
+				yield(weave.EveryLine())
+			}
+		}
+	}
+}
+
+// Onto transplants changes to a commit. It returns what they change there, and the paths at which they do not merge.
+func Onto(ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string) (moved []git.Change, conflicts []string, err error) {
+	return onto(ctx, w, changes, commit, nil)
+}
+
+// onto is Onto, given some of the commit's blobs. Where those are enough it needs no git process to look them up.
+func onto(ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string, known map[string]git.Blob) (moved []git.Change, conflicts []string, err error) {
+	blobs, err := w.Repo.BlobsAt(ctx, commit, lists.Filter(git.ChangedPaths(changes), func(path string) bool { _, found := known[path]; return !found }))
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(blobs, known)
+	for _, change := range changes {
+		switch blob, clean, err := Transplant(ctx, w, change, blobs[change.Path]); {
+		case err != nil:
+			return nil, nil, err
+		case !clean:
+			conflicts = append(conflicts, change.Path)
+		case blob != blobs[change.Path]:
+			moved = append(moved, git.Change{Path: change.Path, Old: blobs[change.Path], New: blob})
+		}
+	}
+	return moved, conflicts, nil
+}
+
+// View returns how a branch's view differs from head. A file in which the two conflict stays as head has it.
+func View(ctx context.Context, w *workspace.Workspace, branch journal.Branch, head string) ([]git.Change, error) {
+	if branch.Fork == head {
+		return branch.Changes, nil
+	}
+	view, _, err := Onto(ctx, w, branch.Changes, head)
+	return view, err
+}
+
+// Status is git status as the caller sees it: if it has a branch, against that branch's view instead of HEAD.
+func Status(ctx context.Context, w *workspace.Workspace, options git.StatusOptions) (*git.Status, error) {
+	status, err := w.Repo.Status(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return Overlay(ctx, w, status, options.Paths)
+}
+
+// Overlay is Status for a status of some paths, or of the whole tree, that has been read already.
+func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, paths []string) (*git.Status, error) {
+	branch, has := w.Journal.BranchOf(w.Writer)
+	if !has {
+		return status, nil
+	}
+	wanted := git.NewPathSet(paths)
+	branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool {
+		return (len(paths) == 0 || wanted.Covers(change.Path)) && change.New.Mode != git.ModeSubmodule
+	})
+	inHead := map[string]git.Blob{}
+	for _, entry := range status.Entries {
+		if !entry.Conflicted && entry.RenamedFrom == "" && entry.Head.Exists() {
+			inHead[entry.Path] = entry.Head
+		}
+	}
+	view, _, err := onto(ctx, w, branch.Changes, status.Head, inHead)
+	if err != nil {
+		return nil, err
+	}
+	inView, seen := git.NewPathSet(git.ChangedPaths(view)), *status
+	seen.Entries = lists.Filter(status.Entries, func(entry git.Entry) bool { return !inView[entry.Path] })
+	for _, change := range view {
+		now, _ := snapshot.Read(w.Repo.Abs(change.Path)) // what cannot be read is listed, and whoever needs it says why
+		if now.Version == snapshot.OfBlob(change.New) {
+			continue
+		}
+		entry := git.Entry{Path: change.Path, Head: change.New, Index: change.New, Staged: '.', Unstaged: 'M'}
+		if !change.New.Exists() {
+			entry.Untracked, entry.Unstaged = true, '.'
+		} else if !now.Exists() {
+			entry.Unstaged = 'D'
+		}
+		seen.Entries = append(seen.Entries, entry)
+	}
+	slices.SortFunc(seen.Entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
+	return &seen, nil
+}
+
+// Involve reports whether a file's change is bound for a branch: one changes it already, or the caller or one of its writers has one.
+func Involve(w *workspace.Workspace, file *attribution.File) bool {
+	return slices.ContainsFunc(w.Journal.Branches(), func(b journal.Branch) bool {
+		return w.ActsFor(b.Writer) || b.Touches(file.Path) || slices.Contains(file.Credit().Writers, b.Writer)
+	})
+}
+
+// CommittedRev names the commit that the caller's next one would follow, as it is typed.
+func CommittedRev(w *workspace.Workspace) string {
+	branch, _ := w.Journal.BranchOf(w.Writer)
+	return text.Quote(cmp.Or(branch.Name, "HEAD"))
+}

@@ -1,0 +1,189 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/config"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+// A Result describes a file after a change.
+type Result struct {
+	Path    string `json:"path"`
+	SHA256  string `json:"sha256"`
+	Changed bool   `json:"changed"`
+}
+
+// A replacement is one locked read, edit and replace.
+type replacement struct {
+	kind    journal.Kind
+	note    string
+	edit    func(old snapshot.File) ([]byte, error)
+	rewrite bool // it may alter a ledger
+	likely  bool // it is not certainly the caller's work
+	takes   bool // what it replaces may be somebody's only copy
+}
+
+// errLeaveMissing ends an edit that has nothing to do to a missing file.
+var errLeaveMissing = errors.New("leave the file missing")
+
+// ShownPath is the file's path in JSON: relative to the root in a repository.
+func (t *Target) ShownPath() string {
+	if t.Outside {
+		return t.File
+	}
+	return t.Path
+}
+
+func (t *Target) replace(ctx context.Context, change replacement) (Result, error) {
+	leave, err := t.queue(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer leave()
+	for attempt := 1; ; attempt++ {
+		result, err := t.replaceOnce(ctx, change)
+		switch {
+		case errors.Is(err, errLeaveMissing):
+			return Result{Path: t.ShownPath()}, nil
+		case !errors.Is(err, lockfile.ErrChanged):
+			return result, err
+		case attempt == 3 || change.kind == journal.Update: // a command with effects of its own must not run twice
+			return result, failure.New(failure.Conflict, "%s was changed meanwhile by a program that does not take the lock; its version was kept", text.Name(t.Name)).
+				Fix("run the command again once it is quiet: cotenant wait %s", t.argument())
+		}
+	}
+}
+
+func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, error) {
+	file, err := t.lock(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer file.Close()
+	info, err := t.checkSize()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Result{}, err
+	}
+	var old snapshot.File
+	mode := git.ModeFile
+	if content, err := file.Read(); err == nil && info != nil {
+		mode = snapshot.ModeOf(info)
+		old = snapshot.NewFile(content, mode)
+	} else if err == nil {
+		return Result{}, lockfile.ErrChanged
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return Result{}, err
+	}
+	content, err := change.edit(old)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Path: t.ShownPath(), SHA256: SHA256(content), Changed: !old.Exists() || !bytes.Equal(content, old.Content)}
+	if !result.Changed {
+		return result, nil
+	}
+	if err := t.checkLedger(old.Content, content, change.rewrite); err != nil {
+		return Result{}, err
+	}
+	if old.Exists() {
+		if err := t.backUp(ctx, old, info.Mode(), change.takes); err != nil {
+			return Result{}, err
+		}
+	}
+	// Storing the new content overlaps with waiting for the disk.
+	next := snapshot.NewFile(content, mode)
+	var storing sync.WaitGroup
+	storing.Go(func() { t.Workspace.Snapshot(t.Path, next) })
+	event := journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Likely: change.likely, Before: old.Version, After: next.Version}
+	publish, err := recorder.Change(ctx, t.Workspace, event, func() error {
+		err := file.Replace(content)
+		storing.Wait()
+		return t.warnIfNotDurable(err)
+	})
+	if err != nil {
+		return Result{}, fmt.Errorf("%w; nothing was changed", err)
+	}
+	file.Close()
+	publish()
+	return result, nil
+}
+
+func (t *Target) isLedger() bool { return t.Workspace.Config.Files.Ledgers.Match(t.Path) }
+
+func (t *Target) checkLedger(old, next []byte, mayRewrite bool) error {
+	if !mayRewrite && t.Workspace.Config.KindOf(t.Path) == config.Changelog && lines.FirstRemoved(old, next) > 0 {
+		return failure.New(failure.Refused, "%s is a changelog, and this would remove or alter its line %d; nothing was written", text.Name(t.Name), lines.FirstRemoved(old, next)).
+			Fix("add an entry instead: cotenant append %s --under HEADING TEXT", t.argument()).
+			Fix("for a typo or a release, read it and then: cotenant write %s --rewrite-ledger REASON", t.argument())
+	}
+	if mayRewrite || !t.isLedger() {
+		return nil
+	}
+	if line := lines.FirstLost(old, next); line > 0 {
+		return failure.New(failure.Refused, "%s is a ledger, and this would remove or alter its line %d; nothing was written", text.Name(t.Name), line).
+			Fix("add an entry instead: cotenant append %s TEXT", t.argument()).
+			Fix("for a typo or a rotation, read it and then: cotenant write %s --rewrite-ledger REASON", t.argument())
+	}
+	return nil
+}
+
+func (t *Target) backUp(ctx context.Context, old snapshot.File, mode fs.FileMode, takes bool) error {
+	if _, err := t.Ring().Save(ctx, old.Content, mode); err != nil {
+		t.Workspace.Console.Warn("no backup was made: %v", err)
+	}
+	if takes {
+		_, err := recorder.Preserve(t.Workspace, t.Path, old, "before it was overwritten")
+		t.Workspace.Console.WarnIfUnjournalled(err)
+	} else {
+		t.Workspace.Snapshot(t.Path, old)
+	}
+	return ctx.Err()
+}
+
+// Restore puts content in place of a file outside a repository.
+func (t *Target) Restore(ctx context.Context, content []byte) error {
+	if err := attribution.RefuseOpen(t.Workspace, t.Path); err != nil {
+		return err
+	}
+	if access, known := t.Workspace.LastAccess(t.Path, false); known && !disk.Exists(t.File) {
+		// The replace then keeps the access of this empty file.
+		if err := cmp.Or(t.Workspace.MakeParents(t.Path), disk.EnsureState(t.File), access.GiveTo(t.File)); err != nil {
+			return err
+		}
+	}
+	_, err := t.replace(ctx, replacement{kind: journal.Restore, takes: true, edit: func(snapshot.File) ([]byte, error) { return content, nil }})
+	return err
+}
+
+// warnIfNotDurable turns a failure to sync into a warning, as the change itself was made.
+func (t *Target) warnIfNotDurable(err error) error {
+	if errors.Is(err, lockfile.ErrNotDurable) {
+		t.Workspace.Console.Warn("%v", err)
+		return nil
+	}
+	return err
+}
+
+// ApplyHook makes a hook's change to the regular file at a path in a repository, after a snapshot. edit runs under the file's lock.
+func ApplyHook(ctx context.Context, w *workspace.Workspace, event journal.Event, edit func(old snapshot.File) ([]byte, error)) error {
+	target := &Target{Workspace: w, Name: w.Paths.Typed(event.Path), File: w.Repo.Abs(event.Path), Path: event.Path}
+	_, err := target.replace(ctx, replacement{kind: event.Kind, note: event.Note, likely: event.Likely, takes: true, edit: edit})
+	return err
+}

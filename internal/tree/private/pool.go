@@ -1,0 +1,161 @@
+// Package private keeps trees outside the checkout in which one writer's work can be run alone, and runs hooks there.
+package private
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/lockfile"
+)
+
+const (
+	// mostTrees bounds one working tree's private trees. A further one is made only while all the others are in use.
+	mostTrees = 16
+	// lifetime is how long an unused tree is kept.
+	lifetime = 7 * 24 * time.Hour
+)
+
+// A slot is the directory of one private tree and its records.
+type slot string
+
+func (s slot) file(name string) string { return filepath.Join(string(s), name) }
+
+// A state is what is stored of a slot between uses.
+type state struct {
+	Writer string `json:"writer"` // who used it last
+	// Ready says that the last Fill ended, so that Checkouts can be trusted.
+	Ready     bool                      `json:"ready"`
+	Checkouts map[string]*checkoutState `json:"checkouts"` // by path: "." and each submodule
+}
+
+func (s slot) load() state {
+	stored, _, _ := record.Load[state](s.file("state.json")) // without it the tree is made afresh
+	return stored
+}
+
+func (s slot) lastUsed() time.Time {
+	info, err := os.Stat(s.file("lock"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// allPools returns the directory that holds every repository's private trees.
+func allPools() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	return disk.Resolve(filepath.Join(cache, "cotenant", "trees"))
+}
+
+func poolOf(w *workspace.Workspace) (string, error) {
+	pools, err := allPools()
+	if _, inside := disk.Within(w.Repo.Root, pools); err == nil && inside {
+		err = fmt.Errorf("the cache %q is inside the checkout, where programs would find the shared files above it", pools)
+	}
+	return filepath.Join(pools, record.Name(w.Repo.Root)), err
+}
+
+func slotsIn(pool string) []slot {
+	var slots []slot
+	for _, dir := range record.Files(pool, "") {
+		slots = append(slots, slot(dir))
+	}
+	return slots
+}
+
+// lockSlot waits for a slot that is free.
+func lockSlot(ctx context.Context, w *workspace.Workspace) (chosen slot, lock *lockfile.Lock, err error) {
+	pool, err := poolOf(w)
+	if err != nil {
+		return "", nil, err
+	}
+	whom := func() string { return fmt.Sprintf("one of the %d private trees, which are all in use", mostTrees) }
+	err = w.Console.Wait(ctx, whom, func(ctx context.Context) error {
+		for {
+			for _, chosen = range byPreference(pool, w.Writer) {
+				if err := os.MkdirAll(string(chosen), 0o700); err != nil {
+					return err
+				}
+				var held *lockfile.HeldError
+				if lock, err = lockfile.TryAcquire(chosen.file("lock")); !errors.As(err, &held) {
+					return err
+				}
+			}
+			if err := console.Pause(ctx, 100*time.Millisecond); err != nil {
+				return err
+			}
+		}
+	})
+	return chosen, lock, err
+}
+
+// byPreference lists the slots: the writer's own, whose build output fits best, then the other made ones, then new ones.
+func byPreference(pool, writer string) []slot {
+	var own, made, unmade []slot
+	for n := range mostTrees {
+		next := slot(filepath.Join(pool, strconv.Itoa(n+1)))
+		switch next.load().Writer {
+		case writer:
+			own = append(own, next)
+		case "":
+			unmade = append(unmade, next)
+		default:
+			made = append(made, next)
+		}
+	}
+	slices.SortFunc(made, func(a, b slot) int { return a.lastUsed().Compare(b.lastUsed()) })
+	return slices.Concat(own, made, unmade)
+}
+
+// RemoveAll deletes a working tree's private trees, apart from any in use, and returns how many went.
+func RemoveAll(w *workspace.Workspace) (int, error) {
+	pool, err := poolOf(w)
+	if err != nil {
+		return 0, nil //nolint:nilerr // then none was ever made
+	}
+	return removeSlots(pool, func(slot) bool { return true })
+}
+
+// RemoveExpired deletes the trees that have long been unused. That covers every repository's, as one may be gone.
+func RemoveExpired() (removed int, err error) {
+	pools, _ := allPools() // without a cache there are none
+	for _, pool := range record.Files(pools, "") {
+		count, poolErr := removeSlots(pool, func(s slot) bool { return time.Since(s.lastUsed()) > lifetime && disk.Exists(s.file("lock")) })
+		removed, err = removed+count, errors.Join(err, poolErr)
+	}
+	return removed, err
+}
+
+func removeSlots(pool string, due func(slot) bool) (removed int, err error) {
+	for _, old := range lists.Filter(slotsIn(pool), due) {
+		lock, lockErr := lockfile.TryAcquire(old.file("lock"))
+		if lockErr != nil {
+			continue
+		}
+		// The state goes first, so that a tree which is half removed is never trusted.
+		// The lock goes last, and whoever takes the slot next then finds it empty.
+		err = errors.Join(err, disk.Remove(old.file("state.json")), removeExcept(string(old), "lock"))
+		_ = os.Remove(old.file("lock")) // Windows keeps it while it is held
+		_ = os.Remove(string(old))
+		lock.Release()
+		removed++
+	}
+	if removed > 0 {
+		_ = os.Remove(pool) // only if it is empty
+	}
+	return removed, err
+}

@@ -1,0 +1,89 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// RefuseDuringOperation stops a command while a merge, rebase or the like is in progress.
+func RefuseDuringOperation(ctx context.Context, w *workspace.Workspace) error {
+	operation := w.Repo.Operation(ctx)
+	if operation == "" {
+		return nil
+	}
+	return refuse("a %s is in progress; nothing was changed", operation).
+		Fix("finish it with git %s --continue, or ask whoever began it", operation)
+}
+
+// CurrentBranch returns the branch that a command may move, or refuses.
+func CurrentBranch(ctx context.Context, w *workspace.Workspace) (string, error) {
+	if err := RefuseDuringOperation(ctx, w); err != nil {
+		return "", err
+	}
+	branch, err := w.Repo.Branch(ctx)
+	if err == nil && branch == "" {
+		err = refuse("HEAD is detached, so there is no branch to work on; nothing was changed").
+			Fix("make one here: git switch -c NAME")
+	}
+	return branch, err
+}
+
+// checkDestination refuses a commit by git that would go to another branch than its maker expects.
+func (p pending) checkDestination(ctx context.Context) error {
+	if p.Instead == nil || p.merging() {
+		return nil
+	}
+	branch, err := p.w.Repo.Branch(ctx)
+	if err != nil || branch == "" {
+		return err
+	}
+	if taken, has := p.w.Journal.BranchOf(p.w.Writer); has && taken.Name != branch {
+		files := "" // the person's changes are not known, and so must be named
+		if !p.w.Named() {
+			files = p.w.Paths.Arguments(git.ChangedPaths(p.Changes)...)
+		} else if len(p.Changes) > 0 {
+			files = "--mine " + p.w.Paths.Arguments(git.ChangedPaths(p.Changes)...)
+		}
+		return refuse("git would commit to %s, and your branch is %s", branch, taken.Name).Fix("commit to yours: %s", p.Instead(files))
+	}
+	return StopIfMoved(p.w, branch, nothingCommitted, false)
+}
+
+// StopIfMoved stops a writer once, if its work would now go to the checked-out branch and last went to another:
+// somebody has switched branch, or the one that it had taken has ended. A dry run does not count as the once.
+func StopIfMoved(w *workspace.Workspace, branch, outcome string, dryRun bool) error {
+	previous := w.Journal.Writer(w.Writer).Branch
+	lost, hasLost := w.Journal.LostBranchOf(w.Writer)
+	if !dryRun {
+		w.SawBranch(branch)
+	}
+	if !dryRun && hasLost {
+		w.Console.WarnIfUnjournalled(w.Journal.PutBranches(journal.Branch{Writer: w.Writer}))
+	}
+	const again = "if %s is where this belongs, run the same command again"
+	switch _, has := w.Journal.BranchOf(w.Writer); {
+	case hasLost:
+		return refuse("your branch %s %s, so you are back on %s", lost.Name, lost.Ended, branch).WithOutcome(outcome).
+			Fix("for another pull request, take a new one: cotenant branch NAME").Fix(again, branch)
+	case !has && w.Named() && previous != "" && previous != branch:
+		return refuse("the branch was switched from %s to %s since your last command", previous, branch).WithOutcome(outcome).Fix(again, branch).AskThePerson()
+	}
+	return nil
+}
+
+// CheckPushOfHead refuses a git push of the checked-out branch by a writer whose own is another.
+func CheckPushOfHead(ctx context.Context, w *workspace.Workspace) error {
+	taken, has := w.Journal.BranchOf(w.Writer)
+	if !has {
+		return nil
+	}
+	branch, err := w.Repo.Branch(ctx)
+	if err != nil || branch == taken.Name {
+		return err
+	}
+	return refuse("git would push %s, and your branch is %s", cmp.Or(branch, "HEAD"), taken.Name).Fix("push yours: cotenant push")
+}

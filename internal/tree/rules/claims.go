@@ -1,0 +1,128 @@
+package rules
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+)
+
+// Stage refuses a named writer's staging files that hold another active writer's lines, unless it takes them on purpose.
+func Stage(ctx context.Context, w *workspace.Workspace, entries []git.Entry, take bool) error {
+	files, err := attribution.Inspect(ctx, w, entries)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if active := attribution.ActiveClaimants(w, file); len(active) > 0 && w.Named() && !take {
+			return refuseClaimed(ctx, w, file, active, "add", git.Paths(entries)).WithOutcome("nothing was staged")
+		}
+		noteOthers(w, file)
+	}
+	return nil
+}
+
+// checkLines refuses a named writer's commit of another active writer's lines. The person, and anyone taking over
+// from an inactive writer, gets a note instead. It goes by the journal, so it works where nobody saw the staging.
+func (p pending) checkLines(ctx context.Context) error {
+	if p.merging() {
+		return nil
+	}
+	w, changes := p.w, lists.Filter(p.Changes, p.needsLinesChecked)
+	files, err := attribution.InspectBlobs(ctx, w, changes)
+	if err != nil {
+		return err
+	}
+	takenBack := sync.OnceValues(func() ([]git.Change, error) { return takenBack(ctx, w, p.Parent) })
+	var authors []string
+	for i, file := range files {
+		staging, _ := p.Stagings.Of(changes[i])
+		active := attribution.ActiveClaimants(w, file)
+		if byName := staging.How == journal.Named && staging.Writer == w.Writer; len(active) > 0 && !byName {
+			if committed, err := takenBack(); err != nil {
+				return err
+			} else if slices.Contains(committed, changes[i]) { // their writer has committed these lines before
+				continue
+			}
+		}
+		if isPart, err := p.Share.check(ctx, w, file); err != nil {
+			return err
+		} else if isPart {
+			continue
+		}
+		if len(active) > 0 && w.Named() && staging.How != journal.Taken {
+			return refuseClaimed(ctx, w, file, active, "commit -m MESSAGE", git.ChangedPaths(p.Changes))
+		}
+		authors = append(authors, active...)
+		noteOthers(w, file)
+		if from := file.OldPath(); from != "" && !slices.Contains(git.ChangedPaths(p.Changes), from) {
+			w.Console.Note("%s was renamed to %s, but its removal is not in this commit", w.Paths.Shown(from), w.Paths.Shown(file.Path))
+		}
+	}
+	// Where sweeps cannot be seen, the work of several writers in the person's commit is the sign of one.
+	if authors = lists.Distinct(authors); p.Unwatched && !w.Named() && len(authors) > 1 {
+		return refuse("this commit would mix the work of %s", writer.StillActive(authors...)).About(git.ChangedPaths(changes)...).
+			Show(ListOwners(w, files)).Fix("commit by name what belongs together: %s", w.Paths.Offer("commit -m MESSAGE"))
+	}
+	return nil
+}
+
+func (p pending) needsLinesChecked(change git.Change) bool {
+	if p.Share != nil && p.Share.isAsBuilt(change) {
+		return false
+	}
+	staging, seen := p.Stagings.Of(change)
+	personChose := staging.Writer == writer.Person && p.w.Named()
+	return !seen || !personChose && !cameFromCommit(staging)
+}
+
+// cameFromCommit reports whether a staging holds work that its writers have already committed.
+func cameFromCommit(staging journal.Staging) bool {
+	words := strings.Fields(staging.Command)
+	return len(words) > 1 && slices.Contains([]string{"merge", "pull", "cherry-pick", "revert", "checkout", "restore"}, words[1])
+}
+
+func refuseClaimed(ctx context.Context, w *workspace.Workspace, file *attribution.File, active []string, command string, all []string) *failure.Error {
+	refusal := refuse("%s holds uncommitted lines by %s", w.Paths.Shown(file.Path), writer.StillActive(active...)).About(file.Path)
+	if woven, err := file.Weave(ctx); err == nil {
+		refusal.Show(DescribeChanges(woven.Changes()))
+	}
+	if slices.Contains(file.Credit().Writers, w.Writer) {
+		refusal.Fix("commit only your own lines: %s", w.Paths.Offer("commit -m MESSAGE --mine", all...))
+	} else {
+		refusal.Fix("leave it out, or commit only what is yours: cotenant commit -m MESSAGE --mine")
+	}
+	return refusal.Fix("or take theirs too, if they agree: %s", w.Paths.Offer(command+" --take", all...))
+}
+
+func noteOthers(w *workspace.Workspace, file *attribution.File) {
+	if claimants := attribution.Claimants(w, file); len(claimants) > 0 {
+		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), writer.Labels(claimants))
+	} else {
+		noteUnclaimed(w, file)
+	}
+}
+
+// Unowned returns the files that hold work which is not the caller's to destroy.
+func Unowned(w *workspace.Workspace, files []*attribution.File) []*attribution.File {
+	return slices.DeleteFunc(slices.Clone(files), func(file *attribution.File) bool {
+		return file.Credit().Only(w.Writer) || w.Config.Files.Generated.Match(file.Path)
+	})
+}
+
+// noteUnclaimed mentions what goes along without stopping anybody: formatting, and unknown lines among known ones.
+func noteUnclaimed(w *workspace.Workspace, file *attribution.File) {
+	credit := attribution.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *weave.Step) bool { return s.Stray || s.Kind.Cooperative() }))
+	if len(credit.Writers) > 0 && !credit.Only(w.Writer) && w.Named() && !w.Config.Communal(file.Path) {
+		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), credit.Besides(w.Writer))
+	}
+}

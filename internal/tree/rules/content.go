@@ -1,0 +1,153 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace/config"
+)
+
+// A LedgerPolicy is what a commit may do to a ledger.
+type LedgerPolicy int
+
+// The policies.
+const (
+	MayAppend LedgerPolicy = iota
+	MayInsert              // as a squashed merge does
+	MayRewrite
+)
+
+// LedgerPolicyOfGit is the policy for a commit that git itself makes now.
+func LedgerPolicyOfGit(repo *git.Repo, operation string) LedgerPolicy {
+	switch {
+	case operation != "": // a merge or revert takes ledger lines as its sides have them
+		return MayRewrite
+	case disk.Exists(filepath.Join(repo.Dir, "SQUASH_MSG")):
+		return MayInsert
+	}
+	return MayAppend
+}
+
+// checkContents refuses a ledger or a changelog that lost or changed a line, and a manifest that does not parse.
+func (p pending) checkContents(ctx context.Context) error {
+	files := p.w.Config.Files
+	isLedger := func(c git.Change) bool {
+		return p.Ledgers != MayRewrite && c.Old.Exists() && p.w.Config.OnlyGrows(c.Path)
+	}
+	isManifest := func(c git.Change) bool { return c.New.IsFile() && files.Manifests.Match(c.Path) }
+	checked := lists.Filter(p.Changes, func(c git.Change) bool { return (isLedger(c) || isManifest(c)) && p.settled(c.Path) })
+	contents, err := p.contents(ctx, checked)
+	for _, change := range checked {
+		old, next := contents[change.Old.ID], contents[change.New.ID]
+		if err == nil && isLedger(change) {
+			err = p.checkLedger(ctx, change, old, next)
+		}
+		if err == nil && isManifest(change) {
+			err = p.checkManifest(change.Path, next)
+		}
+	}
+	return err
+}
+
+func (p pending) checkLedger(ctx context.Context, change git.Change, old, next []byte) error {
+	line := lines.FirstLost(old, next)
+	if line == 0 || movedWhole(change, p.Changes) {
+		return nil
+	}
+	if p.w.Config.KindOf(change.Path) == config.Changelog {
+		return p.checkChangelog(change.Path, old, next)
+	}
+	harm := "inserts before"
+	if removesLines(old, next) {
+		harm = "removes or alters"
+	} else if p.Ledgers == MayInsert || p.wereAppended(ctx, change, old, next) {
+		return nil
+	}
+	return refuse("%s is a ledger, and this commit %s its line %d", p.w.Paths.Shown(change.Path), harm, line).
+		About(change.Path).Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff)).
+		Fix("leave the old lines as they were, and add a new entry with cotenant append").
+		Fix("for a typo or a rotation: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
+}
+
+// wereAppended reports whether the lines that a commit inserts in a ledger were each added at the end of the file on disk.
+// That is so when a commit beside a branch has taken later entries without them.
+func (p pending) wereAppended(ctx context.Context, change git.Change, old, next []byte) bool {
+	file, err := attribution.InspectAgainst(ctx, p.w, change.Path, change.Old)
+	if err != nil {
+		return false
+	}
+	woven, err := file.Weave(ctx)
+	if err != nil {
+		return false
+	}
+	appended, verdicts := map[string]int{}, map[*weave.Step]bool{}
+	inserts := func(step *weave.Step) bool {
+		if _, known := verdicts[step]; !known {
+			verdicts[step] = !p.onlyAppends(step)
+		}
+		return verdicts[step]
+	}
+	for _, line := range woven.Changes() {
+		if line.IsLine() && !line.Deleted && !slices.ContainsFunc(line.Authors, inserts) {
+			appended[line.Text]++
+		}
+	}
+	oldLines, nextLines := lines.Split(old), lines.Split(next)
+	for _, hunk := range lines.Diff(oldLines, nextLines) {
+		for _, line := range nextLines[hunk.NewStart:hunk.NewEnd] {
+			text := strings.TrimRight(line, "\r\n")
+			if appended[text]--; appended[text] < 0 && hunk.OldStart < len(oldLines) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (p pending) onlyAppends(step *weave.Step) bool {
+	if step.Kind == journal.Append || step.Kind == journal.Pull { // a pull only moves entries
+		return true
+	}
+	before, beforeErr := p.w.Store.Get(step.Before)
+	after, err := p.w.Store.Get(step.After)
+	return cmp.Or(beforeErr, err) == nil && lines.FirstLost(before.Content, after.Content) == 0
+}
+
+func (p pending) checkChangelog(path string, old, next []byte) error {
+	line := lines.FirstRemoved(old, next)
+	if line == 0 {
+		return nil
+	}
+	return refuse("%s is a changelog, and this commit removes or alters its line %d", p.w.Paths.Shown(path), line).
+		About(path).Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff)).Fix("leave the old lines as they were").
+		Fix("for a typo or a release: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
+}
+
+func (p pending) checkManifest(path string, content []byte) error {
+	format := document.GuessSyntax(path, content)
+	if err := format.Check(content); err != nil {
+		return refuse("the manifest %s is not valid %s: %w", p.w.Paths.Shown(path), format, err).About(path).
+			Fix("repair it, or look for a good copy: %s", p.w.Paths.Offer("backup list", path))
+	}
+	return nil
+}
+
+func movedWhole(deleted git.Change, changes []git.Change) bool {
+	return !deleted.New.Exists() && slices.ContainsFunc(changes, func(c git.Change) bool { return !c.Old.Exists() && c.New.ID == deleted.Old.ID })
+}
+
+func removesLines(old, next []byte) bool {
+	return slices.ContainsFunc(lines.Diff(lines.Split(old), lines.Split(next)), func(h lines.Hunk) bool { return h.OldEnd > h.OldStart })
+}

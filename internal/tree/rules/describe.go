@@ -1,0 +1,89 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// DescribeChanges lists lines with their writers.
+func DescribeChanges(changes []weave.Change) string {
+	rows := make([]string, len(changes))
+	for i, change := range changes {
+		sign := "+"
+		if change.Deleted {
+			sign = "-"
+		}
+		content := text.Clip(strings.ReplaceAll(change.Text, "\t", "  "), 100)
+		if change.Number > 0 {
+			sign += strconv.Itoa(change.Number)
+		} else {
+			sign = "~"
+		}
+		rows[i] = fmt.Sprintf("%s (%s) %s", sign, attribution.Credit(change.Authors).All(), content)
+	}
+	return text.List(rows)
+}
+
+// Collision reports lines that the caller and somebody else both changed.
+func Collision(w *workspace.Workspace, path string, collisions []weave.Change, undone string) *failure.Error {
+	var authors []*weave.Step
+	for _, change := range collisions {
+		authors = append(authors, change.Authors...)
+	}
+	problem := failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
+		About(path).Show(DescribeChanges(collisions)).AskThePerson()
+	if len(collisions) > text.LongestList {
+		problem.Fix("see all of the lines: %s", w.Paths.Offer("who --lines", path))
+	}
+	return problem
+}
+
+// ExplainTangle turns the failure to part the caller's changes from the rest of a file into a refusal. Other errors stay as they are.
+func ExplainTangle(ctx context.Context, w *workspace.Workspace, file *attribution.File, err error, undone string) error {
+	var tangle *weave.Tangle
+	if !errors.As(err, &tangle) {
+		return err
+	}
+	shown := tangle.Lines
+	if woven, err := file.Weave(ctx); len(shown) == 0 && err == nil {
+		shown = woven.Changes()
+	}
+	others := cmp.Or(file.Credit().Besides(w.Writer), "your other turns")
+	return failure.New(failure.Conflict, "your changes to %s cannot be parted from those of %s: %w; nothing was %s", w.Paths.Shown(file.Path), others, tangle, undone).
+		About(file.Path).Show(DescribeChanges(shown)).Fix("see whose each line is: %s", w.Paths.Offer("who --lines", file.Path))
+}
+
+// ListOwners lists files, each with whose it is.
+func ListOwners(w *workspace.Workspace, files []*attribution.File) string {
+	rows := make([]string, len(files))
+	for i, file := range files {
+		owner := "yours"
+		if credit := file.Credit(); !credit.Only(w.Writer) {
+			owner = credit.Besides(w.Writer)
+			if slices.Contains(credit.Writers, w.Writer) {
+				owner = "you and " + owner
+			}
+		}
+		rows[i] = fmt.Sprintf("%s (%s)", w.Paths.Shown(file.Path), owner)
+	}
+	return text.List(rows)
+}
+
+// ListSomeOwners is ListOwners for the first few files, and counts the rest.
+func ListSomeOwners(w *workspace.Workspace, files []*attribution.File, limit int) string {
+	if len(files) <= limit {
+		return ListOwners(w, files)
+	}
+	return ListOwners(w, files[:limit]) + fmt.Sprintf("  and %d more\n", len(files)-limit)
+}

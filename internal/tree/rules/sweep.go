@@ -1,0 +1,143 @@
+package rules
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/config"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+)
+
+// A Sweep is staging that takes files without naming them.
+type Sweep struct {
+	Command string      // as typed
+	Entries []git.Entry // what it takes
+	// Instead is the cotenant command that does the same with named files.
+	Instead string
+	Outcome string
+}
+
+// CheckSweep applies the setting staging.sweep to a command that has yet to stage anything.
+func CheckSweep(ctx context.Context, w *workspace.Workspace, sweep Sweep) error {
+	what := "files"
+	if len(sweep.Entries) > 0 {
+		what = text.Count(len(sweep.Entries), "file")
+	}
+	return sweep.judge(ctx, w, refuse("%s is a sweep: it takes %s without naming them", sweep.Command, what))
+}
+
+// judge completes a refusal, and lets it stand, turns it into a warning, or drops it.
+func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failure.Error) error {
+	if w.Config.Staging.Sweep == config.Allow {
+		return nil
+	}
+	files, err := attribution.Inspect(ctx, w, s.Entries)
+	if err != nil {
+		return err
+	}
+	harmless := takesOnlyOwn(w, files)
+	if harmless && w.Config.Staging.Sweep == config.Own {
+		return nil
+	}
+	refusal.About(git.Paths(s.Entries)...).Show(ListOwners(w, files)).WithOutcome(s.Outcome)
+	if w.Config.Staging.Sweep == config.Warn {
+		w.Console.Warn("%s\n%s", refusal.Reason, strings.TrimSuffix(refusal.Detail, "\n"))
+		return nil
+	}
+	if s.Instead != "" {
+		var own []string
+		for _, file := range files {
+			if file.Credit().Only(w.Writer) {
+				own = append(own, file.Path)
+			}
+		}
+		verb, _, _ := strings.Cut(s.Instead, " ")
+		offer := w.Paths.Offer(s.Instead, own...)
+		if verb == "try" {
+			offer += " -- COMMAND"
+		}
+		refusal.Fixes = slices.Insert(refusal.Fixes, 0, verb+" the files that you mean by name: "+offer)
+	}
+	if harmless && !w.Named() {
+		refusal.Fix("to let a sweep pass when it takes no other writer's work: %s staging.sweep own", w.Paths.Offer("set", config.FileName))
+	}
+	return refusal
+}
+
+// takesOnlyOwn reports whether all of the files' changes are certainly the caller's. The person's are those of no named writer.
+func takesOnlyOwn(w *workspace.Workspace, files []*attribution.File) bool {
+	return !slices.ContainsFunc(files, func(file *attribution.File) bool {
+		credit := file.Credit()
+		if !w.Named() {
+			return slices.ContainsFunc(credit.Writers, func(name string) bool { return name != writer.Person })
+		}
+		return !credit.Only(w.Writer) || credit.Likely
+	})
+}
+
+// DirectoryIsNamed reports whether taking all the changes under a named directory is no sweep.
+func DirectoryIsNamed(ctx context.Context, w *workspace.Workspace, under []git.Entry) (bool, error) {
+	files, err := attribution.Inspect(ctx, w, under)
+	return err == nil && AllOwn(w, files), err
+}
+
+// AllOwn reports whether every file's change is the caller's, certainly or likely.
+func AllOwn(w *workspace.Workspace, files []*attribution.File) bool {
+	return !slices.ContainsFunc(files, func(file *attribution.File) bool { return !file.Credit().Only(w.Writer) })
+}
+
+// checkSwept is CheckSweep for what a sweep has already put into the commit.
+func (p pending) checkSwept(ctx context.Context) error {
+	changes, err := p.swept(ctx)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	sweep := Sweep{Command: p.Stagings[changes[len(changes)-1].Path].Command, Entries: git.Entries(changes), Instead: CommitCommand(p.Amends)}
+	refusal := refuse("%s swept %s into this commit without naming them", sweep.Command, text.Count(len(changes), "file"))
+	if p.merging() { // cotenant commit does not finish a merge
+		sweep.Instead = ""
+	}
+	if stillStaged := !strings.HasPrefix(sweep.Command, "git commit"); stillStaged {
+		refusal.Fix("or unstage them, and git add yours by name: %s", p.unstaging(git.ChangedPaths(changes)))
+	} else if p.merging() {
+		refusal.Fix("git add the files that you mean by name, then commit without -a")
+	}
+	return sweep.judge(ctx, p.w, refusal)
+}
+
+// CommitCommand is the cotenant command to offer in place of a git commit.
+func CommitCommand(amends bool) string {
+	if amends {
+		return "commit --amend -m MESSAGE"
+	}
+	return "commit -m MESSAGE"
+}
+
+// swept returns the changes that came in by a sweep. The mark of a sweep outlives a commit that then named
+// the file, so it does not count for what git reset --soft has taken back from such a commit.
+func (p pending) swept(ctx context.Context) ([]git.Change, error) {
+	takenBack := sync.OnceValue(func() journal.Landing {
+		tip, _ := p.w.Repo.Resolve(ctx, "ORIG_HEAD")
+		return p.w.Journal.LandingOf(tip)
+	})
+	var newer, older []git.Change
+	for _, change := range p.Changes {
+		switch staging, seen := p.Stagings.Of(change); {
+		case !seen || staging.How != journal.Swept:
+		case journal.Precedes(staging.Time, takenBack().Time):
+			older = append(older, change)
+		default:
+			newer = append(newer, change)
+		}
+	}
+	older, err := withoutTakenBack(ctx, p.w, p.Parent, older)
+	return append(older, newer...), err
+}

@@ -1,0 +1,130 @@
+// Package agents holds all that differs between coding agents, one file for each.
+package agents
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
+)
+
+// All lists the agents that cotenant can recognise.
+var All = []*Agent{claude, codex, gemini, cursor, copilot, opencode, qwen}
+
+// An Agent is the adapter for one agent program.
+type Agent struct {
+	Name      string
+	Program   string // its name on PATH
+	Resume    string // the arguments that resume a session, up to its id
+	Variables Variables
+	Settings  Settings
+
+	// Decode reads a hook's input. The Moment and the tool's Kind come from Settings, unless it sets them.
+	Decode func(Payload) Event
+	// Encode returns the hook's output for an answer. It reports false where the agent takes no such answer.
+	Encode func(Event, Answer) (string, bool)
+	// Neutral is the output that says nothing.
+	Neutral string
+	// Sent recognises a payload that this agent sent to a hook in the settings of host. It is nil if it runs only its own.
+	Sent func(payload Payload, host *Agent) bool
+
+	// SharesProcess says that several of its sessions may run in one process.
+	SharesProcess bool
+	// HidesParent says that a subagent's shell shows another id than its session's.
+	HidesParent bool
+	// RepeatsHooks says that it runs a hook once for each settings file that has it.
+	RepeatsHooks bool
+	// SkipsGitHooks, if not "", explains why no git hook file runs for its commands.
+	SkipsGitHooks string
+	// Sandbox, if not "", says that its commands may find the git directory read-only, and how the person can change that.
+	Sandbox string
+}
+
+// Variables are the names of those that an agent sets.
+type Variables struct {
+	Session  []string // in its shell, each holds the session's id
+	Subagent string   // in its shell, holds the subagent's id. Without one a subagent is known by its running command.
+	Marker   string   // set in its shell, and never in a person's
+	Process  string   // holds its process id
+	Shared   []string // the same in its hooks and in its shell
+}
+
+// Names lists the agents.
+func Names() []string {
+	var names []string
+	for _, agent := range All {
+		names = append(names, agent.Name)
+	}
+	return names
+}
+
+// Find returns one of the agents that Names lists.
+func Find(name string) (*Agent, error) {
+	if at := slices.IndexFunc(All, func(a *Agent) bool { return a.Name == name }); at >= 0 {
+		return All[at], nil
+	}
+	problem := failure.New(failure.Usage, "unknown agent %q; the agents are %s", name, strings.Join(Names(), ", "))
+	if closest := text.Closest(name, Names()); closest != "" {
+		problem = problem.Fix("did you mean %s?", closest)
+	}
+	return nil, problem
+}
+
+// Read decodes a payload that reached the agent's hook. It also returns who sent it, which may be another agent.
+func (a *Agent) Read(payload Payload) (sender *Agent, event Event) {
+	sender = a
+	if at := slices.IndexFunc(All, func(other *Agent) bool { return a.Settings.Lent && other.Sent != nil && other.Sent(payload, a) }); at >= 0 {
+		sender = All[at]
+	}
+	event = sender.Decode(payload)
+	event.Tool.Kind = cmp.Or(event.Tool.Kind, sender.Settings.Tools[event.Tool.Name])
+	if at := slices.IndexFunc(sender.Settings.Hooks, func(hook Hook) bool { return hook.Event == event.Name }); at >= 0 {
+		event.Moment = cmp.Or(event.Moment, sender.Settings.Hooks[at].Moment)
+	}
+	return sender, event
+}
+
+// Session returns the agent's session id if this process runs in its shell. It may be "" even then.
+func (a *Agent) Session() (id string, inShell bool) {
+	for _, name := range a.Variables.Session {
+		if id := os.Getenv(name); id != "" {
+			return id, true
+		}
+	}
+	return "", os.Getenv(a.Variables.Marker) != ""
+}
+
+// IsShared reports whether some agent gives a variable the same value in its hooks as in its shell.
+func IsShared(variable string) bool {
+	return slices.ContainsFunc(All, func(a *Agent) bool { return slices.Contains(a.Variables.Shared, variable) })
+}
+
+// Subagent returns the id of the subagent in whose shell this process runs, where the agent tells.
+func (a *Agent) Subagent() string {
+	session, _ := a.Session()
+	if id := os.Getenv(a.Variables.Subagent); id != session {
+		return id
+	}
+	return ""
+}
+
+// ResumeCommand returns the command that resumes a session, or "" without an id.
+func (a *Agent) ResumeCommand(session string) string {
+	if session == "" {
+		return ""
+	}
+	return a.Program + " " + a.Resume + text.Quote(session)
+}
+
+// SandboxAround returns the Sandbox of the agent in whose shell this process runs, or "".
+func SandboxAround() string {
+	for _, agent := range All {
+		if _, inShell := agent.Session(); inShell && agent.Sandbox != "" {
+			return agent.Sandbox
+		}
+	}
+	return ""
+}

@@ -1,0 +1,107 @@
+package agents
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cotenant/cotenant/internal/system/text"
+)
+
+// maxPayload is far above what a tool call holds.
+const maxPayload = 64 << 20
+
+// A Payload is a hook's input, or an object within it. Each field is decoded
+// when it is asked for, so that one of an unexpected type costs only itself.
+type Payload map[string]json.RawMessage
+
+// ReadPayload reads a hook's standard input.
+func ReadPayload(input io.Reader) (Payload, error) {
+	raw, err := io.ReadAll(io.LimitReader(input, maxPayload+1))
+	if err == nil && len(raw) > maxPayload {
+		_, _ = io.Copy(io.Discard, io.LimitReader(input, 1<<30)) // so that the agent's write does not fail
+		err = fmt.Errorf("the payload is larger than %d MiB", maxPayload>>20)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var payload Payload
+	var notAnObject *json.UnmarshalTypeError
+	if err := json.Unmarshal(bytes.TrimPrefix(raw, []byte(text.BOM)), &payload); err != nil && !errors.As(err, &notAnObject) {
+		return nil, fmt.Errorf("the payload is not JSON: %w", err)
+	}
+	return payload, nil
+}
+
+// field returns a field, or the zero value if it is missing or of another type.
+func field[T any](p Payload, name string) T {
+	var value, none T
+	if raw, found := p[name]; !found || json.Unmarshal(raw, &value) != nil {
+		return none
+	}
+	return value
+}
+
+func (p Payload) text(name string) string { return field[string](p, name) }
+func (p Payload) flag(name string) bool   { return field[bool](p, name) }
+func (p Payload) has(name string) bool    { return p[name] != nil }
+
+// toolInput returns a tool's arguments, which some agents send as JSON within a string.
+func (p Payload) toolInput() Payload {
+	if encoded := p.text("tool_input"); encoded != "" {
+		p = Payload{"tool_input": []byte(encoded)}
+	}
+	return field[Payload](p, "tool_input")
+}
+
+// decodeCommon reads the fields that the agents' formats share. It also returns the tool's arguments.
+func decodeCommon(p Payload) (Event, Payload) {
+	input, source := p.toolInput(), p.text("source")
+	tool := Tool{
+		Name: p.text("tool_name"), Command: input.text("command"), Background: input.flag("run_in_background"),
+		File: cmp.Or(input.text("file_path"), input.text("notebook_path"), input.text("path")), Content: field[*string](input, "content"),
+	}
+	tool.CallID = cmp.Or(p.text("tool_use_id"), tool.fingerprint())
+	edits := field[[]Payload](input, "edits")
+	if input.has("old_string") {
+		edits = []Payload{input}
+	}
+	for _, edit := range edits {
+		tool.Replacements = append(tool.Replacements, Replacement{field[*string](edit, "old_string"), edit.text("new_string"), edit.flag("replace_all")})
+	}
+	response := field[Payload](p, "tool_response")
+	tool.Failed = response.has("error") && string(response["error"]) != "null"
+	tool.Output = cmp.Or(p.text("error"), p.text("tool_response"), response.text("llmContent"))
+	return Event{
+		Name: p.text("hook_event_name"), Session: p.text("session_id"), Subagent: p.text("agent_id"), Dir: p.text("cwd"),
+		Cleared: source == "clear", Shortened: source == "clear" || source == "compact", Prompt: cmp.Or(p.text("prompt"), p.text("agent_type")), Tool: tool,
+	}, input
+}
+
+func quote(s string) string {
+	quoted, _ := json.Marshal(s) // a string always encodes
+	return string(quoted)
+}
+
+// encodeNested is the answer of the agents that wrap it in hookSpecificOutput.
+func encodeNested(event Event, answer Answer) (string, bool) {
+	if answer.Denied {
+		return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":` + quote(answer.Text) + `}}`, true
+	}
+	return `{"hookSpecificOutput":{"hookEventName":` + quote(event.Name) + `,"additionalContext":` + quote(answer.Text) + `}}`, true
+}
+
+// fingerprint pairs a call's two events for an agent that sends no id.
+func (t Tool) fingerprint() string {
+	return fmt.Sprintf("%s %.12x", t.Name, sha256.Sum256([]byte(t.Command+"\x00"+t.File)))
+}
+
+// Digest is the same for two payloads only if they are the same.
+func (p Payload) Digest() string {
+	encoded, _ := json.Marshal(p) // it was decoded from JSON
+	return fmt.Sprintf("%.12x", sha256.Sum256(encoded))
+}

@@ -1,0 +1,61 @@
+package agents
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/cotenant/cotenant/internal/system/lists"
+)
+
+// Settings says how an agent's hooks are configured.
+type Settings struct {
+	File string // relative to the project's root
+	User UserFile
+	// Plugin, if not "", is the whole content of the file, which is then no JSON.
+	Plugin  string
+	Hooks   []Hook
+	Tools   map[string]ToolKind
+	Timeout int  // in the agent's own unit
+	Flat    bool // its handlers are not nested in groups, and the file has a version
+	Typed   bool // though flat, its handlers say that they are commands
+	// AnchorMatcher says that a matcher would otherwise match any part of a tool's name.
+	AnchorMatcher bool
+	// Lent says that other agents run the hooks in this file too.
+	Lent bool
+	// StartDirOnly says that the project's file is read only by a session that starts in the project's root.
+	StartDirOnly bool
+	// AfterInstall is a step that is left to the person, or "".
+	AfterInstall string
+}
+
+// A Hook binds one of an agent's events to a Moment.
+type Hook struct {
+	Event   string
+	Moment  Moment
+	Timeout int // if it is not the usual one
+	// Optional marks an event that is understood but not installed, as not every version accepts it in its settings.
+	Optional bool
+	// Refines marks an event that earlier installations lack. Without it the guard still works.
+	Refines bool
+}
+
+// Installed lists the hooks that cotenant installs.
+func (s Settings) Installed() []Hook {
+	return lists.Filter(s.Hooks, func(hook Hook) bool { return !hook.Optional })
+}
+
+// A UserFile is where an agent keeps the user's own settings, which cover every repository and folder.
+type UserFile struct {
+	Variable string // if it is set, it names the directory
+	Dir      string // else this does, relative to the home directory
+	Name     string // in the directory
+}
+
+// Path returns the file's place for this user.
+func (u UserFile) Path() (string, error) {
+	if dir := os.Getenv(u.Variable); dir != "" {
+		return filepath.Abs(filepath.Join(dir, u.Name))
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, u.Dir, u.Name), err
+}

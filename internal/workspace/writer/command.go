@@ -1,0 +1,50 @@
+package writer
+
+import (
+	"hash/crc32"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/cotenant/cotenant/internal/system/proc"
+)
+
+// Some agents' shells do not say which session or subagent they belong to. The hook knows, and has seen the command.
+// So it keeps a sketch of the command's words, which a process of that command can find in its ancestors' arguments.
+
+// A Sketch holds a short hash of each word of a command: enough to tell commands apart, and too little to give a secret back.
+type Sketch []uint16
+
+// SketchOf sketches the start of a command. Only letters and digits count, as an agent quotes the rest in its own way.
+func SketchOf(command string) Sketch {
+	const mostWords = 64
+	sketch := hashWords(command)
+	return sketch[:min(len(sketch), mostWords)]
+}
+
+func hashWords(command string) Sketch {
+	var sketch Sketch
+	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		sketch = append(sketch, uint16(crc32.ChecksumIEEE([]byte(word))))
+	}
+	return sketch
+}
+
+// RunningCommands sketches the arguments of this process and of each one above it.
+func RunningCommands() []Sketch {
+	sketches := []Sketch{hashWords(strings.Join(os.Args, " "))}
+	for _, ancestor := range proc.Ancestors() {
+		sketches = append(sketches, hashWords(strings.Join(proc.Args(ancestor.PID), " ")))
+	}
+	return sketches
+}
+
+// Within reports whether the words occur, in order, among another command's.
+func (s Sketch) Within(whole Sketch) bool {
+	for _, word := range whole {
+		if len(s) > 0 && s[0] == word {
+			s = s[1:]
+		}
+	}
+	return len(s) == 0
+}

@@ -1,0 +1,127 @@
+package candidate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/tree/shield"
+)
+
+// This file holds what differs for a commit to a branch that the caller has taken. HEAD does not move.
+
+func (c *Candidate) fillIndexAside(ctx context.Context, index string) error {
+	branch := *c.Share.Branch
+	var checkErr error
+	var checking sync.WaitGroup
+	checking.Go(func() { checkErr = branches.Check(ctx, c.w, branch) })
+	changes, err := c.Share.Changes(ctx)
+	checking.Wait()
+	if err = cmp.Or(checkErr, err); err != nil {
+		return err
+	}
+	if c.Changes, err = branches.Place(ctx, c.w, branch, changes, "committed"); err != nil {
+		return err
+	}
+	byPath := map[string]git.Change{}
+	for _, change := range changes {
+		byPath[change.Path] = change
+	}
+	c.Parent, c.inView = branch.Tip, map[git.Change]git.Change{}
+	for _, change := range c.Changes {
+		c.inView[change] = byPath[change.Path]
+	}
+	// Only hooks need an index, whose cost grows with the tree.
+	if !slices.ContainsFunc(hookEvents, shield.Hooks{Workspace: c.w, Settings: c.request.Settings}.Any) {
+		return nil
+	}
+	if c.Index, err = c.w.Repo.WithIndex(c.w.Repo.SharedIndex()).CopyIndex(index); err != nil {
+		return err
+	}
+	return c.resetIndex(ctx)
+}
+
+// describeAside gives the rules the changes as they stand on disk, which is where lines have their writers.
+func (c *Candidate) describeAside(ctx context.Context, proposal *rules.Proposal) error {
+	proposal.Aside, proposal.Changes = c.Share.Branch.Name, nil
+	var byHooks []git.Change
+	for _, change := range c.Changes {
+		if built, found := c.inView[change]; found {
+			proposal.Changes = append(proposal.Changes, built)
+		} else {
+			byHooks = append(byHooks, change)
+		}
+	}
+	if len(byHooks) == 0 {
+		return nil
+	}
+	view, err := branches.View(ctx, c.w, *c.Share.Branch, c.Share.Parent)
+	if err != nil {
+		return err
+	}
+	commit, err := c.w.Repo.Apply(ctx, c.Share.Parent, view)
+	if err != nil {
+		return err
+	}
+	moved, conflicts, err := branches.Onto(ctx, c.w, byHooks, commit)
+	unmoved := lists.Filter(byHooks, func(change git.Change) bool { return slices.Contains(conflicts, change.Path) })
+	proposal.Changes = slices.Concat(proposal.Changes, moved, unmoved)
+	return err
+}
+
+func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message string) (string, error) {
+	branch, has := c.w.Journal.BranchOf(c.w.Writer)
+	if !has || branch.Name != c.Share.Branch.Name || branch.Tip != c.Parent {
+		return "", failure.New(failure.Conflict, "your branch moved or ended during your commit; nothing was committed").Fix(runAgain)
+	}
+	plan := landing.Plan{What: "commit"}
+	var stagedErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { plan.Entries, stagedErr = c.unstaging(ctx) })
+	commit, err := c.write(ctx, message)
+	reading.Wait()
+	if err = cmp.Or(err, stagedErr); err != nil {
+		return "", err
+	}
+	branch.Tip, branch.Changes = commit, git.Combine(branch.Changes, c.Changes)
+	plan.Aside, plan.Branches = c.move(branch.Name, commit, message), []journal.Branch{branch}
+	for _, change := range c.Changes {
+		if part := c.Share.Parts[change.Path]; part.Anchor.Path != "" && (part.Change == c.inView[change] || part.Change == change) {
+			plan.Events = append(plan.Events, part.Anchor)
+		}
+	}
+	var draft *git.Repo
+	if len(plan.Entries) > 0 {
+		if draft, err = queue.DraftIndex(ctx); err == nil {
+			err = draft.SetEntries(ctx, plan.Entries)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return commit, queue.Land(ctx, plan, draft)
+}
+
+// unstaging takes out of the shared index what is now on the branch, as a plain commit would put it on the checked-out one.
+func (c *Candidate) unstaging(ctx context.Context) ([]git.Change, error) {
+	staged, err := c.w.Repo.WithIndex(c.w.Repo.SharedIndex()).Staged(ctx, "HEAD")
+	committed := map[string][]git.Blob{}
+	for _, change := range c.Changes {
+		committed[change.Path] = []git.Blob{change.New, c.inView[change].New}
+	}
+	var entries []git.Change
+	for _, change := range staged {
+		if blobs := committed[change.Path]; len(blobs) > 0 && (change.New == blobs[0] || change.New.Exists() && change.New == blobs[1]) {
+			entries = append(entries, git.Change{Path: change.Path, Old: change.New, New: change.Old})
+		}
+	}
+	return entries, err
+}

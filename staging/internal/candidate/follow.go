@@ -1,0 +1,174 @@
+package candidate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+)
+
+const runAgain = "see what happened with cotenant log, then run the command again"
+
+// ErrOutdated is the cause of a refusal that building the commit again would avoid.
+var ErrOutdated = errors.New("during yours")
+
+// Reordered reports whether a pull has put a ledger's entries in another order since Build. The commit must then be
+// built again: its entries would seem to have moved, and a later commit would add them once more.
+func (c *Candidate) Reordered(ctx context.Context) bool {
+	return slices.ContainsFunc(c.Changes, func(change git.Change) bool {
+		if !c.w.Config.Files.Ledgers.Match(change.Path) || !change.New.IsFile() {
+			return false
+		}
+		built, builtErr := c.w.CheckedOut(ctx, change.Path, cmp.Or(c.inView[change].New, change.New))
+		now, err := snapshot.Read(c.w.Repo.Abs(change.Path))
+		return cmp.Or(builtErr, err) == nil && !now.Oversized() && lines.FirstRemoved(built.Content, now.Content) != 0
+	})
+}
+
+// follow puts the changes on top of the commits that landed since Build.
+func (c *Candidate) follow(ctx context.Context, branch string) error {
+	checkedOut, err := rules.CurrentBranch(ctx, c.w)
+	if err != nil {
+		return err
+	}
+	head, err := c.w.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if checkedOut != branch || c.amended != nil || head == "" || head == c.Parent {
+		return failure.New(failure.Conflict, "somebody moved or switched the branch during your commit; nothing was committed").Fix(runAgain)
+	}
+	landed, err := c.w.Repo.Diff(ctx, c.Parent, head)
+	if err != nil {
+		return err
+	}
+	theirs, ours := git.NewPathSet(git.ChangedPaths(landed)), git.NewPathSet(git.ChangedPaths(c.Changes))
+	for _, path := range git.ChangedPaths(slices.Concat(c.Changes, landed)) {
+		if theirs.Covers(path) && ours.Covers(path) && theirs[path] != ours[path] { // a file on one side, a directory on the other
+			return c.overtaken(path)
+		}
+	}
+	c.Parent = head
+	if both := lists.Filter(c.Changes, func(change git.Change) bool { return theirs[change.Path] }); len(both) > 0 {
+		if err := c.mergeOnto(ctx, landed, both); err != nil {
+			return err
+		}
+	}
+	c.Index, c.copiedFrom = nil, nil // the hooks have run, and the tree is made sooner without an index
+	return nil
+}
+
+func (c *Candidate) overtaken(path string) error {
+	return failure.New(failure.Conflict, "another commit changed %s during yours; nothing was committed", c.w.Paths.Shown(path)).About(path).Fix(runAgain)
+}
+
+// isJoint reports whether a file commits whole with everybody's entries, so that the other commit may have taken ours.
+func (c *Candidate) isJoint(ctx context.Context, change git.Change) (bool, error) {
+	history := c.w.Journal.History(change.Path)
+	if c.w.Config.Communal(change.Path) || len(history) > 0 && !slices.ContainsFunc(history, func(e journal.Event) bool { return !e.Kind.Cooperative() }) {
+		return true, nil
+	}
+	file, err := attribution.InspectAgainst(ctx, c.w, change.Path, change.Old)
+	return err == nil && file.Cooperative(), err
+}
+
+// mergeOnto merges the commit's files with what landed in them. It takes nothing from the disk, as the hooks do not run again.
+func (c *Candidate) mergeOnto(ctx context.Context, landed, both []git.Change) error {
+	var merged []git.Change
+	for _, change := range both {
+		theirs := landed[slices.IndexFunc(landed, func(other git.Change) bool { return other.Path == change.Path })].New
+		blob, err := c.mergedWith(ctx, change, theirs)
+		if err != nil {
+			return err
+		}
+		if blob != theirs {
+			merged = append(merged, git.Change{Path: change.Path, Old: theirs, New: blob})
+		}
+	}
+	replaced := git.NewPathSet(git.ChangedPaths(both))
+	c.Changes = append(lists.Filter(c.Changes, func(change git.Change) bool { return !replaced[change.Path] }), merged...)
+	c.renewParts(ctx, merged)
+	return nil
+}
+
+func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs git.Blob) (git.Blob, error) {
+	joint, err := c.isJoint(ctx, change)
+	if err != nil {
+		return git.Blob{}, err
+	}
+	// Both commits took such a file whole, so the later content has all of the earlier one.
+	if later, known := c.laterOf(change.Path, theirs, change.New); joint && known {
+		return later, nil
+	}
+	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path)}
+	blob, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides)
+	if err == nil && (!clean || joint && c.doubles(ctx, change, theirs, blob)) {
+		err = failure.New(failure.Conflict, "another commit changed %s %w; nothing was committed", c.w.Paths.Shown(change.Path), ErrOutdated).About(change.Path).Fix(runAgain)
+	} else if sweptUp := blob == theirs && !joint; err == nil && sweptUp {
+		err = c.overtaken(change.Path)
+	}
+	return blob, err
+}
+
+// doubles reports whether a merge holds a line more often than either side and the disk do.
+// Both commits took that entry, and a pull between them has put it in two places.
+func (c *Candidate) doubles(ctx context.Context, change git.Change, theirs, merged git.Blob) bool {
+	if merged == theirs || merged == change.New {
+		return false
+	}
+	result, err := c.w.CheckedOut(ctx, change.Path, merged)
+	ourFile, ourErr := c.w.CheckedOut(ctx, change.Path, change.New)
+	theirFile, theirErr := c.w.CheckedOut(ctx, change.Path, theirs)
+	now, nowErr := snapshot.Read(c.w.Repo.Abs(change.Path))
+	if cmp.Or(err, ourErr, theirErr, nowErr) != nil {
+		return false
+	}
+	overOurs, overTheirs := lines.Gained(ourFile.Content, result.Content), lines.Gained(theirFile.Content, result.Content)
+	for line, overDisk := range lines.Gained(now.Content, result.Content) {
+		if min(overDisk, overOurs[line], overTheirs[line]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// laterOf returns whichever of two contents a file had last, if its history has both.
+func (c *Candidate) laterOf(path string, a, b git.Blob) (git.Blob, bool) {
+	var seen []git.Blob
+	for _, event := range c.w.Journal.History(path) {
+		for _, blob := range []git.Blob{a, b} {
+			if event.HasContent() && event.After == snapshot.OfBlob(blob) {
+				seen = append(seen, blob)
+			}
+		}
+	}
+	if !slices.Contains(seen, a) || !slices.Contains(seen, b) {
+		return git.Blob{}, false
+	}
+	return seen[len(seen)-1], true
+}
+
+// renewParts cuts files by their lines again, after a formatter or another commit has changed what they are committed as.
+// Where that gives the same blob, the commit can still record exactly which lines it takes.
+func (c *Candidate) renewParts(ctx context.Context, changed []git.Change) {
+	parts := lists.Filter(changed, func(change git.Change) bool { return c.Share.Parts[change.Path].Anchor.Path != "" })
+	if len(parts) == 0 {
+		return
+	}
+	again, err := c.Share.Again(ctx, git.ChangedPaths(parts))
+	for _, change := range parts {
+		if err == nil && (again.Parent == c.Parent || again.Branch != nil) && again.Parts[change.Path].Change.New == change.New {
+			c.Share.Parts[change.Path] = again.Parts[change.Path]
+		}
+	}
+}

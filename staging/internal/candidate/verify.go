@@ -1,0 +1,173 @@
+package candidate
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/tree/shield"
+)
+
+// Hooks says which of a commit's hooks run, and where.
+type Hooks struct {
+	NoVerify bool           // skip those that git commit --no-verify does
+	Private  *private.Hooks // nil runs them in the shared tree, for which the caller must hold the queue
+	// Unqueued, if not nil, runs the editor while the caller is out of the queue.
+	Unqueued func(edit func() error) error
+}
+
+var hookEvents = []string{"pre-commit", "prepare-commit-msg", "commit-msg"}
+
+const messageFile = "COMMIT_EDITMSG"
+
+// Preview returns the message as it would be without hooks or an editor.
+func Preview(ctx context.Context, c *Candidate) (string, error) {
+	d, err := c.newDraft(ctx)
+	if err != nil {
+		return "", err
+	}
+	return d.text, nil
+}
+
+// Verify runs the hooks that come before a commit, and the editor, and returns the message as they left it.
+// What the hooks stage joins the commit, which meets the rules again.
+func Verify(ctx context.Context, c *Candidate, how Hooks) (string, error) {
+	hooks := shield.Hooks{Workspace: c.w, Settings: c.request.Settings}
+	run := hookRun{Candidate: c, how: how, events: lists.Filter(hookEvents, func(event string) bool {
+		return c.Index != nil && hooks.Any(event) && (!how.NoVerify || event == "prepare-commit-msg")
+	})}
+	err := run.prepare(ctx)
+	var staged []git.Change
+	switch {
+	case err != nil:
+	case how.Private != nil:
+		staged, err = c.runInPrivate(ctx, how.Private, &run)
+	default:
+		staged, err = c.runInShared(ctx, hooks, &run)
+	}
+	if err == nil && len(staged) > 0 {
+		err = c.takeWhatHooksStaged(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	return c.finish(ctx, run.draft)
+}
+
+// A hookRun is the hooks of one commit.
+type hookRun struct {
+	*Candidate
+	how    Hooks
+	events []string
+	draft  *draft
+	env    []string
+}
+
+// prepare settles the author and the message's first form.
+func (r *hookRun) prepare(ctx context.Context) (err error) {
+	wording := r.request.Wording
+	if r.amended != nil && !wording.ResetAuthor {
+		r.author = r.amended.Author
+	}
+	if len(r.events) > 0 || wording.Author+wording.Date != "" {
+		if r.author, err = r.w.Repo.Author(ctx, r.author, wording.Author, wording.Date); err != nil {
+			return err
+		}
+	}
+	if r.draft, err = r.newDraft(ctx); err != nil {
+		return err
+	}
+	// git commit gives its hooks these; git hook run does not.
+	if r.env = git.AuthorVariables(r.author); wording.Edit {
+		return r.explain(ctx, r.draft)
+	}
+	if r.env = append(r.env, "GIT_EDITOR=:"); len(r.events) > 0 {
+		r.draft.text, err = r.withOwnTrailers(ctx, r.draft.comment, r.withoutOwnTrailers(r.draft.text))
+	}
+	return err
+}
+
+// each calls run for each event, in git's order. repo is where the hooks run.
+func (r *hookRun) each(ctx context.Context, repo *git.Repo, run func(git.HookCall) error) error {
+	if slices.Contains(r.events, "pre-commit") {
+		if err := run(git.HookCall{Event: "pre-commit", Env: r.env}); err != nil {
+			return err
+		}
+	}
+	if err := r.onMessage(repo, run, "prepare-commit-msg", r.draft.source...); err != nil {
+		return err
+	}
+	if r.request.Wording.Edit {
+		edit := func() error { return r.edit(ctx, r.draft) }
+		if r.how.Unqueued == nil {
+			r.how.Unqueued = func(edit func() error) error { return edit() }
+		}
+		if err := r.how.Unqueued(edit); err != nil {
+			return err
+		}
+	}
+	return r.onMessage(repo, run, "commit-msg")
+}
+
+// onMessage keeps the message where git does, as some hooks look there and not at their argument.
+func (r *hookRun) onMessage(repo *git.Repo, run func(git.HookCall) error, event string, more ...string) error {
+	if !slices.Contains(r.events, event) {
+		return nil
+	}
+	file := filepath.Join(repo.Dir, messageFile)
+	if err := os.WriteFile(file, []byte(r.draft.text), 0o666); err != nil {
+		return err
+	}
+	named := file
+	if repo.Dir == repo.Abs(".git") {
+		named = ".git/" + messageFile
+	}
+	if err := run(git.HookCall{Event: event, Args: append([]string{named}, more...), Env: r.env}); err != nil {
+		return err
+	}
+	edited, err := os.ReadFile(file)
+	r.draft.text = string(edited)
+	return err
+}
+
+func (c *Candidate) runInShared(ctx context.Context, hooks shield.Hooks, run *hookRun) (staged []git.Change, err error) {
+	err = run.each(ctx, c.w.Repo, func(call git.HookCall) error {
+		more, err := hooks.Run(ctx, c.Index, git.ChangedPaths(c.Changes), call)
+		if staged = append(staged, more...); err != nil && !failure.Is(err, failure.Refused) {
+			return failure.New(failure.General, "%w; nothing was committed", err).Fix("fix what it reported, then run the same command again")
+		}
+		return err
+	})
+	return staged, err
+}
+
+func (c *Candidate) runInPrivate(ctx context.Context, hooks *private.Hooks, run *hookRun) ([]git.Change, error) {
+	staged, err := hooks.Commit(ctx, c.Parent, c.Changes, func(tree *private.Tree) error {
+		return run.each(ctx, tree.Repo(), func(call git.HookCall) error { return hooks.Run(ctx, tree, call) })
+	})
+	if err != nil || len(staged) == 0 {
+		return nil, err
+	}
+	c.renewParts(ctx, staged)
+	return staged, c.Index.SetEntries(ctx, staged)
+}
+
+// takeWhatHooksStaged checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.
+func (c *Candidate) takeWhatHooksStaged(ctx context.Context) (err error) {
+	named := git.NewPathSet(git.ChangedPaths(c.Changes))
+	c.copiedFrom = nil
+	if c.Changes, err = c.Index.Staged(ctx, c.Parent); err != nil {
+		return err
+	}
+	extra := slices.DeleteFunc(slices.Clone(c.Changes), func(change git.Change) bool { return named[change.Path] })
+	if len(extra) > 0 {
+		c.w.Console.Note("the hooks added %s to the commit", text.Some(c.w.Paths.AllTyped(git.ChangedPaths(extra)), 5))
+	}
+	return c.check(ctx)
+}

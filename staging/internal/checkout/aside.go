@@ -1,0 +1,81 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+)
+
+// checkOutAside writes the incoming files, filtered as git would, below the scratch directory "tree".
+func (m *mover) checkOutAside(ctx context.Context, draft *git.Repo, changes []git.Change) (err error) {
+	if m.sparse, err = m.leftOut(ctx, draft, changes); err != nil {
+		return err
+	}
+	var incoming []string
+	var blobs []git.Blob
+	for _, change := range changes {
+		if _, listed := m.status.Find(change.Path); onDisk(change.New) && (listed || !m.sparse[change.Path]) {
+			incoming, blobs = append(incoming, change.Path), append(blobs, change.New)
+		}
+	}
+	if err := draft.FetchMissing(ctx, m.Settings, blobs); err != nil {
+		return err
+	}
+	tree := m.queue.Scratch("tree")
+	if err := errors.Join(os.RemoveAll(tree), os.Mkdir(tree, 0o777)); err != nil {
+		return err
+	}
+	fresh, err := withNewAttributes(ctx, draft, changes, incoming)
+	if err != nil {
+		return err
+	}
+	// Filters may name scripts in the working tree, so it is the place to run them.
+	checkout := draft.Git("checkout-index", "--force", "--prefix="+filepath.ToSlash(tree)+"/", "-z", "--stdin")
+	if err := checkout.InputPaths(slices.DeleteFunc(incoming, git.NewPathSet(fresh).Covers)).Run(ctx); err != nil || len(fresh) == 0 {
+		return err
+	}
+	// But there git prefers the .gitattributes on disk to the incoming ones.
+	return draft.Git("checkout-index", "--force", "-z", "--stdin").Env("GIT_DIR="+m.w.Repo.Dir, "GIT_WORK_TREE="+tree).InputPaths(fresh).Run(ctx)
+}
+
+// withNewAttributes lists the paths that incoming .gitattributes convert differently.
+func withNewAttributes(ctx context.Context, draft *git.Repo, changes []git.Change, paths []string) ([]string, error) {
+	if !slices.ContainsFunc(changes, func(c git.Change) bool { return path.Base(c.Path) == ".gitattributes" }) {
+		return nil, nil
+	}
+	query := []string{"check-attr", "-z", "--stdin", "filter", "text", "eol", "ident", "working-tree-encoding"}
+	before, err := draft.Git(query...).InputPaths(paths).Fields(ctx)
+	if err != nil {
+		return nil, err
+	}
+	after, err := draft.Git(append(query, "--cached")...).InputPaths(paths).Fields(ctx)
+	var differing []string
+	for i := 0; i+2 < min(len(before), len(after)); i += 3 { // path, attribute, value
+		if before[i+2] != after[i+2] {
+			differing = append(differing, before[i])
+		}
+	}
+	return slices.Compact(differing), err
+}
+
+// leftOut returns the files that are outside a sparse checkout.
+// Reading its patterns as ignore rules errs only towards checking a file out.
+func (m *mover) leftOut(ctx context.Context, draft *git.Repo, changes []git.Change) (git.PathSet, error) {
+	patterns := filepath.Join(m.w.Repo.Dir, "info", "sparse-checkout")
+	if !m.Settings.Bool("core.sparsecheckout") || !disk.Exists(patterns) {
+		return nil, nil
+	}
+	inside, err := draft.Git("ls-files", "-z", "--cached", "--ignored", "--exclude-from="+patterns).Fields(ctx)
+	wanted, outside := git.NewPathSet(inside), git.PathSet{}
+	for _, change := range changes {
+		// Of a file that is there already, status has told if it was deleted rather than left out.
+		outside[change.Path] = (change.Old.Exists() || !wanted[change.Path]) && !disk.Exists(m.w.Repo.Abs(change.Path))
+	}
+	return outside, err
+}

@@ -1,0 +1,179 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+)
+
+// findBranched works out what the disk is to do in each file that a writer's branch changes: to go from the old HEAD
+// with the branches that leave, to the new HEAD with those that come. A branch that stays is carried like any uncommitted work.
+func (m *mover) findBranched(ctx context.Context) error {
+	var paths []string
+	for _, branch := range slices.Concat(m.Before, m.After) {
+		paths = append(paths, git.ChangedPaths(branch.Changes)...)
+	}
+	incoming := git.NewPathSet(git.ChangedPaths(m.plan.Changes))
+	for _, branch := range m.w.Journal.Branches() {
+		paths = append(paths, lists.Filter(git.ChangedPaths(branch.Changes), func(path string) bool {
+			return incoming[path] && !m.w.Config.OnlyGrows(path) // such a file is carried anyway
+		})...)
+	}
+	paths = lists.Distinct(paths)
+	// A leaving change that does not merge with HEAD is in no view, and so counts as uncommitted.
+	staying := m.stayingInLedgers(git.NewPathSet(paths))
+	old, _, err := m.withBranches(ctx, m.Move.Old, slices.Concat(m.Before, staying), paths)
+	if err != nil {
+		return err
+	}
+	next, conflict, err := m.withBranches(ctx, m.Move.New, slices.Concat(m.After, staying), paths)
+	if err = cmp.Or(err, conflict); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if (old[path] != next[path] || incoming[path]) && old[path].Mode != git.ModeSubmodule && next[path].Mode != git.ModeSubmodule {
+			m.branched = append(m.branched, git.Change{Path: path, Old: old[path], New: next[path]})
+		}
+	}
+	return nil
+}
+
+// stayingInLedgers returns what the branches that do not move have added to some ledgers.
+// Those entries must keep their place, where uncommitted ones go to the end.
+func (m *mover) stayingInLedgers(paths git.PathSet) (staying []journal.Branch) {
+	for _, branch := range m.w.Journal.Branches() {
+		if !slices.ContainsFunc(slices.Concat(m.Before, m.After), func(moving journal.Branch) bool { return moving.Name == branch.Name }) {
+			branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool { return paths[change.Path] && m.w.Config.Files.Ledgers.Match(change.Path) })
+			staying = append(staying, branch)
+		}
+	}
+	return staying
+}
+
+// withBranches returns some files of a commit with branches' changes made to them, and the refusal for one that does not merge.
+func (m *mover) withBranches(ctx context.Context, commit string, all []journal.Branch, paths []string) (_ map[string]git.Blob, conflict, _ error) {
+	blobs, err := m.w.Repo.BlobsAt(ctx, commit, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, branch := range all {
+		for _, change := range branch.Changes {
+			switch blob, clean, err := branches.Transplant(ctx, m.w, change, blobs[change.Path]); {
+			case err != nil:
+				return nil, nil, err
+			case clean:
+				blobs[change.Path] = blob
+			default:
+				conflict = m.refuseBranch(branch, change.Path)
+			}
+		}
+	}
+	return blobs, conflict, nil
+}
+
+func (m *mover) refuseBranch(branch journal.Branch, path string) error {
+	name := text.Quote(branch.Name)
+	problem := failure.New(failure.Conflict, "the branch %s conflicts with %s in %s; nothing was changed", name, m.Move.Branch, m.w.Paths.Shown(path)).About(path)
+	if !slices.ContainsFunc(m.w.Journal.Branches(), func(b journal.Branch) bool { return b.Name == branch.Name }) {
+		return problem.Fix("if the tree is behind, bring it up to date: cotenant pull").
+			Fix("or merge %s into it in a tree of its own: git worktree add %s %s", m.Move.Branch, m.w.Paths.Arguments("../NAME"), name)
+	}
+	return problem.Fix("%s can merge the upstream into it: cotenant branch --update", writer.Label(branch.Writer))
+}
+
+// decideIndexOnly is decide for a file whose place on disk is left to decideBranched.
+func (m *mover) decideIndexOnly(ctx context.Context, change git.Change) error {
+	if entry, listed := m.status.Find(change.Path); listed && entry.Staged != '.' {
+		blob, clean, err := branches.Transplant(ctx, m.w, change, entry.Index)
+		if !clean || entry.Conflicted {
+			m.block(change.Path, "another change to it is staged", "")
+			return err
+		}
+		change.Old, change.New = entry.Index, blob
+		m.restaged = append(m.restaged, change)
+	}
+	m.plan.Entries = append(m.plan.Entries, change)
+	return nil
+}
+
+// decideBranched plans one file's change on disk, around whatever else is uncommitted in it, or blocks the move.
+func (m *mover) decideBranched(ctx context.Context, change git.Change) (err error) {
+	if change.Old == change.New {
+		return nil
+	}
+	if obstacle := m.obstacle(change); obstacle != "" {
+		m.block(change.Path, obstacle, "")
+		return nil
+	}
+	var file versions
+	if file.now, err = m.queue.Read(change.Path); err != nil {
+		return err
+	}
+	if file.base, err = m.w.CheckedOut(ctx, change.Path, change.Old); err != nil {
+		return err
+	}
+	if file.incoming, err = m.w.CheckedOut(ctx, change.Path, change.New); err != nil {
+		return err
+	}
+	after, clean, err := m.mergeBranched(ctx, change, file)
+	switch {
+	case err != nil:
+		return err
+	case !clean:
+		m.block(change.Path, m.describe(ctx, change, file.now), merge.Describe(m.w.Paths.Shown(change.Path), file.sides(false), "uncommitted"))
+	case after.Version != file.now.Version:
+		return m.rewrite(m.eventFor(change.Path), file.now, after)
+	}
+	return nil
+}
+
+func (m *mover) mergeBranched(ctx context.Context, change git.Change, file versions) (snapshot.File, bool, error) {
+	isLedger := m.w.Config.Files.Ledgers.Match(change.Path)
+	switch {
+	case file.now.Oversized() || file.incoming.Oversized():
+		return file.now, false, nil
+	case file.now.Version == file.base.Version || file.now.Version == file.incoming.Version:
+		return file.incoming, true, nil
+	case !file.now.Exists() || file.now.Mode == git.ModeSymlink || !isLedger && (!change.Old.IsFile() || !change.New.IsFile()):
+		return file.incoming, file.now.Exists() && change.Old.Exists() && m.cleansTo(ctx, file.now, change), nil
+	}
+	mode := merge.Mode(file.base.Mode, file.incoming.Mode, file.now.Mode)
+	sides := file.sides(false).WithOurLineEnds()
+	if isLedger { // what stays uncommitted must come last, or its commit would insert
+		if merged, clean := merge.AddedLast(sides); clean {
+			return snapshot.NewFile(merged, mode), true, nil
+		}
+	}
+	sides.Adjacent, sides.Order = true, merge.BestOrder(sides, m.w.RecentContents(change.Path))
+	merged, clean, err := m.w.Merges().File(ctx, change.Path, sides)
+	// Where both sides have moved a line, as when branches were merged in another order, a merge can hold it twice.
+	incoming := lines.Gained(sides.Base, sides.Theirs)
+	for line, count := range lines.Gained(sides.Ours, merged) {
+		clean = clean && count <= incoming[line]
+	}
+	return snapshot.NewFile(merged, mode), clean, err
+}
+
+// eventFor makes the lines that a branch brings in its writer's.
+func (m *mover) eventFor(path string) journal.Event {
+	for _, branch := range m.After {
+		if branch.Touches(path) {
+			return journal.Event{Kind: journal.Write, Path: path, Writer: branch.Writer, Note: "from the branch " + branch.Name}
+		}
+	}
+	if m.plan.Move.New == "" {
+		return journal.Event{Kind: journal.Discard, Path: path, Note: "its branch left the disk"}
+	}
+	return journal.Event{Kind: journal.Pull, Path: path, Likely: true}
+}

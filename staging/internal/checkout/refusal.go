@@ -1,0 +1,71 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+)
+
+func (m *mover) refuseLive(paths []string) error {
+	live := attribution.NewLiveness(m.w, true)
+	for _, path := range paths {
+		if source, reason := live.Why(path, m.w.Journal.Latest(path)); reason != "" && (source != "lock" || !m.w.Config.Files.Ledgers.Match(path)) {
+			return failure.New(failure.Conflict, "%s has incoming changes, but is being written (%s); nothing was changed", m.w.Paths.Shown(path), reason).About(path).
+				Fix("run the command again once it is quiet: cotenant wait %s", m.w.Paths.Arguments(path))
+		}
+	}
+	return nil
+}
+
+func (m *mover) describe(ctx context.Context, change git.Change, now snapshot.File) string {
+	entry, listed := m.status.Find(change.Path)
+	what := "changed"
+	switch {
+	case !change.Old.Exists() && (entry.Ignored || !listed):
+		return "an ignored file is in the way"
+	case !now.Exists():
+		what = "deleted"
+	case !change.Old.Exists():
+		what = "created"
+	}
+	if files, err := attribution.Inspect(ctx, m.w, []git.Entry{entry}); err == nil && files[0].Credit().All() != "" {
+		return what + " by " + files[0].Credit().All()
+	}
+	return what
+}
+
+func (m *mover) block(path, why, detail string) {
+	m.blocked = append(m.blocked, path)
+	if len(m.blocked) <= 3 {
+		m.detail += fmt.Sprintf("%s: %s\n%s", m.w.Paths.Shown(path), why, detail)
+	}
+}
+
+func (m *mover) refusal() error {
+	problem := failure.New(failure.Conflict, "incoming changes meet uncommitted ones in %s; nothing was changed", text.Some(m.w.Paths.AllTyped(m.blocked), 5)).
+		About(m.blocked...).Show(m.detail)
+	for _, branch := range m.w.Journal.Branches() {
+		switch {
+		case !branch.Touches(m.blocked...) || m.plan.Move.New == "" || slices.ContainsFunc(m.Before, func(b journal.Branch) bool { return b.Name == branch.Name }):
+		case m.w.ActsFor(branch.Writer):
+			problem.Fix("commit your changes there to %s, then merge the upstream into it: cotenant branch --update", branch.Name)
+		default:
+			problem.Fix("%s has %s on disk, and can run cotenant branch --update or --leave; if %[1]s has gone, take it over: cotenant branch %[3]s",
+				writer.Label(branch.Writer), branch.Name, text.Quote(branch.Name))
+		}
+	}
+	problem = merge.AdviseOnLocks(problem, m.blocked)
+	if m.carrying {
+		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: cotenant pull --carry")
+	}
+	return problem.Fix("have their writer commit them or move them aside, then run the command again; see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
+}

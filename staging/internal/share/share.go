@@ -1,0 +1,202 @@
+// Package share works out what of the uncommitted work a command takes: the files that it names, or the caller's own lines.
+// commit, diff and try all ask here, so they agree.
+package share
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// A Request says what to take.
+type Request struct {
+	Named *Selection // or nil
+	// Mine asks for the caller's changes, down to its lines, under Paths or anywhere.
+	Mine   bool
+	Paths  []string // relative to the root
+	Likely bool     // take the caller's likely changes too, even where no path names them
+	Take   bool     // the named files may hold another active writer's lines
+
+	ForCommit bool
+	Undone    string // what a refusal says did not happen, as in "committed"
+	Settings  git.Settings
+	Status    *git.Status // of the whole tree, if it has been read already
+}
+
+// A Share is some of the uncommitted work.
+type Share struct {
+	Parent string // HEAD's commit, or "" on an unborn branch
+	// Branch is the caller's, if it has one. The share is then a change to that branch's view of Parent.
+	Branch *journal.Branch
+	Whole  []git.Entry     // files to take as they are on disk
+	Parts  map[string]Part // by path
+	Left   []string        // paths that were looked at and keep uncommitted changes
+	Likely []string        // those of them in which the caller's likely changes were left out
+
+	w       *workspace.Workspace
+	request Request
+	byLines []string // the named paths under which only the caller's changes are taken
+}
+
+// Choose works a share out. It stores the blobs of its parts, and changes nothing else.
+func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Share, error) {
+	head, err := w.Repo.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request.Paths = throughLinks(ctx, w, request.Paths)
+	s := &Share{Parent: head, Parts: map[string]Part{}, Left: []string{}, w: w, request: request, byLines: request.Paths}
+	if branch, has := w.Journal.BranchOf(w.Writer); has {
+		s.Branch = &branch
+	}
+	switch {
+	case request.Mine:
+		err = s.addMine(ctx, request.Paths)
+	case request.Named != nil:
+		err = s.addNamed(ctx, request.Named)
+	}
+	return s, err
+}
+
+func (s *Share) addNamed(ctx context.Context, named *Selection) error {
+	for _, entry := range named.Entries {
+		if entry.Conflicted {
+			return failure.New(failure.Conflict, "%s has an unresolved conflict; nothing was %s", s.w.Paths.Shown(entry.Path), s.request.Undone).
+				About(entry.Path).Fix("resolve it, then: cotenant add %s", s.w.Paths.Arguments(entry.Path))
+		}
+	}
+	if len(named.unchanged) > 0 {
+		s.w.Console.Note("no changes in %s", text.Some(s.w.Paths.AllTyped(named.unchanged), 5))
+	}
+	s.byLines = named.mixed
+	for _, entry := range named.Entries {
+		if s.w.Config.Files.Ledgers.Match(entry.Path) && s.w.Named() && !s.request.Take && len(s.w.Journal.Branches()) > 0 {
+			s.byLines = append(slices.Clip(s.byLines), entry.Path)
+		} else {
+			s.Whole = append(s.Whole, entry)
+		}
+	}
+	if len(s.byLines) == 0 {
+		return nil
+	}
+	return s.addMine(ctx, s.byLines)
+}
+
+func (s *Share) addMine(ctx context.Context, paths []string) (err error) {
+	if err := s.w.CheckNotNested(ctx, paths...); err != nil {
+		return err
+	}
+	status := s.request.Status
+	if status == nil {
+		if status, err = s.w.Repo.Status(ctx, git.StatusOptions{Paths: paths}); err != nil {
+			return err
+		}
+	}
+	plain := status
+	if status, err = branches.Overlay(ctx, s.w, status, paths); err != nil {
+		return err
+	}
+	if err := checkKnown(ctx, s.w, lists.Filter(paths, func(path string) bool { return !plain.Touches(path) && !status.Touches(path) })); err != nil {
+		return err
+	}
+	s.Parent = status.Head
+	under, taken := git.NewPathSet(paths), git.NewPathSet(git.Paths(s.Whole))
+	return s.addOwn(ctx, lists.Filter(status.Entries, func(entry git.Entry) bool {
+		return !entry.Ignored && !taken[entry.Path] && (len(paths) == 0 || under.Covers(entry.Path))
+	}), paths)
+}
+
+// ToAdd lists the whole files that git must read. It leaves out an ignored file that git rm --cached took
+// out of the index, so that the share removes it.
+func (s *Share) ToAdd(ctx context.Context) []string {
+	return git.Paths(slices.DeleteFunc(slices.Clone(s.Whole), func(entry git.Entry) bool {
+		return entry.Staged == 'D' && disk.Exists(s.w.Repo.Abs(entry.Path)) && s.w.Repo.Ignores(ctx, entry.Path)
+	}))
+}
+
+// PartChanges lists the parts' changes, by path.
+func (s *Share) PartChanges() []git.Change {
+	var changes []git.Change
+	for _, path := range slices.Sorted(maps.Keys(s.Parts)) {
+		changes = append(changes, s.Parts[path].Change)
+	}
+	return changes
+}
+
+// Changes stores the whole files, and returns all that the share changes in Parent or its view, by path.
+// It uses an index of only those files, so its cost does not grow with the tree.
+func (s *Share) Changes(ctx context.Context) ([]git.Change, error) {
+	changes := s.PartChanges()
+	if len(s.Whole) == 0 {
+		return changes, nil
+	}
+	dir, err := s.w.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	var staged []git.Change // git goes by these for a mode or a line end that the disk cannot tell
+	for _, entry := range s.Whole {
+		staged = append(staged, git.Change{Path: entry.Path, New: entry.Index})
+	}
+	index := s.w.Repo.WithIndex(filepath.Join(dir, "index"))
+	if err := cmp.Or(index.SetEntries(ctx, staged), index.AddFiles(ctx, s.ToAdd(ctx))); err != nil {
+		return nil, err
+	}
+	blobs, err := index.IndexBlobs(ctx)
+	for _, entry := range s.Whole {
+		if blobs[entry.Path] != entry.Head {
+			changes = append(changes, git.Change{Path: entry.Path, Old: entry.Head, New: blobs[entry.Path]})
+		}
+	}
+	slices.SortFunc(changes, func(a, b git.Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes, err
+}
+
+// Placed returns the commit that the share goes on top of, which is the tip of the caller's branch if it has one, and what it changes there.
+func (s *Share) Placed(ctx context.Context) (parent string, changes []git.Change, err error) {
+	if changes, err = s.Changes(ctx); err != nil || s.Branch == nil {
+		return s.Parent, changes, err
+	}
+	changes, err = branches.Place(ctx, s.w, *s.Branch, changes, s.request.Undone)
+	return s.Branch.Tip, changes, err
+}
+
+// NoteLikely says, once, which likely changes were left out, and gives the command that takes them.
+func (s *Share) NoteLikely(command string) {
+	if len(s.Likely) > 0 {
+		s.w.Console.Note("changes to %s are only likely yours, and were left out; to include them: %s", text.Some(s.w.Paths.AllTyped(s.Likely), 5), command)
+	}
+}
+
+// Again chooses some of the share's files afresh, after HEAD or the files have changed.
+// What was taken by its lines is again, and the rest is taken whole.
+func (s *Share) Again(ctx context.Context, paths []string) (*Share, error) {
+	status, err := branches.Status(ctx, s.w, git.StatusOptions{Paths: paths})
+	if err != nil {
+		return nil, err
+	}
+	again := &Share{Parent: status.Head, Branch: s.Branch, Parts: map[string]Part{}, w: s.w, request: s.request}
+	var byLines []git.Entry
+	for _, entry := range status.Entries {
+		if _, part := s.Parts[entry.Path]; part {
+			byLines = append(byLines, entry)
+		} else {
+			again.Whole = append(again.Whole, entry)
+		}
+	}
+	return again, again.addOwn(ctx, byLines, s.byLines)
+}
