@@ -3,6 +3,7 @@ package testkit
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,8 +17,12 @@ import (
 var Binary string
 
 // Main builds the binary and runs a package's tests. The package should import
-// commands, so that go test's cache notices a change in the product.
+// commands, so that go test's cache notices a change in the product. Under -short it does neither.
 func Main(m *testing.M) int {
+	if flag.Parse(); testing.Short() {
+		fmt.Println("skipped under -short: these tests need the binary")
+		return 0
+	}
 	dir, err := os.MkdirTemp("", "cotenant-test-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
