@@ -8,6 +8,7 @@ import (
 	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // FileAt returns a path's content in a commit, as it would be checked out.
@@ -52,7 +53,20 @@ func (w *Workspace) RecentContents(path string) iter.Seq[[]byte] {
 
 // Merges returns the rules by which this tree's files merge.
 func (w *Workspace) Merges() merge.Rules {
-	return merge.Rules{Repo: w.Repo, Config: w.Config, Journal: w.Journal}
+	return merge.Rules{Repo: w.Repo, KindOf: w.mergeKind, Counters: w.Journal}
+}
+
+func (w *Workspace) mergeKind(path string) merge.Kind {
+	switch w.Config.KindOf(path) {
+	case config.Ledger:
+		return merge.Ledger
+	case config.Changelog:
+		return merge.Changelog
+	case config.Manifest:
+		return merge.Manifest
+	default:
+		return merge.Text
+	}
 }
 
 // ConvertsBack reports whether git would store a blob's checked-out content as that same blob.

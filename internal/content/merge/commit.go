@@ -8,7 +8,6 @@ import (
 	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
-	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // A Pick is one commit to be merged onto another, as by a cherry-pick.
@@ -54,7 +53,7 @@ func (p Pick) Tree(ctx context.Context, ontoTree string) (string, []Conflict, er
 // Redo merges again, in a tree that git merged, the files that git knows too little about. It also returns those that merged.
 func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (string, git.PathSet, error) {
 	special := lists.Filter(p.Changes, func(change git.Change) bool {
-		return p.Config.OnlyGrows(change.Path) || p.Config.Files.Manifests.Match(change.Path) || document.FormatOf(change.Path).HasKeys()
+		return p.KindOf(change.Path).OnlyGrows() || p.KindOf(change.Path) == Manifest || document.FormatOf(change.Path).HasKeys()
 	})
 	theirs, err := p.Repo.BlobsAt(ctx, p.Onto, git.ChangedPaths(special))
 	if err != nil {
@@ -93,9 +92,9 @@ func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (strin
 
 func (p Pick) redo(ctx context.Context, path string, stored StoredSides, sides Sides) ([]byte, bool, error) {
 	switch {
-	case p.Config.KindOf(path) != config.Ledger && (!stored.Theirs.Exists() || !stored.Ours.Exists()):
+	case p.KindOf(path) != Ledger && (!stored.Theirs.Exists() || !stored.Ours.Exists()):
 		return nil, false, nil
-	case p.Config.KindOf(path) == config.Ledger && HasEntries(sides) && p.AlreadyThere():
+	case p.KindOf(path) == Ledger && HasEntries(sides) && p.AlreadyThere():
 		return sides.Theirs, true, nil
 	case len(p.counts(path)) > 0:
 		sides.Diverged = !p.AlreadyThere()
@@ -114,8 +113,8 @@ func (r Rules) Broken(ctx context.Context, theirs, ours, tree string) ([]Conflic
 		return nil, err
 	}
 	changes = lists.Filter(changes, func(change git.Change) bool {
-		return change.New.IsFile() && r.Config.KindOf(change.Path) != config.Ledger &&
-			(r.Config.Files.Manifests.Match(change.Path) || document.SyntaxOf(change.Path) != document.Plain)
+		return change.New.IsFile() && r.KindOf(change.Path) != Ledger &&
+			(r.KindOf(change.Path) == Manifest || document.SyntaxOf(change.Path) != document.Plain)
 	})
 	ourBlobs, err := repo.BlobsAt(ctx, ours, git.ChangedPaths(changes))
 	if err != nil {

@@ -5,18 +5,17 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/document"
-	"github.com/cotenant/cotenant/internal/store/journal"
 )
 
-func (r Rules) counts(path string) []journal.Count {
-	if r.Journal == nil || !document.FormatOf(path).HasKeys() {
+func (r Rules) counts(path string) []document.Count {
+	if r.Counters == nil || !document.FormatOf(path).HasKeys() {
 		return nil
 	}
-	return r.Journal.Counts(path)
+	return r.Counters.Counts(path)
 }
 
 // sums finds the numbers that both sides have changed, ours only by adding. Each goes from their value to the sum.
-func (r Rules) sums(path string, format document.Format, sides Sides) (sums []journal.Count) {
+func (r Rules) sums(path string, format document.Format, sides Sides) (sums []document.Count) {
 	if !sides.Diverged || len(r.counts(path)) == 0 {
 		return nil
 	}
@@ -31,16 +30,16 @@ func (r Rules) sums(path string, format document.Format, sides Sides) (sums []jo
 	}
 	for _, count := range r.counts(path) {
 		was, their, our := base.Number(count.Key), theirs.Number(count.Key), ours.Number(count.Key)
-		listed := slices.ContainsFunc(sums, func(sum journal.Count) bool { return slices.Equal(sum.Key, count.Key) })
+		listed := slices.ContainsFunc(sums, func(sum document.Count) bool { return slices.Equal(sum.Key, count.Key) })
 		if their != was && count.Covers(was, our) && !listed {
-			sums = append(sums, journal.Count{Key: count.Key, From: their})
+			sums = append(sums, document.Count{Key: count.Key, From: their})
 		}
 	}
 	return sums
 }
 
 // byKey merges JSON or TOML. It records the sums, as the same additions may have to be merged again.
-func (r Rules) byKey(path string, format document.Format, sides Sides, sums []journal.Count) (merged []byte, clean bool, err error) {
+func (r Rules) byKey(path string, format document.Format, sides Sides, sums []document.Count) (merged []byte, clean bool, err error) {
 	if len(sides.Base) == 0 {
 		sides.Base = format.Empty()
 	}
@@ -54,7 +53,7 @@ func (r Rules) byKey(path string, format document.Format, sides Sides, sums []jo
 	}
 	for _, sum := range sums {
 		sum.To = format.Number(merged, sum.Key)
-		if err := r.Journal.AddCount(path, sum); err != nil {
+		if err := r.Counters.AddCount(path, sum); err != nil {
 			return nil, false, err
 		}
 	}

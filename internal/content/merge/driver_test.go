@@ -30,7 +30,7 @@ func TestADriverDropsNeitherSideOfAFile(t *testing.T) {
 			d.With("DRIVER=" + c.driver).Sh(`git config merge.own.driver "$DRIVER"`)
 			repo, _ := git.Find(t.Context(), d.Path)
 			sides := Sides{Base: ledgerOf(c.base), Theirs: ledgerOf(c.theirs), Ours: ledgerOf(c.ours)}
-			merged, clean, err := Rules{Repo: repo, Config: settings(t)}.File(t.Context(), "text", sides)
+			merged, clean, err := Rules{Repo: repo, KindOf: kindOf}.File(t.Context(), "text", sides)
 			if err != nil || clean != (c.want != "conflict") {
 				t.Fatalf("got %q, clean %v, %v; want %s", merged, clean, err, c.want)
 			}

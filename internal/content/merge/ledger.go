@@ -49,9 +49,9 @@ func readSide(base []string, content []byte) ledgerSide {
 
 func (s ledgerSide) text(hunk lines.Hunk) []string { return s.lines[hunk.NewStart:hunk.NewEnd] }
 
-// Ledger merges two views of one append-only file: their new entries, then ours.
+// JoinLedger merges two views of one append-only file: their new entries, then ours.
 // Entries that either side rotated out stay out. It fails only if both rewrote the same old entry.
-func Ledger(sides Sides) ([]byte, bool) { return withAllAdditions(sides, false) }
+func JoinLedger(sides Sides) ([]byte, bool) { return withAllAdditions(sides, false) }
 
 // withAllAdditions keeps both sides' additions at each place. In a changelog, a heading or an entry that both have added stands once.
 func withAllAdditions(sides Sides, changelog bool) ([]byte, bool) {
@@ -148,7 +148,7 @@ func bare(all []string) []string {
 	return trimmed
 }
 
-// Appended is Ledger without a diff, for the usual case. It reports false unless ours
+// Appended is JoinLedger without a diff, for the usual case. It reports false unless ours
 // only appends whole lines, the first of which theirs lacks.
 func Appended(sides Sides) ([]byte, bool) {
 	newline := []byte("\n")

@@ -22,7 +22,7 @@ func TestJoinLedgers(t *testing.T) {
 		"line ends converted": {"1\r,", "1\r,u\r,", "1,e,", "1,u\r,e,"},
 		"rewritten twice":     {"1,2,3,", "1,x,3,", "1,y,3,", ""},
 	} {
-		merged, clean := Ledger(Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Diverged: true})
+		merged, clean := JoinLedger(Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Diverged: true})
 		if want := ledgerOf(c[3]); string(merged) != string(want) || clean != (len(want) > 0) {
 			t.Errorf("%s: got %q, %v; want %q", name, merged, clean, want)
 		}
@@ -30,7 +30,7 @@ func TestJoinLedgers(t *testing.T) {
 }
 
 func TestMergeLedgerTakesEntriesSeenTwiceOnce(t *testing.T) {
-	merged, _ := Ledger(Sides{Base: ledgerOf("1,"), Theirs: ledgerOf("1,2,"), Ours: ledgerOf("1,2,3,")})
+	merged, _ := JoinLedger(Sides{Base: ledgerOf("1,"), Theirs: ledgerOf("1,2,"), Ours: ledgerOf("1,2,3,")})
 	if string(merged) != "1\n2\n3\n" {
 		t.Fatalf("got %q", merged)
 	}
@@ -53,7 +53,7 @@ func TestJoinLedgersKeepsEachEntryOnce(t *testing.T) {
 		theirCut, theirNew := side()
 		ourCut, ourNew := side()
 		theirs, ours := join(base[theirCut:], theirNew), join(base[ourCut:], ourNew)
-		merged, clean := Ledger(Sides{Base: join(base), Theirs: theirs, Ours: ours, Diverged: true})
+		merged, clean := JoinLedger(Sides{Base: join(base), Theirs: theirs, Ours: ours, Diverged: true})
 		if want := join(base[max(theirCut, ourCut):], theirNew, ourNew); !clean || string(merged) != string(want) {
 			t.Fatalf("base %q, theirs %q, ours %q: got %q, want %q", base, theirs, ours, merged, want)
 		}

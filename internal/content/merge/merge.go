@@ -11,11 +11,9 @@ import (
 	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/content/packagers"
-	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // Sides are two changed versions of a file, and the version that both began from.
@@ -32,29 +30,10 @@ type Sides struct {
 	Order []byte
 }
 
-// Rules are what decides how each file of a repository merges.
-type Rules struct {
-	Repo   *git.Repo // may be nil, for files that have no attributes
-	Config *config.Config
-	// Journal tells which numbers have been changed here by adding to them. It may be nil.
-	Journal *journal.Journal
-}
-
-// HasDriver reports whether a path's own merge attribute or driver decides how it merges.
-func (r Rules) HasDriver(ctx context.Context, path string) bool {
-	// Git's union is what a ledger has anyway, except that it drops one of two equal entries.
-	return r.Repo != nil && r.Repo.HasMergeDriver(ctx, path) && (!r.Config.OnlyGrows(path) || r.Repo.Attribute(ctx, path, "merge") != "union")
-}
-
-// Overrules reports whether git could merge a path cleanly and yet wrongly, by taking two equal changes for one.
-func (r Rules) Overrules(ctx context.Context, path string) bool {
-	return (r.Config.OnlyGrows(path) || len(r.counts(path)) > 0) && !r.HasDriver(ctx, path)
-}
-
 // File merges the sides of the file at path, and reports whether they merged cleanly.
 func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byte, clean bool, err error) {
 	oneSided := bytes.Equal(sides.Base, sides.Theirs) || bytes.Equal(sides.Base, sides.Ours)
-	kind, format := r.Config.KindOf(path), r.formatOf(path, sides.Ours)
+	kind, format := r.KindOf(path), r.formatOf(path, sides.Ours)
 	// Sides that have stood in one file are not two histories. A driver could only drop or double their lines.
 	if !sides.Adjacent && !oneSided && r.HasDriver(ctx, path) {
 		merged, clean, err = r.byDriver(ctx, path, sides)
@@ -63,7 +42,7 @@ func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byt
 	sums := r.sums(path, format, sides)
 	if len(sums) == 0 {
 		merged, clean, err = byText(ctx, kind, sides)
-		if err != nil || clean && (oneSided || kind == config.Ledger || breaks(format, sides, merged) == nil) {
+		if err != nil || clean && (oneSided || kind == Ledger || breaks(format, sides, merged) == nil) {
 			return merged, clean, err
 		}
 	}
@@ -73,21 +52,21 @@ func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byt
 	return r.byKey(path, format, sides, sums)
 }
 
-func byText(ctx context.Context, kind config.Kind, sides Sides) ([]byte, bool, error) {
-	if sides.Adjacent && (kind != config.Ledger || sides.Order != nil) {
+func byText(ctx context.Context, kind Kind, sides Sides) ([]byte, bool, error) {
+	if sides.Adjacent && (kind != Ledger || sides.Order != nil) {
 		if merged, clean := byHunks(sides); clean {
 			return merged, true, nil
 		}
 	}
-	if kind != config.Ledger && kind != config.Changelog {
+	if kind != Ledger && kind != Changelog {
 		return byLines(ctx, sides)
 	}
-	merged, clean := withAllAdditions(sides, kind == config.Changelog)
+	merged, clean := withAllAdditions(sides, kind == Changelog)
 	return merged, clean, nil
 }
 
 func (r Rules) formatOf(path string, content []byte) document.Format {
-	if r.Config.Files.Manifests.Match(path) {
+	if r.KindOf(path) == Manifest {
 		return document.GuessSyntax(path, content)
 	}
 	return document.SyntaxOf(path)
@@ -134,7 +113,7 @@ func Mode(base, theirs, ours string) string {
 // Blobs is File for stored sides. It stores the result. Only a ledger merges with a side that lacks it.
 func (r Rules) Blobs(ctx context.Context, path string, stored StoredSides) (git.Blob, bool, error) {
 	repo := r.Repo
-	rotatedAway := !stored.Theirs.Exists() && r.Config.KindOf(path) == config.Ledger
+	rotatedAway := !stored.Theirs.Exists() && r.KindOf(path) == Ledger
 	if !stored.Ours.IsFile() || !stored.Theirs.IsFile() && !rotatedAway {
 		return git.Blob{}, false, nil
 	}

@@ -7,17 +7,12 @@ import (
 
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/testkit"
-	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.InProcess(m)) }
 
-func settings(t *testing.T) *config.Config {
-	loaded, err := config.Parse([]byte("[files]\nledgers = ['log']\nmanifests = ['m.toml', 'manifest']\n"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return loaded
+func kindOf(path string) Kind {
+	return map[string]Kind{"log": Ledger, "m.toml": Manifest, "manifest": Manifest}[path]
 }
 
 func TestFile(t *testing.T) {
@@ -42,7 +37,7 @@ func TestFile(t *testing.T) {
 		{"one key twice, in a file not declared", "other.toml", keys, keyFirst, keyLast, false, "conflict"},
 		{"a manifest that one side had broken", "m.toml", keys, keyFirst, keys + "[,", false, keyFirst + "[,"},
 	} {
-		merged, clean, err := (Rules{Config: settings(t)}).File(t.Context(), c.path, Sides{Base: ledgerOf(c.base), Theirs: ledgerOf(c.theirs), Ours: ledgerOf(c.ours), Diverged: c.diverged})
+		merged, clean, err := (Rules{KindOf: kindOf}).File(t.Context(), c.path, Sides{Base: ledgerOf(c.base), Theirs: ledgerOf(c.theirs), Ours: ledgerOf(c.ours), Diverged: c.diverged})
 		if !clean {
 			merged = []byte("conflict")
 		}
@@ -80,7 +75,7 @@ func TestPick(t *testing.T) {
 			repo, _ := git.Find(ctx, d.Path)
 			commits, _ := repo.Log(ctx, "-1")
 			changes, _ := repo.Diff(ctx, "main~", "main")
-			pick := Pick{Rules{Repo: repo, Config: settings(t)}, commits[0], changes, "theirs", func() bool { return false }, filepath.Join(repo.Dir, "scratch")}
+			pick := Pick{Rules{Repo: repo, KindOf: kindOf}, commits[0], changes, "theirs", func() bool { return false }, filepath.Join(repo.Dir, "scratch")}
 			_, conflicts, err := pick.Tree(ctx, "theirs^{tree}")
 			got := ""
 			for _, conflict := range conflicts {
@@ -109,7 +104,7 @@ func TestAdjacentChanges(t *testing.T) {
 		"the same place":         {"a,b,", "a,y,b,", "a,x,b,", ""},
 		"inside a rewrapping":    {"a,b,", "ab,", "a,x,b,", ""},
 	} {
-		merged, clean, err := (Rules{Config: settings(t)}).File(t.Context(), "text", Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true})
+		merged, clean, err := (Rules{KindOf: kindOf}).File(t.Context(), "text", Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true})
 		if err != nil || clean != (c[3] != "") || string(merged) != string(ledgerOf(c[3])) {
 			t.Errorf("%s: got %q, %v", name, merged, err)
 		}
@@ -130,7 +125,7 @@ func TestAdditionsAtOnePlaceTakeTheOrderOnDisk(t *testing.T) {
 		"two of one text": {"a,", "a,f{,1,},", "a,f{,2,},", "a,f{,2,},", ""},
 	} {
 		sides := Sides{Base: ledgerOf(c[0]), Theirs: ledgerOf(c[1]), Ours: ledgerOf(c[2]), Adjacent: true, Order: ledgerOf(c[3])}
-		if merged, clean, err := (Rules{Config: settings(t)}).File(t.Context(), "text", sides); err != nil || clean != (c[4] != "") || string(merged) != string(ledgerOf(c[4])) {
+		if merged, clean, err := (Rules{KindOf: kindOf}).File(t.Context(), "text", sides); err != nil || clean != (c[4] != "") || string(merged) != string(ledgerOf(c[4])) {
 			t.Errorf("%s: got %q, %v", name, merged, err)
 		}
 	}

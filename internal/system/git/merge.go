@@ -44,10 +44,15 @@ func (r *Repo) MergeOnto(ctx context.Context, commit Commit, tree string) (merge
 	return r.MergeCommits(ctx, graft, commit.ID)
 }
 
-// MergeCommits merges two commits into a tree, away from the index and the disk.
-func (r *Repo) MergeCommits(ctx context.Context, theirs, ours string) (merged string, conflicted []string, clean bool, err error) {
-	fields, err := r.Git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", theirs, ours).Fields(ctx)
-	if len(fields) == 0 || err != nil && !Exited(err, 1) {
+// MergeCommits merges other into current, away from the index and the disk, and returns the tree.
+// The order matters to a merge driver, which takes current for the side that is checked out.
+func (r *Repo) MergeCommits(
+	ctx context.Context, current, other string,
+) (merged string, conflicted []string, clean bool, err error) {
+	call := r.Git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", current, other)
+	fields, err := call.Fields(ctx)
+	failed := err != nil && !Exited(err, 1)
+	if failed || len(fields) == 0 {
 		return "", nil, false, cmp.Or(err, error(&Error{Verb: "merge-tree", Stderr: "it printed nothing"}))
 	}
 	return fields[0], slices.DeleteFunc(fields[1:], func(path string) bool { return path == "" }), err == nil, nil

@@ -21,8 +21,8 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 		return Result{Path: t.ShownPath()}, nil // before locking, which would make its directories
 	}
 	fitted, remark := edit, ""
-	var count journal.Count
-	edit.OnSum = func(was, now float64) { count = journal.Count{Key: fitted.Key, From: was, To: now} }
+	var count document.Count
+	edit.OnSum = func(was, now float64) { count = document.Count{Key: fitted.Key, From: was, To: now} }
 	result, err := t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: func(old snapshot.File) ([]byte, error) {
 		format, source := document.Guess(t.File, old.Content), old.Content
 		switch {

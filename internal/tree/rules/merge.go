@@ -66,7 +66,7 @@ func (p pending) droppedByMerge(ctx context.Context, mergeBase, path string) ([]
 		return nil, err
 	}
 	// It is empty if both sides rewrote one entry.
-	due, _ := merge.Ledger(merge.Sides{Base: contents[base.ID], Theirs: contents[theirs.ID], Ours: contents[ours.ID], Diverged: true})
+	due, _ := merge.JoinLedger(merge.Sides{Base: contents[base.ID], Theirs: contents[theirs.ID], Ours: contents[ours.ID], Diverged: true})
 	bare := func(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, text.BOM)) }
 	kept := map[string]bool{"": true}
 	for _, holder := range holders {

@@ -62,7 +62,7 @@ func (r *Replayer) replayInBulk(ctx context.Context, commits []git.Commit, onto 
 				sides := merge.Sides{Base: contents[change.Old.ID], Theirs: theirs, Ours: contents[change.New.ID], Diverged: true}
 				merged, simple := merge.Appended(sides)
 				if !simple && !merge.HasEntries(sides) { // as when a commit beside a branch has inserted its entries
-					merged, simple = merge.Ledger(sides)
+					merged, simple = merge.JoinLedger(sides)
 				}
 				if !simple {
 					return "", nil
