@@ -18,7 +18,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // These texts cost the agent context on every turn, so they are short, and state facts.
@@ -122,8 +121,8 @@ func changedSinceRead(w *workspace.Workspace, readings []journal.Reading) string
 		if err != nil || now.ID == reading.Version.ID || id == reading.Told {
 			continue
 		}
-		if by := attribution.ChangedBy(w, reading.Path, reading.Version, now.Version); by != writer.Label(w.Writer) {
-			changed = append(changed, fmt.Sprintf("%s (by %s)", w.Paths.Typed(reading.Path), by))
+		if since := attribution.Since(w, reading.Path, reading.Version, now); !since.OnlyBy(w.Writer) {
+			changed = append(changed, fmt.Sprintf("%s (by %s)", w.Paths.Typed(reading.Path), since.Describe(w.Writer)))
 		}
 		reading.Told = id
 		w.Console.WarnIfUnjournalled(w.Journal.SetReading(w.Writer, reading))

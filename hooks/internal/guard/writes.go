@@ -14,7 +14,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace/config"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 func (t *tree) refuseLedgerRewrite(what, path string) error {
@@ -59,12 +58,13 @@ func (t *tree) checkRead(path string, now snapshot.File) (bool, error) {
 	if !found || !now.Exists() || reading.Version.ID == now.ID {
 		return found, nil
 	}
-	by := attribution.ChangedBy(t.w, path, reading.Version, now.Version)
-	if by == writer.Label(t.w.Writer) || t.w.Config.Files.Generated.Match(path) {
+	since := attribution.Since(t.w, path, reading.Version, now)
+	if since.OnlyBy(t.w.Writer) || t.w.Config.Files.Generated.Match(path) {
 		return false, nil
 	}
 	t.warnings = append(t.warnings, contentKey(path, now))
-	return false, deny("%s was changed by %s since you read it, and this would overwrite that", t.w.Paths.Shown(path), by).About(path).
+	return false, deny("%s was changed by %s since you read it, and this would overwrite that",
+		t.w.Paths.Shown(path), since.Describe(t.w.Writer)).About(path).
 		Fix("read it again, then redo your change: %s", t.w.Paths.Offer("read", path))
 }
 

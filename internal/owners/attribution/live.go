@@ -44,7 +44,8 @@ func (l *Liveness) Why(path string, events []journal.Event) (source, reason stri
 	if reason := l.openIn(path); reason != "" {
 		return "process", reason
 	}
-	if agent := BusyAgent(l.workspace, events); agent != "" {
+	// A command that waits asks again and again, so the time at which it began will not do.
+	if agent := busyAgent(l.workspace.Later(), events); agent != "" {
 		return "journal", fmt.Sprintf("%s has changed it twice in the last minute and is still in its turn", agent)
 	}
 	return "", ""
@@ -84,8 +85,8 @@ func isOwnOutput(path string) bool {
 	return err == nil && outErr == nil && os.SameFile(info, out)
 }
 
-// BusyAgent returns another agent that changed a file twice in the last minute and is still in its turn.
-func BusyAgent(w *workspace.Workspace, events []journal.Event) string {
+// busyAgent returns another agent that changed a file twice in the last minute and is still in its turn.
+func busyAgent(w *workspace.Workspace, events []journal.Event) string {
 	changes := map[string]int{}
 	for _, event := range slices.Backward(events) {
 		if w.Now.Sub(event.Time).Abs() > time.Minute {

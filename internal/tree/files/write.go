@@ -88,7 +88,8 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 		problem = failure.New(failure.Conflict, "%s was deleted since you read it; nothing was written", name).
 			Fix("to make it again all the same: cotenant write %s --take", t.argument())
 	default:
-		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, attribution.ChangedBy(t.Workspace, t.Path, base.Version, now.Version)).
+		by := attribution.Since(t.Workspace, t.Path, base.Version, now).Describe(t.Workspace.Writer)
+		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, by).
 			Fix("read it again and redo your change: cotenant read %s", t.argument())
 		if t.isLedger() {
 			problem = problem.Fix("or add only your entry: cotenant append %s TEXT", t.argument())
