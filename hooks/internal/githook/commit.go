@@ -72,7 +72,8 @@ func (h *hook) stagingsOf(ctx context.Context, changes []git.Change) (journal.St
 			how = journal.Indirect
 		}
 		if how != "" {
-			stagings.Restage(change, journal.Staging{How: how, Writer: h.w.Writer, Command: command, Time: h.w.Now})
+			staging := journal.Staging{How: how, Writer: h.w.Writer, Verb: "commit", Command: command, Time: h.w.Now}
+			stagings.Restage(change, staging)
 		}
 	}
 	return stagings, nil

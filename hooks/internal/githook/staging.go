@@ -25,9 +25,7 @@ func (h *hook) noteStaging(ctx context.Context) error {
 	if verb == "checkout" || verb == "switch" {
 		h.forgetBranch()
 	}
-	onlyRefreshes := slices.Contains([]string{"status", "diff", "commit", "describe", "write-tree", "diff-files", "diff-index"}, verb) ||
-		verb == "update-index" && h.command.Has("refresh", "really-refresh")
-	if onlyRefreshes || !h.onSharedIndex() {
+	if h.onlyRefreshesIndex() || !h.onSharedIndex() {
 		return nil
 	}
 	var announced []string
@@ -46,13 +44,19 @@ func (h *hook) noteStaging(ctx context.Context) error {
 		head := sync.OnceValue(func() string { id, _ := h.w.Repo.Head(ctx); return id })
 		for _, change := range staged {
 			known, seen := before.Of(change)
-			seen = seen && (known.How != journal.Unmerged || known.Head == head())
-			fresh := journal.Staging{Blob: change.New, How: hows[change.Path], Writer: h.w.Writer, Command: command, Time: time.Now(), Head: head()}
+			if known.How == journal.Unmerged && known.Head != head() {
+				seen = false // that conflict was part of an earlier merge
+			}
+			fresh := journal.Staging{
+				Blob: change.New, How: hows[change.Path], Writer: h.w.Writer, Verb: verb, Command: command,
+				Time: time.Now(), Head: head(),
+			}
+			replacesKnown := fresh.How == journal.Named && known.How != journal.Unmerged && known.How != journal.Taken
 			switch {
 			case change.Unmerged && !seen:
 				fresh.How = journal.Unmerged
 				stagings[change.Path] = fresh
-			case seen && (fresh.How != journal.Named || known.How == journal.Unmerged || known.How == journal.Taken):
+			case seen && !replacesKnown:
 				stagings[change.Path] = known
 			case fresh.How != "":
 				stagings[change.Path] = fresh
@@ -65,6 +69,17 @@ func (h *hook) noteStaging(ctx context.Context) error {
 	})
 	recorder.AnnounceStaged(h.w, announced, command)
 	return err
+}
+
+// onlyRefreshesIndex reports whether the calling command writes the index without staging anything in it.
+func (h *hook) onlyRefreshesIndex() bool {
+	switch h.command.Verb {
+	case "status", "diff", "commit", "describe", "write-tree", "diff-files", "diff-index":
+		return true
+	case "update-index":
+		return h.command.Has("refresh", "really-refresh")
+	}
+	return false
 }
 
 func (h *hook) forgetBranch() {
@@ -80,52 +95,72 @@ func (h *hook) onSharedIndex() bool {
 
 // classify says how the calling command would have staged each change. One that it cannot have staged gets "".
 func (h *hook) classify(ctx context.Context, staged []git.Change) (map[string]journal.How, error) {
-	hows := map[string]journal.How{}
-	command := h.command
+	command, sorted := h.command, h.sortPathspecs(h.command.Operands, staged)
 	byPath := command.Verb == "add" || command.Verb == "commit"
 	if !byPath || command.Has("patch", "interactive", "edit", "pathspec-from-file") {
-		// Commands that stage by path must not vouch for the rest of the index.
-		scoped := slices.Contains([]string{"reset", "restore", "checkout", "rm", "mv"}, command.Verb)
-		sorted := h.sortPathspecs(command.Operands, staged)
-		reach := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories))
-		how := journal.Indirect
-		if command.Verb == "read-tree" || len(sorted.Sweeps) > 0 && scoped && command.Verb != "rm" && command.Verb != "mv" {
-			how = journal.FromTree
-		}
-		scoped = scoped && len(sorted.Sweeps) == 0 && (len(sorted.Files) > 0 || command.Dashes >= 0 || command.Verb == "rm" || command.Verb == "mv")
-		for _, change := range staged {
-			if !scoped || reach.Covers(change.Path) || command.Verb == "mv" && !change.New.Exists() {
-				hows[change.Path] = how
-			}
-		}
-		return hows, nil
+		return h.classifyIndirect(sorted, staged), nil
 	}
-	sorted := h.sortPathspecs(command.Operands, staged)
+	hows := map[string]journal.How{}
+	var err error
 	if len(sorted.Sweeps) > 0 || len(command.Operands) == 0 {
-		swept := staged
-		if len(command.Operands) > 0 {
-			var err error
-			if swept, err = h.w.Repo.From(h.w.Paths.Dir).Staged(ctx, "HEAD", command.Operands...); err != nil {
-				return nil, err
-			}
-		}
-		for _, change := range swept {
-			// -u and commit -a take no new files, so those are a neighbour's.
-			if change.Old.Exists() || command.Verb == "add" && !command.Has("update") || len(command.Operands) > 0 && command.Verb == "commit" {
-				hows[change.Path] = journal.Swept
-			}
-		}
-	} else if err := h.classifyDirectories(ctx, sorted.Directories, staged, hows); err != nil {
-		return nil, err
+		err = h.classifySwept(ctx, staged, hows)
+	} else {
+		err = h.classifyDirectories(ctx, sorted.Directories, staged, hows)
 	}
 	for _, path := range sorted.Files {
 		hows[path] = journal.Named
 	}
-	return hows, nil
+	return hows, err
+}
+
+// classifyIndirect is classify for a command that does not stage the files on disk as they are.
+func (h *hook) classifyIndirect(sorted options.Pathspecs, staged []git.Change) map[string]journal.How {
+	verb, sweeps := h.command.Verb, len(sorted.Sweeps) > 0
+	restores := verb == "reset" || verb == "restore" || verb == "checkout"
+	restoresByPattern := restores && sweeps
+	how := journal.Indirect
+	if verb == "read-tree" || restoresByPattern {
+		how = journal.FromTree
+	}
+	// A command that stages by path must not vouch for the rest of the index.
+	hasPaths := len(sorted.Files) > 0 || h.command.Dashes >= 0
+	restoresByPath := restores && hasPaths
+	byPath := restoresByPath || verb == "rm" || verb == "mv"
+	reach, hows := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories)), map[string]journal.How{}
+	for _, change := range staged {
+		movedAway := verb == "mv" && !change.New.Exists()
+		if !byPath || sweeps || movedAway || reach.Covers(change.Path) {
+			hows[change.Path] = how
+		}
+	}
+	return hows
+}
+
+// classifySwept marks what a git add or git commit has taken by a pattern, or with no pathspec at all.
+func (h *hook) classifySwept(ctx context.Context, staged []git.Change, hows map[string]journal.How) (err error) {
+	command := h.command
+	if len(command.Operands) > 0 {
+		if staged, err = h.w.Repo.From(h.w.Paths.Dir).Staged(ctx, "HEAD", command.Operands...); err != nil {
+			return err
+		}
+	}
+	// add -u and commit -a take no new files, so those are a neighbour's.
+	takesNewFiles := !command.Has("update")
+	if command.Verb == "commit" {
+		takesNewFiles = len(command.Operands) > 0
+	}
+	for _, change := range staged {
+		if change.Old.Exists() || takesNewFiles {
+			hows[change.Path] = journal.Swept
+		}
+	}
+	return nil
 }
 
 // classifyDirectories lets a directory pass when every change under it is known to be the caller's.
-func (h *hook) classifyDirectories(ctx context.Context, dirs []string, staged []git.Change, hows map[string]journal.How) error {
+func (h *hook) classifyDirectories(
+	ctx context.Context, dirs []string, staged []git.Change, hows map[string]journal.How,
+) error {
 	under := git.NewPathSet(dirs)
 	entries := git.Entries(lists.Filter(staged, func(change git.Change) bool { return under.Covers(change.Path) }))
 	if len(entries) == 0 {

@@ -1,7 +1,9 @@
 package journal
 
 import (
+	"encoding/json"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -34,9 +36,20 @@ type Staging struct {
 	Blob    git.Blob  `json:"blob"`
 	How     How       `json:"how"`
 	Writer  string    `json:"writer"`
-	Command string    `json:"command,omitempty"`
+	Verb    string    `json:"verb,omitempty"`    // of the git command that staged it, if one did
+	Command string    `json:"command,omitempty"` // for people to read
 	Time    time.Time `json:"time"`
 	Head    string    `json:"head,omitempty"` // at the time, if a git hook saw it; an Unmerged one lasts until HEAD moves
+}
+
+// UnmarshalJSON also reads the records of releases that kept the verb only in Command, as in "git add -A".
+func (s *Staging) UnmarshalJSON(data []byte) error {
+	type stored Staging
+	err := json.Unmarshal(data, (*stored)(s))
+	if arguments, byGit := strings.CutPrefix(s.Command, "git "); byGit && s.Verb == "" {
+		s.Verb, _, _ = strings.Cut(arguments, " ")
+	}
+	return err
 }
 
 // Stagings holds the shared index's stagings by path.

@@ -3,7 +3,6 @@ package rules
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
@@ -81,15 +80,15 @@ func (p pending) needsLinesChecked(change git.Change) bool {
 		return false
 	}
 	staging, seen := p.Stagings.Of(change)
+	if !seen {
+		return true
+	}
 	personChose := staging.Writer == writer.Person && p.w.Named()
-	return !seen || !personChose && !cameFromCommit(staging)
+	return !personChose && !slices.Contains(verbsThatStageCommits, staging.Verb)
 }
 
-// cameFromCommit reports whether a staging holds work that its writers have already committed.
-func cameFromCommit(staging journal.Staging) bool {
-	words := strings.Fields(staging.Command)
-	return len(words) > 1 && slices.Contains([]string{"merge", "pull", "cherry-pick", "revert", "checkout", "restore"}, words[1])
-}
+// verbsThatStageCommits are the git commands that stage only what its writers have already committed.
+var verbsThatStageCommits = []string{"merge", "pull", "cherry-pick", "revert", "checkout", "restore"}
 
 func refuseClaimed(ctx context.Context, w *workspace.Workspace, file *attribution.File, active []string, command string, all []string) *failure.Error {
 	refusal := refuse("%s holds uncommitted lines by %s", w.Paths.Shown(file.Path), writer.StillActive(active...)).About(file.Path)

@@ -1,13 +1,17 @@
 package rules_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/testkit"
 	"github.com/cotenant/cotenant/internal/testkit/inprocess"
 	"github.com/cotenant/cotenant/internal/tree/rules"
@@ -30,6 +34,19 @@ func (s *scene) stage(writer string, how journal.How, paths ...string) {
 	staged, err := inprocess.Open(s.Dir, writer).Repo.Staged(s.T.Context(), "HEAD", paths...)
 	inprocess.Must(s.T, err)
 	recorder.RecordStaged(inprocess.Open(s.Dir, writer), staged, how, "git add")
+}
+
+// stageAsStored stages the file a as ann, and gives the stored record these fields for its command.
+func (s *scene) stageAsStored(fields string) {
+	const file = ".git/cotenant/journal/staged.json"
+	s.stage("ann", journal.Indirect, "a")
+	type stored struct {
+		Paths map[string]json.RawMessage `json:"paths"`
+	}
+	inprocess.Must(s.T, record.Change(filepath.Join(s.Path, file), func(error) {}, func(all *stored) error {
+		all.Paths["a"] = bytes.Replace(all.Paths["a"], []byte(`"command":"git add"`), []byte(fields), 1)
+		return nil
+	}))
 }
 
 func (s *scene) leave(writer string) {
@@ -85,6 +102,18 @@ func TestCommit(t *testing.T) {
 			s.stage("ann", journal.Named, "a")
 			s.proposal.Share = &rules.Share{Everywhere: true}
 		}, "not yours", "a"},
+		{"another's lines, staged from a commit", func(s *scene) {
+			shared(s)
+			s.stageAsStored(`"verb":"cherry-pick","command":"anything"`)
+		}, "", ""},
+		{"the same as an earlier release stored it", func(s *scene) {
+			shared(s)
+			s.stageAsStored(`"command":"git cherry-pick side"`)
+		}, "", ""},
+		{"another's lines, by a command that only reads like that", func(s *scene) {
+			shared(s)
+			s.stageAsStored(`"verb":"apply","command":"git merge"`)
+		}, "lines by bob", "a"},
 		{"a sweep", func(s *scene) { s.Sh("echo x >>a; echo x >>b"); s.stage("ann", journal.Swept, "a", "b") }, "swept 2 files", "a b"},
 		{"another's staging", func(s *scene) { s.edit("bob", "b", "bob\n"); s.stage("bob", journal.Named, "b") }, "what bob staged", "b"},
 		{"the person's staging", func(s *scene) { s.Sh("echo x >>b"); s.stage("person", journal.Named, "b") }, "", ""},

@@ -100,12 +100,13 @@ func (p pending) checkSwept(ctx context.Context) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	sweep := Sweep{Command: p.Stagings[changes[len(changes)-1].Path].Command, Entries: git.Entries(changes), Instead: CommitCommand(p.Amends)}
+	staging := p.Stagings[changes[len(changes)-1].Path]
+	sweep := Sweep{Command: staging.Command, Entries: git.Entries(changes), Instead: CommitCommand(p.Amends)}
 	refusal := refuse("%s swept %s into this commit without naming them", sweep.Command, text.Count(len(changes), "file"))
 	if p.merging() { // cotenant commit does not finish a merge
 		sweep.Instead = ""
 	}
-	if stillStaged := !strings.HasPrefix(sweep.Command, "git commit"); stillStaged {
+	if stillStaged := staging.Verb != "commit"; stillStaged {
 		refusal.Fix("or unstage them, and git add yours by name: %s", p.unstaging(git.ChangedPaths(changes)))
 	} else if p.merging() {
 		refusal.Fix("git add the files that you mean by name, then commit without -a")
