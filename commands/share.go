@@ -30,6 +30,9 @@ func (c *call) try() error {
 	if c.IsSet("rev") && c.String("rev") == "" {
 		return failure.New(failure.Usage, "--rev is empty")
 	}
-	tried, err := staging.Try(c.ctx, c.caller, staging.TryOptions{Paths: c.args, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Rev: c.String("rev"), Command: cmd})
+	tried, err := staging.Try(c.ctx, c.caller, staging.TryOptions{
+		Paths: c.args, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Writer: c.String("writer"),
+		Rev: c.String("rev"), Command: cmd,
+	})
 	return show(c, tried, err, func() {})
 }

@@ -29,6 +29,7 @@ func (c *call) stagingCommands() []*cli.Command {
 			about: "With PATHs, the tree holds what commit would commit of them. The exit status is the command's.",
 			flags: []cli.Flag{
 				boolFlag("mine", "only your lines of the PATHs"), likelyFlag(), textFlag("rev", "run it on the commit `REV` alone"),
+				textFlag("writer", "run it on the changes of `WRITER` instead"),
 			},
 			example: "cotenant try -- git diff --cached --stat\ncotenant try --rev HEAD -- ls",
 		}),

@@ -5,18 +5,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/staging/internal/share"
 )
 
 // DiffOptions says whose share to show, and which part of it.
 type DiffOptions struct {
 	Paths  []string
-	Writer string // "" is the caller
+	Writer string // any unique part of a name; "" is the caller
 	Likely bool   // its likely changes too
 	Stat   bool   // only the number of lines changed in each file
 }
@@ -36,12 +35,8 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 		return nil, err
 	}
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
-	again := "cotenant diff --likely"
-	if name := options.Writer; name != "" && name != w.Writer {
-		if name != writer.Person && w.Journal.Writer(name).Name == "" {
-			return nil, failure.New(failure.General, "no writer called %q has been seen here", name).Fix("see who has changes: cotenant status")
-		}
-		w, again = w.As(name), again+" --writer "+text.Quote(name)
+	if w, err = w.LookingAt(options.Writer); err != nil {
+		return nil, err
 	}
 	settings, err := w.Repo.Settings(ctx)
 	if err != nil {
@@ -60,6 +55,14 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 	if !utf8.Valid(patch) {
 		result.Base64 = patch
 	}
-	chosen.NoteLikely(again)
+	chosen.NoteLikely("cotenant diff --likely" + writerFlag(w, options.Writer))
 	return result, err
+}
+
+// writerFlag repeats --writer for a hint, if it was given.
+func writerFlag(owner *workspace.Workspace, typed string) string {
+	if typed == "" {
+		return ""
+	}
+	return " --writer " + text.Quote(owner.Writer)
 }

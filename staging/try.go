@@ -17,6 +17,7 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/private"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/staging/internal/share"
 )
 
@@ -26,6 +27,7 @@ type TryOptions struct {
 	Paths   []string // HEAD and what Commit would commit of these
 	Mine    bool     // as in CommitOptions
 	Likely  bool
+	Writer  string // whose share, as in DiffOptions; it implies Mine
 	Rev     string // a commit alone
 	Command *exec.Cmd
 }
@@ -41,17 +43,22 @@ type Tried struct {
 // Try runs a command in a private tree, outside the checkout, that holds nobody else's uncommitted work.
 // If the command fails, the error carries its exit status.
 func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error) {
+	choosesWork := len(options.Paths) > 0 || options.Mine || options.Likely || options.Writer != ""
 	switch {
 	case options.Command == nil:
 		return nil, failure.New(failure.Usage, "give the command to run after --").Fix("for example: cotenant try -- make test")
-	case options.Rev != "" && (len(options.Paths) > 0 || options.Mine || options.Likely):
-		return nil, failure.New(failure.Usage, "--rev tries a commit alone, so it takes no paths, --mine or --likely")
+	case options.Rev != "" && choosesWork:
+		return nil, failure.New(failure.Usage, "--rev tries a commit alone, so it takes no paths, --mine, --likely or --writer")
 	}
 	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
+	owner, err := w.LookingAt(options.Writer)
+	if err != nil {
+		return nil, err
+	}
 	settings, err := w.Repo.Settings(ctx)
 	if err != nil {
 		return nil, err
@@ -61,7 +68,7 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	var treeErr error
 	var taking sync.WaitGroup
 	taking.Go(func() { tree, treeErr = private.Take(ctx, w, settings) })
-	content, err := options.content(ctx, w, settings)
+	content, err := options.content(ctx, owner, settings)
 	taking.Wait()
 	defer tree.Release()
 	if err = cmp.Or(err, treeErr); err == nil {
@@ -70,11 +77,11 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	if err != nil {
 		return nil, err
 	}
-	tried := &Tried{Writer: w.Writer, Tree: tree.Repo().Root, Commit: content.Parent, Paths: git.ChangedPaths(content.Changes)}
+	tried := &Tried{Writer: owner.Writer, Tree: tree.Repo().Root, Commit: content.Parent, Paths: git.ChangedPaths(content.Changes)}
 	typed := text.Quote(options.Command.Args...)
 	err = tree.Run(ctx, options.Command)
 	if ran := options.Command.Process != nil; err != nil && ran && !errors.Is(err, proc.ErrInterrupted) {
-		err = explainFailedTry(w, tree, content, typed, err)
+		err = explainFailedTry(owner, tree, content, typed, err)
 	}
 	return tried, err
 }
@@ -92,7 +99,8 @@ func (o TryOptions) content(ctx context.Context, w *workspace.Workspace, setting
 		}
 		return content, err
 	}
-	request := share.Request{Mine: o.Mine || len(o.Paths) == 0, Likely: o.Likely, Undone: "run", Settings: settings, Status: content.Shared}
+	byLines := o.Mine || o.Writer != "" || len(o.Paths) == 0
+	request := share.Request{Mine: byLines, Likely: o.Likely, Undone: "run", Settings: settings, Status: content.Shared}
 	if request.Mine {
 		request.Paths, err = w.Paths.Relatives(o.Paths)
 	} else {
@@ -110,9 +118,14 @@ func (o TryOptions) content(ctx context.Context, w *workspace.Workspace, setting
 		content.Branch = chosen.Branch.Name
 	}
 	content.Parent, content.Changes, err = chosen.Placed(ctx)
-	chosen.NoteLikely("cotenant try --likely -- COMMAND")
+	chosen.NoteLikely("cotenant try --likely" + writerFlag(w, o.Writer) + " -- COMMAND")
 	if err == nil && chosen.Branch == nil && len(content.Changes) == 0 && len(chosen.Left) > len(chosen.Likely) {
-		w.Console.Note("no uncommitted change is known to be yours, so this tries HEAD alone; to add files: cotenant try FILE... -- COMMAND")
+		whose := "yours"
+		if o.Writer != "" {
+			whose = "that of " + writer.Label(w.Writer)
+		}
+		w.Console.Note("no uncommitted change is known to be %s, so this tries HEAD alone; "+
+			"to add files: cotenant try FILE... -- COMMAND", whose)
 	}
 	return content, err
 }

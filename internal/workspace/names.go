@@ -1,0 +1,59 @@
+package workspace
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+)
+
+// FindWriter returns the writer that somebody means by a name, or by any unique part of one.
+// If the part fits some of preferred, such as the writers of one file, no other writer counts.
+func (w *Workspace) FindWriter(typed string, preferred ...string) (string, error) {
+	known := append([]string{writer.Person, w.Writer}, preferred...)
+	for _, seen := range w.Journal.WritersSince(time.Time{}) {
+		known = append(known, seen.Name)
+	}
+	if slices.Contains(known, typed) {
+		return typed, nil
+	}
+	fitting := namesWith(typed, preferred)
+	if len(fitting) == 0 {
+		fitting = namesWith(typed, known)
+	}
+	switch len(fitting) {
+	case 0:
+		return "", failure.New(failure.General, "no writer called %q has been seen here", typed).
+			Fix("see who has changes: cotenant status")
+	case 1:
+		return fitting[0], nil
+	}
+	return "", failure.New(failure.General, "%q is part of %d writers' names", typed, len(fitting)).
+		Show(text.List(fitting)).Fix("give more of the name")
+}
+
+// namesWith lists the names that hold a part. A subagent's name begins with its session's, and then does not count.
+func namesWith(part string, names []string) []string {
+	fitting := lists.Filter(names, func(name string) bool { return part != "" && strings.Contains(name, part) })
+	return lists.Filter(lists.Distinct(fitting), func(name string) bool {
+		session, _, isSubagent := strings.Cut(name, "/")
+		return !isSubagent || !slices.Contains(fitting, session)
+	})
+}
+
+// LookingAt returns the workspace as the writer that FindWriter finds sees it, or w itself for "".
+// That writer does not become active, as long as nothing is recorded through the result.
+func (w *Workspace) LookingAt(typed string) (*Workspace, error) {
+	if typed == "" {
+		return w, nil
+	}
+	name, err := w.FindWriter(typed)
+	if err != nil || name == w.Writer {
+		return w, err
+	}
+	return w.As(name), nil
+}
