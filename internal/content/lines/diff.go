@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
@@ -30,53 +29,51 @@ type Hunk struct {
 
 // Diff returns the hunks that turn one list of lines into another, in order.
 func Diff(old, next []string) []Hunk {
-	head, tail := 0, 0
-	for head < min(len(old), len(next)) && old[head] == next[head] {
-		head++
+	d := differ{old: old, next: next}
+	d.compare(Hunk{0, len(old), 0, len(next)}, false)
+	return d.hunks
+}
+
+// shortest has the library compare a part.
+func (d *differ) shortest(part Hunk) []Hunk {
+	oldRunes, newRunes, shareLines := encode(d.old[part.OldStart:part.OldEnd], d.next[part.NewStart:part.NewEnd])
+	if !shareLines {
+		return []Hunk{part}
 	}
-	for tail < min(len(old), len(next))-head && old[len(old)-1-tail] == next[len(next)-1-tail] {
-		tail++
-	}
-	whole := Hunk{head, len(old) - tail, head, len(next) - tail}
-	if whole.OldStart == whole.OldEnd && whole.NewStart == whole.NewEnd {
-		return nil
-	}
-	oldRunes, newRunes, ok := encode(old[head:whole.OldEnd], next[head:whole.NewEnd])
-	if !ok {
-		return []Hunk{whole}
-	}
-	differ := diffmatchpatch.New()
-	differ.DiffTimeout = 5 * time.Second // past it the hunks are still right, only larger
+	library := diffmatchpatch.New()
+	library.DiffTimeout = 0
 	var hunks []Hunk
-	oldAt, newAt := head, head
-	for _, piece := range differ.DiffMainRunes(oldRunes, newRunes, false) {
-		hunk := Hunk{oldAt, oldAt, newAt, newAt}
-		length := len([]rune(piece.Text))
+	oldAt, newAt, differing := part.OldStart, part.NewStart, 0
+	for _, piece := range library.DiffMainRunes(oldRunes, newRunes, false) {
+		hunk, length := Hunk{oldAt, oldAt, newAt, newAt}, utf8.RuneCountInString(piece.Text)
 		if piece.Type != diffmatchpatch.DiffInsert {
 			oldAt += length
 		}
 		if piece.Type != diffmatchpatch.DiffDelete {
 			newAt += length
 		}
-		if piece.Type == diffmatchpatch.DiffEqual || length == 0 {
-			continue
+		if piece.Type != diffmatchpatch.DiffEqual && length > 0 {
+			hunk.OldEnd, hunk.NewEnd = oldAt, newAt
+			hunks, differing = appendJoined(hunks, hunk), differing+length
 		}
-		if last := len(hunks) - 1; last >= 0 && hunks[last].OldEnd == hunk.OldStart && hunks[last].NewEnd == hunk.NewStart {
-			hunk, hunks = hunks[last], hunks[:last]
-		}
-		hunk.OldEnd, hunk.NewEnd = oldAt, newAt
-		hunks = append(hunks, hunk)
 	}
+	d.work += differing * differing
+	return hunks
+}
+
+// appendJoined adds a hunk, as a part of the last one if no line lies between them.
+func appendJoined(hunks []Hunk, h Hunk) []Hunk {
+	last := len(hunks) - 1
+	if last < 0 || hunks[last].OldEnd != h.OldStart || hunks[last].NewEnd != h.NewStart {
+		return append(hunks, h)
+	}
+	hunks[last].OldEnd, hunks[last].NewEnd = h.OldEnd, h.NewEnd
 	return hunks
 }
 
 // encode gives each distinct line a rune, as the library compares runes.
-// It fails when the two share no line, or the runes run out.
-func encode(old, next []string) (oldRunes, newRunes []rune, ok bool) {
+func encode(old, next []string) (oldRunes, newRunes []rune, shareLines bool) {
 	const first = 0x10000 // above the surrogates, which a string cannot hold
-	if len(old) == 0 || len(next) == 0 || len(old)+len(next) > utf8.MaxRune-first {
-		return nil, nil, false
-	}
 	codes := make(map[string]rune, len(old))
 	convert := func(lines []string) []rune {
 		runes := make([]rune, len(lines))
