@@ -91,3 +91,91 @@ func TestGuardJudgesACommitOnWhatEarlierCommandsLeave(t *testing.T) {
 		}
 	}
 }
+
+// Each command is put to the guard, and then run under git's hooks or cotenant's own checks. The two must agree.
+func TestTheGuardAndTheCommandItselfGiveOneVerdict(t *testing.T) {
+	t.Parallel()
+	const prelude = `edit() { cotenant run --as $1 $2 -- sh -c "echo $1 >>$2"; }
+		allow() { cotenant set .cotenant.toml push.allow_force "$1" --append --string; }; `
+	const bobsCommit = "git switch -qc wip/x; edit bob a; cotenant --as bob commit -m bob a; "
+	const tag = bobsCommit + "git tag v; git push -q origin v; git tag -f v main; "
+	const branch = bobsCommit + "git push -qu origin wip/x; git reset -q --hard main; "
+	const ownBranch = "git switch -qc fix; edit ann a; cotenant commit -m ann a; git push -qu origin fix; git reset -q --hard main; "
+	const otherName = branch + "git branch -m mine; git config push.default upstream; "
+	for _, c := range []struct{ name, prepare, command, refusal string }{
+		{"moving a tag", tag, "git push -f origin v", "drop"},
+		{"a tag that may move", tag + "allow refs/tags/v", "git push -f origin v", ""},
+		{"the same, spelled out", tag + "allow refs/tags/v", "git push -f origin tag v", ""},
+		{"the same, from a commit", tag + "allow refs/tags/v", "git push origin +main:v", ""},
+		{"a tag with the name of a branch that may", tag + "allow v", "git push -f origin v", "drop"},
+		{"all tags, from a branch that may", tag + "allow 'wip/*'", "git push -f --tags", "drop"},
+		{"all tags, which may", tag + "allow 'refs/tags/*'", "git push -f --tags", ""},
+		{"another's commit", branch, "git push --force-with-lease", "drop"},
+		{"a branch that may be rewritten", branch + "allow 'wip/*'", "git push -f", ""},
+		{"the same, listed in full", branch + "allow 'refs/heads/wip/*'", "git push -f origin wip/x", ""},
+		{"the same under another name here", otherName + "allow 'wip/*'", "git push -f", ""},
+		{"only the name here is listed", otherName + "allow mine", "git push -f", "drop"},
+		{"own commits, with a lease", ownBranch, "git push --force-with-lease", ""},
+		{"own commits, without one", ownBranch, "git push -f", "--force-with-lease"},
+
+		{"stashing own work", "edit ann a; edit bob b", "git stash push -- a", ""},
+		{"stashing another's", "edit ann a; edit bob b", "git stash", "not yours"},
+		{"stashing another's new file", "edit ann a; edit bob new", "git stash -u", "not yours"},
+		{"leaving another's new file", "edit ann a; edit bob new", "git stash", ""},
+		{"stashing ignored files", "edit ann a; edit bob new; echo new >.git/info/exclude", "git stash -a", "ignored files"},
+
+		{"emptying a ledger", "", "printf x >../new; cotenant read log; cp ../new log && git commit -m x log", "is a ledger"},
+		{"removing a changelog", "", "rm changes && git commit -m x changes", "is a changelog"},
+
+		{"a purge", "", "cotenant backup purge --all", "ask the person"},
+		{"a purge by uninstalling", "", "cotenant uninstall --purge", "ask the person"},
+		{"the same for the user", "", "cotenant uninstall --user --purge", "ask the person"},
+		{"uninstalling alone", "", "cotenant uninstall", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t).As("ann")
+			d.Write(".cotenant.toml", "[files]\nledgers = ['log']\nchangelogs = ['changes']\n")
+			d.Sh("seq 2 >log; seq 2 >changes; git add .; git commit -qm more")
+			d.Remote()
+			d.Sh(prelude + "cotenant install; " + c.prepare + "\n:")
+			for _, result := range []testkit.Result{d.Run("", "cotenant", "guard", "--", c.command), d.Try(c.command)} {
+				if c.refusal == "" {
+					result.Exits(0)
+				} else {
+					result.Fails().Says(c.refusal)
+				}
+			}
+		})
+	}
+}
+
+// With nobody else active, unknown work may be the caller's own, unless its hooks would have recorded that.
+func TestAnAgentAloneMayNotStashThePersonsWork(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant install; echo typed >>a")
+	a := newAgent(d, "claude", "one")
+	a.prompted()
+	a.denied(a.shellCall("git stash"), "not yours")
+	a.terminal().Try("git stash").Fails().Says("not yours", "nothing was stashed")
+	a.send(a.end, nil)
+	d.As("ann").Sh("git stash; git stash pop")
+	d.Sh("git stash")
+}
+
+func TestAnAgentCannotPurgeInAnyWay(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant install; echo precious >>a; cotenant discard --take a")
+	a := newAgent(d, "claude", "one")
+	for _, command := range []string{
+		"cotenant --as person uninstall --purge", "COTENANT_WRITER=person cotenant backup purge a",
+		"rm -rf .git/cotenant/objects", "rm -rf .git/cotenant/journal/*", "find .git/cotenant/objects -type f -delete",
+	} {
+		a.denied(a.shellCall(command), "ask the person")
+	}
+	a.run("cotenant backup purge --help")
+	a.terminal().Try("cotenant uninstall --purge").Exits(3)
+	d.Prints("test -e .git/hooks/pre-commit; cotenant backup restore a >&2; tail -1 a", "precious")
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
@@ -100,6 +101,11 @@ func UninstallUser(ctx context.Context, caller Caller, purge bool) ([]string, er
 		return nil, err
 	}
 	w := workspace.Outside(asking, asking.Dir)
+	if purge {
+		if err := rules.Purge(w); err != nil {
+			return nil, err
+		}
+	}
 	changes, err := uninstallAgents(ctx, w, true)
 	if err != nil || !purge {
 		return changes, err
@@ -127,6 +133,11 @@ func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error)
 	w, err := workspace.OpenLenient(ctx, caller)
 	if err != nil {
 		return nil, err
+	}
+	if purge {
+		if err := rules.Purge(w); err != nil {
+			return nil, err
+		}
 	}
 	changes, err := setup.Uninstall(ctx, w)
 	if err != nil {

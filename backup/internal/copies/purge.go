@@ -9,12 +9,12 @@ import (
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 )
@@ -32,9 +32,8 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 	if err != nil {
 		return purged, err
 	}
-	if w.Named() {
-		return purged, failure.New(failure.Refused, "a purge removes what may be the only copy of other writers' work; nothing was changed").
-			Fix("ask the person to run it")
+	if err := rules.Purge(w); err != nil {
+		return purged, err
 	}
 	if !disk.Exists(w.StateDir) {
 		return purged, nil

@@ -81,6 +81,7 @@ type Git struct {
 type Cotenant struct {
 	Dir, Verb string
 	NoVerify  bool
+	Purges    bool   // it deletes stored copies for good
 	File      string // the one that append, set, update or write changes for the caller, or ""
 }
 

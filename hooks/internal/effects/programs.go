@@ -214,7 +214,7 @@ func (f *finder) format(command shell.Command, flags []string) {
 }
 
 func (f *finder) cotenant(command shell.Command) {
-	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= if-match= under= timeout= trailer= author= date= fixup= squash= cleanup= no-verify,n").Parse(command.Args[1:])
+	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= if-match= under= timeout= trailer= author= date= fixup= squash= cleanup= no-verify,n purge help,h").Parse(command.Args[1:])
 	if dir := parsed.Value("C"); dir != "" {
 		command.Dir = command.Path(dir)
 	}
@@ -222,6 +222,8 @@ func (f *finder) cotenant(command shell.Command) {
 	if len(parsed.Operands) > 0 {
 		effect.Verb = parsed.Operands[0]
 	}
+	purges := parsed.Has("purge") || slices.Equal(parsed.Operands[:min(2, len(parsed.Operands))], []string{"backup", "purge"})
+	effect.Purges = purges && !parsed.Has("help") && listed(" backup uninstall ", effect.Verb)
 	if listed(" append set update write ", effect.Verb) && len(parsed.Operands) > 1 && !parsed.Has("as") {
 		effect.File = command.Path(parsed.Operands[1])
 	}

@@ -2,16 +2,13 @@ package githook
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 )
@@ -26,63 +23,62 @@ func (h *hook) checkTransaction(ctx context.Context) error {
 		h.forgetBranch()
 	}
 	_, stashing := h.command.TakesStash()
+	committing := h.command.Verb == "commit" || h.command.Verb == "cherry-pick"
 	for line := range strings.Lines(string(h.input)) {
 		fields := strings.Fields(line)
 		if len(fields) != 3 || git.IsZeroID(fields[1]) {
 			continue
 		}
-		var err error
-		switch old, next, ref := fields[0], fields[1], fields[2]; {
-		case ref == "refs/stash" && stashing:
-			err = h.checkStash(ctx, next)
-		case (h.command.Verb == "commit" || h.command.Verb == "cherry-pick") && (ref == "HEAD" || strings.HasPrefix(ref, "refs/heads/")):
-			err = h.checkLanding(ctx, old, next)
-		default:
-			continue
+		old, next, ref := fields[0], fields[1], fields[2]
+		isBranch := ref == "HEAD" || strings.HasPrefix(ref, "refs/heads/")
+		switch {
+		case stashing && ref == "refs/stash":
+			return h.onlyVerdict(h.checkStash(ctx, next))
+		case committing && isBranch:
+			return h.onlyVerdict(h.checkLanding(ctx, old, next))
 		}
-		if err != nil && !failure.Is(err, failure.Refused) && !failure.Is(err, failure.Conflict) {
-			h.w.Console.Warn("%v", err)
-			return nil
-		}
-		return err
 	}
 	return nil
 }
 
-func (h *hook) checkStash(ctx context.Context, stash string) error {
-	var err error
-	if active := h.w.ActiveOthers(); len(active) > 0 {
-		err = h.refuseStash(ctx, stash, active)
+// onlyVerdict turns a failure to check into a warning.
+func (h *hook) onlyVerdict(err error) error {
+	if err == nil || failure.Is(err, failure.Refused) || failure.Is(err, failure.Conflict) {
+		return err
 	}
-	if err == nil {
-		h.w.Console.WarnIfUnjournalled(h.w.Journal.AddStash(stash, h.w.Writer))
-	}
-	return err
+	h.w.Console.Warn("%v", err)
+	return nil
 }
 
-func (h *hook) refuseStash(ctx context.Context, stash string, active []string) error {
-	pathspecs, _ := h.command.TakesStash()
-	status, err := h.w.Repo.Status(ctx, git.StatusOptions{Pathspecs: git.Pathspecs{Dir: h.w.Paths.Dir, Words: pathspecs}})
+// checkStash describes a new stash to the rules, and notes whose it is.
+func (h *hook) checkStash(ctx context.Context, stash string) error {
+	entries, err := h.stashed(ctx, stash)
 	if err != nil {
 		return err
 	}
-	taken, err := h.w.Repo.Diff(ctx, stash+"^1", stash)
+	guarded := h.w.Journal.Writer(h.w.Writer).Hooked != ""
+	err = rules.Stash(ctx, h.w, rules.Stashing{Entries: entries, Ignored: h.command.Has("all"), Guarded: guarded})
 	if err != nil {
-		return err
+		return failure.From(err).WithOutcome("nothing was stashed")
 	}
-	changed := git.NewPathSet(git.ChangedPaths(taken))
-	files, err := attribution.Inspect(ctx, h.w, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
-		return !changed[entry.Path] && (!entry.Untracked || !h.command.Has("include-untracked", "all"))
-	}))
-	if files = rules.Unowned(h.w, files); err != nil || len(files) == 0 {
-		return err
+	h.w.Console.WarnIfUnjournalled(h.w.Journal.AddStash(stash, h.w.Writer))
+	return nil
+}
+
+// stashed lists the changes that git will take off the disk once a stash is stored.
+func (h *hook) stashed(ctx context.Context, stash string) ([]git.Entry, error) {
+	typed, _ := h.command.TakesStash()
+	pathspecs := git.Pathspecs{Dir: h.w.Paths.Dir, Words: typed, Literal: h.command.Global.Has("literal-pathspecs")}
+	status, err := h.w.Repo.Status(ctx, git.StatusOptions{Pathspecs: pathspecs})
+	if err != nil {
+		return nil, err
 	}
-	return failure.New(failure.Refused, "git stash would take work that is not known to be yours off the disk while %s is at work here; nothing was stashed", text.Some(active, 3)).
-		About(attribution.Paths(files)...).
-		Show(rules.ListOwners(h.w, files)).
-		Fix("to run something without uncommitted work: cotenant try --rev %s -- COMMAND", branches.CommittedRev(h.w)).
-		Fix("to pull in a dirty tree: cotenant pull").Fix("for a clean tree of your own: git worktree add %s", h.w.Paths.Arguments("../NAME")).
-		Fix("to stash files that are yours: cotenant adopt FILE... && git stash push -- FILE...")
+	changes, err := h.w.Repo.Diff(ctx, stash+"^1", stash)
+	inStash := git.NewPathSet(git.ChangedPaths(changes))
+	return lists.Filter(status.Entries, func(entry git.Entry) bool {
+		takenUntracked := entry.Untracked && h.command.Has("include-untracked", "all")
+		return inStash[entry.Path] || takenUntracked
+	}), err
 }
 
 // checkLanding catches an index that went stale after pre-commit, and notes whose the commit is.
@@ -90,7 +86,9 @@ func (h *hook) checkLanding(ctx context.Context, old, next string) error {
 	if landing.MovingFrom(h.w, old) { // its process was killed, or git would not have got the branch's lock
 		return errOvertaken
 	}
-	if h.command.Verb == "commit" && !git.IsZeroID(old) && len(h.command.Operands) == 0 && !h.command.Has("all", "patch", "interactive") && h.w.Repo.Operation(ctx) == "" {
+	commitsIndex := h.command.Verb == "commit" && len(h.command.Operands) == 0 &&
+		!h.command.Has("all", "patch", "interactive")
+	if commitsIndex && !git.IsZeroID(old) && h.w.Repo.Operation(ctx) == "" {
 		changes, err := h.w.Repo.Diff(ctx, old, next)
 		if err != nil {
 			return err
@@ -102,6 +100,7 @@ func (h *hook) checkLanding(ctx context.Context, old, next string) error {
 	if h.w.Named() {
 		h.w.Touch(nil)
 	}
-	h.w.Console.WarnIfUnjournalled(h.w.Journal.AddLanding(journal.Landing{Commit: next, Writer: h.w.Writer, Time: time.Now()}))
+	landed := journal.Landing{Commit: next, Writer: h.w.Writer, Time: time.Now()}
+	h.w.Console.WarnIfUnjournalled(h.w.Journal.AddLanding(landed))
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
 // A gitCall is one git command in one tree.
@@ -38,6 +39,9 @@ func (s *Session) git(ctx context.Context, command effects.Git) error {
 func (s *Session) cotenant(ctx context.Context, command effects.Cotenant) error {
 	if command.Verb == "commit" && command.NoVerify {
 		return skipsHooks("--no-verify")
+	}
+	if command.Purges { // the command itself would take --as person at its word
+		return rules.Purge(s.WorkspaceAt(ctx, s.caller.Dir))
 	}
 	if t := s.treeAt(ctx, command.Dir); t != nil {
 		t.indexUnknown = true
@@ -114,34 +118,46 @@ func unstaged(entry git.Entry) bool {
 	return tracked(entry) && entry.Unstaged != '.' && !entry.Conflicted
 }
 
-// wipe judges the loss of the changes that pathspecs select.
+// wipe judges the loss of the changes that pathspecs select and that keep accepts.
 func (g *gitCall) wipe(ctx context.Context, what string, typed []string, keep func(git.Entry) bool) error {
-	pathspecs, known := g.pathspecs(typed)
-	if !known {
-		g.Anywhere = true
-		return nil
-	}
-	keep, err := g.inAnyLaterForm(ctx, what, keep)
-	if err != nil {
+	entries, err := g.wiped(ctx, what, typed, keep)
+	if err != nil || len(entries) == 0 {
 		return err
 	}
-	var spared []git.Entry
-	marksStay := !slices.ContainsFunc(g.restaged, func(earlier *gitCall) bool { return earlier.Verb == "update-index" })
-	entries, err := g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs), Hidden: true}, func(entry git.Entry) bool {
-		if entry.Skipped && marksStay && keep(entry) { // git leaves it alone, unless the commit that it goes to changes it
-			spared = append(spared, entry)
-			return false
-		}
-		return keep(entry)
-	})
-	if err != nil {
-		return err
-	}
-	g.BackUpFirst = append(g.BackUpFirst, git.Paths(spared)...)
-	g.rulesChanged = g.rulesChanged || slices.ContainsFunc(git.Paths(entries), holdsIgnoreRules)
-	g.Named = append(g.Named, git.Paths(entries)...)
-	if err := g.destroy(ctx, what, entries); err != nil || g.Verb == "rm" {
+	if err := g.destroy(ctx, remover{name: what}, entries); err != nil || g.Verb == "rm" {
 		return err
 	}
 	return g.refuseLossOfCommitted(ctx, what, entries)
+}
+
+// wiped lists the changes that wipe judges, and adds them to the footprint.
+func (g *gitCall) wiped(
+	ctx context.Context, what string, typed []string, keep func(git.Entry) bool,
+) ([]git.Entry, error) {
+	pathspecs, known := g.pathspecs(typed)
+	if !known {
+		g.Anywhere = true
+		return nil, nil
+	}
+	keep, err := g.inAnyLaterForm(ctx, what, keep)
+	if err != nil {
+		return nil, err
+	}
+	selected, err := g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs), Hidden: true}, keep)
+	if err != nil {
+		return nil, err
+	}
+	marksMayChange := slices.ContainsFunc(g.restaged, func(earlier *gitCall) bool { return earlier.Verb == "update-index" })
+	var entries []git.Entry
+	for _, entry := range selected {
+		// Git leaves a file that is marked skip-worktree alone, unless the commit that it goes to changes the file.
+		if entry.Skipped && !marksMayChange {
+			g.BackUpFirst = append(g.BackUpFirst, entry.Path)
+		} else {
+			entries = append(entries, entry)
+		}
+	}
+	g.rulesChanged = g.rulesChanged || slices.ContainsFunc(git.Paths(entries), holdsIgnoreRules)
+	g.Named = append(g.Named, git.Paths(entries)...)
+	return entries, nil
 }

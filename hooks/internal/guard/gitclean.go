@@ -57,7 +57,7 @@ func (g *gitCall) clean(ctx context.Context) error {
 	}
 	entries = append(entries, inReach...)
 	g.Named = append(g.Named, git.Paths(entries)...)
-	return g.destroy(ctx, "git clean", entries)
+	return g.destroy(ctx, remover{name: "git clean"}, entries)
 }
 
 // cleanedLater is cleaned after the earlier parts. Without -d git spares an untracked directory, but not once a file in it is staged.

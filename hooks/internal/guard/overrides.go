@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -158,17 +157,7 @@ func (t *tree) refuseOverrides(overrides []Override) error {
 	}
 	writers = lists.Distinct(writers)
 	return deny("this would change lines of %s that have not been committed by %s", text.Some(t.w.Paths.AllTyped(paths), 5), writer.StillActive(writers...)).
-		About(paths...).Show(rules.DescribeChanges(overrides[0].lines)+t.describeTasks(writers)).
+		About(paths...).Show(rules.DescribeChanges(overrides[0].lines)+rules.DescribeTasks(t.w, writers)).
 		Fix("leave those lines as they are if you can; to see whose each is: %s", t.w.Paths.Offer("who --lines", paths...)).
 		Fix("if they must change, make the same edit again: it will pass, and their writer will be told")
-}
-
-// describeTasks says what the first few of some writers are doing, where that is known.
-func (t *tree) describeTasks(writers []string) (detail string) {
-	for _, name := range writers[:min(len(writers), 3)] {
-		if task := t.w.Journal.Writer(name).Task; task != "" && name != t.w.Writer {
-			detail += fmt.Sprintf("  the task of %s: %s\n", name, task)
-		}
-	}
-	return detail
 }

@@ -18,51 +18,19 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
-// moving is what mv does to its source.
-const moving = "the move"
+// A remover is the command that takes files away.
+type remover struct {
+	name  string // for a sentence
+	moves bool   // it only puts them elsewhere
+}
 
-// destroy judges the loss of the entries' uncommitted changes.
-func (t *tree) destroy(ctx context.Context, what string, entries []git.Entry) error {
-	files, err := attribution.Inspect(ctx, t.w, entries)
-	if err != nil {
+// destroy judges the loss of the entries' uncommitted changes, and has them saved if it may go on.
+func (t *tree) destroy(ctx context.Context, by remover, entries []git.Entry) error {
+	if err := rules.Destroy(ctx, t.w, rules.Destruction{By: by.name, Moves: by.moves, Entries: entries}); err != nil {
 		return err
-	}
-	if unowned := rules.Unowned(t.w, files); len(unowned) > 0 {
-		return t.refuseLoss(ctx, what, unowned, files)
 	}
 	t.BackUpFirst = append(t.BackUpFirst, git.Paths(entries)...)
 	return nil
-}
-
-func (t *tree) refuseLoss(ctx context.Context, what string, unowned, all []*attribution.File) error {
-	var own []string
-	merging := t.w.Repo.Operation(ctx) != ""
-	for _, file := range all {
-		partOfMerge := merging && !file.Untracked && file.Staged != '.' // which discard may refuse
-		if file.ChangedBy(t.w.Writer, true) && !partOfMerge {
-			own = append(own, file.Path)
-		}
-	}
-	theirs := attribution.Paths(unowned)
-	effect := "destroy"
-	if what == moving {
-		effect = "displace"
-	}
-	refusal := deny("%s would %s uncommitted work that is not yours:", what, effect).About(theirs...).Show(rules.ListSomeOwners(t.w, unowned, 8))
-	refusal.Show(t.describeTasks(unowned[0].Credit().Writers))
-	switch {
-	case slices.ContainsFunc(unowned, func(file *attribution.File) bool { return file.Submodule }):
-		return refusal.Fix("no snapshot can hold a repository of its own; ask the person to remove it")
-	case what == moving:
-		refusal = refusal.Fix("if its writer has stopped and it is yours to finish: %s", t.w.Paths.Offer("adopt", theirs...))
-	case slices.ContainsFunc(unowned, func(file *attribution.File) bool {
-		return file.Credit().Unsure && slices.Contains(file.Credit().Writers, t.w.Writer)
-	}):
-		refusal = refusal.Fix("a change during a background or unfinished command may be the person's save; if you know it for yours: %s", t.w.Paths.Offer("adopt"))
-	case len(own) > 0:
-		refusal = refusal.Fix("to take back only your own changes: %s", t.w.Paths.Offer("discard", own...))
-	}
-	return refusal.Fix("only if the person wants it gone, after a snapshot: %s", t.w.Paths.Offer("discard --take", theirs...))
 }
 
 // locateRemoved is locate for what is deleted. Deleting a directory above the caller's tree deletes all of that.
@@ -80,11 +48,11 @@ func (s *Session) locateRemoved(ctx context.Context, file string) (*tree, string
 }
 
 // remove judges deleting or moving away what is at a path.
-func (s *Session) remove(ctx context.Context, what, file string) error {
-	if err := s.protectRepository(ctx, what, file); err != nil {
+func (s *Session) remove(ctx context.Context, by remover, file string) error {
+	if err := s.protectRepository(ctx, by.name, file); err != nil {
 		return err
 	}
-	if err := s.protectNested(ctx, what, file); err != nil {
+	if err := s.protectNested(ctx, by, file); err != nil {
 		return err
 	}
 	t, path := s.locateRemoved(ctx, file)
@@ -95,14 +63,16 @@ func (s *Session) remove(ctx context.Context, what, file string) error {
 	if !disk.Exists(file) {
 		return nil
 	}
-	if err := t.refuseLedgerRewrite(what, path); err != nil && what != moving {
-		return err
+	if !by.moves {
+		if err := t.checkRewrite(by.name, path, "", true); err != nil {
+			return err
+		}
 	}
 	if t.w.Repo.Outside {
 		t.backUpSmallFiles(path)
 		return nil
 	}
-	return t.removePaths(ctx, what, []string{path})
+	return t.removePaths(ctx, by, []string{path})
 }
 
 // atRisk lists all that is uncommitted at or below paths: what git hides or ignores too.
@@ -141,7 +111,7 @@ func (t *tree) atRisk(ctx context.Context, paths []string) ([]git.Entry, error) 
 }
 
 // removePaths judges the loss of all that is at or below paths. Ignored files are only saved.
-func (t *tree) removePaths(ctx context.Context, what string, paths []string) error {
+func (t *tree) removePaths(ctx context.Context, by remover, paths []string) error {
 	all, err := t.atRisk(ctx, paths)
 	if err != nil {
 		return err
@@ -166,7 +136,7 @@ func (t *tree) removePaths(ctx context.Context, what string, paths []string) err
 			t.backUpSmallFiles(path)
 		}
 	}
-	return t.destroy(ctx, what, entries)
+	return t.destroy(ctx, by, entries)
 }
 
 const mostIgnoredFiles = 200
@@ -207,7 +177,7 @@ func (s *Session) destroyListed(ctx context.Context, destroy effects.Destroy) er
 			}
 		}
 		if t, path := s.locateRemoved(ctx, file); t != nil {
-			if err := t.refuseLedgerRewrite(destroy.By, path); err != nil {
+			if err := t.checkRewrite(destroy.By, path, "", false); err != nil {
 				return err
 			}
 			paths[t], t.replaced[path], t.rulesChanged = append(paths[t], path), true, t.rulesChanged || holdsIgnoreRules(path)
@@ -222,7 +192,7 @@ func (s *Session) destroyListed(ctx context.Context, destroy effects.Destroy) er
 			}
 		default:
 			t.mayWriteAnywhere()
-			if err := t.removePaths(ctx, destroy.By, listed); err != nil {
+			if err := t.removePaths(ctx, remover{name: destroy.By}, listed); err != nil {
 				return err
 			}
 		}

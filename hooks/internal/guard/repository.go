@@ -30,10 +30,18 @@ func (s *Session) protectRepository(ctx context.Context, what, file string) erro
 	case filepath.Base(file) == "index.lock" && t.mayBeHeld(file, info):
 		return deny("index.lock is in use, or was made only %s; removing it can corrupt the index", text.Ago(info.ModTime())).
 			Fix("cotenant add and cotenant commit wait for it; to see whether it is stale: cotenant doctor")
-	case t == s.home(ctx) && slices.Contains([]string{"", "index/", "objects/", "refs/", "cotenant/"}, inside):
+	case t == s.home(ctx) && isIrreplaceable(inside):
 		return deny("%s would destroy %s, which holds every writer's commits, staging or backups", what, text.Name(file)).Fix("ask the person to do this")
 	}
 	return nil
+}
+
+// isIrreplaceable reports whether a path in a git directory, with a slash at its end, holds everybody's work.
+// Removing the stored copies or their records by hand would be a purge.
+func isIrreplaceable(path string) bool {
+	stores := []string{"cotenant/objects/", "cotenant/journal/", "cotenant/generations/"}
+	return slices.Contains([]string{"", "index/", "objects/", "refs/", "cotenant/"}, path) ||
+		slices.ContainsFunc(stores, func(store string) bool { return strings.HasPrefix(path, store) })
 }
 
 func (t *tree) mayBeHeld(lock string, info fs.FileInfo) bool {
@@ -42,7 +50,7 @@ func (t *tree) mayBeHeld(lock string, info fs.FileInfo) bool {
 }
 
 // protectNested judges removing a repository that lies untracked in the caller's tree, where it counts as one change.
-func (s *Session) protectNested(ctx context.Context, what, file string) error {
+func (s *Session) protectNested(ctx context.Context, by remover, file string) error {
 	root, home := strings.TrimSuffix(file, string(filepath.Separator)+".git"), s.home(ctx)
 	if home == nil || !disk.IsDir(filepath.Join(root, ".git")) {
 		return nil
@@ -59,7 +67,7 @@ func (s *Session) protectNested(ctx context.Context, what, file string) error {
 	if err != nil {
 		return err
 	}
-	return home.destroy(ctx, what, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool { return !entry.Untracked }))
+	return home.destroy(ctx, by, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool { return !entry.Untracked }))
 }
 
 // isMereClone reports whether a repository has no uncommitted change, and no commit that its remotes lack.

@@ -71,9 +71,9 @@ func (s *Session) judge(ctx context.Context, effect effects.Effect) error {
 	case effects.Edit:
 		return s.edit(ctx, effect)
 	case effects.Remove:
-		return s.remove(ctx, effect.By, effect.File)
+		return s.remove(ctx, remover{name: effect.By}, effect.File)
 	case effects.Move:
-		return s.remove(ctx, moving, effect.From)
+		return s.remove(ctx, remover{name: "the move", moves: true}, effect.From)
 	case effects.Destroy:
 		return s.destroyListed(ctx, effect)
 	case effects.SetAside:

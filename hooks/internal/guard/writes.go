@@ -6,32 +6,27 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
-	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/workspace/config"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
-func (t *tree) refuseLedgerRewrite(what, path string) error {
-	if !t.w.Config.Files.Ledgers.Match(path) || t.w.Stamp(path).Size == 0 {
+// checkRewrite describes a change to a ledger or a changelog to the rules. result is the new content, if foreseen.
+func (t *tree) checkRewrite(by, path, result string, foreseen bool) error {
+	if !t.w.Config.OnlyGrows(path) || t.w.Stamp(path).Size == 0 {
 		return nil
 	}
-	return deny("%s is a ledger, and %s would rewrite it", t.w.Paths.Shown(path), what).About(path).
-		Fix("add an entry: %s TEXT", t.w.Paths.Offer("append", path)).
-		Fix("for a typo or a rotation: %s --rewrite-ledger REASON", t.w.Paths.Offer("write", path))
-}
-
-func (t *tree) refuseChangelogLoss(path string, now snapshot.File, result string) error {
-	if t.w.Config.KindOf(path) != config.Changelog || lines.FirstRemoved(now.Content, []byte(result)) == 0 {
-		return nil
+	now, err := snapshot.Read(t.w.Repo.Abs(path))
+	unread := err != nil || !now.Exists() || now.Oversized()
+	rewriting := rules.Rewriting{Path: path, By: by, Old: now.Content, New: []byte(result), Unforeseen: !foreseen || unread}
+	if refusal := rules.Rewrite(t.w, rewriting); refusal != nil {
+		return refusal
 	}
-	return deny("%s is a changelog, and this would remove or alter its line %d", t.w.Paths.Shown(path), lines.FirstRemoved(now.Content, []byte(result))).About(path).
-		Fix("add an entry: %s --under HEADING TEXT", t.w.Paths.Offer("append", path)).
-		Fix("for a typo or a release: %s --rewrite-ledger REASON", t.w.Paths.Offer("write", path))
+	return nil
 }
 
 // refusePrivate denies an edit to a private tree's copy of a file, whose path an agent may have seen in a compiler's message.
@@ -106,14 +101,13 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	if foreseen && !now.Oversized() {
 		t.Foreseen[path], t.edited[path], t.forecasts[path] = result, true, forecast{now.Version, edit.Result}
 	}
-	if t.w.Config.Files.Ledgers.Match(path) {
-		if foreseen && lines.FirstLost(now.Content, []byte(result)) > 0 {
-			return t.refuseLedgerRewrite("this edit", path)
+	if foreseen { // an edit that cannot be foreseen does not apply, and its tool will say so
+		if err := t.checkRewrite("this edit", path, result, true); err != nil {
+			return err
 		}
-		return nil
 	}
-	if err := t.refuseChangelogLoss(path, now, result); err != nil && foreseen {
-		return err
+	if t.w.Config.Files.Ledgers.Match(path) { // it only adds entries, which needs no read
+		return nil
 	}
 	changesNothing := foreseen && result == string(now.Content)
 	if err := t.refuseLive(path); err != nil || !edit.Whole || changesNothing {
@@ -140,18 +134,15 @@ func (s *Session) write(ctx context.Context, write effects.Write) error {
 	}
 	t.foresee(path, write.Result)
 	t.edited[path] = write.Patch
-	if result, foreseen := t.Foreseen[path]; foreseen && t.w.Config.KindOf(path) == config.Changelog {
-		now, _ := snapshot.Read(t.w.Repo.Abs(path)) // foresee has just read it
-		if err := t.refuseChangelogLoss(path, now, result); err != nil {
-			return err
-		}
-	}
 	t.replaced[path] = t.replaced[path] || write.How == effects.Overwriting
 	if !disk.Exists(write.File) || disk.IsDir(t.w.Repo.Abs(path)) {
 		return nil
 	}
-	if err := t.refuseLedgerRewrite(write.By, path); err != nil && write.How != effects.Appending {
-		return err
+	if write.How != effects.Appending {
+		result, foreseen := t.Foreseen[path]
+		if err := t.checkRewrite(write.By, path, result, foreseen); err != nil {
+			return err
+		}
 	}
 	// No routine snapshot holds a large file, so an edit to one goes on to be saved.
 	smallEdit := write.How == effects.Editing && t.w.Stamp(path).Size <= snapshot.MaxSize
@@ -184,7 +175,7 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 		t.BackUpFirst = append(t.BackUpFirst, git.Paths(entries)...)
 		return nil
 	}
-	if err = t.destroy(ctx, write.By, entries); failure.Is(err, failure.Refused) {
+	if err = t.destroy(ctx, remover{name: write.By}, entries); failure.Is(err, failure.Refused) {
 		t.warnings = append(t.warnings, contentKey(path, now))
 		refusal := failure.From(err)
 		refusal.Fixes = slices.Insert(refusal.Fixes, 0, "read it first, and keep what is there: "+t.w.Paths.Offer("read", path))

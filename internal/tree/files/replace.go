@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
@@ -18,8 +17,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/config"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
@@ -128,18 +127,12 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 func (t *Target) isLedger() bool { return t.Workspace.Config.Files.Ledgers.Match(t.Path) }
 
 func (t *Target) checkLedger(old, next []byte, mayRewrite bool) error {
-	if !mayRewrite && t.Workspace.Config.KindOf(t.Path) == config.Changelog && lines.FirstRemoved(old, next) > 0 {
-		return failure.New(failure.Refused, "%s is a changelog, and this would remove or alter its line %d; nothing was written", text.Name(t.Name), lines.FirstRemoved(old, next)).
-			Fix("add an entry instead: cotenant append %s --under HEADING TEXT", t.argument()).
-			Fix("for a typo or a release, read it and then: cotenant write %s --rewrite-ledger REASON", t.argument())
-	}
-	if mayRewrite || !t.isLedger() {
+	if mayRewrite {
 		return nil
 	}
-	if line := lines.FirstLost(old, next); line > 0 {
-		return failure.New(failure.Refused, "%s is a ledger, and this would remove or alter its line %d; nothing was written", text.Name(t.Name), line).
-			Fix("add an entry instead: cotenant append %s TEXT", t.argument()).
-			Fix("for a typo or a rotation, read it and then: cotenant write %s --rewrite-ledger REASON", t.argument())
+	rewriting := rules.Rewriting{Path: t.Path, By: "this change", Old: old, New: next}
+	if refusal := rules.Rewrite(t.Workspace, rewriting); refusal != nil {
+		return refusal.WithOutcome("nothing was written")
 	}
 	return nil
 }

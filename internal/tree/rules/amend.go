@@ -5,8 +5,6 @@ import (
 	"context"
 
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/config"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
@@ -40,17 +38,12 @@ func (p pending) checkAmend(ctx context.Context) error {
 		}
 	}
 	// A push with a lease may replace one's own commit, except on a default branch.
-	if pushed && (!w.ActsFor(author) || w.Repo.IsDefaultBranch(ctx, branch)) && !w.Config.Push.AllowForce.Match("refs/heads/"+branch) {
+	if pushed && (!w.ActsFor(author) || w.Repo.IsDefaultBranch(ctx, branch)) && !mayBeRewritten(w, "refs/heads/"+branch) {
 		return refuse("the last commit (%s %s) has been pushed", text.Short(tip.ID), tip.Subject).WithOutcome(outcome).Fix("%s", newCommit).
-			Fix("if the person allows %s to be rewritten: %s", branch, AllowForce(w, branch))
+			Fix("if the person allows %s to be rewritten: %s", branch, allowRewriting(w, branch))
 	}
 	if foreign {
 		w.Console.Note("the commit being amended is by %s", writer.Label(author))
 	}
 	return err
-}
-
-// AllowForce is the command that lists a branch among those that may be rewritten.
-func AllowForce(w *workspace.Workspace, branch string) string {
-	return w.Paths.Offer("set", config.FileName) + " push.allow_force " + text.Quote(branch) + " --append --string"
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
@@ -73,17 +72,4 @@ func StopIfMoved(w *workspace.Workspace, branch, outcome string, dryRun bool) er
 		return refuse("the branch was switched from %s to %s since your last command", previous, branch).WithOutcome(outcome).Fix(again, branch).AskThePerson()
 	}
 	return nil
-}
-
-// CheckPushOfHead refuses a git push of the checked-out branch by a writer whose own is another.
-func CheckPushOfHead(ctx context.Context, w *workspace.Workspace) error {
-	taken, has := w.Journal.BranchOf(w.Writer)
-	if !has {
-		return nil
-	}
-	branch, err := w.Repo.Branch(ctx)
-	if err != nil || branch == taken.Name {
-		return err
-	}
-	return refuse("git would push %s, and your branch is %s", cmp.Or(branch, "HEAD"), taken.Name).Fix("push yours: cotenant push")
 }

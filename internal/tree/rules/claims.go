@@ -111,13 +111,6 @@ func noteOthers(w *workspace.Workspace, file *attribution.File) {
 	}
 }
 
-// Unowned returns the files that hold work which is not the caller's to destroy.
-func Unowned(w *workspace.Workspace, files []*attribution.File) []*attribution.File {
-	return slices.DeleteFunc(slices.Clone(files), func(file *attribution.File) bool {
-		return file.Credit().Only(w.Writer) || w.Config.Files.Generated.Match(file.Path)
-	})
-}
-
 // noteUnclaimed mentions what goes along without stopping anybody: formatting, and unknown lines among known ones.
 func noteUnclaimed(w *workspace.Workspace, file *attribution.File) {
 	credit := attribution.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *weave.Step) bool { return s.Stray || s.Kind.Cooperative() }))

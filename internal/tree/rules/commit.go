@@ -1,5 +1,6 @@
-// Package rules holds each refusal of a commit, once. cotenant commit, the pre-commit hook and the guard
-// only describe the commit that they see, so all three give one verdict.
+// Package rules holds each refusal once: of a commit, a push, a stash, the destruction of uncommitted work,
+// the rewriting of a ledger and a purge. cotenant's commands, git's hooks and the guard only describe what they see,
+// so all three give one verdict.
 package rules
 
 import (

@@ -16,7 +16,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
-	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // A LedgerPolicy is what a commit may do to a ledger.
@@ -61,24 +60,20 @@ func (p pending) checkContents(ctx context.Context) error {
 	return err
 }
 
+// checkLedger describes a commit's change to a ledger or a changelog to Rewrite.
 func (p pending) checkLedger(ctx context.Context, change git.Change, old, next []byte) error {
-	line := lines.FirstLost(old, next)
-	if line == 0 || movedWhole(change, p.Changes) {
+	if movedWhole(change, p.Changes) {
 		return nil
 	}
-	if p.w.Config.KindOf(change.Path) == config.Changelog {
-		return p.checkChangelog(change.Path, old, next)
-	}
-	harm := "inserts before"
-	if removesLines(old, next) {
-		harm = "removes or alters"
-	} else if p.Ledgers == MayInsert || p.wereAppended(ctx, change, old, next) {
+	refusal := Rewrite(p.w, Rewriting{
+		Path: change.Path, By: "this commit", Old: old, New: next,
+		MayInsert: func() bool { return p.Ledgers == MayInsert || p.wereAppended(ctx, change, old, next) },
+		OnPurpose: p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...),
+	})
+	if refusal == nil {
 		return nil
 	}
-	return refuse("%s is a ledger, and this commit %s its line %d", p.w.Paths.Shown(change.Path), harm, line).
-		About(change.Path).Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff)).
-		Fix("leave the old lines as they were, and add a new entry with cotenant append").
-		Fix("for a typo or a rotation: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
+	return refusal.Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff))
 }
 
 // wereAppended reports whether the lines that a commit inserts in a ledger were each added at the end of the file on disk.
@@ -125,16 +120,6 @@ func (p pending) onlyAppends(step *weave.Step) bool {
 	return cmp.Or(beforeErr, err) == nil && lines.FirstLost(before.Content, after.Content) == 0
 }
 
-func (p pending) checkChangelog(path string, old, next []byte) error {
-	line := lines.FirstRemoved(old, next)
-	if line == 0 {
-		return nil
-	}
-	return refuse("%s is a changelog, and this commit removes or alters its line %d", p.w.Paths.Shown(path), line).
-		About(path).Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff)).Fix("leave the old lines as they were").
-		Fix("for a typo or a release: %s", p.w.Paths.Offer("commit -m MESSAGE --rewrite-ledger REASON", git.ChangedPaths(p.Changes)...))
-}
-
 func (p pending) checkManifest(path string, content []byte) error {
 	format := document.GuessSyntax(path, content)
 	if err := format.Check(content); err != nil {
@@ -146,8 +131,4 @@ func (p pending) checkManifest(path string, content []byte) error {
 
 func movedWhole(deleted git.Change, changes []git.Change) bool {
 	return !deleted.New.Exists() && slices.ContainsFunc(changes, func(c git.Change) bool { return !c.Old.Exists() && c.New.ID == deleted.Old.ID })
-}
-
-func removesLines(old, next []byte) bool {
-	return slices.ContainsFunc(lines.Diff(lines.Split(old), lines.Split(next)), func(h lines.Hunk) bool { return h.OldEnd > h.OldStart })
 }

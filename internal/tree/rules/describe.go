@@ -87,3 +87,13 @@ func ListSomeOwners(w *workspace.Workspace, files []*attribution.File, limit int
 	}
 	return ListOwners(w, files[:limit]) + fmt.Sprintf("  and %d more\n", len(files)-limit)
 }
+
+// DescribeTasks says what the first few of some writers are doing, where that is known.
+func DescribeTasks(w *workspace.Workspace, writers []string) (detail string) {
+	for _, name := range writers[:min(len(writers), 3)] {
+		if task := w.Journal.Writer(name).Task; task != "" && name != w.Writer {
+			detail += fmt.Sprintf("  the task of %s: %s\n", name, task)
+		}
+	}
+	return detail
+}
