@@ -36,29 +36,24 @@ type batch struct {
 	queue      *landing.Queue
 	kind       journal.Kind
 	note       string
-	edits      []edit
-	entries    []git.Change
+	draft      *landing.Draft
+	entries    []git.Change // what happens in the shared index
 	result     Result
 	release    func()
 	onlyLikely []string // the files in which the caller's likely changes stay
 }
 
-type edit struct {
-	path          string
-	before, after snapshot.File
-	hunks         []lines.Hunk
-	flipped       []string
-	parts         []journal.Event
-}
-
 func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*batch, error) {
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
 	queue, err := landing.Join(ctx, w)
-	return &batch{w: w, queue: queue, kind: kind, result: Result{Paths: []string{}, Gaps: []string{}}, release: func() {}}, err
+	return &batch{
+		w: w, queue: queue, kind: kind, draft: landing.NewDraft(w, "before a "+string(kind)),
+		result: Result{Paths: []string{}, Gaps: []string{}}, release: func() {},
+	}, err
 }
 
 func (b *batch) hold(ctx context.Context, paths []string) error {
-	release, err := b.queue.Hold(ctx, paths)
+	release, err := landing.Hold(ctx, b.w, paths)
 	if err == nil {
 		b.release = release
 	}
@@ -77,45 +72,58 @@ func (b *batch) gap(format string, args ...any) {
 // mentionLikely says, once, which likely changes stay, and gives the command that takes them too.
 func (b *batch) mentionLikely(command string) {
 	if len(b.onlyLikely) > 0 {
-		b.gap("%s: some changes are only likely yours; to include them: %s", text.Some(b.w.Paths.AllTyped(b.onlyLikely), 5), command)
+		b.gap("%s: some changes are only likely yours; to include them: %s",
+			text.Some(b.w.Paths.AllTyped(b.onlyLikely), 5), command)
 	}
+}
+
+// event returns what a change to a file is journalled as.
+func (b *batch) event(path string) journal.Event {
+	return journal.Event{Kind: b.kind, Path: path, Note: b.note}
 }
 
 func (b *batch) add(path string, before snapshot.File, after weave.Rendering) {
 	if before.Version != after.Version {
-		b.edits = append(b.edits, edit{path, before, after.File, after.FromCurrent(), after.Flipped, nil})
-		b.result.Paths = append(b.result.Paths, path)
+		event := b.event(path)
+		event.Hunks, event.Flipped = after.FromCurrent(), after.Flipped
+		b.draft.Replace(before, after.File, event)
 	}
 }
+
+// isEmpty reports whether the batch changes neither a file nor the index.
+func (b *batch) isEmpty() bool { return len(b.draft.Edits())+len(b.entries) == 0 }
 
 // checkPlaces refuses to write where a directory or a symlinked parent now stands.
 func (b *batch) checkPlaces() error {
 	leaving := git.PathSet{}
-	for _, edit := range b.edits {
-		leaving[edit.path] = !edit.after.Exists()
+	for _, edit := range b.draft.Edits() {
+		leaving[edit.Event.Path] = !edit.After.Exists()
 	}
-	for _, edit := range b.edits {
-		if err := landing.CheckParents(b.w, edit.path, leaving); err != nil {
+	for _, path := range b.draft.Paths() {
+		if err := landing.CheckParents(b.w, path, leaving); err != nil {
 			return err
 		}
-		if !disk.IsDir(b.w.Repo.Abs(edit.path)) {
-			continue
-		}
-		emptied := false
-		err := filepath.WalkDir(b.w.Repo.Abs(edit.path), func(name string, entry fs.DirEntry, err error) error {
-			path, _ := b.w.Paths.InTree(name)
-			if err == nil && !entry.IsDir() {
-				if emptied = leaving[path]; !emptied {
-					return fs.SkipAll
-				}
-			}
-			return err
-		})
-		if err != nil || !emptied {
-			return b.becameOther(edit.path, "a directory")
+		if disk.IsDir(b.w.Repo.Abs(path)) && !b.empties(path, leaving) {
+			return b.becameOther(path, "a directory")
 		}
 	}
 	return nil
+}
+
+// empties reports whether a directory holds files, all of which are leaving.
+func (b *batch) empties(dir string, leaving git.PathSet) bool {
+	emptied := false
+	err := filepath.WalkDir(b.w.Repo.Abs(dir), func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		path, _ := b.w.Paths.InTree(name)
+		if emptied = leaving[path]; !emptied {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return err == nil && emptied
 }
 
 func (b *batch) becameOther(path, what string) error {
@@ -123,57 +131,50 @@ func (b *batch) becameOther(path, what string) error {
 		Fix("move it aside, or leave it out by naming the other paths")
 }
 
-// apply saves what it replaces and lands the edits.
+// apply lands the batch, or for a dry run describes it. beforeLanding may be nil.
 func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]journal.Event) error) error {
-	if err := b.checkPlaces(); err != nil {
+	b.result.Paths = b.draft.Paths()
+	if err := b.checkPlaces(); err != nil || b.isEmpty() {
 		return err
 	}
 	if dryRun {
-		for _, edit := range b.edits {
-			diff := lines.Unified("a/"+text.Name(edit.path), "b/"+text.Name(edit.path), edit.before.Content, edit.after.Content, 0)
-			b.result.Diff += cmp.Or(diff, fmt.Sprintf("%s: mode %s becomes %s\n", text.Name(edit.path), cmp.Or(edit.before.Mode, "none"), cmp.Or(edit.after.Mode, "none")))
+		for _, edit := range b.draft.Edits() {
+			b.result.Diff += describe(edit)
 		}
-		return nil
-	}
-	if len(b.edits)+len(b.entries) == 0 {
 		return nil
 	}
 	if err := attribution.RefuseOpen(b.w, b.result.Paths...); err != nil {
 		return err
 	}
-	plan := landing.Plan{What: string(b.kind), Entries: b.entries}
-	replaced := map[string]snapshot.File{}
-	for _, edit := range b.edits {
-		replaced[edit.path] = edit.before
-	}
-	if err := recorder.PreserveAll(ctx, b.w, replaced, "before a "+string(b.kind)); err != nil {
+	index, err := b.nextIndex(ctx)
+	if err != nil {
 		return err
 	}
-	for _, edit := range b.edits {
-		b.w.Snapshot(edit.path, edit.after)
-		swap, err := b.queue.Prepare(edit.path, edit.before.Version, edit.after)
-		if err != nil {
-			return err
-		}
-		plan.Swaps = append(plan.Swaps, swap)
-		plan.Events = append(plan.Events, journal.Event{
-			Kind: b.kind, Path: edit.path, Note: b.note, Before: edit.before.Version, After: edit.after.Version, Hunks: edit.hunks, Flipped: edit.flipped, Parts: edit.parts,
-		})
-	}
-	var draft *git.Repo
-	if len(b.entries) > 0 {
-		var err error
-		if draft, err = b.queue.DraftIndex(ctx); err == nil {
-			err = draft.SetEntries(ctx, b.entries)
-		}
-		if err != nil {
-			return err
-		}
-	}
 	if beforeLanding != nil {
-		if err := beforeLanding(plan.Events); err != nil {
+		if err := beforeLanding(b.draft.Events()); err != nil {
 			return err
 		}
 	}
-	return b.queue.Land(ctx, plan, draft)
+	return b.draft.Land(ctx, b.queue, landing.Plan{What: string(b.kind), Entries: b.entries}, index)
+}
+
+// nextIndex returns the shared index as the batch leaves it, or nil if that does not change.
+func (b *batch) nextIndex(ctx context.Context) (*git.Repo, error) {
+	if len(b.entries) == 0 {
+		return nil, nil
+	}
+	index, err := b.queue.DraftIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return index, index.SetEntries(ctx, b.entries)
+}
+
+func describe(edit landing.Edit) string {
+	name := text.Name(edit.Event.Path)
+	if diff := lines.Unified("a/"+name, "b/"+name, edit.Before.Content, edit.After.Content, 0); diff != "" {
+		return diff
+	}
+	before, after := cmp.Or(edit.Before.Mode, "none"), cmp.Or(edit.After.Mode, "none")
+	return fmt.Sprintf("%s: mode %s becomes %s\n", name, before, after)
 }

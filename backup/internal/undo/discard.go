@@ -89,7 +89,7 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		}
 	}
 	b.mentionLikely("cotenant discard --likely " + w.Paths.Arguments(paths...))
-	if len(b.edits)+len(b.entries) == 0 && len(left) > len(b.onlyLikely) {
+	if b.isEmpty() && len(left) > len(b.onlyLikely) {
 		w.Console.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
 	}
 	return &b.result, b.apply(ctx, dryRun, nil)

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -21,7 +21,8 @@ type Copy struct {
 	Time time.Time
 }
 
-// Restore puts a file back, after saving what it replaces. With merging, only what was uncommitted in the copy comes back.
+// Restore puts a copy back, after saving what it replaces.
+// With merging, only what was uncommitted in the copy comes back.
 func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Copy, merging bool) error {
 	b, err := begin(ctx, w, journal.Restore)
 	if err != nil {
@@ -31,7 +32,7 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 	if err := b.hold(ctx, []string{path}); err != nil {
 		return err
 	}
-	now, err := b.queue.Read(path)
+	now, err := landing.Read(w, path)
 	if err != nil {
 		return err
 	}
@@ -43,8 +44,11 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 	if err != nil {
 		return err
 	}
-	if w.Config.Files.Ledgers.Match(path) && len(b.edits) > 0 && lines.FirstLost(now.Content, b.edits[0].after.Content) > 0 {
-		w.Console.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back", w.Paths.Shown(path))
+	for _, edit := range b.draft.Edits() {
+		if w.Config.Files.Ledgers.Match(path) && lines.FirstLost(now.Content, edit.After.Content) > 0 {
+			w.Console.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back",
+				w.Paths.Shown(path))
+		}
 	}
 	return b.apply(ctx, false, nil)
 }
@@ -55,31 +59,27 @@ func (b *batch) addMerged(ctx context.Context, past *past, path string, saved Co
 	if err != nil {
 		return err
 	}
-	onto := func(file snapshot.File) (snapshot.File, error) { return b.mergeCopy(ctx, path, base, file, now) }
+	onto := func(file snapshot.File) (snapshot.File, error) {
+		if !now.Exists() {
+			return file, nil
+		}
+		return landing.Change{Path: path, Base: base, Wanted: file}.Onto(ctx, b.w, now)
+	}
 	merged, err := onto(saved.File)
-	if err != nil || merged.Version == now.Version {
-		return err
-	}
-	b.add(path, now, weave.Rendering{File: merged})
-	b.edits[len(b.edits)-1].parts = partsOf(b.w, path, saved, versions{base, now, merged}, onto)
-	return nil
-}
-
-func (b *batch) mergeCopy(ctx context.Context, path string, base, saved, now snapshot.File) (snapshot.File, error) {
-	if !now.Exists() || now.ID == base.ID || now.ID == saved.ID {
-		return saved, nil
-	}
-	merged, clean, err := b.w.Merges().File(ctx, path, merge.Sides{Base: base.Content, Theirs: now.Content, Ours: saved.Content})
-	if err != nil {
-		return snapshot.File{}, err
-	}
-	if !clean || now.Oversized() || now.Mode == git.ModeSymlink || saved.Mode == git.ModeSymlink {
-		return snapshot.File{}, failure.New(failure.Conflict, "%s has changed since that copy, in the same place; nothing was changed", b.w.Paths.Shown(path)).
+	if landing.Collided(err) != nil {
+		return failure.New(failure.Conflict,
+			"%s has changed since that copy, in the same place; nothing was changed", b.w.Paths.Shown(path)).
 			Show(lines.Unified("committed", "on disk now", base.Content, now.Content, failure.LongestDiff)).
 			Show(lines.Unified("committed", "the copy", base.Content, saved.Content, failure.LongestDiff)).
 			AskThePerson().Fix("make the change again by hand; without --merge, the copy replaces the whole file")
 	}
-	return snapshot.NewFile(merged, now.Mode), nil
+	if err != nil || merged.Version == now.Version {
+		return err
+	}
+	event := b.event(path)
+	event.Parts = partsOf(b.w, path, saved, versions{base, now, merged}, onto)
+	b.draft.Replace(now, merged, event)
+	return nil
 }
 
 // A past knows what HEAD has held of some paths. It asks git once for each commit.
@@ -105,7 +105,8 @@ func (p *past) fileAt(ctx context.Context, commit, path string) (snapshot.File, 
 	return p.w.CheckedOut(ctx, path, p.blobs[commit][path])
 }
 
-// committedUnder returns what HEAD had when a copy was made. Of several possible contents, it is the one most like the copy.
+// committedUnder returns what HEAD had when a copy was made.
+// Of several possible contents, it picks the one most like the copy.
 func (p *past) committedUnder(ctx context.Context, path string, saved Copy) (base snapshot.File, err error) {
 	heads := p.moves.At(saved.Time)
 	if len(heads) == 0 {

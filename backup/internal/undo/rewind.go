@@ -121,12 +121,13 @@ func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []strin
 
 // mentionStaged names the rewound files whose staged version, which a rewind leaves alone, a plain commit would take.
 func (b *batch) mentionStaged(ctx context.Context, head string) error {
-	if len(b.edits) == 0 {
+	if b.isEmpty() {
 		return nil
 	}
 	staged, err := b.w.Repo.Staged(ctx, head)
 	for _, change := range staged {
-		if slices.ContainsFunc(b.edits, func(e edit) bool { return e.path == change.Path && e.after.ID != change.New.ID }) {
+		differs := func(e landing.Edit) bool { return e.Event.Path == change.Path && e.After.ID != change.New.ID }
+		if slices.ContainsFunc(b.draft.Edits(), differs) {
 			b.gap("%s: what is staged stays; to unstage it: git reset -q %s", b.w.Paths.Typed(change.Path), b.w.Paths.Pathspecs(change.Path))
 		}
 	}

@@ -6,14 +6,10 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/content/merge"
-	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
-	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/console"
@@ -100,32 +96,29 @@ func undoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Resu
 	return &b.result, disk.Remove(lastRewindFile(w))
 }
 
-func (b *batch) unrewindFile(ctx context.Context, event journal.Event) error {
-	now, err := b.queue.Read(event.Path)
-	if err != nil || now.Version == event.Before {
+func (b *batch) unrewindFile(ctx context.Context, rewound journal.Event) error {
+	path := rewound.Path
+	now, err := landing.Read(b.w, path)
+	if err != nil || now.Version == rewound.Before {
 		return err
 	}
-	wanted, err := b.w.Store.Get(event.Before)
-	rewound, rewoundErr := b.w.Store.Get(event.After)
-	if err != nil || rewoundErr != nil && now.Version != event.After {
-		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(event.Path))
+	change := landing.Change{Path: path, Base: now}
+	change.Wanted, err = b.w.Store.Get(rewound.Before)
+	if err == nil && now.Version != rewound.After {
+		change.Base, err = b.w.Store.Get(rewound.After)
 	}
-	if now.Version != event.After {
-		merged, clean, err := b.w.Merges().File(ctx, event.Path, merge.Sides{Base: rewound.Content, Theirs: now.Content, Ours: wanted.Content})
-		if err != nil {
-			return err
-		}
-		if !clean || !now.Exists() || !wanted.Exists() || now.Oversized() || now.Mode == git.ModeSymlink {
-			return failure.New(failure.Conflict, "%s has changed since the rewind, in the same place; nothing was changed", b.w.Paths.Shown(event.Path)).
-				Show(lines.Unified("after the rewind", "on disk now", rewound.Content, now.Content, failure.LongestDiff)).
-				Show(lines.Unified("after the rewind", "before it", rewound.Content, wanted.Content, failure.LongestDiff)).
-				AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.w.Paths.Arguments(event.Path))
-		}
-		if now.Mode != rewound.Mode { // that change stays too
-			wanted.Mode = now.Mode
-		}
-		wanted = snapshot.NewFile(merged, wanted.Mode)
+	if err != nil {
+		return failure.New(failure.Corrupt,
+			"a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(path))
 	}
-	b.add(event.Path, now, weave.Rendering{File: wanted})
-	return nil
+	err = b.draft.Merge(ctx, change, b.event(path))
+	if landing.Collided(err) == nil {
+		return err
+	}
+	base := change.Base.Content
+	return failure.New(failure.Conflict,
+		"%s has changed since the rewind, in the same place; nothing was changed", b.w.Paths.Shown(path)).
+		Show(lines.Unified("after the rewind", "on disk now", base, now.Content, failure.LongestDiff)).
+		Show(lines.Unified("after the rewind", "before it", base, change.Wanted.Content, failure.LongestDiff)).
+		AskThePerson().Fix("the earlier content is kept: cotenant backup list %s", b.w.Paths.Arguments(path))
 }

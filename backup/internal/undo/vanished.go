@@ -59,7 +59,7 @@ func (b *batch) bringBack(ctx context.Context, past *past, loss vanished.Loss) e
 	if err := landing.CheckParents(b.w, loss.Path, nil); err != nil || disk.IsDir(b.w.Repo.Abs(loss.Path)) {
 		return cmp.Or(err, b.becameOther(loss.Path, "a directory"))
 	}
-	now, err := b.queue.Read(loss.Path)
+	now, err := landing.Read(b.w, loss.Path)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,14 @@ func Ending(content []byte) string {
 	return ""
 }
 
+// WithEnding gives a text another line end. A text that has no one line end, or an ending of "", changes nothing.
+func WithEnding(content []byte, ending string) []byte {
+	if from := Ending(content); from != "" && ending != "" && from != ending {
+		return bytes.ReplaceAll(content, []byte(from), []byte(ending))
+	}
+	return content
+}
+
 // FirstRemoved is FirstLost for a text that may gain lines anywhere. Blank lines do not count.
 func FirstRemoved(old, next []byte) int {
 	bare := func(content []byte) []string {

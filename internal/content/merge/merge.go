@@ -135,14 +135,6 @@ func Describe(name string, sides Sides, ourLabel string) string {
 		lines.Unified(name, name+" ("+ourLabel+")", sides.Base, sides.Ours, failure.LongestDiff)
 }
 
-// WithOurLineEnds gives the other sides our line ends, where git has checked them out with others than the disk has.
-func (s Sides) WithOurLineEnds() Sides {
-	if from, to := lines.Ending(s.Base), lines.Ending(s.Ours); from != to && from != "" && to != "" {
-		s.Base, s.Theirs = bytes.ReplaceAll(s.Base, []byte(from), []byte(to)), bytes.ReplaceAll(s.Theirs, []byte(from), []byte(to))
-	}
-	return s
-}
-
 // AdviseOnLocks adds to a refusal the command that makes each lock file among some conflicts again.
 func AdviseOnLocks(problem *failure.Error, conflicts []string) *failure.Error {
 	for _, path := range conflicts {

@@ -71,6 +71,7 @@ type Event struct {
 	Unsure   bool      `json:"unsure,omitempty"`   // likely, during a call that may not have been running, or ran in the background
 	Stray    bool      `json:"stray,omitempty"`    // likely, and outside the paths that its run was meant to write
 	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
+	ByHook   bool      `json:"by_hook,omitempty"`  // a git hook made it, in a private tree
 	Turn     int       `json:"turn,omitempty"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`

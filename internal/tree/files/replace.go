@@ -18,7 +18,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/rules"
-	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
@@ -35,7 +34,6 @@ type replacement struct {
 	note    string
 	edit    func(old snapshot.File) ([]byte, error)
 	rewrite bool // it may alter a ledger
-	likely  bool // it is not certainly the caller's work
 	takes   bool // what it replaces may be somebody's only copy
 }
 
@@ -110,7 +108,7 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	next := snapshot.NewFile(content, mode)
 	var storing sync.WaitGroup
 	storing.Go(func() { t.Workspace.Snapshot(t.Path, next) })
-	event := journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Likely: change.likely, Before: old.Version, After: next.Version}
+	event := journal.Event{Kind: change.kind, Path: t.Path, Note: change.note, Before: old.Version, After: next.Version}
 	publish, err := recorder.Change(ctx, t.Workspace, event, func() error {
 		err := file.Replace(content)
 		storing.Wait()
@@ -171,12 +169,5 @@ func (t *Target) warnIfNotDurable(err error) error {
 		t.Workspace.Console.Warn("%v", err)
 		return nil
 	}
-	return err
-}
-
-// ApplyHook makes a hook's change to the regular file at a path in a repository, after a snapshot. edit runs under the file's lock.
-func ApplyHook(ctx context.Context, w *workspace.Workspace, event journal.Event, edit func(old snapshot.File) ([]byte, error)) error {
-	target := &Target{Workspace: w, Name: w.Paths.Typed(event.Path), File: w.Repo.Abs(event.Path), Path: event.Path}
-	_, err := target.replace(ctx, replacement{kind: event.Kind, note: event.Note, likely: event.Likely, takes: true, edit: edit})
 	return err
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
@@ -19,6 +18,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 )
 
 // WriteOptions says on what terms a file may be replaced.
@@ -70,9 +70,9 @@ func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte
 	}
 	base, known := t.base(reading, hasRead, options.IfMatch)
 	if known && options.Merge && now.Exists() {
-		sides := merge.Sides{Base: base.Content, Theirs: now.Content, Ours: wanted}
-		if merged, clean, err := t.Workspace.Merges().File(ctx, t.Path, sides); clean || err != nil {
-			return merged, err
+		change := landing.Change{Path: t.Path, Base: base, Wanted: snapshot.NewFile(wanted, now.Mode)}
+		if merged, err := change.Onto(ctx, t.Workspace, now); landing.Collided(err) == nil {
+			return merged.Content, err
 		}
 	}
 	var problem *failure.Error

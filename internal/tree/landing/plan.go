@@ -28,8 +28,8 @@ type Plan struct {
 	Entries []git.Change    `json:"entries,omitempty"` // what happens in the shared index
 	Changes []git.Change    `json:"changes,omitempty"` // what the move changes in HEAD
 	Hidden  []string        `json:"hidden,omitempty"`  // entries outside a sparse checkout
-	Swaps   []Swap          `json:"swaps,omitempty"`
-	Events  []journal.Event `json:"events,omitempty"` // each journalled with its path's swap, or else at the end
+	Swaps   []swap          `json:"swaps,omitempty"`   // what happens on disk, which only a Draft fills in
+	Events  []journal.Event `json:"events,omitempty"`  // each journalled with its path's swap, or else at the end
 
 	Branches []journal.Branch `json:"branches,omitempty"` // what some writers have afterwards
 
@@ -37,9 +37,9 @@ type Plan struct {
 }
 
 // eventsByPath returns the events that go with swaps.
-func (p Plan) eventsByPath() map[string]journal.Event {
+func eventsByPath(all []journal.Event) map[string]journal.Event {
 	events := map[string]journal.Event{}
-	for _, event := range p.Events {
+	for _, event := range all {
 		if event.HasContent() {
 			events[event.Path] = event
 		}
@@ -53,11 +53,9 @@ const (
 	begunFile   = "begun.json"
 )
 
-// Land carries a plan out. draft, if not nil, is the index with the plan's entries applied.
-func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
+// Land carries a plan out. index, if not nil, is the next shared index, with the plan's entries applied.
+func (q *Queue) Land(ctx context.Context, plan Plan, index *git.Repo) error {
 	plan.Writer = q.w.Writer
-	// Deletions go first, so that a file can take a directory's place and the reverse.
-	slices.SortStableFunc(plan.Swaps, func(a, b Swap) int { return min(len(a.Source), 1) - min(len(b.Source), 1) })
 	save := record.Save[Plan]
 	if len(plan.Swaps) > 0 { // git does not sync a commit either, but files must not be left half done
 		save = record.SaveDurably[Plan]
@@ -73,7 +71,7 @@ func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
 		}
 		defer update.end()
 	}
-	if err := errors.Join(failpoint.Reach("land.prepared"), q.checkUnchanged(plan.Swaps)); err != nil {
+	if err := errors.Join(failpoint.Reach("land.prepared"), checkUnchanged(q.w, plan.Swaps)); err != nil {
 		return err
 	}
 	if err := disk.Rename(q.Scratch(plannedFile), q.Scratch(begunFile)); err != nil {
@@ -82,35 +80,36 @@ func (q *Queue) Land(ctx context.Context, plan Plan, draft *git.Repo) error {
 	if len(plan.Swaps) > 0 {
 		_ = disk.SyncDir(q.Scratch("")) // the work is worth doing even if this fails
 	}
-	if err := q.finish(context.WithoutCancel(ctx), plan, draft, update); err != nil {
+	if err := q.finish(context.WithoutCancel(ctx), plan, index, update); err != nil {
 		q.unfinished = true
 		return fmt.Errorf("%w; the %s is half done, and the next cotenant command will finish it", err, plan.What)
 	}
 	return nil
 }
 
-// finish puts the index in before the ref moves. The other order lets a plain git commit revert ours.
-func (q *Queue) finish(ctx context.Context, plan Plan, draft *git.Repo, update *refUpdate) error {
+// finish puts the index in before the ref moves. In the other order, a plain git commit could revert the move.
+func (q *Queue) finish(ctx context.Context, plan Plan, index *git.Repo, update *refUpdate) error {
 	if err := failpoint.Reach("land.begun"); err != nil {
 		return err
 	}
-	events := plan.eventsByPath()
+	events := eventsByPath(plan.Events)
 	for _, swap := range plan.Swaps {
 		if err := failpoint.Reach("land.file"); err != nil {
 			return err
 		}
-		if err := q.swap(ctx, q.as(cmp.Or(events[swap.Path].Writer, plan.Writer)), swap, events[swap.Path]); err != nil {
+		event := events[swap.Path]
+		if err := q.carryOut(ctx, q.as(cmp.Or(event.Writer, plan.Writer)), swap, event); err != nil {
 			return err
 		}
 	}
 	if err := failpoint.Reach("land.index"); err != nil {
 		return err
 	}
-	if draft != nil {
+	if index != nil {
 		if len(plan.Swaps) > 0 { // else git would take the new files for modified until it has read them
-			_ = draft.Refresh(ctx, nil)
+			_ = index.Refresh(ctx, nil)
 		}
-		if err := q.PutIndex(draft); err != nil {
+		if err := q.PutIndex(index); err != nil {
 			return err
 		}
 	}
@@ -144,10 +143,16 @@ func (q *Queue) journal(ctx context.Context, plan Plan) {
 		recorded := plan.resumed && slices.ContainsFunc(q.w.Journal.Latest(event.Path), event.SameChange)
 		return !event.HasContent() && !recorded
 	})...)
-	if plan.Move.New == "" && (plan.Aside.New == "" || plan.What != "commit") {
+	commitsAside := plan.Aside.New != "" && plan.What == "commit"
+	if plan.Move.New == "" && !commitsAside {
 		return
 	}
-	landing := journal.Landing{Commit: cmp.Or(plan.Move.New, plan.Aside.New), Time: time.Now(), Changes: plan.Changes[:min(len(plan.Changes), 200)]}
+	const mostChanges = 200
+	landing := journal.Landing{
+		Commit:  cmp.Or(plan.Move.New, plan.Aside.New),
+		Time:    time.Now(),
+		Changes: plan.Changes[:min(len(plan.Changes), mostChanges)],
+	}
 	if plan.What == "commit" {
 		landing.Writer = plan.Writer
 	}

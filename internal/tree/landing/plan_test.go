@@ -24,13 +24,11 @@ func land(d *testkit.Dir, step string, nth int) error {
 	defer queue.Leave()
 	changes, _ := w.Repo.Diff(ctx, old, next)
 	plan := landing.Plan{What: "pull", Move: landing.Move{Branch: "main", Old: old, New: next, Reflog: "test"}, Entries: changes}
+	files := landing.NewDraft(w, "before a test")
 	for _, change := range changes {
 		before, _ := w.CheckedOut(ctx, change.Path, change.Old)
 		after, _ := w.CheckedOut(ctx, change.Path, change.New)
-		swap, err := queue.Prepare(change.Path, before.Version, after)
-		inprocess.Must(d.T, err)
-		plan.Swaps = append(plan.Swaps, swap)
-		plan.Events = append(plan.Events, journal.Event{Kind: journal.Pull, Path: change.Path, Before: before.Version, After: after.Version})
+		files.Replace(before, after, journal.Event{Kind: journal.Pull, Path: change.Path})
 	}
 	draft, err := queue.DraftIndex(ctx)
 	inprocess.Must(d.T, err)
@@ -45,7 +43,7 @@ func land(d *testkit.Dir, step string, nth int) error {
 		return nil
 	}
 	defer func() { failpoint.Handler = nil }()
-	return queue.Land(ctx, plan, draft)
+	return files.Land(ctx, queue, plan, draft)
 }
 
 func TestALandingIsUndoneOrFinished(t *testing.T) {

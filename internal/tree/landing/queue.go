@@ -19,13 +19,15 @@ import (
 )
 
 // A Queue is the right to change the branch, the index or several files at once.
-// Only its holder may use the pending directory, so whatever it finds there is a dead process's.
+// Only its holder may use the pending directory, so whatever the holder finds there was left by a killed process.
 type Queue struct {
-	w           *workspace.Workspace
+	swapper
 	lock        *lockfile.Lock
 	indexLocked bool
 	unfinished  bool
 }
+
+func newQueue(w *workspace.Workspace) *Queue { return &Queue{swapper: swapper{w, pendingDir(w)}} }
 
 func queueFile(w *workspace.Workspace) string  { return filepath.Join(w.StateDir, "queue.lock") }
 func pendingDir(w *workspace.Workspace) string { return filepath.Join(w.StateDir, "pending") }
@@ -37,14 +39,16 @@ func Join(ctx context.Context, w *workspace.Workspace) (*Queue, error) {
 			Fix("in a hook, stage files with git add or cotenant add")
 	}
 	if shared := w.SharedRoot(); shared != "" {
-		return nil, failure.New(failure.Refused, "this is a private tree, and what is done here is thrown away; nothing was changed").
+		return nil, failure.New(failure.Refused,
+			"this is a private tree, and what is done here is thrown away; nothing was changed").
 			Fix("run the command in the shared tree, with -C %s", text.Quote(shared))
 	}
 	if err := disk.EnsureState(queueFile(w)); err != nil {
 		return nil, fmt.Errorf("cannot write to the git directory: %w", err)
 	}
-	queue := &Queue{w: w}
-	err := w.Console.Wait(ctx, console.Holder(queueFile(w), "the commit queue"), func(ctx context.Context) (err error) {
+	queue := newQueue(w)
+	holder := console.Holder(queueFile(w), "the commit queue")
+	err := w.Console.Wait(ctx, holder, func(ctx context.Context) (err error) {
 		queue.lock, err = lockfile.Acquire(ctx, queueFile(w))
 		return err
 	})
@@ -79,9 +83,6 @@ func (q *Queue) Leave() {
 	q.lock.Release()
 	q.lock = nil
 }
-
-// Scratch names a file that is deleted when the queue is left.
-func (q *Queue) Scratch(name string) string { return filepath.Join(pendingDir(q.w), name) }
 
 // Token is the variable under which our own hooks stand aside and take no locks.
 func (q *Queue) Token() string { return git.InsideVariable + "=" + q.w.Repo.Dir }

@@ -28,7 +28,8 @@ func (q *Queue) recover(ctx context.Context) error {
 	}
 	plan, begun, err := record.Load[Plan](q.Scratch(begunFile))
 	if err != nil {
-		return failure.From(err).Fix("check git status, then give the interrupted operation up: rm -r %s", text.Quote(q.Scratch("")))
+		return failure.From(err).
+			Fix("check git status, then give the interrupted operation up: rm -r %s", text.Quote(q.Scratch("")))
 	}
 	if begun {
 		if err := q.resume(ctx, plan); err != nil {
@@ -40,30 +41,32 @@ func (q *Queue) recover(ctx context.Context) error {
 }
 
 func (q *Queue) resume(ctx context.Context, plan Plan) error {
-	var draft *git.Repo
+	var index *git.Repo
 	var update *refUpdate
 	var err error
 	q.removeOwnRefLocks(ctx, plan)
 	aside := plan.Aside
-	if tip, _ := q.w.Repo.Resolve(ctx, "refs/heads/"+aside.Branch); tip != aside.Old { // by us, or else its writer will be told
+	// If the writer's branch has moved, either this plan moved it, or the writer's next commit reports the move.
+	if tip, _ := q.w.Repo.Resolve(ctx, "refs/heads/"+aside.Branch); tip != aside.Old {
 		aside = Move{}
 	}
 	if plan.Move.New != "" || len(plan.Entries) > 0 {
-		if draft, err = q.redraft(ctx, plan.Entries); err != nil {
+		if index, err = q.redraft(ctx, plan.Entries); err != nil {
 			return err
 		}
-		if err := draft.Hide(ctx, plan.Hidden); err != nil {
+		if err := index.Hide(ctx, plan.Hidden); err != nil {
 			return err
 		}
 	}
 	if plan.Move.New != "" || aside.New != "" {
 		if update, err = q.prepareRefs(ctx, plan.Move, aside); errors.Is(err, ErrMoved) {
 			if landed, _ := q.w.Repo.IsAncestor(ctx, plan.Move.New, "HEAD"); !landed {
-				q.w.Console.Warn("an interrupted %s was given up, because the branch has moved since; its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
+				q.w.Console.Warn("an interrupted %s was given up, because the branch has moved since; "+
+					"its commit is %s, and git status shows what it left", plan.What, plan.Move.New)
 				return nil
 			}
 			// The ref moves last, so the rest was done. Doing it again could undo what has happened since.
-			draft, plan.Swaps = nil, nil
+			index, plan.Swaps = nil, nil
 		} else if err != nil {
 			return err
 		}
@@ -73,13 +76,13 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 	for _, swap := range plan.Swaps {
 		paths = append(paths, swap.Path)
 	}
-	release, err := q.Hold(ctx, paths)
+	release, err := Hold(ctx, q.w, paths)
 	if err != nil {
 		return err
 	}
 	defer release()
 	plan.resumed = true
-	if err := q.finish(ctx, plan, draft, update); err != nil {
+	if err := q.finish(ctx, plan, index, update); err != nil {
 		return err
 	}
 	q.w.Console.Note("finished an interrupted %s by %s", plan.What, writer.Label(plan.Writer))
@@ -88,15 +91,16 @@ func (q *Queue) resume(ctx context.Context, plan Plan) error {
 
 // redraft applies the entries that the index does not have yet, and leaves any that were staged since.
 func (q *Queue) redraft(ctx context.Context, entries []git.Change) (*git.Repo, error) {
-	draft, err := q.DraftIndex(ctx)
+	index, err := q.DraftIndex(ctx)
 	if err != nil {
 		return nil, err
 	}
-	now, err := draft.IndexBlobs(ctx, git.ChangedPaths(entries)...)
+	now, err := index.IndexBlobs(ctx, git.ChangedPaths(entries)...)
 	if err != nil {
 		return nil, err
 	}
-	return draft, draft.SetEntries(ctx, slices.DeleteFunc(entries, func(entry git.Change) bool { return now[entry.Path] != entry.Old }))
+	pending := slices.DeleteFunc(entries, func(entry git.Change) bool { return now[entry.Path] != entry.Old })
+	return index, index.SetEntries(ctx, pending)
 }
 
 // Recover finishes or undoes an operation that was killed. It costs one stat when there is none.
@@ -108,7 +112,8 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 	if err != nil {
 		return nil //nolint:nilerr // its owner is alive, or we may not write here
 	}
-	queue := &Queue{w: w, lock: lock}
+	queue := newQueue(w)
+	queue.lock = lock
 	if err := queue.open(ctx); err != nil {
 		return err
 	}
@@ -126,7 +131,7 @@ func MovingFrom(w *workspace.Workspace, commit string) bool {
 // Overtook reports whether a commit or a pull has begun since HEAD was read as head.
 // A verdict on the index is then worthless, as it may have held that operation's changes.
 func Overtook(ctx context.Context, w *workspace.Workspace, head string) bool {
-	moving := MovingFrom(w, head) // first, as it ends only after HEAD has moved
+	moving := MovingFrom(w, head) // before HEAD is read, as an operation ends only after HEAD has moved
 	now, _ := w.Repo.Head(ctx)
 	return moving || now != head
 }

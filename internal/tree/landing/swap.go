@@ -2,142 +2,168 @@ package landing
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
+	"syscall"
 
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/console"
-	"github.com/cotenant/cotenant/lockfile"
 )
 
-// A Swap replaces one file in the tree with one that is ready in the pending directory.
-type Swap struct {
+// A swap replaces one file in the tree with one that is ready in a scratch directory.
+type swap struct {
 	Path   string           `json:"path"`
 	Before snapshot.Version `json:"before,omitzero"`
 	Source string           `json:"source,omitempty"` // "" deletes the file
 }
 
-// Prepare writes a file's next content into the pending directory.
-func (q *Queue) Prepare(path string, before snapshot.Version, after snapshot.File) (Swap, error) {
-	swap := Swap{Path: path, Before: before}
+// A swapper writes files into a scratch directory, and renames them from there into the tree.
+type swapper struct {
+	w   *workspace.Workspace
+	dir string
+}
+
+// Scratch names a file in the scratch directory. A queue's is deleted when the queue is left.
+func (s swapper) Scratch(name string) string { return filepath.Join(s.dir, name) }
+
+// prepare stores a file's next content for the journal, and writes it into the scratch directory.
+func (s swapper) prepare(path string, before snapshot.Version, after snapshot.File) (swap, error) {
 	if !after.Exists() {
-		return swap, nil
+		return swap{Path: path, Before: before}, nil
 	}
-	swap.Source = "file-" + record.Name(path)
-	source := q.Scratch(swap.Source)
-	if err := disk.Remove(source); err != nil {
-		return swap, err
+	s.w.Snapshot(path, after)
+	name := "file-" + record.Name(path)
+	return swap{Path: path, Before: before, Source: name}, s.writeSuccessor(s.Scratch(name), path, after)
+}
+
+// writeSuccessor writes a file under another name, with the permissions and owner of the one at path.
+func (s swapper) writeSuccessor(name, path string, file snapshot.File) error {
+	if err := disk.Remove(name); err != nil {
+		return err
 	}
-	if after.Mode == git.ModeSymlink {
-		return swap, os.Symlink(string(after.Content), source)
+	if file.Mode == git.ModeSymlink {
+		return os.Symlink(string(file.Content), name)
 	}
-	mode := fs.FileMode(0o666)
-	access, known := q.accessFor(path)
+	executable, mode := file.Mode == git.ModeExecutable, fs.FileMode(0o666)
+	access, known := s.accessFor(path)
 	if known {
 		mode = 0o600
-	} else if after.Mode == git.ModeExecutable {
+	} else if executable {
 		mode = 0o777
 	}
-	if err := os.WriteFile(source, after.Content, mode); err != nil {
-		return swap, err
+	if err := os.WriteFile(name, file.Content, mode); err != nil {
+		return err
 	}
-	if err := disk.Sync(source); err != nil {
-		return swap, err
-	}
-	if !known {
-		return swap, nil
+	if err := disk.Sync(name); err != nil || !known {
+		return err
 	}
 	// A file keeps its permissions, apart from the one bit that git tracks.
-	if executable := after.Mode == git.ModeExecutable; executable != (access.Mode&0o100 != 0) {
+	if executable != (access.Mode&0o100 != 0) {
 		access.Mode &^= 0o111
 		if executable {
 			access.Mode |= access.Mode & 0o444 >> 2
 		}
 	}
-	return swap, access.GiveTo(source)
+	return access.GiveTo(name)
 }
 
 // accessFor returns the access of the file at a path, or else what it had when it was last seen.
-func (q *Queue) accessFor(path string) (disk.Access, bool) {
-	if info, err := os.Lstat(q.w.Repo.Abs(path)); err == nil && info.Mode().IsRegular() {
+func (s swapper) accessFor(path string) (disk.Access, bool) {
+	if info, err := os.Lstat(s.w.Repo.Abs(path)); err == nil && info.Mode().IsRegular() {
 		return disk.AccessOf(info), true
 	}
-	return q.w.LastAccess(path, false)
+	return s.w.LastAccess(path, false)
 }
 
-// Hold takes the locks of existing files, so that append, set and update wait for the landing.
-func (q *Queue) Hold(ctx context.Context, paths []string) (release func(), err error) {
-	var held []*lockfile.File
-	var locked []fs.FileInfo
-	release = func() {
-		for _, file := range held {
-			file.Close()
+// carryOut puts one file in place, and journals its event, if it has one, as author's.
+// It is safe to repeat: a source that is gone has been moved.
+func (s swapper) carryOut(ctx context.Context, author *workspace.Workspace, swap swap, event journal.Event) error {
+	now, err := Read(s.w, swap.Path)
+	alreadyMoved := swap.Source != "" && !disk.Exists(s.Scratch(swap.Source))
+	alreadyDeleted := swap.Source == "" && err == nil && !now.Exists()
+	switch {
+	case alreadyMoved || alreadyDeleted:
+		if event.Path != "" {
+			recorder.FinishInterrupted(s.w, swap.Path)
 		}
+		s.removeEmptyParents(swap.Path)
+		return nil
+	case err != nil:
+		return err
+	case now.Version != swap.Before && now.Exists():
+		return s.joinLateWrite(ctx, author, swap, event, now)
 	}
-	for _, path := range paths[:min(len(paths), maxHeld)] {
-		name := q.w.Repo.Abs(path)
-		info, err := os.Lstat(name)
-		// Hard links share a lock, which must not be taken twice.
-		if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(locked, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
-			continue
-		}
-		err = q.w.Console.Wait(ctx, console.Holder(name, "the lock on "+q.w.Paths.Shown(path)), func(ctx context.Context) error {
-			file, err := lockfile.Open(ctx, name)
-			if err == nil {
-				held, locked = append(held, file), append(locked, info)
-			}
-			return err
-		})
-		if err != nil {
-			release()
-			return nil, err
-		}
-	}
-	return release, nil
+	event.Before = now.Version
+	return s.replace(ctx, author, swap, event)
 }
 
-// maxHeld stays below the usual limit on open files. Each swap checks its file again anyway.
-const maxHeld = 200
-
-// CheckParents refuses a path that could be reached only through a symlink or a file.
-func CheckParents(w *workspace.Workspace, file string, leaving git.PathSet) error {
-	if !filepath.IsLocal(file) {
-		return failure.New(failure.Corrupt, "%q is not a path inside the working tree", file)
+func (s swapper) replace(ctx context.Context, author *workspace.Workspace, swap swap, event journal.Event) error {
+	if event.Path == "" {
+		return s.putInPlace(swap)
 	}
-	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(w.Repo.Abs(dir)); err == nil && !info.IsDir() && !leaving[dir] {
-			return failure.New(failure.Conflict, "cannot write %s: %s is now a symlink or a file, not a directory; nothing was changed", w.Paths.Shown(file), w.Paths.Shown(dir))
-		}
+	publish, err := recorder.Change(ctx, author, event, func() error { return s.putInPlace(swap) })
+	if err == nil {
+		publish()
 	}
-	return nil
+	return err
 }
 
-// Read is snapshot.Read, except that nothing counts as being below a symlink.
-func (q *Queue) Read(path string) (snapshot.File, error) {
-	if CheckParents(q.w, path, nil) != nil {
-		return snapshot.File{}, nil
+func (s swapper) putInPlace(swap swap) error {
+	target := s.w.Repo.Abs(swap.Path)
+	if swap.Source == "" {
+		err := os.Remove(target)
+		s.removeEmptyParents(swap.Path)
+		return err
 	}
-	return snapshot.Read(q.w.Repo.Abs(path))
+	if err := CheckParents(s.w, swap.Path, nil); err != nil {
+		return err
+	}
+	if err := s.w.MakeParents(swap.Path); err != nil {
+		return err
+	}
+	_ = syscall.Rmdir(target) // an emptied directory may stand in the way
+	return move(s.Scratch(swap.Source), target)
 }
 
-func (q *Queue) checkUnchanged(swaps []Swap) error {
-	for _, swap := range swaps {
-		now, err := q.Read(swap.Path)
-		if err != nil {
-			return err
-		}
-		if now.Version != swap.Before {
-			return failure.New(failure.Conflict, "somebody changed %s just now; nothing was changed", q.w.Paths.Shown(swap.Path)).
-				Fix("wait for them and run the command again: cotenant wait %s", q.w.Paths.Arguments(swap.Path))
+// removeEmptyParents does as git does after a deletion, but spares the directory that the caller stands in.
+func (s swapper) removeEmptyParents(file string) {
+	for dir := path.Dir(file); dir != "." && !s.w.Repo.Outside; dir = path.Dir(dir) {
+		if s.w.Repo.Abs(dir) == s.w.Paths.Dir || syscall.Rmdir(s.w.Repo.Abs(dir)) != nil {
+			return
 		}
 	}
-	return nil
+}
+
+// move renames, going by way of a copy when the git directory is on another file system.
+func move(source, target string) error {
+	err := disk.Rename(source, target)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	temp := filepath.Join(filepath.Dir(target), ".cotenant-"+record.Name(target)+".tmp")
+	if err := disk.Remove(temp); err != nil {
+		return err
+	}
+	if link, linkErr := os.Readlink(source); linkErr == nil {
+		err = os.Symlink(link, temp)
+	} else if err = disk.Copy(source, temp); err == nil {
+		err = disk.Sync(temp)
+	}
+	if err == nil {
+		err = disk.Rename(temp, target)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return fmt.Errorf("write %q: %w", target, err)
+	}
+	return os.Remove(source)
 }

@@ -1,81 +1,106 @@
 package private
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
+	"fmt"
+	"slices"
 
-	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/tree/files"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
-// apply makes an edit in the shared tree, as the caller's: for certain in a file of the commit, and else only likely.
-func (t *Tree) apply(ctx context.Context, hook string, edit hookEdit) error {
-	event := journal.Event{Kind: journal.Run, Path: edit.path, Note: "the " + hook + " hook", Likely: !edit.inCommit}
-	now, err := t.onDisk(edit.path)
+// apply makes a hook's edits in the shared tree. When committing, a staged edit that does not merge stops them all.
+// Any other that does not merge is left out, with a warning.
+func (t *Tree) apply(ctx context.Context, hook string, edits []hookEdit, committing bool) error {
+	var paths []string
+	required := false
+	for _, edit := range edits {
+		paths, required = append(paths, edit.path), required || edit.staged
+	}
+	release, err := landing.Hold(ctx, t.w, paths)
+	if err != nil {
+		return t.notApplied(hook, err, required && committing)
+	}
+	defer release()
+	draft := landing.NewDraft(t.w, "before the "+hook+" hook")
+	for _, edit := range edits {
+		switch err := t.plan(ctx, draft, hook, edit); {
+		case err == nil:
+		case edit.staged && committing:
+			return t.refuseEdit(hook, edit, err)
+		default:
+			t.w.Console.Warn("the %s hook's change to %s was not brought back: %v", hook, t.w.Paths.Shown(edit.path), err)
+		}
+	}
+	if err := draft.Apply(ctx); err != nil {
+		return t.notApplied(hook, err, required && committing)
+	}
+	if changed := draft.Paths(); len(changed) > 0 {
+		t.w.Console.Note("the %s hook changed %s, here too", hook, text.Some(t.w.Paths.AllTyped(changed), 5))
+	}
+	return nil
+}
+
+// notApplied reports a failure to write a hook's edits: as an error if a commit needs them, and else as a warning.
+func (t *Tree) notApplied(hook string, cause error, required bool) error {
+	if required {
+		return fmt.Errorf("the %s hook's changes cannot be brought back: %w", hook, cause)
+	}
+	t.w.Console.Warn("the %s hook's changes were not brought back: %v", hook, cause)
+	return nil
+}
+
+// plan adds an edit to a draft as the caller's: for certain in a file of the commit, and else only likely.
+func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit hookEdit) error {
+	if landing.CheckParents(t.w, edit.path, nil) != nil || disk.IsDir(t.w.Repo.Abs(edit.path)) {
+		return &landing.Collision{}
+	}
+	rewriting := rules.Rewriting{Path: edit.path, By: "this", Old: edit.base.Content, New: edit.after.Content}
+	if problem := rules.Rewrite(t.w, rewriting); problem != nil && edit.after.Exists() {
+		return problem
+	}
+	now, err := landing.Read(t.w, edit.path)
 	if err != nil {
 		return err
 	}
-	if edit.after.Exists() && edit.after.Mode != git.ModeSymlink && now.Mode != git.ModeSymlink {
-		// The content is merged again under the file's lock, in case a line has been added since.
-		if err := files.ApplyHook(ctx, t.w, event, func(old snapshot.File) ([]byte, error) {
-			merged, err := t.merged(ctx, edit, old)
-			return merged.Content, err
-		}); err != nil {
-			return err
+	change := landing.Change{
+		Path: edit.path, Base: edit.base, Wanted: edit.after, Source: landing.FromHook, BaseBlob: edit.blob,
+	}
+	if t.isOwnHooksOutput(edit, now.Version) {
+		change.Base = now
+	}
+	event := journal.Event{Kind: journal.Run, Note: "the " + hook + " hook", ByHook: true, Likely: !edit.inCommit}
+	return draft.Merge(ctx, change, event)
+}
+
+// isOwnHooksOutput reports whether only the caller's earlier hooks have changed a file from an edit's base,
+// as when a commit that failed is tried again.
+func (t *Tree) isOwnHooksOutput(edit hookEdit, now snapshot.Version) bool {
+	for _, event := range slices.Backward(t.w.Journal.Latest(edit.path)) {
+		byOwnHook := event.ByHook && event.Writer == t.w.Writer
+		if now == edit.base.Version || event.After != now || !byOwnHook {
+			break
 		}
-		if now, err = t.onDisk(edit.path); err != nil || edit.after.Mode == edit.base.Mode || edit.after.Mode == now.Mode {
-			return err
-		}
-		event.Before, event.After = now.Version, snapshot.Version{ID: now.ID, Mode: edit.after.Mode}
-		return t.change(ctx, event, func(name string) error { return setExecutable(name, edit.after.Mode == git.ModeExecutable) })
+		now = event.Before
 	}
-	if _, err := t.merged(ctx, edit, now); err != nil || now.Version == edit.after.Version {
-		return err
-	}
-	if _, err := recorder.Preserve(t.w, edit.path, now, "before "+event.Note); err != nil {
-		return err
-	}
-	t.w.Snapshot(edit.path, edit.after)
-	event.Before, event.After = now.Version, edit.after.Version
-	return t.change(ctx, event, func(name string) error { return replaceWith(name, edit.after) })
+	return now == edit.base.Version
 }
 
-func (t *Tree) change(ctx context.Context, event journal.Event, change func(name string) error) error {
-	publish, err := recorder.Change(ctx, t.w, event, func() error { return change(t.w.Repo.Abs(event.Path)) })
-	if err == nil {
-		publish()
+func (t *Tree) refuseEdit(hook string, edit hookEdit, cause error) error {
+	name, base := t.w.Paths.Shown(edit.path), edit.base.Content
+	problem := failure.New(failure.Conflict, "the %s hook's change to %s cannot be brought back: %w", hook, name, cause).
+		About(edit.path).
+		Show(lines.Unified(name, name+" (after the hook)", base, edit.after.Content, failure.LongestDiff))
+	if collision := landing.Collided(cause); collision != nil && collision.Now.Exists() {
+		problem.Show(lines.Unified(name, name+" (on disk)", base, collision.Now.Content, failure.LongestDiff))
 	}
-	return err
-}
-
-func setExecutable(name string, executable bool) error {
-	info, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	mode := info.Mode().Perm() &^ 0o111
-	if executable {
-		mode |= mode & 0o444 >> 2
-	}
-	return os.Chmod(name, mode)
-}
-
-// replaceWith deletes a file, or changes it to or from a symlink.
-func replaceWith(name string, file snapshot.File) error {
-	if err := disk.Remove(name); err != nil || !file.Exists() {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	if file.Mode == git.ModeSymlink {
-		return os.Symlink(string(file.Content), name)
-	}
-	return cmp.Or(os.WriteFile(name, file.Content, 0o666), setExecutable(name, file.Mode == git.ModeExecutable))
+	return problem.Fix("make the hook's change to the file by hand, then run the same command again").
+		Fix("or have the other lines committed first; see whose they are: cotenant who --lines %s",
+			t.w.Paths.Arguments(edit.path))
 }

@@ -2,22 +2,15 @@ package private
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
-	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/landing"
 )
 
 // A hookEdit is what hooks did to one file of a private tree.
@@ -29,15 +22,22 @@ type hookEdit struct {
 	inCommit    bool
 }
 
-var errCollides = errors.New("it meets a change in the shared tree")
+// resets reports whether the hooks, by what they staged, took the commit's change to the edit's file back.
+func (e hookEdit) resets(staged, commit []git.Change) bool {
+	return slices.ContainsFunc(staged, func(change git.Change) bool {
+		reverse := git.Change{Path: change.Path, Old: change.New, New: change.Old}
+		return change.Path == e.path && slices.Contains(commit, reverse)
+	})
+}
 
 // carryBack merges what hooks changed into the shared tree. For a commit that passed, it returns what they staged.
 // If something staged does not merge, nothing is changed.
-func (t *Tree) carryBack(ctx context.Context, event string, content Content, passed bool) (staged []git.Change, err error) {
+func (t *Tree) carryBack(ctx context.Context, event string, content Content, passed bool) ([]git.Change, error) {
 	committing := passed && content.Committing
 	// After a checkout, or a stash that was not put back, the files differ for a reason that is no edit.
 	head, _ := t.Repo().Head(ctx)
-	if stashed := disk.Exists(filepath.Join(t.Repo().Dir, "refs", "stash")); head != content.Parent || stashed && !passed {
+	leftStashed := !passed && disk.Exists(filepath.Join(t.Repo().Dir, "refs", "stash"))
+	if head != content.Parent || leftStashed {
 		return nil, nil
 	}
 	edits, staged, err := t.hookEdits(ctx, content)
@@ -45,34 +45,10 @@ func (t *Tree) carryBack(ctx context.Context, event string, content Content, pas
 		return nil, err
 	}
 	if !passed { // a failing hook's reset must not take the caller's work off the disk
-		edits = slices.DeleteFunc(edits, func(edit hookEdit) bool {
-			return edit.staged && slices.ContainsFunc(staged, func(change git.Change) bool {
-				return change.Path == edit.path && slices.Contains(content.Changes, git.Change{Path: change.Path, Old: change.New, New: change.Old})
-			})
-		})
+		edits = slices.DeleteFunc(edits, func(edit hookEdit) bool { return edit.resets(staged, content.Changes) })
 	}
-	for _, edit := range edits {
-		now, err := t.onDisk(edit.path)
-		if err == nil {
-			_, err = t.merged(ctx, edit, now)
-		}
-		if err != nil && edit.staged && committing {
-			return nil, t.refuseEdit(event, edit, now, err)
-		}
-	}
-	var changed []string
-	for _, edit := range edits {
-		switch err := t.apply(ctx, event, edit); {
-		case err == nil:
-			changed = append(changed, edit.path)
-		case edit.staged && committing:
-			return nil, t.refuseEdit(event, edit, snapshot.File{}, err)
-		default:
-			t.w.Console.Warn("the %s hook's change to %s was not brought back: %v", event, t.w.Paths.Shown(edit.path), err)
-		}
-	}
-	if len(changed) > 0 {
-		t.w.Console.Note("the %s hook changed %s, here too", event, text.Some(t.w.Paths.AllTyped(changed), 5))
+	if err := t.apply(ctx, event, edits, committing); err != nil {
+		return nil, err
 	}
 	if !committing {
 		return nil, nil
@@ -102,22 +78,13 @@ func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit
 		return nil, nil, err
 	}
 	for _, path := range paths {
-		edit := hookEdit{path: path, blob: blobs[path], staged: isStaged[path], inCommit: inCommit[path] || isStaged[path]}
-		if edit.base, err = t.w.CheckedOut(ctx, path, edit.blob); err != nil {
+		edit, err := t.readEdit(ctx, path, blobs[path])
+		if err != nil {
 			return nil, nil, err
 		}
-		if edit.after, err = snapshot.Read(repo.Abs(path)); err != nil {
-			return nil, nil, err
-		}
-		if lines.Ending(edit.base.Content) != lines.Ending(edit.after.Content) { // that base may be the shared tree's form of it
-			content, err := repo.CheckedOut(ctx, path, edit.blob)
-			if err != nil {
-				return nil, nil, err
-			} else if edit.base.Exists() {
-				edit.base = snapshot.NewFile(content, edit.blob.Mode)
-			}
-		}
-		rewritesLedger := t.w.Config.Files.Ledgers.Match(path) && !edit.staged && lines.FirstLost(edit.base.Content, edit.after.Content) > 0
+		edit.staged, edit.inCommit = isStaged[path], inCommit[path] || isStaged[path]
+		isLedger := t.w.Config.Files.Ledgers.Match(path)
+		rewritesLedger := isLedger && !edit.staged && lines.FirstLost(edit.base.Content, edit.after.Content) > 0
 		if edit.after.Version != edit.base.Version && !rewritesLedger && !slices.Contains(t.top.state.Placed, path) {
 			edits = append(edits, edit)
 		}
@@ -125,62 +92,27 @@ func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit
 	return edits, staged, nil
 }
 
+// readEdit compares a file of the private tree with the blob that it was checked out from.
+func (t *Tree) readEdit(ctx context.Context, path string, blob git.Blob) (edit hookEdit, err error) {
+	edit = hookEdit{path: path, blob: blob}
+	if edit.base, err = t.w.CheckedOut(ctx, path, blob); err != nil {
+		return edit, err
+	}
+	if edit.after, err = snapshot.Read(t.Repo().Abs(path)); err != nil {
+		return edit, err
+	}
+	if !edit.base.Exists() || lines.Ending(edit.base.Content) == lines.Ending(edit.after.Content) {
+		return edit, nil
+	}
+	// The base has the shared tree's line ends, which need not be those that the private tree was given.
+	content, err := t.Repo().CheckedOut(ctx, path, blob)
+	edit.base = snapshot.NewFile(content, blob.Mode)
+	return edit, err
+}
+
 // ledgersIn lists the ledgers that a content changes and keeps.
 func (t *Tree) ledgersIn(content Content) []string {
 	return git.ChangedPaths(lists.Filter(content.Changes, func(change git.Change) bool {
 		return change.New.IsFile() && t.w.Config.Files.Ledgers.Match(change.Path)
 	}))
-}
-
-// isOwnHooksOutput reports whether only the caller's earlier hooks have changed a file from an edit's base,
-// as when a commit that failed is tried again.
-func (t *Tree) isOwnHooksOutput(edit hookEdit, now snapshot.Version) bool {
-	for _, event := range slices.Backward(t.w.Journal.Latest(edit.path)) {
-		if now == edit.base.Version || event.After != now || event.Writer != t.w.Writer || !strings.HasSuffix(event.Note, " hook") {
-			break
-		}
-		now = event.Before
-	}
-	return now == edit.base.Version
-}
-
-func (t *Tree) onDisk(path string) (snapshot.File, error) {
-	if err := landing.CheckParents(t.w, path, nil); err != nil || disk.IsDir(t.w.Repo.Abs(path)) {
-		return snapshot.File{}, errCollides
-	}
-	return snapshot.Read(t.w.Repo.Abs(path))
-}
-
-// merged returns the shared tree's file with a hook's edit made to it.
-func (t *Tree) merged(ctx context.Context, edit hookEdit, now snapshot.File) (snapshot.File, error) {
-	plain := func(file snapshot.File) bool { return file.Exists() && file.Mode != git.ModeSymlink }
-	switch {
-	case now.Oversized() || edit.after.Oversized():
-		return now, fmt.Errorf("it is larger than %d MiB", snapshot.MaxSize>>20)
-	case now.Version == edit.after.Version || t.isOwnHooksOutput(edit, now.Version):
-		return edit.after, nil
-	case !plain(now) || !plain(edit.base) || !plain(edit.after):
-		return now, errCollides
-	}
-	mode := merge.Mode(edit.base.Mode, edit.after.Mode, now.Mode)
-	sides := merge.Sides{Base: edit.base.Content, Theirs: edit.after.Content, Ours: now.Content, Adjacent: true}.WithOurLineEnds()
-	if id, _ := t.w.Repo.Hash(ctx, edit.path, now.Content); id == edit.blob.ID { // only git's filters tell it from the base
-		return snapshot.NewFile(sides.Theirs, mode), nil
-	}
-	content, clean, err := t.w.Merges().File(ctx, edit.path, sides)
-	if err == nil && !clean {
-		err = errCollides
-	}
-	return snapshot.NewFile(content, mode), err
-}
-
-func (t *Tree) refuseEdit(event string, edit hookEdit, now snapshot.File, cause error) error {
-	name := t.w.Paths.Shown(edit.path)
-	problem := failure.New(failure.Conflict, "the %s hook's change to %s cannot be brought back: %w", event, name, cause).About(edit.path).
-		Show(lines.Unified(name, name+" (after the hook)", edit.base.Content, edit.after.Content, failure.LongestDiff))
-	if now.Exists() {
-		problem.Show(lines.Unified(name, name+" (on disk)", edit.base.Content, now.Content, failure.LongestDiff))
-	}
-	return problem.Fix("make the hook's change to the file by hand, then run the same command again").
-		Fix("or have the other lines committed first; see whose they are: cotenant who --lines %s", t.w.Paths.Arguments(edit.path))
 }

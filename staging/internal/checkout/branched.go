@@ -5,15 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/store/journal"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
@@ -108,7 +106,7 @@ func (m *mover) decideIndexOnly(ctx context.Context, change git.Change) error {
 }
 
 // decideBranched plans one file's change on disk, around whatever else is uncommitted in it, or blocks the move.
-func (m *mover) decideBranched(ctx context.Context, change git.Change) (err error) {
+func (m *mover) decideBranched(ctx context.Context, change git.Change) error {
 	if change.Old == change.New {
 		return nil
 	}
@@ -116,53 +114,21 @@ func (m *mover) decideBranched(ctx context.Context, change git.Change) (err erro
 		m.block(change.Path, obstacle, "")
 		return nil
 	}
-	var file versions
-	if file.now, err = m.queue.Read(change.Path); err != nil {
+	incoming, err := m.w.CheckedOut(ctx, change.Path, change.New)
+	if err != nil {
 		return err
 	}
-	if file.base, err = m.w.CheckedOut(ctx, change.Path, change.Old); err != nil {
+	toDisk, err := m.asChange(ctx, change, incoming)
+	if err != nil {
 		return err
 	}
-	if file.incoming, err = m.w.CheckedOut(ctx, change.Path, change.New); err != nil {
-		return err
+	toDisk.Source = landing.FromBranch
+	err = m.draft.Merge(ctx, toDisk, m.eventFor(change.Path))
+	if collision := landing.Collided(err); collision != nil {
+		m.blockOnEdit(ctx, toDisk, collision.Now)
+		return nil
 	}
-	after, clean, err := m.mergeBranched(ctx, change, file)
-	switch {
-	case err != nil:
-		return err
-	case !clean:
-		m.block(change.Path, m.describe(ctx, change, file.now), merge.Describe(m.w.Paths.Shown(change.Path), file.sides(false), "uncommitted"))
-	case after.Version != file.now.Version:
-		return m.rewrite(m.eventFor(change.Path), file.now, after)
-	}
-	return nil
-}
-
-func (m *mover) mergeBranched(ctx context.Context, change git.Change, file versions) (snapshot.File, bool, error) {
-	isLedger := m.w.Config.Files.Ledgers.Match(change.Path)
-	switch {
-	case file.now.Oversized() || file.incoming.Oversized():
-		return file.now, false, nil
-	case file.now.Version == file.base.Version || file.now.Version == file.incoming.Version:
-		return file.incoming, true, nil
-	case !file.now.Exists() || file.now.Mode == git.ModeSymlink || !isLedger && (!change.Old.IsFile() || !change.New.IsFile()):
-		return file.incoming, file.now.Exists() && change.Old.Exists() && m.cleansTo(ctx, file.now, change), nil
-	}
-	mode := merge.Mode(file.base.Mode, file.incoming.Mode, file.now.Mode)
-	sides := file.sides(false).WithOurLineEnds()
-	if isLedger { // what stays uncommitted must come last, or its commit would insert
-		if merged, clean := merge.AddedLast(sides); clean {
-			return snapshot.NewFile(merged, mode), true, nil
-		}
-	}
-	sides.Adjacent, sides.Order = true, merge.BestOrder(sides, m.w.RecentContents(change.Path))
-	merged, clean, err := m.w.Merges().File(ctx, change.Path, sides)
-	// Where both sides have moved a line, as when branches were merged in another order, a merge can hold it twice.
-	incoming := lines.Gained(sides.Base, sides.Theirs)
-	for line, count := range lines.Gained(sides.Ours, merged) {
-		clean = clean && count <= incoming[line]
-	}
-	return snapshot.NewFile(merged, mode), clean, err
+	return err
 }
 
 // eventFor makes the lines that a branch brings in its writer's.

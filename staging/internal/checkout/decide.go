@@ -8,79 +8,120 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/landing"
 )
 
+// An incomingFile is one file that the move changes, with what the index and the disk hold of it.
+type incomingFile struct {
+	git.Change
+	entry    git.Entry // what git status says of it
+	listed   bool      // git status lists it
+	indexed  git.Change
+	now      snapshot.File // on disk
+	incoming snapshot.File // as the new commit has it checked out
+	source   string        // where incoming waits in the scratch directory, or "" for a deletion
+}
+
+// stagedOther reports whether the index holds neither the old version nor the incoming one.
+func (f *incomingFile) stagedOther() bool {
+	differs := f.indexed.Old != f.Old && f.indexed.Old != f.New
+	return differs || f.entry.Conflicted
+}
+
 // decide plans what one incoming change does on disk and in the index, or blocks the move.
 func (m *mover) decide(ctx context.Context, change git.Change) error {
-	entry, listed := m.status.Find(change.Path)
-	indexed := git.Change{Path: change.Path, Old: change.Old, New: change.New}
-	if listed && entry.Staged != '.' {
-		indexed.Old = entry.Index
+	file := &incomingFile{Change: change, indexed: git.Change{Path: change.Path, Old: change.Old, New: change.New}}
+	if file.entry, file.listed = m.status.Find(change.Path); file.listed && file.entry.Staged != '.' {
+		file.indexed.Old = file.entry.Index
 	}
-	defer func() { m.plan.Entries = append(m.plan.Entries, indexed) }()
-	stagedOther := indexed.Old != change.Old && indexed.Old != change.New || entry.Conflicted
-	if !onDisk(change.Old) && !onDisk(change.New) { // a submodule's files are left to git submodule update
-		if stagedOther {
-			m.block(change.Path, "another change to the submodule is staged", "")
+	err := m.decideOnDisk(ctx, file)
+	m.plan.Entries = append(m.plan.Entries, file.indexed)
+	return err
+}
+
+func (m *mover) decideOnDisk(ctx context.Context, file *incomingFile) error {
+	if !onDisk(file.Old) && !onDisk(file.New) { // a submodule's files are left to git submodule update
+		if file.stagedOther() {
+			m.block(file.Path, "another change to the submodule is staged", "")
 		}
 		return nil
 	}
-	if obstacle := m.obstacle(change); obstacle != "" {
-		m.block(change.Path, obstacle, "")
+	if obstacle := m.obstacle(file.Change); obstacle != "" {
+		m.block(file.Path, obstacle, "")
 		return nil
 	}
-	if m.sparse[change.Path] && !listed {
-		if change.New.Exists() {
-			m.plan.Hidden = append(m.plan.Hidden, change.Path)
-		}
+	if m.sparse[file.Path] && !file.listed {
+		m.keepOffDisk(file)
 		return nil
 	}
-	now, err := m.queue.Read(change.Path)
+	if err := m.read(file); err != nil {
+		return err
+	}
+	untouched, err := m.isUntouched(ctx, file)
 	if err != nil {
 		return err
 	}
-	swap := landing.Swap{Path: change.Path, Before: now.Version}
-	var incoming snapshot.File
-	if onDisk(change.New) {
-		swap.Source = "tree/" + change.Path
-		if incoming, err = snapshot.Read(m.queue.Scratch(swap.Source)); err != nil {
-			return err
-		}
-	}
-	// status is blind to files marked assume-unchanged or skip-worktree, so compare contents too.
-	var base snapshot.File
-	if onDisk(change.Old) {
-		base.Version = snapshot.OfBlob(change.Old)
-	}
-	untouched := now.ID == base.ID && entry.Unstaged == '.' || now.Oversized() && !listed && change.Old.Exists()
-	if !untouched && change.Old.Exists() {
-		if base, err = m.w.CheckedOut(ctx, change.Path, change.Old); err != nil {
-			return err
-		}
-		untouched = now.ID == base.ID && entry.Unstaged == '.' || !listed && now.Exists() && m.cleansTo(ctx, now, change)
-	}
 	switch {
-	case entry.Staged == 'D' && !change.New.Exists(): // git rm --cached meant to keep the file
-	case now.Exists() && !change.Old.Exists() && !stagedOther && m.isOutgoingByAnotherCase(change.Path):
-		m.plan.Swaps = append(m.plan.Swaps, swap)
-	case !listed && !now.Exists() && onDisk(change.Old):
-		if change.New.Exists() {
-			m.plan.Hidden = append(m.plan.Hidden, change.Path)
-		}
-	case now.Version == incoming.Version && !stagedOther && (untouched || !now.Exists() || !m.hasDiverged(ctx, change, indexed)):
-	case untouched && !stagedOther:
-		m.plan.Swaps = append(m.plan.Swaps, swap)
+	case file.entry.Staged == 'D' && !file.New.Exists(): // git rm --cached meant to keep the file
+	case file.stagedOther():
+		return m.carryOver(ctx, file)
+	case file.now.Exists() && !file.Old.Exists() && m.isOutgoingByAnotherCase(file.Path):
+		m.draft.CheckOut(file.Path, file.now.Version, file.source)
+	case !file.listed && !file.now.Exists() && onDisk(file.Old): // it is marked skip-worktree
+		m.keepOffDisk(file)
+	case m.hasArrived(ctx, file, untouched):
+	case untouched:
+		m.draft.CheckOut(file.Path, file.now.Version, file.source)
 	default:
-		if base, err = m.w.CheckedOut(ctx, change.Path, change.Old); err != nil {
-			return err
-		}
-		return m.carryOver(ctx, change, &indexed, stagedOther, versions{base, incoming, now})
+		return m.carryOver(ctx, file)
 	}
 	return nil
 }
 
-func onDisk(blob git.Blob) bool { return blob.Exists() && blob.Mode != git.ModeSubmodule }
-
-// cleansTo reports whether git's filters turn a file into the blob that the move starts from.
-func (m *mover) cleansTo(ctx context.Context, now snapshot.File, change git.Change) bool {
-	id, err := m.w.Repo.Hash(ctx, change.Path, now.Content)
-	return err == nil && id == change.Old.ID
+// read fills in what the disk holds, and what is to come.
+func (m *mover) read(file *incomingFile) (err error) {
+	if file.now, err = landing.Read(m.w, file.Path); err != nil || !onDisk(file.New) {
+		return err
+	}
+	file.source = asideDir + "/" + file.Path
+	file.incoming, err = snapshot.Read(m.queue.Scratch(file.source))
+	return err
 }
+
+// keepOffDisk lets the index take an incoming file that the working tree leaves out.
+func (m *mover) keepOffDisk(file *incomingFile) {
+	if file.New.Exists() {
+		m.plan.Hidden = append(m.plan.Hidden, file.Path)
+	}
+}
+
+// isUntouched reports whether the disk holds what the old commit has.
+// git status is blind to files marked assume-unchanged or skip-worktree, so the contents are compared too.
+func (m *mover) isUntouched(ctx context.Context, file *incomingFile) (bool, error) {
+	if file.entry.Unstaged != '.' {
+		return false, nil
+	}
+	if !onDisk(file.Old) {
+		return !file.now.Exists(), nil
+	}
+	tooLargeToCompare := file.now.Oversized() && !file.listed
+	if file.now.ID == file.Old.ID || tooLargeToCompare {
+		return true, nil
+	}
+	base, err := m.w.CheckedOut(ctx, file.Path, file.Old)
+	if err != nil || file.now.ID == base.ID {
+		return err == nil, err
+	}
+	if file.listed || !file.now.Exists() {
+		return false, nil
+	}
+	cleaned, err := m.w.Repo.Hash(ctx, file.Path, file.now.Content)
+	return err == nil && cleaned == file.Old.ID, nil // a filter that fails proves nothing
+}
+
+// hasArrived reports whether the disk holds the incoming version already, and not an own change that looks the same.
+func (m *mover) hasArrived(ctx context.Context, file *incomingFile, untouched bool) bool {
+	if file.now.Version != file.incoming.Version {
+		return false
+	}
+	return untouched || !file.now.Exists() || !m.hasDiverged(ctx, file)
+}
+
+func onDisk(blob git.Blob) bool { return blob.Exists() && blob.Mode != git.ModeSubmodule }

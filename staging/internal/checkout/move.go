@@ -27,13 +27,15 @@ type mover struct {
 	status    *git.Status
 	leaving   git.PathSet // tracked files that the move deletes
 	plan      landing.Plan
+	draft     *landing.Draft
 	sparse    git.PathSet  // files that a sparse checkout leaves out
 	staged    []git.Change // what the index held before
 	restaged  []git.Change // staged content that was merged
 	emptyDirs []string     // empty directories in the way, parents first
 	blocked   []string
 	detail    string
-	carrying  bool // --carry would help
+
+	carryWouldHelp bool
 }
 
 // A Request says where the shared tree is to go.
@@ -55,6 +57,7 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 		return nil, err
 	}
 	m := &mover{w: w, queue: queue, Request: request, leaving: git.PathSet{}}
+	m.draft = landing.NewDraft(w, "before a "+request.What+" merged into it")
 	m.plan = landing.Plan{What: request.What, Aside: request.Aside, Changes: changes, Branches: request.After}
 	if request.Move.New != request.Move.Old {
 		m.plan.Move = request.Move
@@ -69,22 +72,22 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 	if err := m.refuseLive(paths); err != nil {
 		return nil, err
 	}
-	release, err := queue.Hold(ctx, held)
+	release, err := landing.Hold(ctx, w, held)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	draft, err := queue.DraftIndex(ctx)
+	index, err := queue.DraftIndex(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.prepare(ctx, draft, changes); err != nil {
+	if err := m.prepare(ctx, index, changes); err != nil {
 		return nil, err
 	}
 	for _, dir := range slices.Backward(m.emptyDirs) {
 		_ = syscall.Rmdir(w.Repo.Abs(dir)) // one that holds outgoing files goes with them
 	}
-	if err := queue.Land(ctx, m.plan, draft); err != nil {
+	if err := m.draft.Land(ctx, queue, m.plan, index); err != nil {
 		return nil, err
 	}
 	m.recordRestaged()
@@ -92,19 +95,19 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 	return paths, nil
 }
 
-func (m *mover) prepare(ctx context.Context, draft *git.Repo, changes []git.Change) (err error) {
-	if m.staged, err = draft.Staged(ctx, m.Move.Old); err != nil {
+func (m *mover) prepare(ctx context.Context, index *git.Repo, changes []git.Change) (err error) {
+	if m.staged, err = index.Staged(ctx, m.Move.Old); err != nil {
 		return err
 	}
 	repairs, err := rules.Repairs(ctx, m.w, m.staged)
 	if err == nil {
-		err = draft.SetEntries(ctx, repairs)
+		err = index.SetEntries(ctx, repairs)
 	}
 	all := slices.Concat(changes, m.branched)
 	if err != nil || len(all) == 0 {
 		return err
 	}
-	if m.status, err = draft.Status(ctx, git.StatusOptions{Paths: git.ChangedPaths(all), Ignored: true}); err != nil {
+	if m.status, err = index.Status(ctx, git.StatusOptions{Paths: git.ChangedPaths(all), Ignored: true}); err != nil {
 		return err
 	}
 	if m.status.Head != m.Move.Old {
@@ -113,10 +116,10 @@ func (m *mover) prepare(ctx context.Context, draft *git.Repo, changes []git.Chan
 	for _, change := range all {
 		m.leaving[change.Path] = !onDisk(change.New)
 	}
-	if err := draft.SetEntries(ctx, changes); err != nil {
+	if err := index.SetEntries(ctx, changes); err != nil {
 		return err
 	}
-	if err := m.checkOutAside(ctx, draft, changes); err != nil {
+	if err := m.checkOutAside(ctx, index, changes); err != nil {
 		return fmt.Errorf("%w; nothing was changed", err)
 	}
 	branched := git.NewPathSet(git.ChangedPaths(m.branched))
@@ -137,10 +140,10 @@ func (m *mover) prepare(ctx context.Context, draft *git.Repo, changes []git.Chan
 	if len(m.blocked) > 0 {
 		return m.refusal()
 	}
-	if err := draft.SetEntries(ctx, m.plan.Entries); err != nil {
+	if err := index.SetEntries(ctx, m.plan.Entries); err != nil {
 		return err
 	}
-	return draft.Hide(ctx, m.plan.Hidden)
+	return index.Hide(ctx, m.plan.Hidden)
 }
 
 // followSubmodules checks the moved ones out if submodule.recurse asks for that and no work is in them, and else says how to.

@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
@@ -26,15 +27,23 @@ func (m *mover) refuseLive(paths []string) error {
 	return nil
 }
 
-func (m *mover) describe(ctx context.Context, change git.Change, now snapshot.File) string {
+// blockOnEdit blocks the move because a change meets uncommitted work in the file now, and shows both.
+func (m *mover) blockOnEdit(ctx context.Context, change landing.Change, now snapshot.File) {
+	sides := merge.Sides{Base: change.Base.Content, Theirs: change.Wanted.Content, Ours: now.Content}
+	m.block(change.Path, m.describe(ctx, change, now), merge.Describe(m.w.Paths.Shown(change.Path), sides, "uncommitted"))
+}
+
+// describe says what has been done to a file on disk, and by whom.
+func (m *mover) describe(ctx context.Context, change landing.Change, now snapshot.File) string {
 	entry, listed := m.status.Find(change.Path)
+	isNew, ignored := !change.BaseBlob.Exists(), entry.Ignored || !listed
 	what := "changed"
 	switch {
-	case !change.Old.Exists() && (entry.Ignored || !listed):
+	case isNew && ignored:
 		return "an ignored file is in the way"
 	case !now.Exists():
 		what = "deleted"
-	case !change.Old.Exists():
+	case isNew:
 		what = "created"
 	}
 	if files, err := attribution.Inspect(ctx, m.w, []git.Entry{entry}); err == nil && files[0].Credit().All() != "" {
@@ -64,7 +73,7 @@ func (m *mover) refusal() error {
 		}
 	}
 	problem = merge.AdviseOnLocks(problem, m.blocked)
-	if m.carrying {
+	if m.carryWouldHelp {
 		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: cotenant pull --carry")
 	}
 	return problem.Fix("have their writer commit them or move them aside, then run the command again; see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
