@@ -18,7 +18,7 @@ func (c *call) setupCommands() []*cli.Command {
 	return []*cli.Command{
 		c.command(category, spec{
 			name: "install", usage: "add the git hooks, and with --agent a coding agent's", run: c.install,
-			about: "Existing hooks keep running, behind the shield.",
+			about: "Existing hooks keep running, and cannot stash your neighbours' work.",
 			flags: []cli.Flag{
 				&cli.StringSliceFlag{Name: "agent", Usage: "also guard `AGENT`: " + strings.Join(hooks.Agents(), ", ") + ", or all that are on PATH"},
 				boolFlag("user", "write your own settings of the agent, which cover every repository and folder"),

@@ -56,7 +56,7 @@ func (c *call) stagingCommands() []*cli.Command {
 		}),
 		c.command(category, spec{
 			name: "preflight", args: "[PATH...] [-- COMMAND...]", most: -1, wraps: true, usage: "check that the tree equals its upstream, before a deploy", run: c.preflight,
-			flags:   []cli.Flag{boolFlag("export", "run the command in a temporary checkout of the upstream instead")},
+			flags:   []cli.Flag{boolFlag("export", "run the command in a private tree of the upstream instead")},
 			example: "cotenant preflight --export -- ls",
 		}),
 	}

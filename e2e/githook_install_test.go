@@ -225,3 +225,13 @@ func TestALinkedHookFindsItsHomeAndOutlastsAppendedLines(t *testing.T) {
 	d.Try("git commit --allow-empty -m one").Exits(0).Says("linted")
 	d.Try("echo true >>.git/hooks/pre-commit; cotenant uninstall; git commit --allow-empty -m two").Exits(0).Says("no longer runs", "linted")
 }
+
+func TestInstallReplacesTheScriptsOfAnotherVersion(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Remote()
+	d.Sh(`cotenant install; sed -i 's/^cotenant=/: as another version had it\n&/' .git/hooks/pre-commit .git/cotenant/hooks/pre-commit`)
+	d.Try("cotenant doctor").Says("another version", "cotenant install")
+	d.Prints("cotenant install >&2; cotenant doctor | sed /^ok/d; ls .git/hooks | grep pre-commit | grep -v sample", "pre-commit")
+	hooksGuard(d)
+}

@@ -46,3 +46,22 @@ func TestPreflightExportRunsInTheUpstream(t *testing.T) {
 	d.Prints("git sparse-checkout set --no-cone /site; cotenant preflight --export -- head -n 1 a; test ! -e a", "a1")
 	d.Prints(`git worktree list | grep -c .; ls "$TMPDIR"`, "1")
 }
+
+func TestPreflightExportHoldsOnlyTheUpstream(t *testing.T) {
+	t.Parallel()
+	d, _ := pullClones(testkit.Sandbox(t), `printf '%s\n' .env dist node_modules >.gitignore
+		mkdir tools; printf '#!/bin/sh\necho committed\n' >tools/ship; chmod +x tools/ship`)
+	d.Edit("bob", "tools/ship", "sed -i s/committed/unfinished/ tools/ship")
+	d.Write("node_modules/.bin/upload", "#!/bin/sh\necho installed\n")
+	d.Sh("echo secret >.env; cotenant try -- sh -c 'mkdir dist; touch dist/stale; test -e .env'")
+	d.Prints(`PATH=$PWD/tools:$PWD/node_modules/.bin:$PATH cotenant preflight --export -- \
+		sh -c 'ship; upload; cat "$1"; ls -d .env dist node_modules 2>/dev/null || :' sh "$PWD/.env"`, "committed\ninstalled\nsecret")
+	d.Prints("cotenant try -- cat .env", "secret")
+}
+
+func TestPreflightExportHasSubmodules(t *testing.T) {
+	t.Parallel()
+	d, _ := pullClones(testkit.Sandbox(t), `git init -q ../lib; echo committed >../lib/x; git -C ../lib add x; git -C ../lib commit -qm x
+		git -c protocol.file.allow=always submodule add -q "$PWD/../lib" lib`)
+	d.Prints("echo unfinished >lib/x; cotenant preflight --export -- cat lib/x", "committed")
+}

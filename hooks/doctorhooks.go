@@ -15,7 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
@@ -26,13 +26,18 @@ func (d *doctor) checkHooks(ctx context.Context, configHooks bool) {
 	}
 	dir := d.w.Repo.HooksDir(d.settings)
 	for _, event := range setup.Events {
-		switch byConfig := configHooks && d.settings.Get("hook.cotenant-"+event+".command") != ""; {
+		if setup.IsOutdated(d.w.Repo, event) {
+			d.report(event, Warning, "cotenant install", "the %s hook was installed by another version of cotenant", event)
+		}
+		byConfig := configHooks && d.settings.Get("hook.cotenant-"+event+".command") != ""
+		onlyByConfig := byConfig && !disk.Exists(filepath.Join(dir, event))
+		switch {
 		case !setup.Wanted(d.w.Repo, event):
 			d.report(event, Warning, "cotenant install", "the %s hook was left out, so git stash is not guarded", event)
-		case setup.Covered(dir, event) || byConfig && !disk.Exists(filepath.Join(dir, event)):
+		case hookrun.ReachesCotenant(dir, event) || onlyByConfig:
 			d.probe(ctx, event)
 		case byConfig: // probing would run the other hook
-			d.report(event, Warning, "cotenant install", "the %s hook file was displaced; the config hook still checks, but cannot shield", event)
+			d.report(event, Warning, "cotenant install", "the %s hook file was displaced; the config hook still checks, but cannot hide other work from it", event)
 		default:
 			d.report(event, Serious, "cotenant install", "the %s hook was displaced or removed; git looks for it in %q", event, dir)
 		}
@@ -72,14 +77,14 @@ func (d *doctor) checkManagers() {
 	dir := d.w.Repo.HooksDir(d.settings)
 	for _, event := range GitEvents() {
 		hook := filepath.Join(dir, event)
-		script, _ := shield.ReadHook(hook)
-		if manager := setup.Manager(script); manager != "" && !setup.Covered(dir, event) && (event == "pre-commit" || shield.IsFramework(script)) {
-			d.report("shield", Serious, "cotenant install", "%s runs unshielded at %s, where it can take other writers' changes off the disk", manager, event)
+		script, _ := hookrun.ReadHook(hook)
+		if manager := hookrun.Manager(script); manager != "" && !hookrun.ReachesCotenant(dir, event) && (event == "pre-commit" || hookrun.IsFramework(script)) {
+			d.report("shield", Serious, "cotenant install", "%s runs without the mask at %s, where it can take other writers' changes off the disk", manager, event)
 		}
 		for _, command := range d.settings.ConfiguredHooks(event) {
-			if shield.IsFramework([]byte(command.Value)) {
+			if hookrun.IsFramework([]byte(command.Value)) {
 				d.report("shield", Serious, "install it as a hook file instead, or commit and push only through cotenant",
-					"%s runs the pre-commit framework as a config hook, which cannot be shielded under plain git", command.Key)
+					"%s runs the pre-commit framework as a config hook, which cannot be masked under plain git", command.Key)
 			}
 		}
 	}

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
-	"github.com/cotenant/cotenant/internal/tree/private"
-	"github.com/cotenant/cotenant/internal/tree/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/staging/internal/candidate"
 )
@@ -23,6 +22,7 @@ type committer struct {
 	request candidate.Request
 	options CommitOptions
 
+	hooks     *hookrun.Runner
 	queue     *landing.Queue
 	index     string // the private one, if it has to last while the queue is not held
 	candidate *candidate.Candidate
@@ -33,8 +33,8 @@ type committer struct {
 const mostAttempts = 5
 
 func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, err error) {
-	hooks := shield.Hooks{Workspace: m.w, Settings: m.request.Settings}
-	mayBePrivate := !m.options.NoVerify && !m.options.DryRun && private.MayTakeHooks(hooks, "pre-commit")
+	m.hooks = hookrun.New(m.w, m.request.Settings)
+	mayBePrivate := !m.options.NoVerify && !m.options.DryRun && m.hooks.MayRunApart(hookrun.PreCommit)
 	if mayBePrivate || m.request.Wording.Edit {
 		dir, err := m.w.TempDir()
 		if err != nil {
@@ -55,7 +55,7 @@ func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, er
 func (m *committer) attempt(ctx context.Context, branch string, mayBePrivate, mayRepeat bool) (_ *Committed, err error) {
 	verified := false
 	if mayBePrivate {
-		if verified, err = m.verifyInPrivate(ctx, shield.Hooks{Workspace: m.w, Settings: m.request.Settings}); err != nil {
+		if verified, err = m.verifyInPrivate(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +94,7 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 }
 
 // verifyInPrivate builds the commit and runs its hooks in a private tree. It reports false if they belong in the shared one.
-func (m *committer) verifyInPrivate(ctx context.Context, hooks shield.Hooks) (bool, error) {
+func (m *committer) verifyInPrivate(ctx context.Context) (bool, error) {
 	head, _ := m.w.Repo.Head(ctx) // Build reports a failure
 	c, err := candidate.Build(ctx, m.w, m.request, m.index)
 	if err != nil && landing.Overtook(ctx, m.w, head) { // it may have seen half of another's commit, which it cannot in the queue
@@ -108,11 +108,11 @@ func (m *committer) verifyInPrivate(ctx context.Context, hooks shield.Hooks) (bo
 	if m.candidate = c; err != nil || c.Empty() {
 		return true, err
 	}
-	inPrivate, err := private.HooksFor(ctx, hooks, "pre-commit", c.Index)
-	if err != nil || inPrivate == nil {
+	site, err := m.hooks.Choose(ctx, hookrun.Call{Event: hookrun.PreCommit}, c.Index)
+	if err != nil || !site.IsPrivate() {
 		return false, err
 	}
-	m.message, err = candidate.Verify(ctx, c, candidate.Hooks{Private: inPrivate})
+	m.message, err = candidate.Verify(ctx, c, candidate.Verification{Site: site})
 	return true, err
 }
 
@@ -123,8 +123,11 @@ func (m *committer) verifyInQueue(ctx context.Context) (err error) {
 	case m.options.DryRun:
 		m.message, err = candidate.Preview(ctx, m.candidate)
 	default:
-		unqueued := func(edit func() error) error { return m.outOfQueue(ctx, edit) }
-		m.message, err = candidate.Verify(ctx, m.candidate, candidate.Hooks{NoVerify: m.options.NoVerify, Unqueued: unqueued})
+		m.message, err = candidate.Verify(ctx, m.candidate, candidate.Verification{
+			NoVerify: m.options.NoVerify,
+			Site:     m.hooks.Shared(m.candidate.Index),
+			Unqueued: func(edit func() error) error { return m.outOfQueue(ctx, edit) },
+		})
 	}
 	return err
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/private"
 	"github.com/cotenant/cotenant/internal/tree/rules"
-	"github.com/cotenant/cotenant/staging/internal/checkout"
 )
 
 // PreflightOptions says what must be safe to deploy.
 type PreflightOptions struct {
 	Paths []string // the whole tree if there are none
-	// Export runs Command in a temporary checkout of the upstream, whatever state this tree is in.
+	// Export runs Command in a private tree of exactly the upstream, whatever state this tree is in.
 	Export  bool
 	Command *exec.Cmd // may be nil without Export
 }
@@ -50,7 +50,7 @@ func Preflight(ctx context.Context, caller Caller, options PreflightOptions) (st
 	case err != nil:
 		return "", err
 	case options.Export:
-		return upstream, s.runExported(ctx, upstream, options.Command)
+		return upstream, private.Export(ctx, s.w, s.hooks.Settings, upstream, options.Command)
 	}
 	if err := s.checkDeployable(ctx, upstream, paths); err != nil || options.Command == nil {
 		return upstream, err
@@ -131,15 +131,4 @@ func (s *syncer) maskedChanges(ctx context.Context, tracked map[string]git.Blob)
 		}
 	}
 	return changed, nil
-}
-
-func (s *syncer) runExported(ctx context.Context, commit string, cmd *exec.Cmd) error {
-	return checkout.Temporary(ctx, s.w.Repo, commit, func(tree *git.Repo) error {
-		below, _ := disk.Within(s.w.Repo.Root, s.w.Paths.Dir)
-		cmd.Dir, cmd.Env = tree.Abs(below), git.Environment(append(git.RepositoryVariables, "PWD")...)
-		if !disk.Exists(cmd.Dir) {
-			return failure.New(failure.General, "%s has no directory %s; nothing was run", s.upstream(), text.Name(below)).Fix("push it first, or run this from the root")
-		}
-		return proc.Wrap(ctx, cmd)
-	})
 }

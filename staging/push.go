@@ -101,7 +101,10 @@ func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (
 func (s *syncer) pushUntilWon(ctx context.Context, setUpstream bool, prepare func(upstream string) (string, error)) (*Pushed, error) {
 	var lost *lostPush
 	for attempt := 1; ; attempt++ {
-		pushed, err := s.fetchAndPush(ctx, lost, prepare)
+		pushed, err := s.fetchAndPush(ctx, attempt, lost, prepare)
+		if errors.Is(err, errHooksFirst) {
+			continue
+		}
 		if next := (*lostPush)(nil); errors.As(err, &next) && attempt < pushAttempts {
 			if lost = next; console.Pause(ctx, rand.N(time.Duration(attempt)*30*time.Millisecond)) != nil {
 				return nil, ctx.Err()
@@ -135,8 +138,14 @@ type lostPush struct {
 func (l *lostPush) Error() string { return l.rejection.Error() }
 func (l *lostPush) Unwrap() error { return l.rejection }
 
+// errHooksFirst ends an attempt whose pull is followed by hooks. They run before the push, as with git pull && git push:
+// post-merge may install what pre-push needs, or make a commit that is to be pushed too.
+var errHooksFirst = errors.New("the hooks that follow the pull run first")
+
 // fetchAndPush is one attempt. lost is how the one before ended, or nil.
-func (s *syncer) fetchAndPush(ctx context.Context, lost *lostPush, prepare func(upstream string) (string, error)) (*Pushed, error) {
+func (s *syncer) fetchAndPush(
+	ctx context.Context, attempt int, lost *lostPush, prepare func(upstream string) (string, error),
+) (*Pushed, error) {
 	lock, err := s.holdRemote(ctx)
 	if err != nil {
 		return nil, err
@@ -156,6 +165,9 @@ func (s *syncer) fetchAndPush(ctx context.Context, lost *lostPush, prepare func(
 	head, err := prepare(upstream)
 	if err != nil {
 		return nil, err
+	}
+	if attempt == 1 && s.hooks.HasDeferred() { // only once, or a busy remote could outrun slow hooks for ever
+		return nil, errHooksFirst
 	}
 	if head == "" {
 		return nil, failure.New(failure.General, "the branch %s has no commits to push", s.branch)

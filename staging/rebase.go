@@ -10,6 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/staging/internal/replay"
 )
 
@@ -80,23 +81,23 @@ func (s *syncer) refuseRewritingFollowed(ctx context.Context, head, upstream str
 }
 
 func (s *syncer) askPreRebase(ctx context.Context, fork, upstream string) error {
-	if !s.hooks.Any("pre-rebase") {
+	if !s.hooks.Has(hookrun.PreRebase) {
 		return nil
 	}
-	call := git.HookCall{Event: "pre-rebase", Args: []string{upstream}}
+	call := hookrun.Call{Event: hookrun.PreRebase, Args: []string{upstream}}
 	if kept, _ := s.w.Repo.IsAncestor(ctx, fork, upstream); !kept { // the upstream was rewritten
 		call.Args = []string{fork}
 	}
 	if s.taken {
 		call.Args = append(call.Args, s.branch)
 	}
-	if _, err := s.hooks.Run(ctx, s.w.Repo, nil, call); err != nil {
+	if err := s.hooks.Run(ctx, call); err != nil {
 		return failure.From(err).WithOutcome("nothing was changed")
 	}
 	return nil
 }
 
-// afterPull runs the hooks that follow a pull. A failure takes nothing back.
+// afterPull sets ORIG_HEAD, and defers the hooks that follow a pull until the remote's lock is released.
 func (s *syncer) afterPull(ctx context.Context, pulled *Pulled, upstream string) {
 	s.w.SawBranch(s.branch)
 	kept := true
@@ -105,14 +106,14 @@ func (s *syncer) afterPull(ctx context.Context, pulled *Pulled, upstream string)
 		kept, _ = s.w.Repo.IsAncestor(ctx, pulled.Old, pulled.New)
 	}
 	if !kept {
-		s.runAfter(ctx, git.HookCall{Event: "post-checkout", Args: []string{pulled.Old, upstream, "1"}})
+		s.hooks.Defer(hookrun.Call{Event: hookrun.PostCheckout, Args: []string{pulled.Old, upstream, "1"}})
 		s.afterRebase(ctx, pulled.Old, pulled.New, upstream)
 	}
 	// Where git pull merges, a repository relies on post-merge alone, as for installing dependencies.
 	own := "branch." + s.branch + ".rebase"
 	rebases := s.hooks.Settings.Bool(own) || s.hooks.Settings.Bool("pull.rebase") && !s.hooks.Settings.IsOff(own)
 	if kept || !rebases {
-		s.runAfter(ctx, git.HookCall{Event: "post-merge", Args: []string{"0"}})
+		s.hooks.Defer(hookrun.Call{Event: hookrun.PostMerge, Args: []string{"0"}})
 	}
 }
 
@@ -122,7 +123,7 @@ func (s *syncer) afterRebase(ctx context.Context, old, next, upstream string) {
 	if len(rewrites) == 0 {
 		return
 	}
-	s.runAfter(ctx, git.HookCall{Event: "post-rewrite", Args: []string{"rebase"}, Input: git.ListRewrites(rewrites)})
+	s.hooks.Defer(hookrun.Call{Event: hookrun.PostRewrite, Args: []string{"rebase"}, Input: git.ListRewrites(rewrites)})
 	if !s.hooks.Settings.Bool("rebase.updaterefs") {
 		return
 	}
@@ -142,11 +143,6 @@ func (s *syncer) copyNotes(ctx context.Context, old, next, upstream string) []gi
 	s.w.Console.WarnIfUnjournalled(err)
 	s.warnOf(s.w.Repo.CopyNotes(ctx, s.hooks.Settings, "rebase", rewrites))
 	return rewrites
-}
-
-func (s *syncer) runAfter(ctx context.Context, call git.HookCall) {
-	_, err := s.hooks.Run(ctx, s.w.Repo, nil, call)
-	s.warnOf(err)
 }
 
 func (s *syncer) warnOf(err error) {

@@ -13,9 +13,9 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
-	"github.com/cotenant/cotenant/internal/tree/shield"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/lockfile"
@@ -25,7 +25,7 @@ import (
 // A syncer is one pull, push or preflight.
 type syncer struct {
 	w      *workspace.Workspace
-	hooks  shield.Hooks
+	hooks  *hookrun.Runner
 	branch string
 	taken  bool   // the branch is a writer's own, and not checked out
 	remote string // "" if the branch has no upstream
@@ -42,7 +42,7 @@ func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &syncer{w: w, hooks: shield.Hooks{Workspace: w}}
+	s := &syncer{w: w, hooks: hookrun.New(w, nil)}
 	if s.branch, err = rules.CurrentBranch(ctx, w); err != nil {
 		return nil, err
 	}
@@ -87,8 +87,21 @@ func (s *syncer) needUpstream() error {
 		Fix("publish it, which sets one: cotenant push").Fix("or name one: git branch --set-upstream-to=REMOTE/BRANCH")
 }
 
+// A remoteLock is one command's turn in the queue for the remote.
+type remoteLock struct {
+	lock             *lockfile.Lock
+	runDeferredHooks func()
+}
+
+// Release gives the turn up, and then runs the hooks that follow what was done in it, such as post-merge.
+// Run any earlier, a slow hook would hold up every other writer's push. Calling Release again does nothing.
+func (l *remoteLock) Release() {
+	l.lock.Release()
+	l.runDeferredHooks()
+}
+
 // holdRemote queues this tree's fetches and pushes, which would otherwise fight over the tracking refs.
-func (s *syncer) holdRemote(ctx context.Context) (lock *lockfile.Lock, err error) {
+func (s *syncer) holdRemote(ctx context.Context) (*remoteLock, error) {
 	if s.w.InsideHook() {
 		return nil, failure.New(failure.Refused, "this command cannot run from a hook of another cotenant command")
 	}
@@ -96,11 +109,12 @@ func (s *syncer) holdRemote(ctx context.Context) (lock *lockfile.Lock, err error
 	if err := disk.EnsureState(path); err != nil {
 		return nil, err
 	}
-	err = s.w.Console.Wait(ctx, console.Holder(path, "the queue for the remote"), func(ctx context.Context) (err error) {
-		lock, err = lockfile.Acquire(ctx, path)
+	held := &remoteLock{runDeferredHooks: func() { s.hooks.RunDeferred(ctx) }}
+	err := s.w.Console.Wait(ctx, console.Holder(path, "the queue for the remote"), func(ctx context.Context) (err error) {
+		held.lock, err = lockfile.Acquire(ctx, path)
 		return err
 	})
-	return lock, err
+	return held, err
 }
 
 // transfer sets a fetch or push up to show git's progress on a terminal. Until done is called, a slow one gets a note.
@@ -109,7 +123,7 @@ func (s *syncer) transfer(verb string, refspecs []string, env ...string) (transf
 		Remote: s.remote, Refspecs: refspecs, Progress: s.w.Console.IsTerminal(),
 		Env: append([]string{git.InsideVariable + "=" + s.w.Repo.Dir}, env...),
 	}
-	if transfer.Progress || verb == "push" && s.hooks.Any("pre-push") {
+	if transfer.Progress || verb == "push" && s.hooks.Has(hookrun.PrePush) {
 		transfer.Messages = s.w.Console.Messages
 	}
 	return transfer, time.AfterFunc(time.Second, func() { s.w.Console.Note("waiting for git %s with %s", verb, s.remote) }).Stop

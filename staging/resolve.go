@@ -11,11 +11,11 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
-	"github.com/cotenant/cotenant/lockfile"
 	"github.com/cotenant/cotenant/staging/internal/scratch"
 )
 
@@ -124,7 +124,7 @@ func sharedTree(ctx context.Context, caller Caller) Caller {
 	return caller
 }
 
-func openResolver(ctx context.Context, caller Caller) (*syncer, *lockfile.Lock, error) {
+func openResolver(ctx context.Context, caller Caller) (*syncer, *remoteLock, error) {
 	s, err := openSyncer(ctx, sharedTree(ctx, caller))
 	if err != nil {
 		return nil, nil, err
@@ -208,7 +208,7 @@ func Abort(ctx context.Context, caller Caller) error {
 	if err != nil {
 		return err
 	}
-	s := &syncer{w: w} // giving up needs no branch or upstream
+	s := &syncer{w: w, hooks: hookrun.New(w, nil)} // giving up needs no branch or upstream
 	lock, err := s.holdRemote(ctx)
 	if err != nil {
 		return err

@@ -4,17 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
-	"github.com/cotenant/cotenant/internal/tree/private"
-	"github.com/cotenant/cotenant/lockfile"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 )
 
 // send runs the pre-push hooks and pushes head, where the remote has upstream. It returns git's report.
 // While hooks run in a private tree it gives the remote's lock up, so that others can pull and run theirs.
-func (s *syncer) send(ctx context.Context, lock *lockfile.Lock, head, upstream string) (report []git.RefUpdate, err error) {
-	inPrivate, err := private.HooksFor(ctx, s.hooks, "pre-push", s.w.Repo)
+func (s *syncer) send(ctx context.Context, lock *remoteLock, head, upstream string) (report []git.RefUpdate, err error) {
+	site, err := s.hooks.Choose(ctx, hookrun.Call{Event: hookrun.PrePush}, s.w.Repo)
 	if err != nil {
 		return nil, err
 	}
@@ -22,8 +20,8 @@ func (s *syncer) send(ctx context.Context, lock *lockfile.Lock, head, upstream s
 	if err != nil {
 		return nil, err
 	}
-	if inPrivate == nil && tip == head { // git can do all of it
-		_, err = s.hooks.Behind(ctx, "pre-push", s.w.Repo, nil, func(env []string) (err error) {
+	if !site.IsPrivate() && tip == head { // git can do all of it
+		err = s.hooks.AroundGitPush(ctx, func(env []string) (err error) {
 			report, err = s.push(ctx, s.refspecsByName(), nil, env...)
 			return err
 		})
@@ -33,13 +31,13 @@ func (s *syncer) send(ctx context.Context, lock *lockfile.Lock, head, upstream s
 	if err != nil {
 		return planned, err
 	}
-	if inPrivate != nil {
+	if site.IsPrivate() {
 		lock.Release()
 	}
-	if err := s.askPrePush(ctx, inPrivate, planned); err != nil {
+	if err := s.askPrePush(ctx, site, planned); err != nil {
 		return nil, err
 	}
-	if inPrivate != nil {
+	if site.IsPrivate() {
 		if lock, err = s.holdRemote(ctx); err != nil {
 			return nil, err
 		}
@@ -83,12 +81,15 @@ func (s *syncer) plan(ctx context.Context, head, upstream string) ([]git.RefUpda
 	return planned, err
 }
 
-// askPrePush runs the hooks once for each address, as git does. inPrivate may be nil.
-func (s *syncer) askPrePush(ctx context.Context, inPrivate *private.Hooks, planned []git.RefUpdate) (err error) {
+// askPrePush runs the hooks once for each address, as git does.
+func (s *syncer) askPrePush(ctx context.Context, site *hookrun.Site, planned []git.RefUpdate) error {
+	if !s.hooks.Has(hookrun.PrePush) {
+		return nil
+	}
 	urls, at := s.w.Repo.PushURLs(ctx, s.remote), -1
-	calls := make([]git.HookCall, len(urls))
+	calls := make([]hookrun.Call, len(urls))
 	for i, url := range urls {
-		calls[i] = git.HookCall{Event: "pre-push", Args: []string{s.remote, url}, Input: []byte{}}
+		calls[i] = hookrun.Call{Event: hookrun.PrePush, Args: []string{s.remote, url}, Input: []byte{}}
 	}
 	for i, update := range planned {
 		if i == 0 || update.URL != planned[i-1].URL { // git's report leaves credentials out, so go by order
@@ -99,12 +100,7 @@ func (s *syncer) askPrePush(ctx context.Context, inPrivate *private.Hooks, plann
 		}
 	}
 	for _, call := range calls {
-		if inPrivate != nil {
-			err = inPrivate.Push(ctx, call)
-		} else if _, err = s.hooks.Run(ctx, s.w.Repo, nil, call); err != nil {
-			err = failure.From(err).WithOutcome("nothing was pushed")
-		}
-		if err != nil {
+		if err := site.Push(ctx, call); err != nil {
 			return err
 		}
 	}

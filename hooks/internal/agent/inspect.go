@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
-	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -75,13 +74,11 @@ func (p place) inspect(report *Report) {
 		return
 	}
 	missing := lists.Filter(p.Settings.Installed(), func(hook agents.Hook) bool { return p.locate(settings, hook.Event) == nil })
-	switch at := slices.IndexFunc(missing, func(hook agents.Hook) bool { return !hook.Refines }); {
-	case at >= 0:
-		broken(fmt.Sprintf("%s lacks the %s hook", p.shown, missing[at].Event))
+	switch {
+	case len(missing) > 0:
+		broken(fmt.Sprintf("%s lacks the %s hook", p.shown, missing[0].Event))
 	case settings.DisableAllHooks:
 		broken(p.shown + " sets disableAllHooks")
-	case len(missing) > 0:
-		report.Doubtful = append(report.Doubtful, Lack{p.shown + " lacks the hooks that tell when a subagent starts and ends", p.install})
 	}
 }
 

@@ -1,108 +1,90 @@
 package githook
 
 import (
-	"bytes"
 	"context"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
+	"errors"
 	"slices"
-	"strings"
 
-	"github.com/cotenant/cotenant/hooks/internal/setup"
-	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/system/proc"
-	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 )
 
-// A chainedHook is somebody else's hook that ours runs.
-type chainedHook struct {
-	argv   []string
-	script []byte
-	env    []string
+// call describes the repository's own hooks that this one stands in for.
+func (h *hook) call() hookrun.Call {
+	event := hookrun.Event(h.Event)
+	return hookrun.Call{Event: event, Args: h.Args, Input: h.input, Chain: hookrun.FindChain(h.w, event, h.Script, h.Output)}
 }
 
-func (h *hook) chained() []chainedHook {
-	var hooks []chainedHook
-	if joined := os.Getenv(setup.ThenVariable); joined != "" { // our line at the top of their script; run the rest
-		script, _ := os.ReadFile(joined)
-		argv := []string{joined}
-		if _, executable := shield.ReadHook(joined); !executable || !bytes.HasPrefix(script, []byte("#!")) || shield.IsHusky(filepath.Join(filepath.Dir(joined), "_")) {
-			argv = []string{"sh", "-e", joined}
-		}
-		hooks = append(hooks, chainedHook{argv, script, []string{setup.JoinedVariable + "=" + joined}})
-	} else if h.Script != "" {
-		name := filepath.Join(filepath.Dir(h.Script), h.Event)
-		for _, path := range shield.Chained(name) {
-			script, runs := shield.ReadHook(path)
-			// The framework that called us as its legacy hook must not be called again.
-			if runs && (!strings.HasSuffix(h.Script, ".legacy") || !shield.IsFramework(script)) {
-				hooks = append(hooks, chainedHook{argv: h.argvFor(path, name, script), script: script})
-			}
-		}
-	}
-	return append(hooks, h.largeFileStorage(hooks)...)
+// passOn runs the repository's own hooks as git would have.
+func (h *hook) passOn(ctx context.Context) error {
+	call := h.call()
+	return call.Chain.PassOn(ctx, call)
 }
 
-// argvFor runs a script that looks at its own name under the name it had.
-func (h *hook) argvFor(path, name string, script []byte) []string {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(script, []byte(word)) })
+// checkAroundChained checks before the repository's own hooks, so that no formatter runs over a sweep.
+// It checks a commit after them too, because a plain commit holds no lock and files can be staged while hooks run.
+func (h *hook) checkAroundChained(ctx context.Context) error {
+	call := h.call()
+	if call.Chain.CalledByFramework { // the framework runs next, and this once nothing can mask it
+		_, err := recorder.Scan(ctx, h.w, nil, "before hooks")
+		h.w.Console.WarnIfUnjournalled(err)
 	}
-	first, _, _ := bytes.Cut(script, []byte("\n"))
-	interpreter, found := bytes.CutPrefix(first, []byte("#!"))
-	switch {
-	case !found && !lines.IsBinary(script):
-		return []string{"sh", "-c", ". " + text.ScriptQuote(path), name}
-	case setup.IsShellScript(script) && has("basename", "${0##", "case $0", `case "$0"`, "husky", `/h"`) && !has("BASH_SOURCE", "readlink", "realpath", "lefthook"):
-		return append(strings.Fields(string(interpreter)), "-c", ". "+text.ScriptQuote(path), name)
-	case h.w.Repo != nil && setup.Manager(script) == "" && has("basename", "argv", "$0", "${0", "PROGRAM_NAME", "os.Args"):
-		return []string{setup.UnderOwnName(h.w.Repo, path, name)}
+	if err := h.check(ctx); err != nil || call.Chain.IsEmpty() {
+		return err
 	}
-	return []string{path}
+	settings, err := h.w.Repo.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	if call.Event == hookrun.PreCommit || call.Event == hookrun.PrePush { // their place depends on whose the changes are
+		h.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, h.w))
+	}
+	hooks := hookrun.New(h.w, settings)
+	if call.Event != hookrun.PreCommit {
+		return hooks.Run(ctx, call)
+	}
+	err = h.runPreCommit(ctx, hooks, call)
+	if err != nil && !errors.Is(err, hookrun.ErrRestaged) {
+		return err
+	}
+	if refusal := h.checkCommit(ctx); refusal != nil {
+		return refusal
+	}
+	return err
 }
 
-// largeFileStorage stands in for git-lfs's pre-push hook, which it cannot install
-// once ours is there. Without it a push would leave the large files behind.
-func (h *hook) largeFileStorage(others []chainedHook) []chainedHook {
-	if h.Event != "pre-push" || h.Script == "" || h.w.Repo == nil || !disk.IsDir(filepath.Join(h.w.Repo.CommonDir, "lfs", "objects")) ||
-		slices.ContainsFunc(others, func(c chainedHook) bool { return bytes.Contains(c.script, []byte("lfs")) }) {
+// runPreCommit runs the repository's own pre-commit hooks, and records what they staged.
+func (h *hook) runPreCommit(ctx context.Context, hooks *hookrun.Runner, call hookrun.Call) error {
+	site, err := hooks.Choose(ctx, call, h.w.Repo)
+	if err != nil {
+		return err
+	}
+	head, err := h.w.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := h.w.Repo.Staged(ctx, head)
+	if err != nil {
+		return err
+	}
+	staged, err := site.Commit(ctx, head, changes, func(_ *git.Repo, run func(hookrun.Call) error) error {
+		return run(call)
+	})
+	if err != nil {
+		return err
+	}
+	if site.IsPrivate() {
+		recorder.RecordRestaged(h.w, changes, staged)
 		return nil
 	}
-	if _, err := exec.LookPath("git-lfs"); err != nil {
-		return nil
-	}
-	return []chainedHook{{argv: []string{"git", "lfs", "pre-push"}}}
-}
-
-func (h *hook) runChained(ctx context.Context, hooks []chainedHook, env []string) error {
-	for _, other := range hooks {
-		argv := slices.Concat(other.argv, h.Args)
-		if runtime.GOOS == "windows" { // it starts only programs; git's shell, which is on a hook's PATH, reads a script's first line
-			argv = append([]string{"sh", "-c", `"$@"`, "sh", filepath.ToSlash(argv[0])}, argv[1:]...)
-		}
-		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Env = git.Environment(slices.Concat([]string{setup.ThenVariable}, env, other.env)...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(h.input), h.Output, h.w.Console.Messages
-		if err := proc.Wrap(ctx, cmd); err != nil {
-			if cmd.Process == nil {
-				return err
-			}
-			h.explainStrandedFramework(other)
-			return failure.New(failure.From(err).Code, "%w", failure.ErrReported)
-		}
-	}
+	// Hooks with nothing to be hidden from work on the shared index, where a neighbour may have staged a file too.
+	known := h.w.Journal.Stagings()
+	byHooks := slices.DeleteFunc(staged, func(change git.Change) bool {
+		_, recorded := known.Of(change)
+		return recorded
+	})
+	recorder.RecordStaged(h.w, byHooks, journal.Indirect, "a hook")
 	return nil
-}
-
-// explainStrandedFramework gives the way out that the framework's own uninstall misses, as it does not find its script behind ours.
-func (h *hook) explainStrandedFramework(failed chainedHook) {
-	if h.w.Repo != nil && bytes.Contains(failed.script, []byte("hook-impl")) && !disk.Exists(h.w.Repo.Abs(".pre-commit-config.yaml")) && !disk.Exists(h.w.Repo.Abs("prek.toml")) {
-		h.w.Console.Note("to stop using the framework: cotenant uninstall && pre-commit uninstall && cotenant install")
-	}
 }

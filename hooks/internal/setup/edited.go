@@ -4,19 +4,16 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/record"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 )
 
 // splitShim cuts one of our shims from whatever was appended to it, which would never run after its exec.
 func splitShim(script []byte) (ours, appended []byte) {
 	const end = `--script "$0" -- "$@"` + "\n"
 	at := bytes.Index(script, []byte(end))
-	if at < 0 || !shield.IsShim(script) || len(bytes.TrimSpace(script[at+len(end):])) == 0 {
+	if at < 0 || !hookrun.IsShim(script) || len(bytes.TrimSpace(script[at+len(end):])) == 0 {
 		return script, nil
 	}
 	return script[:at+len(end)], script[at+len(end):]
@@ -34,7 +31,7 @@ func isRescued(path string) bool {
 func (in *installer) rescueEdits(event string) error {
 	hook := filepath.Join(in.dir, event)
 	script, _ := os.ReadFile(hook)
-	if !shield.IsShim(script) {
+	if !hookrun.IsShim(script) {
 		return nil
 	}
 	ours, appended := splitShim(script)
@@ -46,10 +43,9 @@ func (in *installer) rescueEdits(event string) error {
 		}
 		in.did("moved the lines that were added to %s to %s, where they run", in.shown(hook), in.shown(place))
 	}
-	template := lines.Split(shim(event, ""))
-	if !slices.ContainsFunc(lines.Split(ours), func(line string) bool {
-		return !slices.Contains(template, line) && !strings.HasPrefix(line, "cotenant='")
-	}) {
+	// The entry script is what the last install wrote, which may have been another version's.
+	installed, _ := os.ReadFile(filepath.Join(entryDir(in.w.Repo), event))
+	if sameShim(ours, installed) || sameShim(ours, shim(event, "")) {
 		return nil
 	}
 	kept := hook + ".edited-" + record.Name(string(ours))[:8]

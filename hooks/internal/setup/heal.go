@@ -9,7 +9,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -33,18 +33,18 @@ func Heal(ctx context.Context, w *workspace.Workspace, dir string) error {
 
 func (in *installer) displaced(event string) bool {
 	hook := filepath.Join(in.dir, event)
-	script, _ := shield.ReadHook(hook)
+	script, _ := hookrun.ReadHook(hook)
 	if _, appended := splitShim(script); appended != nil {
 		return true
 	}
 	if slices.Contains(FrameworkEvents, event) {
-		return in.dir != "" && Manager(script) != "" && shield.IsFramework(script)
+		return in.dir != "" && hookrun.Manager(script) != "" && hookrun.IsFramework(script)
 	}
-	if Manager(script) == "" && !isLargeFileStorage(script) || !Wanted(in.w.Repo, event) {
+	if hookrun.Manager(script) == "" && !hookrun.IsLargeFileStorage(script) || !Wanted(in.w.Repo, event) {
 		return false
 	}
 	demoted, _ := os.ReadFile(hook + ".old")
-	return !Covered(in.dir, event) || shield.IsShim(demoted)
+	return !hookrun.ReachesCotenant(in.dir, event) || hookrun.IsShim(demoted)
 }
 
 func (in *installer) retake(ctx context.Context, events []string) error {
@@ -66,7 +66,9 @@ func (in *installer) retake(ctx context.Context, events []string) error {
 
 // lapsed lists the installed events for which git no longer reaches cotenant, as after another manager has wiped the hooks.
 func lapsed(ctx context.Context, repo *git.Repo, settings git.Settings) []string {
-	lapsed := lists.Filter(Events, func(event string) bool { return Wanted(repo, event) && !Covered(repo.HooksDir(settings), event) })
+	lapsed := lists.Filter(Events, func(event string) bool {
+		return Wanted(repo, event) && !hookrun.ReachesCotenant(repo.HooksDir(settings), event)
+	})
 	if len(lapsed) == 0 {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )
@@ -99,12 +99,7 @@ func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]st
 		if err := in.configure(ctx, settings, event, wanted && configHooks); err != nil {
 			return nil, err
 		}
-		if !wanted {
-			err = errors.Join(in.remove(event), disk.Remove(filepath.Join(entryDir(w.Repo), event)))
-		} else if err = writeScript(filepath.Join(entryDir(w.Repo), event), shim(event, in.binary)); err == nil && in.dir != "" {
-			err = in.add(ctx, event)
-		}
-		if err != nil {
+		if err := in.setHook(ctx, event, wanted); err != nil {
 			return nil, fmt.Errorf("install the %s hook: %w", event, err)
 		}
 	}
@@ -116,6 +111,27 @@ func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]st
 	}
 	err = in.retake(ctx, FrameworkEvents)
 	return in.changed, err
+}
+
+// setHook installs or removes one event's hook file, and its entry script.
+func (in *installer) setHook(ctx context.Context, event string, wanted bool) error {
+	entry := filepath.Join(entryDir(in.w.Repo), event)
+	if !wanted {
+		if err := in.remove(event); err != nil {
+			return err
+		}
+		return disk.Remove(entry)
+	}
+	// This comes first, as the old entry script is what tells the person's edits from another version's lines.
+	if in.dir != "" && IsOutdated(in.w.Repo, event) {
+		if err := in.add(ctx, event); err != nil {
+			return err
+		}
+	}
+	if err := writeScript(entry, shim(event, in.binary)); err != nil || in.dir == "" {
+		return err
+	}
+	return in.add(ctx, event)
 }
 
 func recordEarlier(w *workspace.Workspace, staged []git.Change) {
@@ -176,24 +192,24 @@ func (in *installer) configure(ctx context.Context, settings git.Settings, event
 func (in *installer) add(ctx context.Context, event string) error {
 	hook := filepath.Join(in.dir, event)
 	script, _ := os.ReadFile(hook)
-	if shield.IsHusky(in.dir) && filters[event] == "" {
+	if git.IsHuskyDir(in.dir) && filters[event] == "" {
 		return in.join(filepath.Join(in.dir, "..", event), event)
 	}
-	if isLefthook(script) {
+	if hookrun.IsLefthook(script) {
 		if joined, err := in.joinLefthook(ctx); err != nil {
 			return err
 		} else if joined {
 			return errors.Join(in.join(hook, event), removeDemoted(hook))
 		}
 	}
-	if path, inTree := in.w.Paths.InTree(hook); inTree && !shield.IsHusky(in.dir) {
+	if path, inTree := in.w.Paths.InTree(hook); inTree && !git.IsHuskyDir(in.dir) {
 		tracked, err := in.w.Repo.IndexBlobs(ctx, path)
 		if err != nil {
 			return err
 		}
 		switch {
-		case len(tracked) == 0 || shield.IsShim(script) || script == nil:
-		case IsShellScript(script):
+		case len(tracked) == 0 || hookrun.IsShim(script) || script == nil:
+		case hookrun.IsShellScript(script):
 			return in.join(hook, event)
 		default: // a shim in its place would be committed, with this machine's path
 			in.w.Console.Warn("%s is tracked and no shell script, so it was left alone; unless git is 2.54 or later, have it run: cotenant hook %s", in.shown(hook), event)
@@ -208,7 +224,7 @@ func (in *installer) add(ctx context.Context, event string) error {
 
 func (in *installer) join(path, event string) error {
 	return lockfile.Update(context.Background(), path, func(script []byte) ([]byte, error) {
-		if isJoined(script) {
+		if hookrun.IsJoined(script) {
 			return script, nil
 		}
 		at := 0
@@ -227,15 +243,15 @@ func (in *installer) join(path, event string) error {
 func (in *installer) wrap(event string) error {
 	hook, wanted := filepath.Join(in.dir, event), shim(event, in.binary)
 	script, _ := os.ReadFile(hook)
-	if _, runs := shield.ReadHook(hook); runs && bytes.Equal(script, wanted) {
+	if _, runs := hookrun.ReadHook(hook); runs && bytes.Equal(script, wanted) {
 		return nil
 	}
 	if err := in.rescueEdits(event); err != nil {
 		return err
 	}
-	if disk.Exists(hook) && !shield.IsShim(script) {
+	if disk.Exists(hook) && !hookrun.IsShim(script) {
 		// The framework's next install would put our shim over the hook that it set aside.
-		if legacy, runs := shield.ReadHook(hook + ".legacy"); runs && shield.IsFramework(script) && !shield.IsShim(legacy) {
+		if legacy, runs := hookrun.ReadHook(hook + ".legacy"); runs && hookrun.IsFramework(script) && !hookrun.IsShim(legacy) {
 			if err := in.chain(hook+".legacy", hook, legacy); err != nil {
 				return err
 			}
@@ -264,9 +280,9 @@ func (in *installer) chain(from, hook string, script []byte) error {
 // chainedPlace reuses the place of an earlier copy of the same hook, or the same manager's.
 func chainedPlace(hook string, script []byte) string {
 	for n := 1; ; n++ {
-		place := shield.ChainedName(hook, n)
+		place := hookrun.ChainedName(hook, n)
 		earlier, _ := os.ReadFile(place)
-		if !disk.Exists(place) || bytes.Equal(earlier, script) || Manager(script) != "" && Manager(script) == Manager(earlier) {
+		if !disk.Exists(place) || bytes.Equal(earlier, script) || hookrun.Manager(script) != "" && hookrun.Manager(script) == hookrun.Manager(earlier) {
 			return place
 		}
 	}
@@ -275,7 +291,7 @@ func chainedPlace(hook string, script []byte) string {
 // removeDemoted deletes the copies of our shim that hook managers set aside.
 func removeDemoted(hook string) error {
 	for _, demoted := range []string{hook + ".legacy", hook + ".old"} {
-		if script, _ := os.ReadFile(demoted); shield.IsShim(script) {
+		if script, _ := os.ReadFile(demoted); hookrun.IsShim(script) {
 			if err := disk.Remove(demoted); err != nil {
 				return err
 			}

@@ -9,23 +9,20 @@ import (
 	"sync"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
 // lefthook rewrites its hook files whenever it likes, but each sources the file that its rc setting names.
 const (
 	lefthookLocal   = "lefthook-local.yml"
-	lefthookRC      = "lefthook.rc"
-	lefthookRCPath  = "/cotenant/hooks/" + lefthookRC
-	lefthookSetting = `rc: '"$(git rev-parse --git-common-dir)` + lefthookRCPath + `"' ` + joinMark + "\n"
+	lefthookSetting = `rc: '"$(git rev-parse --git-common-dir)` + hookrun.LefthookRCPath + `"' ` + hookrun.JoinMark + "\n"
 )
 
 // unjoinable matches settings that have an rc, may get one from elsewhere, or cannot take a line at the top.
 var unjoinable = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^(\s*"?(rc|extends|remotes)"?\s*[:=]|\[+remotes|---|%)`)
 })
-
-func isLefthook(script []byte) bool { return bytes.Contains(script, []byte("call_lefthook")) }
 
 // joinLefthook makes the hooks that lefthook writes from now on start with ours, and reports whether they will.
 func (in *installer) joinLefthook(ctx context.Context) (bool, error) {
@@ -35,7 +32,7 @@ func (in *installer) joinLefthook(ctx context.Context) (bool, error) {
 	if !joined && !in.lefthookIsJoinable() {
 		return false, nil
 	}
-	if err := writeScript(filepath.Join(entryDir(in.w.Repo), lefthookRC), []byte(joinLine("${0##*/}")+"\n")); err != nil || joined {
+	if err := writeScript(filepath.Join(in.w.Repo.CommonDir, hookrun.LefthookRCPath), []byte(joinLine("${0##*/}")+"\n")); err != nil || joined {
 		return joined, err
 	}
 	if !disk.Exists(local) {

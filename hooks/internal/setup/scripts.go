@@ -2,26 +2,21 @@
 package setup
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 )
 
-// The variables that installed scripts and the binary agree on. Scripts in the wild depend on them.
-const (
-	ProbeVariable  = "COTENANT_PROBE"  // a file to write the event's name to, in place of any work
-	ThenVariable   = "COTENANT_THEN"   // the script to carry on with, behind the shield
-	JoinedVariable = "COTENANT_JOINED" // the script that is being carried on with
-)
+// ProbeVariable names a file to which a hook writes its event's name, in place of doing any work.
+const ProbeVariable = "COTENANT_PROBE"
 
 // Events are the hooks that cotenant checks in.
 var Events = []string{"post-index-change", "pre-commit", "pre-push", "reference-transaction"}
@@ -71,8 +66,8 @@ exec "$cotenant" hook %s %s -- "$@"
 }
 
 func shim(event, binary string) []byte {
-	unfiltered := fmt.Sprintf(` && [ -z "$%s" ] && [ ! -e "$0.chained" ]`, ThenVariable)
-	return []byte("#!/bin/sh\n" + shield.ShimMark + "\n" + body(event, binary, `--script "$0"`, unfiltered))
+	unfiltered := fmt.Sprintf(` && [ -z "$%s" ] && [ ! -e "$0.chained" ]`, hookrun.ThenVariable)
+	return []byte("#!/bin/sh\n" + hookrun.ShimMark + "\n" + body(event, binary, `--script "$0"`, unfiltered))
 }
 
 // configCommand is for git 2.54 and later, which appends the hook's arguments.
@@ -80,12 +75,10 @@ func configCommand(event, binary string) string {
 	return "cotenant_hook() {\n" + body(event, binary, "--from-config", "") + "}; cotenant_hook"
 }
 
-const joinMark = "# added by cotenant install"
-
 // joinLine goes into a script that a team shares, so it names no machine's paths and does nothing without an install.
 func joinLine(event string) string {
 	return fmt.Sprintf(`if [ "${%s:-}" != "$0" ] && cotenant_hook="$(git rev-parse --git-common-dir)/cotenant/hooks/%s" && [ -x "$cotenant_hook" ]; then export %s="$0"; exec "$cotenant_hook" "$@"; fi %s`,
-		JoinedVariable, event, ThenVariable, joinMark)
+		hookrun.JoinedVariable, event, hookrun.ThenVariable, hookrun.JoinMark)
 }
 
 // entryDir holds the scripts that joined lines run. It also records which hooks were installed.
@@ -99,44 +92,14 @@ func Wanted(repo *git.Repo, event string) bool {
 	return disk.Exists(filepath.Join(entryDir(repo), event))
 }
 
-// IsShellScript reports whether a script's first line names a POSIX-like shell.
-func IsShellScript(script []byte) bool {
-	first, _, _ := bytes.Cut(script, []byte("\n"))
-	return bytes.HasPrefix(first, []byte("#!")) && slices.ContainsFunc(strings.Fields(string(first)), func(word string) bool {
-		return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh"}, path.Base(word))
-	})
+// IsOutdated reports whether the last install wrote another script for an event than this version writes.
+func IsOutdated(repo *git.Repo, event string) bool {
+	installed, err := os.ReadFile(filepath.Join(entryDir(repo), event))
+	return err == nil && !sameShim(installed, shim(event, ""))
 }
 
-// Covered reports whether git reaches cotenant first when it runs an event's hook file.
-func Covered(dir, event string) bool {
-	script, runs := shield.ReadHook(filepath.Join(dir, event))
-	if dir == "" || !runs {
-		return false
-	}
-	if shield.IsHusky(dir) && !shield.IsShim(script) {
-		script, _ = os.ReadFile(filepath.Join(dir, "..", event))
-	}
-	return shield.IsShim(script) || isJoined(script)
-}
-
-// isJoined reports whether somebody else's script starts by running ours.
-func isJoined(script []byte) bool {
-	return bytes.Contains(script, []byte(joinMark)) || bytes.Contains(script, []byte(lefthookRCPath))
-}
-
-func isLargeFileStorage(script []byte) bool {
-	return bytes.Contains(script, []byte("git lfs pre-push"))
-}
-
-// Manager names the hook manager that wrote a script, or returns "".
-func Manager(script []byte) string {
-	switch {
-	case shield.IsShim(script):
-		return ""
-	case bytes.Contains(script, []byte("hook-impl")):
-		return "the pre-commit framework"
-	case isLefthook(script):
-		return "lefthook"
-	}
-	return ""
+// sameShim reports whether two shims differ at most in the path of the binary.
+func sameShim(a, b []byte) bool {
+	namesBinary := func(line string) bool { return strings.HasPrefix(line, "cotenant='") }
+	return slices.Equal(slices.DeleteFunc(lines.Split(a), namesBinary), slices.DeleteFunc(lines.Split(b), namesBinary))
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/lockfile"
 )
@@ -41,7 +41,7 @@ func Uninstall(ctx context.Context, w *workspace.Workspace) ([]string, error) {
 			}
 		}
 	}
-	removeMirrors(dirs[0])
+	hookrun.RemoveMirrors(dirs[0])
 	err = errors.Join(in.unjoinLefthook(), os.RemoveAll(entryDir(w.Repo)))
 	return in.changed, err
 }
@@ -59,7 +59,7 @@ func (in *installer) remove(event string) error {
 			return err
 		}
 	}
-	if script, _ := os.ReadFile(hook); shield.IsShim(script) {
+	if script, _ := os.ReadFile(hook); hookrun.IsShim(script) {
 		if err := os.Remove(hook); err != nil {
 			return err
 		}
@@ -71,13 +71,13 @@ func (in *installer) remove(event string) error {
 		}
 	}
 	// The newest whole hook goes back in place. The framework runs one more, as its legacy hook.
-	rescued := slices.DeleteFunc(shield.Chained(hook), func(path string) bool { return !isRescued(path) })
-	for _, chained := range slices.Backward(append(rescued, slices.DeleteFunc(shield.Chained(hook), isRescued)...)) {
+	rescued := slices.DeleteFunc(hookrun.Chained(hook), func(path string) bool { return !isRescued(path) })
+	for _, chained := range slices.Backward(append(rescued, slices.DeleteFunc(hookrun.Chained(hook), isRescued)...)) {
 		place := hook
-		if script, _ := os.ReadFile(hook); shield.IsFramework(script) {
+		if script, _ := os.ReadFile(hook); hookrun.IsFramework(script) {
 			place += ".legacy"
 		}
-		if script, _ := os.ReadFile(chained); disk.Exists(place) || place != hook && shield.IsFramework(script) {
+		if script, _ := os.ReadFile(chained); disk.Exists(place) || place != hook && hookrun.IsFramework(script) {
 			in.w.Console.Note("%s was kept, but no longer runs", text.Name(in.shown(chained)))
 		} else if err := disk.Rename(chained, place); err != nil {
 			return err
@@ -90,11 +90,11 @@ func (in *installer) remove(event string) error {
 
 func (in *installer) unjoin(path string) error {
 	script, _ := os.ReadFile(path)
-	if !bytes.Contains(script, []byte(joinMark)) {
+	if !bytes.Contains(script, []byte(hookrun.JoinMark)) {
 		return nil
 	}
 	in.did("removed a line from %s", in.shown(path))
-	rest := slices.DeleteFunc(lines.Split(script), func(line string) bool { return strings.Contains(line, joinMark) })
+	rest := slices.DeleteFunc(lines.Split(script), func(line string) bool { return strings.Contains(line, hookrun.JoinMark) })
 	if len(rest) == 0 {
 		return os.Remove(path)
 	}
@@ -103,7 +103,7 @@ func (in *installer) unjoin(path string) error {
 
 // exclude hides a file of ours in the working tree from git status, or stops hiding it.
 func exclude(repo *git.Repo, pattern string, hidden bool) error {
-	entry := joinMark + "\n" + pattern + "\n"
+	entry := hookrun.JoinMark + "\n" + pattern + "\n"
 	file := filepath.Join(repo.CommonDir, "info", "exclude")
 	if old, _ := os.ReadFile(file); bytes.Contains(old, []byte(entry)) == hidden {
 		return nil

@@ -8,13 +8,9 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-// AddWorktree checks a commit out, detached, in dir. It is as sparse as this working tree unless whole is set.
-func (r *Repo) AddWorktree(ctx context.Context, dir, commit string, whole bool) (*Repo, error) {
-	args := []string{"worktree", "add", "--force", "--detach", dir, commit}
-	if whole {
-		args = append([]string{"-c", "core.sparseCheckout=false"}, args...)
-	}
-	if err := r.Git(args...).Run(ctx); err != nil {
+// AddWorktree checks a commit out, detached, in dir. It is as sparse as this working tree.
+func (r *Repo) AddWorktree(ctx context.Context, dir, commit string) (*Repo, error) {
+	if err := r.Git("worktree", "add", "--force", "--detach", dir, commit).Run(ctx); err != nil {
 		return nil, err
 	}
 	return Find(ctx, dir)

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -44,7 +43,10 @@ func (t *Tree) open(ctx context.Context, path string, shared *git.Repo, settings
 	if c.state == nil || c.state.Sparse != c.sparseness() || !disk.Exists(c.savedIndex()) || !disk.IsDir(root) {
 		c.state = &checkoutState{Sparse: c.sparseness()}
 		t.state.Checkouts[path] = c.state
-		if err := cmp.Or(disk.Remove(c.savedIndex()), removeAll(root)); err != nil {
+		if err := disk.Remove(c.savedIndex()); err != nil {
+			return nil, err
+		}
+		if err := removeAll(root); err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +115,10 @@ func (c *checkout) checkOut(ctx context.Context, commit string) error {
 		}
 	}
 	c.state.Commit = commit
-	return cmp.Or(disk.Remove(c.savedIndex()), os.Link(c.repo.Index, c.savedIndex()))
+	if err := disk.Remove(c.savedIndex()); err != nil {
+		return err
+	}
+	return os.Link(c.repo.Index, c.savedIndex())
 }
 
 // differences lists, with commit as the old side, how the last use's files differ. It notes what that means for the leftovers.
@@ -148,7 +153,7 @@ func (c *checkout) readTree(ctx context.Context, commit string) error {
 
 // sparseness changes whenever a sparse checkout's patterns do.
 func (c *checkout) sparseness() string {
-	if !c.settings.Bool("core.sparsecheckout") {
+	if c.tree.exported || !c.settings.Bool("core.sparsecheckout") {
 		return ""
 	}
 	patterns, _ := os.ReadFile(filepath.Join(c.shared.Dir, "info", "sparse-checkout"))

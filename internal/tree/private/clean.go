@@ -1,7 +1,6 @@
 package private
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -17,7 +16,10 @@ import (
 func (c *checkout) clean(ctx context.Context, placed map[string]placement) error {
 	isPlaced := func(path string) bool { _, found := placed[strings.TrimSuffix(path, "/")]; return found }
 	strays, err := c.strays(ctx, isPlaced)
-	if err := cmp.Or(err, record.Save(c.dirTimesFile(), storedDirTimes{c.dirs})); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := record.Save(c.dirTimesFile(), storedDirTimes{c.dirs}); err != nil {
 		return err
 	}
 	others, err := c.repo.Untracked(ctx, strays)
@@ -46,7 +48,7 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 func (c *checkout) keeps(file string, ignored, outputHolds bool) bool {
 	t, name := c.tree, c.repo.Abs(file)
 	switch {
-	case !t.trusted || isLink(name):
+	case !t.trusted || t.exported || isLink(name):
 		return false
 	case path.Base(file) == "__pycache__" && t.justUsed: // Python tells a changed source only by its size and the second of its mtime
 		return false

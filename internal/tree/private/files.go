@@ -1,7 +1,7 @@
 package private
 
 import (
-	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,7 +59,7 @@ func removeExcept(dir string, names ...string) error {
 	kept := git.NewPathSet(names)
 	for _, entry := range entries {
 		if !kept[entry.Name()] {
-			err = cmp.Or(err, removeAll(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, removeAll(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return err

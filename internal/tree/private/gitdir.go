@@ -1,7 +1,6 @@
 package private
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -29,7 +28,13 @@ var (
 func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 	dir := filepath.Join(root, ".git")
 	files, err := c.refs(ctx)
-	if err := cmp.Or(err, removeAll(dir), os.MkdirAll(filepath.Join(dir, "refs"), 0o777)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := removeAll(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "refs"), 0o777); err != nil {
 		return err
 	}
 	files["HEAD"] = "ref: refs/heads/unborn\n" // setHead names the real one
@@ -104,6 +109,9 @@ func (c *checkout) config(ctx context.Context) string {
 		set(key, "false")
 	}
 	set("gc.auto", "0")
+	if c.tree.exported {
+		set("core.sparsecheckout", "false")
+	}
 	if dir := c.hooksPath(); dir != "" {
 		set("core.hookspath", dir)
 	}

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -90,11 +89,18 @@ func (t *Tree) copyAll(from, to string) error {
 		return t.copyFile(from, to, info)
 	}
 	entries, err := os.ReadDir(from)
-	err = cmp.Or(err, makeDir(to))
-	for _, entry := range entries {
-		err = cmp.Or(err, t.copyAll(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())))
+	if err != nil {
+		return err
 	}
-	return err
+	if err := makeDir(to); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := t.copyAll(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // copyLink makes a link lead to the private counterpart of its target, if that is in the shared tree.
@@ -121,7 +127,14 @@ func (t *Tree) copyFile(from, to string, info fs.FileInfo) error {
 	if err := removeAll(to); err != nil {
 		return err
 	}
-	return cmp.Or(os.WriteFile(to, []byte(t.paths.rewrite(string(content))), 0o600), os.Chmod(to, info.Mode()), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	if err := os.WriteFile(to, []byte(t.paths.rewrite(string(content))), 0o600); err != nil {
+		return err
+	}
+	if err := os.Chmod(to, info.Mode()); err != nil {
+		return err
+	}
+	// The mtime comes last, so that a copy which was cut short is never taken for up to date.
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
 // mostLinkedFiles bounds the work on one directory of data. Past it, the directories inside are linked whole.

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -14,7 +13,6 @@ import (
 	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/tree/shield"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
@@ -35,6 +33,13 @@ func (c *checkout) placements(ctx context.Context, commit string, shared *git.St
 		if entry.Ignored {
 			c.placeIgnored(entry.Path, wanted)
 		}
+	}
+	if c.tree.exported {
+		// Tools and settings, such as node_modules/.bin on PATH, are used where they are, and cannot get deployed.
+		for file := range wanted {
+			c.tree.paths.unchanged = append(c.tree.paths.unchanged, path.Join(c.path, file))
+		}
+		return nil, nil
 	}
 	// Without its own files a hook manager would pass in silence.
 	for _, file := range c.hookFiles() {
@@ -91,7 +96,7 @@ func (c *checkout) hookFiles() []string {
 		roots = append(roots, matches...)
 	}
 	dir := c.shared.HooksDir(c.settings)
-	if shield.IsHusky(dir) {
+	if git.IsHuskyDir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	if inside, found := (console.Paths{Root: c.shared.Root}).InTree(dir); found && dir != "" && inside != "." {
@@ -144,7 +149,10 @@ func (c *checkout) place(wanted map[string]placement) error {
 	}
 	exclude := filepath.Join(c.repo.Dir, "info", "exclude")
 	inherited, _ := os.ReadFile(exclude)
-	return cmp.Or(disk.Remove(exclude), writeFile(exclude, string(inherited)+rules))
+	if err := disk.Remove(exclude); err != nil { // it may be a link to the shared one
+		return err
+	}
+	return writeFile(exclude, string(inherited)+rules)
 }
 
 // makeParents reports whether a path has a real directory to go in, and makes one unless that would be a neighbour's new package.

@@ -1,4 +1,4 @@
-// Package private keeps trees outside the checkout in which one writer's work can be run alone, and runs hooks there.
+// Package private keeps trees outside the checkout in which one writer's work can be run alone.
 package private
 
 import (
@@ -148,7 +148,11 @@ func removeSlots(pool string, due func(slot) bool) (removed int, err error) {
 		}
 		// The state goes first, so that a tree which is half removed is never trusted.
 		// The lock goes last, and whoever takes the slot next then finds it empty.
-		err = errors.Join(err, disk.Remove(old.file("state.json")), removeExcept(string(old), "lock"))
+		removeErr := disk.Remove(old.file("state.json"))
+		if removeErr == nil {
+			removeErr = removeExcept(string(old), "lock")
+		}
+		err = errors.Join(err, removeErr)
 		_ = os.Remove(old.file("lock")) // Windows keeps it while it is held
 		_ = os.Remove(string(old))
 		lock.Release()

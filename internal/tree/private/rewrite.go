@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,8 @@ import (
 type rewriter struct {
 	private string
 	pattern *regexp.Regexp
+	// unchanged lists the files and directories, from the root, whose paths go on leading to the shared tree.
+	unchanged []string
 }
 
 func newRewriter(w *workspace.Workspace, private string) rewriter {
@@ -26,7 +29,8 @@ func newRewriter(w *workspace.Workspace, private string) rewriter {
 	}
 	// The root must be a whole path or its start, not the middle of one or part of a longer name.
 	const before, after = `(^|[^\pL\pN_./~-]|file://|-[A-Z])`, `($|[^\pL\pN_.+@-])`
-	return rewriter{private, regexp.MustCompile(before + "(?:" + strings.Join(spellings, "|") + ")" + after)}
+	pattern := regexp.MustCompile(before + "(?:" + strings.Join(spellings, "|") + ")" + after)
+	return rewriter{private: private, pattern: pattern}
 }
 
 func (r rewriter) rewrite(text string) string {
@@ -37,7 +41,20 @@ func (r rewriter) rewrite(text string) string {
 			return out.String() + text
 		}
 		rootStart, rootEnd := match[3], match[4]
-		out.WriteString(text[:rootStart] + r.private)
+		if r.staysShared(text[rootEnd:]) {
+			out.WriteString(text[:rootEnd])
+		} else {
+			out.WriteString(text[:rootStart] + r.private)
+		}
 		text = text[rootEnd:]
 	}
+}
+
+// staysShared reports whether the text that follows the root starts with one of the unchanged paths.
+func (r rewriter) staysShared(afterRoot string) bool {
+	return slices.ContainsFunc(r.unchanged, func(file string) bool {
+		rest, found := strings.CutPrefix(filepath.ToSlash(afterRoot), "/"+file)
+		endsName := rest == "" || strings.ContainsAny(rest[:1], "/:; \t\n\"'")
+		return found && endsName
+	})
 }

@@ -23,12 +23,13 @@ var pythonRedirect []byte
 // Run runs cmd in the directory that matches the caller's. Paths into the shared tree,
 // among its arguments and its variables, are made to lead into this one.
 func (t *Tree) Run(ctx context.Context, cmd *exec.Cmd) error {
-	below, _ := disk.Within(t.w.Repo.Root, t.w.Paths.Dir)
-	cmd.Dir = t.Repo().Abs(below)
-	if !disk.IsDir(cmd.Dir) {
-		return failure.New(failure.General, "the private tree has no directory %s, as nothing in it is committed or yours; nothing was run", text.Name(below)).
+	below, found := t.callersDir()
+	if !found {
+		return failure.New(failure.General, "the private tree has no directory %s, as nothing in it is committed or yours; "+
+			"nothing was run", text.Name(below)).
 			Fix("run this from a directory above it, or name its files: cotenant try FILE... -- COMMAND")
 	}
+	cmd.Dir = t.Repo().Abs(below)
 	// An ignored tool that was found on PATH, as in bin/, is run from there. A neighbour's new script is not.
 	program := t.paths.rewrite(cmd.Path)
 	inTree, _ := t.w.Paths.InTree(cmd.Path)
@@ -38,11 +39,21 @@ func (t *Tree) Run(ctx context.Context, cmd *exec.Cmd) error {
 	for i, arg := range cmd.Args {
 		cmd.Args[i] = t.paths.rewrite(arg)
 	}
-	return t.start(ctx, cmd)
+	if err := t.Enter(cmd); err != nil {
+		return err
+	}
+	return proc.Wrap(ctx, cmd)
 }
 
-// start runs cmd, which holds the tree's lock too, so that nobody refills the tree under it if this process is killed.
-func (t *Tree) start(ctx context.Context, cmd *exec.Cmd) error {
+// callersDir returns the caller's directory as a path from the root, and whether the tree has that directory.
+func (t *Tree) callersDir() (below string, found bool) {
+	below, _ = disk.Within(t.w.Repo.Root, t.w.Paths.Dir)
+	return below, disk.IsDir(t.Repo().Abs(below))
+}
+
+// Enter makes the variables of cmd lead into the tree. It also gives cmd a share in the tree's lock,
+// so that nobody refills the tree under cmd if this process is killed.
+func (t *Tree) Enter(cmd *exec.Cmd) error {
 	python := t.slot.file("python")
 	if redirect := filepath.Join(python, "sitecustomize.py"); !hasContent(redirect, pythonRedirect) {
 		if err := disk.Publish(redirect, pythonRedirect); err != nil {
@@ -53,7 +64,7 @@ func (t *Tree) start(ctx context.Context, cmd *exec.Cmd) error {
 	pythonPath := python
 	for _, variable := range cmd.Environ() {
 		switch name, value, _ := strings.Cut(variable, "="); {
-		case slices.Contains(git.RepositoryVariables, name) && !strings.HasPrefix(variable, "GIT_INDEX_FILE=.git/"):
+		case slices.Contains(git.RepositoryVariables, name):
 		case name == "PYTHONPATH" && value != "":
 			pythonPath += string(os.PathListSeparator) + t.paths.rewrite(value)
 		case name == "CARGO_TARGET_DIR" && filepath.IsAbs(value): // cargo judges what is there by mtimes, whichever tree built it
@@ -67,7 +78,7 @@ func (t *Tree) start(ctx context.Context, cmd *exec.Cmd) error {
 		cmd.Env = append(cmd.Env, "UV_NO_SYNC=1")
 	}
 	t.lock.Share(cmd)
-	return proc.Wrap(ctx, cmd)
+	return nil
 }
 
 func hasContent(name string, want []byte) bool {

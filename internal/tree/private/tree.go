@@ -30,6 +30,7 @@ type Tree struct {
 	paths rewriter
 	top   *checkout
 
+	exported     bool     // it is to hold a commit and nothing else; see Export
 	trusted      bool     // its last Fill ended, so its state describes it
 	changedHands bool     // another writer used it last
 	justUsed     bool     // within the last two seconds
@@ -49,14 +50,20 @@ type Content struct {
 
 // Take locks a tree and finds what its last use left. Fill must follow.
 func Take(ctx context.Context, w *workspace.Workspace, settings git.Settings) (*Tree, error) {
+	return take(ctx, w, settings, false)
+}
+
+func take(ctx context.Context, w *workspace.Workspace, settings git.Settings, exported bool) (*Tree, error) {
 	chosen, lock, err := lockSlot(ctx, w)
 	if err != nil {
 		return nil, cannotMake(err)
 	}
-	t := &Tree{w: w, slot: chosen, lock: lock, state: chosen.load(), justUsed: time.Since(chosen.lastUsed()) < 2*time.Second}
+	t := &Tree{w: w, slot: chosen, lock: lock, state: chosen.load(), exported: exported}
+	t.justUsed = time.Since(chosen.lastUsed()) < 2*time.Second
 	t.trusted, t.changedHands = t.state.Ready, t.state.Writer != w.Writer
-	// It has the shared tree's name and neighbours, as tools and relative paths may go by either.
-	t.paths = newRewriter(w, filepath.Join(chosen.file("up"), cmp.Or(strings.Trim(filepath.Base(w.Repo.Root), `/\`), "root")))
+	// The tree has the shared tree's name and neighbours, as tools and relative paths may go by either.
+	name := cmp.Or(strings.Trim(filepath.Base(w.Repo.Root), `/\`), "root")
+	t.paths = newRewriter(w, filepath.Join(chosen.file("up"), name))
 	if t.state.Checkouts == nil {
 		t.state.Checkouts = map[string]*checkoutState{}
 	}
@@ -73,7 +80,13 @@ func (t *Tree) Fill(ctx context.Context, content Content) error {
 	if err := t.save(); err != nil {
 		return cannotMake(err)
 	}
-	if err := cmp.Or(failpoint.Reach("private.fill"), t.top.fill(ctx, content), t.linkSiblings()); err != nil {
+	if err := failpoint.Reach("private.fill"); err != nil {
+		return cannotMake(err)
+	}
+	if err := t.top.fill(ctx, content); err != nil {
+		return cannotMake(err)
+	}
+	if err := t.linkSiblings(); err != nil {
 		return cannotMake(err)
 	}
 	t.state.Ready = true

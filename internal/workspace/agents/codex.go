@@ -17,8 +17,8 @@ var codex = &Agent{
 			{Event: "PostToolUse", Moment: AfterTool},
 			{Event: "Stop", Moment: TurnEnded},
 			{Event: "SessionEnd", Moment: Ended, Timeout: 3}, // the most that it accepts
-			{Event: "SubagentStart", Moment: Started, Refines: true},
-			{Event: "SubagentStop", Moment: TurnEnded, Refines: true},
+			{Event: "SubagentStart", Moment: Started},
+			{Event: "SubagentStop", Moment: TurnEnded},
 			{Event: "PreCompact", Moment: Compacted, Optional: true},
 			{Event: "PostCompact", Moment: Compacted, Optional: true},
 			{Event: "Interrupt", Moment: TurnEnded, Optional: true},

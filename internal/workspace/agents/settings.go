@@ -35,8 +35,6 @@ type Hook struct {
 	Timeout int // if it is not the usual one
 	// Optional marks an event that is understood but not installed, as not every version accepts it in its settings.
 	Optional bool
-	// Refines marks an event that earlier installations lack. Without it the guard still works.
-	Refines bool
 }
 
 // Installed lists the hooks that cotenant installs.

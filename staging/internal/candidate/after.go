@@ -8,13 +8,12 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/blame"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 )
 
 // After does what git commit does once the branch has moved. The caller must have left the queue. A failure takes nothing back.
 func After(ctx context.Context, c *Candidate, commit string) error {
 	repo, settings := c.w.Repo, c.request.Settings
-	hooks := shield.Hooks{Workspace: c.w, Settings: settings}
 	amended := ""
 	if c.amended != nil {
 		amended = c.Parent
@@ -22,18 +21,18 @@ func After(ctx context.Context, c *Candidate, commit string) error {
 	blame.NoteCommit(ctx, c.w, commit, amended)
 	err := repo.Maintain(ctx, settings)
 	if c.Share.Branch == nil { // on another branch the hook would take HEAD for the new commit
-		err = errors.Join(err, c.dropPreparedMessages(ctx), c.runPostCommit(ctx, hooks, commit))
+		err = errors.Join(err, c.dropPreparedMessages(ctx), c.runPostCommit(ctx, commit))
 	}
 	if c.amended == nil {
 		return err
 	}
 	rewrites := []git.Rewrite{{Old: c.Parent, New: commit}}
-	return errors.Join(err, repo.CopyNotes(ctx, settings, "amend", rewrites),
-		hooks.RunAfter(ctx, git.HookCall{Event: "post-rewrite", Args: []string{"amend"}, Input: git.ListRewrites(rewrites)}))
+	rewritten := hookrun.Call{Event: hookrun.PostRewrite, Args: []string{"amend"}, Input: git.ListRewrites(rewrites)}
+	return errors.Join(err, repo.CopyNotes(ctx, settings, "amend", rewrites), c.hooks().Run(ctx, rewritten))
 }
 
-func (c *Candidate) runPostCommit(ctx context.Context, hooks shield.Hooks, commit string) error {
-	if !hooks.Any("post-commit") {
+func (c *Candidate) runPostCommit(ctx context.Context, commit string) error {
+	if !c.hooks().Has(hookrun.PostCommit) {
 		return nil
 	}
 	made, err := c.w.Repo.ReadCommit(ctx, commit)
@@ -44,7 +43,7 @@ func (c *Candidate) runPostCommit(ctx context.Context, hooks shield.Hooks, commi
 	if !c.request.Wording.Edit {
 		env = append(env, "GIT_EDITOR=:")
 	}
-	return hooks.RunAfter(ctx, git.HookCall{Event: "post-commit", Env: env})
+	return c.hooks().Run(ctx, hookrun.Call{Event: hookrun.PostCommit, Env: env})
 }
 
 // dropPreparedMessages removes the message of a squashed merge or the like, unless it may be for what is still staged.

@@ -11,9 +11,9 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
-	"github.com/cotenant/cotenant/internal/tree/shield"
 )
 
 // This file holds what differs for a commit to a branch that the caller has taken. HEAD does not move.
@@ -40,7 +40,7 @@ func (c *Candidate) fillIndexAside(ctx context.Context, index string) error {
 		c.inView[change] = byPath[change.Path]
 	}
 	// Only hooks need an index, whose cost grows with the tree.
-	if !slices.ContainsFunc(hookEvents, shield.Hooks{Workspace: c.w, Settings: c.request.Settings}.Any) {
+	if !slices.ContainsFunc(hookrun.CommitEvents(), c.hooks().Has) {
 		return nil
 	}
 	if c.Index, err = c.w.Repo.WithIndex(c.w.Repo.SharedIndex()).CopyIndex(index); err != nil {

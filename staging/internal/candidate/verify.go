@@ -6,23 +6,19 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/private"
-	"github.com/cotenant/cotenant/internal/tree/shield"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 )
 
-// Hooks says which of a commit's hooks run, and where.
-type Hooks struct {
-	NoVerify bool           // skip those that git commit --no-verify does
-	Private  *private.Hooks // nil runs them in the shared tree, for which the caller must hold the queue
+// A Verification says which of a commit's hooks run, and where.
+type Verification struct {
+	NoVerify bool          // skip those that git commit --no-verify does
+	Site     *hookrun.Site // unless it is private, the caller must hold the queue
 	// Unqueued, if not nil, runs the editor while the caller is out of the queue.
 	Unqueued func(edit func() error) error
 }
-
-var hookEvents = []string{"pre-commit", "prepare-commit-msg", "commit-msg"}
 
 const messageFile = "COMMIT_EDITMSG"
 
@@ -37,34 +33,38 @@ func Preview(ctx context.Context, c *Candidate) (string, error) {
 
 // Verify runs the hooks that come before a commit, and the editor, and returns the message as they left it.
 // What the hooks stage joins the commit, which meets the rules again.
-func Verify(ctx context.Context, c *Candidate, how Hooks) (string, error) {
-	hooks := shield.Hooks{Workspace: c.w, Settings: c.request.Settings}
-	run := hookRun{Candidate: c, how: how, events: lists.Filter(hookEvents, func(event string) bool {
-		return c.Index != nil && hooks.Any(event) && (!how.NoVerify || event == "prepare-commit-msg")
+func Verify(ctx context.Context, c *Candidate, how Verification) (string, error) {
+	run := hookRun{Candidate: c, how: how, events: lists.Filter(hookrun.CommitEvents(), func(event hookrun.Event) bool {
+		skipped := how.NoVerify && event != hookrun.PrepareCommitMsg
+		return c.Index != nil && !skipped && c.hooks().Has(event)
 	})}
-	err := run.prepare(ctx)
-	var staged []git.Change
-	switch {
-	case err != nil:
-	case how.Private != nil:
-		staged, err = c.runInPrivate(ctx, how.Private, &run)
-	default:
-		staged, err = c.runInShared(ctx, hooks, &run)
+	if err := run.prepare(ctx); err != nil {
+		return "", err
 	}
-	if err == nil && len(staged) > 0 {
-		err = c.takeWhatHooksStaged(ctx)
-	}
+	staged, err := how.Site.Commit(ctx, c.Parent, c.Changes, func(repo *git.Repo, start func(hookrun.Call) error) error {
+		return run.each(ctx, repo, start)
+	})
 	if err != nil {
 		return "", err
+	}
+	if len(staged) > 0 {
+		if how.Site.IsPrivate() {
+			c.renewParts(ctx, staged)
+		}
+		if err := c.takeWhatHooksStaged(ctx); err != nil {
+			return "", err
+		}
 	}
 	return c.finish(ctx, run.draft)
 }
 
+func (c *Candidate) hooks() *hookrun.Runner { return hookrun.New(c.w, c.request.Settings) }
+
 // A hookRun is the hooks of one commit.
 type hookRun struct {
 	*Candidate
-	how    Hooks
-	events []string
+	how    Verification
+	events []hookrun.Event
 	draft  *draft
 	env    []string
 }
@@ -94,13 +94,13 @@ func (r *hookRun) prepare(ctx context.Context) (err error) {
 }
 
 // each calls run for each event, in git's order. repo is where the hooks run.
-func (r *hookRun) each(ctx context.Context, repo *git.Repo, run func(git.HookCall) error) error {
-	if slices.Contains(r.events, "pre-commit") {
-		if err := run(git.HookCall{Event: "pre-commit", Env: r.env}); err != nil {
+func (r *hookRun) each(ctx context.Context, repo *git.Repo, run func(hookrun.Call) error) error {
+	if slices.Contains(r.events, hookrun.PreCommit) {
+		if err := run(hookrun.Call{Event: hookrun.PreCommit, Env: r.env}); err != nil {
 			return err
 		}
 	}
-	if err := r.onMessage(repo, run, "prepare-commit-msg", r.draft.source...); err != nil {
+	if err := r.onMessage(repo, run, hookrun.PrepareCommitMsg, r.draft.source...); err != nil {
 		return err
 	}
 	if r.request.Wording.Edit {
@@ -112,11 +112,11 @@ func (r *hookRun) each(ctx context.Context, repo *git.Repo, run func(git.HookCal
 			return err
 		}
 	}
-	return r.onMessage(repo, run, "commit-msg")
+	return r.onMessage(repo, run, hookrun.CommitMsg)
 }
 
 // onMessage keeps the message where git does, as some hooks look there and not at their argument.
-func (r *hookRun) onMessage(repo *git.Repo, run func(git.HookCall) error, event string, more ...string) error {
+func (r *hookRun) onMessage(repo *git.Repo, run func(hookrun.Call) error, event hookrun.Event, more ...string) error {
 	if !slices.Contains(r.events, event) {
 		return nil
 	}
@@ -128,34 +128,12 @@ func (r *hookRun) onMessage(repo *git.Repo, run func(git.HookCall) error, event 
 	if repo.Dir == repo.Abs(".git") {
 		named = ".git/" + messageFile
 	}
-	if err := run(git.HookCall{Event: event, Args: append([]string{named}, more...), Env: r.env}); err != nil {
+	if err := run(hookrun.Call{Event: event, Args: append([]string{named}, more...), Env: r.env}); err != nil {
 		return err
 	}
 	edited, err := os.ReadFile(file)
 	r.draft.text = string(edited)
 	return err
-}
-
-func (c *Candidate) runInShared(ctx context.Context, hooks shield.Hooks, run *hookRun) (staged []git.Change, err error) {
-	err = run.each(ctx, c.w.Repo, func(call git.HookCall) error {
-		more, err := hooks.Run(ctx, c.Index, git.ChangedPaths(c.Changes), call)
-		if staged = append(staged, more...); err != nil && !failure.Is(err, failure.Refused) {
-			return failure.New(failure.General, "%w; nothing was committed", err).Fix("fix what it reported, then run the same command again")
-		}
-		return err
-	})
-	return staged, err
-}
-
-func (c *Candidate) runInPrivate(ctx context.Context, hooks *private.Hooks, run *hookRun) ([]git.Change, error) {
-	staged, err := hooks.Commit(ctx, c.Parent, c.Changes, func(tree *private.Tree) error {
-		return run.each(ctx, tree.Repo(), func(call git.HookCall) error { return hooks.Run(ctx, tree, call) })
-	})
-	if err != nil || len(staged) == 0 {
-		return nil, err
-	}
-	c.renewParts(ctx, staged)
-	return staged, c.Index.SetEntries(ctx, staged)
 }
 
 // takeWhatHooksStaged checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.

@@ -55,7 +55,7 @@ func Merge(ctx context.Context, w *workspace.Workspace, begun journal.Resolution
 
 func begin(ctx context.Context, w *workspace.Workspace, begun journal.Resolution, start string, command []string) (*Worktree, error) {
 	remove(ctx, w)
-	repo, err := w.Repo.AddWorktree(ctx, w.Journal.ResolutionDir(), start, false)
+	repo, err := w.Repo.AddWorktree(ctx, w.Journal.ResolutionDir(), start)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package setup
+package hookrun
 
 import (
 	"errors"
@@ -11,10 +11,10 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 )
 
-// UnderOwnName returns a path to a chained hook that ends in the name it had, for a hook that acts by its name.
-// That is a link in a mirror of the hooks directory, so that its neighbours and its parent are found as before.
+// underOwnName returns a path that leads to a chained hook and ends in the hook's old name, for a hook that acts by
+// its name. The path is a link in a mirror of the hooks directory, so the hook finds the files around it as before.
 // Where the mirror would show in the working tree, or cannot be made, the result is chained itself.
-func UnderOwnName(repo *git.Repo, chained, hook string) string {
+func underOwnName(repo *git.Repo, chained, hook string) string {
 	dir, err := disk.Resolve(filepath.Dir(hook))
 	if _, hidden := disk.Within(repo.CommonDir, dir); err != nil || !hidden {
 		return chained
@@ -35,7 +35,8 @@ func UnderOwnName(repo *git.Repo, chained, hook string) string {
 		_ = os.Symlink(target, filepath.Join(mirror, name)) // checked below
 	}
 	for _, entry := range entries {
-		_ = os.Symlink(filepath.Join("..", filepath.Base(dir), entry.Name()), filepath.Join(mirror, entry.Name())) // it may be there already
+		beside := filepath.Join("..", filepath.Base(dir), entry.Name())
+		_ = os.Symlink(beside, filepath.Join(mirror, entry.Name())) // the link may be there already
 	}
 	if !disk.Exists(filepath.Join(mirror, name)) {
 		return chained
@@ -45,8 +46,8 @@ func UnderOwnName(repo *git.Repo, chained, hook string) string {
 
 const mirrorSuffix = ".cotenant-"
 
-// removeMirrors deletes only links, and leaves whatever a hook has put beside itself.
-func removeMirrors(dir string) {
+// RemoveMirrors deletes the mirrors of a hooks directory. It leaves whatever a hook has put beside itself.
+func RemoveMirrors(dir string) {
 	for _, mirror := range record.Files(filepath.Dir(dir), "") {
 		if !strings.HasPrefix(mirror, dir+mirrorSuffix) {
 			continue

@@ -1,0 +1,136 @@
+package hookrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/workspace/config"
+)
+
+// ErrRestaged reports that somebody changed the shared index while the hooks of a plain git commit ran.
+var ErrRestaged = failure.New(failure.Conflict,
+	"the index changed while the hooks ran, so they did not judge this commit; nothing was committed").
+	Fix("commit again; this uses an index of its own: cotenant commit -m MESSAGE FILE...")
+
+func (s *Site) commitInPrivate(
+	ctx context.Context, parent string, changes []git.Change, steps Steps,
+) ([]git.Change, error) {
+	taken, _ := s.w.Journal.BranchOf(s.w.Writer)
+	branch := cmp.Or(taken.Name, s.status.Branch)
+	content := private.Content{Branch: branch, Parent: parent, Changes: changes, Committing: true}
+	staged, err := s.inPrivateTree(ctx, content, func(tree *private.Tree) error {
+		return steps(tree.Repo(), func(call Call) error { return s.startPrivate(ctx, tree, call) })
+	})
+	if err != nil {
+		return nil, failure.From(err).WithOutcome("nothing was committed")
+	}
+	if s.index.Index == s.w.Repo.Index { // a plain git commit holds no lock while its hooks run
+		now, err := s.index.Staged(ctx, parent)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Equal(now, changes) {
+			return nil, ErrRestaged
+		}
+	}
+	return staged, restage(ctx, s.index, staged)
+}
+
+// inPrivateTree calls run with a tree that holds a content, and returns what the hooks staged there.
+func (s *Site) inPrivateTree(
+	ctx context.Context, content private.Content, run func(*private.Tree) error,
+) ([]git.Change, error) {
+	content.Shared = s.status
+	tree, err := private.Take(ctx, s.w, s.Settings)
+	defer tree.Release()
+	if err == nil {
+		err = tree.Fill(ctx, content)
+	}
+	if err != nil {
+		return nil, failure.From(err).Fix("%s", s.offerSharedTree())
+	}
+	return tree.KeepHooksEdits(ctx, string(s.event), content, func() error {
+		err := run(tree)
+		if err == nil {
+			s.warnOfMissingTools(tree)
+		}
+		return err
+	})
+}
+
+// startPrivate runs a call's hooks in a private tree. It fails if that tree lacks the shared tree's hook.
+func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call) error {
+	repo := tree.Repo().Preparing(nil)
+	there := New(s.w.WithRepo(repo), tree.Settings())
+	if !there.Has(call.Event) {
+		return failure.New(failure.General, "the %s hook is missing from the private tree, where it was to run", call.Event).
+			Fix("if it leads to a file that is not committed, commit that first; if the file is ignored, list it in try.share").
+			Fix("%s", s.offerSharedTree())
+	}
+	// If cotenant is reached again there, it makes no checks, and only runs the hooks that it stands in for.
+	cmd, err := there.command(ctx, call, repo.Dir,
+		[]string{insideVariable(repo), s.writerVariable(), ThenVariable, JoinedVariable})
+	if err != nil {
+		return err
+	}
+	if err := tree.Enter(cmd); err != nil {
+		return err
+	}
+	if call.Event.rule().onCommit {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE=.git/index")
+	}
+	err = start(ctx, call.Event, cmd)
+	var failed *hookFailed
+	switch {
+	case !errors.As(err, &failed):
+		return err
+	case errors.Is(failed.cause, proc.ErrInterrupted):
+		return failed.cause
+	}
+	return s.explainPrivateFailure(tree, failed)
+}
+
+func (s *Site) explainPrivateFailure(tree *private.Tree, failed *hookFailed) error {
+	judged := "the commit"
+	if failed.event == PrePush {
+		judged = "what is pushed"
+	}
+	problem := failure.New(failure.General, "%w", failed).Show("  it ran in a private tree of exactly " + judged)
+	if len(s.outside) > 0 {
+		problem.Show(", without this uncommitted work:\n" + rules.ListSomeOwners(s.w, s.outside, 8))
+	} else {
+		problem.Show("\n")
+	}
+	return problem.Show(tree.DescribeUnshared()).
+		Fix("fix what it reported, or commit first what it depends on, then run the same command again").
+		Fix("if it needs an ignored file, list that in try.share in %s", config.FileName).
+		Fix("%s", s.offerSharedTree())
+}
+
+// warnOfMissingTools spots a hook that runs a program only if it is there, and so may have passed for want of it.
+func (s *Site) warnOfMissingTools(tree *private.Tree) {
+	for _, word := range s.words(s.event) {
+		file := path.Clean(word)
+		if !tree.Lacks(file) {
+			continue
+		}
+		if info, err := os.Stat(s.w.Repo.Abs(file)); err == nil && snapshot.ModeOf(info) == git.ModeExecutable {
+			s.w.Console.Warn("the %s hook names %s, which is ignored and so was not in its private tree; "+
+				"to link it in, list it in try.share", s.event, s.w.Paths.Shown(file))
+		}
+	}
+}
+
+func (s *Site) offerSharedTree() string {
+	return "or have hooks run in the shared tree: " + s.w.Paths.Offer("set", config.FileName) + " hooks.tree shared"
+}

@@ -1,0 +1,114 @@
+package hookrun
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+)
+
+// ReadHook returns a hook's script, or its start if it is a large program, and whether git would run it.
+func ReadHook(path string) (script []byte, runs bool) {
+	if !git.IsRunnable(path) {
+		return nil, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, true
+	}
+	defer file.Close()
+	script, _ = io.ReadAll(io.LimitReader(file, 1<<20))
+	return script, true
+}
+
+// ChainedName is where the nth hook whose place a shim took is kept, counting from 1.
+func ChainedName(hook string, n int) string {
+	if n == 1 {
+		return hook + ".chained"
+	}
+	return fmt.Sprintf("%s.chained.%d", hook, n)
+}
+
+// Chained lists the hooks whose place a shim took, oldest first.
+func Chained(hook string) []string {
+	var paths []string
+	for n := 1; n <= 9; n++ {
+		if disk.Exists(ChainedName(hook, n)) {
+			paths = append(paths, ChainedName(hook, n))
+		}
+	}
+	return paths
+}
+
+// ReachesCotenant reports whether git starts cotenant first when it runs an event's hook file in dir.
+func ReachesCotenant(dir, event string) bool {
+	script, runs := ReadHook(filepath.Join(dir, event))
+	if dir == "" || !runs {
+		return false
+	}
+	if git.IsHuskyDir(dir) && !IsShim(script) {
+		script, _ = os.ReadFile(filepath.Join(dir, "..", event))
+	}
+	return IsShim(script) || IsJoined(script)
+}
+
+// Has reports whether a hook other than cotenant's runs for an event.
+func (r *Runner) Has(event Event) bool {
+	_, runs := r.scripts(event)
+	return runs
+}
+
+// scripts returns the text of everything but cotenant that runs for an event.
+func (r *Runner) scripts(event Event) (text []byte, found bool) {
+	for _, command := range r.Settings.ConfiguredHooks(string(event)) {
+		if !strings.HasPrefix(command.Key, "hook.cotenant-") {
+			text, found = append(text, command.Value+"\n"...), true
+		}
+	}
+	dir := r.w.Repo.HooksDir(r.Settings)
+	if dir == "" {
+		return text, found
+	}
+	hook := filepath.Join(dir, string(event))
+	script, runs := ReadHook(hook)
+	if IsShim(script) {
+		script, runs = nil, false
+		for _, path := range Chained(hook) {
+			chained, executable := ReadHook(path)
+			script, runs = append(script, lines.Ended(chained)...), runs || executable
+		}
+	}
+	if git.IsHuskyDir(dir) && runs { // husky's stubs only pass the call on to the directory above
+		var err error
+		script, err = os.ReadFile(filepath.Join(dir, "..", string(event)))
+		runs = err == nil
+	}
+	return append(text, script...), found || runs
+}
+
+// mayReadTree reports whether an event's hooks do more than start cotenant and upload git-lfs's files.
+func (r *Runner) mayReadTree(event Event) bool {
+	script, runs := r.scripts(event)
+	for line := range strings.Lines(string(script)) {
+		line = strings.TrimSpace(line)
+		onlyUploads := strings.HasPrefix(line, "git lfs ") || strings.HasPrefix(line, "command -v git-lfs ")
+		if line != "" && line[0] != '#' && !onlyUploads && !strings.Contains(line, JoinMark) {
+			return runs
+		}
+	}
+	return false
+}
+
+// words lists what may be file names in an event's hook scripts.
+func (r *Runner) words(event Event) []string {
+	script, _ := r.scripts(event)
+	return strings.FieldsFunc(string(script), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`"'();|&<>=`, r)
+	})
+}
