@@ -41,23 +41,6 @@ func FormatOf(path string) Format {
 	return Plain
 }
 
-// Guess is FormatOf for a file that should be one of the two: without a telling name, the content decides.
-func Guess(path string, content []byte) Format {
-	if format := FormatOf(path); format != Plain {
-		return format
-	}
-	start := bytes.TrimSpace(bytes.TrimPrefix(content, []byte(text.BOM)))
-	switch {
-	case len(start) == 0:
-		return Plain
-	case start[0] == '{' || JSON.Check(content) == nil:
-		return JSON
-	case TOML.Check(content) == nil && bytes.ContainsRune(start, '='):
-		return TOML
-	}
-	return Plain
-}
-
 // A SyntaxError says where a document stops parsing.
 type SyntaxError struct {
 	Line, Column int
@@ -128,12 +111,4 @@ func (f Format) Apply(content []byte, edit Edit) ([]byte, error) {
 		result = append([]byte(text.BOM), result...)
 	}
 	return result, nil
-}
-
-// GuessSyntax is SyntaxOf for a declared manifest: without a telling name, the content decides.
-func GuessSyntax(path string, content []byte) Format {
-	if format := SyntaxOf(path); format != Plain {
-		return format
-	}
-	return Guess(path, content)
 }

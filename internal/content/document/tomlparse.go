@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/BurntSushi/toml"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
@@ -35,18 +34,14 @@ type tomlDocument struct {
 
 func tableName(key Key) string { return strconv.Itoa(len(key)) + "\x00" + strings.Join(key, "\x00") }
 
-// parseTOML finds positions with one library and leaves the verdict on validity to the other.
+// parseTOML is locateTOML for a document that must be valid.
 func parseTOML(source []byte) (*tomlDocument, error) {
 	doc, err := locateTOML(source)
 	if err != nil {
 		return nil, err
 	}
-	var discard struct{}
-	var problem toml.ParseError
-	if _, err := toml.Decode(string(source), &discard); errors.As(err, &problem) {
-		return nil, syntaxErrorAt(source, problem.Position.Start, problem.Message)
-	} else if err != nil {
-		return nil, syntaxErrorAt(source, 0, err.Error())
+	if err := doc.check(); err != nil {
+		return nil, err
 	}
 	return doc, nil
 }

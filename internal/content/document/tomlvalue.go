@@ -11,13 +11,15 @@ import (
 
 // asTOML returns the edit's value as TOML text, to replace a value of the given kind.
 func (e Edit) asTOML(replaces unstable.Kind) (string, error) {
-	dated := func(kind unstable.Kind) bool {
-		return kind == unstable.DateTime || kind == unstable.LocalDateTime || kind == unstable.LocalDate || kind == unstable.LocalTime
-	}
-	if e.Typing == Raw || e.Typing == Auto && dated(replaces) {
+	keepsDate := e.Typing == Auto && isDate(replaces)
+	if e.Typing == Raw || keepsDate {
 		literal := strings.TrimSpace(e.Value)
 		doc, err := parseTOML([]byte("k=" + literal))
-		if err == nil && doc.all[0].whole.end == len(doc.source) && (e.Typing == Raw || dated(doc.all[0].kind)) {
+		isOneValue := err == nil && doc.all[0].whole.end == len(doc.source)
+		if isOneValue && e.Typing == Raw {
+			return literal, nil
+		}
+		if isOneValue && isDate(doc.all[0].kind) {
 			return literal, nil
 		}
 	}
