@@ -106,13 +106,19 @@ func Load(root string) (*Config, error) {
 
 // Parse reads a configuration. Every error names its line.
 func Parse(content []byte) (*Config, error) {
-	var syntax *document.SyntaxError
-	if err := document.TOML.Check(content); errors.As(err, &syntax) {
-		return nil, failure.New(failure.General, "%s, line %d: %s", FileName, syntax.Line, syntax.Problem)
-	}
 	content = bytes.TrimPrefix(content, []byte(text.BOM))
+	if mayNestTooDeeply(content) {
+		if err := checkSyntax(content); err != nil {
+			return nil, err
+		}
+	}
 	config := Default()
 	meta, err := toml.Decode(string(content), config)
+	if err != nil {
+		if err := checkSyntax(content); err != nil {
+			return nil, err
+		}
+	}
 	// The decoder ignores case, so look at every key and not only at those it left over.
 	for _, key := range meta.Keys() {
 		if !slices.Contains(knownKeys, key.String()) {
@@ -124,6 +130,25 @@ func Parse(content []byte) (*Config, error) {
 		return nil, failure.New(failure.General, "%s, %s", FileName, problem)
 	}
 	return config, nil
+}
+
+// mayNestTooDeeply reports whether content has enough brackets and dots to pass the limit on nesting.
+// The decoder has no such limit, and a damaged file could exhaust its memory.
+func mayNestTooDeeply(content []byte) bool {
+	levels := 0
+	for _, opener := range []string{"[", "{", "."} {
+		levels += bytes.Count(content, []byte(opener))
+	}
+	return levels > document.MaxDepth
+}
+
+// checkSyntax words a syntax error as for any other TOML file.
+func checkSyntax(content []byte) error {
+	var syntax *document.SyntaxError
+	if errors.As(document.TOML.Check(content), &syntax) {
+		return failure.New(failure.General, "%s, line %d: %s", FileName, syntax.Line, syntax.Problem)
+	}
+	return nil
 }
 
 func unknownKey(content []byte, key toml.Key) error {

@@ -66,6 +66,7 @@ func TestParseNamesTheLineOfEachMistake(t *testing.T) {
 		"[files]\nledgers = ['journal\\today.md']":  "forward slashes",
 		"[backup]\ngenerations = '3'":               "whole number",
 		"\nfiles = 3":                               "files",
+		"\na" + strings.Repeat(".a", 5000) + " = 1": "nested deeper",
 		"[live]\n[live]":                            "",
 		"[live]\nidle = \u201c1m\u201d":             "",
 		"[push]\nallow_force = ['wip/*' 'other/*']": "",
