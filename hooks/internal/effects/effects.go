@@ -1,4 +1,5 @@
-// Package effects finds what a shell command or a patch would do. It runs no part of it, opens no journal and denies nothing.
+// Package effects finds what a shell command or a patch would do.
+// The package never runs the command, opens no journal and denies nothing.
 package effects
 
 import (
@@ -17,7 +18,7 @@ type Effect interface{ isEffect() }
 // A Read shows a file to the agent.
 type Read struct {
 	File  string
-	First bool // nothing comes before it that could fail and stop it
+	First bool // no earlier command could fail and so prevent the read
 }
 
 // A Write changes one file.
@@ -26,7 +27,7 @@ type Write struct {
 	By    string // for a sentence, as in "the > redirection"
 	How   Writing
 	Patch bool // it is part of a patch
-	// Result returns what it makes of the old content, where that can be told. It may be nil.
+	// Result returns the content after the write, and whether that is known. Result may be nil.
 	Result func(old string) (string, bool)
 }
 
@@ -41,24 +42,27 @@ const (
 	Overwriting
 )
 
-// An Edit is a Write by an agent's own tool, which judges for itself what it may overwrite unless Whole is set.
+// An Edit is a Write by an agent's own tool. Unless Whole is set, the tool itself checks what it overwrites.
 type Edit struct {
 	File   string
-	Whole  bool // it supplies the whole content, rather than changing what it finds
+	Whole  bool // the tool supplies the whole content, rather than changing the present content
 	Result func(old string) (string, bool)
 }
 
 // A Remove deletes a file or a directory.
 type Remove struct{ File, By string }
 
-// A Move takes a file or a directory away from its place. A Write for what it lands on follows.
+// A Move takes a file or a directory away from its place. A Write to the destination follows.
 type Move struct{ From, To string }
 
-// A Destroy removes or replaces files that are not named one by one, but listed, unpacked or mirrored. An Opaque goes with it.
+// A Destroy removes or replaces files that are not named one by one, but listed, unpacked or mirrored.
+// An Opaque goes with it.
 type Destroy struct {
 	Files []string // and directories, with all that is in them
 	By    string
-	// Lister is the git command that lists the files, or nil. After an earlier part it may list others than it does now.
+	// Lister is the git command that lists the files, or nil.
+	// Once the earlier commands of the script have run, Lister may list other files than it does now.
+	// After an earlier part it may list others than it does now.
 	Lister *Git
 }
 
@@ -89,8 +93,8 @@ type Cotenant struct {
 type PullRequest struct {
 	Dir, Verb string
 	Args      []string // all that follow "gh"
-	Which     string   // the one to check out
-	HasHead   bool     // it names the branch to open one for
+	Which     string   // the pull request to check out
+	HasHead   bool     // the command names the branch for which to open a pull request
 }
 
 // A NewRepository is a git init or clone into Dir.
@@ -99,7 +103,7 @@ type NewRepository struct{ Dir string }
 // An Opaque is a command whose writes cannot be told. Dir may not be shell.Known.
 type Opaque struct {
 	Dir      string
-	Rewrites []string // the names of some files that it is known to write, in whichever directory
+	Rewrites []string // names of files that the command is known to write, in whichever directory
 }
 
 func (Read) isEffect()          {}
@@ -118,8 +122,8 @@ func (Opaque) isEffect()        {}
 // A Script is what a shell command would do.
 type Script struct {
 	Effects    []Effect // in order
-	Background bool     // part of it goes on after the shell returns
-	Program    string   // the last one that it runs, or ""
+	Background bool     // part of the script goes on after the shell returns
+	Program    string   // the last program that the script runs, or ""
 }
 
 // Of reads a shell command that is run in dir.
@@ -139,14 +143,16 @@ type finder struct {
 	start    string
 	aliases  int
 	underway bool                     // a command has been seen, whose failure may have stopped the rest
-	madeFrom map[string][]string      // for each file that the script has written so far, those that it read for that
+	madeFrom map[string][]string      // for each file written so far, the files that were read to make it
 	piped    []string                 // the files that the open pipeline has read
 	outputs  map[string]shell.Command // the files that hold a command's output
 	links    map[string]string        // the symlinks that the script has made, and their targets
 }
 
 func newFinder(dir string) *finder {
-	return &finder{start: dir, madeFrom: map[string][]string{}, outputs: map[string]shell.Command{}, links: map[string]string{}}
+	return &finder{
+		start: dir, madeFrom: map[string][]string{}, outputs: map[string]shell.Command{}, links: map[string]string{},
+	}
 }
 
 func (f *finder) script(ctx context.Context, script, dir string) []shell.Command {
@@ -165,7 +171,7 @@ func (f *finder) opaque(command shell.Command) {
 	f.add(Opaque{command.Dir, packagers.Rewrites(command.Args)})
 }
 
-// addOn adds an effect on a file, if it can be told which file that is.
+// addOn adds an effect on a file, unless the file's path is unknown.
 func (f *finder) addOn(command shell.Command, file string, effect Effect) {
 	if shell.Known(file) {
 		f.add(effect)

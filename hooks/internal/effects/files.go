@@ -17,7 +17,8 @@ func (f *finder) rm(command shell.Command, parsed options.Parsed) {
 		if strings.HasSuffix(operand, "/") && shell.Known(file) { // then a symlink stands for its target
 			file, _ = disk.Resolve(f.throughLinks(file))
 		}
-		sparesDirectory := disk.IsDir(file) && !parsed.Has("recursive", "R") && listed(" rm unlink shred ", command.Program())
+		needsRecursive := listed(" rm unlink shred ", command.Program())
+		sparesDirectory := disk.IsDir(file) && !parsed.Has("recursive", "R") && needsRecursive
 		if operand != "" && !parsed.Has("help", "version") && !sparesDirectory {
 			f.remove(command, command.Program(), file)
 		}
@@ -29,7 +30,8 @@ func (f *finder) copyOrMove(command shell.Command, program string, parsed option
 	if destination == "" && len(sources) > 1 {
 		sources, destination = sources[:len(sources)-1], sources[len(sources)-1]
 	}
-	if destination == "" || program == "install" && parsed.Has("directory") {
+	onlyMakesDirectories := program == "install" && parsed.Has("directory")
+	if destination == "" || onlyMakesDirectories {
 		return
 	}
 	info, err := os.Stat(command.Path(destination))
@@ -43,14 +45,17 @@ func (f *finder) copyOrMove(command shell.Command, program string, parsed option
 			f.addOn(command, from, Move{from, to})
 		}
 		how := Overwriting
-		if parsed.Has("no-clobber") || program == "ln" && !parsed.Has("force") {
+		unforcedLink := program == "ln" && !parsed.Has("force")
+		if parsed.Has("no-clobber") || unforcedLink {
 			how = Touching
 		} else if slices.Contains(f.madeFrom[from], to) { // as in: jq . f >tmp && mv tmp f
 			how = Editing
 		}
 		f.madeFrom[to] = append(slices.Clip(f.madeFrom[from]), from)
 		f.copyOnto(command, program, from, to, how)
-		if program == "ln" && shell.Known(source) && shell.Known(to) && (how == Overwriting || !disk.Exists(to)) {
+		isKnownLink := program == "ln" && shell.Known(source) && shell.Known(to)
+		blocked := isKnownLink && how != Overwriting && disk.Exists(to)
+		if isKnownLink && !blocked {
 			if f.links[to] = from; parsed.Has("symbolic") {
 				f.links[to] = disk.From(filepath.Dir(to), source)
 			}

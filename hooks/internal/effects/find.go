@@ -33,8 +33,8 @@ type findTest func(*candidate) bool
 type findParser struct {
 	words              []string
 	minDepth, maxDepth int
-	acts               bool // it has an action, so nothing is printed by default
-	ran                bool // it has run a program, whose status may decide what follows
+	acts               bool // the expression has an action, so nothing is printed by default
+	ran                bool // the expression has run a program, whose status may decide what follows
 	unknown            bool
 }
 
@@ -44,7 +44,9 @@ func foundBy(command shell.Command) (found []string) {
 	for len(args) > 0 && listed(" -E -P -s -x -d ", args[0]) { // mostly BSD's
 		args = args[1:]
 	}
-	split := slices.IndexFunc(append(slices.Clip(args), "("), func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
+	split := slices.IndexFunc(append(slices.Clip(args), "("), func(arg string) bool {
+		return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!"
+	})
 	p := &findParser{words: args[split:], maxDepth: mostWalked}
 	test := p.or()
 	if p.unknown || len(p.words) > 0 {
@@ -56,10 +58,11 @@ func foundBy(command shell.Command) (found []string) {
 	}
 	for _, root := range roots {
 		top := command.Path(root)
-		if strings.HasSuffix(root, "/") { // then it follows a symlink
+		if strings.HasSuffix(root, "/") { // the slash makes find follow a symlink
 			top += string(filepath.Separator)
 		}
-		_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error { // nor can find read that
+		// A directory that cannot be read here is closed to find too.
+		_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 			if walked++; walked > mostWalked {
 				return fs.SkipAll
 			}
@@ -68,10 +71,17 @@ func foundBy(command shell.Command) (found []string) {
 			if below != "." {
 				c.name, depth = strings.TrimSuffix(root, "/")+"/"+below, strings.Count(below, "/")+1
 			}
-			if err == nil && depth >= p.minDepth && (test(&c) && !p.acts || c.actedOn) {
-				found = append(found, c.name)
+			if err != nil {
+				return nil //nolint:nilerr // find goes on too
 			}
-			if err == nil && entry.IsDir() && (c.pruned || depth >= p.maxDepth) {
+			if depth >= p.minDepth {
+				printedByDefault := test(&c) && !p.acts // the test also sets actedOn and pruned
+				if printedByDefault || c.actedOn {
+					found = append(found, c.name)
+				}
+			}
+			goesNoDeeper := c.pruned || depth >= p.maxDepth
+			if entry.IsDir() && goesNoDeeper {
 				return fs.SkipDir
 			}
 			return nil
@@ -80,7 +90,7 @@ func foundBy(command shell.Command) (found []string) {
 	return found
 }
 
-// deletedByFind returns the files that find -delete removes. It leaves a directory that still holds something.
+// deletedByFind returns the files that find -delete removes. A directory that still holds something stays.
 func deletedByFind(command shell.Command) (files []string) {
 	if !shell.Known(command.Dir + strings.Join(command.Args, "")) {
 		return nil
@@ -145,10 +155,8 @@ func (p *findParser) one() findTest {
 		matches := p.glob(word == "-ipath")
 		return func(c *candidate) bool { return matches(c.name) }
 	case "-type":
-		kinds := p.next()
-		return func(c *candidate) bool {
-			return strings.Contains(kinds, cmp.Or(map[fs.FileMode]string{0: "f", fs.ModeDir: "d", fs.ModeSymlink: "l"}[c.entry.Type()], "?"))
-		}
+		kinds, letters := p.next(), map[fs.FileMode]string{0: "f", fs.ModeDir: "d", fs.ModeSymlink: "l"}
+		return func(c *candidate) bool { return strings.Contains(kinds, cmp.Or(letters[c.entry.Type()], "?")) }
 	case "-empty":
 		return isEmpty
 	case "-mmin":

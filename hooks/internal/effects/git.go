@@ -15,10 +15,11 @@ import (
 )
 
 // harmlessVerbs neither write the working tree nor need judging.
-const harmlessVerbs = " status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog " +
-	"branch tag remote fetch config help version reflog show-ref for-each-ref merge-base name-rev count-objects fsck gc notes " +
-	"check-ignore check-attr diff-tree diff-files diff-index whatchanged range-diff cherry var hash-object write-tree commit-tree " +
-	"merge-tree verify-commit verify-tag show-branch init maintenance repack pack-refs prune "
+const harmlessVerbs = " status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list " +
+	"cat-file describe shortlog branch tag remote fetch config help version reflog show-ref for-each-ref merge-base " +
+	"name-rev count-objects fsck gc notes check-ignore check-attr diff-tree diff-files diff-index whatchanged " +
+	"range-diff cherry var hash-object write-tree commit-tree merge-tree verify-commit verify-tag show-branch init " +
+	"maintenance repack pack-refs prune "
 
 func variable(command shell.Command, name string) string {
 	for _, pair := range slices.Backward(command.Env) {
@@ -43,7 +44,8 @@ func (f *finder) git(ctx context.Context, command shell.Command) {
 	if parsed.Verb == "init" || parsed.Verb == "clone" {
 		f.newRepository(command, parsed)
 	}
-	if parsed.Verb == "" || listed(harmlessVerbs, parsed.Verb) || parsed.Global.Has("help", "version") || parsed.Has("help", "h") {
+	onlyInforms := parsed.Global.Has("help", "version") || parsed.Has("help", "h")
+	if parsed.Verb == "" || listed(harmlessVerbs, parsed.Verb) || onlyInforms {
 		return
 	}
 	if tree := cmp.Or(parsed.Global.Value("work-tree"), variable(command, "GIT_WORK_TREE")); tree != "" {
@@ -58,7 +60,10 @@ func (f *finder) git(ctx context.Context, command shell.Command) {
 		f.opaque(command)
 		return
 	}
-	f.add(Git{Git: parsed, Dir: dir, Globbed: command.Globbed, OwnIndex: variable(command, "GIT_INDEX_FILE") != "", AfterOthers: f.underway})
+	f.add(Git{
+		Git: parsed, Dir: dir, Globbed: command.Globbed, OwnIndex: variable(command, "GIT_INDEX_FILE") != "",
+		AfterOthers: f.underway,
+	})
 	if parsed.MayDiscard() && listed(" reset checkout restore switch ", parsed.Verb) {
 		f.recurse(ctx, parsed, dir)
 	}
@@ -80,7 +85,7 @@ func (f *finder) git(ctx context.Context, command shell.Command) {
 	}
 }
 
-// recurse follows a command that discards changes into the submodules, where a flag or submodule.recurse takes it there.
+// recurse follows a discarding command into the submodules, if a flag or submodule.recurse makes git do so.
 func (f *finder) recurse(ctx context.Context, parsed options.Git, dir string) {
 	repo, err := git.Find(ctx, dir)
 	if err != nil || !disk.Exists(repo.Abs(".gitmodules")) || parsed.Has("no-recurse-submodules") {
@@ -137,7 +142,7 @@ func (f *finder) submodules(ctx context.Context, parsed options.Git, dir string)
 	}
 }
 
-// alias reads what git's settings make of a verb. One that is no alias may do anything.
+// alias expands a verb by git's settings. An unknown verb that is no alias may do anything.
 func (f *finder) alias(ctx context.Context, parsed options.Git, dir string) {
 	repo, err := git.Find(ctx, dir)
 	if err != nil {
@@ -180,7 +185,9 @@ func (f *finder) newRepository(command shell.Command, parsed options.Git) {
 func (f *finder) gh(command shell.Command) {
 	parsed := options.Spec("head,H= help,h repo,R= base,B= title,t= body,b= body-file,F=").Parse(command.Args[1:])
 	if words := append(parsed.Operands, "", "", ""); words[0] == "pr" && !parsed.Has("help") {
-		effect := PullRequest{Dir: command.Dir, Verb: words[1], Args: command.Args[1:], Which: words[2], HasHead: parsed.Has("head")}
+		effect := PullRequest{
+			Dir: command.Dir, Verb: words[1], Args: command.Args[1:], Which: words[2], HasHead: parsed.Has("head"),
+		}
 		if effect.Verb == "checkout" || effect.Verb == "create" {
 			f.add(effect)
 		}

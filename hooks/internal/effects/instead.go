@@ -9,8 +9,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
-// AsCotenantCommit returns the cotenant command that stands in for a git commit, with its message if that can be told.
-// files are its arguments for the files, or "" for the caller's own changes.
+// AsCotenantCommit returns the cotenant command that stands in for a git commit, with the message if that is known.
+// files holds the arguments that name the files, or "" for the caller's own changes.
 func AsCotenantCommit(g options.Git, files string) string {
 	words := []string{"cotenant", "commit"}
 	if g.Has("amend") {
@@ -20,8 +20,9 @@ func AsCotenantCommit(g options.Git, files string) string {
 	for _, message := range messages {
 		words = append(words, "-m", message)
 	}
+	unfitToRepeat := func(message string) bool { return !shell.Known(message) || len(message) > 2000 }
 	switch file := g.Value("file"); {
-	case slices.ContainsFunc(messages, func(message string) bool { return !shell.Known(message) || len(message) > 2000 }):
+	case slices.ContainsFunc(messages, unfitToRepeat):
 		words = append(words[:len(words)-2*len(messages)], "-m", "MESSAGE")
 	case file != "" && file != "-" && shell.Known(file):
 		words = append(words, "-F", file)

@@ -17,7 +17,7 @@ import (
 )
 
 // The functions here work out what a command would list, by reading directories and asking git.
-// They return nothing where that cannot be told, and the command is then only Opaque.
+// When the list cannot be worked out they return nothing, and the command counts only as Opaque.
 
 // destroys adds the loss of some files, which may be none, by a command that may write others too.
 func (f *finder) destroys(command shell.Command, by string, files []string) {
@@ -31,7 +31,9 @@ func (f *finder) destroys(command shell.Command, by string, files []string) {
 func (f *finder) followLists(ctx context.Context, command shell.Command) {
 	words := slices.Concat(command.Args, command.Overwrites)
 	at := slices.IndexFunc(words, shell.Fed)
-	if at < 0 || !slices.ContainsFunc(command.Overwrites, shell.Fed) && !listed(" rm unlink shred trash trash-put rimraf mv cp truncate tee ", command.Program()) {
+	destroys := slices.ContainsFunc(command.Overwrites, shell.Fed) ||
+		listed(" rm unlink shred trash trash-put rimraf mv cp truncate tee ", command.Program())
+	if at < 0 || !destroys {
 		return
 	}
 	source, mark, found := command.Source(words[at])
@@ -43,7 +45,8 @@ func (f *finder) followLists(ctx context.Context, command shell.Command) {
 		if slices.Contains(source.Args, "-execdir") { // which runs the command beside each file
 			each.Dir, item = filepath.Dir(source.Path(item)), "./"+filepath.Base(item)
 		}
-		each.Args, each.Overwrites = shell.ReplaceAll(command.Args, mark, item), shell.ReplaceAll(command.Overwrites, mark, item)
+		each.Args = shell.ReplaceAll(command.Args, mark, item)
+		each.Overwrites = shell.ReplaceAll(command.Overwrites, mark, item)
 		inner.redirections(each)
 		inner.fileProgram(ctx, each, each.Program(), each.Args[1:])
 		return lostBy(inner.Effects)
@@ -53,7 +56,7 @@ func (f *finder) followLists(ctx context.Context, command shell.Command) {
 		destroy.Files = append(destroy.Files, lostWith(item)...)
 	}
 	const anyItem = "an item of the list"
-	if slices.Contains(lostWith(anyItem), command.Path(anyItem)) { // and not only what it is copied onto
+	if slices.Contains(lostWith(anyItem), command.Path(anyItem)) { // the listed file itself is lost
 		destroy.Lister = gitBehind(source)
 	}
 	if len(destroy.Files) > 0 || destroy.Lister != nil {
@@ -95,7 +98,8 @@ func lostBy(all []Effect) (files []string) {
 
 // listedBy returns the lines that a command would print.
 func listedBy(ctx context.Context, command shell.Command) []string {
-	if !shell.Known(command.Dir) || slices.ContainsFunc(command.Args, func(arg string) bool { return !shell.Known(arg) }) {
+	isUnknown := func(arg string) bool { return !shell.Known(arg) }
+	if isUnknown(command.Dir) || slices.ContainsFunc(command.Args, isUnknown) {
 		return nil
 	}
 	switch command.Program() {
@@ -116,7 +120,7 @@ func listedBy(ctx context.Context, command shell.Command) []string {
 
 func listedByLs(command shell.Command) (names []string) {
 	parsed := options.Spec("all,a almost-all,A directory,d").Parse(command.Args[1:])
-	if slices.ContainsFunc(command.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.Trim(arg, "-1aAd") != "" }) {
+	if hasFlagsBeyond(command, "1aAd") {
 		return nil // another order, or more than names
 	}
 	dir := append(parsed.Operands, ".")[0]
@@ -134,22 +138,27 @@ func listedByLs(command shell.Command) (names []string) {
 
 // filtered returns what a filter lets through.
 func filtered(command shell.Command, lines []string) []string {
-	parsed := options.Spec("invert-match,v ignore-case,i extended-regexp,E fixed-strings,F line-regexp,x null-data,z regexp,e= lines,n=").Parse(command.Args[1:])
-	switch program := command.Program(); {
-	case listed(" sort uniq cat tac tr ", program) && (program != "tr" || slices.Contains(command.Args, `\0`)):
+	const spec options.Spec = "invert-match,v ignore-case,i extended-regexp,E fixed-strings,F line-regexp,x " +
+		"null-data,z regexp,e= lines,n="
+	parsed, program := spec.Parse(command.Args[1:]), command.Program()
+	changesSeparators := program == "tr" && slices.Contains(command.Args, `\0`)
+	switch {
+	case listed(" sort uniq cat tac ", program) || changesSeparators:
 		return lines
 	case program == "head":
 		count, _ := strconv.Atoi(parsed.Value("lines"))
-		if source, _, _ := command.Source(command.Input); source.Program() == "git" || source.Program() == "ls" { // whose order is known
+		source, _, _ := command.Source(command.Input)
+		if orderIsKnown := source.Program() == "git" || source.Program() == "ls"; orderIsKnown {
 			return lines[:max(0, min(count, len(lines)))]
 		}
 	case listed(" grep egrep ", program):
 		patterns := append(parsed.Values("regexp"), parsed.Operands...)
-		if len(patterns) != 1 || slices.ContainsFunc(command.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.Trim(arg, "-viEFxze") != "" }) {
+		if len(patterns) != 1 || hasFlagsBeyond(command, "viEFxze") {
 			return nil
 		}
 		if pattern, err := regexp.Compile(asRegexp(patterns[0], program == "egrep", parsed)); err == nil {
-			return lists.Filter(lines, func(line string) bool { return pattern.MatchString(line) != parsed.Has("invert-match") })
+			inverted := parsed.Has("invert-match")
+			return lists.Filter(lines, func(line string) bool { return pattern.MatchString(line) != inverted })
 		}
 	}
 	return nil
@@ -159,7 +168,7 @@ func filtered(command shell.Command, lines []string) []string {
 func asRegexp(pattern string, extended bool, grep options.Parsed) string {
 	if grep.Has("fixed-strings") {
 		pattern = regexp.QuoteMeta(pattern)
-	} else if !extended && !grep.Has("extended-regexp") { // in a basic one, a backslash gives these their meaning
+	} else if !extended && !grep.Has("extended-regexp") { // a basic expression escapes its operators
 		var swaps []string
 		for _, special := range strings.Split("| ( ) + ? { }", " ") {
 			swaps = append(swaps, `\`+special, special, special, `\`+special)
@@ -175,12 +184,21 @@ func asRegexp(pattern string, extended bool, grep options.Parsed) string {
 	return pattern
 }
 
+// hasFlagsBeyond reports whether a command has a flag that is not spelled with the given letters alone.
+func hasFlagsBeyond(command shell.Command, letters string) bool {
+	return slices.ContainsFunc(command.Args[1:], func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && strings.Trim(arg, "-"+letters) != ""
+	})
+}
+
 // Only these flags are passed on to git. None of them writes a file or starts a program.
 const (
-	lsFilesFlags = " -o --others -m --modified -c --cached -d --deleted -i --ignored -z --exclude-standard --directory --no-empty-directory --full-name --exclude -- "
-	diffFlags    = " --cached --staged --diff-filter --relative --no-renames -- "
+	lsFilesFlags = " -o --others -m --modified -c --cached -d --deleted -i --ignored -z --exclude-standard " +
+		"--directory --no-empty-directory --full-name --exclude -- "
+	diffFlags = " --cached --staged --diff-filter --relative --no-renames -- "
 	// diffLooks change only how a difference is shown.
-	diffLooks = " --name-only -z -p -u --patch --binary --no-color --color --no-ext-diff --no-prefix --full-index --unified "
+	diffLooks = " --name-only -z -p -u --patch --binary --no-color --color --no-ext-diff --no-prefix --full-index " +
+		"--unified "
 )
 
 // listedByGit returns the paths that git ls-files lists, or that git diff concerns.
@@ -193,10 +211,13 @@ func listedByGit(ctx context.Context, command shell.Command) []string {
 		return nil
 	}
 	for _, arg := range parsed.Args {
-		switch flag, _, _ := strings.Cut(arg, "="); {
-		case !strings.HasPrefix(arg, "-") || listed(allowed, flag) || parsed.Verb == "ls-files" && strings.Trim(arg, "-omcdiz") == "":
+		flag, _, _ := strings.Cut(arg, "=")
+		isAllowedBundle := parsed.Verb == "ls-files" && strings.Trim(arg, "-omcdiz") == ""
+		onlyChangesLooks := listed(diffLooks, flag) || strings.HasPrefix(arg, "-U")
+		switch {
+		case !strings.HasPrefix(arg, "-") || listed(allowed, flag) || isAllowedBundle:
 			args = append(args, arg)
-		case parsed.Verb != "diff" || !listed(diffLooks, flag) && !strings.HasPrefix(arg, "-U"):
+		case parsed.Verb != "diff" || !onlyChangesLooks:
 			return nil
 		}
 	}

@@ -21,8 +21,9 @@ func parsePatch(patch string) []patchFile {
 		header, isHeader := strings.CutPrefix(line, "*** ")
 		action, name, _ := strings.Cut(header, ": ")
 		last := len(files) - 1
+		namesFile := action == "Add File" || action == "Delete File" || action == "Update File"
 		switch {
-		case isHeader && (action == "Add File" || action == "Delete File" || action == "Update File"):
+		case isHeader && namesFile:
 			files = append(files, patchFile{action: action, path: strings.TrimSpace(name)})
 		case last < 0:
 		case isHeader && action == "Move to":

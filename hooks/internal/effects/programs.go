@@ -14,10 +14,11 @@ import (
 )
 
 // readOnly lists the programs that write no file except through a redirection.
-const readOnly = " : [ true false test echo printf pwd ls tree stat file wc du df date cal sleep whoami id uname hostname which type whereis " +
-	"basename dirname realpath readlink grep egrep fgrep rg ag diff cmp comm cut tr paste column fold rev tac od hexdump strings " +
-	"md5sum sha1sum sha256sum shasum cksum jq ps pgrep top free uptime printenv set unset export exit return wait kill pkill seq expr " +
-	"nproc man lsof mkdir rmdir shift shopt umask alias ulimit getconf tput clear yes history cloc tokei locale base32 sha512sum zcat zgrep "
+const readOnly = " : [ true false test echo printf pwd ls tree stat file wc du df date cal sleep whoami id uname " +
+	"hostname which type whereis basename dirname realpath readlink grep egrep fgrep rg ag diff cmp comm cut tr " +
+	"paste column fold rev tac od hexdump strings md5sum sha1sum sha256sum shasum cksum jq ps pgrep top free uptime " +
+	"printenv set unset export exit return wait kill pkill seq expr nproc man lsof mkdir rmdir shift shopt umask " +
+	"alias ulimit getconf tput clear yes history cloc tokei locale base32 sha512sum zcat zgrep "
 
 // viewers show a file's content, so that the writer has read it.
 const viewers = " cat head tail less more bat nl "
@@ -56,7 +57,9 @@ func (f *finder) command(ctx context.Context, command shell.Command) {
 }
 
 func (f *finder) redirections(command shell.Command) {
-	overwrite, appendTo := Write{By: "the > redirection", How: Overwriting}, Write{By: "the >> redirection", How: Appending}
+	overwrite, appendTo := Write{By: "the > redirection", How: Overwriting}, Write{
+		By: "the >> redirection", How: Appending,
+	}
 	if output := command.Output(); command.Diverted && shell.Known(output) {
 		overwrite.Result = func(string) (string, bool) { return output, true }
 		appendTo.Result = func(old string) (string, bool) { return old + output, true }
@@ -71,7 +74,7 @@ func (f *finder) followContent(command shell.Command) {
 		f.piped = nil
 	}
 	for _, word := range slices.Concat(command.Args[1:], command.Reads) {
-		if !listed(" git echo printf ", command.Program()) { // which print no file that they name, or another version of it
+		if !listed(" git echo printf ", command.Program()) { // these do not print a named file as it is on disk
 			f.piped = append(f.piped, command.Path(word))
 		}
 	}
@@ -94,7 +97,8 @@ func (f *finder) fileProgram(ctx context.Context, command shell.Command, program
 			f.fileProgram(ctx, command, args[0], args[1:])
 		}
 	case "mv", "cp", "install", "ln":
-		f.copyOrMove(command, program, parse("target-directory,t= no-target-directory,T no-clobber,n force,f symbolic,s suffix,S= mode,m= directory,d"))
+		f.copyOrMove(command, program, parse(
+			"target-directory,t= no-target-directory,T no-clobber,n force,f symbolic,s suffix,S= mode,m= directory,d"))
 	case "tee":
 		if parsed := parse("append,a"); parsed.Has("append") {
 			f.writes(command, parsed.Operands, Write{By: "tee -a", How: Appending})
@@ -106,7 +110,8 @@ func (f *finder) fileProgram(ctx context.Context, command shell.Command, program
 	case "touch":
 		f.writes(command, parse("date,d= reference,r= ,t=").Operands, touch)
 	case "chmod":
-		f.writes(command, lists.Filter(args, func(arg string) bool { return !shell.Known(arg) || disk.Exists(command.Path(arg)) }), touch)
+		mayBeFile := func(arg string) bool { return !shell.Known(arg) || disk.Exists(command.Path(arg)) }
+		f.writes(command, lists.Filter(args, mayBeFile), touch)
 	case "dd":
 		f.writes(command, outputsOfDD(args), overwrite)
 	case "sort":
@@ -142,14 +147,17 @@ func (f *finder) fileProgram(ctx context.Context, command shell.Command, program
 	}
 }
 
-// hookManager spots a run that first puts the unstaged changes aside, as it would before a commit.
+// hookManager spots a hook manager's run that first puts the unstaged changes aside, as it would before a commit.
 func (f *finder) hookManager(command shell.Command) {
-	parsed := options.Spec("all-files,a files file= config,c= no-stash no-hide-partially-staged diff= from-ref= directory,d= help,h version,V").Parse(command.Args[1:])
+	const spec options.Spec = "all-files,a files file= config,c= no-stash no-hide-partially-staged diff= from-ref= " +
+		"directory,d= help,h version,V"
+	parsed := spec.Parse(command.Args[1:])
 	verb, effect := append(parsed.Operands, "run")[0], SetAside{Dir: command.Dir, By: command.Program()}
 	setsAside := verb == "run" && !parsed.Has("all-files", "files", "file", "directory")
 	switch effect.By {
 	case "lint-staged": // with its stash, a failure resets every tracked file
-		effect.OnlyStaged, setsAside = parsed.Has("no-stash", "diff"), !parsed.Has("no-stash", "diff") || !parsed.Has("no-hide-partially-staged")
+		effect.OnlyStaged = parsed.Has("no-stash", "diff")
+		setsAside = !effect.OnlyStaged || !parsed.Has("no-hide-partially-staged")
 	case "lefthook":
 		effect.OnlyStaged, setsAside = true, setsAside && slices.Contains(parsed.Operands, "pre-commit")
 	}
@@ -202,11 +210,13 @@ func (f *finder) streamEditor(command shell.Command, parsed options.Parsed) {
 
 func (f *finder) format(command shell.Command, flags []string) {
 	args := command.Args[1:]
-	if slices.Contains(args, "--check") || !slices.ContainsFunc(flags, func(flag string) bool { return flag == "" || slices.Contains(args, flag) }) {
+	makesItWrite := func(flag string) bool { return flag == "" || slices.Contains(args, flag) }
+	if slices.Contains(args, "--check") || !slices.ContainsFunc(flags, makesItWrite) {
 		return
 	}
 	files := options.Spec("").Parse(args).Operands
-	if len(files) == 0 || slices.ContainsFunc(files, func(file string) bool { return disk.IsDir(command.Path(file)) || !disk.Exists(command.Path(file)) }) {
+	isNoFile := func(file string) bool { return disk.IsDir(command.Path(file)) || !disk.Exists(command.Path(file)) }
+	if len(files) == 0 || slices.ContainsFunc(files, isNoFile) {
 		f.opaque(command)
 		return
 	}
@@ -214,7 +224,9 @@ func (f *finder) format(command shell.Command, flags []string) {
 }
 
 func (f *finder) cotenant(command shell.Command) {
-	parsed := options.Spec(",C= as= message,m= file,F= rewrite-ledger= if-match= under= timeout= trailer= author= date= fixup= squash= cleanup= no-verify,n purge help,h").Parse(command.Args[1:])
+	const spec options.Spec = ",C= as= message,m= file,F= rewrite-ledger= if-match= under= timeout= trailer= " +
+		"author= date= fixup= squash= cleanup= no-verify,n purge help,h"
+	parsed := spec.Parse(command.Args[1:])
 	if dir := parsed.Value("C"); dir != "" {
 		command.Dir = command.Path(dir)
 	}
@@ -222,13 +234,14 @@ func (f *finder) cotenant(command shell.Command) {
 	if len(parsed.Operands) > 0 {
 		effect.Verb = parsed.Operands[0]
 	}
-	purges := parsed.Has("purge") || slices.Equal(parsed.Operands[:min(2, len(parsed.Operands))], []string{"backup", "purge"})
+	subcommand := parsed.Operands[:min(2, len(parsed.Operands))]
+	purges := parsed.Has("purge") || slices.Equal(subcommand, []string{"backup", "purge"})
 	effect.Purges = purges && !parsed.Has("help") && listed(" backup uninstall ", effect.Verb)
 	if listed(" append set update write ", effect.Verb) && len(parsed.Operands) > 1 && !parsed.Has("as") {
 		effect.File = command.Path(parsed.Operands[1])
 	}
 	f.add(effect)
-	if effect.Verb == "read" { // in a sandbox it cannot note the read itself
+	if effect.Verb == "read" { // in a sandbox, cotenant read cannot record the read itself
 		f.view(command, parsed.Operands[1:])
 	}
 }

@@ -14,15 +14,20 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-const rsyncOptions options.Spec = "dry-run,n list-only delete del delete-before delete-during delete-delay delete-after delete-excluded exclude= " +
-	"include= filter,f= exclude-from= include-from= files-from= relative,R backup,b ignore-existing rsh,e= port= chmod= chown= timeout= bwlimit= link-dest="
+const rsyncOptions options.Spec = "dry-run,n list-only delete del delete-before delete-during delete-delay " +
+	"delete-after delete-excluded exclude= include= filter,f= exclude-from= include-from= files-from= relative,R " +
+	"backup,b ignore-existing rsh,e= port= chmod= chown= timeout= bwlimit= link-dest="
 
 // mirrored returns the files that rsync deletes, or overwrites with other content.
 func mirrored(command shell.Command) (files []string) {
 	parsed := rsyncOptions.Parse(command.Args[1:])
 	last := len(parsed.Operands) - 1
-	if last < 1 || isRemote(parsed.Operands[last]) || !shell.Known(command.Path(parsed.Operands[last])) ||
-		parsed.Has("dry-run", "list-only", "backup", "include", "filter", "exclude-from", "include-from", "files-from", "relative") {
+	losesNothing := parsed.Has("dry-run", "list-only", "backup")
+	tooIntricate := parsed.Has("include", "filter", "exclude-from", "include-from", "files-from", "relative")
+	if last < 1 || losesNothing || tooIntricate {
+		return nil
+	}
+	if destination := parsed.Operands[last]; isRemote(destination) || !shell.Known(command.Path(destination)) {
 		return nil
 	}
 	var patterns []gitignore.Pattern // rsync's are close enough to git's
@@ -30,7 +35,8 @@ func mirrored(command shell.Command) (files []string) {
 		patterns = append(patterns, gitignore.ParsePattern(excluded, nil))
 	}
 	excluded := gitignore.NewMatcher(patterns)
-	deletes := parsed.Has("delete", "del", "delete-before", "delete-during", "delete-delay", "delete-after", "delete-excluded") && last == 1
+	deletes := last == 1 &&
+		parsed.Has("delete", "del", "delete-before", "delete-during", "delete-delay", "delete-after", "delete-excluded")
 	walked := 0
 	for _, source := range parsed.Operands[:last] {
 		from, to := command.Path(source), command.Path(parsed.Operands[last])
@@ -38,22 +44,29 @@ func mirrored(command shell.Command) (files []string) {
 			to = filepath.Join(to, filepath.Base(source[strings.LastIndex(source, ":")+1:]))
 		}
 		// A source that is remote, or not there yet, seems to hold nothing. So with --delete every file is at risk.
-		_ = filepath.WalkDir(to, func(file string, entry fs.DirEntry, err error) error { // nor can rsync read that
+		_ = filepath.WalkDir(to, func(file string, entry fs.DirEntry, err error) error {
 			below, _ := disk.Within(to, file)
 			twin := filepath.Join(from, below)
-			spared := err != nil || below != "." && excluded.Match(strings.Split(below, "/"), entry.IsDir()) && !parsed.Has("delete-excluded")
-			switch walked++; {
-			case walked > mostWalked:
+			if walked++; walked > mostWalked {
 				return fs.SkipAll
-			case err == nil && entry.IsDir() && (spared || !deletes && !disk.Exists(twin)):
-				return fs.SkipDir
-			case spared:
+			} else if err != nil {
+				return nil //nolint:nilerr // what cannot be read here is closed to rsync too
+			}
+			isExcluded := below != "." && excluded.Match(strings.Split(below, "/"), entry.IsDir())
+			spared := isExcluded && !parsed.Has("delete-excluded")
+			inSource := disk.Exists(twin)
+			leftAlone := !deletes && !inSource
+			switch {
+			case spared || leftAlone:
+				if entry.IsDir() {
+					return fs.SkipDir
+				}
 			case entry.IsDir():
-				if entry.Name() == ".git" && !disk.Exists(twin) {
+				if entry.Name() == ".git" && !inSource {
 					files = append(files, file)
 					return fs.SkipDir
 				}
-			case disk.Exists(twin) && !parsed.Has("ignore-existing") && differ(twin, file) || deletes && !disk.Exists(twin):
+			case !inSource, !parsed.Has("ignore-existing") && differ(twin, file):
 				files = append(files, file)
 			}
 			return nil
@@ -77,7 +90,7 @@ func differ(a, b string) bool {
 	if first.ModTime().Equal(second.ModTime()) {
 		return false
 	}
-	one, _ := snapshot.Read(a) // one that cannot be read differs
+	one, _ := snapshot.Read(a) // a file that cannot be read counts as different
 	other, _ := snapshot.Read(b)
 	return one.ID != other.ID
 }

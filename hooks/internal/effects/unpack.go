@@ -20,7 +20,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// producer returns the command whose output a command reads: through a pipe, or from one of files, which the script wrote earlier.
+// producer returns the command whose output a command reads, either through a pipe or from one of files that the
+// script wrote earlier.
 func (f *finder) producer(command shell.Command, files []string) (shell.Command, bool) {
 	for _, file := range slices.Concat(files, command.Reads) {
 		if file != "-" {
@@ -32,10 +33,13 @@ func (f *finder) producer(command shell.Command, files []string) (shell.Command,
 }
 
 // reversed returns the files whose uncommitted changes a git diff, applied in reverse, takes back.
-// A patch that is on disk already holds what it removes, and may well be the caller's own.
-func (f *finder) reversed(ctx context.Context, command shell.Command, parsed options.Parsed, patches []string) (files []string) {
+// A patch that was on disk before the script does not count: the patch keeps what is removed, and may be the caller's.
+func (f *finder) reversed(
+	ctx context.Context, command shell.Command, parsed options.Parsed, patches []string,
+) (files []string) {
 	diff, found := f.producer(command, patches)
-	if !found || diff.Program() != "git" || options.ParseGit(diff.Args[1:]).Verb != "diff" || parsed.Has("dry-run", "output") {
+	isGitDiff := found && diff.Program() == "git" && options.ParseGit(diff.Args[1:]).Verb == "diff"
+	if !isGitDiff || parsed.Has("dry-run", "output") {
 		return nil
 	}
 	repo, err := git.Find(ctx, diff.Dir)
@@ -55,8 +59,11 @@ func (f *finder) unpackedByTar(ctx context.Context, command shell.Command) []str
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") { // as in tar xzf
 		args[0] = "-" + strings.ReplaceAll(args[0], "f", "") + strings.Repeat("f", strings.Count(args[0], "f"))
 	}
-	parsed := options.Spec("extract,x get file,f= directory,C= keep-old-files,k skip-old-files to-stdout,O strip-components= exclude= transform=").Parse(args)
-	if !parsed.Has("extract", "get") || parsed.Has("keep-old-files", "skip-old-files", "to-stdout", "exclude", "transform") {
+	const spec options.Spec = "extract,x get file,f= directory,C= keep-old-files,k skip-old-files to-stdout,O " +
+		"strip-components= exclude= transform="
+	parsed := spec.Parse(args)
+	keepsFiles := parsed.Has("keep-old-files", "skip-old-files", "to-stdout")
+	if !parsed.Has("extract", "get") || keepsFiles || parsed.Has("exclude", "transform") {
 		return nil
 	}
 	var names []string
@@ -76,7 +83,8 @@ func unpackedAt(dir string, members, wanted []string, strip int) (files []string
 		chosen[path.Clean(name)] = true
 	}
 	for _, member := range members {
-		if parts := strings.Split(member, "/"); chosen.Covers(path.Clean(member)) && len(parts) > strip && shell.Known(dir) {
+		parts := strings.Split(member, "/")
+		if chosen.Covers(path.Clean(member)) && len(parts) > strip && shell.Known(dir) {
 			if file := filepath.Join(dir, path.Join(parts[strip:]...)); disk.Exists(file) && !disk.IsDir(file) {
 				files = append(files, file)
 			}
@@ -98,7 +106,8 @@ func archivedByGit(ctx context.Context, command shell.Command) (names []string) 
 	if err != nil || archive.Verb != "archive" || len(parsed.Operands) == 0 || parsed.Has("remote") {
 		return nil
 	}
-	names, _ = repo.From(command.Dir).Git(append([]string{"ls-tree", "-r", "--name-only", "-z", "--"}, parsed.Operands...)...).Fields(ctx) // nor will git archive anything
+	list := append([]string{"ls-tree", "-r", "--name-only", "-z", "--"}, parsed.Operands...)
+	names, _ = repo.From(command.Dir).Git(list...).Fields(ctx) // if this fails, git archive will fail too
 	for i := range names {
 		names[i] = parsed.Value("prefix") + names[i]
 	}
@@ -130,7 +139,7 @@ func namesInTar(name string) (names []string) {
 	}
 }
 
-// unzipped returns the files that unzip -o writes over. Without that flag it asks first.
+// unzipped returns the files that unzip -o writes over. Without -o, unzip asks first.
 func unzipped(command shell.Command) []string {
 	parsed := options.Spec(",d= ,P=").Parse(command.Args[1:])
 	if !parsed.Has("o") || parsed.Has("l", "t", "p", "j", "x") || len(parsed.Operands) == 0 {

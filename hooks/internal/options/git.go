@@ -17,26 +17,36 @@ type Git struct {
 	Parsed
 }
 
-const gitGlobal Spec = ",C= ,c= git-dir= work-tree= namespace= config-env= attr-source= exec-path? literal-pathspecs help,h version,v"
+const gitGlobal Spec = ",C= ,c= git-dir= work-tree= namespace= " +
+	"config-env= attr-source= exec-path? literal-pathspecs help,h version,v"
 
 // Each verb lists the options that take a value or change a verdict. Abbreviations go to the first match.
 var gitVerbs = map[string]Spec{
-	"add": "all,A update,u patch,p interactive,i edit,e dry-run,n force,f intent-to-add,N renormalize refresh no-ignore-removal chmod= pathspec-from-file=",
-	"commit": "all,a amend allow-empty message,m= file,F= reuse-message,C= reedit-message,c= author= date= fixup= squash= template,t= trailer= cleanup= " +
-		"include,i only,o patch,p interactive no-verify,n verify dry-run short porcelain long gpg-sign,S? untracked-files,u? pathspec-from-file=",
-	"push":           "force,f force-with-lease? force-if-includes follow-tags mirror delete,d prune dry-run,n no-verify verify push-option,o= repo= receive-pack= exec= all tags",
-	"pull":           "rebase,r? no-rebase autostash no-autostash no-verify dry-run ff ff-only strategy,s= strategy-option,X= depth= gpg-sign,S?",
-	"merge":          "autostash no-autostash no-verify abort continue quit ,m= file,F= strategy,s= strategy-option,X= gpg-sign,S?",
-	"rebase":         "autostash no-autostash autosquash no-verify abort continue skip quit edit-todo show-current-patch onto= exec,x= strategy,s= strategy-option,X= gpg-sign,S?",
-	"cherry-pick":    "abort continue skip quit mainline,m= no-commit,n strategy= strategy-option,X=",
-	"revert":         "abort continue skip quit mainline,m= no-commit,n strategy= strategy-option,X=",
-	"am":             "abort continue skip quit no-verify,n",
-	"reset":          "hard soft mixed merge keep recurse-submodules? no-recurse-submodules patch,p quiet,q pathspec-from-file=",
-	"checkout":       ",b= ,B= orphan= detach,d force,f recurse-submodules? no-recurse-submodules merge,m patch,p track,t? ours,2 theirs,3 conflict= pathspec-from-file=",
-	"switch":         "create,c= force,f force-create,C= orphan= detach,d discard-changes merge,m track,t? conflict=",
-	"restore":        "source,s= staged,S worktree,W patch,p ours theirs merge,m conflict= pathspec-from-file=",
-	"clean":          "force,f dry-run,n interactive,i exclude,e= quiet,q",
-	"stash":          "message,m= include-untracked,u all,a keep-index,k staged,S patch,p quiet,q index pathspec-from-file=",
+	"add": "all,A update,u patch,p interactive,i edit,e dry-run,n force,f intent-to-add,N renormalize refresh " +
+		"no-ignore-removal chmod= pathspec-from-file=",
+	"commit": "all,a amend allow-empty message,m= file,F= reuse-message,C= reedit-message,c= author= date= fixup= " +
+		"squash= template,t= trailer= cleanup= include,i only,o patch,p interactive no-verify,n verify dry-run " +
+		"short porcelain long gpg-sign,S? untracked-files,u? pathspec-from-file=",
+	"push": "force,f force-with-lease? force-if-includes follow-tags mirror delete,d prune dry-run,n " +
+		"no-verify verify push-option,o= repo= receive-pack= exec= all tags",
+	"pull": "rebase,r? no-rebase autostash no-autostash no-verify dry-run ff ff-only strategy,s= " +
+		"strategy-option,X= depth= gpg-sign,S?",
+	"merge": "autostash no-autostash no-verify abort continue quit ,m= file,F= strategy,s= " +
+		"strategy-option,X= gpg-sign,S?",
+	"rebase": "autostash no-autostash autosquash no-verify abort continue skip quit edit-todo " +
+		"show-current-patch onto= exec,x= strategy,s= strategy-option,X= gpg-sign,S?",
+	"cherry-pick": "abort continue skip quit mainline,m= no-commit,n strategy= strategy-option,X=",
+	"revert":      "abort continue skip quit mainline,m= no-commit,n strategy= strategy-option,X=",
+	"am":          "abort continue skip quit no-verify,n",
+	"reset": "hard soft mixed merge keep recurse-submodules? no-recurse-submodules patch,p quiet,q " +
+		"pathspec-from-file=",
+	"checkout": ",b= ,B= orphan= detach,d force,f recurse-submodules? no-recurse-submodules merge,m patch,p " +
+		"track,t? ours,2 theirs,3 conflict= pathspec-from-file=",
+	"switch":  "create,c= force,f force-create,C= orphan= detach,d discard-changes merge,m track,t? conflict=",
+	"restore": "source,s= staged,S worktree,W patch,p ours theirs merge,m conflict= pathspec-from-file=",
+	"clean":   "force,f dry-run,n interactive,i exclude,e= quiet,q",
+	"stash": "message,m= include-untracked,u all,a keep-index,k staged,S patch,p quiet,q index " +
+		"pathspec-from-file=",
 	"rm":             "cached force,f dry-run,n ,r pathspec-from-file=",
 	"mv":             "force,f dry-run,n",
 	"apply":          "check stat numstat summary cached apply reverse,R",
@@ -96,7 +106,7 @@ func (g Git) MayDiscard() bool {
 	}
 }
 
-// PushesByDefault reports whether the command is a push that leaves it to HEAD which branch goes.
+// PushesByDefault reports whether the command is a push whose branch is chosen by HEAD.
 func (g Git) PushesByDefault() bool {
 	if g.Verb != "push" || g.Has("dry-run", "tags", "all", "mirror", "delete") {
 		return false
@@ -127,12 +137,15 @@ func SortPathspecs(root, dir string, typed []string, known func(path string) boo
 		}
 		absolute, _ := disk.ResolveParent(disk.From(base, name))
 		path, _ := disk.Within(root, absolute)
-		switch exists := disk.Exists(absolute); {
+		exists := disk.Exists(absolute)
+		isFile := exists && !disk.IsDir(absolute)
+		looksLikePattern := strings.ContainsAny(name, "*?[") || strings.HasPrefix(name, ":")
+		switch {
 		case path == "." || filepath.Clean(name) == ".":
 			sorted.Sweeps = append(sorted.Sweeps, spec)
-		case known(path) || exists && !disk.IsDir(absolute):
+		case known(path) || isFile:
 			sorted.Files = append(sorted.Files, path)
-		case !exists && !literal && (strings.ContainsAny(name, "*?[") || strings.HasPrefix(name, ":")):
+		case !exists && !literal && looksLikePattern:
 			sorted.Sweeps = append(sorted.Sweeps, spec)
 		default:
 			sorted.Directories = append(sorted.Directories, path)

@@ -111,7 +111,8 @@ func byLong(known []option, typed string) option {
 	if i := slices.IndexFunc(known, func(o option) bool { return o.long == typed }); i >= 0 {
 		return known[i]
 	}
-	if i := slices.IndexFunc(known, func(o option) bool { return typed != "" && strings.HasPrefix(o.long, typed) }); i >= 0 {
+	abbreviated := func(o option) bool { return typed != "" && strings.HasPrefix(o.long, typed) }
+	if i := slices.IndexFunc(known, abbreviated); i >= 0 {
 		return known[i]
 	}
 	return option{long: typed}

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Where a command's output is a list of files or a patch, a word holds a mark in its place: the command's number
-// between two listMarks. Finding out what the list holds can be slow, so that is left to whoever needs it.
+// When a command prints a list of files or a patch, a word holds a mark in place of that output: the command's number
+// between two listMarks. Working out the list can be slow, so only a caller that needs the list does so.
 const (
 	listMark  = "\x01"
 	listStart = Unknown + listMark
@@ -16,10 +16,10 @@ const (
 // Fed reports whether a word stands for a list of files, from xargs, find or a substitution.
 func Fed(word string) bool { return strings.Contains(word, listStart) }
 
-// listing returns the mark for a command's output. That of the zero Command leads to no command.
+// listing returns the mark that stands for a command's output. The zero Command's mark has no Source.
 func (c Command) listing() string { return listStart + strconv.Itoa(c.number) + listMark }
 
-// Source returns the command whose output a word holds, and the mark that stands for it there.
+// Source returns the command whose output a word holds, and the mark that stands for that output.
 func (c Command) Source(word string) (source Command, mark string, found bool) {
 	_, rest, _ := strings.Cut(word, listStart)
 	digits, _, _ := strings.Cut(rest, listMark)
@@ -31,7 +31,7 @@ func (c Command) Source(word string) (source Command, mark string, found bool) {
 	return source, source.listing(), true
 }
 
-// Output is what a command prints, where that is plain to see, and otherwise not Known.
+// Output returns what a command prints, if its arguments make that plain. Otherwise the result is not Known.
 func (c Command) Output() string {
 	switch {
 	case len(c.Args) == 1 && c.Args[0] == "cat" && c.Input != "":
@@ -42,7 +42,7 @@ func (c Command) Output() string {
 		return strings.ReplaceAll(c.Args[1], `\n`, "\n")
 	case len(c.Args) > 2 && c.Args[0] == "printf" && c.Args[1] == `%s\n`:
 		return strings.Join(c.Args[2:], "\n") + "\n"
-	case len(c.Args) > 2 && c.Args[0] == "printf" && c.Args[1] == `%s\0` || c.lists():
+	case len(c.Args) > 2 && c.Args[0] == "printf" && c.Args[1] == `%s\0`, c.lists():
 		return c.listing()
 	}
 	return Unknown
@@ -52,8 +52,11 @@ func (c Command) lists() bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(c.Args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
-	return len(c.Args) > 0 && (Fed(c.Input) || slices.Contains([]string{"ls", "find", "gfind", "fd"}, c.Program()) ||
-		c.Program() == "git" && has("ls-files", "--name-only", "status"))
+	if len(c.Args) == 0 {
+		return false
+	}
+	gitLists := c.Program() == "git" && has("ls-files", "--name-only", "status")
+	return Fed(c.Input) || slices.Contains([]string{"ls", "find", "gfind", "fd"}, c.Program()) || gitLists
 }
 
 // Feeder returns the command whose output is piped to this one.

@@ -30,8 +30,8 @@ func Known(word string) bool { return !strings.Contains(word, Unknown) }
 // A Command is one program run, or with no Args only redirections.
 type Command struct {
 	Args       []string
-	Env        []string // NAME=VALUE, set for it
-	Dir        string   // it holds Unknown after a cd that cannot be followed
+	Env        []string // NAME=VALUE, as set for this command
+	Dir        string   // holds Unknown after a cd that cannot be followed
 	Input      string   // a heredoc or the like, or Unknown
 	Reads      []string
 	Overwrites []string
@@ -75,8 +75,8 @@ type scope struct {
 
 func (s *scope) subshell() *scope {
 	inner := *s
-	inner.variables, inner.stack, inner.exported = maps.Clone(s.variables), slices.Clone(s.stack), slices.Clone(s.exported)
-	inner.arrays = maps.Clone(s.arrays)
+	inner.variables, inner.arrays = maps.Clone(s.variables), maps.Clone(s.arrays)
+	inner.stack, inner.exported = slices.Clone(s.stack), slices.Clone(s.exported)
 	return &inner
 }
 
@@ -130,7 +130,8 @@ func (s *scope) statement(statement *syntax.Stmt) {
 			s.opaque()
 		}
 	}()
-	if s.steps++; s.depth > maxDepth || s.steps > 5*maxCommands || len(s.commands) >= maxCommands || s.expanded > maxExpanded {
+	s.steps++
+	if s.depth > maxDepth || s.steps > 5*maxCommands || len(s.commands) >= maxCommands || s.expanded > maxExpanded {
 		s.opaque()
 		return
 	}
@@ -226,7 +227,7 @@ func (s *scope) binary(node *syntax.BinaryCmd) {
 	}
 	first := len(s.commands)
 	receiver.statement(node.Y)
-	for i := first; i < len(s.commands); i++ { // its substitutions come first
+	for i := first; i < len(s.commands); i++ { // the receiver's substitutions are listed before the receiver
 		s.commands[i].Piped = true
 	}
 }
@@ -250,14 +251,18 @@ func (s *scope) loop(node *syntax.ForClause) {
 	}
 }
 
-// withoutZshClobber reads "command >! file" as zsh does. To bash it writes a file named "!", which nobody means.
+// withoutZshClobber reads "command >! file" as zsh does. Bash would write a file named "!", which nobody means.
 func withoutZshClobber(statement *syntax.Stmt) *syntax.Stmt {
 	call, isCall := statement.Cmd.(*syntax.CallExpr)
-	at := slices.IndexFunc(statement.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrOut && r.Word.Lit() == "!" })
+	at := slices.IndexFunc(statement.Redirs, func(r *syntax.Redirect) bool {
+		return r.Op == syntax.RdrOut && r.Word.Lit() == "!"
+	})
 	if !isCall || at < 0 {
 		return statement
 	}
-	target := slices.IndexFunc(call.Args, func(word *syntax.Word) bool { return word.Pos().After(statement.Redirs[at].Pos()) })
+	target := slices.IndexFunc(call.Args, func(word *syntax.Word) bool {
+		return word.Pos().After(statement.Redirs[at].Pos())
+	})
 	if target >= 0 {
 		statement.Redirs[at].Word = call.Args[target]
 		call.Args = slices.Delete(call.Args, target, target+1)
@@ -275,7 +280,10 @@ func (s *scope) redirections(command *Command, redirections []*syntax.Redirect) 
 		targets, _ := s.fields([]*syntax.Word{redirection.Word})
 		target := strings.Join(targets, " ")
 		isOutput := strings.Contains(redirection.Op.String(), ">") && redirection.Op != syntax.DplOut
-		command.Diverted = command.Diverted || isOutput && (redirection.N == nil || redirection.N.Value == "1")
+		fromStdout := redirection.N == nil || redirection.N.Value == "1"
+		if isOutput && fromStdout {
+			command.Diverted = true
+		}
 		switch redirection.Op.String() {
 		case "<":
 			command.Reads, command.Input = append(command.Reads, target), Unknown

@@ -147,7 +147,10 @@ func (s *scope) fields(words []*syntax.Word) (fields []string, globbed bool) {
 			return some, nil
 		})
 		// A pattern that matches nothing stays a name, as in app/[id]/page.tsx.
-		globbed = globbed || isPattern && slices.ContainsFunc(some, func(field string) bool { return !strings.ContainsAny(field, "*?[") })
+		isMatch := func(field string) bool { return !strings.ContainsAny(field, "*?[") }
+		if isPattern && slices.ContainsFunc(some, isMatch) {
+			globbed = true
+		}
 		fields = append(fields, some...)
 	}
 	for i, field := range fields {
@@ -158,7 +161,7 @@ func (s *scope) fields(words []*syntax.Word) (fields []string, globbed bool) {
 	return fields, globbed
 }
 
-// document returns a heredoc's text. With a quoted delimiter it is taken as it stands.
+// document returns a heredoc's text. A quoted delimiter keeps the text from being expanded.
 func (s *scope) document(redirection *syntax.Redirect) string {
 	if redirection.Hdoc == nil {
 		return "\n"

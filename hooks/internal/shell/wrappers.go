@@ -14,26 +14,71 @@ import (
 
 // wrappers are programs that run their operands as a command, with the options to step over.
 var wrappers = map[string]options.Spec{
-	"env": "unset,u= chdir,C= split-string,S=", "sudo": "user,u= group,g= chdir,D= host,h= prompt,p= ,C= ,R= ,T= ,U=", "doas": ",u= ,C=",
-	"command": "", "builtin": "", "exec": ",a=", "nohup": "", "setsid": "", "time": "format,f= output,o=", "nice": "adjustment,n=",
-	"ionice": "class,c= classdata,n=", "stdbuf": ",i= ,o= ,e=", "timeout": "signal,s= kill-after,k=", "flock": "timeout,w= ,E= command,c=",
-	"xargs": "null,0 ,I= replace,i? max-args,n= max-procs,P= delimiter,d= arg-file,a= ,L= ,E= ,s= ,J=", "watch": "interval,n=", "busybox": "",
-	"noglob": "", "nocorrect": "", "caffeinate": ",t= ,w=", "chronic": "", "rtk": "",
+	"env":        "unset,u= chdir,C= split-string,S=",
+	"sudo":       "user,u= group,g= chdir,D= host,h= prompt,p= ,C= ,R= ,T= ,U=",
+	"doas":       ",u= ,C=",
+	"command":    "",
+	"builtin":    "",
+	"exec":       ",a=",
+	"nohup":      "",
+	"setsid":     "",
+	"time":       "format,f= output,o=",
+	"nice":       "adjustment,n=",
+	"ionice":     "class,c= classdata,n=",
+	"stdbuf":     ",i= ,o= ,e=",
+	"timeout":    "signal,s= kill-after,k=",
+	"flock":      "timeout,w= ,E= command,c=",
+	"xargs":      "null,0 ,I= replace,i? max-args,n= max-procs,P= delimiter,d= arg-file,a= ,L= ,E= ,s= ,J=",
+	"watch":      "interval,n=",
+	"busybox":    "",
+	"noglob":     "",
+	"nocorrect":  "",
+	"caffeinate": ",t= ,w=",
+	"chronic":    "",
+	"rtk":        "",
 }
 
 // runners are wrappers that may also install or update something first. Each is named with the words that follow it.
 var runners = map[string]options.Spec{
-	"npx": "package,p= call,c= workspace,w=", "npm exec": "package= call,c= workspace,w=", "npm x": "package= call,c= workspace,w=",
-	"pnpm exec": "", "pnpm dlx": "package=", "pnpx": "package=", "yarn exec": "", "yarn dlx": "package,p=", "bunx": "package,p=", "bun x": "package,p=",
-	"uv run": "with,w= python,p= project= directory= package= extra= group= env-file= with-requirements=", "uvx": "from= with,w= python,p=",
-	"poetry run": "", "pipenv run": "", "pdm run": "", "hatch run": "", "pipx run": "spec= python=", "pixi run": "environment,e=",
-	"conda run": "name,n= prefix,p= cwd=", "mamba run": "name,n= prefix,p=", "micromamba run": "name,n= prefix,p=", "bundle exec": "",
-	"mise exec": "command,c= cd,C=", "mise x": "command,c= cd,C=", "asdf exec": "", "direnv exec": "", "volta run": "node= npm= yarn=",
-	"dotenv": ",e= ,v=", "cross-env": "", "devbox run": "", "python -m": "", "python3 -m": "",
+	"npx":            "package,p= call,c= workspace,w=",
+	"npm exec":       "package= call,c= workspace,w=",
+	"npm x":          "package= call,c= workspace,w=",
+	"pnpm exec":      "",
+	"pnpm dlx":       "package=",
+	"pnpx":           "package=",
+	"yarn exec":      "",
+	"yarn dlx":       "package,p=",
+	"bunx":           "package,p=",
+	"bun x":          "package,p=",
+	"uv run":         "with,w= python,p= project= directory= package= extra= group= env-file= with-requirements=",
+	"uvx":            "from= with,w= python,p=",
+	"poetry run":     "",
+	"pipenv run":     "",
+	"pdm run":        "",
+	"hatch run":      "",
+	"pipx run":       "spec= python=",
+	"pixi run":       "environment,e=",
+	"conda run":      "name,n= prefix,p= cwd=",
+	"mamba run":      "name,n= prefix,p=",
+	"micromamba run": "name,n= prefix,p=",
+	"bundle exec":    "",
+	"mise exec":      "command,c= cd,C=",
+	"mise x":         "command,c= cd,C=",
+	"asdf exec":      "",
+	"direnv exec":    "",
+	"volta run":      "node= npm= yarn=",
+	"dotenv":         ",e= ,v=",
+	"cross-env":      "",
+	"devbox run":     "",
+	"python -m":      "",
+	"python3 -m":     "",
 }
 
 // gnuTools are installed on macOS under their names with a g in front.
-var gnuTools = []string{"rm", "mv", "cp", "ln", "find", "xargs", "tar", "sed", "truncate", "shred", "tee", "patch", "install", "timeout", "env", "dd"}
+var gnuTools = []string{
+	"rm", "mv", "cp", "ln", "find", "xargs", "tar", "sed", "truncate", "shred", "tee", "patch", "install", "timeout",
+	"env", "dd",
+}
 
 var shells = []string{"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"}
 
@@ -49,9 +94,10 @@ func (c Command) Program() string {
 	return name
 }
 
-// Path makes a word absolute. The result holds Unknown if the word or the directory does.
+// Path makes a word absolute. The result is Unknown if the word is, or if a relative word's directory is.
 func (c Command) Path(word string) string {
-	if !Known(word) || !Known(c.Dir) && !filepath.IsAbs(word) {
+	startsNowhere := !Known(c.Dir) && !filepath.IsAbs(word)
+	if !Known(word) || startsNowhere {
 		return Unknown
 	}
 	return disk.From(c.Dir, word)
@@ -93,7 +139,9 @@ func (s *scope) run(command Command) {
 		}
 	case program == "read":
 		line, rest, ends := strings.Cut(command.Input, "\n")
-		wholeLine := ends && rest == "" && (len(args) == 1 || len(args) == 2 && args[0] == "-r")
+		rawIntoOne := len(args) == 2 && args[0] == "-r"
+		oneVariable := len(args) == 1 || rawIntoOne
+		wholeLine := ends && rest == "" && oneVariable
 		for _, name := range args {
 			s.variables[name] = Unknown
 			if Fed(command.Input) || wholeLine {
@@ -135,7 +183,8 @@ func (s *scope) changeDirectory(command Command, program string, operands []stri
 	if target == "-" || program == "popd" {
 		target = s.lookup("OLDPWD")
 	}
-	// When nothing can have made the directory and nothing checks, the script carries on where it is.
+	// A cd to a missing directory fails, and an untested failure leaves the script where it was.
+	// After any earlier command the directory may exist by then.
 	if dir := command.Path(target); Known(dir) && !disk.Exists(dir) && len(s.commands) == 0 && !s.tested {
 		return
 	}
@@ -145,11 +194,13 @@ func (s *scope) changeDirectory(command Command, program string, operands []stri
 func (s *scope) runShell(command Command, parsed options.Parsed) {
 	s = s.subshell()
 	s.tested = parsed.Has("e")
-	switch operands := parsed.Operands; {
+	operands := parsed.Operands
+	readsStdin := len(operands) == 0 || parsed.Has("s") || operands[0] == "-"
+	switch {
 	case parsed.Has("n", "version", "help"):
 	case parsed.Has("c") && len(operands) > 0:
 		s.child(command, operands[min(2, len(operands)):]).script(operands[0])
-	case (len(operands) == 0 || parsed.Has("s") || operands[0] == "-") && command.Input != "":
+	case readsStdin && command.Input != "":
 		s.child(command, operands).script(command.Input)
 	default:
 		s.opaque()
@@ -168,7 +219,8 @@ func (s *scope) unwrap(command Command, program string, parsed options.Parsed) {
 		}
 	case "env", "sudo":
 		args = append(strings.Fields(parsed.Value("split-string")), args...)
-		for len(args) > 0 && (args[0] == "-" || strings.Contains(args[0], "=")) {
+		setsEnvironment := func(arg string) bool { return arg == "-" || strings.Contains(arg, "=") }
+		for len(args) > 0 && setsEnvironment(args[0]) {
 			command.Env, args = append(command.Env, args[0]), args[1:]
 		}
 	case "rtk":
@@ -204,7 +256,8 @@ func feed(xargs options.Parsed, input string) [][]string {
 		return nil
 	}
 	items := strings.Fields(input)
-	plain := input != "" && Known(input) && !strings.ContainsAny(input, `'"\`) && !xargs.Has("null", "delimiter", "arg-file") && path.Base(args[0]) != "git"
+	plainInput := input != "" && Known(input) && !strings.ContainsAny(input, `'"\`)
+	plain := plainInput && !xargs.Has("null", "delimiter", "arg-file") && path.Base(args[0]) != "git"
 	if !plain && Fed(input) && !xargs.Has("arg-file") {
 		items = []string{strings.TrimSpace(input)}
 	} else if !plain {
@@ -219,9 +272,10 @@ func feed(xargs options.Parsed, input string) [][]string {
 	if len(items) > mostLines {
 		items = []string{Command{}.listing()}
 	}
+	placeholder := cmp.Or(xargs.Value("I"), xargs.Value("J"), xargs.Value("replace"), "{}")
 	var commands [][]string
 	for _, item := range items {
-		commands = append(commands, ReplaceAll(args, cmp.Or(xargs.Value("I"), xargs.Value("J"), xargs.Value("replace"), "{}"), item))
+		commands = append(commands, ReplaceAll(args, placeholder, item))
 	}
 	return commands
 }
@@ -264,7 +318,10 @@ func (s *scope) runUnderRunner(command Command) {
 	if len(args) == 0 {
 		return
 	}
-	inner := Command{Args: slices.Clone(args), Dir: command.Dir, Env: command.Env, Input: command.Input, Diverted: command.Diverted, Globbed: command.Globbed, Background: command.Background}
+	inner := Command{
+		Args: slices.Clone(args), Dir: command.Dir, Env: command.Env, Input: command.Input, Diverted: command.Diverted,
+		Globbed: command.Globbed, Background: command.Background,
+	}
 	inner.Args[0], _, _ = strings.Cut(inner.Args[0], "@") // as in rimraf@5
 	if dir := cmp.Or(parsed.Value("directory"), parsed.Value("cwd"), parsed.Value("cd")); dir != "" {
 		inner.Dir = command.Path(dir)
@@ -279,8 +336,8 @@ func (s *scope) runEmbedded(command Command) {
 	switch command.Program() {
 	case "cotenant":
 		dashes := slices.Index(args, "--")
-		if dashes > 0 && !slices.Contains(args[:dashes], "--export") &&
-			slices.ContainsFunc(args[:dashes], func(arg string) bool { return arg == "run" || arg == "lock" || arg == "preflight" }) {
+		wraps := func(arg string) bool { return arg == "run" || arg == "lock" || arg == "preflight" }
+		if dashes > 0 && !slices.Contains(args[:dashes], "--export") && slices.ContainsFunc(args[:dashes], wraps) {
 			inner.Args = args[dashes+1:]
 			s.run(inner)
 		}
@@ -288,7 +345,9 @@ func (s *scope) runEmbedded(command Command) {
 		for i, arg := range args {
 			if arg == "-exec" || arg == "-execdir" || arg == "-ok" {
 				words := args[i+1:]
-				end := slices.IndexFunc(append(slices.Clip(words), ";"), func(word string) bool { return word == ";" || word == "+" })
+				end := slices.IndexFunc(append(slices.Clip(words), ";"), func(word string) bool {
+					return word == ";" || word == "+"
+				})
 				inner.Args = ReplaceAll(words[:end], "{}", command.listing())
 				s.run(inner)
 			}
