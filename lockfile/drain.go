@@ -8,7 +8,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
-// drain waits for the programs that were queued for a replaced file's lock, and closes it.
+// drain waits for the programs that were queued for a replaced file's lock, and closes that file.
 // flock(1) does not notice that the file it waited for has lost its name, so such
 // a script is alone only while the caller goes on holding the new file's lock.
 func drain(replaced *os.File) {

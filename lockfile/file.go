@@ -23,7 +23,7 @@ var (
 // A File is a data file whose lock is held. The file need not exist.
 type File struct {
 	// TempDir, if set, is where a replacement is prepared, so that nothing appears
-	// beside the file. It is passed over if it cannot be renamed from.
+	// beside the file. TempDir is not used if a rename from there fails.
 	TempDir string
 
 	path     string

@@ -53,7 +53,9 @@ func (g Gate) State() (GateState, error) {
 	}
 	state := GateState{LastRun: record.lastRun, Due: g.due(record)}
 	// The kernel's table leaves out a holder that is dead or in another PID namespace.
-	if _, listed := proc.ReadLocks().Holder(g.Path); listed || record.heldByBarePID() || record.pid != 0 && proc.Flocked(g.Path) {
+	_, listed := proc.ReadLocks().Holder(g.Path)
+	heldOutOfSight := func() bool { return record.pid != 0 && proc.Flocked(g.Path) }
+	if listed || record.heldByBarePID() || heldOutOfSight() {
 		state.Held, state.PID = true, record.pid
 	}
 	return state, nil
@@ -110,7 +112,8 @@ func (g Gate) notDue(record gateRecord) error {
 func (g Gate) admit(pass *Pass, record gateRecord) (*Pass, error) {
 	pass.lastRun, pass.started = record.lastRun, time.Now()
 	if !g.due(record) {
-		if record.ours && (record.pid != 0 || record.misdated) { // the last holder was killed
+		leftByKilledHolder := record.pid != 0 || record.misdated
+		if record.ours && leftByKilledHolder {
 			return nil, errors.Join(g.notDue(record), pass.Fail())
 		}
 		release(pass.file)

@@ -23,7 +23,7 @@ var never = time.Unix(0, 0)
 type gateRecord struct {
 	pid      int
 	lastRun  time.Time
-	ours     bool // it names the last run itself, so the mtime may be a killed run's
+	ours     bool // the file's text names the last run, so the mtime may be a killed run's
 	misdated bool // the mtime is later than the last run
 }
 
@@ -64,14 +64,15 @@ func readGate(path string) (gateRecord, error) {
 	if stamp, ours := strings.CutPrefix(second, gateMarker); ours && err == nil {
 		var nanos int64
 		nanos, err = strconv.ParseInt(stamp, 10, 64)
-		// A kill can only leave the mtime too late. An earlier one was set on purpose.
+		// A kill can only leave the mtime too late. An earlier mtime was set on purpose.
 		named := time.Unix(0, nanos)
 		record.ours, record.misdated = true, named.Before(record.lastRun)
 		if record.misdated {
 			record.lastRun = named
 		}
 	}
-	if err != nil || !record.ours && strings.TrimSpace(rest) != "" {
+	hasForeignText := !record.ours && strings.TrimSpace(rest) != ""
+	if err != nil || hasForeignText {
 		return gateRecord{}, fmt.Errorf("%q is %w", path, ErrNotGate)
 	}
 	if record.lastRun.Equal(never) {

@@ -50,7 +50,7 @@ func TryAcquire(path string) (*Lock, error) {
 	return Acquire(ended, path)
 }
 
-// Share makes cmd hold the lock too, so that it stays held while cmd runs even if this process is killed.
+// Share makes cmd hold the lock too, so that the lock stays held while cmd runs even if this process is killed.
 func (l *Lock) Share(cmd *exec.Cmd) { cmd.ExtraFiles = withInherited(cmd.ExtraFiles, l.file) }
 
 // Release gives the lock up. Calling it again does nothing.
@@ -93,7 +93,7 @@ func lockOrClose(ctx context.Context, file *os.File) error {
 	err := lock(file, false)
 	if errors.Is(err, errHeld) && ctx.Err() == nil {
 		// Waiting in the kernel hands the lock over at once, which polling cannot.
-		// That wait cannot be cancelled, so an abandoned one lets go when it ends.
+		// The kernel's wait cannot be cancelled, so an abandoned wait releases the lock on getting it.
 		result := make(chan error)
 		go func() {
 			select {

@@ -62,8 +62,10 @@ func (p *Pass) cutAndDate(size int, mtime time.Time) error {
 	if mtime.IsZero() {
 		mtime = never
 	}
-	// Only its owner can date the file. For another user, a run that succeeded counts from its end, and the record tells of any other.
-	if err := step("gate.date", func() error { return os.Chtimes(p.file.Name(), mtime, mtime) }); err != nil && !errors.Is(err, fs.ErrPermission) {
+	// Only the file's owner can set its mtime. For another user, a run that succeeded counts from its end, and after
+	// any other outcome the file's text names the last run.
+	err := step("gate.date", func() error { return os.Chtimes(p.file.Name(), mtime, mtime) })
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	return p.file.Sync()

@@ -98,7 +98,7 @@ func (f *File) prepare(temp string, content []byte, old fs.FileInfo) (*os.File, 
 	if err != nil {
 		return nil, err
 	}
-	// This comes after the slow sync, to leave an editor the least time to slip in.
+	// The check comes after the slow sync, to leave an editor the least time to write before the rename.
 	return successor, step("replace.check", f.checkUnchanged)
 }
 

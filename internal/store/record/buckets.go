@@ -43,7 +43,8 @@ func (b *Buckets[T]) lines(file string) map[string][]byte {
 	if err != nil || info.Size() == 0 {
 		return nil
 	}
-	if known, found := b.read.Load(file); found && disk.FingerprintOf(known.(bucketLines).info) == disk.FingerprintOf(info) {
+	known, found := b.read.Load(file)
+	if found && disk.FingerprintOf(known.(bucketLines).info) == disk.FingerprintOf(info) {
 		return known.(bucketLines).byKey
 	}
 	content, err := disk.ReadFile(file)
@@ -102,7 +103,8 @@ func (b *Buckets[T]) Keys() []string {
 }
 
 // Add appends the records that admit accepts, and returns the files written. admit may be nil.
-// It is called with the record's index and its key's earlier records, under their bucket's lock, and for several buckets at once.
+// admit gets a record's index and the earlier records of the same key. It runs under the lock of that key's bucket,
+// and may run for several buckets at once.
 func (b *Buckets[T]) Add(all []Keyed[T], admit func(i int, earlier []T) bool) ([]string, error) {
 	byBucket := map[string][]int{}
 	for i, one := range all {

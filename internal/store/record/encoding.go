@@ -58,7 +58,9 @@ func Marshal[T any](value T) ([]byte, error) {
 // Unmarshal decodes what Marshal wrote.
 func Unmarshal[T any](line []byte) (T, error) {
 	var value T
-	if rest, ok := bytes.CutPrefix(line, versionField); !ok || len(rest) == 0 || rest[0] != ',' && rest[0] != '}' {
+	rest, ok := bytes.CutPrefix(line, versionField)
+	numberEnds := bytes.HasPrefix(rest, []byte(",")) || bytes.HasPrefix(rest, []byte("}"))
+	if !ok || !numberEnds {
 		var header struct {
 			V int `json:"v"`
 		}

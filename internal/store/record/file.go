@@ -28,7 +28,7 @@ func Name(text string) string {
 func Load[T any](path string) (T, bool, error) {
 	var none T
 	content, err := disk.ReadFile(path)
-	if disk.Absent(err) || err == nil && len(content) == 0 {
+	if empty := err == nil && len(content) == 0; disk.Absent(err) || empty {
 		return none, false, nil
 	} else if err != nil {
 		return none, false, err
@@ -68,7 +68,7 @@ func SaveDurably[T any](path string, value T) error {
 	return disk.SyncDir(filepath.Dir(path))
 }
 
-// Change edits a record under its lock. A damaged one starts afresh and is reported to damaged.
+// Change edits a record under its lock. A damaged record starts afresh, and the error goes to damaged.
 func Change[T any](path string, damaged func(error), edit func(*T) error) error {
 	lock, err := hold(path)
 	if err != nil {
@@ -86,13 +86,13 @@ func Change[T any](path string, damaged func(error), edit func(*T) error) error 
 		return err
 	}
 	after, marshalErr := Marshal(value)
-	if marshalErr != nil || err == nil && bytes.Equal(before, after) {
+	if unchanged := err == nil && bytes.Equal(before, after); marshalErr != nil || unchanged {
 		return marshalErr
 	}
 	return disk.Publish(path, after)
 }
 
-// locksBeside says that a record's lock is a file beside it, because on Windows an open file cannot be replaced or removed.
+// locksBeside is set if a record's lock is a separate file. On Windows an open file cannot be replaced or removed.
 const locksBeside = runtime.GOOS == "windows"
 
 func lockFile(path string) string {
@@ -102,7 +102,7 @@ func lockFile(path string) string {
 	return path
 }
 
-// hold locks a record, creating it private.
+// hold locks a record, and creates a missing record as a private file.
 func hold(path string) (*lockfile.Lock, error) {
 	if !locksBeside {
 		return holdFile(path)
@@ -175,12 +175,12 @@ func Advance(path string, step, least int64) (int64, error) {
 	}
 	content, _ := io.ReadAll(file)
 	first, _, _ := bytes.Cut(content, []byte("\n"))
-	stored, err := Unmarshal[counter](first) // a new or damaged one starts again at least
+	stored, err := Unmarshal[counter](first) // a new or damaged counter starts again from the value least
 	next := counter{max(stored.Last+step, least)}
 	if errors.Is(err, ErrNewer) {
 		return least, file.Close()
 	}
-	line, _ := Marshal(next) // it holds only a number
+	line, _ := Marshal(next) // a number always encodes
 	_, err = file.WriteAt(line, 0)
 	return next.Last, errors.Join(err, file.Close())
 }
@@ -197,7 +197,8 @@ func Files(dir, suffix string) []string {
 	return paths
 }
 
-// RemoveOlder removes a directory's files that have not changed for a time. One that cannot be removed is left for the next call.
+// RemoveOlder removes a directory's files that have not changed for a time.
+// One that cannot be removed is left for the next call.
 func RemoveOlder(dir string, age time.Duration) {
 	for _, file := range Files(dir, "") {
 		if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) > age {

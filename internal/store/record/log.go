@@ -93,7 +93,8 @@ func (l Log[T]) Last(count int) []T {
 	return values
 }
 
-// decode takes the result of reading the log. It is complete unless the read failed or met a newer release's records.
+// decode parses what was read from the log. The result is incomplete if the read failed, or if a newer release wrote
+// some of the records.
 func (l Log[T]) decode(content []byte, err error) (values []T, complete bool) {
 	if err != nil && !disk.Absent(err) {
 		l.Damaged(err)
@@ -102,12 +103,15 @@ func (l Log[T]) decode(content []byte, err error) (values []T, complete bool) {
 	damaged, newer := 0, 0
 	for line := range bytes.Lines(content) {
 		value, err := Unmarshal[T](line)
+		// An unfinished last line that starts like a record is being written now, and is not damaged.
+		start := line[:min(len(line), len(versionField))]
+		beingWritten := line[len(line)-1] != '\n' && bytes.HasPrefix(versionField, start)
 		switch {
 		case err == nil:
 			values = append(values, value)
 		case errors.Is(err, ErrNewer):
 			newer++
-		case line[len(line)-1] == '\n' || !bytes.HasPrefix(versionField, line[:min(len(line), len(versionField))]): // else it is being written now
+		case !beingWritten:
 			damaged++
 		}
 	}

@@ -13,7 +13,7 @@ type Access struct {
 	GID  int         `json:"gid"`
 }
 
-// AccessOf reads it from a file's description.
+// AccessOf returns the Access of the file that info describes.
 func AccessOf(info fs.FileInfo) Access {
 	uid, gid := owner(info)
 	return Access{info.Mode() &^ (fs.ModeType &^ fs.ModeDir), uid, gid}
@@ -37,13 +37,14 @@ type Fingerprint struct {
 	Inode    uint64 `json:"inode,omitempty"`
 }
 
-// FingerprintOf reads it from a file's description.
+// FingerprintOf returns the Fingerprint of the file that info describes.
 func FingerprintOf(info fs.FileInfo) Fingerprint {
 	changed, inode := changeTimeAndInode(info)
 	return Fingerprint{info.Size(), info.ModTime().UnixNano(), changed, inode}
 }
 
-// LastChange returns when a file was last written or replaced, whatever mtime it was given. It is zero for a missing file.
+// LastChange returns when a file was last written or replaced, whatever mtime it was given.
+// It is zero for a missing file.
 func LastChange(path string) time.Time {
 	info, err := os.Lstat(path)
 	if err != nil {

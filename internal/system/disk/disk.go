@@ -146,7 +146,8 @@ func SyncAll(files []string) error {
 
 // MakeDirs is os.MkdirAll that also makes each new directory durable.
 func MakeDirs(path string, mode fs.FileMode) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() || filepath.Dir(path) == path {
+	info, err := os.Stat(path)
+	if exists := err == nil && info.IsDir(); exists || filepath.Dir(path) == path {
 		return nil
 	}
 	if err := MakeDirs(filepath.Dir(path), mode); err != nil {
@@ -155,7 +156,7 @@ func MakeDirs(path string, mode fs.FileMode) error {
 	if err := os.MkdirAll(path, mode); err != nil {
 		return err
 	}
-	if mode == 0o700 { // one of cotenant's own
+	if mode == 0o700 { // the directory is cotenant's own
 		Inherit(path, false)
 	}
 	return SyncDir(filepath.Dir(path))
@@ -184,7 +185,7 @@ func Copy(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
-// Publish atomically writes one of cotenant's own files without syncing it. It suits records that a power cut may cost.
+// Publish atomically writes one of cotenant's own files, without a sync. Use it for records that a power cut may lose.
 func Publish(path string, data []byte) error {
 	temp, err := CreateTemp(filepath.Dir(path), false)
 	if err != nil {
@@ -203,7 +204,8 @@ func Publish(path string, data []byte) error {
 // TempPrefix starts the name of each temporary file in the state directory.
 const TempPrefix = ".tmp-"
 
-// CreateTemp creates a temporary file in a directory of cotenant's own, and that directory if need be. See Inherit for private.
+// CreateTemp creates a temporary file in a directory of cotenant's own, and that directory if need be.
+// See Inherit for private.
 func CreateTemp(dir string, private bool) (*os.File, error) {
 	temp, err := os.CreateTemp(dir, TempPrefix)
 	if Absent(err) {

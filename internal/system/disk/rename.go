@@ -6,8 +6,8 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 )
 
-// On Windows a file cannot be renamed or replaced while any program has it open, nor opened while it is being renamed.
-// Readers, indexers and virus scanners let go within moments, so these try again for two seconds.
+// On Windows a file cannot be renamed or replaced while any program has it open, nor opened during a rename.
+// Readers, indexers and virus scanners let go within moments, so the functions here try again for two seconds.
 
 // Rename is os.Rename that outlasts a reader.
 func Rename(from, to string) error {

@@ -16,8 +16,8 @@ const groupMark = fs.ModeSetgid | 0o020
 // IsGroups reports whether a directory is marked as a group's.
 func IsGroups(dir fs.FileInfo) bool { return dir.Mode()&groupMark == groupMark }
 
-// Inherit gives a new file or directory to those who own its parent. A private one is not opened to the group.
-// A failure costs only another user, who is then told.
+// Inherit gives a new file or directory to the owners of its parent. A private file is not opened to the group.
+// A failure is ignored: it affects only another user, who gets an error on opening the file.
 func Inherit(path string, private bool) {
 	parent, err := os.Stat(filepath.Dir(path))
 	if err != nil {
@@ -41,7 +41,7 @@ func OpenToGroup(path string) {
 	if info.IsDir() {
 		mode |= fs.ModeSetgid
 	}
-	_ = os.Chmod(path, mode) // only its owner can
+	_ = os.Chmod(path, mode) // fails for anybody but the file's owner
 }
 
 // MakeStateDir makes a directory for cotenant's own files, and those above it.
@@ -60,7 +60,8 @@ func MakeStateDir(dir string) error {
 	return err
 }
 
-// CreateState creates one of cotenant's own files, empty, and its directory. It fails with fs.ErrExist if the file is there.
+// CreateState creates one of cotenant's own files, empty, and its directory.
+// It fails with fs.ErrExist if the file is there.
 func CreateState(path string) (*os.File, error) {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	file, err := os.OpenFile(path, flags, 0o600)
@@ -101,7 +102,7 @@ func WriteState(path string, data []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-// Touch dates a file now. It may be another user's.
+// Touch sets a file's mtime to now, even if the file is another user's.
 func Touch(path string, now time.Time) error {
 	err := os.Chtimes(path, now, now)
 	if errors.Is(err, fs.ErrPermission) {
@@ -118,9 +119,12 @@ func HandBack(dir string, since time.Time) {
 	}
 	const clockTick = 2 * time.Second
 	owner, changed := AccessOf(top), map[string]bool{}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // git may be removing files meanwhile
-		if err != nil || !entry.IsDir() && !changed[filepath.Dir(path)] {
-			return nil //nolint:nilerr // as above
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // git may be removing files meanwhile
+		}
+		if !entry.IsDir() && !changed[filepath.Dir(path)] {
+			return nil
 		}
 		if info, err := entry.Info(); err == nil {
 			changed[path] = info.ModTime().Add(clockTick).After(since)

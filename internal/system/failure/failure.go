@@ -32,7 +32,7 @@ type Error struct {
 	// Outcome says what became of the request, as in "nothing was committed". It is set apart from Reason
 	// where one rule serves several commands, or may be relaxed to a warning.
 	Outcome string
-	Files   []string // those that it concerns, relative to the root of the working tree
+	Files   []string // the files concerned, relative to the root of the working tree
 	Detail  string   // a list or a diff, shown below the reason
 	Fixes   []string // ways out, safest first
 	cause   error
@@ -56,7 +56,7 @@ func (e *Error) Show(detail string) *Error {
 	return e
 }
 
-// About names files that it concerns.
+// About names the files that the error concerns.
 func (e *Error) About(paths ...string) *Error {
 	e.Files = append(e.Files, paths...)
 	return e

@@ -9,16 +9,16 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-// Attribute returns the value of one of a path's attributes: "set", "unset" or what it was given, or "" if it has none.
+// Attribute returns one of a path's attributes: "set", "unset" or the assigned value, and "" if it is unspecified.
 func (r *Repo) Attribute(ctx context.Context, path, name string) string {
 	fields, err := r.Git("check-attr", "-z", "--stdin", name).askFields(ctx, path+"\x00", 3)
-	if err != nil || fields[2] == "unspecified" { // outside a repository nothing has one
+	if err != nil || fields[2] == "unspecified" { // outside a repository, no path has attributes
 		return ""
 	}
 	return fields[2]
 }
 
-// MayHaveAttributes spares a git call for a path that no file of the repository could give one.
+// MayHaveAttributes reports whether any attributes file of the repository applies to a path, without starting git.
 func (r *Repo) MayHaveAttributes(file string) bool {
 	for dir := file; dir != "." && !r.Outside; {
 		if dir = path.Dir(dir); disk.Exists(r.Abs(dir + "/.gitattributes")) {
@@ -39,8 +39,11 @@ func (r *Repo) HasMergeDriver(ctx context.Context, path string) bool {
 	return name == "unset" || name == "binary" || name == "union" || settings.Get("merge."+name+".driver") != ""
 }
 
-// MergeAsGit has git merge three contents of a path, with the driver that it has. theirs has the place of the upstream in a rebase.
-func (r *Repo) MergeAsGit(ctx context.Context, path string, base, theirs, ours []byte) (merged []byte, clean bool, err error) {
+// MergeAsGit has git merge three contents of a path, with the path's merge driver.
+// theirs takes the place of the upstream in a rebase.
+func (r *Repo) MergeAsGit(
+	ctx context.Context, path string, base, theirs, ours []byte,
+) (merged []byte, clean bool, err error) {
 	var commits []string
 	for _, content := range [][]byte{base, theirs, ours} {
 		parent := ""

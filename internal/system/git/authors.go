@@ -7,8 +7,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 )
 
-// Author returns the author line of a new commit. It starts from the line base, or the configured author if that is "".
-// who and date, unless they are "", are read as git commit reads --author and --date.
+// Author returns the author line of a new commit, starting from the line base, or from the configured author if base
+// is "". who and date, unless they are "", are read as git commit reads --author and --date.
 func (r *Repo) Author(ctx context.Context, base, who, date string) (string, error) {
 	env := AuthorVariables(base)
 	if who != "" {
@@ -30,8 +30,9 @@ func (r *Repo) Author(ctx context.Context, base, who, date string) (string, erro
 	if author, err := ask("GIT_AUTHOR_DATE=" + date); err == nil {
 		return author, nil
 	}
-	// Only in a setting does git read a loose date, such as "yesterday", and yet refuse what is none.
-	seconds, err := r.Git("-c", "cotenant.date="+date, "config", "--type=expiry-date", "--get", "cotenant.date").Line(ctx)
+	// The date goes through a setting, as only there does git both accept "yesterday" and refuse nonsense.
+	seconds, err := r.Git("-c", "cotenant.date="+date, "config", "--type=expiry-date", "--get", "cotenant.date").
+		Line(ctx)
 	if err != nil {
 		return "", failure.New(failure.Usage, "--date: git does not take %q for a date", date)
 	}
@@ -41,13 +42,15 @@ func (r *Repo) Author(ctx context.Context, base, who, date string) (string, erro
 func (r *Repo) findAuthor(ctx context.Context, who string) (name, email string, err error) {
 	found := who
 	if !strings.Contains(who, ">") {
-		if found, err = r.Git("log", "-1", "--all", "-i", "--use-mailmap", "--author="+who, "--format=%aN <%aE>").Line(ctx); err != nil {
+		search := r.Git("log", "-1", "--all", "-i", "--use-mailmap", "--author="+who, "--format=%aN <%aE>")
+		if found, err = search.Line(ctx); err != nil {
 			return "", "", err
 		}
 	}
 	name, rest, opens := strings.Cut(found, "<")
 	if email, _, _ = strings.Cut(rest, ">"); !opens {
-		return "", "", failure.New(failure.Usage, "--author %q is not of the form 'Name <email>', and matches no commit's author", who)
+		return "", "", failure.New(failure.Usage,
+			"--author %q is not of the form 'Name <email>', and matches no commit's author", who)
 	}
 	return strings.TrimSpace(name), email, nil
 }
@@ -59,7 +62,9 @@ func AuthorVariables(author string) []string {
 	}
 	name, rest, _ := strings.Cut(author, "<")
 	email, date, _ := strings.Cut(rest, "> ")
-	return []string{"GIT_AUTHOR_NAME=" + strings.TrimSpace(name), "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date}
+	return []string{
+		"GIT_AUTHOR_NAME=" + strings.TrimSpace(name), "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date,
+	}
 }
 
 // Committer returns the configured committer, as "Name <email>".

@@ -8,18 +8,23 @@ import (
 	"sync"
 )
 
-// A Source is the commit that added a line, and where the line stands in that commit. Commit is "" for an uncommitted line.
+// A Source is the commit that added a line, and where the line stands in that commit.
+// Commit is "" for an uncommitted line.
 type Source struct {
 	Commit, Path string
 	Line         int
 }
 
-// Blame returns the source of each line from first to last of a content, which is that of a committed path or follows from it.
+// Blame returns the source of each line of content from first to last. The path must be committed, and content may
+// have uncommitted changes.
 func (r *Repo) Blame(ctx context.Context, path string, content []byte, first, last int) ([]Source, error) {
 	span := strconv.Itoa(first) + "," + strconv.Itoa(last)
-	report, err := r.Git("-c", "core.quotePath=true", "blame", "--incremental", "--no-textconv", "-L", span, "--contents", "-", "--", path).Input(content).Line(ctx)
+	report, err := r.Git("-c", "core.quotePath=true", "blame", "--incremental", "--no-textconv", "-L",
+		span, "--contents", "-", "--", path).Input(content).Line(ctx)
 	sources := make([]Source, last-first+1)
-	var header []string // a commit, the lines there and here, and their count; details follow, and a filename ends them
+	// A header is a commit, the first line's number in that commit and in content, and a count of lines.
+	// Details follow each header, and end with a filename.
+	var header []string
 	for line := range strings.SplitSeq(report, "\n") {
 		name, ends := strings.CutPrefix(line, "filename ")
 		if header == nil {
@@ -49,11 +54,14 @@ type Addition struct {
 	Lines []int
 }
 
-var hunkHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`) })
+var hunkHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
+})
 
 // Additions lists the lines that blame would trace to a commit with at most one parent.
 func (r *Repo) Additions(ctx context.Context, commit string) ([]Addition, error) {
-	out, err := r.Git("diff-tree", "-r", "--root", "--no-commit-id", "-M", "--diff-filter=AMR", "--raw", "-z", "-p", "-U0", commit).Line(ctx)
+	out, err := r.Git("diff-tree", "-r", "--root", "--no-commit-id", "-M", "--diff-filter=AMR", "--raw",
+		"-z", "-p", "-U0", commit).Line(ctx)
 	list, patch, _ := strings.Cut(out, "\x00\x00")
 	fields, patches := strings.Split(list, "\x00"), strings.Split(patch, "\ndiff --git ")
 	var additions []Addition

@@ -9,13 +9,15 @@ import (
 
 // IsBranchName reports whether git takes a name for a branch.
 func (r *Repo) IsBranchName(ctx context.Context, name string) bool {
-	return name != "HEAD" && name != "@" && !strings.HasPrefix(name, "-") && r.Git("check-ref-format", "refs/heads/"+name).Run(ctx) == nil
+	reserved := name == "HEAD" || name == "@" || strings.HasPrefix(name, "-")
+	return !reserved && r.Git("check-ref-format", "refs/heads/"+name).Run(ctx) == nil
 }
 
 // FindBranch returns a local branch's tip, or "", and the working tree that has it checked out, or "".
 func (r *Repo) FindBranch(ctx context.Context, name string) (tip, worktree string, err error) {
-	found, err := r.Git("for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", "refs/heads/"+name).Line(ctx)
-	rest, exact := strings.CutPrefix(found, "refs/heads/"+name+" ") // it lists the branches below that name too
+	found, err := r.Git("for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", "refs/heads/"+name).
+		Line(ctx)
+	rest, exact := strings.CutPrefix(found, "refs/heads/"+name+" ") // git also lists the branches below the name
 	if !exact {
 		return "", "", err
 	}
@@ -25,7 +27,8 @@ func (r *Repo) FindBranch(ctx context.Context, name string) (tip, worktree strin
 
 // FullName returns the ref that a name stands for, or "" if it is no ref.
 func (r *Repo) FullName(ctx context.Context, name string) string {
-	ref, _ := r.Git("rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name).Line(ctx) // any failure means none
+	// Any failure means that the name is no ref.
+	ref, _ := r.Git("rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name).Line(ctx)
 	return ref
 }
 
@@ -36,7 +39,8 @@ func ShortName(ref string) string {
 
 // IsDefaultBranch reports whether a name is that of a remote's default branch, going by what is known here.
 func (r *Repo) IsDefaultBranch(ctx context.Context, name string) bool {
-	targets, _ := r.Git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").Line(ctx) // only a clone is sure to have one
+	// Only a clone is sure to know its remote's HEAD.
+	targets, _ := r.Git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").Line(ctx)
 	return slices.Contains(append(strings.Fields(targets), "main", "master", "trunk"), name)
 }
 

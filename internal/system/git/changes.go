@@ -34,7 +34,8 @@ func parseRaw(fields []string) []Change {
 		}
 		i++
 		changes = append(changes, Change{
-			Path: fields[i], Old: newBlob(header[0][1:], header[2]), New: newBlob(header[1], header[3]), Unmerged: header[4] == "U",
+			Path: fields[i], Old: newBlob(header[0][1:], header[2]), New: newBlob(header[1], header[3]),
+			Unmerged: header[4] == "U",
 		})
 	}
 	return changes
@@ -57,7 +58,10 @@ func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) (
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none", base, "--"}
+	args := []string{
+		"diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none",
+		base, "--",
+	}
 	fields, err := r.Git(append(args, pathspecs...)...).Globs().Fields(ctx)
 	if err != nil && commit == "HEAD" {
 		if head, headErr := r.Resolve(ctx, "HEAD"); head == "" && headErr == nil {
@@ -73,24 +77,30 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := r.Git("diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none", from, to).Fields(ctx)
+	fields, err := r.Git("diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none", from, to).
+		Fields(ctx)
 	return parseRaw(fields), err
 }
 
 // ChangesIn lists what the commits in a range changed, newest first.
 func (r *Repo) ChangesIn(ctx context.Context, span string) ([]Change, error) {
-	fields, err := r.Git("log", "--format=", "--raw", "--root", "--no-abbrev", "--no-renames", "-z", span, "--").Fields(ctx)
+	fields, err := r.Git("log", "--format=", "--raw", "--root", "--no-abbrev", "--no-renames", "-z", span, "--").
+		Fields(ctx)
 	return parseRaw(fields), err
 }
 
 // RecentChanges lists the last few changes that commits made to path, newest first.
 func (r *Repo) RecentChanges(ctx context.Context, commit, path string, limit int) ([]Change, error) {
-	fields, err := r.Git("log", "-n", strconv.Itoa(limit), "--first-parent", "--format=", "--raw", "--no-abbrev", "--no-renames", "-z", commit, "--", path).Fields(ctx)
+	fields, err := r.Git("log", "-n", strconv.Itoa(limit), "--first-parent", "--format=", "--raw",
+		"--no-abbrev", "--no-renames", "-z", commit, "--", path).Fields(ctx)
 	return parseRaw(fields), err
 }
 
-// RecentChangesTo is RecentChanges for several paths. For more than a few it looks at the last 500 commits, with one process.
-func (r *Repo) RecentChangesTo(ctx context.Context, commit string, paths []string, limit int) (map[string][]Change, error) {
+// RecentChangesTo is RecentChanges for several paths. For more than a few paths, one process searches the last 500
+// commits.
+func (r *Repo) RecentChangesTo(
+	ctx context.Context, commit string, paths []string, limit int,
+) (map[string][]Change, error) {
 	const few = 4
 	recent := map[string][]Change{}
 	if len(paths) <= few {
@@ -108,11 +118,15 @@ func (r *Repo) RecentChangesTo(ctx context.Context, commit string, paths []strin
 
 // ChangesAnywhere lists the latest changes to paths on any branch, in any stash, and in what the reflogs remember.
 func (r *Repo) ChangesAnywhere(ctx context.Context, paths []string, limit int) (map[string][]Change, error) {
-	return r.changesTo(ctx, paths, limit, "-n", "100", "--all", "--reflog", "--sparse", "--full-history", "--diff-merges=first-parent")
+	return r.changesTo(ctx, paths, limit,
+		"-n", "100", "--all", "--reflog", "--sparse", "--full-history", "--diff-merges=first-parent")
 }
 
-func (r *Repo) changesTo(ctx context.Context, paths []string, limit int, selection ...string) (map[string][]Change, error) {
-	args := slices.Concat([]string{"log", "--format=", "--raw", "--root", "--no-abbrev", "--no-renames", "-z"}, selection, []string{"--"})
+func (r *Repo) changesTo(
+	ctx context.Context, paths []string, limit int, selection ...string,
+) (map[string][]Change, error) {
+	log := []string{"log", "--format=", "--raw", "--root", "--no-abbrev", "--no-renames", "-z"}
+	args := slices.Concat(log, selection, []string{"--"})
 	if len(paths) <= fewPaths {
 		args = append(args, paths...)
 	}
@@ -128,7 +142,8 @@ func (r *Repo) changesTo(ctx context.Context, paths []string, limit int, selecti
 
 // ChangesOf returns what each of some single-parent commits changed, from one git process.
 func (r *Repo) ChangesOf(ctx context.Context, commits []string) (map[string][]Change, error) {
-	fields, err := r.Git("diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none").Input([]byte(strings.Join(commits, "\n") + "\n")).Fields(ctx)
+	fields, err := r.Git("diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none").
+		Input([]byte(strings.Join(commits, "\n") + "\n")).Fields(ctx)
 	changes := map[string][]Change{}
 	for commit := ""; len(fields) > 0; fields = fields[1:] {
 		if strings.HasPrefix(fields[0], ":") && len(fields) > 1 {
@@ -142,7 +157,9 @@ func (r *Repo) ChangesOf(ctx context.Context, commits []string) (map[string][]Ch
 
 // Entry describes a change as git status would if it were staged and the disk agreed with the index.
 func (c Change) Entry() Entry {
-	entry := Entry{Path: c.Path, Head: c.Old, Index: c.New, Staged: 'M', Unstaged: '.', Submodule: c.New.Mode == ModeSubmodule}
+	entry := Entry{
+		Path: c.Path, Head: c.Old, Index: c.New, Staged: 'M', Unstaged: '.', Submodule: c.New.Mode == ModeSubmodule,
+	}
 	switch {
 	case c.Old == c.New:
 		entry.Staged = '.'

@@ -13,7 +13,7 @@ type RawCommit struct {
 	Author   string // "Name <email> seconds zone"; "" is the configured author, now
 	Encoding string
 	Message  string
-	Key      string // what to sign a new one with, if not the configured key
+	Key      string // the key to sign a new commit with, if not the configured key
 }
 
 // ReadCommit returns a commit's parts.
@@ -22,7 +22,7 @@ func (r *Repo) ReadCommit(ctx context.Context, id string) (*RawCommit, error) {
 	return ParseCommit(raw), err
 }
 
-// ReadToCopy is ReadCommit for making a commit again. Its text is then in the encoding that new commits have.
+// ReadToCopy is ReadCommit for a commit that will be made again: the text is converted to the encoding of new commits.
 func (r *Repo) ReadToCopy(ctx context.Context, settings Settings, id string) (*RawCommit, error) {
 	commit, err := r.ReadCommit(ctx, id)
 	if err != nil || commit.HasEncoding(settings) {
@@ -45,7 +45,8 @@ func commitEncoding(settings Settings) string {
 
 // Show fills in one of git log's formats for a commit, in the encoding that new commits have.
 func (r *Repo) Show(ctx context.Context, settings Settings, id, format string) (string, error) {
-	return r.Git("log", "-1", "--date=raw", "--encoding="+commitEncoding(settings), "--format="+format, id, "--").Line(ctx)
+	return r.Git("log", "-1", "--date=raw", "--encoding="+commitEncoding(settings), "--format="+format, id, "--").
+		Line(ctx)
 }
 
 // ParseCommit splits a stored commit into its parts.

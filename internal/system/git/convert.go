@@ -27,7 +27,7 @@ func (r *Repo) Blob(ctx context.Context, id string) (content []byte, found bool)
 	err := r.Git("cat-file", "--batch").Env("GIT_NO_LAZY_FETCH=1").ask(ctx, id+"\n", func(answer *bufio.Reader) error {
 		header, err := answer.ReadString('\n')
 		fields := strings.Fields(header)
-		if err != nil || len(fields) != 3 { // it is missing
+		if err != nil || len(fields) != 3 { // the object is missing
 			return err
 		}
 		size, _ := strconv.Atoi(fields[2])
@@ -60,10 +60,12 @@ func (r *Repo) checkedOutByHelper(ctx context.Context, path string, blob Blob) (
 	if strings.Contains(path, "\n") || strings.TrimSpace(path) != path {
 		return nil, false
 	}
-	// Git states the size before conversion. So the content ends where git says that a made-up name is missing.
+	// Git states the size before conversion, which does not tell where the content ends.
+	// So ask for a made-up name next, and read up to the answer that this name is missing.
 	madeUp := rand.Text()
 	end := []byte(madeUp + " missing\n")
-	err := r.Git("cat-file", "--batch", "--filters").ask(ctx, fmt.Sprintf("%s %s\n%s -\n", blob.ID, path, madeUp), func(answer *bufio.Reader) error {
+	request := fmt.Sprintf("%s %s\n%s -\n", blob.ID, path, madeUp)
+	err := r.Git("cat-file", "--batch", "--filters").ask(ctx, request, func(answer *bufio.Reader) error {
 		header, err := answer.ReadString('\n')
 		found = strings.HasPrefix(header, blob.ID+" blob ")
 		for err == nil && !bytes.HasSuffix(content, end) {
@@ -91,7 +93,8 @@ func (r *Repo) ConvertedOnCheckout(ctx context.Context, paths []string) (PathSet
 	fields, err := r.Git("check-attr", "--all", "--stdin", "-z").InputPaths(paths).Fields(ctx)
 	converted := PathSet{}
 	for ; len(fields) >= 3; fields = fields[3:] {
-		if path, name, value := fields[0], fields[1], fields[2]; slices.Contains(convertingAttributes, name) || value == "crlf" {
+		path, name, value := fields[0], fields[1], fields[2]
+		if slices.Contains(convertingAttributes, name) || value == "crlf" {
 			converted[path] = true
 		}
 	}
@@ -108,14 +111,21 @@ func (r *Repo) Hash(ctx context.Context, path string, content []byte) (string, e
 	return r.hashObject(ctx, path, content, "hash-object")
 }
 
-// contentsHashed tells a command that handles many files from one for which helpers would not pay.
+// contentsHashed counts the calls of hashObject. Starting a helper pays only in a command that hashes many files.
 var contentsHashed atomic.Int64
 
-// hashObject needs a process of its own for a content that git converts, as a helper cannot be told a path for each.
+// hashObject starts a process for each content that git may convert: conversion depends on the path, and a helper
+// cannot be given a path with each request.
 func (r *Repo) hashObject(ctx context.Context, path string, content []byte, command ...string) (string, error) {
 	const few = 4
 	hasAttribute := func(name string) bool { return r.Attribute(ctx, path, name) != "" }
-	if contentsHashed.Add(1) > few && (path == "" || !bytes.Contains(content, []byte("\r\n")) && !slices.ContainsFunc(convertingAttributes, hasAttribute)) {
+	mayConvert := func() bool {
+		if path == "" {
+			return false
+		}
+		return bytes.Contains(content, []byte("\r\n")) || slices.ContainsFunc(convertingAttributes, hasAttribute)
+	}
+	if contentsHashed.Add(1) > few && !mayConvert() {
 		if id, err := r.hashByHelper(ctx, content, command); err == nil {
 			return id, nil
 		}

@@ -33,10 +33,13 @@ var (
 	otherCommands atomic.Int64
 )
 
-// queries are the commands that are often run between a helper's requests, and change nothing that it has read.
-var queries = []string{"cat-file", "check-attr", "check-ignore", "config", "diff-tree", "hash-object", "log", "ls-tree", "merge-file", "rev-parse"}
+// queries are the commands that often run between a helper's requests, and cannot change what the helper has read.
+var queries = []string{
+	"cat-file", "check-attr", "check-ignore", "config", "diff-tree", "hash-object", "log", "ls-tree", "merge-file",
+	"rev-parse",
+}
 
-// errNoAnswer reports a helper that failed. Asking again with a process of its own tells why.
+// errNoAnswer reports a helper that failed. To learn why, repeat the request in a process of its own.
 var errNoAnswer = errors.New("git did not answer")
 
 // ask sends a request to the helper that runs this call, and has read take the whole answer.
@@ -55,7 +58,7 @@ func (c *Call) ask(ctx context.Context, request string, read func(*bufio.Reader)
 	}
 	h.idle.Reset(helperPatience)
 	process := h.cmd.Process
-	defer context.AfterFunc(ctx, func() { _ = process.Kill() })() // it holds no lock
+	defer context.AfterFunc(ctx, func() { _ = process.Kill() })() // a helper holds no lock that a kill could strand
 	if _, err := io.WriteString(h.in, request); err != nil || read(h.out) != nil {
 		_ = process.Kill()
 		h.stop()
@@ -65,7 +68,7 @@ func (c *Call) ask(ctx context.Context, request string, read func(*bufio.Reader)
 }
 
 func (h *helper) start(ctx context.Context, c *Call) error {
-	c.prepare = nil // it outlives the caller's locks
+	c.prepare = nil // a helper must not inherit the caller's locks, which it would outlive
 	cmd, err := c.Env("GIT_FLUSH=1").Command(context.WithoutCancel(ctx))
 	if err != nil {
 		return err
@@ -91,7 +94,7 @@ func (h *helper) start(ctx context.Context, c *Call) error {
 
 func (h *helper) stop() {
 	h.idle.Stop()
-	_ = h.in.Close() // which ends it
+	_ = h.in.Close() // the helper ends when its input does
 	_ = h.cmd.Wait()
 	h.cmd = nil
 }

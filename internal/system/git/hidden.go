@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// hiddenChanges lists the changed files that git status overlooks, as they are marked assume-unchanged or skip-worktree.
+// hiddenChanges lists the changed files that git status overlooks: those marked assume-unchanged or skip-worktree.
 func (r *Repo) hiddenChanges(ctx context.Context, pathspecs Pathspecs) ([]Entry, error) {
 	listing, err := pathspecs.call(r, "ls-files", "-v", "--stage", "--sparse", "--full-name", "-z").Output(ctx)
 	if err != nil {
@@ -29,7 +29,9 @@ func (r *Repo) hiddenChanges(ctx context.Context, pathspecs Pathspecs) ([]Entry,
 			return nil, err
 		}
 		if id != blob.ID {
-			entries = append(entries, Entry{Path: path, Staged: '.', Unstaged: 'M', Head: blob, Index: blob, Skipped: fields[0] != "h"})
+			entries = append(entries, Entry{
+				Path: path, Staged: '.', Unstaged: 'M', Head: blob, Index: blob, Skipped: fields[0] != "h",
+			})
 		}
 	}
 	return entries, nil

@@ -11,7 +11,7 @@ import (
 // WriterTrailer names the writer of a commit.
 const WriterTrailer = "Cotenant-Writer"
 
-// A Commit is what cotenant needs to know of one.
+// A Commit holds the fields of a git commit that cotenant uses.
 type Commit struct {
 	ID        string
 	Parents   []string
@@ -25,7 +25,8 @@ type Commit struct {
 
 // IsCopyOf reports whether a commit was made from another, as by a rebase or a cherry-pick.
 func (c Commit) IsCopyOf(other Commit) bool {
-	return c.Author == other.Author && c.Time.Equal(other.Time) && c.Subject == other.Subject && c.Writer == other.Writer
+	sameAuthorship := c.Author == other.Author && c.Time.Equal(other.Time)
+	return sameAuthorship && c.Subject == other.Subject && c.Writer == other.Writer
 }
 
 const commitFormat = "--format=%H%x00%P%x00%an%x00%at%x00%ct%x00%s%x00" +
@@ -78,7 +79,7 @@ func (r *Repo) IsPushed(ctx context.Context, branch, commit string) (bool, error
 	}), err
 }
 
-// CommittedHere lists the commits of tip, beyond those of base, whose committer's address is the one configured here.
+// CommittedHere lists the commits that tip has and base lacks, whose committer has the address configured here.
 func (r *Repo) CommittedHere(ctx context.Context, tip, base string) ([]string, error) {
 	self, err := r.Committer(ctx)
 	if err != nil {
@@ -95,5 +96,5 @@ func (r *Repo) HasTrustedSignature(ctx context.Context, settings Settings, commi
 		return false
 	}
 	verdict, _ := r.Git("log", "-1", "--format=%G?", commit, "--").Line(ctx)
-	return verdict == "G" || settings.Get("gpg.mintrustlevel") != "" // verify-commit has held it to that level
+	return verdict == "G" || settings.Get("gpg.mintrustlevel") != "" // verify-commit has enforced that level
 }

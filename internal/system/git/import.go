@@ -46,7 +46,8 @@ func (r *Repo) Patch(ctx context.Context, parent string, changes []Change, stat 
 	if stat {
 		format = "--stat"
 	}
-	return r.Git("-c", "core.quotePath=false", "diff-tree", "-r", "--root", "--no-commit-id", "--find-renames", "--ignore-submodules=none", format, commit).Output(ctx)
+	return r.Git("-c", "core.quotePath=false", "diff-tree", "-r", "--root", "--no-commit-id",
+		"--find-renames", "--ignore-submodules=none", format, commit).Output(ctx)
 }
 
 func (r *Repo) importAs(ctx context.Context, committer, parent string, imports []Import) (string, error) {
@@ -62,23 +63,25 @@ func (r *Repo) importAs(ctx context.Context, committer, parent string, imports [
 			fmt.Fprintf(&stream, "encoding %s\n", next.Commit.Encoding)
 		}
 		fmt.Fprintf(&stream, "data %d\n%s\n", len(next.Commit.Message), next.Commit.Message)
-		for _, change := range next.Changes { // first, so that a file can take a directory's place
+		for _, change := range next.Changes { // removals go first, so that a file can take a directory's place
 			if !change.New.Exists() {
 				fmt.Fprintf(&stream, "D %s\n", quotePath(change.Path))
 			}
 		}
 		for _, change := range next.Changes {
 			if content, inline := next.Contents[change.Path]; inline {
-				fmt.Fprintf(&stream, "M %s inline %s\ndata %d\n%s\n", change.New.Mode, quotePath(change.Path), len(content), content)
+				fmt.Fprintf(&stream, "M %s inline %s\ndata %d\n%s\n",
+					change.New.Mode, quotePath(change.Path), len(content), content)
 			} else if change.New.Exists() {
 				fmt.Fprintf(&stream, "M %s %s %s\n", change.New.Mode, change.New.ID, quotePath(change.Path))
 			}
 		}
 		stream.WriteByte('\n')
 	}
-	// A branch that is reset to nothing is never written.
+	// Resetting the branch to nothing keeps fast-import from writing a ref.
 	fmt.Fprintf(&stream, "get-mark :1\nreset %s\n\ndone\n", ref)
-	return r.Git("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done", "--date-format=raw-permissive").Input(stream.Bytes()).Line(ctx)
+	return r.Git("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done", "--date-format=raw-permissive").
+		Input(stream.Bytes()).Line(ctx)
 }
 
 func quotePath(path string) string {

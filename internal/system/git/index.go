@@ -50,8 +50,10 @@ func (r *Repo) AddFiles(ctx context.Context, paths []string) error {
 
 // Refresh records the stat data of changed entries that match the disk, so that git need not read them again.
 func (r *Repo) Refresh(ctx context.Context, changed []string) error {
-	if len(changed) > 0 && len(changed) <= fewPaths && r.Git(append([]string{"add", "--refresh", "--"}, changed...)...).Run(ctx) == nil {
-		return nil // it fails for a path that the index lacks
+	few := len(changed) > 0 && len(changed) <= fewPaths
+	// git add fails for a path that the index lacks, and then the whole index is refreshed.
+	if few && r.Git(append([]string{"add", "--refresh", "--"}, changed...)...).Run(ctx) == nil {
+		return nil
 	}
 	_, err := r.Git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh").Holds(ctx)
 	return err
@@ -62,7 +64,8 @@ func (r *Repo) Touched(ctx context.Context) ([]string, error) {
 	return r.Git("diff-files", "--name-only", "-z", "--ignore-submodules").Fields(ctx)
 }
 
-// Untracked lists what the index lacks under some paths, ignored or not. A whole directory is one name, with a final slash.
+// Untracked lists what the index lacks under some paths, ignored or not.
+// A whole directory is one name, with a final slash.
 func (r *Repo) Untracked(ctx context.Context, paths []string) ([]string, error) {
 	switch {
 	case len(paths) == 0:
@@ -74,10 +77,11 @@ func (r *Repo) Untracked(ctx context.Context, paths []string) ([]string, error) 
 }
 
 // RestoreFew gives a few plain files a commit's content, in the index and on disk, and reports whether it could.
-// That takes a third of the time of read-tree, which rebuilds the whole index.
+// git restore takes a third of the time of read-tree, which rebuilds the whole index.
 func (r *Repo) RestoreFew(ctx context.Context, commit string, changes []Change) bool {
 	plain := func(blob Blob) bool { return !blob.Exists() || blob.IsFile() }
-	if len(changes) > fewPaths || slices.ContainsFunc(changes, func(change Change) bool { return !plain(change.Old) || !plain(change.New) }) {
+	special := func(change Change) bool { return !plain(change.Old) || !plain(change.New) }
+	if len(changes) > fewPaths || slices.ContainsFunc(changes, special) {
 		return false
 	}
 	restore := []string{"restore", "--staged", "--worktree", "--no-recurse-submodules", "--source=" + commit, "--"}
@@ -102,9 +106,10 @@ func (r *Repo) WithIndex(path string) *Repo {
 // SharedIndex is the worktree's own index, whichever one commands use.
 func (r *Repo) SharedIndex() string { return filepath.Join(r.Dir, "index") }
 
-// CopyIndex returns the repository working on a copy, at path, of its index.
+// CopyIndex copies the index to path, and returns a Repo whose commands use the copy.
 func (r *Repo) CopyIndex(path string) (*Repo, error) {
-	if err := errors.Join(disk.MakeStateDir(filepath.Dir(path)), disk.Remove(path), disk.Remove(path+".lock")); err != nil {
+	dir := filepath.Dir(path)
+	if err := errors.Join(disk.MakeStateDir(dir), disk.Remove(path), disk.Remove(path+".lock")); err != nil {
 		return nil, err
 	}
 	if err := disk.Copy(r.Index, path); err != nil && !disk.Absent(err) {
@@ -143,7 +148,7 @@ func (r *Repo) ResetIndex(ctx context.Context, commit string, changes []Change) 
 // WriteTree stores the index as a tree.
 func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.Git("write-tree").Line(ctx) }
 
-// TreeWith stores a copy of a tree with some entries changed. It uses the file index, which must be the caller's alone.
+// TreeWith stores a copy of a tree with some entries changed. index names a scratch file that nobody else may use.
 func (r *Repo) TreeWith(ctx context.Context, index, tree string, entries []Change) (string, error) {
 	scratch := r.WithIndex(index)
 	defer os.Remove(index)

@@ -16,7 +16,7 @@ func (r *Repo) MergeBase(ctx context.Context, commit string, others ...string) (
 	return base, err
 }
 
-// ForkPoint returns the last commit of head that a ref's log shows it to have held, or "".
+// ForkPoint returns the last commit of head that ref once contained, going by the reflog, or "".
 func (r *Repo) ForkPoint(ctx context.Context, ref, head string) string {
 	fork, _ := r.Git("merge-base", "--fork-point", ref, head).Line(ctx) // there may be no log
 	return fork
@@ -35,7 +35,9 @@ func (r *Repo) SamePatchIn(ctx context.Context, other, head string) ([]string, e
 }
 
 // MergeOnto merges a commit's change into a tree, away from the index and the disk.
-func (r *Repo) MergeOnto(ctx context.Context, commit Commit, tree string) (merged string, conflicted []string, clean bool, err error) {
+func (r *Repo) MergeOnto(
+	ctx context.Context, commit Commit, tree string,
+) (merged string, conflicted []string, clean bool, err error) {
 	// git 2.39 cannot be told the merge base, so graft the tree on the commit's parent.
 	graft, err := r.WriteCommit(ctx, RawCommit{Tree: tree, Parents: commit.Parents, Message: "graft\n"}, false)
 	if err != nil {

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// CommentMark returns what begins a comment in a message. Where git is to choose, it is one that no line of the message has.
+// CommentMark returns the mark that begins a comment in a message. If the setting leaves the choice to git, the mark
+// is one that begins no line of the message.
 func (r *Repo) CommentMark(ctx context.Context, settings Settings, message string) (string, error) {
 	switch chosen := []string{settings.Get("core.commentchar"), settings.Get("core.commentstring")}; {
 	case slices.Contains(chosen, "auto"):

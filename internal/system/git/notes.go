@@ -6,17 +6,19 @@ import (
 	"strings"
 )
 
-// A Noted is what a commit says of who wrote it.
+// A Noted holds what a commit's author, trailers and note say about who wrote the commit.
 type Noted struct {
 	Commit
-	Address string // its author's
+	Address string // the author's email address
 	Note    string
 }
 
 // Notes returns the commits that git log selects, with their notes under a ref.
 func (r *Repo) Notes(ctx context.Context, ref string, flags, revisions []string) ([]Noted, error) {
-	const format = "--format=%H%x00%an%x00%ae%x00%(trailers:key=" + WriterTrailer + ",valueonly,unfold,separator=%x01)%x00%N"
-	args := slices.Concat([]string{"log", "-z", "--encoding=UTF-8", "--no-notes", "--notes=" + ref, format, "--stdin"}, flags, []string{"--"})
+	const writers = "%(trailers:key=" + WriterTrailer + ",valueonly,unfold,separator=%x01)"
+	const format = "--format=%H%x00%an%x00%ae%x00" + writers + "%x00%N"
+	log := []string{"log", "-z", "--encoding=UTF-8", "--no-notes", "--notes=" + ref, format, "--stdin"}
+	args := slices.Concat(log, flags, []string{"--"})
 	fields, err := r.Git(args...).Input([]byte(strings.Join(revisions, "\n") + "\n")).Fields(ctx)
 	var commits []Noted
 	for ; len(fields) >= 5; fields = fields[5:] {

@@ -27,14 +27,15 @@ func (r *Repo) BlobsAt(ctx context.Context, commit string, paths []string) (map[
 	}
 	for _, record := range records {
 		header, path, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(header); len(fields) == 3 && (len(paths) <= maxPathArguments || wanted.Covers(path)) {
+		asked := len(paths) <= maxPathArguments || wanted.Covers(path)
+		if fields := strings.Fields(header); len(fields) == 3 && asked {
 			blobs[path] = Blob{fields[0], fields[2]}
 		}
 	}
 	return blobs, nil
 }
 
-// Contents returns blobs as stored, by id, from one git process. The zero Blob's is nil.
+// Contents returns blobs as stored, by id, from one git process. The content of the zero Blob is nil.
 func (r *Repo) Contents(ctx context.Context, blobs ...Blob) (map[string][]byte, error) {
 	request := requestFor(blobs)
 	contents := map[string][]byte{}
@@ -119,7 +120,8 @@ func (r *Repo) CopyBlobs(ctx context.Context, to *Repo, blobs []Blob) error {
 	return to.Git("unpack-objects", "-q").Input(pack).Run(ctx)
 }
 
-// Children returns, by path, the modes of some directories of a commit and of what lies directly in them. It may return more.
+// Children returns, by path, the modes of some directories of a commit and of their direct children.
+// The result may hold other paths too.
 func (r *Repo) Children(ctx context.Context, commit string, dirs []string) (map[string]string, error) {
 	modes, args := map[string]string{}, []string{"ls-tree", "-t", "-z", commit, "--"}
 	switch {

@@ -31,7 +31,10 @@ func (r *Repo) Push(ctx context.Context, t Transfer) ([]RefUpdate, error) {
 
 // PlanPush asks git what a push would do. It runs no hook.
 func (r *Repo) PlanPush(ctx context.Context, t Transfer) ([]RefUpdate, error) {
-	report, err := r.transfer(t, "-c", "core.abbrev=no", "push", "--porcelain", "--dry-run", "--no-verify", "--recurse-submodules=no").Line(ctx)
+	dryRun := []string{
+		"-c", "core.abbrev=no", "push", "--porcelain", "--dry-run", "--no-verify", "--recurse-submodules=no",
+	}
+	report, err := r.transfer(t, dryRun...).Line(ctx)
 	updates := parsePush(report)
 	for i := 0; i < len(updates) && err == nil; i++ {
 		updates[i].New, err = r.Git("rev-parse", "--verify", "--end-of-options", updates[i].Local).Line(ctx)

@@ -13,7 +13,8 @@ import (
 
 // reflog returns where a ref has lately been and why, newest first.
 func (r *Repo) reflog(ctx context.Context, ref string, limit int) (ids, reasons []string) {
-	log, _ := r.Git("log", "--walk-reflogs", "-n", strconv.Itoa(limit), "--format=%H %gs", ref, "--").Line(ctx) // there may be none
+	// A failure means that the ref has no log.
+	log, _ := r.Git("log", "--walk-reflogs", "-n", strconv.Itoa(limit), "--format=%H %gs", ref, "--").Line(ctx)
 	for entry := range strings.Lines(log) {
 		id, reason, _ := strings.Cut(strings.TrimSuffix(entry, "\n"), " ")
 		ids, reasons = append(ids, id), append(reasons, reason)
@@ -21,11 +22,13 @@ func (r *Repo) reflog(ctx context.Context, ref string, limit int) (ids, reasons 
 	return ids, reasons
 }
 
-// PastTips returns the commits that a local branch has lately pointed at, but for one that it was reset to and straight back from.
+// PastTips returns the commits that a local branch has lately pointed at. A commit is left out if the branch was reset
+// to it and then straight back.
 func (r *Repo) PastTips(ctx context.Context, branch string) (tips []string) {
 	ids, reasons := r.reflog(ctx, "refs/heads/"+branch, 200)
 	for i, id := range ids {
-		undone := i > 0 && i+1 < len(ids) && ids[i-1] == ids[i+1] && !movesIndex(reasons[i]) && !movesIndex(reasons[i-1])
+		wentBack := i > 0 && i+1 < len(ids) && ids[i-1] == ids[i+1]
+		undone := wentBack && !movesIndex(reasons[i]) && !movesIndex(reasons[i-1])
 		if !undone {
 			tips = append(tips, id)
 		}
@@ -33,15 +36,16 @@ func (r *Repo) PastTips(ctx context.Context, branch string) (tips []string) {
 	return tips
 }
 
-// movesIndex knows the reasons of the commands that always take the index along. Any other, or none, may be a reset's or update-ref's.
+// movesIndex reports whether a reflog entry comes from a command that always updates the index too.
+// Any other reason, or an empty one, may come from reset or update-ref.
 func movesIndex(reason string) bool { return indexMovers().MatchString(reason) }
 
 var indexMovers = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(commit|merge|pull|rebase|cherry-pick|revert|am|clone|checkout|cotenant)\b`)
 })
 
-// WasOnBranch reports whether a local branch once pointed at commit. If it no
-// longer contains it, the branch was rewritten here and the remote has nothing new.
+// WasOnBranch reports whether a local branch once pointed at commit. If the branch no longer contains
+// such a commit, the branch was rewritten here, and the remote has nothing new.
 func (r *Repo) WasOnBranch(ctx context.Context, branch, commit string) bool {
 	return slices.Contains(r.PastTips(ctx, branch), commit)
 }
@@ -60,7 +64,7 @@ type headMove struct {
 	second int64
 }
 
-// HeadMoves reads them from the reflog.
+// HeadMoves reads the moves of HEAD from the reflog.
 func (r *Repo) HeadMoves(ctx context.Context) (moves HeadMoves) {
 	log, _ := r.Git("log", "--walk-reflogs", "-n", "5000", "--date=unix", "--format=%H %gd", "HEAD", "--").Line(ctx)
 	for line := range strings.Lines(log) {
@@ -88,11 +92,12 @@ func (m HeadMoves) At(at time.Time) (heads []string) {
 type Departure struct {
 	From string
 	To   string // where the last such move took HEAD
-	// MadeOnTo says that From came of To by commits and amendments alone.
+	// MadeOnTo is set if only commits and amendments led from To to From.
 	MadeOnTo bool
 }
 
-// Departures lists those since HEAD last went to another branch's files, newest first. head is where it stands now.
+// Departures lists HEAD's departures since another branch's files were last checked out, newest first.
+// head is the present commit.
 func (r *Repo) Departures(ctx context.Context, head string) (found []Departure) {
 	ids, reasons := r.reflog(ctx, "HEAD", 50)
 	if len(ids) == 0 {
@@ -101,7 +106,7 @@ func (r *Repo) Departures(ctx context.Context, head string) (found []Departure) 
 		}
 		return nil
 	}
-	if ids[0] != head { // its branch was moved from elsewhere
+	if ids[0] != head { // the branch was moved without an entry in HEAD's log
 		ids, reasons = slices.Insert(ids, 0, head), slices.Insert(reasons, 0, "")
 	}
 	to := ""

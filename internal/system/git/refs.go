@@ -54,7 +54,8 @@ func (r *Repo) Head(ctx context.Context) (string, error) {
 		}
 		content, _ := os.ReadFile(file)
 		id := strings.TrimSuffix(string(content), "\n")
-		if _, err := hex.DecodeString(id); err == nil && (len(id) == 40 || len(id) == 64) {
+		isFullLength := len(id) == 40 || len(id) == 64
+		if _, err := hex.DecodeString(id); err == nil && isFullLength {
 			return id, nil
 		}
 	}
@@ -73,7 +74,8 @@ func (r *Repo) MoveRef(ctx context.Context, ref, old, next, reflog string) error
 
 // IdleBranches returns, by tip, the full names of the local branches that no working tree has checked out.
 func (r *Repo) IdleBranches(ctx context.Context) (map[string][]string, error) {
-	listed, err := r.Git("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)%(symref)", "refs/heads").Line(ctx)
+	listed, err := r.Git("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)%(symref)", "refs/heads").
+		Line(ctx)
 	byTip := map[string][]string{}
 	for line := range strings.Lines(listed) {
 		if fields := strings.Fields(line); len(fields) == 2 {

@@ -27,19 +27,20 @@ type Repo struct {
 	Dir       string // this worktree's git directory
 	CommonDir string // the git directory that linked worktrees share
 	Index     string // the index that commands use
-	// Outside says that it stands for the files in no repository. It has no commit, every file is untracked, and no git runs in it.
+	// Outside marks a Repo that stands for the files in no repository. Such a Repo has no commit, every file is
+	// untracked, and git never runs.
 	Outside bool
 	env     []string
 	from    string
 	prepare func(*exec.Cmd)
 }
 
-// RepositoryVariables tie git to one repository. They must not follow a command into another.
+// RepositoryVariables tie git to one repository, so a command in another repository must not inherit them.
 var RepositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"}
 
 // Open finds the working tree that git would use in dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	otherCommands.Add(1) // a program that uses us as a library may have changed anything since its last call
+	otherCommands.Add(1) // a program that uses this library may have changed anything since its last call
 	locate := Find
 	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"} {
 		if os.Getenv(name) != "" {
@@ -68,11 +69,13 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 			return askWithout(ctx, dir, RepositoryVariables)
 		}
 		if disk.Exists(filepath.Join(root, "HEAD")) && disk.IsDir(filepath.Join(root, "objects")) {
-			return nil, failure.New(failure.General, "%w: %q is a bare repository or a git directory", ErrNoWorkTree, root).
+			return nil, failure.New(failure.General, "%w: %q is a bare repository or a git directory",
+				ErrNoWorkTree, root).
 				Fix("run this in a checkout, or name one with -C DIR")
 		}
 		if parent := filepath.Dir(root); parent == root || slices.Contains(ceilings, parent) {
-			return nil, failure.New(failure.General, "%w: %q is not a git repository, nor inside one", ErrNoRepository, dir).
+			return nil, failure.New(failure.General, "%w: %q is not a git repository, nor inside one",
+				ErrNoRepository, dir).
 				Fix("run this in a checkout, name one with -C DIR, or create one: git init")
 		}
 	}
@@ -98,7 +101,8 @@ func readLayout(root string) *Repo {
 		common = disk.From(dir, strings.TrimRight(string(pointer), "\r\n"))
 	}
 	config, _ := os.ReadFile(filepath.Join(common, "config"))
-	if !linked && (bytes.Contains(config, []byte("worktree =")) || bytes.Contains(config, []byte("bare = true"))) {
+	rootIsElsewhere := bytes.Contains(config, []byte("worktree =")) || bytes.Contains(config, []byte("bare = true"))
+	if !linked && rootIsElsewhere {
 		return nil
 	}
 	return &Repo{Root: root, Dir: dir, CommonDir: common, Index: filepath.Join(dir, "index"), env: RepositoryVariables}
@@ -107,7 +111,8 @@ func readLayout(root string) *Repo {
 func ask(ctx context.Context, dir string) (*Repo, error) { return askWithout(ctx, dir, nil) }
 
 func askWithout(ctx context.Context, dir string, unset []string) (*Repo, error) {
-	out, err := Anywhere(dir, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir").Env(unset...).Line(ctx)
+	ask := Anywhere(dir, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+	out, err := ask.Env(unset...).Line(ctx)
 	if Exited(err, 128) {
 		return nil, failure.New(failure.General, "%w (a bare repository has none): %w", ErrNoWorkTree, err)
 	} else if err != nil {

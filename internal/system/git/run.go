@@ -42,7 +42,7 @@ func Exited(err error, status int) bool {
 
 var errMissing = errors.New("git was not found on PATH")
 
-// Failed reports whether err comes from git, or from the lack of it.
+// Failed reports whether err means that git failed or could not be found.
 func Failed(err error) bool {
 	var failed *Error
 	return errors.As(err, &failed) || errors.Is(err, errMissing)
@@ -71,7 +71,9 @@ type Call struct {
 
 // Git starts a call at the root of the working tree.
 func (r *Repo) Git(args ...string) *Call {
-	return &Call{dir: cmp.Or(r.from, r.Root), args: args, env: slices.Clone(r.env), prepare: r.prepare, outside: r.Outside}
+	return &Call{
+		dir: cmp.Or(r.from, r.Root), args: args, env: slices.Clone(r.env), prepare: r.prepare, outside: r.Outside,
+	}
 }
 
 // Anywhere starts a call that needs no repository.
@@ -97,7 +99,7 @@ func (c *Call) Progress(w io.Writer) *Call { c.stderr = w; return c }
 // Globs lets pathspecs be patterns, as they are when typed.
 func (c *Call) Globs() *Call { c.globs = true; return c }
 
-// AsTyped runs the command as a person would have: with hooks, and none of our settings for them to inherit.
+// AsTyped runs the command as a person would: with hooks, and without settings of ours that the hooks would inherit.
 func (c *Call) AsTyped() *Call { c.hooks, c.globs = true, true; return c }
 
 // Command builds the process without starting it.
@@ -116,9 +118,12 @@ func (c *Call) Command(ctx context.Context) (*exec.Cmd, error) {
 	env := []string{"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS"}
 	args := c.args
 	if !c.hooks {
-		// Queries must not trip anybody over index.lock, and scratch indexes are no hook's business.
+		// A query must not take index.lock, which would fail a neighbour's command. Hooks must not see scratch indexes.
 		env = append(env, "GIT_OPTIONAL_LOCKS=0", InsideVariable+"=query")
-		args = append([]string{"-c", "core.hooksPath=" + os.DevNull, "-c", "log.showSignature=false", "-c", "log.follow=false"}, args...)
+		forced := []string{
+			"-c", "core.hooksPath=" + os.DevNull, "-c", "log.showSignature=false", "-c", "log.follow=false",
+		}
+		args = append(forced, args...)
 	}
 	if !c.globs {
 		env = append(env, "GIT_LITERAL_PATHSPECS=1")

@@ -99,7 +99,7 @@ func (s Settings) Bool(key string) bool {
 func (s Settings) OnlyOnBranch(branch, other string) string {
 	for _, setting := range s {
 		pattern, conditional := strings.CutPrefix(strings.TrimSuffix(setting.Key, ".path"), "includeif.onbranch:")
-		matches := func(name string) bool { // git reads it much as an anchored line of .gitignore
+		matches := func(name string) bool { // git reads the condition much like an anchored line of .gitignore
 			return gitignore.ParsePattern("/"+pattern, nil).Match(strings.Split(name, "/"), false) == gitignore.Exclude
 		}
 		if conditional && matches(branch) && !matches(other) {
@@ -113,7 +113,8 @@ func (s Settings) OnlyOnBranch(branch, other string) string {
 func (s Settings) ConfiguredHooks(event string) []Setting {
 	var commands []Setting
 	for _, setting := range s {
-		if section, ok := strings.CutSuffix(setting.Key, ".event"); ok && strings.HasPrefix(section, "hook.") && setting.Value == event {
+		section, ok := strings.CutSuffix(setting.Key, ".event")
+		if ok && strings.HasPrefix(section, "hook.") && setting.Value == event {
 			if command, ok := s.Last(section + ".command"); ok {
 				commands = append(commands, command)
 			}
@@ -144,7 +145,8 @@ func (r *Repo) AtLeast(ctx context.Context, major, minor int) (bool, string, err
 	if _, err := fmt.Sscanf(line, "git version %d.%d", &gotMajor, &gotMinor); err != nil {
 		return false, "", fmt.Errorf("cannot read git's version from %q", line)
 	}
-	return gotMajor > major || gotMajor == major && gotMinor >= minor, strings.TrimPrefix(line, "git version "), nil
+	laterMinor := gotMajor == major && gotMinor >= minor
+	return gotMajor > major || laterMinor, strings.TrimPrefix(line, "git version "), nil
 }
 
 // ExecPath returns the directory of git's own programs.

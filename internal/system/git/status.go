@@ -159,14 +159,18 @@ func parseStatus(records []string) (*Status, error) {
 			// A nested repository is listed as a directory.
 			path, nested := strings.CutSuffix(rest, "/")
 			status.Entries = append(status.Entries, Entry{
-				Path: path, Staged: '.', Unstaged: '.', Untracked: kind == "?", Ignored: kind == "!", Submodule: nested && kind == "?",
+				Path: path, Staged: '.', Unstaged: '.', Untracked: kind == "?", Ignored: kind == "!",
+				Submodule: nested && kind == "?",
 			})
 		default:
 			fields := strings.SplitN(rest, " ", width)
-			if width == 0 || len(fields) != width || kind == "2" && i+1 == len(records) {
+			lacksOldName := kind == "2" && i+1 == len(records)
+			if width == 0 || len(fields) != width || lacksOldName {
 				return nil, fmt.Errorf("git status printed a line that cotenant does not know: %q", records[i])
 			}
-			entry := Entry{Path: fields[width-1], Staged: fields[0][0], Unstaged: fields[0][1], Submodule: fields[1][0] == 'S'}
+			entry := Entry{
+				Path: fields[width-1], Staged: fields[0][0], Unstaged: fields[0][1], Submodule: fields[1][0] == 'S',
+			}
 			if entry.Conflicted = kind == "u"; entry.Conflicted {
 				entry.Head = newBlob(fields[3], fields[7])
 			} else {
@@ -207,7 +211,9 @@ func (s *Status) readHeader(header string) {
 }
 
 func (s *Status) search(path string) (int, bool) {
-	return slices.BinarySearchFunc(s.Entries, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
+	return slices.BinarySearchFunc(s.Entries, path, func(e Entry, path string) int {
+		return strings.Compare(e.Path, path)
+	})
 }
 
 // Find returns the entry for path, if it has one.
@@ -253,7 +259,8 @@ func (r *Repo) MatchesIgnoreRule(ctx context.Context, path string) bool {
 }
 
 func (r *Repo) checkIgnore(ctx context.Context, path string, flags ...string) bool {
-	fields, err := r.Git(append([]string{"check-ignore", "-z", "--stdin", "--verbose", "--non-matching"}, flags...)...).Globs().askFields(ctx, "./"+path+"\x00", 4)
+	args := append([]string{"check-ignore", "-z", "--stdin", "--verbose", "--non-matching"}, flags...)
+	fields, err := r.Git(args...).Globs().askFields(ctx, "./"+path+"\x00", 4)
 	pattern := fields[2]
 	return err == nil && pattern != "" && pattern[0] != '!'
 }

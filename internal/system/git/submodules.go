@@ -8,7 +8,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-// CanAdvanceSubmodule reports whether a submodule stands clean at a change's old commit, and the new one follows from that.
+// CanAdvanceSubmodule reports whether a submodule is clean, stands at a change's old commit, and can be fast-forwarded
+// to the new commit.
 func (r *Repo) CanAdvanceSubmodule(ctx context.Context, change Change) bool {
 	if !disk.Exists(filepath.Join(r.Abs(change.Path), ".git")) {
 		return false
@@ -25,9 +26,10 @@ func (r *Repo) CanAdvanceSubmodule(ctx context.Context, change Change) bool {
 	return follows
 }
 
-// UpdateSubmodule checks one out as git pull --rebase --recurse-submodules does.
+// UpdateSubmodule checks a submodule out as git pull --rebase --recurse-submodules does.
 func (r *Repo) UpdateSubmodule(ctx context.Context, path string) error {
-	return r.Git("submodule", "--quiet", "update", "--recursive", "--rebase", "--", ":(literal)"+path).AsTyped().Run(ctx)
+	return r.Git("submodule", "--quiet", "update", "--recursive", "--rebase", "--", ":(literal)"+path).
+		AsTyped().Run(ctx)
 }
 
 // CheckedOutSubmodules returns the roots of the submodules that pathspecs select, or of all.
@@ -38,7 +40,8 @@ func (r *Repo) CheckedOutSubmodules(ctx context.Context, pathspecs []string, rec
 	if len(pathspecs) == 0 {
 		pathspecs = []string{":/"}
 	}
-	records, _ := r.Git(append([]string{"ls-files", "--stage", "--full-name", "-z", "--"}, pathspecs...)...).Globs().Fields(ctx) // then nor can git list them
+	args := append([]string{"ls-files", "--stage", "--full-name", "-z", "--"}, pathspecs...)
+	records, _ := r.Git(args...).Globs().Fields(ctx) // if this fails, git cannot reach the submodules either
 	for _, record := range records {
 		_, path, _ := strings.Cut(record, "\t")
 		if !strings.HasPrefix(record, ModeSubmodule) || !disk.Exists(r.Abs(path+"/.git")) {

@@ -30,13 +30,15 @@ func (r *Repo) CopyNotes(ctx context.Context, settings Settings, command string,
 	return r.Git("notes", "copy", "--for-rewrite="+command).Input(ListRewrites(rewrites)).Run(ctx)
 }
 
-// Maintain starts git's automatic maintenance. It waits for it only if the settings keep it in the foreground.
+// Maintain starts git's automatic maintenance, and waits only if the settings keep maintenance in the foreground.
 func (r *Repo) Maintain(ctx context.Context, settings Settings) error {
 	if settings.IsOff("maintenance.auto") {
 		return nil
 	}
 	call := r.Git("maintenance", "run", "--auto", "--quiet").AsTyped()
-	if setting, set := settings.Last("maintenance.autodetach"); settings.IsOff(setting.Key) || !set && settings.IsOff("gc.autodetach") {
+	setting, set := settings.Last("maintenance.autodetach")
+	gcStaysInForeground := !set && settings.IsOff("gc.autodetach")
+	if settings.IsOff(setting.Key) || gcStaysInForeground {
 		return call.Run(ctx)
 	}
 	cmd, err := call.Command(context.WithoutCancel(ctx))

@@ -20,7 +20,7 @@ type Process struct {
 	birth   uint64 // the start in the system's own units, which never drifts
 }
 
-// Key tells the process from a later one with the same PID.
+// Key identifies the process, and differs for a later process with the same PID.
 func (p Process) Key() string { return fmt.Sprintf("%d@%d", p.PID, p.birth) }
 
 // Ancestors lists the parent of this process, its parent, and so on.

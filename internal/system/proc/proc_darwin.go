@@ -38,7 +38,7 @@ func Args(pid int) []string {
 	return words[:min(len(words), int(binary.LittleEndian.Uint32(raw)))]
 }
 
-// Directory returns "": macOS tells it only through libproc.
+// Directory returns "": macOS gives a process's directory only through libproc.
 func Directory(int) string { return "" }
 
 func allPIDs() []int {
@@ -50,7 +50,7 @@ func allPIDs() []int {
 	return pids
 }
 
-// OpenForWriting returns nothing: macOS tells it only through libproc.
+// OpenForWriting returns nothing: macOS lists open files only through libproc.
 func OpenForWriting() map[string]int { return nil }
 
 // OpenElsewhere reports false: macOS has no leases to ask with.
@@ -67,11 +67,11 @@ func (Locks) Holder(path string) (pid int, held bool) { return 0, Flocked(path) 
 
 func endsWithParent() *syscall.SysProcAttr { return nil }
 
-// Space names the processes that this one can see.
+// Space identifies the set of processes that the calling process can see.
 var Space = sync.OnceValue(func() string {
-	boot, _ := unix.Sysctl("kern.bootsessionuuid") // without it no process counts as ended
+	boot, _ := unix.Sysctl("kern.bootsessionuuid") // without the boot's id, no process counts as ended
 	return boot
 })
 
-// hidden reports whether a process that Find does not show may be kept from it by a sandbox.
+// hidden reports whether a process that Find does not show may exist, hidden by a sandbox.
 func hidden(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.EPERM) }

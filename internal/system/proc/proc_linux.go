@@ -140,7 +140,8 @@ func (l Locks) Holder(path string) (pid int, held bool) {
 
 func endsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
 
-// Space names the processes that this one can see. A sandbox or a container has its own, with other ids.
+// Space identifies the set of processes that the calling process can see. A sandbox or a container has its own set,
+// with other PIDs.
 var Space = sync.OnceValue(func() string {
 	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, err := os.Readlink("/proc/self/ns/pid")
@@ -150,5 +151,5 @@ var Space = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(boot)) + " " + namespace
 })
 
-// hidden reports whether a process that Find does not show may be another user's, as /proc can be told to hide those.
+// hidden reports whether a process that Find does not show may exist. /proc can be mounted to hide other users'.
 func hidden(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.EPERM) }

@@ -10,7 +10,7 @@ import (
 // Detach puts a child out of reach of signals sent to this process's group.
 func Detach() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// Flocked finds out whether path is locked by trying, which holds a shared lock on it for an instant.
+// Flocked reports whether path is locked. To find out, it holds a shared lock on the file for an instant.
 func Flocked(path string) bool {
 	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
 	if err != nil {

@@ -26,7 +26,7 @@ func ForwardingSignals(ctx context.Context) context.Context {
 func Wrap(ctx context.Context, cmd *exec.Cmd) error {
 	signals := make(chan os.Signal, 4)
 	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		// One that is ignored, as under nohup, must be ignored by cmd too.
+		// A signal that is ignored here, as under nohup, must be ignored by cmd too.
 		if ctx.Value(forwardingKey{}) != nil && !signal.Ignored(sig) {
 			signal.Notify(signals, sig)
 		}

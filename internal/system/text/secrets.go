@@ -7,15 +7,20 @@ import (
 	"unicode"
 )
 
-// secretPatterns are compiled on first use, as start-up is paid on every tool call. What a group matches stays, before and after the mask.
+// secretPatterns are compiled on first use, as start-up is paid on every tool call.
+// What a group matches stays, before and after the mask.
 var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*`),
 		regexp.MustCompile(`(://[^\s/:@]*:)(?:[^\s/]+|\d*[^\s\d/]\S*)(@)`),
-		regexp.MustCompile(`(\b[A-Z_]*(?:PASS|SECRET|TOKEN|KEY)[A-Z_]*=|\s(?:-u|--user) ?[^\s:]+:|\b(?:mysql|mariadb)\w* (?:\S+ )*?-p)\S+`),
-		regexp.MustCompile(`(?i)((?:key|token|secret|passw(?:or)?d|passphrase|pwd|credentials?|auth)["']?\s*[:=]\s*)(?:"[^"]*"|'[^']*'|\S+)`),
-		regexp.MustCompile(`(?i)(\bbearer |authorization: (?:basic|token) |\b(?:password|passphrase|api key|secret|token) is |--(?:password|token|api-key) )\S{6,}`),
-		regexp.MustCompile(`\b(?:(?:sk|pk|rk|gh[oprsu]|github_pat|glpat|xox[a-z]|npm|pypi|hf)[-_][\w-]{12,}|(?:AKIA|ASIA|AIza|eyJ)[\w.-]{12,})`),
+		regexp.MustCompile(`(\b[A-Z_]*(?:PASS|SECRET|TOKEN|KEY)[A-Z_]*=|` +
+			`\s(?:-u|--user) ?[^\s:]+:|\b(?:mysql|mariadb)\w* (?:\S+ )*?-p)\S+`),
+		regexp.MustCompile(`(?i)((?:key|token|secret|passw(?:or)?d|passphrase|pwd|credentials?|auth)` +
+			`["']?\s*[:=]\s*)(?:"[^"]*"|'[^']*'|\S+)`),
+		regexp.MustCompile(`(?i)(\bbearer |authorization: (?:basic|token) |` +
+			`\b(?:password|passphrase|api key|secret|token) is |--(?:password|token|api-key) )\S{6,}`),
+		regexp.MustCompile(`\b(?:(?:sk|pk|rk|gh[oprsu]|github_pat|glpat|xox[a-z]|npm|pypi|hf)[-_][\w-]{12,}|` +
+			`(?:AKIA|ASIA|AIza|eyJ)[\w.-]{12,})`),
 	}
 })
 
@@ -35,17 +40,21 @@ func MaskSecrets(s string) string {
 	})
 }
 
-// looksRandom tells a key from a long name or a path: it changes between small letters, capitals and digits far more often.
+// looksRandom tells a key from a long name or a path. A key changes far more often between small letters, capitals
+// and digits.
 func looksRandom(word string) bool {
 	const awsSecretLength = 40
 	changes := 0
 	for i := 1; i < len(word); i++ {
 		previous, next := rune(word[i-1]), rune(word[i])
-		if unicode.IsDigit(previous) != unicode.IsDigit(next) || unicode.IsLower(previous) && unicode.IsUpper(next) {
+		turnsUpper := unicode.IsLower(previous) && unicode.IsUpper(next)
+		if unicode.IsDigit(previous) != unicode.IsDigit(next) || turnsUpper {
 			changes++
 		}
 	}
-	return changes*4 >= len(word) && strings.ContainsAny(word, "0123456789") || len(word) == awsSecretLength && changes >= 6
+	wellMixed := changes*4 >= len(word) && strings.ContainsAny(word, "0123456789")
+	likeAWSSecret := len(word) == awsSecretLength && changes >= 6
+	return wellMixed || likeAWSSecret
 }
 
 // Gist is the start of a prompt or a label on one line, fit to be stored.
