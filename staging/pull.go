@@ -99,6 +99,7 @@ func (s *syncer) advance(ctx context.Context, upstream string, carry bool, targe
 			return nil, err
 		}
 		request := checkout.Request{What: "pull", Aside: s.aside, Carry: carry, Settings: s.hooks.Settings}
+		request.CarryCommand = s.carryCommand()
 		request.Move = landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: git.Reflog("cotenant pull", s.upstream())}
 		if err := s.followBranches(ctx, &request, upstream, published); err != nil {
 			return nil, err

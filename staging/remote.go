@@ -33,8 +33,9 @@ type syncer struct {
 	// followed is the tracking ref of the branch's real upstream, where remote and merge name another place to push to.
 	followed string
 
-	aside     landing.Move                  // how the caller's own branch is to move along with the tree
-	published map[string]branches.Published // by name, once the remotes have been asked
+	continuing bool                          // this is pull --continue, so the ways out of a refusal differ
+	aside      landing.Move                  // how the caller's own branch is to move along with the tree
+	published  map[string]branches.Published // by name, once the remotes have been asked
 }
 
 func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
@@ -130,7 +131,19 @@ func (s *syncer) transfer(verb string, refspecs []string, env ...string) (transf
 }
 
 func (s *syncer) replayer() *replay.Replayer {
-	return replay.New(s.w, s.hooks.Settings, s.upstream(), s.tracking())
+	replayer := replay.New(s.w, s.hooks.Settings, s.upstream(), s.tracking())
+	if s.continuing {
+		replayer.ResolveCommand = resolveAgain
+	}
+	return replayer
+}
+
+// carryCommand repeats this pull with --carry.
+func (s *syncer) carryCommand() string {
+	if s.continuing {
+		return "cotenant pull --continue --carry"
+	}
+	return "cotenant pull --carry"
 }
 
 // errNotOnRemote reports that the remote has no such branch.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -137,6 +136,9 @@ func openResolver(ctx context.Context, caller Caller) (*syncer, *remoteLock, err
 	return s, lock, nil
 }
 
+// resolveAgain gives up the conflict that is being settled, and begins afresh.
+const resolveAgain = "cotenant pull --abort && cotenant pull --resolve"
+
 // Continue finishes what Resolve began, and moves the shared tree to the result as Pull would.
 // Commits made in the shared tree meanwhile go on top.
 func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled, error) {
@@ -150,6 +152,7 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 		return nil, err
 	}
 	begun := tree.Begun
+	s.continuing = true
 	conflicts, err := tree.Drive(ctx)
 	if err != nil {
 		return nil, err
@@ -165,7 +168,7 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 	}
 	if joined, _ := s.w.Repo.IsAncestor(ctx, begun.Upstream, settled); !joined {
 		return nil, failure.New(failure.Conflict, "the scratch worktree no longer holds %s; nothing was changed", s.upstream()).
-			Fix("start again: cotenant pull --abort && cotenant pull --resolve")
+			Fix("start again: %s", resolveAgain)
 	}
 	var pulled *Pulled
 	if begun.Aside {
@@ -174,11 +177,7 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 		pulled, err = s.continueCheckedOut(ctx, begun, settled, options.Carry)
 	}
 	if err != nil {
-		problem := failure.From(err)
-		for i, fix := range problem.Fixes {
-			problem.Fixes[i] = strings.NewReplacer("pull --carry", "pull --continue --carry", "cotenant pull --resolve", "cotenant pull --abort && cotenant pull --resolve").Replace(fix)
-		}
-		return nil, problem
+		return nil, err
 	}
 	return pulled, tree.Close(ctx)
 }

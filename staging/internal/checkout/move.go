@@ -46,8 +46,10 @@ type Request struct {
 	// Before are the writers' branches whose changes leave the disk, and After what those writers have instead.
 	Before, After []journal.Branch
 	// Carry keeps any uncommitted change on top of an incoming one, if the two merge.
-	Carry    bool
-	Settings git.Settings
+	Carry bool
+	// CarryCommand is what a refusal offers where Carry would help, if that is not a plain pull.
+	CarryCommand string
+	Settings     git.Settings
 }
 
 // Move carries a request out, and returns the paths that differ.

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -74,7 +75,8 @@ func (m *mover) refusal() error {
 	}
 	problem = merge.AdviseOnLocks(problem, m.blocked)
 	if m.carryWouldHelp {
-		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: cotenant pull --carry")
+		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: %s",
+			cmp.Or(m.CarryCommand, "cotenant pull --carry"))
 	}
 	return problem.Fix("have their writer commit them or move them aside, then run the command again; see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
 }

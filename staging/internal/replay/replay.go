@@ -17,6 +17,9 @@ import (
 
 // A Replayer replays commits onto one upstream. Only the holder of the remote's lock may use one.
 type Replayer struct {
+	// ResolveCommand is what a conflict offers for starting to settle it.
+	ResolveCommand string
+
 	w        *workspace.Workspace
 	upstream string // its name, for people
 	tracking string // the ref that fetches keep it in
@@ -26,7 +29,10 @@ type Replayer struct {
 
 // New returns a Replayer for the upstream of a given name, which fetches keep in the ref tracking.
 func New(w *workspace.Workspace, settings git.Settings, upstream, tracking string) *Replayer {
-	return &Replayer{w: w, upstream: upstream, tracking: tracking, settings: settings, sign: settings.Bool("commit.gpgsign")}
+	return &Replayer{
+		ResolveCommand: "cotenant pull --resolve",
+		w:              w, upstream: upstream, tracking: tracking, settings: settings, sign: settings.Bool("commit.gpgsign"),
+	}
 }
 
 // ForkPoint returns the commit after which head's commits are ours. Going by the
@@ -72,7 +78,7 @@ func (r *Replayer) Replay(ctx context.Context, fork, head, onto string) (tip str
 	}
 	if i := slices.IndexFunc(commits, func(c git.Commit) bool { return len(c.Parents) != 1 }); i >= 0 {
 		return "", 0, failure.New(failure.Conflict, "your commit %s (%s) is a merge, which cannot be replayed safely; nothing was changed", text.Short(commits[i].ID), commits[i].Subject).
-			Fix("merge the upstream in a scratch worktree: cotenant pull --resolve")
+			Fix("merge the upstream in a scratch worktree: %s", r.ResolveCommand)
 	}
 	if len(commits) == 0 {
 		return onto, 0, nil
@@ -154,6 +160,6 @@ func (r *Replayer) refuse(ctx context.Context, commit git.Commit, onto string, c
 		ours, _ := r.w.FileAt(ctx, commit.ID, conflict.Path)
 		problem.Show(merge.Describe(name, merge.Sides{Base: base.Content, Theirs: theirs.Content, Ours: ours.Content}, "committed here"))
 	}
-	problem.AskThePerson().Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve")
+	problem.AskThePerson().Fix("settle it in a scratch worktree, leaving this one alone: %s", r.ResolveCommand)
 	return merge.AdviseOnLocks(problem, paths)
 }
