@@ -16,27 +16,27 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A Suspect is a change to a file, from Base to Version, that may be gone.
-type Suspect struct {
+// A suspect is a change to a file, from Base to Version, that may be gone.
+type suspect struct {
 	Path          string
 	Base, Version snapshot.Version
 
 	lost []string // the lines that are nowhere, once it is confirmed
 }
 
-// Confirm returns the suspects that can be restored, and whose change is neither on disk nor in a recent commit or stash.
-func Confirm(ctx context.Context, w *workspace.Workspace, suspects []Suspect) []Suspect {
+// confirmSuspects returns the suspects that can be restored, and whose change is neither on disk nor in a recent commit or stash.
+func confirmSuspects(ctx context.Context, w *workspace.Workspace, suspects []suspect) []suspect {
 	offDisk := keepLost(w, suspects, func(path string) []snapshot.File {
 		now, _ := snapshot.Read(w.Repo.Abs(path)) // what cannot be read holds nothing
 		return []snapshot.File{now}
 	})
-	offDisk = slices.DeleteFunc(offDisk, func(s Suspect) bool { return w.Repo.Ignores(ctx, s.Path) })
+	offDisk = slices.DeleteFunc(offDisk, func(s suspect) bool { return w.Repo.Ignores(ctx, s.Path) })
 	if len(offDisk) == 0 {
 		return nil
 	}
 	var paths []string
-	for _, suspect := range offDisk {
-		paths = append(paths, suspect.Path)
+	for _, one := range offDisk {
+		paths = append(paths, one.Path)
 	}
 	commits, _ := w.Repo.ChangesAnywhere(ctx, paths, 10) // an unborn branch has none
 	return keepLost(w, offDisk, func(path string) []snapshot.File {
@@ -54,23 +54,23 @@ func Confirm(ctx context.Context, w *workspace.Workspace, suspects []Suspect) []
 }
 
 // keepLost returns the suspects whose change is not in the contents that holders gives for their paths.
-func keepLost(w *workspace.Workspace, suspects []Suspect, holders func(path string) []snapshot.File) (lost []Suspect) {
-	for _, suspect := range suspects {
-		if !suspect.Version.Exists() || !w.Store.Has(suspect.Version) || suspect.Base.ID == suspect.Version.ID {
+func keepLost(w *workspace.Workspace, suspects []suspect, holders func(path string) []snapshot.File) (lost []suspect) {
+	for _, one := range suspects {
+		if !one.Version.Exists() || !w.Store.Has(one.Version) || one.Base.ID == one.Version.ID {
 			continue
 		}
-		held := holders(suspect.Path)
-		if slices.ContainsFunc(held, func(file snapshot.File) bool { return file.ID == suspect.Version.ID || file.Oversized() }) {
+		held := holders(one.Path)
+		if slices.ContainsFunc(held, func(file snapshot.File) bool { return file.ID == one.Version.ID || file.Oversized() }) {
 			continue
 		}
-		base, _ := w.Store.Get(suspect.Base) // without it, every line counts as new
-		version, err := w.Store.Get(suspect.Version)
+		base, _ := w.Store.Get(one.Base) // without it, every line counts as new
+		version, err := w.Store.Get(one.Version)
 		added := gained(base.Content, version.Content)
-		suspect.lost = lostLines(base.Content, added, held)
+		one.lost = lostLines(base.Content, added, held)
 		// A change that adds no words, such as a deletion, is gone if the file is as it was.
-		undone := len(added) == 0 && held[0].ID == suspect.Base.ID
-		if err == nil && (len(suspect.lost) > 0 || undone) {
-			lost = append(lost, suspect)
+		undone := len(added) == 0 && held[0].ID == one.Base.ID
+		if err == nil && (len(one.lost) > 0 || undone) {
+			lost = append(lost, one)
 		}
 	}
 	return lost
@@ -108,7 +108,7 @@ func words(line string) []string {
 }
 
 // writers says who wrote a confirmed suspect's lost lines, as far as the events up to a position tell. "" is the unknown writer.
-func (s Suspect) writers(w *workspace.Workspace, until journal.Position) (names []string) {
+func (s suspect) writers(w *workspace.Workspace, until journal.Position) (names []string) {
 	unclaimed := git.NewPathSet(s.lost)
 	for _, event := range slices.Backward(w.Journal.Latest(s.Path)) {
 		if event.Position() > until || !event.HasContent() || event.Kind == journal.Restore || event.Kind == journal.Pull {
