@@ -266,3 +266,58 @@ func TestAgentNamedWritesBesideAnotherWritersScript(t *testing.T) {
 	wantOwner(d, "a", "other certain codex-two")
 	wantOwner(d, "b", "other likely codex-two") // its result could not be foreseen
 }
+
+// Read again afterwards, each of these commands would no longer reach the other repository.
+func TestACallEndsInEveryTreeThatItBeganIn(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ command, endsIn string }{
+		"its list is empty by then":      {"find ../other -name '*.tmp' -delete", "."},
+		"its pattern matches no more":    {"rm ../oth*/*.tmp", "."},
+		"it has changed directory since": {"rm ../other/x.tmp; cd sub", "sub"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			d.Sh("mkdir sub; git clone -q . ../other; echo '*.tmp' >../other/.git/info/exclude; echo x >../other/x.tmp")
+			const openCalls = "ls ../other/.git/cotenant/journal/calls | wc -l | xargs"
+			a := newAgent(d, "claude", "one")
+			call := a.begin(a.shellCall(c.command))
+			d.Prints(openCalls, "1")
+			a.terminal().Sh(c.command)
+			a.dir = d.In(c.endsIn)
+			a.finish(call)
+			d.Prints(openCalls, "0")
+			d.Prints("find ../home -path '*/underway/*'", "")
+		})
+	}
+}
+
+func TestAReadIsOfTheFileThatWasNamedWhenTheCallBegan(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("mkdir sub; echo typed >>a; echo unread >sub/a")
+	a := newAgent(d, "claude", "one")
+	call := a.begin(a.shellCall("cat a; cd sub"))
+	a.dir = d.In("sub")
+	a.finish(call)
+	a.denied(a.writeCall("a", "mine\n"), "not yours")
+	a.dir = d
+	a.writes("a", "mine\n")
+}
+
+func TestAnAgentIsToldOnceOfWorkThatAStaleBufferOverwrote(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	one.run("echo one >>a")
+	d.Write("a", "typed\na2\na3\n")
+	if notice := two.notice(); strings.Contains(notice, "gone") {
+		t.Errorf("told of another's loss: %s", notice)
+	}
+	notice := one.notice()
+	wantWords(t, notice, "change to a is gone")
+	if again := one.notice(); again != "" {
+		t.Errorf("told twice: %s", again)
+	}
+	one.run(offered(t, notice, "cotenant backup restore"))
+	wantContent(d, "a", "typed\na2\na3\none\n")
+}

@@ -111,7 +111,7 @@ func UninstallUser(ctx context.Context, caller Caller, purge bool) ([]string, er
 		return changes, err
 	}
 	// The private trees of every repository lie beside these.
-	for _, records := range []string{"journal", "objects", "sessions"} {
+	for _, records := range []string{"journal", "objects", "sessions", "underway"} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(w.StateDir, records)))
 	}
 	return append(changes, "deleted the journal and the snapshots of the files in no repository"), err

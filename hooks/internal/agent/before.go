@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/guard"
@@ -15,7 +14,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failpoint"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
@@ -75,6 +73,9 @@ func (h *handler) before(ctx context.Context) error {
 			}
 			errs = append(errs, h.begin(ctx, footprint, call))
 		}
+	}
+	if !h.event.Tool.ReviewOnly {
+		h.home.Console.WarnIfUnjournalled(h.saveUnderway(footprints))
 	}
 	h.destroys = h.destroys && ctx.Err() != nil // what it destroys has been judged and saved, unless time ran out
 	return errors.Join(errs...)
@@ -145,71 +146,4 @@ func noteReads(ctx context.Context, w *workspace.Workspace, paths []string) {
 			recorder.NoteReading(ctx, w, path, file)
 		}
 	}
-}
-
-// after records what a call changed and showed in each tree, and returns the notices that are due.
-func (h *handler) after(ctx context.Context, succeeded bool) (string, error) {
-	if h.event.Tool.Kind == 0 {
-		return "", nil
-	}
-	var notices []string
-	var errs []error
-	for _, footprint := range h.session.Trace(ctx, h.script(ctx).Effects) {
-		errs = append(errs, h.end(ctx, footprint, succeeded))
-		notices = append(notices, h.explainFailure(ctx, footprint, succeeded), noticesAtCall(footprint.Workspace))
-	}
-	return joinLines(notices), errors.Join(errs...)
-}
-
-func (h *handler) end(ctx context.Context, footprint guard.Footprint, succeeded bool) (err error) {
-	w := footprint.Workspace
-	call, open := w.Journal.Call(w.Writer, h.event.Tool.CallID)
-	if open {
-		finish := recorder.Finish
-		if h.event.Tool.Background && !call.Background { // it was moved there when it took too long
-			call.Background = true
-			w.Console.WarnIfUnjournalled(w.Journal.SaveCall(call))
-		}
-		if call.Background { // it stays open until the turn ends
-			finish = recorder.Settle
-		}
-		// A command that failed may still have written; an edit that failed did not.
-		var events []journal.Event
-		events, err = finish(ctx, w, call, succeeded || call.Kind == journal.Shell)
-		tellOverwritten(ctx, w, call, events)
-		recorder.PruneLater(w)
-	}
-	for path, version := range call.Shows {
-		if succeeded || slices.Contains(footprint.FirstReads, path) {
-			recorder.NoteSeen(w, path, version, call.Started)
-		}
-	}
-	if footprint.Switches {
-		branch, _ := w.Repo.Branch(ctx)
-		w.SawBranch(branch)
-	}
-	if !succeeded {
-		return err
-	}
-	noteReads(ctx, w, append(lists.Filter(footprint.EarlyReads, func(path string) bool { return !call.Shows[path].Exists() }), footprint.Reads...))
-	// Where no git hook has said whose a new stash or cherry-pick is, say so here.
-	if stash := newCommit(ctx, w, footprint.Stashes, "refs/stash"); stash != "" && w.Journal.WriterOfStash(stash) == "" {
-		w.Console.WarnIfUnjournalled(w.Journal.AddStash(stash, w.Writer))
-	}
-	if pick := newCommit(ctx, w, footprint.Picks && open, "HEAD"); pick != "" && pick != call.Head && w.Repo.MovedByPick(ctx) && w.Journal.LandingOf(pick).Writer == "" {
-		w.Console.WarnIfUnjournalled(w.Journal.AddLanding(journal.Landing{Commit: pick, Writer: w.Writer, Time: time.Now()}))
-	}
-	return err
-}
-
-// newCommit returns the commit at a ref, if the call may have made one there and it is under a minute old.
-func newCommit(ctx context.Context, w *workspace.Workspace, mayHaveMade bool, ref string) string {
-	if !mayHaveMade {
-		return ""
-	}
-	tips, _ := w.Repo.Log(ctx, "-1", "--ignore-missing", ref, "--")
-	if len(tips) == 0 || w.Now.Sub(tips[0].Committed) >= time.Minute {
-		return ""
-	}
-	return tips[0].ID
 }

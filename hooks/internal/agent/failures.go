@@ -11,21 +11,21 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/cotenant/cotenant/hooks/internal/guard"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
 // explainFailure says, of a command that failed, which of the files in its output hold only others' uncommitted work.
 // Else an agent would set about repairing a neighbour's half-typed file.
-func (h *handler) explainFailure(ctx context.Context, footprint guard.Footprint, succeeded bool) string {
-	w, tool := footprint.Workspace, h.event.Tool
-	if !footprint.Anywhere || tool.Output == "" {
+func (h *handler) explainFailure(ctx context.Context, w *workspace.Workspace, succeeded bool) string {
+	tool := h.event.Tool
+	if tool.Output == "" {
 		return ""
 	}
-	if succeeded && (tool.Exit == agents.ExitZero || tool.Exit == agents.ExitUntold && !signOfFailure().MatchString(tool.Output)) {
+	if succeeded && !seemsToHaveFailed(tool) {
 		return ""
 	}
 	status, err := w.Repo.Status(ctx, git.StatusOptions{})
@@ -56,6 +56,14 @@ func (h *handler) explainFailure(ctx context.Context, footprint guard.Footprint,
 		return ""
 	}
 	return signed(append(rows, "To run a command on your own changes alone: cotenant try -- COMMAND"))
+}
+
+// seemsToHaveFailed looks at a command that the agent has not reported as failed.
+func seemsToHaveFailed(tool agents.Tool) bool {
+	if tool.Exit == agents.ExitUntold {
+		return signOfFailure().MatchString(tool.Output)
+	}
+	return tool.Exit != agents.ExitZero
 }
 
 // signOfFailure stands in for an exit status that the agent does not tell. A compiler may print no more than "file:line:column: ".

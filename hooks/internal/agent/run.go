@@ -24,11 +24,12 @@ import (
 
 // A handler answers one event.
 type handler struct {
-	agent   *agents.Agent
-	event   agents.Event
-	dir     string // where the agent stands
-	session *guard.Session
-	home    *workspace.Workspace // the tree around dir, or else that of the files in no repository
+	agent    *agents.Agent
+	event    agents.Event
+	dir      string // where the agent stands
+	identity writer.Identity
+	session  *guard.Session
+	home     *workspace.Workspace // the tree around dir, or else that of the files in no repository
 	// destroys says that the call can take work off the disk, so that it must not pass unchecked.
 	destroys bool
 }
@@ -119,6 +120,7 @@ func (h *handler) open(ctx context.Context, request console.Request, name string
 		h.carryWriterOver(ctx, identity)
 	}
 	identity.Subagent = h.event.Subagent
+	h.identity = identity
 	h.session = guard.NewSession(workspace.NewCaller(identity, h.commandDir(), console.New(request)), h.agent)
 	h.home = h.session.WorkspaceAt(ctx, h.dir)
 	return !h.isRepeat(host, payload), nil

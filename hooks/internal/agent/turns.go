@@ -97,6 +97,7 @@ func (h *handler) start(ctx context.Context, w *workspace.Workspace) (string, er
 		return "", nil
 	}
 	workspace.ForgetOldVisits()
+	h.forgetOldCalls()
 	return briefing(ctx, w)
 }
 

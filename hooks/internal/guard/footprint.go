@@ -17,10 +17,7 @@ import (
 type Footprint struct {
 	Workspace *workspace.Workspace
 
-	Reads []string
-	// EarlyReads come before a program of unknown length, so they show the files as they are before the call.
-	EarlyReads []string
-	FirstReads []string // those that it prints even if it fails
+	Sequel
 
 	Named    []string          // it writes these
 	Helped   []string          // those of them that cotenant writes from inside a sandbox, where it can keep no record
@@ -29,15 +26,24 @@ type Footprint struct {
 	Creates  []string          // it makes repositories there
 	Anywhere bool              // it may write what cannot be told
 
-	RunsVCS  bool // it runs git or cotenant, which may ask what it has done so far
-	Switches bool
-	Stashes  bool
-	Picks    bool
+	RunsVCS bool // it runs git or cotenant, which may ask what it has done so far
 
-	// Only Judge sets these.
 	Foreseen    map[string]string // the content that it should leave in a file
 	BackUpFirst []string          // to be saved before it runs
 	Overrides   []Override
+}
+
+// A Sequel is the part of a Footprint that can be recorded only once the call has run. It is stored until then.
+type Sequel struct {
+	Reads []string `json:"reads,omitempty"`
+	// EarlyReads come before a program of unknown length, so they show the files as they are before the call.
+	EarlyReads []string `json:"early_reads,omitempty"`
+	FirstReads []string `json:"first_reads,omitempty"` // the files that the call prints even if it fails
+
+	RunsProgram bool `json:"runs_program,omitempty"` // such as a build, whose output may name others' files
+	Switches    bool `json:"switches,omitempty"`
+	Stashes     bool `json:"stashes,omitempty"`
+	Picks       bool `json:"picks,omitempty"`
 }
 
 // Summary says in a few words why a call passes.
@@ -96,7 +102,7 @@ func newTree(w *workspace.Workspace) *tree {
 // mayWriteAnywhere notes a command whose writes cannot be told. t may be nil.
 func (t *tree) mayWriteAnywhere() {
 	if t != nil && !t.w.Repo.Outside {
-		t.Anywhere = true
+		t.Anywhere, t.RunsProgram = true, true
 		t.EarlyReads, t.Reads = append(t.EarlyReads, t.Reads...), nil
 	}
 }

@@ -37,6 +37,17 @@ func (s *Session) WorkspaceAt(ctx context.Context, dir string) *workspace.Worksp
 	return s.treeOrOutside(ctx, dir).w
 }
 
+// WorkspaceWithRoot opens a Footprint's tree again, unless it has been removed. "" is the files in no repository.
+func (s *Session) WorkspaceWithRoot(ctx context.Context, root string) (*workspace.Workspace, bool) {
+	if root == "" {
+		return s.outsideTree().w, true
+	}
+	if t := s.treeAt(ctx, root); t != nil && t.w.Repo.Root == root {
+		return t.w, true
+	}
+	return nil, false
+}
+
 // Judge refuses effects with a failure.Refused error, or says what they may do in each tree.
 func (s *Session) Judge(ctx context.Context, all []effects.Effect) ([]Footprint, error) {
 	for _, effect := range all {
@@ -54,14 +65,6 @@ func (s *Session) Judge(ctx context.Context, all []effects.Effect) ([]Footprint,
 		return nil, err
 	}
 	return s.footprints(), nil
-}
-
-// Trace says what effects touch, for a call that has already run. It judges nothing.
-func (s *Session) Trace(ctx context.Context, all []effects.Effect) []Footprint {
-	for _, effect := range all {
-		s.trace(ctx, effect)
-	}
-	return s.footprints()
 }
 
 func (s *Session) judge(ctx context.Context, effect effects.Effect) error {
