@@ -90,7 +90,9 @@ func claimStash(ctx context.Context, w *workspace.Workspace) {
 func claimPick(ctx context.Context, w *workspace.Workspace, call journal.Call) {
 	pick := newCommit(ctx, w, "HEAD")
 	if pick != "" && pick != call.Head && w.Repo.MovedByPick(ctx) && w.Journal.LandingOf(pick).Writer == "" {
-		w.Console.WarnIfUnjournalled(w.Journal.AddLanding(journal.Landing{Commit: pick, Writer: w.Writer, Time: time.Now()}))
+		w.Console.WarnIfUnjournalled(w.Journal.AddLanding(journal.Landing{
+			Commit: pick, Writer: w.Writer, Time: time.Now(),
+		}))
 	}
 }
 

@@ -64,7 +64,8 @@ func (h *handler) before(ctx context.Context) error {
 	var errs []error
 	for _, footprint := range footprints {
 		w, call := footprint.Workspace, h.describeCall(script, footprint)
-		h.join(ctx, w, !h.event.Tool.ReviewOnly && (call.MayWrite() || call.RunsVCS))
+		changesTree := call.MayWrite() || call.RunsVCS
+		h.join(ctx, w, changesTree && !h.event.Tool.ReviewOnly)
 		h.touch(w, nil)
 		if !h.event.Tool.ReviewOnly {
 			tellOverridden(w, footprint.Overrides)
@@ -77,11 +78,12 @@ func (h *handler) before(ctx context.Context) error {
 	if !h.event.Tool.ReviewOnly {
 		h.home.Console.WarnIfUnjournalled(h.saveUnderway(footprints))
 	}
-	h.destroys = h.destroys && ctx.Err() != nil // what it destroys has been judged and saved, unless time ran out
+	// What the call destroys has now been judged and saved, unless time ran out.
+	h.destroys = h.destroys && ctx.Err() != nil
 	return errors.Join(errs...)
 }
 
-// save keeps a copy of what a call is let destroy.
+// save keeps a copy of what a call is allowed to destroy.
 func save(ctx context.Context, footprint guard.Footprint, reason string) error {
 	w, paths := footprint.Workspace, footprint.BackUpFirst
 	return errors.Join(recorder.PreserveOnDisk(ctx, w, paths, reason), recorder.PreserveNested(ctx, w, paths, reason))
@@ -90,8 +92,9 @@ func save(ctx context.Context, footprint guard.Footprint, reason string) error {
 func (h *handler) describeCall(script effects.Script, footprint guard.Footprint) journal.Call {
 	tool := h.event.Tool
 	call := journal.Call{
-		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background, Replaces: h.writesWholeFile(),
-		Named: footprint.Named, Helped: footprint.Helped, Rewrites: footprint.Rewrites, Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
+		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background,
+		Replaces: h.writesWholeFile(), Named: footprint.Named, Helped: footprint.Helped, Rewrites: footprint.Rewrites,
+		Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
 	}
 	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")
@@ -132,7 +135,8 @@ func expectations(footprint guard.Footprint) map[string]string {
 func earlyVersions(ctx context.Context, footprint guard.Footprint) map[string]snapshot.Version {
 	w, versions := footprint.Workspace, map[string]snapshot.Version{}
 	for _, path := range footprint.EarlyReads {
-		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && file.Exists() && !slices.Contains(footprint.Named, path) {
+		file, err := snapshot.Read(w.Repo.Abs(path))
+		if err == nil && file.Exists() && !slices.Contains(footprint.Named, path) {
 			recorder.KeepReading(ctx, w, path, file)
 			versions[path] = file.Version
 		}

@@ -51,7 +51,8 @@ func workByWriter(ctx context.Context, w *workspace.Workspace) (map[string][]str
 	byWriter := map[string][]string{}
 	for _, file := range files {
 		credit := file.Credit()
-		if len(credit.Writers) == 0 || credit.Unsure && len(credit.Writers) == 1 {
+		mayBeThePersons := credit.Unsure && len(credit.Writers) == 1
+		if len(credit.Writers) == 0 || mayBeThePersons {
 			credit.Writers = []string{""}
 		}
 		for _, name := range credit.Writers {
@@ -61,7 +62,7 @@ func workByWriter(ctx context.Context, w *workspace.Workspace) (map[string][]str
 	return byWriter, err
 }
 
-// describeWork gives each writer an equal part of some room.
+// describeWork lists each writer's files. room is the number of characters that the writers share equally.
 func describeWork(w *workspace.Workspace, byWriter map[string][]string, room int) string {
 	const shortestRow, roomForTask = 30, 120
 	names := slices.Sorted(maps.Keys(byWriter))
@@ -85,14 +86,17 @@ func describeWork(w *workspace.Workspace, byWriter map[string][]string, room int
 func commandsToUse(w *workspace.Workspace) string {
 	branch := "`cotenant branch NAME` gives you a branch of your own; do not switch the tree."
 	if taken, has := w.Journal.BranchOf(w.Writer); has {
-		branch = "Your branch is " + text.Clip(taken.Name, 80) + ": `cotenant commit` and `push` go there, and git's do not."
+		branch = "Your branch is " + text.Clip(taken.Name, 80) +
+			": `cotenant commit` and `push` go there, and git's do not."
 	}
 	return branch + "\n`cotenant try -- COMMAND` tests your work without the others'.\n" +
-		"`cotenant commit -m MSG FILE...` (or `--mine`) commits only your work. `cotenant pull` and `cotenant push` work in a dirty tree. " +
+		"`cotenant commit -m MSG FILE...` (or `--mine`) commits only your work. " +
+		"`cotenant pull` and `cotenant push` work in a dirty tree. " +
 		"`cotenant who FILE` tells whose a change is, and `cotenant discard FILE` takes back yours."
 }
 
-// briefingOutside is for a folder of notes, or one that holds repositories. Each of those briefs the writer when it first writes there.
+// briefingOutside is for a folder of notes, or one that holds repositories.
+// The writer is briefed on each repository when it first writes there.
 func briefingOutside(ctx context.Context, w *workspace.Workspace) string {
 	const mostEntries, mostRows = 200, 5
 	rows := []string{fmt.Sprintf("cotenant tracks whose each change in this folder is. You are %s.", w.Writer)}
@@ -104,10 +108,12 @@ func briefingOutside(ctx context.Context, w *workspace.Workspace) string {
 		}
 		if repo, err := git.Find(ctx, dir); err == nil {
 			if others := w.Silent().In(repo).ActiveOthers(); len(others) > 0 {
-				rows = append(rows, text.Clip(fmt.Sprintf("Active in the repository %s: %s.", entry.Name(), text.Some(others, 5)), 150))
+				rows = append(rows, text.Clip(fmt.Sprintf("Active in the repository %s: %s.",
+					entry.Name(), text.Some(others, 5)), 150))
 			}
 		}
 	}
-	return joinLines(append(rows, "Read a file before you replace it, as others may write here too. `cotenant append FILE TEXT` adds to a shared file, "+
+	return joinLines(append(rows, "Read a file before you replace it, as others may write here too. "+
+		"`cotenant append FILE TEXT` adds to a shared file, "+
 		"`cotenant who FILE` tells who changed one, and `cotenant backup list FILE` lists its copies."))
 }

@@ -33,16 +33,19 @@ func (h *handler) explainFailure(ctx context.Context, w *workspace.Workspace, su
 		return ""
 	}
 	mentioned := mentionedFiles(tool.Output)
-	files, _ := attribution.Inspect(ctx, w, lists.Filter(status.Entries, func(entry git.Entry) bool { // it is only a hint
+	inOutput := lists.Filter(status.Entries, func(entry git.Entry) bool {
 		return slices.ContainsFunc(mentioned[path.Base(entry.Path)], func(name string) bool {
 			return strings.HasSuffix("/"+name, "/"+entry.Path) || strings.HasSuffix("/"+entry.Path, "/"+name)
 		})
-	}))
+	})
+	files, _ := attribution.Inspect(ctx, w, inOutput) // a hint is not worth a failure
 	var rows []string
 	updateTold(w, func(told *told) {
 		for _, file := range files {
-			if credit := file.Credit(); !slices.Contains(credit.Writers, w.Writer) && !w.Config.Communal(file.Path) && len(rows) < 5 {
-				rows = append(rows, fmt.Sprintf("%s, in that output, holds uncommitted work by %s, and none of yours.", w.Paths.Shown(file.Path), credit.All()))
+			credit := file.Credit()
+			if !slices.Contains(credit.Writers, w.Writer) && !w.Config.Communal(file.Path) && len(rows) < 5 {
+				rows = append(rows, fmt.Sprintf("%s, in that output, holds uncommitted work by %s, and none of yours.",
+					w.Paths.Shown(file.Path), credit.All()))
 			}
 		}
 		said := fmt.Sprint(w.Journal.Turn(w.Writer), rows)
@@ -66,7 +69,8 @@ func seemsToHaveFailed(tool agents.Tool) bool {
 	return tool.Exit != agents.ExitZero
 }
 
-// signOfFailure stands in for an exit status that the agent does not tell. A compiler may print no more than "file:line:column: ".
+// signOfFailure stands in for an exit status that the agent does not tell.
+// A compiler may print no more than "file:line:column: ".
 var signOfFailure = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)error|fail|\w:\d+:\d+: `) })
 
 // mentionedFiles returns the words of an output that may be paths, by their last part.

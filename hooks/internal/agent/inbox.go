@@ -29,7 +29,9 @@ func tellOverridden(w *workspace.Workspace, overrides []guard.Override) {
 	for _, override := range overrides {
 		file := w.Repo.Abs(override.Path) // they may stand anywhere
 		for _, name := range override.Writers {
-			tell(w, name, fmt.Sprintf("cotenant: %s is changing lines that you have not committed. To see them: cotenant who --lines %s", caller, text.Quote(file)))
+			tell(w, name, fmt.Sprintf(
+				"cotenant: %s is changing lines that you have not committed. To see them: cotenant who --lines %s",
+				caller, text.Quote(file)))
 		}
 	}
 }

@@ -21,7 +21,8 @@ import (
 	"github.com/cotenant/cotenant/lockfile"
 )
 
-// CheckSettings fails for an unknown agent, or settings that could not be merged into: the user's, or else the project's.
+// CheckSettings fails if the agent is unknown, or if Install could not merge into its settings.
+// user chooses the user's settings over the project's.
 func CheckSettings(w *workspace.Workspace, name string, user bool) error {
 	p, err := choosePlace(w, name, user)
 	if err != nil {
@@ -30,7 +31,8 @@ func CheckSettings(w *workspace.Workspace, name string, user bool) error {
 	if content := p.read(); p.Settings.Plugin == "" {
 		_, err = p.parse(orEmpty(content))
 	} else if len(content) > 0 && !p.isIn(content) {
-		err = failure.New(failure.Refused, "%s is not cotenant's plugin; it was left as it is", p.shown).Fix("rename it, then run the command again")
+		err = failure.New(failure.Refused, "%s is not cotenant's plugin; it was left as it is", p.shown).
+			Fix("rename it, then run the command again")
 	}
 	return err
 }
@@ -63,7 +65,8 @@ func Install(ctx context.Context, w *workspace.Workspace, name string, user bool
 			return nil, err
 		}
 		before.Existed = slices.Collect(maps.Keys(settings.Hooks))
-		for part, there := range map[string]bool{"file": old != nil, "version": settings.Version != nil, "hooks": settings.Hooks != nil} {
+		parts := map[string]bool{"file": old != nil, "version": settings.Version != nil, "hooks": settings.Hooks != nil}
+		for part, there := range parts {
 			if there {
 				before.Existed = append(before.Existed, part)
 			}
@@ -73,7 +76,9 @@ func Install(ctx context.Context, w *workspace.Workspace, name string, user bool
 		}
 		for _, hook := range a.Settings.Installed() {
 			if err == nil && a.locate(settings, hook.Event) == nil {
-				content, err = document.JSON.Apply(content, document.Edit{Key: document.Key{"hooks", hook.Event}, Operation: document.Append, Value: a.entry(hook)})
+				content, err = document.JSON.Apply(content, document.Edit{
+					Key: document.Key{"hooks", hook.Event}, Operation: document.Append, Value: a.entry(hook),
+				})
 				changes = []string{"added hooks to " + a.shown}
 			}
 		}
@@ -125,7 +130,8 @@ func Uninstall(ctx context.Context, w *workspace.Workspace, name string, user bo
 			if err != nil || key == nil {
 				return content, err
 			}
-			if content, err = document.JSON.Apply(content, document.Edit{Key: key, Operation: document.Unset}); err != nil {
+			content, err = document.JSON.Apply(content, document.Edit{Key: key, Operation: document.Unset})
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -36,14 +36,16 @@ func noticesAtPrompt(ctx context.Context, w *workspace.Workspace, dirty recorder
 	return joinLines([]string{takeNotices(w), signed(rows)}), err
 }
 
-// noticesAtCall is noticesAtPrompt after a tool call, which has time only for what the journal has seen since the last one.
+// noticesAtCall is noticesAtPrompt after a tool call.
+// To stay quick, it looks only at what the journal has seen since the last call.
 func noticesAtCall(w *workspace.Workspace) string {
 	var rows []string
 	updateTold(w, func(told *told) {
 		var readings []journal.Reading
 		for _, event := range w.Journal.NewSince(told.Until, 64) {
 			told.Until = event.Time
-			if event.Writer == w.Writer || event.Path == "" || slices.ContainsFunc(readings, func(r journal.Reading) bool { return r.Path == event.Path }) {
+			listed := slices.ContainsFunc(readings, func(r journal.Reading) bool { return r.Path == event.Path })
+			if event.Writer == w.Writer || event.Path == "" || listed {
 				continue
 			}
 			// Once is enough until the writer reads it again, however busy its neighbour is.
@@ -112,7 +114,8 @@ func changedSinceRead(w *workspace.Workspace, readings []journal.Reading) string
 	var changed []string
 	for _, reading := range readings {
 		written := disk.LastChange(w.Repo.Abs(reading.Path))
-		longUnchanged := !written.IsZero() && written.Before(reading.Time.Add(-2*time.Second)) && w.Now.Sub(reading.Time) > time.Minute
+		writtenBeforeRead := !written.IsZero() && written.Before(reading.Time.Add(-2*time.Second))
+		longUnchanged := writtenBeforeRead && w.Now.Sub(reading.Time) > time.Minute
 		if longUnchanged || reading.Subagent != "" {
 			continue
 		}

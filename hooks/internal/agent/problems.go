@@ -18,7 +18,9 @@ type problem struct {
 }
 
 func problemLog(gitDir string) record.Log[problem] {
-	return record.Log[problem]{Path: filepath.Join(workspace.StateDirOf(gitDir), "problems.jsonl"), Damaged: func(error) {}}
+	return record.Log[problem]{
+		Path: filepath.Join(workspace.StateDirOf(gitDir), "problems.jsonl"), Damaged: func(error) {},
+	}
 }
 
 func noteProblem(ctx context.Context, dir, message string) {
@@ -27,7 +29,8 @@ func noteProblem(ctx context.Context, dir, message string) {
 		return
 	}
 	log := problemLog(repo.Dir)
-	if size, err := log.Append(problem{time.Now(), text.Clip(strings.TrimSpace(message), 500)}); err == nil && size > 64<<10 {
+	size, err := log.Append(problem{time.Now(), text.Clip(strings.TrimSpace(message), 500)})
+	if err == nil && size > 64<<10 {
 		_ = log.Rewrite(func(all []problem) []problem { return all[len(all)/2:] }) // nowhere is left to report it
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
-// isRepeat reports whether the hook in another settings file answers this same event. host is the agent whose settings have this one.
+// isRepeat reports whether the hook in another settings file answers this same event.
+// host is the agent whose settings have this one.
 func (h *handler) isRepeat(host *agents.Agent, payload agents.Payload) bool {
 	if !h.agent.RepeatsHooks {
 		return false

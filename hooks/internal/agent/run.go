@@ -30,14 +30,15 @@ type handler struct {
 	identity writer.Identity
 	session  *guard.Session
 	home     *workspace.Workspace // the tree around dir, or else that of the files in no repository
-	// destroys says that the call can take work off the disk, so that it must not pass unchecked.
+	// destroys is set if the call can take work off the disk. Such a call is denied when the hook fails.
 	destroys bool
 }
 
 // patience is below the 30 seconds after which an agent kills its hook, and runs the call anyway.
 const patience = 22 * time.Second
 
-// Run answers one payload. Whatever goes wrong is kept for doctor, and the answer is neutral unless the call destroys files.
+// Run answers one payload. Whatever goes wrong is kept for doctor.
+// After a failure the answer is neutral, unless the call destroys files.
 func Run(ctx context.Context, request console.Request, name string, input io.Reader, output io.Writer) {
 	var warnings bytes.Buffer // agents treat stderr as a verdict
 	request.Messages, request.Timeout = &warnings, 10*time.Second
@@ -55,7 +56,9 @@ func Run(ctx context.Context, request console.Request, name string, input io.Rea
 	}
 }
 
-func (h *handler) answerSafely(ctx context.Context, request console.Request, name string, input io.Reader) (answer string, err error) {
+func (h *handler) answerSafely(
+	ctx context.Context, request console.Request, name string, input io.Reader,
+) (answer string, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
 			answer, err = "", fmt.Errorf("panic: %v", problem)
@@ -69,14 +72,16 @@ func (h *handler) answerSafely(ctx context.Context, request console.Request, nam
 	}
 	if h.event.Moment == agents.BeforeTool {
 		var cancel func()
-		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf("it took more than %s; the next try goes on from there", patience))
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf(
+			"it took more than %s; the next try goes on from there", patience))
 		defer cancel()
 	}
 	notice, err := h.dispatch(ctx)
+	unchecked := err != nil || ctx.Err() != nil
 	switch {
 	case failure.Is(err, failure.Refused) && h.event.Moment == agents.BeforeTool:
 		return h.denial(err), nil
-	case h.destroys && (err != nil || ctx.Err() != nil):
+	case h.destroys && unchecked:
 		return h.denial(guard.RefuseUnchecked(cmp.Or(context.Cause(ctx), err))), err
 	case notice == "":
 		return "", err
@@ -90,7 +95,8 @@ func (h *handler) answerSafely(ctx context.Context, request console.Request, nam
 }
 
 func (h *handler) denial(refusal error) string {
-	answer, _ := h.agent.Encode(h.event, agents.Answer{Denied: true, Text: text.Block("cotenant: " + failure.From(refusal).Explain())})
+	reason := text.Block("cotenant: " + failure.From(refusal).Explain())
+	answer, _ := h.agent.Encode(h.event, agents.Answer{Denied: true, Text: reason})
 	return answer
 }
 
@@ -113,7 +119,8 @@ func (h *handler) open(ctx context.Context, request console.Request, name string
 	if err != nil {
 		return false, err
 	}
-	if h.dir, err = disk.Resolve(disk.From(h.dir, h.event.Dir)); err != nil || h.event.Moment == 0 || h.event.Moment == agents.Irrelevant || h.event.Tool.Remote {
+	irrelevant := h.event.Moment == 0 || h.event.Moment == agents.Irrelevant || h.event.Tool.Remote
+	if h.dir, err = disk.Resolve(disk.From(h.dir, h.event.Dir)); err != nil || irrelevant {
 		return false, err
 	}
 	if h.event.Moment == agents.Started && h.event.Cleared {
@@ -145,7 +152,8 @@ func (h *handler) touch(w *workspace.Workspace, edit func(*journal.Writer)) {
 	w.Touch(func(state *journal.Writer) {
 		// A wrapper around the hook is a new process each time, and its end says nothing about the agent.
 		state.Space = ""
-		if (sure || state.Process == process) && !proc.Ended(process, proc.Space()) {
+		isAgentsOwn := sure || state.Process == process
+		if isAgentsOwn && !proc.Ended(process, proc.Space()) {
 			state.Space = proc.Space()
 		}
 		state.Hooked, state.Session, state.Process = h.agent.Name, text.Clip(h.event.Session, 200), process

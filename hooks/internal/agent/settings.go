@@ -34,7 +34,10 @@ type place struct {
 }
 
 func (a adapter) inProject(w *workspace.Workspace) place {
-	return place{a, w.Repo.Abs(a.Settings.File), a.Settings.File, filepath.Join(w.StateDir, "agents", a.Name+".json"), "cotenant install --agent " + a.Name}
+	return place{
+		a, w.Repo.Abs(a.Settings.File), a.Settings.File, filepath.Join(w.StateDir, "agents", a.Name+".json"),
+		"cotenant install --agent " + a.Name,
+	}
 }
 
 func (a adapter) forUser() (place, error) {
@@ -49,7 +52,9 @@ func (a adapter) places(w *workspace.Workspace) []place {
 	if !w.Repo.Outside {
 		places = append(places, a.inProject(w))
 	}
-	if user, err := a.forUser(); err == nil && (len(places) == 0 || places[0].file != user.file) {
+	user, err := a.forUser()
+	isSameFile := len(places) > 0 && places[0].file == user.file // the home directory is the repository
+	if err == nil && !isSameFile {
 		places = append(places, user)
 	}
 	return places
@@ -165,7 +170,8 @@ func (p place) parse(content []byte) (settingsFile, error) {
 		err = json.Unmarshal(content, &settings)
 	}
 	if err != nil {
-		return settings, failure.New(failure.Corrupt, "%s cannot be read: %w; it was left as it is", p.shown, err).Fix("repair it, then run the command again")
+		return settings, failure.New(failure.Corrupt, "%s cannot be read: %w; it was left as it is", p.shown, err).
+			Fix("repair it, then run the command again")
 	}
 	return settings, nil
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
-// inEveryTree takes a start, a prompt or an end to each tree that the session has been to, and returns what they have to say.
+// inEveryTree takes a start, a prompt or an end to each tree that the session has been to.
+// It returns the notices of all of them.
 func (h *handler) inEveryTree(ctx context.Context) (string, error) {
 	h.home.NoteVisit()
 	trees := append([]*workspace.Workspace{h.home}, h.home.Visited(ctx)...)
@@ -31,8 +32,7 @@ func (h *handler) inEveryTree(ctx context.Context) (string, error) {
 	var notices []string
 	var errs []error
 	for _, w := range trees {
-		ends := h.event.Moment == agents.TurnEnded || h.event.Moment == agents.Ended
-		if onlyRead := w.Journal.Turn(w.Writer) == 0; w != h.home && (onlyRead && !ends || ends && w.Journal.Writer(w.Writer).Name == "") {
+		if w != h.home && !h.concerns(w) {
 			continue
 		}
 		notice, err := h.inTree(ctx, w, next)
@@ -40,6 +40,15 @@ func (h *handler) inEveryTree(ctx context.Context) (string, error) {
 		recorder.PruneLater(w)
 	}
 	return joinLines(notices), errors.Join(errs...)
+}
+
+// concerns reports whether the event matters to a tree that the session has only been to.
+// An end matters wherever the writer is known. Anything else needs a turn there, which mere reading does not open.
+func (h *handler) concerns(w *workspace.Workspace) bool {
+	if h.event.Moment == agents.TurnEnded || h.event.Moment == agents.Ended {
+		return w.Journal.Writer(w.Writer).Name != ""
+	}
+	return w.Journal.Turn(w.Writer) != 0
 }
 
 func (h *handler) inTree(ctx context.Context, w *workspace.Workspace, nextTurn int) (string, error) {
@@ -52,15 +61,19 @@ func (h *handler) inTree(ctx context.Context, w *workspace.Workspace, nextTurn i
 		return h.openTurn(ctx, w, nextTurn)
 	case at == agents.TurnEnded || at == agents.Ended:
 		err := closeCalls(ctx, w)
-		h.touch(w, func(state *journal.Writer) { state.InTurn, state.Ended = false, at == agents.Ended || w.Parent != "" })
+		h.touch(w, func(state *journal.Writer) {
+			state.InTurn, state.Ended = false, at == agents.Ended || w.Parent != ""
+		})
 		handOver(w, at == agents.Ended)
 		return "", err
 	}
-	h.touch(w, func(state *journal.Writer) { state.Task = cmp.Or(task(w, h.event.Prompt), state.Task) }) // a subagent has no turns of its own
+	// A subagent has no turns of its own, so its prompt only sets its task.
+	h.touch(w, func(state *journal.Writer) { state.Task = cmp.Or(task(w, h.event.Prompt), state.Task) })
 	return "", nil
 }
 
-// handOver gives a finished subagent's notices to its parent. For a parent, it ends the subagents whose own end will never be told.
+// handOver gives a finished subagent's notices to its parent.
+// Called for a parent, it ends the subagents for which the agent will send no stop event.
 func handOver(w *workspace.Workspace, sessionEnded bool) {
 	if w.Parent != "" {
 		if notices := takeNotices(w); notices != "" {
@@ -69,7 +82,8 @@ func handOver(w *workspace.Workspace, sessionEnded bool) {
 		return
 	}
 	for _, known := range w.Journal.WritersSince(w.ActiveSince()) {
-		if known.Parent == w.Writer && !known.Ended && (sessionEnded || !known.Announced) {
+		endsNow := sessionEnded || !known.Announced
+		if known.Parent == w.Writer && !known.Ended && endsNow {
 			_, err := w.Journal.Touch(known.Name, func(state *journal.Writer) { state.Ended = true })
 			w.Console.WarnIfUnjournalled(err)
 		}
@@ -121,9 +135,11 @@ func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace, number i
 	return noticesAtPrompt(ctx, w, dirty)
 }
 
-// join brings a tree up to date with a session whose prompt, or a subagent's start, was told elsewhere. A call there is about to begin.
+// join prepares a tree in which a call is about to begin. The session's prompt, or the subagent's start, may have
+// been sent to another tree, so join copies the turn and the task from there.
 func (h *handler) join(ctx context.Context, w *workspace.Workspace, mayWrite bool) {
-	hasTurn, isKnown := w.Journal.Writer(w.Session()).InTurn, w.Parent == "" || w.Journal.Writer(w.Writer).Hooked != ""
+	hasTurn := w.Journal.Writer(w.Session()).InTurn
+	isKnown := w.Parent == "" || w.Journal.Writer(w.Writer).Hooked != ""
 	if hasTurn && isKnown {
 		return
 	}
@@ -160,17 +176,19 @@ func (h *handler) carryWriterOver(ctx context.Context, identity writer.Identity)
 	if process == "" || identity.Agent == "" || h.agent.SharesProcess {
 		return
 	}
-	w := guard.NewSession(workspace.NewCaller(identity, h.dir, console.New(console.Request{})), nil).WorkspaceAt(ctx, h.dir)
+	caller := workspace.NewCaller(identity, h.dir, console.New(console.Request{}))
+	w := guard.NewSession(caller, nil).WorkspaceAt(ctx, h.dir)
 	var latest journal.Writer
 	for _, known := range w.Journal.WritersSince(w.Now.Add(-30 * 24 * time.Hour)) {
-		if known.Process == process && known.Agent == identity.Agent && known.Parent == "" && known.Seen.After(latest.Seen) {
+		sameProgram := known.Process == process && known.Agent == identity.Agent
+		if sameProgram && known.Parent == "" && known.Seen.After(latest.Seen) {
 			latest = known
 		}
 	}
 	if latest.Name == "" || latest.Name == identity.Name {
 		return
 	}
-	for _, tree := range append(w.As(latest.Name).Visited(ctx), w, workspace.Outside(workspace.NewCaller(identity, h.dir, w.Console), h.dir)) {
+	for _, tree := range append(w.As(latest.Name).Visited(ctx), w, workspace.Outside(caller, h.dir)) {
 		_ = tree.Journal.Alias(identity.Name, latest.Name) // without it the session is a new writer
 	}
 }
@@ -185,7 +203,8 @@ func closeCalls(ctx context.Context, w *workspace.Workspace) error {
 			return errors.Join(err, w.Journal.CloseCall(call))
 		}
 		if call.Background {
-			w.Console.WarnIfUnjournalled(w.Journal.AddTurnGap(w.Writer, call.Turn, "a background command may have written after the turn ended: "+call.Note))
+			gap := "a background command may have written after the turn ended: " + call.Note
+			w.Console.WarnIfUnjournalled(w.Journal.AddTurnGap(w.Writer, call.Turn, gap))
 		}
 	}
 	return nil

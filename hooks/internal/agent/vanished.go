@@ -58,13 +58,15 @@ func describeOwnLosses(w *workspace.Workspace, losses []vanished.Loss) (rows []s
 			w.Paths.Shown(loss.Path), restoreCommand(w, loss)))
 	}
 	if len(losses) > mostNamed {
-		rows = append(rows, "So are more; to see all that can be brought back: cotenant backup restore --vanished --dry-run")
+		rows = append(rows,
+			"So are more; to see all that can be brought back: cotenant backup restore --vanished --dry-run")
 	}
 	return rows
 }
 
 func restoreCommand(w *workspace.Workspace, loss vanished.Loss) string {
-	return fmt.Sprintf("cotenant backup restore --merge %s %s", w.Paths.Arguments(loss.Path), text.Short(loss.Version.ID))
+	return fmt.Sprintf("cotenant backup restore --merge %s %s",
+		w.Paths.Arguments(loss.Path), text.Short(loss.Version.ID))
 }
 
 // tellOverwritten tells a writer at once that its command, which could not be judged, took others' work off the disk.
@@ -73,7 +75,8 @@ func tellOverwritten(ctx context.Context, w *workspace.Workspace, call journal.C
 	var rows []string
 	for _, loss := range losses[:min(len(losses), mostNamed)] {
 		const row = "Uncommitted work by %s left %s during that command. Unless that was meant, this brings it back: %s"
-		rows = append(rows, fmt.Sprintf(row, writer.Labels(loss.Writers), w.Paths.Shown(loss.Path), restoreCommand(w, loss)))
+		whose, file := writer.Labels(loss.Writers), w.Paths.Shown(loss.Path)
+		rows = append(rows, fmt.Sprintf(row, whose, file, restoreCommand(w, loss)))
 	}
 	if len(losses) > mostNamed {
 		rows = append(rows, "So did work in more files. This brings all of it back: cotenant backup restore --vanished")

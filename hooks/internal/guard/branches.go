@@ -25,7 +25,8 @@ func (t *tree) ownBranch(ctx context.Context) (journal.Branch, bool) {
 	return taken, taken.Name != checkedOut
 }
 
-// refuseBesideOwnBranch denies bringing commits in with git to a writer that has a branch, as they would go to the checked-out one.
+// refuseBesideOwnBranch denies a merge, a rebase or the like to a writer that has a branch.
+// Git would bring the commits into the checked-out branch instead.
 func (g *gitCall) refuseBesideOwnBranch(ctx context.Context) error {
 	taken, has := g.ownBranch(ctx)
 	if !has {
@@ -37,19 +38,20 @@ func (g *gitCall) refuseBesideOwnBranch(ctx context.Context) error {
 }
 
 // refuseLossOfCommitted denies putting a file back as HEAD has it, where the caller's branch has it otherwise.
-// Its next commit would take the branch's changes back.
+// The caller's next commit would take the branch's changes back.
 func (g *gitCall) refuseLossOfCommitted(ctx context.Context, what string, entries []git.Entry) error {
 	taken, has := g.ownBranch(ctx)
 	lost := lists.Filter(git.Paths(entries), func(path string) bool { return has && taken.Touches(path) })
 	if len(lost) == 0 {
 		return nil
 	}
-	return deny("%s would take what you have committed to %s off the disk", cmp.Or(what, "this"), taken.Name).About(lost...).
+	return deny("%s would take what you have committed to %s off the disk", what, taken.Name).About(lost...).
 		Fix("to take back only what you have not committed: %s", g.w.Paths.Offer("discard", lost...)).
 		Fix("to give the branch up: cotenant branch --leave")
 }
 
-// insteadOfSwitch returns the way to a switch's goal in this tree, or "". target is what it names as its start or destination.
+// insteadOfSwitch returns the way to a switch's goal in this tree, or "".
+// target is the start or destination that the switch names.
 func (g *gitCall) insteadOfSwitch(ctx context.Context, target string) string {
 	name := cmp.Or(g.Value("b"), g.Value("B"), g.Value("create"), g.Value("force-create"))
 	typed := func(word, placeholder string) string {
@@ -60,8 +62,9 @@ func (g *gitCall) insteadOfSwitch(ctx context.Context, target string) string {
 	}
 	const take = "take it as your branch, and leave the tree where it is: cotenant branch "
 	checkedOut, _ := g.w.Repo.Branch(ctx)
-	switch ref := g.w.Repo.FullName(ctx, cmp.Or(target, "HEAD")); {
-	case name != "" && (target == "" || target == checkedOut || strings.HasSuffix(target, "/"+name)):
+	startIsImplied := target == "" || target == checkedOut || strings.HasSuffix(target, "/"+name)
+	switch {
+	case name != "" && startIsImplied:
 		return take + typed(name, "NAME")
 	case name != "":
 		return take + typed(name, "NAME") + " --from " + typed(target, "REV")
@@ -72,10 +75,15 @@ func (g *gitCall) insteadOfSwitch(ctx context.Context, target string) string {
 	case g.Has("track"):
 		_, name, _ = strings.Cut(target, "/")
 		return take + typed(name, "NAME")
-	case g.Has("detach") || !strings.HasPrefix(ref, "refs/heads/") && g.resolves(ctx, target):
+	case g.Has("detach") || g.namesBareCommit(ctx, target):
 		return "to run something on that commit: cotenant try --rev " + typed(target, "REV") + " -- COMMAND"
 	}
 	return take + typed(target, "NAME")
+}
+
+// namesBareCommit reports whether a name stands for a commit, and is no local branch.
+func (g *gitCall) namesBareCommit(ctx context.Context, name string) bool {
+	return !strings.HasPrefix(g.w.Repo.FullName(ctx, name), "refs/heads/") && g.resolves(ctx, name)
 }
 
 func (g *gitCall) resolves(ctx context.Context, name string) bool {
@@ -106,7 +114,8 @@ func (s *Session) pullRequest(ctx context.Context, command effects.PullRequest) 
 		if shell.Known(command.Which) && command.Which != "" {
 			name = `"$(gh pr view ` + text.Quote(command.Which) + ` --json headRefName --jq .headRefName)"`
 		}
-		return (&gitCall{tree: t}).refuseSwitch(ctx, "take its branch, and leave the tree where it is: cotenant branch "+name)
+		instead := "take its branch, and leave the tree where it is: cotenant branch " + name
+		return (&gitCall{tree: t}).refuseSwitch(ctx, instead)
 	}
 	taken, has := t.ownBranch(ctx)
 	if !has || command.HasHead {
@@ -116,5 +125,6 @@ func (s *Session) pullRequest(ctx context.Context, command effects.PullRequest) 
 	if typed := strings.Join(command.Args, " "); shell.Known(typed) && len(typed) < 2000 {
 		again = text.Quote(slices.Concat([]string{"gh"}, command.Args, []string{"--head", taken.Name})...)
 	}
-	return deny("gh would open a pull request for the checked-out branch, and yours is %s", taken.Name).Fix("after cotenant push, name it: %s", again)
+	return deny("gh would open a pull request for the checked-out branch, and yours is %s", taken.Name).
+		Fix("after cotenant push, name it: %s", again)
 }

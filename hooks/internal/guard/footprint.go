@@ -19,17 +19,17 @@ type Footprint struct {
 
 	Sequel
 
-	Named    []string          // it writes these
-	Helped   []string          // those of them that cotenant writes from inside a sandbox, where it can keep no record
+	Named    []string          // the files and directories that the call says it writes
+	Helped   []string          // those that cotenant writes in a sandbox, where it can keep no record
 	Moves    map[string]string // new path to old
-	Rewrites []string          // and files of these names
-	Creates  []string          // it makes repositories there
-	Anywhere bool              // it may write what cannot be told
+	Rewrites []string          // the names of files that the call writes in any directory
+	Creates  []string          // where the call makes repositories
+	Anywhere bool              // the call may write files that cannot be told
 
-	RunsVCS bool // it runs git or cotenant, which may ask what it has done so far
+	RunsVCS bool // the call runs git or cotenant, which may ask what the call has done so far
 
-	Foreseen    map[string]string // the content that it should leave in a file
-	BackUpFirst []string          // to be saved before it runs
+	Foreseen    map[string]string // the content that the call should leave, by path
+	BackUpFirst []string          // to be saved before the call runs
 	Overrides   []Override
 }
 
@@ -50,7 +50,8 @@ type Sequel struct {
 func Summary(footprints []Footprint) string {
 	switch {
 	case slices.ContainsFunc(footprints, func(f Footprint) bool { return f.Anywhere }):
-		return "what it writes cannot be told in advance; under an agent it runs after a snapshot of the uncommitted files"
+		return "what it writes cannot be told in advance; " +
+			"under an agent it runs after a snapshot of the uncommitted files"
 	case slices.ContainsFunc(footprints, func(f Footprint) bool { return len(f.BackUpFirst) > 0 }):
 		return "it replaces only work that is yours, read by you, generated or ignored"
 	}
@@ -64,14 +65,14 @@ type tree struct {
 	edited    git.PathSet // by an edit tool or a patch
 	forecasts map[string]forecast
 	warnings  []string    // the keys of what a denial has warned of
-	asked     int         // for the status of a path
+	asked     int         // how many paths git status has been asked about
 	status    *git.Status // of the whole tree, once that is cheaper
 	soFar
 }
 
 // A forecast is how an edit tool's result was foreseen.
 type forecast struct {
-	seen   snapshot.Version // what its foreseen result was made from
+	seen   snapshot.Version // the content that the result was made from
 	result func(old string) (string, bool)
 }
 
@@ -83,7 +84,7 @@ type soFar struct {
 	jumpedOver []git.Change // by a soft reset onto newer commits
 	stashed    int
 	added      []*gitCall // the git add commands
-	// indexUnknown says that the index or the files may have changed in a way that added does not tell.
+	// indexUnknown is set if the index or the files may have changed by more than the git add commands.
 	indexUnknown bool
 	replaced     git.PathSet // overwritten or removed
 	removed      git.PathSet
@@ -94,7 +95,8 @@ type soFar struct {
 
 func newTree(w *workspace.Workspace) *tree {
 	return &tree{
-		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w, edited: git.PathSet{}, forecasts: map[string]forecast{},
+		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w,
+		edited: git.PathSet{}, forecasts: map[string]forecast{},
 		soFar: soFar{replaced: git.PathSet{}, removed: git.PathSet{}, unforeseen: git.PathSet{}},
 	}
 }
@@ -130,7 +132,9 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 	case effects.Move:
 		return s.traceRemoval(ctx, effect.From, effect.To)
 	case effects.Opaque:
-		t := cmp.Or(s.treeAt(ctx, effect.Dir), s.home(ctx))
+		// The caller's own tree is opened in any case, so that the caller stays active there.
+		there, home := s.treeAt(ctx, effect.Dir), s.home(ctx)
+		t := cmp.Or(there, home)
 		t.mayWriteAnywhere()
 		if t != nil {
 			t.Rewrites = append(t.Rewrites, effect.Rewrites...)

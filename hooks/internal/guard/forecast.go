@@ -21,7 +21,8 @@ func (g *gitCall) forecast(ctx context.Context) (rules.Proposal, error) {
 	head, err := g.w.Repo.Head(ctx)
 	operation := g.w.Repo.Operation(ctx)
 	proposal := rules.Proposal{
-		Parent: head, Amends: g.Has("amend") && !g.headMoved, Operation: operation, Ledgers: rules.LedgerPolicyOfGit(g.w.Repo, operation),
+		Parent: head, Amends: g.Has("amend") && !g.headMoved, Operation: operation,
+		Ledgers:  rules.LedgerPolicyOfGit(g.w.Repo, operation),
 		Instead:  func(files string) string { return effects.AsCotenantCommit(g.Git.Git, files) },
 		Stagings: journal.Stagings{}, Unwatched: g.skipsGitHooks || !setup.Installed(g.w.Repo),
 		Forecast: &rules.Forecast{OnDisk: git.PathSet{}, Unsettled: git.NewPathSet(g.Named)},
@@ -60,7 +61,7 @@ func (g *gitCall) forecast(ctx context.Context) (rules.Proposal, error) {
 
 // namesAll reports whether all of the command's pathspecs can be told.
 func (g *gitCall) namesAll() bool {
-	return !g.Has("pathspec-from-file") && !slices.ContainsFunc(g.Operands, func(word string) bool { return !shell.Known(word) })
+	return !g.Has("pathspec-from-file") && shell.Known(strings.Join(g.Operands, " "))
 }
 
 // sources returns what a commit takes from the index as it is now, and the files that it takes from the disk.
@@ -75,12 +76,13 @@ func (g *gitCall) sources(ctx context.Context, head string) (staged []git.Change
 	var named []git.Entry
 	if g.stagesFiles() {
 		added := git.NewPathSet(git.Paths(fromDisk))
-		if named, err = g.dirty(ctx, g.Operands, func(entry git.Entry) bool { return g.stages(entry) || added[entry.Path] }); err != nil {
+		taken := func(entry git.Entry) bool { return g.stages(entry) || added[entry.Path] }
+		if named, err = g.dirty(ctx, g.Operands, taken); err != nil {
 			return nil, nil, err
 		}
 	}
-	leavesIndex := len(g.Operands) > 0 && !g.Has("include") || g.Has("only") || strings.HasPrefix(g.Value("fixup"), "reword:")
-	if leavesIndex {
+	onlyNamed := len(g.Operands) > 0 && !g.Has("include")
+	if onlyNamed || g.Has("only") || strings.HasPrefix(g.Value("fixup"), "reword:") {
 		return nil, named, nil
 	}
 	staged, err = g.w.Repo.Staged(ctx, head)

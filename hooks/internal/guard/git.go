@@ -31,8 +31,10 @@ func (s *Session) git(ctx context.Context, command effects.Git) error {
 		err = judge(call, ctx)
 	}
 	call.noteRestaging()
-	// An alias is followed by the effects that it stands for.
-	t.indexUnknown = t.indexUnknown || command.Known() && command.Verb != "add" && command.Verb != "push"
+	// An unknown verb is an alias, which is followed by the effects that it stands for.
+	if command.Known() && command.Verb != "add" && command.Verb != "push" {
+		t.indexUnknown = true
+	}
 	return err
 }
 
@@ -52,13 +54,30 @@ func (s *Session) cotenant(ctx context.Context, command effects.Cotenant) error 
 }
 
 var gitJudges = map[string]func(*gitCall, context.Context) error{
-	"add": (*gitCall).add, "commit": (*gitCall).commit, "push": (*gitCall).push,
-	"reset": (*gitCall).reset, "checkout": (*gitCall).checkout, "switch": (*gitCall).switchBranch, "restore": (*gitCall).restore,
-	"clean": (*gitCall).clean, "stash": (*gitCall).stash, "rm": (*gitCall).rm,
-	"rebase": (*gitCall).rebase, "pull": (*gitCall).integrate, "merge": (*gitCall).integrate, "cherry-pick": (*gitCall).integrate,
-	"revert": (*gitCall).integrate, "am": (*gitCall).integrate, "apply": (*gitCall).apply,
-	"read-tree": (*gitCall).plumbing, "checkout-index": (*gitCall).plumbing, "update-ref": (*gitCall).plumbing, "symbolic-ref": (*gitCall).plumbing,
-	"filter-branch": (*gitCall).rewriteAll, "filter-repo": (*gitCall).rewriteAll, "bisect": (*gitCall).bisect,
+	"add":            (*gitCall).add,
+	"commit":         (*gitCall).commit,
+	"push":           (*gitCall).push,
+	"reset":          (*gitCall).reset,
+	"checkout":       (*gitCall).checkout,
+	"switch":         (*gitCall).switchBranch,
+	"restore":        (*gitCall).restore,
+	"clean":          (*gitCall).clean,
+	"stash":          (*gitCall).stash,
+	"rm":             (*gitCall).rm,
+	"rebase":         (*gitCall).rebase,
+	"pull":           (*gitCall).integrate,
+	"merge":          (*gitCall).integrate,
+	"cherry-pick":    (*gitCall).integrate,
+	"revert":         (*gitCall).integrate,
+	"am":             (*gitCall).integrate,
+	"apply":          (*gitCall).apply,
+	"read-tree":      (*gitCall).plumbing,
+	"checkout-index": (*gitCall).plumbing,
+	"update-ref":     (*gitCall).plumbing,
+	"symbolic-ref":   (*gitCall).plumbing,
+	"filter-branch":  (*gitCall).rewriteAll,
+	"filter-repo":    (*gitCall).rewriteAll,
+	"bisect":         (*gitCall).bisect,
 }
 
 func (g *gitCall) settings(ctx context.Context) (git.Settings, error) {
@@ -73,11 +92,12 @@ func skipsHooks(how string) error {
 
 func (g *gitCall) checkFlags() error {
 	_, hooksMoved := g.InlineSettings().Last("core.hookspath")
+	needsHooks := g.Verb == "commit" || g.Verb == "push"
 	switch {
 	case g.Has("dry-run"):
 	case g.Has("no-verify"):
 		return skipsHooks("--no-verify")
-	case hooksMoved && (g.Verb == "commit" || g.Verb == "push"):
+	case hooksMoved && needsHooks:
 		return skipsHooks("setting core.hooksPath")
 	case g.Has("autostash"):
 		return refuseAutostash()
@@ -112,8 +132,9 @@ func (g *gitCall) list(ctx context.Context, options git.StatusOptions, keep func
 	return slices.DeleteFunc(status.Entries, func(entry git.Entry) bool { return !keep(entry) }), nil
 }
 
-func anyEntry(git.Entry) bool      { return true }
-func tracked(entry git.Entry) bool { return !entry.Untracked && !entry.Submodule }
+func anyEntry(git.Entry) bool        { return true }
+func isIgnored(entry git.Entry) bool { return entry.Ignored }
+func tracked(entry git.Entry) bool   { return !entry.Untracked && !entry.Submodule }
 func unstaged(entry git.Entry) bool {
 	return tracked(entry) && entry.Unstaged != '.' && !entry.Conflicted
 }
@@ -147,7 +168,7 @@ func (g *gitCall) wiped(
 	if err != nil {
 		return nil, err
 	}
-	marksMayChange := slices.ContainsFunc(g.restaged, func(earlier *gitCall) bool { return earlier.Verb == "update-index" })
+	marksMayChange := slices.ContainsFunc(g.restaged, func(call *gitCall) bool { return call.Verb == "update-index" })
 	var entries []git.Entry
 	for _, entry := range selected {
 		// Git leaves a file that is marked skip-worktree alone, unless the commit that it goes to changes the file.

@@ -19,7 +19,8 @@ func (g *gitCall) clean(ctx context.Context) error {
 	}
 	if !g.Has("force", "interactive") {
 		settings, err := g.settings(ctx)
-		if _, set := settings.Last("clean.requireforce"); err != nil || !set || settings.Bool("clean.requireforce") {
+		_, set := settings.Last("clean.requireforce")
+		if err != nil || !set || settings.Bool("clean.requireforce") {
 			return err
 		}
 	}
@@ -39,20 +40,17 @@ func (g *gitCall) clean(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var inReach []git.Entry
-	if len(forms) > 0 && !g.Has("X") { // what an earlier part stops tracking goes too
-		if inReach, err = g.list(ctx, git.StatusOptions{Pathspecs: g.typed(append(pathspecs, ".")[:max(1, len(pathspecs))]), Hidden: true}, func(entry git.Entry) bool {
-			return !entry.Untracked && slices.ContainsFunc(forms[entry.Path], func(form git.Entry) bool { return form.Untracked })
-		}); err != nil {
-			return err
-		}
+	inReach, err := g.untrackedByThen(ctx, pathspecs, forms)
+	if err != nil {
+		return err
 	}
 	entries, err := g.atRisk(ctx, removed)
 	if err != nil {
 		return err
 	}
-	if ignored := lists.Filter(entries, func(entry git.Entry) bool { return entry.Ignored }); len(ignored) > 0 {
-		return deny("git clean would delete ignored files, which may be anybody's and have no copy: %s", text.Some(g.w.Paths.AllTyped(git.Paths(ignored)), 5)).
+	if ignored := lists.Filter(entries, isIgnored); len(ignored) > 0 {
+		return deny("git clean would delete ignored files, which may be anybody's and have no copy: %s",
+			text.Some(g.w.Paths.AllTyped(git.Paths(ignored)), 5)).
 			Fix("delete what you mean by name, with rm")
 	}
 	entries = append(entries, inReach...)
@@ -60,8 +58,27 @@ func (g *gitCall) clean(ctx context.Context) error {
 	return g.destroy(ctx, remover{name: "git clean"}, entries)
 }
 
-// cleanedLater is cleaned after the earlier parts. Without -d git spares an untracked directory, but not once a file in it is staged.
-func (g *gitCall) cleanedLater(ctx context.Context, pathspecs []string, forms map[string][]git.Entry) ([]string, error) {
+// untrackedByThen lists the files in a git clean's reach that an earlier part of the command stops tracking.
+func (g *gitCall) untrackedByThen(
+	ctx context.Context, pathspecs []string, forms map[string][]git.Entry,
+) ([]git.Entry, error) {
+	if len(forms) == 0 || g.Has("X") {
+		return nil, nil
+	}
+	if len(pathspecs) == 0 {
+		pathspecs = []string{"."}
+	}
+	untracked := func(form git.Entry) bool { return form.Untracked }
+	return g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs), Hidden: true}, func(entry git.Entry) bool {
+		return !entry.Untracked && slices.ContainsFunc(forms[entry.Path], untracked)
+	})
+}
+
+// cleanedLater is cleaned after the earlier parts.
+// Without -d git spares an untracked directory, but not once a file in it is staged.
+func (g *gitCall) cleanedLater(
+	ctx context.Context, pathspecs []string, forms map[string][]git.Entry,
+) ([]string, error) {
 	removed, err := g.cleaned(ctx, pathspecs, g.Has("d"))
 	if err != nil || g.Has("d") || len(forms) == 0 {
 		return removed, err
@@ -73,10 +90,12 @@ func (g *gitCall) cleanedLater(ctx context.Context, pathspecs []string, forms ma
 		}
 	}
 	deeper, err := g.cleaned(ctx, pathspecs, true)
-	return append(removed, lists.Filter(deeper, func(file string) bool { return entered[file] || entered[path.Dir(file)] })...), err
+	opened := lists.Filter(deeper, func(file string) bool { return entered[file] || entered[path.Dir(file)] })
+	return append(removed, opened...), err
 }
 
-// cleaned returns the files and directories that a git clean would remove. Only git can tell, so it is asked for a dry run.
+// cleaned returns the files and directories that a git clean would remove.
+// Only git can tell, so it is asked for a dry run.
 func (g *gitCall) cleaned(ctx context.Context, pathspecs []string, directories bool) (paths []string, err error) {
 	args := []string{"-c", "core.quotePath=true", "clean", "--dry-run"}
 	if excludes, set := g.InlineSettings().Last("core.excludesfile"); set {
@@ -96,7 +115,8 @@ func (g *gitCall) cleaned(ctx context.Context, pathspecs []string, directories b
 	for _, pattern := range g.Values("exclude") {
 		args = append(args, "--exclude="+pattern)
 	}
-	report, err := g.w.Repo.From(g.Dir).Git(slices.Concat(args, []string{"--"}, pathspecs)...).Globs().Env("LC_ALL=C").Line(ctx)
+	args = slices.Concat(args, []string{"--"}, pathspecs)
+	report, err := g.w.Repo.From(g.Dir).Git(args...).Globs().Env("LC_ALL=C").Line(ctx)
 	for line := range strings.Lines(report) {
 		name, removes := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
 		if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {

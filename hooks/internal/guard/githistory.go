@@ -1,12 +1,10 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
@@ -20,10 +18,12 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
-// refuseUnderOthers denies moving the ground that other active writers stand on. instead are ways to the same goal in this tree.
+// refuseUnderOthers denies a change of HEAD or of history while other writers' work depends on it.
+// instead lists ways to the same goal in this tree.
 func (g *gitCall) refuseUnderOthers(what string, instead ...string) error {
 	others := slices.DeleteFunc(g.w.ActiveOthers(), g.w.ActsFor)
-	for _, branch := range g.w.Journal.Branches() { // its lines stand on HEAD however long its writer is away
+	// A branch's lines on disk depend on HEAD however long its writer is away.
+	for _, branch := range g.w.Journal.Branches() {
 		if branch.Writer != g.w.Writer && len(branch.Changes) > 0 {
 			others = append(others, writer.Label(branch.Writer))
 		}
@@ -43,14 +43,18 @@ func (g *gitCall) rebase(ctx context.Context) error {
 	case g.Has("quit", "edit-todo", "show-current-patch"):
 		return nil
 	case !g.Has("continue", "abort", "skip"):
-		if err := cmp.Or(g.refuseBesideOwnBranch(ctx), g.refuseUnderOthers("a rebase", "to take in the upstream: cotenant pull")); err != nil {
+		if err := g.refuseBesideOwnBranch(ctx); err != nil {
+			return err
+		}
+		if err := g.refuseUnderOthers("a rebase", "to take in the upstream: cotenant pull"); err != nil {
 			return err
 		}
 	}
 	return g.integrate(ctx)
 }
 
-// integrate covers the commands that bring commits in. git itself refuses to overwrite a change, unless it stashes or gives up.
+// integrate covers the commands that bring commits in.
+// git itself refuses to overwrite a change, unless it stashes or gives up.
 func (g *gitCall) integrate(ctx context.Context) error {
 	g.Anywhere = true
 	if g.Has("abort", "skip") {
@@ -60,30 +64,37 @@ func (g *gitCall) integrate(ctx context.Context) error {
 		return err
 	}
 	g.integrated, g.headMoved = true, true
-	if g.Has("continue", "quit", "no-autostash") || g.Verb != "pull" && g.Verb != "rebase" && g.Verb != "merge" {
-		return nil
-	}
-	settings, err := g.settings(ctx)
-	style := g.Verb
-	if style == "pull" {
-		style = "merge"
-		if g.Has("rebase") || settings.Bool("pull.rebase") && !g.Has("no-rebase") {
-			style = "rebase"
-		}
-	}
-	if err != nil || !settings.Bool(style+".autostash") && !settings.Bool(g.Verb+".autostash") {
+	if stashes, err := g.autostashes(ctx); err != nil || !stashes {
 		return err
 	}
-	if failure.Is(g.wipe(ctx, "", nil, tracked), failure.Refused) {
+	if failure.Is(g.wipe(ctx, "an autostash", nil, tracked), failure.Refused) {
 		return refuseAutostash()
 	}
 	return nil
 }
 
+// autostashes reports whether git's settings make the command stash uncommitted work before it begins.
+func (g *gitCall) autostashes(ctx context.Context) (bool, error) {
+	if g.Has("continue", "quit", "no-autostash") || !slices.Contains([]string{"pull", "rebase", "merge"}, g.Verb) {
+		return false, nil
+	}
+	settings, err := g.settings(ctx)
+	style := g.Verb
+	if style == "pull" {
+		style = "merge"
+		rebasesByDefault := settings.Bool("pull.rebase") && !g.Has("no-rebase")
+		if g.Has("rebase") || rebasesByDefault {
+			style = "rebase"
+		}
+	}
+	return settings.Bool(style+".autostash") || settings.Bool(g.Verb+".autostash"), err
+}
+
 // giveUp judges --abort and --skip.
 func (g *gitCall) giveUp(ctx context.Context) error {
+	inProgress := g.w.Repo.Operation(ctx) != "" || disk.Exists(filepath.Join(g.w.Repo.Dir, "sequencer"))
 	switch what := "giving up the " + g.Verb; {
-	case !g.integrated && g.w.Repo.Operation(ctx) == "" && !disk.Exists(filepath.Join(g.w.Repo.Dir, "sequencer")):
+	case !g.integrated && !inProgress:
 		return nil // git will say that there is nothing to give up
 	case g.Verb == "rebase" || g.Verb == "am": // these reset hard
 		return g.wipe(ctx, what, nil, unstaged)
@@ -98,7 +109,11 @@ func (g *gitCall) resetMerge(ctx context.Context, what string) error {
 	g.Anywhere = g.Anywhere || merging
 	return g.wipe(ctx, what, nil, func(entry git.Entry) bool {
 		staged := tracked(entry) && entry.Staged != '.'
-		return staged && (!merging && !entry.Conflicted || g.editedByAnother(ctx, entry))
+		if !staged {
+			return false
+		}
+		mayBeTheMerges := merging || entry.Conflicted
+		return !mayBeTheMerges || g.editedByAnother(ctx, entry)
 	})
 }
 
@@ -115,13 +130,24 @@ func (g *gitCall) editedByAnother(ctx context.Context, entry git.Entry) bool {
 }
 
 func (g *gitCall) plumbing(ctx context.Context) error {
-	switch branch, _ := g.w.Repo.Branch(ctx); {
-	case g.Verb == "read-tree" && g.Has("reset") && g.Has("u") && !g.Has("dry-run"):
-		return g.wipeFor(ctx, "git read-tree --reset -u", append(g.Operands, "")[0], nil, tracked)
-	case g.Verb == "checkout-index" && g.Has("force") && !g.Has("prefix", "temp") && (g.Has("all") || len(g.Operands) > 0):
-		return g.wipe(ctx, "git checkout-index --force", g.Operands, unstaged)
-	case strings.HasSuffix(g.Verb, "-ref") && (len(g.Operands) > 1 || g.Has("d") && len(g.Operands) > 0) && (g.Operands[0] == "HEAD" || g.Operands[0] == "refs/heads/"+branch):
-		return g.refuseUnderOthers("moving HEAD")
+	switch g.Verb {
+	case "read-tree":
+		if g.Has("reset") && g.Has("u") && !g.Has("dry-run") {
+			return g.wipeFor(ctx, "git read-tree --reset -u", append(g.Operands, "")[0], nil, tracked)
+		}
+	case "checkout-index":
+		hasFiles := g.Has("all") || len(g.Operands) > 0
+		if hasFiles && g.Has("force") && !g.Has("prefix", "temp") {
+			return g.wipe(ctx, "git checkout-index --force", g.Operands, unstaged)
+		}
+	case "update-ref", "symbolic-ref":
+		deletes := g.Has("d") && len(g.Operands) > 0
+		if sets := len(g.Operands) > 1; !sets && !deletes {
+			return nil
+		}
+		if branch, _ := g.w.Repo.Branch(ctx); g.Operands[0] == "HEAD" || g.Operands[0] == "refs/heads/"+branch {
+			return g.refuseUnderOthers("moving HEAD")
+		}
 	}
 	return nil
 }
@@ -139,5 +165,6 @@ func (g *gitCall) bisect(context.Context) error {
 }
 
 func refuseAutostash() error {
-	return deny("an autostash takes every writer's uncommitted work off the disk").Fix("this rebases in a dirty tree without one: cotenant pull")
+	return deny("an autostash takes every writer's uncommitted work off the disk").
+		Fix("this rebases in a dirty tree without one: cotenant pull")
 }

@@ -97,7 +97,7 @@ func (g *gitCall) update(ctx context.Context, refspec string, force rules.Force)
 
 // destinationRef returns the full name of the remote's ref that a refspec updates, or "" if that cannot be told.
 func (g *gitCall) destinationRef(ctx context.Context, source, destination string) string {
-	if destination == "" && (source == "HEAD" || source == "@") {
+	if isHead := source == "HEAD" || source == "@"; isHead && destination == "" {
 		destination, _ = g.w.Repo.Branch(ctx)
 		source = ""
 	}

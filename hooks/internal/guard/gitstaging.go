@@ -29,7 +29,8 @@ func (g *gitCall) commit(ctx context.Context) error {
 		return nil
 	}
 	if len(g.jumpedOver) > 0 && len(g.Operands) == 0 {
-		return rules.RefuseJump(g.w, git.ChangedPaths(g.jumpedOver)).Fix("take them in first, and then run this again: cotenant pull")
+		return rules.RefuseJump(g.w, git.ChangedPaths(g.jumpedOver)).
+			Fix("take them in first, and then run this again: cotenant pull")
 	}
 	defer func() { g.committed, g.headMoved = true, true }()
 	// A writer with a branch is refused anyway, and with the command that it needs.
@@ -46,7 +47,7 @@ func (g *gitCall) commit(ctx context.Context) error {
 		err = g.refuseUnchecked(ctx)
 	}
 	if err != nil && landing.Overtook(ctx, g.w, proposal.Parent) {
-		return nil // the index is another by the time that the command runs
+		return nil // the index will have changed again by the time that the command runs
 	}
 	return err
 }
@@ -58,7 +59,8 @@ func (g *gitCall) stagesFiles() bool {
 
 // stages selects the entries that a git add or git commit would take from those that its pathspecs match.
 func (g *gitCall) stages(entry git.Entry) bool {
-	return !entry.Untracked || g.Verb == "add" && !g.Has("update")
+	takesNewFiles := g.Verb == "add" && !g.Has("update")
+	return !entry.Untracked || takesNewFiles
 }
 
 func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
@@ -83,18 +85,23 @@ func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 		}
 	}
 	// Marking a merge's conflicts as resolved takes nothing that the merge did not bring.
-	if g.w.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Untracked || unstaged(e) }) {
+	besideMerge := func(entry git.Entry) bool { return entry.Untracked || unstaged(entry) }
+	if g.w.Repo.Operation(ctx) != "" && !slices.ContainsFunc(entries, besideMerge) {
 		return nil
 	}
 	return rules.CheckSweep(ctx, g.w, rules.Sweep{Command: "this git " + g.Verb, Entries: entries, Instead: instead})
 }
 
-// refuseUnchecked denies a commit that neither the guard nor a git hook can look at, while there are neighbours' lines that it could take.
+// refuseUnchecked denies a commit that could take a neighbour's lines,
+// when neither the guard nor a git hook can see what it holds.
 func (g *gitCall) refuseUnchecked(ctx context.Context) error {
 	_, files, err := attribution.InspectPaths(ctx, g.w, nil)
-	if err != nil || !slices.ContainsFunc(files, func(file *attribution.File) bool { return len(attribution.ActiveClaimants(g.w, file)) > 0 }) {
+	claimed := func(file *attribution.File) bool { return len(attribution.ActiveClaimants(g.w, file)) > 0 }
+	if err != nil || !slices.ContainsFunc(files, claimed) {
 		return err
 	}
-	return deny("what this commit would hold cannot be told before the command runs, and your shell turns git's hooks off").
-		Fix("stage first, and then run git commit as a call of its own").Fix("or name the files: %s", g.w.Paths.Offer(rules.CommitCommand(g.Has("amend"))))
+	return deny("what this commit would hold cannot be told before the command runs, "+
+		"and your shell turns git's hooks off").
+		Fix("stage first, and then run git commit as a call of its own").
+		Fix("or name the files: %s", g.w.Paths.Offer(rules.CommitCommand(g.Has("amend"))))
 }

@@ -50,7 +50,8 @@ func (g *gitCall) takeStash(ctx context.Context, pathspecs []string) error {
 	if err != nil {
 		return err
 	}
-	if err := rules.Stash(ctx, g.w, rules.Stashing{Entries: entries, Ignored: g.Has("all"), Guarded: true}); err != nil {
+	stashing := rules.Stashing{Entries: entries, Ignored: g.Has("all"), Guarded: true}
+	if err := rules.Stash(ctx, g.w, stashing); err != nil {
 		return err
 	}
 	g.BackUpFirst = append(g.BackUpFirst, git.Paths(entries)...)
@@ -61,7 +62,8 @@ func (g *gitCall) takeStash(ctx context.Context, pathspecs []string) error {
 	err = g.refuseLossOfCommitted(ctx, what, entries)
 	if failure.Is(err, failure.Refused) {
 		return failure.From(err).
-			Fix("to run something without uncommitted work: cotenant try --rev %s -- COMMAND", branches.CommittedRev(g.w))
+			Fix("to run something without uncommitted work: cotenant try --rev %s -- COMMAND",
+				branches.CommittedRev(g.w))
 	}
 	return err
 }

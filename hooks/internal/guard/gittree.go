@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
@@ -40,8 +41,11 @@ func (g *gitCall) reset(ctx context.Context) error {
 		}
 	}
 	g.headMoved = g.headMoved || target != ""
-	if target == "" || g.committed && slices.Contains([]string{"HEAD~", "HEAD~1", "HEAD^"}, g.Operands[0]) {
+	if target == "" {
 		return nil
+	}
+	if g.committed && slices.Contains([]string{"HEAD~", "HEAD~1", "HEAD^"}, g.Operands[0]) {
+		return nil // it takes back the commit that an earlier part of the command makes
 	}
 	// Taking back one's own unpushed commits rewrites nobody else's history.
 	dropped, err := g.w.Repo.Log(ctx, "-n", "200", "HEAD", "^"+target, "--")
@@ -55,14 +59,16 @@ func (g *gitCall) reset(ctx context.Context) error {
 }
 
 // wipeFor is wipe for a command that also puts a revision's files on disk, over whatever is in their way.
-// keep is nil for one that git stops before it loses anything but ignored files.
-func (g *gitCall) wipeFor(ctx context.Context, what, revision string, pathspecs []string, keep func(git.Entry) bool) error {
+// keep is nil for a command that git stops before it loses anything but ignored files.
+func (g *gitCall) wipeFor(
+	ctx context.Context, what, revision string, pathspecs []string, keep func(git.Entry) bool,
+) error {
 	inTheWay, err := g.inTheWayOf(ctx, revision)
 	if err != nil {
 		return err
 	}
 	if len(inTheWay) > 0 { // git does not even ask before it overwrites an ignored file
-		ignored, err := g.list(ctx, git.StatusOptions{Ignored: true}, func(entry git.Entry) bool { return entry.Ignored })
+		ignored, err := g.list(ctx, git.StatusOptions{Ignored: true}, isIgnored)
 		if err != nil {
 			return err
 		}
@@ -76,10 +82,14 @@ func (g *gitCall) wipeFor(ctx context.Context, what, revision string, pathspecs 
 	if keep == nil {
 		return nil
 	}
-	return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool { return keep(entry) || entry.Untracked && inTheWay.Covers(entry.Path) })
+	return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool {
+		overwritten := entry.Untracked && inTheWay.Covers(entry.Path)
+		return overwritten || keep(entry)
+	})
 }
 
-// inTheWayOf returns what is on disk where a revision has files that HEAD lacks. It also notes a change of the ignore rules.
+// inTheWayOf returns what is on disk where a revision has files that HEAD lacks.
+// It also notes a change of the ignore rules.
 func (g *gitCall) inTheWayOf(ctx context.Context, revision string) (git.PathSet, error) {
 	if revision == "" || revision == "HEAD" {
 		return nil, nil
@@ -123,13 +133,14 @@ func (g *gitCall) checkout(ctx context.Context) error {
 	case g.Dashes > 0 || creates || operands[0] == "-" || g.namesCommit(ctx, operands[0]):
 		source, operands = operands[0], operands[1:]
 	}
-	if len(operands) == 0 && !g.Has("pathspec-from-file") || creates {
+	if hasPaths := len(operands) > 0 || g.Has("pathspec-from-file"); !hasPaths || creates {
 		return g.switchTo(ctx, source, creates, g.Has("force"))
 	}
 	return g.restoreFrom(ctx, "git checkout", operands, source)
 }
 
-// namesCommit also holds for a name that is no path, if git may find such a branch on a remote.
+// namesCommit reports whether git checkout takes a word for a commit rather than a path.
+// That includes a branch which only a remote has.
 func (g *gitCall) namesCommit(ctx context.Context, word string) bool {
 	if !shell.Known(word) {
 		return false
@@ -150,24 +161,34 @@ func (g *gitCall) namesCommit(ctx context.Context, word string) bool {
 }
 
 func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []string, source string) error {
-	settled := func(entry git.Entry) bool { return entry.Conflicted && g.editedByAnother(ctx, entry) }
+	resolvedByAnother := func(entry git.Entry) bool { return entry.Conflicted && g.editedByAnother(ctx, entry) }
 	if source == "" {
 		g.Anywhere = g.Anywhere || g.Has("ours", "theirs", "merge")
 		return g.wipe(ctx, what, pathspecs, func(entry git.Entry) bool {
-			return unstaged(entry) || g.Has("ours", "theirs", "merge", "conflict") && settled(entry)
+			losesResolution := g.Has("ours", "theirs", "merge", "conflict") && resolvedByAnother(entry)
+			return unstaged(entry) || losesResolution
 		})
 	}
 	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
-	g.Named, g.Anywhere = append(g.Named, slices.Concat(sorted.Files, sorted.Directories)...), g.Anywhere || len(sorted.Sweeps) > 0
+	g.Named = slices.Concat(g.Named, sorted.Files, sorted.Directories)
+	g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0
 	named := git.NewPathSet(sorted.Files)
 	g.rulesChanged = g.rulesChanged || slices.ContainsFunc(sorted.Files, holdsIgnoreRules)
 	return g.wipeFor(ctx, what, source, pathspecs, func(entry git.Entry) bool {
-		return tracked(entry) && !entry.Conflicted || settled(entry) || entry.Untracked && named[entry.Path]
+		switch {
+		case entry.Untracked:
+			return named[entry.Path]
+		case entry.Conflicted:
+			return resolvedByAnother(entry)
+		}
+		return tracked(entry)
 	})
 }
 
 func (g *gitCall) restore(ctx context.Context) error {
-	if g.Has("staged") && !g.Has("worktree") || len(g.Operands) == 0 && !g.Has("pathspec-from-file") {
+	onlyUnstages := g.Has("staged") && !g.Has("worktree")
+	hasPaths := len(g.Operands) > 0 || g.Has("pathspec-from-file")
+	if onlyUnstages || !hasPaths {
 		return nil
 	}
 	if g.Has("patch") {
@@ -186,7 +207,8 @@ func (g *gitCall) switchBranch(ctx context.Context) error {
 	if len(g.Operands) > 0 {
 		target = g.Operands[0]
 	}
-	return g.switchTo(ctx, target, g.Has("create", "force-create", "orphan", "detach"), g.Has("force", "discard-changes"))
+	creates := g.Has("create", "force-create", "orphan", "detach")
+	return g.switchTo(ctx, target, creates, g.Has("force", "discard-changes"))
 }
 
 func (g *gitCall) switchTo(ctx context.Context, target string, creates, forced bool) error {
@@ -198,7 +220,9 @@ func (g *gitCall) switchTo(ctx context.Context, target string, creates, forced b
 		return err
 	}
 	_, hasBranch := g.ownBranch(ctx)
-	if branch, _ := g.w.Repo.Branch(ctx); !creates && (target == "" || target == "HEAD" || target == branch && !hasBranch) {
+	checkedOut, _ := g.w.Repo.Branch(ctx)
+	namesOwnBranch := target == checkedOut && !hasBranch
+	if stays := target == "" || target == "HEAD" || namesOwnBranch; stays && !creates {
 		return nil
 	}
 	g.Anywhere, g.headMoved = g.Anywhere || g.Has("merge"), true
@@ -210,7 +234,7 @@ func (g *gitCall) rm(ctx context.Context) error {
 		return nil
 	}
 	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, g.Operands, func(string) bool { return false })
-	g.Named = append(g.Named, slices.DeleteFunc(slices.Concat(sorted.Files, sorted.Directories), func(path string) bool { return !shell.Known(path) })...)
+	g.Named = append(g.Named, lists.Filter(slices.Concat(sorted.Files, sorted.Directories), shell.Known)...)
 	g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0
 	if !g.Has("force") { // git itself then refuses a changed file
 		return nil

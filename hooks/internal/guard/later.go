@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 )
 
-// A later part of a command runs on what the earlier parts leave. Where they stage or unstage a file, it is judged
-// in each form that it may have by then. Where they may change what is ignored, it has to be run alone.
+// A later part of a command runs on what the earlier parts leave. If they stage or unstage a file, that file is judged
+// in each form that it may have by then. If they may change what git ignores, the later part has to be run alone.
 
 func holdsIgnoreRules(file string) bool { return path.Base(file) == ".gitignore" }
 
@@ -20,8 +19,11 @@ func holdsIgnoreRules(file string) bool { return path.Base(file) == ".gitignore"
 func (g *gitCall) noteRestaging() {
 	switch {
 	case g.Has("dry-run"):
-	case g.Verb == "add", g.Verb == "update-index", g.Verb == "reset" && !g.Has("soft", "hard"), g.Verb == "read-tree" && !g.Has("u"),
-		g.Verb == "restore" && g.Has("staged"), g.Verb == "rm" && g.Has("cached"):
+	case g.Verb == "add", g.Verb == "update-index",
+		g.Verb == "reset" && !g.Has("soft", "hard"),
+		g.Verb == "read-tree" && !g.Has("u"),
+		g.Verb == "restore" && g.Has("staged"),
+		g.Verb == "rm" && g.Has("cached"):
 		g.restaged = append(g.restaged, g)
 	}
 	switch g.Verb {
@@ -54,8 +56,10 @@ func (g *gitCall) laterForms(ctx context.Context, what string) (map[string][]git
 	forms := map[string][]git.Entry{}
 	for _, earlier := range g.restaged {
 		stages := earlier.Verb == "add" || earlier.Verb == "update-index"
-		takesIgnored := stages && (earlier.Has("force", "add") || g.rulesChanged)
-		entries, err := earlier.list(ctx, git.StatusOptions{Pathspecs: earlier.typed(earlier.restagedPathspecs(ctx)), Ignored: takesIgnored, Hidden: true}, anyEntry)
+		overridesIgnoring := earlier.Has("force", "add") || g.rulesChanged
+		pathspecs := earlier.typed(earlier.restagedPathspecs(ctx))
+		options := git.StatusOptions{Pathspecs: pathspecs, Ignored: stages && overridesIgnoring, Hidden: true}
+		entries, err := earlier.list(ctx, options, anyEntry)
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +82,9 @@ func (g *gitCall) laterForms(ctx context.Context, what string) (map[string][]git
 }
 
 // inAnyLaterForm widens a test of which files a command takes.
-func (g *gitCall) inAnyLaterForm(ctx context.Context, what string, keep func(git.Entry) bool) (func(git.Entry) bool, error) {
+func (g *gitCall) inAnyLaterForm(
+	ctx context.Context, what string, keep func(git.Entry) bool,
+) (func(git.Entry) bool, error) {
 	forms, err := g.laterForms(ctx, what)
 	return func(entry git.Entry) bool { return keep(entry) || slices.ContainsFunc(forms[entry.Path], keep) }, err
 }
@@ -108,7 +114,7 @@ func (g *gitCall) refuseIfRulesChanged(ctx context.Context, what string, pathspe
 	if !g.rulesChanged {
 		return nil
 	}
-	ignored, err := g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs), Ignored: true}, func(entry git.Entry) bool { return entry.Ignored })
+	ignored, err := g.list(ctx, git.StatusOptions{Pathspecs: g.typed(pathspecs), Ignored: true}, isIgnored)
 	if len(ignored) > 0 {
 		return refuseUnforeseen(what, "may change which files git ignores")
 	}
@@ -116,6 +122,6 @@ func (g *gitCall) refuseIfRulesChanged(ctx context.Context, what string, pathspe
 }
 
 func refuseUnforeseen(what, earlier string) error {
-	return deny("an earlier part of this command %s, so what %s would destroy cannot be told", earlier, cmp.Or(what, "git")).
+	return deny("an earlier part of this command %s, so what %s would destroy cannot be told", earlier, what).
 		Fix("run the earlier parts first, and then that one alone")
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
-// Outside a repository nothing tells what is committed. So the guard judges only overwrites and ledgers there, and keeps copies.
+// Outside a repository nothing tells what is committed.
+// So the guard judges only overwrites and ledgers there, and keeps copies.
 
 func (s *Session) outsideTree() *tree {
 	if s.outside == nil {
@@ -32,8 +33,8 @@ func (s *Session) treeOrOutside(ctx context.Context, dir string) *tree {
 
 func always(string) bool { return true }
 
-// inNotes accepts the files outside a repository that are worth watching under any shell command, unlike logs and scratch files:
-// those below the caller, those below a configuration, and those that an agent or cotenant has written before.
+// inNotes reports whether a file outside a repository is worth watching, unlike a log or a scratch file.
+// It is if it lies below the caller or a configuration, or if an agent or cotenant has written it before.
 func (s *Session) inNotes(file string) bool {
 	if _, below := disk.Within(s.caller.Dir, file); below || config.Nearest(filepath.Dir(file)) != "" {
 		return true
@@ -43,10 +44,12 @@ func (s *Session) inNotes(file string) bool {
 	return w.Journal.HasHistory(path)
 }
 
-// locateWritten finds the file of a shell command's write. Text that the caller has typed is watched anywhere but among temporary files.
+// locateWritten finds the file of a shell command's write.
+// Text that the caller has typed is watched anywhere but among temporary files.
 func (s *Session) locateWritten(ctx context.Context, write effects.Write) (*tree, string) {
 	return s.locateAnywhere(ctx, write.File, true, func(file string) bool {
-		return s.inNotes(file) || write.Result != nil && !isTemporary(file)
+		typedToKeep := write.Result != nil && !isTemporary(file)
+		return typedToKeep || s.inNotes(file)
 	})
 }
 
@@ -64,7 +67,8 @@ func (t *tree) replaceOutside(write effects.Write, path string, now snapshot.Fil
 		return err
 	}
 	_, hasRead := t.w.Journal.Reading(t.w.Writer, path)
-	if !hasRead && !t.removed.Covers(path) && write.How == effects.Overwriting && t.w.Stamp(path).Size > 0 && !t.w.Config.Files.Generated.Match(path) {
+	holdsWork := t.w.Stamp(path).Size > 0 && !t.removed.Covers(path) && !t.w.Config.Files.Generated.Match(path)
+	if write.How == effects.Overwriting && holdsWork && !hasRead {
 		return deny("%s would replace %s, which you have not read", write.By, t.w.Paths.Shown(path)).About(path).
 			Fix("read it first, and keep what is there: %s", t.w.Paths.Offer("read", path))
 	}

@@ -40,7 +40,8 @@ const mostWarnings = 200
 
 func (t *tree) warningsFile() string { return t.w.Journal.WriterFile(t.w.Writer, "warnings") }
 
-// checkOthersLines finds the overrides among the results that can be foreseen. It denies an edit's, unless the caller has been warned.
+// checkOthersLines finds the overrides among the results that can be foreseen.
+// It denies those of an edit tool or a patch, unless the caller has been warned of them.
 func (s *Session) checkOthersLines(ctx context.Context) error {
 	for _, t := range s.trees {
 		for _, path := range slices.Sorted(maps.Keys(t.Foreseen)) {
@@ -58,7 +59,8 @@ func (s *Session) checkOthersLines(ctx context.Context) error {
 		}
 		warned, _, _ := record.Load[warnings](t.warningsFile())
 		fresh := lists.Filter(t.Overrides, func(o Override) bool {
-			return t.edited[o.Path] && !slices.Contains(warned.Keys, o.key) && !slices.Contains(warned.Keys, o.contentKey)
+			wasWarned := slices.Contains(warned.Keys, o.key) || slices.Contains(warned.Keys, o.contentKey)
+			return t.edited[o.Path] && !wasWarned
 		})
 		for _, override := range fresh {
 			t.warnings = append(t.warnings, override.key)
@@ -83,7 +85,8 @@ func (s *Session) RememberWarnings() {
 	}
 }
 
-// isNeighbour reports whether a writer's lines are to be protected from the caller's edits. A subagent is meant to change its parent's.
+// isNeighbour reports whether a writer's lines are to be protected from the caller's edits.
+// A subagent is meant to change its parent's.
 func (t *tree) isNeighbour(name string) bool {
 	return !t.w.ActsFor(name) && t.w.IsActive(t.w.Heir(name))
 }
@@ -94,7 +97,8 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 		return override, nil
 	}
 	_, files, err := attribution.InspectPaths(ctx, w, []string{path})
-	if err != nil || len(files) != 1 || files[0].Submodule || files[0].Conflicted { // what a merge left is for anybody to settle
+	// A conflict that a merge left is for anybody to settle.
+	if err != nil || len(files) != 1 || files[0].Submodule || files[0].Conflicted {
 		return override, err
 	}
 	woven, err := files[0].Weave(ctx)
@@ -102,7 +106,8 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 		return override, err
 	}
 	now := files[0].Current().Content
-	if edit, known := t.forecasts[path]; known && edit.seen != files[0].Current().Version { // a neighbour has written meanwhile
+	// A neighbour may have written since the result was foreseen.
+	if edit, known := t.forecasts[path]; known && edit.seen != files[0].Current().Version {
 		var applies bool
 		if result, applies = edit.result(string(now)); !applies {
 			return override, nil
@@ -111,7 +116,9 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 	next, gained := lines.Split([]byte(result)), lines.Gained(now, []byte(result))
 	hunks, edit := lines.Diff(lines.Split(now), next), path
 	for _, change := range woven.Changes() {
-		at := slices.IndexFunc(hunks, func(h lines.Hunk) bool { return h.OldStart < change.Number && change.Number <= h.OldEnd })
+		at := slices.IndexFunc(hunks, func(h lines.Hunk) bool {
+			return h.OldStart < change.Number && change.Number <= h.OldEnd
+		})
 		writers := t.neighboursOf(change)
 		if at < 0 || len(writers) == 0 || !isLost(change.Text, gained) {
 			continue
@@ -119,11 +126,13 @@ func (t *tree) findOverride(ctx context.Context, path, result string) (Override,
 		override.Writers, override.lines = append(override.Writers, writers...), append(override.lines, change)
 		edit += "\x00" + change.Text + "\x00" + strings.Join(next[hunks[at].NewStart:hunks[at].NewEnd], "")
 	}
-	override.Writers, override.key, override.contentKey = lists.Distinct(override.Writers), record.Name(edit), contentKey(path, files[0].Current())
+	override.Writers = lists.Distinct(override.Writers)
+	override.key, override.contentKey = record.Name(edit), contentKey(path, files[0].Current())
 	return override, nil
 }
 
-// neighboursOf lists those who would lose work with a line. If the caller has changed it before, they have lost it already.
+// neighboursOf lists the writers who would lose work with a line.
+// If the caller has changed that line before, they have lost their work already.
 func (t *tree) neighboursOf(change weave.Change) []string {
 	credit := attribution.Credit(change.Authors)
 	if change.Deleted || change.Cosmetic() || credit.Unsure || slices.Contains(credit.Writers, t.w.Writer) {
@@ -138,7 +147,8 @@ func isLost(line string, gained map[string]int) bool {
 	return strings.TrimSpace(line) != "" && gained[line]+gained[line+"\n"]+gained[line+"\r\n"] < 0
 }
 
-// neighbourWrote spares most edits a git call.
+// neighbourWrote reports whether a file's history has a neighbour in it.
+// Asking this first spares most edits a git call.
 func (t *tree) neighbourWrote(path string) bool {
 	if !t.w.Journal.HasHistory(path) || len(t.w.ActiveOthers()) == 0 {
 		return false
@@ -156,8 +166,10 @@ func (t *tree) refuseOverrides(overrides []Override) error {
 		paths, writers = append(paths, override.Path), append(writers, override.Writers...)
 	}
 	writers = lists.Distinct(writers)
-	return deny("this would change lines of %s that have not been committed by %s", text.Some(t.w.Paths.AllTyped(paths), 5), writer.StillActive(writers...)).
+	return deny("this would change lines of %s that have not been committed by %s",
+		text.Some(t.w.Paths.AllTyped(paths), 5), writer.StillActive(writers...)).
 		About(paths...).Show(rules.DescribeChanges(overrides[0].lines)+rules.DescribeTasks(t.w, writers)).
-		Fix("leave those lines as they are if you can; to see whose each is: %s", t.w.Paths.Offer("who --lines", paths...)).
+		Fix("leave those lines as they are if you can; to see whose each is: %s",
+			t.w.Paths.Offer("who --lines", paths...)).
 		Fix("if they must change, make the same edit again: it will pass, and their writer will be told")
 }

@@ -101,7 +101,8 @@ func (t *tree) atRisk(ctx context.Context, paths []string) ([]git.Entry, error) 
 	for _, file := range paths {
 		entries = append(entries, t.status.Under(file)...)
 		for name := file; name != "."; name = path.Dir(name) {
-			if entry, found := t.status.Find(name); found && (name == file || entry.Ignored) {
+			entry, found := t.status.Find(name)
+			if standsForFile := name == file || entry.Ignored; found && standsForFile {
 				entries = append(entries, entry)
 			}
 		}
@@ -141,7 +142,8 @@ func (t *tree) removePaths(ctx context.Context, by remover, paths []string) erro
 
 const mostIgnoredFiles = 200
 
-// backUpSmallFiles has an ignored file saved, or the small files of an ignored directory. A build directory is not worth a copy.
+// backUpSmallFiles has an ignored file saved, or the small files of an ignored directory.
+// A build directory is not worth a copy.
 func (t *tree) backUpSmallFiles(path string) {
 	largest := int64(snapshot.MaxSize)
 	if disk.IsDir(t.w.Repo.Abs(path)) && !t.w.Repo.Outside {
@@ -149,7 +151,8 @@ func (t *tree) backUpSmallFiles(path string) {
 	}
 	var small []string
 	seen := 0
-	_ = filepath.WalkDir(t.w.Repo.Abs(path), func(name string, entry fs.DirEntry, err error) error { // what cannot be read cannot be saved
+	// What cannot be read cannot be saved, so errors are passed over.
+	_ = filepath.WalkDir(t.w.Repo.Abs(path), func(name string, entry fs.DirEntry, err error) error {
 		if seen++; seen > mostIgnoredFiles {
 			small = nil
 			return fs.SkipAll
@@ -180,7 +183,8 @@ func (s *Session) destroyListed(ctx context.Context, destroy effects.Destroy) er
 			if err := t.checkRewrite(destroy.By, path, "", false); err != nil {
 				return err
 			}
-			paths[t], t.replaced[path], t.rulesChanged = append(paths[t], path), true, t.rulesChanged || holdsIgnoreRules(path)
+			paths[t], t.replaced[path] = append(paths[t], path), true
+			t.rulesChanged = t.rulesChanged || holdsIgnoreRules(path)
 		}
 	}
 	for _, t := range s.trees {
@@ -212,12 +216,14 @@ func (s *Session) setAside(ctx context.Context, aside effects.SetAside) error {
 		return err
 	}
 	files, err := attribution.Inspect(ctx, t.w, lists.Filter(status.Entries, func(entry git.Entry) bool {
-		return unstaged(entry) && (!aside.OnlyStaged || entry.Staged != '.')
+		inReach := !aside.OnlyStaged || entry.Staged != '.'
+		return inReach && unstaged(entry)
 	}))
 	if unowned := rules.Unowned(t.w, files); len(unowned) > 0 {
 		return deny("%s would take uncommitted work that is not yours off the disk while it runs:", aside.By).
 			About(attribution.Paths(unowned)...).Show(rules.ListSomeOwners(t.w, unowned, 8)).
-			Fix("run it on your own changes alone: cotenant try -- COMMAND").Fix("or leave it to the commit: cotenant commit -m MESSAGE --mine")
+			Fix("run it on your own changes alone: cotenant try -- COMMAND").
+			Fix("or leave it to the commit: cotenant commit -m MESSAGE --mine")
 	}
 	return err
 }

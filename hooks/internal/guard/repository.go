@@ -28,10 +28,13 @@ func (s *Session) protectRepository(ctx context.Context, what, file string) erro
 	switch {
 	case t == nil || err != nil:
 	case filepath.Base(file) == "index.lock" && t.mayBeHeld(file, info):
-		return deny("index.lock is in use, or was made only %s; removing it can corrupt the index", text.Ago(info.ModTime())).
+		return deny("index.lock is in use, or was made only %s; removing it can corrupt the index",
+			text.Ago(info.ModTime())).
 			Fix("cotenant add and cotenant commit wait for it; to see whether it is stale: cotenant doctor")
 	case t == s.home(ctx) && isIrreplaceable(inside):
-		return deny("%s would destroy %s, which holds every writer's commits, staging or backups", what, text.Name(file)).Fix("ask the person to do this")
+		return deny("%s would destroy %s, which holds every writer's commits, staging or backups",
+			what, text.Name(file)).
+			Fix("ask the person to do this")
 	}
 	return nil
 }
@@ -67,7 +70,9 @@ func (s *Session) protectNested(ctx context.Context, by remover, file string) er
 	if err != nil {
 		return err
 	}
-	return home.destroy(ctx, by, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool { return !entry.Untracked }))
+	return home.destroy(ctx, by, slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
+		return !entry.Untracked
+	}))
 }
 
 // isMereClone reports whether a repository has no uncommitted change, and no commit that its remotes lack.
@@ -80,5 +85,6 @@ func isMereClone(ctx context.Context, root string) bool {
 	status, statusErr := repo.Status(ctx, git.StatusOptions{})
 	unpushed, err := repo.Git("rev-list", "-n", "1", "--exclude=refs/tags/*", "--all", "--not", "--remotes").Line(ctx)
 	linked := repo.Dir != repo.CommonDir // a worktree's commits outlast it
-	return statusErr == nil && err == nil && len(status.Entries) == 0 && (unpushed == "" || linked)
+	commitsAreSafe := unpushed == "" || linked
+	return statusErr == nil && err == nil && len(status.Entries) == 0 && commitsAreSafe
 }

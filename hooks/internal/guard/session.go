@@ -58,7 +58,10 @@ func (s *Session) Judge(ctx context.Context, all []effects.Effect) ([]Footprint,
 			return nil, RefuseUnchecked(err)
 		} else if err != nil { // one part that cannot be judged must not hide the next
 			s.caller.Console.Warn("%v", err)
-			cmp.Or(t, s.home(ctx)).mayWriteAnywhere()
+			if t == nil {
+				t = s.home(ctx)
+			}
+			t.mayWriteAnywhere()
 		}
 	}
 	if err := s.checkOthersLines(ctx); err != nil {
@@ -134,13 +137,16 @@ func findRepository(ctx context.Context, dir string) *git.Repo {
 	return repo
 }
 
-// locate returns the repository that holds a file, and the file's path in it. With follow, a symlink stands for its target.
+// locate returns the repository that holds a file, and the file's path in it.
+// With follow, a symlink stands for its target.
 func (s *Session) locate(ctx context.Context, file string, follow bool) (*tree, string) {
 	return s.locateAnywhere(ctx, file, follow, func(string) bool { return false })
 }
 
 // locateAnywhere is locate that also finds a file in no repository, if watched accepts it.
-func (s *Session) locateAnywhere(ctx context.Context, file string, follow bool, watched func(file string) bool) (*tree, string) {
+func (s *Session) locateAnywhere(
+	ctx context.Context, file string, follow bool, watched func(file string) bool,
+) (*tree, string) {
 	resolve := disk.ResolveParent
 	if follow {
 		resolve = disk.Resolve
@@ -168,8 +174,10 @@ func (s *Session) locateAnywhere(ctx context.Context, file string, follow bool, 
 	return nil, ""
 }
 
+// isSpecial reports whether a file is a device or the kernel's, and so holds nobody's work.
 func isSpecial(file string) bool {
-	return strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/dev/shm/") || strings.HasPrefix(file, "/proc/") || strings.HasPrefix(file, "/sys/")
+	isDevice := strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/dev/shm/")
+	return isDevice || strings.HasPrefix(file, "/proc/") || strings.HasPrefix(file, "/sys/")
 }
 
 func deny(format string, args ...any) *failure.Error {

@@ -22,25 +22,31 @@ func (t *tree) checkRewrite(by, path, result string, foreseen bool) error {
 	}
 	now, err := snapshot.Read(t.w.Repo.Abs(path))
 	unread := err != nil || !now.Exists() || now.Oversized()
-	rewriting := rules.Rewriting{Path: path, By: by, Old: now.Content, New: []byte(result), Unforeseen: !foreseen || unread}
+	rewriting := rules.Rewriting{
+		Path: path, By: by, Old: now.Content, New: []byte(result), Unforeseen: !foreseen || unread,
+	}
 	if refusal := rules.Rewrite(t.w, rewriting); refusal != nil {
 		return refusal
 	}
 	return nil
 }
 
-// refusePrivate denies an edit to a private tree's copy of a file, whose path an agent may have seen in a compiler's message.
+// refusePrivate denies an edit to a private tree's copy of a file.
+// An agent may have taken that path from a compiler's message.
 func (t *tree) refusePrivate(path string) error {
 	shared := t.w.SharedRoot()
 	if shared == "" {
 		return nil
 	}
-	return deny("%s is a copy in a private tree, and a change to it would be thrown away", text.Name(t.w.Repo.Abs(path))).About(path).
+	return deny("%s is a copy in a private tree, and a change to it would be thrown away",
+		text.Name(t.w.Repo.Abs(path))).
+		About(path).
 		Fix("change the real file: %s", text.Quote(filepath.Join(shared, filepath.FromSlash(path))))
 }
 
 func (t *tree) refuseLive(path string) error {
-	if _, reason := attribution.NewLiveness(t.w, false).Why(path, t.w.Journal.Latest(path)); reason != "" && !t.w.Config.Communal(path) {
+	_, reason := attribution.NewLiveness(t.w, false).Why(path, t.w.Journal.Latest(path))
+	if reason != "" && !t.w.Config.Communal(path) {
 		return deny("%s is being written: %s", t.w.Paths.Shown(path), reason).About(path).
 			Fix("work on something else, or wait and then read it again: %s", t.w.Paths.Offer("wait", path))
 	}
@@ -84,7 +90,8 @@ func (t *tree) foresee(path string, result func(old string) (string, bool)) {
 	}
 }
 
-// edit denies a whole-file write over work that the caller has not seen, a rewrite of a ledger, and an edit to a live file.
+// edit judges a change by an agent's own tool. It denies a whole-file write over work that the caller has not seen,
+// a rewrite of a ledger, and an edit to a file that somebody else is writing.
 func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	t, path := s.locateAnywhere(ctx, edit.File, true, always)
 	if t == nil {
@@ -116,8 +123,10 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	if now.Oversized() { // no routine snapshot holds it
 		t.BackUpFirst = append(t.BackUpFirst, path)
 	}
-	// Only a file that the caller has not read costs a git call.
-	if seen, err := t.checkRead(path, now); err != nil || seen && !t.w.Repo.Outside || t.w.Stamp(path).Size == 0 {
+	seen, err := t.checkRead(path, now)
+	// Only a file that the caller has not read costs a git call. Outside a repository, even one that was read is saved.
+	needsNoCopy := seen && !t.w.Repo.Outside
+	if err != nil || needsNoCopy || t.w.Stamp(path).Size == 0 {
 		return err
 	}
 	return t.replace(ctx, effects.Write{By: "this write", How: effects.Overwriting}, path)
@@ -178,7 +187,8 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 	if err = t.destroy(ctx, remover{name: write.By}, entries); failure.Is(err, failure.Refused) {
 		t.warnings = append(t.warnings, contentKey(path, now))
 		refusal := failure.From(err)
-		refusal.Fixes = slices.Insert(refusal.Fixes, 0, "read it first, and keep what is there: "+t.w.Paths.Offer("read", path))
+		readFirst := "read it first, and keep what is there: " + t.w.Paths.Offer("read", path)
+		refusal.Fixes = slices.Insert(refusal.Fixes, 0, readFirst)
 		return refusal
 	}
 	return err

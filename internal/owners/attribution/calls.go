@@ -28,13 +28,14 @@ type Explainer struct {
 	rivals []journal.Call
 }
 
-// NewExplainer takes whether the call is known to have run. open must be listed after the files were observed,
-// or a call that began and wrote in between would be missed.
+// NewExplainer prepares to explain one call's changes. ran is set if the call is known to have run.
+// open must be listed after the files were observed, or a call that began and wrote in between would be missed.
 func NewExplainer(w *workspace.Workspace, call journal.Call, ran bool, open []journal.Call) Explainer {
 	return Explainer{w, call, ran, rivals(w, call, open)}
 }
 
-// Explain returns events for the changes to a file, since the call saw it as before, that its history does not account for.
+// Explain returns events for the changes to a file that its history does not account for.
+// before is the file as the call first saw it.
 func (e Explainer) Explain(path string, before snapshot.Version, now journal.Observation) []Finding {
 	w, call, ran := e.w, e.call, e.ran
 	gaps := Gaps(before, call.Position(), now)
@@ -44,8 +45,8 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 	}
 	var findings []Finding
 	for _, gap := range gaps {
-		if gap.Before.Oversized() && gap.Before.Describes(w.Repo.Abs(path)) { // it was not read then, and has not changed
-			continue
+		if gap.Before.Oversized() && gap.Before.Describes(w.Repo.Abs(path)) {
+			continue // the file was too large to read when the call began, and has not changed
 		}
 		change := Change{Path: path, After: gap.After}
 		if len(e.rivals) > 0 {
@@ -64,10 +65,13 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 	return findings
 }
 
-// rivals returns the calls of other writers that may be running beside call. For a killed one, its own writer's count too.
+// rivals returns the calls of other writers that may be running beside call.
+// If call was killed, its own writer's other calls count too.
 func rivals(w *workspace.Workspace, call journal.Call, open []journal.Call) []journal.Call {
 	return lists.Filter(open, func(other journal.Call) bool {
-		return (other.Writer != call.Writer || call.Killed && !other.Killed) && mayBeRunning(w, other)
+		outlivedIt := call.Killed && !other.Killed
+		competes := other.Writer != call.Writer || outlivedIt
+		return competes && mayBeRunning(w, other)
 	})
 }
 
@@ -88,7 +92,9 @@ func candidate(w *workspace.Workspace, call journal.Call, change Change) Candida
 
 // compareWithExpected counts the lines that a call was to add or remove, by whether a version shows that.
 // Both counts are zero if it cannot be told.
-func compareWithExpected(w *workspace.Workspace, call journal.Call, path string, version snapshot.Version) (shown, missing int) {
+func compareWithExpected(
+	w *workspace.Workspace, call journal.Call, path string, version snapshot.Version,
+) (shown, missing int) {
 	if call.Expected[path] == "" {
 		return 0, 0
 	}
@@ -120,7 +126,8 @@ func splitAtExpected(w *workspace.Workspace, call journal.Call, path string, gap
 		file, _ := w.Store.Get(version) // compareWithExpected has just read it
 		return slices.Sorted(strings.FieldsSeq(string(file.Content)))
 	}
-	if shown, missing := compareWithExpected(w, call, path, gap.After); shown == 0 || missing > 0 || slices.Equal(words(expected), words(gap.After)) {
+	shown, missing := compareWithExpected(w, call, path, gap.After)
+	if shown == 0 || missing > 0 || slices.Equal(words(expected), words(gap.After)) {
 		return []Gap{gap}
 	}
 	own, rest := Gap{gap.Before, expected, gap.Follows}, Gap{expected, gap.After, gap.Follows}
@@ -137,7 +144,8 @@ func unsettled(w *workspace.Workspace, open []journal.Call, entry git.Entry, now
 		if !listed {
 			before = snapshot.OfBlob(entry.Head)
 		}
-		if before == now.File.Version || !listed && !call.Scanned || !mayBeRunning(w, call) {
+		inReach := listed || call.Scanned
+		if before == now.File.Version || !inReach || !mayBeRunning(w, call) {
 			continue
 		}
 		findings := NewExplainer(w, call, false, open).Explain(entry.Path, before, now)

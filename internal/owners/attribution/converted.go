@@ -14,7 +14,8 @@ import (
 
 // Git may convert between the disk and a blob, and not always back to the same bytes: line ends, encodings and filters.
 
-// asWritten returns the form in which the committed content was on disk, if the file's history has another than a checkout gives.
+// asWritten returns the committed content in the form that it had on disk.
+// That may differ from what a checkout gives, as when an editor saved other line ends.
 func (f *File) asWritten(ctx context.Context, checkedOut snapshot.File) snapshot.File {
 	const mostTried = 10
 	w := f.workspace
@@ -29,9 +30,11 @@ func (f *File) asWritten(ctx context.Context, checkedOut snapshot.File) snapshot
 		id, _ := w.Repo.Hash(ctx, f.Path, content) // a filter that fails tells nothing
 		return id == f.headBlob.ID
 	}
-	if from, to := lines.Ending(checkedOut.Content), lines.Ending(f.contents.Current.Content); from != to && from != "" && to != "" {
+	from, to := lines.Ending(checkedOut.Content), lines.Ending(f.contents.Current.Content)
+	if from != to && from != "" && to != "" {
 		converted := snapshot.NewFile(bytes.ReplaceAll(checkedOut.Content, []byte(from), []byte(to)), checkedOut.Mode)
-		if (slices.Contains(ids, converted.ID) || !slices.Contains(ids, checkedOut.ID)) && isCommitted(converted.Content) {
+		fitsHistory := slices.Contains(ids, converted.ID) || !slices.Contains(ids, checkedOut.ID)
+		if fitsHistory && isCommitted(converted.Content) {
 			return converted
 		}
 	}
@@ -46,7 +49,10 @@ func (f *File) asWritten(ctx context.Context, checkedOut snapshot.File) snapshot
 	tried, bare := 0, withoutCR(checkedOut.Content)
 	for _, id := range slices.Compact(ids[1:]) {
 		file, err := w.Store.Get(snapshot.Version{ID: id, Mode: checkedOut.Mode})
-		if err != nil || !file.Exists() || !bytes.Equal(withoutCR(file.Content), bare) && !filtered() {
+		if err != nil || !file.Exists() {
+			continue
+		}
+		if mayBeCommitted := bytes.Equal(withoutCR(file.Content), bare) || filtered(); !mayBeCommitted {
 			continue
 		}
 		if isCommitted(file.Content) {
@@ -58,10 +64,11 @@ func (f *File) asWritten(ctx context.Context, checkedOut snapshot.File) snapshot
 	return checkedOut
 }
 
-// useEncoding has git decode a file that is text only to it, such as one in UTF-16.
+// useEncoding has git decode a file that has a working-tree-encoding, such as UTF-16.
 func (f *File) useEncoding(ctx context.Context) {
 	repo := f.workspace.Repo
-	if !lines.IsBinary(f.contents.Current.Content) || !repo.MayHaveAttributes(f.Path) || repo.Attribute(ctx, f.Path, "working-tree-encoding") == "" {
+	mayBeEncoded := lines.IsBinary(f.contents.Current.Content) && repo.MayHaveAttributes(f.Path)
+	if !mayBeEncoded || repo.Attribute(ctx, f.Path, "working-tree-encoding") == "" {
 		return
 	}
 	convert := func(storeAs string, load func(git.Blob) ([]byte, error)) weave.Recoder {
@@ -77,7 +84,9 @@ func (f *File) useEncoding(ctx context.Context) {
 			return snapshot.NewFile(content, file.Mode), err
 		}
 	}
-	f.contents.Decode = convert(f.Path, func(blob git.Blob) ([]byte, error) { return repo.Git("cat-file", "blob", blob.ID).Output(ctx) })
+	f.contents.Decode = convert(f.Path, func(blob git.Blob) ([]byte, error) {
+		return repo.Git("cat-file", "blob", blob.ID).Output(ctx)
+	})
 	f.contents.Encode = convert("", func(blob git.Blob) ([]byte, error) { return repo.CheckedOut(ctx, f.Path, blob) })
 }
 

@@ -37,7 +37,8 @@ func (f *File) Credit() Attribution { return Credit(f.Steps) }
 
 // Only reports whether all of the work is one writer's.
 func (a Attribution) Only(name string) bool {
-	return !a.Unknown && !a.Unsure && !slices.ContainsFunc(a.Writers, func(other string) bool { return other != name })
+	byAnother := slices.ContainsFunc(a.Writers, func(other string) bool { return other != name })
+	return !a.Unknown && !a.Unsure && !byAnother
 }
 
 // All describes everybody, for a sentence.
@@ -46,14 +47,16 @@ func (a Attribution) All() string { return a.Besides("") }
 // Besides describes everybody but one writer, for a sentence.
 func (a Attribution) Besides(name string) string {
 	others := lists.Filter(a.Writers, func(other string) bool { return other != name })
-	if a.Unknown || a.Unsure && len(others) == 0 {
+	mayBeThePersons := a.Unsure && len(others) == 0
+	if a.Unknown || mayBeThePersons {
 		others = append(others, "")
 	}
 	return writer.Labels(others)
 }
 
 // Claimants lists the other writers whose work a commit of the whole file would take.
-// A subagent may take its parent's. Ledgers, generated files, and cooperative, stray or cosmetic changes are nobody's to claim.
+// A subagent may take its parent's.
+// Ledgers, generated files, and cooperative, stray or cosmetic changes are nobody's to claim.
 func Claimants(w *workspace.Workspace, file *File) []string {
 	if w.Config.Communal(file.Path) {
 		return nil
@@ -88,7 +91,11 @@ func (f *File) Cooperative() bool {
 	return !slices.ContainsFunc(f.Steps, func(step *weave.Step) bool { return !step.Kind.Cooperative() })
 }
 
-// ChangedBy reports whether a writer made some of the file's change: for certain, or with likely also as far as can be told.
+// ChangedBy reports whether a writer made some of the file's change.
+// With likely, a change that was found only by comparing counts too.
 func (f *File) ChangedBy(name string, likely bool) bool {
-	return slices.ContainsFunc(f.Steps, func(step *weave.Step) bool { return step.By(name) && (likely || !step.Likely) })
+	return slices.ContainsFunc(f.Steps, func(step *weave.Step) bool {
+		sureEnough := likely || !step.Likely
+		return step.By(name) && sureEnough
+	})
 }

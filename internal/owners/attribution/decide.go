@@ -9,7 +9,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A Change is a new content of a file, found by comparing. Agents' tools take no lock, so any open call may have made it.
+// A Change is a new content of a file, found by comparing.
+// Agents' tools take no lock, so any open call may have made it.
 type Change struct {
 	Path    string
 	After   snapshot.Version
@@ -55,7 +56,8 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	unbounded := lists.Filter(others, func(c Candidate) bool { return c.Anywhere })
 	switch {
 	case own.Names(change.Path):
-		event.Likely = !ran || len(naming) > 0 || len(unbounded) > 0 && !outranksUnbounded(own, change)
+		mayBeAScripts := len(unbounded) > 0 && !outranksUnbounded(own, change)
+		event.Likely = !ran || len(naming) > 0 || mayBeAScripts
 		event.Unsure = event.Likely && own.MayBeIdle(ran)
 		if slices.Contains(own.Helped, change.Path) { // a sandbox kept the helper from saying so itself
 			event.Kind = journal.Update
@@ -64,7 +66,8 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	case len(naming) == 0:
 		suspects := append(unbounded, own)
 		event.Likely, event.Unsure = true, own.MayBeIdle(ran)
-		event.Stray = !slices.ContainsFunc(suspects, func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 })
+		meantToWriteAnywhere := func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 }
+		event.Stray = !slices.ContainsFunc(suspects, meantToWriteAnywhere)
 		return creditTo(event, suspects...), true
 	case slices.ContainsFunc(naming, func(c Candidate) bool { return outranksUnbounded(c, change) }):
 		return event, false // that call will record it
@@ -72,15 +75,17 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	// Another open call names this file. Record the change as only likely now, or that call
 	// would claim it as certain when it ends.
 	event.Likely, event.Kind, event.Note = true, naming[0].Kind, naming[0].Note
-	const longForACall = time.Minute // it may have been declined
+	const longForACall = time.Minute // a call that is open for longer may have been declined
 	event.Unsure = naming[0].MayBeIdle(change.Written.Sub(naming[0].Started) < longForACall)
 	return creditTo(event, naming...), true
 }
 
-// outranksUnbounded reports whether a call that names the file made the change for certain, even beside calls that
-// may write anywhere. That holds for a deletion, a move, a package manager's own files, and a run, which is told what it writes.
+// outranksUnbounded reports whether a call that names the file made the change for certain,
+// even beside calls that may write anywhere. That holds for a deletion, a move,
+// a package manager's own files, and a cotenant run, which is told what it writes.
 func outranksUnbounded(call Candidate, change Change) bool {
-	return !change.After.Exists() || call.Moves[change.Path] != "" || call.RewritesAs(change.Path) || call.Kind == journal.Run
+	deletesOrMoves := !change.After.Exists() || call.Moves[change.Path] != ""
+	return deletesOrMoves || call.RewritesAs(change.Path) || call.Kind == journal.Run
 }
 
 // startedBefore leaves out the calls that began after the file was last written.

@@ -62,7 +62,10 @@ func seenAlready(before snapshot.Version, history, later []journal.Event) int {
 	// No event has that content. Unless the history is broken ahead of the first one, the read fell inside
 	// that event, which then stands for several changes.
 	first := slices.IndexFunc(later, journal.Event.HasContent)
-	if first >= 0 && (later[first].Compacted || endsAt(history[:len(history)-len(later)], later[first].Before)) {
+	if first < 0 {
+		return 0
+	}
+	if later[first].Compacted || endsAt(history[:len(history)-len(later)], later[first].Before) {
 		return first + 1
 	}
 	return 0
@@ -79,6 +82,7 @@ func endsAt(history []journal.Event, version snapshot.Version) bool {
 
 func everHeld(history []journal.Event, version snapshot.Version) bool {
 	return slices.ContainsFunc(history, func(e journal.Event) bool {
-		return e.HasContent() && (e.After == version || e.Before == version)
+		mentions := e.After == version || e.Before == version
+		return e.HasContent() && mentions
 	})
 }

@@ -36,7 +36,8 @@ func InspectPaths(ctx context.Context, w *workspace.Workspace, paths []string) (
 
 // InspectAny is Inspect for one path, which may be clean or ignored and then has only its events.
 func InspectAny(ctx context.Context, w *workspace.Workspace, entry git.Entry) (*File, error) {
-	if entry.Ignored || !entry.Untracked && entry.Staged == '.' && entry.Unstaged == '.' {
+	clean := !entry.Untracked && entry.Staged == '.' && entry.Unstaged == '.'
+	if entry.Ignored || clean {
 		return &File{Entry: entry, Events: w.Journal.Latest(entry.Path), workspace: w}, nil
 	}
 	return inspector{w: w, open: w.Journal.Calls()}.onDisk(ctx, entry)
@@ -75,7 +76,8 @@ func (in inspector) observe(entry git.Entry) (file *File, onDisk snapshot.File, 
 	if entry.Submodule && entry.Untracked {
 		file.Steps = file.nestedSteps(in.open)
 	}
-	if entry.Submodule || len(in.open) == 0 && !in.w.Journal.HasHistory(entry.Path) {
+	mayHaveEvents := len(in.open) > 0 || in.w.Journal.HasHistory(entry.Path)
+	if entry.Submodule || !mayHaveEvents {
 		return file, onDisk, false
 	}
 	recall := in.w.Journal.History
@@ -99,7 +101,8 @@ func (in inspector) onDisk(ctx context.Context, entry git.Entry) (*File, error) 
 	if err := file.attribute(ctx, content); err != nil {
 		return nil, err
 	}
-	if len(file.Steps) == 0 && (entry.Staged != '.' || entry.Conflicted) {
+	changedInIndex := entry.Staged != '.' || entry.Conflicted
+	if len(file.Steps) == 0 && changedInIndex {
 		file.Steps, file.rewriting = file.stagedSteps(), nil
 	}
 	return file, nil

@@ -22,7 +22,11 @@ func isLitter(ctx context.Context, w *workspace.Workspace, entry git.Entry) bool
 		return err == nil && repo.Root == name && repo.CommonDir == w.Repo.CommonDir
 	}
 	info, err := os.Lstat(name)
-	return err == nil && (info.Mode()&fs.ModeDevice != 0 || info.Size() == 0 && info.Mode().Perm()&0o222 == 0)
+	if err != nil {
+		return false
+	}
+	emptyAndReadOnly := info.Size() == 0 && info.Mode().Perm()&0o222 == 0
+	return emptyAndReadOnly || info.Mode()&fs.ModeDevice != 0
 }
 
 // WithoutLitter leaves out the entries that are nobody's work.

@@ -56,8 +56,11 @@ func RefuseOpen(w *workspace.Workspace, paths ...string) error {
 	live := NewLiveness(w, true)
 	for _, path := range paths {
 		if reason := live.openIn(path); reason != "" {
-			return failure.New(failure.Conflict, "%s is %s, whose next writes would be lost; nothing was changed", w.Paths.Shown(path), reason).About(path).
-				Fix("stop that process, or run the command again once it is done: cotenant wait %s", w.Paths.Arguments(path))
+			return failure.New(failure.Conflict, "%s is %s, whose next writes would be lost; nothing was changed",
+				w.Paths.Shown(path), reason).
+				About(path).
+				Fix("stop that process, or run the command again once it is done: cotenant wait %s",
+					w.Paths.Arguments(path))
 		}
 	}
 	return nil
@@ -75,7 +78,8 @@ func (l *Liveness) openIn(path string) string {
 // cooperates reports whether a process is one of our own short, locked writes.
 func cooperates(pid int) bool {
 	args := proc.Args(pid)
-	return len(args) > 0 && filepath.Base(args[0]) == "cotenant" && !slices.Contains(args, "lock") && !slices.Contains(args, "run")
+	isCotenant := len(args) > 0 && filepath.Base(args[0]) == "cotenant"
+	return isCotenant && !slices.Contains(args, "lock") && !slices.Contains(args, "run")
 }
 
 // isOwnOutput spots "cotenant who FILE > FILE" and the like, where the open writer is our own shell.
@@ -96,7 +100,8 @@ func busyAgent(w *workspace.Workspace, events []journal.Event) string {
 			continue
 		}
 		if changes[event.Writer]++; changes[event.Writer] == 2 {
-			if state := w.Journal.Writer(event.Writer); state.InTurn && state.Agent != "" && state.Active(w.ActiveSince()) {
+			state := w.Journal.Writer(event.Writer)
+			if state.InTurn && state.Agent != "" && state.Active(w.ActiveSince()) {
 				return event.Writer
 			}
 		}
@@ -112,6 +117,7 @@ func GitIsRunning(w *workspace.Workspace) bool {
 		}
 		dir := proc.Directory(process.PID)
 		_, inside := disk.Within(w.Repo.Root, dir)
-		return inside || dir == "" && runtime.GOOS != "linux"
+		cannotTell := dir == "" && runtime.GOOS != "linux"
+		return inside || cannotTell
 	})
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// MakerFile says who made the repository at path. It lies inside, so that it cannot speak for a later one there.
+// MakerFile is the record of who made the repository at path.
+// The record lies inside the repository, so that it is never taken for that of a later one in the same place.
 func MakerFile(w *workspace.Workspace, path string) string {
 	return filepath.Join(workspace.StateDirOf(w.Repo.Abs(path+"/.git")), "maker.json")
 }
@@ -24,7 +25,8 @@ func Making(call journal.Call, path string) journal.Event {
 // nestedSteps credits an untracked repository to its maker, and to every other writer that has been seen in it.
 func (f *File) nestedSteps(open []journal.Call) []*weave.Step {
 	made, _, _ := record.Load[journal.Event](MakerFile(f.workspace, f.Path))
-	if at := slices.IndexFunc(open, func(call journal.Call) bool { return slices.Contains(call.Creates, f.Path) }); at >= 0 && made.Path == "" {
+	at := slices.IndexFunc(open, func(call journal.Call) bool { return slices.Contains(call.Creates, f.Path) })
+	if at >= 0 && made.Path == "" {
 		made = Making(open[at], f.Path)
 	}
 	if made.Path != f.Path { // a copy brings the record along
@@ -33,7 +35,9 @@ func (f *File) nestedSteps(open []journal.Call) []*weave.Step {
 	steps := []*weave.Step{{Event: made}}
 	inner := journal.At(workspace.StateDirOf(f.workspace.Repo.Abs(f.Path+"/.git")), func(error) {})
 	for _, seen := range inner.WritersSince(time.Time{}) {
-		steps = append(steps, &weave.Step{Event: journal.Event{Time: seen.Seen, Kind: journal.Shell, Path: f.Path, Writer: seen.Name}})
+		steps = append(steps, &weave.Step{Event: journal.Event{
+			Time: seen.Seen, Kind: journal.Shell, Path: f.Path, Writer: seen.Name,
+		}})
 	}
 	return steps
 }

@@ -14,7 +14,8 @@ import (
 type Interval struct {
 	Writers []string // who changed the file; "" is the unknown writer
 	Pulled  bool     // a pull brought in changes, which are not the work of whoever ran it
-	// Complete is set if the history leads back to the version that was seen. If not, anybody may have changed the file.
+	// Complete is set if the history leads back to the version that was seen.
+	// If not, anybody may have changed the file.
 	Complete bool
 }
 
@@ -51,7 +52,8 @@ func (i *Interval) add(event journal.Event) {
 	}
 }
 
-// contentBefore returns what a file held before an event. It reports false if the event did not leave the content after.
+// contentBefore returns what a file held before an event.
+// It reports false if the event did not leave the content after.
 func contentBefore(w *workspace.Workspace, event journal.Event, after snapshot.File) (snapshot.File, bool) {
 	if event.Kind != journal.Append {
 		return snapshot.File{Version: event.Before}, event.After.ID == after.ID

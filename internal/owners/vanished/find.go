@@ -61,7 +61,9 @@ func departedIn(w *workspace.Workspace, call journal.Call, events []journal.Even
 	for _, event := range events {
 		before, unnamed := call.Before[event.Path], call.Anywhere && !call.Names(event.Path)
 		if before.Exists() && unnamed && event.Writer == w.Writer {
-			gone[event.Path] = journal.Departure{Version: before, Seq: call.Position(), Seen: call.Started, Noticed: w.Now}
+			gone[event.Path] = journal.Departure{
+				Version: before, Seq: call.Position(), Seen: call.Started, Noticed: w.Now,
+			}
 		}
 	}
 	for _, event := range events {
@@ -97,7 +99,9 @@ func confirm(
 	committed, _ := w.Repo.BlobsAt(ctx, "HEAD", paths) // an unborn branch has none
 	var suspects []suspect
 	for _, path := range paths {
-		suspects = append(suspects, suspect{Path: path, Base: snapshot.OfBlob(committed[path]), Version: gone[path].Version})
+		suspects = append(suspects, suspect{
+			Path: path, Base: snapshot.OfBlob(committed[path]), Version: gone[path].Version,
+		})
 	}
 	confirmed := git.PathSet{}
 	for _, lost := range confirmSuspects(ctx, w, suspects) {

@@ -24,7 +24,8 @@ type suspect struct {
 	lost []string // the lines that are nowhere, once it is confirmed
 }
 
-// confirmSuspects returns the suspects that can be restored, and whose change is neither on disk nor in a recent commit or stash.
+// confirmSuspects returns the suspects that are really lost, and can be restored.
+// A change is lost if it is neither on disk nor in a recent commit or stash.
 func confirmSuspects(ctx context.Context, w *workspace.Workspace, suspects []suspect) []suspect {
 	offDisk := keepLost(w, suspects, func(path string) []snapshot.File {
 		now, _ := snapshot.Read(w.Repo.Abs(path)) // what cannot be read holds nothing
@@ -60,7 +61,8 @@ func keepLost(w *workspace.Workspace, suspects []suspect, holders func(path stri
 			continue
 		}
 		held := holders(one.Path)
-		if slices.ContainsFunc(held, func(file snapshot.File) bool { return file.ID == one.Version.ID || file.Oversized() }) {
+		mayHoldAll := func(file snapshot.File) bool { return file.ID == one.Version.ID || file.Oversized() }
+		if slices.ContainsFunc(held, mayHoldAll) {
 			continue
 		}
 		base, _ := w.Store.Get(one.Base) // without it, every line counts as new
@@ -69,7 +71,7 @@ func keepLost(w *workspace.Workspace, suspects []suspect, holders func(path stri
 		one.lost = lostLines(base.Content, added, held)
 		// A change that adds no words, such as a deletion, is gone if the file is as it was.
 		undone := len(added) == 0 && held[0].ID == one.Base.ID
-		if err == nil && (len(one.lost) > 0 || undone) {
+		if gone := len(one.lost) > 0 || undone; gone && err == nil {
 			lost = append(lost, one)
 		}
 	}
@@ -104,14 +106,18 @@ func gained(before, after []byte) (added []string) {
 }
 
 func words(line string) []string {
-	return strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+	return strings.FieldsFunc(line, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	})
 }
 
-// writers says who wrote a confirmed suspect's lost lines, as far as the events up to a position tell. "" is the unknown writer.
+// writers says who wrote a confirmed suspect's lost lines, as far as the events up to a position tell.
+// "" is the unknown writer.
 func (s suspect) writers(w *workspace.Workspace, until journal.Position) (names []string) {
 	unclaimed := git.NewPathSet(s.lost)
 	for _, event := range slices.Backward(w.Journal.Latest(s.Path)) {
-		if event.Position() > until || !event.HasContent() || event.Kind == journal.Restore || event.Kind == journal.Pull {
+		bringsOthersLines := event.Kind == journal.Restore || event.Kind == journal.Pull
+		if event.Position() > until || !event.HasContent() || bringsOthersLines {
 			continue
 		}
 		before, _ := w.Store.Get(event.Before) // a pruned one tells nothing

@@ -24,7 +24,8 @@ func (p pending) checkAmend(ctx context.Context) error {
 	// A commit that the caller cherry-picked keeps the original's trailer.
 	foreign := author != "" && !w.ActsFor(author) && !w.ActsFor(w.Journal.LandingOf(tip.ID).Writer)
 	if foreign && w.IsPresent(author, tip.Committed) {
-		return refuse("the last commit (%s %s) is by %s", text.Short(tip.ID), tip.Subject, writer.StillActive(author)).WithOutcome(outcome).Fix("%s", newCommit)
+		return refuse("the last commit (%s %s) is by %s", text.Short(tip.ID), tip.Subject, writer.StillActive(author)).
+			WithOutcome(outcome).Fix("%s", newCommit)
 	}
 	branch, err := w.Repo.Branch(ctx)
 	if err != nil {
@@ -38,8 +39,10 @@ func (p pending) checkAmend(ctx context.Context) error {
 		}
 	}
 	// A push with a lease may replace one's own commit, except on a default branch.
-	if pushed && (!w.ActsFor(author) || w.Repo.IsDefaultBranch(ctx, branch)) && !mayBeRewritten(w, "refs/heads/"+branch) {
-		return refuse("the last commit (%s %s) has been pushed", text.Short(tip.ID), tip.Subject).WithOutcome(outcome).Fix("%s", newCommit).
+	leaseWouldPass := pushed && w.ActsFor(author) && !w.Repo.IsDefaultBranch(ctx, branch)
+	if pushed && !leaseWouldPass && !mayBeRewritten(w, "refs/heads/"+branch) {
+		return refuse("the last commit (%s %s) has been pushed", text.Short(tip.ID), tip.Subject).WithOutcome(outcome).
+			Fix("%s", newCommit).
 			Fix("if the person allows %s to be rewritten: %s", branch, allowRewriting(w, branch))
 	}
 	if foreign {

@@ -47,7 +47,8 @@ func (p pending) checkDestination(ctx context.Context) error {
 		} else if len(p.Changes) > 0 {
 			files = "--mine " + p.w.Paths.Arguments(git.ChangedPaths(p.Changes)...)
 		}
-		return refuse("git would commit to %s, and your branch is %s", branch, taken.Name).Fix("commit to yours: %s", p.Instead(files))
+		return refuse("git would commit to %s, and your branch is %s", branch, taken.Name).
+			Fix("commit to yours: %s", p.Instead(files))
 	}
 	return StopIfMoved(p.w, branch, nothingCommitted, false)
 }
@@ -69,7 +70,8 @@ func StopIfMoved(w *workspace.Workspace, branch, outcome string, dryRun bool) er
 		return refuse("your branch %s %s, so you are back on %s", lost.Name, lost.Ended, branch).WithOutcome(outcome).
 			Fix("for another pull request, take a new one: cotenant branch NAME").Fix(again, branch)
 	case !has && w.Named() && previous != "" && previous != branch:
-		return refuse("the branch was switched from %s to %s since your last command", previous, branch).WithOutcome(outcome).Fix(again, branch).AskThePerson()
+		return refuse("the branch was switched from %s to %s since your last command", previous, branch).
+			WithOutcome(outcome).Fix(again, branch).AskThePerson()
 	}
 	return nil
 }

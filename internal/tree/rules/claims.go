@@ -15,7 +15,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
-// Stage refuses a named writer's staging files that hold another active writer's lines, unless it takes them on purpose.
+// Stage refuses to let a named writer stage files that hold another active writer's lines.
+// take says that the writer takes those lines on purpose.
 func Stage(ctx context.Context, w *workspace.Workspace, entries []git.Entry, take bool) error {
 	files, err := attribution.Inspect(ctx, w, entries)
 	if err != nil {
@@ -64,13 +65,16 @@ func (p pending) checkLines(ctx context.Context) error {
 		authors = append(authors, active...)
 		noteOthers(w, file)
 		if from := file.OldPath(); from != "" && !slices.Contains(git.ChangedPaths(p.Changes), from) {
-			w.Console.Note("%s was renamed to %s, but its removal is not in this commit", w.Paths.Shown(from), w.Paths.Shown(file.Path))
+			w.Console.Note("%s was renamed to %s, but its removal is not in this commit",
+				w.Paths.Shown(from), w.Paths.Shown(file.Path))
 		}
 	}
 	// Where sweeps cannot be seen, the work of several writers in the person's commit is the sign of one.
 	if authors = lists.Distinct(authors); p.Unwatched && !w.Named() && len(authors) > 1 {
-		return refuse("this commit would mix the work of %s", writer.StillActive(authors...)).About(git.ChangedPaths(changes)...).
-			Show(ListOwners(w, files)).Fix("commit by name what belongs together: %s", w.Paths.Offer("commit -m MESSAGE"))
+		return refuse("this commit would mix the work of %s", writer.StillActive(authors...)).
+			About(git.ChangedPaths(changes)...).
+			Show(ListOwners(w, files)).
+			Fix("commit by name what belongs together: %s", w.Paths.Offer("commit -m MESSAGE"))
 	}
 	return nil
 }
@@ -90,8 +94,11 @@ func (p pending) needsLinesChecked(change git.Change) bool {
 // verbsThatStageCommits are the git commands that stage only what its writers have already committed.
 var verbsThatStageCommits = []string{"merge", "pull", "cherry-pick", "revert", "checkout", "restore"}
 
-func refuseClaimed(ctx context.Context, w *workspace.Workspace, file *attribution.File, active []string, command string, all []string) *failure.Error {
-	refusal := refuse("%s holds uncommitted lines by %s", w.Paths.Shown(file.Path), writer.StillActive(active...)).About(file.Path)
+func refuseClaimed(
+	ctx context.Context, w *workspace.Workspace, file *attribution.File, active []string, command string, all []string,
+) *failure.Error {
+	refusal := refuse("%s holds uncommitted lines by %s", w.Paths.Shown(file.Path), writer.StillActive(active...)).
+		About(file.Path)
 	if woven, err := file.Weave(ctx); err == nil {
 		refusal.Show(DescribeChanges(woven.Changes()))
 	}
@@ -113,7 +120,9 @@ func noteOthers(w *workspace.Workspace, file *attribution.File) {
 
 // noteUnclaimed mentions what goes along without stopping anybody: formatting, and unknown lines among known ones.
 func noteUnclaimed(w *workspace.Workspace, file *attribution.File) {
-	credit := attribution.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *weave.Step) bool { return s.Stray || s.Kind.Cooperative() }))
+	credit := attribution.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *weave.Step) bool {
+		return s.Stray || s.Kind.Cooperative()
+	}))
 	if len(credit.Writers) > 0 && !credit.Only(w.Writer) && w.Named() && !w.Config.Communal(file.Path) {
 		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), credit.Besides(w.Writer))
 	}

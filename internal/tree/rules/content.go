@@ -46,7 +46,8 @@ func (p pending) checkContents(ctx context.Context) error {
 		return p.Ledgers != MayRewrite && c.Old.Exists() && p.w.Config.OnlyGrows(c.Path)
 	}
 	isManifest := func(c git.Change) bool { return c.New.IsFile() && files.Manifests.Match(c.Path) }
-	checked := lists.Filter(p.Changes, func(c git.Change) bool { return (isLedger(c) || isManifest(c)) && p.settled(c.Path) })
+	checked := lists.Filter(p.Changes, func(c git.Change) bool { return isLedger(c) || isManifest(c) })
+	checked = lists.Filter(checked, func(c git.Change) bool { return p.settled(c.Path) })
 	contents, err := p.contents(ctx, checked)
 	for _, change := range checked {
 		old, next := contents[change.Old.ID], contents[change.New.ID]
@@ -76,8 +77,8 @@ func (p pending) checkLedger(ctx context.Context, change git.Change, old, next [
 	return refusal.Show(lines.Unified("committed", "to commit", old, next, failure.LongestDiff))
 }
 
-// wereAppended reports whether the lines that a commit inserts in a ledger were each added at the end of the file on disk.
-// That is so when a commit beside a branch has taken later entries without them.
+// wereAppended reports whether each line that a commit inserts in a ledger was added at the end of the file on disk.
+// That is so when a commit beside a branch has taken later entries without those lines.
 func (p pending) wereAppended(ctx context.Context, change git.Change, old, next []byte) bool {
 	file, err := attribution.InspectAgainst(ctx, p.w, change.Path, change.Old)
 	if err != nil {
@@ -130,5 +131,6 @@ func (p pending) checkManifest(path string, content []byte) error {
 }
 
 func movedWhole(deleted git.Change, changes []git.Change) bool {
-	return !deleted.New.Exists() && slices.ContainsFunc(changes, func(c git.Change) bool { return !c.Old.Exists() && c.New.ID == deleted.Old.ID })
+	addsSameContent := func(c git.Change) bool { return !c.Old.Exists() && c.New.ID == deleted.Old.ID }
+	return !deleted.New.Exists() && slices.ContainsFunc(changes, addsSameContent)
 }

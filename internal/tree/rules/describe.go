@@ -41,7 +41,8 @@ func Collision(w *workspace.Workspace, path string, collisions []weave.Change, u
 	for _, change := range collisions {
 		authors = append(authors, change.Authors...)
 	}
-	problem := failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s", attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
+	problem := failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s",
+		attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
 		About(path).Show(DescribeChanges(collisions)).AskThePerson()
 	if len(collisions) > text.LongestList {
 		problem.Fix("see all of the lines: %s", w.Paths.Offer("who --lines", path))
@@ -49,8 +50,11 @@ func Collision(w *workspace.Workspace, path string, collisions []weave.Change, u
 	return problem
 }
 
-// ExplainTangle turns the failure to part the caller's changes from the rest of a file into a refusal. Other errors stay as they are.
-func ExplainTangle(ctx context.Context, w *workspace.Workspace, file *attribution.File, err error, undone string) error {
+// ExplainTangle turns the failure to part the caller's changes from the rest of a file into a refusal.
+// Other errors stay as they are.
+func ExplainTangle(
+	ctx context.Context, w *workspace.Workspace, file *attribution.File, err error, undone string,
+) error {
 	var tangle *weave.Tangle
 	if !errors.As(err, &tangle) {
 		return err
@@ -60,8 +64,10 @@ func ExplainTangle(ctx context.Context, w *workspace.Workspace, file *attributio
 		shown = woven.Changes()
 	}
 	others := cmp.Or(file.Credit().Besides(w.Writer), "your other turns")
-	return failure.New(failure.Conflict, "your changes to %s cannot be parted from those of %s: %w; nothing was %s", w.Paths.Shown(file.Path), others, tangle, undone).
-		About(file.Path).Show(DescribeChanges(shown)).Fix("see whose each line is: %s", w.Paths.Offer("who --lines", file.Path))
+	return failure.New(failure.Conflict, "your changes to %s cannot be parted from those of %s: %w; nothing was %s",
+		w.Paths.Shown(file.Path), others, tangle, undone).
+		About(file.Path).Show(DescribeChanges(shown)).
+		Fix("see whose each line is: %s", w.Paths.Offer("who --lines", file.Path))
 }
 
 // ListOwners lists files, each with whose it is.

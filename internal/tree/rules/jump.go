@@ -40,7 +40,9 @@ func RefuseJump(w *workspace.Workspace, paths []string) *failure.Error {
 func (p pending) checkJump(ctx context.Context) error {
 	unnamed := lists.Filter(p.Changes, func(change git.Change) bool {
 		staging, seen := p.Stagings.Of(change)
-		return !seen || staging.How != journal.Named && staging.How != journal.Taken || staging.Head != "" && staging.Head != p.Parent
+		byName := staging.How == journal.Named || staging.How == journal.Taken
+		headHasMoved := staging.Head != "" && staging.Head != p.Parent
+		return !seen || !byName || headHasMoved
 	})
 	if len(unnamed) == 0 || p.merging() || p.Parent == "" || p.Aside != "" {
 		return nil
@@ -65,12 +67,14 @@ func (p pending) checkJump(ctx context.Context) error {
 		if upstream, _ := p.w.Repo.IsAncestor(ctx, p.Parent, "@{upstream}"); upstream {
 			takeIn = "cotenant pull"
 		}
-		refusal.Fix("go back and take them in, and then do it again: git reset --soft %s && %s", text.Short(worst.From), takeIn)
+		refusal.Fix("go back and take them in, and then do it again: git reset --soft %s && %s",
+			text.Short(worst.From), takeIn)
 	}
 	return refusal.Fix("or commit only the files that you mean, by name: %s", p.w.Paths.Offer("commit -m MESSAGE"))
 }
 
-// squashes reports whether a move only took back commits, which made all of the changes. Those were judged when they were made.
+// squashes reports whether a move only took back commits, which made all of the changes.
+// Those were judged when they were made.
 func (p pending) squashes(ctx context.Context, move git.Departure, changes []git.Change) bool {
 	if behind, _ := p.w.Repo.IsAncestor(ctx, move.To, move.From); !behind && !move.MadeOnTo {
 		return false
@@ -89,11 +93,14 @@ func (p pending) undoneOf(over, unnamed []git.Change) (paths []string) {
 	for _, change := range over {
 		before[change.Path] = change.Old
 	}
-	// A hard reset is in the reflog too. After one the index has the new files, and an old one has been put back on purpose.
+	// A hard reset is in the reflog too.
+	// After one the index has the new files, and an old one has been put back on purpose.
 	followed := slices.ContainsFunc(over, func(change git.Change) bool { return !committing[change.Path] })
 	for _, change := range unnamed {
 		_, seen := p.Stagings.Of(change)
-		if old, jumped := before[change.Path]; jumped && old == change.New && (!followed || !seen && !p.Unwatched) {
+		slippedIn := !seen && !p.Unwatched
+		onPurpose := followed && !slippedIn
+		if old, jumped := before[change.Path]; jumped && old == change.New && !onPurpose {
 			paths = append(paths, change.Path)
 		}
 	}

@@ -12,25 +12,29 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
-// warnOfMarkers only warns, as a test or a manual may well show a conflict.
+// warnOfMarkers points out new conflict markers. It never refuses, as a test or a manual may well show a conflict.
 func (p pending) warnOfMarkers(ctx context.Context) error {
 	if p.Forecast != nil {
 		return nil
 	}
 	const largest = 1 << 20
 	suspects := lists.Filter(p.Changes, func(change git.Change) bool {
-		if info, err := os.Stat(p.w.Repo.Abs(change.Path)); !change.New.IsFile() || err != nil || info.Size() > largest {
+		info, err := os.Stat(p.w.Repo.Abs(change.Path))
+		if !change.New.IsFile() || err != nil || info.Size() > largest {
 			return false
 		}
-		file, err := snapshot.Read(p.w.Repo.Abs(change.Path)) // mostly it is what is committed, which spares asking git
-		return err == nil && (file.ID != change.New.ID || conflictsIn(file.Content) > 0)
+		// The file on disk is mostly what is being committed, which spares asking git.
+		file, err := snapshot.Read(p.w.Repo.Abs(change.Path))
+		knownClean := file.ID == change.New.ID && conflictsIn(file.Content) == 0
+		return err == nil && !knownClean
 	})
 	contents, _ := p.contents(ctx, suspects) // a warning is not worth a failure
 	marked := lists.Filter(suspects, func(change git.Change) bool {
 		return conflictsIn(contents[change.New.ID]) > conflictsIn(contents[change.Old.ID])
 	})
 	if len(marked) > 0 {
-		p.w.Console.Warn("this commit adds conflict markers to %s", text.Some(p.w.Paths.AllTyped(git.ChangedPaths(marked)), 5))
+		p.w.Console.Warn("this commit adds conflict markers to %s",
+			text.Some(p.w.Paths.AllTyped(git.ChangedPaths(marked)), 5))
 	}
 	return nil
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
-// checkMergedLedgers refuses a merge commit that drops a ledger entry which neither side had removed. Their order is free.
+// checkMergedLedgers refuses a merge commit that drops a ledger entry which neither side had removed.
+// Their order is free.
 func (p pending) checkMergedLedgers(ctx context.Context) error {
 	w := p.w
 	if p.Operation != "merge" || w.Config.Files.Ledgers.Empty() {
@@ -36,8 +37,11 @@ func (p pending) checkMergedLedgers(ctx context.Context) error {
 			return err
 		}
 		if len(dropped) > 0 {
-			return refuse("%s is a ledger, and this merge drops %s of it", w.Paths.Shown(path), text.Count(len(dropped), "line")).About(path).
-				Show(text.List(dropped)).Fix("put both sides' entries in it, and commit again after: git add %s", w.Paths.Pathspecs(path))
+			return refuse("%s is a ledger, and this merge drops %s of it",
+				w.Paths.Shown(path), text.Count(len(dropped), "line")).
+				About(path).
+				Show(text.List(dropped)).
+				Fix("put both sides' entries in it, and commit again after: git add %s", w.Paths.Pathspecs(path))
 		}
 	}
 	return nil
@@ -53,11 +57,13 @@ func (p pending) droppedByMerge(ctx context.Context, mergeBase, path string) ([]
 		sides = append(sides, found[path])
 	}
 	base, theirs, ours := sides[0], sides[1], sides[2]
-	if base.Exists() && (!theirs.Exists() || !ours.Exists()) { // one side moved or removed it
+	if onBothSides := theirs.Exists() && ours.Exists(); base.Exists() && !onBothSides { // one side moved or removed it
 		return nil, nil
 	}
 	// A renamed directory or a subtree takes the entries elsewhere.
-	holders := lists.Filter(p.Changes, func(change git.Change) bool { return filepath.Base(change.Path) == filepath.Base(path) })
+	holders := lists.Filter(p.Changes, func(change git.Change) bool {
+		return filepath.Base(change.Path) == filepath.Base(path)
+	})
 	if !slices.Contains(git.ChangedPaths(holders), path) {
 		holders = append(holders, git.Change{Path: path, Old: ours, New: ours})
 	}
@@ -66,7 +72,9 @@ func (p pending) droppedByMerge(ctx context.Context, mergeBase, path string) ([]
 		return nil, err
 	}
 	// It is empty if both sides rewrote one entry.
-	due, _ := merge.JoinLedger(merge.Sides{Base: contents[base.ID], Theirs: contents[theirs.ID], Ours: contents[ours.ID], Diverged: true})
+	due, _ := merge.JoinLedger(merge.Sides{
+		Base: contents[base.ID], Theirs: contents[theirs.ID], Ours: contents[ours.ID], Diverged: true,
+	})
 	bare := func(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, text.BOM)) }
 	kept := map[string]bool{"": true}
 	for _, holder := range holders {

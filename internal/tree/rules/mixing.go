@@ -17,11 +17,14 @@ func (p pending) checkMixing(context.Context) error {
 	byWriter := map[string][]string{}
 	for _, change := range p.Changes {
 		staging, seen := p.Stagings.Of(change)
-		partOfMerge := p.merging() && (staging.How == journal.Indirect || staging.How == journal.FromTree || staging.How == journal.Unmerged)
+		byGit := staging.How == journal.Indirect || staging.How == journal.FromTree || staging.How == journal.Unmerged
+		if partOfMerge := byGit && p.merging(); !seen || partOfMerge {
+			continue
+		}
 		if w.ActsFor(staging.Writer) {
 			staging.Writer = w.Writer
 		}
-		if seen && !partOfMerge && (staging.Writer == w.Writer || w.IsPresent(staging.Writer, staging.Time)) {
+		if staging.Writer == w.Writer || w.IsPresent(staging.Writer, staging.Time) {
 			byWriter[staging.Writer] = append(byWriter[staging.Writer], change.Path)
 		}
 	}
@@ -29,19 +32,23 @@ func (p pending) checkMixing(context.Context) error {
 	delete(byWriter, w.Writer)
 	others := slices.Sorted(maps.Keys(byWriter))
 	// The person may commit one writer's staging as it stands, and an agent the person's.
-	onBehalf := len(own) == 0 && len(others) == 1 && !p.merging() && (!w.Named() || others[0] == writer.Person)
+	involvesPerson := !w.Named() || slices.Contains(others, writer.Person)
+	onBehalf := len(own) == 0 && len(others) == 1 && !p.merging() && involvesPerson
 	if len(others) == 0 || onBehalf {
 		return nil
 	}
 	var rows, theirs []string
 	for _, name := range others {
 		for _, path := range byWriter[name] {
-			rows, theirs = append(rows, fmt.Sprintf("%s (staged by %s)", w.Paths.Shown(path), writer.Label(name))), append(theirs, path)
+			rows = append(rows, fmt.Sprintf("%s (staged by %s)", w.Paths.Shown(path), writer.Label(name)))
+			theirs = append(theirs, path)
 		}
 	}
-	refusal := refuse("this commit would mix in what %s staged", writer.Labels(others)).About(theirs...).Show(text.List(rows))
+	refusal := refuse("this commit would mix in what %s staged", writer.Labels(others)).About(theirs...).
+		Show(text.List(rows))
 	if p.merging() {
 		return refusal.Fix("unstage those, which leaves them on disk: git reset -q %s", w.Paths.Pathspecs(theirs...))
 	}
-	return refusal.Fix("commit only your files, which leaves theirs staged: %s", w.Paths.Offer("commit -m MESSAGE", own...))
+	return refusal.Fix("commit only your files, which leaves theirs staged: %s",
+		w.Paths.Offer("commit -m MESSAGE", own...))
 }

@@ -25,7 +25,8 @@ func Repairs(ctx context.Context, w *workspace.Workspace, staged []git.Change) (
 	stagings := w.Journal.Stagings()
 	var repairs []git.Change
 	for _, change := range staged {
-		if _, seen := stagings.Of(change); seen || change.Unmerged || !replaced[git.Change{Path: change.Path, New: change.New}] {
+		_, seen := stagings.Of(change)
+		if seen || change.Unmerged || !replaced[git.Change{Path: change.Path, New: change.New}] {
 			continue
 		}
 		if onDisk, err := OnDisk(ctx, w, change); err != nil {
@@ -35,7 +36,8 @@ func Repairs(ctx context.Context, w *workspace.Workspace, staged []git.Change) (
 		}
 	}
 	if len(repairs) > 0 {
-		w.Console.Note("the index had gone stale and was repaired for %s", text.Some(w.Paths.AllTyped(git.ChangedPaths(repairs)), 5))
+		w.Console.Note("the index had gone stale and was repaired for %s",
+			text.Some(w.Paths.AllTyped(git.ChangedPaths(repairs)), 5))
 	}
 	return repairs, nil
 }

@@ -33,7 +33,8 @@ func Rewrite(w *workspace.Workspace, change Rewriting) *failure.Error {
 	case config.Ledger:
 		if harm := change.harmToLedger(); harm != "" {
 			return refuse("%s is a ledger, and %s %s", name, change.By, harm).About(change.Path).
-				Fix("leave the old lines as they were, and add an entry: %s TEXT", w.Paths.Offer("append", change.Path)).
+				Fix("leave the old lines as they were, and add an entry: %s TEXT",
+					w.Paths.Offer("append", change.Path)).
 				Fix("for a typo or a rotation, once you have read it: %s", onPurpose)
 		}
 	case config.Changelog:

@@ -31,14 +31,15 @@ func (s *Share) isAsBuilt(change git.Change) bool {
 }
 
 // check refuses a file into which a hook has staged another writer's lines, or lines that had been left out.
-// A hook's own changes are unknown work too, and may stay. It reports whether the file is a Part, and still only the caller's.
+// A hook's own changes are unknown work too, and may stay.
+// It reports whether the file is a Part, and still only the caller's.
 func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribution.File) (isPart bool, err error) {
 	if s == nil {
 		return false, nil
 	}
 	part, isPart := s.Parts[file.Path]
 	claimants := attribution.Claimants(w, file)
-	if !isPart && !s.Everywhere || len(claimants)+len(part.LeftOut) == 0 {
+	if mustBeOwn := isPart || s.Everywhere; !mustBeOwn || len(claimants)+len(part.LeftOut) == 0 {
 		return false, nil
 	}
 	woven, err := file.Weave(ctx)
@@ -47,9 +48,14 @@ func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribu
 	}
 	foreign := lists.Filter(woven.Changes(), func(change weave.Change) bool {
 		credit := attribution.Credit(change.Authors)
-		wasLeftOut := slices.ContainsFunc(part.LeftOut, func(left weave.Change) bool { return left.Text == change.Text && left.Deleted == change.Deleted })
-		claimed := slices.ContainsFunc(credit.Writers, func(name string) bool { return slices.Contains(claimants, name) })
-		return claimed || wasLeftOut && !credit.Only(w.Writer)
+		wasLeftOut := slices.ContainsFunc(part.LeftOut, func(left weave.Change) bool {
+			return left.Text == change.Text && left.Deleted == change.Deleted
+		})
+		claimed := slices.ContainsFunc(credit.Writers, func(name string) bool {
+			return slices.Contains(claimants, name)
+		})
+		putBack := wasLeftOut && !credit.Only(w.Writer)
+		return claimed || putBack
 	})
 	if isPart && len(foreign) > 0 {
 		built, err := w.CheckedOut(ctx, file.Path, part.Blob)
@@ -61,7 +67,8 @@ func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribu
 	if len(foreign) == 0 {
 		return isPart, nil
 	}
-	return false, refuse("a hook staged lines of %s that are not yours, and --mine commits only your own", w.Paths.Shown(file.Path)).
+	return false, refuse("a hook staged lines of %s that are not yours, and --mine commits only your own",
+		w.Paths.Shown(file.Path)).
 		About(file.Path).Show(DescribeChanges(foreign)).
 		Fix("run the command again, which leaves them out unless the hook stages them again").
 		Fix("or take them too, if their writer agrees: %s", w.Paths.Offer("commit -m MESSAGE --take", file.Path))

@@ -24,7 +24,8 @@ func Undoing(ctx context.Context, w *workspace.Workspace, head string, changes [
 	var suspects []git.Change
 	for _, change := range changes {
 		staging, seen := stagings.Of(change)
-		if seen && staging.How != journal.FromTree || head == "" || change.Unmerged || change.New.Mode == git.ModeSubmodule {
+		onPurpose := seen && staging.How != journal.FromTree
+		if onPurpose || head == "" || change.Unmerged || change.New.Mode == git.ModeSubmodule {
 			continue
 		}
 		if onDisk, err := OnDisk(ctx, w, change); err != nil {
@@ -38,7 +39,9 @@ func Undoing(ctx context.Context, w *workspace.Workspace, head string, changes [
 		return nil, err
 	}
 	undoing := slices.DeleteFunc(suspects, func(change git.Change) bool {
-		return !slices.ContainsFunc(recent[change.Path], func(earlier git.Change) bool { return earlier.Old == change.New })
+		return !slices.ContainsFunc(recent[change.Path], func(earlier git.Change) bool {
+			return earlier.Old == change.New
+		})
 	})
 	return withoutTakenBack(ctx, w, head, undoing)
 }
@@ -55,7 +58,9 @@ func takenBack(ctx context.Context, w *workspace.Workspace, head string) ([]git.
 	return w.Repo.Diff(ctx, head, tip)
 }
 
-func withoutTakenBack(ctx context.Context, w *workspace.Workspace, head string, changes []git.Change) ([]git.Change, error) {
+func withoutTakenBack(
+	ctx context.Context, w *workspace.Workspace, head string, changes []git.Change,
+) ([]git.Change, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
@@ -66,7 +71,8 @@ func withoutTakenBack(ctx context.Context, w *workspace.Workspace, head string, 
 // OnDisk reports whether the working tree has what a change stages.
 func OnDisk(ctx context.Context, w *workspace.Workspace, change git.Change) (bool, error) {
 	now, err := snapshot.Read(w.Repo.Abs(change.Path))
-	if err != nil || now.ID == change.New.ID || now.Oversized() && change.New.Exists() {
+	tooLargeToCompare := now.Oversized() && change.New.Exists()
+	if err != nil || now.ID == change.New.ID || tooLargeToCompare {
 		return true, nil //nolint:nilerr // what cannot be read is no ground for a refusal
 	}
 	if now.Exists() != change.New.Exists() || now.ID == change.Old.ID {
@@ -85,8 +91,9 @@ func StillFresh(ctx context.Context, w *workspace.Workspace, parent string, chan
 
 // unseen returns the changes that nobody was seen staging, which is how a stale index shows.
 func (p pending) unseen() []git.Change {
-	// A merge stages by itself. And with no hook to see it, a forecast cannot tell what the command has staged so far.
-	if p.merging() || p.Forecast != nil && p.Unwatched {
+	// With no hook to see it, a forecast cannot tell what the command has staged so far.
+	cannotTell := p.Forecast != nil && p.Unwatched
+	if cannotTell || p.merging() { // a merge stages by itself
 		return nil
 	}
 	return lists.Filter(p.Changes, func(change git.Change) bool { _, seen := p.Stagings.Of(change); return !seen })
@@ -110,12 +117,15 @@ func (p pending) checkUndoing(ctx context.Context) error {
 		return err
 	}
 	paths := git.ChangedPaths(undoing)
-	problem := "the index is stale: this commit would undo newer commits' changes, or delete files that are still on disk"
+	problem := "the index is stale: this commit would undo newer commits' changes, " +
+		"or delete files that are still on disk"
 	if slices.Contains(fromTree, undoing[0]) {
-		problem = "this commit would undo newer commits' changes to files that came with an older tree, and that nobody named"
+		problem = "this commit would undo newer commits' changes to files that came with an older tree, " +
+			"and that nobody named"
 	}
 	return refuse("%s", problem).About(paths...).
-		Show(text.List(p.w.Paths.AllTyped(paths))).Fix("bring the index up to date, then commit again: %s", p.unstaging(paths)).
+		Show(text.List(p.w.Paths.AllTyped(paths))).
+		Fix("bring the index up to date, then commit again: %s", p.unstaging(paths)).
 		Fix("if they are meant to go back, name them: %s", p.w.Paths.Offer("commit -m MESSAGE", paths...))
 }
 
@@ -134,9 +144,11 @@ func (p pending) checkDeletions(ctx context.Context) error {
 		}
 	}
 	paths := git.ChangedPaths(deleted)
-	return refuse("this commit would delete %s that nobody named and that are still on disk", text.Count(len(paths), "file")).
+	return refuse("this commit would delete %s that nobody named and that are still on disk",
+		text.Count(len(paths), "file")).
 		About(paths...).Show(text.List(p.w.Paths.AllTyped(paths))).
-		Fix("put them back in the index: git reset -q").Fix("to stop tracking one, do that and then: git rm --cached FILE")
+		Fix("put them back in the index: git reset -q").
+		Fix("to stop tracking one, do that and then: git rm --cached FILE")
 }
 
 // unstaging is the command that unstages paths. A long list goes into a file,

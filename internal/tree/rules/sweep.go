@@ -67,12 +67,14 @@ func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failu
 		refusal.Fixes = slices.Insert(refusal.Fixes, 0, verb+" the files that you mean by name: "+offer)
 	}
 	if harmless && !w.Named() {
-		refusal.Fix("to let a sweep pass when it takes no other writer's work: %s staging.sweep own", w.Paths.Offer("set", config.FileName))
+		refusal.Fix("to let a sweep pass when it takes no other writer's work: %s staging.sweep own",
+			w.Paths.Offer("set", config.FileName))
 	}
 	return refusal
 }
 
-// takesOnlyOwn reports whether all of the files' changes are certainly the caller's. The person's are those of no named writer.
+// takesOnlyOwn reports whether all of the files' changes are certainly the caller's.
+// The person's are those of no named writer.
 func takesOnlyOwn(w *workspace.Workspace, files []*attribution.File) bool {
 	return !slices.ContainsFunc(files, func(file *attribution.File) bool {
 		credit := file.Credit()
@@ -102,7 +104,8 @@ func (p pending) checkSwept(ctx context.Context) error {
 	}
 	staging := p.Stagings[changes[len(changes)-1].Path]
 	sweep := Sweep{Command: staging.Command, Entries: git.Entries(changes), Instead: CommitCommand(p.Amends)}
-	refusal := refuse("%s swept %s into this commit without naming them", sweep.Command, text.Count(len(changes), "file"))
+	refusal := refuse("%s swept %s into this commit without naming them",
+		sweep.Command, text.Count(len(changes), "file"))
 	if p.merging() { // cotenant commit does not finish a merge
 		sweep.Instead = ""
 	}
