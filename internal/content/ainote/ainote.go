@@ -1,4 +1,5 @@
-// Package ainote reads and writes git-ai's authorship notes, standard 3.0.0. A note says who wrote the lines that one commit added.
+// Package ainote reads and writes git-ai's authorship notes, standard 3.0.0.
+// A note says who wrote the lines that one commit added.
 package ainote
 
 import (
@@ -18,7 +19,7 @@ const Ref = "refs/notes/ai"
 // An Author is an agent's session, or a person.
 type Author struct {
 	Tool, Session string
-	Writer        string // cotenant's name for it, in a note that cotenant wrote
+	Writer        string // cotenant's name for the author, in a note that cotenant wrote
 	Person        string // as "Name <address>"
 }
 
@@ -33,7 +34,7 @@ type Note map[string][]Span
 
 // At returns the author of a line.
 func (n Note) At(path string, line int) (Author, bool) {
-	for _, span := range slices.Backward(n[path]) { // where they overlap, the last counts
+	for _, span := range slices.Backward(n[path]) { // where spans overlap, the last counts
 		if span.First <= line && line <= span.Last {
 			return span.Author, true
 		}
@@ -47,7 +48,8 @@ type session struct {
 		ID    string `json:"id"`
 		Model string `json:"model"`
 	} `json:"agent_id"`
-	// A session's subagents share its key, so cotenant keeps each writer's name here, under writerPrefix and its entries' trace.
+	// Attributes maps writerPrefix plus an entry's trace to the writer's name. The session's key cannot identify
+	// a writer, because a session's subagents share that key.
 	Attributes map[string]string `json:"custom_attributes,omitempty"`
 }
 
@@ -126,7 +128,7 @@ func (n Note) Add(path string, line int, author Author) {
 
 func shortHash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:14] }
 
-// list enters an author, and returns its key.
+// list adds an author to the metadata, and returns the author's key.
 func (m metadata) list(author Author) string {
 	if author.Person != "" {
 		m.Humans["h_"+shortHash(author.Person)] = human{author.Person}
@@ -135,7 +137,8 @@ func (m metadata) list(author Author) string {
 	key, trace := "s_"+shortHash(author.Tool+":"+author.Session), "t_"+shortHash(author.Writer)
 	s, listed := m.Sessions[key]
 	if !listed {
-		s.Agent.Tool, s.Agent.ID, s.Agent.Model, s.Attributes = author.Tool, author.Session, "unknown", map[string]string{}
+		s.Agent.Tool, s.Agent.ID, s.Agent.Model = author.Tool, author.Session, "unknown"
+		s.Attributes = map[string]string{}
 	}
 	s.Attributes[writerPrefix+trace], m.Sessions[key] = author.Writer, s
 	return key + "::" + trace
@@ -165,6 +168,6 @@ func (n Note) Format(commit string) string {
 	body.WriteString("---\n")
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(meta) // it holds only strings
+	_ = encoder.Encode(meta) // strings always encode
 	return body.String()
 }

@@ -13,7 +13,9 @@ func commentsAbove(source []byte, at int) span {
 	start := end
 	for _, own := indentAt(source, at); own && start > 0; {
 		above := lineStart(source, start-1)
-		if first := skipBlanks(source, above); skipComment(source, first) == first || skipBlanks(source, skipComment(source, first)) != lineEnd(source, first) {
+		first := skipBlanks(source, above)
+		afterComment := skipComment(source, first)
+		if afterComment == first || skipBlanks(source, afterComment) != lineEnd(source, first) {
 			break
 		}
 		start = above
@@ -21,7 +23,8 @@ func commentsAbove(source []byte, at int) span {
 	return span{start, end}
 }
 
-// commentAfter includes the blanks before the comment. Without one it is the empty span at the end of the line, and ok says that a comment could go there.
+// commentAfter returns the comment that follows a value on its line, with the blanks before the comment.
+// If there is none, the span is empty and at the line's end, and ok reports whether a comment could go there.
 func commentAfter(source []byte, at int) (comment span, ok bool) {
 	if next := skipBlanks(source, at); next < len(source) && source[next] == ',' {
 		at = next + 1
@@ -33,7 +36,7 @@ func commentAfter(source []byte, at int) (comment span, ok bool) {
 	return span{at, end}, true
 }
 
-// withComments gives the value at a place the comments that it has in another source, unless they are there already.
+// withComments copies a value's comments from the source from to the value at a place, unless they are there already.
 func withComments(source []byte, at span, from []byte, theirs span) []byte {
 	isNew := func(comment span) bool {
 		return !bytes.Contains(source, bytes.TrimSpace(from[comment.start:comment.end]))
@@ -50,7 +53,8 @@ func withComments(source []byte, at span, from []byte, theirs span) []byte {
 	return source
 }
 
-// withoutComments removes those of a value's comments that other lacks, and with gap a blank line above it.
+// withoutComments removes each of a value's comments that the document other lacks.
+// With gap, a blank line above the value goes too.
 func withoutComments(source []byte, at span, other *Document, gap bool) []byte {
 	after, _ := commentAfter(source, at.end)
 	above := commentsAbove(source, at.start)

@@ -19,20 +19,24 @@ type Copy struct {
 
 var errLayout = errors.New("the layout of the file does not allow it")
 
-// mostWork bounds the bytes parsed for one set of copies, as each is followed by a parse.
+// mostWork bounds the bytes parsed for one set of copies. The whole document is parsed again after each copy.
 const mostWork = 200 << 20
 
-// With returns the document with some values taken from others, as they are written there. All other bytes stay.
+// With returns the document with some values taken from other documents, spelled as in those. All other bytes stay.
 func (d *Document) With(copies []Copy) (*Document, error) {
 	if len(copies)*len(d.source) > mostWork {
 		return nil, errors.New("too many keys have changed")
 	}
-	// What is added goes first, so that it finds its place among what is about to go, and a list is never left empty on the way.
-	ordered := slices.Concat(lists.Filter(copies, Copy.adds), lists.Filter(copies, func(c Copy) bool { return !c.adds() }))
+	// Additions go first. An added value can then find its place beside neighbours that are about to be removed,
+	// and no list loses its layout by being empty on the way.
+	ordered := slices.Concat(lists.Filter(copies, Copy.adds), lists.Filter(copies, func(c Copy) bool {
+		return !c.adds()
+	}))
 	for _, next := range ordered {
 		changed, err := d.with(next)
 		if err != nil {
-			return nil, fmt.Errorf("at %s: %w", cmp.Or(next.From.root.at(next.key...), d.root.at(next.key...), d.root).key(), err)
+			failedAt := cmp.Or(next.From.root.at(next.key...), d.root.at(next.key...), d.root)
+			return nil, fmt.Errorf("at %s: %w", failedAt.key(), err)
 		}
 		d = changed
 	}
@@ -43,8 +47,9 @@ func (c Copy) adds() bool { return c.In(c.From) != "" }
 
 func (d *Document) with(c Copy) (result *Document, err error) {
 	own, wanted := d.root.at(c.key...), c.From.root.at(c.key...)
+	shellStillInUse := c.shell && own != nil && len(own.children) > 0
 	switch {
-	case c.In(d) == c.In(c.From) || c.shell && own != nil && len(own.children) > 0:
+	case c.In(d) == c.In(c.From) || shellStillInUse:
 		return d, nil
 	case wanted == nil:
 		return d.without(own, c.From)
@@ -72,7 +77,8 @@ func (d *Document) next(source []byte) (*Document, error) {
 	return next, nil
 }
 
-// adding copies the outermost value that is missing on the way to a spot, and then takes out of it all but that spot.
+// adding copies the outermost value that is missing on the way to a spot, and then removes all of that value except
+// the spot.
 func (d *Document) adding(c Copy) (*Document, error) {
 	depth := 0
 	for d.root.at(c.key[:depth+1]...) != nil {
@@ -86,9 +92,14 @@ func (d *Document) adding(c Copy) (*Document, error) {
 	if err == nil {
 		d, err = d.next(source)
 	}
-	for depth++; err == nil && (depth < len(c.key) || depth == len(c.key) && c.shell); depth++ {
+	deepest := len(c.key) - 1
+	if c.shell { // a shell is added without its children
+		deepest++
+	}
+	for depth++; err == nil && depth <= deepest; depth++ {
 		for _, name := range slices.Backward(d.root.at(c.key[:depth]...).names()) {
-			if err == nil && (depth == len(c.key) || name != c.key[depth]) {
+			leadsToSpot := depth < len(c.key) && name == c.key[depth]
+			if err == nil && !leadsToSpot {
 				d, err = d.without(d.root.at(append(slices.Clip(c.key[:depth]), name)...), nil)
 			}
 		}
@@ -96,8 +107,8 @@ func (d *Document) adding(c Copy) (*Document, error) {
 	return d, err
 }
 
-// placeFor returns where among a parent's children another document's value belongs: between the same neighbours, after
-// what that document lacks, and in order if its names are in order.
+// placeFor returns where among a parent's children a value from another document belongs: between the same neighbours,
+// and after the children that the other document lacks. Names that are sorted in both documents stay sorted.
 func placeFor(parent, added *node) int {
 	own, theirs := parent.names(), added.parent.names()
 	at := slices.Index(added.parent.children, added)
@@ -139,7 +150,7 @@ func (d *Document) insertInList(parent *node, place int, from *Document, added *
 	items, theirs, newline := d.list(parent), from.list(added.parent), lineEnding(d.source)
 	var source []byte
 	var start, length int
-	if len(items.items) == 0 { // it takes the other's whole layout
+	if len(items.items) == 0 { // an empty list takes the other document's whole layout
 		first, last := theirs.items[0], theirs.items[len(theirs.items)-1]
 		before, after := blanksBefore(from.source, first.start), blanksBefore(from.source, theirs.end-1)
 		if theirs.commaAfter(len(theirs.items)-1) >= last.end {
@@ -153,7 +164,8 @@ func (d *Document) insertInList(parent *node, place int, from *Document, added *
 		source = items.add(item, " ")
 		start, length = neighbour.end+bytes.Index(source[neighbour.end:], []byte(item)), len(item)
 	} else {
-		item, gap := d.fitted(from, added.whole, neighbour.start), blanksBefore(d.source, items.items[len(items.items)-1].start)
+		item := d.fitted(from, added.whole, neighbour.start)
+		gap := blanksBefore(d.source, items.items[len(items.items)-1].start)
 		start = neighbour.start
 		if indent, own := indentAt(d.source, start); own {
 			start, gap = skipBlanks(d.source, commentsAbove(d.source, start).start), newline+indent
@@ -167,7 +179,7 @@ func blanksBefore(source []byte, at int) string {
 	return string(source[len(bytes.TrimRight(source[:at], whitespace)):at])
 }
 
-// fitted returns part of another document, with this one's line ends and the indentation of the line that holds at.
+// fitted returns part of another document, with d's line ends and the indentation of d's line at the offset at.
 func (d *Document) fitted(from *Document, part span, at int) string {
 	written := string(from.source[part.start:part.end])
 	if d.format == TOML { // a string there may span lines
@@ -178,7 +190,7 @@ func (d *Document) fitted(from *Document, part span, at int) string {
 	return strings.ReplaceAll(written, lineEnding(from.source)+theirs, lineEnding(d.source)+own)
 }
 
-// without removes a value, and those of its comments that another document, which may be nil, lacks.
+// without removes a value, and each of the value's comments that the document other lacks. other may be nil.
 func (d *Document) without(n *node, other *Document) (*Document, error) {
 	if n == nil || n.parent == nil {
 		return nil, errLayout

@@ -24,7 +24,7 @@ const (
 	JSON  Format = "JSON"
 	TOML  Format = "TOML"
 
-	// These are only checked.
+	// The formats below can be checked, but not edited.
 	YAML      Format = "YAML"
 	JSONLines Format = "JSON Lines"
 	Go        Format = "Go"
@@ -62,8 +62,9 @@ var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
 // Check returns a *SyntaxError unless content parses.
 func (f Format) Check(content []byte) error {
 	source := bytes.TrimPrefix(content, []byte(text.BOM))
+	mayBeYAMLInUTF16 := f == YAML && lines.IsBinary(source)
 	switch {
-	case f == Plain || f == YAML && lines.IsBinary(source): // YAML may be UTF-16
+	case f == Plain || mayBeYAMLInUTF16:
 		return nil
 	case bytes.HasPrefix(source, []byte("\xff\xfe")) || bytes.HasPrefix(source, []byte("\xfe\xff")):
 		return &SyntaxError{1, 1, "the file is UTF-16; save it as UTF-8"}

@@ -38,7 +38,8 @@ type Edit struct {
 	Operation Operation
 	Value     string
 	Typing    Typing
-	// OnSum, if not nil, is told the number before and after an Increment. Parsing both contents for them takes twice the edit's time.
+	// OnSum, if not nil, is told the number before and after an Increment.
+	// Without OnSum a caller would have to parse both contents, which takes twice as long as the edit.
 	OnSum func(was, now float64)
 }
 
@@ -62,12 +63,13 @@ func arrayIndex(key Key, depth, length int) (int, error) {
 func (e Edit) asJSON(replacesString bool) (string, error) {
 	trimmed := strings.TrimSpace(e.Value)
 	parses := json.Valid([]byte(trimmed))
+	wouldRetypeString := replacesString && !strings.HasPrefix(trimmed, `"`)
 	switch {
 	case !utf8.ValidString(e.Value):
 		return "", errors.New("the value is not valid UTF-8")
 	case e.Typing == Raw && !parses:
 		return "", fmt.Errorf("the value %q is not JSON; leave out --raw to store it as a string", e.Value)
-	case e.Typing == Raw, e.Typing == Auto && parses && (!replacesString || trimmed[0] == '"'):
+	case e.Typing == Raw, e.Typing == Auto && parses && !wouldRetypeString:
 		return trimmed, nil
 	}
 	return quoteJSON(e.Value), nil
@@ -81,7 +83,7 @@ func quoteJSON(s string) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// addTo carries an Increment out on a number as it is spelled.
+// addTo applies an Increment to a number, given as the document spells it.
 func (e Edit) addTo(current string) (string, error) {
 	total, err := sum(e.Key, current, e.Value)
 	if err == nil && e.OnSum != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// Interpret fits an edit, whose key was typed as given, to the document, so that a new key is what its writer meant.
-// It may return a remark on a choice that could surprise. A content that does not parse is left for Apply to report.
+// Interpret fits an edit to the document, so that a new key is the one that the writer meant by typed.
+// The remark explains a choice that could surprise. A content that does not parse is left for Apply to report.
 func (f Format) Interpret(content []byte, typed string, edit Edit) (fitted Edit, remark string, err error) {
 	if !edit.mayMislead(content, typed) {
 		return edit, "", nil
@@ -49,11 +49,12 @@ func (f Format) Interpret(content []byte, typed string, edit Edit) (fitted Edit,
 	return edit, remark, nil
 }
 
-// mayMislead spares the commonest edits a second parse.
+// mayMislead reports whether an edit could be read in two ways. The commonest edits cannot, and so need no extra parse.
 func (e Edit) mayMislead(content []byte, typed string) bool {
 	hasDottedNames := func(name string) bool { return bytes.Contains(content, []byte(name+".")) }
-	return strings.ContainsAny(typed, "/:=[") || slices.ContainsFunc(e.Key, isIndex) || slices.ContainsFunc(e.Key[:len(e.Key)-1], hasDottedNames) ||
-		e.Operation == Set && e.Typing == Auto && isNumber(e.Value)
+	mayBeVersion := e.Operation == Set && e.Typing == Auto && isNumber(e.Value)
+	return strings.ContainsAny(typed, "/:=[") || slices.ContainsFunc(e.Key, isIndex) ||
+		slices.ContainsFunc(e.Key[:len(e.Key)-1], hasDottedNames) || mayBeVersion
 }
 
 func isIndex(part string) bool { return part != "" && strings.Trim(part, "0123456789") == "" }
@@ -62,7 +63,8 @@ func isNumber(value string) bool {
 	return json.Unmarshal([]byte(value), new(float64)) == nil && strings.TrimSpace(value) != "null"
 }
 
-// existing finds a key of which some parts are really one name with dots in it, as in an editor's settings. It is nil if there is none.
+// existing finds an existing key by joining some parts of key into one dotted name, such as "editor.fontSize".
+// The result is nil if there is no such key.
 func (n *node) existing(key Key) Key {
 	if len(key) == 0 {
 		return Key{}
@@ -84,10 +86,12 @@ func checkNewKey(parent *node, key Key, depth int, typed string) (remark string,
 	either := func(meant Key) error {
 		return fmt.Errorf("the new key %q may mean %s or %s; give one of those", typed, meant.pointer(), key.pointer())
 	}
-	if at := strings.IndexAny(name, "/:"); at > 0 && parent.at(name[:at]) != nil && parent.at(name[:at]).kind != scalar {
+	at := strings.IndexAny(name, "/:")
+	if at > 0 && parent.at(name[:at]) != nil && parent.at(name[:at]).kind != scalar {
 		return "", either(slices.Concat(key[:depth], strings.Split(name, name[at:at+1]), key[depth+1:]))
 	}
-	if depth < len(key)-1 && slices.ContainsFunc(parent.children, func(sibling *node) bool { return strings.HasPrefix(sibling.name, name+".") }) {
+	continuesName := func(sibling *node) bool { return strings.HasPrefix(sibling.name, name+".") }
+	if depth < len(key)-1 && slices.ContainsFunc(parent.children, continuesName) {
 		return "", either(append(slices.Clip(key[:depth]), strings.Join(key[depth:], ".")))
 	}
 	for i, part := range key[depth:] {
@@ -95,7 +99,8 @@ func checkNewKey(parent *node, key Key, depth int, typed string) (remark string,
 		case !inArray && isIndex(part) && strings.Contains(typed, "["+part+"]"):
 			return "", fmt.Errorf("%s is no array; to begin one, use --append", key[:depth+i])
 		case !inArray && isIndex(part) && i > 0:
-			remark = fmt.Sprintf("%s was made an object with the key %q; to begin an array, use --append", key[:depth+i], part)
+			remark = fmt.Sprintf("%s was made an object with the key %q; to begin an array, use --append",
+				key[:depth+i], part)
 		case strings.ContainsAny(part, "=["):
 			remark = fmt.Sprintf("a key was made whose name is %q", part)
 		}
@@ -105,19 +110,30 @@ func checkNewKey(parent *node, key Key, depth int, typed string) (remark string,
 
 // namesVersion reports whether a number for a key is the version of a dependency.
 func namesVersion(key Key) bool {
-	at := slices.IndexFunc(key, func(part string) bool { return strings.HasSuffix(strings.ToLower(part), "dependencies") })
-	return at >= 0 && (at == len(key)-2 || key[len(key)-1] == "version")
+	at := slices.IndexFunc(key, func(part string) bool {
+		return strings.HasSuffix(strings.ToLower(part), "dependencies")
+	})
+	if at < 0 {
+		return false
+	}
+	return at == len(key)-2 || key[len(key)-1] == "version"
 }
 
-// typingBeside decides on a number for a new key. Among versions that are strings, as in a list of dependencies, it is one more.
+// typingBeside decides how a number is stored under a new key. Beside versions that are strings, as in a list of
+// dependencies, the number becomes a string too.
 func typingBeside(parent *node, number, remark string) (Typing, string) {
 	scalars := lists.Filter(parent.children, func(n *node) bool { return n.kind == scalar })
 	allText := len(scalars) > 0 && !slices.ContainsFunc(scalars, func(n *node) bool { return !n.isText() })
-	allVersions := allText && !slices.ContainsFunc(scalars, func(n *node) bool { return strings.IndexAny(n.digest[1:], "0123456789^~=><*") != 0 })
-	switch hasPoint := strings.Contains(number, "."); {
-	case allVersions && (hasPoint || len(scalars) > 1):
+	allVersions := allText && !slices.ContainsFunc(scalars, func(n *node) bool {
+		return strings.IndexAny(n.digest[1:], "0123456789^~=><*") != 0
+	})
+	hasPoint := strings.Contains(number, ".")
+	enoughEvidence := hasPoint || len(scalars) > 1
+	hasTrailingZero := hasPoint && strings.HasSuffix(number, "0")
+	switch {
+	case allVersions && enoughEvidence:
 		return String, number + " was stored as a string, like the values beside it; for a number, give --raw"
-	case allText || hasPoint && strings.HasSuffix(number, "0"):
+	case allText || hasTrailingZero:
 		return Auto, number + " was stored as a number; for a string, give --string"
 	}
 	return Auto, remark

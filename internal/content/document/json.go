@@ -54,7 +54,8 @@ func parseJSON(source []byte) (*hujson.Value, error) {
 	var line, column int
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column)
 	offset := column - 1
-	for _, earlier := range bytes.SplitAfterN(source, []byte("\n"), line)[:max(0, min(line-1, bytes.Count(source, []byte("\n"))+1))] {
+	linesBefore := max(0, min(line-1, bytes.Count(source, []byte("\n"))+1))
+	for _, earlier := range bytes.SplitAfterN(source, []byte("\n"), line)[:linesBefore] {
 		offset += len(earlier)
 	}
 	parts := strings.SplitN(err.Error(), ": ", 3)
@@ -104,14 +105,15 @@ func editJSON(source []byte, edit Edit) ([]byte, error) {
 	return doc.change(node, edit)
 }
 
-// jsonChild returns nil for a missing child. Of equal names the last counts, as it does for readers.
+// jsonChild returns nil for a missing child. If a name occurs twice the last counts, as for most readers of JSON.
 func jsonChild(node *hujson.Value, key Key, depth int) (*hujson.Value, int, error) {
 	switch value := node.Value.(type) {
 	case *hujson.Object:
 		for i := len(value.Members) - 1; i >= 0; i-- {
 			name, _ := value.Members[i].Name.Value.(hujson.Literal)
-			if string(name[1:len(name)-1]) == key[depth] && !strings.Contains(key[depth], `\`) ||
-				bytes.IndexByte(name, '\\') >= 0 && name.String() == key[depth] {
+			matchesAsWritten := string(name[1:len(name)-1]) == key[depth] && !strings.Contains(key[depth], `\`)
+			matchesUnescaped := bytes.IndexByte(name, '\\') >= 0 && name.String() == key[depth]
+			if matchesAsWritten || matchesUnescaped {
 				return &value.Members[i].Value, i, nil
 			}
 		}
@@ -180,15 +182,20 @@ func (d jsonDocument) add(parent *hujson.Value, label, value string) []byte {
 	items := d.list(parent)
 	if len(items.items) > 0 {
 		indent, own := items.ownLines()
-		// An item on one line among its kind is followed by another on one line.
+		// After an object or an array that is written on one line, a new one of the same kind is written on one line
+		// too.
 		last := items.items[len(items.items)-1]
-		compactKind := strings.ContainsRune("}]", rune(d.source[last.end-1])) && !strings.ContainsRune("{[", rune(d.source[last.end-2])) &&
-			!bytes.ContainsRune(d.source[last.start:last.end], '\n') && d.source[last.end-1] == value[len(value)-1]
+		closer, beforeCloser := rune(d.source[last.end-1]), rune(d.source[last.end-2])
+		hasContent := strings.ContainsRune("}]", closer) && !strings.ContainsRune("{[", beforeCloser)
+		onOneLine := !bytes.ContainsRune(d.source[last.start:last.end], '\n')
+		compactKind := hasContent && onOneLine && closer == rune(value[len(value)-1])
 		return items.add(label+d.layOut(value, indent, own && !compactKind), d.colon[1:])
 	}
 	inside := span{items.start + 1, items.end - 1}
 	multiline := bytes.ContainsRune(d.source[inside.start:inside.end], '\n')
-	if !multiline && (d.unit == "" || label == "" && value[0] != '{') {
+	isPlainElement := label == "" && value[0] != '{'
+	fitsOnLine := d.unit == "" || isPlainElement
+	if !multiline && fitsOnLine {
 		return insert(d.source, inside.start, label+d.layOut(value, "", false))
 	}
 	indent, _ := indentAt(d.source, items.start)

@@ -16,7 +16,8 @@ import (
 // A Key is the names and array indexes that lead to a value.
 type Key []string
 
-// ParseKey reads a JSON pointer, or a dotted key. That may begin as for jq or JSONPath, and have parts in quotes or brackets.
+// ParseKey reads a JSON pointer or a dotted key. A dotted key may begin as in jq or JSONPath, and may have parts in
+// quotes or brackets.
 func ParseKey(typed string) (key Key, err error) {
 	if pointer, ok := strings.CutPrefix(typed, "/"); ok {
 		for part := range strings.SplitSeq(pointer, "/") {
@@ -35,8 +36,12 @@ func ParseKey(typed string) (key Key, err error) {
 }
 
 var (
-	subscript  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[(\d+|-|"(?:[^"\\]|\\.)*"|'[^']*')\]`) })
-	quotedPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*')(?:$|[.[])`) })
+	subscript = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\[(\d+|-|"(?:[^"\\]|\\.)*"|'[^']*')\]`)
+	})
+	quotedPart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*')(?:$|[.[])`)
+	})
 )
 
 func parseDotted(typed string) (key Key, err error) {
@@ -57,7 +62,8 @@ func parseDotted(typed string) (key Key, err error) {
 		} else if len(part) > 1 && part[0] == '\'' && part[len(part)-1] == '\'' {
 			part = part[1 : len(part)-1]
 		} else if strings.HasSuffix(part, "[]") || strings.HasSuffix(part, "[*]") || strings.HasSuffix(part, "[-1]") {
-			return nil, fmt.Errorf("the key %q has a part that is no name or index; to add to an array, use --append", typed)
+			return nil, fmt.Errorf("the key %q has a part that is no name or index; to add to an array, use --append",
+				typed)
 		}
 		key = append(key, part)
 	}
@@ -100,7 +106,7 @@ func (k Key) startsWith(prefix Key) bool {
 	return len(k) >= len(prefix) && slices.Equal(k[:len(prefix)], prefix)
 }
 
-// pointer spells the key so that it can mean nothing else.
+// pointer spells the key as a JSON pointer, which has only one reading.
 func (k Key) pointer() (spelled string) {
 	for _, part := range k {
 		spelled += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(part)

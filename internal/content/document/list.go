@@ -96,7 +96,7 @@ func (l list) ownLines() (string, bool) {
 	return indentAt(l.source, l.items[len(l.items)-1].start)
 }
 
-// add appends an item to a list that has some, laid out like the last.
+// add appends an item, laid out like the last item. The list must not be empty.
 func (l list) add(item string, gap string) []byte {
 	last := len(l.items) - 1
 	comma := l.commaAfter(last)

@@ -24,22 +24,25 @@ func (f Format) Merge(base, theirs, ours []byte, counters []Key) ([]byte, error)
 	var copies []Copy
 	var sums []Edit
 	for _, spot := range Spots(nil, versions...) {
+		isSpot := func(key Key) bool { return slices.Equal(key, spot.key) }
 		switch was := spot.In(old); {
 		case spot.shell && was != "" && spot.In(our) != spot.In(their):
 			return nil, fmt.Errorf("one side has removed %s, and the other has changed it", spot.key)
 		case spot.In(our) == was:
 		case spot.In(their) == was:
 			copies = append(copies, Copy{spot, our})
-		case slices.ContainsFunc(counters, func(key Key) bool { return slices.Equal(key, spot.key) }) && spot.In(their) != "":
+		case slices.ContainsFunc(counters, isSpot) && spot.In(their) != "":
 			added, err := sum(spot.key, spot.In(our), negative(cmp.Or(was, "0")))
 			if err != nil {
 				return nil, err
 			}
 			sums = append(sums, Edit{Key: spot.key, Operation: Increment, Value: added})
 		case spot.In(our) != spot.In(their):
-			return nil, fmt.Errorf("both sides have changed one key: in theirs %s, and in ours %s", spot.Describe(their), spot.Describe(our))
+			return nil, fmt.Errorf("both sides have changed one key: in theirs %s, and in ours %s",
+				spot.Describe(their), spot.Describe(our))
 		case was == "" && spot.isInUnlikeArrays(their, our):
-			return nil, fmt.Errorf("both sides have added to an array in which %s, and it may be meant once or twice", spot.Describe(our))
+			return nil, fmt.Errorf("both sides have added to an array in which %s, and it may be meant once or twice",
+				spot.Describe(our))
 		}
 	}
 	merged, err := their.With(copies)
@@ -68,7 +71,8 @@ func negative(number string) string {
 	return "-" + strings.TrimPrefix(number, "+")
 }
 
-// isInUnlikeArrays reports whether the spot is an element of an array in which each document has something that the other lacks.
+// isInUnlikeArrays reports whether the spot is an element of an array in which each document has something that the
+// other lacks.
 func (s Spot) isInUnlikeArrays(one, other *Document) bool {
 	a, b := one.root.at(s.key...), other.root.at(s.key...)
 	if a == nil || b == nil || a.parent == nil || a.parent.kind != array {
@@ -83,7 +87,7 @@ func (s Spot) isInUnlikeArrays(one, other *Document) bool {
 // Number returns the number at a key, which is 0 where there is none.
 func (d *Document) Number(key Key) float64 { return numberIn(d.root.at(key...).meaning()) }
 
-// Number is Document.Number for a content, of which it is 0 if that does not parse.
+// Number is Document.Number for a content. The result is 0 if the content does not parse.
 func (f Format) Number(content []byte, key Key) float64 {
 	parsed, err := f.Parse(content)
 	if err != nil {

@@ -28,19 +28,19 @@ const (
 	array
 )
 
-// A node is one value. Two have the same digest if they mean the same.
+// A node is one value. Two nodes have the same digest if their values are equal, however each is spelled.
 type node struct {
 	kind     nodeKind
-	name     string // in its object, or its index in its array
+	name     string // the key in the parent object, or the index in the parent array
 	digest   string
 	parent   *node
 	children []*node
 	byName   map[string]*node // an array's elements are there under elementName too
-	repeats  int              // how many names occur twice in it, or below
+	repeats  int              // how many names occur twice, in this node or below
 
 	// whole and value are empty for a TOML table that is not written in braces.
 	whole, value span
-	pieces       []*tomlItem // the headers and statements that it is written as, if it is not inside a bracket
+	pieces       []*tomlItem // the TOML headers and statements that make up the value, unless it is inside a bracket
 }
 
 func (n *node) isText() bool      { return n.kind == scalar && n.digest[0] == '"' }
@@ -169,10 +169,11 @@ func (n *node) seal() {
 	n.digest = "{" + strconv.Itoa(int(n.kind)) + string(sum[:16])
 }
 
-// elementName names an array's element by its value and how many equal ones precede it, so that it keeps its name when others come and go.
+// elementName names an array's element by its value and by the count of equal elements before it.
+// Unlike an index, the name stays the same when other elements come and go.
 func elementName(digest string, earlier int) string { return "=" + strconv.Itoa(earlier) + digest }
 
-// names lists the children's names, which for an array are those by value.
+// names lists the children's names. An array's elements are named by elementName.
 func (n *node) names() []string {
 	if n == nil {
 		return nil

@@ -12,7 +12,8 @@ import (
 // A Spot is the smallest part in which some versions of a document differ, and so the unit of a split or a merge.
 type Spot struct {
 	key Key
-	// shell says that it stands only for an object or an array being there. What is in that has spots of its own.
+	// shell is set if the spot stands only for the presence of an object or an array, whose children have their own
+	// spots.
 	shell bool
 }
 
@@ -34,10 +35,12 @@ func (s Spot) Describe(d *Document) string {
 	case n.value == span{}:
 		return n.key().String() + " is a table"
 	}
-	return n.key().String() + " is " + text.Clip(strings.Join(strings.Fields(string(d.source[n.value.start:n.value.end])), " "), 80)
+	oneLine := strings.Join(strings.Fields(string(d.source[n.value.start:n.value.end])), " ")
+	return n.key().String() + " is " + text.Clip(oneLine, 80)
 }
 
-// Spots lists where any of some versions, each made from the one before, differs from the next or from beside, which may be nil.
+// Spots lists the places where a series of versions differ, each version from the next, or the first from beside.
+// beside may be nil.
 func Spots(beside *Document, versions ...*Document) []Spot {
 	roots := []*node{cmp.Or(beside, versions[0]).root}
 	for _, version := range versions {
@@ -46,7 +49,7 @@ func Spots(beside *Document, versions ...*Document) []Spot {
 	return spotsAt(nil, roots)
 }
 
-// spotsAt takes the value that is beside the versions as the first of them.
+// spotsAt is Spots for the value at one key. versions[0] is the value in the document beside.
 func spotsAt(key Key, versions []*node) []Spot {
 	changes := 0
 	for i := 1; i < len(versions); i++ {
@@ -60,7 +63,8 @@ func spotsAt(key Key, versions []*node) []Spot {
 	present := lists.Filter(versions, func(n *node) bool { return n != nil })
 	comesOrGoes := len(present) < len(versions)
 	names, divides := partsOf(versions, present)
-	if !divides || comesOrGoes && changes == 1 {
+	onlyComesOrGoes := comesOrGoes && changes == 1
+	if !divides || onlyComesOrGoes {
 		return []Spot{{key: key}}
 	}
 	var spots []Spot
@@ -77,7 +81,7 @@ func spotsAt(key Key, versions []*node) []Spot {
 	return spots
 }
 
-// partsOf names the parts into which a value divides in all of its versions, if it does.
+// partsOf names a value's parts, and reports whether all versions of the value divide into those parts.
 func partsOf(versions, present []*node) (names []string, divides bool) {
 	first := present[0]
 	if slices.ContainsFunc(present, func(n *node) bool { return n.kind != first.kind || n.kind == scalar }) {
@@ -87,10 +91,13 @@ func partsOf(versions, present []*node) (names []string, divides bool) {
 		for _, child := range first.children {
 			names = append(names, child.name)
 		}
-		// Elements are told by their places only where each version has changed one of them.
+		// An index identifies an element only if each version has changed at most one element.
 		for i := 1; i < len(versions); i++ {
-			changed := lists.Filter(names, func(name string) bool { return versions[i].at(name).meaning() != versions[i-1].at(name).meaning() })
-			if len(present) < len(versions) || len(versions[i].children) != len(names) || len(changed) > 1 && i > 1 {
+			changed := lists.Filter(names, func(name string) bool {
+				return versions[i].at(name).meaning() != versions[i-1].at(name).meaning()
+			})
+			changesSeveral := len(changed) > 1 && i > 1
+			if len(present) < len(versions) || len(versions[i].children) != len(names) || changesSeveral {
 				return nil, false
 			}
 		}
@@ -107,8 +114,8 @@ func partsOf(versions, present []*node) (names []string, divides bool) {
 	return names, true
 }
 
-// onlyGrowsOrShrinks reports whether an array's elements can be told by their values: no version reorders them, or changes one.
-// An element that comes back in another's place is no change to that one.
+// onlyGrowsOrShrinks reports whether an array's elements can be identified by value: no version reorders or changes
+// any element. Swapping an element for one that an earlier version had counts as a removal and a return.
 func onlyGrowsOrShrinks(versions []*node) bool {
 	seen := map[string]bool{}
 	for i := 1; i < len(versions); i++ {
@@ -119,7 +126,9 @@ func onlyGrowsOrShrinks(versions []*node) bool {
 		kept := lists.Filter(old.names(), func(name string) bool { return next.at(name) != nil })
 		addsNew := slices.ContainsFunc(next.names(), func(name string) bool { return !seen[name] })
 		inOrder := slices.Equal(kept, lists.Filter(next.names(), func(name string) bool { return old.at(name) != nil }))
-		if i > 1 && (!inOrder || addsNew && len(kept) < len(old.names())) {
+		replacesOne := addsNew && len(kept) < len(old.names())
+		blursElements := !inOrder || replacesOne
+		if i > 1 && blursElements {
 			return false
 		}
 	}

@@ -34,7 +34,8 @@ func SyntaxOf(path string) Format {
 // HasKeys reports whether the format can be edited, split and merged by key.
 func (f Format) HasKeys() bool { return f == JSON || f == TOML }
 
-// Breaks returns what is wrong with a content that was made from others, unless one of those had it wrong too. A missing one is nil.
+// Breaks returns what is wrong with a content that was made from other contents, unless one of those failed the same
+// check. A nil content in from stands for a missing file.
 func (f Format) Breaks(made []byte, from ...[]byte) error {
 	checks := []func([]byte) error{f.Check}
 	if f == JSON {
@@ -84,7 +85,8 @@ func checkJSONLines(source []byte) error {
 
 func checkGo(source []byte) error {
 	var problems scanner.ErrorList
-	if _, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution); errors.As(err, &problems) {
+	_, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
+	if errors.As(err, &problems) {
 		return &SyntaxError{problems[0].Pos.Line, problems[0].Pos.Column, text.Clip(problems[0].Msg, 200)}
 	}
 	return nil
@@ -92,7 +94,7 @@ func checkGo(source []byte) error {
 
 // checkYAML reads each document as a tree, which expands no alias and needs to know no tag.
 func checkYAML(source []byte) error {
-	// The library knows YAML 1.1, which lacks only these.
+	// The library reads YAML 1.1, so replace the directive and the escape that only YAML 1.2 has.
 	older := strings.NewReplacer("%YAML 1.2", "%YAML 1.1", `\\`, `\\`, `\/`, "//").Replace(string(source))
 	decoder := yaml.NewDecoder(strings.NewReader(older))
 	for {
@@ -118,7 +120,9 @@ func checkYAMLKeys(n *yaml.Node) error {
 	for i, child := range n.Content {
 		if n.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Value != "<<" {
 			if seen[child.Tag+child.Value] {
-				return &SyntaxError{child.Line, child.Column, fmt.Sprintf("the key %q is there twice", text.Clip(child.Value, 80))}
+				return &SyntaxError{
+					child.Line, child.Column, fmt.Sprintf("the key %q is there twice", text.Clip(child.Value, 80)),
+				}
 			}
 			seen[child.Tag+child.Value] = true
 		}

@@ -7,20 +7,21 @@ import (
 	"github.com/cotenant/cotenant/internal/content/lines"
 )
 
-// insertPieces adds a TOML value that is written as statements, or as headers with theirs.
+// insertPieces adds a TOML value that is written as statements, or as headers with statements below.
 func (d *Document) insertPieces(parent *node, place int, from *Document, added *node) ([]byte, error) {
 	var statements, sections string
 	newline := lineEnding(d.source)
 	for _, piece := range added.pieces {
 		written := string(from.source[lineStart(from.source, piece.whole.start):piece.whole.end])
-		withOwn := withComments([]byte(written), span{skipBlanks([]byte(written), 0), len(written)}, from.source, piece.whole)
+		statement := span{skipBlanks([]byte(written), 0), len(written)}
+		withOwn := withComments([]byte(written), statement, from.source, piece.whole)
 		switch {
 		case piece.isHeader() && sections != "":
 			sections += newline + string(withOwn) + newline
 		case piece.isHeader() || sections != "":
 			sections += string(withOwn) + newline
 		case len(piece.parent.key) != sectionDepth(parent):
-			return nil, errLayout // the two documents begin its table in different ways
+			return nil, errLayout // the two documents define the value's table in different ways
 		default:
 			statements += string(withOwn) + newline
 		}
@@ -41,7 +42,7 @@ func (d *Document) insertPieces(parent *node, place int, from *Document, added *
 // sectionDepth is the length of the key of the header under which a table's statements are written.
 func sectionDepth(table *node) int {
 	for ; table.parent != nil; table = table.parent {
-		if depth := len(table.key()); slices.ContainsFunc(table.pieces, func(p *tomlItem) bool { return p.isHeader() && len(p.key) == depth }) {
+		if depth := len(table.key()); slices.ContainsFunc(table.pieces, isHeaderAt(depth)) {
 			return depth
 		}
 	}
@@ -57,7 +58,7 @@ func placeOfStatements(source []byte, parent *node, place int) int {
 		}
 	}
 	depth := len(parent.key())
-	if at := slices.IndexFunc(parent.pieces, func(p *tomlItem) bool { return p.isHeader() && len(p.key) == depth }); at >= 0 {
+	if at := slices.IndexFunc(parent.pieces, isHeaderAt(depth)); at >= 0 {
 		return nextLine(source, parent.pieces[at].whole.end)
 	}
 	if len(parent.pieces) == 0 {
@@ -73,7 +74,13 @@ func leadingStatements(pieces []*tomlItem) []*tomlItem {
 	return pieces
 }
 
-// placeOfSections is before the header of a later value of the parent, or else before the first header after all of them.
+// isHeaderAt returns a test for a header whose key has depth parts.
+func isHeaderAt(depth int) func(*tomlItem) bool {
+	return func(item *tomlItem) bool { return item.isHeader() && len(item.key) == depth }
+}
+
+// placeOfSections returns the offset for new sections: before the header of a later child of the parent, or else
+// before the first header that follows all of the parent's children.
 func (d *Document) placeOfSections(source []byte, parent *node, place int) int {
 	later := d.root.pieces
 	if last := len(parent.pieces) - 1; last >= 0 {

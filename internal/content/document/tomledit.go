@@ -69,7 +69,9 @@ func (d *tomlDocument) change(item *tomlItem, edit Edit) ([]byte, error) {
 		return d.addInline(item, value), err
 	}
 	value, err := edit.asTOML(item.kind)
-	if err == nil && old[0] == '\'' && !strings.HasPrefix(old, "'''") && value[0] == '"' && !strings.ContainsAny(value, `'\`) && edit.Typing != Raw {
+	wasLiteral := strings.HasPrefix(old, "'") && !strings.HasPrefix(old, "'''")
+	canBeLiteral := err == nil && value[0] == '"' && !strings.ContainsAny(value, `'\`)
+	if wasLiteral && canBeLiteral && edit.Typing != Raw {
 		value = "'" + value[1:len(value)-1] + "'"
 	}
 	return splice(d.source, item.value, value), err
@@ -98,7 +100,8 @@ func (d *tomlDocument) replaceWhole(holder *tomlItem, edit Edit) ([]byte, error)
 		switch {
 		case !item.key.startsWith(edit.Key):
 		case refill && item == holder:
-			source = insert(source, lineEnd(source, item.whole.end), strings.Join(append([]string{""}, pairs...), lineEnding(d.source)))
+			below := strings.Join(append([]string{""}, pairs...), lineEnding(d.source))
+			source = insert(source, lineEnd(source, item.whole.end), below)
 		case item.isHeader() || item.parent.isHeader():
 			source = removeStatement(source, item.whole)
 		case len(item.parent.key) < len(edit.Key):
@@ -106,7 +109,7 @@ func (d *tomlDocument) replaceWhole(holder *tomlItem, edit Edit) ([]byte, error)
 			if item.parent.kind == unstable.Array {
 				return source, nil
 			}
-			return editTOML(source, edit) // dotted keys may have put more of it in this table
+			return editTOML(source, edit) // other dotted keys in this table may hold more of the value
 		}
 	}
 	if edit.Operation == Unset || refill {
@@ -162,7 +165,9 @@ func (d *tomlDocument) create(holder *tomlItem, edit Edit) ([]byte, error) {
 		return d.addInline(holder, dottedTOML(rest)+" = "+value), nil
 	}
 	// A table that dotted keys began must be continued with dotted keys.
-	dotted := slices.ContainsFunc(holder.items, func(item *tomlItem) bool { return item.key[len(holder.key)] == rest[0] })
+	dotted := slices.ContainsFunc(holder.items, func(item *tomlItem) bool {
+		return item.key[len(holder.key)] == rest[0]
+	})
 	if len(rest) > 1 && !dotted && !holder.indexed {
 		last := len(key) - 1
 		return d.addSection(len(d.source), "["+dottedTOML(key[:last])+"]", dottedTOML(key[last:])+" = "+value), nil

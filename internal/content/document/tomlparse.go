@@ -127,9 +127,11 @@ func (d *tomlDocument) addValue(node *unstable.Node, parent *tomlItem, name Key,
 	parent.items = append(parent.items, item)
 	d.register(item)
 	end := rawSpan(node).end
-	if d.deep == nil && (node.Kind == unstable.Array || node.Kind == unstable.InlineTable) {
+	holdsValues := node.Kind == unstable.Array || node.Kind == unstable.InlineTable
+	if d.deep == nil && holdsValues {
 		at := skipTrivia(d.source, valueStart+1, whitespace)
-		for children := node.Children(); d.deep == nil && children.Next(); at = skipTrivia(d.source, at, whitespace+",") {
+		children := node.Children()
+		for ; d.deep == nil && children.Next(); at = skipTrivia(d.source, at, whitespace+",") {
 			if node.Kind == unstable.InlineTable {
 				at = d.addPair(children.Node(), item)
 			} else {
