@@ -25,7 +25,7 @@ func (w *Workspace) CheckedOut(ctx context.Context, path string, blob git.Blob) 
 	if !blob.Exists() || blob.Mode == git.ModeSubmodule {
 		return snapshot.File{}, nil
 	}
-	// A hit needs no git call, and means that these very bytes were once on disk.
+	// A stored snapshot saves a git call, and needs no conversion, because these very bytes were once on disk.
 	if version := snapshot.OfBlob(blob); w.Store.Has(version) {
 		if file, err := w.Store.Get(version); err == nil {
 			return file, nil
@@ -72,7 +72,7 @@ func (w *Workspace) mergeKind(path string) merge.Kind {
 // ConvertsBack reports whether git would store a blob's checked-out content as that same blob.
 func (w *Workspace) ConvertsBack(ctx context.Context, path string, blob git.Blob) bool {
 	file, err := w.CheckedOut(ctx, path, blob)
-	if err != nil || file.ID != blob.ID { // git has converted it, and so has a way back
+	if err != nil || file.ID != blob.ID { // git has converted the content, and so can convert it back
 		return true
 	}
 	id, err := w.Repo.Hash(ctx, path, file.Content)

@@ -11,15 +11,16 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
-// identify returns the caller's name in this journal, and its parent's if it is a subagent.
+// identify returns the caller's name in this journal, and the parent's name if the caller is a subagent.
 func (w *Workspace) identify() (name, parent string) {
 	caller := w.caller
 	if name = caller.Name; caller.Agent != "" {
 		name = w.unalias(name)
 	}
 	if caller.Subagent != "" && w.Journal.ParentOf(name) == "" {
-		// A name that was chosen in a subagent's shell is no parent, unless the hooks have it too.
-		if subagent := writer.OfSubagent(name, caller.Subagent); caller.Shell == nil || caller.Agent != "" || w.Journal.ParentOf(subagent) != "" {
+		// A name that was chosen in a subagent's shell counts as the parent's only if the hooks use that name too.
+		subagent := writer.OfSubagent(name, caller.Subagent)
+		if caller.Shell == nil || caller.Agent != "" || w.Journal.ParentOf(subagent) != "" {
 			return subagent, name
 		}
 	}
@@ -29,7 +30,8 @@ func (w *Workspace) identify() (name, parent string) {
 	return name, w.Journal.ParentOf(name)
 }
 
-// unalias follows a cleared session back to its writer. A tree that the writer has not been to learns of that from the cache.
+// unalias returns the writer that a cleared session continues. In a tree that the writer has not visited, the answer
+// comes from the user's cache.
 func (w *Workspace) unalias(session string) string {
 	name := w.Journal.Unalias(session)
 	if name == session && w.Journal.Writer(name).Name == "" {
@@ -38,13 +40,19 @@ func (w *Workspace) unalias(session string) string {
 	return name
 }
 
-// recognise finds the session or subagent behind a shell that does not say, from the commands that the hooks have seen begin.
+// recognise finds the session or subagent behind a shell that does not show its id, by comparing this process with
+// the commands that the hooks have seen begin.
 func (w *Workspace) recognise(shown string) (name, parent string) {
-	// A shell may show no id at all, or in a subagent one that no hook has seen.
-	anySession := w.caller.Agent != "" && (w.caller.Anonymous() || w.caller.Shell.HidesParent && w.Journal.Writer(shown).Hooked == "")
+	// A shell may show no id at all. A subagent's shell may show an id that no hook has seen.
+	showsUnseenID := func() bool { return w.caller.Shell.HidesParent && w.Journal.Writer(shown).Hooked == "" }
+	anySession := false
+	if w.caller.Agent != "" {
+		anySession = w.caller.Anonymous() || showsUnseenID()
+	}
 	var candidates []journal.Writer
 	if anySession {
-		candidates = nearest(lists.Filter(w.ActiveWriters(), func(s journal.Writer) bool { return s.Agent == w.caller.Agent && s.Name != shown }))
+		ofSameAgent := func(s journal.Writer) bool { return s.Agent == w.caller.Agent && s.Name != shown }
+		candidates = nearest(lists.Filter(w.ActiveWriters(), ofSameAgent))
 	} else if candidates = w.Journal.BusySubagents(shown); len(candidates) > 0 {
 		candidates = append(candidates, journal.Writer{Name: shown})
 	}
@@ -57,23 +65,27 @@ func (w *Workspace) recognise(shown string) (name, parent string) {
 	case len(running) == 0 || w.caller.Anonymous():
 		return shown, w.Journal.ParentOf(shown)
 	}
-	// To guess would be to act on a sibling's work.
+	// A wrong guess among several candidates would act on a sibling's work.
 	var names []string
 	for _, candidate := range running {
 		names, parent = append(names, candidate.Name), cmp.Or(parent, candidate.Parent)
 	}
-	w.Console.Warn("%s are running this same command, so it is not known which of them you are; say so with --as NAME", writer.Labels(names))
+	w.Console.Warn("%s are running this same command, so it is not known which of them you are; say so with --as NAME",
+		writer.Labels(names))
 	return writer.OfSubagent(cmp.Or(parent, shown), "unknown"), cmp.Or(parent, shown)
 }
 
 func isAbove(session journal.Writer) bool {
-	return slices.ContainsFunc(proc.Ancestors(), func(ancestor proc.Process) bool { return ancestor.Key() == session.Process })
+	return slices.ContainsFunc(proc.Ancestors(), func(ancestor proc.Process) bool {
+		return ancestor.Key() == session.Process
+	})
 }
 
-// nearest narrows sessions to those whose process is the nearest above this one, if any is.
+// nearest narrows sessions to those whose process is the nearest ancestor of this process, if any is an ancestor.
 func nearest(sessions []journal.Writer) []journal.Writer {
 	for _, ancestor := range proc.Ancestors() {
-		if below := lists.Filter(sessions, func(s journal.Writer) bool { return s.Process == ancestor.Key() }); len(below) > 0 {
+		below := lists.Filter(sessions, func(s journal.Writer) bool { return s.Process == ancestor.Key() })
+		if len(below) > 0 {
 			return below
 		}
 	}
@@ -86,15 +98,17 @@ func (w *Workspace) runningThis(writers []journal.Writer) []journal.Writer {
 		return nil
 	}
 	calls, commands := w.Journal.Calls(), writer.RunningCommands()
-	fit, best := map[string]int{}, 0 // a command fits the better, the more words it has
+	fit, best := map[string]int{}, 0 // a matching command scores higher the more words it has
 	for _, call := range calls {
-		if call.Kind != journal.Shell || !slices.ContainsFunc(writers, func(s journal.Writer) bool { return s.Name == call.Writer }) {
+		madeCall := func(s journal.Writer) bool { return s.Name == call.Writer }
+		if call.Kind != journal.Shell || !slices.ContainsFunc(writers, madeCall) {
 			continue
 		}
 		score := 1
+		isOtherSubagents := func() bool { return len(commands) > 0 && w.Journal.ParentOf(call.Writer) != "" }
 		if slices.ContainsFunc(commands, writer.Sketch(call.Command).Within) {
 			score += len(call.Command)
-		} else if call.Background || len(commands) > 0 && w.Journal.ParentOf(call.Writer) != "" {
+		} else if call.Background || isOtherSubagents() {
 			continue // a job that the parent left running must not pass for a subagent that happens to be busy
 		}
 		fit[call.Writer], best = max(fit[call.Writer], score), max(best, score)

@@ -30,7 +30,7 @@ func (w *Workspace) WorkspaceOf(ctx context.Context, path string) *Workspace {
 // In returns another working tree as the same writer sees it.
 func (w *Workspace) In(repo *git.Repo) *Workspace {
 	caller := w.caller
-	if !w.Repo.Outside { // else that tree's hooks may know the caller better
+	if !w.Repo.Outside { // outside a repository, the other tree's hooks may know the caller better
 		caller.Identity = writer.Identity{Name: w.Writer}
 	}
 	other := New(caller, repo, LenientConfig(w.Console, repo.Root))
@@ -44,7 +44,8 @@ func (w *Workspace) In(repo *git.Repo) *Workspace {
 func (w *Workspace) CheckExist(status *git.Status, paths []string) error {
 	for _, path := range paths {
 		if !status.Touches(path) && !disk.Exists(w.Repo.Abs(path)) {
-			return failure.New(failure.General, "%s does not exist; nothing was changed", w.Paths.Shown(path)).About(path)
+			return failure.New(failure.General, "%s does not exist; nothing was changed", w.Paths.Shown(path)).
+				About(path)
 		}
 	}
 	return nil
@@ -54,7 +55,8 @@ func (w *Workspace) CheckExist(status *git.Status, paths []string) error {
 func (w *Workspace) CheckNotNested(ctx context.Context, paths ...string) error {
 	for _, path := range paths {
 		if owner := w.WorkspaceOf(ctx, path); owner != w {
-			return failure.New(failure.General, "%q belongs to the repository in %q", w.Paths.Typed(path), owner.Repo.Root).
+			return failure.New(failure.General, "%q belongs to the repository in %q",
+				w.Paths.Typed(path), owner.Repo.Root).
 				Fix("run the command there, with -C %s", text.Quote(owner.Repo.Root))
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-// TempDir makes a directory in the state directory, for the caller to remove. Those that killed commands left go after a day.
+// TempDir makes a directory in the state directory, for the caller to remove.
+// A directory that a killed command left behind is removed after a day.
 func (w *Workspace) TempDir() (string, error) {
 	parent := filepath.Join(w.StateDir, "tmp")
 	if err := disk.MakeStateDir(parent); err != nil {

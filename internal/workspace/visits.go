@@ -12,8 +12,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// An agent's prompts and its end are told only to the directory that it stands in, but it may work in any number of trees.
-// So the user's cache has a list, for each session, of the trees that it has been to.
+// An agent reports its prompts and its end only to the tree of its current directory, but may work in many trees.
+// So the user's cache lists, for each session, the trees that the session has visited.
 
 type visits struct {
 	Roots []string `json:"roots"` // the latest last; "" stands for the files in no repository

@@ -23,9 +23,10 @@ type Caller struct {
 	Now     time.Time
 	// InsideOf is the git directory of the cotenant operation whose hook is calling, or "".
 	InsideOf string
-	// KeepBranch is for hooks. Their writer has not looked at the branch, so a switch must still stop its next commit.
+	// KeepBranch keeps the branch that the writer last saw on record. Hooks set it: their writer has not looked at the
+	// branch, so a switch must still stop the writer's next commit.
 	KeepBranch bool
-	Elsewhere  bool // it stands outside the working tree that is being opened
+	Elsewhere  bool // the caller's directory is outside the working tree that is being opened
 }
 
 // Identify finds out who is making a request, and from where.

@@ -22,21 +22,27 @@ func (w *Workspace) IsActive(name string) bool {
 }
 
 func (w *Workspace) isAtWork(known journal.Writer) bool {
-	return known.Active(w.ActiveSince()) && (known.Parent == "" || !w.Journal.Writer(known.Parent).Ended)
+	if !known.Active(w.ActiveSince()) {
+		return false
+	}
+	return known.Parent == "" || !w.Journal.Writer(known.Parent).Ended
 }
 
-// Heir returns the writer to whom a writer's work now belongs: a finished subagent's parent, and else the writer itself.
+// Heir returns the writer to whom a writer's work now belongs: a finished subagent's parent, and else the writer
+// itself.
 func (w *Workspace) Heir(name string) string {
 	if name == w.Writer || !strings.Contains(name, "/") {
 		return name
 	}
 	known := w.Journal.Writer(name)
-	// Where nothing will say that a subagent has finished, its parent must not be left waiting.
-	finished := !w.isAtWork(known) || !known.Announced && known.Parent == w.Writer
+	// Some agents send no event when a subagent ends. For those, a call by the parent must count as the end,
+	// or the parent would be left waiting.
+	endIsInferred := !known.Announced && known.Parent == w.Writer
+	finished := !w.isAtWork(known) || endIsInferred
 	if known.Parent == "" || !finished {
 		return name
 	}
-	if branch, _ := w.Journal.BranchOf(name); branch.Writer == name { // its lines on disk are that branch's
+	if branch, _ := w.Journal.BranchOf(name); branch.Writer == name { // the subagent's lines belong to its own branch
 		return name
 	}
 	return known.Parent
@@ -45,10 +51,12 @@ func (w *Workspace) Heir(name string) string {
 // Owns reports whether a writer's work is the caller's.
 func (w *Workspace) Owns(name string) bool { return w.Heir(name) == w.Writer }
 
-// ActsFor reports whether the caller may commit or amend a writer's work: its own, or a subagent its parent's.
+// ActsFor reports whether the caller may commit or amend a writer's work. A writer acts for itself,
+// and a subagent for its parent too.
 func (w *Workspace) ActsFor(name string) bool {
 	heir := w.Heir(name)
-	return heir == w.Writer || heir == w.Parent && heir != ""
+	isParents := heir != "" && heir == w.Parent
+	return heir == w.Writer || isParents
 }
 
 // ActiveWriters lists the named writers that are at work, the caller included.
@@ -69,14 +77,15 @@ func (w *Workspace) ActiveOthers() []string {
 	return names
 }
 
-// Touch records that the caller is at work, and returns what is known of it.
+// Touch records that the caller is at work, and returns the caller's record.
 func (w *Workspace) Touch(edit func(*journal.Writer)) journal.Writer {
 	state, err := w.Journal.Touch(w.Writer, func(state *journal.Writer) {
 		if w.caller.Agent != "" {
 			state.Agent, state.Session = w.caller.Agent, cmp.Or(state.Session, w.caller.Session)
 		}
 		state.Parent = w.Parent
-		if branch, known := w.Repo.BranchOnDisk(); known && (state.Branch == "" || !w.caller.KeepBranch) {
+		keepsBranch := w.caller.KeepBranch && state.Branch != ""
+		if branch, known := w.Repo.BranchOnDisk(); known && !keepsBranch {
 			state.Branch = branch
 		}
 		if edit != nil {
@@ -92,7 +101,8 @@ func (w *Workspace) Touch(edit func(*journal.Writer)) journal.Writer {
 	return state
 }
 
-// SawBranch remembers the branch that the caller is on. It returns the one of its last command, if that was another.
+// SawBranch remembers the branch that the caller is on, and returns the branch of the caller's last command if that
+// was another.
 func (w *Workspace) SawBranch(branch string) string {
 	if !w.Named() {
 		return ""
@@ -111,5 +121,6 @@ func (w *Workspace) ForgetBranch() { w.Touch(func(state *journal.Writer) { state
 // IsPresent reports whether a writer who did something at a time is still about.
 // The person leaves no other evidence, so for the person that time decides.
 func (w *Workspace) IsPresent(name string, at time.Time) bool {
-	return w.IsActive(name) || name == writer.Person && at.After(w.ActiveSince())
+	isRecentPerson := name == writer.Person && at.After(w.ActiveSince())
+	return w.IsActive(name) || isRecentPerson
 }

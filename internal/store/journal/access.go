@@ -10,7 +10,7 @@ import (
 // Access returns the permissions and owners that a file or a directory has been seen with, oldest first.
 func (j *Journal) Access(path string) []disk.Access { return j.access.Get(record.Name(path)) }
 
-// NoteAccess remembers the permissions and owners of some paths, where they are news.
+// NoteAccess remembers the permissions and owners of some paths, if they differ from those on record.
 func (j *Journal) NoteAccess(seen map[string]disk.Access) error {
 	var news []record.Keyed[disk.Access]
 	for path, access := range seen {
@@ -23,7 +23,7 @@ func (j *Journal) NoteAccess(seen map[string]disk.Access) error {
 	return err
 }
 
-// KeepAccess forgets the access of every path but some, and of those all but the last mention of each.
+// KeepAccess keeps only the latest access of each of some paths, and forgets all other paths.
 func (j *Journal) KeepAccess(paths []string) error {
 	wanted := map[string]bool{}
 	for _, path := range paths {

@@ -10,17 +10,18 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A Branch is one that a writer has taken. Its commits go there, while HEAD stays and its files stay on disk.
+// A Branch is a git branch that a writer has taken. The writer's commits go to the Branch, while HEAD does not move
+// and the writer's files stay on disk.
 type Branch struct {
 	Name   string `json:"name"`
 	Writer string `json:"writer"`
 	Base   string `json:"base"` // the full name of the ref that it is to be merged into
-	// Changes, from the commit Fork to the commit Tip, are what of it has been put on disk.
+	// Changes is the part of the branch that has been put on disk: from the commit Fork to the commit Tip.
 	Fork    string       `json:"fork"`
 	Tip     string       `json:"tip"`
 	Changes []git.Change `json:"changes,omitempty"`
 	Pushed  string       `json:"pushed,omitempty"` // the last tip that cotenant pushed
-	// Ended says how the writer lost the branch, as in "was merged". It is kept until the writer has been told.
+	// Ended says how the writer lost the branch, as in "was merged". The record stays until the writer has been told.
 	Ended string `json:"ended,omitempty"`
 }
 
@@ -70,7 +71,7 @@ func find(branches []Branch, writer string) (Branch, bool) {
 	return Branch{}, false
 }
 
-// PutBranches replaces each one's writer's branch. One without a name leaves its writer with none.
+// PutBranches stores each branch as its writer's only branch. A branch without a name leaves the writer with none.
 func (j *Journal) PutBranches(branches ...Branch) error {
 	if len(branches) == 0 {
 		return nil

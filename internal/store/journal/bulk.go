@@ -10,15 +10,16 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// Making a log for each of 20,000 files would outlast a hook. So a call that changes very many puts its events in shared
-// buckets. They count as the end of each path's history, and whoever next locks that history copies them into it.
+// Making a log for each of 20,000 files would outlast a hook's timeout. So a call that changes very many files puts
+// the events in shared buckets. Those events count as the end of each path's history, and whoever next locks a history
+// copies its events into the log.
 
 // Many is the number of files from which their records go into buckets.
 const Many = 200
 
 // last returns the last events of the path with a given record.Name.
 func (j *Journal) last(name string, count int) []Event {
-	bulk := j.bulkEvents.Get(name) // first, or Unpack could move them between the two reads
+	bulk := j.bulkEvents.Get(name) // read the bucket first, or Unpack could move events between the two reads
 	events := j.logOf(name).Last(count)
 	events = append(events, Following(bulk, LastPosition(events))...)
 	return events[max(0, len(events)-count):]
@@ -35,8 +36,8 @@ func (j *Journal) takeInBulk(name string, log record.Held[Event]) error {
 	return err
 }
 
-// AddMany adds one event each to the histories that have none after a position, and returns those events.
-// It also returns the other paths, for which the caller must find each event's place.
+// AddMany adds one event each to the histories that have no event after a position, and returns the added events.
+// overtaken lists the other paths, for which the caller must find each event's place.
 func (j *Journal) AddMany(events []Event, after Position) (added []Event, overtaken []string, err error) {
 	keyed, admitted, position := make([]record.Keyed[Event], len(events)), make([]bool, len(events)), j.NextPosition()
 	for i := range events {
@@ -46,7 +47,13 @@ func (j *Journal) AddMany(events []Event, after Position) (added []Event, overta
 	// Whoever locks a history after this check waits for the bucket, and so finds the event.
 	_, err = j.bulkEvents.Add(keyed, func(i int, earlier []Event) bool {
 		log := j.logOf(keyed[i].Key)
-		admitted[i] = LastPosition(earlier) <= after && (!disk.Exists(log.Path) || !log.Busy() && LastPosition(log.Last(1)) <= after)
+		logIsOlder := func() bool {
+			if !disk.Exists(log.Path) {
+				return true
+			}
+			return !log.Busy() && LastPosition(log.Last(1)) <= after
+		}
+		admitted[i] = LastPosition(earlier) <= after && logIsOlder()
 		return admitted[i]
 	})
 	added = events[:0]
@@ -73,7 +80,9 @@ func (j *Journal) Unpack() error {
 		}
 	}
 	err := j.bulkEvents.Rewrite(func(all []record.Keyed[Event]) []record.Keyed[Event] {
-		return slices.DeleteFunc(all, func(one record.Keyed[Event]) bool { return one.Record.Seq <= LastPosition(j.logOf(one.Key).Last(1)) })
+		return slices.DeleteFunc(all, func(one record.Keyed[Event]) bool {
+			return one.Record.Seq <= LastPosition(j.logOf(one.Key).Last(1))
+		})
 	})
 	if err != nil {
 		return err

@@ -28,7 +28,8 @@ func (j *Journal) Counts(path string) []document.Count {
 // AddCount records an addition, as part of the count that it continues if there is one.
 func (j *Journal) AddCount(path string, added document.Count) error {
 	return record.Change(j.countsPath(path), j.damaged, func(known *countsFile) error {
-		// Writers who add at the same moment may record it in any order, so it can join a count at either end.
+		// Writers who add at the same moment may record their additions in any order, so an addition can join a count
+		// at either end.
 		known.Counts = slices.DeleteFunc(known.Counts, func(count document.Count) bool {
 			switch {
 			case !slices.Equal(count.Key, added.Key) || count.From < count.To != (added.From < added.To):

@@ -27,7 +27,7 @@ func (j *Journal) creditsFile(path string) string {
 	return filepath.Join(j.dir, "credits", record.Name(path)+".json")
 }
 
-// Credits returns those stored for a path, which may be none.
+// Credits returns the credits that are stored for a path, which may be empty.
 func (j *Journal) Credits(path string) Credits {
 	credits, _ := load[Credits](j, j.creditsFile(path))
 	return credits

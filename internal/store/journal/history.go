@@ -54,7 +54,8 @@ func (j *Journal) Lock(path, file string) (*LockedHistory, error) {
 
 // landedIntent returns the event of a killed write that changed the file, unless the history has it.
 func (j *Journal) landedIntent(path, file string) []Event {
-	intent, found, _ := record.Load[Event](j.intentFile(path)) // a write that was killed while storing it changed nothing
+	// A damaged intent can be ignored: a write that was killed while storing its intent changed nothing.
+	intent, found, _ := record.Load[Event](j.intentFile(path))
 	if !found {
 		return nil
 	}
@@ -192,9 +193,10 @@ func (j *Journal) Observe(path, file string, recall func(path string) []Event) (
 	return observed(file, content, append(recall(path), unlisted...)), err
 }
 
-// observed fills in the content of a last event whose file there was no time to read, if the file has not changed since.
+// observed completes a last event that was recorded without time to read the file, if the file has not changed since.
 func observed(file string, content snapshot.File, history []Event) Observation {
-	if last := len(history) - 1; last >= 0 && history[last].After.Oversized() && content.Exists() && history[last].After.Describes(file) {
+	last := len(history) - 1
+	if last >= 0 && history[last].After.Oversized() && content.Exists() && history[last].After.Describes(file) {
 		history[last].After = content.Version
 	}
 	return Observation{content, history}

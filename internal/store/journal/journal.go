@@ -13,7 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 )
 
-// A Journal is one worktree's.
+// A Journal holds the records of one worktree.
 type Journal struct {
 	dir      string
 	damaged  func(error)
@@ -89,7 +89,7 @@ func (j *Journal) SinceBlob(path, id string) []Event {
 	return j.History(path)
 }
 
-// RewriteHistory replaces a path's events. Unless it keeps the last one, Unpack must come first.
+// RewriteHistory replaces a path's events. Unless edit keeps the last event, call Unpack first.
 func (j *Journal) RewriteHistory(path string, edit func([]Event) []Event) error {
 	return j.history(path).Rewrite(edit)
 }

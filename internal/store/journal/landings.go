@@ -27,7 +27,8 @@ func (j *Journal) landings() record.Log[Landing] {
 // AddLanding remembers a commit among the last few hundred.
 func (j *Journal) AddLanding(landing Landing) error { return addLanding(j.landings(), landing) }
 
-// addLanding keeps a log under a size. It gives up old lists of changes before it forgets whose any commit is.
+// addLanding appends to a log and keeps the log's size bounded. Old lists of changes are dropped before any commit's
+// writer is forgotten.
 func addLanding(log record.Log[Landing], landing Landing) error {
 	const limit, kept = 128 << 10, 200
 	size, err := log.Append(landing)
@@ -93,7 +94,8 @@ func (j *Journal) WritersOf(commits []git.Commit) []string {
 		if commit.Writer != "" {
 			continue
 		}
-		if at := slices.IndexFunc(landings(), func(l Landing) bool { return l.Commit == commit.ID && l.Writer != "" }); at >= 0 {
+		namesWriter := func(l Landing) bool { return l.Commit == commit.ID && l.Writer != "" }
+		if at := slices.IndexFunc(landings(), namesWriter); at >= 0 {
 			writers[i] = landings()[at].Writer
 		}
 	}

@@ -22,12 +22,12 @@ func positionAt(t time.Time) Position {
 	return Position(t.UnixNano())
 }
 
-// PositionOr returns a stored position, or that of the time that a record without one carries.
+// PositionOr returns a stored position. For a record without a position, the record's time gives the position.
 func PositionOr(stored Position, t time.Time) Position { return cmp.Or(stored, positionAt(t)) }
 
 // NextPosition returns a position after all that have been given out.
 func (j *Journal) NextPosition() Position {
-	// Where the counter cannot be written, nor can the record that wanted it, and that failure is reported.
+	// If the counter cannot be written, the caller's record cannot be either, and the caller reports that failure.
 	next, _ := record.Advance(filepath.Join(j.dir, "position.json"), positionStep, time.Now().UnixNano())
 	return Position(next)
 }
@@ -45,7 +45,8 @@ func LastPosition(history []Event) Position {
 	return history[len(history)-1].Position()
 }
 
-// Precedes orders two times that have no positions. One that lies in the future was taken before the clock stepped back.
+// Precedes orders two times that have no positions.
+// One that lies in the future was taken before the clock stepped back.
 func Precedes(a, b time.Time) bool {
 	if now := time.Now(); a.After(now) != b.After(now) && !a.IsZero() && !b.IsZero() {
 		return a.After(now)

@@ -44,7 +44,7 @@ func (j *Journal) Prompts() []Prompt {
 // Label returns the label of the turn that a Checkpoint event opened. Its note is "turn N LABEL".
 func (e Event) Label() string { return append(strings.SplitN(e.Note, " ", 3), "", "")[2] }
 
-// ForgetPrompts removes them all.
+// ForgetPrompts removes every stored prompt.
 func (j *Journal) ForgetPrompts() error {
 	var errs []error
 	for _, known := range j.WritersSince(time.Time{}) {
@@ -59,8 +59,9 @@ func (j *Journal) ForgetPrompts() error {
 		errs = append(errs, disk.Remove(j.taskLog(known.Name).Path))
 		file := j.writerFile(known.Name)
 		errs = append(errs, record.Change(file, j.damaged, func(writer *Writer) error { writer.Task = ""; return nil }))
-		_ = os.Chtimes(file, known.Seen, known.Seen)                         // or it would count as at work again
-		errs = append(errs, disk.Remove(j.WriterFile(known.Name, "notice"))) // a waiting notice may quote a neighbour's task
+		_ = os.Chtimes(file, known.Seen, known.Seen) // or it would count as at work again
+		// A waiting notice may quote a neighbour's task.
+		errs = append(errs, disk.Remove(j.WriterFile(known.Name, "notice")))
 	}
 	return errors.Join(append(errs, j.EditTimeline(func(e *Event) {
 		if e.Kind == Checkpoint {

@@ -6,8 +6,8 @@ import (
 	"github.com/cotenant/cotenant/internal/store/record"
 )
 
-// A PushedCopy says that the local commits up to Local were made again, up to Copy, for a push that left the tree behind.
-// It is stored before the push, and so counts only once a remote has Copy.
+// A PushedCopy records that a push copied the local commits up to Local, ending in the commit Copy, without updating
+// the working tree. The record is stored before the push, and so counts only once a remote has Copy.
 type PushedCopy struct {
 	Local string `json:"local"`
 	Copy  string `json:"copy"`
@@ -25,7 +25,7 @@ func (j *Journal) PushedCopies() []PushedCopy {
 	return file.Copies
 }
 
-// AddPushedCopy remembers one.
+// AddPushedCopy stores a PushedCopy.
 func (j *Journal) AddPushedCopy(pushed PushedCopy) error {
 	const kept = 40
 	return record.Change(j.pushedCopiesPath(), j.damaged, func(file *copiesFile) error {

@@ -17,7 +17,7 @@ type Resolution struct {
 	Upstream string `json:"upstream"`
 	Writer   string `json:"writer"`
 	Aside    bool   `json:"aside,omitempty"` // the branch is one that a writer has taken
-	// Left is each conflicted file as git left it when it stopped at the commit Stop.
+	// Left holds each conflicted file as git left it on stopping at the commit Stop.
 	Left map[string]snapshot.Version `json:"left,omitempty"`
 	Stop string                      `json:"stop,omitempty"`
 }

@@ -39,7 +39,8 @@ type Staging struct {
 	Verb    string    `json:"verb,omitempty"`    // of the git command that staged it, if one did
 	Command string    `json:"command,omitempty"` // for people to read
 	Time    time.Time `json:"time"`
-	Head    string    `json:"head,omitempty"` // at the time, if a git hook saw it; an Unmerged one lasts until HEAD moves
+	// Head is the commit at the time, if a git hook saw the staging. An Unmerged staging lasts until HEAD moves.
+	Head string `json:"head,omitempty"`
 }
 
 // UnmarshalJSON also reads the records of releases that kept the verb only in Command, as in "git add -A".
@@ -58,15 +59,16 @@ type Stagings map[string]Staging
 // Of returns how a change was staged, if that very blob was seen.
 func (s Stagings) Of(change git.Change) (Staging, bool) {
 	staging, found := s[change.Path]
-	return staging, found && (staging.Blob == change.New || staging.How == Unmerged)
+	stillHolds := staging.Blob == change.New || staging.How == Unmerged
+	return staging, found && stillHolds
 }
 
-// Restage notes that a change is being staged, perhaps again. If that very blob is staged already,
-// only naming it alters the record, and not if the same writer has taken it with --take.
+// Restage notes that a change is being staged, perhaps again. If the same blob is staged already, the record changes
+// only when the file is staged by name, and never when the same writer had taken the change with --take.
 func (s Stagings) Restage(change git.Change, staging Staging) {
 	known, seen := s.Of(change)
 	taken := known.How == Taken && known.Writer == staging.Writer
-	if !seen || staging.How == Named && !taken {
+	if namedAgain := staging.How == Named && !taken; !seen || namedAgain {
 		staging.Blob = change.New
 		s[change.Path] = staging
 	}

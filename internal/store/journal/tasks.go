@@ -45,7 +45,7 @@ func (j *Journal) Tasks(writer string) []Task {
 	return tasks
 }
 
-// TaskIn returns the one of some tasks that held in a turn, or the zero Task.
+// TaskIn returns the task that was current in a turn, or the zero Task.
 func TaskIn(tasks []Task, turn int) Task {
 	for _, task := range slices.Backward(tasks) {
 		if task.Turn <= turn {

@@ -18,7 +18,9 @@ func (j *Journal) timelines() (current, previous record.Log[Event]) {
 func (j *Journal) Announce(events ...Event) error {
 	brief := make([]Event, len(events))
 	for i, e := range events {
-		brief[i] = Event{Time: e.Time, Kind: e.Kind, Path: e.Path, Writer: e.Writer, Among: e.Among, Likely: e.Likely, Note: e.Note}
+		brief[i] = Event{
+			Time: e.Time, Kind: e.Kind, Path: e.Path, Writer: e.Writer, Among: e.Among, Likely: e.Likely, Note: e.Note,
+		}
 	}
 	current, previous := j.timelines()
 	size, err := current.Append(brief...)
@@ -34,9 +36,11 @@ func (j *Journal) Timeline(since time.Time, limit int, wanted func(Event) bool) 
 	unwanted := func(e Event) bool { return e.Time.Before(since) || !wanted(e) }
 	events := slices.DeleteFunc(current.Read(int64(limit)*256), unwanted)
 	if len(events) < limit { // the end of the log was not enough
-		events = slices.DeleteFunc(slices.Concat(previous.Read(2*timelineLimit), current.Read(2*timelineLimit)), unwanted)
+		events = slices.Concat(previous.Read(2*timelineLimit), current.Read(2*timelineLimit))
+		events = slices.DeleteFunc(events, unwanted)
 	}
-	// The log's order is the true one. An event that is dated well after a later one saw the clock before it stepped back.
+	// The log's order is the true one.
+	// An event that is dated well after a later one saw the clock before it stepped back.
 	latest := time.Now()
 	for i, event := range slices.Backward(events) {
 		if event.Time.Sub(latest) > time.Second {
@@ -47,12 +51,15 @@ func (j *Journal) Timeline(since time.Time, limit int, wanted func(Event) bool) 
 	return events[max(0, len(events)-limit):]
 }
 
-// NewSince returns at most the last events of the timeline that came after the one at a time. It costs one stat if there are none.
+// NewSince returns the timeline's events after the event at the time since, but only the last most of them.
+// If there are none, the cost is one stat.
 func (j *Journal) NewSince(since time.Time, most int) []Event {
 	const few, clockTick = 64, 20 * time.Millisecond // the kernel dates files by a coarse clock
 	current, _ := j.timelines()
 	steppedBack := since.After(time.Now())
-	if info, err := os.Stat(current.Path); err != nil || !steppedBack && info.ModTime().Add(clockTick).Before(since) {
+	info, err := os.Stat(current.Path)
+	unchanged := err == nil && !steppedBack && info.ModTime().Add(clockTick).Before(since)
+	if err != nil || unchanged {
 		return nil
 	}
 	var events []Event

@@ -20,7 +20,7 @@ type Turn struct {
 	Boundary *int
 	Paths    []string
 	Gaps     []string // what it may have changed unseen
-	// Continues says, to OpenTurn, that no new task begins.
+	// Continues tells OpenTurn that the turn goes on with the previous task.
 	Continues bool
 }
 
@@ -36,7 +36,10 @@ type turnLine struct {
 }
 
 func (j *Journal) turnLog(writer string, number int) record.Log[turnLine] {
-	return record.Log[turnLine]{Path: filepath.Join(j.writerDir(j.sessionOf(writer)), "turns", strconv.Itoa(number)+".jsonl"), Damaged: j.damaged}
+	return record.Log[turnLine]{
+		Path:    filepath.Join(j.writerDir(j.sessionOf(writer)), "turns", strconv.Itoa(number)+".jsonl"),
+		Damaged: j.damaged,
+	}
 }
 
 func (j *Journal) turnNumbers(writer string) []int {
@@ -55,13 +58,15 @@ func (j *Journal) lastTurn(writer string) int { return slices.Max(append(j.turnN
 // Turn returns the number of a writer's present turn, or 0.
 func (j *Journal) Turn(writer string) int { return j.Writer(j.sessionOf(writer)).Turn }
 
-// OpenTurn starts a writer's next turn, or the turn with the given number if that is later, and forgets all but the last keep.
+// OpenTurn starts a writer's next turn, or the turn with the given number if that is later.
+// Only the last keep turns are remembered.
 func (j *Journal) OpenTurn(writer string, turn Turn, keep int) (int, error) {
 	state, err := j.Touch(j.sessionOf(writer), func(w *Writer) { w.Turn, w.InTurn = max(w.Turn+1, turn.Number), true })
 	if err != nil {
 		return 0, err
 	}
-	if _, err := j.turnLog(writer, state.Turn).Append(turnLine{Label: turn.Label, Time: turn.Time, Head: turn.Head, Boundary: turn.Boundary}); err != nil {
+	opening := turnLine{Label: turn.Label, Time: turn.Time, Head: turn.Head, Boundary: turn.Boundary}
+	if _, err := j.turnLog(writer, state.Turn).Append(opening); err != nil {
 		return 0, err
 	}
 	if !turn.Continues {

@@ -13,19 +13,21 @@ import (
 	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
-// A Writer is what is remembered of one between commands.
+// A Writer is the record that is kept about a writer between commands.
 type Writer struct {
 	Name    string `json:"name"`
 	Agent   string `json:"agent,omitempty"`
 	Process string `json:"process,omitempty"` // the agent's, where it can be recognised
-	// Space is set once Process is known to last as long as the session, and says where its id holds.
+	// Space is set once Process is known to last as long as the session.
+	// Space names where the PID is valid; see proc.Space.
 	Space   string `json:"space,omitempty"`
-	Session string `json:"session,omitempty"` // the agent's whole id for it
+	Session string `json:"session,omitempty"` // the agent's whole id for the session
 	Task    string `json:"task,omitempty"`    // the start of its latest prompt
 	Parent  string `json:"parent,omitempty"`  // of a subagent
-	// Announced says that a subagent's start was told, so that its end will be.
+	// Announced is set if the agent sent a start event for this subagent. Such agents also send a stop event;
+	// for the others the end must be inferred.
 	Announced bool `json:"announced,omitempty"`
-	// Hooked names the kind of agent whose hook has been heard from for it.
+	// Hooked names the kind of agent whose hooks have reported on this writer, or is "".
 	Hooked  string    `json:"hooked,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   bool      `json:"ended,omitempty"`
@@ -152,7 +154,8 @@ func (j *Journal) sessionOf(name string) string { return cmp.Or(j.ParentOf(name)
 func (j *Journal) BusySubagents(parent string) []Writer {
 	var subagents []Writer
 	for _, call := range j.Calls() {
-		if strings.HasPrefix(call.Writer, parent+"/") && !slices.ContainsFunc(subagents, func(s Writer) bool { return s.Name == call.Writer }) {
+		madeCall := func(s Writer) bool { return s.Name == call.Writer }
+		if strings.HasPrefix(call.Writer, parent+"/") && !slices.ContainsFunc(subagents, madeCall) {
 			if known := j.Writer(call.Writer); known.Parent == parent && !known.Ended {
 				subagents = append(subagents, known)
 			}

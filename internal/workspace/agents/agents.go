@@ -22,34 +22,36 @@ type Agent struct {
 	Variables Variables
 	Settings  Settings
 
-	// Decode reads a hook's input. The Moment and the tool's Kind come from Settings, unless it sets them.
+	// Decode reads a hook's input. If Decode leaves the Moment or the tool's Kind unset, they come from Settings.
 	Decode func(Payload) Event
 	// Encode returns the hook's output for an answer. It reports false where the agent takes no such answer.
 	Encode func(Event, Answer) (string, bool)
 	// Neutral is the output that says nothing.
 	Neutral string
-	// Sent recognises a payload that this agent sent to a hook in the settings of host. It is nil if it runs only its own.
+	// Sent recognises a payload that this agent sent to a hook in the settings of host.
+	// Sent is nil for an agent that runs only the hooks in its own settings.
 	Sent func(payload Payload, host *Agent) bool
 
-	// SharesProcess says that several of its sessions may run in one process.
+	// SharesProcess is set if several of the agent's sessions may run in one process.
 	SharesProcess bool
-	// HidesParent says that a subagent's shell shows another id than its session's.
+	// HidesParent is set if a subagent's shell shows a different id from the session's.
 	HidesParent bool
-	// RepeatsHooks says that it runs a hook once for each settings file that has it.
+	// RepeatsHooks is set if the agent runs a hook once for each settings file that lists the hook.
 	RepeatsHooks bool
-	// SkipsGitHooks, if not "", explains why no git hook file runs for its commands.
+	// SkipsGitHooks, if not "", explains why no git hook file runs for the agent's commands.
 	SkipsGitHooks string
-	// Sandbox, if not "", says that its commands may find the git directory read-only, and how the person can change that.
+	// Sandbox, if not "", warns that the agent's commands may find the git directory read-only, and says how the person
+	// can change that.
 	Sandbox string
 }
 
-// Variables are the names of those that an agent sets.
+// Variables are the names of the environment variables that an agent sets.
 type Variables struct {
-	Session  []string // in its shell, each holds the session's id
-	Subagent string   // in its shell, holds the subagent's id. Without one a subagent is known by its running command.
-	Marker   string   // set in its shell, and never in a person's
-	Process  string   // holds its process id
-	Shared   []string // the same in its hooks and in its shell
+	Session  []string // in the agent's shell, each holds the session's id
+	Subagent string   // holds the subagent's id; if "", a subagent is recognised by its running command
+	Marker   string   // set in the agent's shell, and never in a person's
+	Process  string   // holds the agent's process id
+	Shared   []string // have the same value in the agent's hooks and in its shell
 }
 
 // Names lists the agents.
@@ -73,21 +75,24 @@ func Find(name string) (*Agent, error) {
 	return nil, problem
 }
 
-// Read decodes a payload that reached the agent's hook. It also returns who sent it, which may be another agent.
+// Read decodes a payload that reached the agent's hook, and returns the sender, which may be another agent.
 func (a *Agent) Read(payload Payload) (sender *Agent, event Event) {
 	sender = a
-	if at := slices.IndexFunc(All, func(other *Agent) bool { return a.Settings.Lent && other.Sent != nil && other.Sent(payload, a) }); at >= 0 {
+	sentIt := func(other *Agent) bool { return a.Settings.Lent && other.Sent != nil && other.Sent(payload, a) }
+	if at := slices.IndexFunc(All, sentIt); at >= 0 {
 		sender = All[at]
 	}
 	event = sender.Decode(payload)
 	event.Tool.Kind = cmp.Or(event.Tool.Kind, sender.Settings.Tools[event.Tool.Name])
-	if at := slices.IndexFunc(sender.Settings.Hooks, func(hook Hook) bool { return hook.Event == event.Name }); at >= 0 {
+	bindsEvent := func(hook Hook) bool { return hook.Event == event.Name }
+	if at := slices.IndexFunc(sender.Settings.Hooks, bindsEvent); at >= 0 {
 		event.Moment = cmp.Or(event.Moment, sender.Settings.Hooks[at].Moment)
 	}
 	return sender, event
 }
 
-// Session returns the agent's session id if this process runs in its shell. It may be "" even then.
+// Session returns the agent's session id, and whether this process runs in the agent's shell.
+// Some shells show no id.
 func (a *Agent) Session() (id string, inShell bool) {
 	for _, name := range a.Variables.Session {
 		if id := os.Getenv(name); id != "" {

@@ -6,7 +6,8 @@ import "strings"
 var claude = &Agent{
 	Name: "claude", Program: "claude", Resume: "--resume ",
 	Variables: Variables{
-		Session: []string{"CLAUDE_CODE_SESSION_ID"}, Marker: "CLAUDE_CODE_CHILD_SESSION", Process: "CLAUDE_PID", Shared: []string{"CLAUDE_PROJECT_DIR"},
+		Session: []string{"CLAUDE_CODE_SESSION_ID"}, Marker: "CLAUDE_CODE_CHILD_SESSION", Process: "CLAUDE_PID",
+		Shared: []string{"CLAUDE_PROJECT_DIR"},
 	},
 	Settings: Settings{
 		File: ".claude/settings.json", User: UserFile{"CLAUDE_CONFIG_DIR", ".claude", "settings.json"},

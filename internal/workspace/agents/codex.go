@@ -16,7 +16,7 @@ var codex = &Agent{
 			{Event: "PreToolUse", Moment: BeforeTool},
 			{Event: "PostToolUse", Moment: AfterTool},
 			{Event: "Stop", Moment: TurnEnded},
-			{Event: "SessionEnd", Moment: Ended, Timeout: 3}, // the most that it accepts
+			{Event: "SessionEnd", Moment: Ended, Timeout: 3}, // the longest timeout that Codex accepts here
 			{Event: "SubagentStart", Moment: Started},
 			{Event: "SubagentStop", Moment: TurnEnded},
 			{Event: "PreCompact", Moment: Compacted, Optional: true},
@@ -27,7 +27,8 @@ var codex = &Agent{
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
-		event.Tool.Dir, event.Tool.ReviewOnly, event.Tool.Remote = input.text("workdir"), p.flag("review_only"), p.flag("tool_target_is_remote")
+		event.Tool.Dir = input.text("workdir")
+		event.Tool.ReviewOnly, event.Tool.Remote = p.flag("review_only"), p.flag("tool_target_is_remote")
 		return event
 	},
 	Encode: encodeNested,

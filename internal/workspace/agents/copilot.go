@@ -6,14 +6,15 @@ import (
 	"strings"
 )
 
-// copilot is the GitHub Copilot CLI. It also runs the hooks in another agent's settings.
-// Given that agent's names for events, it uses them for tools too, with arguments of its own.
+// copilot is the GitHub Copilot CLI, which also runs the hooks in another agent's settings.
+// When events have that agent's names, Copilot uses that agent's names for tools too, but keeps its own arguments.
 var copilot = &Agent{
 	Name: "copilot", Program: "copilot", Resume: "--resume=",
 	Variables:    Variables{Session: []string{"COPILOT_AGENT_SESSION_ID"}, Marker: "COPILOT_CLI"},
 	RepeatsHooks: true, HidesParent: true,
 	Settings: Settings{
-		File: ".github/hooks/cotenant.json", User: UserFile{"COPILOT_HOME", ".copilot", "hooks/cotenant.json"}, Timeout: 30, Flat: true, Typed: true,
+		File: ".github/hooks/cotenant.json", User: UserFile{"COPILOT_HOME", ".copilot", "hooks/cotenant.json"},
+		Timeout: 30, Flat: true, Typed: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},
@@ -28,7 +29,10 @@ var copilot = &Agent{
 	},
 	Sent: func(p Payload, host *Agent) bool {
 		// The host sends no timestamp, and a transcript with every event.
-		return p.has("timestamp") && (!p.has("transcript_path") || p.has("stop_reason") || os.Getenv(host.Variables.Process) == "")
+		if !p.has("timestamp") {
+			return false
+		}
+		return !p.has("transcript_path") || p.has("stop_reason") || os.Getenv(host.Variables.Process) == ""
 	},
 	Decode: decodeCopilot,
 	Encode: func(_ Event, answer Answer) (string, bool) {

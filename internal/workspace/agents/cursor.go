@@ -24,7 +24,8 @@ var cursor = &Agent{
 	Sent: func(p Payload, _ *Agent) bool { return p.text("cursor_version") != "" },
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
-		event.Session, event.Tool.Dir = cmp.Or(p.text("conversation_id"), event.Session), cmp.Or(input.text("cwd"), input.text("working_directory"))
+		event.Session = cmp.Or(p.text("conversation_id"), event.Session)
+		event.Tool.Dir = cmp.Or(input.text("cwd"), input.text("working_directory"))
 		event.Tool.Output = cmp.Or(p.text("error_message"), p.text("tool_output"))
 		if roots := field[[]string](p, "workspace_roots"); event.Dir == "" && len(roots) > 0 {
 			event.Dir = roots[0]
@@ -34,7 +35,8 @@ var cursor = &Agent{
 	Neutral: "{}",
 	Encode: func(event Event, answer Answer) (string, bool) {
 		if answer.Denied {
-			return `{"permission":"deny","agent_message":` + quote(answer.Text) + `,"user_message":` + quote(answer.Text) + `}`, true
+			reason := quote(answer.Text)
+			return `{"permission":"deny","agent_message":` + reason + `,"user_message":` + reason + `}`, true
 		}
 		return `{"additional_context":` + quote(answer.Text) + `}`, event.Moment == Started || event.Moment == AfterTool
 	},

@@ -39,7 +39,7 @@ type Event struct {
 	Session  string
 	Subagent string // with Started and TurnEnded, the subagent's own start and end
 	Dir      string // where the agent stands, or ""
-	// Of a start: Cleared says that the conversation was emptied, and Shortened that it was emptied or compacted.
+	// For a start event, Cleared is set if the conversation was emptied, and Shortened if it was emptied or compacted.
 	Cleared, Shortened bool
 	Prompt             string // what the person, or a subagent's parent, asked for
 	Automatic          bool   // the prompt is the agent program's own, such as word that a background command has ended
@@ -64,8 +64,8 @@ type Tool struct {
 	Exit   Exit
 
 	Failed     bool
-	ReviewOnly bool // it is to be judged, but will not run
-	Remote     bool // it works on another machine's files
+	ReviewOnly bool // the call is to be judged, but will not run
+	Remote     bool // the call works on another machine's files
 }
 
 // An Exit is what an agent tells of how a command ended.
@@ -115,7 +115,8 @@ func (t Tool) Foresee(content string) (string, bool) {
 		if edit.All {
 			count = -1
 		}
-		if !strings.Contains(content, old) || old == "" && content != "" {
+		createsExistingFile := old == "" && content != ""
+		if !strings.Contains(content, old) || createsExistingFile {
 			return "", false
 		}
 		content = strings.Replace(content, old, next, count)

@@ -19,14 +19,17 @@ var gemini = &Agent{
 			{Event: "SessionEnd", Moment: Ended},
 			{Event: "PreCompress", Moment: Compacted, Optional: true},
 		},
-		Tools: map[string]ToolKind{"run_shell_command": RunsShell, "read_file": ReadsFile, "write_file": WritesFile, "replace": EditsFile},
+		Tools: map[string]ToolKind{
+			"run_shell_command": RunsShell, "read_file": ReadsFile, "write_file": WritesFile, "replace": EditsFile,
+		},
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
 		event.Tool.Dir, event.Tool.Background = input.text("dir_path"), input.flag("is_background")
 		event.Tool.Exit = exitIn(event.Tool.Output, "\nExit Code: ")
-		// It puts what the hooks said before the prompt.
-		if _, typed, found := strings.Cut(event.Prompt, "</hook_context>"); found && strings.HasPrefix(event.Prompt, "<hook_context>") {
+		// Gemini puts the hooks' output before the prompt.
+		_, typed, found := strings.Cut(event.Prompt, "</hook_context>")
+		if found && strings.HasPrefix(event.Prompt, "<hook_context>") {
 			event.Prompt = typed
 		}
 		for i := range event.Tool.Replacements {

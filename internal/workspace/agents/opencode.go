@@ -14,7 +14,8 @@ var opencode = &Agent{
 	Variables:     Variables{Session: []string{"COTENANT_OPENCODE_SESSION"}, Subagent: "COTENANT_OPENCODE_SUBAGENT"},
 	SharesProcess: true,
 	Settings: Settings{
-		File: ".opencode/plugins/cotenant.js", User: UserFile{"XDG_CONFIG_HOME", ".config", "opencode/plugins/cotenant.js"}, Plugin: opencodePlugin,
+		File: ".opencode/plugins/cotenant.js",
+		User: UserFile{"XDG_CONFIG_HOME", ".config", "opencode/plugins/cotenant.js"}, Plugin: opencodePlugin,
 		Hooks: []Hook{
 			{Event: "start", Moment: Started},
 			{Event: "prompt", Moment: Prompted},
@@ -24,14 +25,18 @@ var opencode = &Agent{
 			{Event: "compacted", Moment: Compacted},
 			{Event: "idle", Moment: TurnEnded},
 		},
-		Tools: map[string]ToolKind{"bash": RunsShell, "read": ReadsFile, "write": WritesFile, "edit": EditsFile, "apply_patch": AppliesPatch},
+		Tools: map[string]ToolKind{
+			"bash": RunsShell, "read": ReadsFile, "write": WritesFile, "edit": EditsFile, "apply_patch": AppliesPatch,
+		},
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
 		tool := &event.Tool
-		tool.File, tool.Dir, tool.Command = input.text("filePath"), input.text("workdir"), cmp.Or(tool.Command, input.text("patchText"))
+		tool.File, tool.Dir = input.text("filePath"), input.text("workdir")
+		tool.Command = cmp.Or(tool.Command, input.text("patchText"))
 		if input.has("oldString") {
-			tool.Replacements = []Replacement{{field[*string](input, "oldString"), input.text("newString"), input.flag("replaceAll")}}
+			old := field[*string](input, "oldString")
+			tool.Replacements = []Replacement{{old, input.text("newString"), input.flag("replaceAll")}}
 		}
 		if tool.Exit = ExitZero; field[int](p, "exit") != 0 {
 			tool.Exit = ExitNonZero

@@ -15,8 +15,8 @@ import (
 // maxPayload is far above what a tool call holds.
 const maxPayload = 64 << 20
 
-// A Payload is a hook's input, or an object within it. Each field is decoded
-// when it is asked for, so that one of an unexpected type costs only itself.
+// A Payload is a hook's input, or an object within that input. Each field is decoded on demand,
+// so that a field of an unexpected type does not spoil the others.
 type Payload map[string]json.RawMessage
 
 // ReadPayload reads a hook's standard input.
@@ -31,7 +31,8 @@ func ReadPayload(input io.Reader) (Payload, error) {
 	}
 	var payload Payload
 	var notAnObject *json.UnmarshalTypeError
-	if err := json.Unmarshal(bytes.TrimPrefix(raw, []byte(text.BOM)), &payload); err != nil && !errors.As(err, &notAnObject) {
+	err = json.Unmarshal(bytes.TrimPrefix(raw, []byte(text.BOM)), &payload)
+	if err != nil && !errors.As(err, &notAnObject) {
 		return nil, fmt.Errorf("the payload is not JSON: %w", err)
 	}
 	return payload, nil
@@ -63,7 +64,8 @@ func decodeCommon(p Payload) (Event, Payload) {
 	input, source := p.toolInput(), p.text("source")
 	tool := Tool{
 		Name: p.text("tool_name"), Command: input.text("command"), Background: input.flag("run_in_background"),
-		File: cmp.Or(input.text("file_path"), input.text("notebook_path"), input.text("path")), Content: field[*string](input, "content"),
+		File:    cmp.Or(input.text("file_path"), input.text("notebook_path"), input.text("path")),
+		Content: field[*string](input, "content"),
 	}
 	tool.CallID = cmp.Or(p.text("tool_use_id"), tool.fingerprint())
 	edits := field[[]Payload](input, "edits")
@@ -71,14 +73,17 @@ func decodeCommon(p Payload) (Event, Payload) {
 		edits = []Payload{input}
 	}
 	for _, edit := range edits {
-		tool.Replacements = append(tool.Replacements, Replacement{field[*string](edit, "old_string"), edit.text("new_string"), edit.flag("replace_all")})
+		tool.Replacements = append(tool.Replacements, Replacement{
+			field[*string](edit, "old_string"), edit.text("new_string"), edit.flag("replace_all"),
+		})
 	}
 	response := field[Payload](p, "tool_response")
 	tool.Failed = response.has("error") && string(response["error"]) != "null"
 	tool.Output = cmp.Or(p.text("error"), p.text("tool_response"), response.text("llmContent"))
 	return Event{
-		Name: p.text("hook_event_name"), Session: p.text("session_id"), Subagent: p.text("agent_id"), Dir: p.text("cwd"),
-		Cleared: source == "clear", Shortened: source == "clear" || source == "compact", Prompt: cmp.Or(p.text("prompt"), p.text("agent_type")), Tool: tool,
+		Name: p.text("hook_event_name"), Session: p.text("session_id"), Subagent: p.text("agent_id"),
+		Dir: p.text("cwd"), Cleared: source == "clear", Shortened: source == "clear" || source == "compact",
+		Prompt: cmp.Or(p.text("prompt"), p.text("agent_type")), Tool: tool,
 	}, input
 }
 
@@ -90,9 +95,11 @@ func quote(s string) string {
 // encodeNested is the answer of the agents that wrap it in hookSpecificOutput.
 func encodeNested(event Event, answer Answer) (string, bool) {
 	if answer.Denied {
-		return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":` + quote(answer.Text) + `}}`, true
+		return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",` +
+			`"permissionDecisionReason":` + quote(answer.Text) + `}}`, true
 	}
-	return `{"hookSpecificOutput":{"hookEventName":` + quote(event.Name) + `,"additionalContext":` + quote(answer.Text) + `}}`, true
+	return `{"hookSpecificOutput":{"hookEventName":` + quote(event.Name) +
+		`,"additionalContext":` + quote(answer.Text) + `}}`, true
 }
 
 // fingerprint pairs a call's two events for an agent that sends no id.
@@ -100,8 +107,8 @@ func (t Tool) fingerprint() string {
 	return fmt.Sprintf("%s %.12x", t.Name, sha256.Sum256([]byte(t.Command+"\x00"+t.File)))
 }
 
-// Digest is the same for two payloads only if they are the same.
+// Digest returns a hash of the whole payload.
 func (p Payload) Digest() string {
-	encoded, _ := json.Marshal(p) // it was decoded from JSON
+	encoded, _ := json.Marshal(p) // what was decoded from JSON always encodes
 	return fmt.Sprintf("%.12x", sha256.Sum256(encoded))
 }

@@ -8,7 +8,7 @@ var qwen = &Agent{
 	Variables: Variables{Session: []string{"QWEN_CODE_SESSION_ID"}, Subagent: "QWEN_CODE_AGENT_ID"},
 	Settings: Settings{
 		File: ".qwen/settings.json", User: UserFile{"QWEN_HOME", ".qwen", "settings.json"},
-		// It gets no timeout, as the unit differs between versions.
+		// The hooks get no timeout, as the unit differs between versions of Qwen.
 		AnchorMatcher: true, StartDirOnly: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
@@ -22,13 +22,15 @@ var qwen = &Agent{
 			{Event: "SubagentStop", Moment: TurnEnded},
 			{Event: "PreCompact", Moment: Compacted, Optional: true},
 		},
-		Tools: map[string]ToolKind{"run_shell_command": RunsShell, "read_file": ReadsFile, "write_file": WritesFile, "edit": EditsFile},
+		Tools: map[string]ToolKind{
+			"run_shell_command": RunsShell, "read_file": ReadsFile, "write_file": WritesFile, "edit": EditsFile,
+		},
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
 		event.Tool.Dir, event.Tool.Background = input.text("directory"), input.flag("is_background")
 		event.Tool.Exit = exitIn(event.Tool.Output, "\nExit Code: ")
-		if event.Name == "UserPromptSubmit" && event.Prompt == "" { // it follows every tool's result
+		if event.Name == "UserPromptSubmit" && event.Prompt == "" { // Qwen sends this after every tool's result
 			event.Moment = Irrelevant
 		}
 		event.Prompt = cmp.Or(p.text("submitted_prompt"), event.Prompt)
@@ -36,6 +38,6 @@ var qwen = &Agent{
 	},
 	Encode: func(event Event, answer Answer) (string, bool) {
 		encoded, _ := encodeNested(event, answer)
-		return encoded, event.Name != "SubagentStart" // it takes that context, but its subagents are not given it
+		return encoded, event.Name != "SubagentStart" // Qwen accepts that context, but never gives it to the subagent
 	},
 }

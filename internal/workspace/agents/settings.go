@@ -11,14 +11,14 @@ import (
 type Settings struct {
 	File string // relative to the project's root
 	User UserFile
-	// Plugin, if not "", is the whole content of the file, which is then no JSON.
+	// Plugin, if not "", is the whole content of the file, in place of JSON settings.
 	Plugin  string
 	Hooks   []Hook
 	Tools   map[string]ToolKind
 	Timeout int  // in the agent's own unit
-	Flat    bool // its handlers are not nested in groups, and the file has a version
-	Typed   bool // though flat, its handlers say that they are commands
-	// AnchorMatcher says that a matcher would otherwise match any part of a tool's name.
+	Flat    bool // the handlers are not nested in groups, and the file has a version
+	Typed   bool // the handlers of a flat file must say that they are commands
+	// AnchorMatcher is set if a matcher without ^ and $ would match any part of a tool's name.
 	AnchorMatcher bool
 	// Lent says that other agents run the hooks in this file too.
 	Lent bool
@@ -32,8 +32,8 @@ type Settings struct {
 type Hook struct {
 	Event   string
 	Moment  Moment
-	Timeout int // if it is not the usual one
-	// Optional marks an event that is understood but not installed, as not every version accepts it in its settings.
+	Timeout int // overrides Settings.Timeout
+	// Optional marks an event that is understood but not installed, as some versions of the agent refuse its name.
 	Optional bool
 }
 

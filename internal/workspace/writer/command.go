@@ -9,10 +9,12 @@ import (
 	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
-// Some agents' shells do not say which session or subagent they belong to. The hook knows, and has seen the command.
-// So it keeps a sketch of the command's words, which a process of that command can find in its ancestors' arguments.
+// Some agents' shells do not say which session or subagent they belong to. The hook does know, and sees each command
+// first. So the hook stores a sketch of the command's words, and a process that the command starts looks for that
+// sketch in the arguments of its ancestors.
 
-// A Sketch holds a short hash of each word of a command: enough to tell commands apart, and too little to give a secret back.
+// A Sketch holds a short hash of each word of a command: enough to tell commands apart, and too little to give a secret
+// back.
 type Sketch []uint16
 
 // SketchOf sketches the start of a command. Only letters and digits count, as an agent quotes the rest in its own way.
@@ -24,7 +26,8 @@ func SketchOf(command string) Sketch {
 
 func hashWords(command string) Sketch {
 	var sketch Sketch
-	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(command, isSeparator) {
 		sketch = append(sketch, uint16(crc32.ChecksumIEEE([]byte(word))))
 	}
 	return sketch

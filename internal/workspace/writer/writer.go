@@ -26,11 +26,12 @@ const Variable = "COTENANT_WRITER"
 
 // An Identity is a writer, and how it was recognised.
 type Identity struct {
-	Name     string // of a subagent, its session's
-	Agent    string // the kind of agent, when the name came from one
-	Session  string // that agent's whole id for it
+	Name     string // for a subagent, the name of its session
+	Agent    string // the kind of agent, if the name came from an agent
+	Session  string // the agent's whole id for the session
 	Subagent string // the agent's id for the helper that is calling, or ""
-	// Shell is the agent in whose shell the caller runs, where that bears on its name. It may hide which session or subagent that is.
+	// Shell is the agent in whose shell the caller runs, if that affects the caller's name.
+	// The shell may not show which session or subagent is calling.
 	Shell *agents.Agent
 }
 
@@ -64,7 +65,8 @@ func callingAgent() *agents.Agent {
 		for _, ancestor := range proc.Ancestors() {
 			args := proc.Args(ancestor.PID)
 			program := strings.Join(args[:min(2, len(args))], " ")
-			if i := slices.IndexFunc(found, func(agent *agents.Agent) bool { return strings.Contains(program, agent.Name) }); i >= 0 {
+			isProgram := func(agent *agents.Agent) bool { return strings.Contains(program, agent.Name) }
+			if i := slices.IndexFunc(found, isProgram); i >= 0 {
 				return found[i]
 			}
 		}
@@ -91,7 +93,7 @@ func OfSession(kind, session string) Identity {
 // OfSubagent names a writer's subagent.
 func OfSubagent(parent, id string) string { return parent + "/" + shortID(id) }
 
-// shortID hashes a long id. Cutting it would not do, as time-ordered ones share their start.
+// shortID hashes a long id. A prefix would not be unique, as time-ordered ids share their start.
 func shortID(id string) string {
 	const plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 	if len(id) > 16 || strings.Trim(id, plain) != "" {
@@ -103,8 +105,10 @@ func shortID(id string) string {
 // Check refuses a name that would not survive a commit trailer or a terminal.
 func Check(name string) error {
 	unprintable := func(r rune) bool { return !unicode.IsPrint(r) }
-	if len(name) > 128 || !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) || strings.TrimSpace(name) != name {
-		return failure.New(failure.Usage, "%.140q cannot name a writer: use up to 128 bytes of printable text, with no space at either end", name)
+	padded := strings.TrimSpace(name) != name
+	if len(name) > 128 || !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) || padded {
+		return failure.New(failure.Usage,
+			"%.140q cannot name a writer: use up to 128 bytes of printable text, with no space at either end", name)
 	}
 	return nil
 }
@@ -140,7 +144,8 @@ func StillActive(names ...string) string {
 	return Labels(names) + ", who is still active"
 }
 
-// ProcessOf identifies the process of the agent that started this hook, or is "". sure says that the agent itself named it.
+// ProcessOf returns the key of the agent's process that started this hook, or "".
+// sure is set if the agent itself named the process.
 func ProcessOf(agent *agents.Agent) (key string, sure bool) {
 	if pid, err := strconv.Atoi(os.Getenv(agent.Variables.Process)); err == nil {
 		process, found := proc.Find(pid)
