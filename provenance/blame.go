@@ -33,15 +33,15 @@ type Blamed struct {
 	Lines []BlamedLine `json:"lines"`
 }
 
-// A BlamedLine is one line on disk, and where it came from. What is not known is "".
+// A BlamedLine is one line on disk, with its origin. A field that is not known is "".
 type BlamedLine struct {
 	Number     int        `json:"line"`
 	Text       string     `json:"text"`
 	Writer     string     `json:"writer"`
-	Session    string     `json:"session"`          // the agent's whole id for it
+	Session    string     `json:"session"`          // the agent's whole id for the session
 	Commit     string     `json:"commit"`           // "" if the checked-out branch lacks the line
 	Author     string     `json:"author,omitempty"` // the commit's
-	Task       string     `json:"task"`             // the start of the prompt that led to it
+	Task       string     `json:"task"`             // the start of the prompt that led to the line
 	Source     Source     `json:"source,omitempty"` // of Writer: the journal, a note, or who made the commit
 	Confidence Confidence `json:"confidence"`
 }
@@ -58,7 +58,8 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 	}
 	first, last := max(options.First, 1), min(cmp.Or(options.Last, len(texts)), len(texts))
 	if options.First > last {
-		return nil, failure.New(failure.Usage, "%s has only %s", w.Paths.Shown(paths[0]), text.Count(len(texts), "line"))
+		return nil, failure.New(failure.Usage, "%s has only %s",
+			w.Paths.Shown(paths[0]), text.Count(len(texts), "line"))
 	}
 	blamed := &Blamed{Path: paths[0], Lines: []BlamedLine{}}
 	if len(texts) == 0 {
@@ -79,7 +80,10 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 		past.seen[source.Commit] = past.seen[source.Commit] || authors[first-1+i].Writer != ""
 	}
 	for i, source := range past.sources {
-		line := BlamedLine{Number: first + i, Text: texts[first-1+i], Commit: source.Commit, Author: past.commits[source.Commit].Author, Confidence: NoConfidence}
+		line := BlamedLine{
+			Number: first + i, Text: texts[first-1+i], Commit: source.Commit,
+			Author: past.commits[source.Commit].Author, Confidence: NoConfidence,
+		}
 		if author := authors[first-1+i]; author.Writer != "" {
 			line.credit(author, sessions.Of(author))
 		} else {
@@ -108,9 +112,11 @@ func readText(w *workspace.Workspace, path string) (snapshot.File, []string, err
 	case err != nil:
 		return file, nil, err
 	case !file.Exists():
-		return file, nil, failure.New(failure.General, "%s does not exist", name).Fix("see what happened to it: %s", w.Paths.Offer("log", path))
+		return file, nil, failure.New(failure.General, "%s does not exist", name).
+			Fix("see what happened to it: %s", w.Paths.Offer("log", path))
 	case file.Oversized() || lines.IsBinary(file.Content):
-		return file, nil, failure.New(failure.General, "%s is binary or over 32 MiB, and has no lines to show", name).Fix("see who changed it: %s", w.Paths.Offer("log", path))
+		return file, nil, failure.New(failure.General, "%s is binary or over 32 MiB, and has no lines to show", name).
+			Fix("see who changed it: %s", w.Paths.Offer("log", path))
 	}
 	texts := lines.Split(file.Content)
 	for i := range texts {
@@ -127,11 +133,14 @@ type history struct {
 	seen    map[string]bool // the commits of which the journal knows a line
 }
 
-func readHistory(ctx context.Context, w *workspace.Workspace, path string, file snapshot.File, first, last int) (history, error) {
+func readHistory(
+	ctx context.Context, w *workspace.Workspace, path string, file snapshot.File, first, last int,
+) (history, error) {
 	past := history{commits: map[string]git.Commit{}, notes: map[string]ainote.Note{}, seen: map[string]bool{}}
 	var err error
 	if past.sources, err = w.Repo.Blame(ctx, path, file.Content, first, last); err != nil {
-		if committed, _ := w.Repo.BlobsAt(ctx, "HEAD", []string{path}); committed[path].Exists() { // an unborn branch has nothing
+		committed, _ := w.Repo.BlobsAt(ctx, "HEAD", []string{path}) // fails on an unborn branch, which has no files
+		if committed[path].Exists() {
 			return past, err
 		}
 	}
@@ -170,11 +179,14 @@ func (h history) explain(line *BlamedLine, source git.Source, sessions *blame.Se
 		line.Writer, line.Source, line.Confidence = writer.Person, FromNote, Certain
 		line.Author, _, _ = strings.Cut(author.Person, " <")
 	case noted:
-		line.Writer, line.Source, line.Confidence = cmp.Or(author.Writer, writer.OfSession(author.Tool, author.Session).Name), FromNote, Certain
+		line.Writer = cmp.Or(author.Writer, writer.OfSession(author.Tool, author.Session).Name)
+		line.Source, line.Confidence = FromNote, Certain
 		if author.Tool != blame.NotAnAgent {
 			line.Session = author.Session
 		}
-	case committer != "" && note == nil && !h.seen[source.Commit]: // else the line's writer would have been named with the others
-		line.Writer, line.Session, line.Source, line.Confidence = committer, sessions.Of(journal.Author{Writer: committer}).ID, FromCommit, Likely
+	case committer != "" && note == nil && !h.seen[source.Commit]:
+		// If a note or the journal names the writers of the commit's other lines, this line is not the committer's.
+		line.Writer, line.Session = committer, sessions.Of(journal.Author{Writer: committer}).ID
+		line.Source, line.Confidence = FromCommit, Likely
 	}
 }

@@ -38,7 +38,8 @@ type Worktree struct {
 	Active  []string `json:"active"`  // the writers at work there
 }
 
-// recentLosses lets a loss go sooner if it may well have been the person's own edit, and meant.
+// recentLosses lists the work that has lately vanished. A loss that may be the person's deliberate edit is listed for
+// a shorter time.
 func recentLosses(ctx context.Context, w *workspace.Workspace, uncommitted []*attribution.File) []Loss {
 	losses := []Loss{}
 	for _, loss := range vanished.Find(ctx, w, uncommitted, vanished.Few) {
@@ -61,16 +62,19 @@ func openResolution(w *workspace.Workspace) *Resolution {
 }
 
 func otherWorktrees(ctx context.Context, w *workspace.Workspace) []Worktree {
-	roots := lists.Filter(w.Repo.OtherWorktrees(ctx), func(root string) bool { return journal.SharedRootOf(root) == "" })
+	roots := lists.Filter(w.Repo.OtherWorktrees(ctx), func(root string) bool {
+		return journal.SharedRootOf(root) == ""
+	})
 	worktrees := make([]Worktree, len(roots))
 	lists.InParallel(len(roots), func(i int) {
-		// One that has been deleted, or is on a disk that is gone, has no work to show.
+		// A worktree that has been deleted, or whose disk is gone, has no work to show.
 		repo, err := git.Find(ctx, roots[i])
 		if err != nil || repo.CommonDir != w.Repo.CommonDir || repo.Root == w.Repo.Root {
 			return
 		}
 		if status, err := repo.Status(ctx, git.StatusOptions{}); err == nil {
-			other := workspace.New(workspace.NewCaller(writer.Identity{Name: writer.Person}, repo.Root, w.Console), repo, w.Config)
+			person := workspace.NewCaller(writer.Identity{Name: writer.Person}, repo.Root, w.Console)
+			other := workspace.New(person, repo, w.Config)
 			changes := len(attribution.WithoutLitter(ctx, other, status.Entries))
 			worktrees[i] = Worktree{repo.Root, status.Branch, changes, append([]string{}, other.ActiveOthers()...)}
 		}

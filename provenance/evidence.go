@@ -60,7 +60,9 @@ func addCommit(verdict *Verdict, w *workspace.Workspace, commit *git.Commit) {
 	if commit == nil {
 		return
 	}
-	verdict.Commit = &Commit{commit.ID, commit.Author, commit.Time, commit.Subject, w.Journal.WriterOf(*commit), commit.CoAuthors}
+	verdict.Commit = &Commit{
+		commit.ID, commit.Author, commit.Time, commit.Subject, w.Journal.WriterOf(*commit), commit.CoAuthors,
+	}
 	by := commit.Author
 	if name := verdict.Commit.Writer; name != "" && name != writer.Person {
 		by += " as " + name
@@ -92,7 +94,8 @@ func addMarkers(verdict *Verdict, path string) {
 		return
 	}
 	defer file.Close()
-	ends, _ := io.ReadAll(io.MultiReader(io.NewSectionReader(file, 0, reach), io.NewSectionReader(file, max(reach, info.Size()-reach), reach)))
+	start, end := io.NewSectionReader(file, 0, reach), io.NewSectionReader(file, max(reach, info.Size()-reach), reach)
+	ends, _ := io.ReadAll(io.MultiReader(start, end))
 	if lines.IsBinary(ends) {
 		return
 	}

@@ -26,7 +26,7 @@ type LogOptions struct {
 	Paths      []string
 	Since      time.Time
 	SinceStart bool // since the caller began, in place of Since
-	Limit      int  // the newest this many; 0 is 100
+	Limit      int  // how many of the newest events to list; 0 is 100
 	// Writer picks one writer's events and its subagents'.
 	Writer string
 }
@@ -47,7 +47,7 @@ type Event struct {
 	Path   string    `json:"path,omitempty"`
 	Commit string    `json:"commit,omitempty"`
 	Detail string    `json:"detail"`
-	Task   string    `json:"task,omitempty"` // its writer's at the time
+	Task   string    `json:"task,omitempty"` // the writer's task at the time
 }
 
 // Log merges commits, journal events, ledger entries and bare mtimes into one timeline.
@@ -126,7 +126,7 @@ func addTasks(w *workspace.Workspace, events []Event) {
 	}
 }
 
-// checkExisted tells a mistyped path from one to which nothing has happened.
+// checkExisted refuses a path that never existed, so that a typo does not look like a file without a history.
 func checkExisted(ctx context.Context, w *workspace.Workspace, paths []string) error {
 	missing := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return disk.Exists(w.Repo.Abs(path)) || len(w.Journal.Latest(path)) > 0
@@ -143,7 +143,7 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 	since, limit, wanted := only.since, only.limit, git.NewPathSet(paths)
 	wanted["."] = wanted["."] || len(paths) == 0
 	searched := limit
-	if only.writer != "" { // its entries and commits lie among those of others
+	if only.writer != "" { // one writer's entries and commits lie among those of others
 		searched = max(limit, 2000)
 	}
 	events, err := commitEvents(ctx, w, paths, since, searched)
@@ -151,8 +151,12 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 		return nil, err
 	}
 	appended := map[string]bool{}
-	for _, event := range w.Journal.Timeline(since, limit, func(e journal.Event) bool { return wanted.Covers(e.Path) && only.takes(e.Writer) }) {
-		events = append(events, Event{Time: event.Time, Source: FromJournal, Kind: string(event.Kind), Writer: event.Writer, Path: event.Path, Detail: event.Note})
+	isWanted := func(e journal.Event) bool { return wanted.Covers(e.Path) && only.takes(e.Writer) }
+	for _, event := range w.Journal.Timeline(since, limit, isWanted) {
+		events = append(events, Event{
+			Time: event.Time, Source: FromJournal, Kind: string(event.Kind), Writer: event.Writer, Path: event.Path,
+			Detail: event.Note,
+		})
 		if event.Kind == journal.Append {
 			appended[event.Note] = true
 		} else if event.Writer == "" {
@@ -177,7 +181,10 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 				entry.Time = w.Stamp(tail.Path).Changed
 			}
 			if !appended[text.Clip(entry.Text, 80)] && !entry.Time.Before(since.Truncate(time.Second)) {
-				events = append(events, Event{Time: entry.Time, Source: FromLedger, Kind: "entry", Writer: entry.Writer, Path: tail.Path, Detail: entry.Text})
+				events = append(events, Event{
+					Time: entry.Time, Source: FromLedger, Kind: "entry", Writer: entry.Writer, Path: tail.Path,
+					Detail: entry.Text,
+				})
 			}
 		}
 	}
@@ -187,13 +194,17 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 	}
 	for _, file := range files {
 		if changed := w.Stamp(file.Path).Changed; file.Credit().Unknown && changed.After(since) {
-			events = append(events, Event{Time: changed, Source: FromMtime, Kind: string(stateOf(file.Entry)), Path: file.Path})
+			events = append(events, Event{
+				Time: changed, Source: FromMtime, Kind: string(stateOf(file.Entry)), Path: file.Path,
+			})
 		}
 	}
 	return lists.Filter(events, func(event Event) bool { return only.takes(event.Writer) }), nil
 }
 
-func commitEvents(ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int) ([]Event, error) {
+func commitEvents(
+	ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int,
+) ([]Event, error) {
 	args := []string{"-n", strconv.Itoa(limit), "--ignore-missing", "HEAD"}
 	for _, branch := range w.Journal.Branches() {
 		args = append(args, branch.Tip)
@@ -208,9 +219,13 @@ func commitEvents(ctx context.Context, w *workspace.Workspace, paths []string, s
 	}
 	events := []Event{}
 	for _, commit := range slices.Backward(commits) {
-		event := Event{Time: commit.Committed, Source: FromCommit, Kind: "commit", Writer: commit.Writer, Commit: commit.ID, Detail: commit.Subject}
-		// A landing's time is finer than git's, which keeps a commit after the edits that it holds.
-		if landing := landed[commit.ID]; landing.Writer != "" && landing.Time.Sub(commit.Committed).Abs() < time.Minute {
+		event := Event{
+			Time: commit.Committed, Source: FromCommit, Kind: "commit", Writer: commit.Writer, Commit: commit.ID,
+			Detail: commit.Subject,
+		}
+		// Prefer the landing's time. Git's whole seconds could sort a commit before the edits that the commit holds.
+		landing := landed[commit.ID]
+		if landing.Writer != "" && landing.Time.Sub(commit.Committed).Abs() < time.Minute {
 			event.Time, event.Writer = landing.Time, landing.Writer
 		} else if event.Writer == "" {
 			event.Detail += " (" + commit.Author + ")"

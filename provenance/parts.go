@@ -11,8 +11,8 @@ import (
 // A part is the paths that one repository answers for: the caller's, or a submodule of it.
 type part struct {
 	w      *workspace.Workspace
-	prefix string   // its root, relative to the caller's
-	paths  []string // relative to its own root
+	prefix string   // the repository's root, relative to the caller's root
+	paths  []string // relative to the repository's own root
 }
 
 // outer makes one of the part's paths relative to the caller's root.
@@ -23,7 +23,7 @@ func (p *part) outer(inner string) string {
 	return path.Join(p.prefix, inner)
 }
 
-// partition sorts paths by repository. The caller's own comes first, even if it has none of them.
+// partition sorts paths by repository. The caller's repository comes first, even if it holds none of the paths.
 func partition(ctx context.Context, w *workspace.Workspace, paths []string) []*part {
 	parts := []*part{{w: w}}
 	byRoot := map[string]*part{w.Repo.Root: parts[0]}

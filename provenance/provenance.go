@@ -112,7 +112,8 @@ type Verdict struct {
 	Evidence   []Evidence `json:"evidence"`
 	Commit     *Commit    `json:"commit,omitempty"`
 	Lines      []Line     `json:"lines,omitempty"`
-	// Branch is a writer's branch that holds some of the change: the caller's, if that does. Safe says that branches hold all of it.
+	// Branch is a writer's branch that holds some of the change, and by preference the caller's branch.
+	// Safe is set if writers' branches hold the whole change.
 	Branch string `json:"branch,omitempty"`
 	Safe   bool   `json:"safe,omitempty"`
 }
@@ -124,7 +125,7 @@ type Evidence struct {
 	Detail string    `json:"detail"`
 }
 
-// A Commit is the last one that changed a path.
+// A Commit is the last commit that changed a path.
 type Commit struct {
 	ID        string    `json:"id"`
 	Author    string    `json:"author"`

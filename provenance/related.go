@@ -39,7 +39,8 @@ func Related(ctx context.Context, caller Caller, path string, rebuild bool) (*Re
 	model, err := load(w)
 	var untrusted *ring.EnvelopeError
 	if errors.As(err, &untrusted) {
-		return nil, failure.New(failure.Corrupt, "%w", err).Fix("learn it again: cotenant related --rebuild %s", w.Paths.Arguments(paths...))
+		return nil, failure.New(failure.Corrupt, "%w", err).
+			Fix("learn it again: cotenant related --rebuild %s", w.Paths.Arguments(paths...))
 	} else if err != nil {
 		return nil, err
 	}

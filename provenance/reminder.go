@@ -12,8 +12,8 @@ import (
 	"github.com/cotenant/cotenant/provenance/internal/cochange"
 )
 
-// RemindOfRelated notes each changed file that nearly always goes with the files of a commit, and was left out of it.
-// The committed paths start at the repository's root. It knows only what [Related] has learnt.
+// RemindOfRelated notes each changed file that was left out of a commit, yet nearly always goes with the committed
+// files. The committed paths start at the repository's root. Only what [Related] has learnt is used.
 func RemindOfRelated(ctx context.Context, caller Caller, committed []string) {
 	const often, nearlyAlways = 3, 0.8
 	out := console.New(caller)
@@ -24,13 +24,15 @@ func RemindOfRelated(ctx context.Context, caller Caller, committed []string) {
 	}
 	model, err := cochange.Load(w)
 	if err != nil {
-		out.Warn("%v; learn it again with: cotenant related --rebuild %s", err, w.Paths.Arguments(committed[:min(1, len(committed))]...))
+		out.Warn("%v; learn it again with: cotenant related --rebuild %s",
+			err, w.Paths.Arguments(committed[:min(1, len(committed))]...))
 		return
 	}
 	goesWith := map[string]string{}
 	for _, path := range committed {
 		for _, companion := range model.Companions(path) {
-			if companion.Together >= often && companion.Score >= nearlyAlways && !slices.Contains(committed, companion.Path) {
+			goesAlong := companion.Together >= often && companion.Score >= nearlyAlways
+			if goesAlong && !slices.Contains(committed, companion.Path) {
 				goesWith[companion.Path] = path
 			}
 		}
@@ -40,7 +42,8 @@ func RemindOfRelated(ctx context.Context, caller Caller, committed []string) {
 	}
 	if status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: slices.Collect(maps.Keys(goesWith))}); err == nil {
 		for _, entry := range status.Entries {
-			out.Note("%s has changed too and nearly always goes with %s, but is not in this commit", w.Paths.Shown(entry.Path), w.Paths.Shown(goesWith[entry.Path]))
+			out.Note("%s has changed too and nearly always goes with %s, but is not in this commit",
+				w.Paths.Shown(entry.Path), w.Paths.Shown(goesWith[entry.Path]))
 		}
 	}
 }

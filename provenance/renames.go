@@ -10,7 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// findRenames replaces each added entry that git takes for a rename, which shows only when it looks at both paths.
+// findRenames replaces each added entry that git takes for a rename. Git sees a rename only when given both paths.
 func findRenames(ctx context.Context, w *workspace.Workspace, entries []git.Entry) error {
 	if !slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Staged == 'A' }) {
 		return nil
@@ -34,7 +34,9 @@ func halves(w *workspace.Workspace, renamed git.Entry) []git.Entry {
 	if disk.Exists(w.Repo.Abs(renamed.RenamedFrom)) {
 		return []git.Entry{added}
 	}
-	return []git.Entry{added, {Path: renamed.RenamedFrom, Staged: renamed.Staged, Unstaged: renamed.Unstaged, Head: renamed.Head}}
+	return []git.Entry{
+		added, {Path: renamed.RenamedFrom, Staged: renamed.Staged, Unstaged: renamed.Unstaged, Head: renamed.Head},
+	}
 }
 
 // creditBothHalves makes a rename the work of whoever changed either of its paths.

@@ -16,7 +16,7 @@ type Session struct {
 	Session string `json:"session"` // that program's whole id for the session
 	Parent  string `json:"parent"`  // the writer whose subagent it is
 	Task    string `json:"task"`    // the start of its latest prompt
-	Branch  string `json:"branch"`  // the one that it has taken
+	Branch  string `json:"branch"`  // the branch that the writer has taken
 	Active  bool   `json:"active"`
 	Resume  string `json:"resume"` // the command that resumes the session
 }

@@ -22,7 +22,7 @@ type Tree struct {
 	Ahead      int       `json:"ahead"`
 	Behind     int       `json:"behind"`
 	Gone       bool      `json:"gone,omitempty"`      // the upstream no longer exists
-	Rewritten  bool      `json:"rewritten,omitempty"` // what it is behind by was rewritten here, not pushed by others
+	Rewritten  bool      `json:"rewritten,omitempty"` // Behind counts commits that were rewritten here
 	Taken      string    `json:"taken,omitempty"`     // the caller's own branch
 	Operation  string    `json:"operation,omitempty"` // a merge, rebase or the like in progress
 	Active     []Writer  `json:"active"`
@@ -33,7 +33,7 @@ type Tree struct {
 
 	Vanished  []Loss      `json:"vanished"`
 	Resolving *Resolution `json:"resolving,omitempty"`
-	Worktrees []Worktree  `json:"worktrees"` // the others that hold uncommitted work
+	Worktrees []Worktree  `json:"worktrees"` // the other worktrees that hold uncommitted work
 }
 
 // A Writer is a named writer that is at work.
@@ -70,9 +70,10 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	}
 	tree := &Tree{
 		Writer: w.Writer, Root: w.Repo.Root, Branch: status.Branch, Head: status.Head, Upstream: status.Upstream,
-		Ahead: status.Ahead, Behind: status.Behind, Gone: status.Upstream != "" && !status.Compared, Operation: w.Repo.Operation(ctx),
-		Active: []Writer{}, Collisions: []string{}, Paths: make([]Verdict, len(files)),
-		Vanished: recentLosses(ctx, w, files), Resolving: openResolution(w), Worktrees: worktrees,
+		Ahead: status.Ahead, Behind: status.Behind, Gone: status.Upstream != "" && !status.Compared,
+		Operation: w.Repo.Operation(ctx), Active: []Writer{}, Collisions: []string{},
+		Paths: make([]Verdict, len(files)), Vanished: recentLosses(ctx, w, files), Resolving: openResolution(w),
+		Worktrees: worktrees,
 	}
 	views, err := branches.ReadViews(ctx, w, git.Paths(status.Entries))
 	if err != nil {
@@ -97,7 +98,8 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	}
 	tree.Writers = describeWriters(w, tree)
 	if switchedFrom != "" {
-		w.Console.Note("the branch was switched from %s to %s since your last command", switchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))
+		w.Console.Note("the branch was switched from %s to %s since your last command",
+			switchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))
 	}
 	if tree.Ahead > 0 && tree.Behind > 0 {
 		upstream, _ := w.Repo.Resolve(ctx, "@{upstream}")

@@ -28,16 +28,20 @@ func Wait(ctx context.Context, caller Caller, paths []string, quietFor time.Dura
 			w.Console.Note("%s does not exist", w.Paths.Shown(path))
 		}
 	}
-	watch := &watcher{w: w, paths: relative, quietFor: quietFor, stamps: map[string]workspace.Stamp{}, moved: map[string]time.Time{}}
+	watch := &watcher{
+		w: w, paths: relative, quietFor: quietFor, stamps: map[string]workspace.Stamp{}, moved: map[string]time.Time{},
+	}
 	var reason atomic.Pointer[string]
-	return w.Console.Wait(ctx, func() string { return *cmp.Or(reason.Load(), new(string)) }, func(bounded context.Context) error {
+	whom := func() string { return *cmp.Or(reason.Load(), new(string)) }
+	pause := min(max(quietFor/4, 20*time.Millisecond), 200*time.Millisecond)
+	return w.Console.Wait(ctx, whom, func(bounded context.Context) error {
 		for {
 			busy, err := watch.look(ctx)
 			if err != nil || busy == "" {
 				return err
 			}
 			reason.Store(&busy)
-			if err := console.Pause(bounded, min(max(quietFor/4, 20*time.Millisecond), 200*time.Millisecond)); err != nil {
+			if err := console.Pause(bounded, pause); err != nil {
 				return err
 			}
 		}
@@ -65,7 +69,10 @@ func (v *watcher) look(ctx context.Context) (string, error) {
 	live, busy := attribution.NewLiveness(v.w, true), ""
 	for _, path := range files {
 		stamp := v.w.Stamp(path)
-		if before, seen := v.stamps[path]; seen && before != stamp || !seen && stamp.Changed.After(time.Now()) {
+		before, seen := v.stamps[path]
+		changed := seen && before != stamp
+		datedInFuture := !seen && stamp.Changed.After(time.Now())
+		if changed || datedInFuture {
 			v.moved[path] = time.Now()
 		} else if !seen {
 			v.moved[path] = stamp.Changed

@@ -123,7 +123,7 @@ func neverExisted(w *workspace.Workspace, path string) error {
 func entriesFor(ctx context.Context, w *workspace.Workspace, paths []string) ([]git.Entry, error) {
 	asked := paths
 	if w.Repo.Outside && slices.ContainsFunc(paths, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) }) {
-		// There a directory stands for the files in it that the journal knows
+		// Outside a repository, a directory stands for the files below it that the journal knows.
 		asked = lists.Distinct(append(w.Journal.PathsUnder(paths), paths...))
 	}
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: asked, Ignored: true})
@@ -142,7 +142,8 @@ func entriesFor(ctx context.Context, w *workspace.Workspace, paths []string) ([]
 		entry, listed := status.Find(path)
 		under := slices.DeleteFunc(status.Under(path), func(e git.Entry) bool { return e.Ignored })
 		if listed || len(under) == 0 {
-			entry.Ignored = ignored.Covers(path) && (entry.Ignored || !listed)
+			hasChange := listed && !entry.Ignored
+			entry.Ignored = ignored.Covers(path) && !hasChange
 			entries = append(entries, entry)
 		}
 		entries = append(entries, under...)

@@ -36,14 +36,16 @@ type side struct {
 	Patch  []string  `json:"patch"`
 }
 
-func diffs(ctx context.Context, w *workspace.Workspace, caller provenance.Caller, paths []string) (map[string]diff, error) {
+func diffs(
+	ctx context.Context, w *workspace.Workspace, caller provenance.Caller, paths []string,
+) (map[string]diff, error) {
 	verdicts, err := provenance.Who(ctx, caller, paths, provenance.WhoOptions{Lines: true})
 	if err != nil {
 		return nil, err
 	}
 	all := map[string]diff{}
 	for _, verdict := range verdicts.Paths {
-		file, _ := snapshot.Read(w.Repo.Abs(verdict.Path)) // one that cannot be read has no context
+		file, _ := snapshot.Read(w.Repo.Abs(verdict.Path)) // an unreadable file is shown without context
 		rows := withContext(verdict.Lines, lines.Split(file.Content))
 		one := diff{Rows: rows[:min(len(rows), mostRows)], Omitted: max(0, len(rows)-mostRows)}
 		for i := range one.Rows {
@@ -69,10 +71,14 @@ func shown(line string) string {
 // withContext puts a few of the file's unchanged lines around the changed ones.
 func withContext(changes []provenance.Line, texts []string) []provenance.Line {
 	rows := []provenance.Line{}
-	done, shift := 0, 0 // the last line on disk that has been passed, and how far the disk has moved from HEAD there
+	// done is the last line on disk that has been passed, and shift is how far the disk has moved from HEAD at that
+	// line.
+	done, shift := 0, 0
 	keep := func(first, last int) {
 		for number := max(first, done+1); number <= min(last, len(texts)); number++ {
-			rows, done = append(rows, provenance.Line{Number: number, Change: provenance.Clean, Text: texts[number-1]}), number
+			rows, done = append(rows, provenance.Line{
+				Number: number, Change: provenance.Clean, Text: texts[number-1],
+			}), number
 		}
 	}
 	whole := []provenance.Line{}

@@ -51,7 +51,8 @@ func Listen(ctx context.Context, caller provenance.Caller, port int) (*Server, e
 	}
 	listener, err := net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(port))
 	if err != nil {
-		return nil, failure.New(failure.General, "cannot serve the page: %w", err).Fix("let cotenant pick a free port: cotenant ui")
+		return nil, failure.New(failure.General, "cannot serve the page: %w", err).
+			Fix("let cotenant pick a free port: cotenant ui")
 	}
 	caller.Dir, caller.Messages = w.Repo.Root, nil
 	s := &Server{listener: listener, token: rand.Text(), viewer: &viewer{caller: caller}}
@@ -62,7 +63,9 @@ func Listen(ctx context.Context, caller provenance.Caller, port int) (*Server, e
 
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{
+		Handler: s, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx },
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -81,7 +84,8 @@ func (s *Server) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Content-Security-Policy", fmt.Sprintf(
-		"default-src 'none'; script-src %s; style-src %s; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+		"default-src 'none'; script-src %s; style-src %s; connect-src 'self'; img-src data:; "+
+			"base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
 		hashOf(script), hashOf(style)))
 	query := request.URL.Query()
 	switch {
@@ -95,7 +99,8 @@ func (s *Server) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 		http.Error(out, "this page is read-only", http.StatusMethodNotAllowed)
 	case request.URL.Path == "/":
 		header.Set("Content-Type", "text/html; charset=utf-8")
-		_, _ = io.WriteString(out, strings.NewReplacer("STYLE", style, "SCRIPT", script).Replace(page)) // the browser may have gone
+		whole := strings.NewReplacer("STYLE", style, "SCRIPT", script).Replace(page)
+		_, _ = io.WriteString(out, whole) // the browser may have gone
 	case request.URL.Path == "/view":
 		view, err := s.viewer.look(request.Context(), query["open"])
 		if err != nil {

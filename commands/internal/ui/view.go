@@ -45,7 +45,7 @@ type viewer struct {
 	looking sync.Mutex
 	last    *view
 	state   string    // of the tree at the last look
-	rested  time.Time // when the machine has been left to its writers for long enough
+	rested  time.Time // the earliest time for the next look, which leaves the machine to the writers meanwhile
 }
 
 func (v *viewer) look(ctx context.Context, opened []string) (*view, error) {
@@ -71,7 +71,8 @@ func (v *viewer) look(ctx context.Context, opened []string) (*view, error) {
 	var shown []string
 	state := fmt.Sprint(tree.Head, tree.Active, tree.Writers, tree.Vanished, w.Journal.NewSince(time.Time{}, 1))
 	for i, path := range tree.Paths {
-		if state += fmt.Sprint(path.Path, path.State, path.Writers, w.Stamp(path.Path)); i < shownAtOnce || slices.Contains(opened, path.Path) {
+		state += fmt.Sprint(path.Path, path.State, path.Writers, w.Stamp(path.Path))
+		if i < shownAtOnce || slices.Contains(opened, path.Path) {
 			shown = append(shown, path.Path)
 		}
 	}

@@ -41,7 +41,8 @@ func NoteCommit(ctx context.Context, w *workspace.Workspace, commit, amended str
 	})
 }
 
-// NoteUnpushed gives a note to each commit of some tips that no remote has, and that lacks one. Plain git and rebases make those.
+// NoteUnpushed gives a note to each commit of some tips that lacks a note and is on no remote.
+// Plain git and rebases make commits without notes.
 func NoteUnpushed(ctx context.Context, w *workspace.Workspace, tips ...string) {
 	if len(tips) > 0 {
 		withNotes(w, "write", func() error { return write(ctx, w, tips, "--max-count=500", "--not", "--remotes") })
@@ -84,7 +85,9 @@ func describe(ctx context.Context, w *workspace.Workspace, commit git.Noted) (ai
 				note.Add(addition.Path, line, ainote.Author{Person: commit.Author + " <" + commit.Address + ">"})
 			default:
 				s := sessions.Of(author)
-				note.Add(addition.Path, line, ainote.Author{Tool: cmp.Or(s.Agent, NotAnAgent), Session: cmp.Or(s.ID, author.Writer), Writer: author.Writer})
+				note.Add(addition.Path, line, ainote.Author{
+					Tool: cmp.Or(s.Agent, NotAnAgent), Session: cmp.Or(s.ID, author.Writer), Writer: author.Writer,
+				})
 			}
 		}
 	}
@@ -97,7 +100,10 @@ func FetchNotes(ctx context.Context, w *workspace.Workspace, remote string) {
 }
 
 func transfer(w *workspace.Workspace, remote, refspec string, flags ...string) git.Transfer {
-	return git.Transfer{Remote: remote, Refspecs: []string{refspec}, Flags: append(flags, "--recurse-submodules=no"), Env: []string{git.InsideVariable + "=query", "LC_ALL=C"}}
+	return git.Transfer{
+		Remote: remote, Refspecs: []string{refspec}, Flags: append(flags, "--recurse-submodules=no"),
+		Env: []string{git.InsideVariable + "=query", "LC_ALL=C"},
+	}
 }
 
 func fetch(ctx context.Context, w *workspace.Workspace, remote string) error {
@@ -114,7 +120,7 @@ func fetch(ctx context.Context, w *workspace.Workspace, remote string) error {
 	return w.Repo.MergeNotes(ctx, ainote.Ref, theirs)
 }
 
-// PushNotes sends the notes to a remote, merged with those that it has.
+// PushNotes merges the remote's notes with the local notes, and pushes the result.
 func PushNotes(ctx context.Context, w *workspace.Workspace, remote string) {
 	withNotes(w, "push", func() error {
 		if tip, err := w.Repo.Resolve(ctx, ainote.Ref); tip == "" {
@@ -122,7 +128,8 @@ func PushNotes(ctx context.Context, w *workspace.Workspace, remote string) {
 		}
 		const attempts = 5
 		for attempt := 1; ; attempt++ {
-			_, err := w.Repo.Push(ctx, transfer(w, remote, ainote.Ref+":"+ainote.Ref, "--no-verify", "--no-follow-tags"))
+			refspec := ainote.Ref + ":" + ainote.Ref
+			_, err := w.Repo.Push(ctx, transfer(w, remote, refspec, "--no-verify", "--no-follow-tags"))
 			if err == nil || attempt == attempts {
 				return err
 			}

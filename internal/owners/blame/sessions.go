@@ -25,7 +25,8 @@ func NewSessions(w *workspace.Workspace) *Sessions {
 // Of returns the session and the task that an author had in its turn.
 func (s *Sessions) Of(author journal.Author) Session {
 	if _, read := s.writers[author.Writer]; !read {
-		s.writers[author.Writer], s.tasks[author.Writer] = s.w.Journal.Writer(author.Writer), s.w.Journal.Tasks(author.Writer)
+		s.writers[author.Writer] = s.w.Journal.Writer(author.Writer)
+		s.tasks[author.Writer] = s.w.Journal.Tasks(author.Writer)
 	}
 	known, task := s.writers[author.Writer], journal.TaskIn(s.tasks[author.Writer], author.Turn)
 	return Session{cmp.Or(known.Hooked, known.Agent), cmp.Or(task.Session, known.Session), task.Text}

@@ -21,7 +21,7 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
-// Stamp puts the time and writer before an entry, or first in it if it is JSON.
+// Stamp puts the time and the writer before an entry. In a JSON entry they become the first fields.
 func Stamp(entry []byte, now time.Time, writer string, isJSON bool) []byte {
 	when := now.UTC().Format(time.RFC3339)
 	if !isJSON {
@@ -54,7 +54,10 @@ var dated = sync.OnceValue(func() *regexp.Regexp {
 func parse(ledger, line string) Entry {
 	entry := Entry{Ledger: ledger, Text: strings.TrimSpace(strings.TrimPrefix(line, text.BOM))}
 	stamp := dated().FindString(entry.Text[:min(len(entry.Text), 120)])
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+	layouts := []string{
+		time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly,
+	}
+	for _, layout := range layouts {
 		if when, err := time.ParseInLocation(layout, strings.Replace(stamp, " ", "T", 1), time.Local); err == nil {
 			entry.Time = when
 			break
@@ -63,7 +66,8 @@ func parse(ledger, line string) Entry {
 	var fields struct {
 		Writer string `json:"writer"`
 	}
-	if rest, ok := strings.CutPrefix(entry.Text, stamp+" "); ok && strings.HasSuffix(stamp, "Z") && !entry.Time.IsZero() {
+	rest, ok := strings.CutPrefix(entry.Text, stamp+" ")
+	if ok && strings.HasSuffix(stamp, "Z") && !entry.Time.IsZero() {
 		if name, _, ok := strings.Cut(rest, ": "); ok && !strings.Contains(name, " ") {
 			entry.Writer = name
 		}
@@ -90,7 +94,8 @@ func Tails(ctx context.Context, w *workspace.Workspace) ([]Tail, error) {
 	if patterns.Empty() {
 		return nil, nil
 	}
-	paths, err := w.Repo.Git(append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, patterns.Pathspecs()...)...).Globs().Fields(ctx)
+	list := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}
+	paths, err := w.Repo.Git(append(list, patterns.Pathspecs()...)...).Globs().Fields(ctx)
 	if err != nil {
 		return nil, err
 	}

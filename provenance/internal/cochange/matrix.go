@@ -44,7 +44,7 @@ func (m *matrix) learn(paths []string) {
 	}
 }
 
-// addRow adds how often each path changed with the given one, itself included.
+// addRow adds to row how often each path changed together with path, including path itself.
 func (m *matrix) addRow(path string, row map[string]int) {
 	id, known := m.index[path]
 	if !known {
@@ -93,7 +93,8 @@ func decodeMatrix(data []byte) (*matrix, bool) {
 		var triple [3]uint32
 		for i := range triple {
 			n, size := binary.Uvarint(data)
-			if size <= 0 || i < 2 && n >= uint64(len(m.paths)) {
+			namesNoPath := i < 2 && n >= uint64(len(m.paths))
+			if size <= 0 || namesNoPath {
 				return nil, false
 			}
 			triple[i], data = uint32(n), data[size:]

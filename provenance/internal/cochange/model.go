@@ -45,7 +45,8 @@ type identity struct {
 	ID string `json:"id"`
 }
 
-// Empty returns a model that has learnt nothing. It is bound to a random name that the repository keeps when moved.
+// Empty returns a model that has learnt nothing. The model is bound to a random name of the repository,
+// which unlike a path survives a move.
 func Empty(w *workspace.Workspace) (*Model, error) {
 	var name string
 	err := record.Change(filepath.Join(w.StateDir, "identity.json"), func(error) {}, func(stored *identity) error {
@@ -74,7 +75,8 @@ func Load(w *workspace.Workspace) (*Model, error) {
 	var commitsOK, turnsOK bool
 	model.commits, commitsOK = decodeMatrix(parts["commits"])
 	model.turns, turnsOK = decodeMatrix(parts["turns"])
-	if model.progress, err = record.Unmarshal[progress](parts["progress"]); err != nil || !commitsOK || !turnsOK || model.progress.Turns == nil {
+	model.progress, err = record.Unmarshal[progress](parts["progress"])
+	if err != nil || !commitsOK || !turnsOK || model.progress.Turns == nil {
 		return nil, &ring.EnvelopeError{Path: File(w), Reason: ring.ErrMalformed}
 	}
 	return model, nil
@@ -95,7 +97,8 @@ func (m *Model) Extend(ctx context.Context, w *workspace.Workspace, saveAnyway b
 		}
 	}
 	after, err := record.Marshal(m.progress)
-	if err != nil || bytes.Equal(before, after) && !saveAnyway && disk.Exists(m.envelope.Path) {
+	alreadySaved := bytes.Equal(before, after) && !saveAnyway && disk.Exists(m.envelope.Path)
+	if err != nil || alreadySaved {
 		return err
 	}
 	return m.envelope.Save(ctx, ring.Parts{"commits": m.commits.encode(), "turns": m.turns.encode(), "progress": after})
@@ -118,8 +121,9 @@ func (m *Model) learnCommits(ctx context.Context, repo *git.Repo) error {
 	if head == "" {
 		return nil
 	}
-	// A lone "/" opens each commit; no path can be that.
-	fields, err := repo.Git("log", "--reverse", "--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--root", "-z", "--format=tformat:/", span, "--").Fields(ctx)
+	// A lone "/" opens each commit, as no path can be "/".
+	fields, err := repo.Git("log", "--reverse", "--no-merges", "--no-renames", "--no-show-signature",
+		"--name-only", "--root", "-z", "--format=tformat:/", span, "--").Fields(ctx)
 	var paths []string
 	for _, field := range append(fields, "/") {
 		if field == "/" {
@@ -145,6 +149,8 @@ func (m *Model) Companions(path string) []Companion {
 			companions = append(companions, Companion{other, together, float64(together) / float64(row[path])})
 		}
 	}
-	slices.SortFunc(companions, func(a, b Companion) int { return cmp.Or(b.Together-a.Together, strings.Compare(a.Path, b.Path)) })
+	slices.SortFunc(companions, func(a, b Companion) int {
+		return cmp.Or(b.Together-a.Together, strings.Compare(a.Path, b.Path))
+	})
 	return companions
 }
