@@ -21,7 +21,8 @@ import (
 func (d *doctor) checkAutostash() {
 	for _, key := range []string{"rebase.autostash", "merge.autostash", "pull.autostash"} {
 		if d.settings.Bool(key) {
-			d.report("autostash", Serious, "git config "+key+" false", "%s is on, so a plain git pull stashes everybody's work", key)
+			d.report("autostash", Serious, "git config "+key+" false",
+				"%s is on, so a plain git pull stashes everybody's work", key)
 		}
 	}
 }
@@ -33,7 +34,8 @@ func (d *doctor) checkIndex(ctx context.Context) {
 		if attribution.GitIsRunning(d.w) {
 			severity = Warning
 		}
-		d.report("index.lock", severity, "if no git command is running: rm "+text.Quote(lock), "index.lock has been there for %s and may be stale", text.Span(time.Since(info.ModTime())))
+		d.report("index.lock", severity, "if no git command is running: rm "+text.Quote(lock),
+			"index.lock has been there for %s and may be stale", text.Span(time.Since(info.ModTime())))
 	}
 	head, err := d.w.Repo.Head(ctx)
 	var stale []git.Change
@@ -48,7 +50,9 @@ func (d *doctor) checkIndex(ctx context.Context) {
 	if err != nil {
 		d.report("index", Serious, "", "the index cannot be read: %v", err)
 	} else if paths := git.ChangedPaths(stale); len(paths) > 0 {
-		d.report("index", Serious, "git reset -q "+d.w.Paths.Pathspecs(paths...), "the index is stale: a plain commit would undo newer commits in %s", text.Some(d.w.Paths.AllTyped(paths), 5))
+		d.report("index", Serious, "git reset -q "+d.w.Paths.Pathspecs(paths...),
+			"the index is stale: a plain commit would undo newer commits in %s",
+			text.Some(d.w.Paths.AllTyped(paths), 5))
 	}
 }
 
@@ -57,18 +61,22 @@ func (d *doctor) checkIndex(ctx context.Context) {
 func (d *doctor) checkStrandedPatches(ctx context.Context) {
 	home, _ := os.UserHomeDir()
 	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
+	prekHome := cmp.Or(os.Getenv("PREK_HOME"), filepath.Join(cache, "prek"))
 	patches := slices.Concat(
 		record.Files(cmp.Or(os.Getenv("PRE_COMMIT_HOME"), filepath.Join(cache, "pre-commit")), ""),
-		record.Files(filepath.Join(cmp.Or(os.Getenv("PREK_HOME"), filepath.Join(cache, "prek")), "patches"), ".patch"))
+		record.Files(filepath.Join(prekHome, "patches"), ".patch"))
 	slices.Sort(patches)
 	for _, patch := range patches[max(0, len(patches)-100):] {
 		info, err := os.Stat(patch)
-		if err != nil || !strings.Contains(filepath.Base(patch), "patch") || info.IsDir() || time.Since(info.ModTime()) > 7*24*time.Hour {
+		isPatch := err == nil && !info.IsDir() && strings.Contains(filepath.Base(patch), "patch")
+		if !isPatch || time.Since(info.ModTime()) > 7*24*time.Hour {
 			continue
 		}
-		if d.w.Repo.Git("apply", "--check", patch).Run(ctx) == nil && d.w.Repo.Git("apply", "--check", "--reverse", patch).Run(ctx) != nil {
+		applies := d.w.Repo.Git("apply", "--check", patch).Run(ctx) == nil
+		if applies && d.w.Repo.Git("apply", "--check", "--reverse", patch).Run(ctx) != nil {
 			d.report("stranded patch", Warning, "read it, and if the changes are wanted: git apply "+text.Quote(patch),
-				"%s, saved %s by a hook framework, holds changes that are not in the tree", patch, text.Ago(info.ModTime()))
+				"%s, saved %s by a hook framework, holds changes that are not in the tree",
+				patch, text.Ago(info.ModTime()))
 		}
 	}
 }
@@ -94,6 +102,7 @@ func (d *doctor) checkLocks() {
 	if errors.As(err, &held) {
 		d.report("locks", Fine, "", "file locks hold")
 	} else {
-		d.report("locks", Serious, "move the checkout to a local file system", "file locks do not hold on this file system")
+		d.report("locks", Serious, "move the checkout to a local file system",
+			"file locks do not hold on this file system")
 	}
 }

@@ -21,13 +21,15 @@ import (
 
 func (d *doctor) checkHooks(ctx context.Context, configHooks bool) {
 	if !setup.Installed(d.w.Repo) {
-		d.report("hooks", Serious, "cotenant install", "the git hooks are not installed, so plain git commands are not checked")
+		d.report("hooks", Serious, "cotenant install",
+			"the git hooks are not installed, so plain git commands are not checked")
 		return
 	}
 	dir := d.w.Repo.HooksDir(d.settings)
 	for _, event := range setup.Events {
 		if setup.IsOutdated(d.w.Repo, event) {
-			d.report(event, Warning, "cotenant install", "the %s hook was installed by another version of cotenant", event)
+			d.report(event, Warning, "cotenant install", "the %s hook was installed by another version of cotenant",
+				event)
 		}
 		byConfig := configHooks && d.settings.Get("hook.cotenant-"+event+".command") != ""
 		onlyByConfig := byConfig && !disk.Exists(filepath.Join(dir, event))
@@ -37,9 +39,12 @@ func (d *doctor) checkHooks(ctx context.Context, configHooks bool) {
 		case hookrun.ReachesCotenant(dir, event) || onlyByConfig:
 			d.probe(ctx, event)
 		case byConfig: // probing would run the other hook
-			d.report(event, Warning, "cotenant install", "the %s hook file was displaced; the config hook still checks, but cannot hide other work from it", event)
+			d.report(event, Warning, "cotenant install",
+				"the %s hook file was displaced; the config hook still checks, but cannot hide other work from it",
+				event)
 		default:
-			d.report(event, Serious, "cotenant install", "the %s hook was displaced or removed; git looks for it in %q", event, dir)
+			d.report(event, Serious, "cotenant install", "the %s hook was displaced or removed; git looks for it in %q",
+				event, dir)
 		}
 	}
 }
@@ -50,13 +55,15 @@ func (d *doctor) probe(ctx context.Context, event string) {
 	if err == nil {
 		defer os.RemoveAll(dir)
 		answer := filepath.Join(dir, "answer")
-		err = setup.Unshadowed(d.w.Repo).Git("hook", "run", event).AsTyped().Env(setup.ProbeVariable + "=" + answer).Run(ctx)
+		err = setup.Unshadowed(d.w.Repo).
+			Git("hook", "run", event).AsTyped().Env(setup.ProbeVariable + "=" + answer).Run(ctx)
 		if disk.Exists(answer) {
 			d.report(event, Fine, "", "the %s hook fires", event)
 			return
 		}
 	}
-	d.report(event, Serious, "cotenant install", "the %s hook does not reach cotenant: %v", event, cmp.Or(err, errors.New("it ended without running it")))
+	d.report(event, Serious, "cotenant install", "the %s hook does not reach cotenant: %v",
+		event, cmp.Or(err, errors.New("it ended without running it")))
 }
 
 // checkSubmodules looks at each checked-out submodule, which has hooks of its own.
@@ -67,8 +74,10 @@ func (d *doctor) checkSubmodules(ctx context.Context) {
 	tracked, _ := d.w.Repo.IndexBlobs(ctx) // checkIndex reports a failure
 	maps.DeleteFunc(tracked, func(_ string, blob git.Blob) bool { return blob.Mode != git.ModeSubmodule })
 	for _, path := range slices.Sorted(maps.Keys(tracked)) {
-		if repo, err := git.Find(ctx, d.w.Repo.Abs(path)); err == nil && repo.Root != d.w.Repo.Root && !setup.Installed(repo) {
-			d.report("submodule", Warning, "cotenant install -C "+d.w.Paths.Arguments(path), "the git hooks are not installed in the submodule %s", d.w.Paths.Shown(path))
+		repo, err := git.Find(ctx, d.w.Repo.Abs(path))
+		if err == nil && repo.Root != d.w.Repo.Root && !setup.Installed(repo) {
+			d.report("submodule", Warning, "cotenant install -C "+d.w.Paths.Arguments(path),
+				"the git hooks are not installed in the submodule %s", d.w.Paths.Shown(path))
 		}
 	}
 }
@@ -78,13 +87,18 @@ func (d *doctor) checkManagers() {
 	for _, event := range GitEvents() {
 		hook := filepath.Join(dir, event)
 		script, _ := hookrun.ReadHook(hook)
-		if manager := hookrun.Manager(script); manager != "" && !hookrun.ReachesCotenant(dir, event) && (event == "pre-commit" || hookrun.IsFramework(script)) {
-			d.report("shield", Serious, "cotenant install", "%s runs without the mask at %s, where it can take other writers' changes off the disk", manager, event)
+		manager := hookrun.Manager(script)
+		stashes := event == "pre-commit" || hookrun.IsFramework(script)
+		if manager != "" && stashes && !hookrun.ReachesCotenant(dir, event) {
+			d.report("shield", Serious, "cotenant install",
+				"%s runs without the mask at %s, where it can take other writers' changes off the disk", manager, event)
 		}
 		for _, command := range d.settings.ConfiguredHooks(event) {
 			if hookrun.IsFramework([]byte(command.Value)) {
-				d.report("shield", Serious, "install it as a hook file instead, or commit and push only through cotenant",
-					"%s runs the pre-commit framework as a config hook, which cannot be masked under plain git", command.Key)
+				d.report("shield", Serious,
+					"install it as a hook file instead, or commit and push only through cotenant",
+					"%s runs the pre-commit framework as a config hook, which cannot be masked under plain git",
+					command.Key)
 			}
 		}
 	}
@@ -107,12 +121,14 @@ func (d *doctor) checkAgents(configHooks bool) {
 		for _, lack := range report.Doubtful {
 			d.report(name, Warning, lack.Fix, "%s", lack.Problem)
 		}
-		if report.Proven != "" && known.SkipsGitHooks != "" && (!configHooks || d.settings.Get("hook.cotenant-pre-commit.command") == "") {
+		checkedByConfig := configHooks && d.settings.Get("hook.cotenant-pre-commit.command") != ""
+		if report.Proven != "" && known.SkipsGitHooks != "" && !checkedByConfig {
 			d.report(name, Warning, "use git 2.54 or later, and run cotenant install again",
 				"%s, so no git hook file runs for its commands; only the guard checks them", known.SkipsGitHooks)
 		}
 	}
 	if count, last := agent.Problems(d.w); count > 0 {
-		d.report("agent hook", Warning, "", "%s in the last day, answered neutrally; the last was: %s", text.Count(count, "hook call")+" failed", last)
+		d.report("agent hook", Warning, "", "%s in the last day, answered neutrally; the last was: %s",
+			text.Count(count, "hook call")+" failed", last)
 	}
 }

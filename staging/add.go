@@ -82,6 +82,7 @@ func Add(ctx context.Context, caller Caller, options AddOptions) ([]string, erro
 		return nil, err
 	}
 	named := git.NewPathSet(paths)
-	recorder.RecordStaged(w, slices.DeleteFunc(staged, func(c git.Change) bool { return !named[c.Path] }), journal.ByName(options.Take), "cotenant add")
+	staged = slices.DeleteFunc(staged, func(c git.Change) bool { return !named[c.Path] })
+	recorder.RecordStaged(w, staged, journal.ByName(options.Take), "cotenant add")
 	return paths, nil
 }

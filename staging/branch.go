@@ -59,7 +59,8 @@ func (s *syncer) branched(ctx context.Context, paths []string, err error) (*Bran
 }
 
 func errNoBranch() error {
-	return failure.New(failure.General, "you have no branch of your own; nothing was changed").Fix("take one: cotenant branch NAME")
+	return failure.New(failure.General, "you have no branch of your own; nothing was changed").
+		Fix("take one: cotenant branch NAME")
 }
 
 // BranchOptions tunes TakeBranch and UpdateBranch.
@@ -70,7 +71,8 @@ type BranchOptions struct {
 func (s *syncer) resolveFrom(ctx context.Context, from string) (string, error) {
 	commit, err := s.w.Repo.Resolve(ctx, from)
 	if err == nil && commit == "" {
-		err = failure.New(failure.General, "%q is not a commit; nothing was changed", from).Fix("if it is new on the remote: git fetch")
+		err = failure.New(failure.General, "%q is not a commit; nothing was changed", from).
+			Fix("if it is new on the remote: git fetch")
 	}
 	return commit, err
 }

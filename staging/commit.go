@@ -94,7 +94,10 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 
 // request reads git's settings while it resolves the named files.
 func (o CommitOptions) request(ctx context.Context, w *workspace.Workspace) (candidate.Request, error) {
-	request := candidate.Request{Request: share.Request{Mine: o.Mine, Likely: o.Likely, Take: o.Take}, Amend: o.Amend, AllowEmpty: o.AllowEmpty || o.rewords(), RewriteLedger: o.RewriteLedger}
+	request := candidate.Request{
+		Request: share.Request{Mine: o.Mine, Likely: o.Likely, Take: o.Take}, Amend: o.Amend,
+		AllowEmpty: o.AllowEmpty || o.rewords(), RewriteLedger: o.RewriteLedger,
+	}
 	var settingsErr, pathsErr error
 	var reading sync.WaitGroup
 	reading.Go(func() { request.Settings, settingsErr = w.Repo.Settings(ctx) })
@@ -104,11 +107,15 @@ func (o CommitOptions) request(ctx context.Context, w *workspace.Workspace) (can
 		request.Named, pathsErr = share.Select(ctx, w, o.Paths, rules.CommitCommand(o.Amend))
 	}
 	reading.Wait()
-	offersEditor := o.Terminal != nil && !w.Named() && (o.lacksMessage() || o.replacesMessage() || o.Squash != "" && o.Message == "")
+	bareSquash := o.Squash != "" && o.Message == ""
+	wantsText := o.lacksMessage() || o.replacesMessage() || bareSquash
+	offersEditor := o.Terminal != nil && !w.Named() && wantsText
+	edits, signs := o.Edit || offersEditor, o.Sign || request.Settings.Bool("commit.gpgsign")
 	request.Wording = candidate.Wording{
-		Message: o.Message, Fixup: o.Fixup, Squash: o.Squash, SignOff: o.SignOff, Trailers: o.Trailers, Cleanup: o.Cleanup,
-		Edit: (o.Edit || offersEditor) && !o.NoEdit, Terminal: o.Terminal, Author: o.Author, Date: o.Date, ResetAuthor: o.ResetAuthor,
-		Sign: (o.Sign || request.Settings.Bool("commit.gpgsign")) && !o.NoSign, SigningKey: o.SigningKey,
+		Message: o.Message, Fixup: o.Fixup, Squash: o.Squash, SignOff: o.SignOff, Trailers: o.Trailers,
+		Cleanup: o.Cleanup, Edit: edits && !o.NoEdit, Terminal: o.Terminal,
+		Author: o.Author, Date: o.Date, ResetAuthor: o.ResetAuthor,
+		Sign: signs && !o.NoSign, SigningKey: o.SigningKey,
 	}
 	return request, cmp.Or(pathsErr, settingsErr)
 }
@@ -123,7 +130,8 @@ func (o CommitOptions) replacesMessage() bool {
 }
 
 func errNoMessage() error {
-	return failure.New(failure.Usage, "the commit message is empty; nothing was committed").Fix("give one with -m MESSAGE or -F FILE")
+	return failure.New(failure.Usage, "the commit message is empty; nothing was committed").
+		Fix("give one with -m MESSAGE or -F FILE")
 }
 
 func (o CommitOptions) check() error {
@@ -133,17 +141,20 @@ func (o CommitOptions) check() error {
 	case o.Fixup != "" && o.Squash != "":
 		return failure.New(failure.Usage, "--fixup and --squash cannot be used together")
 	case o.replacesMessage() && o.Message != "":
-		return failure.New(failure.Usage, "this kind of --fixup starts from that commit's message, so it takes no other; to change it, give --edit")
-	case o.rewords() && (len(o.Paths) > 0 || o.Mine):
+		return failure.New(failure.Usage,
+			"this kind of --fixup starts from that commit's message, so it takes no other; to change it, give --edit")
+	case o.rewords() && len(o.Paths) > 0, o.rewords() && o.Mine:
 		return failure.New(failure.Usage, "--fixup=reword: takes no changes; for those too, use --fixup=amend:")
-	case o.ResetAuthor && (!o.Amend || o.Author != ""):
+	case o.ResetAuthor && !o.Amend, o.ResetAuthor && o.Author != "":
 		return failure.New(failure.Usage, "--reset-author goes with --amend, and not with --author")
 	case strings.ContainsRune(o.Message, 0):
 		return failure.New(failure.Usage, "the commit message holds a NUL byte; if it is a file, save it as UTF-8")
 	case len(o.Paths) == 0 && !o.Mine && !o.Amend && !o.AllowEmpty && !o.rewords():
-		return failure.New(failure.Usage, "name the files to commit").Fix("or commit all of your own changes: cotenant commit -m MESSAGE --mine")
+		return failure.New(failure.Usage, "name the files to commit").
+			Fix("or commit all of your own changes: cotenant commit -m MESSAGE --mine")
 	case o.Likely && !o.Mine:
-		return failure.New(failure.Usage, "--likely goes with --mine; a file or directory that you name has its likely changes taken anyway")
+		return failure.New(failure.Usage,
+			"--likely goes with --mine; a file or directory that you name has its likely changes taken anyway")
 	case o.Mine && o.Take:
 		return failure.New(failure.Usage, "--mine leaves other writers' lines and --take takes them; choose one")
 	}

@@ -15,8 +15,9 @@ import (
 	"github.com/cotenant/cotenant/staging/internal/candidate"
 )
 
-// A committer takes one commit through its three steps. Hooks that run in a private tree run before the queue is joined, side
-// by side with other writers'. In the shared tree they need HEAD to stand still, so the queue is then held for all three.
+// A committer takes one commit through its three steps. Hooks that run in a private tree run before the queue is
+// joined, side by side with other writers'.
+// In the shared tree they need HEAD to stand still, so the queue is then held for all three.
 type committer struct {
 	w       *workspace.Workspace
 	request candidate.Request
@@ -52,7 +53,9 @@ func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, er
 	}
 }
 
-func (m *committer) attempt(ctx context.Context, branch string, mayBePrivate, mayRepeat bool) (_ *Committed, err error) {
+func (m *committer) attempt(
+	ctx context.Context, branch string, mayBePrivate, mayRepeat bool,
+) (_ *Committed, err error) {
 	verified := false
 	if mayBePrivate {
 		if verified, err = m.verifyInPrivate(ctx); err != nil {
@@ -93,11 +96,13 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 	return result, nil
 }
 
-// verifyInPrivate builds the commit and runs its hooks in a private tree. It reports false if they belong in the shared one.
+// verifyInPrivate builds the commit and runs its hooks in a private tree.
+// It reports false if they belong in the shared one.
 func (m *committer) verifyInPrivate(ctx context.Context) (bool, error) {
 	head, _ := m.w.Repo.Head(ctx) // Build reports a failure
 	c, err := candidate.Build(ctx, m.w, m.request, m.index)
-	if err != nil && landing.Overtook(ctx, m.w, head) { // it may have seen half of another's commit, which it cannot in the queue
+	// Outside the queue, Build may have seen half of another writer's commit.
+	if err != nil && landing.Overtook(ctx, m.w, head) {
 		queue, joinErr := landing.Join(ctx, m.w)
 		if joinErr != nil {
 			return false, joinErr

@@ -1,7 +1,6 @@
 package staging
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -17,7 +16,8 @@ func (s *syncer) ownRef() string { return "refs/heads/" + s.branch }
 
 func (s *syncer) pushRefspecs() []string { return s.hooks.Settings.All("remote." + s.remote + ".push") }
 
-// gitChoosesRefs reports whether the settings make a push more, or other, than the branch going to one branch. Git is then given no refspec.
+// gitChoosesRefs reports whether the settings make a push more, or other, than the branch going to one branch.
+// Git is then given no refspec.
 func (s *syncer) gitChoosesRefs() bool {
 	refspecs := s.pushRefspecs()
 	if len(refspecs) == 0 {
@@ -26,12 +26,13 @@ func (s *syncer) gitChoosesRefs() bool {
 	return !s.taken && !slices.Equal(refspecs, []string{"HEAD"})
 }
 
-// pushesOneRef reports whether a push is sure to concern no more than the branch, at the address that it is fetched from.
+// pushesOneRef reports whether a push is sure to send only the branch, and only to the address that is fetched from.
 func (s *syncer) pushesOneRef() bool {
 	elsewhere := slices.ContainsFunc(s.hooks.Settings, func(setting git.Setting) bool {
 		return setting.Key == "remote."+s.remote+".pushurl" || strings.HasSuffix(setting.Key, ".pushinsteadof")
 	})
-	return !elsewhere && !s.gitChoosesRefs() && !s.hooks.Settings.Bool("push.followtags") && len(s.hooks.Settings.All("remote."+s.remote+".url")) <= 1
+	oneAddress := !elsewhere && len(s.hooks.Settings.All("remote."+s.remote+".url")) <= 1
+	return oneAddress && !s.gitChoosesRefs() && !s.hooks.Settings.Bool("push.followtags")
 }
 
 // submodulePushes returns git's mode for submodules if a push sends their commits too, and else "".
@@ -56,7 +57,9 @@ func (s *syncer) submodulePushes() (mode string) {
 // the refs, that is the upstream if it is on the same remote, and else merge is "".
 func (s *syncer) chooseDestination(ctx context.Context) (err error) {
 	fetched, upstream, tracking := s.remote, s.merge, s.tracking()
-	if chosen := s.hooks.Settings.PushRemote(s.branch); chosen != "" && (chosen != "." || !s.taken) {
+	chosen := s.hooks.Settings.PushRemote(s.branch)
+	ontoItself := chosen == "." && s.taken
+	if chosen != "" && !ontoItself {
 		s.remote = chosen
 	}
 	if s.remote == "" {
@@ -74,13 +77,16 @@ func (s *syncer) chooseDestination(ctx context.Context) (err error) {
 			s.merge = ""
 		}
 		return nil
-	case s.taken || upstream == "" || mode == "current" || mode == "nothing" || s.remote != fetched && !toUpstream:
+	case s.taken || upstream == "" || mode == "current" || mode == "nothing", s.remote != fetched && !toUpstream:
 		s.merge = s.ownRef()
 	case s.remote != fetched:
-		return failure.New(failure.Refused, "push.default is upstream, but %s is pushed to %s and its upstream is on %s; nothing was pushed", s.branch, s.remote, fetched).
+		return failure.New(failure.Refused,
+			"push.default is upstream, but %s is pushed to %s and its upstream is on %s; nothing was pushed",
+			s.branch, s.remote, fetched).
 			Fix("to push it under its own name: git config push.default current")
 	case s.merge != s.ownRef() && !toUpstream:
-		return failure.New(failure.Refused, "the branch %s follows %s, which has another name; nothing was pushed", s.branch, s.upstream()).
+		return failure.New(failure.Refused, "the branch %s follows %s, which has another name; nothing was pushed",
+			s.branch, s.upstream()).
 			Fix("to publish it under its own name: git branch --unset-upstream && cotenant push").
 			Fix("to push into %s: git config push.default upstream", s.upstream())
 	}
@@ -95,9 +101,12 @@ func (s *syncer) onlyRemote(ctx context.Context) (string, error) {
 	if len(remotes) == 1 {
 		return remotes[0], nil
 	}
-	if err != nil || !slices.Contains(remotes, "origin") {
-		return "", cmp.Or(err, error(failure.New(failure.General, "there is no remote called origin to push to; nothing was pushed").
-			Fix("add one: git remote add origin URL").Fix("or choose one: git config remote.pushDefault NAME")))
+	if err != nil {
+		return "", err
+	}
+	if !slices.Contains(remotes, "origin") {
+		return "", failure.New(failure.General, "there is no remote called origin to push to; nothing was pushed").
+			Fix("add one: git remote add origin URL").Fix("or choose one: git config remote.pushDefault NAME")
 	}
 	return "origin", nil
 }
@@ -110,14 +119,16 @@ func (s *syncer) checkPushSettings() error {
 	}
 	byHand := "push by hand: git push " + text.Quote(s.remote, s.branch)
 	destroys := func(refspec string) bool {
-		return strings.HasPrefix(refspec, "+") || strings.HasPrefix(refspec, ":") && refspec != ":"
+		deletes := strings.HasPrefix(refspec, ":") && refspec != ":"
+		return strings.HasPrefix(refspec, "+") || deletes
 	}
 	keepsName := func(refspec string) bool {
 		return slices.Contains([]string{"HEAD", ":", "refs/heads/*", "refs/heads/*:refs/heads/*"}, refspec)
 	}
 	switch {
 	case settings.Bool(section + ".mirror"):
-		return refuse("%s.mirror makes a push force and delete, which cotenant push never does", section).Fix("push by hand: git push %s", text.Quote(s.remote))
+		return refuse("%s.mirror makes a push force and delete, which cotenant push never does", section).
+			Fix("push by hand: git push %s", text.Quote(s.remote))
 	case slices.ContainsFunc(refspecs, destroys):
 		return refuse("%s.push forces or deletes, which cotenant push never does", section).Fix("%s", byHand)
 	case len(refspecs) == 0 && settings.Get("push.default") == "nothing":
@@ -125,7 +136,8 @@ func (s *syncer) checkPushSettings() error {
 	case settings.Get("remotes."+s.remote) != "" && settings.Get(section+".url") == "":
 		return refuse("remotes.%s is a group, and cotenant push goes to one remote", s.remote).Fix("%s", byHand)
 	case s.taken && len(refspecs) > 0 && !slices.ContainsFunc(refspecs, keepsName):
-		return refuse("%s.push does not send %s, which is not checked out, to its own name", section, s.branch).Fix("%s:DESTINATION", byHand)
+		return refuse("%s.push does not send %s, which is not checked out, to its own name", section, s.branch).
+			Fix("%s:DESTINATION", byHand)
 	}
 	return nil
 }

@@ -42,7 +42,9 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := share.Choose(ctx, w, share.Request{Mine: true, Paths: paths, Likely: options.Likely, Undone: "shown", Settings: settings})
+	chosen, err := share.Choose(ctx, w, share.Request{
+		Mine: true, Paths: paths, Likely: options.Likely, Undone: "shown", Settings: settings,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -75,16 +75,19 @@ func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []s
 	export := "or deploy the upstream itself: cotenant preflight --export -- COMMAND"
 	if len(files) > 0 {
 		return failure.New(failure.Refused, "the tree has uncommitted changes that %s lacks", s.upstream()).
-			About(git.Paths(status.Entries)...).Show(rules.ListOwners(s.w, files)).Fix("have them committed and pushed").Fix("%s", export)
+			About(git.Paths(status.Entries)...).Show(rules.ListOwners(s.w, files)).
+			Fix("have them committed and pushed").Fix("%s", export)
 	}
 	changes, err := s.w.Repo.Diff(ctx, status.Head, upstream)
 	if err != nil {
 		return err
 	}
 	wanted := git.NewPathSet(paths)
-	if differing := slices.DeleteFunc(git.ChangedPaths(changes), func(path string) bool { return len(paths) > 0 && !wanted.Covers(path) }); len(differing) > 0 {
+	isElsewhere := func(path string) bool { return len(paths) > 0 && !wanted.Covers(path) }
+	if differing := slices.DeleteFunc(git.ChangedPaths(changes), isElsewhere); len(differing) > 0 {
 		return failure.New(failure.Refused, "the commits here and on %s differ", s.upstream()).
-			About(differing...).Show(text.List(s.w.Paths.AllTyped(differing))).Fix("bring them together: cotenant push").Fix("%s", export)
+			About(differing...).Show(text.List(s.w.Paths.AllTyped(differing))).
+			Fix("bring them together: cotenant push").Fix("%s", export)
 	}
 	tracked, err := s.w.Repo.IndexBlobs(ctx, paths...)
 	if err != nil {
@@ -101,7 +104,8 @@ func (s *syncer) checkDeployable(ctx context.Context, upstream string, paths []s
 	}
 	if len(masked) > 0 {
 		return failure.New(failure.Refused, "the tree has uncommitted changes that git status is told to overlook").
-			About(masked...).Show(text.List(s.w.Paths.AllTyped(masked))).Fix("see the marks: git ls-files -v -- %s", s.w.Paths.Arguments(masked...)).Fix("%s", export)
+			About(masked...).Show(text.List(s.w.Paths.AllTyped(masked))).
+			Fix("see the marks: git ls-files -v -- %s", s.w.Paths.Arguments(masked...)).Fix("%s", export)
 	}
 	live := attribution.NewLiveness(s.w, true)
 	for path := range tracked {

@@ -15,10 +15,13 @@ import (
 
 // This file keeps the branches that writers have taken in step with their remotes.
 
-// forBranch returns a syncer for a branch that is not checked out. It goes by its own name, to the remote that git would push it to.
+// forBranch returns a syncer for a branch that is not checked out.
+// It goes by its own name, to the remote that git would push it to.
 func (s *syncer) forBranch(ctx context.Context, name string) (*syncer, error) {
 	own := &syncer{w: s.w, hooks: s.hooks, branch: name, taken: true, merge: "refs/heads/" + name}
-	followed := slices.DeleteFunc([]string{own.setting("remote"), s.remote}, func(remote string) bool { return remote == "." })
+	followed := slices.DeleteFunc([]string{own.setting("remote"), s.remote}, func(remote string) bool {
+		return remote == "."
+	})
 	own.remote = cmp.Or(followed...)
 	return own, own.chooseDestination(ctx)
 }
@@ -37,7 +40,8 @@ func (s *syncer) fetchPublished(ctx context.Context) (map[string]branches.Publis
 		}
 		tip, _ := s.w.Repo.Resolve(ctx, own.tracking())
 		if tip = cmp.Or(tip, branch.Pushed); tip != "" { // a fetch may have pruned it
-			published[branch.Name], byRemote[own.remote] = branches.Published{Tip: tip}, append(byRemote[own.remote], own)
+			published[branch.Name] = branches.Published{Tip: tip}
+			byRemote[own.remote] = append(byRemote[own.remote], own)
 		}
 	}
 	for remote, all := range byRemote {
@@ -47,7 +51,8 @@ func (s *syncer) fetchPublished(ctx context.Context) (map[string]branches.Publis
 		}
 		tips, err := s.w.Repo.RemoteTips(ctx, remote, refs...)
 		if err != nil { // one writer's fork must not hold up everybody's pull
-			s.w.Console.Warn("cannot ask %s about the branches that were pushed there, so this goes by the last fetch", remote)
+			s.w.Console.Warn("cannot ask %s about the branches that were pushed there, so this goes by the last fetch",
+				remote)
 			continue
 		}
 		for _, own := range all {
@@ -81,7 +86,8 @@ func (s *syncer) catchUp(ctx context.Context, branch journal.Branch, upstream st
 	return own.ontoRemote(ctx, remote.Tip)
 }
 
-// ontoRemote is for a taken branch's syncer. It returns the move that puts the branch's own commits on top of the remote's, which may be none.
+// ontoRemote is for a taken branch's syncer.
+// It returns the move that puts the branch's own commits on top of the remote's, which may be none.
 func (s *syncer) ontoRemote(ctx context.Context, remote string) (move landing.Move, err error) {
 	tip, worktree, err := s.w.Repo.FindBranch(ctx, s.branch)
 	if tip == "" || worktree != "" || !s.hasNews(ctx, tip, remote) {
@@ -104,7 +110,10 @@ func (s *syncer) pushOwn(ctx context.Context, branch journal.Branch) (*Pushed, e
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(own.checkPushSettings(), branches.Check(ctx, s.w, branch)); err != nil {
+	if err := own.checkPushSettings(); err != nil {
+		return nil, err
+	}
+	if err := branches.Check(ctx, s.w, branch); err != nil {
 		return nil, err
 	}
 	tip := branch.Tip
@@ -118,8 +127,11 @@ func (s *syncer) pushOwn(ctx context.Context, branch journal.Branch) (*Pushed, e
 			tip = move.New
 		}
 		if holds, _ := s.w.Repo.IsAncestor(ctx, remote, tip); !holds && err == nil {
-			err = failure.New(failure.Refused, "%s was rewritten here after it was pushed, and cotenant push never forces; nothing was pushed", branch.Name).
-				Fix("replace your own pushed commits: git push --force-with-lease %s", text.Quote(own.remote, branch.Name))
+			err = failure.New(failure.Refused,
+				"%s was rewritten here after it was pushed, and cotenant push never forces; nothing was pushed",
+				branch.Name).
+				Fix("replace your own pushed commits: git push --force-with-lease %s",
+					text.Quote(own.remote, branch.Name))
 		}
 		return tip, err
 	})

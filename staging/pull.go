@@ -1,7 +1,6 @@
 package staging
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -71,12 +70,16 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 }
 
 func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*Pulled, error) {
-	return s.advance(ctx, upstream, carry, func(head string) (string, int, error) { return s.rebase(ctx, head, upstream) })
+	return s.advance(ctx, upstream, carry, func(head string) (string, int, error) {
+		return s.rebase(ctx, head, upstream)
+	})
 }
 
 // advance moves the branch and the tree to the commit that target makes of HEAD, again if a commit lands meanwhile.
 // If only uncommitted work is in the way, it returns where they would have gone beside the error.
-func (s *syncer) advance(ctx context.Context, upstream string, carry bool, target func(head string) (tip string, replayed int, err error)) (*Pulled, error) {
+func (s *syncer) advance(
+	ctx context.Context, upstream string, carry bool, target func(head string) (tip string, replayed int, err error),
+) (*Pulled, error) {
 	published, err := s.fetchPublished(ctx)
 	if err != nil {
 		return nil, err
@@ -89,8 +92,10 @@ func (s *syncer) advance(ctx context.Context, upstream string, carry bool, targe
 	defer queue.Leave()
 	for {
 		pulled := &Pulled{Branch: s.branch, Upstream: s.upstream(), Paths: []string{}}
-		if branch, err := rules.CurrentBranch(ctx, s.w); err != nil || branch != s.branch {
-			return nil, cmp.Or(err, error(failure.New(failure.Conflict, "somebody switched the branch meanwhile; nothing was changed")))
+		if branch, err := rules.CurrentBranch(ctx, s.w); err != nil {
+			return nil, err
+		} else if branch != s.branch {
+			return nil, failure.New(failure.Conflict, "somebody switched the branch meanwhile; nothing was changed")
 		}
 		if pulled.Old, err = s.w.Repo.Head(ctx); err != nil {
 			return nil, err
@@ -100,7 +105,9 @@ func (s *syncer) advance(ctx context.Context, upstream string, carry bool, targe
 		}
 		request := checkout.Request{What: "pull", Aside: s.aside, Carry: carry, Settings: s.hooks.Settings}
 		request.CarryCommand = s.carryCommand()
-		request.Move = landing.Move{Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: git.Reflog("cotenant pull", s.upstream())}
+		request.Move = landing.Move{
+			Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: git.Reflog("cotenant pull", s.upstream()),
+		}
 		if err := s.followBranches(ctx, &request, upstream, published); err != nil {
 			return nil, err
 		}

@@ -78,7 +78,8 @@ func (s *syncer) tracking() string {
 
 func (s *syncer) needUpstream() error {
 	if key := "branch." + s.branch + ".merge"; len(lists.Distinct(s.hooks.Settings.All(key))) > 1 {
-		return failure.New(failure.Refused, "%s names several branches, and commits can go on top of only one; nothing was changed", key).
+		return failure.New(failure.Refused,
+			"%s names several branches, and commits can go on top of only one; nothing was changed", key).
 			Fix("name one: git branch --set-upstream-to=REMOTE/BRANCH")
 	}
 	if s.remote != "" {
@@ -111,7 +112,8 @@ func (s *syncer) holdRemote(ctx context.Context) (*remoteLock, error) {
 		return nil, err
 	}
 	held := &remoteLock{runDeferredHooks: func() { s.hooks.RunDeferred(ctx) }}
-	err := s.w.Console.Wait(ctx, console.Holder(path, "the queue for the remote"), func(ctx context.Context) (err error) {
+	holder := console.Holder(path, "the queue for the remote")
+	err := s.w.Console.Wait(ctx, holder, func(ctx context.Context) (err error) {
 		held.lock, err = lockfile.Acquire(ctx, path)
 		return err
 	})
@@ -124,10 +126,12 @@ func (s *syncer) transfer(verb string, refspecs []string, env ...string) (transf
 		Remote: s.remote, Refspecs: refspecs, Progress: s.w.Console.IsTerminal(),
 		Env: append([]string{git.InsideVariable + "=" + s.w.Repo.Dir}, env...),
 	}
-	if transfer.Progress || verb == "push" && s.hooks.Has(hookrun.PrePush) {
+	hookMayPrint := verb == "push" && s.hooks.Has(hookrun.PrePush)
+	if transfer.Progress || hookMayPrint {
 		transfer.Messages = s.w.Console.Messages
 	}
-	return transfer, time.AfterFunc(time.Second, func() { s.w.Console.Note("waiting for git %s with %s", verb, s.remote) }).Stop
+	slow := time.AfterFunc(time.Second, func() { s.w.Console.Note("waiting for git %s with %s", verb, s.remote) })
+	return transfer, slow.Stop
 }
 
 func (s *syncer) replayer() *replay.Replayer {
@@ -164,7 +168,8 @@ func (s *syncer) fetch(ctx context.Context, more ...string) (string, error) {
 			break
 		}
 		if strings.Contains(err.Error()+"\n", "couldn't find remote ref "+s.merge+"\n") {
-			return "", failure.New(failure.General, "%w %s; nothing was changed", errNotOnRemote, s.upstream()).Fix("publish it: cotenant push")
+			return "", failure.New(failure.General, "%w %s; nothing was changed", errNotOnRemote, s.upstream()).
+				Fix("publish it: cotenant push")
 		}
 		if attempt == 5 || !lostRace(err.Error()) {
 			return "", cannotFetch(s.remote, err)
@@ -196,7 +201,10 @@ func gitSaid(err error) string {
 }
 
 func lostRace(output string) bool {
-	for _, sign := range []string{"fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref", "incorrect old value", "reference already exists", "failed to lock"} {
+	for _, sign := range []string{
+		"fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref", "incorrect old value",
+		"reference already exists", "failed to lock",
+	} {
 		if strings.Contains(output, sign) {
 			return true
 		}

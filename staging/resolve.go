@@ -30,7 +30,9 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 	own, hasBranch := s.w.Journal.BranchOf(s.w.Writer)
 	if tree, err := scratch.Open(ctx, s.w); err == nil {
 		if tree.Begun.Aside && tree.Begun.Branch != own.Name {
-			return "", failure.New(failure.Busy, "%s is settling a conflict of %s, and there is one scratch worktree; nothing was changed", writer.Label(tree.Begun.Writer), tree.Begun.Branch).
+			return "", failure.New(failure.Busy,
+				"%s is settling a conflict of %s, and there is one scratch worktree; nothing was changed",
+				writer.Label(tree.Begun.Writer), tree.Begun.Branch).
 				Fix("run this again once they have finished, or if they have gone: cotenant pull --abort")
 		}
 		s.w.Console.Note("%s has already begun settling this", writer.Label(tree.Begun.Writer))
@@ -50,7 +52,8 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 	}
 	conflicts, err := tree.Drive(ctx)
 	if len(conflicts) > 0 {
-		s.w.Console.Note("edit %s in the scratch worktree, then run: cotenant pull --continue", text.Some(conflicts, 10))
+		s.w.Console.Note("edit %s in the scratch worktree, then run: cotenant pull --continue",
+			text.Some(conflicts, 10))
 	} else if err == nil {
 		s.w.Console.Note("nothing conflicts; finish with: cotenant pull --continue")
 	}
@@ -70,7 +73,8 @@ func (s *syncer) resolveCheckedOut(ctx context.Context) (*scratch.Worktree, erro
 		return nil, err
 	}
 	if head == "" {
-		return nil, failure.New(failure.General, "the branch %s has no commits that could conflict", s.branch).Fix("run: cotenant pull")
+		return nil, failure.New(failure.General, "the branch %s has no commits that could conflict", s.branch).
+			Fix("run: cotenant pull")
 	}
 	return s.beginResolution(ctx, head, upstream)
 }
@@ -101,7 +105,10 @@ func (s *syncer) beginResolution(ctx context.Context, head, upstream string) (*s
 		}
 		// And a merge would bring back what a forced push removed.
 		s.w.Console.Note("the local commits include a merge, so they become one commit")
-		squashed := git.RawCommit{Tree: head + "^{tree}", Parents: []string{fork}, Message: "Combine the local commits up to " + text.Short(head) + "\n"}
+		squashed := git.RawCommit{
+			Tree: head + "^{tree}", Parents: []string{fork},
+			Message: "Combine the local commits up to " + text.Short(head) + "\n",
+		}
 		if head, err = s.w.Repo.WriteCommit(ctx, squashed, false); err != nil {
 			return nil, err
 		}
@@ -158,8 +165,10 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 		return nil, err
 	}
 	if len(conflicts) > 0 {
-		return nil, failure.New(failure.Conflict, "conflicts are still open in %s; the shared tree was not changed", text.Name(tree.Repo.Root)).
-			About(conflicts...).Show(text.List(conflicts)).Fix("edit them there (git add one that is right as it stands), then run: cotenant pull --continue").
+		return nil, failure.New(failure.Conflict, "conflicts are still open in %s; the shared tree was not changed",
+			text.Name(tree.Repo.Root)).
+			About(conflicts...).Show(text.List(conflicts)).
+			Fix("edit them there (git add one that is right as it stands), then run: cotenant pull --continue").
 			Fix("or give up: cotenant pull --abort")
 	}
 	settled, err := tree.Repo.Head(ctx)
@@ -167,7 +176,8 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 		return nil, err
 	}
 	if joined, _ := s.w.Repo.IsAncestor(ctx, begun.Upstream, settled); !joined {
-		return nil, failure.New(failure.Conflict, "the scratch worktree no longer holds %s; nothing was changed", s.upstream()).
+		return nil, failure.New(failure.Conflict, "the scratch worktree no longer holds %s; nothing was changed",
+			s.upstream()).
 			Fix("start again: %s", resolveAgain)
 	}
 	var pulled *Pulled
@@ -182,7 +192,9 @@ func Continue(ctx context.Context, caller Caller, options PullOptions) (*Pulled,
 	return pulled, tree.Close(ctx)
 }
 
-func (s *syncer) continueCheckedOut(ctx context.Context, begun journal.Resolution, settled string, carry bool) (*Pulled, error) {
+func (s *syncer) continueCheckedOut(
+	ctx context.Context, begun journal.Resolution, settled string, carry bool,
+) (*Pulled, error) {
 	return s.advance(ctx, begun.Upstream, carry, func(head string) (string, int, error) {
 		if landed, _ := s.w.Repo.IsAncestor(ctx, settled, head); landed { // an interrupted --continue got this far
 			return head, 0, nil

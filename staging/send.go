@@ -11,7 +11,9 @@ import (
 
 // send runs the pre-push hooks and pushes head, where the remote has upstream. It returns git's report.
 // While hooks run in a private tree it gives the remote's lock up, so that others can pull and run theirs.
-func (s *syncer) send(ctx context.Context, lock *remoteLock, head, upstream string) (report []git.RefUpdate, err error) {
+func (s *syncer) send(
+	ctx context.Context, lock *remoteLock, head, upstream string,
+) (report []git.RefUpdate, err error) {
 	site, err := s.hooks.Choose(ctx, hookrun.Call{Event: hookrun.PrePush}, s.w.Repo)
 	if err != nil {
 		return nil, err
@@ -55,7 +57,8 @@ func (s *syncer) push(ctx context.Context, refspecs, flags []string, env ...stri
 
 // refspecsByName is none where git chooses. It is also none for submodules, to which git would pass a refspec on.
 func (s *syncer) refspecsByName() []string {
-	if s.gitChoosesRefs() || s.submodulePushes() != "" && !s.taken && s.setting("merge") != "" {
+	withSubmodules := s.submodulePushes() != "" && !s.taken && s.setting("merge") != ""
+	if s.gitChoosesRefs() || withSubmodules {
 		return nil
 	}
 	return []string{s.ownRef() + ":" + s.merge}
@@ -64,7 +67,9 @@ func (s *syncer) refspecsByName() []string {
 // plan lists what the push will do, by id, so that the hooks judge exactly what is sent.
 func (s *syncer) plan(ctx context.Context, head, upstream string) ([]git.RefUpdate, error) {
 	if s.pushesOneRef() {
-		return []git.RefUpdate{{URL: s.w.Repo.PushURLs(ctx, s.remote)[0], Local: s.ownRef(), Remote: s.merge, Old: upstream, New: head}}, nil
+		return []git.RefUpdate{{
+			URL: s.w.Repo.PushURLs(ctx, s.remote)[0], Local: s.ownRef(), Remote: s.merge, Old: upstream, New: head,
+		}}, nil
 	}
 	var refspecs []string
 	if !s.gitChoosesRefs() {
@@ -110,7 +115,8 @@ func (s *syncer) askPrePush(ctx context.Context, site *hookrun.Site, planned []g
 func (s *syncer) pushPlanned(ctx context.Context, planned []git.RefUpdate) ([]git.RefUpdate, error) {
 	flags := []string{"--no-verify", "--no-follow-tags"}
 	if mode := s.submodulePushes(); mode != "" { // git cannot push them beside an id
-		if _, err := s.push(ctx, s.refspecsByName(), []string{"--no-verify", "--recurse-submodules=only"}); err != nil || mode == "only" {
+		_, err := s.push(ctx, s.refspecsByName(), []string{"--no-verify", "--recurse-submodules=only"})
+		if err != nil || mode == "only" {
 			return nil, err
 		}
 		flags = append(flags, "--recurse-submodules=check")

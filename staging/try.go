@@ -46,9 +46,11 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	choosesWork := len(options.Paths) > 0 || options.Mine || options.Likely || options.Writer != ""
 	switch {
 	case options.Command == nil:
-		return nil, failure.New(failure.Usage, "give the command to run after --").Fix("for example: cotenant try -- make test")
+		return nil, failure.New(failure.Usage, "give the command to run after --").
+			Fix("for example: cotenant try -- make test")
 	case options.Rev != "" && choosesWork:
-		return nil, failure.New(failure.Usage, "--rev tries a commit alone, so it takes no paths, --mine, --likely or --writer")
+		return nil, failure.New(failure.Usage,
+			"--rev tries a commit alone, so it takes no paths, --mine, --likely or --writer")
 	}
 	w, err := landing.Open(ctx, caller)
 	if err != nil {
@@ -77,7 +79,9 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	if err != nil {
 		return nil, err
 	}
-	tried := &Tried{Writer: owner.Writer, Tree: tree.Repo().Root, Commit: content.Parent, Paths: git.ChangedPaths(content.Changes)}
+	tried := &Tried{
+		Writer: owner.Writer, Tree: tree.Repo().Root, Commit: content.Parent, Paths: git.ChangedPaths(content.Changes),
+	}
 	typed := text.Quote(options.Command.Args...)
 	err = tree.Run(ctx, options.Command)
 	if ran := options.Command.Process != nil; err != nil && ran && !errors.Is(err, proc.ErrInterrupted) {
@@ -86,13 +90,16 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	return tried, err
 }
 
-func (o TryOptions) content(ctx context.Context, w *workspace.Workspace, settings git.Settings) (content private.Content, err error) {
+func (o TryOptions) content(
+	ctx context.Context, w *workspace.Workspace, settings git.Settings,
+) (content private.Content, err error) {
 	if content.Shared, err = w.Repo.Status(ctx, git.StatusOptions{Ignored: true}); err != nil {
 		return content, err
 	}
 	if o.Rev != "" {
 		if content.Parent, err = w.Repo.Resolve(ctx, o.Rev); err == nil && content.Parent == "" {
-			err = failure.New(failure.General, "%q is not a commit; nothing was run", o.Rev).Fix("see the commits: git log --oneline")
+			err = failure.New(failure.General, "%q is not a commit; nothing was run", o.Rev).
+				Fix("see the commits: git log --oneline")
 		}
 		if content.Parent == content.Shared.Head {
 			content.Branch = content.Shared.Branch
@@ -131,20 +138,26 @@ func (o TryOptions) content(ctx context.Context, w *workspace.Workspace, setting
 }
 
 // explainFailedTry says what the tree lacked.
-func explainFailedTry(w *workspace.Workspace, tree *private.Tree, content private.Content, command string, err error) error {
+func explainFailedTry(
+	w *workspace.Workspace, tree *private.Tree, content private.Content, command string, err error,
+) error {
 	problem := failure.From(err)
 	problem.Reason += " in a private tree"
 	tried := git.NewPathSet(git.ChangedPaths(content.Changes))
-	without := lists.Filter(content.Shared.Entries, func(entry git.Entry) bool { return !entry.Ignored && !tried[entry.Path] })
+	without := lists.Filter(content.Shared.Entries, func(entry git.Entry) bool {
+		return !entry.Ignored && !tried[entry.Path]
+	})
 	if len(without) > 0 {
-		problem.Show("  it ran without the uncommitted changes to " + text.Some(w.Paths.AllTyped(git.Paths(without)), 5) + "\n")
+		names := text.Some(w.Paths.AllTyped(git.Paths(without)), 5)
+		problem.Show("  it ran without the uncommitted changes to " + names + "\n")
 	}
 	problem.Show(tree.DescribeUnshared())
 	if len(command) > 200 {
 		command = "COMMAND"
 	}
 	if len(content.Changes) > 0 {
-		problem.Fix("to see whether it fails without your changes: cotenant try --rev %s -- %s", branches.CommittedRev(w), command)
+		problem.Fix("to see whether it fails without your changes: cotenant try --rev %s -- %s",
+			branches.CommittedRev(w), command)
 	}
 	return problem
 }

@@ -14,7 +14,9 @@ import (
 // call describes the repository's own hooks that this one stands in for.
 func (h *hook) call() hookrun.Call {
 	event := hookrun.Event(h.Event)
-	return hookrun.Call{Event: event, Args: h.Args, Input: h.input, Chain: hookrun.FindChain(h.w, event, h.Script, h.Output)}
+	return hookrun.Call{
+		Event: event, Args: h.Args, Input: h.input, Chain: hookrun.FindChain(h.w, event, h.Script, h.Output),
+	}
 }
 
 // passOn runs the repository's own hooks as git would have.
@@ -38,7 +40,8 @@ func (h *hook) checkAroundChained(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if call.Event == hookrun.PreCommit || call.Event == hookrun.PrePush { // their place depends on whose the changes are
+	// The place of these two depends on whose the uncommitted changes are.
+	if call.Event == hookrun.PreCommit || call.Event == hookrun.PrePush {
 		h.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, h.w))
 	}
 	hooks := hookrun.New(h.w, settings)

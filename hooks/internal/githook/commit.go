@@ -16,7 +16,8 @@ import (
 )
 
 // errOvertaken stands in for any verdict on an index that held another commit's changes.
-var errOvertaken = failure.New(failure.Conflict, "another commit or pull was landing at the same moment; nothing was committed").
+var errOvertaken = failure.New(failure.Conflict,
+	"another commit or pull was landing at the same moment; nothing was committed").
 	Fix("commit again; this waits its turn: cotenant commit -m MESSAGE FILE...")
 
 func (h *hook) checkCommit(ctx context.Context) error {
@@ -43,9 +44,11 @@ func (h *hook) propose(ctx context.Context, head string) (rules.Proposal, error)
 	operation := h.w.Repo.Operation(ctx)
 	stagings, err := h.stagingsOf(ctx, changes)
 	return rules.Proposal{
-		Parent: head, Changes: changes, Stagings: stagings, Amends: h.command.Verb == "commit" && h.command.Has("amend"),
+		Parent: head, Changes: changes, Stagings: stagings,
+		Amends:    h.command.Verb == "commit" && h.command.Has("amend"),
 		Instead:   func(files string) string { return effects.AsCotenantCommit(h.command, files) },
-		Operation: operation, Ledgers: rules.LedgerPolicyOfGit(h.w.Repo, operation), Unwatched: !setup.Installed(h.w.Repo),
+		Operation: operation, Ledgers: rules.LedgerPolicyOfGit(h.w.Repo, operation),
+		Unwatched: !setup.Installed(h.w.Repo),
 	}, err
 }
 
@@ -79,8 +82,11 @@ func (h *hook) stagingsOf(ctx context.Context, changes []git.Change) (journal.St
 	return stagings, nil
 }
 
-// classifyCommitted is classify for a commit. Where the system does not tell its command line, the index's name must do.
-func (h *hook) classifyCommitted(ctx context.Context, changes []git.Change, byPath bool) (map[string]journal.How, error) {
+// classifyCommitted is classify for a commit.
+// Where the system does not tell its command line, the index's name must do.
+func (h *hook) classifyCommitted(
+	ctx context.Context, changes []git.Change, byPath bool,
+) (map[string]journal.How, error) {
 	if h.command.Verb == "commit" {
 		return h.classify(ctx, changes)
 	}

@@ -84,7 +84,9 @@ func parseUpdates(input []byte, force rules.Force) (updates []rules.RefUpdate) {
 	for line := range strings.Lines(string(input)) {
 		if fields := strings.Fields(line); len(fields) >= 4 {
 			fields = fields[len(fields)-3:]
-			updates = append(updates, rules.RefUpdate{New: id(fields[0]), Ref: fields[1], Old: id(fields[2]), Force: force})
+			updates = append(updates, rules.RefUpdate{
+				New: id(fields[0]), Ref: fields[1], Old: id(fields[2]), Force: force,
+			})
 		}
 	}
 	return updates

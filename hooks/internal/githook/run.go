@@ -49,22 +49,27 @@ func Run(ctx context.Context, request console.Request, call Invocation) error {
 		}
 	}
 	w, err := open(ctx, request)
-	if errors.Is(err, git.ErrNoWorkTree) && (call.Script != "" || call.FromConfig) { // a push received, or a bare clone
+	calledByGit := call.Script != "" || call.FromConfig
+	if errors.Is(err, git.ErrNoWorkTree) && calledByGit { // a push received, or a bare clone
 		h.w = &workspace.Workspace{Console: console.New(request)}
 		return h.passOn(ctx)
 	} else if err != nil {
 		return err
 	}
 	h.w = w
-	if w.SharedRoot() != "" && (w.InsideHook() || call.Event != "pre-push") { // in a private tree only a push reaches anybody else
+	// In a private tree there is nothing to check but a push, which reaches other people.
+	pushesOut := call.Event == "pre-push" && !w.InsideHook()
+	if w.SharedRoot() != "" && !pushesOut {
 		return h.passOn(ctx)
 	}
 	if w.InsideHook() || os.Getenv(git.InsideVariable) == "query" {
 		defer h.heal(ctx)
 		return h.passOn(ctx)
 	}
-	if call.FromConfig && os.Getenv("HUSKY") != "0" && os.Getenv("LEFTHOOK") != "0" { // those stop a hook file short of ours
-		if settings, err := w.Repo.Settings(ctx); err == nil && hookrun.ReachesCotenant(w.Repo.HooksDir(settings), call.Event) {
+	// A config hook leaves the check to the hook file, unless that file's manager is switched off and never gets to it.
+	if call.FromConfig && os.Getenv("HUSKY") != "0" && os.Getenv("LEFTHOOK") != "0" {
+		settings, err := w.Repo.Settings(ctx)
+		if err == nil && hookrun.ReachesCotenant(w.Repo.HooksDir(settings), call.Event) {
 			return nil
 		}
 	}

@@ -40,7 +40,8 @@ func (in *installer) displaced(event string) bool {
 	if slices.Contains(FrameworkEvents, event) {
 		return in.dir != "" && hookrun.Manager(script) != "" && hookrun.IsFramework(script)
 	}
-	if hookrun.Manager(script) == "" && !hookrun.IsLargeFileStorage(script) || !Wanted(in.w.Repo, event) {
+	writtenByTool := hookrun.Manager(script) != "" || hookrun.IsLargeFileStorage(script)
+	if !writtenByTool || !Wanted(in.w.Repo, event) {
 		return false
 	}
 	demoted, _ := os.ReadFile(hook + ".old")
@@ -64,7 +65,8 @@ func (in *installer) retake(ctx context.Context, events []string) error {
 	return nil
 }
 
-// lapsed lists the installed events for which git no longer reaches cotenant, as after another manager has wiped the hooks.
+// lapsed lists the installed events for which git no longer reaches cotenant,
+// as after another manager has wiped the hooks.
 func lapsed(ctx context.Context, repo *git.Repo, settings git.Settings) []string {
 	lapsed := lists.Filter(Events, func(event string) bool {
 		return Wanted(repo, event) && !hookrun.ReachesCotenant(repo.HooksDir(settings), event)
@@ -73,7 +75,9 @@ func lapsed(ctx context.Context, repo *git.Repo, settings git.Settings) []string
 		return nil
 	}
 	configHooks, _, _ := repo.AtLeast(ctx, 2, 54)
-	return lists.Filter(lapsed, func(event string) bool { return !configHooks || settings.Get("hook.cotenant-"+event+".command") == "" })
+	return lists.Filter(lapsed, func(event string) bool {
+		return !configHooks || settings.Get("hook.cotenant-"+event+".command") == ""
+	})
 }
 
 // DescribeLapsed says which of the installed hooks no longer run, or is "".
@@ -83,7 +87,8 @@ func DescribeLapsed(ctx context.Context, w *workspace.Workspace) string {
 	}
 	settings, err := Settings(ctx, w.Repo)
 	if lapsed := lapsed(ctx, w.Repo, settings); err == nil && len(lapsed) > 0 {
-		return "cotenant's git hooks have been removed or replaced (" + strings.Join(lapsed, ", ") + "); to put them back: cotenant install"
+		return "cotenant's git hooks have been removed or replaced (" + strings.Join(lapsed, ", ") +
+			"); to put them back: cotenant install"
 	}
 	return ""
 }

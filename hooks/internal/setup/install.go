@@ -138,7 +138,9 @@ func recordEarlier(w *workspace.Workspace, staged []git.Change) {
 	w.Console.WarnIfUnjournalled(w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
 		for _, change := range staged {
 			if _, seen := stagings.Of(change); !seen {
-				stagings[change.Path] = journal.Staging{Blob: change.New, How: journal.Indirect, Command: "before install", Time: time.Now()}
+				stagings[change.Path] = journal.Staging{
+					Blob: change.New, How: journal.Indirect, Command: "before install", Time: time.Now(),
+				}
 			}
 		}
 		return nil
@@ -151,12 +153,17 @@ func unusable(w *workspace.Workspace, settings git.Settings, dir string) *failur
 	own := text.Quote(filepath.Join(w.Repo.CommonDir, "hooks"))
 	_, inTree := disk.Within(w.Repo.Root, dir)
 	_, inGitDir := disk.Within(w.Repo.CommonDir, dir)
+	setForAll := setting.Scope == "global" || setting.Scope == "system"
 	switch {
 	case dir == "" || dir == os.DevNull:
-		return failure.New(failure.Refused, "core.hooksPath is %q, so git runs no hook files", setting.Value).WithOutcome("nothing was installed").
+		return failure.New(failure.Refused, "core.hooksPath is %q, so git runs no hook files", setting.Value).
+			WithOutcome("nothing was installed").
 			Fix("turn them on for this repository: git config core.hooksPath %s", own)
-	case (setting.Scope == "global" || setting.Scope == "system") && !inTree && !inGitDir:
-		return failure.New(failure.Refused, "core.hooksPath is set in the %s configuration, and other repositories use %s", setting.Scope, text.Name(dir)).WithOutcome("nothing was installed").
+	case setForAll && !inTree && !inGitDir:
+		return failure.New(failure.Refused,
+			"core.hooksPath is set in the %s configuration, and other repositories use %s",
+			setting.Scope, text.Name(dir)).
+			WithOutcome("nothing was installed").
 			Fix("give this repository hooks of its own, in place of those: git config core.hooksPath %s", own)
 	}
 	return nil
@@ -212,7 +219,8 @@ func (in *installer) add(ctx context.Context, event string) error {
 		case hookrun.IsShellScript(script):
 			return in.join(hook, event)
 		default: // a shim in its place would be committed, with this machine's path
-			in.w.Console.Warn("%s is tracked and no shell script, so it was left alone; unless git is 2.54 or later, have it run: cotenant hook %s", in.shown(hook), event)
+			in.w.Console.Warn("%s is tracked and no shell script, so it was left alone; "+
+				"unless git is 2.54 or later, have it run: cotenant hook %s", in.shown(hook), event)
 			return nil
 		}
 		if err := exclude(in.w.Repo, "/"+path, true); err != nil {
@@ -251,7 +259,8 @@ func (in *installer) wrap(event string) error {
 	}
 	if disk.Exists(hook) && !hookrun.IsShim(script) {
 		// The framework's next install would put our shim over the hook that it set aside.
-		if legacy, runs := hookrun.ReadHook(hook + ".legacy"); runs && hookrun.IsFramework(script) && !hookrun.IsShim(legacy) {
+		legacy, runs := hookrun.ReadHook(hook + ".legacy")
+		if runs && hookrun.IsFramework(script) && !hookrun.IsShim(legacy) {
 			if err := in.chain(hook+".legacy", hook, legacy); err != nil {
 				return err
 			}
@@ -282,7 +291,8 @@ func chainedPlace(hook string, script []byte) string {
 	for n := 1; ; n++ {
 		place := hookrun.ChainedName(hook, n)
 		earlier, _ := os.ReadFile(place)
-		if !disk.Exists(place) || bytes.Equal(earlier, script) || hookrun.Manager(script) != "" && hookrun.Manager(script) == hookrun.Manager(earlier) {
+		sameManager := hookrun.Manager(script) != "" && hookrun.Manager(script) == hookrun.Manager(earlier)
+		if !disk.Exists(place) || bytes.Equal(earlier, script) || sameManager {
 			return place
 		}
 	}

@@ -16,7 +16,8 @@ import (
 // lefthook rewrites its hook files whenever it likes, but each sources the file that its rc setting names.
 const (
 	lefthookLocal   = "lefthook-local.yml"
-	lefthookSetting = `rc: '"$(git rev-parse --git-common-dir)` + hookrun.LefthookRCPath + `"' ` + hookrun.JoinMark + "\n"
+	lefthookSetting = `rc: '"$(git rev-parse --git-common-dir)` + hookrun.LefthookRCPath + `"' ` +
+		hookrun.JoinMark + "\n"
 )
 
 // unjoinable matches settings that have an rc, may get one from elsewhere, or cannot take a line at the top.
@@ -32,7 +33,8 @@ func (in *installer) joinLefthook(ctx context.Context) (bool, error) {
 	if !joined && !in.lefthookIsJoinable() {
 		return false, nil
 	}
-	if err := writeScript(filepath.Join(in.w.Repo.CommonDir, hookrun.LefthookRCPath), []byte(joinLine("${0##*/}")+"\n")); err != nil || joined {
+	rc := filepath.Join(in.w.Repo.CommonDir, hookrun.LefthookRCPath)
+	if err := writeScript(rc, []byte(joinLine("${0##*/}")+"\n")); err != nil || joined {
 		return joined, err
 	}
 	if !disk.Exists(local) {
@@ -41,7 +43,9 @@ func (in *installer) joinLefthook(ctx context.Context) (bool, error) {
 		}
 	}
 	in.did("added a line to %s", lefthookLocal)
-	return true, lockfile.Update(ctx, local, func(old []byte) ([]byte, error) { return append([]byte(lefthookSetting), old...), nil })
+	return true, lockfile.Update(ctx, local, func(old []byte) ([]byte, error) {
+		return append([]byte(lefthookSetting), old...), nil
+	})
 }
 
 // lefthookIsJoinable reports whether lefthook is configured, and our setting would hide nothing of the user's.
@@ -53,7 +57,9 @@ func (in *installer) lefthookIsJoinable() bool {
 			configured = configured || err == nil
 			name := stem + "-local" + format
 			local, err := os.ReadFile(in.w.Repo.Abs(name))
-			if unjoinable().Match(shared) || unjoinable().Match(local) || bytes.HasPrefix(local, []byte("{")) || err == nil && name != lefthookLocal {
+			hidesOurs := err == nil && name != lefthookLocal // lefthook reads only one local file
+			isJSON := bytes.HasPrefix(local, []byte("{"))
+			if unjoinable().Match(shared) || unjoinable().Match(local) || isJSON || hidesOurs {
 				return false
 			}
 		}

@@ -22,7 +22,10 @@ const ProbeVariable = "COTENANT_PROBE"
 var Events = []string{"post-index-change", "pre-commit", "pre-push", "reference-transaction"}
 
 // FrameworkEvents are the other stages at which pre-commit and prek take unstaged changes off the disk.
-var FrameworkEvents = []string{"prepare-commit-msg", "commit-msg", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-merge-commit", "pre-rebase"}
+var FrameworkEvents = []string{
+	"prepare-commit-msg", "commit-msg", "post-commit", "post-checkout", "post-merge", "post-rewrite",
+	"pre-merge-commit", "pre-rebase",
+}
 
 // filters keep the hooks that git fires all the time from starting the binary for nothing.
 // The shell's read drops the NULs between the parent's arguments.
@@ -30,14 +33,16 @@ var filters = map[string]string{
 	"post-index-change": `[ -z "$COTENANT_INSIDE" ] || exit 0
 case ${GIT_INDEX_FILE:-index} in index | */index) ;; *) exit 0 ;; esac
 parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null
-case $parent in git*) parent=${parent#git} ;; */git-core/git*) parent=${parent#*/git-core/git} ;; *) parent=${parent#*/bin/git} ;; esac
+case $parent in git*) parent=${parent#git} ;; */git-core/git*) parent=${parent#*/git-core/git} ;; ` +
+		`*) parent=${parent#*/bin/git} ;; esac
 case $parent in status* | commit* | diff*)
 [ -e "${0%/*}/pre-commit.old" ] || [ -e "${0%/*}/pre-commit.legacy" ] || exit 0 ;; esac
 `,
 	"reference-transaction": `[ "$1" = prepared ] && [ -z "$COTENANT_INSIDE" ] || exit 0
 parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null
 case $parent in "" | git | */git | *stash* | *commit* | *cherry-pick* | *switch* | *checkout*) ;; *) exit 0 ;; esac
-while read -r old new ref; do case $ref in refs/stash | refs/heads/* | HEAD) update="$old $new $ref"; break ;; esac; done
+while read -r old new ref; do ` +
+		`case $ref in refs/stash | refs/heads/* | HEAD) update="$old $new $ref"; break ;; esac; done
 [ -n "${update:-}" ] || exit 0
 exec <<UPDATE
 $update
@@ -77,7 +82,9 @@ func configCommand(event, binary string) string {
 
 // joinLine goes into a script that a team shares, so it names no machine's paths and does nothing without an install.
 func joinLine(event string) string {
-	return fmt.Sprintf(`if [ "${%s:-}" != "$0" ] && cotenant_hook="$(git rev-parse --git-common-dir)/cotenant/hooks/%s" && [ -x "$cotenant_hook" ]; then export %s="$0"; exec "$cotenant_hook" "$@"; fi %s`,
+	return fmt.Sprintf(`if [ "${%s:-}" != "$0" ] && `+
+		`cotenant_hook="$(git rev-parse --git-common-dir)/cotenant/hooks/%s" && [ -x "$cotenant_hook" ]; `+
+		`then export %s="$0"; exec "$cotenant_hook" "$@"; fi %s`,
 		hookrun.JoinedVariable, event, hookrun.ThenVariable, hookrun.JoinMark)
 }
 

@@ -77,7 +77,9 @@ func (in *installer) remove(event string) error {
 		if script, _ := os.ReadFile(hook); hookrun.IsFramework(script) {
 			place += ".legacy"
 		}
-		if script, _ := os.ReadFile(chained); disk.Exists(place) || place != hook && hookrun.IsFramework(script) {
+		script, _ := os.ReadFile(chained)
+		wouldRunItself := place != hook && hookrun.IsFramework(script)
+		if disk.Exists(place) || wouldRunItself {
 			in.w.Console.Note("%s was kept, but no longer runs", text.Name(in.shown(chained)))
 		} else if err := disk.Rename(chained, place); err != nil {
 			return err
@@ -94,11 +96,15 @@ func (in *installer) unjoin(path string) error {
 		return nil
 	}
 	in.did("removed a line from %s", in.shown(path))
-	rest := slices.DeleteFunc(lines.Split(script), func(line string) bool { return strings.Contains(line, hookrun.JoinMark) })
+	rest := slices.DeleteFunc(lines.Split(script), func(line string) bool {
+		return strings.Contains(line, hookrun.JoinMark)
+	})
 	if len(rest) == 0 {
 		return os.Remove(path)
 	}
-	return lockfile.Update(context.Background(), path, func([]byte) ([]byte, error) { return []byte(strings.Join(rest, "")), nil })
+	return lockfile.Update(context.Background(), path, func([]byte) ([]byte, error) {
+		return []byte(strings.Join(rest, "")), nil
+	})
 }
 
 // exclude hides a file of ours in the working tree from git status, or stops hiding it.

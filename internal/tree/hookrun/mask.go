@@ -64,8 +64,8 @@ func (r *Runner) behindMask(
 	switch changed := m.describeChanged(); {
 	case changed == "":
 	case err != nil:
-		r.w.Console.Note("hooks cannot stage a file with other uncommitted changes unless the commit includes it whole; "+
-			"changed while they ran: %s", changed)
+		r.w.Console.Note("hooks cannot stage a file with other uncommitted changes unless the commit includes it "+
+			"whole; changed while they ran: %s", changed)
 	default:
 		r.w.Console.Note("changed while the hooks ran, and left as they are on disk: %s", changed)
 	}
@@ -129,8 +129,8 @@ func (m *mask) chooseMarks(ctx context.Context, committing []string) (wanted mar
 			continue
 		}
 		// Anybody may append to a ledger at any moment, and no formatter may change its old lines.
-		isLedger := m.w.Config.Files.Ledgers.Match(path)
-		guardsLedger := isLedger && (hasCompany || inCommit[path])
+		atStake := hasCompany || inCommit[path]
+		guardsLedger := atStake && m.w.Config.Files.Ledgers.Match(path)
 		switch {
 		case isUnstaged(entry) || guardsLedger:
 			m.watched[path] = m.w.Stamp(path)
@@ -144,7 +144,7 @@ func (m *mask) chooseMarks(ctx context.Context, committing []string) (wanted mar
 }
 
 func isUnstaged(entry git.Entry) bool {
-	return entry.Path != "" && entry.Unstaged != '.' && !entry.Untracked && !entry.Submodule
+	return entry.Unstaged != '.' && !entry.Untracked && !entry.Submodule
 }
 
 // protect marks a file whose content on disk the hooks must neither stage nor take away.
@@ -190,7 +190,8 @@ func (m *mask) refuseIfSparse(unstaged []string) error {
 		Show(text.List(m.w.Paths.AllTyped(unstaged)))
 	switch {
 	case m.expected.resets:
-		return refusal.Fix("keep the hook from running git reset --hard; for lint-staged, run it as: lint-staged --no-stash")
+		return refusal.Fix("keep the hook from running git reset --hard; " +
+			"for lint-staged, run it as: lint-staged --no-stash")
 	case m.expected.framework && !m.Settings.Bool("sparse.expectfilesoutsideofpatterns"):
 		return refusal.Fix("let cotenant hide them: git config sparse.expectFilesOutsideOfPatterns true")
 	}

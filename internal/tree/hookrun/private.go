@@ -73,8 +73,10 @@ func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call) 
 	repo := tree.Repo().Preparing(nil)
 	there := New(s.w.WithRepo(repo), tree.Settings())
 	if !there.Has(call.Event) {
-		return failure.New(failure.General, "the %s hook is missing from the private tree, where it was to run", call.Event).
-			Fix("if it leads to a file that is not committed, commit that first; if the file is ignored, list it in try.share").
+		return failure.New(failure.General, "the %s hook is missing from the private tree, where it was to run",
+			call.Event).
+			Fix("if it leads to a file that is not committed, commit that first; "+
+				"if the file is ignored, list it in try.share").
 			Fix("%s", s.offerSharedTree())
 	}
 	// If cotenant is reached again there, it makes no checks, and only runs the hooks that it stands in for.

@@ -116,5 +116,7 @@ func (s *Site) Commit(ctx context.Context, parent string, changes []git.Change, 
 }
 
 func (s *Site) runMasked(ctx context.Context, call Call, committing []string) (staged []git.Change, err error) {
-	return s.behindMask(ctx, call, s.index, committing, func(env []string) error { return s.startShared(ctx, call, env) })
+	return s.behindMask(ctx, call, s.index, committing, func(env []string) error {
+		return s.startShared(ctx, call, env)
+	})
 }

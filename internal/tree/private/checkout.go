@@ -33,12 +33,15 @@ type checkoutState struct {
 	Submodules []string `json:"submodules"` // those that were checked out
 }
 
-// savedIndex is the index as the last fill left it. git replaces an index by renaming, so no command there alters this link to it.
+// savedIndex is the index as the last fill left it.
+// git replaces an index by renaming, so no command there alters this link to it.
 func (c *checkout) savedIndex() string { return c.tree.slot.file("index-" + record.Name(c.path)) }
 
 // open gives a checkout a fresh git directory, and finds whether its files were changed.
 func (t *Tree) open(ctx context.Context, path string, shared *git.Repo, settings git.Settings) (*checkout, error) {
-	c := &checkout{tree: t, path: path, shared: shared, settings: settings, state: t.state.Checkouts[path], dirs: dirTimes{}}
+	c := &checkout{
+		tree: t, path: path, shared: shared, settings: settings, state: t.state.Checkouts[path], dirs: dirTimes{},
+	}
 	root := filepath.Join(t.paths.private, filepath.FromSlash(path))
 	if c.state == nil || c.state.Sparse != c.sparseness() || !disk.Exists(c.savedIndex()) || !disk.IsDir(root) {
 		c.state = &checkoutState{Sparse: c.sparseness()}
@@ -121,7 +124,8 @@ func (c *checkout) checkOut(ctx context.Context, commit string) error {
 	return os.Link(c.repo.Index, c.savedIndex())
 }
 
-// differences lists, with commit as the old side, how the last use's files differ. It notes what that means for the leftovers.
+// differences lists, with commit as the old side, how the last use's files differ.
+// It notes what that means for the leftovers.
 // The last use's commit went with its git directory, so the index stands for it.
 func (c *checkout) differences(ctx context.Context, commit string) (changes []git.Change, known bool) {
 	if c.state.Commit != "" {
@@ -160,7 +164,8 @@ func (c *checkout) sparseness() string {
 	return record.Name(string(patterns))
 }
 
-// isReachable reports whether a path's directory is a real one in the checkout. Through a link it could be the shared tree's.
+// isReachable reports whether a path's directory is a real one in the checkout.
+// Through a link it could be the shared tree's.
 func (c *checkout) isReachable(file string) bool {
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 		if !disk.IsDir(c.repo.Abs(dir)) {

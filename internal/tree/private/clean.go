@@ -31,7 +31,8 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 	for i, path := range others {
 		dotted[i] = "./" + path
 	}
-	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx) // it fails if there are none
+	// check-ignore fails if no path is ignored.
+	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx)
 	isIgnored := git.NewPathSet(ignored)
 	outputHolds := len(ignored) > 0 && !c.tree.changedHands && !c.lostFile
 	for _, path := range others {
@@ -50,10 +51,10 @@ func (c *checkout) keeps(file string, ignored, outputHolds bool) bool {
 	switch {
 	case !t.trusted || t.exported || isLink(name):
 		return false
-	case path.Base(file) == "__pycache__" && t.justUsed: // Python tells a changed source only by its size and the second of its mtime
-		return false
-	case isCache(name) && (ignored || disk.Exists(filepath.Join(name, ".gitignore"))): // its tool checks it before use
-		return true
+	case path.Base(file) == "__pycache__" && t.justUsed:
+		return false // Python tells a changed source only by its size and the second of its mtime
+	case isCache(name): // the tool that keeps a cache checks it before use
+		return ignored || disk.Exists(filepath.Join(name, ".gitignore"))
 	}
 	return ignored && outputHolds && c.kindOf(c.repo, file) != data
 }

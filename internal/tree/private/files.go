@@ -44,7 +44,8 @@ func removeAll(name string) error {
 	if os.RemoveAll(name) == nil {
 		return nil
 	}
-	_ = filepath.WalkDir(name, func(inner string, entry fs.DirEntry, err error) error { // the second try reports what is wrong
+	// Errors are left for the second RemoveAll to report.
+	_ = filepath.WalkDir(name, func(inner string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = os.Chmod(inner, 0o700)
 		}

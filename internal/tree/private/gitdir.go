@@ -22,7 +22,10 @@ var (
 	copiedState = []string{"hooks", "info", "shallow", "cotenant/hooks"}
 	linkedState = []string{"lfs", "git-crypt", "crypt"} // the stores and keys of filters
 	// operationState tells hooks of a merge or the like in progress.
-	operationState = []string{"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "ORIG_HEAD", "rebase-merge", "rebase-apply"}
+	operationState = []string{
+		"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "ORIG_HEAD",
+		"rebase-merge", "rebase-apply",
+	}
 )
 
 func (c *checkout) makeGitDir(ctx context.Context, root string) error {
@@ -63,7 +66,8 @@ func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 		}
 	}
 	// Each worktree has its own patterns.
-	return c.tree.copyAll(filepath.Join(c.shared.Dir, "info", "sparse-checkout"), filepath.Join(dir, "info", "sparse-checkout"))
+	patterns := filepath.Join("info", "sparse-checkout")
+	return c.tree.copyAll(filepath.Join(c.shared.Dir, patterns), filepath.Join(dir, patterns))
 }
 
 // refs returns the files, by name, that hold a copy of the shared refs. The stash stays behind.
@@ -92,7 +96,8 @@ func (c *checkout) config(ctx context.Context) string {
 		fmt.Fprintf(&out, "[%s]\n\t%s = \"%s\"\n", section, name, quote.Replace(value))
 	}
 	set("core.repositoryformatversion", "1")
-	for _, key := range []string{"extensions.objectformat", "extensions.partialclone"} { // git reads these from no included file
+	// git reads these from no included file.
+	for _, key := range []string{"extensions.objectformat", "extensions.partialclone"} {
 		if value := c.settings.Get(key); value != "" {
 			set(key, value)
 		}
@@ -105,7 +110,10 @@ func (c *checkout) config(ctx context.Context) string {
 		set("include.path", file)
 	}
 	// None of these would pay off in a directory that is made afresh, and some would leave a process running.
-	for _, key := range []string{"core.bare", "core.fsmonitor", "core.untrackedcache", "core.splitindex", "core.ignorestat", "index.sparse", "maintenance.auto"} {
+	for _, key := range []string{
+		"core.bare", "core.fsmonitor", "core.untrackedcache", "core.splitindex", "core.ignorestat", "index.sparse",
+		"maintenance.auto",
+	} {
 		set(key, "false")
 	}
 	set("gc.auto", "0")
@@ -118,15 +126,18 @@ func (c *checkout) config(ctx context.Context) string {
 	return out.String()
 }
 
-// conditionalIncludes lists the files that the user's settings include for the shared repository's place, such as a work identity.
+// conditionalIncludes lists the files that the user's settings include for the shared repository's place,
+// such as a work identity.
 func (c *checkout) conditionalIncludes(ctx context.Context) []string {
-	if !slices.ContainsFunc(c.settings, func(s git.Setting) bool { return strings.HasPrefix(s.Key, "includeif.gitdir") }) {
+	goesByPlace := func(s git.Setting) bool { return strings.HasPrefix(s.Key, "includeif.gitdir") }
+	if !slices.ContainsFunc(c.settings, goesByPlace) {
 		return nil
 	}
 	origins := func(call *git.Call) (files []string) {
 		fields, _ := call.Fields(ctx) // there may be no global settings
 		for pair := range slices.Chunk(fields, 2) {
-			if file, isFile := strings.CutPrefix(pair[0], "file:"); isFile && filepath.IsAbs(file) && !slices.Contains(files, file) {
+			file, isFile := strings.CutPrefix(pair[0], "file:")
+			if isFile && filepath.IsAbs(file) && !slices.Contains(files, file) {
 				files = append(files, file)
 			}
 		}

@@ -31,13 +31,15 @@ func words(list string) git.PathSet { return git.NewPathSet(strings.Fields(list)
 // The lists are made only when a tree is filled, as every command pays for start-up.
 var (
 	outputNames = sync.OnceValue(func() git.PathSet {
-		return words(`build _build .build dist out output target bin obj lib gen generated coverage htmlcov reports test-results
-			cache release tmp temp log logs site _site public DerivedData .next .nuxt .output .svelte-kit .astro .angular .turbo .nx .vite .gradle .tox .nox
-			coverage.xml coverage.json coverage.txt junit.xml lcov.info .coverage .nyc_output .dart_tool .stack-work dist-newstyle zig-out result CMakeFiles .DS_Store`)
+		return words(`build _build .build dist out output target bin obj lib gen generated coverage htmlcov reports
+			test-results cache release tmp temp log logs site _site public DerivedData .next .nuxt .output .svelte-kit
+			.astro .angular .turbo .nx .vite .gradle .tox .nox coverage.xml coverage.json coverage.txt junit.xml
+			lcov.info .coverage .nyc_output .dart_tool .stack-work dist-newstyle zig-out result CMakeFiles .DS_Store`)
 	})
 	// codeExtensions are those of sources, and of what compilers and tests write.
 	codeExtensions = sync.OnceValue(func() git.PathSet {
-		return words(`.c .cc .cpp .cxx .h .hpp .cs .go .rs .java .kt .scala .swift .m .py .pyi .pyx .rb .php .ex .erl .hs .ml .dart .lua .zig
+		return words(`.c .cc .cpp .cxx .h .hpp .cs .go .rs .java .kt .scala .swift .m
+			.py .pyi .pyx .rb .php .ex .erl .hs .ml .dart .lua .zig
 			.js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .css .map .wasm .node .tsbuildinfo
 			.o .obj .d .a .lib .so .dylib .dll .exe .pyc .pyo .pyd .class .jar .war .beam .rlib .whl .test
 			.out .log .prof .gcda .gcno .lcov .pid .sock .swp .tmp .bak .orig`)
@@ -54,15 +56,18 @@ func (c *checkout) kindOf(repo *git.Repo, file string) kind {
 		return output
 	case packagers.HoldsDependencies(base) || disk.Exists(filepath.Join(name, "pyvenv.cfg")):
 		return dependencies
-	case settings.Share.MatchEntry(whole, info.IsDir()) || disk.Exists(filepath.Join(name, "conda-meta")) || strings.HasPrefix(base, ".env"):
+	case settings.Share.MatchEntry(whole, info.IsDir()), disk.Exists(filepath.Join(name, "conda-meta")),
+		strings.HasPrefix(base, ".env"):
 		return data
-	case outputNames()[base] || strings.HasPrefix(base, "bazel-") || strings.HasPrefix(base, "cmake-build") || isCache(name) || holdsCode(name):
+	case outputNames()[base], strings.HasPrefix(base, "bazel-"), strings.HasPrefix(base, "cmake-build"),
+		isCache(name), holdsCode(name):
 		return output
 	}
 	return data
 }
 
-// holdsCode reports whether a file is a source or a program, or a directory has one among its first few hundred entries.
+// holdsCode reports whether a file is a source or a program.
+// For a directory it looks for one among the first few hundred entries.
 func holdsCode(name string) bool {
 	const mostEntries = 300
 	found, seen := false, 0
@@ -70,7 +75,8 @@ func holdsCode(name string) bool {
 	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error { // what cannot be read cannot be run
 		if err == nil && !entry.IsDir() {
 			info, statErr := entry.Info()
-			found = codeExtensions()[filepath.Ext(entry.Name())] || statErr == nil && snapshot.ModeOf(info) == git.ModeExecutable
+			executable := statErr == nil && snapshot.ModeOf(info) == git.ModeExecutable
+			found = executable || codeExtensions()[filepath.Ext(entry.Name())]
 		}
 		seen++
 		if found || seen > mostEntries {
@@ -84,5 +90,6 @@ func holdsCode(name string) bool {
 // isCache reports whether a file or directory calls itself a cache, by its name or by the standard tag.
 func isCache(name string) bool {
 	base := strings.ToLower(filepath.Base(name))
-	return base == "__pycache__" || strings.HasPrefix(base, ".") && strings.HasSuffix(base, "cache") || disk.Exists(filepath.Join(name, "CACHEDIR.TAG"))
+	dotCache := strings.HasPrefix(base, ".") && strings.HasSuffix(base, "cache")
+	return base == "__pycache__" || dotCache || disk.Exists(filepath.Join(name, "CACHEDIR.TAG"))
 }

@@ -35,7 +35,8 @@ func (t *Tree) mirror(from, to string, top bool) error {
 	var kept []string
 	for _, entry := range entries {
 		inner := filepath.Join(from, entry.Name())
-		if path, _ := disk.Within(t.w.Repo.Root, inner); isScratch(entry.Name()) || t.w.Config.Try.Private.MatchEntry(path, entry.IsDir()) {
+		path, _ := disk.Within(t.w.Repo.Root, inner)
+		if isScratch(entry.Name()) || t.w.Config.Try.Private.MatchEntry(path, entry.IsDir()) {
 			if !isLink(filepath.Join(to, entry.Name())) {
 				kept = append(kept, entry.Name())
 			}
@@ -69,7 +70,8 @@ func (t *Tree) mayLeadBack(dir string) bool {
 	case parent == "site-packages": // the record of an editable install, which an installer would replace
 		return strings.HasSuffix(name, ".dist-info") && disk.Exists(filepath.Join(dir, "direct_url.json"))
 	}
-	isInterpreter := parent == "lib" && (strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pypy"))
+	namesPython := strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pypy")
+	isInterpreter := parent == "lib" && namesPython
 	return isInterpreter || slices.Contains([]string{"bin", "Scripts", "lib", "Lib", "site-packages", "composer"}, name)
 }
 

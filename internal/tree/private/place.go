@@ -66,7 +66,7 @@ func (c *checkout) placements(ctx context.Context, commit string, shared *git.St
 func (c *checkout) placeIgnored(file string, wanted map[string]placement) {
 	settings, whole := c.tree.w.Config.Try, path.Join(c.path, file)
 	switch kind := c.kindOf(c.shared, file); {
-	case kind == dependencies || kind == data && settings.Private.ReachInto(whole):
+	case kind == dependencies, kind == data && settings.Private.ReachInto(whole):
 		wanted[file] = byEntries
 	case kind == data && disk.IsDir(c.shared.Abs(file)) && !settings.Share.MatchEntry(whole, true):
 		wanted[file] = byFiles
@@ -75,7 +75,8 @@ func (c *checkout) placeIgnored(file string, wanted map[string]placement) {
 	case settings.Share.ReachInto(whole):
 		entries, _ := os.ReadDir(c.shared.Abs(file))
 		for _, entry := range entries {
-			if inner := whole + "/" + entry.Name(); settings.Share.MatchEntry(inner, entry.IsDir()) || settings.Share.ReachInto(inner) {
+			inner := whole + "/" + entry.Name()
+			if settings.Share.MatchEntry(inner, entry.IsDir()) || settings.Share.ReachInto(inner) {
 				c.placeIgnored(file+"/"+entry.Name(), wanted)
 			}
 		}
@@ -85,7 +86,10 @@ func (c *checkout) placeIgnored(file string, wanted map[string]placement) {
 }
 
 // hookSettings match the files and directories, at the root, that configure hook managers.
-var hookSettings = []string{".pre-commit-config.y*ml", "prek.toml", "lefthook*.*", ".lefthook*", ".config/lefthook*", ".lintstagedrc*", "lint-staged.config.*"}
+var hookSettings = []string{
+	".pre-commit-config.y*ml", "prek.toml", "lefthook*.*", ".lefthook*", ".config/lefthook*", ".lintstagedrc*",
+	"lint-staged.config.*",
+}
 
 // hookFiles lists the files in the shared tree that its hooks are made of.
 func (c *checkout) hookFiles() []string {
@@ -103,7 +107,8 @@ func (c *checkout) hookFiles() []string {
 		roots = append(roots, inside)
 	}
 	for _, root := range roots {
-		_ = fs.WalkDir(tree, root, func(file string, entry fs.DirEntry, err error) error { // a missing hook is noticed before it is run
+		// A missing hook is noticed before it is run.
+		_ = fs.WalkDir(tree, root, func(file string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && c.isHookFile(root, file) {
 				files = append(files, file)
 			}
@@ -113,10 +118,12 @@ func (c *checkout) hookFiles() []string {
 	return files
 }
 
-// isHookFile keeps a neighbour's new script out where core.hooksPath is a folder such as scripts/, which holds more than hooks.
+// isHookFile keeps a neighbour's new script out where core.hooksPath is a folder such as scripts/,
+// which holds more than hooks.
 func (c *checkout) isHookFile(root, file string) bool {
 	name := strings.ToLower(root)
-	return root == file || strings.Contains(name, "hook") || strings.Contains(name, "husky") || !strings.Contains(path.Base(file), ".")
+	holdsOnlyHooks := strings.Contains(name, "hook") || strings.Contains(name, "husky")
+	return root == file || holdsOnlyHooks || !strings.Contains(path.Base(file), ".")
 }
 
 // place makes the links and copies, and has git ignore them: the rule dir/ does not match a link.
@@ -145,7 +152,8 @@ func (c *checkout) place(wanted map[string]placement) error {
 			return err
 		}
 		c.state.Placed = append(c.state.Placed, file)
-		rules += "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace(file) + "\n"
+		literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+		rules += "/" + literal.Replace(file) + "\n"
 	}
 	exclude := filepath.Join(c.repo.Dir, "info", "exclude")
 	inherited, _ := os.ReadFile(exclude)
@@ -155,7 +163,8 @@ func (c *checkout) place(wanted map[string]placement) error {
 	return writeFile(exclude, string(inherited)+rules)
 }
 
-// makeParents reports whether a path has a real directory to go in, and makes one unless that would be a neighbour's new package.
+// makeParents reports whether a path has a real directory to go in.
+// It makes a missing one, unless that would be a neighbour's new package.
 func (c *checkout) makeParents(file string, always bool) bool {
 	dir := path.Dir(file)
 	if dir == "." || c.isReachable(file) {

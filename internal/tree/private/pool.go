@@ -64,7 +64,8 @@ func allPools() (string, error) {
 func poolOf(w *workspace.Workspace) (string, error) {
 	pools, err := allPools()
 	if _, inside := disk.Within(w.Repo.Root, pools); err == nil && inside {
-		err = fmt.Errorf("the cache %q is inside the checkout, where programs would find the shared files above it", pools)
+		err = fmt.Errorf("the cache %q is inside the checkout, where programs would find the shared files above it",
+			pools)
 	}
 	return filepath.Join(pools, record.Name(w.Repo.Root)), err
 }
@@ -103,7 +104,8 @@ func lockSlot(ctx context.Context, w *workspace.Workspace) (chosen slot, lock *l
 	return chosen, lock, err
 }
 
-// byPreference lists the slots: the writer's own, whose build output fits best, then the other made ones, then new ones.
+// byPreference lists the slots: the writer's own, whose build output fits best,
+// then the others that have been made, then new ones.
 func byPreference(pool, writer string) []slot {
 	var own, made, unmade []slot
 	for n := range mostTrees {
@@ -134,7 +136,9 @@ func RemoveAll(w *workspace.Workspace) (int, error) {
 func RemoveExpired() (removed int, err error) {
 	pools, _ := allPools() // without a cache there are none
 	for _, pool := range record.Files(pools, "") {
-		count, poolErr := removeSlots(pool, func(s slot) bool { return time.Since(s.lastUsed()) > lifetime && disk.Exists(s.file("lock")) })
+		count, poolErr := removeSlots(pool, func(s slot) bool {
+			return time.Since(s.lastUsed()) > lifetime && disk.Exists(s.file("lock"))
+		})
 		removed, err = removed+count, errors.Join(err, poolErr)
 	}
 	return removed, err

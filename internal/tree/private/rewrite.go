@@ -23,7 +23,8 @@ func newRewriter(w *workspace.Workspace, private string) rewriter {
 	spellings := []string{regexp.QuoteMeta(strings.ToValidUTF8(w.Repo.Root, "\uFFFD"))}
 	// The caller may have come by a symlink, and its variables then spell the root that way.
 	for dir := os.Getenv("PWD"); filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if resolved, _ := filepath.EvalSymlinks(dir); resolved == w.Repo.Root && dir != resolved && utf8.ValidString(dir) {
+		resolved, _ := filepath.EvalSymlinks(dir)
+		if resolved == w.Repo.Root && dir != resolved && utf8.ValidString(dir) {
 			spellings = append(spellings, regexp.QuoteMeta(dir))
 		}
 	}

@@ -25,8 +25,9 @@ var pythonRedirect []byte
 func (t *Tree) Run(ctx context.Context, cmd *exec.Cmd) error {
 	below, found := t.callersDir()
 	if !found {
-		return failure.New(failure.General, "the private tree has no directory %s, as nothing in it is committed or yours; "+
-			"nothing was run", text.Name(below)).
+		return failure.New(failure.General,
+			"the private tree has no directory %s, as nothing in it is committed or yours; nothing was run",
+			text.Name(below)).
 			Fix("run this from a directory above it, or name its files: cotenant try FILE... -- COMMAND")
 	}
 	cmd.Dir = t.Repo().Abs(below)
@@ -67,14 +68,17 @@ func (t *Tree) Enter(cmd *exec.Cmd) error {
 		case slices.Contains(git.RepositoryVariables, name):
 		case name == "PYTHONPATH" && value != "":
 			pythonPath += string(os.PathListSeparator) + t.paths.rewrite(value)
-		case name == "CARGO_TARGET_DIR" && filepath.IsAbs(value): // cargo judges what is there by mtimes, whichever tree built it
+		case name == "CARGO_TARGET_DIR" && filepath.IsAbs(value):
+			// cargo judges earlier output by mtimes, whichever tree built it.
 			env = append(env, name+"="+t.slot.file("cargo"))
 		default:
 			env = append(env, name+"="+t.paths.rewrite(value))
 		}
 	}
-	cmd.Env = append(env, "PWD="+cmd.Dir, "PYTHONPATH="+pythonPath, "COTENANT_SHARED_TREE="+t.w.Repo.Root, "COTENANT_PRIVATE_TREE="+t.Repo().Root)
-	if disk.Exists(t.w.Repo.Abs(".venv")) { // uv run would bring the packages, which are shared, in line with this tree's lock file
+	cmd.Env = append(env, "PWD="+cmd.Dir, "PYTHONPATH="+pythonPath,
+		"COTENANT_SHARED_TREE="+t.w.Repo.Root, "COTENANT_PRIVATE_TREE="+t.Repo().Root)
+	// uv run would bring the packages, which are shared, in line with this tree's lock file.
+	if disk.Exists(t.w.Repo.Abs(".venv")) {
 		cmd.Env = append(cmd.Env, "UV_NO_SYNC=1")
 	}
 	t.lock.Share(cmd)

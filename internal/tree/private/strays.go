@@ -42,7 +42,8 @@ func (d dirTimes) forget(file string) {
 func (c *checkout) strays(ctx context.Context, placed func(string) bool) ([]string, error) {
 	pending := []string{"."}
 	for dir, known := range c.dirs {
-		if dir != "." && (known == 0 || known != c.settledTime(dir)) {
+		unchanged := known != 0 && known == c.settledTime(dir)
+		if dir != "." && !unchanged {
 			pending = append(pending, dir)
 			delete(c.dirs, dir) // it comes back if the commit still has it
 		}
@@ -56,7 +57,8 @@ func (c *checkout) strays(ctx context.Context, placed func(string) bool) ([]stri
 				strays, unlisted = append(strays, found...), append(unlisted, inner...)
 			}
 		}
-		pending, unlisted = slices.DeleteFunc(unlisted, func(dir string) bool { _, read := c.dirs[dir]; return read }), nil
+		isRead := func(dir string) bool { _, read := c.dirs[dir]; return read }
+		pending, unlisted = slices.DeleteFunc(unlisted, isRead), nil
 		var more map[string]string
 		more, err = c.repo.Children(ctx, c.state.Commit, pending)
 		maps.Copy(tracked, more)
@@ -72,7 +74,8 @@ func (c *checkout) readDir(dir string, tracked map[string]string) (strays, dirs 
 		switch name := path.Join(dir, entry.Name()); {
 		case tracked[name] == git.ModeTree && entry.IsDir():
 			dirs = append(dirs, name)
-		case name != ".git" && (tracked[name] == "" || tracked[name] == git.ModeTree):
+		case name == ".git":
+		case tracked[name] == "" || tracked[name] == git.ModeTree:
 			strays = append(strays, name)
 		}
 	}
@@ -102,5 +105,8 @@ func (c *checkout) unstaged(ctx context.Context) ([]git.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lists.Filter(status.Entries, func(entry git.Entry) bool { return !entry.Submodule && (entry.Untracked || entry.Unstaged != '.') }), nil
+	return lists.Filter(status.Entries, func(entry git.Entry) bool {
+		changed := entry.Untracked || entry.Unstaged != '.'
+		return changed && !entry.Submodule
+	}), nil
 }

@@ -31,7 +31,8 @@ func (c *checkout) fillSubmodules(ctx context.Context) error {
 			filled = append(filled, path)
 		}
 	}
-	for _, gone := range lists.Filter(c.state.Submodules, func(path string) bool { return !slices.Contains(filled, path) }) {
+	isGone := func(path string) bool { return !slices.Contains(filled, path) }
+	for _, gone := range lists.Filter(c.state.Submodules, isGone) {
 		delete(c.tree.state.Checkouts, path.Join(c.path, gone))
 		if blobs[gone].Mode == git.ModeSubmodule && c.isReachable(gone+"/.git") { // else clean removes it
 			if err := removeExcept(c.repo.Abs(gone)); err != nil {
@@ -52,8 +53,10 @@ func (c *checkout) fillSubmodule(ctx context.Context, name, commit string) error
 	}
 	whole := path.Join(c.path, name)
 	if found, _ := shared.Resolve(ctx, commit); found == "" {
-		return failure.New(failure.General, "the submodule %s lacks its commit %s", c.tree.w.Paths.Shown(whole), text.Short(commit)).
-			WithOutcome("nothing was run").About(whole).Fix("fetch it: git -C %s fetch", c.tree.w.Paths.Arguments(whole))
+		return failure.New(failure.General, "the submodule %s lacks its commit %s",
+			c.tree.w.Paths.Shown(whole), text.Short(commit)).
+			WithOutcome("nothing was run").About(whole).
+			Fix("fetch it: git -C %s fetch", c.tree.w.Paths.Arguments(whole))
 	}
 	settings, settingsErr := shared.Settings(ctx)
 	status, err := shared.Status(ctx, git.StatusOptions{Ignored: true})

@@ -111,13 +111,17 @@ func (t *Tree) Release() {
 	}
 }
 
-// DescribeUnshared names the ignored paths that the tree lacks, as a command may have failed for want of one. It may be "".
+// DescribeUnshared names the ignored paths that the tree lacks, as a command may have failed for want of one.
+// It may be "".
 func (t *Tree) DescribeUnshared() string {
-	missing := lists.Filter(t.unshared, func(path string) bool { return !isCache(t.w.Repo.Abs(path)) && !disk.Exists(t.Repo().Abs(path)) })
+	missing := lists.Filter(t.unshared, func(path string) bool {
+		return !isCache(t.w.Repo.Abs(path)) && !disk.Exists(t.Repo().Abs(path))
+	})
 	if len(missing) == 0 {
 		return ""
 	}
-	return "  it has no copy of the ignored " + text.Some(t.w.Paths.AllTyped(missing), 5) + "; try.share in " + config.FileName + " links one in\n"
+	return "  it has no copy of the ignored " + text.Some(t.w.Paths.AllTyped(missing), 5) +
+		"; try.share in " + config.FileName + " links one in\n"
 }
 
 func cannotMake(err error) error {

@@ -11,7 +11,8 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/hookrun"
 )
 
-// After does what git commit does once the branch has moved. The caller must have left the queue. A failure takes nothing back.
+// After does what git commit does once the branch has moved. The caller must have left the queue.
+// A failure takes nothing back.
 func After(ctx context.Context, c *Candidate, commit string) error {
 	repo, settings := c.w.Repo, c.request.Settings
 	amended := ""

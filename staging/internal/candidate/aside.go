@@ -80,7 +80,9 @@ func (c *Candidate) describeAside(ctx context.Context, proposal *rules.Proposal)
 func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message string) (string, error) {
 	branch, has := c.w.Journal.BranchOf(c.w.Writer)
 	if !has || branch.Name != c.Share.Branch.Name || branch.Tip != c.Parent {
-		return "", failure.New(failure.Conflict, "your branch moved or ended during your commit; nothing was committed").Fix(runAgain)
+		return "", failure.New(failure.Conflict,
+			"your branch moved or ended during your commit; nothing was committed").
+			Fix(runAgain)
 	}
 	plan := landing.Plan{What: "commit"}
 	var stagedErr error
@@ -94,7 +96,9 @@ func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message
 	branch.Tip, branch.Changes = commit, git.Combine(branch.Changes, c.Changes)
 	plan.Aside, plan.Branches = c.move(branch.Name, commit, message), []journal.Branch{branch}
 	for _, change := range c.Changes {
-		if part := c.Share.Parts[change.Path]; part.Anchor.Path != "" && (part.Change == c.inView[change] || part.Change == change) {
+		part := c.Share.Parts[change.Path]
+		asBuilt := part.Change == c.inView[change] || part.Change == change // else a hook has replaced the part
+		if part.Anchor.Path != "" && asBuilt {
 			plan.Events = append(plan.Events, part.Anchor)
 		}
 	}
@@ -110,7 +114,8 @@ func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message
 	return commit, queue.Land(ctx, plan, draft)
 }
 
-// unstaging takes out of the shared index what is now on the branch, as a plain commit would put it on the checked-out one.
+// unstaging takes out of the shared index what is now on the caller's branch.
+// Left staged, it would go onto the checked-out branch with the next plain commit.
 func (c *Candidate) unstaging(ctx context.Context) ([]git.Change, error) {
 	staged, err := c.w.Repo.WithIndex(c.w.Repo.SharedIndex()).Staged(ctx, "HEAD")
 	committed := map[string][]git.Blob{}
@@ -119,7 +124,12 @@ func (c *Candidate) unstaging(ctx context.Context) ([]git.Change, error) {
 	}
 	var entries []git.Change
 	for _, change := range staged {
-		if blobs := committed[change.Path]; len(blobs) > 0 && (change.New == blobs[0] || change.New.Exists() && change.New == blobs[1]) {
+		blobs, isOurs := committed[change.Path]
+		if !isOurs {
+			continue
+		}
+		asInView := change.New.Exists() && change.New == blobs[1]
+		if change.New == blobs[0] || asInView {
 			entries = append(entries, git.Change{Path: change.Path, Old: change.New, New: change.Old})
 		}
 	}

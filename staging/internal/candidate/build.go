@@ -72,15 +72,20 @@ func (c *Candidate) Empty() bool {
 }
 
 func (c *Candidate) readAmended(ctx context.Context) (err error) {
-	if c.Parent == "" || c.Share.Branch != nil && c.Parent == c.Share.Branch.Fork {
+	branchIsNew := c.Share.Branch != nil && c.Parent == c.Share.Branch.Fork
+	if c.Parent == "" || branchIsNew {
 		return failure.New(failure.General, "there is no commit to amend yet")
 	}
-	if c.amended, err = c.w.Repo.ReadToCopy(ctx, c.request.Settings, c.Parent); err != nil || len(c.amended.Parents) != 1 || len(c.Changes) == 0 || c.request.AllowEmpty {
+	if c.amended, err = c.w.Repo.ReadToCopy(ctx, c.request.Settings, c.Parent); err != nil {
 		return err
+	}
+	if len(c.amended.Parents) != 1 || len(c.Changes) == 0 || c.request.AllowEmpty {
+		return nil
 	}
 	earlier, err := c.w.Repo.Diff(ctx, c.amended.Parents[0], c.Parent)
 	if err == nil && len(git.Combine(earlier, c.Changes)) == 0 {
-		return failure.New(failure.General, "this would leave the last commit empty; nothing was amended").Fix("if that is meant, add --allow-empty")
+		return failure.New(failure.General, "this would leave the last commit empty; nothing was amended").
+			Fix("if that is meant, add --allow-empty")
 	}
 	return err
 }
@@ -117,7 +122,9 @@ func (c *Candidate) resetIndex(ctx context.Context) error {
 
 // check describes the commit to the rules.
 func (c *Candidate) check(ctx context.Context) error {
-	proposal := rules.Proposal{Parent: c.Parent, Changes: c.Changes, Amends: c.request.Amend, Stagings: journal.Stagings{}}
+	proposal := rules.Proposal{
+		Parent: c.Parent, Changes: c.Changes, Amends: c.request.Amend, Stagings: journal.Stagings{},
+	}
 	proposal.Share = &rules.Share{Everywhere: c.request.Mine, Parts: map[string]rules.Part{}}
 	for path, part := range c.Share.Parts {
 		proposal.Share.Parts[path] = rules.Part{Blob: part.Change.New, LeftOut: part.LeftOut}
@@ -130,11 +137,14 @@ func (c *Candidate) check(ctx context.Context) error {
 	switch {
 	case c.request.RewriteLedger != "":
 		proposal.Ledgers = rules.MayRewrite
-	case len(c.w.Journal.Branches()) > 0: // each writer's entries may commit apart then, and so not in the order that they have on disk
+	case len(c.w.Journal.Branches()) > 0:
+		// Each writer's entries may then be committed apart, and so not in the order that they have on disk.
 		proposal.Ledgers = rules.MayInsert
 	}
 	for _, change := range proposal.Changes {
-		proposal.Stagings[change.Path] = journal.Staging{Blob: change.New, How: journal.ByName(c.request.Take), Writer: c.w.Writer}
+		proposal.Stagings[change.Path] = journal.Staging{
+			Blob: change.New, How: journal.ByName(c.request.Take), Writer: c.w.Writer,
+		}
 	}
 	return rules.Commit(ctx, c.w, proposal)
 }

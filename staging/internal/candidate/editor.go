@@ -17,7 +17,8 @@ import (
 // explain ends a draft with the comments that the editor shows.
 func (c *Candidate) explain(ctx context.Context, d *draft) error {
 	settings := c.request.Settings
-	if settings.IsOff("commit.status") || d.cleanup != "strip" && d.cleanup != "scissors" {
+	dropsComments := d.cleanup == "strip" || d.cleanup == "scissors"
+	if settings.IsOff("commit.status") || !dropsComments {
 		return nil
 	}
 	d.text += "\n"
@@ -40,7 +41,8 @@ func (c *Candidate) explain(ctx context.Context, d *draft) error {
 func (c *Candidate) edit(ctx context.Context, d *draft) error {
 	editor, err := c.w.Repo.Editor(ctx)
 	if err != nil {
-		return failure.New(failure.General, "there is no editor for the message; nothing was committed").Fix("set core.editor, or give the message with -m")
+		return failure.New(failure.General, "there is no editor for the message; nothing was committed").
+			Fix("set core.editor, or give the message with -m")
 	}
 	dir, err := c.w.TempDir()
 	if err != nil {

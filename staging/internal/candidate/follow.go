@@ -46,7 +46,9 @@ func (c *Candidate) follow(ctx context.Context, branch string) error {
 		return err
 	}
 	if checkedOut != branch || c.amended != nil || head == "" || head == c.Parent {
-		return failure.New(failure.Conflict, "somebody moved or switched the branch during your commit; nothing was committed").Fix(runAgain)
+		return failure.New(failure.Conflict,
+			"somebody moved or switched the branch during your commit; nothing was committed").
+			Fix(runAgain)
 	}
 	landed, err := c.w.Repo.Diff(ctx, c.Parent, head)
 	if err != nil {
@@ -54,7 +56,8 @@ func (c *Candidate) follow(ctx context.Context, branch string) error {
 	}
 	theirs, ours := git.NewPathSet(git.ChangedPaths(landed)), git.NewPathSet(git.ChangedPaths(c.Changes))
 	for _, path := range git.ChangedPaths(slices.Concat(c.Changes, landed)) {
-		if theirs.Covers(path) && ours.Covers(path) && theirs[path] != ours[path] { // a file on one side, a directory on the other
+		fileMeetsDirectory := theirs.Covers(path) && ours.Covers(path) && theirs[path] != ours[path]
+		if fileMeetsDirectory {
 			return c.overtaken(path)
 		}
 	}
@@ -69,20 +72,26 @@ func (c *Candidate) follow(ctx context.Context, branch string) error {
 }
 
 func (c *Candidate) overtaken(path string) error {
-	return failure.New(failure.Conflict, "another commit changed %s during yours; nothing was committed", c.w.Paths.Shown(path)).About(path).Fix(runAgain)
+	return failure.New(failure.Conflict, "another commit changed %s during yours; nothing was committed",
+		c.w.Paths.Shown(path)).
+		About(path).
+		Fix(runAgain)
 }
 
 // isJoint reports whether a file commits whole with everybody's entries, so that the other commit may have taken ours.
 func (c *Candidate) isJoint(ctx context.Context, change git.Change) (bool, error) {
 	history := c.w.Journal.History(change.Path)
-	if c.w.Config.Communal(change.Path) || len(history) > 0 && !slices.ContainsFunc(history, func(e journal.Event) bool { return !e.Kind.Cooperative() }) {
+	isPlainEdit := func(e journal.Event) bool { return !e.Kind.Cooperative() }
+	onlyCooperative := len(history) > 0 && !slices.ContainsFunc(history, isPlainEdit)
+	if c.w.Config.Communal(change.Path) || onlyCooperative {
 		return true, nil
 	}
 	file, err := attribution.InspectAgainst(ctx, c.w, change.Path, change.Old)
 	return err == nil && file.Cooperative(), err
 }
 
-// mergeOnto merges the commit's files with what landed in them. It takes nothing from the disk, as the hooks do not run again.
+// mergeOnto merges the commit's files with what landed in them.
+// It takes nothing from the disk, as the hooks do not run again.
 func (c *Candidate) mergeOnto(ctx context.Context, landed, both []git.Change) error {
 	var merged []git.Change
 	for _, change := range both {
@@ -96,7 +105,8 @@ func (c *Candidate) mergeOnto(ctx context.Context, landed, both []git.Change) er
 		}
 	}
 	replaced := git.NewPathSet(git.ChangedPaths(both))
-	c.Changes = append(lists.Filter(c.Changes, func(change git.Change) bool { return !replaced[change.Path] }), merged...)
+	c.Changes = lists.Filter(c.Changes, func(change git.Change) bool { return !replaced[change.Path] })
+	c.Changes = append(c.Changes, merged...)
 	c.renewParts(ctx, merged)
 	return nil
 }
@@ -110,14 +120,21 @@ func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs gi
 	if later, known := c.laterOf(change.Path, theirs, change.New); joint && known {
 		return later, nil
 	}
-	sides := merge.StoredSides{Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path)}
-	blob, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides)
-	if err == nil && (!clean || joint && c.doubles(ctx, change, theirs, blob)) {
-		err = failure.New(failure.Conflict, "another commit changed %s %w; nothing was committed", c.w.Paths.Shown(change.Path), ErrOutdated).About(change.Path).Fix(runAgain)
-	} else if sweptUp := blob == theirs && !joint; err == nil && sweptUp {
-		err = c.overtaken(change.Path)
+	sides := merge.StoredSides{
+		Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path),
 	}
-	return blob, err
+	blob, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides)
+	if err != nil {
+		return blob, err
+	}
+	switch sweptUp := blob == theirs && !joint; {
+	case !clean, joint && c.doubles(ctx, change, theirs, blob):
+		return blob, failure.New(failure.Conflict, "another commit changed %s %w; nothing was committed",
+			c.w.Paths.Shown(change.Path), ErrOutdated).About(change.Path).Fix(runAgain)
+	case sweptUp:
+		return blob, c.overtaken(change.Path)
+	}
+	return blob, nil
 }
 
 // doubles reports whether a merge holds a line more often than either side and the disk do.
@@ -133,7 +150,8 @@ func (c *Candidate) doubles(ctx context.Context, change git.Change, theirs, merg
 	if cmp.Or(err, ourErr, theirErr, nowErr) != nil {
 		return false
 	}
-	overOurs, overTheirs := lines.Gained(ourFile.Content, result.Content), lines.Gained(theirFile.Content, result.Content)
+	overOurs := lines.Gained(ourFile.Content, result.Content)
+	overTheirs := lines.Gained(theirFile.Content, result.Content)
 	for line, overDisk := range lines.Gained(now.Content, result.Content) {
 		if min(overDisk, overOurs[line], overTheirs[line]) > 0 {
 			return true
@@ -158,16 +176,20 @@ func (c *Candidate) laterOf(path string, a, b git.Blob) (git.Blob, bool) {
 	return seen[len(seen)-1], true
 }
 
-// renewParts cuts files by their lines again, after a formatter or another commit has changed what they are committed as.
-// Where that gives the same blob, the commit can still record exactly which lines it takes.
+// renewParts cuts files by their lines again, after a formatter or another commit has changed their blobs.
+// Where the cut gives the same blob, the commit can still record exactly which lines it takes.
 func (c *Candidate) renewParts(ctx context.Context, changed []git.Change) {
 	parts := lists.Filter(changed, func(change git.Change) bool { return c.Share.Parts[change.Path].Anchor.Path != "" })
 	if len(parts) == 0 {
 		return
 	}
 	again, err := c.Share.Again(ctx, git.ChangedPaths(parts))
+	if err != nil {
+		return
+	}
+	sameBase := again.Parent == c.Parent || again.Branch != nil
 	for _, change := range parts {
-		if err == nil && (again.Parent == c.Parent || again.Branch != nil) && again.Parts[change.Path].Change.New == change.New {
+		if sameBase && again.Parts[change.Path].Change.New == change.New {
 			c.Share.Parts[change.Path] = again.Parts[change.Path]
 		}
 	}

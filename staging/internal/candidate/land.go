@@ -28,7 +28,8 @@ func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, messa
 	if c.Share.Branch != nil {
 		return c.landAside(ctx, queue, message)
 	}
-	if head, _ := c.w.Repo.Head(ctx); head != c.Parent { // the loop would find it too, after writing a commit for nothing
+	// The loop would notice a moved HEAD too, but only after writing a commit for nothing.
+	if head, _ := c.w.Repo.Head(ctx); head != c.Parent {
 		if err := c.follow(ctx, branch); err != nil {
 			return "", err
 		}
@@ -86,10 +87,15 @@ func (c *Candidate) move(branch, commit, message string) landing.Move {
 }
 
 // plan locks the shared index and drafts what it holds after the commit.
-func (c *Candidate) plan(ctx context.Context, queue *landing.Queue, branch, commit, message string) (landing.Plan, *git.Repo, error) {
-	plan := landing.Plan{What: "commit", Changes: c.Changes, Entries: slices.Clone(c.Changes), Move: c.move(branch, commit, message)}
+func (c *Candidate) plan(
+	ctx context.Context, queue *landing.Queue, branch, commit, message string,
+) (landing.Plan, *git.Repo, error) {
+	plan := landing.Plan{
+		What: "commit", Changes: c.Changes, Entries: slices.Clone(c.Changes), Move: c.move(branch, commit, message),
+	}
 	for _, change := range c.Changes {
-		if part := c.Share.Parts[change.Path]; part.Anchor.Path != "" && part.Change == change { // else a hook has replaced it
+		part := c.Share.Parts[change.Path]
+		if part.Anchor.Path != "" && part.Change == change { // else a hook has replaced the part
 			plan.Events = append(plan.Events, part.Anchor)
 		}
 	}

@@ -44,14 +44,17 @@ var preparedMessages = [][2]string{{"SQUASH_MSG", "squash"}, {"MERGE_MSG", "merg
 // newDraft makes the message that git commit would give its first hook.
 func (c *Candidate) newDraft(ctx context.Context) (*draft, error) {
 	wording, settings := c.request.Wording, c.request.Settings
-	d := &draft{cleanup: cmp.Or(wording.Cleanup, settings.Get("commit.cleanup"), "default"), source: []string{"message"}}
+	d := &draft{
+		cleanup: cmp.Or(wording.Cleanup, settings.Get("commit.cleanup"), "default"), source: []string{"message"},
+	}
 	switch {
 	case d.cleanup == "default" && wording.Edit:
 		d.cleanup = "strip"
-	case d.cleanup == "default" || d.cleanup == "scissors" && !wording.Edit:
+	case d.cleanup == "default", d.cleanup == "scissors" && !wording.Edit:
 		d.cleanup = "whitespace"
 	case !slices.Contains([]string{"strip", "whitespace", "scissors", "verbatim"}, d.cleanup):
-		return nil, failure.New(failure.Usage, "--cleanup or commit.cleanup is %q, which git does not know; nothing was committed", d.cleanup)
+		return nil, failure.New(failure.Usage,
+			"--cleanup or commit.cleanup is %q, which git does not know; nothing was committed", d.cleanup)
 	}
 	err := c.begin(ctx, d)
 	if d.text = string(lines.Ended([]byte(d.text))); d.cleanup != "verbatim" && d.template == "" {
@@ -115,12 +118,16 @@ func (c *Candidate) autosquashHeading(ctx context.Context) (string, error) {
 	} else if wording.Squash != "" {
 		name, format = wording.Squash, "squash! %s%n%n"
 	}
-	if rest, fromHead := strings.CutPrefix(name, "HEAD"); fromHead && c.Share.Branch != nil && strings.Trim(rest, "~^0123456789") == "" {
+	rest, fromHead := strings.CutPrefix(name, "HEAD")
+	if fromHead && c.Share.Branch != nil && strings.Trim(rest, "~^0123456789") == "" {
 		name = c.Parent + rest // to its writer, a branch is HEAD
 	}
 	id, err := c.w.Repo.Resolve(ctx, name)
+	if err != nil {
+		return "", err
+	}
 	if id == "" {
-		return "", cmp.Or(err, error(failure.New(failure.General, "there is no commit %q; nothing was committed", name)))
+		return "", failure.New(failure.General, "there is no commit %q; nothing was committed", name)
 	}
 	heading, err := c.w.Repo.Show(ctx, c.request.Settings, id, format)
 	if strings.HasPrefix(heading, "amend! amend!") { // its own heading is no part of the message
@@ -135,12 +142,15 @@ const scissors = " ------------------------ >8 ------------------------\n"
 func (c *Candidate) finish(ctx context.Context, d *draft) (string, error) {
 	message := c.cleaned(d, c.withoutOwnTrailers(d.text))
 	if d.template != "" && d.cleanup != "verbatim" {
-		if rest, found := strings.CutPrefix(message, c.cleaned(d, d.template)); found && saysNothing(rest) && !saysNothing(message) {
-			return "", failure.New(failure.General, "the message is still that of commit.template; nothing was committed")
+		rest, startsAsTemplate := strings.CutPrefix(message, c.cleaned(d, d.template))
+		if startsAsTemplate && saysNothing(rest) && !saysNothing(message) {
+			return "", failure.New(failure.General,
+				"the message is still that of commit.template; nothing was committed")
 		}
 	}
 	if saysNothing(message) {
-		return "", failure.New(failure.General, "the commit message is empty; nothing was committed").Fix("give one with -m MESSAGE or -F FILE")
+		return "", failure.New(failure.General, "the commit message is empty; nothing was committed").
+			Fix("give one with -m MESSAGE or -F FILE")
 	}
 	return c.withOwnTrailers(ctx, d.comment, message)
 }
@@ -154,7 +164,8 @@ func (c *Candidate) cleaned(d *draft, message string) string {
 	case "verbatim":
 		return message
 	case "strip":
-		message = strings.Join(slices.DeleteFunc(lines.Split([]byte(message)), func(line string) bool { return strings.HasPrefix(line, d.comment) }), "")
+		isComment := func(line string) bool { return strings.HasPrefix(line, d.comment) }
+		message = strings.Join(slices.DeleteFunc(lines.Split([]byte(message)), isComment), "")
 	}
 	return tidy(message)
 }
@@ -169,7 +180,8 @@ func saysNothing(message string) bool {
 func tidy(message string) string {
 	var kept []string
 	for line := range strings.Lines(message) {
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" || len(kept) > 0 && kept[len(kept)-1] != "" {
+		followsText := len(kept) > 0 && kept[len(kept)-1] != ""
+		if line = strings.TrimRight(line, " \t\r\n"); line != "" || followsText {
 			kept = append(kept, line)
 		}
 	}

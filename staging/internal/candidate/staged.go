@@ -44,7 +44,8 @@ func (c *Candidate) keepStaged(ctx context.Context, change git.Change, staged gi
 		if onDisk, err := rules.OnDisk(ctx, c.w, git.Change{Path: change.Path, New: staged}); onDisk || err != nil {
 			return staged, err
 		}
-		if merged, clean, err := c.w.Merges().Blobs(ctx, change.Path, merge.StoredSides{Base: change.Old, Theirs: change.New, Ours: staged}); clean || err != nil {
+		sides := merge.StoredSides{Base: change.Old, Theirs: change.New, Ours: staged}
+		if merged, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides); clean || err != nil {
 			return merged, err
 		}
 	}

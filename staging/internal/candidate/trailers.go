@@ -69,16 +69,21 @@ func (c *Candidate) signOff(ctx context.Context, d *draft) error {
 	return err
 }
 
-// cutAfterTrailers cuts a message where another trailer would go, which is before any comments at its end, and lists those that it has.
-func (c *Candidate) cutAfterTrailers(ctx context.Context, comment, message string) (body, rest string, present []string, err error) {
+// cutAfterTrailers cuts a message where another trailer would go, which is before any comments at its end.
+// It also lists the message's trailers.
+func (c *Candidate) cutAfterTrailers(
+	ctx context.Context, comment, message string,
+) (body, rest string, present []string, err error) {
 	texts := lines.Split(lines.Ended([]byte(message)))
 	end := len(texts)
-	for end > 1 && (texts[end-1] == "\n" || strings.HasPrefix(texts[end-1], comment)) {
+	isFiller := func(line string) bool { return line == "\n" || strings.HasPrefix(line, comment) }
+	for end > 1 && isFiller(texts[end-1]) {
 		end--
 	}
 	body, rest = strings.Join(texts[:end], ""), strings.Join(texts[end:], "")
 	// Which lines are trailers depends on git's version and settings. Most messages have nothing to ask about.
-	if last := strings.LastIndex(body, "\n\n"); last >= 0 && strings.ContainsAny(body[last:], ":"+c.request.Settings.Get("trailer.separators")) {
+	separators := ":" + c.request.Settings.Get("trailer.separators")
+	if last := strings.LastIndex(body, "\n\n"); last >= 0 && strings.ContainsAny(body[last:], separators) {
 		present, err = c.w.Repo.Trailers(ctx, body)
 	}
 	return body, rest, present, err

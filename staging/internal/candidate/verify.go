@@ -41,9 +41,8 @@ func Verify(ctx context.Context, c *Candidate, how Verification) (string, error)
 	if err := run.prepare(ctx); err != nil {
 		return "", err
 	}
-	staged, err := how.Site.Commit(ctx, c.Parent, c.Changes, func(repo *git.Repo, start func(hookrun.Call) error) error {
-		return run.each(ctx, repo, start)
-	})
+	steps := func(repo *git.Repo, start func(hookrun.Call) error) error { return run.each(ctx, repo, start) }
+	staged, err := how.Site.Commit(ctx, c.Parent, c.Changes, steps)
 	if err != nil {
 		return "", err
 	}

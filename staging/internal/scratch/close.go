@@ -23,14 +23,17 @@ func (t *Worktree) PreserveCommitted(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.preserve(git.ChangedPaths(slices.DeleteFunc(changes, func(c git.Change) bool { return c.New == ours[c.Path] })))
+	return t.preserve(git.ChangedPaths(slices.DeleteFunc(changes, func(c git.Change) bool {
+		return c.New == ours[c.Path]
+	})))
 }
 
 func (t *Worktree) preserve(paths []string) error {
 	for _, path := range paths {
 		file, err := snapshot.Read(t.Repo.Abs(path))
 		if err == nil && file.Oversized() {
-			return failure.New(failure.Refused, "%s is too large to keep a copy of", text.Name(t.Repo.Abs(path))).Fix("move or delete it, then run the command again")
+			return failure.New(failure.Refused, "%s is too large to keep a copy of", text.Name(t.Repo.Abs(path))).
+				Fix("move or delete it, then run the command again")
 		} else if err == nil {
 			_, err = recorder.Preserve(t.w, path, file, "left in the scratch worktree")
 		}
@@ -50,13 +53,15 @@ func (t *Worktree) Close(ctx context.Context) error {
 	// Ignored directories and large ignored files are what a build leaves.
 	left := git.Paths(slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
 		info, err := os.Lstat(t.Repo.Abs(entry.Path))
-		return entry.Ignored && (err != nil || info.IsDir() || info.Size() > snapshot.MaxSize)
+		notWorthKeeping := err != nil || info.IsDir() || info.Size() > snapshot.MaxSize
+		return entry.Ignored && notWorthKeeping
 	}))
 	if err := t.preserve(left); err != nil {
 		return err
 	}
 	if len(left) > 0 {
-		t.w.Console.Note("%s had uncommitted changes in the scratch worktree, which no commit holds; bring one here with: cotenant backup restore FILE", text.Some(left, 5))
+		t.w.Console.Note("%s had uncommitted changes in the scratch worktree, which no commit holds; "+
+			"bring one here with: cotenant backup restore FILE", text.Some(left, 5))
 	}
 	remove(ctx, t.w)
 	return nil

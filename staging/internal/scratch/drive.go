@@ -63,7 +63,9 @@ func (t *Worktree) goOn(ctx context.Context, operation string) error {
 	}
 	err := t.run(ctx, operation, "--continue")
 	unmerged, _ := t.Repo.Git("ls-files", "--unmerged").Line(ctx)
-	if now := t.rebaseSteps(); unmerged != "" || len(now) > len(steps) && endsInCheck(now) {
+	now := t.rebaseSteps()
+	reachedNextCheck := len(now) > len(steps) && endsInCheck(now)
+	if unmerged != "" || reachedNextCheck {
 		return nil
 	}
 	return err
@@ -77,7 +79,12 @@ func (t *Worktree) rebaseSteps() []string {
 
 // endsInCheck reports whether a rebase stands at the stop that Rebase puts after each commit.
 func endsInCheck(steps []string) bool {
-	return len(steps) > 0 && strings.HasSuffix(strings.TrimSpace(steps[len(steps)-1]), " false") && !strings.HasPrefix(steps[len(steps)-1], "p")
+	if len(steps) == 0 {
+		return false
+	}
+	last := strings.TrimSpace(steps[len(steps)-1])
+	isPick := strings.HasPrefix(last, "p") // its subject may end in any word
+	return strings.HasSuffix(last, " false") && !isPick
 }
 
 // brokenFiles lists the staged files that parse on both sides, but not as git or a person merged them.
@@ -112,7 +119,8 @@ func (t *Worktree) stageSettled(ctx context.Context) (open []string, err error) 
 			return nil, err
 		}
 		left, seen := t.Begun.Left[entry.Path]
-		untouched := entry.Conflicted && (!seen || left == file.Version)
+		edited := seen && left != file.Version
+		untouched := entry.Conflicted && !edited
 		marked := t.hasNewMarkers(ctx, entry.Path, file.Content)
 		switch {
 		case untouched && marked && t.settle(ctx, entry.Path):
@@ -122,7 +130,7 @@ func (t *Worktree) stageSettled(ctx context.Context) (open []string, err error) 
 			open = append(open, entry.Path)
 		case marked:
 			open = append(open, entry.Path)
-		case entry.Conflicted || entry.Unstaged != '.' && !entry.Submodule:
+		case entry.Conflicted, entry.Unstaged != '.' && !entry.Submodule:
 			settled = append(settled, entry.Path)
 		}
 	}
@@ -153,6 +161,7 @@ func (t *Worktree) settle(ctx context.Context, path string) bool {
 	if t.Repo.Operation(ctx) == "merge" {
 		theirs, ours = ours, theirs
 	}
-	merged, clean, _ := t.w.Merges().File(ctx, path, merge.Sides{Base: stages[1], Theirs: theirs, Ours: ours, Diverged: true}) // it then stays open
+	sides := merge.Sides{Base: stages[1], Theirs: theirs, Ours: ours, Diverged: true}
+	merged, clean, _ := t.w.Merges().File(ctx, path, sides) // after a failure the conflict stays open
 	return clean && os.WriteFile(t.Repo.Abs(path), merged, 0o666) == nil
 }

@@ -36,8 +36,12 @@ func Open(ctx context.Context, w *workspace.Workspace) (*Worktree, error) {
 }
 
 // Rebase makes a scratch worktree, and there begins to rebase the commits in fork..tip onto the upstream.
-func Rebase(ctx context.Context, w *workspace.Workspace, begun journal.Resolution, fork, tip string) (*Worktree, error) {
-	command := []string{"rebase", "--no-autostash", "--no-autosquash", "--no-update-refs", "--merge", "--onto", begun.Upstream, fork}
+func Rebase(
+	ctx context.Context, w *workspace.Workspace, begun journal.Resolution, fork, tip string,
+) (*Worktree, error) {
+	command := []string{
+		"rebase", "--no-autostash", "--no-autosquash", "--no-update-refs", "--merge", "--onto", begun.Upstream, fork,
+	}
 	if !w.Config.Files.Manifests.Empty() { // a failing command stops it after each commit, for Drive to check them
 		command = slices.Insert(command, 1, "--exec=false", "--no-reschedule-failed-exec", "--empty=drop")
 	}
@@ -45,7 +49,9 @@ func Rebase(ctx context.Context, w *workspace.Workspace, begun journal.Resolutio
 }
 
 // Merge makes a scratch worktree, and there begins to merge the upstream into tip.
-func Merge(ctx context.Context, w *workspace.Workspace, begun journal.Resolution, tip, message string) (*Worktree, error) {
+func Merge(
+	ctx context.Context, w *workspace.Workspace, begun journal.Resolution, tip, message string,
+) (*Worktree, error) {
 	command := []string{"merge", "--no-autostash", "--ff", "-m", message, begun.Upstream}
 	if !w.Config.Files.Manifests.Empty() { // Drive commits once it has checked them
 		command = slices.Insert(command, 1, "--no-commit")
@@ -53,7 +59,9 @@ func Merge(ctx context.Context, w *workspace.Workspace, begun journal.Resolution
 	return begin(ctx, w, begun, tip, command)
 }
 
-func begin(ctx context.Context, w *workspace.Workspace, begun journal.Resolution, start string, command []string) (*Worktree, error) {
+func begin(
+	ctx context.Context, w *workspace.Workspace, begun journal.Resolution, start string, command []string,
+) (*Worktree, error) {
 	remove(ctx, w)
 	repo, err := w.Repo.AddWorktree(ctx, w.Journal.ResolutionDir(), start)
 	if err != nil {
@@ -71,5 +79,6 @@ func (t *Worktree) save() error { return t.w.Journal.SaveResolution(t.Begun) }
 
 func (t *Worktree) run(ctx context.Context, args ...string) error {
 	// The pull copies notes once it has landed.
-	return t.Repo.Git(append([]string{"-c", "notes.rewrite.rebase=false"}, args...)...).Globs().Env("GIT_EDITOR=true").Run(ctx)
+	return t.Repo.Git(append([]string{"-c", "notes.rewrite.rebase=false"}, args...)...).
+		Globs().Env("GIT_EDITOR=true").Run(ctx)
 }
