@@ -70,7 +70,8 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 	})
 }
 
-// pullForPush returns the local commits on top of the upstream. The tree stays behind if only neighbours' uncommitted work is in its way.
+// pullForPush returns the local commits on top of the upstream.
+// The tree stays behind if only neighbours' uncommitted work is in its way.
 func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (string, error) {
 	pulled, err := s.integrate(ctx, upstream, carry)
 	if pulled == nil {
@@ -81,7 +82,8 @@ func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (
 		_, files, inspectErr := attribution.InspectPaths(ctx, s.w, blocked)
 		mayBeOwn := slices.ContainsFunc(files, func(file *attribution.File) bool {
 			credit := file.Credit()
-			return slices.Contains(credit.Writers, s.w.Writer) || credit.Unknown && !s.w.Named()
+			mayBePersons := credit.Unknown && !s.w.Named()
+			return mayBePersons || slices.Contains(credit.Writers, s.w.Writer)
 		})
 		if inspectErr != nil || len(blocked) == 0 || len(files) == 0 || mayBeOwn || s.gitChoosesRefs() {
 			return "", err
@@ -92,13 +94,17 @@ func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (
 				return "", err
 			}
 		}
-		s.w.Console.Note("this tree stays behind %s, whose changes meet uncommitted work in %s; once that is settled: cotenant pull", s.upstream(), text.Some(s.w.Paths.AllTyped(blocked), 5))
+		s.w.Console.Note("this tree stays behind %s, whose changes meet uncommitted work in %s; "+
+			"once that is settled: cotenant pull", s.upstream(), text.Some(s.w.Paths.AllTyped(blocked), 5))
 	}
 	return pulled.New, nil
 }
 
-// pushUntilWon pushes what prepare makes of the remote's tip, which is "" if it lacks the branch, and again if it loses a race.
-func (s *syncer) pushUntilWon(ctx context.Context, setUpstream bool, prepare func(upstream string) (string, error)) (*Pushed, error) {
+// pushUntilWon pushes what prepare makes of the remote's tip, and tries again after losing a race.
+// The tip is "" if the remote lacks the branch.
+func (s *syncer) pushUntilWon(
+	ctx context.Context, setUpstream bool, prepare func(upstream string) (string, error),
+) (*Pushed, error) {
 	var lost *lostPush
 	for attempt := 1; ; attempt++ {
 		pushed, err := s.fetchAndPush(ctx, attempt, lost, prepare)
@@ -112,8 +118,10 @@ func (s *syncer) pushUntilWon(ctx context.Context, setUpstream bool, prepare fun
 			continue
 		}
 		// The ways out of a conflict are pulls, which need the upstream too.
-		if setUpstream && (err == nil || failure.Is(err, failure.Conflict)) {
-			err = cmp.Or(err, s.setUpstream(ctx))
+		needsUpstream := err == nil || failure.Is(err, failure.Conflict)
+		if setUpstream && needsUpstream {
+			setErr := s.setUpstream(ctx)
+			err = cmp.Or(err, setErr)
 		}
 		return pushed, err
 	}
@@ -129,17 +137,18 @@ func (s *syncer) setUpstream(ctx context.Context) error {
 	return s.w.Repo.SetUpstream(ctx, s.branch, s.remote, s.merge)
 }
 
-// A lostPush is a rejection that may have come of a race. It has if the remote's branch has since left the commit on.
+// A lostPush is a rejected push that may have lost a race. If the next fetch finds that the remote
+// branch has moved from remoteTip, somebody pushed first, and we try again.
 type lostPush struct {
-	on        string
+	remoteTip string
 	rejection error
 }
 
 func (l *lostPush) Error() string { return l.rejection.Error() }
 func (l *lostPush) Unwrap() error { return l.rejection }
 
-// errHooksFirst ends an attempt whose pull is followed by hooks. They run before the push, as with git pull && git push:
-// post-merge may install what pre-push needs, or make a commit that is to be pushed too.
+// errHooksFirst ends an attempt whose pull is followed by hooks. They run before the push, as they would under
+// plain git: post-merge may install what pre-push needs, or make a commit that is to be pushed too.
 var errHooksFirst = errors.New("the hooks that follow the pull run first")
 
 // fetchAndPush is one attempt. lost is how the one before ended, or nil.
@@ -151,7 +160,8 @@ func (s *syncer) fetchAndPush(
 		return nil, err
 	}
 	defer lock.Release()
-	upstream, known := "", []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote} // its tracking ref outlives a deleted branch
+	// The branch's own tracking ref proves nothing, as it outlives a deleted branch.
+	upstream, known := "", []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote}
 	if s.merge != "" {
 		if upstream, err = s.fetch(ctx); err == nil {
 			known = []string{upstream}
@@ -159,7 +169,7 @@ func (s *syncer) fetchAndPush(
 			return nil, err
 		}
 	}
-	if lost != nil && lost.on == upstream {
+	if lost != nil && lost.remoteTip == upstream {
 		return nil, lost.rejection
 	}
 	head, err := prepare(upstream)
@@ -175,9 +185,12 @@ func (s *syncer) fetchAndPush(
 	commits, err := s.w.Repo.Log(ctx, slices.Concat([]string{"--reverse", head, "--not"}, known, []string{"--"})...)
 	pushed := &Pushed{Branch: s.branch, Upstream: s.upstream(), Commits: []PushedCommit{}}
 	for i, name := range s.w.Journal.WritersOf(commits) {
-		pushed.Commits = append(pushed.Commits, PushedCommit{commits[i].ID, name, commits[i].Author, commits[i].Subject})
+		pushed.Commits = append(pushed.Commits, PushedCommit{
+			commits[i].ID, name, commits[i].Author, commits[i].Subject,
+		})
 	}
-	if err != nil || head == upstream && s.pushesOneRef() {
+	nothingToSend := head == upstream && s.pushesOneRef()
+	if err != nil || nothingToSend {
 		return pushed, err
 	}
 	blame.NoteUnpushed(ctx, s.w, head)
@@ -193,13 +206,16 @@ func (s *syncer) fetchAndPush(
 }
 
 func (s *syncer) rejection(report []git.RefUpdate, failed *git.Error, upstream string) error {
-	problem := failure.New(failure.General, "the push to %s was rejected, by the remote or by a pre-push hook; your commits are still here", s.upstream())
+	problem := failure.New(failure.General,
+		"the push to %s was rejected, by the remote or by a pre-push hook; your commits are still here", s.upstream())
 	raced := false
 	for _, update := range report {
 		if !update.UpToDate {
 			problem.Show(update.Remote + ": " + update.Summary + "\n")
 		}
-		raced = raced || update.Rejected && update.Remote == s.merge && lostRace(update.Summary)
+		if update.Rejected && update.Remote == s.merge && lostRace(update.Summary) {
+			raced = true
+		}
 	}
 	if problem.Show(gitSaid(failed)).Fix("deal with what it says, then run cotenant push again"); raced {
 		return &lostPush{upstream, problem}
@@ -212,7 +228,7 @@ func (s *syncer) describe(pushed *Pushed, report []git.RefUpdate) {
 	went := false
 	for _, update := range report {
 		switch ours := update.Local == "HEAD" || update.Local == s.ownRef() || update.Remote == s.merge; {
-		case ours && (update.Remote == s.merge || !went):
+		case update.Remote == s.merge, ours && !went:
 			pushed.Upstream, went = s.remote+"/"+strings.TrimPrefix(update.Remote, "refs/heads/"), true
 		case !update.UpToDate:
 			s.w.Console.Note("by git's settings, %s was pushed too", update.Remote)

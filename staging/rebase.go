@@ -49,14 +49,18 @@ func (s *syncer) checkSignature(ctx context.Context, commit string) error {
 	if !verifies || s.w.Repo.HasTrustedSignature(ctx, s.hooks.Settings, commit) {
 		return nil
 	}
-	return failure.New(failure.Refused, "the incoming commit %s has no trusted signature, which %s asks for; nothing was changed", text.Short(commit), setting).
+	return failure.New(failure.Refused,
+		"the incoming commit %s has no trusted signature, which %s asks for; nothing was changed",
+		text.Short(commit), setting).
 		Fix("see what git makes of it: git verify-commit %s", text.Short(commit))
 }
 
 // mayRebase refuses a rebase that would not be git's, and asks the pre-rebase hook.
 func (s *syncer) mayRebase(ctx context.Context, fork, head, upstream string) error {
-	if strategy, _, _ := strings.Cut(s.hooks.Settings.Get("pull.twohead"), " "); !slices.Contains([]string{"", "ort", "recursive"}, strategy) {
-		return failure.New(failure.Refused, "pull.twohead asks for the merge strategy %q, which only git rebase has; nothing was changed", strategy).
+	strategy, _, _ := strings.Cut(s.hooks.Settings.Get("pull.twohead"), " ")
+	if !slices.Contains([]string{"", "ort", "recursive"}, strategy) {
+		return failure.New(failure.Refused,
+			"pull.twohead asks for the merge strategy %q, which only git rebase has; nothing was changed", strategy).
 			Fix("rebase in a scratch worktree: cotenant pull --resolve")
 	}
 	if err := s.refuseRewritingFollowed(ctx, head, upstream); err != nil {
@@ -74,7 +78,9 @@ func (s *syncer) refuseRewritingFollowed(ctx context.Context, head, upstream str
 	if has, _ := s.w.Repo.IsAncestor(ctx, shared, upstream); shared == "" || has {
 		return nil
 	}
-	return failure.New(failure.Refused, "%s, where %s is pushed to, has other commits, and to follow them would rewrite those of %s; nothing was pushed",
+	return failure.New(failure.Refused,
+		"%s, where %s is pushed to, has other commits, and to follow them would rewrite those of %s; "+
+			"nothing was pushed",
 		s.upstream(), s.branch, git.ShortName(s.followed)).
 		Fix("push under another name: git push %s", text.Quote(s.remote, "HEAD:refs/heads/NAME")).
 		Fix("or take them in, and push again: git merge %s", text.Quote(git.ShortName(s.tracking())))
@@ -111,7 +117,8 @@ func (s *syncer) afterPull(ctx context.Context, pulled *Pulled, upstream string)
 	}
 	// Where git pull merges, a repository relies on post-merge alone, as for installing dependencies.
 	own := "branch." + s.branch + ".rebase"
-	rebases := s.hooks.Settings.Bool(own) || s.hooks.Settings.Bool("pull.rebase") && !s.hooks.Settings.IsOff(own)
+	rebasesByDefault := s.hooks.Settings.Bool("pull.rebase") && !s.hooks.Settings.IsOff(own)
+	rebases := s.hooks.Settings.Bool(own) || rebasesByDefault
 	if kept || !rebases {
 		s.hooks.Defer(hookrun.Call{Event: hookrun.PostMerge, Args: []string{"0"}})
 	}
@@ -131,7 +138,8 @@ func (s *syncer) afterRebase(ctx context.Context, old, next, upstream string) {
 	s.warnOf(err)
 	for _, rewrite := range rewrites {
 		for _, ref := range idle[rewrite.Old] {
-			if !slices.ContainsFunc(s.w.Journal.Branches(), func(taken journal.Branch) bool { return taken.Ref() == ref }) {
+			isThis := func(taken journal.Branch) bool { return taken.Ref() == ref }
+			if !slices.ContainsFunc(s.w.Journal.Branches(), isThis) {
 				s.warnOf(s.w.Repo.MoveRef(ctx, ref, rewrite.Old, rewrite.New, "rewritten during rebase"))
 			}
 		}
