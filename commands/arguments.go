@@ -54,7 +54,8 @@ func (c *call) arrange(app *cli.App, args []string) ([]string, error) {
 	return append(path, flags...), nil
 }
 
-// settle reads --json, now that it can be told from another flag's value, and makes each -C start from the one before, as git does.
+// settle reads --json, which only now can be told from another flag's value.
+// settle also makes each -C start from the previous -C, as git does.
 func (c *call) settle(flags []string) []string {
 	c.json = false
 	dir := ""
@@ -74,7 +75,9 @@ func (c *call) settle(flags []string) []string {
 // isFlag leaves negative numbers and text such as "- an item" as operands.
 func isFlag(arg string) bool {
 	name, _, _ := strings.Cut(arg, "=")
-	return len(arg) > 1 && arg[0] == '-' && (unicode.IsLetter(rune(arg[1])) || arg[1] == '-' && len(arg) > 2 && unicode.IsLetter(rune(arg[2])) && !strings.Contains(name, " "))
+	isShort := len(arg) > 1 && arg[0] == '-' && unicode.IsLetter(rune(arg[1]))
+	isLong := len(arg) > 2 && arg[:2] == "--" && unicode.IsLetter(rune(arg[2])) && !strings.Contains(name, " ")
+	return isShort || isLong
 }
 
 // readFlag returns the flags in args[0] in their long form, and how many arguments they used.

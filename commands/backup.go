@@ -19,7 +19,8 @@ func (c *call) listBackups() error {
 			if one.Path != "" {
 				subject = typed(one.Path)
 			}
-			c.printBackup(fmt.Sprintf("%-10s %8s  ", one.ID, text.Ago(one.Time)), subject, text.Name(strings.TrimSuffix(one.Reason+", "+one.Writer, ", ")))
+			reason := text.Name(strings.TrimSuffix(one.Reason+", "+one.Writer, ", "))
+			c.printBackup(fmt.Sprintf("%-10s %8s  ", one.ID, text.Ago(one.Time)), subject, reason)
 		}
 		if len(listing.Backups) == 0 {
 			c.say("no backups")
@@ -27,7 +28,7 @@ func (c *call) listBackups() error {
 	})
 }
 
-// printBackup puts the reason on a line of its own where it would not fit. A path is never cut, as it is there to be copied.
+// printBackup moves a reason that does not fit to a line of its own. A path is never cut, since people copy it.
 func (c *call) printBackup(start, subject, reason string) {
 	width := cmp.Or(c.width(), usualWidth)
 	if row := start + subject + "  (" + reason + ")"; text.Width(row) <= width {
@@ -41,9 +42,12 @@ func (c *call) printBackup(start, subject, reason string) {
 }
 
 func (c *call) restore() error {
-	switch vanished := c.Bool("vanished"); {
-	case vanished == (len(c.args) > 0) || c.Bool("dry-run") && !vanished:
-		return failure.New(failure.Usage, "usage: cotenant backup restore PATH [ID], or cotenant backup restore --vanished [--dry-run]").
+	vanished := c.Bool("vanished")
+	strayDryRun := c.Bool("dry-run") && !vanished
+	switch {
+	case vanished == (len(c.args) > 0) || strayDryRun:
+		return failure.New(failure.Usage,
+			"usage: cotenant backup restore PATH [ID], or cotenant backup restore --vanished [--dry-run]").
 			Fix("see what there is: cotenant backup list")
 	case vanished:
 		result, err := backup.RestoreVanished(c.ctx, c.caller, c.Bool("dry-run"))
@@ -52,14 +56,16 @@ func (c *call) restore() error {
 	options := backup.RestoreOptions{ID: append(c.args, "")[1], Merge: c.Bool("merge")}
 	restored, err := backup.Restore(c.ctx, c.caller, c.args[0], options)
 	return show(c, restored, err, func() {
-		c.say("restored %s from %s (%s, %s)", text.Name(c.args[0]), restored.ID, restored.Reason, text.Ago(restored.Time))
+		c.say("restored %s from %s (%s, %s)",
+			text.Name(c.args[0]), restored.ID, restored.Reason, text.Ago(restored.Time))
 	})
 }
 
 func (c *call) prune() error {
 	pruned, err := backup.Prune(c.ctx, c.caller, backup.PruneOptions{All: c.Bool("all"), Routine: c.Bool("routine")})
 	return show(c, pruned, err, func() {
-		c.say("removed %s; snapshots now take %.1f MiB", text.Count(pruned.Removed, "backup"), float64(pruned.KeptBytes)/(1<<20))
+		c.say("removed %s; snapshots now take %.1f MiB",
+			text.Count(pruned.Removed, "backup"), float64(pruned.KeptBytes)/(1<<20))
 		if pruned.Trees > 0 {
 			c.say("removed %s", text.Count(pruned.Trees, "private tree"))
 		}
@@ -68,8 +74,11 @@ func (c *call) prune() error {
 
 func (c *call) purge() error {
 	if len(c.args) == 0 && !c.Bool("prompts") && !c.Bool("all") {
-		return failure.New(failure.Usage, "name the files whose copies are to go, or give --prompts or --all").Fix("see what is stored: cotenant backup list --all")
+		return failure.New(failure.Usage, "name the files whose copies are to go, or give --prompts or --all").
+			Fix("see what is stored: cotenant backup list --all")
 	}
-	purged, err := backup.Purge(c.ctx, c.caller, backup.PurgeOptions{Paths: c.args, Prompts: c.Bool("prompts"), All: c.Bool("all")})
+	purged, err := backup.Purge(c.ctx, c.caller, backup.PurgeOptions{
+		Paths: c.args, Prompts: c.Bool("prompts"), All: c.Bool("all"),
+	})
 	return show(c, purged, err, func() { c.say("removed %s", text.Count(purged.Removed, "stored item")) })
 }

@@ -28,7 +28,8 @@ func (c *call) lineRange() (options provenance.BlameOptions, err error) {
 	}
 	parts := regexp.MustCompile(`^([1-9]\d{0,8})?(?:,(\+)?([1-9]\d{0,8})?)?$`).FindStringSubmatch(c.String("L"))
 	if parts == nil {
-		return options, failure.New(failure.Usage, "-L takes line numbers from 1, as in 10,20 or 10,+5, and not %q", c.String("L"))
+		return options, failure.New(failure.Usage, "-L takes line numbers from 1, as in 10,20 or 10,+5, and not %q",
+			c.String("L"))
 	}
 	options.First, _ = strconv.Atoi(cmp.Or(parts[1], "1"))
 	if options.Last, _ = strconv.Atoi(parts[3]); parts[2] != "" && options.Last > 0 {
@@ -40,7 +41,7 @@ func (c *call) lineRange() (options provenance.BlameOptions, err error) {
 	return options, nil
 }
 
-// printBlame puts a heading above each run of lines with one origin, which leaves the lines their width.
+// printBlame puts a heading above each run of lines with the same origin, so that the lines keep the full width.
 func (c *call) printBlame(all []provenance.BlamedLine) {
 	var out []byte
 	var above provenance.BlamedLine
@@ -50,15 +51,18 @@ func (c *call) printBlame(all []provenance.BlamedLine) {
 		if origin.Number, origin.Text = 0, ""; origin != above {
 			above, out = origin, fmt.Appendln(out, blameHeading(colours, origin, width))
 		}
-		out = fmt.Appendf(out, "%s %s\n", colours.ofWriter(line.Writer, fmt.Sprintf("%5d │", line.Number)), text.Block(line.Text))
+		margin := colours.ofWriter(line.Writer, fmt.Sprintf("%5d │", line.Number))
+		out = fmt.Appendf(out, "%s %s\n", margin, text.Block(line.Text))
 	}
 	c.printf("%s", out)
 }
 
 func blameHeading(colours palette, line provenance.BlamedLine, width int) string {
-	commit, who := cmp.Or(line.Commit[:min(7, len(line.Commit))], "uncommitted"), text.Name(cmp.Or(line.Writer, "unknown"))
+	commit := cmp.Or(line.Commit[:min(7, len(line.Commit))], "uncommitted")
+	who := text.Name(cmp.Or(line.Writer, "unknown"))
+	unnamed := line.Writer == "" || line.Writer == writer.Person
 	switch {
-	case line.Author != "" && (line.Writer == "" || line.Writer == writer.Person):
+	case line.Author != "" && unnamed:
 		who += " (" + text.Name(line.Author) + ")"
 	case line.Confidence == provenance.Likely:
 		who += " (likely)"

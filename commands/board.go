@@ -27,7 +27,8 @@ func (c *call) boardRows(tree *provenance.Tree, width, height int) []string {
 		if room--; len(kept) > room {
 			kept = append(kept[:room-1], kept[len(kept)-1])
 		}
-		footer = slices.Insert(footer, 0, colours.paint(dim, fmt.Sprintf("and %d more; see: cotenant status --full", len(groups)-len(kept))))
+		footer = slices.Insert(footer, 0, colours.paint(dim, fmt.Sprintf("and %d more; see: cotenant status --full",
+			len(groups)-len(kept))))
 		groups = kept
 	}
 	items, jobs := make([][]item, len(groups)), make([]string, len(groups))
@@ -54,7 +55,8 @@ func (c *call) boardRows(tree *provenance.Tree, width, height int) []string {
 		if active := activeWriter(tree, g.writer); active.Name != "" {
 			seen = text.Span(time.Since(active.Seen))
 		}
-		margin := g.paint(colours, text.Pad(text.Clip(text.Name(g.title), titleWidth), titleWidth)) + colours.paint(dim, fmt.Sprintf(" %3s ", seen))
+		title := g.paint(colours, text.Pad(text.Clip(text.Name(g.title), titleWidth), titleWidth))
+		margin := title + colours.paint(dim, fmt.Sprintf(" %3s ", seen))
 		if jobWidth > 0 {
 			margin += text.Pad(text.Clip(jobs[i], jobWidth), jobWidth+2)
 		}

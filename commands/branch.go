@@ -13,11 +13,14 @@ func (c *call) branch() error {
 		return err
 	}
 	options, acts := staging.BranchOptions{From: c.String("from")}, c.Bool("update") || c.Bool("leave")
+	takesFrom := len(c.args) > 0 || c.Bool("update")
+	fromIsUsable := options.From != "" && takesFrom
 	switch {
 	case acts && len(c.args) > 0:
 		return failure.New(failure.Usage, "--update and --leave work on your own branch, and take no name")
-	case c.IsSet("from") && (options.From == "" || len(c.args) == 0 && !c.Bool("update")):
-		return failure.New(failure.Usage, "--from needs a commit, and goes with a name or --update").Fix("for example: cotenant branch fix-login --from HEAD")
+	case c.IsSet("from") && !fromIsUsable:
+		return failure.New(failure.Usage, "--from needs a commit, and goes with a name or --update").
+			Fix("for example: cotenant branch fix-login --from HEAD")
 	case c.Bool("update"):
 		result, err := staging.UpdateBranch(c.ctx, c.caller, options)
 		return c.showBranched(result, err, "your branch is ")
@@ -43,7 +46,7 @@ func (c *call) branch() error {
 
 func (c *call) showBranched(result *staging.Branched, err error, opening string) error {
 	return show(c, result, err, func() {
-		if result.Name != "" { // an update may have found it merged
+		if result.Name != "" { // an update may have found the branch merged
 			c.say("%s%s", opening, describeBranch(result.Branch))
 		}
 		c.summarisePaths("changed on disk: ", result.Paths)

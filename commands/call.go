@@ -38,7 +38,8 @@ func (c *call) duration(flag string, fallback time.Duration) (time.Duration, err
 	return d, nil
 }
 
-// repeated returns each value of a flag. urfave/cli passes its own lists through JSON, which spoils text that is not UTF-8.
+// repeated returns each value of a flag. The lists of urfave/cli cannot be used: they pass through JSON,
+// which spoils text that is not UTF-8.
 func (c *call) repeated(name string) (values []string) {
 	for _, flag := range c.flags {
 		if value, found := strings.CutPrefix(flag, "--"+name+"="); found {
@@ -59,7 +60,8 @@ func (c *call) atMostOne(flags ...string) error {
 // program returns what followed --, ready to run. Under --json its output goes to stderr, to keep stdout parseable.
 func (c *call) program() (*exec.Cmd, error) {
 	if len(c.wrapped) == 0 {
-		return nil, failure.New(failure.Usage, "give the command to run after --").Fix("see: %s --help", c.Command.HelpName)
+		return nil, failure.New(failure.Usage, "give the command to run after --").
+			Fix("see: %s --help", c.Command.HelpName)
 	}
 	cmd := exec.Command(c.wrapped[0], c.wrapped[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, c.stderr

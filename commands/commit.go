@@ -16,23 +16,32 @@ import (
 
 func (c *call) commitSpec() spec {
 	return spec{
-		name: "commit", args: "-m MESSAGE [PATH...]", most: -1, usage: "commit exactly the named files, or only your own changes", run: c.commit,
+		name: "commit", args: "-m MESSAGE [PATH...]", most: -1,
+		usage: "commit exactly the named files, or only your own changes", run: c.commit,
 		about: "Commits queue, run the repository's hooks on the commit alone, and leave what others staged staged.",
 		flags: []cli.Flag{
-			&cli.StringSliceFlag{Name: "message", Aliases: []string{"m"}, KeepSpace: true, Usage: "a paragraph of the `MESSAGE`"},
+			&cli.StringSliceFlag{
+				Name: "message", Aliases: []string{"m"}, KeepSpace: true, Usage: "a paragraph of the `MESSAGE`",
+			},
 			textFlag("file", "read the message from `FILE`, or - for standard input", "F"),
 			boolFlag("mine", "commit only your changes, down to your lines in a shared file"), likelyFlag(), takeFlag(),
-			boolFlag("amend", "replace your own unpushed last commit"), boolFlag("dry-run", "only say what would be committed"),
+			boolFlag("amend", "replace your own unpushed last commit"),
+			boolFlag("dry-run", "only say what would be committed"),
 			boolFlag("no-verify", "skip the pre-commit and commit-msg hooks", "n"),
 			textFlag("rewrite-ledger", "let a ledger lose or change lines, for `REASON`"), sweepFlag("a"),
 			boolFlag("edit", "open the message in your editor", "e"), boolFlag("no-edit", "open no editor"),
-			textFlag("cleanup", "clean the message up in git's `MODE`"), boolFlag("signoff", "add a Signed-off-by trailer", "s"),
+			textFlag("cleanup", "clean the message up in git's `MODE`"),
+			boolFlag("signoff", "add a Signed-off-by trailer", "s"),
 			&cli.StringSliceFlag{Name: "trailer", KeepSpace: true, Usage: "add a `TRAILER`"},
 			textFlag("author", "record `AUTHOR` as the author"), textFlag("date", "record `DATE` as the author's date"),
 			boolFlag("reset-author", "with --amend, become the author"),
-			textFlag("fixup", "make a fixup of `COMMIT`, for git rebase --autosquash"), textFlag("squash", "the same, but to squash into `COMMIT`"),
-			optionalTextFlag{&cli.StringFlag{Name: "gpg-sign", Aliases: []string{"S"}, Usage: "sign the commit; to choose the `KEY`, attach it"}},
-			boolFlag("no-gpg-sign", "do not sign it"), boolFlag("allow-empty", "commit even if nothing has changed"), boolFlag("quiet", "print no summary", "q"),
+			textFlag("fixup", "make a fixup of `COMMIT`, for git rebase --autosquash"),
+			textFlag("squash", "the same, but to squash into `COMMIT`"),
+			optionalTextFlag{&cli.StringFlag{
+				Name: "gpg-sign", Aliases: []string{"S"}, Usage: "sign the commit; to choose the `KEY`, attach it",
+			}},
+			boolFlag("no-gpg-sign", "do not sign it"), boolFlag("allow-empty", "commit even if nothing has changed"),
+			boolFlag("quiet", "print no summary", "q"),
 		},
 		example: "cotenant commit -m 'Add notes' notes.txt\ncotenant commit -m 'My part' --mine",
 	}
@@ -74,13 +83,15 @@ func (c *call) commit() error {
 		return err
 	}
 	options := staging.CommitOptions{
-		Paths: c.pathsOrSweep(), Message: message, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Take: c.Bool("take"), Amend: c.Bool("amend"),
-		DryRun: c.Bool("dry-run"), NoVerify: c.Bool("no-verify"), RewriteLedger: c.String("rewrite-ledger"),
-		AllowEmpty: c.Bool("allow-empty"), SignOff: c.Bool("signoff"), Trailers: c.repeated("trailer"), Cleanup: c.String("cleanup"),
-		Author: c.String("author"), Date: c.String("date"), ResetAuthor: c.Bool("reset-author"), Fixup: c.String("fixup"), Squash: c.String("squash"),
-		Sign: c.IsSet("gpg-sign"), SigningKey: c.String("gpg-sign"), NoSign: c.Bool("no-gpg-sign"), Edit: c.Bool("edit"), NoEdit: c.Bool("no-edit"),
+		Paths: c.pathsOrSweep(), Message: message, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Take: c.Bool("take"),
+		Amend: c.Bool("amend"), DryRun: c.Bool("dry-run"), NoVerify: c.Bool("no-verify"),
+		RewriteLedger: c.String("rewrite-ledger"), AllowEmpty: c.Bool("allow-empty"), SignOff: c.Bool("signoff"),
+		Trailers: c.repeated("trailer"), Cleanup: c.String("cleanup"), Author: c.String("author"),
+		Date: c.String("date"), ResetAuthor: c.Bool("reset-author"), Fixup: c.String("fixup"),
+		Squash: c.String("squash"), Sign: c.IsSet("gpg-sign"), SigningKey: c.String("gpg-sign"),
+		NoSign: c.Bool("no-gpg-sign"), Edit: c.Bool("edit"), NoEdit: c.Bool("no-edit"),
 	}
-	if !c.IsSet("message") && !c.IsSet("file") || options.Edit {
+	if hasMessage := c.IsSet("message") || c.IsSet("file"); !hasMessage || options.Edit {
 		options.Terminal = c.terminal()
 	}
 	result, err := staging.Commit(c.ctx, c.caller, options)

@@ -16,7 +16,9 @@ type completion struct {
 }
 
 func (c *call) completions() (names []string, all []completion) {
-	operands := map[string][]string{"completion": {"bash", "zsh", "fish"}, "hook": slices.Concat(hooks.Agents(), hooks.GitEvents())}
+	operands := map[string][]string{
+		"completion": {"bash", "zsh", "fish"}, "hook": slices.Concat(hooks.Agents(), hooks.GitEvents()),
+	}
 	for _, p := range c.pages() {
 		command, sub, nested := strings.Cut(p.name, " ")
 		if !nested {
@@ -83,7 +85,8 @@ func (c *call) completion() error {
 	}
 	cases := ""
 	for _, one := range all {
-		cases += fmt.Sprintf("    %s) %s=%q flags=%q ;;\n", one.command, variable, strings.Join(one.words, " "), strings.Join(one.flags, " "))
+		cases += fmt.Sprintf("    %s) %s=%q flags=%q ;;\n",
+			one.command, variable, strings.Join(one.words, " "), strings.Join(one.flags, " "))
 	}
 	c.printf(script, strings.Join(names, "|"), strings.Join(names, " "), cases, strings.Join(hooks.Agents(), " "))
 	return nil
@@ -108,7 +111,8 @@ func (c *call) printFishCompletion(all []completion) {
 	}
 	for _, one := range all {
 		if len(one.words) > 0 {
-			c.printf("complete -c cotenant -n '__fish_seen_subcommand_from %s' -a %q\n", one.command, strings.Join(one.words, " "))
+			c.printf("complete -c cotenant -n '__fish_seen_subcommand_from %s' -a %q\n",
+				one.command, strings.Join(one.words, " "))
 		}
 	}
 }

@@ -23,7 +23,10 @@ func foldPaths(typed func(string) string, paths []provenance.Verdict) []item {
 	for len(paths) > 0 {
 		next := item{paths[0], typed(paths[0].Path), 1}
 		if dir, count := untrackedRun(paths); count > long {
-			next = item{provenance.Verdict{State: provenance.Untracked}, fmt.Sprintf("%s/ (%d files)", typed(dir), count), count}
+			next = item{
+				provenance.Verdict{State: provenance.Untracked}, fmt.Sprintf("%s/ (%d files)", typed(dir), count),
+				count,
+			}
 		} else if next.From != "" {
 			next.name = typed(next.From) + " -> " + next.name
 		}
@@ -68,11 +71,15 @@ func (i item) notes(colours palette) string {
 	return "  (" + strings.Join(notes, ", ") + ")"
 }
 
-// untrackedRun returns how many untracked paths at the start share a top directory, and the deepest one they all share.
+// untrackedRun returns how many untracked paths at the start share a top directory, and the deepest directory that
+// they all share.
 func untrackedRun(paths []provenance.Verdict) (dir string, count int) {
 	top, _, nested := strings.Cut(paths[0].Path, "/")
 	dir = path.Dir(paths[0].Path)
-	for ; nested && count < len(paths) && paths[count].State == provenance.Untracked && strings.HasPrefix(paths[count].Path, top+"/"); count++ {
+	inRun := func(next provenance.Verdict) bool {
+		return next.State == provenance.Untracked && strings.HasPrefix(next.Path, top+"/")
+	}
+	for ; nested && count < len(paths) && inRun(paths[count]); count++ {
 		for !strings.HasPrefix(paths[count].Path, dir+"/") {
 			dir = path.Dir(dir)
 		}

@@ -24,7 +24,7 @@ func (c *call) lock() error {
 		files.GateStatus
 		Ran bool `json:"ran"`
 	}
-	cmd, _ := c.program() // it is optional
+	cmd, _ := c.program() // the command is optional
 	if cmd != nil {
 		if result.Ran, err = gate.Run(c.ctx, cmd); err != nil {
 			return err

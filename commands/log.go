@@ -14,7 +14,9 @@ import (
 )
 
 func (c *call) log() error {
-	options := provenance.LogOptions{Paths: c.args, Limit: c.Int("limit"), SinceStart: c.String("since") == "start", Writer: c.String("writer")}
+	options := provenance.LogOptions{
+		Paths: c.args, Limit: c.Int("limit"), SinceStart: c.String("since") == "start", Writer: c.String("writer"),
+	}
 	if options.Limit < 1 || options.Limit > 100_000 {
 		return failure.New(failure.Usage, "--limit must be from 1 to 100000")
 	}
@@ -43,7 +45,8 @@ func foldEvents(events []provenance.Event) []moment {
 		first, paths := events[0], map[string]bool{}
 		dir := path.Dir(first.Path)
 		for _, e := range events {
-			if e.Path == "" || paths[e.Path] || e.Writer != first.Writer || e.Kind != first.Kind || e.Detail != first.Detail || e.Time.Sub(first.Time) > time.Minute {
+			alike := e.Writer == first.Writer && e.Kind == first.Kind && e.Detail == first.Detail
+			if e.Path == "" || paths[e.Path] || !alike || e.Time.Sub(first.Time) > time.Minute {
 				break
 			}
 			for paths[e.Path] = true; dir != "." && !strings.HasPrefix(e.Path, dir+"/"); {
@@ -65,7 +68,7 @@ type lane struct {
 	column, first, last int
 }
 
-// layLanes gives each writer the leftmost column that is free, and returns how many there are.
+// layLanes gives each writer the leftmost free column, and returns the lanes and the number of columns.
 func layLanes(moments []moment) (lanes []lane, columns int) {
 	const mostColumns = 12
 	for i, m := range moments {
@@ -162,7 +165,8 @@ func (c *call) printTimeline(timeline *provenance.Timeline) {
 		} else {
 			detail = colours.paint(dim, detail)
 		}
-		c.printf("%s %s %s %s %s%s\n", colours.paint(dim, m.Time.Local().Format(time.TimeOnly)), drawLanes(colours, lanes, columns, i, m),
-			colours.ofWriter(m.Writer, text.Pad(name, nameWidth)), text.Pad(text.Name(m.Kind), kindWidth), subject, detail)
+		when := colours.paint(dim, m.Time.Local().Format(time.TimeOnly))
+		who, kind := colours.ofWriter(m.Writer, text.Pad(name, nameWidth)), text.Pad(text.Name(m.Kind), kindWidth)
+		c.printf("%s %s %s %s %s%s\n", when, drawLanes(colours, lanes, columns, i, m), who, kind, subject, detail)
 	}
 }

@@ -25,19 +25,25 @@ func (c *call) provenanceCommands() []*cli.Command {
 			example: "cotenant status",
 		}),
 		c.command(category, spec{
-			name: "who", args: "PATH...", least: 1, most: -1, usage: "tell whose a change is, and on what evidence", run: c.who,
-			flags:   []cli.Flag{boolFlag("lines", "attribute each uncommitted line"), textFlag("probe", "watch a just-modified file for `DURATION` (default 500ms)")},
+			name: "who", args: "PATH...", least: 1, most: -1, usage: "tell whose a change is, and on what evidence",
+			run: c.who,
+			flags: []cli.Flag{
+				boolFlag("lines", "attribute each uncommitted line"),
+				textFlag("probe", "watch a just-modified file for `DURATION` (default 500ms)"),
+			},
 			example: "cotenant who --lines notes.txt",
 		}),
 		c.command(category, spec{
-			name: "blame", args: "FILE", least: 1, most: 1, usage: "show each line's writer, commit and task", run: c.blame,
-			flags:   []cli.Flag{textFlag("L", "only the lines `N,M`")},
+			name: "blame", args: "FILE", least: 1, most: 1, usage: "show each line's writer, commit and task",
+			run: c.blame, flags: []cli.Flag{textFlag("L", "only the lines `N,M`")},
 			example: "cotenant blame notes.txt -L 1,20",
 		}),
 		c.command(category, spec{
-			name: "log", args: "[PATH...]", most: -1, usage: "show one timeline of commits, edits and ledger entries", run: c.log,
+			name: "log", args: "[PATH...]", most: -1, usage: "show one timeline of commits, edits and ledger entries",
+			run: c.log,
 			flags: []cli.Flag{
-				textFlag("since", "only the last `DURATION`, or \"start\" for since you began"), textFlag("writer", "only the events of `NAME` and its subagents, with its tasks"),
+				textFlag("since", "only the last `DURATION`, or \"start\" for since you began"),
+				textFlag("writer", "only the events of `NAME` and its subagents, with its tasks"),
 				&cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Value: 100, Usage: "the newest `N` events"},
 			},
 			example: "cotenant log --since 1h",
@@ -49,23 +55,29 @@ func (c *call) provenanceCommands() []*cli.Command {
 			example: "cotenant ui --port 8123",
 		}),
 		c.command(category, spec{
-			name: "wait", args: "PATH...", least: 1, most: -1, usage: "return once nobody is writing the paths", run: c.wait,
+			name: "wait", args: "PATH...", least: 1, most: -1, usage: "return once nobody is writing the paths",
+			run:     c.wait,
 			flags:   []cli.Flag{textFlag("quiet-for", "how long they must be unchanged, as a `DURATION` (default 2s)")},
 			example: "cotenant wait notes.txt --quiet-for 100ms --timeout 1m",
 		}),
 		c.command(category, spec{
-			name: "related", args: "PATH", least: 1, most: 1, usage: "list the files that usually change with one", run: c.related,
-			flags:   []cli.Flag{boolFlag("rebuild", "learn the whole history again")},
+			name: "related", args: "PATH", least: 1, most: 1, usage: "list the files that usually change with one",
+			run: c.related, flags: []cli.Flag{boolFlag("rebuild", "learn the whole history again")},
 			example: "cotenant related notes.txt",
 		}),
 		c.command(category, spec{
-			name: "run", args: "[PATH...] -- COMMAND...", most: -1, wraps: true, usage: "run a script as yourself and record what it changes", run: c.run,
+			name: "run", args: "[PATH...] -- COMMAND...", most: -1, wraps: true,
+			usage: "run a script as yourself and record what it changes", run: c.run,
 			about:   "Changes under the PATHs are certainly yours; any others only likely.",
 			example: "cotenant run notes.txt -- sh -c 'echo more >> notes.txt'",
 		}),
 		c.command(category, spec{
-			name: "adopt", args: "PATH...", most: -1, usage: "make unknown or an inactive writer's changes yours", run: c.adopt,
-			flags:   []cli.Flag{textFlag("from", "only the changes of `WRITER`; all of them if no path is given"), boolFlag("take", "even an active writer's")},
+			name: "adopt", args: "PATH...", most: -1, usage: "make unknown or an inactive writer's changes yours",
+			run: c.adopt,
+			flags: []cli.Flag{
+				textFlag("from", "only the changes of `WRITER`; all of them if no path is given"),
+				boolFlag("take", "even an active writer's"),
+			},
 			example: "cotenant adopt notes.txt",
 		}),
 	}
@@ -105,7 +117,9 @@ func (c *call) run() error {
 }
 
 func (c *call) adopt() error {
-	paths, err := provenance.Adopt(c.ctx, c.caller, provenance.AdoptOptions{Paths: c.args, From: c.String("from"), Take: c.Bool("take")})
+	paths, err := provenance.Adopt(c.ctx, c.caller, provenance.AdoptOptions{
+		Paths: c.args, From: c.String("from"), Take: c.Bool("take"),
+	})
 	return show(c, pathList{paths}, err, func() {
 		c.listPaths("adopted ", paths)
 		if len(paths) == 0 {

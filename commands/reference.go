@@ -84,13 +84,15 @@ func (c *call) manual() error {
 			c.printf(".TP\n\\fB%s\\fR\n%s\n", roff(o.String()), roff(o.usage))
 		}
 	}
-	c.printf(".TH COTENANT 1 \"\" \"cotenant %s\"\n.SH NAME\ncotenant \\- %s\n.SH SYNOPSIS\n.B cotenant\nCOMMAND [FLAG...] [ARGUMENT...]\n", version(), c.App.Usage)
+	c.printf(".TH COTENANT 1 \"\" \"cotenant %s\"\n.SH NAME\ncotenant \\- %s\n", version(), c.App.Usage)
+	c.printf(".SH SYNOPSIS\n.B cotenant\nCOMMAND [FLAG...] [ARGUMENT...]\n")
 	c.printf(".SH OPTIONS\nFlags may stand before or after arguments. Every command takes these:\n")
 	printOptions(c.pages()[0].commonOptions())
 	c.printf(".SH COMMANDS\n")
 	for _, p := range c.pages() {
 		about, example := p.aboutAndExample()
-		c.printf(".SS %s\n%s\n", roff(strings.TrimSpace(p.name+" "+p.ArgsUsage)), roff(strings.TrimSpace(sentence(p.Usage)+"\n"+about)))
+		c.printf(".SS %s\n%s\n",
+			roff(strings.TrimSpace(p.name+" "+p.ArgsUsage)), roff(strings.TrimSpace(sentence(p.Usage)+"\n"+about)))
 		printOptions(p.ownOptions())
 		c.printf(".PP\n.EX\n%s\n.EE\n", roff(example))
 	}
@@ -98,7 +100,8 @@ func (c *call) manual() error {
 	for line := range strings.Lines(exitStatuses) {
 		c.printf(".TP\n%s\n%s\n", line[:1], roff(strings.TrimSpace(line[1:])))
 	}
-	c.printf(".SH ENVIRONMENT\n.TP\nCOTENANT_WRITER\nthe writer, unless \\-\\-as gives one\n.TP\nNO_COLOR\nturns colour off\n")
+	c.printf(".SH ENVIRONMENT\n.TP\nCOTENANT_WRITER\nthe writer, unless \\-\\-as gives one\n")
+	c.printf(".TP\nNO_COLOR\nturns colour off\n")
 	c.printf(".SH FILES\n.TP\n\\&.cotenant.toml\noptional configuration, at the root of the working tree\n")
 	return nil
 }
@@ -115,7 +118,8 @@ func (c *call) printMarkdown() {
 			c.printf("\n")
 		}
 	}
-	c.printf("# Commands\n\nThis page is the output of `cotenant manual --markdown`. JSON fields are in [json.md](json.md).\n\n")
+	c.printf("# Commands\n\n")
+	c.printf("This page is the output of `cotenant manual --markdown`. JSON fields are in [json.md](json.md).\n\n")
 	c.printf("Flags may stand before or after arguments, and `--` ends them. Every command takes these:\n\n")
 	printOptions(c.pages()[0].commonOptions())
 	c.printf("| Exit | Meaning |\n|---|---|\n")
@@ -125,7 +129,8 @@ func (c *call) printMarkdown() {
 	c.printf("\n`lock`, `run`, `update` and `preflight` exit with their command's status when it fails.\n")
 	for _, p := range c.pages() {
 		about, example := p.aboutAndExample()
-		c.printf("\n## %s\n\n`%s`\n\n%s\n\n", p.name, strings.TrimSpace("cotenant "+p.name+" "+p.ArgsUsage), strings.TrimSpace(sentence(p.Usage)+"\n"+about))
+		usage := strings.TrimSpace("cotenant " + p.name + " " + p.ArgsUsage)
+		c.printf("\n## %s\n\n`%s`\n\n%s\n\n", p.name, usage, strings.TrimSpace(sentence(p.Usage)+"\n"+about))
 		printOptions(p.ownOptions())
 		c.printf("```sh\n%s\n```\n", example)
 	}

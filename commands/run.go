@@ -14,14 +14,15 @@ import (
 )
 
 // Run runs one command line, without the program's name, and returns its exit status.
-// It is for a program's main function: while a command that it wraps is running, that command gets the process's signals.
+// Run is for a program's main function: while a wrapped command is running, the process's signals go to that command.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	status, _ := RunContext(proc.ForwardingSignals(context.Background()), args, stdin, stdout, stderr) // it has been printed
+	ctx := proc.ForwardingSignals(context.Background())
+	status, _ := RunContext(ctx, args, stdin, stdout, stderr) // the error has been printed
 	return status
 }
 
 // RunContext is Run for a program that handles its own signals. Ending ctx ends any wait, and stops a wrapped command.
-// With the status it returns the failure that it printed, if any, which errors.As reads as a *refusal.Error.
+// The error is the failure that was printed, if any, which errors.As reads as a *refusal.Error.
 func RunContext(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
 	// An agent's hook is the hottest path, and must not exit 2 on a mistyped flag.
 	if len(args) == 2 && args[0] == "hook" && slices.Contains(hooks.Agents(), args[1]) {
@@ -39,7 +40,9 @@ func RunContext(ctx context.Context, args []string, stdin io.Reader, stdout, std
 	}
 	c.report(err)
 	problem := failure.From(err)
-	if at := slices.Index(args, "hook"); at >= 0 && at+1 < len(args) && slices.Contains(hooks.Agents(), args[at+1]) && problem.Code == failure.Usage {
+	at := slices.Index(args, "hook")
+	isAgentsHook := at >= 0 && at+1 < len(args) && slices.Contains(hooks.Agents(), args[at+1])
+	if isAgentsHook && problem.Code == failure.Usage {
 		return 0, problem
 	}
 	return int(problem.Code), problem
@@ -51,9 +54,14 @@ func (c *call) app() *cli.App {
 		Reader: c.stdin, Writer: c.stdout, ErrWriter: c.stderr, HideVersion: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 		DisableSliceFlagSeparator: true,
-		Flags:                     []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
-		Commands:                  slices.Concat(c.provenanceCommands(), c.stagingCommands(), c.fileCommands(), c.undoCommands(), c.setupCommands()),
-		Description: "Every command takes -C DIR, --as WRITER, --timeout DURATION and --json, and --full to show the diffs of a refusal whole.\n" +
+		Flags: []cli.Flag{&cli.BoolFlag{
+			Name: "version", Usage: "print the version", DisableDefaultText: true,
+		}},
+		Commands: slices.Concat(
+			c.provenanceCommands(), c.stagingCommands(), c.fileCommands(), c.undoCommands(), c.setupCommands(),
+		),
+		Description: "Every command takes -C DIR, --as WRITER, --timeout DURATION and --json, " +
+			"and --full to show the diffs of a refusal whole.\n" +
 			"Exit status: 0 done, 1 error, 2 usage, 3 refused, 4 conflict, 5 busy, 6 corrupt.\n\n" +
 			"Example:\n  cotenant status",
 	}

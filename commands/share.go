@@ -9,9 +9,11 @@ import (
 )
 
 func (c *call) diff() error {
-	share, err := staging.Diff(c.ctx, c.caller, staging.DiffOptions{Paths: c.args, Writer: c.String("writer"), Likely: c.Bool("likely"), Stat: c.Bool("stat")})
+	share, err := staging.Diff(c.ctx, c.caller, staging.DiffOptions{
+		Paths: c.args, Writer: c.String("writer"), Likely: c.Bool("likely"), Stat: c.Bool("stat"),
+	})
 	return show(c, share, err, func() {
-		if c.width() == 0 { // it may be going to git apply, which needs every byte
+		if c.width() == 0 { // the output may be going to git apply, which needs every byte
 			c.printf("%s", share.Diff)
 			return
 		}

@@ -36,8 +36,9 @@ func (c *call) command(category string, s spec) *cli.Command {
 		if !s.wraps {
 			c.args, c.wrapped = append(c.args, c.wrapped...), nil
 		}
-		if len(c.args) < s.least || s.most >= 0 && len(c.args) > s.most {
-			return failure.New(failure.Usage, "usage: %s %s", ctx.Command.HelpName, s.args).Fix("for example: %s", strings.SplitN(s.example, "\n", 2)[0])
+		if tooMany := s.most >= 0 && len(c.args) > s.most; len(c.args) < s.least || tooMany {
+			return failure.New(failure.Usage, "usage: %s %s", ctx.Command.HelpName, s.args).
+				Fix("for example: %s", strings.SplitN(s.example, "\n", 2)[0])
 		}
 		c.caller = provenance.Caller{Dir: ctx.String("C"), Writer: ctx.String("as"), Messages: c.stderr}
 		if ctx.IsSet("timeout") {
@@ -72,5 +73,5 @@ func takeFlag() cli.Flag {
 	return boolFlag("take", "include other active writers' lines, after a snapshot")
 }
 
-// An optionalTextFlag has a value only if that is attached to it.
+// An optionalTextFlag takes a value only if the value is attached, as in --flag=value.
 type optionalTextFlag struct{ *cli.StringFlag }

@@ -22,8 +22,9 @@ func (c *call) status() error {
 	return show(c, tree, err, func() {
 		const crowd = 5
 		rows, lapsed := c.statusRows(tree), hooks.Lapsed(c.ctx, c.caller)
-		if width, height := c.size(); len(groupPaths(tree)) >= crowd && len(rows) >= cmp.Or(height, usualHeight) && !c.Bool("full") {
-			rows = c.boardRows(tree, width, height-1-min(2, len(lapsed))) // which leaves room for the prompt and the warning
+		width, height := c.size()
+		if len(groupPaths(tree)) >= crowd && len(rows) >= cmp.Or(height, usualHeight) && !c.Bool("full") {
+			rows = c.boardRows(tree, width, height-1-min(2, len(lapsed))) // leave room for the prompt and the warning
 		}
 		if lapsed != "" {
 			rows = slices.Insert(rows, 1, c.palette().paint(yellow, lapsed))
@@ -56,7 +57,7 @@ func groupOf(tree *provenance.Tree, name string) *group {
 	return &group{rank: otherRank, title: writer.Label(name), writer: name}
 }
 
-// groupPaths also gives each writer of the tree a group, even an empty one.
+// groupPaths sorts the paths under their headings. Each writer of the tree gets a group, even if it stays empty.
 func groupPaths(tree *provenance.Tree) []*group {
 	groups := map[string]*group{}
 	find := func(g *group) *group {
@@ -65,7 +66,8 @@ func groupPaths(tree *provenance.Tree) []*group {
 		return groups[key]
 	}
 	for _, session := range tree.Writers {
-		if session.Active && session.Name != tree.Writer || session.Task+session.Branch != "" {
+		isActiveNeighbour := session.Active && session.Name != tree.Writer
+		if isActiveNeighbour || session.Task+session.Branch != "" {
 			find(groupOf(tree, session.Name))
 		}
 	}
@@ -191,22 +193,29 @@ func (c *call) closingRows(tree *provenance.Tree, width int) (rows []string) {
 	if len(tree.Vanished) > 0 {
 		var paths, writers []string
 		for _, loss := range tree.Vanished {
-			paths, writers = append(paths, typed(loss.Path)), append(writers, append(slices.Clip(loss.Writers), "")[:max(1, len(loss.Writers))]...)
+			paths, writers = append(paths, typed(loss.Path)), append(writers, loss.Writers...)
+			if len(loss.Writers) == 0 {
+				writers = append(writers, "") // the unknown writer
+			}
 		}
 		row := fmt.Sprintf(": work by %s in %s", writer.Labels(lists.Distinct(writers)), text.Some(paths, 3))
 		if text.Width("vanished"+row) > width {
-			row = fmt.Sprintf(": work in %s, by %s", text.Count(len(paths), "file"), writer.Labels(lists.Distinct(writers)))
+			row = fmt.Sprintf(": work in %s, by %s",
+				text.Count(len(paths), "file"), writer.Labels(lists.Distinct(writers)))
 		}
-		if rows = append(rows, colours.paint(red, "vanished")+text.Clip(text.Block(row), width-len("vanished"))); tree.Next != restore {
+		rows = append(rows, colours.paint(red, "vanished")+text.Clip(text.Block(row), width-len("vanished")))
+		if tree.Next != restore {
 			rows = append(rows, "  if that was not meant: "+c.pasteable(restore))
 		}
 	}
 	if open := tree.Resolving; open != nil {
-		row := fmt.Sprintf(": %s began a pull --resolve of %s in %s", writer.Label(open.Writer), text.Name(open.Branch), c.nearby(open.Dir))
+		row := fmt.Sprintf(": %s began a pull --resolve of %s in %s",
+			writer.Label(open.Writer), text.Name(open.Branch), c.nearby(open.Dir))
 		rows = append(rows, colours.paint(yellow, "conflict")+text.Clip(row, width-len("conflict")))
 	}
 	for _, other := range tree.Worktrees {
-		row := fmt.Sprintf(" (%s): %s uncommitted", text.Name(cmp.Or(other.Branch, "detached")), text.Count(other.Changes, "file"))
+		row := fmt.Sprintf(" (%s): %s uncommitted",
+			text.Name(cmp.Or(other.Branch, "detached")), text.Count(other.Changes, "file"))
 		if len(other.Active) > 0 {
 			row += "; " + text.Some(other.Active, 2)
 		}

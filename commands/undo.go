@@ -24,40 +24,63 @@ func (c *call) undoCommands() []*cli.Command {
 				boolFlag("compacted", "open no turn, and forget the earlier boundaries"),
 			},
 			example: "cotenant checkpoint -m 'before the refactor'",
-			sub:     []*cli.Command{c.command("", spec{name: "list", usage: "list your turns, oldest first", run: c.listCheckpoints, example: "cotenant checkpoint list"})},
+			sub: []*cli.Command{c.command("", spec{
+				name: "list", usage: "list your turns, oldest first", run: c.listCheckpoints,
+				example: "cotenant checkpoint list",
+			})},
 		}),
 		c.command(category, spec{
-			name: "rewind", args: "TURN [PATH...]", most: -1, usage: "undo your uncommitted changes since a turn began, and keep everyone else's", run: c.rewind,
-			flags: []cli.Flag{dryRun(), likelyFlag(), boolFlag("undo", "take the last rewind back")}, example: "cotenant rewind 1 --dry-run",
+			name: "rewind", args: "TURN [PATH...]", most: -1,
+			usage: "undo your uncommitted changes since a turn began, and keep everyone else's", run: c.rewind,
+			flags:   []cli.Flag{dryRun(), likelyFlag(), boolFlag("undo", "take the last rewind back")},
+			example: "cotenant rewind 1 --dry-run",
 		}),
 		c.command(category, spec{
-			name: "discard", args: "PATH...", least: 1, most: -1, usage: "take back your uncommitted changes to files, after a snapshot", run: c.discard,
-			flags: []cli.Flag{dryRun(), likelyFlag(), boolFlag("take", "everybody's changes, not only yours")}, example: "cotenant discard notes.txt",
+			name: "discard", args: "PATH...", least: 1, most: -1,
+			usage: "take back your uncommitted changes to files, after a snapshot", run: c.discard,
+			flags:   []cli.Flag{dryRun(), likelyFlag(), boolFlag("take", "everybody's changes, not only yours")},
+			example: "cotenant discard notes.txt",
 		}),
 		c.command(category, spec{
-			name: "backup", args: "list|restore|prune|purge", least: 1, usage: "list, restore and remove the copies that cotenant keeps", example: "cotenant backup list",
+			name: "backup", args: "list|restore|prune|purge", least: 1,
+			usage: "list, restore and remove the copies that cotenant keeps", example: "cotenant backup list",
 			sub: []*cli.Command{
 				c.command("", spec{
-					name: "list", args: "[PATH]", most: 1, usage: "list every copy, newest first", run: c.listBackups, example: "cotenant backup list notes.txt",
-					flags: []cli.Flag{boolFlag("all", "also list all else that is stored: what writers have read, and their prompts")},
+					name: "list", args: "[PATH]", most: 1, usage: "list every copy, newest first", run: c.listBackups,
+					example: "cotenant backup list notes.txt",
+					flags: []cli.Flag{boolFlag("all",
+						"also list all else that is stored: what writers have read, and their prompts")},
 				}),
 				c.command("", spec{
-					name: "restore", args: "PATH [ID] | --vanished", most: 2, usage: "bring a copy back, first saving what it replaces", run: c.restore,
-					about: "Without ID, the newest copy that differs from the file.", example: "cotenant backup restore notes.txt",
+					name: "restore", args: "PATH [ID] | --vanished", most: 2,
+					usage: "bring a copy back, first saving what it replaces", run: c.restore,
+					about:   "Without ID, the newest copy that differs from the file.",
+					example: "cotenant backup restore notes.txt",
 					flags: []cli.Flag{
 						boolFlag("merge", "bring back only the copy's uncommitted changes, and keep those made since"),
-						boolFlag("vanished", "bring back all uncommitted work that left the disk unasked, as after a git reset --hard"),
+						boolFlag("vanished",
+							"bring back all uncommitted work that left the disk unasked, as after a git reset --hard"),
 						boolFlag("dry-run", "with --vanished, only show the difference"),
 					},
 				}),
 				c.command("", spec{
-					name: "prune", usage: "apply retention now, and remove the private trees", run: c.prune, example: "cotenant backup prune",
-					flags: []cli.Flag{boolFlag("all", "remove every copy, except the last one of uncommitted work from the past seven days"), &cli.BoolFlag{Name: "routine", Hidden: true}},
+					name: "prune", usage: "apply retention now, and remove the private trees", run: c.prune,
+					example: "cotenant backup prune",
+					flags: []cli.Flag{
+						boolFlag("all",
+							"remove every copy, except the last one of uncommitted work from the past seven days"),
+						&cli.BoolFlag{Name: "routine", Hidden: true},
+					},
 				}),
 				c.command("", spec{
-					name: "purge", args: "[PATH...]", most: -1, usage: "remove every copy of some files for good, such as of a secret", run: c.purge,
-					about: "Only the person may. Whose lines those files hold may then be unknown.", example: "cotenant backup purge notes.txt",
-					flags: []cli.Flag{boolFlag("prompts", "remove the stored prompts"), boolFlag("all", "remove every copy and every prompt")},
+					name: "purge", args: "[PATH...]", most: -1,
+					usage: "remove every copy of some files for good, such as of a secret", run: c.purge,
+					about:   "Only the person may. Whose lines those files hold may then be unknown.",
+					example: "cotenant backup purge notes.txt",
+					flags: []cli.Flag{
+						boolFlag("prompts", "remove the stored prompts"),
+						boolFlag("all", "remove every copy and every prompt"),
+					},
 				}),
 			},
 		}),
@@ -94,7 +117,8 @@ func (c *call) listCheckpoints() error {
 
 func (c *call) rewind() error {
 	if c.Bool("undo") == (len(c.args) > 0) {
-		return failure.New(failure.Usage, "give either a turn to go back to, or --undo").Fix("see the turns: cotenant checkpoint list")
+		return failure.New(failure.Usage, "give either a turn to go back to, or --undo").
+			Fix("see the turns: cotenant checkpoint list")
 	}
 	if c.Bool("undo") {
 		result, err := backup.UndoRewind(c.ctx, c.caller, c.Bool("dry-run"))
@@ -102,14 +126,19 @@ func (c *call) rewind() error {
 	}
 	turn, err := strconv.Atoi(c.args[0])
 	if err != nil {
-		return failure.New(failure.Usage, "%q is not a turn's number", c.args[0]).Fix("see the turns: cotenant checkpoint list")
+		return failure.New(failure.Usage, "%q is not a turn's number", c.args[0]).
+			Fix("see the turns: cotenant checkpoint list")
 	}
-	result, err := backup.Rewind(c.ctx, c.caller, backup.RewindOptions{Turn: turn, Paths: c.args[1:], Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
+	result, err := backup.Rewind(c.ctx, c.caller, backup.RewindOptions{
+		Turn: turn, Paths: c.args[1:], Likely: c.Bool("likely"), DryRun: c.Bool("dry-run"),
+	})
 	return c.showUndone("rewound ", result, err)
 }
 
 func (c *call) discard() error {
-	result, err := backup.Discard(c.ctx, c.caller, backup.DiscardOptions{Paths: c.args, Take: c.Bool("take"), Likely: c.Bool("likely"), DryRun: c.Bool("dry-run")})
+	result, err := backup.Discard(c.ctx, c.caller, backup.DiscardOptions{
+		Paths: c.args, Take: c.Bool("take"), Likely: c.Bool("likely"), DryRun: c.Bool("dry-run"),
+	})
 	return c.showUndone("discarded changes to ", result, err)
 }
 

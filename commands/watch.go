@@ -76,7 +76,7 @@ func (c *call) drawBoard(tree *provenance.Tree, err error) error {
 	} else {
 		rows = c.boardRows(tree, width, height)
 	}
-	// Erasing comes first, as after a full row it would take the last character.
+	// Erase each row before drawing it. Erasing after a full row would remove the row's last character.
 	c.printf("\x1b[H\x1b[K%s\x1b[J", strings.Join(rows, "\n\x1b[K"))
 	return nil
 }

@@ -48,7 +48,8 @@ func describeOwner(owner provenance.Owner, writers []string, confidence provenan
 func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 	colours := c.palette()
 	verdict.Next = c.pasteable(verdict.Next)
-	summary := fmt.Sprintf("%s, %s, %s", verdict.State, text.Block(describeOwner(verdict.Owner, verdict.Writers, verdict.Confidence)), verdict.Activity)
+	summary := fmt.Sprintf("%s, %s, %s",
+		verdict.State, text.Block(describeOwner(verdict.Owner, verdict.Writers, verdict.Confidence)), verdict.Activity)
 	c.printf("%s:%s\n", colours.paint(bold, name), c.wrap(summary, text.Width(name)+1, 2))
 	for _, evidence := range verdict.Evidence {
 		start := fmt.Sprintf("  %-7s %8s", evidence.Source, text.Ago(evidence.Time))
@@ -66,12 +67,15 @@ func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 		authorWidth = max(authorWidth, min(text.Width(authors[i]), usualWidth/2))
 	}
 	for i, line := range verdict.Lines {
-		sign := map[provenance.State]string{provenance.Added: "+", provenance.Deleted: "-", provenance.Modified: "~"}[line.Change]
+		signs := map[provenance.State]string{provenance.Added: "+", provenance.Deleted: "-", provenance.Modified: "~"}
+		sign := signs[line.Change]
 		author, content := text.Pad(text.Clip(authors[i], authorWidth), authorWidth), text.Block(line.Text)
 		if c.width() > 0 {
-			content = text.Clip(strings.ReplaceAll(content, "\t", "    "), max(20, c.width()-authorWidth-len("  +1234  | ")))
+			content = text.Clip(strings.ReplaceAll(content, "\t", "    "), max(20, c.width()-authorWidth-len(
+				"  +1234  | ")))
 		}
-		c.printf("  %s%-4d %s │ %s\n", sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), author), content)
+		c.printf("  %s%-4d %s │ %s\n",
+			sign, line.Number, colours.ofWriter(strings.Join(line.Writers, ","), author), content)
 	}
 	c.printf("  %s:%s\n", colours.paint(bold, string(verdict.Advice)), c.wrapAdvice(verdict))
 }
