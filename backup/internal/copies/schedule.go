@@ -35,7 +35,8 @@ func Prune(ctx context.Context, request console.Request, options PruneOptions) (
 		return Pruned{Trees: trees}, err
 	}
 	var pass *lockfile.Pass
-	err = w.Console.Wait(ctx, console.Holder(recorder.RetentionGate(w).Path, "the right to prune"), func(ctx context.Context) error {
+	holder := console.Holder(recorder.RetentionGate(w).Path, "the right to prune")
+	err = w.Console.Wait(ctx, holder, func(ctx context.Context) error {
 		pass, err = recorder.RetentionGate(w).Enter(ctx)
 		return err
 	})

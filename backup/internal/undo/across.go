@@ -15,7 +15,8 @@ import (
 // A caller that stands in no repository has turns that span its loose files and the repositories below it.
 // The agents' hooks give a turn the same number in each.
 
-// repositoriesBelow lists those under the caller's directory in which it has turns. In a repository there are none.
+// repositoriesBelow lists the repositories under the caller's directory in which the caller has turns.
+// For a caller inside a repository the list is empty.
 func repositoriesBelow(ctx context.Context, w *workspace.Workspace) []*workspace.Workspace {
 	if !w.Repo.Outside {
 		return nil
@@ -35,7 +36,7 @@ func outerPaths(outside, tree *workspace.Workspace, paths []string) []string {
 	return outer
 }
 
-// shownPaths returns paths as results give them: outside a repository there is no root that they could be relative to.
+// shownPaths returns paths as results give them. Outside a repository, paths cannot be relative to a root.
 func shownPaths(w *workspace.Workspace, paths []string) []string {
 	if w.Repo.Outside {
 		return w.Paths.AllTyped(paths)
@@ -56,7 +57,8 @@ func runAll(outside *workspace.Workspace, jobs []job, dryRun bool) (all *Result,
 		for _, job := range jobs {
 			result, err := job.run(dry)
 			if err != nil && !dry && len(changed) > 0 {
-				outside.Console.Warn("%s had been changed by then; to take that back: cotenant rewind --undo", text.Some(all.Paths, 5))
+				outside.Console.Warn("%s had been changed by then; to take that back: cotenant rewind --undo",
+					text.Some(all.Paths, 5))
 			}
 			if err != nil {
 				return nil, changed, err
@@ -64,7 +66,8 @@ func runAll(outside *workspace.Workspace, jobs []job, dryRun bool) (all *Result,
 			if len(result.Paths) > 0 && !dry {
 				changed = append(changed, job.tree.Repo.Root)
 			}
-			all.Turn, all.Boundary, all.Diff = cmp.Or(all.Turn, result.Turn), cmp.Or(all.Boundary, result.Boundary), all.Diff+result.Diff
+			all.Turn, all.Boundary = cmp.Or(all.Turn, result.Turn), cmp.Or(all.Boundary, result.Boundary)
+			all.Diff += result.Diff
 			all.Paths = append(all.Paths, shownPaths(outside, outerPaths(outside, job.tree, result.Paths))...)
 			all.Gaps = append(all.Gaps, result.Gaps...)
 		}
@@ -72,7 +75,7 @@ func runAll(outside *workspace.Workspace, jobs []job, dryRun bool) (all *Result,
 	return all, changed, nil
 }
 
-// rewoundTrees are the roots of those that the last rewind from outside a repository changed.
+// rewoundTrees holds the roots of the trees that the last rewind from outside a repository changed.
 type rewoundTrees struct {
 	Roots []string `json:"roots"`
 }
@@ -81,7 +84,9 @@ func rewoundTreesFile(w *workspace.Workspace) string {
 	return w.Journal.WriterFile(w.Writer, "rewound-trees")
 }
 
-func rewindAcross(ctx context.Context, outside *workspace.Workspace, asked []string, options RewindOptions) (*Result, error) {
+func rewindAcross(
+	ctx context.Context, outside *workspace.Workspace, asked []string, options RewindOptions,
+) (*Result, error) {
 	var jobs []job
 	add := func(tree *workspace.Workspace, paths []string, turn int) {
 		jobs = append(jobs, job{tree, func(dryRun bool) (*Result, error) {
@@ -93,13 +98,16 @@ func rewindAcross(ctx context.Context, outside *workspace.Workspace, asked []str
 		var paths []string
 		for _, path := range asked {
 			if inner, inside := disk.Within(tree.Repo.Root, outside.Repo.Abs(path)); inside {
-				paths, loose = append(paths, inner), slices.DeleteFunc(loose, func(other string) bool { return other == path })
+				paths, loose = append(paths, inner), slices.DeleteFunc(loose, func(other string) bool {
+					return other == path
+				})
 			} else if _, above := disk.Within(outside.Repo.Abs(path), tree.Repo.Root); above {
 				paths = append(paths, ".")
 			}
 		}
 		// The caller may have come to this tree only in a later turn.
-		if turns := tree.Journal.Turns(tree.Writer, options.Turn); len(turns) > 0 && (len(asked) == 0 || len(paths) > 0) {
+		isConcerned := len(asked) == 0 || len(paths) > 0
+		if turns := tree.Journal.Turns(tree.Writer, options.Turn); len(turns) > 0 && isConcerned {
 			add(tree, paths, turns[0].Number)
 		}
 	}
@@ -118,7 +126,8 @@ func undoRewindAcross(ctx context.Context, outside *workspace.Workspace, dryRun 
 	last, _, _ := record.Load[rewoundTrees](rewoundTreesFile(outside)) // without it only the loose files are tried
 	var jobs []job
 	for _, tree := range append(outside.Visited(ctx), outside) {
-		if slices.Contains(last.Roots, tree.Repo.Root) || tree == outside && len(jobs) == 0 {
+		isLastResort := tree == outside && len(jobs) == 0
+		if slices.Contains(last.Roots, tree.Repo.Root) || isLastResort {
 			jobs = append(jobs, job{tree, func(dryRun bool) (*Result, error) { return undoRewind(ctx, tree, dryRun) }})
 		}
 	}

@@ -74,7 +74,9 @@ func List(ctx context.Context, request console.Request) (Checkpoints, error) {
 			}
 		}
 		turn.Paths = shownPaths(w, turn.Paths)
-		list.Turns = append(list.Turns, Checkpoint{turn.Number, turn.Label, turn.Time, turn.Paths, turn.Boundary, turn.Gaps})
+		list.Turns = append(list.Turns, Checkpoint{
+			turn.Number, turn.Label, turn.Time, turn.Paths, turn.Boundary, turn.Gaps,
+		})
 	}
 	return list, nil
 }

@@ -15,15 +15,20 @@ import (
 // versions are those of a merging restore: what was committed under the copy, and what is on disk before and after.
 type versions struct{ base, now, merged snapshot.File }
 
-// partsOf cuts a merging restore into one event for each turn that wrote some of the copy. onto merges a content into the file on disk.
-// It returns none where the history has held the result, and so knows its writers.
-func partsOf(w *workspace.Workspace, path string, saved Copy, v versions, onto func(snapshot.File) (snapshot.File, error)) []journal.Event {
+// partsOf cuts a merging restore into one event for each turn that wrote some of the copy. onto merges a content into
+// the file on disk. There are no parts if the history has held the merged content, and so already knows its writers.
+func partsOf(
+	w *workspace.Workspace, path string, saved Copy, v versions, onto func(snapshot.File) (snapshot.File, error),
+) []journal.Event {
 	history := w.Journal.History(path)
-	if slices.ContainsFunc(history, func(e journal.Event) bool { return e.HasContent() && e.After == v.merged.Version }) {
+	ledToMerged := func(e journal.Event) bool { return e.HasContent() && e.After == v.merged.Version }
+	if slices.ContainsFunc(history, ledToMerged) {
 		return nil
 	}
 	history = lists.Filter(history, func(e journal.Event) bool { return !e.Time.After(saved.Time) })
-	woven := weave.NewChain(history, v.base.Version, saved.Version).Weave(weave.Contents{Head: v.base, Current: saved.File, Load: w.Store.Get, Path: path})
+	woven := weave.NewChain(history, v.base.Version, saved.Version).Weave(weave.Contents{
+		Head: v.base, Current: saved.File, Load: w.Store.Get, Path: path,
+	})
 	changes := woven.Changes()
 	latest := func(change weave.Change) *weave.Step { return slices.MaxFunc(change.Authors, inOrder) }
 	slices.SortStableFunc(changes, func(a, b weave.Change) int { return inOrder(latest(a), latest(b)) })
@@ -57,7 +62,9 @@ func sameTurn(a, b weave.Change) bool {
 
 func partBy(authors []*weave.Step, before, after snapshot.Version) journal.Event {
 	credit := attribution.Credit(authors)
-	part := journal.Event{Kind: journal.Restore, Before: before, After: after, Likely: credit.Likely, Unsure: credit.Unsure}
+	part := journal.Event{
+		Kind: journal.Restore, Before: before, After: after, Likely: credit.Likely, Unsure: credit.Unsure,
+	}
 	switch {
 	case credit.Unknown:
 	case len(credit.Writers) == 1:

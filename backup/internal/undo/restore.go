@@ -46,7 +46,8 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 	}
 	for _, edit := range b.draft.Edits() {
 		if w.Config.Files.Ledgers.Match(path) && lines.FirstLost(now.Content, edit.After.Content) > 0 {
-			w.Console.Warn("%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back",
+			w.Console.Warn(
+				"%s is a ledger, and this copy lacks some of its entries; restoring it again brings them back",
 				w.Paths.Shown(path))
 		}
 	}

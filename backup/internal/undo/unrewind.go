@@ -25,7 +25,7 @@ type lastRewind struct {
 
 func lastRewindFile(w *workspace.Workspace) string { return w.Journal.WriterFile(w.Writer, "rewind") }
 
-// A rewind that is about to land waits in a file of its own, so that the last one can still be undone if it fails.
+// nextRewindFile holds a rewind that is about to land. If that rewind fails, the previous rewind can still be undone.
 func nextRewindFile(w *workspace.Workspace) string {
 	return w.Journal.WriterFile(w.Writer, "rewind-next")
 }
@@ -37,12 +37,13 @@ func (b *batch) rememberRewind(events []journal.Event) error {
 	return record.SaveDurably(nextRewindFile(b.w), lastRewind{time.Now(), b.w.Journal.NextPosition(), events})
 }
 
-// settleRewind makes a waiting rewind the last one if it has landed, and else forgets it.
+// settleRewind records a waiting rewind as the last rewind if it has landed, and otherwise forgets it.
 func (b *batch) settleRewind() error {
 	next, _, _ := record.Load[lastRewind](nextRewindFile(b.w)) // a damaged one cannot be undone anyway
 	for _, planned := range next.Events {
 		if slices.ContainsFunc(b.w.Journal.History(planned.Path), func(e journal.Event) bool {
-			return e.Kind == journal.Rewind && e.Writer == b.w.Writer && e.Position() >= journal.PositionOr(next.Seq, next.Time)
+			isOwnRewind := e.Kind == journal.Rewind && e.Writer == b.w.Writer
+			return isOwnRewind && e.Position() >= journal.PositionOr(next.Seq, next.Time)
 		}) {
 			return disk.Rename(nextRewindFile(b.w), lastRewindFile(b.w))
 		}

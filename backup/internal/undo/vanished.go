@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -56,8 +55,11 @@ func (b *batch) bringBack(ctx context.Context, past *past, loss vanished.Loss) e
 	if err != nil {
 		return err
 	}
-	if err := landing.CheckParents(b.w, loss.Path, nil); err != nil || disk.IsDir(b.w.Repo.Abs(loss.Path)) {
-		return cmp.Or(err, b.becameOther(loss.Path, "a directory"))
+	if err := landing.CheckParents(b.w, loss.Path, nil); err != nil {
+		return err
+	}
+	if disk.IsDir(b.w.Repo.Abs(loss.Path)) {
+		return b.becameOther(loss.Path, "a directory")
 	}
 	now, err := landing.Read(b.w, loss.Path)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// compactIfOutgrown shortens a history that its last event made too long. Its lock must have been released.
+// compactIfOutgrown shortens a history that has grown too long. The history's lock must have been released.
 func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *journal.LockedHistory) {
 	last, outgrown := history.Outgrown()
 	if !outgrown {
@@ -55,9 +55,11 @@ func lastCopiesDropped(all, kept []journal.Event) (dropped []journal.Copy) {
 	return dropped
 }
 
-// commitsWhole reports whether only set and update have changed a file, which spares it a replay of its lines.
+// commitsWhole reports whether only set and update have changed a file. Such a file's lines need no replay.
 func commitsWhole(w *workspace.Workspace, last journal.Event) bool {
-	return last.Kind.Cooperative() && !slices.ContainsFunc(w.Journal.History(last.Path), func(e journal.Event) bool { return e.Kind.DirectEdit() })
+	return last.Kind.Cooperative() && !slices.ContainsFunc(w.Journal.History(last.Path), func(e journal.Event) bool {
+		return e.Kind.DirectEdit()
+	})
 }
 
 // settledBefore tells which events before last have left no uncommitted change.
@@ -68,8 +70,12 @@ func settledBefore(w *workspace.Workspace, last journal.Event, head snapshot.Fil
 		version = last.After
 	}
 	current, err := w.Store.Get(version)
-	events := lists.Filter(w.Journal.History(last.Path), func(e journal.Event) bool { return e.Position() < last.Position() || e.Kind == journal.Anchor })
-	woven := weave.NewChain(events, head.Version, version).Weave(weave.Contents{Head: head, Current: current, Load: w.Store.Get})
+	events := lists.Filter(w.Journal.History(last.Path), func(e journal.Event) bool {
+		return e.Position() < last.Position() || e.Kind == journal.Anchor
+	})
+	woven := weave.NewChain(events, head.Version, version).Weave(weave.Contents{
+		Head: head, Current: current, Load: w.Store.Get,
+	})
 	outstanding := map[snapshot.Version]bool{}
 	for _, change := range woven.Changes() {
 		for _, author := range change.Authors {

@@ -17,7 +17,7 @@ func NoteReading(ctx context.Context, w *workspace.Workspace, path string, file 
 }
 
 // KeepReading stores a content that was read, so that a later write can be merged with what has changed since.
-// An ignored file, or one in no repository, may be a key, of which a mere look must leave no copy.
+// A file that is ignored or in no repository may hold a secret key, so reading such a file leaves no copy.
 func KeepReading(ctx context.Context, w *workspace.Workspace, path string, file snapshot.File) {
 	if w.Store.Renew(file.Version) || w.Repo.Outside || w.Repo.MatchesIgnoreRule(ctx, path) {
 		return
@@ -27,15 +27,20 @@ func KeepReading(ctx context.Context, w *workspace.Workspace, path string, file 
 
 // NoteSeen is NoteReading without keeping the content.
 func NoteSeen(w *workspace.Workspace, path string, version snapshot.Version, at time.Time) {
-	w.Console.WarnIfUnjournalled(w.Journal.SetReading(w.Writer, journal.Reading{Path: path, Version: version, Time: at}))
+	w.Console.WarnIfUnjournalled(w.Journal.SetReading(w.Writer, journal.Reading{
+		Path: path, Version: version, Time: at,
+	}))
 }
 
-// followOwnChange moves a writer's reading on, as it knows what its own change made of a version that it had seen.
+// followOwnChange counts a writer's own change as read, if the writer had seen the content before the change.
 func followOwnChange(w *workspace.Workspace, event journal.Event) {
 	if !event.HasContent() || event.Kind == journal.Pull || event.Likely {
 		return
 	}
-	if reading, found := w.Journal.Reading(event.Writer, event.Path); found && reading.Version.ID == event.Before.ID || !event.Before.Exists() {
-		w.Console.WarnIfUnjournalled(w.Journal.SetReading(event.Writer, journal.Reading{Path: event.Path, Version: event.After, Time: event.Time}))
+	reading, found := w.Journal.Reading(event.Writer, event.Path)
+	sawBefore := found && reading.Version.ID == event.Before.ID
+	if sawBefore || !event.Before.Exists() {
+		next := journal.Reading{Path: event.Path, Version: event.After, Time: event.Time}
+		w.Console.WarnIfUnjournalled(w.Journal.SetReading(event.Writer, next))
 	}
 }

@@ -12,12 +12,14 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// Change makes one change to a file and journals it, holding the path's history for both, so that nobody sees
-// one without the other. The event's contents must be stored by the time that change returns.
+// Change makes one change to a file and journals it under the lock of the path's history, so that nobody sees the
+// change without its event, or the reverse. The event's contents must be stored by the time that change returns.
 // Call publish once the caller's own locks are released.
-func Change(ctx context.Context, w *workspace.Workspace, event journal.Event, change func() error) (publish func(), err error) {
+func Change(
+	ctx context.Context, w *workspace.Workspace, event journal.Event, change func() error,
+) (publish func(), err error) {
 	event = byCaller(w, event)
-	// Listed first, so that a rewind of the turn looks at the file even if this process is killed.
+	// List the file in the turn first, so that a rewind looks at the file even if this process is killed.
 	listInTurn(w, []journal.Event{event})
 	history, err := w.Journal.Lock(event.Path, w.Repo.Abs(event.Path))
 	if err != nil {
@@ -38,7 +40,9 @@ func Change(ctx context.Context, w *workspace.Workspace, event journal.Event, ch
 }
 
 // Append is Change for an entry at the end of a file, whose event is known only once it is written.
-func Append(ctx context.Context, w *workspace.Workspace, path string, write func() (journal.Event, error)) (publish func(), err error) {
+func Append(
+	ctx context.Context, w *workspace.Workspace, path string, write func() (journal.Event, error),
+) (publish func(), err error) {
 	history, lockErr := w.Journal.Lock(path, w.Repo.Abs(path))
 	if lockErr == nil {
 		defer history.Release()
@@ -71,7 +75,9 @@ func FinishInterrupted(w *workspace.Workspace, path string) {
 func Record(ctx context.Context, w *workspace.Workspace, events ...journal.Event) {
 	var recorded []journal.Event
 	for _, event := range events {
-		event, err := addTo(ctx, w, event.Path, func(history *journal.LockedHistory) (journal.Event, error) { return history.Add(byCaller(w, event)) })
+		event, err := addTo(ctx, w, event.Path, func(history *journal.LockedHistory) (journal.Event, error) {
+			return history.Add(byCaller(w, event))
+		})
 		w.Console.WarnIfUnjournalled(err)
 		if err == nil && event.Kind != journal.Anchor {
 			recorded = append(recorded, event)
@@ -81,7 +87,9 @@ func Record(ctx context.Context, w *workspace.Workspace, events ...journal.Event
 }
 
 // addTo runs add with a path's history locked.
-func addTo(ctx context.Context, w *workspace.Workspace, path string, add func(*journal.LockedHistory) (journal.Event, error)) (journal.Event, error) {
+func addTo(
+	ctx context.Context, w *workspace.Workspace, path string, add func(*journal.LockedHistory) (journal.Event, error),
+) (journal.Event, error) {
 	history, err := w.Journal.Lock(path, w.Repo.Abs(path))
 	if err != nil {
 		return journal.Event{}, err
@@ -117,7 +125,7 @@ func listInTurn(w *workspace.Workspace, events []journal.Event) {
 }
 
 // announce brings the writers' readings and the timeline up to date with events.
-// Very many would push everything else off the timeline, so it gets the first few and a count.
+// Very many events would push everything else off the timeline, so the timeline gets the first few and a count.
 func announce(w *workspace.Workspace, events []journal.Event) {
 	if len(events) >= journal.Many {
 		const few = 20

@@ -31,12 +31,14 @@ func PruneLater(w *workspace.Workspace) {
 		if growth < 4<<20 {
 			return
 		}
-		if state, err := RetentionGate(w).State(); err != nil || time.Since(cmp.Or(state.LastRun, w.Journal.Writer(w.Writer).Started)) < 24*time.Hour {
+		state, err := RetentionGate(w).State()
+		if err != nil || time.Since(cmp.Or(state.LastRun, w.Journal.Writer(w.Writer).Started)) < 24*time.Hour {
 			return
 		}
 	}
 	self, err := os.Executable()
-	if err != nil || !strings.HasPrefix(filepath.Base(self), "cotenant") || w.Store.ResetGrowth() != nil { // another program may be using us as a library
+	// A program that uses cotenant as a library must not be started with cotenant's arguments.
+	if err != nil || !strings.HasPrefix(filepath.Base(self), "cotenant") || w.Store.ResetGrowth() != nil {
 		return
 	}
 	cmd := exec.Command(self, "backup", "prune", "--routine", "--timeout", "0s")

@@ -22,7 +22,9 @@ import (
 func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran bool) ([]journal.Event, error) {
 	recordRepositories(w, call)
 	// A named path that has become a directory needs git to list what is in it.
-	call.Scanned = call.Scanned || slices.ContainsFunc(call.Named, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) })
+	call.Scanned = call.Scanned || slices.ContainsFunc(call.Named, func(path string) bool {
+		return disk.IsDir(w.Repo.Abs(path))
+	})
 	found, err := survey(ctx, w, call, slices.Collect(maps.Keys(call.Before)), "")
 	if err != nil {
 		return nil, err
@@ -37,7 +39,8 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 	if len(changed) >= journal.Many {
 		events, changed = settleMany(ctx, w, call, ran, changed, before, now)
 	}
-	// A neighbour's call that ends at the same moment may record part of a change first. Those files are looked at again.
+	// A neighbour's call that ends at the same moment may record part of a change first.
+	// Those files are looked at again.
 	const attempts = 3
 	for attempt := 0; attempt < attempts && len(changed) > 0; attempt++ {
 		findings := explain(w, call, ran, changed, before, now)
@@ -51,7 +54,11 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 	announce(w, events)
 	if ran && call.Replaces {
 		for _, path := range call.Named {
-			if !slices.ContainsFunc(events, func(e journal.Event) bool { return e.Path == path && (e.Likely || e.After != now[path]) }) {
+			castsDoubt := func(e journal.Event) bool {
+				explainsContent := !e.Likely && e.After == now[path]
+				return e.Path == path && !explainsContent
+			}
+			if !slices.ContainsFunc(events, castsDoubt) {
 				NoteSeen(w, path, now[path], time.Now())
 			}
 		}
@@ -59,8 +66,10 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 	return events, nil
 }
 
-// versionsAtStart returns how files stood when a call began. Those that it did not list were as in its commit.
-func versionsAtStart(ctx context.Context, w *workspace.Workspace, call journal.Call, now Dirty) (map[string]snapshot.Version, error) {
+// versionsAtStart returns how files stood when a call began. A file that the call did not list was as in call.Head.
+func versionsAtStart(
+	ctx context.Context, w *workspace.Workspace, call journal.Call, now Dirty,
+) (map[string]snapshot.Version, error) {
 	var wasClean []string
 	for path := range now.Versions {
 		if _, listed := call.Before[path]; !listed {
@@ -94,8 +103,10 @@ func versionsAtStart(ctx context.Context, w *workspace.Workspace, call journal.C
 	return versions, nil
 }
 
-// committedBlobs looks paths up in a commit. They are those of a status, which has the answer unless HEAD has moved.
-func committedBlobs(ctx context.Context, w *workspace.Workspace, commit string, status *git.Status, paths []string) (map[string]git.Blob, error) {
+// committedBlobs looks paths up in a commit. The paths come from status, which has the answer unless HEAD has moved.
+func committedBlobs(
+	ctx context.Context, w *workspace.Workspace, commit string, status *git.Status, paths []string,
+) (map[string]git.Blob, error) {
 	if commit != status.Head {
 		return w.Repo.BlobsAt(ctx, commit, paths)
 	}
@@ -108,13 +119,18 @@ func committedBlobs(ctx context.Context, w *workspace.Workspace, commit string, 
 	return blobs, nil
 }
 
-// settleMany records, in bulk, the changes to the files that nobody else has changed during a call. It also returns the other files.
-func settleMany(ctx context.Context, w *workspace.Workspace, call journal.Call, ran bool, changed []string, before, now map[string]snapshot.Version) ([]journal.Event, []string) {
+// settleMany records, in bulk, the changes to the files that nobody else has changed during a call.
+// It also returns the other files.
+func settleMany(
+	ctx context.Context, w *workspace.Workspace, call journal.Call, ran bool, changed []string,
+	before, now map[string]snapshot.Version,
+) ([]journal.Event, []string) {
 	explainer := attribution.NewExplainer(w, call, ran, w.Journal.Calls())
 	findings := make([]attribution.Finding, 0, len(changed))
 	var rest []string
 	for _, path := range changed {
-		if found := explainer.Explain(path, before[path], journal.Observation{File: snapshot.File{Version: now[path]}}); len(found) == 1 {
+		observed := journal.Observation{File: snapshot.File{Version: now[path]}}
+		if found := explainer.Explain(path, before[path], observed); len(found) == 1 {
 			findings = append(findings, found[0])
 		} else {
 			rest = append(rest, path)
@@ -125,7 +141,8 @@ func settleMany(ctx context.Context, w *workspace.Workspace, call journal.Call, 
 	var inheriting []attribution.Finding
 	plain, at := make([]journal.Event, 0, len(findings)), time.Now()
 	for _, finding := range findings {
-		if finding.Time = at; finding.From != "" && (w.Journal.HasHistory(finding.From) || w.Journal.HasHistory(finding.Path)) {
+		finding.Time = at
+		if finding.From != "" && slices.ContainsFunc([]string{finding.From, finding.Path}, w.Journal.HasHistory) {
 			inheriting = append(inheriting, finding)
 		} else {
 			plain = append(plain, finding.Event)
@@ -138,12 +155,14 @@ func settleMany(ctx context.Context, w *workspace.Workspace, call journal.Call, 
 }
 
 // explain finds the events that the changed files' histories lack.
-func explain(w *workspace.Workspace, call journal.Call, ran bool, changed []string, before, surveyed map[string]snapshot.Version) []attribution.Finding {
+func explain(
+	w *workspace.Workspace, call journal.Call, ran bool, changed []string, before, surveyed map[string]snapshot.Version,
+) []attribution.Finding {
 	recall := func(path string) []journal.Event { return w.Journal.BackTo(path, call.Position()) }
 	observations, snapshots := make([]*journal.Observation, len(changed)), w.Snapshots()
 	defer snapshots.Finish()
 	lists.InParallel(len(changed), func(i int) {
-		if path := changed[i]; surveyed[path].Oversized() { // the survey would not read it, so nor does this
+		if path := changed[i]; surveyed[path].Oversized() { // a file that the survey would not read stays unread
 			observations[i] = &journal.Observation{File: snapshot.File{Version: surveyed[path]}, History: recall(path)}
 		} else if now, err := w.Journal.Observe(path, w.Repo.Abs(path), recall); err == nil {
 			snapshots.Put(path, now.File)
@@ -161,8 +180,10 @@ func explain(w *workspace.Workspace, call journal.Call, ran bool, changed []stri
 	return findings
 }
 
-// insert puts findings into their histories. It also returns the paths where another event took the place of one.
-func insert(ctx context.Context, w *workspace.Workspace, findings []attribution.Finding) (added []journal.Event, overtaken []string) {
+// insert puts findings into their histories. overtaken lists the paths where another event took a finding's place.
+func insert(
+	ctx context.Context, w *workspace.Workspace, findings []attribution.Finding,
+) (added []journal.Event, overtaken []string) {
 	// A renamed file's history is copied before the old path's deletion joins it.
 	inherited := map[string][]journal.Event{}
 	for _, finding := range findings {
@@ -210,7 +231,7 @@ func markResets(ctx context.Context, w *workspace.Workspace, call journal.Call, 
 	}
 }
 
-// findRenames pairs each new file with a deleted one that the call moved there, or that had its content.
+// findRenames pairs each new file with a deleted file that the call moved there, or that had the same content.
 func findRenames(call journal.Call, events []attribution.Finding) {
 	const emptyBlob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 	if !slices.ContainsFunc(events, func(event attribution.Finding) bool { return !event.Before.Exists() }) {

@@ -15,7 +15,9 @@ func RecordStaged(w *workspace.Workspace, changes []git.Change, how journal.How,
 	}
 	w.Console.WarnIfUnjournalled(w.Journal.ChangeStagings(func(stagings journal.Stagings) error {
 		for _, change := range changes {
-			stagings[change.Path] = journal.Staging{Blob: change.New, How: how, Writer: w.Writer, Command: command, Time: time.Now()}
+			stagings[change.Path] = journal.Staging{
+				Blob: change.New, How: how, Writer: w.Writer, Command: command, Time: time.Now(),
+			}
 		}
 		return nil
 	}))
@@ -26,7 +28,9 @@ func RecordStaged(w *workspace.Workspace, changes []git.Change, how journal.How,
 func AnnounceStaged(w *workspace.Workspace, paths []string, command string) {
 	var events []journal.Event
 	for _, path := range paths[:min(len(paths), 50)] {
-		events = append(events, journal.Event{Time: time.Now(), Kind: journal.Stage, Path: path, Writer: w.Writer, Note: command})
+		events = append(events, journal.Event{
+			Time: time.Now(), Kind: journal.Stage, Path: path, Writer: w.Writer, Note: command,
+		})
 	}
 	if len(events) > 0 {
 		w.Touch(nil)
@@ -34,7 +38,7 @@ func AnnounceStaged(w *workspace.Workspace, paths []string, command string) {
 	}
 }
 
-// RecordRestaged keeps files that a hook has staged again as staged by whoever did so before it.
+// RecordRestaged credits files that a hook has staged again to whoever staged them before the hook ran.
 func RecordRestaged(w *workspace.Workspace, before, after []git.Change) {
 	if len(after) == 0 {
 		return

@@ -12,7 +12,7 @@ import (
 )
 
 // OpenTurn starts the caller's next turn, after a snapshot of everybody's uncommitted work.
-// It takes the turn's label and boundary, and its number if that must not be lower.
+// turn gives the label and the boundary, and may give a lowest number.
 func OpenTurn(ctx context.Context, w *workspace.Workspace, turn journal.Turn) (int, Dirty, error) {
 	w.Console.WarnIfUnjournalled(SettleOwn(ctx, w))
 	dirty, err := Scan(ctx, w, nil, "at a checkpoint")
@@ -24,7 +24,9 @@ func OpenTurn(ctx context.Context, w *workspace.Workspace, turn journal.Turn) (i
 	number, err := w.Journal.OpenTurn(w.Writer, turn, int(w.Config.Backup.MaxTurns))
 	if err == nil {
 		note := strings.TrimSpace(fmt.Sprintf("turn %d %s", number, turn.Label))
-		w.Console.WarnIfUnjournalled(w.Journal.Announce(journal.Event{Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: note}))
+		w.Console.WarnIfUnjournalled(w.Journal.Announce(journal.Event{
+			Time: turn.Time, Kind: journal.Checkpoint, Writer: w.Writer, Note: note,
+		}))
 	}
 	return number, dirty, err
 }

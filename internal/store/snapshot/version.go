@@ -93,7 +93,7 @@ func (v Version) Describes(path string) bool {
 // Read reads what is at path without following a symlink there. A directory or device counts as no file.
 func Read(path string) (File, error) {
 	info, err := os.Lstat(path)
-	if disk.Absent(err) || err == nil && ModeOf(info) == "" {
+	if isNoFile := err == nil && ModeOf(info) == ""; disk.Absent(err) || isNoFile {
 		return File{}, nil
 	} else if err != nil {
 		return File{}, err
@@ -115,7 +115,8 @@ func Read(path string) (File, error) {
 	return readOpened(file)
 }
 
-// readOpened asks the descriptor for the size and mode, as a rename may have replaced the file since its path was looked at.
+// readOpened asks the descriptor for the size and mode, as a rename may have replaced the file since its path was
+// looked at.
 func readOpened(file *os.File) (File, error) {
 	info, err := file.Stat()
 	if err != nil || ModeOf(info) == "" {
