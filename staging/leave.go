@@ -27,7 +27,8 @@ func LeaveBranch(ctx context.Context, caller Caller) (*Branched, error) {
 			return errNoBranch()
 		}
 		if left.Writer != s.w.Writer {
-			return failure.New(failure.Refused, "%s is your parent's branch, so it is for %s to leave it; nothing was changed", left.Name, left.Writer)
+			return failure.New(failure.Refused,
+				"%s is your parent's branch, so it is for %s to leave it; nothing was changed", left.Name, left.Writer)
 		}
 		request.After = []journal.Branch{{Writer: left.Writer}}
 		if tip, err := s.w.Repo.Resolve(ctx, left.Tip); tip == "" { // git has pruned it, so the disk has the only copy
@@ -57,6 +58,9 @@ func (s *syncer) refuseUncommitted(ctx context.Context, branch journal.Branch) e
 	if len(own) == 0 {
 		return err
 	}
-	return failure.New(failure.Refused, "your changes to %s are not committed to %s; nothing was changed", text.Some(s.w.Paths.AllTyped(own), 5), branch.Name).About(own...).
-		Fix("commit them: cotenant commit -m MESSAGE --mine").Fix("or take them back: %s", s.w.Paths.Offer("discard", own...))
+	return failure.New(failure.Refused, "your changes to %s are not committed to %s; nothing was changed",
+		text.Some(s.w.Paths.AllTyped(own), 5), branch.Name).
+		About(own...).
+		Fix("commit them: cotenant commit -m MESSAGE --mine").
+		Fix("or take them back: %s", s.w.Paths.Offer("discard", own...))
 }

@@ -52,21 +52,25 @@ func TakeBranch(ctx context.Context, caller Caller, name string, options BranchO
 
 func (s *syncer) checkName(ctx context.Context, name string) error {
 	if !s.w.Repo.IsBranchName(ctx, name) {
-		return failure.New(failure.Usage, "%q is not a valid name for a branch; nothing was changed", name).Fix("for example: cotenant branch fix/login-form")
+		return failure.New(failure.Usage, "%q is not a valid name for a branch; nothing was changed", name).
+			Fix("for example: cotenant branch fix/login-form")
 	}
 	if name == s.branch {
-		return failure.New(failure.Refused, "%s is checked out here, and everybody without a branch commits to it; nothing was changed", name).
+		return failure.New(failure.Refused,
+			"%s is checked out here, and everybody without a branch commits to it; nothing was changed", name).
 			Fix("to go back to it from a branch of your own: cotenant branch --leave")
 	}
 	if key := s.hooks.Settings.OnlyOnBranch(name, s.branch); key != "" {
-		return failure.New(failure.Refused, "%s gives that branch settings which git applies only while it is checked out; nothing was changed", key).
+		return failure.New(failure.Refused,
+			"%s gives that branch settings which git applies only while it is checked out; nothing was changed", key).
 			Fix("choose another name, or give it a worktree: git worktree add DIRECTORY %s", text.Quote(name))
 	}
-	if head, err := s.w.Repo.Head(ctx); head == "" {
-		return cmp.Or(err, error(failure.New(failure.General, "%s has no commit yet for a branch to start from; nothing was changed", s.branch).
-			Fix("make the first one there: cotenant commit -m MESSAGE FILE...")))
+	if head, err := s.w.Repo.Head(ctx); head != "" || err != nil {
+		return err
 	}
-	return nil
+	return failure.New(failure.General, "%s has no commit yet for a branch to start from; nothing was changed",
+		s.branch).
+		Fix("make the first one there: cotenant commit -m MESSAGE FILE...")
 }
 
 // findOnRemote fetches a branch that does not exist here, and returns its tip, or "".
@@ -89,7 +93,9 @@ func (s *syncer) findOnRemote(ctx context.Context, name string) (string, error) 
 }
 
 // planTaking fills a request in. It returns the branch as a writer that has gone had it, if it is taken over.
-func (s *syncer) planTaking(ctx context.Context, request *checkout.Request, name, from, remoteTip string) (gone journal.Branch, err error) {
+func (s *syncer) planTaking(
+	ctx context.Context, request *checkout.Request, name, from, remoteTip string,
+) (gone journal.Branch, err error) {
 	w := s.w
 	ground := branches.Ground{Head: request.Move.Old, Upstream: s.knownUpstream(ctx)}
 	next, start := journal.Branch{Name: name, Base: "refs/heads/" + s.branch}, ground.Head
@@ -99,10 +105,13 @@ func (s *syncer) planTaking(ctx context.Context, request *checkout.Request, name
 	for _, had := range w.Journal.Branches() {
 		if had.Name == name && had.Writer != w.Writer {
 			if w.IsActive(had.Writer) || had.Writer == writer.Person {
-				return gone, failure.New(failure.Refused, "%s has the branch %s; nothing was changed", writer.Label(had.Writer), name).
+				return gone, failure.New(failure.Refused, "%s has the branch %s; nothing was changed",
+					writer.Label(had.Writer), name).
 					Fix("choose another name, or have them give it up with cotenant branch --leave")
 			}
-			gone, request.After = had, append(request.After, journal.Branch{Name: name, Writer: had.Writer, Ended: "was taken over by " + writer.Label(w.Writer)})
+			gone, request.After = had, append(request.After, journal.Branch{
+				Name: name, Writer: had.Writer, Ended: "was taken over by " + writer.Label(w.Writer),
+			})
 		}
 		if had.Name == name {
 			next = had
@@ -120,7 +129,8 @@ func (s *syncer) planTaking(ctx context.Context, request *checkout.Request, name
 	tip := cmp.Or(local, next.Tip, remoteTip)
 	if from != "" {
 		if tip != "" && tip != next.Fork { // one of the caller's that has no commits yet may start again
-			return gone, failure.New(failure.Refused, "the branch %s exists, so it cannot start at %s; nothing was changed", name, from).
+			return gone, failure.New(failure.Refused,
+				"the branch %s exists, so it cannot start at %s; nothing was changed", name, from).
 				Fix("take it as it is: cotenant branch %s", text.Quote(name)).Fix("or choose another name")
 		}
 		if tip, err = s.resolveFrom(ctx, from); err != nil {
@@ -138,7 +148,9 @@ func (s *syncer) planTaking(ctx context.Context, request *checkout.Request, name
 		return gone, err
 	}
 	if next.Tip != local {
-		request.Aside = landing.Move{Branch: name, Old: local, New: next.Tip, Reflog: "cotenant branch: taken by " + w.Writer}
+		request.Aside = landing.Move{
+			Branch: name, Old: local, New: next.Tip, Reflog: "cotenant branch: taken by " + w.Writer,
+		}
 	}
 	request.After = append(request.After, next)
 	return gone, nil

@@ -16,7 +16,8 @@ import (
 	"github.com/cotenant/cotenant/staging/internal/scratch"
 )
 
-// UpdateBranch merges the base's new commits into the caller's branch. A conflict changes nothing, and Resolve settles it.
+// UpdateBranch merges the base's new commits into the caller's branch.
+// A conflict changes nothing, and Resolve settles it.
 func UpdateBranch(ctx context.Context, caller Caller, options BranchOptions) (*Branched, error) {
 	s, err := openSyncer(ctx, caller)
 	if err != nil {
@@ -50,14 +51,17 @@ func UpdateBranch(ctx context.Context, caller Caller, options BranchOptions) (*B
 	if err != nil || tip == branch.Tip {
 		return s.branched(ctx, nil, err)
 	}
-	pulled, err := s.moveOwn(ctx, landing.Move{Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant branch: merged " + label}, upstream)
+	pulled, err := s.moveOwn(ctx, landing.Move{
+		Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant branch: merged " + label,
+	}, upstream)
 	if err != nil {
 		return nil, err
 	}
 	return s.branched(ctx, pulled.Paths, nil)
 }
 
-// fetchBase fetches a branch's base if that is on a remote, and returns the tip of the checked-out branch's upstream, or "".
+// fetchBase fetches a branch's base if that is on a remote.
+// It returns the tip of the checked-out branch's upstream, or "".
 func (s *syncer) fetchBase(ctx context.Context, branch journal.Branch) (string, error) {
 	if short, remote := strings.CutPrefix(branch.Base, "refs/remotes/"); remote && branch.Base != s.tracking() {
 		base := &syncer{w: s.w, hooks: s.hooks}
@@ -74,7 +78,9 @@ func (s *syncer) fetchBase(ctx context.Context, branch journal.Branch) (string, 
 }
 
 // mergeInto returns a commit that has both a branch's tip and theirs, or else the files in conflict.
-func (s *syncer) mergeInto(ctx context.Context, branch journal.Branch, theirs, label string) (tip string, conflicts []string, err error) {
+func (s *syncer) mergeInto(
+	ctx context.Context, branch journal.Branch, theirs, label string,
+) (tip string, conflicts []string, err error) {
 	switch fork, err := s.w.Repo.MergeBase(ctx, branch.Tip, theirs); {
 	case err != nil || fork == theirs:
 		return branch.Tip, nil, err
@@ -88,7 +94,9 @@ func (s *syncer) mergeInto(ctx context.Context, branch journal.Branch, theirs, l
 	if err != nil || len(conflicts) > 0 {
 		return "", conflicts, err
 	}
-	commit := git.RawCommit{Tree: tree, Parents: []string{branch.Tip, theirs}, Message: s.mergeMessage(label, branch.Name)}
+	commit := git.RawCommit{
+		Tree: tree, Parents: []string{branch.Tip, theirs}, Message: s.mergeMessage(label, branch.Name),
+	}
 	tip, err = s.w.Repo.WriteCommit(ctx, commit, s.hooks.Settings.Bool("commit.gpgsign"))
 	return tip, nil, err
 }
@@ -101,19 +109,26 @@ func (s *syncer) mergeMessage(from, into string) string {
 	return message
 }
 
-func (s *syncer) refuseUpdate(ctx context.Context, branch journal.Branch, theirs, label string, conflicts []string) error {
-	problem := failure.New(failure.Conflict, "%s conflicts with %s in %s; nothing was changed", branch.Name, label, text.Some(s.w.Paths.AllTyped(conflicts), 5)).About(conflicts...)
+func (s *syncer) refuseUpdate(
+	ctx context.Context, branch journal.Branch, theirs, label string, conflicts []string,
+) error {
+	problem := failure.New(failure.Conflict, "%s conflicts with %s in %s; nothing was changed",
+		branch.Name, label, text.Some(s.w.Paths.AllTyped(conflicts), 5)).
+		About(conflicts...)
 	fork, _ := s.w.Repo.MergeBase(ctx, branch.Tip, theirs) // a side that cannot be read shows as empty
 	for _, path := range conflicts[:min(len(conflicts), 3)] {
 		base, _ := s.w.FileAt(ctx, fork, path)
 		incoming, _ := s.w.FileAt(ctx, theirs, path)
 		ours, _ := s.w.FileAt(ctx, branch.Tip, path)
-		problem.Show(merge.Describe(s.w.Paths.Shown(path), merge.Sides{Base: base.Content, Theirs: incoming.Content, Ours: ours.Content}, "on "+branch.Name))
+		sides := merge.Sides{Base: base.Content, Theirs: incoming.Content, Ours: ours.Content}
+		problem.Show(merge.Describe(s.w.Paths.Shown(path), sides, "on "+branch.Name))
 	}
 	if base, _ := s.w.Repo.Resolve(ctx, branch.Base); base != theirs {
-		return problem.Fix("wait until %s has those commits, and then run cotenant branch --update", git.ShortName(branch.Base))
+		return problem.Fix("wait until %s has those commits, and then run cotenant branch --update",
+			git.ShortName(branch.Base))
 	}
-	return merge.AdviseOnLocks(problem.Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve"), conflicts)
+	problem.Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve")
+	return merge.AdviseOnLocks(problem, conflicts)
 }
 
 // resolveOwn begins to settle the caller's branch's conflict: with what others pushed to it, or else with its base.
@@ -127,7 +142,8 @@ func (s *syncer) resolveOwn(ctx context.Context, branch journal.Branch) (*scratc
 		return nil, err
 	}
 	if own, err := s.forBranch(ctx, branch.Name); err == nil {
-		if remote := published[branch.Name]; remote.Tip != "" && !remote.Gone && own.hasNews(ctx, branch.Tip, remote.Tip) {
+		remote := published[branch.Name]
+		if remote.Tip != "" && !remote.Gone && own.hasNews(ctx, branch.Tip, remote.Tip) {
 			return own.beginResolution(ctx, branch.Tip, remote.Tip)
 		}
 	}
@@ -153,8 +169,10 @@ func (s *syncer) resolveOwn(ctx context.Context, branch journal.Branch) (*scratc
 func (s *syncer) continueOwn(ctx context.Context, begun journal.Resolution, settled string) (*Pulled, error) {
 	branch, has := s.w.Journal.BranchOf(s.w.Writer)
 	if !has || branch.Name != begun.Branch {
-		return nil, failure.New(failure.Refused, "the conflict being settled is that of %s, which is not your branch; nothing was changed", begun.Branch).
-			Fix("leave it to %s, or if that writer has gone: cotenant branch %s", writer.Label(begun.Writer), text.Quote(begun.Branch))
+		return nil, failure.New(failure.Refused,
+			"the conflict being settled is that of %s, which is not your branch; nothing was changed", begun.Branch).
+			Fix("leave it to %s, or if that writer has gone: cotenant branch %s",
+				writer.Label(begun.Writer), text.Quote(begun.Branch))
 	}
 	if landed, _ := s.w.Repo.IsAncestor(ctx, settled, branch.Ref()); landed { // an interrupted --continue got this far
 		return &Pulled{Branch: s.branch, Upstream: s.upstream(), Paths: []string{}, Moved: branch.Name}, nil
@@ -169,5 +187,6 @@ func (s *syncer) continueOwn(ctx context.Context, begun journal.Resolution, sett
 	if err != nil {
 		return nil, err
 	}
-	return s.moveOwn(ctx, landing.Move{Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant pull --continue"}, s.knownUpstream(ctx))
+	move := landing.Move{Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant pull --continue"}
+	return s.moveOwn(ctx, move, s.knownUpstream(ctx))
 }

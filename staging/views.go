@@ -17,7 +17,9 @@ import (
 // This file keeps the disk in step with the branches that writers have taken.
 
 // followBranches adds to a request what its move means for each taken branch.
-func (s *syncer) followBranches(ctx context.Context, request *checkout.Request, upstream string, published map[string]branches.Published) error {
+func (s *syncer) followBranches(
+	ctx context.Context, request *checkout.Request, upstream string, published map[string]branches.Published,
+) error {
 	ground := branches.Ground{Head: request.Move.New, Upstream: upstream, Tracking: s.tracking()}
 	for _, branch := range s.w.Journal.Branches() {
 		tip, err := s.w.Repo.Resolve(ctx, branch.Ref())
@@ -41,15 +43,17 @@ func (s *syncer) followBranches(ctx context.Context, request *checkout.Request, 
 func (s *syncer) announceEnded(after []journal.Branch) {
 	for _, branch := range after {
 		if branch.Ended != "" {
-			s.w.Console.Note("the branch %s %s, so %s is back on %s", branch.Name, branch.Ended, writer.Label(branch.Writer), s.branch)
+			s.w.Console.Note("the branch %s %s, so %s is back on %s",
+				branch.Name, branch.Ended, writer.Label(branch.Writer), s.branch)
 		}
-		if branch.Ended != "" && branch.Writer == s.w.Writer { // it has been told
+		if branch.Ended != "" && branch.Writer == s.w.Writer { // the note above has told the writer
 			s.w.Console.WarnIfUnjournalled(s.w.Journal.PutBranches(journal.Branch{Writer: branch.Writer}))
 		}
 	}
 }
 
-// moveOwn moves the caller's branch, and its lines on disk. It pulls the tree as well only if the branch cannot stand on it otherwise.
+// moveOwn moves the caller's branch, and its lines on disk.
+// It pulls the tree as well only if the branch cannot stand on it otherwise.
 func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string) (*Pulled, error) {
 	s.aside = move
 	pulled, err := s.moveOwnAlone(ctx, upstream)
@@ -61,7 +65,9 @@ func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string
 		return pulled, err
 	}
 	// Two branches that both conflict with the upstream would each wait for the other.
-	blocking := lists.Filter(s.w.Journal.Branches(), func(b journal.Branch) bool { return !s.w.ActsFor(b.Writer) && b.Touches(failure.From(err).Files...) })
+	blocking := lists.Filter(s.w.Journal.Branches(), func(b journal.Branch) bool {
+		return !s.w.ActsFor(b.Writer) && b.Touches(failure.From(err).Files...)
+	})
 	if len(blocking) == 0 {
 		return nil, err
 	}
@@ -70,7 +76,8 @@ func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string
 		return nil, err
 	}
 	defer queue.Leave()
-	s.w.Console.Note("the disk will follow %s once %s has updated %s too", move.Branch, writer.Label(blocking[0].Writer), blocking[0].Name)
+	s.w.Console.Note("the disk will follow %s once %s has updated %s too",
+		move.Branch, writer.Label(blocking[0].Writer), blocking[0].Name)
 	pulled.New, pulled.Replayed, pulled.Moved = pulled.Old, 0, move.Branch
 	return pulled, queue.Land(ctx, landing.Plan{What: "branch", Aside: move}, nil)
 }
@@ -107,7 +114,9 @@ func (s *syncer) changeBranches(ctx context.Context, plan func(*checkout.Request
 		if err != nil {
 			return nil, err
 		}
-		request := checkout.Request{What: "branch", Move: landing.Move{Branch: s.branch, Old: head, New: head}, Settings: s.hooks.Settings}
+		request := checkout.Request{
+			What: "branch", Move: landing.Move{Branch: s.branch, Old: head, New: head}, Settings: s.hooks.Settings,
+		}
 		if err := plan(&request); err != nil {
 			return nil, err
 		}

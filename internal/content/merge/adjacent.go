@@ -52,8 +52,7 @@ func byHunks(sides Sides) ([]byte, bool) {
 			}
 		case next.start >= last.end:
 			merged = append(merged, next)
-		case order != nil && last.text == "" && next.inserts() && indent(next.text) <= indent(strings.Join(base[last.start:last.end], "")):
-			// It stood among the deleted lines, and was not part of a block that they began.
+		case order != nil && last.text == "" && next.inserts() && outlives(next, base[last.start:last.end]):
 			rest := edit{next.start, last.end, ""}
 			last.end = next.start
 			merged = append(merged, next, rest)
@@ -62,6 +61,12 @@ func byHunks(sides Sides) ([]byte, bool) {
 		}
 	}
 	return apply(base, merged, sides), true
+}
+
+// outlives reports whether lines that were inserted among deleted ones can stay without them.
+// They cannot if they are indented further, and so belong to a block that the deleted lines began.
+func outlives(inserted edit, deleted []string) bool {
+	return indent(inserted.text) <= indent(strings.Join(deleted, ""))
 }
 
 // indent is that of a text's first line that is not blank.
@@ -78,7 +83,9 @@ func indent(text string) int {
 func withoutHeld(edits, others []edit) []edit {
 	return lists.Filter(edits, func(e edit) bool {
 		from := sort.Search(len(others), func(i int) bool { return others[i].end >= e.end })
-		return !slices.ContainsFunc(others[from:min(from+3, len(others))], func(other edit) bool { return other.holds(e) })
+		return !slices.ContainsFunc(others[from:min(from+3, len(others))], func(other edit) bool {
+			return other.holds(e)
+		})
 	})
 }
 
@@ -101,7 +108,8 @@ func apply(base []string, edits []edit, sides Sides) []byte {
 	return []byte(merged.String())
 }
 
-// editsOf cuts a change that keeps the number of lines into one edit for each, so that the other side may insert between them.
+// editsOf lists what a side did to the base. A change that keeps the number of lines becomes one edit for each line,
+// so that the other side may insert between them.
 func editsOf(base []string, content []byte) []edit {
 	side := lines.Split(lines.Ended(content))
 	var edits []edit
@@ -127,9 +135,11 @@ func slideDown(base, side []string, hunks []lines.Hunk) []lines.Hunk {
 		if i+1 < len(hunks) {
 			limit = hunks[i+1].OldStart
 		}
-		adds, deletes := hunk.OldStart == hunk.OldEnd, hunk.NewStart == hunk.NewEnd
-		for hunk.OldEnd < limit && (adds && side[hunk.NewStart] == base[hunk.OldEnd] || deletes && base[hunk.OldStart] == base[hunk.OldEnd]) {
-			hunk = lines.Hunk{OldStart: hunk.OldStart + 1, OldEnd: hunk.OldEnd + 1, NewStart: hunk.NewStart + 1, NewEnd: hunk.NewEnd + 1}
+		for hunk.OldEnd < limit && canSlide(base, side, hunk) {
+			hunk = lines.Hunk{
+				OldStart: hunk.OldStart + 1, OldEnd: hunk.OldEnd + 1, NewStart: hunk.NewStart + 1,
+				NewEnd: hunk.NewEnd + 1,
+			}
 		}
 		if i+1 < len(hunks) && hunk.OldEnd == limit {
 			hunks[i+1].OldStart, hunks[i+1].NewStart = hunk.OldStart, hunk.NewStart
@@ -138,4 +148,12 @@ func slideDown(base, side []string, hunks []lines.Hunk) []lines.Hunk {
 		slid = append(slid, hunk)
 	}
 	return slid
+}
+
+// canSlide reports whether a hunk only adds or only deletes, and its first line equals the line that follows it.
+func canSlide(base, side []string, hunk lines.Hunk) bool {
+	if hunk.OldStart == hunk.OldEnd {
+		return side[hunk.NewStart] == base[hunk.OldEnd]
+	}
+	return hunk.NewStart == hunk.NewEnd && base[hunk.OldStart] == base[hunk.OldEnd]
 }

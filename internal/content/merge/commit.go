@@ -16,7 +16,8 @@ type Pick struct {
 	Commit  git.Commit   // it has one parent
 	Changes []git.Change // from that parent
 	Onto    string
-	// AlreadyThere reports whether the commit has reached Onto by another route, so that its ledger entries and sums are not new.
+	// AlreadyThere reports whether the commit has reached Onto by another route.
+	// Its ledger entries and additions to counters are then not new.
 	AlreadyThere func() bool
 	Index        string // a file that the merge may use as an index
 }
@@ -50,10 +51,11 @@ func (p Pick) Tree(ctx context.Context, ontoTree string) (string, []Conflict, er
 	return tree, conflicts, err
 }
 
-// Redo merges again, in a tree that git merged, the files that git knows too little about. It also returns those that merged.
+// Redo merges again, in a tree that git merged, the files that git knows too little about.
+// It also returns those that merged.
 func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (string, git.PathSet, error) {
 	special := lists.Filter(p.Changes, func(change git.Change) bool {
-		return p.KindOf(change.Path).OnlyGrows() || p.KindOf(change.Path) == Manifest || document.FormatOf(change.Path).HasKeys()
+		return p.KindOf(change.Path) != Text || document.FormatOf(change.Path).HasKeys()
 	})
 	theirs, err := p.Repo.BlobsAt(ctx, p.Onto, git.ChangedPaths(special))
 	if err != nil {
@@ -63,8 +65,9 @@ func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (strin
 	for _, change := range special {
 		stored := StoredSides{Base: change.Old, Theirs: theirs[change.Path], Ours: change.New, Diverged: true}
 		// When one side renamed the ledger, git has taken the new entries along.
-		renamed := (!stored.Theirs.Exists() || !stored.Ours.Exists()) && !slices.Contains(conflicted, change.Path)
-		if stored.Theirs == stored.Base || renamed || isLink(stored.Theirs) || isLink(stored.Ours) || p.HasDriver(ctx, change.Path) {
+		renamed := stored.lacksASide() && !slices.Contains(conflicted, change.Path)
+		linked := isLink(stored.Theirs) || isLink(stored.Ours)
+		if stored.Theirs == stored.Base || renamed || linked || p.HasDriver(ctx, change.Path) {
 			continue
 		}
 		sides, err := stored.Read(ctx, p.Repo)
@@ -92,7 +95,7 @@ func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (strin
 
 func (p Pick) redo(ctx context.Context, path string, stored StoredSides, sides Sides) ([]byte, bool, error) {
 	switch {
-	case p.KindOf(path) != Ledger && (!stored.Theirs.Exists() || !stored.Ours.Exists()):
+	case p.KindOf(path) != Ledger && stored.lacksASide():
 		return nil, false, nil
 	case p.KindOf(path) == Ledger && HasEntries(sides) && p.AlreadyThere():
 		return sides.Theirs, true, nil
@@ -101,6 +104,8 @@ func (p Pick) redo(ctx context.Context, path string, stored StoredSides, sides S
 	}
 	return p.File(ctx, path, sides)
 }
+
+func (s StoredSides) lacksASide() bool { return !s.Theirs.Exists() || !s.Ours.Exists() }
 
 // isLink reports whether an entry is a symlink or a submodule.
 func isLink(blob git.Blob) bool { return blob.Exists() && !blob.IsFile() }
@@ -113,8 +118,9 @@ func (r Rules) Broken(ctx context.Context, theirs, ours, tree string) ([]Conflic
 		return nil, err
 	}
 	changes = lists.Filter(changes, func(change git.Change) bool {
-		return change.New.IsFile() && r.KindOf(change.Path) != Ledger &&
-			(r.KindOf(change.Path) == Manifest || document.SyntaxOf(change.Path) != document.Plain)
+		kind := r.KindOf(change.Path)
+		hasSyntax := kind == Manifest || document.SyntaxOf(change.Path) != document.Plain
+		return change.New.IsFile() && kind != Ledger && hasSyntax
 	})
 	ourBlobs, err := repo.BlobsAt(ctx, ours, git.ChangedPaths(changes))
 	if err != nil {

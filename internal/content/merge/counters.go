@@ -39,7 +39,9 @@ func (r Rules) sums(path string, format document.Format, sides Sides) (sums []do
 }
 
 // byKey merges JSON or TOML. It records the sums, as the same additions may have to be merged again.
-func (r Rules) byKey(path string, format document.Format, sides Sides, sums []document.Count) (merged []byte, clean bool, err error) {
+func (r Rules) byKey(
+	path string, format document.Format, sides Sides, sums []document.Count,
+) (merged []byte, clean bool, err error) {
 	if len(sides.Base) == 0 {
 		sides.Base = format.Empty()
 	}

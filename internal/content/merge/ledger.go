@@ -23,7 +23,9 @@ func HasEntries(sides Sides) bool {
 	for _, line := range all {
 		missing[line]++
 	}
-	return !slices.ContainsFunc(all[min(len(lines.Split(base)), len(all)):], func(line string) bool { return missing[line] > 0 })
+	return !slices.ContainsFunc(all[min(len(lines.Split(base)), len(all)):], func(line string) bool {
+		return missing[line] > 0
+	})
 }
 
 // A ledgerSide is what one side made of the base's lines.
@@ -53,7 +55,8 @@ func (s ledgerSide) text(hunk lines.Hunk) []string { return s.lines[hunk.NewStar
 // Entries that either side rotated out stay out. It fails only if both rewrote the same old entry.
 func JoinLedger(sides Sides) ([]byte, bool) { return withAllAdditions(sides, false) }
 
-// withAllAdditions keeps both sides' additions at each place. In a changelog, a heading or an entry that both have added stands once.
+// withAllAdditions keeps both sides' additions at each place.
+// In a changelog, a heading or an entry that both have added stands once.
 func withAllAdditions(sides Sides, changelog bool) ([]byte, bool) {
 	base := lines.Split(lines.Ended(sides.Base))
 	theirs, ours := readSide(base, sides.Theirs), readSide(base, sides.Ours)
@@ -65,12 +68,13 @@ func withAllAdditions(sides Sides, changelog bool) ([]byte, bool) {
 		theirHunk, ourHunk := theirs.added[at], ours.added[at]
 		theirNew, ourNew := theirs.text(theirHunk), ours.text(ourHunk)
 		same := commonStart(bare(theirNew), bare(ourNew))
+		bothReplace := replaces(theirHunk) && replaces(ourHunk)
 		switch {
 		case changelog:
 			theirNew, ourNew, same = interleave(theirNew, ourNew), nil, 0
-		case !sides.Diverged && same == min(len(theirNew), len(ourNew)):
-		case replaces(theirHunk) && replaces(ourHunk) && at < len(base): // one correction, made twice
-		case at == 0 || replaces(theirHunk) && replaces(ourHunk):
+		case !sides.Diverged && same == min(len(theirNew), len(ourNew)): // one addition, seen twice
+		case bothReplace && at < len(base): // one correction, made twice
+		case at == 0 || bothReplace: // both may have begun a fresh ledger
 			same = headingLength(ourNew[:same])
 		default:
 			same = 0
@@ -87,17 +91,18 @@ func withAllAdditions(sides Sides, changelog bool) ([]byte, bool) {
 	return []byte(strings.Join(merged, "")), true
 }
 
-// interleave joins two additions at one place on the lines that they have in common, with ours after theirs between those.
+// interleave joins two additions at one place on the lines that they have in common.
+// Between those lines, ours come after theirs.
 func interleave(theirs, ours []string) (joined []string) {
+	// Under two different headings only the blank lines are in common, and each section must stay whole.
+	startAlike := firstLine(strings.Join(theirs, "")) == firstLine(strings.Join(ours, ""))
+	isHeading := func(line string) bool { return strings.HasPrefix(line, "#") }
+	if both := slices.Concat(theirs, ours); !startAlike && slices.ContainsFunc(both, isHeading) {
+		return both
+	}
 	at := 0
 	for _, hunk := range lines.Diff(bare(theirs), bare(ours)) {
 		joined, at = slices.Concat(joined, theirs[at:hunk.OldEnd], ours[hunk.NewStart:hunk.NewEnd]), hunk.OldEnd
-	}
-	// Under two different headings only the blank lines are in common, and each section must stay whole.
-	if sharesStart := len(theirs) > 0 && len(ours) > 0 && firstLine(strings.Join(theirs, "")) == firstLine(strings.Join(ours, "")); !sharesStart {
-		if slices.ContainsFunc(slices.Concat(theirs, ours), func(line string) bool { return strings.HasPrefix(line, "#") }) {
-			return slices.Concat(theirs, ours)
-		}
 	}
 	return append(joined, theirs[at:]...)
 }
@@ -106,12 +111,16 @@ func replaces(hunk lines.Hunk) bool {
 	return hunk.OldEnd > hunk.OldStart && hunk.NewEnd > hunk.NewStart
 }
 
-// rewriteTheSame leaves out the end of the file, where a rotation with new entries looks like a rewrite.
+// rewriteTheSame reports whether the sides rewrite one entry in different ways.
+// It leaves out the end of the file, where a rotation with new entries looks like a rewrite.
 func rewriteTheSame(theirs, ours ledgerSide, end int) bool {
 	for _, a := range theirs.hunks {
 		for _, b := range ours.hunks {
 			overlap := max(a.OldStart, b.OldStart) < min(a.OldEnd, b.OldEnd) && max(a.OldEnd, b.OldEnd) < end
-			if overlap && replaces(a) && replaces(b) && (a.OldEnd != b.OldEnd || !slices.Equal(bare(theirs.text(a)), bare(ours.text(b)))) {
+			if !overlap || !replaces(a) || !replaces(b) {
+				continue
+			}
+			if a.OldEnd != b.OldEnd || !slices.Equal(bare(theirs.text(a)), bare(ours.text(b))) {
 				return true
 			}
 		}
@@ -164,7 +173,8 @@ func Appended(sides Sides) ([]byte, bool) {
 }
 
 // AddedLast returns their side of a ledger, followed by the entries that ours has added anywhere to the base.
-// It reports false if ours lacks one of the base's. Their order does not matter, as several writers' may have taken turns.
+// It reports false if ours lacks one of the base's.
+// Their order does not matter, as several writers' may have taken turns.
 func AddedLast(sides Sides) ([]byte, bool) {
 	unmatched := map[string]int{}
 	for _, line := range lines.Split(lines.Ended(sides.Base)) {

@@ -42,8 +42,15 @@ func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byt
 	sums := r.sums(path, format, sides)
 	if len(sums) == 0 {
 		merged, clean, err = byText(ctx, kind, sides)
-		if err != nil || clean && (oneSided || kind == Ledger || breaks(format, sides, merged) == nil) {
-			return merged, clean, err
+		if err != nil {
+			return nil, false, err
+		}
+		needsNoCheck := oneSided || kind == Ledger
+		if clean && !needsNoCheck {
+			clean = breaks(format, sides, merged) == nil
+		}
+		if clean {
+			return merged, true, nil
 		}
 	}
 	if !format.HasKeys() {
@@ -53,7 +60,8 @@ func (r Rules) File(ctx context.Context, path string, sides Sides) (merged []byt
 }
 
 func byText(ctx context.Context, kind Kind, sides Sides) ([]byte, bool, error) {
-	if sides.Adjacent && (kind != Ledger || sides.Order != nil) {
+	unorderedLedger := kind == Ledger && sides.Order == nil
+	if sides.Adjacent && !unorderedLedger {
 		if merged, clean := byHunks(sides); clean {
 			return merged, true, nil
 		}
@@ -85,14 +93,18 @@ func breaks(format document.Format, sides Sides, merged []byte) error {
 type StoredSides struct {
 	Base, Theirs, Ours git.Blob
 	Diverged, Adjacent bool
-	// Orders are contents that the file has had, newest first. The one with most of what the sides added is their Order.
+	// Orders are contents that the file has had, newest first.
+	// The one with most of what the sides added is their Order.
 	Orders iter.Seq[[]byte]
 }
 
 // Read fetches the sides' contents. A missing side is empty.
 func (s StoredSides) Read(ctx context.Context, repo *git.Repo) (Sides, error) {
 	contents, err := repo.Contents(ctx, s.Base, s.Theirs, s.Ours)
-	sides := Sides{Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged, Adjacent: s.Adjacent}
+	sides := Sides{
+		Base: contents[s.Base.ID], Theirs: contents[s.Theirs.ID], Ours: contents[s.Ours.ID], Diverged: s.Diverged,
+		Adjacent: s.Adjacent,
+	}
 	if s.Orders != nil {
 		sides.Order = BestOrder(sides, s.Orders)
 	}
@@ -114,7 +126,8 @@ func Mode(base, theirs, ours string) string {
 func (r Rules) Blobs(ctx context.Context, path string, stored StoredSides) (git.Blob, bool, error) {
 	repo := r.Repo
 	rotatedAway := !stored.Theirs.Exists() && r.KindOf(path) == Ledger
-	if !stored.Ours.IsFile() || !stored.Theirs.IsFile() && !rotatedAway {
+	hasTheirs := stored.Theirs.IsFile() || rotatedAway
+	if !stored.Ours.IsFile() || !hasTheirs {
 		return git.Blob{}, false, nil
 	}
 	sides, err := stored.Read(ctx, repo)
@@ -139,7 +152,8 @@ func Describe(name string, sides Sides, ourLabel string) string {
 func AdviseOnLocks(problem *failure.Error, conflicts []string) *failure.Error {
 	for _, path := range conflicts {
 		if command := packagers.Relock(path); command != "" {
-			problem.Fix("%s is generated: settle the other files, take either side of it, and in its directory run: %s", text.Name(path), command)
+			problem.Fix("%s is generated: settle the other files, take either side of it, and in its directory run: %s",
+				text.Name(path), command)
 		}
 	}
 	return problem

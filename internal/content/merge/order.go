@@ -33,7 +33,8 @@ type run struct {
 	text       string
 }
 
-// join makes one text of two additions at one place. Two that start alike, and do not stand apart, are versions of one text.
+// join makes one text of two additions at one place.
+// Two that start alike, and do not stand apart, are versions of one text.
 func (o *order) join(a, b string) (string, bool) {
 	if o == nil {
 		return "", false
@@ -65,7 +66,8 @@ func firstLine(text string) string {
 	return line
 }
 
-// roughPlace finds a text by the first of its lines that occurs once. One that has none is on its way in, and goes first.
+// roughPlace finds a text by the first of its lines that occurs once.
+// One that has none is on its way in, and goes first.
 func (o *order) roughPlace(text string) int {
 	for _, line := range bare(lines.Split([]byte(text))) {
 		if o.isLandmark(line) {
@@ -76,7 +78,9 @@ func (o *order) roughPlace(text string) int {
 }
 
 func (o *order) isLandmark(line string) bool {
-	return len(o.places[line]) == 1 && strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	return len(o.places[line]) == 1 && strings.ContainsFunc(line, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r)
+	})
 }
 
 // runs cuts an addition where other lines stand between its own. It returns nil unless each piece is found for certain.

@@ -32,7 +32,8 @@ func byLines(ctx context.Context, sides Sides) ([]byte, bool, error) {
 			return nil, false, err
 		}
 	}
-	merged, err := git.Anywhere(dir, "merge-file", "--stdout", "ours", "base", "theirs").Env(git.RepositoryVariables...).Output(ctx)
+	call := git.Anywhere(dir, "merge-file", "--stdout", "ours", "base", "theirs")
+	merged, err := call.Env(git.RepositoryVariables...).Output(ctx)
 	var conflicts *git.Error
 	if errors.As(err, &conflicts) && conflicts.Status > 0 && conflicts.Status < 128 {
 		return nil, false, nil

@@ -26,7 +26,9 @@ func MayDrop(ctx context.Context, w *workspace.Workspace, old, stays string) (bo
 	foreign := false
 	for i, name := range w.Journal.WritersOf(dropped) {
 		own := w.ActsFor(name) && slices.Contains(madeHere, dropped[i].ID)
-		foreign = foreign || !own && !slices.Contains(copied, dropped[i].ID)
+		if !own && !slices.Contains(copied, dropped[i].ID) {
+			foreign = true
+		}
 	}
 	if !foreign {
 		return true, nil

@@ -12,7 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
-// A Ground is what branches stand on.
+// A Ground is what the writers' branches stand on: HEAD, and the upstream that they are to be merged into.
 type Ground struct {
 	Head     string // HEAD's commit, once the tree has moved
 	Upstream string // the tip of the checked-out branch's upstream, or ""
@@ -20,11 +20,17 @@ type Ground struct {
 }
 
 // At returns a branch as it is with another tip. Its changes are those that the ground lacks.
-func (g Ground) At(ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string) (journal.Branch, error) {
+func (g Ground) At(
+	ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string,
+) (journal.Branch, error) {
 	fork, err := w.Repo.MergeBase(ctx, tip, g.Head, cmp.Or(g.Upstream, g.Head))
+	if err != nil {
+		return branch, err
+	}
 	if fork == "" {
-		return branch, cmp.Or(err, error(failure.New(failure.Conflict, "%s shares no history with HEAD; nothing was changed", text.Quote(branch.Name)).
-			Fix("in a shallow clone, run git fetch --unshallow")))
+		return branch, failure.New(failure.Conflict,
+			"%s shares no history with HEAD; nothing was changed", text.Quote(branch.Name)).
+			Fix("in a shallow clone, run git fetch --unshallow")
 	}
 	// The earlier fork may be further on: a commit that a pull has made again since, or one that was squashed.
 	if branch.Fork != "" && isAncestor(ctx, w, fork, branch.Fork) && isAncestor(ctx, w, branch.Fork, tip) {
@@ -37,7 +43,9 @@ func (g Ground) At(ctx context.Context, w *workspace.Workspace, branch journal.B
 }
 
 // between returns a branch with another fork and tip.
-func between(ctx context.Context, w *workspace.Workspace, branch journal.Branch, fork, tip string) (_ journal.Branch, err error) {
+func between(
+	ctx context.Context, w *workspace.Workspace, branch journal.Branch, fork, tip string,
+) (_ journal.Branch, err error) {
 	branch.Fork, branch.Tip = fork, tip
 	branch.Changes, err = w.Repo.Diff(ctx, fork, tip)
 	return branch, err
@@ -51,16 +59,21 @@ func isAncestor(ctx context.Context, w *workspace.Workspace, ancestor, descendan
 // Published is what is known of a branch on its remote.
 type Published struct {
 	Tip  string // the last that was seen there, or ""
-	Gone bool   // it has been deleted since
+	Gone bool   // the branch has been deleted there since
 }
 
 // Follow returns what becomes of a branch when the tree is pulled. tip is where its ref will be, or "" if that is gone.
-func (g Ground) Follow(ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string, remote Published) (journal.Branch, error) {
-	// Only its own writer may have a rewritten branch put on disk.
-	if tip == "" || !w.ActsFor(branch.Writer) && !isAncestor(ctx, w, branch.Tip, tip) {
+func (g Ground) Follow(
+	ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string, remote Published,
+) (journal.Branch, error) {
+	if tip == "" {
 		tip = branch.Tip
 	}
-	if tip == branch.Tip && tip == branch.Fork { // it has no work yet
+	// Only the branch's own writer may have a rewritten branch put on disk.
+	if !w.ActsFor(branch.Writer) && !isAncestor(ctx, w, branch.Tip, tip) {
+		tip = branch.Tip
+	}
+	if tip == branch.Tip && tip == branch.Fork { // the branch has no commits yet
 		return branch, nil
 	}
 	next, err := g.At(ctx, w, branch, tip)
@@ -71,14 +84,17 @@ func (g Ground) Follow(ctx context.Context, w *workspace.Workspace, branch journ
 		return journal.Branch{Name: branch.Name, Writer: branch.Writer, Ended: ended}, err
 	}
 	// A branch that was begun on another has the upstream for its base once that one is merged.
-	if next.Fork != branch.Fork && strings.HasPrefix(next.Base, "refs/heads/") && g.Upstream != "" && isAncestor(ctx, w, next.Base, next.Fork) {
+	stacked := strings.HasPrefix(next.Base, "refs/heads/") && g.Upstream != ""
+	if stacked && next.Fork != branch.Fork && isAncestor(ctx, w, next.Base, next.Fork) {
 		next.Base = g.Tracking
 	}
 	return next, nil
 }
 
 // ending says how the upstream has ended a branch that would otherwise become next, or returns "".
-func (g Ground) ending(ctx context.Context, w *workspace.Workspace, branch, next journal.Branch, remote Published) (string, error) {
+func (g Ground) ending(
+	ctx context.Context, w *workspace.Workspace, branch, next journal.Branch, remote Published,
+) (string, error) {
 	const merged = "was merged"
 	if next.Fork == next.Tip && branch.Fork != branch.Tip && isAncestor(ctx, w, branch.Tip, next.Tip) {
 		return merged, nil
@@ -86,7 +102,7 @@ func (g Ground) ending(ctx context.Context, w *workspace.Workspace, branch, next
 	if remote.Tip == "" || !isAncestor(ctx, w, next.Tip, remote.Tip) {
 		return "", nil
 	}
-	if remote.Tip != next.Tip { // it may have been merged with a reviewer's commits
+	if remote.Tip != next.Tip { // the branch may have been merged with a reviewer's commits
 		if reviewed, err := g.At(ctx, w, next, remote.Tip); err != nil || reviewed.Fork == remote.Tip {
 			return merged, err
 		}
@@ -100,16 +116,21 @@ func (g Ground) ending(ctx context.Context, w *workspace.Workspace, branch, next
 	return "", nil
 }
 
-// CheckApart refuses a branch that shares work with another writer's. Those lines would be on disk for both, and leave with either.
+// CheckApart refuses a branch that shares work with another writer's.
+// Those lines would be on disk for both, and leave with either.
 func CheckApart(ctx context.Context, w *workspace.Workspace, branch journal.Branch) error {
 	for _, other := range w.Journal.Branches() {
-		if other.Writer == branch.Writer || other.Name == branch.Name || other.Tip == other.Fork || branch.Tip == branch.Fork {
+		isOwn := other.Writer == branch.Writer || other.Name == branch.Name
+		if isOwn || other.Tip == other.Fork || branch.Tip == branch.Fork {
 			continue
 		}
 		shared, _ := w.Repo.MergeBase(ctx, branch.Tip, other.Tip) // a commit that is gone shares nothing
 		if shared != "" && !isAncestor(ctx, w, shared, branch.Fork) && !isAncestor(ctx, w, shared, other.Fork) {
-			return failure.New(failure.Refused, "%s would share commits with %s, which %s has on disk; nothing was changed", branch.Name, other.Name, writer.Label(other.Writer)).
-				Fix("wait until that is merged or left, or build on it in a tree of your own: git worktree add -b NAME %s %s", w.Paths.Arguments("../NAME"), text.Quote(other.Name))
+			return failure.New(failure.Refused,
+				"%s would share commits with %s, which %s has on disk; nothing was changed",
+				branch.Name, other.Name, writer.Label(other.Writer)).
+				Fix("wait until that is merged or left, or build on it in a tree of your own: "+
+					"git worktree add -b NAME %s %s", w.Paths.Arguments("../NAME"), text.Quote(other.Name))
 		}
 	}
 	return nil

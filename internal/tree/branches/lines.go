@@ -12,7 +12,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// Views holds each taken branch's view of HEAD, to tell which of the tree's uncommitted lines are committed to a branch.
+// Views holds each taken branch's view of HEAD.
+// It tells which of the lines that git calls uncommitted are committed to a branch.
 type Views struct {
 	w      *workspace.Workspace
 	byPath map[string][]version
@@ -38,7 +39,8 @@ func ReadViews(ctx context.Context, w *workspace.Workspace, paths []string) (*Vi
 			return nil, err
 		}
 		for _, change := range view {
-			views.byPath[change.Path] = append(views.byPath[change.Path], version{branch.Name, branch.Writer, change.New})
+			inView := version{branch.Name, branch.Writer, change.New}
+			views.byPath[change.Path] = append(views.byPath[change.Path], inView)
 		}
 	}
 	return views, nil
@@ -46,9 +48,9 @@ func ReadViews(ctx context.Context, w *workspace.Workspace, paths []string) (*Vi
 
 // Holding is how much of a file's change is committed to branches.
 type Holding struct {
-	Branch string   // one that holds some of it: the caller's, if that does
-	All    bool     // nothing of it is on no branch
-	Lines  []string // for each of its woven's changes, the branch that holds it, or ""
+	Branch string   // a branch that holds some of the change; the caller's is preferred
+	All    bool     // every line of the change is on some branch
+	Lines  []string // for each change in the file's weave, the branch that holds it, or ""
 }
 
 // Of tells which branches hold a file's change.
@@ -80,8 +82,10 @@ func (v *Views) Of(ctx context.Context, file *attribution.File) (holding Holding
 				holding.Lines[i] = version.branch
 			}
 		}
-		for key, count := range left { // a line of the branch's that has gone from the disk
-			holding.All = holding.All && (count <= 0 || !key.deleted)
+		for key, count := range left {
+			if count > 0 && key.deleted { // one of the branch's lines has gone from the disk
+				holding.All = false
+			}
 		}
 	}
 	holding.All = holding.All && !slices.Contains(holding.Lines, "")

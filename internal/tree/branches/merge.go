@@ -13,8 +13,9 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// SideFor returns the commit to merge into a branch's tip in order to take theirs in. If theirs has a squash of the branch's
-// first commits, that is theirs with those commits as a parent too. git would otherwise do their work a second time.
+// SideFor returns the commit to merge into a branch's tip in order to take theirs in. If theirs has a squash of the
+// branch's first commits, that is theirs with those commits as a parent too.
+// git would otherwise do their work a second time.
 func SideFor(ctx context.Context, w *workspace.Workspace, tip, theirs string) (string, error) {
 	fork, err := w.Repo.MergeBase(ctx, tip, theirs)
 	if fork == "" {
@@ -24,11 +25,16 @@ func SideFor(ctx context.Context, w *workspace.Workspace, tip, theirs string) (s
 	if err != nil || squashed == fork {
 		return theirs, err
 	}
-	return w.Repo.WriteCommit(ctx, git.RawCommit{Tree: theirs + "^{tree}", Parents: []string{theirs, squashed}, Message: "Join the commits that were squashed\n"}, false)
+	return w.Repo.WriteCommit(ctx, git.RawCommit{
+		Tree: theirs + "^{tree}", Parents: []string{theirs, squashed}, Message: "Join the commits that were squashed\n",
+	}, false)
 }
 
-// Merge merges the commit theirs into a branch's tip, away from the disk. It returns the tree, or else the files in conflict.
-func Merge(ctx context.Context, w *workspace.Workspace, tip, theirs string) (tree string, conflicts []string, err error) {
+// Merge merges the commit theirs into a branch's tip, away from the disk.
+// It returns the tree, or else the files in conflict.
+func Merge(
+	ctx context.Context, w *workspace.Workspace, tip, theirs string,
+) (tree string, conflicts []string, err error) {
 	if theirs, err = SideFor(ctx, w, tip, theirs); err != nil {
 		return "", nil, err
 	}
@@ -53,7 +59,10 @@ func Merge(ctx context.Context, w *workspace.Workspace, tip, theirs string) (tre
 		return "", nil, err
 	}
 	defer os.RemoveAll(dir)
-	pick := merge.Pick{Rules: w.Merges(), Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"), AlreadyThere: func() bool { return false }}
+	pick := merge.Pick{
+		Rules: w.Merges(), Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"),
+		AlreadyThere: func() bool { return false },
+	}
 	tree, redone, err := pick.Redo(ctx, tree, conflicted)
 	if err != nil {
 		return "", nil, err

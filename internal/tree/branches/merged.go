@@ -15,7 +15,8 @@ import (
 // mostCommits bounds each search through history.
 const mostCommits = 30
 
-// contains reports whether a commit has all that was done from fork to tip, even if it has changed the same lines again since.
+// contains reports whether a commit has all that was done from fork to tip.
+// That holds too if a later commit has changed the same lines again.
 func contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
 	changes, err := w.Repo.Diff(ctx, fork, tip)
 	if err != nil || len(changes) == 0 {
@@ -67,16 +68,22 @@ func (f *fileWork) isIn(ctx context.Context, w *workspace.Workspace, version git
 	if merged, clean, err := Transplant(ctx, w, f.whole, version); !clean || merged != version {
 		return false, err
 	}
-	// It may have only the first commits, and so still hold a line that a later one took out again.
+	// The version may have only the first commits, and so still hold a line that a later commit took out again.
 	for _, earlier := range f.onTheWay {
-		merged, clean, err := Transplant(ctx, w, git.Change{Path: f.whole.Path, Old: earlier, New: f.whole.New}, version)
-		if err != nil || clean && merged != version {
+		merged, clean, err := Transplant(ctx, w, git.Change{
+			Path: f.whole.Path, Old: earlier, New: f.whole.New,
+		}, version)
+		if err != nil {
 			return false, err
+		}
+		if clean && merged != version {
+			return false, nil
 		}
 	}
 	return true, nil
 }
 
+// wasIn reports whether a recent version of the file in a range of commits had the work.
 func (f *fileWork) wasIn(ctx context.Context, w *workspace.Workspace, span string) (bool, error) {
 	history, err := w.Repo.RecentChanges(ctx, span, f.whole.Path, mostCommits)
 	for _, earlier := range history[min(1, len(history)):] {
@@ -93,7 +100,8 @@ func lastMerged(ctx context.Context, w *workspace.Workspace, fork, tip, into str
 	if into == "" || isAncestor(ctx, w, into, fork) {
 		return fork, nil
 	}
-	commits, err := w.Repo.Log(ctx, "-n", strconv.Itoa(mostCommits), "--topo-order", "--ancestry-path", fork+".."+tip, "--")
+	commits, err := w.Repo.Log(ctx, "-n", strconv.Itoa(mostCommits), "--topo-order", "--ancestry-path",
+		fork+".."+tip, "--")
 	if err != nil {
 		return "", err
 	}

@@ -14,7 +14,9 @@ import (
 
 // Place turns the caller's changes to its branch's view into changes to the branch's tip.
 // undone is what a refusal says did not happen, as in "committed".
-func Place(ctx context.Context, w *workspace.Workspace, branch journal.Branch, changes []git.Change, undone string) ([]git.Change, error) {
+func Place(
+	ctx context.Context, w *workspace.Workspace, branch journal.Branch, changes []git.Change, undone string,
+) ([]git.Change, error) {
 	inTip := map[string]git.Blob{}
 	for _, change := range branch.Changes {
 		inTip[change.Path] = change.New
@@ -29,16 +31,20 @@ func Place(ctx context.Context, w *workspace.Workspace, branch journal.Branch, c
 		return nil, err
 	}
 	if len(needed) == 0 {
-		return nil, failure.New(failure.Conflict, "your changes to %s meet changes that %s has and this tree lacks; nothing was %s", files, name, undone).
+		return nil, failure.New(failure.Conflict,
+			"your changes to %s meet changes that %s has and this tree lacks; nothing was %s", files, name, undone).
 			About(conflicts...).Fix("bring the tree up to date: cotenant pull")
 	}
 	commit := needed[0]
-	problem := failure.New(failure.Conflict, "your changes to %s need the commit %s (%s) by %s, which %s lacks; nothing was %s",
-		files, text.Short(commit.ID), commit.Subject, cmp.Or(w.Journal.WriterOf(commit), commit.Author), name, undone).About(conflicts...)
+	problem := failure.New(failure.Conflict,
+		"your changes to %s need the commit %s (%s) by %s, which %s lacks; nothing was %s",
+		files, text.Short(commit.ID), commit.Subject, cmp.Or(w.Journal.WriterOf(commit), commit.Author), name, undone).
+		About(conflicts...)
 	if inBase, _ := w.Repo.IsAncestor(ctx, commit.ID, branch.Base); inBase {
 		return nil, problem.Fix("merge %s into your branch: cotenant branch --update", git.ShortName(branch.Base))
 	}
-	return nil, problem.Fix("put it on your branch, with the other unpushed commits: cotenant branch --update --from HEAD").
+	return nil, problem.
+		Fix("put it on your branch, with the other unpushed commits: cotenant branch --update --from HEAD").
 		Fix("or wait until it has been pushed, and then run cotenant branch --update")
 }
 
@@ -56,7 +62,9 @@ func Check(ctx context.Context, w *workspace.Workspace, branch journal.Branch) e
 		return failure.New(failure.Conflict, "your branch %s has been deleted; nothing was changed", name).
 			Fix("make it again, at %s: cotenant branch %s", text.Short(branch.Tip), name).Fix(leave)
 	case tip != branch.Tip:
-		return failure.New(failure.Conflict, "your branch %s has moved from %s to %s, and the disk has not followed; nothing was changed", name, text.Short(branch.Tip), text.Short(tip)).
+		return failure.New(failure.Conflict,
+			"your branch %s has moved from %s to %s, and the disk has not followed; nothing was changed",
+			name, text.Short(branch.Tip), text.Short(tip)).
 			Fix("put it on disk as it is now: cotenant branch %s", name).Fix(leave)
 	}
 	return nil
@@ -64,7 +72,8 @@ func Check(ctx context.Context, w *workspace.Workspace, branch journal.Branch) e
 
 // CheckedOut refuses a branch that a working tree has checked out, whose files would not follow a commit made here.
 func CheckedOut(name, worktree string) *failure.Error {
-	return failure.New(failure.Refused, "the branch %s is checked out in %s; nothing was changed", text.Quote(name), text.Name(worktree)).
+	return failure.New(failure.Refused, "the branch %s is checked out in %s; nothing was changed",
+		text.Quote(name), text.Name(worktree)).
 		Fix("work on it there, or free it: git -C %s switch --detach", text.Quote(worktree))
 }
 

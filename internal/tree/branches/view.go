@@ -1,6 +1,7 @@
 // Package branches works out how a branch that a writer has taken stands to HEAD and to the disk. It changes neither.
 //
-// A branch's view is HEAD with the branch's changes made to it. What its writer has not committed is how the disk differs from that.
+// A branch's view is HEAD with the branch's changes made to it.
+// What its writer has not committed is how the disk differs from that.
 package branches
 
 import (
@@ -23,18 +24,23 @@ import (
 
 // Transplant makes a change to another version of its file, and reports whether that merged.
 // The sides have stood together on disk, so neighbouring lines merge, and keep the order that they have there.
-func Transplant(ctx context.Context, w *workspace.Workspace, change git.Change, version git.Blob) (git.Blob, bool, error) {
+func Transplant(
+	ctx context.Context, w *workspace.Workspace, change git.Change, version git.Blob,
+) (git.Blob, bool, error) {
 	switch {
 	case version == change.Old || version == change.New:
 		return change.New, true, nil
 	case change.Old == change.New:
 		return version, true, nil
 	}
-	sides := merge.StoredSides{Base: change.Old, Theirs: version, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change)}
+	sides := merge.StoredSides{
+		Base: change.Old, Theirs: version, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change),
+	}
 	return w.Merges().Blobs(ctx, change.Path, sides)
 }
 
-// orders yields texts that show how a file's lines have stood. The last is for lines that were never on disk at one time.
+// orders yields texts that show how a file's lines have stood.
+// The last is for lines that were never on disk at one time.
 func orders(ctx context.Context, w *workspace.Workspace, change git.Change) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for content := range w.RecentContents(change.Path) {
@@ -51,13 +57,20 @@ func orders(ctx context.Context, w *workspace.Workspace, change git.Change) iter
 }
 
 // Onto transplants changes to a commit. It returns what they change there, and the paths at which they do not merge.
-func Onto(ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string) (moved []git.Change, conflicts []string, err error) {
+func Onto(
+	ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string,
+) (moved []git.Change, conflicts []string, err error) {
 	return onto(ctx, w, changes, commit, nil)
 }
 
 // onto is Onto, given some of the commit's blobs. Where those are enough it needs no git process to look them up.
-func onto(ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string, known map[string]git.Blob) (moved []git.Change, conflicts []string, err error) {
-	blobs, err := w.Repo.BlobsAt(ctx, commit, lists.Filter(git.ChangedPaths(changes), func(path string) bool { _, found := known[path]; return !found }))
+func onto(
+	ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string, known map[string]git.Blob,
+) (moved []git.Change, conflicts []string, err error) {
+	blobs, err := w.Repo.BlobsAt(ctx, commit, lists.Filter(git.ChangedPaths(changes), func(path string) bool {
+		_, found := known[path]
+		return !found
+	}))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -101,7 +114,8 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 	}
 	wanted := git.NewPathSet(paths)
 	branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool {
-		return (len(paths) == 0 || wanted.Covers(change.Path)) && change.New.Mode != git.ModeSubmodule
+		asked := len(paths) == 0 || wanted.Covers(change.Path)
+		return asked && change.New.Mode != git.ModeSubmodule
 	})
 	inHead := map[string]git.Blob{}
 	for _, entry := range status.Entries {
@@ -117,7 +131,7 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 	seen.Entries = lists.Filter(status.Entries, func(entry git.Entry) bool { return !inView[entry.Path] })
 	for _, change := range view {
 		now, _ := snapshot.Read(w.Repo.Abs(change.Path)) // what cannot be read is listed, and whoever needs it says why
-		if now.Version == snapshot.OfBlob(change.New) {
+		if isStoredAs(ctx, w, now, change.New) {
 			continue
 		}
 		entry := git.Entry{Path: change.Path, Head: change.New, Index: change.New, Staged: '.', Unstaged: 'M'}
@@ -132,7 +146,17 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 	return &seen, nil
 }
 
-// Involve reports whether a file's change is bound for a branch: one changes it already, or the caller or one of its writers has one.
+// isStoredAs reports whether git add would leave a blob as it is, given a file on disk.
+func isStoredAs(ctx context.Context, w *workspace.Workspace, file snapshot.File, blob git.Blob) bool {
+	if file.ID != blob.ID || file.Mode == blob.Mode {
+		return file.ID == blob.ID
+	}
+	settings, _ := w.Repo.Settings(ctx) // without them, the mode counts as changed
+	return settings.StoredMode(file.Mode, blob.Mode) == blob.Mode
+}
+
+// Involve reports whether a file's change is bound for a branch. It is if a branch changes the file already,
+// or if the caller or one of the file's writers has a branch.
 func Involve(w *workspace.Workspace, file *attribution.File) bool {
 	return slices.ContainsFunc(w.Journal.Branches(), func(b journal.Branch) bool {
 		return w.ActsFor(b.Writer) || b.Touches(file.Path) || slices.Contains(file.Credit().Writers, b.Writer)

@@ -35,7 +35,8 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 	if jsonLines {
 		var compact bytes.Buffer
 		if err := json.Compact(&compact, entry); err != nil {
-			return failure.New(failure.General, "an entry for %s must be one JSON value: %w; nothing was appended", text.Name(t.Name), err)
+			return failure.New(failure.General, "an entry for %s must be one JSON value: %w; nothing was appended",
+				text.Name(t.Name), err)
 		}
 		if entry = bytes.TrimSpace(entry); bytes.ContainsAny(entry, "\r\n") {
 			entry = compact.Bytes()
@@ -47,7 +48,8 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 	}
 	defer file.Close()
 	if isWide(t.File) {
-		return failure.New(failure.General, "%s is UTF-16 or binary, and an entry would corrupt it; nothing was appended", text.Name(t.Name)).
+		return failure.New(failure.General,
+			"%s is UTF-16 or binary, and an entry would corrupt it; nothing was appended", text.Name(t.Name)).
 			Fix("save it as UTF-8, or change it with: cotenant update %s -- COMMAND", t.argument())
 	}
 	if stamp { // under the lock, so that the times are in order
@@ -76,8 +78,12 @@ func isWide(name string) bool {
 	}
 	defer file.Close()
 	var start [2]byte
-	_, err = io.ReadFull(file, start[:])
-	return err == nil && (start == [2]byte{0xff, 0xfe} || start == [2]byte{0xfe, 0xff} || (start[0] == 0) != (start[1] == 0))
+	if _, err = io.ReadFull(file, start[:]); err != nil {
+		return false
+	}
+	marked := start == [2]byte{0xff, 0xfe} || start == [2]byte{0xfe, 0xff}
+	oneIsZero := (start[0] == 0) != (start[1] == 0)
+	return marked || oneIsZero
 }
 
 func appendEvent(path string, offset int64, written []byte) journal.Event {
@@ -90,5 +96,6 @@ func appendEvent(path string, offset int64, written []byte) journal.Event {
 }
 
 func errEmptyEntry() error {
-	return failure.New(failure.Usage, "the entry is empty; nothing was appended").Fix("give it as an argument, or on standard input")
+	return failure.New(failure.Usage, "the entry is empty; nothing was appended").
+		Fix("give it as an argument, or on standard input")
 }

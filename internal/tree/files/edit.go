@@ -23,11 +23,12 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 	fitted, remark := edit, ""
 	var count document.Count
 	edit.OnSum = func(was, now float64) { count = document.Count{Key: fitted.Key, From: was, To: now} }
-	result, err := t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: func(old snapshot.File) ([]byte, error) {
+	apply := func(old snapshot.File) ([]byte, error) {
 		format, source := document.Guess(t.File, old.Content), old.Content
 		switch {
 		case format == document.Plain:
-			return nil, failure.New(failure.General, "%s is neither JSON nor TOML, going by its name and content", text.Name(t.Name)).
+			return nil, failure.New(failure.General, "%s is neither JSON nor TOML, going by its name and content",
+				text.Name(t.Name)).
 				Fix("for other formats use: cotenant update %s -- COMMAND", t.argument())
 		case !old.Exists() && edit.Operation == document.Unset:
 			return nil, errLeaveMissing
@@ -46,7 +47,8 @@ func (t *Target) Edit(ctx context.Context, typed string, edit document.Edit) (Re
 			return nil, fmt.Errorf("%s: %w; nothing was changed", text.Name(t.Name), err)
 		}
 		return content, nil
-	}})
+	}
+	result, err := t.replace(ctx, replacement{kind: journal.Set, note: strings.Join(edit.Key, "."), edit: apply})
 	if err != nil {
 		return result, err
 	}

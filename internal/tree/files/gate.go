@@ -46,7 +46,10 @@ func OpenGate(ctx context.Context, caller console.Request, name, file string, ev
 	if name == "" || len(url.PathEscape(name)) > 200 {
 		return nil, failure.New(failure.Usage, "a lock's name must be from 1 to 200 characters long")
 	}
-	gate := &Gate{Gate: lockfile.Gate{Path: disk.From(dir, file), Every: every}, Name: name, console: console.New(caller), dir: dir}
+	gate := &Gate{
+		Gate: lockfile.Gate{Path: disk.From(dir, file), Every: every}, Name: name, console: console.New(caller),
+		dir: dir,
+	}
 	if file != "" {
 		return gate, nil
 	}
@@ -54,11 +57,14 @@ func OpenGate(ctx context.Context, caller console.Request, name, file string, ev
 	if repo, err := git.Open(ctx, dir); err == nil {
 		home, gate.StandIn = repo.Dir, repo.Dir
 	} else if home, err = os.UserCacheDir(); err != nil {
-		return nil, failure.New(failure.General, "outside a repository a lock needs a home directory: %w", err).Fix("name its file with --file PATH")
+		return nil, failure.New(failure.General, "outside a repository a lock needs a home directory: %w", err).
+			Fix("name its file with --file PATH")
 	}
 	gate.Path = filepath.Join(home, "cotenant", "locks", strings.ReplaceAll(url.PathEscape(name), ":", "%3A")+".lock")
-	if err := disk.MakeStateDir(filepath.Dir(gate.Path)); err != nil && (gate.StandIn == "" || !disk.Unwritable(err)) {
-		return nil, failure.New(failure.General, "cannot keep the lock: %w", err).Fix("name a file that every contender can write, with --file PATH")
+	err = disk.MakeStateDir(filepath.Dir(gate.Path))
+	if standInServes := gate.StandIn != "" && disk.Unwritable(err); err != nil && !standInServes {
+		return nil, failure.New(failure.General, "cannot keep the lock: %w", err).
+			Fix("name a file that every contender can write, with --file PATH")
 	}
 	return gate, nil
 }

@@ -27,7 +27,8 @@ type Reading struct {
 func (t *Target) Read(ctx context.Context) (Reading, error) {
 	info, err := t.checkSize()
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, hasRead := t.Workspace.Journal.Reading(t.Workspace.Writer, t.Path); hasRead { // the caller now knows that it is gone
+		if _, hasRead := t.Workspace.Journal.Reading(t.Workspace.Writer, t.Path); hasRead {
+			// The caller now knows that the file is gone.
 			recorder.NoteReading(ctx, t.Workspace, t.Path, snapshot.File{})
 		}
 	}
@@ -50,7 +51,9 @@ func (t *Target) Read(ctx context.Context) (Reading, error) {
 	}
 	// The hash is the live file's, so that writing the good copy back is not taken for a stale write.
 	recorder.NoteReading(ctx, t.Workspace, t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
-	t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Journal.Announce(journal.Event{Time: time.Now(), Kind: journal.Read, Path: t.Path, Writer: t.Workspace.Writer}))
+	t.Workspace.Console.WarnIfUnjournalled(t.Workspace.Journal.Announce(journal.Event{
+		Time: time.Now(), Kind: journal.Read, Path: t.Path, Writer: t.Workspace.Writer,
+	}))
 	reading.SHA256, reading.Content = SHA256(live), string(content)
 	if !utf8.Valid(content) {
 		reading.Base64 = content
@@ -60,7 +63,8 @@ func (t *Target) Read(ctx context.Context) (Reading, error) {
 
 func (t *Target) newestGood(format document.Format) (content []byte, path string) {
 	for _, generation := range t.Ring().List() {
-		if content, err := os.ReadFile(generation.Path); err == nil && format != document.Plain && format.Check(content) == nil {
+		content, err := os.ReadFile(generation.Path)
+		if err == nil && format != document.Plain && format.Check(content) == nil {
 			return content, generation.Path
 		}
 	}

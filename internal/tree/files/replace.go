@@ -2,7 +2,6 @@ package files
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +32,8 @@ type replacement struct {
 	kind    journal.Kind
 	note    string
 	edit    func(old snapshot.File) ([]byte, error)
-	rewrite bool // it may alter a ledger
-	takes   bool // what it replaces may be somebody's only copy
+	rewrite bool // the edit may alter a ledger's old entries
+	takes   bool // the old content may be somebody's only copy
 }
 
 // errLeaveMissing ends an edit that has nothing to do to a missing file.
@@ -62,7 +61,9 @@ func (t *Target) replace(ctx context.Context, change replacement) (Result, error
 		case !errors.Is(err, lockfile.ErrChanged):
 			return result, err
 		case attempt == 3 || change.kind == journal.Update: // a command with effects of its own must not run twice
-			return result, failure.New(failure.Conflict, "%s was changed meanwhile by a program that does not take the lock; its version was kept", text.Name(t.Name)).
+			return result, failure.New(failure.Conflict,
+				"%s was changed meanwhile by a program that does not take the lock; its version was kept",
+				text.Name(t.Name)).
 				Fix("run the command again once it is quiet: cotenant wait %s", t.argument())
 		}
 	}
@@ -92,7 +93,9 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Path: t.ShownPath(), SHA256: SHA256(content), Changed: !old.Exists() || !bytes.Equal(content, old.Content)}
+	result := Result{
+		Path: t.ShownPath(), SHA256: SHA256(content), Changed: !old.Exists() || !bytes.Equal(content, old.Content),
+	}
 	if !result.Changed {
 		return result, nil
 	}
@@ -154,13 +157,25 @@ func (t *Target) Restore(ctx context.Context, content []byte) error {
 		return err
 	}
 	if access, known := t.Workspace.LastAccess(t.Path, false); known && !disk.Exists(t.File) {
-		// The replace then keeps the access of this empty file.
-		if err := cmp.Or(t.Workspace.MakeParents(t.Path), disk.EnsureState(t.File), access.GiveTo(t.File)); err != nil {
+		if err := t.createEmpty(access); err != nil {
 			return err
 		}
 	}
-	_, err := t.replace(ctx, replacement{kind: journal.Restore, takes: true, edit: func(snapshot.File) ([]byte, error) { return content, nil }})
+	_, err := t.replace(ctx, replacement{
+		kind: journal.Restore, takes: true, edit: func(snapshot.File) ([]byte, error) { return content, nil },
+	})
 	return err
+}
+
+// createEmpty makes the file with a given access, which a replace then keeps.
+func (t *Target) createEmpty(access disk.Access) error {
+	if err := t.Workspace.MakeParents(t.Path); err != nil {
+		return err
+	}
+	if err := disk.EnsureState(t.File); err != nil {
+		return err
+	}
+	return access.GiveTo(t.File)
 }
 
 // warnIfNotDurable turns a failure to sync into a warning, as the change itself was made.

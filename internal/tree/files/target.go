@@ -52,7 +52,9 @@ func LocateLink(ctx context.Context, caller console.Request, name string) (*Targ
 	return locate(ctx, caller, name, disk.ResolveParent)
 }
 
-func locate(ctx context.Context, request console.Request, name string, resolve func(string) (string, error)) (*Target, error) {
+func locate(
+	ctx context.Context, request console.Request, name string, resolve func(string) (string, error),
+) (*Target, error) {
 	if name == "" {
 		return nil, failure.New(failure.Usage, "the file name is empty")
 	}
@@ -136,8 +138,8 @@ func (t *Target) lock(ctx context.Context) (file *lockfile.File, err error) {
 	return file, err
 }
 
-// queue lines up our own replacers of a file, so that only one waits for its lock. Every replace
-// sends all of that lock's waiters to the new file, which with many of them costs more than the work.
+// queue lines up the cotenant commands that replace a file, so that only one waits for the file's own lock.
+// Every replace sends all of that lock's waiters to the new file, which with many waiters costs more than the work.
 func (t *Target) queue(ctx context.Context) (leave func(), err error) {
 	file := filepath.Join(t.Workspace.StateDir, "queues", record.Name(t.Path))
 	t.deadline = time.Now().Add(t.Workspace.Console.Timeout)

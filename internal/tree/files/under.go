@@ -22,7 +22,7 @@ func (t *Target) AppendUnder(ctx context.Context, heading string, entry []byte, 
 	if len(bytes.TrimSpace(entry)) == 0 {
 		return errEmptyEntry()
 	}
-	_, err := t.replace(ctx, replacement{kind: journal.Update, note: "under " + text.Clip(heading, 60), edit: func(old snapshot.File) ([]byte, error) {
+	insert := func(old snapshot.File) ([]byte, error) {
 		texts := lines.Split(lines.Ended(old.Content))
 		headings := headingsOf(texts)
 		at := slices.IndexFunc(headings, func(h section) bool { return h.isCalled(heading) })
@@ -38,7 +38,8 @@ func (t *Target) AppendUnder(ctx context.Context, heading string, entry []byte, 
 			added = ledger.Stamp(entry, time.Now(), t.Workspace.Writer, false)
 		}
 		return insertEntry(texts, headings[at].body, end, string(added)), nil
-	}})
+	}
+	_, err := t.replace(ctx, replacement{kind: journal.Update, note: "under " + text.Clip(heading, 60), edit: insert})
 	return err
 }
 
@@ -60,7 +61,8 @@ func headingsOf(texts []string) (sections []section) {
 	inCode := false
 	for i, line := range texts {
 		line = strings.TrimSpace(strings.TrimPrefix(line, text.BOM))
-		underlines := len(line) >= 3 && strings.Contains("=-~^", line[:1]) && strings.Trim(line, line[:1]) == "" && i > 0 && !lines.IsBlank(texts[i-1])
+		isRule := len(line) >= 3 && strings.Contains("=-~^", line[:1]) && strings.Trim(line, line[:1]) == ""
+		underlines := isRule && i > 0 && !lines.IsBlank(texts[i-1])
 		switch {
 		case strings.HasPrefix(line, "```"):
 			inCode = !inCode
@@ -68,18 +70,22 @@ func headingsOf(texts []string) (sections []section) {
 		case strings.HasPrefix(strings.TrimLeft(line, "#"), " ") && line[0] == '#':
 			sections = append(sections, section{line, i, i + 1})
 		case underlines:
-			sections = append(sections, section{strings.TrimSpace(strings.TrimPrefix(texts[i-1], text.BOM)), i - 1, i + 1})
+			sections = append(sections, section{
+				strings.TrimSpace(strings.TrimPrefix(texts[i-1], text.BOM)), i - 1, i + 1,
+			})
 		}
 	}
 	return sections
 }
 
-// insertEntry puts an entry after the last text in texts[from:to], or in an empty section with a blank line on either side.
+// insertEntry puts an entry after the last text in texts[from:to].
+// In an empty section, the entry gets a blank line on either side.
 func insertEntry(texts []string, from, to int, entry string) []byte {
 	newline := cmp.Or(lines.Ending([]byte(texts[0])), "\n")
 	entry = strings.ReplaceAll(strings.ReplaceAll(entry, "\r\n", "\n")+"\n", "\n", newline)
 	at := max(from, to)
-	for at > from && (lines.IsBlank(texts[at-1]) || isLinkTarget(texts[at-1])) {
+	staysBelow := func(line string) bool { return lines.IsBlank(line) || isLinkTarget(line) }
+	for at > from && staysBelow(texts[at-1]) {
 		at--
 	}
 	if at == from {
@@ -101,6 +107,7 @@ func (t *Target) lacksHeading(heading string, headings []section) error {
 	for _, known := range headings[:min(len(headings), 10)] {
 		titles = append(titles, text.Clip(known.title, 80))
 	}
-	return failure.New(failure.General, "%s has no heading %q; nothing was appended", text.Name(t.Name), heading).Show(text.List(titles)).
+	return failure.New(failure.General, "%s has no heading %q; nothing was appended", text.Name(t.Name), heading).
+		Show(text.List(titles)).
 		Fix("name one that it has, or add the heading as the first line of an entry under the one above it")
 }

@@ -2,7 +2,6 @@ package files
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/content/document"
-	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -30,13 +27,17 @@ type WriteOptions struct {
 
 // Write replaces the file, unless it has changed since the caller read it.
 func (t *Target) Write(ctx context.Context, wanted []byte, options WriteOptions) (Result, error) {
-	if _, err := hex.DecodeString(options.IfMatch); err != nil || options.IfMatch != "" && len(options.IfMatch) != 2*sha256.Size {
-		return Result{}, failure.New(failure.Usage, "--if-match takes the 64 hex digits of a SHA-256, as cotenant read --json gives them")
+	if options.IfMatch != "" && !isSHA256(options.IfMatch) {
+		return Result{}, failure.New(failure.Usage,
+			"--if-match takes the 64 hex digits of a SHA-256, as cotenant read --json gives them")
 	}
-	change := replacement{kind: journal.Write, note: options.RewriteLedger, rewrite: options.RewriteLedger != "", takes: options.Take || options.RewriteLedger != ""}
+	change := replacement{
+		kind: journal.Write, note: options.RewriteLedger, rewrite: options.RewriteLedger != "",
+		takes: options.Take || options.RewriteLedger != "",
+	}
 	var written []byte
 	change.edit = func(old snapshot.File) (content []byte, err error) {
-		written, err = t.reconcile(ctx, old, wanted, options)
+		written, err = t.contentToWrite(ctx, old, wanted, options)
 		return written, err
 	}
 	result, err := t.replace(ctx, change)
@@ -53,68 +54,41 @@ func (t *Target) Write(ctx context.Context, wanted []byte, options WriteOptions)
 	return result, nil
 }
 
-func (t *Target) reconcile(ctx context.Context, now snapshot.File, wanted []byte, options WriteOptions) ([]byte, error) {
+func isSHA256(typed string) bool {
+	sum, err := hex.DecodeString(typed)
+	return err == nil && len(sum) == sha256.Size
+}
+
+// contentToWrite returns what the file gets: wanted, or its merge with the changes that the caller has not seen.
+func (t *Target) contentToWrite(
+	ctx context.Context, now snapshot.File, wanted []byte, options WriteOptions,
+) ([]byte, error) {
 	reading, hasRead := t.Workspace.Journal.Reading(t.Workspace.Writer, t.Path)
 	hasRead = hasRead && t.Workspace.Named()
-	fresh := hasRead && reading.Version.ID == now.ID || !now.Exists() && !hasRead
+	fresh := !now.Exists()
 	if options.IfMatch != "" {
 		fresh = now.Exists() && strings.EqualFold(options.IfMatch, SHA256(now.Content))
+	} else if hasRead {
+		fresh = reading.Version.ID == now.ID
 	}
-	if fresh || options.Take || now.Exists() && bytes.Equal(now.Content, wanted) {
+	unchanged := now.Exists() && bytes.Equal(now.Content, wanted)
+	if fresh || unchanged || options.Take {
 		return wanted, nil
 	}
-	if !hasRead && options.IfMatch == "" { // reading it first would not help
+	write := staleWrite{now: now, wanted: wanted, unread: !hasRead && options.IfMatch == "", merging: options.Merge}
+	if write.unread { // a ledger's refusal comes first, as reading the file would not help
 		if err := t.checkLedger(now.Content, wanted, options.RewriteLedger != ""); err != nil {
 			return nil, err
 		}
 	}
-	base, known := t.base(reading, hasRead, options.IfMatch)
-	if known && options.Merge && now.Exists() {
-		change := landing.Change{Path: t.Path, Base: base, Wanted: snapshot.NewFile(wanted, now.Mode)}
+	write.base, write.baseKnown = t.base(reading, hasRead, options.IfMatch)
+	if write.baseKnown && options.Merge && now.Exists() {
+		change := landing.Change{Path: t.Path, Base: write.base, Wanted: snapshot.NewFile(wanted, now.Mode)}
 		if merged, err := change.Onto(ctx, t.Workspace, now); landing.Collided(err) == nil {
 			return merged.Content, err
 		}
 	}
-	var problem *failure.Error
-	name := text.Name(t.Name)
-	switch {
-	case !hasRead && options.IfMatch == "" && !t.Workspace.Named():
-		problem = failure.New(failure.Conflict, "%s exists, and a caller with no name must say which version it read; nothing was written", name).
-			Fix("pass --if-match with the sha256 from: cotenant read --json %s", t.argument())
-	case !hasRead && options.IfMatch == "":
-		problem = failure.New(failure.Conflict, "%s exists and you have not read it; nothing was written", name).
-			Fix("read it, then write again: cotenant read %s", t.argument())
-	case !now.Exists():
-		problem = failure.New(failure.Conflict, "%s was deleted since you read it; nothing was written", name).
-			Fix("to make it again all the same: cotenant write %s --take", t.argument())
-	default:
-		by := attribution.Since(t.Workspace, t.Path, base.Version, now).Describe(t.Workspace.Writer)
-		problem = failure.New(failure.Conflict, "%s was changed by %s since you read it; nothing was written", name, by).
-			Fix("read it again and redo your change: cotenant read %s", t.argument())
-		if t.isLedger() {
-			problem = problem.Fix("or add only your entry: cotenant append %s TEXT", t.argument())
-		} else if options.Merge {
-			problem.Reason += ", as the two changes do not merge"
-			problem = problem.AskThePerson()
-		} else if known {
-			problem = problem.Fix("or repeat the write with --merge")
-		}
-	}
-	if known {
-		problem = problem.Show(lines.Unified("as you read it", "on disk now", base.Content, now.Content, failure.LongestDiff))
-		problem = problem.Show(lines.Unified("as you read it", "what you wanted", base.Content, wanted, failure.LongestDiff))
-	} else {
-		problem = problem.Show(lines.Unified("on disk now", "what you wanted", now.Content, wanted, failure.LongestDiff))
-	}
-	switch kept, err := recorder.Preserve(t.Workspace, t.Path, snapshot.NewFile(wanted, cmp.Or(now.Mode, git.ModeFile)), journal.Rejected); {
-	case err != nil:
-		t.Workspace.Console.WarnIfUnjournalled(err)
-	case t.isLedger():
-		problem = problem.Fix("your text is kept as %s: cotenant backup list %s", text.Short(kept.ID), t.argument())
-	default:
-		problem = problem.Fix("your text is kept; to overwrite the file with it: cotenant backup restore %s %s", t.argument(), text.Short(kept.ID))
-	}
-	return nil, problem
+	return nil, t.refuseStale(write)
 }
 
 // base finds the content that the caller's write was made from.
@@ -128,7 +102,8 @@ func (t *Target) base(reading journal.Reading, hasRead bool, sha string) (snapsh
 		candidates = append(candidates, event.Before)
 	}
 	for _, version := range candidates {
-		if file, err := t.Workspace.Store.Get(version); err == nil && file.Exists() && strings.EqualFold(SHA256(file.Content), sha) {
+		file, err := t.Workspace.Store.Get(version)
+		if err == nil && file.Exists() && strings.EqualFold(SHA256(file.Content), sha) {
 			return file, true
 		}
 	}

@@ -84,7 +84,8 @@ func checkUnchanged(w *workspace.Workspace, swaps []swap) error {
 			return err
 		}
 		if now.Version != swap.Before {
-			return failure.New(failure.Conflict, "somebody changed %s just now; nothing was changed", w.Paths.Shown(swap.Path)).
+			return failure.New(failure.Conflict, "somebody changed %s just now; nothing was changed",
+				w.Paths.Shown(swap.Path)).
 				Fix("wait for them and run the command again: cotenant wait %s", w.Paths.Arguments(swap.Path))
 		}
 	}

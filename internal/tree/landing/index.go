@@ -49,7 +49,8 @@ func (q *Queue) LockIndex(ctx context.Context) error {
 		}
 	})
 	if failure.Is(err, failure.Busy) {
-		return failure.From(err).Fix("if no git command is running, the lock is stale: rm %s", text.Quote(q.indexLock()))
+		return failure.From(err).
+			Fix("if no git command is running, the lock is stale: rm %s", text.Quote(q.indexLock()))
 	}
 	q.indexLocked = err == nil
 	return err

@@ -20,7 +20,8 @@ func (s swapper) joinLateWrite(
 	change := Change{Path: swap.Path, Source: FromElsewhere}
 	var err error
 	if swap.Source != "" {
-		if change.Wanted, err = snapshot.Read(s.Scratch(swap.Source)); err != nil || change.Wanted.Version == now.Version {
+		change.Wanted, err = snapshot.Read(s.Scratch(swap.Source))
+		if err != nil || change.Wanted.Version == now.Version {
 			return err
 		}
 	}

@@ -49,7 +49,8 @@ func (m Move) command(ref string) string {
 // prepareRefs gets ready to move the checked-out branch, another, or both at once.
 func (q *Queue) prepareRefs(ctx context.Context, move, aside Move) (*refUpdate, error) {
 	// Moving HEAD, not the branch, also locks HEAD against a switch and writes both reflogs.
-	call := q.w.Repo.Git("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000", "update-ref", "-m", cmp.Or(move.Reflog, aside.Reflog), "--stdin")
+	call := q.w.Repo.Git("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000",
+		"update-ref", "-m", cmp.Or(move.Reflog, aside.Reflog), "--stdin")
 	cmd, err := call.AsTyped().Env(q.Token()).Command(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err
@@ -67,13 +68,15 @@ func (q *Queue) prepareRefs(ctx context.Context, move, aside Move) (*refUpdate, 
 		return nil, err
 	}
 	update.replies = bufio.NewReader(replies)
-	if err := update.send("start\n"+move.command("HEAD")+aside.command("refs/heads/"+aside.Branch), "prepare"); err != nil {
+	commands := "start\n" + move.command("HEAD") + aside.command("refs/heads/"+aside.Branch)
+	if err := update.send(commands, "prepare"); err != nil {
 		if now, resolveErr := q.w.Repo.Resolve(ctx, "HEAD"); resolveErr == nil && move.New != "" && now != move.Old {
 			return nil, ErrMoved
 		}
 		return nil, err
 	}
-	if branch, err := q.w.Repo.Branch(ctx); err != nil || move.New != "" && branch != move.Branch {
+	branch, err := q.w.Repo.Branch(ctx)
+	if switched := move.New != "" && branch != move.Branch; err != nil || switched {
 		update.end()
 		return nil, cmp.Or(err, ErrMoved)
 	}
@@ -122,7 +125,7 @@ func (q *Queue) strandedLock(ctx context.Context, move Move) string {
 		content, err := os.ReadFile(lock)
 		return err == nil && move.New != "" && strings.TrimSpace(string(content)) == move.New
 	}
-	// One that outlived us lets go by itself within moments.
+	// An update-ref that outlived its cotenant command lets go by itself within moments.
 	for range 50 {
 		if !ours() || pause(ctx) != nil {
 			return ""

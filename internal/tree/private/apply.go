@@ -35,7 +35,8 @@ func (t *Tree) apply(ctx context.Context, hook string, edits []hookEdit, committ
 		case edit.staged && committing:
 			return t.refuseEdit(hook, edit, err)
 		default:
-			t.w.Console.Warn("the %s hook's change to %s was not brought back: %v", hook, t.w.Paths.Shown(edit.path), err)
+			t.w.Console.Warn("the %s hook's change to %s was not brought back: %v",
+				hook, t.w.Paths.Shown(edit.path), err)
 		}
 	}
 	if err := draft.Apply(ctx); err != nil {
@@ -94,7 +95,8 @@ func (t *Tree) isOwnHooksOutput(edit hookEdit, now snapshot.Version) bool {
 
 func (t *Tree) refuseEdit(hook string, edit hookEdit, cause error) error {
 	name, base := t.w.Paths.Shown(edit.path), edit.base.Content
-	problem := failure.New(failure.Conflict, "the %s hook's change to %s cannot be brought back: %w", hook, name, cause).
+	problem := failure.New(failure.Conflict, "the %s hook's change to %s cannot be brought back: %w",
+		hook, name, cause).
 		About(edit.path).
 		Show(lines.Unified(name, name+" (after the hook)", base, edit.after.Content, failure.LongestDiff))
 	if collision := landing.Collided(cause); collision != nil && collision.Now.Exists() {

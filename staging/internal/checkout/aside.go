@@ -23,7 +23,8 @@ func (m *mover) checkOutAside(ctx context.Context, index *git.Repo, changes []gi
 	var incoming []string
 	var blobs []git.Blob
 	for _, change := range changes {
-		if _, listed := m.status.Find(change.Path); onDisk(change.New) && (listed || !m.sparse[change.Path]) {
+		_, listed := m.status.Find(change.Path)
+		if staysOut := m.sparse[change.Path] && !listed; onDisk(change.New) && !staysOut {
 			incoming, blobs = append(incoming, change.Path), append(blobs, change.New)
 		}
 	}
@@ -40,11 +41,13 @@ func (m *mover) checkOutAside(ctx context.Context, index *git.Repo, changes []gi
 	}
 	// Filters may name scripts in the working tree, so it is the place to run them.
 	checkout := index.Git("checkout-index", "--force", "--prefix="+filepath.ToSlash(tree)+"/", "-z", "--stdin")
-	if err := checkout.InputPaths(slices.DeleteFunc(incoming, git.NewPathSet(fresh).Covers)).Run(ctx); err != nil || len(fresh) == 0 {
+	asBefore := slices.DeleteFunc(incoming, git.NewPathSet(fresh).Covers)
+	if err := checkout.InputPaths(asBefore).Run(ctx); err != nil || len(fresh) == 0 {
 		return err
 	}
 	// But there git prefers the .gitattributes on disk to the incoming ones.
-	return index.Git("checkout-index", "--force", "-z", "--stdin").Env("GIT_DIR="+m.w.Repo.Dir, "GIT_WORK_TREE="+tree).InputPaths(fresh).Run(ctx)
+	return index.Git("checkout-index", "--force", "-z", "--stdin").
+		Env("GIT_DIR="+m.w.Repo.Dir, "GIT_WORK_TREE="+tree).InputPaths(fresh).Run(ctx)
 }
 
 // withNewAttributes lists the paths that incoming .gitattributes convert differently.
@@ -77,8 +80,9 @@ func (m *mover) leftOut(ctx context.Context, index *git.Repo, changes []git.Chan
 	inside, err := index.Git("ls-files", "-z", "--cached", "--ignored", "--exclude-from="+patterns).Fields(ctx)
 	wanted, outside := git.NewPathSet(inside), git.PathSet{}
 	for _, change := range changes {
-		// Of a file that is there already, status has told if it was deleted rather than left out.
-		outside[change.Path] = (change.Old.Exists() || !wanted[change.Path]) && !disk.Exists(m.w.Repo.Abs(change.Path))
+		// For a file that is tracked already, git status tells whether it was deleted rather than left out.
+		mayBeOutside := change.Old.Exists() || !wanted[change.Path]
+		outside[change.Path] = mayBeOutside && !disk.Exists(m.w.Repo.Abs(change.Path))
 	}
 	return outside, err
 }

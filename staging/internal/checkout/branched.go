@@ -16,7 +16,8 @@ import (
 )
 
 // findBranched works out what the disk is to do in each file that a writer's branch changes: to go from the old HEAD
-// with the branches that leave, to the new HEAD with those that come. A branch that stays is carried like any uncommitted work.
+// with the branches that leave, to the new HEAD with those that come.
+// A branch that stays is carried like any uncommitted work.
 func (m *mover) findBranched(ctx context.Context) error {
 	var paths []string
 	for _, branch := range slices.Concat(m.Before, m.After) {
@@ -40,7 +41,9 @@ func (m *mover) findBranched(ctx context.Context) error {
 		return err
 	}
 	for _, path := range paths {
-		if (old[path] != next[path] || incoming[path]) && old[path].Mode != git.ModeSubmodule && next[path].Mode != git.ModeSubmodule {
+		changes := old[path] != next[path] || incoming[path]
+		isSubmodule := old[path].Mode == git.ModeSubmodule || next[path].Mode == git.ModeSubmodule
+		if changes && !isSubmodule {
 			m.branched = append(m.branched, git.Change{Path: path, Old: old[path], New: next[path]})
 		}
 	}
@@ -51,16 +54,26 @@ func (m *mover) findBranched(ctx context.Context) error {
 // Those entries must keep their place, where uncommitted ones go to the end.
 func (m *mover) stayingInLedgers(paths git.PathSet) (staying []journal.Branch) {
 	for _, branch := range m.w.Journal.Branches() {
-		if !slices.ContainsFunc(slices.Concat(m.Before, m.After), func(moving journal.Branch) bool { return moving.Name == branch.Name }) {
-			branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool { return paths[change.Path] && m.w.Config.Files.Ledgers.Match(change.Path) })
+		if !includes(m.Before, branch) && !includes(m.After, branch) {
+			branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool {
+				return paths[change.Path] && m.w.Config.Files.Ledgers.Match(change.Path)
+			})
 			staying = append(staying, branch)
 		}
 	}
 	return staying
 }
 
-// withBranches returns some files of a commit with branches' changes made to them, and the refusal for one that does not merge.
-func (m *mover) withBranches(ctx context.Context, commit string, all []journal.Branch, paths []string) (_ map[string]git.Blob, conflict, _ error) {
+// includes reports whether a list has a branch of the same name.
+func includes(all []journal.Branch, branch journal.Branch) bool {
+	return slices.ContainsFunc(all, func(other journal.Branch) bool { return other.Name == branch.Name })
+}
+
+// withBranches returns some files of a commit with the branches' changes made to them.
+// If a change does not merge, conflict is the refusal to give.
+func (m *mover) withBranches(
+	ctx context.Context, commit string, all []journal.Branch, paths []string,
+) (_ map[string]git.Blob, conflict, _ error) {
 	blobs, err := m.w.Repo.BlobsAt(ctx, commit, paths)
 	if err != nil {
 		return nil, nil, err
@@ -82,10 +95,13 @@ func (m *mover) withBranches(ctx context.Context, commit string, all []journal.B
 
 func (m *mover) refuseBranch(branch journal.Branch, path string) error {
 	name := text.Quote(branch.Name)
-	problem := failure.New(failure.Conflict, "the branch %s conflicts with %s in %s; nothing was changed", name, m.Move.Branch, m.w.Paths.Shown(path)).About(path)
-	if !slices.ContainsFunc(m.w.Journal.Branches(), func(b journal.Branch) bool { return b.Name == branch.Name }) {
+	problem := failure.New(failure.Conflict, "the branch %s conflicts with %s in %s; nothing was changed",
+		name, m.Move.Branch, m.w.Paths.Shown(path)).
+		About(path)
+	if !includes(m.w.Journal.Branches(), branch) {
 		return problem.Fix("if the tree is behind, bring it up to date: cotenant pull").
-			Fix("or merge %s into it in a tree of its own: git worktree add %s %s", m.Move.Branch, m.w.Paths.Arguments("../NAME"), name)
+			Fix("or merge %s into it in a tree of its own: git worktree add %s %s",
+				m.Move.Branch, m.w.Paths.Arguments("../NAME"), name)
 	}
 	return problem.Fix("%s can merge the upstream into it: cotenant branch --update", writer.Label(branch.Writer))
 }
@@ -135,7 +151,9 @@ func (m *mover) decideBranched(ctx context.Context, change git.Change) error {
 func (m *mover) eventFor(path string) journal.Event {
 	for _, branch := range m.After {
 		if branch.Touches(path) {
-			return journal.Event{Kind: journal.Write, Path: path, Writer: branch.Writer, Note: "from the branch " + branch.Name}
+			return journal.Event{
+				Kind: journal.Write, Path: path, Writer: branch.Writer, Note: "from the branch " + branch.Name,
+			}
 		}
 	}
 	if m.plan.Move.New == "" {

@@ -1,4 +1,4 @@
-// Package checkout puts commits on disk: in the shared tree, around its uncommitted work, or in a temporary one.
+// Package checkout puts commits and writers' branches on disk, around the shared tree's uncommitted work.
 package checkout
 
 import (
@@ -148,7 +148,8 @@ func (m *mover) prepare(ctx context.Context, index *git.Repo, changes []git.Chan
 	return index.Hide(ctx, m.plan.Hidden)
 }
 
-// followSubmodules checks the moved ones out if submodule.recurse asks for that and no work is in them, and else says how to.
+// followSubmodules checks out the submodules that have moved, if submodule.recurse asks for that and they are clean.
+// For any other it gives the command.
 func (m *mover) followSubmodules(ctx context.Context) {
 	for _, change := range m.plan.Changes {
 		if change.New.Mode != git.ModeSubmodule || landing.CheckParents(m.w, change.Path, nil) != nil {
@@ -156,11 +157,13 @@ func (m *mover) followSubmodules(ctx context.Context) {
 		}
 		_ = os.MkdirAll(m.w.Repo.Abs(change.Path), 0o777) // else git status takes a new one for deleted
 		name := m.w.Paths.Shown(change.Path)
+		repo := m.w.Repo.WithEnv(m.queue.Token())
 		switch {
 		case !m.Settings.Bool("submodule.recurse"):
 			m.w.Console.Note("the submodule %s has moved; check it out with: git submodule update --init", name)
-		case !m.w.Repo.CanAdvanceSubmodule(ctx, change) || m.w.Repo.WithEnv(m.queue.Token()).UpdateSubmodule(ctx, change.Path) != nil:
-			m.w.Console.Note("the submodule %s has moved, but is not clean at its old commit, so submodule.recurse was not followed; check it out with: git submodule update --init", name)
+		case !m.w.Repo.CanAdvanceSubmodule(ctx, change) || repo.UpdateSubmodule(ctx, change.Path) != nil:
+			m.w.Console.Note("the submodule %s has moved, but is not clean at its old commit, "+
+				"so submodule.recurse was not followed; check it out with: git submodule update --init", name)
 		}
 	}
 }

@@ -50,7 +50,8 @@ func (m *mover) obstacle(change git.Change) string {
 // isOutgoingByAnotherCase spots the rename of readme to README where the file system takes both for one name.
 func (m *mover) isOutgoingByAnotherCase(path string) bool {
 	return slices.ContainsFunc(m.plan.Changes, func(change git.Change) bool {
-		if _, dirty := m.status.Find(change.Path); dirty || !m.leaving[change.Path] || !strings.EqualFold(change.Path, path) {
+		_, dirty := m.status.Find(change.Path)
+		if dirty || !m.leaving[change.Path] || !strings.EqualFold(change.Path, path) {
 			return false
 		}
 		outgoing, outgoingErr := os.Lstat(m.w.Repo.Abs(change.Path))

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
-	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -20,8 +18,13 @@ import (
 func (m *mover) refuseLive(paths []string) error {
 	live := attribution.NewLiveness(m.w, true)
 	for _, path := range paths {
-		if source, reason := live.Why(path, m.w.Journal.Latest(path)); reason != "" && (source != "lock" || !m.w.Config.Files.Ledgers.Match(path)) {
-			return failure.New(failure.Conflict, "%s has incoming changes, but is being written (%s); nothing was changed", m.w.Paths.Shown(path), reason).About(path).
+		source, reason := live.Why(path, m.w.Journal.Latest(path))
+		onlyAppended := source == "lock" && m.w.Config.Files.Ledgers.Match(path) // the move waits for that lock
+		if reason != "" && !onlyAppended {
+			return failure.New(failure.Conflict,
+				"%s has incoming changes, but is being written (%s); nothing was changed",
+				m.w.Paths.Shown(path), reason).
+				About(path).
 				Fix("run the command again once it is quiet: cotenant wait %s", m.w.Paths.Arguments(path))
 		}
 	}
@@ -31,7 +34,8 @@ func (m *mover) refuseLive(paths []string) error {
 // blockOnEdit blocks the move because a change meets uncommitted work in the file now, and shows both.
 func (m *mover) blockOnEdit(ctx context.Context, change landing.Change, now snapshot.File) {
 	sides := merge.Sides{Base: change.Base.Content, Theirs: change.Wanted.Content, Ours: now.Content}
-	m.block(change.Path, m.describe(ctx, change, now), merge.Describe(m.w.Paths.Shown(change.Path), sides, "uncommitted"))
+	diffs := merge.Describe(m.w.Paths.Shown(change.Path), sides, "uncommitted")
+	m.block(change.Path, m.describe(ctx, change, now), diffs)
 }
 
 // describe says what has been done to a file on disk, and by whom.
@@ -61,15 +65,18 @@ func (m *mover) block(path, why, detail string) {
 }
 
 func (m *mover) refusal() error {
-	problem := failure.New(failure.Conflict, "incoming changes meet uncommitted ones in %s; nothing was changed", text.Some(m.w.Paths.AllTyped(m.blocked), 5)).
+	problem := failure.New(failure.Conflict, "incoming changes meet uncommitted ones in %s; nothing was changed",
+		text.Some(m.w.Paths.AllTyped(m.blocked), 5)).
 		About(m.blocked...).Show(m.detail)
 	for _, branch := range m.w.Journal.Branches() {
 		switch {
-		case !branch.Touches(m.blocked...) || m.plan.Move.New == "" || slices.ContainsFunc(m.Before, func(b journal.Branch) bool { return b.Name == branch.Name }):
+		case !branch.Touches(m.blocked...) || m.plan.Move.New == "" || includes(m.Before, branch):
 		case m.w.ActsFor(branch.Writer):
-			problem.Fix("commit your changes there to %s, then merge the upstream into it: cotenant branch --update", branch.Name)
+			problem.Fix("commit your changes there to %s, then merge the upstream into it: cotenant branch --update",
+				branch.Name)
 		default:
-			problem.Fix("%s has %s on disk, and can run cotenant branch --update or --leave; if %[1]s has gone, take it over: cotenant branch %[3]s",
+			problem.Fix("%s has %s on disk, and can run cotenant branch --update or --leave; "+
+				"if %[1]s has gone, take it over: cotenant branch %[3]s",
 				writer.Label(branch.Writer), branch.Name, text.Quote(branch.Name))
 		}
 	}
@@ -78,5 +85,6 @@ func (m *mover) refusal() error {
 		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: %s",
 			cmp.Or(m.CarryCommand, "cotenant pull --carry"))
 	}
-	return problem.Fix("have their writer commit them or move them aside, then run the command again; see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
+	return problem.Fix("have their writer commit them or move them aside, then run the command again; "+
+		"see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
 }

@@ -59,7 +59,9 @@ func (r *Replayer) replayInBulk(ctx context.Context, commits []git.Commit, onto 
 		}
 		for _, change := range changes[id] {
 			if theirs, shared := ledgers[change.Path]; shared {
-				sides := merge.Sides{Base: contents[change.Old.ID], Theirs: theirs, Ours: contents[change.New.ID], Diverged: true}
+				sides := merge.Sides{
+					Base: contents[change.Old.ID], Theirs: theirs, Ours: contents[change.New.ID], Diverged: true,
+				}
 				merged, simple := merge.Appended(sides)
 				if !simple && !merge.HasEntries(sides) { // as when a commit beside a branch has inserted its entries
 					merged, simple = merge.JoinLedger(sides)
@@ -76,7 +78,9 @@ func (r *Replayer) replayInBulk(ctx context.Context, commits []git.Commit, onto 
 }
 
 // ledgersToMerge returns the blobs of the ledgers that both sides changed, and whether nothing else is shared.
-func (r *Replayer) ledgersToMerge(incoming []git.Change, local map[string][]git.Change) (blobs []git.Blob, simple bool) {
+func (r *Replayer) ledgersToMerge(
+	incoming []git.Change, local map[string][]git.Change,
+) (blobs []git.Blob, simple bool) {
 	const mostBlobs = 2000
 	theirs, ours := map[string]git.Change{}, git.PathSet{}
 	for _, change := range incoming {
@@ -90,10 +94,12 @@ func (r *Replayer) ledgersToMerge(incoming []git.Change, local map[string][]git.
 	for _, changes := range local {
 		for _, change := range changes {
 			other, both := theirs[change.Path]
+			plain := change.Old.Mode == git.ModeFile && change.New.Mode == git.ModeFile
+			mayBeRename := adds && !change.New.Exists() // of a directory that the upstream has added to
 			switch {
-			case both && r.isLedger(change.Path) && change.Old.Mode == git.ModeFile && change.New.Mode == git.ModeFile && other.New.Mode == git.ModeFile:
+			case both && r.isLedger(change.Path) && plain && other.New.Mode == git.ModeFile:
 				blobs = append(blobs, change.Old, change.New, other.New)
-			case theirPaths.Covers(change.Path) || adds && !change.New.Exists():
+			case theirPaths.Covers(change.Path) || mayBeRename:
 				return nil, false
 			default:
 				ours[change.Path] = true
@@ -102,5 +108,7 @@ func (r *Replayer) ledgersToMerge(incoming []git.Change, local map[string][]git.
 	}
 	slices.SortFunc(blobs, func(a, b git.Blob) int { return strings.Compare(a.ID, b.ID) })
 	blobs = slices.Compact(blobs)
-	return blobs, len(blobs) <= mostBlobs && !slices.ContainsFunc(incoming, func(change git.Change) bool { return ours.Covers(change.Path) })
+	return blobs, len(blobs) <= mostBlobs && !slices.ContainsFunc(incoming, func(change git.Change) bool {
+		return ours.Covers(change.Path)
+	})
 }

@@ -33,7 +33,9 @@ func (r *Replayer) alreadyUpstream(ctx context.Context, commit git.Commit, chang
 // If a ledger conflicts, it returns fork and head as they are.
 func (r *Replayer) PremergeLedgers(ctx context.Context, fork, head, upstream string) (base, tip string, err error) {
 	ledgers, err := r.w.Repo.Diff(ctx, fork, upstream)
-	ledgers = slices.DeleteFunc(ledgers, func(c git.Change) bool { return !r.mergesItself(ctx, c.Path) || !c.Old.IsFile() || !c.New.IsFile() })
+	ledgers = slices.DeleteFunc(ledgers, func(c git.Change) bool {
+		return !r.mergesItself(ctx, c.Path) || !c.Old.IsFile() || !c.New.IsFile()
+	})
 	if err != nil || len(ledgers) == 0 {
 		return fork, head, err
 	}
@@ -57,7 +59,9 @@ func (r *Replayer) PremergeLedgers(ctx context.Context, fork, head, upstream str
 }
 
 // premergeCommit returns "" if one of the ledgers conflicts.
-func (r *Replayer) premergeCommit(ctx context.Context, commit git.Commit, onto string, ledgers []string) (string, error) {
+func (r *Replayer) premergeCommit(
+	ctx context.Context, commit git.Commit, onto string, ledgers []string,
+) (string, error) {
 	raw, readErr := r.w.Repo.ReadToCopy(ctx, r.settings, commit.ID)
 	changes, diffErr := r.w.Repo.Diff(ctx, commit.Parents[0], commit.ID)
 	theirs, err := r.w.Repo.BlobsAt(ctx, onto, ledgers)

@@ -30,8 +30,8 @@ type Replayer struct {
 // New returns a Replayer for the upstream of a given name, which fetches keep in the ref tracking.
 func New(w *workspace.Workspace, settings git.Settings, upstream, tracking string) *Replayer {
 	return &Replayer{
+		w: w, upstream: upstream, tracking: tracking, settings: settings, sign: settings.Bool("commit.gpgsign"),
 		ResolveCommand: "cotenant pull --resolve",
-		w:              w, upstream: upstream, tracking: tracking, settings: settings, sign: settings.Bool("commit.gpgsign"),
 	}
 }
 
@@ -45,15 +45,18 @@ func (r *Replayer) ForkPoint(ctx context.Context, branch, head, upstream string)
 	fork := cmp.Or(r.w.Repo.ForkPoint(ctx, r.tracking, head), base)
 	switch {
 	case fork == "":
-		return "", failure.New(failure.Conflict, "%s and %s share no history here; nothing was changed", branch, r.upstream).
+		return "", failure.New(failure.Conflict, "%s and %s share no history here; nothing was changed",
+			branch, r.upstream).
 			Fix("check the upstream with git branch -vv; in a shallow clone, run git fetch --unshallow")
 	case fork != base:
-		r.w.Console.Note("%s was rewritten; the commits that it dropped are left out, and stay reachable as %s", r.upstream, text.Short(head))
+		r.w.Console.Note("%s was rewritten; the commits that it dropped are left out, and stay reachable as %s",
+			r.upstream, text.Short(head))
 	}
 	return cmp.Or(r.pushedAsCopy(ctx, fork, head, upstream), fork), nil
 }
 
-// pushedAsCopy returns the last of the commits in fork..head that a push has put on the upstream under another id, or "".
+// pushedAsCopy returns the last of the commits in fork..head that a push has put on the upstream under another id.
+// It returns "" if there is none.
 func (r *Replayer) pushedAsCopy(ctx context.Context, fork, head, upstream string) string {
 	copies := r.w.Journal.PushedCopies()
 	if len(copies) == 0 {
@@ -77,7 +80,9 @@ func (r *Replayer) Replay(ctx context.Context, fork, head, onto string) (tip str
 		return "", 0, err
 	}
 	if i := slices.IndexFunc(commits, func(c git.Commit) bool { return len(c.Parents) != 1 }); i >= 0 {
-		return "", 0, failure.New(failure.Conflict, "your commit %s (%s) is a merge, which cannot be replayed safely; nothing was changed", text.Short(commits[i].ID), commits[i].Subject).
+		return "", 0, failure.New(failure.Conflict,
+			"your commit %s (%s) is a merge, which cannot be replayed safely; nothing was changed",
+			text.Short(commits[i].ID), commits[i].Subject).
 			Fix("merge the upstream in a scratch worktree: %s", r.ResolveCommand)
 	}
 	if len(commits) == 0 {
@@ -112,9 +117,14 @@ func (r *Replayer) pick(ctx context.Context, commit git.Commit, onto string, sam
 		return "", err
 	}
 	changes, err := r.w.Repo.Diff(ctx, commit.Parents[0], commit.ID)
-	// Two writers who append the same text, or add to one counter, make the same patch. For such files alone that proves nothing.
-	if err != nil || samePatchUpstream && slices.ContainsFunc(changes, func(c git.Change) bool { return !r.mergesItself(ctx, c.Path) }) {
-		return onto, err
+	if err != nil {
+		return "", err
+	}
+	// Two writers who append the same text, or add to one counter, make the same patch.
+	// So an equal patch proves that the commit is upstream only if it has some other change.
+	isOrdinary := func(change git.Change) bool { return !r.mergesItself(ctx, change.Path) }
+	if samePatchUpstream && slices.ContainsFunc(changes, isOrdinary) {
+		return onto, nil
 	}
 	target, err := r.w.Repo.ReadCommit(ctx, onto)
 	if err != nil {
@@ -158,7 +168,8 @@ func (r *Replayer) refuse(ctx context.Context, commit git.Commit, onto string, c
 		base, _ := r.w.FileAt(ctx, commit.Parents[0], conflict.Path) // a side that cannot be read shows as empty
 		theirs, _ := r.w.FileAt(ctx, onto, conflict.Path)
 		ours, _ := r.w.FileAt(ctx, commit.ID, conflict.Path)
-		problem.Show(merge.Describe(name, merge.Sides{Base: base.Content, Theirs: theirs.Content, Ours: ours.Content}, "committed here"))
+		sides := merge.Sides{Base: base.Content, Theirs: theirs.Content, Ours: ours.Content}
+		problem.Show(merge.Describe(name, sides, "committed here"))
 	}
 	problem.AskThePerson().Fix("settle it in a scratch worktree, leaving this one alone: %s", r.ResolveCommand)
 	return merge.AdviseOnLocks(problem, paths)

@@ -15,20 +15,28 @@ func (r *Replayer) RefuseRewritten(ctx context.Context, branch, fork, head, upst
 	tips := r.w.Repo.PastTips(ctx, branch)
 	if slices.Contains(tips, upstream) {
 		if woundBack, _ := r.w.Repo.IsAncestor(ctx, upstream, fork); !woundBack {
-			return failure.New(failure.Refused, "%s has nothing new: its tip was rewritten here, and pulling would bring it back; nothing was changed", r.upstream).
-				Fix("to publish the rewrite, list the branch in push.allow_force and run: git push --force-with-lease").Fix("or " + onTop)
+			return failure.New(failure.Refused,
+				"%s has nothing new: its tip was rewritten here, and pulling would bring it back; nothing was changed",
+				r.upstream).
+				Fix("to publish the rewrite, list the branch in push.allow_force and run: git push --force-with-lease").
+				Fix("or " + onTop)
 		}
 	}
 	original, _, err := r.findAmended(ctx, tips, fork, head, upstream)
 	if original == "" {
 		return err
 	}
-	return failure.New(failure.Refused, "the pushed commit %s was rewritten here, and %s has built on it since; nothing was changed", text.Short(original), r.upstream).Fix(onTop)
+	return failure.New(failure.Refused,
+		"the pushed commit %s was rewritten here, and %s has built on it since; nothing was changed",
+		text.Short(original), r.upstream).
+		Fix(onTop)
 }
 
-// findAmended returns the last pushed commit that was amended or squashed here, and the local commits from what became of it on.
-// Those keep an author and a date, which tells them from a commit that was only taken off the branch.
-func (r *Replayer) findAmended(ctx context.Context, tips []string, fork, head, upstream string) (original string, local []git.Commit, err error) {
+// findAmended returns the last pushed commit that was amended or squashed here, and the local commits, starting
+// with the rewritten one. A rewrite keeps the author and the date, unlike a commit that was made after a reset.
+func (r *Replayer) findAmended(
+	ctx context.Context, tips []string, fork, head, upstream string,
+) (original string, local []git.Commit, err error) {
 	pushed, err := r.w.Repo.Log(ctx, "--topo-order", upstream, "^"+head, "--")
 	at := slices.IndexFunc(pushed, func(c git.Commit) bool { return slices.Contains(tips, c.ID) })
 	if at < 0 {
@@ -43,7 +51,8 @@ func (r *Replayer) findAmended(ctx context.Context, tips []string, fork, head, u
 	}
 	ours, err := r.w.Repo.Log(ctx, "--reverse", "--first-parent", fork+".."+head, "--")
 	for i := min(len(ours), len(pushed)) - 1; i >= 0; i-- {
-		if slices.ContainsFunc(pushed, func(c git.Commit) bool { return c.Author == ours[i].Author && c.Time.Equal(ours[i].Time) }) {
+		sameAuthorship := func(c git.Commit) bool { return c.Author == ours[i].Author && c.Time.Equal(ours[i].Time) }
+		if slices.ContainsFunc(pushed, sameAuthorship) {
 			return original, ours[i:], nil
 		}
 	}
@@ -52,7 +61,9 @@ func (r *Replayer) findAmended(ctx context.Context, tips []string, fork, head, u
 
 // GraftAmended turns an amend of a pushed commit into a commit on top of it, and returns the new fork and head.
 // A rebase would find the amended commit already applied, and lose what the amend took out.
-func (r *Replayer) GraftAmended(ctx context.Context, branch, fork, head, upstream string) (newFork, tip string, err error) {
+func (r *Replayer) GraftAmended(
+	ctx context.Context, branch, fork, head, upstream string,
+) (newFork, tip string, err error) {
 	original, local, err := r.findAmended(ctx, r.w.Repo.PastTips(ctx, branch), fork, head, upstream)
 	if original == "" {
 		return fork, head, err
@@ -63,7 +74,8 @@ func (r *Replayer) GraftAmended(ctx context.Context, branch, fork, head, upstrea
 		r.w.Console.Note("%s keeps the message that it was pushed with", text.Short(original))
 		local = local[1:]
 	} else {
-		r.w.Console.Note("the rewrite of %s becomes a commit on top of it, which changes %s", text.Short(original), text.Some(r.w.Paths.AllTyped(git.ChangedPaths(changes)), 10))
+		r.w.Console.Note("the rewrite of %s becomes a commit on top of it, which changes %s",
+			text.Short(original), text.Some(r.w.Paths.AllTyped(git.ChangedPaths(changes)), 10))
 	}
 	tip = original
 	for _, commit := range local {
