@@ -87,7 +87,8 @@ var convertingAttributes = []string{"filter", "ident", "working-tree-encoding"}
 // ConvertedOnCheckout returns those of the paths whose files may differ from their blobs.
 func (r *Repo) ConvertedOnCheckout(ctx context.Context, paths []string) (PathSet, error) {
 	settings, err := r.Settings(ctx)
-	if err != nil || settings.Bool("core.autocrlf") || settings.Get("core.eol") == "crlf" || runtime.GOOS == "windows" {
+	makesCRLF := settings.Bool("core.autocrlf") || strings.EqualFold(settings.Get("core.eol"), "crlf")
+	if err != nil || makesCRLF || runtime.GOOS == "windows" {
 		return NewPathSet(paths), err
 	}
 	fields, err := r.Git("check-attr", "--all", "--stdin", "-z").InputPaths(paths).Fields(ctx)

@@ -1,5 +1,7 @@
 package git
 
+import "strconv"
+
 // StoredMode returns the mode that git add gives a file whose mode on disk is onDisk.
 // known is the mode that git has for the file so far, or "".
 func (s Settings) StoredMode(onDisk, known string) string {
@@ -14,4 +16,13 @@ func (s Settings) StoredMode(onDisk, known string) string {
 		return known
 	}
 	return ModeFile
+}
+
+// SharesWithGroup reports whether core.sharedRepository opens the repository to the group.
+func (s Settings) SharesWithGroup() bool {
+	const key = "core.sharedrepository"
+	if mode, err := strconv.ParseUint(s.Get(key), 8, 32); err == nil && mode > 2 { // 1 and 2 stand for group and all
+		return mode&0o060 != 0
+	}
+	return s.Bool(key) && s.Get(key) != "umask"
 }

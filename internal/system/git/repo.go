@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -101,11 +100,16 @@ func readLayout(root string) *Repo {
 		common = disk.From(dir, strings.TrimRight(string(pointer), "\r\n"))
 	}
 	config, _ := os.ReadFile(filepath.Join(common, "config"))
-	rootIsElsewhere := bytes.Contains(config, []byte("worktree =")) || bytes.Contains(config, []byte("bare = true"))
-	if !linked && rootIsElsewhere {
+	if !linked && mayMoveRoot(config) {
 		return nil
 	}
 	return &Repo{Root: root, Dir: dir, CommonDir: common, Index: filepath.Join(dir, "index"), env: RepositoryVariables}
+}
+
+// mayMoveRoot reports whether a config file may set core.worktree or core.bare, in any spelling. git is then asked.
+func mayMoveRoot(config []byte) bool {
+	words := strings.ToLower(strings.NewReplacer(" ", "", "\t", "").Replace(string(config)))
+	return strings.Contains(words, "worktree=") || strings.Count(words, "bare") > strings.Count(words, "bare=false")
 }
 
 func ask(ctx context.Context, dir string) (*Repo, error) { return askWithout(ctx, dir, nil) }

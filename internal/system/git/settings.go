@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
@@ -90,10 +92,13 @@ func (s Settings) Get(key string) string {
 	return setting.Value
 }
 
-// Bool reports whether a setting is on.
-func (s Settings) Bool(key string) bool {
-	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(s.Get(key)))
-}
+// Bool reports whether a setting is on, in any of git's spellings. Any other word, as in pull.rebase = merges, is on.
+func (s Settings) Bool(key string) bool { return !off().MatchString(s.Get(key)) }
+
+// off matches what git reads as false, which includes any way to write the number 0.
+var off = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i:|false|no|off|\s*[-+]?(0x)?0+[kmg]?)$`)
+})
 
 // OnlyOnBranch returns the key of a conditional include that holds on one branch and not on another, or "".
 func (s Settings) OnlyOnBranch(branch, other string) string {
