@@ -37,5 +37,5 @@ func MayDrop(ctx context.Context, w *workspace.Workspace, old, stays string) (bo
 	if fork == "" {
 		return false, err
 	}
-	return contains(ctx, w, stays, fork, old)
+	return Contains(ctx, w, stays, fork, old)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -15,9 +14,9 @@ import (
 // mostCommits bounds each search through history.
 const mostCommits = 30
 
-// contains reports whether a commit has all that was done from fork to tip.
+// Contains reports whether a commit has all that was done from fork to tip.
 // That holds too if a later commit has changed the same lines again.
-func contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
+func Contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
 	changes, err := w.Repo.Diff(ctx, fork, tip)
 	if err != nil || len(changes) == 0 {
 		return false, err
@@ -94,37 +93,45 @@ func (f *fileWork) wasIn(ctx context.Context, w *workspace.Workspace, span strin
 	return false, err
 }
 
-// lastMerged returns the last of the commits from fork to tip whose work is in another commit, by a merge, a squash or
-// a rebase, or else fork. One that was never pushed cannot have been squashed: the same change is then a coincidence.
+// lastMerged returns the last of the commits from fork to tip whose work is in the commit into, by a merge, a squash
+// or a rebase, or else fork. A commit that was never pushed cannot have been squashed: the same change is then a
+// coincidence.
 func lastMerged(ctx context.Context, w *workspace.Workspace, fork, tip, into string) (string, error) {
 	if into == "" || isAncestor(ctx, w, into, fork) {
 		return fork, nil
 	}
-	commits, err := w.Repo.Log(ctx, "-n", strconv.Itoa(mostCommits), "--topo-order", "--ancestry-path",
-		fork+".."+tip, "--")
+	commits, err := w.Repo.Log(ctx, "--topo-order", "--ancestry-path", fork+".."+tip, "--")
 	if err != nil {
 		return "", err
 	}
-	selection := []string{"--ignore-missing", tip, "--not", into, "--remotes"}
-	for _, branch := range w.Journal.Branches() { // a fetch may have pruned what they were pushed to
-		selection = append(selection, cmp.Or(branch.Pushed, into), branch.Fork)
-	}
-	unpushed, err := w.Repo.Log(ctx, append(selection, "--")...)
+	unpushed, err := Unpushed(ctx, w, tip, into)
 	if err != nil {
 		return "", err
 	}
-	for _, commit := range commits {
-		if slices.ContainsFunc(unpushed, func(other git.Commit) bool { return other.ID == commit.ID }) {
-			continue
-		}
+	pushed := slices.DeleteFunc(commits, func(commit git.Commit) bool { return unpushed[commit.ID] })
+	for _, commit := range pushed[:min(len(pushed), mostCommits)] {
 		if isAncestor(ctx, w, commit.ID, into) {
 			return commit.ID, nil
 		}
-		if found, err := contains(ctx, w, into, fork, commit.ID); found || err != nil {
+		if found, err := Contains(ctx, w, into, fork, commit.ID); found || err != nil {
 			return commit.ID, err
 		}
 	}
 	return fork, nil
+}
+
+// Unpushed returns the ids of tip's commits that neither upstream nor any remote is known to have had.
+func Unpushed(ctx context.Context, w *workspace.Workspace, tip, upstream string) (map[string]bool, error) {
+	selection := []string{"--ignore-missing", tip, "--not", upstream, "--remotes"}
+	for _, branch := range w.Journal.Branches() { // a fetch may have pruned the ref that a branch was pushed to
+		selection = append(selection, cmp.Or(branch.Pushed, upstream), branch.Fork)
+	}
+	commits, err := w.Repo.Log(ctx, append(selection, "--")...)
+	unpushed := map[string]bool{}
+	for _, commit := range commits {
+		unpushed[commit.ID] = true
+	}
+	return unpushed, err
 }
 
 // IsMerged reports whether a commit has all of a branch's work. A branch without any is not merged.
