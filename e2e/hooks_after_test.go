@@ -62,7 +62,7 @@ func TestAFrameworkThatFollowsAPullIsMaskedAndChecked(t *testing.T) {
 			d.Write("../task", sweepOnce+"tail -n 1 b >>../seen; cotenant diff --writer bob | grep -c ^+bob >>../seen\n")
 			d.Write(".pre-commit-config.yaml", "repos:\n- repo: local\n  hooks:\n"+
 				"  - {id: task, name: task, entry: ../task, language: system, always_run: true, stages: [post-merge]}\n")
-			d.Sh("git add .pre-commit-config.yaml; git commit -qm settings; prek install -t post-merge")
+			d.Sh("echo .pre-commit-config.yaml >>.git/info/exclude; prek install -t post-merge")
 			d.Sh("cotenant install; " + c.command)
 			d.Prints("cat ../seen; git log -1 --format=%s; "+tipFiles+"; grep -c 'without naming' ../refusal",
 				"bob\n2\nstamp\nstamp\n1")
