@@ -34,7 +34,8 @@ func Inspect(w *workspace.Workspace, name string) (report Report) {
 		return report
 	}
 	if _, err := exec.LookPath("cotenant"); err != nil {
-		return Report{Broken: []Lack{{"cotenant is not on PATH, so the " + name + " hooks do nothing", installed[0].install}}}
+		problem := "cotenant is not on PATH, so the " + name + " hooks do nothing"
+		return Report{Broken: []Lack{{problem, installed[0].install}}}
 	}
 	forUser := "cotenant install --user --agent " + name
 	if a.Settings.StartDirOnly && !a.isForUser() {
@@ -44,9 +45,11 @@ func Inspect(w *workspace.Workspace, name string) (report Report) {
 	report.Proven = "the " + name + " hooks are set up"
 	switch heard := lastHeard(w, name); {
 	case w.InShellOf(a.Agent) && w.Journal.Writer(w.Writer).Hooked == "":
-		report.Broken = append(report.Broken, Lack{"this " + name + " session runs no hook, so nothing guards it", toWork + "; or: " + forUser})
+		problem := "this " + name + " session runs no hook, so nothing guards it"
+		report.Broken = append(report.Broken, Lack{problem, toWork + "; or: " + forUser})
 	case heard.IsZero():
-		report.Doubtful = append(report.Doubtful, Lack{"no " + name + " hook has run here yet, so it is not proven that " + a.Program + " loads them", toWork})
+		problem := "no " + name + " hook has run here yet, so it is not proven that " + a.Program + " loads them"
+		report.Doubtful = append(report.Doubtful, Lack{problem, toWork})
 	default:
 		report.Proven += ", and last ran " + text.Ago(heard)
 	}
@@ -73,7 +76,8 @@ func (p place) inspect(report *Report) {
 		broken(err.Error())
 		return
 	}
-	missing := lists.Filter(p.Settings.Installed(), func(hook agents.Hook) bool { return p.locate(settings, hook.Event) == nil })
+	isMissing := func(hook agents.Hook) bool { return p.locate(settings, hook.Event) == nil }
+	missing := lists.Filter(p.Settings.Installed(), isMissing)
 	switch {
 	case len(missing) > 0:
 		broken(fmt.Sprintf("%s lacks the %s hook", p.shown, missing[0].Event))
@@ -88,7 +92,8 @@ func (a adapter) isForUser() bool {
 }
 
 func (a adapter) startDirLimit() string {
-	return a.Program + " reads " + a.Settings.File + " only when it is started in the root, so other sessions run no hook"
+	return a.Program + " reads " + a.Settings.File +
+		" only when it is started in the root, so other sessions run no hook"
 }
 
 func lastHeard(w *workspace.Workspace, name string) (last time.Time) {

@@ -3,13 +3,14 @@ package agent
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -22,6 +23,7 @@ const mostNamed = 8
 // toldLosses is the vanished work that a writer has been told of: the lost content's id, by path.
 type toldLosses struct {
 	Versions map[string]string `json:"versions"`
+	Looked   time.Time         `json:"looked"` // when the writer's last prompt looked for losses
 }
 
 // newLosses returns the vanished work that is the caller's, and that the caller has not been told of.
@@ -29,13 +31,13 @@ func newLosses(ctx context.Context, w *workspace.Workspace, status *git.Status) 
 	if w.Repo.Outside { // nothing there tells a lost change from a later edit
 		return nil, nil
 	}
-	uncommitted, err := attribution.InspectRecent(ctx, w, attribution.WithoutLitter(ctx, w, status.Entries))
+	file := w.Journal.WriterFile(w.Writer, "losses")
+	before, _, _ := record.Load[toldLosses](file) // without it something is said twice
+	uncommitted, err := inspectChanged(ctx, w, status, before.Looked)
 	if err != nil {
 		return nil, err
 	}
-	file := w.Journal.WriterFile(w.Writer, "losses")
-	before, _, _ := record.Load[toldLosses](file) // without it something is said twice
-	now := toldLosses{map[string]string{}}
+	now := toldLosses{map[string]string{}, w.Now}
 	var untold []vanished.Loss
 	for _, loss := range vanished.Find(ctx, w, uncommitted, vanished.Few) {
 		if !slices.ContainsFunc(loss.Writers, w.Owns) {
@@ -45,10 +47,28 @@ func newLosses(ctx context.Context, w *workspace.Workspace, status *git.Status) 
 			untold = append(untold, loss)
 		}
 	}
-	if !maps.Equal(now.Versions, before.Versions) {
-		err = record.Save(file, now)
+	return untold, record.Save(file, now)
+}
+
+// inspectChanged lists the uncommitted files, but reads the histories only of those that have changed since a time.
+// What the others lost is on the list of vanished work already, and reading thousands would slow every prompt.
+func inspectChanged(
+	ctx context.Context, w *workspace.Workspace, status *git.Status, since time.Time,
+) ([]*attribution.File, error) {
+	const clockTick = 2 * time.Second // of the coarsest file system
+	clockSteppedBack := since.After(w.Now)
+	var changed []git.Entry
+	var unchanged []*attribution.File
+	for _, entry := range status.Entries {
+		written := disk.LastChange(w.Repo.Abs(entry.Path))
+		if !clockSteppedBack && !written.IsZero() && written.Add(clockTick).Before(since) {
+			unchanged = append(unchanged, &attribution.File{Entry: entry})
+		} else {
+			changed = append(changed, entry)
+		}
 	}
-	return untold, err
+	files, err := attribution.InspectRecent(ctx, w, attribution.WithoutLitter(ctx, w, changed))
+	return append(files, unchanged...), err
 }
 
 // describeOwnLosses tells a writer how to bring its vanished work back.
