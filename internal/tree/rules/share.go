@@ -15,12 +15,12 @@ import (
 
 // A Share is how a commit of only the caller's lines was built. A hook may have staged other contents since.
 type Share struct {
-	Everywhere bool            // no file may hold another's lines; if false, only the Parts may not
-	Parts      map[string]Part // by path, the files that were built line by line
+	Everywhere bool                   // no file may hold another's lines; if false, only the Parts may not
+	Parts      map[string]PartialFile // by path, the files that were built line by line
 }
 
-// A Part is the caller's lines of one file.
-type Part struct {
+// A PartialFile is the caller's lines of one file.
+type PartialFile struct {
 	Blob    git.Blob
 	LeftOut []weave.Change // the uncommitted lines that it does not hold
 }
@@ -32,7 +32,7 @@ func (s *Share) isAsBuilt(change git.Change) bool {
 
 // check refuses a file into which a hook has staged another writer's lines, or lines that had been left out.
 // A hook's own changes are unknown work too, and may stay.
-// It reports whether the file is a Part, and still only the caller's.
+// It reports whether the file is a PartialFile, and still only the caller's.
 func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribution.File) (isPart bool, err error) {
 	if s == nil {
 		return false, nil

@@ -125,9 +125,9 @@ func (c *Candidate) check(ctx context.Context) error {
 	proposal := rules.Proposal{
 		Parent: c.Parent, Changes: c.Changes, Amends: c.request.Amend, Stagings: journal.Stagings{},
 	}
-	proposal.Share = &rules.Share{Everywhere: c.request.Mine, Parts: map[string]rules.Part{}}
+	proposal.Share = &rules.Share{Everywhere: c.request.Mine, Parts: map[string]rules.PartialFile{}}
 	for path, part := range c.Share.Parts {
-		proposal.Share.Parts[path] = rules.Part{Blob: part.Change.New, LeftOut: part.LeftOut}
+		proposal.Share.Parts[path] = rules.PartialFile{Blob: part.Change.New, LeftOut: part.LeftOut}
 	}
 	if c.Share.Branch != nil {
 		if err := c.describeAside(ctx, &proposal); err != nil {
