@@ -86,9 +86,10 @@ func TestLinesChangedByTwoAreShared(t *testing.T) {
 	rewrites(d, "ann", "a", "a1\nA\na3\n")
 	rewrites(d, "bob", "a", "a1\nAB\na3\n")
 	wantLines(d, "a", "-a2 ann,bob; +AB ann,bob")
-	for _, command := range []string{"commit -m A --mine", "discard a", "rewind 1"} {
-		d.As("ann").Try("cotenant "+command).Exits(4).Says("bob", "ask the person")
+	for _, command := range []string{"discard a", "rewind 1"} {
+		d.As("ann").Try("cotenant "+command).Exits(4).Says("bob", "ask the person", "cotenant resolve a:2")
 	}
+	d.As("bob").Try("cotenant commit -m B --mine").Exits(4).Says("ann", "cotenant resolve a:2")
 	wantContent(d, "a", "a1\nAB\na3\n")
 	d.As("ann").Sh("cotenant commit -m both --take a")
 	d.Prints("git status --porcelain", "")
@@ -100,7 +101,7 @@ func TestLinesOfABinaryFileAreOne(t *testing.T) {
 	d.Sh(`printf '\0\n1\n2\n3\n' >f; git add f; git commit -qm f; cotenant --as bob checkpoint`)
 	rewrites(d, "ann", "f", "\x00\nA\n2\n3\n")
 	rewrites(d, "bob", "f", "\x00\nA\n2\nB\n")
-	d.As("ann").Try("cotenant commit -m A --mine").Exits(4)
+	d.As("bob").Try("cotenant commit -m B --mine").Exits(4)
 	d.As("bob").Sh("cotenant rewind 1")
 	wantContent(d, "f", "\x00\nA\n2\n3\n")
 	d.As("ann").Sh("cotenant commit -m A --mine")

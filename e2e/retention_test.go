@@ -95,10 +95,12 @@ func TestRetentionNeverMovesALineToAnotherWriter(t *testing.T) {
 			t.Fatalf("got %+v", line)
 		}
 	}
-	d.As("ann").Sh("cotenant commit -m A --mine; cotenant discard a")
+	for _, command := range []string{"commit -m A --mine", "discard a"} {
+		d.As("ann").Try("cotenant "+command).Exits(6).Says("snapshot", "--take a")
+	}
 	d.Prints("git show HEAD:a | grep -c bob || :; grep -c bob a", "0\n1")
-	d.Edit("bob", "a", "echo later >>a")
-	d.As("bob").Sh("cotenant commit -m B --mine; git show HEAD:a | grep later")
+	d.Edit("cat", "a", "echo later >>a")
+	d.As("cat").Sh("cotenant commit -m C --mine; git show HEAD:a | grep later")
 }
 
 func TestBackupKeepsEveryReplacedVersionOutsideARepository(t *testing.T) {

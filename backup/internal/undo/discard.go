@@ -3,6 +3,7 @@ package undo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
@@ -107,19 +108,20 @@ func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, 
 	if err != nil {
 		return err
 	}
-	split := woven.Split(b.w.Writer, false)
-	keep := slices.Concat(split.Others, split.Likely)
-	if file.Conflicted || len(split.Mine) == 0 || len(keep) == 0 || len(split.Collisions) > 0 {
+	rest, err := woven.Discard(rules.OwnLines(ctx, b.w, false))
+	var contested *weave.Contested
+	inseparable := errors.As(err, &contested) || rest.Sole
+	nothingOwn := err == nil && !rest.Found
+	if file.Conflicted || inseparable || nothingOwn {
 		return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.w.Paths.Shown(file.Path), operation).
 			Fix("to give it up: git %s --abort", operation).
 			Fix("to go on without that file's changes: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
 	}
-	target, err := woven.With(keep)
 	if err == nil {
-		b.add(file.Path, file.Current(), target)
+		b.add(file.Path, file.Current(), rest.Rendering)
 		b.gap("%s: the %s's changes stay", b.w.Paths.Typed(file.Path), operation)
 	}
-	return rules.ExplainTangle(ctx, b.w, file, err, "discarded")
+	return rules.ExplainParting(ctx, b.w, file, err, "discarded")
 }
 
 // discardFile reports whether changes remain in the file.
@@ -128,33 +130,46 @@ func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, l
 	if err != nil {
 		return false, err
 	}
-	split := woven.Split(b.w.Writer, likely)
-	if len(split.Likely) > 0 && !take {
-		b.onlyLikely = append(b.onlyLikely, file.Path)
+	rest := weave.Part{Sole: true}
+	if !take {
+		rest, err = b.withoutOwn(ctx, file, woven, likely)
 	}
-	keep := slices.Concat(split.Others, split.Likely)
-	var target weave.Rendering
-	switch renamer := woven.Renamer(); {
-	case take || len(keep)+len(split.Collisions) == 0 && len(split.Mine) > 0:
-		keep = nil
-		target.File, err = file.Committed(ctx)
-	case len(split.Collisions) > 0 || renamer != nil && renamer.Writer == b.w.Writer:
-		return false, rules.Collision(b.w, file.Path, slices.Concat(split.Collisions, keep), "discarded").
-			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
-	case len(split.Mine)+len(keep) == 0 && file.Credit().Only(b.w.Writer): // its change is in the index only
-		target.File = file.Current()
-	case len(split.Mine) == 0:
-		return true, nil
-	default:
-		target, err = woven.With(keep)
-	}
-	if err = rules.ExplainTangle(ctx, b.w, file, err, "discarded"); failure.Is(err, failure.Conflict) {
-		return false, failure.From(err).AskThePerson().Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
-	} else if err != nil {
+	if err != nil {
 		return false, err
 	}
-	b.add(file.Path, file.Current(), target)
-	return len(keep) > 0, b.unstage(ctx, file, take, len(keep) == 0, dryRun)
+	if len(rest.Likely) > 0 {
+		b.onlyLikely = append(b.onlyLikely, file.Path)
+	}
+	onlyStaged := !rest.Found && len(rest.Others)+len(rest.Likely) == 0 && file.Credit().Only(b.w.Writer)
+	switch {
+	case rest.Sole:
+		rest.Rendering = weave.Rendering{}
+		if rest.File, err = file.Committed(ctx); err != nil {
+			return false, err
+		}
+	case onlyStaged:
+		rest.File, rest.Sole = file.Current(), true
+	case !rest.Found:
+		return true, nil
+	}
+	b.add(file.Path, file.Current(), rest.Rendering)
+	return !rest.Sole, b.unstage(ctx, file, take, rest.Sole, dryRun)
+}
+
+// withoutOwn returns a file without the caller's changes, or a refusal.
+func (b *batch) withoutOwn(ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool) (weave.Part, error) {
+	rest, err := woven.Discard(rules.OwnLines(ctx, b.w, likely))
+	if renamer := woven.Renamer(); renamer != nil && renamer.Writer == b.w.Writer && !rest.Sole {
+		// The others' lines would go with the file's new name.
+		split := woven.Split(b.w.Writer, likely)
+		err = &weave.Contested{Changes: slices.Concat(split.Collisions, split.Others, split.Likely)}
+	}
+	err = rules.ExplainParting(ctx, b.w, file, err, "discarded")
+	if failure.Is(err, failure.Conflict) || failure.Is(err, failure.Corrupt) {
+		return rest, failure.From(err).
+			Fix("to discard theirs too, after a snapshot: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
+	}
+	return rest, err
 }
 
 // unstage takes back what is staged too, unless it may be another writer's. whole says that no change stays on disk.

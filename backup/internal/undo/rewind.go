@@ -182,7 +182,7 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 	}
 	undone, err := chain.Undo(contents, pastHeads, func(step *weave.Step) bool {
 		return step.By(b.w.Writer) && step.Turn >= turn && (takesLikely || !step.Likely) && step.Kind != journal.Pull
-	})
+	}, rules.OwnLines(ctx, b.w, takesLikely).Merge)
 	switch {
 	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
 		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(path)).
@@ -196,7 +196,8 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 		if yours, err := b.w.Store.Get(blocker.Before); err == nil {
 			problem = problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, failure.LongestDiff))
 		}
-		return problem.AskThePerson().Fix("or rewind the other paths by naming them")
+		problem = rules.OfferResolve(b.w, problem.AskThePerson(), path, undone.Overlaps)
+		return problem.Fix("or rewind the other paths by naming them")
 	case undone.Committed:
 		b.gap("%s: committed edits stay; use git revert for those", b.w.Paths.Typed(path))
 	}

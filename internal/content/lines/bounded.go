@@ -66,7 +66,7 @@ func (d *differ) trimmed(h Hunk) Hunk {
 
 func (d *differ) add(hunks ...Hunk) {
 	for _, h := range hunks {
-		d.hunks = appendJoined(d.hunks, h)
+		d.hunks = AppendJoined(d.hunks, h)
 	}
 }
 

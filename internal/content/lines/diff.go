@@ -54,15 +54,15 @@ func (d *differ) shortest(part Hunk) []Hunk {
 		}
 		if piece.Type != diffmatchpatch.DiffEqual && length > 0 {
 			hunk.OldEnd, hunk.NewEnd = oldAt, newAt
-			hunks, differing = appendJoined(hunks, hunk), differing+length
+			hunks, differing = AppendJoined(hunks, hunk), differing+length
 		}
 	}
 	d.work += differing * differing
 	return hunks
 }
 
-// appendJoined adds a hunk, as a part of the last one if no line lies between them.
-func appendJoined(hunks []Hunk, h Hunk) []Hunk {
+// AppendJoined adds a hunk, as a part of the last one if no line lies between them.
+func AppendJoined(hunks []Hunk, h Hunk) []Hunk {
 	last := len(hunks) - 1
 	if last < 0 || hunks[last].OldEnd != h.OldStart || hunks[last].NewEnd != h.NewStart {
 		return append(hunks, h)

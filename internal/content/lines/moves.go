@@ -86,8 +86,8 @@ func keysOf(texts []string, key func(string) string) []string {
 	return keys
 }
 
-// isTelling reports whether a line says more than a bracket does.
-func isTelling(line string) bool {
+// IsTelling reports whether a line says more than a bracket does.
+func IsTelling(line string) bool {
 	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
@@ -100,7 +100,7 @@ func reappears(old, next []string, hunks []Hunk, key func(string) string) bool {
 		}
 	}
 	return len(removed) > 0 && slices.ContainsFunc(hunks, func(h Hunk) bool {
-		return slices.ContainsFunc(next[h.NewStart:h.NewEnd], func(text string) bool { return isTelling(text) && removed[key(text)] })
+		return slices.ContainsFunc(next[h.NewStart:h.NewEnd], func(text string) bool { return IsTelling(text) && removed[key(text)] })
 	})
 }
 
@@ -169,7 +169,7 @@ func (f moveFinder) blocks() []Hunk {
 		count.next++
 		counts[key] = count
 	}
-	isAnchor := func(key string) bool { return counts[key].old == 1 && counts[key].next == 1 && isTelling(key) }
+	isAnchor := func(key string) bool { return counts[key].old == 1 && counts[key].next == 1 && IsTelling(key) }
 	var blocks []Hunk
 	for j, key := range f.next {
 		if !isAnchor(key) {

@@ -67,7 +67,7 @@ func byText(ctx context.Context, kind Kind, sides Sides) ([]byte, bool, error) {
 		}
 	}
 	if kind != Ledger && kind != Changelog {
-		return byLines(ctx, sides)
+		return ByLines(ctx, sides)
 	}
 	merged, clean := withAllAdditions(sides, kind == Changelog)
 	return merged, clean, nil

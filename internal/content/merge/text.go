@@ -11,8 +11,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 )
 
-// byLines merges as git would.
-func byLines(ctx context.Context, sides Sides) ([]byte, bool, error) {
+// ByLines merges as git would.
+func ByLines(ctx context.Context, sides Sides) ([]byte, bool, error) {
 	base, theirs, ours := sides.Base, sides.Theirs, sides.Ours
 	switch {
 	case bytes.Equal(base, theirs) || bytes.Equal(theirs, ours):

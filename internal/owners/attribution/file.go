@@ -114,6 +114,9 @@ func (f *File) Weave(ctx context.Context) (*weave.Weave, error) {
 	return f.woven, nil
 }
 
+// Woven returns the file's line ownership if it took that to attribute the file, as several writers have been at it, or nil.
+func (f *File) Woven() *weave.Weave { return f.woven }
+
 // OldPath returns the committed path that the file was seen to be renamed from, if that is still gone, or "".
 func (f *File) OldPath() string {
 	if f.from == "" || !f.headBlob.Exists() || disk.Exists(f.workspace.Repo.Abs(f.from)) {

@@ -142,7 +142,7 @@ func (w *Weave) reunite() {
 			above, below := shown[at-n:at], shown[at:at+n]
 			if slices.EqualFunc(above, below, twins) || slices.EqualFunc(below, above, twins) {
 				for _, l := range shown[at-n : at+n] {
-					l.inHead = l.alive()
+					l.inHead, l.reunited = l.alive(), true
 				}
 				at += n
 				break

@@ -23,29 +23,38 @@ func (w *Weave) apply(step *Step, file snapshot.File) {
 		w.shapes = append(w.shapes, shapeChange{author, old, form})
 	}
 	w.takeBackMoves(step)
-	hunks, places, links := w.compare(step, next)
+	hunks, places, links, restored := w.compare(step, next)
 	woven := make([]*line, 0, len(w.lines)+len(next)-min(len(next), len(places)))
 	done := 0
-	for _, h := range hunks {
+	for n, h := range hunks {
 		from, to := w.region(places, h.OldStart, h.OldEnd)
 		fresh := make([]*line, h.NewEnd-h.NewStart)
 		for i := range fresh {
 			// A copy, or each line would keep its whole version of the file in memory.
 			fresh[i] = &line{text: strings.Clone(next[h.NewStart+i]), toggles: []toggle{{step: authorOf(h.NewStart + i), alive: true}}}
 		}
-		woven = append(append(woven, w.lines[done:from]...), rework(step, w.lines[from:to], fresh, links)...)
+		revived := revivals(step, w.lines[from:to], fresh, restored[n])
+		switch isNew := !slices.ContainsFunc(revived, func(place int) bool { return place >= 0 }); {
+		case len(fresh) == 0:
+			w.noteDeletion(step, places, h)
+		case h.OldStart == h.OldEnd && isNew:
+			w.noteInsertion(fresh[0].toggles[0].step, places, h.OldStart, fresh)
+			w.noteRetyped(fresh)
+		}
+		woven = append(append(woven, w.lines[done:from]...), rework(step, w.lines[from:to], fresh, revived, links)...)
 		done = to
 	}
 	w.lines = append(woven, w.lines[done:]...)
 }
 
 // compare makes the moves that lead to the next content, and returns the hunks that remain, with the places of the living lines.
-func (w *Weave) compare(step *Step, next []string) ([]lines.Hunk, []int, linker) {
+// restored has, by hunk, the deleted lines that it is known to bring back.
+func (w *Weave) compare(step *Step, next []string) (hunks []lines.Hunk, places []int, links linker, restored map[int][]*line) {
 	old, places := w.living()
 	if step.Hunks != nil && fits(step.Hunks, old, next) {
-		return step.Hunks, places, linker{read: unpunctuated}
+		return step.Hunks, places, linker{read: unpunctuated}, nil
 	}
-	hunks := lines.Diff(old, next)
+	hunks = lines.Diff(old, next)
 	if moves := lines.Moves(old, next, hunks, w.moveKey); len(moves) > 0 {
 		w.relocate(step, places, moves)
 		old, places = w.living()
@@ -54,9 +63,13 @@ func (w *Weave) compare(step *Step, next []string) ([]lines.Hunk, []int, linker)
 	read := readingFor(step, hunks, next)
 	if better := read.reformatting(hunks, old, next); better != nil && !step.undoes() {
 		indentMatters := lines.IndentMatters(w.path)
-		return better, places, linker{read, !indentMatters, indentMatters && changesBlocks(better, old, next)}
+		return better, places, linker{read, !indentMatters, indentMatters && changesBlocks(better, old, next)}, nil
 	}
-	return w.slide(step, hunks, places, old, next), places, linker{read: read}
+	hunks = w.slide(step, hunks, places, old, next)
+	if restored = w.findRestored(hunks, old, next); len(restored) > 0 {
+		_, places = w.living()
+	}
+	return hunks, places, linker{read: read}, restored
 }
 
 // moveKey is how lines are compared to find moves. Each step has mostly the lines of the last, so the answers are kept.
@@ -99,9 +112,8 @@ func (w *Weave) appenders(step *Step, file snapshot.File, texts []string) func(i
 }
 
 // rework deletes a region's living lines and puts fresh ones there, and returns the new region.
-func rework(step *Step, region, fresh []*line, links linker) []*line {
+func rework(step *Step, region, fresh []*line, revived []int, links linker) []*line {
 	entry := entryOf(region, len(fresh) > 0 && lines.IsComment(fresh[len(fresh)-1].text))
-	revived := revivals(step, region, fresh)
 	var removed, added []*line
 	for _, l := range region {
 		if l.alive() {
@@ -145,7 +157,16 @@ func rework(step *Step, region, fresh []*line, links linker) []*line {
 
 // revivals finds the fresh lines that bring deleted ones back. A stray "}" must
 // not count, so outside an undo all that one step deleted here must return.
-func revivals(step *Step, region, fresh []*line) []int {
+func revivals(step *Step, region, fresh, known []*line) []int {
+	var places []int
+	for place, l := range region {
+		if len(places) < len(known) && l == known[len(places)] {
+			places = append(places, place)
+		}
+	}
+	if len(places) == len(fresh) {
+		return places
+	}
 	if len(fresh) == 0 || !slices.ContainsFunc(region, (*line).dead) {
 		return slices.Repeat([]int{-1}, len(fresh))
 	}
@@ -160,7 +181,7 @@ func revivals(step *Step, region, fresh []*line) []int {
 			probable[l] = whole && (!step.undoes() || l.last().step.Writer == step.Writer)
 		}
 	}
-	matches := matchPreferring(region, textsOf(fresh, func(text string) string { return text }), probable, (*line).dead)
+	matches := matchPreferring(region, plainTexts(fresh), probable, (*line).dead)
 	if step.undoes() {
 		return matches
 	}

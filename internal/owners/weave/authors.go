@@ -1,6 +1,7 @@
 package weave
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -58,6 +59,13 @@ func (a aspect) differs(x, y shape) bool {
 
 // Changes lists how the file differs from HEAD, and by whom.
 func (w *Weave) Changes() []Change {
+	if !w.changesFound {
+		w.changes, w.changesFound = w.findChanges(), true
+	}
+	return slices.Clone(w.changes)
+}
+
+func (w *Weave) findChanges() []Change {
 	var changes []Change
 	finder := authorFinder{anchor: w.window.anchor, added: map[**line][]*Step{}, deleted: map[**line][]*Step{}}
 	number, headNumber := 0, 0
@@ -146,19 +154,28 @@ func union(a, b []*Step) []*Step {
 	return a
 }
 
-// standing returns the last toggle to the given state that its own writer did not merely take back.
+// standingToggles returns a line's toggles without those that their own writer merely took back.
 // Doing by hand the opposite of what a commit may hold is new work.
-func (f authorFinder) standing(l *line, alive bool) *Step {
+func standingToggles(l *line, anchor int) []toggle {
+	if len(l.toggles) < 3 {
+		return l.toggles
+	}
 	var stack []toggle
 	for _, t := range l.toggles {
-		if top := len(stack) - 1; top > 0 && slices.Equal(stack[top].step.Writers(), t.step.Writers()) &&
-			(t.step.undoes() || stack[top].step.index > f.anchor || stack[top].alive != l.inHead) {
+		top := len(stack) - 1
+		byOneWriter := top > 0 && slices.Equal(stack[top].step.Writers(), t.step.Writers())
+		if byOneWriter && cmp.Or(t.step.undoes(), stack[top].step.index > anchor, stack[top].alive != l.inHead) {
 			stack = stack[:top]
 		} else {
 			stack = append(stack, t)
 		}
 	}
-	for _, t := range slices.Backward(stack) {
+	return stack
+}
+
+// standing returns the step that last gave a line a state, and did not take that back.
+func (f authorFinder) standing(l *line, alive bool) *Step {
+	for _, t := range slices.Backward(standingToggles(l, f.anchor)) {
 		if t.alive == alive {
 			return t.step
 		}

@@ -24,7 +24,7 @@ func BenchmarkAttribution(b *testing.B) {
 		m.edit(writers[n%len(writers)], "package p\n\n"+strings.Join(texts, ""))
 	}
 	for b.Loop() {
-		if _, split := m.split("ann"); len(split.Mine) == 0 {
+		if split := m.woven().Split("ann", false); len(split.Mine) == 0 {
 			b.Fatal("ann has no lines")
 		}
 	}

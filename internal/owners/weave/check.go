@@ -18,6 +18,16 @@ type Tangle struct {
 
 func (t *Tangle) Error() string { return t.Problem }
 
+func (w *Weave) check(laid layout, keep func(*line) bool, content []byte) *Tangle {
+	if tangle := w.checkBlocks(laid.kept); tangle != nil {
+		return tangle
+	}
+	if tangle := w.checkOrphans(laid.all, keep); tangle != nil {
+		return tangle
+	}
+	return w.checkSyntax(content)
+}
+
 // checkBlocks refuses to keep a line without the block that it was written into, where that block is not committed.
 func (w *Weave) checkBlocks(kept []*line) *Tangle {
 	texts, places := w.living()
@@ -62,7 +72,7 @@ func (w *Weave) checkOrphans(all []*line, keep func(*line) bool) *Tangle {
 		return nil
 	}
 	for i, parent := range lines.Parents(textsOf(committed, func(text string) string { return text })) {
-		if l := committed[i]; parent >= 0 && l.dead() && keep(l) && !keep(committed[parent]) && len(committed[parent].replacedBy) == 0 {
+		if l := committed[i]; parent >= 0 && l.dead() && !lines.IsBlank(l.text) && keep(l) && !keep(committed[parent]) && len(committed[parent].replacedBy) == 0 {
 			return w.tangle("a line would be left without the block that it was in", committed[parent], l)
 		}
 	}
@@ -70,12 +80,7 @@ func (w *Weave) checkOrphans(all []*line, keep func(*line) bool) *Tangle {
 }
 
 // writtenAt is the index of the step that wrote a line, however it has been formatted since.
-func writtenAt(l *line) int {
-	for l.cosmetic {
-		l = l.replaced[0]
-	}
-	return l.toggles[0].step.index
-}
+func writtenAt(l *line) int { return asWritten(l).toggles[0].step.index }
 
 func (w *Weave) tangle(problem string, shown ...*line) *Tangle {
 	return &Tangle{problem, lists.Filter(w.Changes(), func(change Change) bool { return slices.Contains(shown, change.line) })}

@@ -142,7 +142,7 @@ type linker struct {
 }
 
 func (k linker) join(old, next []*line, cosmetic bool) {
-	cosmetic = cosmetic && !k.deliberate && haveSameStrings(old, next)
+	cosmetic = cosmetic && !k.deliberate && haveSameStrings(old, next) && haveSameWords(joined(old), joined(next))
 	for _, l := range old {
 		l.replacedBy, l.toggles[len(l.toggles)-1].restyled = next, cosmetic && len(next) > 0
 	}

@@ -34,21 +34,31 @@ func (w *Weave) keys() *keyHistory {
 
 func (w *Weave) readKeys() *keyHistory {
 	format := document.FormatOf(w.path)
-	if !format.HasKeys() || w.opaque || w.Lost != nil || w.renamer != nil || !w.current.Exists() || len(w.window.steps)*len(w.current.Content) > mostKeyBytes {
+	if !format.HasKeys() || w.opaque || w.Lost != nil || w.renamer != nil || !w.current.Exists() {
+		return nil
+	}
+	parsed := w.stepsToParse()
+	if len(parsed)*len(w.current.Content) > mostKeyBytes {
 		return nil
 	}
 	parse := func(content []byte, exists bool) *document.Document {
 		if !exists {
 			content = format.Empty()
 		}
-		parsed, _ := format.Parse(content) // a writer may have passed through a version that does not parse
-		return parsed
+		version, _ := format.Parse(content) // a writer may have passed through a version that does not parse
+		return version
 	}
 	k := &keyHistory{head: parse(w.headContent, w.head.mode != "")}
 	var pending []*Step
 	for _, step := range w.window.steps {
+		if pending = append(pending, step); len(step.appends) > 0 {
+			return nil
+		}
+		if !slices.Contains(parsed, step) {
+			continue
+		}
 		file, err := w.load(step.After)
-		if pending = append(pending, step); err != nil || len(step.appends) > 0 {
+		if err != nil {
 			return nil
 		}
 		if version := parse(file.Content, file.Exists()); version != nil {
@@ -62,23 +72,79 @@ func (w *Weave) readKeys() *keyHistory {
 	return k
 }
 
+// stepsToParse lists those whose contents are read by key. In a large file a writer's edits in one turn count as one.
+func (w *Weave) stepsToParse() []*Step {
+	const littleWork = 1 << 20
+	steps := w.window.steps
+	if len(steps)*len(w.current.Content) <= littleWork {
+		return steps
+	}
+	return lists.Filter(steps, func(step *Step) bool {
+		if step.index <= w.window.base || step.index == w.window.anchor || step.index == len(steps)-1 {
+			return true
+		}
+		next := steps[step.index+1]
+		alike := step.owner() != "" && step.owner() == next.owner() && step.Likely == next.Likely && step.Turn == next.Turn
+		return !alike || !step.Kind.DirectEdit() || !next.Kind.DirectEdit()
+	})
+}
+
+// linesWillDo reports whether the writers' changes lie apart and keep their places, so that no version need be parsed.
+func (w *Weave) linesWillDo() bool {
+	if !document.FormatOf(w.path).HasKeys() {
+		return true
+	}
+	isReformatted := func(l *line) bool { return l.cosmetic && !l.inHead }
+	return w.isRecorded() && !w.hasUnseenChange() && len(w.moves) == 0 && len(w.lineOverlaps()) == 0 &&
+		!w.undoneByKey() && !slices.ContainsFunc(w.lines, isReformatted)
+}
+
+// rivals returns the writers who have changed a key that another has changed too.
+func (k *keyHistory) rivals(w *Weave) map[string]bool {
+	rivals := map[string]bool{}
+	for _, spot := range k.spots {
+		var standing []*Step
+		for at := len(k.versions) - 1; at > 0 && !spot.IsShell(); at-- {
+			if earlier := k.restored(spot, at); earlier > 0 {
+				at = earlier + 1
+			} else if spot.In(k.versions[at-1]) != spot.In(k.versions[at]) {
+				standing = append(standing, lists.Filter(k.steps[at], w.isOpen)...)
+			}
+		}
+		if !w.isRecorded() {
+			standing = append(standing, k.authors(spot)...)
+		}
+		if (&lineGroup{steps: standing}).hasRivals() {
+			for _, step := range standing {
+				rivals[step.owner()] = true
+			}
+		}
+	}
+	return rivals
+}
+
+// authors lists the steps that have changed a spot since it last had HEAD's value.
+func (k *keyHistory) authors(spot document.Spot) (authors []*Step) {
+	committed := spot.In(k.head)
+	for at := len(k.versions) - 1; at > 0 && spot.In(k.versions[at]) != committed; at-- {
+		if earlier := k.restored(spot, at); earlier > 0 {
+			at = earlier + 1
+		} else if spot.In(k.versions[at-1]) != spot.In(k.versions[at]) {
+			authors = union(authors, lists.Filter(k.steps[at], func(s *Step) bool { return s.Kind != journal.Pull }))
+		}
+	}
+	return authors
+}
+
 func (k *keyHistory) disk() *document.Document { return k.versions[len(k.versions)-1] }
 
 // changes lists how the disk differs from HEAD, and by whom.
 func (k *keyHistory) changes() (changes []Change) {
 	for i, spot := range k.spots {
-		committed := spot.In(k.head)
-		if spot.In(k.disk()) == committed {
+		if spot.In(k.disk()) == spot.In(k.head) {
 			continue
 		}
-		var authors []*Step
-		for at := len(k.versions) - 1; at > 0 && spot.In(k.versions[at]) != committed; at-- {
-			if earlier := k.restored(spot, at); earlier > 0 {
-				at = earlier + 1
-			} else if spot.In(k.versions[at-1]) != spot.In(k.versions[at]) {
-				authors = union(authors, lists.Filter(k.steps[at], func(s *Step) bool { return s.Kind != journal.Pull }))
-			}
-		}
+		authors := k.authors(spot)
 		if len(authors) == 0 {
 			authors = []*Step{{}}
 		}
@@ -126,11 +192,7 @@ func (w *Weave) renderKeys(start *document.Document, copies []document.Copy, mod
 	if tangle := w.checkSyntax(result.Content()); tangle != nil {
 		return Rendering{}, tangle
 	}
-	file := snapshot.NewFile(result.Content(), mode)
-	texts, _ := w.split(file)
-	current, _ := w.living()
-	file, err = w.encode(file)
-	return Rendering{File: file, ToCurrent: lines.Diff(texts, current)}, err
+	return w.compared(snapshot.NewFile(result.Content(), mode))
 }
 
 // agree reports whether a rendering by lines will do beside the one by key, as it has the same values or that one failed.
@@ -153,11 +215,16 @@ func (w *Weave) agree(byLines Rendering, linesErr error, byKey Rendering, keyErr
 
 // parse reads a file as it would be on disk. It returns nil if that does not parse.
 func (w *Weave) parse(file snapshot.File) *document.Document {
+	if !file.Exists() {
+		return w.parseText(document.FormatOf(w.path).Empty())
+	}
+	return w.parseText(w.text(file))
+}
+
+func (w *Weave) parseText(content []byte) *document.Document {
 	format := document.FormatOf(w.path)
-	content := format.Empty()
-	if file.Exists() {
-		decoded, _ := w.decode(file) // which leaves nothing that parses
-		content = decoded.Content
+	if !format.HasKeys() {
+		return nil
 	}
 	parsed, _ := format.Parse(content)
 	return parsed
@@ -203,7 +270,7 @@ func (w *Weave) Overview() []Change {
 	mixed := func(c Change) bool {
 		return slices.ContainsFunc(c.Authors, func(s *Step) bool { return s.Unknown() || !slices.Equal(s.Writers(), c.Authors[0].Writers()) })
 	}
-	if !slices.ContainsFunc(byLines, mixed) || w.keys() == nil {
+	if !slices.ContainsFunc(byLines, mixed) || w.linesWillDo() || w.keys() == nil {
 		return byLines
 	}
 	byKey := w.keys().changes()
@@ -247,6 +314,9 @@ func (u *undoer) undoKeys(k *keyHistory) (copies []document.Copy, blockers []*St
 
 // byKey is the result of a rewind by lines if that has the right keys, and else that of one by key.
 func (u *undoer) byKey(byLines Undo, err error) (Undo, error) {
+	if err == nil && len(byLines.Blockers) == 0 && u.linesWillDo() {
+		return byLines, nil
+	}
 	k := u.keys()
 	if k == nil {
 		return byLines, err

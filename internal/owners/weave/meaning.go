@@ -1,10 +1,13 @@
 package weave
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
 )
@@ -34,6 +37,42 @@ func stringsIn(group []*line) (found []string) {
 func haveSameStrings(old, next []*line) bool {
 	sameLine := len(old) == 1 && len(next) == 1 && strings.TrimSpace(old[0].text) == strings.TrimSpace(next[0].text)
 	return sameLine || slices.Equal(stringsIn(old), stringsIn(next))
+}
+
+// haveSameWords reports whether two texts have the same words in the same order. No formatter joins or parts words.
+func haveSameWords(a, b []byte) bool {
+	for len(a)+len(b) > 0 {
+		var one, other []byte
+		one, a = cutWord(a)
+		other, b = cutWord(b)
+		if !bytes.Equal(one, other) {
+			return false
+		}
+	}
+	return true
+}
+
+// cutWord returns a text's first word and what follows it. In scripts without spaces, each character counts as a word.
+func cutWord(text []byte) (word, rest []byte) {
+	inWord := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	isUnspaced := func(r rune) bool {
+		return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+	}
+	text = bytes.TrimLeftFunc(text, func(r rune) bool { return !inWord(r) })
+	end := bytes.IndexFunc(text, func(r rune) bool { return !inWord(r) || isUnspaced(r) })
+	if end == 0 {
+		_, end = utf8.DecodeRune(text)
+	} else if end < 0 {
+		end = len(text)
+	}
+	return text[:end], text[end:]
+}
+
+func joined(group []*line) (text []byte) {
+	for _, l := range group {
+		text = append(text, l.text...)
+	}
+	return text
 }
 
 // changesBlocks reports whether a change of nothing but indentation takes a line into a block that a colon opens, or out of one.

@@ -2,11 +2,11 @@ package weave_test
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -22,7 +22,8 @@ type memoryTree struct {
 	store                      map[string][]byte
 	pastHeads                  []snapshot.File
 	turns                      map[string][]int // how many past heads there were when each began
-	refusal                    *weave.Tangle
+	refusal                    error
+	merge                      weave.Merger // nil leaves git's check out, which takes a process each time
 	clock                      int64
 }
 
@@ -41,12 +42,23 @@ func (m *memoryTree) file(content string) snapshot.File {
 	return file
 }
 
-// tangled reports a refusal, which it remembers, and fails on any other error.
-func (m *memoryTree) tangled(err error) bool {
-	if err != nil && !errors.As(err, &m.refusal) {
+// refused reports a refusal, which it remembers, and fails on any other error.
+func (m *memoryTree) refused(err error) bool {
+	var tangle *weave.Tangle
+	var contested *weave.Contested
+	if err != nil && !errors.As(err, &tangle) && !errors.As(err, &contested) {
 		m.t.Fatal(err)
 	}
+	m.refusal = err
 	return err != nil
+}
+
+// checkedByGit makes the tree check its results as the commands do.
+func (m *memoryTree) checkedByGit() *memoryTree {
+	m.merge = func(base, ours, theirs []byte) ([]byte, bool, error) {
+		return merge.ByLines(m.t.Context(), merge.Sides{Base: base, Ours: ours, Theirs: theirs})
+	}
+	return m
 }
 
 func (m *memoryTree) record(writer string, event journal.Event) {
@@ -71,10 +83,13 @@ func (m *memoryTree) replay() (*weave.Chain, weave.Contents) {
 	}
 }
 
-func (m *memoryTree) split(writer string) (*weave.Weave, weave.Split) {
+func (m *memoryTree) woven() *weave.Weave {
 	chain, contents := m.replay()
-	weave := chain.Weave(contents)
-	return weave, weave.Split(writer, false)
+	return chain.Weave(contents)
+}
+
+func (m *memoryTree) request(writer string) weave.Request {
+	return weave.Request{Writer: writer, Merge: m.merge}
 }
 
 func (m *memoryTree) disk() string     { return string(m.current.Content) }
@@ -96,39 +111,31 @@ func (m *memoryTree) checkpoint(writer string) {
 }
 
 func (m *memoryTree) commitMine(writer string) bool {
-	weave, split := m.split(writer)
-	if len(split.Collisions) > 0 || len(split.Mine) == 0 {
-		return len(split.Collisions) == 0
+	woven := m.woven()
+	mine, err := woven.Share(m.request(writer))
+	if m.refused(err) || !mine.Found || mine.Version == m.committed.Version {
+		return err == nil
 	}
-	mine, err := weave.ToCommit(split.Mine)
-	if m.tangled(err) {
-		return false
-	}
-	if m.commit(string(mine.Content)); len(split.Others)+len(split.Likely) > 0 {
-		m.record(writer, weave.Anchor(mine))
+	if m.commit(string(mine.Content)); !mine.Sole {
+		m.record(writer, woven.Anchor(mine))
 	}
 	return true
 }
 
 func (m *memoryTree) discard(writer string) bool {
-	weave, split := m.split(writer)
-	if len(split.Collisions) > 0 || len(split.Mine) == 0 {
-		return len(split.Collisions) == 0
+	rest, err := m.woven().Discard(m.request(writer))
+	if !m.refused(err) && rest.Found {
+		m.change(writer, journal.Discard, rest.Rendering)
 	}
-	rest, err := weave.With(slices.Concat(split.Others, split.Likely))
-	if m.tangled(err) {
-		return false
-	}
-	m.change(writer, journal.Discard, rest)
-	return true
+	return err == nil
 }
 
 func (m *memoryTree) rewind(writer string, turn int) bool {
 	chain, contents := m.replay()
 	undone, err := chain.Undo(contents, m.pastHeads[m.turns[writer][turn-1]:], func(step *weave.Step) bool {
 		return step.Writer == writer && step.Turn >= turn && step.Kind != journal.Pull
-	})
-	if m.tangled(err) || len(undone.Blockers) > 0 {
+	}, m.merge)
+	if m.refused(err) || len(undone.Blockers) > 0 {
 		return false
 	}
 	m.undone = m.current
@@ -149,6 +156,8 @@ func (m *memoryTree) pull(writer, text string) bool {
 		m.current = m.file(text + m.disk())
 	} else {
 		m.change(writer, journal.Pull, weave.Rendering{File: m.file(text + m.disk())})
+		pull := &m.events[len(m.events)-1]
+		pull.OldHead, pull.NewHead = m.committed.Version, m.file(text+m.head()).Version
 	}
 	m.commit(text + m.head())
 	return true

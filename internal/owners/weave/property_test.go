@@ -61,6 +61,8 @@ type touch struct {
 	turn      int
 	present   bool
 	committed bool
+	undo      bool
+	forgotten bool // the file has since been as in HEAD
 }
 
 // A game makes random moves, and checks each against a record of who touched which item.
@@ -120,6 +122,23 @@ func (g *game) owner(item int) string {
 	return standing[len(standing)-1].writer
 }
 
+// standing lists the touches by which an item has come from its state in HEAD, without those that were taken back.
+func (g *game) standing(item int) (standing []touch) {
+	for _, t := range g.touches[item] {
+		switch top := len(standing) - 1; {
+		case t.committed || t.forgotten:
+		case top >= 0 && (standing[top].writer == t.writer || t.undo):
+			standing = standing[:top]
+		default:
+			standing = append(standing, t)
+		}
+	}
+	return standing
+}
+
+// isDisputed reports whether an item has been touched by more than the writer who gave it its present state.
+func (g *game) isDisputed(item int) bool { return len(g.standing(item)) > 1 }
+
 // free reports whether an item is the writer's own, or committed with no other writer's rewind bearing on it.
 func (g *game) free(item int, writer string, head []int) bool {
 	if !slices.Contains(head, item) {
@@ -149,11 +168,12 @@ func (g *game) edit(writer string) {
 }
 
 // settle marks as committed the touches of each item whose state in HEAD has changed.
+// The last one stays uncommitted if it has taken the item to another state.
 func (g *game) settle(before, after []int) {
 	for item, touches := range g.touches {
-		if slices.Contains(before, item) != slices.Contains(after, item) {
-			for i := range touches {
-				touches[i].committed = true
+		if inHead := slices.Contains(after, item); inHead != slices.Contains(before, item) {
+			for i, t := range touches {
+				touches[i].committed = i < len(touches)-1 || t.present == inHead
 			}
 		}
 	}
@@ -175,6 +195,9 @@ func (g *game) attempt(move func() bool) bool {
 		g.tell("   HEAD %v, disk %v", g.items(g.tree.head()), g.items(g.tree.disk()))
 		return true
 	}
+	if m, inMemory := g.tree.(*memoryTree); inMemory {
+		g.tell("   %v", m.refusal)
+	}
 	if g.tell("   a collision"); !g.rough || g.tree.disk() != disk || g.tree.head() != head {
 		g.failf("a false collision, or one that changed something")
 	}
@@ -193,7 +216,12 @@ func (g *game) commitMine(writer string) bool {
 	disk, after := g.items(content), g.items(g.tree.head())
 	for item := range len(g.touches) {
 		want := slices.Contains(before, item)
-		if g.owner(item) == writer {
+		if g.isDisputed(item) {
+			first := g.standing(item)[0]
+			if first.writer == writer { // it commits the item as it wrote it
+				want = first.present
+			}
+		} else if g.owner(item) == writer {
 			want = slices.Contains(disk, item)
 		}
 		if slices.Contains(after, item) != want {
@@ -216,6 +244,7 @@ func (g *game) tookBack(writer string, before []int, wanted func(item int) (pres
 		}
 		if present != slices.Contains(before, item) {
 			g.touch(item, writer, present)
+			g.touches[item][len(g.touches[item])-1].undo = true
 		}
 	}
 	g.checkOrder(before, after)
@@ -226,7 +255,9 @@ func (g *game) discard(writer string) {
 	disk, head := g.items(g.tree.disk()), g.items(g.tree.head())
 	if g.attempt(func() bool { return g.tree.discard(writer) }) {
 		g.tookBack(writer, disk, func(item int) (bool, bool) {
-			if g.owner(item) == writer {
+			if standing := g.standing(item); g.isDisputed(item) && standing[len(standing)-1].writer == writer {
+				return !slices.Contains(disk, item), true // the earlier writer's state comes back
+			} else if !g.isDisputed(item) && g.owner(item) == writer {
 				return slices.Contains(head, item), true
 			}
 			return slices.Contains(disk, item), true
@@ -302,6 +333,13 @@ func (g *game) move(writer string) {
 		g.settle(g.items(head), g.items(g.tree.head()))
 	}
 	g.moved = g.moved || g.tree.head() != head
+	if g.tree.head() == g.tree.disk() {
+		for _, touches := range g.touches {
+			for i := range touches {
+				touches[i].forgotten = true
+			}
+		}
+	}
 }
 
 func play(t *testing.T, seed uint64, style style, rough bool, plant func(*testing.T, string) tree) {
@@ -322,6 +360,13 @@ func play(t *testing.T, seed uint64, style style, rough bool, plant func(*testin
 	collided := false
 	for _, writer := range writers {
 		collided = !g.commitMine(writer) || collided
+	}
+	for range writers[1:] { // a commit of lines as they were written makes a later deletion of them show
+		for _, writer := range writers {
+			if g.rough && !collided && g.tree.head() != g.tree.disk() {
+				collided = !g.commitMine(writer)
+			}
+		}
 	}
 	if !collided && g.tree.head() != g.tree.disk() {
 		g.failf("everybody has committed, yet the tree is not clean")
@@ -346,7 +391,12 @@ func playAll(t *testing.T, seeds uint64, plant func(*testing.T, string) tree) {
 
 func TestThreeWritersInMemory(t *testing.T) { playAll(t, 60, plantInMemory) }
 
-func TestThreeWritersInARepository(t *testing.T) { playAll(t, 1, plantInRepository) }
+func TestThreeWritersInARepository(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts git thousands of times")
+	}
+	playAll(t, 1, plantInRepository)
+}
 
 func TestARewindThatRevivesAnOlderBraceCommitsWholeBlocks(t *testing.T) {
 	play(t, 324, styles[4], false, plantInMemory)

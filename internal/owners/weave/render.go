@@ -1,12 +1,10 @@
 package weave
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -17,6 +15,7 @@ type Rendering struct {
 	snapshot.File
 	ToCurrent []lines.Hunk // exactly how the file on disk differs from it, once the moves in Flipped are taken back
 	Flipped   []string
+	guessed   bool // ToCurrent is only a diff
 }
 
 // FromCurrent returns the hunks that turn the file on disk into the rendering.
@@ -67,7 +66,7 @@ func (w *Weave) with(changes []Change, asWritten bool) (Rendering, error) {
 	keep := func(l *line) bool { return l.inHead != chosen[l] }
 	for _, l := range slices.Backward(w.lines) {
 		if keep(l) {
-			if chosen[l] { // a writer's own last line ends as it does on disk
+			if chosen[l] && l.alive() { // a writer's own last line ends as it does on disk
 				form.unended = ""
 				if _, places := w.living(); w.lines[places[len(places)-1]] == l || w.head.unended != "" {
 					form.unended = now.unended
@@ -106,38 +105,45 @@ func (w *Weave) chooseUnformatted(chosen map[*line]bool, always bool) {
 	}
 }
 
-// render makes a content of the lines to keep, with some blocks at their other places.
-func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape) (Rendering, error) {
-	var texts []string
-	var keptLines []*line
-	var result Rendering
-	all, flipped, stuck := w.withFlipped(flips)
-	if stuck != nil {
-		return result, &Tangle{"two moves concern the same lines", lists.Filter(w.Changes(), func(c Change) bool { return c.move != nil })}
-	}
+// A layout is some of the weave's lines in order.
+type layout struct {
+	Rendering         // without its File
+	all, kept []*line // all includes those that are left out
+	texts     []string
+	stuck     *move // a block that could not be put at its other place
+}
+
+func (w *Weave) layOut(keep func(*line) bool, flips func(*move) bool) (laid layout) {
+	var flipped []*move
+	laid.all, flipped, laid.stuck = w.withFlipped(flips)
 	for _, m := range flipped {
-		result.Flipped = append(result.Flipped, m.id)
+		laid.Flipped = append(laid.Flipped, m.id)
 	}
-	result.Flipped = lists.Distinct(result.Flipped)
+	laid.Flipped = lists.Distinct(laid.Flipped)
 	living := 0
-	for _, l := range all {
+	for _, l := range laid.all {
 		kept := l.marks == nil && keep(l)
-		hunk := lines.Hunk{OldStart: len(texts), OldEnd: len(texts), NewStart: living, NewEnd: living}
+		hunk := lines.Hunk{OldStart: len(laid.texts), NewStart: living}
 		if kept {
-			texts, keptLines = append(texts, l.text), append(keptLines, l)
+			laid.texts, laid.kept = append(laid.texts, l.text), append(laid.kept, l)
 		}
 		if l.alive() {
 			living++
 		}
-		if kept == l.alive() {
-			continue
+		if hunk.OldEnd, hunk.NewEnd = len(laid.texts), living; kept != l.alive() {
+			laid.ToCurrent = lines.AppendJoined(laid.ToCurrent, hunk)
 		}
-		if last := len(result.ToCurrent) - 1; last >= 0 && result.ToCurrent[last].OldEnd == hunk.OldStart && result.ToCurrent[last].NewEnd == hunk.NewStart {
-			hunk, result.ToCurrent = result.ToCurrent[last], result.ToCurrent[:last]
-		}
-		hunk.OldEnd, hunk.NewEnd = len(texts), living
-		result.ToCurrent = append(result.ToCurrent, hunk)
 	}
+	return laid
+}
+
+// render makes a content of the lines to keep, with some blocks at their other places.
+func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape) (Rendering, error) {
+	laid := w.layOut(keep, flips)
+	if laid.stuck != nil {
+		return Rendering{}, &Tangle{"two moves concern the same lines", lists.Filter(w.Changes(), Change.IsMove)}
+	}
+	result, texts := laid.Rendering, laid.texts
 	if form.mode == "" && len(texts) == 0 {
 		return result, nil
 	}
@@ -162,7 +168,7 @@ func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape
 		content = strings.TrimSuffix(content, "\n")
 	}
 	if content != string(w.current.Content) && content != string(w.headContent) {
-		if tangle := cmp.Or(w.checkBlocks(keptLines), w.checkOrphans(all, keep), w.checkSyntax([]byte(content))); tangle != nil {
+		if tangle := w.check(laid, keep, []byte(content)); tangle != nil {
 			return result, tangle
 		}
 	}
@@ -170,10 +176,10 @@ func (w *Weave) render(keep func(*line) bool, flips func(*move) bool, form shape
 	return result, err
 }
 
-// Anchor describes a commit of part of the file, so that a later replay knows exactly which lines it took.
-func (w *Weave) Anchor(committed Rendering) journal.Event {
-	return journal.Event{
-		Kind: journal.Anchor, Before: committed.Version, After: w.current.Version, Hunks: committed.ToCurrent, Flipped: committed.Flipped,
-		SinceSeq: w.window.since, ReadAfter: w.lastAppend,
-	}
+// compared makes a Rendering of a text that was not laid out from the weave's lines.
+func (w *Weave) compared(text snapshot.File) (Rendering, error) {
+	texts, _ := w.split(text)
+	current, _ := w.living()
+	file, err := w.encode(text)
+	return Rendering{File: file, ToCurrent: lines.Diff(texts, current), guessed: true}, err
 }

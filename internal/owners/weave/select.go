@@ -1,9 +1,5 @@
 package weave
 
-import (
-	"slices"
-)
-
 // A Split sorts a file's changes by whether they are one writer's.
 type Split struct {
 	Mine       []Change
@@ -38,25 +34,7 @@ func sortChanges(changes []Change, writer string, named bool) Split {
 			split.Likely = append(split.Likely, change)
 		}
 	}
-	split.Others = slices.DeleteFunc(split.Others, func(change Change) bool {
-		if !splitsOwnEdit(change, split.Mine) {
-			return false
-		}
-		split.Collisions = append(split.Collisions, change)
-		return true
-	})
 	return split
-}
-
-// splitsOwnEdit reports whether an unknown writer changed one line of a multi-line edit by the caller.
-// Committing the other lines without it could leave code that does not compile.
-func splitsOwnEdit(change Change, mine []Change) bool {
-	if change.line == nil || change.Deleted || !change.Authors[0].Unknown() {
-		return false
-	}
-	return slices.ContainsFunc(change.line.replaced, func(old *line) bool {
-		return !old.inHead && slices.ContainsFunc(mine, func(own Change) bool { return !own.Deleted && slices.Contains(own.Authors, old.toggles[0].step) })
-	})
 }
 
 // EveryLine returns the lines that the file has, with those that it has lost in their places.

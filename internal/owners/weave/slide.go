@@ -14,37 +14,18 @@ const farthestSlide = 100
 // A diff may well give a new function the closing brace of the one above it.
 func (w *Weave) slide(step *Step, hunks []lines.Hunk, places []int, old, next []string) []lines.Hunk {
 	for i, h := range hunks {
-		texts, start, end := next, h.NewStart, h.NewEnd
-		if start == end {
-			texts, start, end = old, h.OldStart, h.OldEnd
-		} else if h.OldStart != h.OldEnd {
-			continue
-		}
-		floor, ceiling := 0, len(old)
-		if i > 0 {
-			floor = hunks[i-1].OldEnd + 1
-		}
-		if i+1 < len(hunks) {
-			ceiling = hunks[i+1].OldStart - 1
-		}
-		up, down := 0, 0
-		for up > -farthestSlide && h.OldStart+up > floor && texts[start+up-1] == texts[end+up-1] {
-			up--
-		}
-		for down < farthestSlide && h.OldEnd+down < ceiling && texts[start+down] == texts[end+down] {
-			down++
-		}
+		up, down := leeway(hunks, i, old, next)
 		var best []int
 		for by := up; by <= down && up < down; by++ {
-			moved := lines.Hunk{OldStart: h.OldStart + by, OldEnd: h.OldEnd + by, NewStart: h.NewStart + by, NewEnd: h.NewEnd + by}
-			block := texts[start+by : end+by]
+			moved := shifted(h, by)
+			texts, start, end := blockOf(moved, old, next)
 			cost := []int{
-				min(len(texts)-(end+by), 1), // an append puts its block at the very end
-				depth(texts[start+by:]) + depth(texts[end+by:]),
-				cutsInParagraphs(texts, start+by, end+by),
-				w.blocksParted(places, moved),
-				leadingBlanks(block),
-				trailingComments(block),
+				min(len(next)-moved.NewEnd, moved.NewEnd-moved.NewStart, 1), // an append puts its block at the very end
+				depth(texts[start:]) + depth(texts[end:]),
+				cutsInParagraphs(texts, start, end),
+				w.blocksParted(places, moved.OldStart) + w.blocksParted(places, moved.OldEnd),
+				leadingBlanks(texts[start:end]),
+				trailingComments(texts[start:end]),
 				w.intrusion(step, places, moved),
 			}
 			if best == nil || slices.Compare(cost, best) <= 0 {
@@ -55,13 +36,45 @@ func (w *Weave) slide(step *Step, hunks []lines.Hunk, places []int, old, next []
 	return hunks
 }
 
-// blocksParted is 1 if an insertion lands between two lines that one uncommitted step wrote. Blank lines do not count.
-// A block that is cut in two comes out in the wrong order when either side is taken alone.
-func (w *Weave) blocksParted(places []int, h lines.Hunk) int {
-	if h.OldStart != h.OldEnd {
-		return 0
+func shifted(h lines.Hunk, by int) lines.Hunk {
+	return lines.Hunk{OldStart: h.OldStart + by, OldEnd: h.OldEnd + by, NewStart: h.NewStart + by, NewEnd: h.NewEnd + by}
+}
+
+// blockOf locates the lines that a hunk adds, or else those that it deletes.
+func blockOf(h lines.Hunk, old, next []string) (texts []string, start, end int) {
+	if h.NewStart == h.NewEnd {
+		return old, h.OldStart, h.OldEnd
 	}
-	above, below := h.OldStart-1, h.OldStart
+	return next, h.NewStart, h.NewEnd
+}
+
+// leeway tells how far a hunk can slide without meeting its neighbours. up is not positive.
+func leeway(hunks []lines.Hunk, i int, old, next []string) (up, down int) {
+	h := hunks[i]
+	if h.OldStart != h.OldEnd && h.NewStart != h.NewEnd {
+		return 0, 0
+	}
+	floor, ceiling := 0, len(old)
+	if i > 0 {
+		floor = hunks[i-1].OldEnd + 1
+	}
+	if i+1 < len(hunks) {
+		ceiling = hunks[i+1].OldStart - 1
+	}
+	texts, start, end := blockOf(h, old, next)
+	for up > -farthestSlide && h.OldStart+up > floor && texts[start+up-1] == texts[end+up-1] {
+		up--
+	}
+	for down < farthestSlide && h.OldEnd+down < ceiling && texts[start+down] == texts[end+down] {
+		down++
+	}
+	return up, down
+}
+
+// blocksParted is 1 if a cut before a living line is between two that one uncommitted step wrote. Blank lines do not count.
+// A block that is cut in two comes out in the wrong order when either side is taken alone.
+func (w *Weave) blocksParted(places []int, at int) int {
+	above, below := at-1, at
 	for above >= 0 && lines.IsBlank(w.lines[places[above]].text) {
 		above--
 	}

@@ -197,6 +197,9 @@ func (g *sourceGame) operate(writer string, kind int) {
 func playSource(t *testing.T, seed uint64, l language, overlaps bool) bool {
 	g := &sourceGame{Rand: rand.New(rand.NewPCG(seed, 1)), language: l, story: []string{fmt.Sprint("seed ", seed)}}
 	g.tree = newMemoryTree(t, l.path, l.start(g))
+	if seed%uint64(*gitEvery) == 0 {
+		g.tree.checkedByGit()
+	}
 	g.first = g.read(g.tree.disk())
 	for _, writer := range writers {
 		g.tree.checkpoint(writer)
@@ -225,6 +228,7 @@ func playSource(t *testing.T, seed uint64, l language, overlaps bool) bool {
 
 var (
 	games        = flag.Int("games", 200, "how many games to play on real source")
+	gitEvery     = flag.Int("git", 7, "git checks the results of one game in so many")
 	showRefusals = flag.Bool("refusals", false, "tell the games that were refused without a true overlap")
 )
 

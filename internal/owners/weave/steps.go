@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // A Step is one change in an unbroken chain of contents. Where the journal has
@@ -27,6 +28,17 @@ func (s *Step) Unknown() bool { return len(s.Writers()) == 0 }
 
 // By reports whether the change counts as a writer's own, for it to commit or take back.
 func (s *Step) By(writer string) bool { return s.Writer == writer && !s.Unsure }
+
+// owner is the writer whose own the change counts as, or "".
+func (s *Step) owner() string {
+	if s.Unsure {
+		return ""
+	}
+	return s.Writer
+}
+
+// mayBePersons reports whether the person made the change, or may have.
+func (s *Step) mayBePersons() bool { return s.owner() == "" || s.Likely || s.Writer == writer.Person }
 
 func (s *Step) undoes() bool { return s.Kind == journal.Rewind || s.Kind == journal.Discard }
 

@@ -11,14 +11,15 @@ import (
 // An Undo is the result of reversing some steps and keeping all others.
 type Undo struct {
 	Rendering
-	Blockers  []*Step // later steps that changed the same lines; if any, there is no Rendering
-	Committed bool    // some of the steps are in HEAD, and stay
-	Lost      *Step   // a needed content is no longer stored; if so, there is no Rendering
+	Blockers  []*Step   // later steps that changed the same lines; if any, there is no Rendering
+	Overlaps  []Overlap // where they did, if lines show it
+	Committed bool      // some of the steps are in HEAD, and stay
+	Lost      *Step     // a needed content is no longer stored; if so, there is no Rendering
 }
 
 // Undo reverses the steps that selected picks. pastHeads are the contents that
 // HEAD has had since before the first of them, or none if it has not changed.
-func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func(*Step) bool) (Undo, error) {
+func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func(*Step) bool, merge Merger) (Undo, error) {
 	picks := func(step *Step) bool { return selected(step) || slices.ContainsFunc(step.appends, selected) }
 	first := slices.IndexFunc(c.steps, picks)
 	if first < 0 {
@@ -37,6 +38,12 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 		return step.index > w.window.base && selected(step) && (unmoved || !c.committedByWriter(step, pastHeads))
 	}
 	u.result.Committed = u.result.Committed || selected(c.steps[first]) && !u.selected(c.steps[first])
+	before, exact := w.beforeLast(u.selected)
+	if exact && !slices.ContainsFunc(w.window.steps[:w.window.anchor+1], u.selected) {
+		var err error
+		u.result.Rendering, err = w.backTo(before)
+		return u.result, err
+	}
 	if w.Lost != nil && slices.Index(c.steps, w.Lost) >= first-1 {
 		return Undo{Lost: w.Lost}, nil
 	}
@@ -48,7 +55,36 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 			}
 		}
 	}
-	return u.byKey(u.run())
+	if blocked := u.blockedByOverlaps(); len(blocked.Blockers) > 0 {
+		return blocked, nil
+	}
+	undone, err := u.byKey(u.run())
+	if err == nil && len(undone.Blockers) == 0 && !undone.Committed {
+		undone.Rendering, err = w.verifyUndo(undone.Rendering, u.selected, merge)
+	}
+	return undone, err
+}
+
+// blockedByOverlaps finds the later steps of other writers on the lines of selected ones.
+func (u *undoer) blockedByOverlaps() (blocked Undo) {
+	owners := map[string]bool{}
+	for _, step := range lists.Filter(u.window.steps, u.selected) {
+		owners[step.owner()] = true
+	}
+	for owner := range owners {
+		for _, o := range u.OverlapsOf(owner) {
+			own, _ := o.SideOf(owner)
+			first := slices.IndexFunc(own.Steps, u.selected)
+			if first < 0 {
+				continue
+			}
+			later := lists.Filter(o.Steps(), func(s *Step) bool { return s.owner() != owner && s.index > own.Steps[first].index })
+			if len(later) > 0 {
+				blocked.Blockers, blocked.Overlaps = union(blocked.Blockers, later), append(blocked.Overlaps, o)
+			}
+		}
+	}
+	return blocked
 }
 
 // committedByWriter reports whether a step's writer has since made a partial commit that still stands.

@@ -22,6 +22,7 @@ type line struct {
 	replacedBy []*line
 	cosmetic   bool  // it differs from what it replaced only in what formatters change
 	shifted    bool  // it is cosmetic, but its new indentation may have a meaning
+	reunited   bool  // it has changed places with an equal line, and so counts as committed
 	marks      *move // set if it is no line of the file, but a mark of this move
 }
 
@@ -57,17 +58,33 @@ type Weave struct {
 	opaque     bool             // the whole content counts as one line: its id
 	renamer    *Step            // the uncommitted rename that gave the file its name
 	lastAppend journal.Position // as in Chain
-	load       Loader
+	load       Loader           // in UTF-8
+	loadRaw    Loader           // as on disk
 	current    snapshot.File
 
 	path           string
+	headVersion    snapshot.Version
 	headContent    []byte
 	decode, encode Recoder
 	keyHistory     *keyHistory
 	keysRead       bool
 	moveKeys       map[string]string
-	// Lost is a step whose content is no longer stored. Its lines count as unknown.
+	changes        []Change
+	changesFound   bool
+	insertions     []insertion
+	deletions      map[fingerprint][]deletion
+	retyped        [][]*line // each has a deleted block, and the same lines as another writer wrote them elsewhere
+	overlaps       []Overlap
+	overlapsFound  bool
+	blurs          []blur
+	// Lost is a step whose content is no longer stored. Its lines count as those of the next step, or as unknown.
 	Lost *Step
+}
+
+// A blur is some steps by several writers whose changes are known only in sum, as the contents between them are lost.
+type blur struct {
+	steps   []*Step
+	standIn *Step
 }
 
 // A Loader fetches a version's content.
@@ -120,43 +137,63 @@ func isOpaque(file snapshot.File) bool {
 }
 
 func (c *Chain) weave(found window, contents Contents) *Weave {
+	raw := contents
 	contents = contents.decoded()
 	w := &Weave{
 		window: found, lastAppend: c.lastAppend, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current),
 		path: contents.Path, headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode, moveKeys: map[string]string{},
 	}
-	w.load = func(version snapshot.Version) (snapshot.File, error) {
-		for _, known := range []snapshot.File{contents.Head, contents.Current} {
-			if known.ID == version.ID && !known.Oversized() {
-				return snapshot.File{Version: version, Content: known.Content}, nil
-			}
-		}
-		return contents.Load(version)
-	}
+	w.deletions = map[fingerprint][]deletion{}
+	w.headVersion, w.load, w.loadRaw = contents.Head.Version, contents.loader(), raw.loader()
 	if renames := c.renames(); len(renames) > 0 {
 		w.renamer = renames[len(renames)-1]
 	}
-	skipped := false
+	var skipped []*Step
 	for i, step := range found.steps {
 		step.index = i
 		file := snapshot.File{Version: step.After}
 		if !w.opaque {
 			var err error
 			if file, err = w.load(step.After); err != nil {
-				w.Lost, skipped = step, true
+				w.Lost, skipped = step, append(skipped, step)
 				continue
 			}
 		}
-		if skipped || i == 0 && found.exact && found.steps[0].After.ID == contents.Head.ID {
-			step = &Step{index: i} // it stands for more than its writer did
+		if i == 0 && found.exact && step.After.ID == contents.Head.ID {
+			step = &Step{} // it stands for more than its writer did
 		}
-		w.apply(step, file)
-		skipped = false
+		w.apply(w.standIn(step, skipped), file)
+		skipped = nil
 		if i == found.anchor || i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists() {
 			w.alignAcrossMoves(contents.Head, found.exact && i == found.anchor)
 		}
 	}
 	return w
+}
+
+// loader is Load, without reading the two contents that are at hand.
+func (c Contents) loader() Loader {
+	return func(version snapshot.Version) (snapshot.File, error) {
+		for _, known := range []snapshot.File{c.Head, c.Current} {
+			if known.ID == version.ID && !known.Oversized() {
+				return snapshot.File{Version: version, Content: known.Content}, nil
+			}
+		}
+		return c.Load(version)
+	}
+}
+
+// standIn returns the author of a step's changes together with those of the lost steps before it.
+func (w *Weave) standIn(step *Step, lost []*Step) *Step {
+	isAlike := func(other *Step) bool {
+		return other.index > 0 && other.owner() != "" && other.owner() == step.owner() && other.Likely == step.Likely
+	}
+	if all(lost, isAlike) {
+		return step
+	}
+	unknown := &Step{Event: journal.Event{After: step.After}, index: step.index}
+	w.blurs = append(w.blurs, blur{append(lost, step), unknown})
+	return unknown
 }
 
 // split gives the last line a terminator, and takes a byte order mark off the first, so that a line added beside them changes neither.

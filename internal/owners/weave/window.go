@@ -5,6 +5,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 )
 
 // A window is the part of a chain to replay, and how HEAD lines up with it.
@@ -14,8 +15,11 @@ type window struct {
 	anchor  int          // HEAD is compared with the content after this step
 	hunks   []lines.Hunk // how they differ, if exact
 	flipped []string     // the moves that HEAD lacks, if exact
-	exact   bool
-	since   journal.Position // the steps before it are committed
+	// open tells, for each step up to the anchor, whether HEAD lacks it. It is nil if the journal does not say.
+	open       []bool
+	lacksSteps bool // HEAD may lack other changes too
+	exact      bool
+	since      journal.Position // the steps before it are committed
 }
 
 // window starts at the last content that equals HEAD's and comes before step limit.
@@ -30,9 +34,15 @@ func (c *Chain) window(limit int) window {
 			headAt = i
 		}
 	}
+	if found, pulled := c.sincePull(headAt, limit); pulled {
+		return found
+	}
 	for _, anchor := range slices.Backward(c.anchors) {
 		if anchor.Before.ID != c.head.ID {
 			continue
+		}
+		if headAt >= 0 && len(anchor.Hunks)+len(anchor.Flipped) == 0 && anchor.Before.ID != anchor.After.ID {
+			break // the commit took a stored content
 		}
 		at, first := -1, 0
 		for i, step := range c.steps {
@@ -46,7 +56,12 @@ func (c *Chain) window(limit int) window {
 			}
 		}
 		if at > headAt || at >= 0 && at == headAt && c.steps[at].After != c.head {
-			return window{steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, flipped: anchor.Flipped, exact: true, since: anchor.CommittedBefore()}
+			found := window{
+				steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, flipped: anchor.Flipped,
+				exact: true, since: anchor.CommittedBefore(),
+			}
+			found.findOpen(anchor.Open)
+			return found
 		}
 		break
 	}
@@ -63,6 +78,67 @@ func (c *Chain) window(limit int) window {
 		}
 	}
 	return found
+}
+
+// sincePull is the window if HEAD's content came by a pull, which carried along all that was uncommitted before it.
+func (c *Chain) sincePull(headAt, limit int) (window, bool) {
+	at := min(limit, len(c.steps)) - 1
+	for at > headAt && !c.steps[at].broughtIn(c.head) {
+		at--
+	}
+	if at <= max(headAt, 0) {
+		return window{}, false
+	}
+	pull := c.steps[at]
+	isLater := func(anchor journal.Event) bool { return anchor.Position() > pull.Position() }
+	if isLater(lastAnchor(c.anchors, c.head)) {
+		return window{}, false
+	}
+	earlier := &Chain{steps: c.steps[:at], anchors: slices.DeleteFunc(slices.Clone(c.anchors), isLater), head: pull.OldHead}
+	before := earlier.window(at)
+	if !before.isRecorded(earlier.head) {
+		return window{}, false
+	}
+	open := make([]bool, len(before.steps)+1)
+	for i := range before.steps {
+		open[i] = before.isOpen(i)
+	}
+	return window{
+		steps: c.steps[at-len(before.steps):], base: before.base, anchor: len(before.steps),
+		open: open, lacksSteps: before.lacksSteps, exact: true, since: before.since,
+	}, true
+}
+
+func (s *Step) broughtIn(head snapshot.Version) bool {
+	return s.Kind == journal.Pull && s.NewHead.Exists() && s.NewHead == head
+}
+
+// isRecorded reports whether the journal says which steps are uncommitted. If not, only their lines can tell.
+func (w window) isRecorded(head snapshot.Version) bool {
+	isWhole := w.exact && w.anchor == w.base && w.steps[w.base].After == head
+	return isWhole || w.open != nil
+}
+
+// isOpen reports whether the step at an index is known to be uncommitted.
+func (w window) isOpen(index int) bool {
+	isListed := index < len(w.open) && w.open[index]
+	return isListed || index > w.anchor
+}
+
+// findOpen looks up the steps that an anchor names.
+func (w *window) findOpen(open []string) {
+	if len(open) == 0 {
+		return
+	}
+	names := namesOf(w.steps[:w.anchor+1])
+	w.open = make([]bool, len(names))
+	for _, name := range open {
+		if at := slices.Index(names, name); at > 0 {
+			w.open[at] = true
+		} else {
+			w.lacksSteps = true
+		}
+	}
 }
 
 // KnowsHead reports whether the history ever held HEAD's content.

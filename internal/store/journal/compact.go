@@ -74,7 +74,7 @@ func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
 	anchored := map[snapshot.Version]bool{} // a commit was made from these contents, so they must stay
 	for _, e := range events {
 		if e.Kind == Anchor {
-			anchored[e.After] = true
+			anchored[e.Before], anchored[e.After] = true, true
 		}
 	}
 	excess := len(events) - keptEvents

@@ -87,12 +87,18 @@ type Event struct {
 	Flipped []string `json:"flipped,omitempty"`
 	Entry   Entry    `json:"entry,omitzero"` // of an Append, in place of Before and After
 
+	// OldHead and NewHead, of a Pull that carried uncommitted changes along, are the file in HEAD before and after it.
+	OldHead snapshot.Version `json:"old_head,omitzero"`
+	NewHead snapshot.Version `json:"new_head,omitzero"`
+
 	// Parts, of a Restore, bring back one writer's lines each. The history gets them in its place, marked Restored.
 	Parts    []Event `json:"parts,omitempty"`
 	Restored bool    `json:"restored,omitempty"`
 
 	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
 	SinceSeq Position `json:"since_seq,omitempty"`
+	// Open, of an Anchor, names the changes that the commit left out, each by the content that it led to.
+	Open []string `json:"open,omitempty"`
 	// ReadAfter, of an Anchor, is the position of the append that left the content After. An append names no content itself.
 	ReadAfter Position  `json:"read_after,omitempty"`
 	Since     time.Time `json:"since,omitzero"`

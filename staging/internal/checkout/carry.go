@@ -32,7 +32,8 @@ func (m *mover) carryOver(ctx context.Context, file *incomingFile) error {
 		change.Source = landing.FromElsewhere
 	}
 	// A refused move lands nothing, so the draft may take the file before the index has had its say.
-	err = m.draft.Merge(ctx, change, journal.Event{Kind: journal.Pull, Likely: true})
+	event := journal.Event{Kind: journal.Pull, Likely: true, OldHead: change.Base.Version, NewHead: change.Wanted.Version}
+	err = m.draft.Merge(ctx, change, event)
 	if err != nil && landing.Collided(err) == nil {
 		return err
 	}

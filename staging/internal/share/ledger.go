@@ -39,25 +39,31 @@ func (s *Share) addCommunal(ctx context.Context, file *attribution.File, mayRead
 
 // newEntriesLast handles a cut ledger whose committed entries stand in another order on disk, as they may during a pull.
 // Some would seem to have been added again, so it returns what is committed, followed by only the lines that are new.
-func (s *Share) newEntriesLast(ctx context.Context, file *attribution.File, mine []weave.Change) (_ snapshot.File, reordered bool, _ error) {
+func (s *Share) newEntriesLast(ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool) (_ weave.Part, reordered bool, _ error) {
 	if !s.cutsLedger(file) || !file.Head.IsFile() {
-		return snapshot.File{}, false, nil
+		return weave.Part{}, false, nil
 	}
 	committed, err := file.Committed(ctx)
 	now := lines.Ended(file.Current().Content)
 	if ending := lines.Ending(now); err != nil || ending == "" || ending != lines.Ending(committed.Content) || lines.FirstRemoved(committed.Content, now) == 0 {
-		return snapshot.File{}, false, err
+		return weave.Part{}, false, err
+	}
+	split := woven.Split(s.w.Writer, likely)
+	if len(split.Mine) == 0 || len(split.Collisions) > 0 {
+		return weave.Part{}, false, nil
 	}
 	content := slices.Clone(lines.Ended(committed.Content))
 	inHead, onDisk, surplus := lines.Split(content), lines.Split(now), lines.Gained(content, now)
-	for _, change := range lists.Filter(mine, weave.Change.IsLine) {
+	for _, change := range lists.Filter(split.Mine, weave.Change.IsLine) {
 		switch at := change.Number - 1; {
 		case change.Deleted && surplus[inHead[at]] < 0: // a rotation, which is judged as it stands
-			return snapshot.File{}, false, nil
+			return weave.Part{}, false, nil
 		case !change.Deleted && surplus[onDisk[at]] > 0:
 			content = append(content, onDisk[at]...)
 			surplus[onDisk[at]]--
 		}
 	}
-	return snapshot.NewFile(content, committed.Mode), true, nil
+	mine := weave.Part{Found: true, Others: split.Others, Likely: split.Likely, Sole: len(split.Others)+len(split.Likely) == 0}
+	mine.File = snapshot.NewFile(content, committed.Mode)
+	return mine, true, nil
 }

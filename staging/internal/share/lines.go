@@ -2,6 +2,7 @@ package share
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -37,17 +38,23 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 	for _, file := range files {
 		likely, credit := takesLikely(file.Path), file.Credit()
 		own := file.ChangedBy(s.w.Writer, likely)
+		covered := s.isCovered(ctx, file, likely)
+		onlyOwn := credit.Only(s.w.Writer) && (likely || !credit.Likely)
 		switch {
 		case s.w.Config.Communal(file.Path) && !s.cutsLedger(file) && (own || slices.Contains(paths, file.Path)):
 			if err := s.addCommunal(ctx, file, mayReadLater); err != nil {
 				return err
 			}
+		case covered:
+			if err := s.addLines(ctx, file, likely, onlyOwn && mayReadLater); err != nil {
+				return err
+			}
 		case !own || file.Conflicted:
 			s.leave(file.Path, !own && file.ChangedBy(s.w.Writer, true))
-		case credit.Only(s.w.Writer) && (likely || !credit.Likely) && (mayReadLater || file.Submodule):
+		case onlyOwn && (mayReadLater || file.Submodule):
 			s.Whole = append(s.Whole, file.Entry)
 		default:
-			if err := s.addLines(ctx, file, likely); err != nil {
+			if err := s.addLines(ctx, file, likely, false); err != nil {
 				return err
 			}
 		}
@@ -55,13 +62,26 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 	return nil
 }
 
+// isCovered reports whether the caller has work in a file that others may have changed or deleted since.
+// A file that is gone may have been renamed, with the caller's lines in it.
+func (s *Share) isCovered(ctx context.Context, file *attribution.File, likely bool) bool {
+	if file.Woven() == nil || file.Conflicted || s.w.Config.Communal(file.Path) || !file.Current().Exists() {
+		return false
+	}
+	return file.Woven().Involves(rules.OwnLines(ctx, s.w, likely))
+}
+
 // needsWhole reports whether a file that only append, set and update have changed commits with everybody's entries.
 // One key's lines need not parse without the next one's. Beside a branch the caller's are taken alone if they do.
-func (s *Share) needsWhole(file *attribution.File, woven *weave.Weave, split weave.Split) bool {
+func (s *Share) needsWhole(file *attribution.File, woven *weave.Weave, likely bool) bool {
 	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file) || s.w.Config.KindOf(file.Path) == config.Changelog {
 		return false
 	}
-	if !branches.Involve(s.w, file) || len(split.Collisions) > 0 {
+	if !branches.Involve(s.w, file) {
+		return true
+	}
+	split := woven.Split(s.w.Writer, likely)
+	if len(split.Collisions) > 0 {
 		return true
 	}
 	mine, err := woven.ToCommit(split.Mine)
@@ -77,55 +97,51 @@ func (s *Share) leave(path string, likelyOwn bool) {
 }
 
 // addLines adds the caller's part of a file, or the whole file if it cannot be cut.
-func (s *Share) addLines(ctx context.Context, file *attribution.File, likely bool) error {
+// mayBeWhole allows git to read the file itself if the part is all of it.
+func (s *Share) addLines(ctx context.Context, file *attribution.File, likely, mayBeWhole bool) error {
 	w := s.w
 	woven, err := file.Weave(ctx)
 	if err != nil {
 		return err
 	}
-	split := woven.Split(w.Writer, likely)
 	switch renamer := woven.Renamer(); {
-	case file.Current().Oversized() && len(split.Mine) > 0:
+	case file.Current().Oversized() && len(woven.Split(w.Writer, likely).Mine) > 0:
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
-	case s.needsWhole(file, woven, split):
+	case file.ChangedBy(w.Writer, likely) && s.needsWhole(file, woven, likely):
 		if s.Branch != nil {
 			w.Console.Note("your changes to %s do not stand alone, so it is taken with those of %s", w.Paths.Shown(file.Path), file.Credit().Besides(w.Writer))
 		}
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
-	case len(split.Collisions) > 0:
-		return rules.Collision(w, file.Path, split.Collisions, s.request.Undone).
-			Fix("leave it out, by naming your other files after --mine").
-			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
 	case renamer != nil && renamer.Writer != w.Writer:
 		w.Console.Note("%s was left, as %s has renamed it and not committed that yet", w.Paths.Shown(file.Path), writer.Labels(renamer.Writers()))
-		split.Mine = nil
-	}
-	leftOut := slices.Concat(split.Others, split.Likely)
-	if len(leftOut) > 0 {
-		s.leave(file.Path, len(split.Likely) > 0)
-	}
-	if len(split.Mine) == 0 {
+		s.leave(file.Path, false)
 		return nil
 	}
-	var mine weave.Rendering
-	var reordered bool
-	if mine.File, reordered, err = s.newEntriesLast(ctx, file, split.Mine); err == nil && !reordered {
-		mine, err = woven.ToCommit(split.Mine)
+	mine, reordered, err := s.newEntriesLast(ctx, file, woven, likely)
+	if err == nil && !reordered {
+		mine, err = s.cut(ctx, file, woven, likely)
 	}
-	if err = rules.ExplainTangle(ctx, w, file, err, s.request.Undone); failure.Is(err, failure.Conflict) {
-		return failure.From(err).Fix("have theirs committed first, or leave it out by naming your other files after --mine").
-			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
-	} else if err != nil {
+	if err != nil {
 		return err
+	}
+	if mine.Sole && mayBeWhole {
+		s.Whole = append(s.Whole, file.Entry)
+		return nil
+	}
+	if !mine.Sole {
+		s.leave(file.Path, len(mine.Likely) > 0)
+	}
+	if !mine.Found {
+		return nil
 	}
 	blob, err := s.store(ctx, file, mine.File)
 	if err != nil || blob == file.Head {
 		return err
 	}
-	part := Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}, LeftOut: leftOut}
-	if len(leftOut) > 0 && s.request.ForCommit && !reordered {
+	part := Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}, LeftOut: slices.Concat(mine.Others, mine.Likely)}
+	if !mine.Sole && s.request.ForCommit && !reordered {
 		part.Anchor = woven.Anchor(mine)
 		part.Anchor.Path = file.Path
 		w.Snapshot(file.Path, mine.File)
@@ -135,16 +151,47 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely boo
 	return nil
 }
 
+// cut parts the caller's lines from the rest of a file. Only a commit is refused for an overlap.
+func (s *Share) cut(ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool) (weave.Part, error) {
+	w, take := s.w, woven.Preview
+	if s.request.ForCommit {
+		take = woven.Share
+	}
+	mine, err := take(rules.OwnLines(ctx, w, likely))
+	err = rules.ExplainParting(ctx, w, file, err, s.request.Undone)
+	if failure.Is(err, failure.Conflict) || failure.Is(err, failure.Corrupt) {
+		return mine, failure.From(err).Fix("have theirs committed first, or leave it out by naming your other files after --mine").
+			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
+	}
+	if err == nil {
+		s.noteOverlaps(file, mine)
+	}
+	return mine, err
+}
+
+// noteOverlaps says whose lines go with the caller's, and who has changed the caller's since.
+func (s *Share) noteOverlaps(file *attribution.File, mine weave.Part) {
+	w, path := s.w, s.w.Paths.Shown(file.Path)
+	if under := attribution.Credit(mine.StandsOn).Besides(w.Writer); under != "" {
+		w.Console.Note("%s comes with uncommitted lines by %s, as yours stand on them", path, under)
+	}
+	var later []*weave.Step
+	for _, overlap := range mine.Overlaps {
+		later = append(later, overlap.After(w.Writer)...)
+	}
+	if others := attribution.Credit(later).Besides(w.Writer); others != "" {
+		w.Console.Note("your lines of %s are taken as you wrote them; a later change to them by %s stays on disk", path, others)
+	}
+}
+
 // store writes a content as git add would if it were on disk.
 func (s *Share) store(ctx context.Context, file *attribution.File, content snapshot.File) (git.Blob, error) {
 	if !content.Exists() {
 		return git.Blob{}, nil
 	}
-	mode, filters := content.Mode, file.Path
+	mode, filters := s.request.Settings.StoredMode(content.Mode, cmp.Or(file.Head.Mode, file.Index.Mode)), file.Path
 	if mode == git.ModeSymlink {
 		filters = ""
-	} else if file.Head.IsFile() && s.request.Settings.Get("core.filemode") == "false" {
-		mode = file.Head.Mode
 	}
 	if filters != "" && file.Head.IsFile() && bytes.Contains(content.Content, []byte("\r\n")) && !s.w.ConvertsBack(ctx, file.Path, file.Head) {
 		filters = "" // as for a file that was committed with CRLF, whose other lines must stay as they are

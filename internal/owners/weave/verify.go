@@ -1,0 +1,270 @@
+package weave
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
+)
+
+// This file checks what the weave has made against the stored contents alone, as the weave rests on diffs.
+
+// A Merger merges two contents that come from a base, as git does.
+type Merger func(base, ours, theirs []byte) (merged []byte, clean bool, err error)
+
+// A stretch is the change from one stored content to another.
+type stretch struct{ from, to snapshot.Version }
+
+// stretches returns the changes that some steps made, with neighbouring steps joined.
+func (w *Weave) stretches(steps []*Step) (found []stretch) {
+	for _, step := range steps {
+		if last := len(found) - 1; last >= 0 && found[last].to == w.before(step) {
+			found[last].to = step.After
+		} else {
+			found = append(found, stretch{w.before(step), step.After})
+		}
+	}
+	return found
+}
+
+// verifyShare checks HEAD with a writer's steps. under are the changes by others that it has too.
+func (w *Weave) verifyShare(made Rendering, r Request, under []Change) (Rendering, error) {
+	if !w.canMerge(r.picks) || w.leavesLikely(r) {
+		return made, w.checkWhole(made)
+	}
+	if len(under) > 0 {
+		r.Merge = nil
+	}
+	found, err := w.remake(w.headContent, w.stretches(lists.Filter(w.standingSteps(r.picks), r.picks)), r.Merge)
+	if err != nil {
+		return made, err
+	}
+	for _, change := range under {
+		if change.line.inHead {
+			found.tally.add([]byte(change.line.text), -1)
+		} else {
+			found.tally.add([]byte(change.line.text), 1)
+		}
+	}
+	if found.clean && w.isFormattedLater(r.picks) && haveSameWords(found.merged, w.text(made.File)) {
+		return made, nil
+	}
+	return w.settle(made, found)
+}
+
+func (w *Weave) verifyUndo(made Rendering, picks selection, merge Merger) (Rendering, error) {
+	if !w.canMerge(picks) {
+		return made, w.checkWhole(made)
+	}
+	var reversed []stretch
+	for _, s := range slices.Backward(w.stretches(lists.Filter(w.standingSteps(picks), picks))) {
+		reversed = append(reversed, stretch{s.to, s.from})
+	}
+	found, err := w.remake(w.current.Content, reversed, merge)
+	if err != nil {
+		return made, err
+	}
+	return w.settle(made, found)
+}
+
+// canMerge reports whether the picked steps are known to be wholly uncommitted, each between two stored texts.
+func (w *Weave) canMerge(picks selection) bool {
+	if w.opaque || w.renamer != nil || slices.ContainsFunc(w.window.steps, picks.splits) {
+		return false
+	}
+	isGuessed := func(step *Step) bool {
+		isSure := w.isRecorded() && !w.window.lacksSteps && !step.Compacted
+		return step.index <= w.window.anchor && !isSure
+	}
+	if slices.ContainsFunc(lists.Filter(w.openSteps(), picks), isGuessed) {
+		return false
+	}
+	return !slices.ContainsFunc(w.lines, func(l *line) bool { // formatting that went into another writer's commit
+		adder := l.toggles[0].step
+		return l.inHead && l.cosmetic && w.isOpen(adder) && picks(adder)
+	})
+}
+
+// A tally counts a text's bytes, without those that formatters change. However the lines of a result are arranged,
+// its tally is that of the content it starts from, plus what each change adds and less what each takes away.
+type tally [256]int
+
+func (t *tally) add(content []byte, sign int) {
+	for _, b := range bytes.TrimPrefix(content, []byte(text.BOM)) {
+		t[b] += sign
+	}
+	for _, b := range []byte(" \t\r\n\f\v,;()'\"") {
+		t[b] = 0
+	}
+}
+
+// A remaking is what the stored contents say of a result.
+type remaking struct {
+	tally  tally
+	merged []byte // git's result, if clean
+	clean  bool
+}
+
+// remake makes some changes to a content, one after the other.
+func (w *Weave) remake(content []byte, changes []stretch, merge Merger) (remaking, error) {
+	found := remaking{merged: content, clean: merge != nil}
+	found.tally.add(content, 1)
+	for _, change := range changes {
+		from, err := w.load(change.from)
+		if err != nil {
+			return found, err
+		}
+		to, err := w.load(change.to)
+		if err != nil {
+			return found, err
+		}
+		found.tally.add(from.Content, -1)
+		found.tally.add(to.Content, 1)
+		if found.clean {
+			if found.merged, found.clean, err = merge(from.Content, found.merged, to.Content); err != nil {
+				return found, err
+			}
+		}
+	}
+	return found, nil
+}
+
+// settle returns git's result if it merged cleanly. The weave's must agree with that in all but layout.
+func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
+	text, merged := w.text(made.File), found.merged
+	found.tally.add(text, -1)
+	switch {
+	case !found.clean && !made.guessed && found.tally != tally{}:
+		return Rendering{}, &Tangle{Problem: "equal lines hide whose each is, and the result would have too many or too few"}
+	case !found.clean:
+		return made, w.checkWhole(made)
+	case bytes.Equal(merged, text):
+		return made, nil
+	case !made.Exists() && lines.IsBlank(string(merged)): // a file that only this writer had lines in
+		return made, nil
+	case !made.Exists() || !w.differInLayout(merged, text):
+		return Rendering{}, &Tangle{Problem: "git would part them in another way, and nothing tells which is right"}
+	}
+	if tangle := w.checkSyntax(merged); tangle != nil {
+		return made, nil // git knows nothing of commas
+	}
+	return w.compared(snapshot.NewFile(merged, made.Mode))
+}
+
+func (w *Weave) differInLayout(a, b []byte) bool {
+	if haveSameWords(a, b) && unpunctuated(string(a)) == unpunctuated(string(b)) {
+		return true
+	}
+	one, other := w.parseText(a), w.parseText(b)
+	return one != nil && other != nil && one.Equal(other)
+}
+
+// text returns a content that is as on disk in UTF-8.
+func (w *Weave) text(file snapshot.File) []byte {
+	decoded, _ := w.decode(file) // what cannot be decoded equals no other text
+	return decoded.Content
+}
+
+// isFormattedLater reports whether somebody else has reformatted a line that a picked step wrote.
+func (w *Weave) isFormattedLater(picks selection) bool {
+	return slices.ContainsFunc(w.lines, func(l *line) bool {
+		if !l.cosmetic || l.dead() || l.inHead || picks(l.toggles[0].step) {
+			return false
+		}
+		return descends(l, map[*line]bool{}, func(old *line) bool { return picks(old.toggles[0].step) })
+	})
+}
+
+// sayTheSame reports whether two contents differ only in what a formatter changes.
+func (w *Weave) sayTheSame(a, b snapshot.File) bool {
+	one, other := w.text(a), w.text(b)
+	return a.Mode == b.Mode && haveSameWords(one, other) && unparenthesised(string(one)) == unparenthesised(string(other))
+}
+
+// checkWhole refuses a result that has only some of a block which one step inserted, and which is still whole on disk.
+func (w *Weave) checkWhole(made Rendering) error {
+	if w.opaque || made.guessed || len(w.moves) > 0 || len(made.ToCurrent) == 0 {
+		return nil // its hunks do not say which lines of the disk it has
+	}
+	disk, _ := w.living()
+	isLeftOut := make([]bool, len(disk))
+	for _, h := range made.ToCurrent {
+		copy(isLeftOut[h.NewStart:], slices.Repeat([]bool{true}, h.NewEnd-h.NewStart))
+	}
+	check := wholeness{disk, isLeftOut, map[string]bool{}}
+	var next []string
+	reached := -1
+	for _, step := range w.openSteps() {
+		if step.index == 0 {
+			continue
+		}
+		old := next
+		if reached != step.index-1 {
+			old = w.storedTexts(w.before(step))
+		}
+		next, reached = w.storedTexts(step.After), step.index
+		isOwnBlock := !step.undoes() && step.Kind != journal.Pull && len(step.appends) == 0 && w.Lost == nil
+		hunks := lines.Diff(old, next)
+		for _, h := range hunks {
+			for _, text := range old[h.OldStart:h.OldEnd] {
+				check.deleted[text] = true
+			}
+		}
+		for _, h := range hunks {
+			if isOwnBlock && h.OldStart == h.OldEnd && !check.holds(next, h.NewStart, h.NewEnd) {
+				return &Tangle{Problem: "a block of lines would be cut in two"}
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Weave) storedTexts(version snapshot.Version) []string {
+	file, _ := w.load(version) // the weave has noted it if it is lost
+	texts, _ := w.split(file)
+	return texts
+}
+
+type wholeness struct {
+	disk      []string
+	isLeftOut []bool          // for each line of the disk
+	deleted   map[string]bool // texts that a block may bring back, which are then not its own
+}
+
+// holds reports whether a block is all taken or all left out, at one of the places that equal lines around it allow.
+func (c wholeness) holds(texts []string, start, end int) bool {
+	length := end - start
+	for start > 0 && end-start < length+farthestSlide && texts[start-1] == texts[start-1+length] {
+		start--
+	}
+	for end < len(texts) && end-start < length+2*farthestSlide && texts[end] == texts[end-length] {
+		end++
+	}
+	found := false
+	for at := 0; length > 1 && at+end-start <= len(c.disk); at++ {
+		if !slices.Equal(c.disk[at:at+end-start], texts[start:end]) {
+			continue
+		}
+		found = true
+		for from := at; from+length <= at+end-start; from++ {
+			if c.isUniform(from, from+length) {
+				return true
+			}
+		}
+	}
+	return !found
+}
+
+func (c wholeness) isUniform(from, to int) bool {
+	taken, left := false, false
+	for at := from; at < to; at++ {
+		if text := c.disk[at]; !lines.IsBlank(text) && !c.deleted[text] {
+			taken, left = taken || !c.isLeftOut[at], left || c.isLeftOut[at]
+		}
+	}
+	return !taken || !left
+}
