@@ -51,7 +51,8 @@ func Commit(ctx context.Context, w *workspace.Workspace, proposal Proposal) erro
 		p.w = w.Silent()
 	}
 	for _, check := range []func(context.Context) error{
-		p.checkDestination, p.checkUndoing, p.checkJump, p.checkDeletions, p.checkSwept, p.checkMixing, p.checkAmend, p.checkLines, p.checkMergedLedgers, p.checkContents, p.warnOfMarkers,
+		p.checkDestination, p.checkUndoing, p.checkJump, p.checkDeletions, p.checkSwept, p.checkMixing, p.checkAmend,
+		p.checkLines, p.checkMergedLedgers, p.checkContents, p.checkLocks, p.warnOfMarkers,
 	} {
 		if err := check(ctx); err != nil {
 			return withOutcome(err, nothingCommitted)

@@ -68,6 +68,9 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Shar
 	case request.Named != nil:
 		err = s.addNamed(ctx, request.Named)
 	}
+	if err == nil {
+		err = s.fitLocks(ctx)
+	}
 	return s, err
 }
 
