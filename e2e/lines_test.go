@@ -127,7 +127,7 @@ func TestLinesFollowARename(t *testing.T) {
 	d.Edit("bob", "a", "echo B >>a")
 	d.Edit("ann", "a c", "mv a c")
 	wantLines(d, "c", "+B bob; renamed ann")
-	d.As("bob").Try("cotenant commit -m B --mine").Exits(0).Says("renamed")
+	d.As("bob").Try("cotenant diff").Exits(0).Says("+++ b/a", "+B", "under its old name")
 	d.As("ann").Sh("cotenant commit -m A --mine")
 	d.Prints("git ls-tree --name-only HEAD; git show HEAD:c", "b\nc\na1\na2\na3")
 	wantLines(d, "c", "+B bob")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
@@ -50,6 +51,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	recorder.FollowRenames(ctx, w)
 	var judge *judge
 	var judgeErr error
 	var gathering sync.WaitGroup

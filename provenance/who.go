@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -54,6 +55,7 @@ func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions)
 }
 
 func who(ctx context.Context, w *workspace.Workspace, paths []string, options WhoOptions) ([]Verdict, error) {
+	recorder.FollowRenames(ctx, w)
 	// The three slow questions do not depend on each other.
 	var judge *judge
 	var judgeErr error

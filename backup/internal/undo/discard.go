@@ -57,6 +57,9 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		return nil, err
 	}
 	files, err := attribution.Inspect(ctx, w, status.Entries)
+	if err == nil && !take {
+		files, err = b.withoutOthersRenames(ctx, files)
+	}
 	if err != nil {
 		return nil, err
 	}

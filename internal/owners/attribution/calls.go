@@ -71,11 +71,12 @@ func rivals(w *workspace.Workspace, call journal.Call, open []journal.Call) []jo
 	return lists.Filter(open, func(other journal.Call) bool {
 		outlivedIt := call.Killed && !other.Killed
 		competes := other.Writer != call.Writer || outlivedIt
-		return competes && mayBeRunning(w, other)
+		return competes && MayBeRunning(w, other)
 	})
 }
 
-func mayBeRunning(w *workspace.Workspace, call journal.Call) bool {
+// MayBeRunning reports whether an open call may still write, or was left open by a writer that has gone.
+func MayBeRunning(w *workspace.Workspace, call journal.Call) bool {
 	if call.Anywhere && call.Kind != journal.Run && !w.IsActive(call.Writer) { // it ended with its agent
 		return false
 	}
@@ -145,7 +146,7 @@ func unsettled(w *workspace.Workspace, open []journal.Call, entry git.Entry, now
 			before = snapshot.OfBlob(entry.Head)
 		}
 		inReach := listed || call.Scanned
-		if before == now.File.Version || !inReach || !mayBeRunning(w, call) {
+		if before == now.File.Version || !inReach || !MayBeRunning(w, call) {
 			continue
 		}
 		findings := NewExplainer(w, call, false, open).Explain(entry.Path, before, now)

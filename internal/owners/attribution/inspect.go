@@ -98,6 +98,9 @@ func (in inspector) onDisk(ctx context.Context, entry git.Entry) (*File, error) 
 	if !known {
 		return file, nil
 	}
+	if file.creditMove(content) {
+		return file, nil
+	}
 	if err := file.attribute(ctx, content); err != nil {
 		return nil, err
 	}
@@ -122,6 +125,9 @@ func (in inspector) blob(ctx context.Context, change git.Change) (*File, error) 
 		if staged.ID != content.ID { // else only git's filters told them apart
 			content = staged
 		}
+	}
+	if file.creditMove(content) {
+		return file, nil
 	}
 	return file, file.attribute(ctx, content)
 }

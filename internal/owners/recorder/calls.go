@@ -32,6 +32,7 @@ func Begin(ctx context.Context, w *workspace.Workspace, call journal.Call) (jour
 		reason = "before " + call.Note
 	}
 	before, err := survey(ctx, w, call, call.Named, reason)
+	followRenamesTo(ctx, w, before.Versions)
 	if err != nil {
 		return call, err
 	}
@@ -104,5 +105,6 @@ func SettleOwn(ctx context.Context, w *workspace.Workspace) error {
 			return err
 		}
 	}
+	FollowRenames(ctx, w)
 	return nil
 }

@@ -45,6 +45,7 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 	for attempt := 0; attempt < attempts && len(changed) > 0; attempt++ {
 		findings := explain(w, call, ran, changed, before, now)
 		findRenames(call, findings)
+		findEditedRenames(ctx, w, call, findings)
 		markResets(ctx, w, call, findings)
 		var added []journal.Event
 		added, changed = insert(ctx, w, findings)
@@ -250,7 +251,7 @@ func findRenames(call journal.Call, events []attribution.Finding) {
 			source, found = byContent[event.After.ID]
 		}
 		if found && !event.Before.Exists() && event.After.Exists() {
-			events[i].From, events[i].Before = source.Path, source.Before
+			events[i].From, events[i].Before, source.To = source.Path, source.Before, event.Path
 			delete(byContent, source.Before.ID)
 		}
 	}

@@ -121,6 +121,7 @@ func confirm(
 // Find returns the work that has vanished, looking closely at no more than limit files.
 // uncommitted is the whole tree's changes.
 func Find(ctx context.Context, w *workspace.Workspace, uncommitted []*attribution.File, limit int) []Loss {
+	recorder.FollowRenames(ctx, w) // work that has only moved has not vanished
 	s := newSearch(w)
 	s.look(uncommitted, limit)
 	s.addKnown()

@@ -82,6 +82,7 @@ type Event struct {
 	Before snapshot.Version `json:"before,omitzero"`
 	After  snapshot.Version `json:"after,omitzero"`
 	From   string           `json:"from,omitempty"`  // the old path of a rename
+	To     string           `json:"to,omitempty"`    // its new path, on the removal of the old one
 	Hunks  []lines.Hunk     `json:"hunks,omitempty"` // set where a diff could line up other lines
 	// Flipped names the earlier moves that are made or taken back before Hunks apply, each by the content that it led to.
 	Flipped []string `json:"flipped,omitempty"`

@@ -92,6 +92,9 @@ func (h *LockedHistory) Finish(made ...Event) error {
 
 // Add appends an event, and returns it with its position.
 func (h *LockedHistory) Add(event Event) (added Event, err error) {
+	if event.From != "" {
+		return h.addRenamed(event)
+	}
 	parts := event.asStored()
 	for i := range parts {
 		parts[i].Seq = h.journal.NextPosition()

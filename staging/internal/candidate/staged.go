@@ -22,6 +22,14 @@ func (c *Candidate) entriesOver(ctx context.Context, staged, repairs []git.Chang
 	ours, stale := git.NewPathSet(git.ChangedPaths(c.Changes)), git.NewPathSet(git.ChangedPaths(repairs))
 	entries := slices.DeleteFunc(repairs, func(repair git.Change) bool { return ours[repair.Path] })
 	for _, change := range c.Changes {
+		if inIndex[c.Share.Parts[change.Path].RenamedTo].Exists() {
+			renamed, err := c.keepRenameStaged(ctx, change, inIndex)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, renamed...)
+			continue
+		}
 		entry := change
 		if blob, isStaged := inIndex[change.Path]; isStaged {
 			entry.Old = blob

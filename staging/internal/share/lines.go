@@ -24,14 +24,23 @@ type Part struct {
 	Change  git.Change
 	LeftOut []weave.Change
 	Anchor  journal.Event // says which lines it takes; unset if they are all that changed
+	// RenamedTo is the file's path on disk, if somebody else's uncommitted rename has taken it from Change.Path.
+	RenamedTo string
 }
 
 // addOwn adds the caller's changes to entries, which are those under some named paths or in the whole tree.
 func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string) error {
 	files, err := attribution.Inspect(ctx, s.w, attribution.WithoutLitter(ctx, s.w, entries))
+	if err == nil {
+		files, err = s.addRenamed(ctx, files, paths)
+	}
 	if err != nil {
 		return err
 	}
+	return s.addFiles(ctx, files, paths)
+}
+
+func (s *Share) addFiles(ctx context.Context, files []*attribution.File, paths []string) error {
 	takesLikely := attribution.TakesLikely(paths, s.request.Likely)
 	// Beside other writers a file could gain a line before git reads it, so a commit takes the content that was attributed.
 	mayReadLater := !s.request.ForCommit || len(s.w.ActiveOthers()) == 0

@@ -3,7 +3,6 @@
 package share
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -156,7 +155,10 @@ func (s *Share) Changes(ctx context.Context) ([]git.Change, error) {
 		staged = append(staged, git.Change{Path: entry.Path, New: entry.Index})
 	}
 	index := s.w.Repo.WithIndex(filepath.Join(dir, "index"))
-	if err := cmp.Or(index.SetEntries(ctx, staged), index.AddFiles(ctx, s.ToAdd(ctx))); err != nil {
+	if err := index.SetEntries(ctx, staged); err != nil {
+		return nil, err
+	}
+	if err := index.AddFiles(ctx, s.ToAdd(ctx)); err != nil {
 		return nil, err
 	}
 	blobs, err := index.IndexBlobs(ctx)
