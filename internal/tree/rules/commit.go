@@ -20,9 +20,11 @@ import (
 type Proposal struct {
 	Parent  string       // HEAD's commit, or "" on an unborn branch
 	Changes []git.Change // from Parent to the blobs being committed
-	// Aside is the branch that it goes to, if that is not checked out. Parent is then its tip, and Changes start from its view.
+	// Aside is the branch that it goes to, if that is not checked out.
+	// Parent is then its tip, and Changes start from its view.
 	Aside string
-	// Instead is set for a commit by git. It returns the cotenant command that would make it, given arguments for its files or "".
+	// Instead is set for a commit by git.
+	// It returns the cotenant command that would make it, given arguments for its files or "".
 	Instead   func(files string) string
 	Amends    bool   // it replaces Parent
 	Operation string // the merge, rebase or the like that it is part of, or ""
@@ -33,7 +35,7 @@ type Proposal struct {
 	// Unwatched says that no hook records staging here, so that an unseen change is nothing unusual.
 	Unwatched bool
 	// Share is set for a commit of only the caller's own lines.
-	Share *Share
+	Share *PartialCommit
 	// Forecast is set for a commit whose command has yet to run.
 	Forecast *Forecast
 }

@@ -100,7 +100,7 @@ func TestCommit(t *testing.T) {
 			shared(s)
 			s.leave("bob")
 			s.stage("ann", journal.Named, "a")
-			s.proposal.Share = &rules.Share{Everywhere: true}
+			s.proposal.Share = &rules.PartialCommit{Everywhere: true}
 		}, "not yours", "a"},
 		{"another's lines, staged from a commit", func(s *scene) {
 			shared(s)

@@ -13,8 +13,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A Share is how a commit of only the caller's lines was built. A hook may have staged other contents since.
-type Share struct {
+// A PartialCommit is how a commit of only the caller's lines was built. A hook may have staged other contents since.
+type PartialCommit struct {
 	Everywhere bool                   // no file may hold another's lines; if false, only the Parts may not
 	Parts      map[string]PartialFile // by path, the files that were built line by line
 }
@@ -25,7 +25,7 @@ type PartialFile struct {
 	LeftOut []weave.Change // the uncommitted lines that it does not hold
 }
 
-func (s *Share) isAsBuilt(change git.Change) bool {
+func (s *PartialCommit) isAsBuilt(change git.Change) bool {
 	part, built := s.Parts[change.Path]
 	return built && part.Blob == change.New
 }
@@ -33,7 +33,9 @@ func (s *Share) isAsBuilt(change git.Change) bool {
 // check refuses a file into which a hook has staged another writer's lines, or lines that had been left out.
 // A hook's own changes are unknown work too, and may stay.
 // It reports whether the file is a PartialFile, and still only the caller's.
-func (s *Share) check(ctx context.Context, w *workspace.Workspace, file *attribution.File) (isPart bool, err error) {
+func (s *PartialCommit) check(
+	ctx context.Context, w *workspace.Workspace, file *attribution.File,
+) (isPart bool, err error) {
 	if s == nil {
 		return false, nil
 	}

@@ -30,7 +30,7 @@ type Request struct {
 type Candidate struct {
 	Parent  string       // the tip of its branch when it was built, or "" if that is unborn
 	Changes []git.Change // from Parent
-	Share   *share.Share // what was chosen, before any hook ran
+	Share   *share.Work  // what was chosen, before any hook ran
 	Index   *git.Repo    // works on a private index, which holds Parent with Changes; nil where no hook needs one
 
 	w       *workspace.Workspace
@@ -125,7 +125,7 @@ func (c *Candidate) check(ctx context.Context) error {
 	proposal := rules.Proposal{
 		Parent: c.Parent, Changes: c.Changes, Amends: c.request.Amend, Stagings: journal.Stagings{},
 	}
-	proposal.Share = &rules.Share{Everywhere: c.request.Mine, Parts: map[string]rules.PartialFile{}}
+	proposal.Share = &rules.PartialCommit{Everywhere: c.request.Mine, Parts: map[string]rules.PartialFile{}}
 	for path, part := range c.Share.Parts {
 		proposal.Share.Parts[path] = rules.PartialFile{Blob: part.Change.New, LeftOut: part.LeftOut}
 	}

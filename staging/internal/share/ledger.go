@@ -13,14 +13,15 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/branches"
 )
 
-// cutsLedger reports whether only the caller's entries of a ledger are taken. On two branches, an entry would be merged twice.
-func (s *Share) cutsLedger(file *attribution.File) bool {
+// cutsLedger reports whether only the caller's entries of a ledger are taken.
+// On two branches, an entry would be merged twice.
+func (s *Work) cutsLedger(file *attribution.File) bool {
 	return s.w.Config.Files.Ledgers.Match(file.Path) && branches.Involve(s.w, file)
 }
 
 // addCommunal takes a file with everybody's changes. Beside a branch it takes a ledger as it was inspected,
 // because the next entry may be bound for that branch.
-func (s *Share) addCommunal(ctx context.Context, file *attribution.File, mayReadLater bool) error {
+func (s *Work) addCommunal(ctx context.Context, file *attribution.File, mayReadLater bool) error {
 	if mayReadLater || !s.w.Config.Files.Ledgers.Match(file.Path) || file.Conflicted || len(s.w.Journal.Branches()) == 0 {
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
@@ -32,14 +33,17 @@ func (s *Share) addCommunal(ctx context.Context, file *attribution.File, mayRead
 	}
 	blob, err := s.store(ctx, file, contents.Current)
 	if err == nil && blob != file.Head {
-		s.Parts[file.Path] = Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}}
+		s.Parts[file.Path] = Portion{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}}
 	}
 	return err
 }
 
-// newEntriesLast handles a cut ledger whose committed entries stand in another order on disk, as they may during a pull.
+// newEntriesLast handles a cut ledger whose committed entries stand in another order on disk, as they may during a
+// pull.
 // Some would seem to have been added again, so it returns what is committed, followed by only the lines that are new.
-func (s *Share) newEntriesLast(ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool) (_ weave.Part, reordered bool, _ error) {
+func (s *Work) newEntriesLast(
+	ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool,
+) (_ weave.Part, reordered bool, _ error) {
 	if !s.cutsLedger(file) || !file.Head.IsFile() {
 		return weave.Part{}, false, nil
 	}
@@ -63,7 +67,9 @@ func (s *Share) newEntriesLast(ctx context.Context, file *attribution.File, wove
 			surplus[onDisk[at]]--
 		}
 	}
-	mine := weave.Part{Found: true, Others: split.Others, Likely: split.Likely, Sole: len(split.Others)+len(split.Likely) == 0}
+	mine := weave.Part{
+		Found: true, Others: split.Others, Likely: split.Likely, Sole: len(split.Others)+len(split.Likely) == 0,
+	}
 	mine.File = snapshot.NewFile(content, committed.Mode)
 	return mine, true, nil
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
-// A Part is a file of which only the caller's lines are taken.
-type Part struct {
+// A Portion is a file of which only the caller's lines are taken.
+type Portion struct {
 	Change  git.Change
 	LeftOut []weave.Change
 	Anchor  journal.Event // says which lines it takes; unset if they are all that changed
@@ -29,7 +29,7 @@ type Part struct {
 }
 
 // addOwn adds the caller's changes to entries, which are those under some named paths or in the whole tree.
-func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string) error {
+func (s *Work) addOwn(ctx context.Context, entries []git.Entry, paths []string) error {
 	files, err := attribution.Inspect(ctx, s.w, attribution.WithoutLitter(ctx, s.w, entries))
 	if err == nil {
 		files, err = s.addRenamed(ctx, files, paths)
@@ -40,9 +40,10 @@ func (s *Share) addOwn(ctx context.Context, entries []git.Entry, paths []string)
 	return s.addFiles(ctx, files, paths)
 }
 
-func (s *Share) addFiles(ctx context.Context, files []*attribution.File, paths []string) error {
+func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []string) error {
 	takesLikely := attribution.TakesLikely(paths, s.request.Likely)
-	// Beside other writers a file could gain a line before git reads it, so a commit takes the content that was attributed.
+	// Beside other writers a file could gain a line before git reads it, so a commit takes the content that was
+	// attributed.
 	mayReadLater := !s.request.ForCommit || len(s.w.ActiveOthers()) == 0
 	for _, file := range files {
 		likely, credit := takesLikely(file.Path), file.Credit()
@@ -73,7 +74,7 @@ func (s *Share) addFiles(ctx context.Context, files []*attribution.File, paths [
 
 // isCovered reports whether the caller has work in a file that others may have changed or deleted since.
 // A file that is gone may have been renamed, with the caller's lines in it.
-func (s *Share) isCovered(ctx context.Context, file *attribution.File, likely bool) bool {
+func (s *Work) isCovered(ctx context.Context, file *attribution.File, likely bool) bool {
 	if file.Woven() == nil || file.Conflicted || s.w.Config.Communal(file.Path) || !file.Current().Exists() {
 		return false
 	}
@@ -82,7 +83,7 @@ func (s *Share) isCovered(ctx context.Context, file *attribution.File, likely bo
 
 // needsWhole reports whether a file that only append, set and update have changed commits with everybody's entries.
 // One key's lines need not parse without the next one's. Beside a branch the caller's are taken alone if they do.
-func (s *Share) needsWhole(file *attribution.File, woven *weave.Weave, likely bool) bool {
+func (s *Work) needsWhole(file *attribution.File, woven *weave.Weave, likely bool) bool {
 	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file) || s.w.Config.KindOf(file.Path) == config.Changelog {
 		return false
 	}
@@ -98,7 +99,7 @@ func (s *Share) needsWhole(file *attribution.File, woven *weave.Weave, likely bo
 	return err != nil || format.Check(mine.Content) != nil && format.Check(file.Current().Content) == nil
 }
 
-func (s *Share) leave(path string, likelyOwn bool) {
+func (s *Work) leave(path string, likelyOwn bool) {
 	s.Left = append(s.Left, path)
 	if likelyOwn {
 		s.Likely = append(s.Likely, path)
@@ -107,7 +108,7 @@ func (s *Share) leave(path string, likelyOwn bool) {
 
 // addLines adds the caller's part of a file, or the whole file if it cannot be cut.
 // mayBeWhole allows git to read the file itself if the part is all of it.
-func (s *Share) addLines(ctx context.Context, file *attribution.File, likely, mayBeWhole bool) error {
+func (s *Work) addLines(ctx context.Context, file *attribution.File, likely, mayBeWhole bool) error {
 	w := s.w
 	woven, err := file.Weave(ctx)
 	if err != nil {
@@ -119,12 +120,14 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely, ma
 		return nil
 	case file.ChangedBy(w.Writer, likely) && s.needsWhole(file, woven, likely):
 		if s.Branch != nil {
-			w.Console.Note("your changes to %s do not stand alone, so it is taken with those of %s", w.Paths.Shown(file.Path), file.Credit().Besides(w.Writer))
+			w.Console.Note("your changes to %s do not stand alone, so it is taken with those of %s",
+				w.Paths.Shown(file.Path), file.Credit().Besides(w.Writer))
 		}
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
 	case renamer != nil && renamer.Writer != w.Writer:
-		w.Console.Note("%s was left, as %s has renamed it and not committed that yet", w.Paths.Shown(file.Path), writer.Labels(renamer.Writers()))
+		w.Console.Note("%s was left, as %s has renamed it and not committed that yet",
+			w.Paths.Shown(file.Path), writer.Labels(renamer.Writers()))
 		s.leave(file.Path, false)
 		return nil
 	}
@@ -149,7 +152,10 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely, ma
 	if err != nil || blob == file.Head {
 		return err
 	}
-	part := Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}, LeftOut: slices.Concat(mine.Others, mine.Likely)}
+	part := Portion{
+		Change:  git.Change{Path: file.Path, Old: file.Head, New: blob},
+		LeftOut: slices.Concat(mine.Others, mine.Likely),
+	}
 	if !mine.Sole && s.request.ForCommit && !reordered {
 		part.Anchor = woven.Anchor(mine)
 		part.Anchor.Path = file.Path
@@ -161,7 +167,7 @@ func (s *Share) addLines(ctx context.Context, file *attribution.File, likely, ma
 }
 
 // cut parts the caller's lines from the rest of a file. Only a commit is refused for an overlap.
-func (s *Share) cut(ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool) (weave.Part, error) {
+func (s *Work) cut(ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool) (weave.Part, error) {
 	w, take := s.w, woven.Preview
 	if s.request.ForCommit {
 		take = woven.Share
@@ -169,7 +175,8 @@ func (s *Share) cut(ctx context.Context, file *attribution.File, woven *weave.We
 	mine, err := take(rules.OwnLines(ctx, w, likely))
 	err = rules.ExplainParting(ctx, w, file, err, s.request.Undone)
 	if failure.Is(err, failure.Conflict) || failure.Is(err, failure.Corrupt) {
-		return mine, failure.From(err).Fix("have theirs committed first, or leave it out by naming your other files after --mine").
+		return mine, failure.From(err).
+			Fix("have theirs committed first, or leave it out by naming your other files after --mine").
 			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
 	}
 	if err == nil {
@@ -179,7 +186,7 @@ func (s *Share) cut(ctx context.Context, file *attribution.File, woven *weave.We
 }
 
 // noteOverlaps says whose lines go with the caller's, and who has changed the caller's since.
-func (s *Share) noteOverlaps(file *attribution.File, mine weave.Part) {
+func (s *Work) noteOverlaps(file *attribution.File, mine weave.Part) {
 	w, path := s.w, s.w.Paths.Shown(file.Path)
 	if under := attribution.Credit(mine.StandsOn).Besides(w.Writer); under != "" {
 		w.Console.Note("%s comes with uncommitted lines by %s, as yours stand on them", path, under)
@@ -189,12 +196,13 @@ func (s *Share) noteOverlaps(file *attribution.File, mine weave.Part) {
 		later = append(later, overlap.After(w.Writer)...)
 	}
 	if others := attribution.Credit(later).Besides(w.Writer); others != "" {
-		w.Console.Note("your lines of %s are taken as you wrote them; a later change to them by %s stays on disk", path, others)
+		w.Console.Note("your lines of %s are taken as you wrote them; a later change to them by %s stays on disk",
+			path, others)
 	}
 }
 
 // store writes a content as git add would if it were on disk.
-func (s *Share) store(ctx context.Context, file *attribution.File, content snapshot.File) (git.Blob, error) {
+func (s *Work) store(ctx context.Context, file *attribution.File, content snapshot.File) (git.Blob, error) {
 	if !content.Exists() {
 		return git.Blob{}, nil
 	}

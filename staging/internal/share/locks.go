@@ -18,7 +18,7 @@ import (
 
 // fitLocks makes the share's lock files match its manifests. A lock file that was left is taken after all if the share
 // changes its dependencies: whoever builds next rewrites it, so it need not be the work of the manifest's writer.
-func (s *Share) fitLocks(ctx context.Context) error {
+func (s *Work) fitLocks(ctx context.Context) error {
 	taken := slices.Concat(git.Paths(s.Whole), git.ChangedPaths(s.PartChanges()))
 	locks := lists.Distinct(lists.Filter(slices.Concat(taken, s.Left), relock.IsLock))
 	if len(locks) == 0 || len(taken) == 0 {
@@ -54,7 +54,7 @@ func (s *Share) fitLocks(ctx context.Context) error {
 }
 
 // fitLock takes one lock file. chosen says that the request itself took it.
-func (s *Share) fitLock(ctx context.Context, lock *relock.Lock, chosen bool) error {
+func (s *Work) fitLock(ctx context.Context, lock *relock.Lock, chosen bool) error {
 	file := lock.File
 	if !lock.Outruns() {
 		mixed, err := lock.HoldsOthersVersions(ctx)
@@ -96,7 +96,7 @@ func (s *Share) fitLock(ctx context.Context, lock *relock.Lock, chosen bool) err
 }
 
 // takeLockAs puts a content in the share in place of the file on disk. how says where the content came from.
-func (s *Share) takeLockAs(ctx context.Context, file *attribution.File, content snapshot.File, how string) error {
+func (s *Work) takeLockAs(ctx context.Context, file *attribution.File, content snapshot.File, how string) error {
 	blob, err := s.store(ctx, file, content)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (s *Share) takeLockAs(ctx context.Context, file *attribution.File, content 
 	s.dropLock(file.Path)
 	s.Likely = without(s.Likely, file.Path)
 	if blob != file.Head {
-		s.Parts[file.Path] = Part{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}}
+		s.Parts[file.Path] = Portion{Change: git.Change{Path: file.Path, Old: file.Head, New: blob}}
 	}
 	if content.ID == file.Current().ID {
 		s.Left = without(s.Left, file.Path)
@@ -114,7 +114,7 @@ func (s *Share) takeLockAs(ctx context.Context, file *attribution.File, content 
 	return nil
 }
 
-func (s *Share) dropLock(path string) {
+func (s *Work) dropLock(path string) {
 	s.Whole = slices.DeleteFunc(s.Whole, func(entry git.Entry) bool { return entry.Path == path })
 	delete(s.Parts, path)
 	if !slices.Contains(s.Left, path) {

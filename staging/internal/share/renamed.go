@@ -7,7 +7,7 @@ import (
 )
 
 // addRenamed adds the caller's changes to both halves of uncommitted renames, and returns the other files.
-func (s *Share) addRenamed(ctx context.Context, files []*attribution.File, paths []string) ([]*attribution.File, error) {
+func (s *Work) addRenamed(ctx context.Context, files []*attribution.File, paths []string) ([]*attribution.File, error) {
 	var rest []*attribution.File
 	takesLikely := attribution.TakesLikely(paths, s.request.Likely)
 	for _, file := range files {
@@ -29,7 +29,7 @@ func (s *Share) addRenamed(ctx context.Context, files []*attribution.File, paths
 
 // addUnderOldName adds the caller's lines of a file that somebody else has renamed. They go to the path that HEAD has,
 // and the rename stays uncommitted.
-func (s *Share) addUnderOldName(ctx context.Context, file *attribution.File, paths []string) error {
+func (s *Work) addUnderOldName(ctx context.Context, file *attribution.File, paths []string) error {
 	plain, err := file.Unrenamed(ctx)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (s *Share) addUnderOldName(ctx context.Context, file *attribution.File, pat
 	if old == file.Path { // it was never committed, so there is no rename to leave out
 		return s.addFiles(ctx, []*attribution.File{plain}, paths)
 	}
-	inner := &Share{Branch: s.Branch, Parts: map[string]Part{}, w: s.w, request: s.request}
+	inner := &Work{Branch: s.Branch, Parts: map[string]Portion{}, w: s.w, request: s.request}
 	if err := inner.addFiles(ctx, []*attribution.File{plain}, paths); err != nil {
 		return err
 	}

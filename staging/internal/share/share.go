@@ -1,4 +1,5 @@
-// Package share works out what of the uncommitted work a command takes: the files that it names, or the caller's own lines.
+// Package share works out what of the uncommitted work a command takes: the files that it names, or the caller's own
+// lines.
 // commit, diff and try all ask here, so they agree.
 package share
 
@@ -35,15 +36,15 @@ type Request struct {
 	Status    *git.Status // of the whole tree, if it has been read already
 }
 
-// A Share is some of the uncommitted work.
-type Share struct {
+// Work is the part of the uncommitted changes that a command has chosen.
+type Work struct {
 	Parent string // HEAD's commit, or "" on an unborn branch
 	// Branch is the caller's, if it has one. The share is then a change to that branch's view of Parent.
 	Branch *journal.Branch
-	Whole  []git.Entry     // files to take as they are on disk
-	Parts  map[string]Part // by path
-	Left   []string        // paths that were looked at and keep uncommitted changes
-	Likely []string        // those of them in which the caller's likely changes were left out
+	Whole  []git.Entry        // files to take as they are on disk
+	Parts  map[string]Portion // by path
+	Left   []string           // paths that were looked at and keep uncommitted changes
+	Likely []string           // those of them in which the caller's likely changes were left out
 
 	w       *workspace.Workspace
 	request Request
@@ -51,13 +52,15 @@ type Share struct {
 }
 
 // Choose works a share out. It stores the blobs of its parts, and changes nothing else.
-func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Share, error) {
+func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Work, error) {
 	head, err := w.Repo.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
 	request.Paths = throughLinks(ctx, w, request.Paths)
-	s := &Share{Parent: head, Parts: map[string]Part{}, Left: []string{}, w: w, request: request, byLines: request.Paths}
+	s := &Work{
+		Parent: head, Parts: map[string]Portion{}, Left: []string{}, w: w, request: request, byLines: request.Paths,
+	}
 	if branch, has := w.Journal.BranchOf(w.Writer); has {
 		s.Branch = &branch
 	}
@@ -73,10 +76,11 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Shar
 	return s, err
 }
 
-func (s *Share) addNamed(ctx context.Context, named *Selection) error {
+func (s *Work) addNamed(ctx context.Context, named *Selection) error {
 	for _, entry := range named.Entries {
 		if entry.Conflicted {
-			return failure.New(failure.Conflict, "%s has an unresolved conflict; nothing was %s", s.w.Paths.Shown(entry.Path), s.request.Undone).
+			return failure.New(failure.Conflict, "%s has an unresolved conflict; nothing was %s",
+				s.w.Paths.Shown(entry.Path), s.request.Undone).
 				About(entry.Path).Fix("resolve it, then: cotenant add %s", s.w.Paths.Arguments(entry.Path))
 		}
 	}
@@ -97,7 +101,7 @@ func (s *Share) addNamed(ctx context.Context, named *Selection) error {
 	return s.addMine(ctx, s.byLines)
 }
 
-func (s *Share) addMine(ctx context.Context, paths []string) (err error) {
+func (s *Work) addMine(ctx context.Context, paths []string) (err error) {
 	if err := s.w.CheckNotNested(ctx, paths...); err != nil {
 		return err
 	}
@@ -123,14 +127,14 @@ func (s *Share) addMine(ctx context.Context, paths []string) (err error) {
 
 // ToAdd lists the whole files that git must read. It leaves out an ignored file that git rm --cached took
 // out of the index, so that the share removes it.
-func (s *Share) ToAdd(ctx context.Context) []string {
+func (s *Work) ToAdd(ctx context.Context) []string {
 	return git.Paths(slices.DeleteFunc(slices.Clone(s.Whole), func(entry git.Entry) bool {
 		return entry.Staged == 'D' && disk.Exists(s.w.Repo.Abs(entry.Path)) && s.w.Repo.Ignores(ctx, entry.Path)
 	}))
 }
 
 // PartChanges lists the parts' changes, by path.
-func (s *Share) PartChanges() []git.Change {
+func (s *Work) PartChanges() []git.Change {
 	var changes []git.Change
 	for _, path := range slices.Sorted(maps.Keys(s.Parts)) {
 		changes = append(changes, s.Parts[path].Change)
@@ -140,7 +144,7 @@ func (s *Share) PartChanges() []git.Change {
 
 // Changes stores the whole files, and returns all that the share changes in Parent or its view, by path.
 // It uses an index of only those files, so its cost does not grow with the tree.
-func (s *Share) Changes(ctx context.Context) ([]git.Change, error) {
+func (s *Work) Changes(ctx context.Context) ([]git.Change, error) {
 	changes := s.PartChanges()
 	if len(s.Whole) == 0 {
 		return changes, nil
@@ -171,8 +175,9 @@ func (s *Share) Changes(ctx context.Context) ([]git.Change, error) {
 	return changes, err
 }
 
-// Placed returns the commit that the share goes on top of, which is the tip of the caller's branch if it has one, and what it changes there.
-func (s *Share) Placed(ctx context.Context) (parent string, changes []git.Change, err error) {
+// Placed returns the commit that the share goes on top of, which is the tip of the caller's branch if it has one, and
+// what it changes there.
+func (s *Work) Placed(ctx context.Context) (parent string, changes []git.Change, err error) {
 	if changes, err = s.Changes(ctx); err != nil || s.Branch == nil {
 		return s.Parent, changes, err
 	}
@@ -181,20 +186,21 @@ func (s *Share) Placed(ctx context.Context) (parent string, changes []git.Change
 }
 
 // NoteLikely says, once, which likely changes were left out, and gives the command that takes them.
-func (s *Share) NoteLikely(command string) {
+func (s *Work) NoteLikely(command string) {
 	if len(s.Likely) > 0 {
-		s.w.Console.Note("changes to %s are only likely yours, and were left out; to include them: %s", text.Some(s.w.Paths.AllTyped(s.Likely), 5), command)
+		s.w.Console.Note("changes to %s are only likely yours, and were left out; to include them: %s",
+			text.Some(s.w.Paths.AllTyped(s.Likely), 5), command)
 	}
 }
 
 // Again chooses some of the share's files afresh, after HEAD or the files have changed.
 // What was taken by its lines is again, and the rest is taken whole.
-func (s *Share) Again(ctx context.Context, paths []string) (*Share, error) {
+func (s *Work) Again(ctx context.Context, paths []string) (*Work, error) {
 	status, err := branches.Status(ctx, s.w, git.StatusOptions{Paths: paths})
 	if err != nil {
 		return nil, err
 	}
-	again := &Share{Parent: status.Head, Branch: s.Branch, Parts: map[string]Part{}, w: s.w, request: s.request}
+	again := &Work{Parent: status.Head, Branch: s.Branch, Parts: map[string]Portion{}, w: s.w, request: s.request}
 	var byLines []git.Entry
 	for _, entry := range status.Entries {
 		if _, part := s.Parts[entry.Path]; part {
