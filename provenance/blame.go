@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cotenant/cotenant/internal/content/ainote"
 	"github.com/cotenant/cotenant/internal/content/lines"
@@ -69,11 +70,14 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 	w, path = part.w, part.paths[0]
 
 	var past history
-	var asking sync.WaitGroup
-	asking.Go(func() { past, err = readHistory(ctx, w, path, file, first, last) })
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		past, err = readHistory(ctx, w, path, file, first, last)
+		return err
+	})
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
 	authors, sessions := blame.Of(w, path, file), blame.NewSessions(w)
-	if asking.Wait(); err != nil {
+	if err := asking.Wait(); err != nil {
 		return nil, err
 	}
 	for i, source := range past.sources {

@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -28,32 +29,30 @@ type lastCommits struct {
 	workspace *workspace.Workspace
 	mutex     sync.Mutex
 	found     map[string]*git.Commit
-	err       error
 }
 
 func newLastCommits(w *workspace.Workspace) *lastCommits {
 	return &lastCommits{workspace: w, found: map[string]*git.Commit{}}
 }
 
-func (l *lastCommits) fetch(ctx context.Context, paths []string) {
+func (l *lastCommits) fetch(ctx context.Context, paths []string) error {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { _, asked := l.found[path]; return asked })
-	slots := make(chan struct{}, runtime.NumCPU())
-	var group sync.WaitGroup
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
 	for _, path := range paths {
-		slots <- struct{}{}
-		group.Go(func() {
-			defer func() { <-slots }()
+		group.Go(func() error {
 			// With --ignore-missing an unborn branch is an empty history, not an error.
 			commits, err := l.workspace.Repo.Log(ctx, "-1", "--ignore-missing", "HEAD", "--", path)
 			l.mutex.Lock()
 			defer l.mutex.Unlock()
-			l.found[path], l.err = nil, cmp.Or(l.err, err)
+			l.found[path] = nil
 			if len(commits) > 0 {
 				l.found[path] = &commits[0]
 			}
+			return err
 		})
 	}
-	group.Wait()
+	return group.Wait()
 }
 
 func addCommit(verdict *Verdict, w *workspace.Workspace, commit *git.Commit) {

@@ -132,11 +132,13 @@ func checkExisted(ctx context.Context, w *workspace.Workspace, paths []string) e
 		return disk.Exists(w.Repo.Abs(path)) || len(w.Journal.Latest(path)) > 0
 	})
 	commits := newLastCommits(w)
-	commits.fetch(ctx, missing)
-	if at := slices.IndexFunc(missing, func(path string) bool { return commits.found[path] == nil }); at >= 0 && commits.err == nil {
+	if err := commits.fetch(ctx, missing); err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(missing, func(path string) bool { return commits.found[path] == nil }); at >= 0 {
 		return neverExisted(w, missing[at])
 	}
-	return commits.err
+	return nil
 }
 
 func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only selection) ([]Event, error) {

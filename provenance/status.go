@@ -3,8 +3,9 @@ package provenance
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
@@ -53,14 +54,18 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	}
 	recorder.FollowRenames(ctx, w)
 	var judge *judge
-	var judgeErr error
-	var gathering sync.WaitGroup
-	gathering.Go(func() { judge, judgeErr = newJudge(ctx, w, false) })
 	var worktrees []Worktree
-	gathering.Go(func() { worktrees = otherWorktrees(ctx, w) })
+	var gathering errgroup.Group
+	gathering.Go(func() (err error) {
+		judge, err = newJudge(ctx, w, false)
+		return err
+	})
+	gathering.Go(func() error {
+		worktrees = otherWorktrees(ctx, w)
+		return nil
+	})
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Renames: true, Distance: true})
-	gathering.Wait()
-	if err != nil || judgeErr != nil {
+	if judgeErr := gathering.Wait(); err != nil || judgeErr != nil {
 		return nil, cmp.Or(err, judgeErr)
 	}
 	files, err := attribution.InspectRecent(ctx, w, attribution.WithoutLitter(ctx, w, status.Entries))

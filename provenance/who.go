@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
@@ -58,23 +59,21 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 	recorder.FollowRenames(ctx, w)
 	// The three slow questions do not depend on each other.
 	var judge *judge
-	var judgeErr error
 	commits := newLastCommits(w)
-	var gathering sync.WaitGroup
-	gathering.Go(func() { commits.fetch(ctx, paths) })
-	gathering.Go(func() {
-		if judge, judgeErr = newJudge(ctx, w, true); judgeErr == nil {
+	var gathering errgroup.Group
+	gathering.Go(func() error { return commits.fetch(ctx, paths) })
+	gathering.Go(func() (err error) {
+		if judge, err = newJudge(ctx, w, true); err == nil {
 			judge.live.Why(paths[0], nil)
 		}
+		return err
 	})
 	entries, err := entriesFor(ctx, w, paths)
-	gathering.Wait()
-	if err != nil || judgeErr != nil {
-		return nil, cmp.Or(err, judgeErr)
+	if gatherErr := gathering.Wait(); err != nil || gatherErr != nil {
+		return nil, cmp.Or(err, gatherErr)
 	}
-	commits.fetch(ctx, git.Paths(entries))
-	if commits.err != nil {
-		return nil, commits.err
+	if err := commits.fetch(ctx, git.Paths(entries)); err != nil {
+		return nil, err
 	}
 	views, err := branches.ReadViews(ctx, w, git.Paths(entries))
 	if err != nil {

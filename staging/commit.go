@@ -5,7 +5,8 @@ import (
 	"context"
 	"os"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -98,15 +99,18 @@ func (o CommitOptions) request(ctx context.Context, w *workspace.Workspace) (can
 		Request: share.Request{Mine: o.Mine, Likely: o.Likely, Take: o.Take}, Amend: o.Amend,
 		AllowEmpty: o.AllowEmpty || o.rewords(), RewriteLedger: o.RewriteLedger,
 	}
-	var settingsErr, pathsErr error
-	var reading sync.WaitGroup
-	reading.Go(func() { request.Settings, settingsErr = w.Repo.Settings(ctx) })
+	var pathsErr error
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		request.Settings, err = w.Repo.Settings(ctx)
+		return err
+	})
 	if o.Mine {
 		request.Paths, pathsErr = w.Paths.Relatives(o.Paths)
 	} else if len(o.Paths) > 0 {
 		request.Named, pathsErr = share.Select(ctx, w, o.Paths, rules.CommitCommand(o.Amend))
 	}
-	reading.Wait()
+	settingsErr := reading.Wait()
 	bareSquash := o.Squash != "" && o.Message == ""
 	wantsText := o.lacksMessage() || o.replacesMessage() || bareSquash
 	offersEditor := o.Terminal != nil && !w.Named() && wantsText

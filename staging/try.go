@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -67,11 +68,13 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	}
 	// Each of these looks at every file of one tree, so they run side by side.
 	var tree *private.Tree
-	var treeErr error
-	var taking sync.WaitGroup
-	taking.Go(func() { tree, treeErr = private.Take(ctx, w, settings) })
+	var taking errgroup.Group
+	taking.Go(func() (err error) {
+		tree, err = private.Take(ctx, w, settings)
+		return err
+	})
 	content, err := options.content(ctx, owner, settings)
-	taking.Wait()
+	treeErr := taking.Wait()
 	defer tree.Release()
 	if err = cmp.Or(err, treeErr); err == nil {
 		err = tree.Fill(ctx, content)

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -20,11 +21,10 @@ import (
 
 func (c *Candidate) fillIndexAside(ctx context.Context, index string) error {
 	branch := *c.Share.Branch
-	var checkErr error
-	var checking sync.WaitGroup
-	checking.Go(func() { checkErr = branches.Check(ctx, c.w, branch) })
+	var checking errgroup.Group
+	checking.Go(func() error { return branches.Check(ctx, c.w, branch) })
 	changes, err := c.Share.Changes(ctx)
-	checking.Wait()
+	checkErr := checking.Wait()
 	if err = cmp.Or(checkErr, err); err != nil {
 		return err
 	}
@@ -85,11 +85,13 @@ func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message
 			Fix(runAgain)
 	}
 	plan := landing.Plan{What: "commit"}
-	var stagedErr error
-	var reading sync.WaitGroup
-	reading.Go(func() { plan.Entries, stagedErr = c.unstaging(ctx) })
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		plan.Entries, err = c.unstaging(ctx)
+		return err
+	})
 	commit, err := c.write(ctx, message)
-	reading.Wait()
+	stagedErr := reading.Wait()
 	if err = cmp.Or(err, stagedErr); err != nil {
 		return "", err
 	}
