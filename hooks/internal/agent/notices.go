@@ -24,8 +24,8 @@ import (
 
 // noticesAtPrompt tells a writer, once each, what has changed under it since it last looked.
 func noticesAtPrompt(ctx context.Context, w *workspace.Workspace, dirty recorder.Dirty) (string, error) {
-	losses, err := newLosses(ctx, w, dirty.Status)
-	rows := append(describeOwnLosses(w, losses), changedSinceRead(w, w.Journal.Readings(w.Writer)))
+	rows, err := describeNewLosses(ctx, w, dirty.Status)
+	rows = append(rows, changedSinceRead(w, w.Journal.Readings(w.Writer)))
 	lapsed := lapsedHooks(ctx, w)
 	updateTold(w, func(told *told) {
 		rows = append(rows, told.newBranch(w, dirty.Status.Branch))

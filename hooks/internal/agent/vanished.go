@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -20,26 +21,28 @@ import (
 // mostNamed is how many losses a notice names one by one.
 const mostNamed = 8
 
-// toldLosses is the vanished work that a writer has been told of: the lost content's id, by path.
+// toldLosses is what a writer's last prompt found of its work.
 type toldLosses struct {
-	Versions map[string]string `json:"versions"`
-	Looked   time.Time         `json:"looked"` // when the writer's last prompt looked for losses
+	Versions map[string]string `json:"versions"` // the lost contents that the writer has been told of, by path
+	Looked   time.Time         `json:"looked"`
+	// Outstanding is the files that held uncommitted work of the writer, or that are still to be looked at.
+	Outstanding []string `json:"outstanding,omitempty"`
 }
 
-// newLosses returns the vanished work that is the caller's, and that the caller has not been told of.
-func newLosses(ctx context.Context, w *workspace.Workspace, status *git.Status) ([]vanished.Loss, error) {
+// describeNewLosses tells the caller, once, of its work that has vanished or that somebody has replaced.
+func describeNewLosses(ctx context.Context, w *workspace.Workspace, status *git.Status) ([]string, error) {
 	if w.Repo.Outside { // nothing there tells a lost change from a later edit
 		return nil, nil
 	}
 	file := w.Journal.WriterFile(w.Writer, "losses")
 	before, _, _ := record.Load[toldLosses](file) // without it something is said twice
-	uncommitted, err := inspectChanged(ctx, w, status, before.Looked)
+	changed, unchanged, err := inspectChanged(ctx, w, status, before.Looked)
 	if err != nil {
 		return nil, err
 	}
-	now := toldLosses{map[string]string{}, w.Now}
+	now := toldLosses{Versions: map[string]string{}, Looked: w.Now}
 	var untold []vanished.Loss
-	for _, loss := range vanished.Find(ctx, w, uncommitted, vanished.Few) {
+	for _, loss := range vanished.Find(ctx, w, slices.Concat(changed, unchanged), vanished.Few) {
 		if !slices.ContainsFunc(loss.Writers, w.Owns) {
 			continue
 		}
@@ -47,28 +50,60 @@ func newLosses(ctx context.Context, w *workspace.Workspace, status *git.Status) 
 			untold = append(untold, loss)
 		}
 	}
-	return untold, record.Save(file, now)
+	isUnlisted := func(path string) bool { return now.Versions[path] == "" }
+	unlisted := lists.Filter(workedOn(w, before.Outstanding), isUnlisted)
+	var replaced []vanished.Loss
+	replaced, now.Outstanding = findReplaced(ctx, w, unlisted, changed, unchanged)
+	return append(describeOwnLosses(w, untold), describeReplaced(w, replaced)...), record.Save(file, now)
+}
+
+// workedOn adds the files of the caller's last turn to those that held its work before.
+func workedOn(w *workspace.Workspace, outstanding []string) []string {
+	for _, turn := range w.Journal.Turns(w.Writer, w.Journal.Turn(w.Writer)-1) {
+		outstanding = append(outstanding, turn.Paths...)
+	}
+	return lists.Distinct(outstanding)
+}
+
+// findReplaced looks at the caller's work in some files. It also returns those that the next prompt must look at.
+// changed and unchanged are the uncommitted files, by whether they were written since the last prompt.
+func findReplaced(
+	ctx context.Context, w *workspace.Workspace, paths []string, changed, unchanged []*attribution.File,
+) (replaced []vanished.Loss, outstanding []string) {
+	asBefore := git.NewPathSet(attribution.Paths(unchanged))
+	due := lists.Filter(paths, func(path string) bool { return !asBefore[path] })
+	due = due[:min(len(due), vanished.Few)]
+	replaced = vanished.Replaced(ctx, w, due, slices.Concat(changed, unchanged))
+	settled := git.NewPathSet(due)
+	for _, file := range changed {
+		if slices.ContainsFunc(file.Credit().Writers, w.Owns) {
+			delete(settled, file.Path)
+		}
+	}
+	for _, loss := range replaced {
+		settled[loss.Path] = true
+	}
+	return replaced, lists.Filter(paths, func(path string) bool { return !settled[path] })
 }
 
 // inspectChanged lists the uncommitted files, but reads the histories only of those that have changed since a time.
 // What the others lost is on the list of vanished work already, and reading thousands would slow every prompt.
 func inspectChanged(
 	ctx context.Context, w *workspace.Workspace, status *git.Status, since time.Time,
-) ([]*attribution.File, error) {
+) (changed, unchanged []*attribution.File, err error) {
 	const clockTick = 2 * time.Second // of the coarsest file system
 	clockSteppedBack := since.After(w.Now)
-	var changed []git.Entry
-	var unchanged []*attribution.File
+	var entries []git.Entry
 	for _, entry := range status.Entries {
 		written := disk.LastChange(w.Repo.Abs(entry.Path))
 		if !clockSteppedBack && !written.IsZero() && written.Add(clockTick).Before(since) {
 			unchanged = append(unchanged, &attribution.File{Entry: entry})
 		} else {
-			changed = append(changed, entry)
+			entries = append(entries, entry)
 		}
 	}
-	files, err := attribution.InspectRecent(ctx, w, attribution.WithoutLitter(ctx, w, changed))
-	return append(files, unchanged...), err
+	changed, err = attribution.InspectRecent(ctx, w, attribution.WithoutLitter(ctx, w, entries))
+	return changed, unchanged, err
 }
 
 // describeOwnLosses tells a writer how to bring its vanished work back.
@@ -80,6 +115,18 @@ func describeOwnLosses(w *workspace.Workspace, losses []vanished.Loss) (rows []s
 	if len(losses) > mostNamed {
 		rows = append(rows,
 			"So are more; to see all that can be brought back: cotenant backup restore --vanished --dry-run")
+	}
+	return rows
+}
+
+// describeReplaced tells a writer of its changes that others have rewritten or removed, perhaps on purpose.
+func describeReplaced(w *workspace.Workspace, losses []vanished.Loss) (rows []string) {
+	for _, loss := range losses[:min(len(losses), mostNamed)] {
+		const row = "Your uncommitted change to %s is gone: somebody replaced it. Unless that was meant: %s"
+		rows = append(rows, fmt.Sprintf(row, w.Paths.Shown(loss.Path), restoreCommand(w, loss)))
+	}
+	if len(losses) > mostNamed {
+		rows = append(rows, "So are your changes to more files; their copies are in: cotenant backup list")
 	}
 	return rows
 }

@@ -21,7 +21,9 @@ type suspect struct {
 	Path          string
 	Base, Version snapshot.Version
 
-	lost []string // the lines that are nowhere, once it is confirmed
+	// These are set once it is confirmed.
+	lost []string // the added lines that are nowhere
+	kept int      // how many added lines are somewhere
 }
 
 // confirmSuspects returns the suspects that are really lost, and can be restored.
@@ -69,6 +71,7 @@ func keepLost(w *workspace.Workspace, suspects []suspect, holders func(path stri
 		version, err := w.Store.Get(one.Version)
 		added := gained(base.Content, version.Content)
 		one.lost = lostLines(base.Content, added, held)
+		one.kept = len(added) - len(one.lost)
 		// A change that adds no words, such as a deletion, is gone if the file is as it was.
 		undone := len(added) == 0 && held[0].ID == one.Base.ID
 		if gone := len(one.lost) > 0 || undone; gone && err == nil {
