@@ -51,7 +51,8 @@ func Hold(ctx context.Context, w *workspace.Workspace, paths []string) (release 
 			file.Close()
 		}
 	}
-	for _, path := range paths[:min(len(paths), maxHeld)] {
+	// A hook's edits are held outside the queue. In any other than one order, two holders could wait for each other.
+	for _, path := range slices.Sorted(slices.Values(paths[:min(len(paths), maxHeld)])) {
 		name := w.Repo.Abs(path)
 		info, err := os.Lstat(name)
 		if err != nil || !info.Mode().IsRegular() {
