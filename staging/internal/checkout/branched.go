@@ -31,7 +31,7 @@ func (m *mover) findBranched(ctx context.Context) error {
 	}
 	paths = lists.Distinct(paths)
 	// A leaving change that does not merge with HEAD is in no view, and so counts as uncommitted.
-	staying := m.stayingInLedgers(git.NewPathSet(paths))
+	staying := m.stayingInOrder(ctx, git.NewPathSet(paths))
 	old, _, err := m.withBranches(ctx, m.Move.Old, slices.Concat(m.Before, staying), paths)
 	if err != nil {
 		return err
@@ -50,13 +50,17 @@ func (m *mover) findBranched(ctx context.Context) error {
 	return nil
 }
 
-// stayingInLedgers returns what the branches that do not move have added to some ledgers.
-// Those entries must keep their place, where uncommitted ones go to the end.
-func (m *mover) stayingInLedgers(paths git.PathSet) (staying []journal.Branch) {
+// stayingInOrder returns those changes of the branches that do not move which cannot be carried like uncommitted work.
+// A ledger's entries must keep their place, where uncommitted ones go to the end. In a file with a merge driver, the
+// branch may have merged the incoming change already, and the disk must get the driver's result.
+func (m *mover) stayingInOrder(ctx context.Context, paths git.PathSet) (staying []journal.Branch) {
+	isOrdered := func(path string) bool {
+		return m.w.Config.Files.Ledgers.Match(path) || m.w.Merges().HasDriver(ctx, path)
+	}
 	for _, branch := range m.w.Journal.Branches() {
 		if !includes(m.Before, branch) && !includes(m.After, branch) {
 			branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool {
-				return paths[change.Path] && m.w.Config.Files.Ledgers.Match(change.Path)
+				return paths[change.Path] && isOrdered(change.Path)
 			})
 			staying = append(staying, branch)
 		}
