@@ -38,6 +38,11 @@ func Wrap(ctx context.Context, cmd *exec.Cmd) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = endsWithParent()
+	// A shell follows a relative entry of PATH, such as node_modules/.bin. On Windows the same error also marks a
+	// program that merely lies in the current directory, which nobody asked for.
+	if errors.Is(cmd.Err, exec.ErrDot) && runtime.GOOS != "windows" {
+		cmd.Err = nil
+	}
 	if err := cmd.Start(); err != nil {
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return failure.New(127, "cannot run %q: no such program", cmd.Args[0])
