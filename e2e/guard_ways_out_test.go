@@ -54,6 +54,21 @@ func TestGuardWaysOutPassAndWork(t *testing.T) {
 	}
 }
 
+// cotenant push sends the caller's branch, so it is no way to push another ref.
+func TestGuardOffersCotenantPushOnlyForTheRefThatItSends(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Remote()
+	d.Sh("git push -q origin main:other; git tag v1")
+	a := newAgent(d, "claude", "one")
+	for refspec, want := range map[string]bool{"main": true, "HEAD": true, "v1": false, "main:other": false} {
+		reason := a.denied(a.shellCall("git push -f origin " + refspec))
+		if strings.Contains(reason, "cotenant push") != want {
+			t.Errorf("for %s: %s", refspec, reason)
+		}
+	}
+}
+
 func TestGuardLedgerCanBeRewrittenAsOffered(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)

@@ -116,8 +116,21 @@ func (p pendingPush) checkForecast(ctx context.Context, update RefUpdate) error 
 	if harmless {
 		refusal.Fix("this replaces only your own: %s", update.WithLease)
 	}
-	return refusal.Fix("this pulls, then pushes: cotenant push").
-		Fix("the person can list branches and tags that may be rewritten in push.allow_force")
+	if update.Ref == "" || update.Ref == p.callersRef(ctx) {
+		refusal.Fix("this pulls, then pushes: cotenant push")
+	} else if !harmless {
+		refusal.Fix("push it without force, or under a new name")
+	}
+	return refusal.Fix("the person can list branches and tags that may be rewritten in push.allow_force")
+}
+
+// callersRef is the branch that cotenant push would send, in full.
+func (p pendingPush) callersRef(ctx context.Context) string {
+	if taken, has := p.w.Journal.BranchOf(p.w.Writer); has {
+		return taken.Ref()
+	}
+	branch, _ := p.w.Repo.Branch(ctx) // without one, no ref matches
+	return "refs/heads/" + branch
 }
 
 // checkUpdate judges an update by what the remote really has.
