@@ -224,3 +224,13 @@ func TestAPlainCommitOfALockFileMeetsTheSameRule(t *testing.T) {
 	d.Prints("git show HEAD:yarn.lock | xargs", "base left")
 	d.Try("git commit -m person yarn.lock").Exits(0).Says("which this commit leaves out")
 }
+
+func TestTheGuardDeniesACommitOfALockFileThatOutrunsItsManifest(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	d.Sh("mkdir member; echo '[workspace]' >Cargo.toml; touch member/Cargo.toml Cargo.lock; git add -A; git commit -qm project")
+	two.run("echo 'right = 1' >>member/Cargo.toml")
+	one.run("echo 'left = 1' >>Cargo.toml; echo left right >>Cargo.lock")
+	one.denied(one.shellCall("git add Cargo.toml Cargo.lock && git commit -m left"), "member/Cargo.toml", "--mine")
+	one.begin(one.shellCall("git commit -m left Cargo.toml"))
+}
