@@ -53,7 +53,7 @@ func (l *lab) rows() []row {
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
-	}, l.wideRows()...)
+	}, append(l.wideRows(), l.partingRows()...)...)
 }
 
 // hookedCommit switches one repository between two hook directories, so that both sides do the same git work.

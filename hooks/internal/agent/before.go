@@ -8,6 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -116,6 +117,7 @@ func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call jou
 		return nil
 	}
 	call.Expected, call.Shows = expectations(footprint), earlyVersions(ctx, footprint)
+	call.Spans = spans(footprint, h.event.Tool)
 	_, err := recorder.Begin(ctx, w, call)
 	return err
 }
@@ -129,6 +131,20 @@ func expectations(footprint guard.Footprint) map[string]string {
 		ids[path] = file.ID
 	}
 	return ids
+}
+
+// spans notes where an edit tool says that it will change its file, which equal lines could hide from a diff.
+func spans(footprint guard.Footprint, tool agents.Tool) map[string][]lines.Hunk {
+	if len(tool.Replacements) == 0 {
+		return nil
+	}
+	found := map[string][]lines.Hunk{}
+	for path := range footprint.Foreseen {
+		if file, err := snapshot.Read(footprint.Workspace.Repo.Abs(path)); err == nil {
+			found[path] = tool.Spans(string(file.Content))
+		}
+	}
+	return found
 }
 
 // earlyVersions stores the files that a command prints before it goes on to other work.

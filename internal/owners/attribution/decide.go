@@ -37,6 +37,7 @@ func (c Candidate) notYetMade() bool { return c.Shown == 0 && c.Missing > 0 }
 func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal.Event, bool) {
 	event := journal.Event{Kind: own.Kind, Path: change.Path, Note: own.Note, After: change.After}
 	if own.expects(change) {
+		event.Spans = own.Spans[change.Path]
 		return creditTo(event, own), true
 	}
 	// A killed run is closed by whoever comes next, perhaps after a later run has written the same file.

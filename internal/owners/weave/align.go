@@ -50,7 +50,7 @@ func markHead(region []*line, texts []string, origin *Step, probable map[*line]b
 			region[place].inHead = true
 			woven, at = append(woven, region[at:place+1]...), place+1
 		} else {
-			woven = append(woven, &line{text: texts[i], inHead: true, toggles: []toggle{{step: origin, alive: true}, {step: origin, alive: false}}})
+			woven = append(woven, &line{text: texts[i], inHead: true, toggles: cameAndWent(origin), lineLinks: noLinks})
 		}
 	}
 	return append(woven, region[at:]...)

@@ -28,11 +28,7 @@ func (w *Weave) apply(step *Step, file snapshot.File) {
 	done := 0
 	for n, h := range hunks {
 		from, to := w.region(places, h.OldStart, h.OldEnd)
-		fresh := make([]*line, h.NewEnd-h.NewStart)
-		for i := range fresh {
-			// A copy, or each line would keep its whole version of the file in memory.
-			fresh[i] = &line{text: strings.Clone(next[h.NewStart+i]), toggles: []toggle{{step: authorOf(h.NewStart + i), alive: true}}}
-		}
+		fresh := newLines(next, h, authorOf)
 		revived := revivals(step, w.lines[from:to], fresh, restored[n])
 		switch isNew := !slices.ContainsFunc(revived, func(place int) bool { return place >= 0 }); {
 		case len(fresh) == 0:
@@ -47,6 +43,30 @@ func (w *Weave) apply(step *Step, file snapshot.File) {
 	w.lines = append(woven, w.lines[done:]...)
 }
 
+// newLines makes the lines that a hunk adds. There may be a million, so they share what they can.
+func newLines(texts []string, h lines.Hunk, authorOf func(int) *Step) []*line {
+	texts = texts[h.NewStart:h.NewEnd]
+	made, fresh := make([]line, len(texts)), make([]*line, len(texts))
+	rest := copyOf(texts) // a copy, or each line would keep its whole version of the file in memory
+	var added []toggle
+	for i, text := range texts {
+		if author := authorOf(h.NewStart + i); added == nil || added[0].step != author {
+			added = []toggle{{step: author, alive: true}}
+		}
+		made[i] = line{text: rest[:len(text)], toggles: added, lineLinks: noLinks}
+		fresh[i], rest = &made[i], rest[len(text):]
+	}
+	return fresh
+}
+
+// copyOf joins texts into a new string.
+func copyOf(texts []string) string {
+	if len(texts) == 1 {
+		return strings.Clone(texts[0])
+	}
+	return strings.Join(texts, "")
+}
+
 // compare makes the moves that lead to the next content, and returns the hunks that remain, with the places of the living lines.
 // restored has, by hunk, the deleted lines that it is known to bring back.
 func (w *Weave) compare(step *Step, next []string) (hunks []lines.Hunk, places []int, links linker, restored map[int][]*line) {
@@ -55,21 +75,40 @@ func (w *Weave) compare(step *Step, next []string) (hunks []lines.Hunk, places [
 		return step.Hunks, places, linker{read: unpunctuated}, nil
 	}
 	hunks = lines.Diff(old, next)
+	spans := step.Spans
+	if len(spans) > 0 && fits(spans, old, next) {
+		hunks = diffWithin(spans, old, next)
+	} else {
+		spans = nil
+	}
 	if moves := lines.Moves(old, next, hunks, w.moveKey); len(moves) > 0 {
 		w.relocate(step, places, moves)
 		old, places = w.living()
-		hunks = lines.Diff(old, next)
+		hunks, spans = lines.Diff(old, next), nil
 	}
 	read := readingFor(step, hunks, next)
 	if better := read.reformatting(hunks, old, next); better != nil && !step.undoes() {
 		indentMatters := lines.IndentMatters(w.path)
 		return better, places, linker{read, !indentMatters, indentMatters && changesBlocks(better, old, next)}, nil
 	}
-	hunks = w.slide(step, hunks, places, old, next)
+	hunks = w.slide(step, hunks, spans, places, old, next)
 	if restored = w.findRestored(hunks, old, next); len(restored) > 0 {
 		_, places = w.living()
 	}
 	return hunks, places, linker{read: read}, restored
+}
+
+// diffWithin compares only the spans in which an edit tool said that it worked.
+func diffWithin(spans []lines.Hunk, old, next []string) (hunks []lines.Hunk) {
+	for _, span := range spans {
+		for _, h := range lines.Diff(old[span.OldStart:span.OldEnd], next[span.NewStart:span.NewEnd]) {
+			hunks = lines.AppendJoined(hunks, lines.Hunk{
+				OldStart: span.OldStart + h.OldStart, OldEnd: span.OldStart + h.OldEnd,
+				NewStart: span.NewStart + h.NewStart, NewEnd: span.NewStart + h.NewEnd,
+			})
+		}
+	}
+	return hunks
 }
 
 // moveKey is how lines are compared to find moves. Each step has mostly the lines of the last, so the answers are kept.
@@ -113,11 +152,17 @@ func (w *Weave) appenders(step *Step, file snapshot.File, texts []string) func(i
 
 // rework deletes a region's living lines and puts fresh ones there, and returns the new region.
 func rework(step *Step, region, fresh []*line, revived []int, links linker) []*line {
+	if len(region) == 0 {
+		return fresh
+	}
 	entry := entryOf(region, len(fresh) > 0 && lines.IsComment(fresh[len(fresh)-1].text))
 	var removed, added []*line
 	for _, l := range region {
 		if l.alive() {
-			l.toggles, l.replacedBy = append(l.toggles, toggle{step: step, alive: false}), nil
+			l.toggles = append(l.toggles, toggle{step: step, alive: false})
+			if l.replacedBy != nil {
+				l.replacedBy = nil
+			}
 			removed = append(removed, l)
 		}
 	}
@@ -158,14 +203,10 @@ func rework(step *Step, region, fresh []*line, revived []int, links linker) []*l
 // revivals finds the fresh lines that bring deleted ones back. A stray "}" must
 // not count, so outside an undo all that one step deleted here must return.
 func revivals(step *Step, region, fresh, known []*line) []int {
-	var places []int
-	for place, l := range region {
-		if len(places) < len(known) && l == known[len(places)] {
-			places = append(places, place)
+	if known != nil {
+		if places := placesOf(known, region, fresh); places != nil {
+			return places
 		}
-	}
-	if len(places) == len(fresh) {
-		return places
 	}
 	if len(fresh) == 0 || !slices.ContainsFunc(region, (*line).dead) {
 		return slices.Repeat([]int{-1}, len(fresh))
@@ -188,6 +229,16 @@ func revivals(step *Step, region, fresh, known []*line) []int {
 	for i, match := range matches {
 		// To format a line again, after a formatter's work was taken back, is no more than formatting.
 		if match >= 0 && region[match].cosmetic && region[match].last().step.undoes() && slices.ContainsFunc(region[match].replaced, (*line).alive) {
+			matches[i] = -1
+		}
+	}
+	isNew := false
+	for i, match := range matches {
+		isNew = isNew || match < 0 && !lines.IsBlank(fresh[i].text)
+	}
+	for i, match := range matches {
+		// A new block may happen to have a line that was once changed here, in a block that has gone since.
+		if isNew && match >= 0 && len(region[match].replacedBy) > 0 && !survives(region[match].replacedBy, map[*line]bool{}) {
 			matches[i] = -1
 		}
 	}

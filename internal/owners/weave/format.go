@@ -144,10 +144,10 @@ type linker struct {
 func (k linker) join(old, next []*line, cosmetic bool) {
 	cosmetic = cosmetic && !k.deliberate && haveSameStrings(old, next) && haveSameWords(joined(old), joined(next))
 	for _, l := range old {
-		l.replacedBy, l.toggles[len(l.toggles)-1].restyled = next, cosmetic && len(next) > 0
+		l.linked().replacedBy, l.toggles[len(l.toggles)-1].restyled = next, cosmetic && len(next) > 0
 	}
 	for _, l := range next {
-		l.replaced, l.cosmetic = old, cosmetic && len(old) > 0
+		l.linked().replaced, l.cosmetic = old, cosmetic && len(old) > 0
 		l.shifted = l.cosmetic && !k.indentIsFree && lines.Indent(old[0].text) != lines.Indent(next[0].text)
 	}
 }

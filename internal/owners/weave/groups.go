@@ -90,6 +90,7 @@ func (w *Weave) groupLines() lineGroups {
 			}
 		}
 	}
+	all.joinRuns(w.lines)
 	all.joinReplacements(w.lines)
 	all.joinPassages(w.Changes())
 	for _, twice := range w.retyped {
@@ -117,6 +118,19 @@ func (all lineGroups) isStanding(l *line) bool { return !l.inHead && all.isThere
 // isThere reports whether a line is in the file, in that form or a later one.
 func (all lineGroups) isThere(l *line) bool {
 	return l.alive() || survives(l.replacedBy, map[*line]bool{})
+}
+
+// joinRuns keeps a block that came and went together with its brackets and blank lines.
+func (all lineGroups) joinRuns(woven []*line) {
+	var previous *line
+	for _, l := range woven {
+		if len(all.pending[l]) > 1 && slices.Equal(all.pending[l], all.pending[previous]) {
+			all.join(previous, l)
+		}
+		if len(all.pending[l]) > 0 || l.alive() {
+			previous = l
+		}
+	}
 }
 
 func (all lineGroups) joinReplacements(woven []*line) {

@@ -10,7 +10,7 @@ import (
 
 // An insertion is some lines that were put between two lines of another writer's paragraph.
 type insertion struct {
-	above, below *line // as they were written, before any formatter
+	above, below *line // in their first forms
 	first        *line
 	rest         []*line
 }
@@ -23,7 +23,7 @@ func (w *Weave) noteInsertion(step *Step, places []int, at int, fresh []*line) {
 	// The step's writer may have put lines here before.
 	neighbour := func(from, direction int) *line {
 		for ; from >= 0 && from < len(places); from += direction {
-			l := asWritten(w.lines[places[from]])
+			l := w.firstForm(w.lines[places[from]])
 			if adder := l.toggles[0].step; adder.owner() != step.owner() || adder.index <= w.window.base || l.inHead {
 				return l
 			}
@@ -39,6 +39,14 @@ func (w *Weave) noteInsertion(step *Step, places []int, at int, fresh []*line) {
 	if above.toggles[0].step.index > w.window.base && !betweenParagraphs && !inList {
 		w.insertions = append(w.insertions, insertion{above, below, fresh[0], fresh[1:]})
 	}
+}
+
+// firstForm returns the line from which uncommitted changes have made l, or l.
+func (w *Weave) firstForm(l *line) *line {
+	for len(l.replaced) > 0 && !l.inHead && l.toggles[0].step.index > w.window.base {
+		l = l.replaced[0]
+	}
+	return l
 }
 
 // asWritten returns the line of which a formatter made l, or l.

@@ -78,7 +78,11 @@ func (m *memoryTree) replay() (*weave.Chain, weave.Contents) {
 	return weave.NewChain(m.events, m.committed.Version, m.current.Version), weave.Contents{
 		Head: m.committed, Current: m.current, Path: m.path,
 		Load: func(v snapshot.Version) (snapshot.File, error) {
-			return snapshot.File{Version: v, Content: m.store[v.ID]}, nil
+			content, stored := m.store[v.ID]
+			if !stored && v.Exists() {
+				return snapshot.File{}, snapshot.ErrUnavailable
+			}
+			return snapshot.File{Version: v, Content: content}, nil
 		},
 	}
 }

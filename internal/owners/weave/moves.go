@@ -31,10 +31,12 @@ func (w *Weave) nameMoves(step *Step) string {
 // markStep adds and removes every mark, which is therefore never part of a content.
 var markStep = &Step{}
 
+func cameAndWent(step *Step) []toggle { return []toggle{{step: step, alive: true}, {step: step}} }
+
 func (w *Weave) newMove(step *Step, id string) *move {
 	m := &move{id: id, toggles: []toggle{{step: step, alive: true}}}
 	mark := func() *line {
-		return &line{marks: m, toggles: []toggle{{step: markStep, alive: true}, {step: markStep, alive: false}}}
+		return &line{lineLinks: &lineLinks{marks: m}, toggles: cameAndWent(markStep)}
 	}
 	m.start, m.end, m.other = mark(), mark(), mark()
 	w.moves = append(w.moves, m)

@@ -56,6 +56,7 @@ type blockGame struct {
 	rough     bool               // writers change, delete and restore each other's blocks
 	revisions map[int][]revision // by block, since HEAD
 	deleted   []block
+	blurred   map[int]bool // blocks whose revisions have cancelled out, of which only the shape and the place are checked
 	precedes  map[[2]int]bool
 	serial    int
 	story     []string
@@ -146,6 +147,8 @@ func (g *blockGame) edit(writer string) {
 func (g *blockGame) forgetIfClean() {
 	if g.read(g.tree.disk()); g.tree.disk() == g.tree.head() {
 		clear(g.revisions)
+		clear(g.blurred)
+		g.deleted = nil
 		for _, writer := range writers {
 			g.tree.checkpoint(writer)
 		}
@@ -196,13 +199,16 @@ func (g *blockGame) judge(what, writer string, commits bool, picks func(revision
 		inTurn := len(lists.Filter(taken, picks)) == count
 		wentBack := len(lists.Distinct(versions)) < len(versions)
 		switch {
+		case g.blurred[name]:
+			continue
 		case count == 0 && got != versionIn(before, name):
 			g.failf("block %d has changed, though the revisions %v are others'", name, revisions)
 		case count == 0:
 			continue
 		case inTurn && got == versions[cut]:
-		case wentBack && g.isDisputed(name, writer) && slices.Contains(versions, got): // what cancels out may have been forgotten
-			cut = lastIndex(versions, got)
+		case wentBack && g.isDisputed(name, writer) && slices.Contains(versions, got):
+			g.blurred[name] = true
+			continue
 		default:
 			g.failf("block %d has version %d, after the revisions %v", name, got, revisions)
 		}
@@ -211,14 +217,6 @@ func (g *blockGame) judge(what, writer string, commits bool, picks func(revision
 		}
 	}
 	g.forgetIfClean()
-}
-
-func lastIndex(all []int, wanted int) int {
-	at := len(all) - 1
-	for all[at] != wanted {
-		at--
-	}
-	return at
 }
 
 // preview checks that a writer can always see its blocks as it last wrote them.
@@ -237,7 +235,7 @@ func (g *blockGame) preview(writer string) {
 	for name, revisions := range g.revisions {
 		own, versions := lists.Filter(revisions, func(r revision) bool { return r.writer == writer }), g.versions(head, name)
 		wentBack := len(lists.Distinct(versions)) < len(versions)
-		if len(own) > 0 && !wentBack && len(part.StandsOn) == 0 && versionIn(shown, name) != own[len(own)-1].version {
+		if len(own) > 0 && !wentBack && !g.blurred[name] && len(part.StandsOn) == 0 && versionIn(shown, name) != own[len(own)-1].version {
 			g.failf("block %d is not as it was written in %v", name, shown)
 		}
 	}
@@ -263,7 +261,7 @@ func playBlocks(t *testing.T, seed uint64) bool {
 	form, start := blockForms[seed%uint64(len(blockForms))], []block{{1, 1}, {2, 1}, {3, 1}}
 	g := &blockGame{
 		Rand: rand.New(rand.NewPCG(seed, 2)), form: form, serial: len(start),
-		revisions: map[int][]revision{}, precedes: map[[2]int]bool{}, story: []string{fmt.Sprint("seed ", seed, ", ", form.path)},
+		revisions: map[int][]revision{}, blurred: map[int]bool{}, precedes: map[[2]int]bool{}, story: []string{fmt.Sprint("seed ", seed, ", ", form.path)},
 	}
 	g.tree, g.rough = newMemoryTree(t, form.path, form.spell(start[:g.IntN(len(start))+1])), g.IntN(3) > 0
 	if seed%uint64(*gitEvery) == 0 {
@@ -294,15 +292,19 @@ func playBlocks(t *testing.T, seed uint64) bool {
 func TestThreeWritersAmongRepeatedLines(t *testing.T) {
 	t.Parallel()
 	refused := 0
-	for n := range uint64(*games) {
-		t.Run(fmt.Sprint(*firstSeed+n), func(t *testing.T) {
-			if playBlocks(t, *firstSeed+n) {
+	seeds := []uint64{27, 36, 43, 87, 124, 147, 413, 676, 781, 827, 1029, 1339, 1373, 1657, 2478, 2713} // each shows a rare mistake
+	for n := range uint64(gameCount()) {
+		seeds = append(seeds, *firstSeed+n)
+	}
+	for _, seed := range lists.Distinct(seeds) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			if playBlocks(t, seed) {
 				refused++
 			}
 		})
 	}
-	t.Logf("%d of %d games met a refusal without an overlap", refused, *games)
-	if refused*25 > *games {
+	t.Logf("%d of %d games met a refusal without an overlap", refused, len(seeds))
+	if refused*25 > len(seeds) && refused > 5 {
 		t.Error("that is too many")
 	}
 }

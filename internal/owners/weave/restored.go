@@ -36,7 +36,7 @@ func (w *Weave) noteDeletion(step *Step, places []int, h lines.Hunk) {
 	for _, place := range places[h.OldStart:h.OldEnd] {
 		gone.lines = append(gone.lines, w.lines[place])
 	}
-	if print := fingerprintOf(plainTexts(gone.lines)); print.count > 0 && !step.undoes() {
+	if print := fingerprintOf(plainTexts(gone.lines)); print.count > 0 {
 		w.deletions[print] = append(w.deletions[print], gone)
 	}
 }
@@ -62,16 +62,69 @@ func (w *Weave) findRestored(hunks []lines.Hunk, old, next []string) map[int][]*
 			continue
 		}
 		for _, gone := range w.deletionsLike(next[h.NewStart:h.NewEnd]) {
-			up, down := leeway(hunks, i, old, next)
-			for by := up; by <= down && restored[i] == nil && !taken[gone.lines[0]]; by++ {
-				moved := shifted(h, by)
-				if slices.Equal(plainTexts(gone.lines), next[moved.NewStart:moved.NewEnd]) && w.bring(gone, moved.OldStart) {
-					hunks[i], restored[i], taken[gone.lines[0]] = moved, gone.lines, true
+			if taken[gone.lines[0]] {
+				continue
+			}
+			// The block may have gone with the blank line above it, and come back with the one below.
+			for _, block := range [][]*line{gone.lines, withoutBlankEdges(gone.lines)} {
+				if restored[i] == nil && w.slideTo(deletion{gone.step, block}, hunks, i, old, next) {
+					restored[i], taken[gone.lines[0]] = block, true
 				}
 			}
 		}
 	}
 	return restored
+}
+
+// slideTo slides an insertion to where it holds a deleted block, and brings that block there.
+func (w *Weave) slideTo(gone deletion, hunks []lines.Hunk, i int, old, next []string) bool {
+	up, down := leeway(hunks, i, old, next)
+	for by := up; by <= down; by++ {
+		moved := shifted(hunks[i], by)
+		if offsetIn(next[moved.NewStart:moved.NewEnd], gone.lines) >= 0 && w.bring(gone, moved.OldStart) {
+			hunks[i] = moved
+			return true
+		}
+	}
+	return false
+}
+
+// offsetIn returns where some texts have a block with only blank lines before it, or -1.
+func offsetIn(texts []string, block []*line) int {
+	hasText := func(text string, l *line) bool { return text == l.text }
+	for at := 0; at+len(block) <= len(texts); at++ {
+		if slices.EqualFunc(texts[at:at+len(block)], block, hasText) {
+			return at
+		} else if !lines.IsBlank(texts[at]) {
+			break
+		}
+	}
+	return -1
+}
+
+func withoutBlankEdges(block []*line) []*line {
+	for lines.IsBlank(block[0].text) {
+		block = block[1:]
+	}
+	for lines.IsBlank(block[len(block)-1].text) {
+		block = block[:len(block)-1]
+	}
+	return block
+}
+
+// placesOf is revivals for a block that is known to come back. It is nil if the region does not hold the block.
+func placesOf(block, region, fresh []*line) []int {
+	places, offset, found := slices.Repeat([]int{-1}, len(fresh)), offsetIn(plainTexts(fresh), block), 0
+	for place, l := range region {
+		if offset >= 0 && found < len(block) && l == block[found] {
+			places[offset+found] = place
+			found++
+		}
+	}
+	if found < len(block) {
+		return nil
+	}
+	return places
 }
 
 // bring puts deleted lines just before the living line at, with any older ones in the way. They may pass only lines
@@ -84,15 +137,20 @@ func (w *Weave) bring(gone deletion, at int) bool {
 		return start < end
 	}
 	span := w.lines[min(start, to):max(end, from)]
-	var older, younger []*line
-	lastWent, firstCame := 0, math.MaxInt
+	came := func(l *line) int { return l.toggles[0].step.index }
+	firstLiving := math.MaxInt
 	for _, l := range span {
-		if came := l.toggles[0].step.index; came > gone.step.index {
-			younger, firstCame = append(younger, l), min(firstCame, came)
-		} else if l.alive() || l.marks != nil {
-			return false
-		} else {
+		if l.alive() || l.marks != nil {
+			firstLiving = min(firstLiving, came(l))
+		}
+	}
+	var older, younger []*line
+	lastWent, firstCame := gone.step.index, math.MaxInt
+	for _, l := range span {
+		if l.dead() && l.last().step.index < firstLiving {
 			older, lastWent = append(older, l), max(lastWent, l.last().step.index)
+		} else {
+			younger, firstCame = append(younger, l), min(firstCame, came(l))
 		}
 	}
 	inHead := func(l *line) bool { return l.inHead }

@@ -12,9 +12,15 @@ const farthestSlide = 100
 
 // slide picks the place of each pure insertion or deletion where equal lines allow several.
 // A diff may well give a new function the closing brace of the one above it.
-func (w *Weave) slide(step *Step, hunks []lines.Hunk, places []int, old, next []string) []lines.Hunk {
+// A hunk stays within its span, if an edit tool gave any.
+func (w *Weave) slide(step *Step, hunks, spans []lines.Hunk, places []int, old, next []string) []lines.Hunk {
 	for i, h := range hunks {
 		up, down := leeway(hunks, i, old, next)
+		for _, span := range spans {
+			if span.OldStart <= h.OldStart && h.OldStart <= span.OldEnd {
+				up, down = max(up, span.OldStart-h.OldStart), min(down, span.OldEnd-h.OldEnd)
+			}
+		}
 		var best []int
 		for by := up; by <= down && up < down; by++ {
 			moved := shifted(h, by)
@@ -23,6 +29,7 @@ func (w *Weave) slide(step *Step, hunks []lines.Hunk, places []int, old, next []
 				min(len(next)-moved.NewEnd, moved.NewEnd-moved.NewStart, 1), // an append puts its block at the very end
 				depth(texts[start:]) + depth(texts[end:]),
 				cutsInParagraphs(texts, start, end),
+				endsUnlikeParagraph(texts, end),
 				w.blocksParted(places, moved.OldStart) + w.blocksParted(places, moved.OldEnd),
 				leadingBlanks(texts[start:end]),
 				trailingComments(texts[start:end]),
@@ -84,11 +91,25 @@ func (w *Weave) blocksParted(places []int, at int) int {
 	if above < 0 || below == len(places) {
 		return 0
 	}
-	adder := w.lines[places[above]].toggles[0].step
-	if adder.index > w.window.base && adder == w.lines[places[below]].toggles[0].step {
+	adder := w.firstForm(w.lines[places[above]]).toggles[0].step
+	if adder.index > w.window.base && adder == w.firstForm(w.lines[places[below]]).toggles[0].step {
 		return 1
 	}
 	return 0
+}
+
+// endsUnlikeParagraph is 0 if a block's last line is like that of its paragraph. Where entries follow each other
+// without blank lines, this cuts them all at the same place as one that is appended.
+func endsUnlikeParagraph(texts []string, end int) int {
+	const longestParagraph = 10_000
+	last := end - 1
+	for last+1 < min(len(texts), end+longestParagraph) && !lines.IsBlank(texts[last]) && !lines.IsBlank(texts[last+1]) {
+		last++
+	}
+	if texts[last] == texts[end-1] {
+		return 0
+	}
+	return 1
 }
 
 // cutsInParagraphs counts the ends of a block that have neither a blank line nor the edge of the file beside them.

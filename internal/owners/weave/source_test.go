@@ -227,17 +227,24 @@ func playSource(t *testing.T, seed uint64, l language, overlaps bool) bool {
 }
 
 var (
-	games        = flag.Int("games", 200, "how many games to play on real source")
+	games        = flag.Int("games", 200, "how many games to play on each kind of text; 10000 is the long run")
 	gitEvery     = flag.Int("git", 7, "git checks the results of one game in so many")
 	showRefusals = flag.Bool("refusals", false, "tell the games that were refused without a true overlap")
 )
+
+func gameCount() int {
+	if testing.Short() {
+		return *games / 5
+	}
+	return *games
+}
 
 // Of five games three are on Go. One in five of each kind ends in a true overlap.
 func TestThreeWritersInRealSource(t *testing.T) {
 	t.Parallel()
 	refused, apart := 0, 0
 	seeds := []uint64{562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653, 12905, 23565, 24255, 24632, 42105, 43400, 43958, 48727} // each shows a rare mistake
-	for n := range *games {
+	for n := range gameCount() {
 		seeds = append(seeds, *firstSeed+uint64(n))
 	}
 	for _, seed := range lists.Distinct(seeds) {

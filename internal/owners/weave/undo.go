@@ -59,7 +59,7 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 		return blocked, nil
 	}
 	undone, err := u.byKey(u.run())
-	if err == nil && len(undone.Blockers) == 0 && !undone.Committed {
+	if err == nil && len(undone.Blockers) == 0 {
 		undone.Rendering, err = w.verifyUndo(undone.Rendering, u.selected, merge)
 	}
 	return undone, err

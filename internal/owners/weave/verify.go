@@ -195,6 +195,9 @@ func (w *Weave) checkWhole(made Rendering) error {
 	for _, h := range made.ToCurrent {
 		copy(isLeftOut[h.NewStart:], slices.Repeat([]bool{true}, h.NewEnd-h.NewStart))
 	}
+	if w.hasNewSeam(w.textsOf(made.File), disk) {
+		return &Tangle{Problem: "equal lines hide where each block ends"}
+	}
 	check := wholeness{disk, isLeftOut, map[string]bool{}}
 	var next []string
 	reached := -1
@@ -221,6 +224,28 @@ func (w *Weave) checkWhole(made Rendering) error {
 		}
 	}
 	return nil
+}
+
+// hasNewSeam reports whether a result puts a line right after an equal one, as neither HEAD nor the disk does.
+// That is what is left of two blocks that were cut at different places, as in BEGIN; BEGIN.
+func (w *Weave) hasNewSeam(result, disk []string) bool {
+	doubled := func(texts []string) map[string]bool {
+		found, previous := map[string]bool{}, ""
+		for _, text := range texts {
+			if text == previous && lines.IsTelling(text) {
+				found[text] = true
+			}
+			previous = text
+		}
+		return found
+	}
+	inHead, onDisk := doubled(lines.Split(w.headContent)), doubled(disk)
+	for text := range doubled(result) {
+		if !inHead[text] && !onDisk[text] {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *Weave) storedTexts(version snapshot.Version) []string {

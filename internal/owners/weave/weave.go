@@ -15,15 +15,31 @@ import (
 
 // A line is one that the file held at some time. Deleted lines keep their place.
 type line struct {
-	text       string
-	toggles    []toggle // the first adds it
-	inHead     bool
+	text     string
+	toggles  []toggle // the first adds it; until there is a second, lines share the list
+	inHead   bool
+	cosmetic bool // it differs from what it replaced only in what formatters change
+	shifted  bool // it is cosmetic, but its new indentation may have a meaning
+	reunited bool // it has changed places with an equal line, and so counts as committed
+	*lineLinks
+}
+
+// lineLinks holds what few lines have.
+type lineLinks struct {
 	replaced   []*line
 	replacedBy []*line
-	cosmetic   bool  // it differs from what it replaced only in what formatters change
-	shifted    bool  // it is cosmetic, but its new indentation may have a meaning
-	reunited   bool  // it has changed places with an equal line, and so counts as committed
 	marks      *move // set if it is no line of the file, but a mark of this move
+}
+
+// noLinks is shared by all lines that have none, and is never written.
+var noLinks = &lineLinks{}
+
+// linked returns a line's links for writing.
+func (l *line) linked() *lineLinks {
+	if l.lineLinks == noLinks {
+		l.lineLinks = &lineLinks{}
+	}
+	return l.lineLinks
 }
 
 type toggle struct {

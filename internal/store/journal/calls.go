@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -34,6 +35,8 @@ type Call struct {
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
 	Creates  []string          `json:"creates,omitempty"`  // empty places where it makes repositories
 	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
+	// Spans holds, by path, where an edit says that it will change lines.
+	Spans map[string][]lines.Hunk `json:"spans,omitempty"`
 	// Shows holds the files that it prints first, as they were then.
 	Shows map[string]snapshot.Version `json:"shows,omitempty"`
 	// Anywhere says that it may write other files too.

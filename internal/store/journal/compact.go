@@ -103,7 +103,7 @@ func merge(a, b Event) Event {
 	merged := b
 	merged.Before, merged.Hunks, merged.Likely = a.Before, nil, a.Likely || b.Likely
 	merged.Stray, merged.Reset, merged.Compacted = a.Stray && b.Stray, false, true
-	merged.Unsure, merged.Flipped = a.Unsure || b.Unsure, nil
+	merged.Unsure, merged.Flipped, merged.Spans = a.Unsure || b.Unsure, nil, nil
 	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
 	if b.Kind == Append {
 		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length

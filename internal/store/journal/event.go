@@ -84,6 +84,8 @@ type Event struct {
 	From   string           `json:"from,omitempty"`  // the old path of a rename
 	To     string           `json:"to,omitempty"`    // its new path, on the removal of the old one
 	Hunks  []lines.Hunk     `json:"hunks,omitempty"` // set where a diff could line up other lines
+	// Spans are the only lines that an edit tool said it would change. Unlike Hunks, they may hold unchanged ones.
+	Spans []lines.Hunk `json:"spans,omitempty"`
 	// Flipped names the earlier moves that are made or taken back before Hunks apply, each by the content that it led to.
 	Flipped []string `json:"flipped,omitempty"`
 	Entry   Entry    `json:"entry,omitzero"` // of an Append, in place of Before and After
