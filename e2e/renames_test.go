@@ -47,6 +47,7 @@ var renames = map[string]struct{ script, committed, other string }{
 	"by a writer's script": {
 		"cotenant --as cat run dir new -- sh -c 'sed s/^25$/cat/ dir/old >new/old; rm dir/old'", "dir/old", " cat:cat",
 	},
+	"pulled":        {"(" + peerRenames + "); cotenant pull --carry", "new/old", ""},
 	"pulled by git": {"(" + peerRenames + "); git pull -q --rebase --autostash", "new/old", ""},
 }
 

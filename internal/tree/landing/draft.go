@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -54,13 +55,20 @@ func (d *Draft) Merge(ctx context.Context, change Change, event journal.Event) e
 	return nil
 }
 
+// Rename plans that the file at from, which was read as before, goes to event.Path and becomes after.
+// No file may be there. The journal hands the old path's history over to the new one.
+func (d *Draft) Rename(from string, before, after snapshot.File, event journal.Event) {
+	event.From, event.Before, event.After = from, before.Version, after.Version
+	d.edits = append(d.edits, Edit{before, after, event})
+}
+
 // CheckOut plans to replace a file that holds nothing uncommitted, and so needs neither a copy nor an event.
 // source names its successor in the queue's scratch directory, or is "" to delete it.
 func (d *Draft) CheckOut(path string, before snapshot.Version, source string) {
 	d.ready = append(d.ready, swap{Path: path, Before: before, Source: source})
 }
 
-// Edits returns what Replace and Merge have planned, in order.
+// Edits returns what Replace, Merge and Rename have planned, in order.
 func (d *Draft) Edits() []Edit { return d.edits }
 
 // Paths returns the files of the edits.
@@ -120,18 +128,24 @@ func (d *Draft) Apply(ctx context.Context) error {
 func (d *Draft) prepare(ctx context.Context, files swapper) ([]swap, error) {
 	replaced := map[string]snapshot.File{}
 	for _, edit := range d.edits {
-		replaced[edit.Event.Path] = edit.Before
+		replaced[cmp.Or(edit.Event.From, edit.Event.Path)] = edit.Before
 	}
 	if err := recorder.PreserveAll(ctx, d.w, replaced, d.reason); err != nil {
 		return nil, err
 	}
 	swaps := slices.Clone(d.ready)
 	for _, edit := range d.edits {
-		swap, err := files.prepare(edit.Event.Path, edit.Before.Version, edit.After)
+		path, from := edit.Event.Path, edit.Event.From
+		next, err := files.prepare(path, cmp.Or(from, path), edit.After)
 		if err != nil {
 			return nil, err
 		}
-		swaps = append(swaps, swap)
+		if from == "" {
+			next.Before = edit.Before.Version
+		} else {
+			swaps = append(swaps, swap{Path: from, Before: edit.Before.Version})
+		}
+		swaps = append(swaps, next)
 	}
 	// Deletions go first, so that a file can take a directory's place and the reverse.
 	slices.SortStableFunc(swaps, func(a, b swap) int { return min(len(a.Source), 1) - min(len(b.Source), 1) })

@@ -36,11 +36,12 @@ func (s swapper) joinLateWrite(
 	if _, err := recorder.Preserve(s.w, swap.Path, now, "before a merge during recovery"); err != nil {
 		return err
 	}
-	again, err := s.prepare(swap.Path, now.Version, merged)
+	again, err := s.prepare(swap.Path, swap.Path, merged)
 	if err != nil {
 		return err
 	}
-	event.Before, event.After, event.Hunks, event.Flipped = now.Version, merged.Version, nil, nil
+	event.Before, event.After = now.Version, merged.Version
+	event.From, event.Hunks, event.Flipped = "", nil, nil
 	if err := s.replace(ctx, author, again, event); err != nil || swap.Source == "" {
 		return err
 	}

@@ -35,14 +35,15 @@ type swapper struct {
 // Scratch names a file in the scratch directory. A queue's is deleted when the queue is left.
 func (s swapper) Scratch(name string) string { return filepath.Join(s.dir, name) }
 
-// prepare stores a file's next content for the journal, and writes it into the scratch directory.
-func (s swapper) prepare(path string, before snapshot.Version, after snapshot.File) (swap, error) {
+// prepare stores a file's next content for the journal, and writes it into the scratch directory,
+// with the permissions of the file at predecessor. The caller fills in the swap's Before.
+func (s swapper) prepare(path, predecessor string, after snapshot.File) (swap, error) {
 	if !after.Exists() {
-		return swap{Path: path, Before: before}, nil
+		return swap{Path: path}, nil
 	}
 	s.w.Snapshot(path, after)
 	name := "file-" + record.Name(path)
-	return swap{Path: path, Before: before, Source: name}, s.writeSuccessor(s.Scratch(name), path, after)
+	return swap{Path: path, Source: name}, s.writeSuccessor(s.Scratch(name), predecessor, after)
 }
 
 // writeSuccessor writes a file under another name, with the permissions and owner of the one at path.
@@ -102,7 +103,9 @@ func (s swapper) carryOut(ctx context.Context, author *workspace.Workspace, swap
 	case now.Version != swap.Before && now.Exists():
 		return s.joinLateWrite(ctx, author, swap, event, now)
 	}
-	event.Before = now.Version
+	if event.From == "" { // the event of a rename starts from what the old path held
+		event.Before = now.Version
+	}
 	return s.replace(ctx, author, swap, event)
 }
 

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -32,8 +33,7 @@ func (m *mover) carryOver(ctx context.Context, file *incomingFile) error {
 		change.Source = landing.FromElsewhere
 	}
 	// A refused move lands nothing, so the draft may take the file before the index has had its say.
-	event := journal.Event{Kind: journal.Pull, Likely: true, OldHead: change.Base.Version, NewHead: change.Wanted.Version}
-	err = m.draft.Merge(ctx, change, event)
+	err = m.planMerge(ctx, file, change)
 	if err != nil && landing.Collided(err) == nil {
 		return err
 	}
@@ -49,6 +49,20 @@ func (m *mover) carryOver(ctx context.Context, file *incomingFile) error {
 		m.blockOnEdit(ctx, change, file.now)
 	}
 	return nil
+}
+
+func (m *mover) planMerge(ctx context.Context, file *incomingFile, change landing.Change) error {
+	event := journal.Event{Kind: journal.Pull, Likely: true}
+	event.OldHead, event.NewHead = change.Base.Version, change.Wanted.Version
+	if file.renamedTo == "" {
+		return m.draft.Merge(ctx, change, event)
+	}
+	merged, err := change.Onto(ctx, m.w, file.now)
+	if err == nil {
+		event.Path = file.renamedTo
+		m.draft.Rename(file.Path, file.now, merged, event)
+	}
+	return err
 }
 
 // carryStaged keeps a staged change on top of the incoming one, and reports whether the two merge.
@@ -96,7 +110,8 @@ func (m *mover) recordRestaged() {
 		for _, entry := range m.restaged {
 			if staging, found := stagings[entry.Path]; found && staging.Blob == entry.Old {
 				staging.Blob = entry.New
-				stagings[entry.Path] = staging
+				delete(stagings, entry.Path)
+				stagings[cmp.Or(m.renamed[entry.Path], entry.Path)] = staging
 			}
 		}
 		return nil

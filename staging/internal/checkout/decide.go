@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -17,6 +18,16 @@ type incomingFile struct {
 	now      snapshot.File // on disk
 	incoming snapshot.File // as the new commit has it checked out
 	source   string        // where incoming waits in the scratch directory, or "" for a deletion
+
+	renamedTo string // set if the incoming version has another path
+}
+
+func (m *mover) newIncomingFile(change git.Change) *incomingFile {
+	file := &incomingFile{Change: change, indexed: git.Change{Path: change.Path, Old: change.Old, New: change.New}}
+	if file.entry, file.listed = m.status.Find(change.Path); file.listed && file.entry.Staged != '.' {
+		file.indexed.Old = file.entry.Index
+	}
+	return file
 }
 
 // stagedOther reports whether the index holds neither the old version nor the incoming one.
@@ -27,10 +38,7 @@ func (f *incomingFile) stagedOther() bool {
 
 // decide plans what one incoming change does on disk and in the index, or blocks the move.
 func (m *mover) decide(ctx context.Context, change git.Change) error {
-	file := &incomingFile{Change: change, indexed: git.Change{Path: change.Path, Old: change.Old, New: change.New}}
-	if file.entry, file.listed = m.status.Find(change.Path); file.listed && file.entry.Staged != '.' {
-		file.indexed.Old = file.entry.Index
-	}
+	file := m.newIncomingFile(change)
 	err := m.decideOnDisk(ctx, file)
 	m.plan.Entries = append(m.plan.Entries, file.indexed)
 	return err
@@ -80,7 +88,7 @@ func (m *mover) read(file *incomingFile) (err error) {
 	if file.now, err = landing.Read(m.w, file.Path); err != nil || !onDisk(file.New) {
 		return err
 	}
-	file.source = asideDir + "/" + file.Path
+	file.source = asideDir + "/" + cmp.Or(file.renamedTo, file.Path)
 	file.incoming, err = snapshot.Read(m.queue.Scratch(file.source))
 	return err
 }

@@ -94,6 +94,47 @@ func TestDecide(t *testing.T) {
 	}
 }
 
+func TestACarriedChangeFollowsARename(t *testing.T) {
+	const (
+		nine    = "seq 9 >a"
+		rename  = "mkdir d; git mv a d/moved"
+		andEdit = rename + "; { echo one; seq 2 9; } >d/moved"
+		edit    = "{ seq 8; echo nine; } >a"
+		both    = "one 2 3 4 5 6 7 8 nine"
+	)
+	for name, c := range map[string]struct {
+		pull
+		want, refusal string
+	}{
+		"renamed":             {pull{nine, rename, edit, true}, "1 2 3 4 5 6 7 8 nine M d/moved", ""},
+		"renamed and changed": {pull{nine, andEdit, edit, true}, both + " M d/moved", ""},
+		"staged":              {pull{nine, andEdit, edit + "; git add a", true}, both + " M d/moved staged +nine", ""},
+		"only a mode":         {pull{nine, rename, "chmod +x a", true}, "1 2 3 4 5 6 7 8 9 M d/moved", ""},
+		"below its old name":  {pull{nine, "git mv a t; mkdir a; git mv t a/x", edit, true}, "1 2 3 4 5 6 7 8 nine M a/x", ""},
+		"without carry":       {pull{nine, rename, edit, false}, "1 2 3 4 5 6 7 8 nine M a", "--carry"},
+		"the same line":       {pull{nine, andEdit, "seq 2 9 >a", true}, "2 3 4 5 6 7 8 9 M a", "a: changed"},
+		"the new name is taken": {
+			pull{nine, rename, "echo x >>a; mkdir d; echo own >d/moved", true}, "1 2 3 4 5 6 7 8 9 x own M a ?? d/", "d/moved",
+		},
+		"renames are off": {
+			pull{nine, rename, edit + "; git config merge.renames off", true}, "1 2 3 4 5 6 7 8 nine M a", "a: changed",
+		},
+		"a ledger is moved": {
+			pull{nine + "; " + ledger, rename + "; printf '[files]\\nledgers = [\"d/*\"]' >.cotenant.toml", "echo own >>a", false},
+			"1 2 3 4 5 6 7 8 9 own M d/moved", "",
+		},
+		"a ledger is rotated": {pull{nine + "; " + ledger, rename, "echo own >>a", false}, "own 1 2 3 4 5 6 7 8 9 ?? a", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d, err := c.run(t)
+			wantRefusal(t, err, c.refusal)
+			d.Prints(`{ for f in a a/x d/moved; do [ ! -f $f ] || cat $f; done; git status --short
+				git diff --cached | sed -n 's/^+[a-z]/staged &/p'; } | xargs`, c.want)
+		})
+	}
+}
+
 func wantRefusal(t *testing.T, err error, part string) {
 	t.Helper()
 	if part == "" {

@@ -28,10 +28,11 @@ type mover struct {
 	leaving   git.PathSet // tracked files that the move deletes
 	plan      landing.Plan
 	draft     *landing.Draft
-	sparse    git.PathSet  // files that a sparse checkout leaves out
-	staged    []git.Change // what the index held before
-	restaged  []git.Change // staged content that was merged
-	emptyDirs []string     // empty directories in the way, parents first
+	sparse    git.PathSet       // files that a sparse checkout leaves out
+	staged    []git.Change      // what the index held before
+	restaged  []git.Change      // staged content that was merged
+	renamed   map[string]string // the new path of each file whose uncommitted change follows a rename
+	emptyDirs []string          // empty directories in the way, parents first
 	blocked   []string
 	detail    string
 
@@ -58,7 +59,7 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 	if err != nil {
 		return nil, err
 	}
-	m := &mover{w: w, queue: queue, Request: request, leaving: git.PathSet{}}
+	m := &mover{w: w, queue: queue, Request: request, leaving: git.PathSet{}, renamed: map[string]string{}}
 	m.draft = landing.NewDraft(w, "before a "+request.What+" merged into it")
 	m.plan = landing.Plan{What: request.What, Aside: request.Aside, Changes: changes, Branches: request.After}
 	if request.Move.New != request.Move.Old {
@@ -93,6 +94,7 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 		return nil, err
 	}
 	m.recordRestaged()
+	m.recordRenamed()
 	m.followSubmodules(ctx)
 	return paths, nil
 }
@@ -125,7 +127,14 @@ func (m *mover) prepare(ctx context.Context, index *git.Repo, changes []git.Chan
 		return fmt.Errorf("%w; nothing was changed", err)
 	}
 	branched := git.NewPathSet(git.ChangedPaths(m.branched))
+	decided, err := m.carryRenamed(ctx, changes, branched)
+	if err != nil {
+		return err
+	}
 	for _, change := range changes {
+		if decided[change.Path] {
+			continue
+		}
 		decide := m.decide
 		if branched[change.Path] {
 			decide = m.decideIndexOnly
