@@ -88,8 +88,10 @@ func (s *syncer) pullForPush(ctx context.Context, upstream string, carry bool) (
 		if inspectErr != nil || len(blocked) == 0 || len(files) == 0 || mayBeOwn || s.gitChoosesRefs() {
 			return "", err
 		}
+		if pulled.Old != "" {
+			s.followRewrite(ctx, pulled.Old, pulled.New, upstream)
+		}
 		if pulled.Replayed > 0 { // or the next pull would make them once more
-			s.copyNotes(ctx, pulled.Old, pulled.New, upstream)
 			if err := s.w.Journal.AddPushedCopy(journal.PushedCopy{Local: pulled.Old, Copy: pulled.New}); err != nil {
 				return "", err
 			}

@@ -126,7 +126,7 @@ func (s *syncer) afterPull(ctx context.Context, pulled *Pulled, upstream string)
 
 // afterRebase takes along what belongs to the commits that were made again, and tells the post-rewrite hook.
 func (s *syncer) afterRebase(ctx context.Context, old, next, upstream string) {
-	rewrites := s.copyNotes(ctx, old, next, upstream)
+	rewrites := s.followRewrite(ctx, old, next, upstream)
 	if len(rewrites) == 0 {
 		return
 	}
@@ -146,11 +146,13 @@ func (s *syncer) afterRebase(ctx context.Context, old, next, upstream string) {
 	}
 }
 
-func (s *syncer) copyNotes(ctx context.Context, old, next, upstream string) []git.Rewrite {
-	rewrites, err := replay.Copies(ctx, s.w, old, next, cmp.Or(upstream, old))
+// followRewrite gives the commits that were made again their notes, and names those that were dropped.
+func (s *syncer) followRewrite(ctx context.Context, old, next, upstream string) []git.Rewrite {
+	outcome, err := replay.Compare(ctx, s.w, old, next, cmp.Or(upstream, old))
 	s.w.Console.WarnIfUnjournalled(err)
-	s.warnOf(s.w.Repo.CopyNotes(ctx, s.hooks.Settings, "rebase", rewrites))
-	return rewrites
+	s.warnOf(outcome.TellOfLosses(ctx, s.w))
+	s.warnOf(s.w.Repo.CopyNotes(ctx, s.hooks.Settings, "rebase", outcome.Rewrites))
+	return outcome.Rewrites
 }
 
 func (s *syncer) warnOf(err error) {

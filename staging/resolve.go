@@ -93,6 +93,9 @@ func (s *syncer) beginResolution(ctx context.Context, head, upstream string) (*s
 	if fork, head, err = replayer.GraftAmended(ctx, s.branch, fork, head, upstream); err != nil {
 		return nil, err
 	}
+	if fork, err = replayer.PastSquash(ctx, fork, head, upstream); err != nil {
+		return nil, err
+	}
 	merges, err := s.w.Repo.Log(ctx, "-1", "--merges", fork+".."+head, "--")
 	if err != nil {
 		return nil, err

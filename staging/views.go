@@ -57,6 +57,9 @@ func (s *syncer) announceEnded(after []journal.Branch) {
 func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string) (*Pulled, error) {
 	s.aside = move
 	pulled, err := s.moveOwnAlone(ctx, upstream)
+	if err == nil {
+		s.followRewrite(ctx, move.Old, move.New, "")
+	}
 	if !failure.Is(err, failure.Conflict) || upstream == "" {
 		return pulled, err
 	}
@@ -79,7 +82,11 @@ func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string
 	s.w.Console.Note("the disk will follow %s once %s has updated %s too",
 		move.Branch, writer.Label(blocking[0].Writer), blocking[0].Name)
 	pulled.New, pulled.Replayed, pulled.Moved = pulled.Old, 0, move.Branch
-	return pulled, queue.Land(ctx, landing.Plan{What: "branch", Aside: move}, nil)
+	if err := queue.Land(ctx, landing.Plan{What: "branch", Aside: move}, nil); err != nil {
+		return nil, err
+	}
+	s.followRewrite(ctx, move.Old, move.New, "")
+	return pulled, nil
 }
 
 func (s *syncer) moveOwnAlone(ctx context.Context, upstream string) (*Pulled, error) {

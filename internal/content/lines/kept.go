@@ -46,6 +46,17 @@ func Ending(content []byte) string {
 	return ""
 }
 
+// Includes compares two results of Gained. It reports whether the first gains each line that the second gains,
+// and loses each line that the second loses.
+func Includes(whole, part map[string]int) bool {
+	for line, count := range part {
+		if count*whole[line] <= 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // WithEnding gives a text another line end. A text that has no one line end, or an ending of "", changes nothing.
 func WithEnding(content []byte, ending string) []byte {
 	if from := Ending(content); from != "" && ending != "" && from != ending {

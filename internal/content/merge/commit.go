@@ -19,7 +19,8 @@ type Pick struct {
 	// AlreadyThere reports whether the commit has reached Onto by another route.
 	// Its ledger entries and additions to counters are then not new.
 	AlreadyThere func() bool
-	Index        string // a file that the merge may use as an index
+	Index        string  // a file that the merge may use as an index
+	Repeats      Repeats // may be nil
 }
 
 // A Conflict is a file that did not merge.
@@ -74,7 +75,7 @@ func (p Pick) Redo(ctx context.Context, tree string, conflicted []string) (strin
 		if err != nil {
 			return "", nil, err
 		}
-		merged, clean, err := p.redo(ctx, change.Path, stored, sides)
+		merged, clean, err := p.redo(ctx, change.Path, stored, p.withoutRepeats(change.Path, sides))
 		if err != nil {
 			return "", nil, err
 		} else if !clean {

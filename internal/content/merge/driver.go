@@ -15,7 +15,8 @@ func (r Rules) byDriver(ctx context.Context, path string, sides Sides) (merged [
 	if err != nil || !clean {
 		return nil, false, err
 	}
-	if hasChange(merged, sides.Base, sides.Theirs) && hasChange(merged, sides.Base, sides.Ours) {
+	gained := func(content []byte) map[string]int { return lines.Gained(sides.Base, content) }
+	if all := gained(merged); lines.Includes(all, gained(sides.Theirs)) && lines.Includes(all, gained(sides.Ours)) {
 		return merged, true, nil
 	}
 	exchanged, clean, err := r.Repo.MergeAsGit(ctx, path, sides.Base, sides.Ours, sides.Theirs)
@@ -23,15 +24,4 @@ func (r Rules) byDriver(ctx context.Context, path string, sides Sides) (merged [
 		return nil, false, err
 	}
 	return merged, len(lines.Gained(merged, exchanged)) == 0, nil
-}
-
-// hasChange reports whether merged has gained each line that a side gained over base, and lost each that it lost.
-func hasChange(merged, base, side []byte) bool {
-	inMerged := lines.Gained(base, merged)
-	for line, count := range lines.Gained(base, side) {
-		if count*inMerged[line] <= 0 {
-			return false
-		}
-	}
-	return true
 }

@@ -75,7 +75,7 @@ func TestPick(t *testing.T) {
 			repo, _ := git.Find(ctx, d.Path)
 			commits, _ := repo.Log(ctx, "-1")
 			changes, _ := repo.Diff(ctx, "main~", "main")
-			pick := Pick{Rules{Repo: repo, KindOf: kindOf}, commits[0], changes, "theirs", func() bool { return false }, filepath.Join(repo.Dir, "scratch")}
+			pick := Pick{Rules{Repo: repo, KindOf: kindOf}, commits[0], changes, "theirs", func() bool { return false }, filepath.Join(repo.Dir, "scratch"), nil}
 			_, conflicts, err := pick.Tree(ctx, "theirs^{tree}")
 			got := ""
 			for _, conflict := range conflicts {

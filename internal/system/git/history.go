@@ -23,6 +23,15 @@ type Commit struct {
 	CoAuthors []string
 }
 
+// IDs lists the commits' ids.
+func IDs(commits []Commit) []string {
+	ids := make([]string, len(commits))
+	for i, commit := range commits {
+		ids[i] = commit.ID
+	}
+	return ids
+}
+
 // IsCopyOf reports whether a commit was made from another, as by a rebase or a cherry-pick.
 func (c Commit) IsCopyOf(other Commit) bool {
 	sameAuthorship := c.Author == other.Author && c.Time.Equal(other.Time)

@@ -63,6 +63,9 @@ func Merge(
 		Rules: w.Merges(), Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"),
 		AlreadyThere: func() bool { return false },
 	}
+	if pick.Repeats, err = sweptEntries(ctx, w, tip); err != nil {
+		return "", nil, err
+	}
 	tree, redone, err := pick.Redo(ctx, tree, conflicted)
 	if err != nil {
 		return "", nil, err

@@ -104,7 +104,17 @@ func lastMerged(ctx context.Context, w *workspace.Workspace, fork, tip, into str
 	if err != nil {
 		return "", err
 	}
-	unpushed, err := Unpushed(ctx, w, tip, into)
+	return newestMerged(ctx, w, fork, commits, into)
+}
+
+// newestMerged is lastMerged for a choice of commits after fork, newest first.
+func newestMerged(
+	ctx context.Context, w *workspace.Workspace, fork string, commits []git.Commit, into string,
+) (string, error) {
+	if len(commits) == 0 {
+		return fork, nil
+	}
+	unpushed, err := Unpushed(ctx, w, commits[0].ID, into)
 	if err != nil {
 		return "", err
 	}

@@ -8,31 +8,68 @@ import (
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// Copies pairs the commits that only old has with their copies, which next has on top of upstream.
-// The oldest comes first.
+// An Outcome says what a rebase made of the local commits.
+type Outcome struct {
+	Rewrites []git.Rewrite // each commit that was made again, with its copy, oldest first
+	Dropped  []git.Commit
+}
+
+// Compare finds what became of the commits that only old has. next has their copies, on top of upstream.
 // A commit that has no trailer is known only by its id, so each copy is recorded as its original's writer's.
-func Copies(ctx context.Context, w *workspace.Workspace, old, next, upstream string) ([]git.Rewrite, error) {
+func Compare(ctx context.Context, w *workspace.Workspace, old, next, upstream string) (outcome Outcome, err error) {
 	originals, err := w.Repo.Log(ctx, "--reverse", "--topo-order", old, "^"+next, "--")
 	if err != nil || len(originals) == 0 {
-		return nil, err
+		return outcome, err
 	}
 	copies, err := w.Repo.Log(ctx, "--reverse", "--topo-order", next, "^"+upstream, "^"+old, "--")
-	var rewrites []git.Rewrite
+	if err != nil {
+		return outcome, err
+	}
 	for i, name := range w.Journal.WritersOf(originals) {
 		at := slices.IndexFunc(copies, originals[i].IsCopyOf)
 		if at < 0 {
+			outcome.Dropped = append(outcome.Dropped, originals[i])
 			continue
 		}
 		if name != "" && originals[i].Writer == "" {
-			err = errors.Join(err, w.Journal.AddLanding(journal.Landing{
-				Commit: copies[at].ID, Writer: name, Time: time.Now(),
-			}))
+			landing := journal.Landing{Commit: copies[at].ID, Writer: name, Time: time.Now()}
+			err = errors.Join(err, w.Journal.AddLanding(landing))
 		}
-		rewrites = append(rewrites, git.Rewrite{Old: originals[i].ID, New: copies[at].ID})
+		outcome.Rewrites = append(outcome.Rewrites, git.Rewrite{Old: originals[i].ID, New: copies[at].ID})
 		copies = slices.Delete(copies, at, at+1)
 	}
-	return rewrites, err
+	return outcome, err
 }
+
+// TellOfLosses names each commit that was dropped, and each file in which a merge driver passed a commit's change over.
+func (o Outcome) TellOfLosses(ctx context.Context, w *workspace.Workspace) error {
+	for _, commit := range o.Dropped {
+		w.Console.Note("dropped the local commit %s (%s), as the upstream has its changes or overrules them; "+
+			"to see it: git show %[1]s", text.Short(commit.ID), text.Clip(commit.Subject, longestSubject))
+	}
+	if len(o.Rewrites) == 0 {
+		return nil
+	}
+	var ids []string
+	for _, rewrite := range o.Rewrites {
+		ids = append(ids, rewrite.Old, rewrite.New)
+	}
+	changes, err := w.Repo.ChangesOf(ctx, ids)
+	for _, rewrite := range o.Rewrites {
+		kept := git.NewPathSet(git.ChangedPaths(changes[rewrite.New]))
+		for _, path := range git.ChangedPaths(changes[rewrite.Old]) {
+			if !kept[path] && w.Merges().HasDriver(ctx, path) {
+				w.Console.Note("%s has a merge driver, and the local commit %s no longer changes it; "+
+					"to see what it did: git show %[2]s -- %s",
+					w.Paths.Shown(path), text.Short(rewrite.Old), w.Paths.Pathspecs(path))
+			}
+		}
+	}
+	return err
+}
+
+const longestSubject = 72

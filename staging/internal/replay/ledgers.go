@@ -43,6 +43,9 @@ func (r *Replayer) PremergeLedgers(ctx context.Context, fork, head, upstream str
 	if err != nil {
 		return "", "", err
 	}
+	if err := r.findRepeats(ctx, fork, head, upstream); err != nil {
+		return "", "", err
+	}
 	tree, err := r.w.Repo.TreeWith(ctx, r.index(), fork, ledgers)
 	if err != nil {
 		return "", "", err

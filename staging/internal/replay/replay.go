@@ -25,6 +25,7 @@ type Replayer struct {
 	tracking string // the ref that fetches keep it in
 	settings git.Settings
 	sign     bool
+	repeats  merge.Repeats // of the replay in progress
 }
 
 // New returns a Replayer for the upstream of a given name, which fetches keep in the ref tracking.
@@ -75,6 +76,9 @@ func (r *Replayer) pushedAsCopy(ctx context.Context, fork, head, upstream string
 
 // Replay rebases the commits in fork..head onto a commit, away from the working tree, and returns the new tip.
 func (r *Replayer) Replay(ctx context.Context, fork, head, onto string) (tip string, count int, err error) {
+	if fork, err = r.PastSquash(ctx, fork, head, onto); err != nil {
+		return "", 0, err
+	}
 	commits, err := r.w.Repo.Log(ctx, "--reverse", "--topo-order", head, "^"+fork, "^"+onto, "--")
 	if err != nil {
 		return "", 0, err
@@ -92,7 +96,10 @@ func (r *Replayer) Replay(ctx context.Context, fork, head, onto string) (tip str
 	if err != nil {
 		return "", 0, err
 	}
-	if len(alreadyThere) == 0 {
+	if err := r.findRepeats(ctx, fork, head, onto); err != nil {
+		return "", 0, err
+	}
+	if len(alreadyThere) == 0 && len(r.repeats) == 0 {
 		if tip, err := r.replayInBulk(ctx, commits, onto); tip != "" || err != nil {
 			return tip, len(commits), err
 		}
@@ -146,7 +153,7 @@ func (r *Replayer) pick(ctx context.Context, commit git.Commit, onto string, sam
 
 func (r *Replayer) asPick(ctx context.Context, commit git.Commit, changes []git.Change, onto string) merge.Pick {
 	return merge.Pick{
-		Rules: r.w.Merges(), Commit: commit, Changes: changes, Onto: onto, Index: r.index(),
+		Rules: r.w.Merges(), Commit: commit, Changes: changes, Onto: onto, Index: r.index(), Repeats: r.repeats,
 		AlreadyThere: func() bool { return r.alreadyUpstream(ctx, commit, changes) },
 	}
 }

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/testkit"
+)
+
+// squashClone returns Ann's clone, which has the ledger log and the counter n in m.json, and whose scripts can call
+// inc, add and squash. A squash is made as a forge makes it, under a message that names no commit.
+func squashClone(t *testing.T) (d *testkit.Dir, functions string) {
+	d = testkit.Repo(t).As("ann")
+	d.Write(".cotenant.toml", "[files]\nledgers = ['log']\n")
+	d.Sh(`echo '{"n": 1}' >m.json; echo one >log; git add .; git commit -qm base`)
+	d.Remote()
+	return d, `
+		inc() { cotenant set m.json n --inc; cotenant commit -m inc m.json; }
+		add() { cotenant append log "$1"; cotenant commit -m "$1" log; }
+		peer() { (cd ../peer; git pull -q; eval "$1"; git commit -qam peer; git push -q); }
+		squash() { peer "git merge -q --squash origin/pr"; }
+		bob() { COTENANT_WRITER=bob "$@"; }
+	`
+}
+
+func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
+	t.Parallel()
+	const sweep = "; bob cotenant set m.json n --inc; bob cotenant append log bob; git commit -qam swept"
+	const onBranch = "cotenant branch pr; inc; add ann; cotenant push"
+	for name, c := range map[string]struct{ script, want string }{
+		"pushed":              {"inc; inc; add x; add y; git push -q origin HEAD:pr; squash", "3 one x y"},
+		"with later commits":  {"inc; add x; git push -q origin HEAD:pr; inc; add x; squash", "3 one x x"},
+		"with a peer's after": {"inc; inc; git push -q origin HEAD:pr; squash; peer 'cotenant set m.json n --inc'", "4 one"},
+		"never pushed":        {"inc; add x; peer 'cotenant set m.json n --inc; echo x >>log'", "3 one x x"},
+		"its branch is deleted, and it changed a line twice": {
+			"echo 1 >a; git commit -qam 1; inc; echo 2 >a; git commit -qam 2; inc; git push -q origin HEAD:pr; squash; git push -q origin :pr",
+			"3 one",
+		},
+		"settled by hand": {
+			`inc; inc; git push -q origin HEAD:pr; peer 'cotenant set m.json n --inc'
+			(cd ../peer; git merge -q --squash origin/pr || :; echo '{"n": 4}' >m.json; git commit -qa --no-edit; git push -q)`,
+			"4 one",
+		},
+		"through --resolve": {
+			"inc; inc; git push -q origin HEAD:pr; add x; squash; cotenant pull --resolve; cotenant pull --continue", "3 one x",
+		},
+		"swept up beside a branch": {onBranch + sweep + "; squash", "3 one ann bob"},
+		"swept up, and the branch is updated": {
+			onBranch + sweep + "; squash; cotenant branch --update", "3 one ann bob",
+		},
+		"swept up, and the same text again": {
+			onBranch + sweep + "; bob cotenant append log ann; git commit -qam again; squash", "3 one ann bob ann",
+		},
+		"the same text beside a branch": {
+			onBranch + "; bob cotenant append log ann; bob cotenant commit -m own --mine; squash", "2 one ann ann",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d, functions := squashClone(t)
+			d.Sh(functions + c.script + "; cotenant pull")
+			d.Prints("{ tr -dc 0-9 <m.json; echo; cat log; git status --short; } | xargs", c.want)
+		})
+	}
+}
+
+func TestAnUpdateDoublesNoEntryThatWasSweptUp(t *testing.T) {
+	t.Parallel()
+	d, functions := squashClone(t)
+	d.Sh(functions + `cotenant branch pr; add ann; bob cotenant append log bob; git commit -qam swept; git push -q
+		cotenant branch --update`)
+	d.Prints("git show pr:log | xargs; xargs <log", "one ann bob\none ann bob")
+}
+
+func TestPullAndPushNameWhatTheyDrop(t *testing.T) {
+	t.Parallel()
+	const keepOurs = "echo 'a merge=ours' >.git/info/attributes; git config merge.ours.driver true; "
+	const commit = "cotenant run a -- sh -c 'echo own >>a'; cotenant commit -m Own a; "
+	const dropped = "dropped the local commit ID (Own)"
+	for name, c := range map[string]struct{ script, command, want string }{
+		"a squash":    {commit + "git push -q origin HEAD:pr; squash", "pull", dropped},
+		"by a driver": {keepOurs + commit + "peer 'echo up >a'", "push", dropped},
+		"staying behind": {
+			keepOurs + commit + "peer 'echo up >a; echo up >b'; bob cotenant run b -- sh -c 'echo bob >b'", "push", dropped,
+		},
+		"on a branch": {
+			keepOurs + "cotenant branch pr; add x; cotenant push; " + commit + "peer 'git switch -q pr; echo up >a'", "push", dropped,
+		},
+		"one file, by a driver": {
+			keepOurs + "echo own | tee -a a >>b; git commit -qam Own; peer 'echo up >a'", "pull",
+			"a has a merge driver, and the local commit ID no longer changes it",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d, functions := squashClone(t)
+			d.Sh(functions + c.script)
+			id := d.Sh("git log --branches -1 --format=%H --grep=^Own | cut -c1-10")
+			said := d.Sh("cotenant " + c.command + " 2>&1")
+			if want := strings.Replace(c.want, "ID", id, 1); strings.Count(said, want) != 1 {
+				t.Errorf("want %q once in:\n%s", want, said)
+			}
+		})
+	}
+}

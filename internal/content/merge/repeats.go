@@ -1,0 +1,96 @@
+package merge
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/content/lines"
+)
+
+// A Repeat is one change to a ledger or a counter that may have reached both sides of a merge, by two routes.
+// Equal changes to such files count twice otherwise.
+type Repeat struct{ Before, After []byte }
+
+// Added returns the lines that the change adds, without their line ends.
+func (r Repeat) Added() []string {
+	after := bare(lines.Split(r.After))
+	var added []string
+	for _, hunk := range lines.Diff(bare(lines.Split(r.Before)), after) {
+		added = append(added, after[hunk.NewStart:hunk.NewEnd]...)
+	}
+	return added
+}
+
+// Repeats lists the repeats of each path, oldest first.
+type Repeats map[string][]Repeat
+
+// withoutRepeats returns sides in which only theirs makes the repeated changes.
+// It uses each repeat up, so that an equal change in a later commit counts as new.
+func (p Pick) withoutRepeats(path string, sides Sides) Sides {
+	var unused []Repeat
+	for _, repeat := range p.Repeats[path] {
+		var found bool
+		if p.KindOf(path) == Ledger {
+			sides.Ours, found = withoutEntries(sides, repeat.Added())
+		} else {
+			sides.Base, found = p.withAdditions(path, sides, repeat)
+		}
+		if !found {
+			unused = append(unused, repeat)
+		}
+	}
+	if p.Repeats != nil {
+		p.Repeats[path] = unused
+	}
+	return sides
+}
+
+// withoutEntries returns our side of a ledger without some lines, if both sides have added all of them.
+func withoutEntries(sides Sides, entries []string) ([]byte, bool) {
+	base, ours := bare(lines.Split(sides.Base)), newOrder(lines.Ended(sides.Ours))
+	inTheirs := map[string]int{}
+	for line, count := range lines.Gained(lines.Ended(sides.Base), lines.Ended(sides.Theirs)) {
+		inTheirs[strings.TrimRight(line, "\r\n")] += count
+	}
+	notInTheirs := func(line string) bool { return !lines.IsBlank(line) && inTheirs[line] <= 0 }
+	if ours == nil || slices.ContainsFunc(entries, notInTheirs) {
+		return sides.Ours, false
+	}
+	kept := lines.Split(sides.Ours)
+	// Other writers' entries may stand between them, so they are found run by run.
+	for from := commonStart(base, ours.lines); len(entries) > 0; {
+		place, length := ours.longestMatch(entries, from)
+		if length == 0 {
+			return sides.Ours, false
+		}
+		clear(kept[place : place+length])
+		entries, from = entries[length:], place+length
+	}
+	return []byte(strings.Join(kept, "")), true
+}
+
+// withAdditions returns the base with a repeat's additions to counters made, where our side has made them too.
+func (p Pick) withAdditions(path string, sides Sides, repeat Repeat) (base []byte, found bool) {
+	format, base := document.FormatOf(path), sides.Base
+	var done []document.Key // a key may have several counts
+	for _, count := range p.counts(path) {
+		if slices.ContainsFunc(done, func(key document.Key) bool { return slices.Equal(key, count.Key) }) {
+			continue
+		}
+		done = append(done, count.Key)
+		number := func(content []byte) float64 { return format.Number(content, count.Key) }
+		ours := document.Count{From: number(base), To: number(sides.Ours)}
+		from, to := number(repeat.Before), number(repeat.After)
+		if !ours.Covers(from, to) {
+			continue
+		}
+		value := strconv.FormatFloat(ours.From+to-from, 'f', -1, 64)
+		edit := document.Edit{Key: count.Key, Operation: document.Set, Value: value}
+		if added, err := format.Apply(base, edit); err == nil {
+			base, found = added, true
+		}
+	}
+	return base, found
+}
