@@ -12,3 +12,11 @@ func (r *Repo) Renamed(ctx context.Context, from, to string) (map[string]string,
 	}
 	return renamed, err
 }
+
+// MergesFollowRenames reports whether the settings let a merge look for renames.
+func (s Settings) MergesFollowRenames() bool {
+	if _, set := s.Last("merge.renames"); set {
+		return s.Bool("merge.renames")
+	}
+	return !s.IsOff("diff.renames")
+}

@@ -16,10 +16,10 @@ func (m *mover) carryRenamed(ctx context.Context, changes []git.Change, branched
 	edited := lists.Filter(changes, func(change git.Change) bool {
 		return change.Old.IsFile() && !change.New.Exists() && !branched[change.Path] && m.isEdited(change.Path)
 	})
-	if len(edited) == 0 {
+	if len(edited) == 0 || !m.Settings.MergesFollowRenames() {
 		return nil, nil
 	}
-	renames, err := m.w.Repo.Renames(ctx, m.Settings, m.Move.Old, m.Move.New)
+	renames, err := m.w.Repo.Renamed(ctx, m.Move.Old, m.Move.New)
 	if err != nil {
 		return nil, err
 	}
