@@ -39,12 +39,15 @@ func (c *call) say(format string, args ...any) {
 // typed turns paths relative to a root into what the caller would type.
 func (c *call) typed(root string) func(string) string {
 	dir, _ := c.caller.Directory()
-	return func(path string) string {
-		if relative, err := filepath.Rel(dir, filepath.Join(root, path)); err == nil && !filepath.IsAbs(path) {
-			path = filepath.ToSlash(relative)
-		}
-		return text.Name(path)
+	return func(path string) string { return text.Name(relativeTo(dir, root, path)) }
+}
+
+// relativeTo turns a path relative to root into one relative to dir.
+func relativeTo(dir, root, path string) string {
+	if relative, err := filepath.Rel(dir, filepath.Join(root, path)); err == nil && !filepath.IsAbs(path) {
+		return filepath.ToSlash(relative)
 	}
+	return path
 }
 
 // listPaths prints paths relative to the caller's repository, each after a prefix.

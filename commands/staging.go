@@ -34,6 +34,7 @@ func (c *call) stagingCommands() []*cli.Command {
 			example: "cotenant try -- git diff --cached --stat\ncotenant try --rev HEAD -- ls",
 		}),
 		c.command(category, c.commitSpec()),
+		c.command(category, c.resolveSpec()),
 		c.command(category, spec{
 			name: "branch", args: "[NAME]", most: 1, usage: "take a branch of your own without switching the tree, or list who has which", run: c.branch,
 			about: "Your commits and pushes then go to that branch. HEAD stays where it is, and your files stay on disk.",

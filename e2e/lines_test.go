@@ -87,7 +87,7 @@ func TestLinesChangedByTwoAreShared(t *testing.T) {
 	rewrites(d, "bob", "a", "a1\nAB\na3\n")
 	wantLines(d, "a", "-a2 ann,bob; +AB ann,bob")
 	for _, command := range []string{"discard a", "rewind 1"} {
-		d.As("ann").Try("cotenant "+command).Exits(4).Says("bob", "ask the person", "cotenant resolve a:2")
+		d.As("ann").Try("cotenant "+command).Exits(4).Says("bob", "cotenant resolve a:2")
 	}
 	d.As("bob").Try("cotenant commit -m B --mine").Exits(4).Says("ann", "cotenant resolve a:2")
 	wantContent(d, "a", "a1\nAB\na3\n")

@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/overlaps"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
@@ -35,43 +36,79 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 		return nil, failure.New(failure.Usage, "name the paths to adopt, or a writer with --from")
 	}
 	parts := concerned(ctx, w, paths)
-	if options.From != "" && !slices.ContainsFunc(parts, func(p *part) bool { return p.w.Journal.Writer(options.From).Name != "" }) {
-		return nil, failure.New(failure.General, "no writer called %q has been seen here", options.From).Fix("see who has changes: cotenant status")
+	if options.From != "" && !slices.ContainsFunc(parts,
+		func(p *part) bool { return p.w.Journal.Writer(options.From).Name != "" }) {
+		return nil, failure.New(failure.General, "no writer called %q has been seen here", options.From).
+			Fix("see who has changes: cotenant status")
 	}
 	// Nothing is recorded until nothing can be refused.
-	events := make([][]journal.Event, len(parts))
+	plans := make([]adoption, len(parts))
 	for i, part := range parts {
-		if events[i], err = adoptions(ctx, part.w, part.paths, options); err != nil {
+		if plans[i], err = adoptions(ctx, part.w, part.paths, options); err != nil {
 			return nil, err
 		}
 	}
 	adopted := []string{}
 	for i, part := range parts {
-		if len(events[i]) == 0 {
-			continue
+		paths, err := plans[i].record(ctx, part.w)
+		if err != nil {
+			return nil, err
 		}
-		// Recording only warns of a failure, and here the record is the whole job.
-		if _, err := part.w.Journal.Touch(part.w.Writer, nil); err != nil {
-			return nil, fmt.Errorf("cannot record the adoption: %w", err)
-		}
-		recorder.Record(ctx, part.w, events[i]...)
-		for _, event := range events[i] {
-			if event.Kind == journal.Adopt {
-				adopted = append(adopted, part.outer(event.Path))
-			}
+		for _, path := range paths {
+			adopted = append(adopted, part.outer(path))
 		}
 	}
 	return adopted, nil
 }
 
-// adoptions stores the files' contents, and returns the events that would make them the caller's.
-func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, options AdoptOptions) ([]journal.Event, error) {
+// An adoption is what makes some files' changes the caller's, in one repository.
+type adoption struct {
+	events      []journal.Event
+	corrections []*overlaps.Settlement // in files of which the rest stays an active writer's
+}
+
+// record carries the adoption out, and returns its paths.
+func (a adoption) record(ctx context.Context, w *workspace.Workspace) (paths []string, err error) {
+	if len(a.corrections) > 0 {
+		queue, err := landing.Join(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		defer queue.Leave()
+		if err := overlaps.Land(ctx, w, queue, a.corrections); err != nil {
+			return nil, err
+		}
+	}
+	for _, settlement := range a.corrections {
+		w.Console.Note("of %s, only the person's correction of your lines was adopted", w.Paths.Shown(settlement.Path))
+		paths = append(paths, settlement.Path)
+	}
+	if len(a.events) == 0 {
+		return paths, nil
+	}
+	// Recording only warns of a failure, and here the record is the whole job.
+	if _, err := w.Journal.Touch(w.Writer, nil); err != nil {
+		return nil, fmt.Errorf("cannot record the adoption: %w", err)
+	}
+	recorder.Record(ctx, w, a.events...)
+	for _, event := range a.events {
+		if event.Kind == journal.Adopt {
+			paths = append(paths, event.Path)
+		}
+	}
+	return paths, nil
+}
+
+// adoptions stores the files' contents, and returns what would make them the caller's.
+func adoptions(
+	ctx context.Context, w *workspace.Workspace, paths []string, options AdoptOptions,
+) (plan adoption, err error) {
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
 	if err == nil {
 		err = findRenames(ctx, w, status.Entries)
 	}
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
 	var entries []git.Entry
 	for _, entry := range status.Entries {
@@ -86,12 +123,11 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 	}
 	files, err := attribution.Inspect(ctx, w, entries)
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
 	if err := w.CheckExist(status, paths); err != nil {
-		return nil, err
+		return plan, err
 	}
-	var events []journal.Event
 	if options.From != "" {
 		options.From = w.Heir(options.From)
 	}
@@ -101,9 +137,11 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 		if options.From != "" {
 			from = []string{options.From}
 		}
-		if file.Submodule || credit.Only(w.Writer) && !credit.Likely || options.From != "" && !slices.ContainsFunc(file.Steps, isFrom(options.From)) {
+		if file.Submodule || credit.Only(w.Writer) && !credit.Likely || options.From != "" &&
+			!slices.ContainsFunc(file.Steps, isFrom(options.From)) {
 			if credit.Unsure && slices.Contains(credit.Writers, options.From) {
-				w.Console.Note("%s was left, as its change may be the person's; if it is not: %s", w.Paths.Shown(file.Path), w.Paths.Offer("adopt", file.Path))
+				w.Console.Note("%s was left, as its change may be the person's; if it is not: %s",
+					w.Paths.Shown(file.Path), w.Paths.Offer("adopt", file.Path))
 			}
 			continue
 		}
@@ -112,9 +150,20 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 				return !slices.Contains(from, name) && slices.Contains(from, w.Heir(name))
 			})...)
 		}
-		active := slices.DeleteFunc(attribution.ActiveClaimants(w, file), func(name string) bool { return !slices.Contains(from, name) })
+		active := slices.DeleteFunc(attribution.ActiveClaimants(w, file), func(name string) bool {
+			return !slices.Contains(from, name)
+		})
 		if len(active) > 0 && !options.Take {
-			return nil, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted", w.Paths.Shown(file.Path), writer.StillActive(active...)).
+			corrected, err := overlaps.AcceptCorrections(ctx, w, file)
+			if err != nil {
+				return plan, err
+			}
+			if corrected != nil && options.From == "" {
+				plan.corrections = append(plan.corrections, corrected)
+				continue
+			}
+			return plan, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted",
+				w.Paths.Shown(file.Path), writer.StillActive(active...)).
 				Fix("leave it to them, or if they have really stopped, repeat this with --take")
 		}
 		now, err := snapshot.Read(w.Repo.Abs(file.Path))
@@ -122,19 +171,21 @@ func adoptions(ctx context.Context, w *workspace.Workspace, paths []string, opti
 			w.Snapshot(file.Path, now)
 		}
 		if err != nil {
-			return nil, err
+			return plan, err
 		}
 		if !now.Exists() && len(file.Events) == 0 { // a deletion can be credited only if the history starts before it
 			head, err := w.CheckedOut(ctx, file.Path, file.Head)
 			if err != nil {
-				return nil, err
+				return plan, err
 			}
 			w.Snapshot(file.Path, head)
-			events = append(events, journal.Event{Kind: journal.Anchor, Path: file.Path, Before: head.Version, After: head.Version})
+			plan.events = append(plan.events, journal.Event{Kind: journal.Anchor, Path: file.Path,
+				Before: head.Version, After: head.Version})
 		}
-		events = append(events, journal.Event{Kind: journal.Adopt, Path: file.Path, Writer: w.Writer, Among: from, Before: now.Version, After: now.Version})
+		plan.events = append(plan.events, journal.Event{Kind: journal.Adopt, Path: file.Path, Writer: w.Writer,
+			Among: from, Before: now.Version, After: now.Version})
 	}
-	return events, nil
+	return plan, nil
 }
 
 func isFrom(name string) func(*weave.Step) bool {

@@ -29,8 +29,10 @@ func nextCommand(ctx context.Context, w *workspace.Workspace, tree *Tree, files 
 	switch {
 	case lost:
 		return "cotenant backup restore --vanished", nil
-	case len(tree.Collisions) > 0:
+	case len(tree.Collisions) > 0 && isConflicted(status, tree.Collisions[0]): // git's conflict is settled in the editor
 		return "cotenant who --lines " + w.Paths.Arguments(tree.Collisions[0]), nil
+	case len(tree.Collisions) > 0:
+		return "cotenant resolve " + w.Paths.Arguments(tree.Collisions[0]), nil
 	case tree.Operation != "":
 		return "git " + tree.Operation + " --continue", nil
 	case tree.Resolving != nil && concerns(tree.Resolving.Writer):
@@ -41,6 +43,11 @@ func nextCommand(ctx context.Context, w *workspace.Workspace, tree *Tree, files 
 		return nextOnBranch(ctx, w, tree, taken, status)
 	}
 	return cmp.Or(nextCommit(w, tree, files), nextWithRemote(ctx, w, tree, tree.Ahead > 0), nextLook(w, tree)), nil
+}
+
+func isConflicted(status *git.Status, path string) bool {
+	entry, _ := status.Find(path)
+	return entry.Conflicted
 }
 
 func nextInResolution(ctx context.Context, w *workspace.Workspace, open *Resolution) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/overlaps"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
@@ -71,6 +72,11 @@ func (p *part) finish(ctx context.Context, call journal.Call) []Change {
 	if p.w.Journal.Turn(p.w.Writer) != call.Turn && len(events) > 0 {
 		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn+1, call.Note+" began in an earlier turn and was still writing"))
 		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn, call.Note+" outlived the turn"))
+	}
+	notice, err := overlaps.TellOfCall(ctx, p.w.Later(), events)
+	p.w.Console.WarnIfUnjournalled(err)
+	if notice != "" {
+		p.w.Console.Note("%s", notice)
 	}
 	changes := make([]Change, len(events))
 	for i, event := range events {

@@ -234,7 +234,7 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 	case verdict.State == Conflicted:
 		say(Ask, "git left a conflict in it; ask the person before you pick a winner")
 	case len(file.Collisions) > 0 && !j.w.Config.Communal(verdict.Path):
-		say(Ask, "ask the person before you pick a winner; see the lines: cotenant who --lines %s", name)
+		say(Ask, "writers have changed the same lines; see and settle them: cotenant resolve %s", name)
 	case verdict.Activity == Live:
 		say(Hold, "somebody is writing it: cotenant wait %s", name)
 	case j.changedSinceRead(verdict):

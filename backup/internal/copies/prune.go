@@ -147,8 +147,9 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies) map[s
 		}
 		remember(newest.Path)
 		for _, event := range events {
-			raise(event.Before, ofPath(newest.Path))
-			raise(event.After, ofPath(newest.Path))
+			for _, version := range event.Versions() {
+				raise(version, ofPath(newest.Path))
+			}
 		}
 	}
 	for saved := range w.Journal.AllCopies {

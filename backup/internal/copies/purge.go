@@ -95,8 +95,9 @@ func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error)
 	}
 	for events := range w.Journal.Histories {
 		for _, event := range events {
-			need(event.Path, event.Before)
-			need(event.Path, event.After)
+			for _, version := range event.Versions() {
+				need(event.Path, version)
+			}
 		}
 		if path := events[len(events)-1].Path; chosen.Covers(path) {
 			errs = append(errs, w.Journal.RewriteHistory(path, func(all []journal.Event) []journal.Event {

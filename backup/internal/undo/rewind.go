@@ -196,7 +196,7 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 		if yours, err := b.w.Store.Get(blocker.Before); err == nil {
 			problem = problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, failure.LongestDiff))
 		}
-		problem = rules.OfferResolve(b.w, problem.AskThePerson(), path, undone.Overlaps)
+		problem = rules.OfferResolve(b.w, problem, file, undone.Overlaps)
 		return problem.Fix("or rewind the other paths by naming them")
 	case undone.Committed:
 		b.gap("%s: committed edits stay; use git revert for those", b.w.Paths.Typed(path))

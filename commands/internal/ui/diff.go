@@ -26,7 +26,8 @@ const (
 type diff struct {
 	Rows    []provenance.Line `json:"rows"`
 	Omitted int               `json:"omitted"`
-	Sides   []side            `json:"sides"` // of a collision
+	Sides   []side            `json:"sides"`            // of a collision
+	Settle  string            `json:"settle,omitempty"` // the command that settles it
 }
 
 // A side is what one writer did to lines that another changed too.
@@ -54,6 +55,7 @@ func diffs(
 		if verdict.State == provenance.Conflicted {
 			one.Sides = sidesOfMerge(ctx, w, verdict.Path)
 		} else if verdict.Advice == provenance.Ask {
+			one.Settle = w.Paths.Offer("resolve", verdict.Path)
 			if one.Sides, err = sidesOfCollision(ctx, w, verdict.Path); err != nil {
 				return nil, err
 			}

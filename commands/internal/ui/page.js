@@ -118,8 +118,10 @@ function drawChanges({ files, diffs, omitted }) {
 function drawCollisions(collisions) {
   const side = ({ writer, time, patch }) => el("div", {}, row(nameOf(writer), when(time)),
     patch.map((line) => el("pre", { className: { "+": "plus", "-": "minus", "@": "faint" }[line[0]] ?? "" }, line)));
-  const cards = collisions.map(([path, { sides }]) =>
-    card(row(span("path", path), span("alarm", "more than one changed the same lines")), el("div", { className: "sides" }, sides.map(side))));
+  const cards = collisions.map(([path, { sides, settle }]) =>
+    card(row(span("path", path), span("alarm", "more than one changed the same lines")),
+      el("div", { className: "sides" }, sides.map(side)),
+      settle && row(span("faint", "to settle it:"), el("code", {}, settle))));
   return cards.length ? [el("section", {}, el("h2", {}, "Collisions"), cards)] : [];
 }
 

@@ -61,6 +61,8 @@ func useStaging() {
 	gives[*staging.Share](staging.Diff(ctx, caller, staging.DiffOptions{}))
 	gives[*staging.Tried](staging.Try(ctx, caller, staging.TryOptions{}))
 	gives[*staging.Committed](staging.Commit(ctx, caller, staging.CommitOptions{Message: "Add notes", Paths: paths}))
+	gives[*staging.OverlapList](staging.Overlaps(ctx, caller, paths))
+	gives[*staging.Settled](staging.Settle(ctx, caller, staging.SettleOptions{Places: paths, Keep: "ann"}))
 	gives[[]staging.Branch](staging.Branches(ctx, caller))
 	gives[*staging.Branched](staging.TakeBranch(ctx, caller, "fix", staging.BranchOptions{}))
 	gives[*staging.Branched](staging.UpdateBranch(ctx, caller, staging.BranchOptions{}))

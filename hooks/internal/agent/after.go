@@ -10,6 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/overlaps"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -75,6 +76,13 @@ func (h *handler) recordChanges(ctx context.Context, w *workspace.Workspace, cal
 	// A command that failed may still have written; an edit that failed did not.
 	events, err := finish(ctx, w, call, succeeded || call.Kind == journal.Shell)
 	tellOverwritten(ctx, w, call, events)
+	if call.Kind == journal.Shell { // an edit tool's change was judged, and told, before it was made
+		notice, err := overlaps.TellOfCall(ctx, w, events)
+		w.Console.WarnIfUnjournalled(err)
+		if notice != "" {
+			tell(w, w.Writer, signed([]string{notice}))
+		}
+	}
 	recorder.PruneLater(w)
 	return err
 }

@@ -86,6 +86,7 @@ type Cotenant struct {
 	Dir, Verb string
 	NoVerify  bool
 	Purges    bool   // it deletes stored copies for good
+	SettlesAs string // the writer in whose name it settles an overlap, if it gives one
 	File      string // the one that append, set, update or write changes for the caller, or ""
 }
 

@@ -225,7 +225,7 @@ func (f *finder) format(command shell.Command, flags []string) {
 
 func (f *finder) cotenant(command shell.Command) {
 	const spec options.Spec = ",C= as= message,m= file,F= rewrite-ledger= if-match= under= timeout= trailer= " +
-		"author= date= fixup= squash= cleanup= no-verify,n purge help,h"
+		"author= date= fixup= squash= cleanup= keep= give= writer= no-verify,n purge help,h"
 	parsed := spec.Parse(command.Args[1:])
 	if dir := parsed.Value("C"); dir != "" {
 		command.Dir = command.Path(dir)
@@ -237,6 +237,9 @@ func (f *finder) cotenant(command shell.Command) {
 	subcommand := parsed.Operands[:min(2, len(parsed.Operands))]
 	purges := parsed.Has("purge") || slices.Equal(subcommand, []string{"backup", "purge"})
 	effect.Purges = purges && !parsed.Has("help") && listed(" backup uninstall ", effect.Verb)
+	if decides := parsed.Has("keep") || parsed.Has("give"); effect.Verb == "resolve" && decides {
+		effect.SettlesAs = parsed.Value("as")
+	}
 	if listed(" append set update write ", effect.Verb) && len(parsed.Operands) > 1 && !parsed.Has("as") {
 		effect.File = command.Path(parsed.Operands[1])
 	}

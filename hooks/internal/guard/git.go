@@ -8,6 +8,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // A gitCall is one git command in one tree.
@@ -44,6 +45,10 @@ func (s *Session) cotenant(ctx context.Context, command effects.Cotenant) error 
 	}
 	if command.Purges { // the command itself would take --as person at its word
 		return rules.Purge(s.WorkspaceAt(ctx, s.caller.Dir))
+	}
+	if command.SettlesAs == writer.Person && s.WorkspaceAt(ctx, s.caller.Dir).Named() {
+		return deny("only the person settles an overlap as the person").
+			Fix("leave out --as to yield your own side; if the person has told you to overrule another, add --take")
 	}
 	if t := s.treeAt(ctx, command.Dir); t != nil {
 		t.indexUnknown = true

@@ -24,7 +24,7 @@ func Since(w *workspace.Workspace, path string, seen snapshot.Version, now snaps
 	var interval Interval
 	at := now
 	for _, event := range slices.Backward(w.Journal.History(path)) {
-		if event.Kind == journal.Anchor || event.Kind == journal.Adopt { // neither changes the file
+		if event.Kind == journal.Anchor || event.OnlyReassigns() { // neither changes the file
 			continue
 		}
 		if at.ID == seen.ID {

@@ -46,8 +46,14 @@ func read(w *workspace.Workspace, path string) (journal.Credits, []journal.Event
 			}
 		}
 	}
-	// An adoption changes who may commit a line, not who wrote it.
-	return stored, lists.Filter(journal.Following(events, stored.Until), func(event journal.Event) bool { return event.Kind != journal.Adopt })
+	// An adoption or a settled overlap changes who may commit a line, not who wrote it.
+	events = lists.Filter(journal.Following(events, stored.Until), func(event journal.Event) bool {
+		return !event.OnlyReassigns()
+	})
+	for i := range events {
+		events[i].Settlement = nil
+	}
+	return stored, events
 }
 
 // leadingTo drops the events that came after a content was last written or committed.

@@ -115,7 +115,7 @@ func isTakenBack(w *workspace.Workspace, edit journal.Event, now snapshot.File) 
 
 // dealtWith reports whether somebody has since restored a file, or given its changes up on purpose.
 func dealtWith(w *workspace.Workspace, path string, departure journal.Departure) bool {
-	onPurpose := []journal.Kind{journal.Restore, journal.Discard, journal.Rewind}
+	onPurpose := []journal.Kind{journal.Restore, journal.Discard, journal.Rewind, journal.Resolve}
 	later := journal.Following(w.Journal.Latest(path), departure.Seq)
 	return slices.ContainsFunc(later, func(event journal.Event) bool {
 		return event.Restored || slices.Contains(onPurpose, event.Kind)

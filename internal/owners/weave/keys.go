@@ -103,24 +103,28 @@ func (w *Weave) linesWillDo() bool {
 func (k *keyHistory) rivals(w *Weave) map[string]bool {
 	rivals := map[string]bool{}
 	for _, spot := range k.spots {
-		var standing []*Step
-		for at := len(k.versions) - 1; at > 0 && !spot.IsShell(); at-- {
-			if earlier := k.restored(spot, at); earlier > 0 {
-				at = earlier + 1
-			} else if spot.In(k.versions[at-1]) != spot.In(k.versions[at]) {
-				standing = append(standing, lists.Filter(k.steps[at], w.isOpen)...)
-			}
-		}
-		if !w.isRecorded() {
-			standing = append(standing, k.authors(spot)...)
-		}
-		if (&lineGroup{steps: standing}).hasRivals() {
+		if standing := k.standing(w, spot); (&lineGroup{steps: standing}).hasRivals() {
 			for _, step := range standing {
 				rivals[step.owner()] = true
 			}
 		}
 	}
 	return rivals
+}
+
+// standing lists the uncommitted steps that have changed a spot, and have not been taken back.
+func (k *keyHistory) standing(w *Weave, spot document.Spot) (standing []*Step) {
+	for at := len(k.versions) - 1; at > 0 && !spot.IsShell(); at-- {
+		if earlier := k.restored(spot, at); earlier > 0 {
+			at = earlier + 1
+		} else if spot.In(k.versions[at-1]) != spot.In(k.versions[at]) {
+			standing = append(standing, lists.Filter(k.steps[at], w.isOpen)...)
+		}
+	}
+	if !w.isRecorded() {
+		standing = union(standing, k.authors(spot))
+	}
+	return standing
 }
 
 // authors lists the steps that have changed a spot since it last had HEAD's value.

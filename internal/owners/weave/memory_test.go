@@ -25,6 +25,8 @@ type memoryTree struct {
 	refusal                    error
 	merge                      weave.Merger // nil leaves git's check out, which takes a process each time
 	clock                      int64
+	isFollowUp                 bool
+	isWhole                    func(content string) bool // if set, tells whether all of its blocks are
 }
 
 func plantInMemory(t *testing.T, content string) tree { return newMemoryTree(t, "file", content) }
@@ -117,8 +119,11 @@ func (m *memoryTree) checkpoint(writer string) {
 func (m *memoryTree) commitMine(writer string) bool {
 	woven := m.woven()
 	mine, err := woven.Share(m.request(writer))
-	if m.refused(err) || !mine.Found || mine.Version == m.committed.Version {
-		return err == nil
+	if m.refused(err) {
+		return m.tryWaysOut(writer, func(m *memoryTree) bool { return m.commitMine(writer) })
+	}
+	if !mine.Found || mine.Version == m.committed.Version {
+		return true
 	}
 	if m.commit(string(mine.Content)); !mine.Sole {
 		m.record(writer, woven.Anchor(mine))
@@ -128,10 +133,13 @@ func (m *memoryTree) commitMine(writer string) bool {
 
 func (m *memoryTree) discard(writer string) bool {
 	rest, err := m.woven().Discard(m.request(writer))
-	if !m.refused(err) && rest.Found {
+	if m.refused(err) {
+		return m.tryWaysOut(writer, func(m *memoryTree) bool { return m.discard(writer) })
+	}
+	if rest.Found {
 		m.change(writer, journal.Discard, rest.Rendering)
 	}
-	return err == nil
+	return true
 }
 
 func (m *memoryTree) rewind(writer string, turn int) bool {
@@ -139,8 +147,11 @@ func (m *memoryTree) rewind(writer string, turn int) bool {
 	undone, err := chain.Undo(contents, m.pastHeads[m.turns[writer][turn-1]:], func(step *weave.Step) bool {
 		return step.Writer == writer && step.Turn >= turn && step.Kind != journal.Pull
 	}, m.merge)
-	if m.refused(err) || len(undone.Blockers) > 0 {
-		return false
+	if len(undone.Blockers) > 0 {
+		err = &weave.Contested{Overlaps: undone.Overlaps}
+	}
+	if m.refused(err) {
+		return m.tryWaysOut(writer, func(m *memoryTree) bool { return m.rewind(writer, turn) })
 	}
 	m.undone = m.current
 	m.change(writer, journal.Rewind, undone.Rendering)

@@ -2,6 +2,8 @@ package weave
 
 import (
 	"slices"
+
+	"github.com/cotenant/cotenant/internal/content/document"
 )
 
 // An Overlap is a later change to, or inside, lines that an earlier writer has not committed.
@@ -16,6 +18,7 @@ type Overlap struct {
 	support []*line // the rest of the earliest writer's block
 	pending map[*line][]toggle
 	retyped bool
+	spot    *document.Spot // set in place of lines if it is about one key
 }
 
 // A Side is one writer's part in an Overlap.

@@ -69,8 +69,8 @@ func (g *blockGame) failf(format string, args ...any) {
 
 var blockMark = regexp.MustCompile(`\b[nv]\d+\b`)
 
-// read lists a content's blocks, and fails unless each is whole and all are in the order in which they have stood.
-func (g *blockGame) read(content string) (blocks []block) {
+// blocksIn lists a content's blocks, and reports whether each is whole.
+func (f blockForm) blocksIn(content string) (blocks []block, whole bool) {
 	for _, mark := range blockMark.FindAllString(content, -1) {
 		number, _ := strconv.Atoi(mark[1:])
 		if mark[0] == 'n' {
@@ -79,7 +79,13 @@ func (g *blockGame) read(content string) (blocks []block) {
 			blocks[len(blocks)-1].version = number
 		}
 	}
-	if !slices.Equal(strings.Fields(content), strings.Fields(g.form.spell(blocks))) {
+	return blocks, slices.Equal(strings.Fields(content), strings.Fields(f.spell(blocks)))
+}
+
+// read lists a content's blocks, and fails unless each is whole and all are in the order in which they have stood.
+func (g *blockGame) read(content string) []block {
+	blocks, whole := g.form.blocksIn(content)
+	if !whole {
 		g.failf("a block is broken in %q", content)
 	}
 	if !g.isInOrder(blocks) {
@@ -264,6 +270,7 @@ func playBlocks(t *testing.T, seed uint64) bool {
 		revisions: map[int][]revision{}, blurred: map[int]bool{}, precedes: map[[2]int]bool{}, story: []string{fmt.Sprint("seed ", seed, ", ", form.path)},
 	}
 	g.tree, g.rough = newMemoryTree(t, form.path, form.spell(start[:g.IntN(len(start))+1])), g.IntN(3) > 0
+	g.tree.isWhole = func(content string) bool { _, whole := form.blocksIn(content); return whole }
 	if seed%uint64(*gitEvery) == 0 {
 		g.tree.checkedByGit()
 	}

@@ -40,7 +40,9 @@ func (s *Step) owner() string {
 // mayBePersons reports whether the person made the change, or may have.
 func (s *Step) mayBePersons() bool { return s.owner() == "" || s.Likely || s.Writer == writer.Person }
 
-func (s *Step) undoes() bool { return s.Kind == journal.Rewind || s.Kind == journal.Discard }
+func (s *Step) undoes() bool {
+	return s.Kind == journal.Rewind || s.Kind == journal.Discard || s.Kind == journal.Resolve
+}
 
 // A Chain is a file's history as it bears on the present content.
 type Chain struct {
@@ -98,6 +100,10 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		case journal.Adopt:
 			bridgeTo(event.After)
 			chain.adopt(event)
+		case journal.Resolve:
+			bridgeTo(event.Before)
+			chain.settle(event)
+			reached[event.After] = chain.steps
 		default:
 			bridgeTo(event.Before)
 			if earlier, ok := reached[event.After]; ok && event.Kind == journal.Restore {

@@ -77,6 +77,8 @@ type Weave struct {
 	load       Loader           // in UTF-8
 	loadRaw    Loader           // as on disk
 	current    snapshot.File
+	chain      *Chain // with raw, what it was made from
+	raw        Contents
 
 	path           string
 	headVersion    snapshot.Version
@@ -159,6 +161,7 @@ func (c *Chain) weave(found window, contents Contents) *Weave {
 		window: found, lastAppend: c.lastAppend, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current),
 		path: contents.Path, headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode, moveKeys: map[string]string{},
 	}
+	w.chain, w.raw = c, raw
 	w.deletions = map[fingerprint][]deletion{}
 	w.headVersion, w.load, w.loadRaw = contents.Head.Version, contents.loader(), raw.loader()
 	if renames := c.renames(); len(renames) > 0 {

@@ -76,6 +76,11 @@ func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
 		if e.Kind == Anchor {
 			anchored[e.Before], anchored[e.After] = true, true
 		}
+		if e.Kind == Resolve { // it tells the changes that it is about by their contents
+			for _, version := range e.Versions() {
+				anchored[version] = true
+			}
+		}
 	}
 	excess := len(events) - keptEvents
 	var merged []Event
@@ -95,7 +100,9 @@ func adjoins(a, b Event) bool {
 	if a.Kind == Append && b.Kind == Append {
 		return a.Writer == b.Writer && a.Entry.Offset+a.Entry.Length == b.Entry.Offset
 	}
-	plain := func(e Event) bool { return e.HasContent() && e.Kind != Adopt && e.Kind != Pull && e.From == "" }
+	plain := func(e Event) bool {
+		return e.HasContent() && !slices.Contains([]Kind{Adopt, Resolve, Pull}, e.Kind) && e.From == ""
+	}
 	return plain(a) && plain(b) && a.After == b.Before
 }
 

@@ -24,8 +24,9 @@ const (
 	Discard Kind = "discard"
 	Restore Kind = "restore"
 	Pull    Kind = "pull"
-	Adopt   Kind = "adopt"  // Among lists whose changes became Writer's; "" is the unknown writer
-	Anchor  Kind = "anchor" // Before is HEAD's new content, After the disk's, Hunks what stays uncommitted
+	Adopt   Kind = "adopt"   // Among lists whose changes became Writer's; "" is the unknown writer
+	Resolve Kind = "resolve" // Settlement says whose some overlapping lines became
+	Anchor  Kind = "anchor"  // Before is HEAD's new content, After the disk's, Hunks what stays uncommitted
 )
 
 // The kinds that appear only in the timeline.
@@ -97,6 +98,8 @@ type Event struct {
 	// Parts, of a Restore, bring back one writer's lines each. The history gets them in its place, marked Restored.
 	Parts    []Event `json:"parts,omitempty"`
 	Restored bool    `json:"restored,omitempty"`
+
+	Settlement *Settlement `json:"settlement,omitempty"` // of a Resolve
 
 	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
 	SinceSeq Position `json:"since_seq,omitempty"`

@@ -38,7 +38,7 @@ func Stays(events []Event, copies []Copy) []Stay {
 		}
 	}
 	for _, event := range events {
-		if event.HasContent() && event.Kind != Adopt {
+		if event.HasContent() && !event.OnlyReassigns() {
 			before := Copy{Time: event.Time, Seq: event.Position(), Path: event.Path, Version: event.Before}
 			after := before
 			after.Version, after.Writer = event.After, event.certainWriter()

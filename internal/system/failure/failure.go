@@ -68,7 +68,7 @@ func (e *Error) WithOutcome(outcome string) *Error {
 	return e
 }
 
-// AskThePerson adds the advice that goes with every collision.
+// AskThePerson adds the advice that goes with a conflict that no command of an agent should settle.
 func (e *Error) AskThePerson() *Error {
 	return e.Fix("if you are an agent, ask the person before you pick a winner")
 }

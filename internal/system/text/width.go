@@ -39,3 +39,15 @@ func ClipStart(s string, width int) string {
 	}
 	return "…" + s
 }
+
+// Fold cuts s into rows of at most width columns. It returns at least one.
+func Fold(s string, width int) (rows []string) {
+	start, used := 0, 0
+	for characters := uniseg.NewGraphemes(s); characters.Next(); {
+		if at, _ := characters.Positions(); used+characters.Width() > width && at > start {
+			rows, start, used = append(rows, s[start:at]), at, 0
+		}
+		used += characters.Width()
+	}
+	return append(rows, s[start:])
+}

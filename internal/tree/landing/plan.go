@@ -32,15 +32,27 @@ type Plan struct {
 	Events  []journal.Event `json:"events,omitempty"`  // each journalled with its path's swap, or else at the end
 
 	Branches []journal.Branch `json:"branches,omitempty"` // what some writers have afterwards
+	Notices  []Notice         `json:"notices,omitempty"`  // are left once all else is done
 
 	resumed bool // recovery is finishing it, so any step may have been done already
+}
+
+// A Notice tells a writer of a landing that concerns it.
+type Notice struct {
+	Writer string `json:"writer"`
+	Text   string `json:"text"`
+}
+
+// goesWithSwap reports whether an event stands for a change on disk.
+func goesWithSwap(event journal.Event) bool {
+	return event.HasContent() && !event.OnlyReassigns()
 }
 
 // eventsByPath returns the events that go with swaps.
 func eventsByPath(all []journal.Event) map[string]journal.Event {
 	events := map[string]journal.Event{}
 	for _, event := range all {
-		if event.HasContent() {
+		if goesWithSwap(event) {
 			events[event.Path] = event
 		}
 	}
@@ -140,9 +152,13 @@ func (q *Queue) as(writer string) *workspace.Workspace {
 
 func (q *Queue) journal(ctx context.Context, plan Plan) {
 	recorder.Record(ctx, q.as(plan.Writer), lists.Filter(plan.Events, func(event journal.Event) bool {
-		recorded := plan.resumed && slices.ContainsFunc(q.w.Journal.Latest(event.Path), event.SameChange)
-		return !event.HasContent() && !recorded
+		isThis := func(other journal.Event) bool { return event.SameChange(other) && event.Note == other.Note }
+		recorded := plan.resumed && slices.ContainsFunc(q.w.Journal.Latest(event.Path), isThis)
+		return !goesWithSwap(event) && !recorded
 	})...)
+	for _, notice := range plan.Notices {
+		q.w.Console.WarnIfUnjournalled(q.w.Journal.Tell(notice.Writer, notice.Text))
+	}
 	commitsAside := plan.Aside.New != "" && plan.What == "commit"
 	if plan.Move.New == "" && !commitsAside {
 		return

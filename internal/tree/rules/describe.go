@@ -43,7 +43,7 @@ func Collision(w *workspace.Workspace, path string, collisions []weave.Change, u
 	}
 	problem := failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s",
 		attribution.Credit(authors).Besides(w.Writer), w.Paths.Shown(path), undone).
-		About(path).Show(DescribeChanges(collisions)).AskThePerson()
+		About(path).Show(DescribeChanges(collisions))
 	if len(collisions) > text.LongestList {
 		problem.Fix("see all of the lines: %s", w.Paths.Offer("who --lines", path))
 	}

@@ -34,7 +34,7 @@ func ExplainParting(ctx context.Context, w *workspace.Workspace, file *attributi
 	case !errors.As(err, &contested):
 		return ExplainTangle(ctx, w, file, err, undone)
 	case len(contested.Overlaps) == 0:
-		return Collision(w, file.Path, contested.Changes, undone)
+		return OfferResolve(w, Collision(w, file.Path, contested.Changes, undone), file, nil)
 	}
 	var steps []*weave.Step
 	for _, overlap := range contested.Overlaps {
@@ -43,7 +43,7 @@ func ExplainParting(ctx context.Context, w *workspace.Workspace, file *attributi
 	problem := failure.New(failure.Conflict, "you and %s changed the same lines of %s; nothing was %s",
 		attribution.Credit(steps).Besides(w.Writer), w.Paths.Shown(file.Path), undone)
 	problem.About(file.Path).Show(DescribeChanges(contested.Changes) + describeEarlierSides(contested.Overlaps))
-	return OfferResolve(w, problem.AskThePerson(), file.Path, contested.Overlaps)
+	return OfferResolve(w, problem, file, contested.Overlaps)
 }
 
 // describeEarlierSides lists the states of some overlaps that are no longer on disk.
@@ -61,17 +61,4 @@ func describeEarlierSides(overlaps []weave.Overlap) string {
 		}
 	}
 	return text.List(rows)
-}
-
-// OfferResolve adds the commands that settle some overlaps.
-func OfferResolve(w *workspace.Workspace, problem *failure.Error, path string, overlaps []weave.Overlap) *failure.Error {
-	if len(overlaps) == 0 {
-		return problem
-	}
-	resolve, own := w.Paths.Offer("resolve", path), text.Quote(w.Writer)
-	if only := overlaps[0]; len(overlaps) == 1 && only.First <= only.Last {
-		resolve += fmt.Sprintf(":%d-%d", only.First, only.Last)
-	}
-	return problem.Fix("to keep the lines as they are on disk, as yours: %s --give %s", resolve, own).
-		Fix("to have them as you wrote them: %s --keep %s", resolve, own)
 }

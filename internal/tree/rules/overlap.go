@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
+)
+
+// OfferResolve adds the commands that settle the caller's overlaps in a file. contested are those that caused the
+// refusal.
+// The first command that changes anything is one that the caller may run without --take.
+func OfferResolve(
+	w *workspace.Workspace, problem *failure.Error, file *attribution.File, contested []weave.Overlap,
+) *failure.Error {
+	if file.Woven() == nil {
+		return problem
+	}
+	overlaps := file.Woven().NextDisputes(w.Writer, contested)
+	if len(overlaps) == 0 {
+		return problem
+	}
+	first := overlaps[0]
+	rival, ownOnDisk := first.RivalOf(w.Writer), first.OnDisk().Name() == w.Writer
+	resolve := ResolveCommand(w, file.Path, overlaps)
+	own, other, label := text.Quote(w.Writer), text.Quote(rival), writer.Label(rival)
+	problem.Fix("see the versions side by side: %s", resolve)
+	switch {
+	case !w.Named():
+		problem.Fix("to keep your version, as yours: %s --keep %s", resolve, own)
+		return problem.Fix("to keep the version of %s, as theirs: %s --keep %s", label, resolve, other)
+	case first.IsCorrected():
+		problem.Fix("to accept the lines as they are on disk, as yours: %s --give %s", resolve, own)
+		return problem.Fix("to leave them to the person: %s --give %s", resolve, other)
+	}
+	problem.Fix("to leave those lines to %s, as they are on disk: %s --give %s", label, resolve, other)
+	if ownOnDisk {
+		problem.Fix("to put back the version of %s: %s --keep %s", label, resolve, other)
+	}
+	return problem.Fix("to overrule %s, if the person tells you to: %s --keep %s --take", label, resolve, own)
+}
+
+// ResolveCommand returns the command that shows some overlaps of a file. With --keep or --give after it, it settles
+// them.
+func ResolveCommand(w *workspace.Workspace, path string, overlaps []weave.Overlap) string {
+	const mostPlaces = 20
+	var places []string
+	for _, overlap := range overlaps[:min(len(overlaps), mostPlaces)] {
+		place := fmt.Sprintf("%s:%d", path, overlap.First)
+		if disk.Exists(w.Repo.Abs(place)) { // that would name another file
+			place += fmt.Sprint("-", overlap.First)
+		}
+		places = append(places, place)
+	}
+	if len(overlaps) > mostPlaces {
+		places = []string{fmt.Sprintf("%s:%d-%d", path, overlaps[0].First, overlaps[len(overlaps)-1].First)}
+	}
+	return w.Paths.Offer("resolve", slices.Compact(places)...)
+}
