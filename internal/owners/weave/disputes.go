@@ -95,7 +95,7 @@ func (w *Weave) widened(overlaps []Overlap) []Overlap {
 	if len(overlaps) == 0 {
 		return nil
 	}
-	search := widening{hunks: w.hunkFinder(), holder: map[*line]*lineGroup{}, pending: w.notUndone(overlaps[0].pending)}
+	search := widening{hunks: w.hunkFinder(), holder: map[*line]*lineGroup{}, pending: w.notUndone()}
 	for _, overlap := range overlaps {
 		group := &lineGroup{steps: overlap.Steps()}
 		for _, l := range overlap.lines {
@@ -126,12 +126,17 @@ func (w *Weave) widened(overlaps []Overlap) []Overlap {
 	return result
 }
 
-// notUndone returns the uncommitted toggles of some lines, less those that an undo has taken back.
+// notUndone returns the uncommitted toggles of each line, less those that an undo has taken back.
 // A line that its own writer has deleted by hand was still there for the writers in between.
-func (w *Weave) notUndone(changed map[*line][]toggle) map[*line][]toggle {
+func (w *Weave) notUndone() map[*line][]toggle {
 	pending, superseded := map[*line][]toggle{}, map[**line]bool{}
-	for l := range changed {
-		for _, t := range w.uncommitted(l, superseded) {
+	for _, l := range w.lines {
+		counted := w.uncommitted(l, superseded)
+		for _, t := range l.toggles {
+			isAfterHead := t.step.index > w.window.anchor && l.marks == nil && !l.reunited
+			if !isAfterHead && !slices.Contains(counted, t) {
+				continue
+			}
 			if top := len(pending[l]) - 1; top >= 0 && t.step.undoes() {
 				pending[l] = pending[l][:top]
 			} else {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -171,5 +172,12 @@ func (f *followUp) commitEverybody() {
 	}
 	if !slices.Equal(words(f.head(), nil), words(f.disk(), nil)) {
 		f.failf("everybody has committed, yet the tree is not clean")
+	}
+}
+
+// In these games the kept version has lines that one writer added and then deleted by hand.
+func TestAKeptVersionHasTheLinesThatHaveSinceComeAndGone(t *testing.T) {
+	for _, seed := range []uint64{740, 1358} {
+		playBlocks(t, seed)
 	}
 }
