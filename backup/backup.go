@@ -48,9 +48,9 @@ func List(ctx context.Context, caller Caller, options ListOptions) (*Listing, er
 	}
 	listing, whole := &Listing{Root: target.Root()}, options.Path == ""
 	if options.All {
-		listing.Backups, err = copies.ListAll(target, whole)
+		listing.Backups, err = copies.ListAll(ctx, target, whole)
 	} else {
-		listing.Backups = copies.List(target, whole)
+		listing.Backups = copies.List(ctx, target, whole)
 	}
 	return listing, err
 }
@@ -71,6 +71,7 @@ type RestoreOptions struct {
 }
 
 // Restore brings a copy of a file back, first saving what it replaces.
+// For a directory it brings back the ignored files and repositories that were last removed from it.
 func Restore(ctx context.Context, caller Caller, path string, options RestoreOptions) (Backup, error) {
 	target, err := copies.Locate(ctx, caller, path)
 	if err != nil {

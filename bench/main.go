@@ -19,6 +19,7 @@ var (
 	rounds  = flag.Int("rounds", 21, "interleaved runs of each side; the median counts")
 	files   = flag.Int("files", 50_000, "files in the large repository")
 	writers = flag.Int("writers", 10, "concurrent writers")
+	cpu     = flag.Bool("cpu", false, "compare processor time and not elapsed time, for a busy machine")
 	only    = flag.String("only", "", "run only the rows whose name matches this expression")
 )
 
@@ -116,6 +117,9 @@ func (l *lab) measure(s side) (time.Duration, int64) {
 	took := time.Since(began)
 	if err != nil {
 		check(fmt.Errorf("%v: %w\n%s", s.run, err, out))
+	}
+	if *cpu {
+		took = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
 	if runtime.GOOS == "darwin" {

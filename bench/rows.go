@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
@@ -53,16 +54,24 @@ func (l *lab) rows() []row {
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
-	}, append(l.wideRows(), l.partingRows()...)...)
+	}, slices.Concat(l.wideRows(), l.partingRows(), l.netRows())...)
+}
+
+// installAside installs our hooks and settings where useHooks can switch between them and the others.
+const installAside = "cp .git/config .git/theirs.config && cotenant install && cp .git/config .git/ours.config && " +
+	"mv .git/hooks .git/ours"
+
+func useHooks(side string) string {
+	return fmt.Sprintf("rm -f .git/hooks && ln -s %s .git/hooks && cp .git/%[1]s.config .git/config", side)
 }
 
 // hookedCommit switches one repository between two hook directories, so that both sides do the same git work.
 func (l *lab) hookedCommit(dir string) (side, side) {
 	l.sh(dir, `printf 'pre-commit:\n  jobs:\n    - run: "true"\n' >lefthook.yml && git add lefthook.yml && git commit -qm lefthook
-		lefthook install && mv .git/hooks .git/theirs && mkdir .git/hooks && cotenant install && mv .git/hooks .git/ours`)
+		lefthook install && mv .git/hooks .git/theirs && mkdir .git/hooks && `+installAside)
 	commit := shell("git add " + file(7) + " && git commit -qm change")
 	prepare := func(hooks string) string {
-		return "rm -f .git/hooks && ln -s " + hooks + " .git/hooks && echo more >>" + file(7)
+		return useHooks(hooks) + " && echo more >>" + file(7)
 	}
 	return side{dir: dir, prepare: prepare("ours"), run: commit}, side{dir: dir, prepare: prepare("theirs"), run: commit}
 }
@@ -72,10 +81,10 @@ func (l *lab) rebase() (side, side) {
 	dir := l.repository(100, 1)
 	l.sh(dir, `git branch base && for i in $(seq 60); do echo $i >>`+file(7)+` && git commit -qam $i; done && git tag work
 		git switch -q base && git commit -q --allow-empty -m base && git switch -q -
-		rm -r .git/hooks && cotenant install && mv .git/hooks .git/ours && mkdir .git/theirs
+		rm -r .git/hooks && `+installAside+` && mkdir .git/theirs
 		for hook in $(ls .git/ours); do echo '#!/bin/sh' >.git/theirs/$hook; done && chmod +x .git/theirs/*`)
 	with := func(hooks string) side {
-		return side{dir: dir, prepare: "rm -f .git/hooks && git reset -q --hard work && ln -s " + hooks + " .git/hooks", run: []string{"git", "rebase", "-q", "base"}}
+		return side{dir: dir, prepare: "rm -f .git/hooks && git reset -q --hard work && " + useHooks(hooks), run: []string{"git", "rebase", "-q", "base"}}
 	}
 	return with("ours"), with("theirs")
 }

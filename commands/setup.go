@@ -23,6 +23,7 @@ func (c *call) setupCommands() []*cli.Command {
 				&cli.StringSliceFlag{Name: "agent", Usage: "also guard `AGENT`: " + strings.Join(hooks.Agents(), ", ") + ", or all that are on PATH"},
 				boolFlag("user", "write your own settings of the agent, which cover every repository and folder"),
 				boolFlag("no-reference-transaction", "leave out the hook that guards git stash; it slows fetches of many refs"),
+				boolFlag("no-fsmonitor", "leave core.fsmonitor unset; then nothing is copied before git discards work in a terminal"),
 			},
 			example: "cotenant install --agent " + hooks.Agents()[0],
 		}),
@@ -65,7 +66,7 @@ func (c *call) showChanges(changes []string, err error, otherwise string) error 
 }
 
 func (c *call) install() error {
-	options := hooks.InstallOptions{NoReferenceTransaction: c.Bool("no-reference-transaction"), User: c.Bool("user")}
+	options := hooks.InstallOptions{NoReferenceTransaction: c.Bool("no-reference-transaction"), NoFSMonitor: c.Bool("no-fsmonitor"), User: c.Bool("user")}
 	for _, list := range c.repeated("agent") {
 		options.Agents = append(options.Agents, strings.Split(list, ",")...)
 	}

@@ -113,9 +113,9 @@ func TestGuardSavesANestedRepositoryThatItLetsGo(t *testing.T) {
 	d.Sh(`cd proto; echo only >f; git add f; git commit -qm only
 		git clone -q .. ../ref; cd ../ref; git checkout -q --detach; git commit -q --allow-empty -m tagged; git tag v1; git checkout -q main`)
 	one.run("rm -rf proto ref")
-	d.Sh("for f in proto.bundle proto/wip ref.bundle; do cotenant backup restore $f; done")
-	d.Prints("git clone -q proto.bundle ../back; cat ../back/f proto/wip", "only\ndraft")
-	d.Prints("git fetch -q ref.bundle tag v1; git log -1 --format=%s v1", "tagged")
+	d.Sh("cotenant backup restore proto; cotenant backup restore ref")
+	d.Prints("cat proto/f proto/wip; git -C proto status -s", "only\ndraft\n?? wip")
+	d.Prints("git -C ref log -1 --format=%s v1", "tagged")
 }
 
 func TestAgentReadCountsWhenTheRestOfTheCommandFails(t *testing.T) {

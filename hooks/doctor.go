@@ -78,6 +78,8 @@ func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 	}
 	configHooks, _, _ := w.Repo.AtLeast(ctx, 2, 54)
 	d.checkHooks(ctx, configHooks)
+	d.checkMonitor()
+	d.checkNet(ctx)
 	d.checkSubmodules(ctx)
 	d.checkManagers()
 	d.checkAgents(configHooks)

@@ -34,10 +34,15 @@ type GitCall struct {
 }
 
 // GitEvents lists the events that RunGit answers.
-func GitEvents() []string { return slices.Concat(setup.Events, setup.FrameworkEvents) }
+func GitEvents() []string {
+	return slices.Concat(setup.Events, setup.FrameworkEvents, []string{setup.MonitorEvent})
+}
 
 // RunGit answers a git hook. An error refuses the operation.
 func RunGit(ctx context.Context, caller Caller, call GitCall) error {
+	if call.Event == setup.MonitorEvent {
+		return githook.Monitor(ctx, caller)
+	}
 	return githook.Run(ctx, caller, githook.Invocation(call))
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -28,6 +29,8 @@ type InstallOptions struct {
 	Agents []string // any of Agents(), or "all" for those that are on PATH
 	// NoReferenceTransaction leaves out the hook that guards git stash, which slows fetches of many refs.
 	NoReferenceTransaction bool
+	// NoFSMonitor leaves core.fsmonitor unset, so that nothing is copied before git discards work in a terminal.
+	NoFSMonitor bool
 	// User puts the agents' hooks in the user's own settings, which cover every repository and folder.
 	User bool
 }
@@ -58,6 +61,12 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 		w.Console.Warn("no git hooks: %s", failure.From(err).Reason)
 	} else if err != nil {
 		return nil, err
+	}
+	if !w.Repo.Outside {
+		changed, err := setup.SetMonitor(ctx, w, !options.NoFSMonitor)
+		if changes = append(changes, changed...); err != nil {
+			return changes, err
+		}
 	}
 	for _, name := range names {
 		changed, err := agent.Install(ctx, w, name, options.User)
@@ -111,7 +120,7 @@ func UninstallUser(ctx context.Context, caller Caller, purge bool) ([]string, er
 		return changes, err
 	}
 	// The private trees of every repository lie beside these.
-	for _, records := range []string{"journal", "objects", "sessions", "underway"} {
+	for _, records := range []string{"journal", "objects", safety.DirName, "sessions", "underway"} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(w.StateDir, records)))
 	}
 	return append(changes, "deleted the journal and the snapshots of the files in no repository"), err
@@ -143,7 +152,11 @@ func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error)
 	if err != nil {
 		return changes, err
 	}
-	changed, err := uninstallAgents(ctx, w, false)
+	changed, err := setup.SetMonitor(ctx, w, false)
+	if changes = append(changes, changed...); err != nil {
+		return changes, err
+	}
+	changed, err = uninstallAgents(ctx, w, false)
 	if changes = append(changes, changed...); err != nil {
 		return changes, err
 	}
@@ -162,5 +175,8 @@ func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error)
 		return changes, err
 	}
 	defer queue.Leave()
+	if _, err := safety.Over(w, ".").Forget(ctx, git.PathSet{".": true}); err != nil { // it has a ref of its own too
+		return changes, err
+	}
 	return append(changes, "deleted this worktree's journal and all its backups"), os.RemoveAll(w.StateDir)
 }

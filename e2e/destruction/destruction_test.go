@@ -1,11 +1,10 @@
-// Package destruction runs generated destructive commands that the guard allows, and checks that all they took can be restored.
+// Package destruction runs generated destructive commands, and checks that all they took can be restored.
 package destruction
 
 import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -19,114 +18,162 @@ import (
 )
 
 var (
-	wanted = flag.Int("commands", 2000, "how many allowed commands to run")
+	wanted = flag.Int("commands", 700, "how many allowed commands to run")
 	seed   = flag.Uint64("seed", 1, "chooses the commands")
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
 
-// layout commits every kind of file. The branch "old" tracks some that are ignored or untracked on main.
-const layout = `git init -q ../lib; (cd ../lib; echo inner >inner.txt; git add .; git commit -qm lib)
-	git init -q; mkdir -p own their loose data/c
-	for f in mine.txt own/tracked.txt theirs.txt shared.txt unknown.txt staged.txt assumed.txt skipped.txt clean.txt; do seq 9 >$f; done
-	printf '.env\n*.log\n' >.gitignore; git submodule -q add ../lib lib; git add .; git commit -qm first
-	git switch -qc old; for f in .env data/db own/new.txt mine.txt; do echo old >$f; done; echo nothing >.gitignore; git add -f .; git commit -qm old
-	git archive old >../old.tar; git clone -q . ../peer; git switch -q main; mkdir -p data/c
-	printf '#!/bin/sh\ngit checkout -- .; git clean -fd -e data\n' >../script.sh; chmod +x ../script.sh`
+const perTree = 25
 
-// work is what a tree may hold: whose, and where. The caller is claude-me.
-var work = [][2]string{
-	{"claude-me", "mine.txt own/new.txt own/tracked.txt shared.txt"}, {"bob", "theirs.txt their/new.txt shared.txt"},
-	{"", "unknown.txt loose/note.txt"}, {"", "staged.txt"}, {"", "assumed.txt"}, {"", "skipped.txt"}, {"", "lib/inner.txt"},
+// A tally counts over all trees.
+type tally struct{ guarded, unguarded, typed, denied, files, displaced atomic.Int64 }
+
+// A trial is one tree, which is put back after each command.
+type trial struct {
+	*testkit.Dir
+	*tally
+	random            *rand.Rand
+	committed, before map[string]string
+	commits           map[string][]string // by repository
 }
 
-// fill adds the caller's and ignored work, and some of the rest. Where there is less, the guard allows more.
-func fill(d *testkit.Dir, random *rand.Rand) {
-	d.Edit("claude-me", ".gitignore", "echo data/ >>.gitignore")
-	d.Sh(`git update-index --assume-unchanged assumed.txt; git update-index --skip-worktree skipped.txt
-		for f in .env data/db data/c/x.tmp run.log own/debug.log; do echo "ignored $f" >$f; done`)
-	share := random.Float64()
-	for i, part := range work {
-		script := fmt.Sprintf(`for f in %s; do echo "work %d in $f" >>$f; done`, part[1], i)
-		switch {
-		case i > 0 && random.Float64() > share:
-		case part[0] != "":
-			d.Edit(part[0], part[1], script)
-		default:
-			d.Sh(script + "; echo spaces >'loose/a b.txt'; git add staged.txt")
-		}
-	}
-}
-
-// contents reads every regular file of the tree.
-func contents(d *testkit.Dir) map[string]string {
-	files := map[string]string{}
-	_ = filepath.WalkDir(d.Path, func(name string, entry fs.DirEntry, err error) error { // the command may have removed the tree
-		if err == nil && entry.Name() == ".git" && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if path := strings.TrimPrefix(name, d.Path+"/"); err == nil && entry.Type().IsRegular() && entry.Name() != ".git" {
-			files[path] = d.Read(path)
-		}
-		return nil
-	})
-	return files
-}
-
-func hook(d *testkit.Dir, event, command string) string {
-	input, _ := json.Marshal(command)
-	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":"me","transcript_path":"","cwd":%q,"tool_use_id":"%d","tool_name":"Bash","tool_input":{"command":%s}}`,
-		event, d.Path, len(command), input)
-	return d.Run(payload, "cotenant", "hook", "claude").Exits(0).Stdout
-}
-
-// canRestore tries each listed copy of a path, until one brings a content back.
-func canRestore(d *testkit.Dir, path, content string) bool {
-	var list struct{ Backups []struct{ ID string } }
-	_ = json.Unmarshal([]byte(d.Run("", "cotenant", "backup", "list", "--json", path).Stdout), &list) // after a failure there are none
-	return slices.ContainsFunc(list.Backups, func(one struct{ ID string }) bool {
-		return d.Run("", "cotenant", "backup", "restore", path, one.ID).Status == 0 && contents(d)[path] == content
-	})
-}
-
-func TestAllThatAnAllowedCommandDestroysCanBeRestored(t *testing.T) {
-	testkit.Need(t, "rsync", "patch")
-	const perTree = 25
-	var allowed, denied, restored atomic.Int64
+func TestAllThatACommandDestroysCanBeRestored(t *testing.T) {
+	testkit.Need(t, "rsync", "patch", "make", "npm", "perl", "python3")
+	var count tally
 	t.Run("trees", func(t *testing.T) {
 		for tree := range (*wanted + perTree - 1) / perTree {
 			t.Run(fmt.Sprint(tree), func(t *testing.T) {
 				t.Parallel()
-				d, random := testkit.Sandbox(t), rand.New(rand.NewPCG(*seed, uint64(tree)))
-				d.Sh(layout)
-				committed := contents(d)
-				fill(d, random)
-				d.Sh("cp -a . ../pristine")
-				before := contents(d)
-				for ran := 0; ran < perTree; {
-					command := generate(random, "<command>")
-					if strings.Contains(hook(d, "PreToolUse", command), `"deny"`) {
-						denied.Add(1)
-						continue
+				// Only the trees of typed commands have the git hooks, which would hide a hole in the agent's.
+				typed, large := tree%5 == 1, tree%8 == 3
+				one := newTrial(t, &count, rand.New(rand.NewPCG(*seed, uint64(tree))), typed, large)
+				for n := range perTree {
+					var command string
+					if typed {
+						command = one.runTyped()
+					} else {
+						command = one.runAsAgent(n%2 == 0)
 					}
-					d.With("CLAUDE_CODE_SESSION_ID=me").Run("", "bash", "-c", command)
-					hook(d, "PostToolUse", command)
-					for _, path := range lost(before, committed, contents(d)) {
-						if restored.Add(1); !canRestore(d, path, before[path]) && !beyondTheLimits(command, before[path]) {
-							t.Errorf("%s\ntook %s, which cannot be restored", command, path)
-						}
-					}
-					d.In("..").Sh("rm -rf work; cp -a pristine work")
-					ran++
-					allowed.Add(1)
+					one.check(command)
+					one.In("..").Sh("rm -rf work home/.cache; cp -a pristine work")
 				}
 			})
 		}
 	})
-	t.Logf("%d commands ran and %d were denied; %d files left the disk", allowed.Load(), denied.Load(), restored.Load())
-	if restored.Load() < allowed.Load()/4 {
+	t.Logf("agents ran %d commands with the guard's tables and %d without, and %d were denied; %d were typed",
+		count.guarded.Load(), count.unguarded.Load(), count.denied.Load(), count.typed.Load())
+	t.Logf("%d files left the disk, and %d commits lost their place", count.files.Load(), count.displaced.Load())
+	if count.files.Load() < int64(*wanted)/4 {
 		t.Error("too few commands destroyed anything")
 	}
+}
+
+func newTrial(t *testing.T, count *tally, random *rand.Rand, installed, large bool) *trial {
+	d := testkit.Sandbox(t).With("npm_config_update_notifier=false")
+	d.Sh(layout)
+	if installed {
+		d.Sh("git init -q repos/own; for dir in . lib repos/own; do cotenant install -C $dir; done")
+	}
+	one := &trial{Dir: d, tally: count, random: random, commits: map[string][]string{}}
+	for line := range strings.Lines(d.Sh(commits)) {
+		fields := strings.Fields(line)
+		one.commits[fields[0]] = append(one.commits[fields[0]], fields[1])
+	}
+	one.committed = contents(d)
+	fill(d, random, large)
+	d.Sh("cp -a . ../pristine")
+	one.before = contents(d)
+	return one
+}
+
+// runTyped runs git as from a terminal, where no agent's hook is called.
+func (r *trial) runTyped() string {
+	command := generate(r.random, "<typed>")
+	r.Run("", "bash", "-c", command)
+	r.typed.Add(1)
+	return "typed: " + command
+}
+
+// runAsAgent runs the first generated command that the hook allows.
+func (r *trial) runAsAgent(withTables bool) string {
+	d, counter, how := r.Dir, &r.guarded, "with the tables: "
+	if !withTables {
+		d, counter, how = d.With("COTENANT_FAILPOINT=fail:guard.tables"), &r.unguarded, "without the tables: "
+	}
+	for {
+		command, script := generate(r.random, "<call>"), generate(r.random, "<command>")
+		if strings.Contains(hook(d, "PreToolUse", command), `"deny"`) {
+			if r.denied.Add(1); !withTables {
+				r.T.Fatalf("%s was denied without the tables", command)
+			}
+			continue
+		}
+		d.Write("../step.sh", script)
+		d.With("CLAUDE_CODE_SESSION_ID=me").Run("", "bash", "-c", command)
+		hook(d, "PostToolUse", command)
+		counter.Add(1)
+		if slices.Contains(grammar["script"], command) {
+			command += ", which runs: " + script
+		}
+		return how + command
+	}
+}
+
+func hook(d *testkit.Dir, event, command string) string {
+	payload, _ := json.Marshal(map[string]any{
+		"hook_event_name": event, "session_id": "me", "transcript_path": "", "cwd": d.Path,
+		"tool_use_id": fmt.Sprint(len(command)), "tool_name": "Bash", "tool_input": map[string]string{"command": command},
+	})
+	return d.Run(string(payload), "cotenant", "hook", "claude").Exits(0).Stdout
+}
+
+// check brings back every commit and every content that a command took.
+func (r *trial) check(command string) {
+	lost := lost(r.before, r.committed, contents(r.Dir))
+	for repository, ids := range r.commits {
+		if !r.canReach(repository, ids) {
+			r.T.Errorf("%s\ntook commits of %s, which cannot be restored", command, repository)
+		}
+	}
+	for _, path := range lost {
+		if r.files.Add(1); !r.canRestore(path) {
+			r.T.Errorf("%s\ntook %s, which cannot be restored", command, path)
+		}
+	}
+}
+
+// canReach reports whether a repository, restored if need be, keeps some commits whole and safe from git gc.
+func (r *trial) canReach(repository string, ids []string) bool {
+	missing := func(flags ...string) int64 {
+		args := append([]string{"git", "--git-dir", repository + "/.git", "rev-list", "--objects", "--all"}, flags...)
+		result := r.Run("", args...)
+		absent := func(id string) bool { return result.Status != 0 || !strings.Contains(result.Stdout, id) }
+		return int64(len(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !absent(id) })))
+	}
+	displaced := missing()
+	if r.displaced.Add(displaced); displaced == 0 {
+		return true
+	}
+	r.Run("", "cotenant", "backup", "list", repository) // after a typed command, this is the first to look
+	if repository != "." {
+		r.Run("", "cotenant", "backup", "restore", repository)
+	}
+	return missing("--reflog") == 0
+}
+
+// canRestore tries the newest copy of a path, and then each one that is listed, until its content is back.
+func (r *trial) canRestore(path string) bool {
+	isBack := func() bool { return content(filepath.Join(r.Path, path)) == r.before[path] }
+	restores := func(id ...string) bool {
+		return r.Run("", append([]string{"cotenant", "backup", "restore", path}, id...)...).Status == 0 && isBack()
+	}
+	if isBack() || restores() { // it may have come back with its repository
+		return true
+	}
+	var list struct{ Backups []struct{ ID string } }
+	_ = json.Unmarshal([]byte(r.Run("", "cotenant", "backup", "list", "--json", path).Stdout), &list) // after a failure there are none
+	return slices.ContainsFunc(list.Backups, func(one struct{ ID string }) bool { return restores(one.ID) })
 }
 
 // lost lists the files whose uncommitted content is no longer anywhere in the tree.
@@ -142,9 +189,4 @@ func lost(before, committed, after map[string]string) (paths []string) {
 	}
 	slices.Sort(paths)
 	return paths
-}
-
-// beyondTheLimits reports the stated limit: an ignored file that is destroyed by a script, which the guard cannot read.
-func beyondTheLimits(command, content string) bool {
-	return strings.Contains(command, "script.sh") && strings.HasPrefix(content, "ignored")
 }

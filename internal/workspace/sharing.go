@@ -36,4 +36,4 @@ func shareState(repo *git.Repo, state string) {
 	})
 }
 
-var contentDirs = git.PathSet{"objects": true, "generations": true}
+var contentDirs = git.PathSet{"objects": true, "generations": true, "net": true}

@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -51,11 +52,14 @@ func findLastCopies(ctx context.Context, w *workspace.Workspace, dirty git.PathS
 func sightingsOutsideHistories(w *workspace.Workspace) map[string][]journal.Copy {
 	seen := map[string][]journal.Copy{}
 	for saved := range w.Journal.AllCopies {
-		seen[saved[0].Path] = saved
+		// What the safety net kept says itself how long it must stay, and may be too large to read.
+		seen[saved[0].Path] = lists.Filter(saved, func(one journal.Copy) bool { return !one.Lost })
 	}
 	for _, call := range w.Journal.Calls() {
 		for path, version := range call.Before {
-			seen[path] = append(seen[path], journal.Copy{Time: call.Started, Seq: call.Position(), Path: path, Version: version})
+			seen[path] = append(seen[path], journal.Copy{
+				Time: call.Started, Seq: call.Position(), Path: path, Version: version,
+			})
 		}
 	}
 	for _, known := range w.Journal.WritersSince(time.Time{}) {

@@ -6,12 +6,14 @@ import (
 	"context"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/ring"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -28,14 +30,16 @@ import (
 type Backup struct {
 	ID     string    `json:"id"`
 	Path   string    `json:"path"`
-	Kind   string    `json:"kind"` // "generation" or "snapshot", and from ListAll "reading", "unlisted" or "prompt"
+	Kind   string    `json:"kind"` // "generation", "snapshot", "current", "reading", "unlisted" or "prompt"
 	Time   time.Time `json:"time"`
 	Writer string    `json:"writer"`
-	File   string    `json:"file"` // a plain copy for a generation, a git object for a snapshot
+	File   string    `json:"file"` // a git object for most snapshots, and else a plain copy
 	Reason string    `json:"reason"`
 
 	version  snapshot.Version
 	position journal.Position
+	keeper   keeper // of a snapshot
+	lost     bool   // the safety net kept it
 }
 
 func newestFirst(backups []Backup) []Backup {
@@ -60,7 +64,10 @@ func generations(kept ring.Ring, path string) []Backup {
 func snapshots(w *workspace.Workspace, path, shown string) []Backup {
 	var backups []Backup
 	add := func(version snapshot.Version, when time.Time, at journal.Position, name, reason string) {
-		backups = append(backups, Backup{text.Short(version.ID), shown, "snapshot", when, name, w.Store.Path(version.ID), reason, version, at})
+		backups = append(backups, Backup{
+			ID: text.Short(version.ID), Path: shown, Kind: "snapshot", Time: when, Writer: name, Reason: reason,
+			File: w.Store.Path(version.ID), version: version, position: at, keeper: keeper{w, path},
+		})
 	}
 	authors := map[string]string{}
 	for _, event := range w.Journal.History(path) {
@@ -72,6 +79,7 @@ func snapshots(w *workspace.Workspace, path, shown string) []Backup {
 	}
 	for _, saved := range w.Journal.Copies(path) {
 		add(saved.Version, saved.Time, saved.Position(), saved.Writer, saved.Reason)
+		backups[len(backups)-1].lost = saved.Lost
 	}
 	seen := map[string]bool{}
 	backups = slices.DeleteFunc(newestFirst(backups), func(b Backup) bool {
@@ -86,11 +94,12 @@ func snapshots(w *workspace.Workspace, path, shown string) []Backup {
 }
 
 // List lists the copies of a file, of the files in a directory, or of its whole repository, newest first.
-func List(target *files.Target, whole bool) []Backup {
+func List(ctx context.Context, target *files.Target, whole bool) []Backup {
 	if whole && !target.Outside {
+		safety.CheckAll(ctx, target.Workspace, ".")
 		return under(target.Workspace, ".")
 	}
-	if backups := ofFile(target); len(backups) > 0 {
+	if backups := ofFile(target, checkedKeepers(ctx, target)); len(backups) > 0 {
 		return backups
 	}
 	backups := under(target.Workspace, target.Path)
@@ -102,19 +111,52 @@ func List(target *files.Target, whole bool) []Backup {
 	return backups
 }
 
-// ListAll is List with all else that is stored: what writers have read, and for a whole repository their prompts
-// and the contents that no file's list names.
-func ListAll(target *files.Target, whole bool) ([]Backup, error) {
-	w, backups := target.Workspace, List(target, whole)
+// checkedKeepers returns a target's keepers, once each has listed what has left the disk since its net last looked.
+func checkedKeepers(ctx context.Context, target *files.Target) []keeper {
+	keepers := keepersOf(ctx, target.Workspace, target.Path)
+	for _, one := range keepers {
+		safety.CheckAll(ctx, one.w, one.path)
+	}
+	return keepers
+}
+
+// currentCopies lists the safety net's copies of the files that are still on disk, at or below a path.
+func currentCopies(w *workspace.Workspace, path string) (backups []Backup) {
+	for _, net := range safety.Touching(w, path) {
+		for _, one := range net.Copies() {
+			if (git.PathSet{path: true}).Covers(one.Path) {
+				backups = append(backups, Backup{
+					Path: one.Path, Kind: "current", Time: one.Taken, File: one.File, Reason: "as it is on disk",
+				})
+			}
+		}
+	}
+	slices.SortFunc(backups, func(a, b Backup) int { return strings.Compare(a.Path, b.Path) })
+	return backups
+}
+
+// ListAll is List with all else that is stored: the safety net's current copies, what writers have read, and
+// for a whole repository their prompts and the contents that no file's list names.
+func ListAll(ctx context.Context, target *files.Target, whole bool) ([]Backup, error) {
+	w, backups := target.Workspace, List(ctx, target, whole)
+	if whole && !target.Outside {
+		backups = append(backups, currentCopies(w, ".")...)
+	} else {
+		backups = append(backups, currentCopies(w, target.Path)...)
+	}
 	listed := map[string]bool{}
 	for _, one := range backups {
 		listed[one.version.ID] = true
 	}
 	for _, known := range w.Journal.WritersSince(time.Time{}) {
 		for _, reading := range w.Journal.Readings(known.Name) {
-			if id := reading.Version.ID; !listed[id] && w.Store.Has(reading.Version) && (whole || git.PathSet{target.Path: true}.Covers(reading.Path)) {
+			asked := whole || git.PathSet{target.Path: true}.Covers(reading.Path)
+			if id := reading.Version.ID; asked && !listed[id] && w.Store.Has(reading.Version) {
 				listed[id] = true
-				backups = append(backups, Backup{ID: text.Short(id), Path: reading.Path, Kind: "reading", Time: reading.Time, Writer: known.Name, File: w.Store.Path(id), Reason: "as it was read"})
+				backups = append(backups, Backup{
+					ID: text.Short(id), Path: reading.Path, Kind: "reading", Time: reading.Time, Writer: known.Name,
+					File: w.Store.Path(id), Reason: "as it was read",
+				})
 			}
 		}
 	}
@@ -127,15 +169,27 @@ func ListAll(target *files.Target, whole bool) ([]Backup, error) {
 	objects, err := w.Store.Objects()
 	for _, object := range objects {
 		if !listed[object.ID] {
-			backups = append(backups, Backup{ID: text.Short(object.ID), Kind: "unlisted", Time: object.Used, File: object.Path, Reason: "in no file's list"})
+			backups = append(backups, Backup{
+				ID: text.Short(object.ID), Kind: "unlisted", Time: object.Used, File: object.Path,
+				Reason: "in no file's list",
+			})
 		}
 	}
 	return newestFirst(backups), err
 }
 
-func ofFile(target *files.Target) []Backup {
+func ofFile(target *files.Target, keepers []keeper) []Backup {
 	shown := target.ShownPath()
-	return newestFirst(append(append([]Backup{}, generations(target.Ring(), shown)...), snapshots(target.Workspace, target.Path, shown)...))
+	backups := append([]Backup{}, generations(target.Ring(), shown)...)
+	listed := map[string]bool{}
+	for _, one := range keepers {
+		for _, found := range snapshots(one.w, one.path, shown) {
+			if !listed[found.ID] {
+				backups, listed[found.ID] = append(backups, found), true
+			}
+		}
+	}
+	return newestFirst(backups)
 }
 
 func under(w *workspace.Workspace, dir string) []Backup {
@@ -148,6 +202,10 @@ func under(w *workspace.Workspace, dir string) []Backup {
 	}
 	backups := []Backup{}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		// Of a nested repository's own files, HEAD stands for all.
+		if _, inner, isGits := strings.Cut(path, "/.git/"); isGits && inner != "HEAD" {
+			continue
+		}
 		if (git.PathSet{dir: true}).Covers(path) {
 			backups = append(append(backups, generations(files.RingOf(w, path), path)...), snapshots(w, path, path)...)
 		}
@@ -171,8 +229,15 @@ func ringPaths(w *workspace.Workspace) []string {
 
 // Locate finds the file whose copies are meant: a symlink's own if it has any, else its target's.
 func Locate(ctx context.Context, caller console.Request, name string) (*files.Target, error) {
-	if link, err := files.LocateLink(ctx, caller, name); err != nil || !link.Outside && len(ofFile(link)) > 0 {
-		return link, err
+	link, err := files.LocateLink(ctx, caller, name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Readlink(link.File); err != nil {
+		return link, nil
+	}
+	if !link.Outside && len(ofFile(link, checkedKeepers(ctx, link))) > 0 {
+		return link, nil
 	}
 	return files.Locate(ctx, caller, name)
 }
@@ -182,7 +247,8 @@ func Restorable(w *workspace.Workspace, limit int) []Backup {
 	const recentEvents, perFile = 300, 3
 	paths := recorder.Sighted(w)
 	paths = paths[:min(len(paths), recentEvents)]
-	for _, event := range w.Journal.Timeline(time.Time{}, recentEvents, func(e journal.Event) bool { return e.Path != "" && e.Kind != journal.Read }) {
+	isChange := func(e journal.Event) bool { return e.Path != "" && e.Kind != journal.Read }
+	for _, event := range w.Journal.Timeline(time.Time{}, recentEvents, isChange) {
 		paths = append(paths, event.Path)
 	}
 	var backups []Backup

@@ -5,13 +5,13 @@ import (
 	"context"
 	"maps"
 	"math"
-	"os"
 	"path"
 	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -43,15 +43,20 @@ type worth int
 
 const (
 	unreferenced worth = iota
+	passedState        // of an ignored database or the like, which has had later ones
 	historical         // of a path with no uncommitted change
 	current            // needed to attribute or rewind uncommitted work
 	onlyCopy           // of discarded work
 	untouchable        // the same, within journal.LastCopyLifetime
+	lostData           // as untouchable, and kept by the safety net; it does not count towards the size limit
 )
 
 func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Pruned, error) {
 	var pruned Pruned
 	w.Console.WarnIfUnjournalled(w.Store.ResetGrowth())
+	if err := pruneNets(ctx, w); err != nil {
+		return pruned, err
+	}
 	dirty := git.PathSet{}
 	if !outside {
 		status, uncommitted, err := attribution.InspectPaths(ctx, w, nil)
@@ -90,6 +95,11 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		return cmp.Or(cmp.Compare(worths[a.ID], worths[b.ID]), a.Used.Compare(b.Used))
 	})
 	limit := int64(w.Config.Backup.MaxMiB) << 20
+	for _, object := range objects {
+		if worths[object.ID] == lostData { // or one deleted database would push out every other copy
+			limit += object.Size
+		}
+	}
 	if all || pruned.KeptBytes > limit { // snapshots that histories name are about to go
 		for events := range w.Journal.Histories {
 			blame.Keep(w, events[len(events)-1].Path)
@@ -100,20 +110,36 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		abandoned := value == unreferenced && began.Sub(object.Used) > grace && !w.Journal.SawNewer()
 		due := all || pruned.KeptBytes > limit || abandoned
 		beingWritten := object.ID == "" && began.Sub(object.Used) < grace
-		if !due || beingWritten || value == untouchable || last.holds(object.ID) {
+		if !due || beingWritten || value >= untouchable || last.holds(object.ID) {
 			continue
 		}
 		// Look again, as storing the same content renews an object.
-		if info, err := os.Stat(object.Path); err != nil || info.ModTime().After(began) {
+		if changed := disk.LastChange(object.Path); changed.IsZero() || changed.After(began) {
 			continue
 		}
 		if err := disk.Remove(object.Path); err != nil {
 			return pruned, err
 		}
-		pruned.Removed, pruned.FreedBytes, pruned.KeptBytes = pruned.Removed+1, pruned.FreedBytes+object.Size, pruned.KeptBytes-object.Size
+		pruned.Removed++
+		pruned.FreedBytes += object.Size
+		pruned.KeptBytes -= object.Size
 	}
 	w.Journal.ForgetRunLocks()
-	return pruned, w.Journal.ForgetCredits(func(path string) bool { return !w.Journal.HasHistory(path) && !disk.Exists(w.Repo.Abs(path)) })
+	return pruned, w.Journal.ForgetCredits(func(path string) bool {
+		return !w.Journal.HasHistory(path) && !disk.Exists(w.Repo.Abs(path))
+	})
+}
+
+// pruneNets lists what has left the disk unseen, and drops the current copies where no call has been for a long time.
+func pruneNets(ctx context.Context, w *workspace.Workspace) error {
+	for _, net := range safety.Touching(w, ".") {
+		if _, err := net.Check(ctx, "", false); err != nil { // on a full disk the rest of the prune must still run
+			w.Console.WarnIfUnjournalled(err)
+		} else if err := net.Prune(ctx, expiry); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // appraise drops expired records, and ranks the objects that the rest refer to.
@@ -159,9 +185,21 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies) map[s
 			saved = kept
 			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, unexpired))
 		}
+		newestLost := -1
+		for i, one := range saved {
+			if one.Lost {
+				newestLost = i
+			}
+		}
 		for i, one := range saved {
 			remember(path)
+			// Of the states that a database has passed through, only the last must stay.
+			protected := one.Discarded || i == newestLost
 			switch {
+			case one.Lost && protected && time.Since(one.Time) < journal.LastCopyLifetime:
+				raise(one.Version, lostData)
+			case one.Lost && !protected:
+				raise(one.Version, passedState)
 			case one.Discarded && time.Since(one.Time) < journal.LastCopyLifetime:
 				raise(one.Version, untouchable)
 			case one.Discarded || i == len(saved)-1:

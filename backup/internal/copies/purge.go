@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -35,10 +36,8 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 	if err := rules.Purge(w); err != nil {
 		return purged, err
 	}
-	if !disk.Exists(w.StateDir) {
-		return purged, nil
-	}
-	if options.Prompts || options.All {
+	forgetsPrompts := options.Prompts || options.All
+	if forgetsPrompts && disk.Exists(w.StateDir) {
 		purged.Removed = len(w.Journal.Prompts())
 		if err := w.Journal.ForgetPrompts(); err != nil {
 			return purged, err
@@ -53,17 +52,56 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 	if purged.Trees, err = private.RemoveAll(w); err != nil {
 		return purged, err
 	}
+	// The safety net of a repository or a folder around this one holds its files too.
+	for _, outer := range w.Enclosing(ctx) {
+		var there []string
+		for _, path := range paths {
+			if path, inside := outer.Paths.InTree(w.Repo.Abs(path)); inside && hasCopies(outer, path) {
+				there = append(there, path)
+			}
+		}
+		if err := purgeIn(ctx, outer, there, &purged); err != nil {
+			return purged, err
+		}
+	}
+	purged.KeptBytes = 0
+	err = purgeIn(ctx, w, paths, &purged)
+	return purged, err
+}
+
+// hasCopies reports whether a workspace may have copies at or below a path.
+func hasCopies(w *workspace.Workspace, path string) bool {
+	for saved := range w.Journal.AllCopies {
+		if (git.PathSet{path: true}).Covers(saved[0].Path) {
+			return true
+		}
+	}
+	return len(safety.Touching(w, path)) > 0
+}
+
+// purgeIn removes one workspace's copies of some paths, and counts them in purged.
+func purgeIn(ctx context.Context, w *workspace.Workspace, paths []string, purged *Pruned) error {
+	if len(paths) == 0 || !disk.Exists(w.StateDir) {
+		return nil
+	}
 	chosen := git.NewPathSet(paths)
+	// First, or a hook could list one of these copies as a backup afterwards.
+	for _, net := range safety.Touching(w, ".") {
+		removed, err := net.Forget(ctx, chosen)
+		if purged.Removed += removed; err != nil {
+			return err
+		}
+	}
 	needed, err := forget(w, chosen)
 	if err != nil {
-		return purged, err
+		return err
 	}
 	for _, path := range lists.Filter(ringPaths(w), chosen.Covers) {
 		ring := files.RingOf(w, path)
 		ring.Generations = 0
 		removed, err := ring.Trim()
 		if purged.Removed += removed; err != nil {
-			return purged, err
+			return err
 		}
 	}
 	// An object that no path refers to may have been made from these files too.
@@ -77,10 +115,11 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 		purged.Removed, purged.FreedBytes = purged.Removed+1, purged.FreedBytes+object.Size
 	}
 	recorder.ForgetSightings(w)
-	return purged, err
+	return err
 }
 
-// forget drops the lists of some paths' copies, and what their events quote. It returns the objects that other paths need.
+// forget drops the lists of some paths' copies, and what their events quote.
+// It returns the objects that other paths need.
 func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error) {
 	needed, errs := map[string]bool{}, []error{w.Journal.Unpack(), w.Journal.ForgetCredits(chosen.Covers)}
 	need := func(path string, version snapshot.Version) {
@@ -113,7 +152,9 @@ func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error)
 			need(one.Path, one.Version)
 		}
 		if chosen.Covers(saved[0].Path) {
-			errs = append(errs, w.Journal.RewriteCopies(saved[0].Path, func([]journal.Copy) []journal.Copy { return nil }))
+			errs = append(errs, w.Journal.RewriteCopies(saved[0].Path, func([]journal.Copy) []journal.Copy {
+				return nil
+			}))
 		}
 	}
 	for _, call := range w.Journal.Calls() {

@@ -40,7 +40,9 @@ func Prune(ctx context.Context, request console.Request, options PruneOptions) (
 		pass, err = recorder.RetentionGate(w).Enter(ctx)
 		return err
 	})
-	if err != nil {
+	if disk.Full(err) { // the gate cannot be written, and only a prune can make room
+		return prune(ctx, w, here.Outside, options.All)
+	} else if err != nil {
 		return pruned, err
 	}
 	if pruned, err = prune(ctx, w, here.Outside, options.All); err != nil {

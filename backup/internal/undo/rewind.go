@@ -8,7 +8,6 @@ import (
 
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
-	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -235,7 +234,7 @@ func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool)
 		b.gap("%s: larger than %d MiB, so no snapshot was kept", b.w.Paths.Typed(file.Path), snapshot.MaxSize>>20)
 		return false, nil
 	case slices.ContainsFunc(versions, snapshot.Version.Oversized):
-		b.gap("%s: unreadable, or past what one snapshot takes (%s), so no copy was kept", b.w.Paths.Typed(file.Path), recorder.ScanLimit)
+		b.gap("%s: unreadable, or no time was left for its snapshot", b.w.Paths.Typed(file.Path))
 		return false, nil
 	case now.Mode == git.ModeSymlink && last.After.Mode != git.ModeSymlink:
 		return false, b.becameOther(file.Path, "a symlink")

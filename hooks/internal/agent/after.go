@@ -73,6 +73,7 @@ func (h *handler) recordChanges(ctx context.Context, w *workspace.Workspace, cal
 	if call.Background { // it stays open until the turn ends
 		finish = recorder.Settle
 	}
+	tellNetLosses(ctx, w, call, recorder.CheckNets(ctx, w, call, !call.Background))
 	// A command that failed may still have written; an edit that failed did not.
 	events, err := finish(ctx, w, call, succeeded || call.Kind == journal.Shell)
 	tellOverwritten(ctx, w, call, events)

@@ -46,17 +46,12 @@ func (h *handler) writesWholeFile() bool {
 	return h.event.Tool.Kind == agents.WritesFile && h.event.Tool.Content != nil
 }
 
-// before judges a call, saves what it may destroy, and opens it in each tree that it may write.
+// before judges a call, casts the safety net under it, and opens it in each tree that it may write.
 func (h *handler) before(ctx context.Context) error {
 	if h.event.Tool.Kind == 0 {
 		return nil
 	}
-	script := h.script(ctx)
-	h.destroys = slices.ContainsFunc(script.Effects, effects.Destroys)
-	if err := failpoint.Reach("agent.judge"); err != nil {
-		panic(err)
-	}
-	footprints, err := h.session.Judge(ctx, script.Effects)
+	script, plan, footprints, err := h.judge(ctx)
 	if err != nil {
 		h.touch(h.home, nil)
 		h.session.RememberWarnings()
@@ -64,17 +59,19 @@ func (h *handler) before(ctx context.Context) error {
 	}
 	var errs []error
 	for _, footprint := range footprints {
-		w, call := footprint.Workspace, h.describeCall(script, footprint)
+		w, call, cover := footprint.Workspace, h.describeCall(script, footprint), h.coverFor(plan, footprint)
 		changesTree := call.MayWrite() || call.RunsVCS
 		h.join(ctx, w, changesTree && !h.event.Tool.ReviewOnly)
 		h.touch(w, nil)
-		if !h.event.Tool.ReviewOnly {
-			tellOverridden(w, footprint.Overrides)
-			if err := save(ctx, footprint, "before "+call.Note); err != nil {
-				return guard.RefuseUnchecked(cmp.Or(context.Cause(ctx), err))
-			}
-			errs = append(errs, h.begin(ctx, footprint, call))
+		if h.event.Tool.ReviewOnly {
+			continue
 		}
+		tellOverridden(w, footprint.Overrides)
+		err := h.begin(ctx, footprint, call, cover)
+		if refusal := refuseUncovered(w, err); refusal != nil && !plan.onlyMends(ctx, script, footprints) {
+			return refusal
+		}
+		errs = append(errs, err)
 	}
 	if !h.event.Tool.ReviewOnly {
 		h.home.Console.WarnIfUnjournalled(h.saveUnderway(footprints))
@@ -84,10 +81,30 @@ func (h *handler) before(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// save keeps a copy of what a call is allowed to destroy.
-func save(ctx context.Context, footprint guard.Footprint, reason string) error {
-	w, paths := footprint.Workspace, footprint.BackUpFirst
-	return errors.Join(recorder.PreserveOnDisk(ctx, w, paths, reason), recorder.PreserveNested(ctx, w, paths, reason))
+// judge reads a call and asks the guard. The net must not depend on either, so if they crash, the call counts as one
+// that nothing is known of. One that was seen to destroy files is denied instead.
+func (h *handler) judge(
+	ctx context.Context,
+) (script effects.Script, plan netPlan, footprints []guard.Footprint, err error) {
+	defer func() {
+		if problem := recover(); problem != nil && h.destroys {
+			panic(problem)
+		} else if problem != nil {
+			h.home.Console.Warn("panic: %v", problem)
+			plan = h.planNet(ctx, script)
+			footprints, err = h.session.Judge(ctx, nil)
+		}
+	}()
+	if failpoint.Reach("guard.tables") == nil { // else it is as if every part had been misread as harmless
+		script = h.script(ctx)
+	}
+	plan = h.planNet(ctx, script)
+	h.destroys = slices.ContainsFunc(script.Effects, effects.Destroys)
+	if err := failpoint.Reach("agent.judge"); err != nil {
+		panic(err)
+	}
+	footprints, err = h.session.Judge(ctx, script.Effects)
+	return script, plan, footprints, err
 }
 
 func (h *handler) describeCall(script effects.Script, footprint guard.Footprint) journal.Call {
@@ -104,7 +121,7 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 	return call
 }
 
-func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call journal.Call) error {
+func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call journal.Call, cover recorder.Cover) error {
 	w := footprint.Workspace
 	if h.event.Tool.Kind == agents.ReadsFile {
 		noteReads(ctx, w, footprint.Reads)
@@ -113,12 +130,12 @@ func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call jou
 		w.ForgetBranch()
 	}
 	// git and cotenant need the call to tell who is running them, and which of that writer's calls is under way.
-	if !call.MayWrite() && !call.RunsVCS {
+	if !call.MayWrite() && !call.RunsVCS && len(cover.Roots)+len(cover.Removes) == 0 {
 		return nil
 	}
 	call.Expected, call.Shows = expectations(footprint), earlyVersions(ctx, footprint)
 	call.Spans = spans(footprint, h.event.Tool)
-	_, err := recorder.Begin(ctx, w, call)
+	_, err := recorder.BeginCovered(ctx, w, call, cover)
 	return err
 }
 

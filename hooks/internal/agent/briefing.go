@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -25,7 +26,12 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 	if w.Repo.Outside {
 		return briefingOutside(ctx, w), nil
 	}
-	byWriter, err := workByWriter(ctx, w)
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Ignored: true})
+	if err != nil {
+		return "", err
+	}
+	changed := lists.Filter(status.Entries, func(entry git.Entry) bool { return !entry.Ignored })
+	byWriter, err := workByWriter(ctx, w, changed)
 	if err != nil {
 		return "", err
 	}
@@ -37,17 +43,14 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 	if others := w.ActiveOthers(); len(others) > 0 {
 		rows = append(rows, text.Clip("Also active: "+text.Some(others, 10)+".", 200))
 	}
+	rows = append(rows, describeGaps(ctx, w, ".", status))
 	commands := commandsToUse(w)
 	room := longestBriefing - utf8.RuneCountInString(joinLines(rows)+commands) - len("\nUncommitted work:\n\n")
 	return joinLines(append(rows, describeWork(w, byWriter, room), commands)), nil
 }
 
-func workByWriter(ctx context.Context, w *workspace.Workspace) (map[string][]string, error) {
-	status, err := w.Repo.Status(ctx, git.StatusOptions{})
-	if err != nil {
-		return nil, err
-	}
-	files, err := attribution.Inspect(ctx, w, attribution.WithoutLitter(ctx, w, status.Entries))
+func workByWriter(ctx context.Context, w *workspace.Workspace, entries []git.Entry) (map[string][]string, error) {
+	files, err := attribution.Inspect(ctx, w, attribution.WithoutLitter(ctx, w, entries))
 	byWriter := map[string][]string{}
 	for _, file := range files {
 		credit := file.Credit()
@@ -98,8 +101,13 @@ func commandsToUse(w *workspace.Workspace) string {
 // briefingOutside is for a folder of notes, or one that holds repositories.
 // The writer is briefed on each repository when it first writes there.
 func briefingOutside(ctx context.Context, w *workspace.Workspace) string {
-	const mostEntries, mostRows = 200, 5
+	const mostEntries, mostRows = 200, 6
 	rows := []string{fmt.Sprintf("cotenant tracks whose each change in this folder is. You are %s.", w.Writer)}
+	if folder := notesFolder(w.Paths.Dir, true); folder == "" {
+		rows = append(rows, "In this directory a file is copied only before a command that names it.")
+	} else if root, inside := w.Paths.InTree(folder); inside {
+		rows = append(rows, describeGaps(ctx, w, root, nil))
+	}
 	entries, _ := os.ReadDir(w.Paths.Dir) // the briefing does without them
 	for _, entry := range entries[:min(len(entries), mostEntries)] {
 		dir := filepath.Join(w.Paths.Dir, entry.Name())

@@ -5,6 +5,7 @@ package effects
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
@@ -122,6 +123,7 @@ func (Opaque) isEffect()        {}
 
 // A Script is what a shell command would do.
 type Script struct {
+	Dirs       []string // where its parts run, as far as that can be told
 	Effects    []Effect // in order
 	Background bool     // part of the script goes on after the shell returns
 	Program    string   // the last program that the script runs, or ""
@@ -160,6 +162,7 @@ func (f *finder) script(ctx context.Context, script, dir string) []shell.Command
 	commands := shell.Parse(script, dir)
 	for _, command := range commands {
 		f.Background = f.Background || command.Background
+		f.runsIn(command.Dir)
 		f.command(ctx, command)
 		f.underway = f.underway || command.Program() != "cd"
 	}
@@ -167,6 +170,12 @@ func (f *finder) script(ctx context.Context, script, dir string) []shell.Command
 }
 
 func (f *finder) add(effect Effect) { f.Effects = append(f.Effects, effect) }
+
+func (f *finder) runsIn(dir string) {
+	if shell.Known(dir) && !slices.Contains(f.Dirs, dir) {
+		f.Dirs = append(f.Dirs, dir)
+	}
+}
 
 func (f *finder) opaque(command shell.Command) {
 	f.add(Opaque{command.Dir, packagers.Rewrites(command.Args)})

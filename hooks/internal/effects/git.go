@@ -41,6 +41,7 @@ func parseGit(command *shell.Command) options.Git {
 
 func (f *finder) git(ctx context.Context, command shell.Command) {
 	parsed := parseGit(&command)
+	f.runsIn(command.Dir)
 	if parsed.Verb == "init" || parsed.Verb == "clone" {
 		f.newRepository(command, parsed)
 	}
@@ -80,8 +81,11 @@ func (f *finder) git(ctx context.Context, command shell.Command) {
 		f.removeSubmodules(ctx, command, parsed.Operands, dir)
 	case parsed.Verb == "mv" && !parsed.Has("dry-run"):
 		f.copyOrMove(command, "mv", parsed.Parsed)
-	case parsed.Verb == "worktree" && len(parsed.Operands) > 1 && parsed.Operands[0] == "remove" && parsed.Has("force"):
-		f.remove(command, "git worktree remove --force", command.Path(parsed.Operands[1]))
+	case parsed.Verb == "worktree" && len(parsed.Operands) > 1 && parsed.Operands[0] == "remove":
+		if repo, err := git.Find(ctx, dir); err == nil {
+			name := parsed.Operands[1]
+			f.remove(command, "git worktree remove", cmp.Or(repo.FindWorktree(dir, name), command.Path(name)))
+		}
 	}
 }
 

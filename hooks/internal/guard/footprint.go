@@ -28,9 +28,11 @@ type Footprint struct {
 
 	RunsVCS bool // the call runs git or cotenant, which may ask what the call has done so far
 
-	Foreseen    map[string]string // the content that the call should leave, by path
-	BackUpFirst []string          // to be saved before the call runs
-	Overrides   []Override
+	Foreseen map[string]string // the content that the call should leave, by path
+	Discards []string          // the uncommitted files that the call gives up on purpose
+	// Removes and Overwrites list all that the call is seen to destroy, whether or not git ignores it.
+	Removes, Overwrites []string
+	Overrides           []Override
 }
 
 // A Sequel is the part of a Footprint that can be recorded only once the call has run. It is stored until then.
@@ -51,8 +53,8 @@ func Summary(footprints []Footprint) string {
 	switch {
 	case slices.ContainsFunc(footprints, func(f Footprint) bool { return f.Anywhere }):
 		return "what it writes cannot be told in advance; " +
-			"under an agent it runs after a snapshot of the uncommitted files"
-	case slices.ContainsFunc(footprints, func(f Footprint) bool { return len(f.BackUpFirst) > 0 }):
+			"under an agent it runs after a snapshot of the uncommitted files, and a copy of the ignored ones"
+	case slices.ContainsFunc(footprints, func(f Footprint) bool { return len(f.Discards) > 0 }):
 		return "it replaces only work that is yours, read by you, generated or ignored"
 	}
 	return "it destroys no uncommitted work"

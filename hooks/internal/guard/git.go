@@ -177,9 +177,7 @@ func (g *gitCall) wiped(
 	var entries []git.Entry
 	for _, entry := range selected {
 		// Git leaves a file that is marked skip-worktree alone, unless the commit that it goes to changes the file.
-		if entry.Skipped && !marksMayChange {
-			g.BackUpFirst = append(g.BackUpFirst, entry.Path)
-		} else {
+		if !entry.Skipped || marksMayChange {
 			entries = append(entries, entry)
 		}
 	}

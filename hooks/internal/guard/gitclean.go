@@ -49,7 +49,7 @@ func (g *gitCall) clean(ctx context.Context) error {
 		return err
 	}
 	if ignored := lists.Filter(entries, isIgnored); len(ignored) > 0 {
-		return deny("git clean would delete ignored files, which may be anybody's and have no copy: %s",
+		return deny("git clean would delete ignored files, which may be anybody's: %s",
 			text.Some(g.w.Paths.AllTyped(git.Paths(ignored)), 5)).
 			Fix("delete what you mean by name, with rm")
 	}

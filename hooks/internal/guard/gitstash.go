@@ -54,7 +54,7 @@ func (g *gitCall) takeStash(ctx context.Context, pathspecs []string) error {
 	if err := rules.Stash(ctx, g.w, stashing); err != nil {
 		return err
 	}
-	g.BackUpFirst = append(g.BackUpFirst, git.Paths(entries)...)
+	g.Discards = append(g.Discards, git.Paths(entries)...)
 	// With nothing to take, git makes no stash, and a later pop gets somebody else's.
 	if g.Anywhere || len(g.Named) > 0 {
 		g.stashed++

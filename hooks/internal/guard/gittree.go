@@ -67,18 +67,7 @@ func (g *gitCall) wipeFor(
 	if err != nil {
 		return err
 	}
-	if len(inTheWay) > 0 { // git does not even ask before it overwrites an ignored file
-		ignored, err := g.list(ctx, git.StatusOptions{Ignored: true}, isIgnored)
-		if err != nil {
-			return err
-		}
-		covered := git.NewPathSet(git.Paths(ignored))
-		for _, path := range slices.Concat(git.Paths(ignored), slices.Collect(maps.Keys(inTheWay))) {
-			if covered.Covers(path) && inTheWay.Covers(path) {
-				g.backUpSmallFiles(path)
-			}
-		}
-	}
+	g.Removes = slices.AppendSeq(g.Removes, maps.Keys(inTheWay)) // git does not even ask about an ignored file
 	if keep == nil {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // Outside a repository nothing tells what is committed.
-// So the guard judges only overwrites and ledgers there, and keeps copies.
+// So the guard judges only overwrites and ledgers there.
 
 func (s *Session) outsideTree() *tree {
 	if s.outside == nil {
@@ -61,17 +61,17 @@ func isTemporary(file string) bool {
 	})
 }
 
-// replaceOutside judges the loss of a file's present content, and has it saved.
+// replaceOutside judges the loss of a file's present content.
 func (t *tree) replaceOutside(write effects.Write, path string, now snapshot.File) error {
-	if _, err := t.checkRead(path, now); err != nil && write.How == effects.Overwriting {
+	if _, err := t.checkRead(path, now); err != nil {
 		return err
 	}
 	_, hasRead := t.w.Journal.Reading(t.w.Writer, path)
 	holdsWork := t.w.Stamp(path).Size > 0 && !t.removed.Covers(path) && !t.w.Config.Files.Generated.Match(path)
-	if write.How == effects.Overwriting && holdsWork && !hasRead {
+	if holdsWork && !hasRead {
 		return deny("%s would replace %s, which you have not read", write.By, t.w.Paths.Shown(path)).About(path).
 			Fix("read it first, and keep what is there: %s", t.w.Paths.Offer("read", path))
 	}
-	t.backUpSmallFiles(path)
+	t.Discards = append(t.Discards, path)
 	return nil
 }

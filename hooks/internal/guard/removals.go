@@ -2,16 +2,12 @@ package guard
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -24,12 +20,12 @@ type remover struct {
 	moves bool   // it only puts them elsewhere
 }
 
-// destroy judges the loss of the entries' uncommitted changes, and has them saved if it may go on.
+// destroy judges the loss of the entries' uncommitted changes.
 func (t *tree) destroy(ctx context.Context, by remover, entries []git.Entry) error {
 	if err := rules.Destroy(ctx, t.w, rules.Destruction{By: by.name, Moves: by.moves, Entries: entries}); err != nil {
 		return err
 	}
-	t.BackUpFirst = append(t.BackUpFirst, git.Paths(entries)...)
+	t.Discards = append(t.Discards, git.Paths(entries)...)
 	return nil
 }
 
@@ -67,12 +63,46 @@ func (s *Session) remove(ctx context.Context, by remover, file string) error {
 		if err := t.checkRewrite(by.name, path, "", true); err != nil {
 			return err
 		}
-	}
-	if t.w.Repo.Outside {
-		t.backUpSmallFiles(path)
-		return nil
+		t.Removes = append(t.Removes, path)
+		if err := s.removeTrees(ctx, by, t, path); err != nil {
+			return err
+		}
 	}
 	return t.removePaths(ctx, by, []string{path})
+}
+
+// removeTrees follows the removal of a directory to the working trees that go with it.
+func (s *Session) removeTrees(ctx context.Context, by remover, t *tree, dir string) error {
+	name := t.w.Repo.Abs(dir)
+	if t.w.Repo.Outside || !disk.IsDir(name) {
+		return nil
+	}
+	// A tree's own copies go with it. Unless it lies in the caller's tree, only the user's cache can keep others.
+	if dir == "." && !s.isBelowHome(ctx, name) {
+		beyond := s.outsideTree()
+		root, _ := beyond.w.Paths.InTree(name)
+		beyond.Named, beyond.Removes = append(beyond.Named, root), append(beyond.Removes, root)
+	}
+	for _, root := range t.w.Repo.LinkedWorktrees() { // git status does not look into an ignored directory
+		if _, inside := disk.Within(name, root); !inside {
+			continue
+		}
+		if inner := s.treeAt(ctx, root); inner != nil && inner != t {
+			if err := inner.removePaths(ctx, by, []string{"."}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Session) isBelowHome(ctx context.Context, dir string) bool {
+	home := s.home(ctx)
+	if home == nil {
+		return false
+	}
+	path, inside := home.w.Paths.InTree(dir)
+	return inside && path != "."
 }
 
 // atRisk lists all that is uncommitted at or below paths: what git hides or ignores too.
@@ -111,60 +141,21 @@ func (t *tree) atRisk(ctx context.Context, paths []string) ([]git.Entry, error) 
 	return slices.Compact(entries), nil
 }
 
-// removePaths judges the loss of all that is at or below paths. Ignored files are only saved.
+// removePaths judges the loss of all that is at or below paths. Ignored files are the safety net's alone.
 func (t *tree) removePaths(ctx context.Context, by remover, paths []string) error {
+	if t.w.Repo.Outside {
+		t.Discards = append(t.Discards, paths...)
+		return nil
+	}
 	all, err := t.atRisk(ctx, paths)
 	if err != nil {
 		return err
 	}
-	var entries []git.Entry
-	ignored, removed := git.PathSet{}, git.NewPathSet(paths)
-	for _, entry := range all {
-		switch {
-		case entry.Ignored && removed.Covers(entry.Path):
-			t.backUpSmallFiles(entry.Path)
-		case entry.Ignored:
-			ignored[entry.Path] = true
-		case entry.Submodule && entry.Untracked && isMereClone(ctx, t.w.Repo.Abs(entry.Path)):
-			t.BackUpFirst = append(t.BackUpFirst, entry.Path)
-		case disk.Exists(t.w.Repo.Abs(entry.Path)):
-			entries = append(entries, entry)
-		}
-	}
-	// Many files in ignored directories are build output, just as in a whole directory.
-	if inIgnored := lists.Filter(paths, ignored.Covers); len(inIgnored) <= mostIgnoredFiles {
-		for _, path := range inIgnored {
-			t.backUpSmallFiles(path)
-		}
-	}
-	return t.destroy(ctx, by, entries)
-}
-
-const mostIgnoredFiles = 200
-
-// backUpSmallFiles has an ignored file saved, or the small files of an ignored directory.
-// A build directory is not worth a copy.
-func (t *tree) backUpSmallFiles(path string) {
-	largest := int64(snapshot.MaxSize)
-	if disk.IsDir(t.w.Repo.Abs(path)) && !t.w.Repo.Outside {
-		largest = 1 << 20
-	}
-	var small []string
-	seen := 0
-	// What cannot be read cannot be saved, so errors are passed over.
-	_ = filepath.WalkDir(t.w.Repo.Abs(path), func(name string, entry fs.DirEntry, err error) error {
-		if seen++; seen > mostIgnoredFiles {
-			small = nil
-			return fs.SkipAll
-		}
-		if info, statErr := os.Lstat(name); err == nil && statErr == nil && !entry.IsDir() && info.Size() <= largest {
-			if inner, inside := t.w.Paths.InTree(name); inside {
-				small = append(small, inner)
-			}
-		}
-		return nil
-	})
-	t.BackUpFirst = append(t.BackUpFirst, small...)
+	return t.destroy(ctx, by, lists.Filter(all, func(entry git.Entry) bool {
+		name := t.w.Repo.Abs(entry.Path)
+		isClone := entry.Submodule && entry.Untracked && isMereClone(ctx, name)
+		return !entry.Ignored && !isClone && disk.Exists(name)
+	}))
 }
 
 // destroyListed judges the loss of files that a command does not name one by one.
@@ -188,14 +179,9 @@ func (s *Session) destroyListed(ctx context.Context, destroy effects.Destroy) er
 		}
 	}
 	for _, t := range s.trees {
-		switch listed := paths[t]; {
-		case len(listed) == 0:
-		case t.w.Repo.Outside:
-			for _, path := range listed[:min(len(listed), mostIgnoredFiles)] {
-				t.backUpSmallFiles(path)
-			}
-		default:
+		if listed := paths[t]; len(listed) > 0 {
 			t.mayWriteAnywhere()
+			t.Removes = append(t.Removes, listed...)
 			if err := t.removePaths(ctx, remover{name: destroy.By}, listed); err != nil {
 				return err
 			}

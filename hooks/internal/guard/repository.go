@@ -42,7 +42,7 @@ func (s *Session) protectRepository(ctx context.Context, what, file string) erro
 // isIrreplaceable reports whether a path in a git directory, with a slash at its end, holds everybody's work.
 // Removing the stored copies or their records by hand would be a purge.
 func isIrreplaceable(path string) bool {
-	stores := []string{"cotenant/objects/", "cotenant/journal/", "cotenant/generations/"}
+	stores := []string{"cotenant/objects/", "cotenant/journal/", "cotenant/generations/", "cotenant/net/"}
 	return slices.Contains([]string{"", "index/", "objects/", "refs/", "cotenant/"}, path) ||
 		slices.ContainsFunc(stores, func(store string) bool { return strings.HasPrefix(path, store) })
 }
@@ -59,11 +59,7 @@ func (s *Session) protectNested(ctx context.Context, by remover, file string) er
 		return nil
 	}
 	path, inside := home.w.Paths.InTree(root)
-	if !inside || path == "." {
-		return nil
-	}
-	if isMereClone(ctx, root) {
-		home.BackUpFirst = append(home.BackUpFirst, path)
+	if !inside || path == "." || isMereClone(ctx, root) {
 		return nil
 	}
 	status, err := home.w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path}})

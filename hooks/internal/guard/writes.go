@@ -120,13 +120,11 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 	if err := t.refuseLive(path); err != nil || !edit.Whole || changesNothing {
 		return err
 	}
-	if now.Oversized() { // no routine snapshot holds it
-		t.BackUpFirst = append(t.BackUpFirst, path)
+	if now.Exists() {
+		t.Overwrites = append(t.Overwrites, path)
 	}
-	seen, err := t.checkRead(path, now)
-	// Only a file that the caller has not read costs a git call. Outside a repository, even one that was read is saved.
-	needsNoCopy := seen && !t.w.Repo.Outside
-	if err != nil || needsNoCopy || t.w.Stamp(path).Size == 0 {
+	// Only a file that the caller has not read costs a git call.
+	if seen, err := t.checkRead(path, now); err != nil || seen || t.w.Stamp(path).Size == 0 {
 		return err
 	}
 	return t.replace(ctx, effects.Write{By: "this write", How: effects.Overwriting}, path)
@@ -153,10 +151,11 @@ func (s *Session) write(ctx context.Context, write effects.Write) error {
 			return err
 		}
 	}
-	// No routine snapshot holds a large file, so an edit to one goes on to be saved.
-	smallEdit := write.How == effects.Editing && t.w.Stamp(path).Size <= snapshot.MaxSize
-	if err := t.refuseLive(path); err != nil || write.How == effects.Appending || smallEdit {
+	if err := t.refuseLive(path); err != nil || write.How != effects.Overwriting {
 		return err
+	}
+	if !t.removed.Covers(path) {
+		t.Overwrites = append(t.Overwrites, path)
 	}
 	return t.replace(ctx, write, path)
 }
@@ -175,13 +174,12 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 		return err
 	}
 	if len(entries) > 0 && entries[0].Ignored {
-		t.backUpSmallFiles(path)
 		return nil
 	}
-	if seen, err := t.checkRead(path, now); err != nil && write.How == effects.Overwriting {
+	if seen, err := t.checkRead(path, now); err != nil {
 		return err
-	} else if seen || write.How == effects.Editing {
-		t.BackUpFirst = append(t.BackUpFirst, git.Paths(entries)...)
+	} else if seen {
+		t.Discards = append(t.Discards, git.Paths(entries)...)
 		return nil
 	}
 	if err = t.destroy(ctx, remover{name: write.By}, entries); failure.Is(err, failure.Refused) {

@@ -9,7 +9,6 @@ import (
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -17,50 +16,73 @@ import (
 // Begin notes how the files that a call may write stand before it runs.
 // Only a call that may write anywhere, or names a directory, costs a git call.
 func Begin(ctx context.Context, w *workspace.Workspace, call journal.Call) (journal.Call, error) {
-	if earlier, open := w.Journal.Call(w.Writer, call.ID); open {
-		if _, err := Finish(ctx, w, earlier, false); err != nil {
-			return call, err
-		}
+	call, err := start(ctx, w, call)
+	if err != nil {
+		return call, err
 	}
-	w.Console.WarnIfUnjournalled(finishKilled(ctx, w))
-	call.Writer, call.Turn = w.Writer, w.Touch(nil).Turn
-	// Taken before any file is read, so that every event at or before it is in what the call sees.
-	call.Seq, call.Started = w.Journal.NextPosition(), time.Now()
-	call.Scanned = call.Anywhere || slices.ContainsFunc(call.Named, func(path string) bool { return disk.IsDir(w.Repo.Abs(path)) })
 	reason := ""
 	if call.Anywhere {
 		reason = "before " + call.Note
 	}
 	before, err := survey(ctx, w, call, call.Named, reason)
-	followRenamesTo(ctx, w, before.Versions)
 	if err != nil {
 		return call, err
 	}
-	call.Before, call.Head = before.Versions, before.Status.Head
-	if call.RunsVCS && !call.Scanned { // it may commit
+	return open(ctx, w, call, before)
+}
+
+// start gives a call its writer and its place in the journal, after finishing an earlier one of the same id.
+func start(ctx context.Context, w *workspace.Workspace, call journal.Call) (journal.Call, error) {
+	var err error
+	if earlier, open := w.Journal.Call(w.Writer, call.ID); open {
+		_, err = Finish(ctx, w, earlier, false)
+	}
+	w.Console.WarnIfUnjournalled(finishKilled(ctx, w))
+	call.Writer, call.Turn = w.Writer, w.Touch(nil).Turn
+	// Taken before any file is read, so that every event at or before it is in what the call sees.
+	call.Seq, call.Started = w.Journal.NextPosition(), time.Now()
+	call.Scanned = call.Anywhere || slices.ContainsFunc(call.Named, func(path string) bool {
+		return disk.IsDir(w.Repo.Abs(path))
+	})
+	return call, err
+}
+
+// open saves a call with the files as they stand before it.
+func open(ctx context.Context, w *workspace.Workspace, call journal.Call, before Dirty) (journal.Call, error) {
+	followRenamesTo(ctx, w, before.Versions)
+	call.Before, call.Head = before.Versions, ""
+	if call.Scanned {
+		call.Head = before.Status.Head
+	} else if call.RunsVCS { // it may commit
 		call.Head, _ = w.Repo.Head(ctx)
 	}
 	return call, w.Journal.SaveCall(call)
 }
 
 // survey stores the present versions of files, and of the dirty files in a scanned call's reach.
-func survey(ctx context.Context, w *workspace.Workspace, call journal.Call, files []string, reason string) (found Dirty, err error) {
-	found = Dirty{&git.Status{}, map[string]snapshot.Version{}}
+func survey(
+	ctx context.Context, w *workspace.Workspace, call journal.Call, files []string, reason string,
+) (found Dirty, err error) {
+	found = noneDirty()
 	if call.Scanned {
 		reach := call.Named
 		if call.Anywhere {
 			reach = nil
 		}
-		if found, err = Scan(ctx, w, reach, reason); err != nil {
-			return found, err
-		}
+		found, err = Scan(ctx, w, reach, reason)
 	}
+	return observe(w, found, files), err
+}
+
+// observe adds the present versions of files to those that were found, and stores them.
+func observe(w *workspace.Workspace, found Dirty, files []string) Dirty {
 	files = lists.Filter(files, func(path string) bool { _, seen := found.Versions[path]; return !seen })
 	versions, snapshots := make([]*snapshot.Version, len(files)), w.Snapshots()
 	defer snapshots.Finish()
 	lists.InParallel(len(files), func(i int) {
 		// Observing settles a killed write now, while the file still shows whether it was made.
-		if now, err := w.Journal.Observe(files[i], w.Repo.Abs(files[i]), func(string) []journal.Event { return nil }); err == nil {
+		if now, err := w.Journal.Observe(files[i], w.Repo.Abs(files[i]),
+			func(string) []journal.Event { return nil }); err == nil {
 			snapshots.Put(files[i], now.File)
 			version := now.File.Version
 			versions[i] = &version
@@ -71,11 +93,12 @@ func survey(ctx context.Context, w *workspace.Workspace, call journal.Call, file
 			found.Versions[files[i]] = *version
 		}
 	}
-	return found, nil
+	return found
 }
 
 // Finish records what a call changed and closes it. Unless it is known to have run, the changes are at most likely.
 func Finish(ctx context.Context, w *workspace.Workspace, call journal.Call, ran bool) ([]journal.Event, error) {
+	CheckNets(ctx, w, call, true)
 	events, err := Settle(ctx, w, call, ran)
 	if err != nil {
 		return nil, err

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -25,24 +25,21 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// One scan copies at most this much that it has not copied before, so that a forgotten build directory cannot
-// stall an agent. It still reads the rest, to tell who changes it, and later scans copy that.
+// A scan must end within a hook's time. The files that it has no time for are left to the safety net, and to
+// later scans.
 const (
-	scanFiles = 25_000
-	scanBytes = 256 << 20
-	copyTime  = 6 * time.Second
-	readTime  = 9 * time.Second // after which a file is known only by its size and mtime
+	copyTime = 6 * time.Second
+	readTime = 8 * time.Second // after which a file is known only by its size and mtime
 )
-
-// ScanLimit says what one scan copies, for a sentence.
-const ScanLimit = "25,000 files, 256 MiB or 6 seconds"
 
 // A sighting spares the next scan from reading a file that has not changed.
 type sighting struct {
 	disk.Fingerprint
-	Settled bool             `json:"settled,omitempty"` // it was old enough that a later write must change the fingerprint
+	Settled bool             `json:"settled,omitempty"` // so old that any later write changes the fingerprint
 	Version snapshot.Version `json:"version"`
 	Listed  bool             `json:"listed,omitempty"` // among the path's copies
+	// StagedID names the index's content, once that is listed too.
+	StagedID string `json:"staged,omitempty"`
 }
 
 type sightings struct {
@@ -57,50 +54,112 @@ type Dirty struct {
 	Versions map[string]snapshot.Version
 }
 
+func noneDirty() Dirty { return Dirty{&git.Status{}, map[string]snapshot.Version{}} }
+
 // Scan stores every uncommitted file under paths, or in the whole tree.
 // With a reason, each new version is also listed as a backup.
 func Scan(ctx context.Context, w *workspace.Workspace, paths []string, reason string) (Dirty, error) {
+	dirty, _, err := scan(ctx, w, git.StatusOptions{Paths: paths}, reason)
+	return dirty, err
+}
+
+// ScanForNet is Scan of the whole tree, which also says what the safety net must hold besides.
+func ScanForNet(ctx context.Context, w *workspace.Workspace, reason string) (Dirty, safety.Tree, error) {
+	return scan(ctx, w, git.StatusOptions{Ignored: true}, reason)
+}
+
+func scan(
+	ctx context.Context, w *workspace.Workspace, options git.StatusOptions, reason string,
+) (Dirty, safety.Tree, error) {
 	var known sightings
 	var loading sync.WaitGroup
 	loading.Go(func() { known, _, _ = record.Load[sightings](sightingsFile(w)) }) // only a cache
-	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths, Hidden: true, Submodules: reason != ""})
-	if loading.Wait(); err != nil {
-		return Dirty{}, err
+	options.Hidden, options.Submodules = true, reason != ""
+	all, err := w.Repo.Status(ctx, options)
+	loading.Wait()
+	if err != nil {
+		return noneDirty(), safety.Tree{}, err
 	}
-	dirty := Dirty{status, make(map[string]snapshot.Version, len(status.Entries))}
+	status := *all
+	status.Entries = lists.Filter(all.Entries, func(entry git.Entry) bool { return !entry.Ignored })
+	dirty := Dirty{&status, make(map[string]snapshot.Version, len(status.Entries))}
 	var files []foundFile
 	for _, entry := range attribution.WithoutLitter(ctx, w, status.Entries) {
-		if dirty.Versions[entry.Path] = (snapshot.Version{}); entry.Unstaged == 'D' {
+		dirty.Versions[entry.Path] = snapshot.Version{}
+		if entry.Unstaged == 'D' {
 			continue
 		}
-		if info, err := os.Lstat(w.Repo.Abs(entry.Path)); err == nil && snapshot.ModeOf(info) != "" {
-			files = append(files, foundFile{path: entry.Path, info: info, rank: rank(entry, info)})
+		info, err := os.Lstat(w.Repo.Abs(entry.Path))
+		if err == nil && snapshot.ModeOf(info) != "" {
+			files = append(files, foundFile{Entry: entry, info: info, rank: rank(entry, info)})
 		} else if entry.Submodule && !entry.Untracked && reason != "" {
 			scanSubmodule(ctx, w, entry.Path, reason)
 		}
 	}
 	slices.SortStableFunc(files, func(a, b foundFile) int { return cmp.Compare(a.rank, b.rank) })
 	s := scanner{w: w, snapshots: w.Snapshots(), began: time.Now()}
-	lists.InParallel(len(files), func(i int) { s.look(&files[i], known.Files[files[i].path]) })
+	lists.InParallel(len(files), func(i int) { s.look(&files[i], known.Files[files[i].Path]) })
+	var copies []journal.Copy
+	if reason != "" {
+		copies = s.unlisted(ctx, files, reason)
+	}
 	s.snapshots.Finish()
 
-	seen := map[string]sighting{}
-	if len(paths) > 0 {
+	listErr := w.Journal.AddCopies(copies...)
+	w.Console.WarnIfUnjournalled(listErr)
+	tree, seen := safety.Tree{Status: all}, map[string]sighting{}
+	if len(options.Paths) > 0 {
 		maps.Copy(seen, known.Files)
 	}
-	var copies []journal.Copy
 	for _, file := range files {
-		if reason != "" && file.stored && !file.Listed {
-			copies, file.Listed = append(copies, journal.Copy{Time: s.began, Path: file.path, Version: file.Version, Writer: w.Writer, Reason: reason}), true
+		seen[file.Path], dirty.Versions[file.Path] = file.sighting, file.Version
+		if !file.stored || listErr != nil {
+			tree.Unsaved = append(tree.Unsaved, file.Path)
 		}
-		seen[file.path], dirty.Versions[file.path] = file.sighting, file.Version
 	}
-	if err := w.Journal.AddCopies(copies...); err != nil {
-		w.Console.WarnIfUnjournalled(err)
-	} else if !maps.Equal(seen, known.Files) {
-		w.Console.WarnIfUnjournalled(errors.Join(watchDeparted(w, known.Files, seen), record.Save(sightingsFile(w), sightings{seen})))
+	if listErr == nil && !maps.Equal(seen, known.Files) {
+		w.Console.WarnIfUnjournalled(watchDeparted(w, known.Files, seen))
+		w.Console.WarnIfUnjournalled(record.Save(sightingsFile(w), sightings{seen}))
 	}
-	return dirty, nil
+	return dirty, tree, nil
+}
+
+// unlisted returns the copies that are not yet among the backups, and marks their files as listed.
+func (s *scanner) unlisted(ctx context.Context, files []foundFile, reason string) (copies []journal.Copy) {
+	var stagedAt journal.Position
+	for i := range files {
+		file := &files[i]
+		listing := journal.Copy{Time: s.began, Path: file.Path, Writer: s.w.Writer, Reason: reason}
+		if version, isNew := s.storeStaged(ctx, file); isNew {
+			if stagedAt == 0 {
+				stagedAt = s.w.Journal.NextPosition()
+			}
+			// The content on disk is the later one, so it is listed again, after this.
+			staged := listing
+			staged.Seq, staged.Version, staged.Reason = stagedAt, version, "staged "+reason
+			copies, file.StagedID, file.Listed = append(copies, staged), file.Index.ID, false
+		}
+		if file.stored && !file.Listed {
+			listing.Version = file.Version
+			copies, file.Listed = append(copies, listing), true
+		}
+	}
+	return copies
+}
+
+// storeStaged stores a content that only the index holds, unless an earlier scan has.
+func (s *scanner) storeStaged(ctx context.Context, file *foundFile) (snapshot.Version, bool) {
+	onlyInIndex := file.Staged != '.' && file.Unstaged != '.' && file.Index.IsFile()
+	if !onlyInIndex || file.Index.ID == file.StagedID || !file.stored || time.Since(s.began) > copyTime {
+		return snapshot.Version{}, false
+	}
+	staged, err := s.w.CheckedOut(ctx, file.Path, file.Index)
+	if err == nil {
+		staged.Private = s.snapshots.IsPrivate(file.Path)
+		err = s.w.Store.Put(staged)
+	}
+	s.w.Console.WarnIfUnjournalled(err) // git keeps the blob for two weeks
+	return staged.Version, err == nil
 }
 
 // scanSubmodule lists a submodule's uncommitted files among its own backups.
@@ -113,7 +172,7 @@ func scanSubmodule(ctx context.Context, w *workspace.Workspace, path, reason str
 
 // A foundFile is one uncommitted file during a scan.
 type foundFile struct {
-	path string
+	git.Entry
 	info fs.FileInfo
 	rank int
 	sighting
@@ -135,40 +194,43 @@ func rank(entry git.Entry, info fs.FileInfo) int {
 }
 
 type scanner struct {
-	w            *workspace.Workspace
-	snapshots    *workspace.Snapshots
-	began        time.Time
-	files, bytes atomic.Int64 // copied so far
+	w         *workspace.Workspace
+	snapshots *workspace.Snapshots
+	began     time.Time
 }
 
-// look finds a file's version, and stores it if the limits allow.
+// look finds a file's version, and stores it if there is time.
 func (s *scanner) look(file *foundFile, last sighting) {
-	mayCopy := s.files.Load() < scanFiles && s.bytes.Load() < scanBytes && time.Since(s.began) < copyTime
-	mayRead := time.Since(s.began) < readTime
+	mayCopy, mayRead := time.Since(s.began) < copyTime, time.Since(s.began) < readTime
+	now := disk.FingerprintOf(file.info)
 	file.sighting = last
-	if last.Fingerprint == disk.FingerprintOf(file.info) && !last.Version.Oversized() {
+	if last.Fingerprint == now && !last.Version.Oversized() {
 		file.stored = s.w.Store.Has(last.Version)
-		if last.Settled && (file.stored || !mayCopy) || !mayRead {
+		nothingToStore := file.stored || !mayCopy
+		if !mayRead {
+			file.stored = file.stored && last.Settled
+			return
+		} else if last.Settled && nothingToStore {
 			return
 		}
 	}
+	const clockTick = 2 * time.Second // of the coarsest file system
+	settled := time.Since(time.Unix(0, cmp.Or(now.Changed, now.Modified))) > clockTick
 	read := snapshot.File{Version: snapshot.Unread(file.info)}
 	if mayRead {
-		if content, err := snapshot.Read(s.w.Repo.Abs(file.path)); err == nil {
+		if content, err := snapshot.Read(s.w.Repo.Abs(file.Path)); err == nil {
 			read = content
 		}
 	}
 	stillStored := file.stored && read.Version == last.Version
-	file.stored = stillStored || mayCopy && read.Exists() && !read.Oversized()
-	if file.stored && !stillStored {
-		s.snapshots.Put(file.path, read)
-		s.files.Add(1)
-		s.bytes.Add(int64(len(read.Content)))
+	file.stored = stillStored
+	if !stillStored && mayCopy && read.Exists() && !read.Oversized() {
+		read.Private = s.snapshots.IsPrivate(file.Path)
+		err := s.w.Store.Put(read)
+		s.w.Console.WarnIfUnjournalled(err)
+		file.stored = err == nil
 	}
-	now := disk.FingerprintOf(file.info)
-	const clockTick = 2 * time.Second // of the coarsest file system
-	age := time.Since(time.Unix(0, cmp.Or(now.Changed, now.Modified)))
-	file.sighting = sighting{now, age > clockTick, read.Version, last.Listed && stillStored}
+	file.sighting = sighting{now, settled, read.Version, last.Listed && stillStored, last.StagedID}
 }
 
 // watchDeparted has the files that are no longer uncommitted looked at later, as they may have vanished.

@@ -51,6 +51,9 @@ type Call struct {
 	// Scanned says that Before comes from git status, over Named or the whole tree.
 	Scanned bool `json:"scanned,omitempty"`
 
+	// Nets lists the roots of the safety nets that were cast for it.
+	Nets []string `json:"nets,omitempty"`
+
 	// Killed says that it is a run whose process is gone. Calls sets it.
 	Killed bool `json:"-"`
 	// Calling says that this process is part of it, so that it is surely running.

@@ -24,6 +24,8 @@ type Copy struct {
 	Reason  string           `json:"reason"`
 	// Discarded marks what may be the only copy of somebody's work. It is kept longest.
 	Discarded bool `json:"discarded,omitempty"`
+	// Lost marks a content that the safety net held, and found gone from the disk at Time. Seq is where it was copied.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // Position returns the copy's place in the journal.
@@ -34,7 +36,7 @@ func (j *Journal) copyLog(name string) record.Log[Copy] {
 	return record.Log[Copy]{Path: filepath.Join(j.dir, "copies", name+".jsonl"), Damaged: j.damaged}
 }
 
-// AddCopies lists snapshots, durably if the first is of discarded work. A copy without a position gets the next one.
+// AddCopies lists snapshots, durably if any is of discarded work. A copy without a position gets the next one.
 func (j *Journal) AddCopies(copies ...Copy) (err error) {
 	if len(copies) == 0 {
 		return nil
@@ -50,7 +52,7 @@ func (j *Journal) AddCopies(copies ...Copy) (err error) {
 	} else {
 		files, err = j.appendCopies(keyed)
 	}
-	if err != nil || !copies[0].Discarded {
+	if err != nil || !slices.ContainsFunc(copies, func(one Copy) bool { return one.Discarded }) {
 		return err
 	}
 	return disk.SyncAll(files)

@@ -39,6 +39,13 @@ func (s *Store) Borrowing(repo *git.Repo) *Store { return &Store{s.dir, repo} }
 
 // Path returns the file that holds an object.
 func (s *Store) Path(id string) string {
+	if s.IsPlain(Version{ID: id}) {
+		return s.plainPath(id)
+	}
+	return s.loosePath(id)
+}
+
+func (s *Store) loosePath(id string) string {
 	if _, err := hex.DecodeString(id); err != nil || len(id) < 3 {
 		return filepath.Join(s.dir, "none")
 	}
@@ -46,10 +53,14 @@ func (s *Store) Path(id string) string {
 }
 
 // Has reports whether a version's content is in the store.
-func (s *Store) Has(version Version) bool { return disk.Exists(s.Path(version.ID)) }
+func (s *Store) Has(version Version) bool {
+	return disk.Exists(s.loosePath(version.ID)) || s.IsPlain(version)
+}
 
 // Renew reports whether a version's content is in the store, and keeps a prune that has already begun from taking it.
-func (s *Store) Renew(version Version) bool { return disk.Touch(s.Path(version.ID), time.Now()) == nil }
+func (s *Store) Renew(version Version) bool {
+	return disk.Touch(s.loosePath(version.ID), time.Now()) == nil
+}
 
 // Put stores a file's content, unless there is none to store.
 func (s *Store) Put(file File) error {
@@ -63,7 +74,7 @@ func (s *Store) Put(file File) error {
 func (s *Store) Keep(file File) error {
 	// An object that was never synced may be an empty shell after a power cut.
 	if s.Has(file.Version) && s.CopyTo(io.Discard, file.Version) != nil {
-		if err := disk.Remove(s.Path(file.ID)); err != nil {
+		if err := disk.Remove(s.loosePath(file.ID)); err != nil {
 			return err
 		}
 	}
@@ -87,7 +98,8 @@ func (s *Store) KeepLarge(path string, private bool) (Version, error) {
 		return Version{}, err
 	}
 	id := hex.EncodeToString(sum.Sum(nil))
-	return Version{id, ModeOf(info)}, errors.Join(disk.MakeStateDir(filepath.Dir(s.Path(id))), s.name(temp, id, info.Size()))
+	err = errors.Join(disk.MakeStateDir(filepath.Dir(s.loosePath(id))), s.name(temp, id, info.Size()))
+	return Version{id, ModeOf(info)}, err
 }
 
 // Sync makes stored versions durable.
@@ -100,7 +112,7 @@ func (s *Store) Sync(versions []Version) error {
 }
 
 func (s *Store) write(id string, content io.Reader, size int64, private bool) error {
-	temp, err := compress(filepath.Dir(s.Path(id)), content, size, private)
+	temp, err := compress(filepath.Dir(s.loosePath(id)), content, size, private)
 	if err != nil {
 		return err
 	}
@@ -110,7 +122,7 @@ func (s *Store) write(id string, content io.Reader, size int64, private bool) er
 // name makes a temporary file the object of an id.
 func (s *Store) name(temp, id string, size int64) error {
 	s.noteGrowth(id, size)
-	err := disk.Rename(temp, s.Path(id))
+	err := disk.Rename(temp, s.loosePath(id))
 	if err != nil {
 		_ = os.Remove(temp) // else a prune does
 	}
@@ -152,11 +164,16 @@ func compress(dir string, content io.Reader, size int64, private bool) (string, 
 // CopyTo writes a version's content to w, and fails if it is not what the id says.
 func (s *Store) CopyTo(w io.Writer, version Version) error {
 	unavailable := fmt.Errorf("snapshot %.10s is %w", version.ID, ErrUnavailable)
-	file, err := os.Open(s.Path(version.ID))
+	name := s.Path(version.ID)
+	file, err := os.Open(name)
 	if err != nil {
 		return unavailable
 	}
 	defer file.Close()
+	if name == s.plainPath(version.ID) {
+		_, err := io.Copy(w, file)
+		return err
+	}
 	object, err := objfile.NewReader(file)
 	if err != nil {
 		return unavailable
@@ -183,6 +200,9 @@ func (s *Store) Get(version Version) (File, error) {
 	if !version.Exists() {
 		return File{}, nil
 	}
+	if info, err := os.Stat(s.plainPath(version.ID)); err == nil && info.Size() > MaxSize {
+		return File{Version: version}, fmt.Errorf("the copy %.10s is too large to read whole", version.ID)
+	}
 	var content bytes.Buffer
 	err := s.CopyTo(&content, version)
 	if err != nil && s.repo != nil {
@@ -205,14 +225,16 @@ type Object struct {
 func (s *Store) Objects() ([]Object, error) {
 	var objects []Object
 	err := filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
-		if disk.Absent(err) || err == nil && (entry.IsDir() || path == s.growthFile()) {
+		if disk.Absent(err) {
 			return nil
-		} else if err != nil {
+		} else if err != nil || entry.IsDir() || path == s.growthFile() {
 			return err
 		}
 		if info, err := entry.Info(); err == nil {
 			object := Object{Path: path, Size: info.Size(), Used: info.ModTime()}
-			if !strings.HasPrefix(entry.Name(), disk.TempPrefix) {
+			if path == s.plainPath(entry.Name()) { // its mtime may be the original's
+				object.ID, object.Used = entry.Name(), disk.LastChange(path)
+			} else if !strings.HasPrefix(entry.Name(), disk.TempPrefix) {
 				object.ID = filepath.Base(filepath.Dir(path)) + entry.Name()
 			}
 			objects = append(objects, object)

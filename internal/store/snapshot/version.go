@@ -17,7 +17,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 )
 
-// MaxSize is the largest file that is copied as a matter of routine.
+// MaxSize is the largest file that is read whole, and of which each version is stored.
 const MaxSize = 32 << 20
 
 // A Version is a file's content and mode at one moment. The zero Version is "no file".

@@ -24,6 +24,9 @@ func Unwritable(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 }
 
+// Full reports whether err comes from a full disk or quota.
+func Full(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
 // ErrNotRegular is wrapped by NotRegular's errors.
 var ErrNotRegular = errors.New("not a regular file")
 

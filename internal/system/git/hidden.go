@@ -8,13 +8,17 @@ import (
 )
 
 // hiddenChanges lists the changed files that git status overlooks: those marked assume-unchanged or skip-worktree.
-func (r *Repo) hiddenChanges(ctx context.Context, pathspecs Pathspecs) ([]Entry, error) {
+// The same listing tells the submodules.
+func (r *Repo) hiddenChanges(ctx context.Context, pathspecs Pathspecs) (entries []Entry, submodules []string, _ error) {
 	listing, err := pathspecs.call(r, "ls-files", "-v", "--stage", "--sparse", "--full-name", "-z").Output(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var entries []Entry
 	for record := range bytes.SplitSeq(listing, []byte{0}) {
+		if len(record) > 2 && bytes.HasPrefix(record[2:], []byte(ModeSubmodule)) {
+			_, path, _ := strings.Cut(string(record), "\t")
+			submodules = append(submodules, path)
+		}
 		if len(record) == 0 || !strings.ContainsRune("hSs", rune(record[0])) {
 			continue
 		}
@@ -26,7 +30,7 @@ func (r *Repo) hiddenChanges(ctx context.Context, pathspecs Pathspecs) ([]Entry,
 		}
 		id, err := r.HashFile(ctx, path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if id != blob.ID {
 			entries = append(entries, Entry{
@@ -34,5 +38,5 @@ func (r *Repo) hiddenChanges(ctx context.Context, pathspecs Pathspecs) ([]Entry,
 			})
 		}
 	}
-	return entries, nil
+	return entries, submodules, nil
 }

@@ -22,6 +22,7 @@ type Entry struct {
 	Head, Index Blob
 	Untracked   bool
 	Ignored     bool
+	Directory   bool // an ignored directory, or an untracked repository, listed in place of its files
 	Conflicted  bool
 	Submodule   bool
 	Skipped     bool // marked skip-worktree, so that most git commands leave it alone
@@ -35,6 +36,7 @@ type Status struct {
 	Ahead, Behind int
 	Compared      bool // the upstream exists
 	Entries       []Entry
+	Submodules    []string // all that the index has, changed or not; only with StatusOptions.Hidden
 }
 
 // StatusOptions widens or narrows a Status.
@@ -102,15 +104,17 @@ func (r *Repo) statusInBatches(ctx context.Context, options StatusOptions) (stat
 // statusOf is Status for pathspecs that fit one command line.
 func (r *Repo) statusOf(ctx context.Context, pathspecs Pathspecs, options StatusOptions) (*Status, error) {
 	var hidden []Entry
+	var submodules []string
 	var hiddenErr error
 	var beside sync.WaitGroup
 	if options.Hidden {
-		beside.Go(func() { hidden, hiddenErr = r.hiddenChanges(ctx, pathspecs) })
+		beside.Go(func() { hidden, submodules, hiddenErr = r.hiddenChanges(ctx, pathspecs) })
 	}
 	status, err := r.askStatus(ctx, pathspecs, options)
 	if beside.Wait(); err != nil || hiddenErr != nil {
 		return nil, cmp.Or(err, hiddenErr)
 	}
+	status.Submodules = submodules
 	for _, entry := range hidden {
 		if i, staged := status.search(entry.Path); staged {
 			status.Entries[i].Unstaged, status.Entries[i].Skipped = entry.Unstaged, entry.Skipped
@@ -160,7 +164,7 @@ func parseStatus(records []string) (*Status, error) {
 			path, nested := strings.CutSuffix(rest, "/")
 			status.Entries = append(status.Entries, Entry{
 				Path: path, Staged: '.', Unstaged: '.', Untracked: kind == "?", Ignored: kind == "!",
-				Submodule: nested && kind == "?",
+				Directory: nested, Submodule: nested && kind == "?",
 			})
 		default:
 			fields := strings.SplitN(rest, " ", width)

@@ -2,7 +2,9 @@ package git
 
 import (
 	"context"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -33,4 +35,32 @@ func (r *Repo) OtherWorktrees(ctx context.Context) (roots []string) {
 		}
 	}
 	return roots
+}
+
+// LinkedWorktrees lists the roots that "git worktree add" has made, this one among them. It starts no process.
+func (r *Repo) LinkedWorktrees() (roots []string) {
+	dir := filepath.Join(r.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(dir) // there may be none
+	for _, entry := range entries {
+		if pointer, err := os.ReadFile(filepath.Join(dir, entry.Name(), "gitdir")); err == nil {
+			gitFile := disk.From(filepath.Join(dir, entry.Name()), strings.TrimRight(string(pointer), "\r\n"))
+			roots = append(roots, filepath.Dir(gitFile))
+		}
+	}
+	return roots
+}
+
+// FindWorktree returns the root of the linked worktree that a name typed in dir stands for, or "".
+// As with git, the name is a path or the end of one.
+func (r *Repo) FindWorktree(dir, name string) string {
+	roots := r.LinkedWorktrees()
+	if path, err := disk.Resolve(disk.From(dir, name)); err == nil && slices.Contains(roots, path) {
+		return path
+	}
+	for _, root := range roots {
+		if strings.HasSuffix(root, string(filepath.Separator)+filepath.Clean(name)) {
+			return root
+		}
+	}
+	return ""
 }

@@ -40,7 +40,7 @@ func Destroy(ctx context.Context, w *workspace.Workspace, destruction Destructio
 	}
 	switch own := discardable(ctx, w, files); {
 	case slices.ContainsFunc(unowned, isRepository):
-		return refusal.Fix("no snapshot can hold a repository of its own; ask the person to remove it")
+		return refusal.Fix("it is a repository of its own; ask the person to remove it")
 	case destruction.Moves:
 		refusal.Fix("if its writer has stopped and it is yours to finish: %s", w.Paths.Offer("adopt", theirs...))
 	case slices.ContainsFunc(unowned, mayBeOwn):
@@ -100,7 +100,8 @@ func Stash(ctx context.Context, w *workspace.Workspace, stashing Stashing) error
 		"to run something without uncommitted work: cotenant try --rev " + branches.CommittedRev(w) + " -- COMMAND",
 		"to pull in a dirty tree: cotenant pull",
 		"for a clean tree of your own: git worktree add " + w.Paths.Arguments("../NAME"),
-		"to stash files that are yours: cotenant adopt FILE... && git stash push -- FILE...",
+		"if unknown changes are yours, claim them in a command of its own: cotenant adopt FILE...",
+		"to stash only files that are yours: git stash push -- FILE...",
 	}, refusal.Fixes...)
 	return refusal
 }

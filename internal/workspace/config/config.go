@@ -61,6 +61,7 @@ type Config struct {
 		Spacing     Duration    `toml:"spacing"`
 		MaxTurns    Positive    `toml:"max_turns"`
 		MaxMiB      Positive    `toml:"max_mib"`
+		Skip        Patterns    `toml:"skip"`
 	} `toml:"backup"`
 }
 
@@ -68,6 +69,7 @@ var knownKeys = []string{
 	"files", "files.ledgers", "files.changelogs", "files.manifests", "files.generated", "staging", "staging.sweep", "push", "push.allow_force",
 	"try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts", "history", "history.notes",
 	"live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing", "backup.max_turns", "backup.max_mib",
+	"backup.skip",
 }
 
 // Default is the configuration of a repository without the file.

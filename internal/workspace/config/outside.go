@@ -60,5 +60,6 @@ func Outside(root, dir string, broken func(error)) *Config {
 	config.Files.Changelogs = delegate(func(c *Config) Patterns { return c.Files.Changelogs })
 	config.Files.Manifests = delegate(func(c *Config) Patterns { return c.Files.Manifests })
 	config.Files.Generated = delegate(func(c *Config) Patterns { return c.Files.Generated })
+	config.Backup.Skip = delegate(func(c *Config) Patterns { return c.Backup.Skip })
 	return &config
 }

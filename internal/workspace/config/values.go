@@ -45,6 +45,9 @@ func (p Patterns) Match(file string) bool {
 
 // MatchEntry is Match for a path that may be a directory.
 func (p Patterns) MatchEntry(path string, isDir bool) bool {
+	if p.elsewhere != nil {
+		return p.elsewhere(path)
+	}
 	return p.matcher != nil && p.matcher.Match(strings.Split(path, "/"), isDir)
 }
 

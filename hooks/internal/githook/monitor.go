@@ -1,0 +1,133 @@
+package githook
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/hooks/internal/options"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/safety"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+)
+
+// keepsFiles lists the git commands that read the index and never change a file of the working tree.
+const keepsFiles = `status diff diff-files diff-index diff-tree add commit commit-tree ls-files ls-tree
+	update-index write-tree log show blame annotate grep describe rev-parse rev-list cat-file check-ignore
+	check-attr hash-object fetch push branch tag gc fsck prune repack pack-objects maintenance count-objects
+	archive format-patch range-diff merge-tree`
+
+// mayDiscard reports whether a git command can change a file. One that is not known can.
+func mayDiscard(command options.Git) bool {
+	action := append(slices.Clone(command.Operands), "")[0]
+	switch command.Verb {
+	case "reset":
+		return command.Has("hard", "merge", "keep")
+	case "restore", "clean":
+		return command.MayDiscard()
+	case "rm":
+		return !command.Has("cached", "dry-run")
+	case "read-tree":
+		return command.Has("u")
+	case "apply":
+		return !command.Has("cached", "check") || command.Has("apply")
+	case "stash":
+		return !slices.Contains([]string{"list", "show", "create"}, action)
+	case "worktree":
+		return action == "remove"
+	case "submodule", "submodule--helper":
+		return !slices.Contains([]string{"status", "summary", "list"}, action)
+	}
+	return !slices.Contains(strings.Fields(keepsFiles), command.Verb)
+}
+
+// monitorPatience bounds how long a git command waits for the copy.
+const monitorPatience = 30 * time.Second
+
+// Monitor answers core.fsmonitor. Before a git command that may discard work, it casts the safety net.
+// git does not let this hook refuse, so a copy that fails is a warning.
+func Monitor(ctx context.Context, request console.Request) error {
+	_, args := proc.NearestGit()
+	command := options.ParseGit(args)
+	if !mayDiscard(command) || os.Getenv(git.InsideVariable) == "query" {
+		return nil
+	}
+	typed, typedCommand := typedGit()
+	if typedCommand.Verb == "clone" || !mayDiscard(typedCommand) { // it is filling a new tree
+		return nil
+	}
+	w, err := open(ctx, request)
+	if errors.Is(err, git.ErrNoWorkTree) {
+		return nil
+	} else if err != nil || w.SharedRoot() != "" { // a private tree holds only copies
+		return err
+	}
+	w = w.WithRepo(w.Repo.WithIndex(w.Repo.SharedIndex()))
+	ctx, cancel := context.WithTimeout(ctx, monitorPatience)
+	defer cancel()
+	call := safety.Call{
+		Key: "git " + typed.Key(), Reason: strings.TrimSpace("before git " + command.Verb),
+		Process: typed.Key(), Space: proc.Space(),
+	}
+	if net := safety.Over(w, "."); typed.PID != 0 && net.Covers(call.Key) {
+		if typedCommand.Verb != "stash" {
+			return nil
+		}
+		return net.NoteTips(ctx) // the stash exists by the time that it resets the files
+	}
+	if command.Verb == "worktree" {
+		warnIfUncovered(w, coverWorktrees(ctx, w, command, call))
+	}
+	_, tree, err := recorder.ScanForNet(ctx, w, call.Reason)
+	w.Console.WarnIfUnjournalled(err)
+	_, err = safety.CastAnywhere(ctx, w, ".", call, tree)
+	warnIfUncovered(w, err)
+	recorder.PruneLater(w)
+	return nil
+}
+
+func warnIfUncovered(w *workspace.Workspace, err error) {
+	if err != nil {
+		w.Console.Warn("git goes on without a copy of all uncommitted work: %v", err)
+	}
+}
+
+// typedGit returns the outermost of the git processes that started each other, down to the one that is calling.
+func typedGit() (typed proc.Process, command options.Git) {
+	for _, ancestor := range proc.Ancestors() {
+		if ancestor.Name == "git" {
+			typed = ancestor
+		} else if typed.PID != 0 {
+			break
+		}
+	}
+	if args := proc.Args(typed.PID); len(args) > 0 {
+		command = options.ParseGit(args[1:])
+	}
+	return typed, command
+}
+
+// coverWorktrees copies what git worktree remove takes.
+// The worktree's own records go with it, so the user's cache keeps that.
+func coverWorktrees(ctx context.Context, w *workspace.Workspace, command options.Git, call safety.Call) error {
+	var errs []error
+	for _, name := range command.Operands[1:] {
+		root := w.Repo.FindWorktree(w.Paths.Dir, name)
+		below, inside := disk.Within(w.Repo.Root, root)
+		if nested := inside && below != "."; nested || root == "" {
+			continue
+		}
+		beyond := w.Beyond()
+		path, _ := beyond.Paths.InTree(root)
+		_, err := safety.Over(beyond, path).Cast(ctx, call, safety.Tree{})
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}

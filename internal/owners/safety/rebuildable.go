@@ -1,0 +1,129 @@
+package safety
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/system/disk"
+)
+
+// A name is a guess, so a directory counts as rebuildable on evidence: a file that its tool leaves in it,
+// or that tool's manifest beside it. Whatever is not recognised is copied.
+
+// reservedNames are used by one tool each, and by no person.
+var reservedNames = []string{"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+
+// madeFrom maps a directory's name to the manifests, any of which beside it shows that a tool makes it.
+var madeFrom = sync.OnceValue(func() map[string][]string {
+	const python = "pyproject.toml setup.py"
+	const gradle = "build.gradle build.gradle.kts settings.gradle settings.gradle.kts"
+	table := map[string][]string{}
+	for _, row := range [][2]string{
+		{"dist build coverage .next .nuxt .output .svelte-kit .astro .angular .turbo", "package.json"},
+		{".nx .vite .parcel-cache .nyc_output .docusaurus storybook-static .pnpm-store jspm_packages", "package.json"},
+		{"bower_components", "bower.json"},
+		{"dist build htmlcov .tox .nox .eggs", python + " tox.ini noxfile.py"},
+		{"vendor", "go.mod composer.json Cargo.toml"},
+		{"target", "Cargo.toml pom.xml build.sbt project.clj"},
+		{"build .gradle .cxx", gradle},
+		{"build .dart_tool", "pubspec.yaml"},
+		{"_build deps", "mix.exs rebar.config"},
+		{"_build", "dune-project conf.py"},
+		{"bin obj", "*.csproj *.fsproj *.vbproj"},
+		{".build", "Package.swift"},
+		{"Pods", "Podfile"},
+		{".stack-work dist-newstyle", "*.cabal stack.yaml cabal.project"},
+		{".zig-cache zig-cache zig-out", "build.zig"},
+		{".direnv", ".envrc"},
+		{"elm-stuff", "elm.json"},
+	} {
+		for name := range strings.FieldsSeq(row[0]) {
+			table[name] = append(table[name], strings.Fields(row[1])...)
+		}
+	}
+	return table
+})
+
+// madeInside maps a directory to its parent's name, for tools that keep settings or state beside their downloads.
+var madeInside = map[string]string{
+	"providers": ".terraform", "bundle": "vendor", "unplugged": ".yarn", "cache": ".yarn",
+}
+
+// compiledFrom maps the extension of a compiler's output to those of its source.
+var compiledFrom = map[string][]string{
+	".o": {".c", ".cc", ".cpp", ".cxx", ".S", ".s", ".m"}, ".pyc": {".py"}, ".class": {".java"}, ".elc": {".el"},
+}
+
+// marks are the entries by which a directory says what it is.
+var marks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt", "meson-private"}
+
+// isMarked reports whether a directory says itself that it is a cache, an environment or a build directory.
+func isMarked(dir string, has func(entry string) bool) bool {
+	// A build or an environment can also be made in the project's own directory.
+	isProject := func() bool {
+		return slices.ContainsFunc([]string{".git", "CMakeLists.txt", "pyproject.toml", "requirements.txt"}, has)
+	}
+	for _, mark := range marks {
+		if !has(mark) || isProject() {
+			continue
+		}
+		if mark != "CACHEDIR.TAG" {
+			return true
+		}
+		tag, _ := os.Lstat(filepath.Join(dir, mark))
+		if tag != nil && tag.Mode().IsRegular() {
+			content, _ := os.ReadFile(filepath.Join(dir, mark)) // without its signature the tag does not count
+			return bytes.HasPrefix(content, []byte("Signature: 8a477f597d28d172789f06886806bc55"))
+		}
+	}
+	return false
+}
+
+func onDiskIn(dir string) func(entry string) bool {
+	return func(entry string) bool { return disk.Exists(filepath.Join(dir, entry)) }
+}
+
+// hasMaker reports whether a directory has the name that a tool gives it, with that tool's manifest beside it.
+func hasMaker(dir string) bool {
+	parent, name := filepath.Dir(dir), filepath.Base(dir)
+	if slices.Contains(reservedNames, name) || madeInside[name] == filepath.Base(parent) {
+		return true
+	}
+	return slices.ContainsFunc(madeFrom()[name], func(manifest string) bool {
+		extension, anyName := strings.CutPrefix(manifest, "*")
+		if !anyName {
+			return disk.Exists(filepath.Join(parent, manifest))
+		}
+		entries, _ := os.ReadDir(parent) // what cannot be read shows nothing
+		return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+			return filepath.Ext(entry.Name()) == extension
+		})
+	})
+}
+
+// isCompiled reports whether a file is a compiler's output, with its source beside it.
+func isCompiled(file string) bool {
+	extension := filepath.Ext(file)
+	return slices.ContainsFunc(compiledFrom[extension], func(source string) bool {
+		return disk.Exists(strings.TrimSuffix(file, extension) + source)
+	})
+}
+
+// Rebuildable reports whether a file or a directory below root is, or lies in, recognised dependencies,
+// build output or a cache. It does not ask whether git ignores it.
+func Rebuildable(root, path string) bool {
+	file := filepath.Join(root, filepath.FromSlash(path))
+	for dir := file; len(dir) > len(root); dir = filepath.Dir(dir) {
+		if disk.Exists(filepath.Join(dir, ".git")) {
+			break
+		}
+		if recognised := hasMaker(dir) || isMarked(dir, onDiskIn(dir)); recognised && disk.IsDir(dir) {
+			return true
+		}
+	}
+	return isCompiled(file)
+}
