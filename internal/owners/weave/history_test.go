@@ -31,7 +31,7 @@ func gitIn(repository string, args ...string) (string, error) {
 
 // seriesIn lists those of a repository's first commits, so that new commits do not change what a seed picks.
 func seriesIn(repository string, commits int) (all []series) {
-	log, _ := gitIn(repository, "log", "--first-parent", "--reverse", "--raw", "--no-abbrev", "--no-renames", "--format=@")
+	log, _ := gitIn(repository, "log", "--first-parent", "--reverse", "--raw", "--no-abbrev", "--no-renames", "--format=tformat:@")
 	seen := map[string][]string{}
 	for line := range strings.Lines(log) {
 		if line == "@\n" {
