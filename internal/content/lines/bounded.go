@@ -36,7 +36,8 @@ func (d *differ) compare(part Hunk, anchored bool) {
 			return
 		}
 		probe := part
-		probe.OldEnd, probe.NewEnd = min(part.OldEnd, part.OldStart+probeLength), min(part.NewEnd, part.NewStart+probeLength)
+		probe.OldEnd = min(part.OldEnd, part.OldStart+probeLength)
+		probe.NewEnd = min(part.NewEnd, part.NewStart+probeLength)
 		found := d.shortest(probe)
 		if ended := untilInStep(found, probe); ended != nil {
 			found = ended

@@ -84,7 +84,8 @@ func (w *Weave) groupLines() lineGroups {
 		group := &lineGroup{visible: l.alive() != l.inHead, telling: lines.IsTelling(l.text)}
 		all.of[l], all.pending[l] = group, withoutTakenBack(toggles)
 		for _, t := range all.pending[l] {
-			formats := t.restyled || l.cosmetic && t == l.toggles[0]
+			addsForm := l.cosmetic && t == l.toggles[0]
+			formats := t.restyled || addsForm
 			if !formats && !lines.IsBlank(l.text) && t.step.Kind != journal.Pull {
 				group.steps = union(group.steps, []*Step{t.step})
 			}
@@ -190,7 +191,8 @@ func (w *Weave) uncommitted(l *line, superseded map[**line]bool) []toggle {
 	default: // it went into a commit with another writer's lines, as formatting may
 		from++
 	}
-	if from == len(toggles) && l.dead() && !w.isRecorded() && l.last().step.Kind != journal.Pull && len(l.replacedBy) > 0 {
+	seemsSettled := from == len(toggles) && !w.isRecorded()
+	if seemsSettled && l.dead() && l.last().step.Kind != journal.Pull && len(l.replacedBy) > 0 {
 		group := l.replacedBy
 		if _, known := superseded[&group[0]]; !known {
 			superseded[&group[0]] = survives(group, map[*line]bool{}) && !reachesHead(group, map[*line]bool{})
@@ -220,5 +222,6 @@ func withoutTakenBack(toggles []toggle) []toggle {
 }
 
 func reverses(t, earlier toggle) bool {
-	return t.step.undoes() || !t.restyled && t.step.owner() == earlier.step.owner()
+	byHand := !t.restyled && t.step.owner() == earlier.step.owner()
+	return byHand || t.step.undoes()
 }

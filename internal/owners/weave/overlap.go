@@ -62,7 +62,8 @@ func (o Overlap) IsEarliest(writer string) bool {
 // IsLatest reports whether all of a writer's steps here came after everybody else's.
 func (o Overlap) IsLatest(writer string) bool {
 	own, others := o.Sides[len(o.Sides)-1], o.Sides[:len(o.Sides)-1]
-	return own.Writer == writer && !slices.ContainsFunc(others, func(side Side) bool { return side.last() >= own.first() })
+	comesAfter := func(side Side) bool { return side.last() >= own.first() }
+	return own.Writer == writer && !slices.ContainsFunc(others, comesAfter)
 }
 
 // holds reports whether a line was there after a step, leaving out what has been taken back since.
@@ -76,7 +77,7 @@ func (o Overlap) holds(l *line, step int) bool {
 	return there
 }
 
-// Overlaps lists the file's overlaps from the top down. Two writers of one JSON or TOML line have one only if they share a key.
+// Overlaps lists the file's overlaps from the top down. JSON and TOML have none unless writers share a key.
 func (w *Weave) Overlaps() []Overlap {
 	all := w.lineOverlaps()
 	if len(all) > 0 && w.keys() != nil && len(w.keys().rivals(w)) == 0 {
@@ -123,7 +124,8 @@ func (w *Weave) findOverlaps() (overlaps []Overlap) {
 				at = previous
 				if previous < 0 || !overlaps[previous].continuedBy(group) {
 					at = len(overlaps)
-					overlaps = append(overlaps, Overlap{Sides: group.sides(), Inside: group.isInside(), pending: groups.pending})
+					overlaps = append(overlaps, Overlap{Sides: group.sides(), Inside: group.isInside()})
+					overlaps[at].pending = groups.pending
 					overlaps[at].First, overlaps[at].Last = number+1, number
 				}
 			}
@@ -204,7 +206,8 @@ func (w *Weave) complete(overlaps []Overlap) {
 // block collects, in one direction, the other lines that the earliest writer changed together with the overlap's.
 func (o Overlap) block(all []*line, from, direction int) (found []*line) {
 	isOfBlock := func(l *line) bool {
-		return slices.ContainsFunc(o.pending[l], func(t toggle) bool { return slices.Contains(o.Sides[0].Steps, t.step) })
+		isEarliest := func(t toggle) bool { return slices.Contains(o.Sides[0].Steps, t.step) }
+		return slices.ContainsFunc(o.pending[l], isEarliest)
 	}
 	for at := from; at >= 0 && at < len(all); at += direction {
 		l := all[at]

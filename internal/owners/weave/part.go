@@ -16,7 +16,10 @@ type Request struct {
 	Merge  Merger // checks the result
 }
 
-func (r Request) picks(step *Step) bool { return step.By(r.Writer) && (r.Likely || !step.Likely) }
+func (r Request) picks(step *Step) bool {
+	isSureEnough := r.Likely || !step.Likely
+	return step.By(r.Writer) && isSureEnough
+}
 
 // A Part is a file with only one writer's changes, or without them.
 type Part struct {
@@ -52,7 +55,8 @@ func (w *Weave) Share(r Request) (Part, error) {
 	}
 	last, exact := w.exactShare(r)
 	blocking := lists.Filter(overlaps, func(o Overlap) bool {
-		return o.mayCorrect(r.Writer) || !exact && !o.IsEarliest(r.Writer)
+		standsOnOthers := !exact && !o.IsEarliest(r.Writer)
+		return standsOnOthers || o.mayCorrect(r.Writer)
 	})
 	if len(blocking) > 0 {
 		return Part{}, w.contested(blocking)
@@ -80,7 +84,7 @@ func (w *Weave) Preview(r Request) (Part, error) {
 	return part, err
 }
 
-// Involves reports whether a writer has work in the file that its changed lines alone may not show, as when others have deleted it.
+// Involves reports whether a writer has work in the file, even if others have deleted it since.
 func (w *Weave) Involves(r Request) bool {
 	_, exact := w.exactShare(r)
 	return exact || len(w.OverlapsOf(r.Writer)) > 0 || w.checkStored(r.picks) != nil
@@ -125,7 +129,7 @@ func (w *Weave) share(r Request, overlaps []Overlap, last *Step) (Part, error) {
 		return byWeave()
 	}
 	stored, err := w.storedAfter(last)
-	if err == nil && w.isFormattedLater(r.picks) {
+	if err == nil && w.isFormattedLater(r.picks) && w.mayTakeFormatting(r.picks) {
 		if part, err := byWeave(); err == nil && part.Found && w.sayTheSame(part.File, stored.File) {
 			return part, nil
 		}
@@ -241,7 +245,8 @@ func (w *Weave) parted(r Request, overlaps []Overlap, render func(Split, *Part) 
 		if len(split.Collisions) > 0 {
 			return part, &Contested{Changes: split.Collisions}
 		}
-		part = Part{Others: slices.Concat(split.Others, overlapping), Likely: split.Likely, Overlaps: overlaps, picks: r.picks}
+		others := slices.Concat(split.Others, overlapping)
+		part = Part{Others: others, Likely: split.Likely, Overlaps: overlaps, picks: r.picks}
 		if part.Found = len(split.Mine)+len(overlaps) > 0; part.Found {
 			part.Sole = len(part.Others)+len(part.Likely)+len(overlaps) == 0
 			part.Rendering, err = render(split, &part)
@@ -259,7 +264,7 @@ func (w *Weave) parted(r Request, overlaps []Overlap, render func(Split, *Part) 
 	return attempt(w.Split(r.Writer, r.Likely), nil, nil)
 }
 
-// splitAround sorts the changes outside some overlaps. An overlap in which the writer's side is only likely its own stays as it is.
+// splitAround sorts the changes outside some overlaps. One stays as it is if the writer's side is only likely.
 func (w *Weave) splitAround(r Request, overlaps []Overlap) (split Split, taken []Overlap, overlapping []Change) {
 	isTaken := map[*line]bool{}
 	for _, o := range overlaps {
@@ -311,7 +316,10 @@ func (w *Weave) checkStored(picks selection) error {
 	for _, blur := range w.blurs {
 		shows := func(change Change) bool { return slices.Contains(change.Authors, blur.standIn) }
 		for _, step := range blur.steps {
-			if picks(step) && (w.isOpen(step) || slices.ContainsFunc(w.Changes(), shows)) {
+			if !picks(step) {
+				continue
+			}
+			if w.isOpen(step) || slices.ContainsFunc(w.Changes(), shows) {
 				return fmt.Errorf("a snapshot is %w", snapshot.ErrUnavailable)
 			}
 		}

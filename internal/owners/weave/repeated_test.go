@@ -108,6 +108,31 @@ func (g *blockGame) isInOrder(blocks []block) bool {
 	return true
 }
 
+// isMove reports whether a block would come back after one that it preceded, if only by way of others, or the reverse.
+func (g *blockGame) isMove(blocks []block, name int) bool {
+	at := slices.IndexFunc(blocks, func(b block) bool { return b.name == name })
+	for i, other := range blocks {
+		first, second := other.name, name
+		if i > at {
+			first, second = name, other.name
+		}
+		if at >= 0 && i != at && g.leadsTo(second, first, map[int]bool{}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *blockGame) leadsTo(from, to int, seen map[int]bool) bool {
+	seen[from] = true
+	for next := range g.serial + 1 {
+		if !seen[next] && g.precedes[[2]int{from, next}] && (next == to || g.leadsTo(next, to, seen)) {
+			return true
+		}
+	}
+	return false
+}
+
 func versionIn(blocks []block, name int) int {
 	if at := slices.IndexFunc(blocks, func(b block) bool { return b.name == name }); at >= 0 {
 		return blocks[at].version
@@ -141,7 +166,7 @@ func (g *blockGame) edit(writer string) {
 		blocks = slices.Insert(blocks, at, changed)
 	}
 	isOthers := slices.ContainsFunc(g.revisions[changed.name], func(r revision) bool { return r.writer != writer })
-	if isOthers && !g.rough || !g.isInOrder(blocks) {
+	if isOthers && !g.rough || !g.isInOrder(blocks) || g.isMove(blocks, changed.name) {
 		return
 	}
 	g.story = append(g.story, fmt.Sprintf("%s edits: %v", writer, blocks))
@@ -192,6 +217,9 @@ func (g *blockGame) judge(what, writer string, commits bool, picks func(revision
 	after := g.read(g.tree.disk())
 	if commits {
 		before, after = head, g.read(g.tree.head())
+		// A block whose deletion is committed is a new one when it comes back.
+		isGone := func(name int) bool { return versionIn(head, name) != 0 && versionIn(after, name) == 0 }
+		maps.DeleteFunc(g.precedes, func(pair [2]int, _ bool) bool { return isGone(pair[0]) || isGone(pair[1]) })
 	}
 	g.story = append(g.story, fmt.Sprint("  gives ", after))
 	for name := range g.serial + 1 {
@@ -299,7 +327,7 @@ func playBlocks(t *testing.T, seed uint64) bool {
 func TestThreeWritersAmongRepeatedLines(t *testing.T) {
 	t.Parallel()
 	refused := 0
-	seeds := []uint64{27, 36, 43, 87, 124, 147, 413, 676, 781, 827, 1029, 1339, 1373, 1657, 2478, 2713} // each shows a rare mistake
+	seeds := []uint64{27, 36, 43, 87, 124, 147, 413, 676, 781, 827, 1029, 1339, 1373, 1657, 2478, 2713, 2904, 5801, 7980} // each shows a rare mistake
 	for n := range uint64(gameCount()) {
 		seeds = append(seeds, *firstSeed+n)
 	}

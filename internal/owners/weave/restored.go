@@ -8,7 +8,7 @@ import (
 	"github.com/cotenant/cotenant/internal/content/lines"
 )
 
-// A writer may type a deleted block in again. Unless the weave sees the same lines in it, a share could hold them twice.
+// A writer may type a deleted block in again. Unless the weave knows its lines, a share could hold them twice.
 
 // A deletion is the lines that one hunk took out and did not replace.
 type deletion struct {
@@ -54,7 +54,7 @@ func (w *Weave) deletionsLike(texts []string) (found []deletion) {
 	return found
 }
 
-// findRestored slides each insertion that brings a deleted block back to where that block is, and returns those blocks by hunk.
+// findRestored slides each insertion that brings a deleted block back to that block, and returns the blocks by hunk.
 func (w *Weave) findRestored(hunks []lines.Hunk, old, next []string) map[int][]*line {
 	restored, taken := map[int][]*line{}, map[*line]bool{}
 	for i, h := range hunks {
@@ -133,7 +133,7 @@ func (w *Weave) bring(gone deletion, at int) bool {
 	_, places := w.living()
 	from, to := w.region(places, at, at)
 	start, end := slices.Index(w.lines, gone.lines[0]), slices.Index(w.lines, gone.lines[len(gone.lines)-1])+1
-	if start >= end || start >= from && end <= to {
+	if isThere := start >= from && end <= to; isThere || start >= end {
 		return start < end
 	}
 	span := w.lines[min(start, to):max(end, from)]

@@ -103,7 +103,8 @@ func (w *Weave) beforeLast(picks selection) (*Step, bool) {
 	if first < 0 || !all(standing[first:], picks) || slices.ContainsFunc(standing, picks.splits) {
 		return nil, false
 	}
-	if standing[first].index <= w.window.anchor || w.renamer != nil && w.renamer.index >= standing[first].index {
+	undoesRename := w.renamer != nil && w.renamer.index >= standing[first].index
+	if undoesRename || standing[first].index <= w.window.anchor {
 		return nil, false
 	}
 	return w.window.steps[standing[first].index-1], true
@@ -133,7 +134,8 @@ func (w *Weave) backTo(step *Step) (Rendering, error) {
 		}
 		return alive
 	}
-	laid := w.layOut(func(l *line) bool { return then(l.toggles) }, func(m *move) bool { return then(m.toggles) != m.last().alive })
+	flips := func(m *move) bool { return then(m.toggles) != m.last().alive }
+	laid := w.layOut(func(l *line) bool { return then(l.toggles) }, flips)
 	if texts := w.textsOf(result.File); laid.stuck == nil && slices.Equal(laid.texts, texts) {
 		result.ToCurrent, result.Flipped = laid.ToCurrent, laid.Flipped
 	}

@@ -143,7 +143,7 @@ func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
 	case !found.clean:
 		return made, w.checkWhole(made)
 	case bytes.Equal(merged, text):
-		return made, nil
+		return made, w.checkLandmarks(made)
 	case !made.Exists() && lines.IsBlank(string(merged)): // a file that only this writer had lines in
 		return made, nil
 	case !made.Exists() || !w.differInLayout(merged, text):
@@ -179,6 +179,23 @@ func (w *Weave) isFormattedLater(picks selection) bool {
 	})
 }
 
+// mayTakeFormatting reports whether later formatting can go with an exact share. A step that did more than format
+// must stay whole if several writers follow, or the next one's share would no longer be a stored content.
+func (w *Weave) mayTakeFormatting(picks selection) bool {
+	later := lists.Filter(w.openSteps(), func(step *Step) bool { return !picks(step) })
+	if !(&lineGroup{steps: later}).hasRivals() {
+		return true
+	}
+	formats, rewrites := map[*Step]bool{}, map[*Step]bool{}
+	for _, l := range w.lines {
+		adder := l.toggles[0].step
+		formats[adder] = formats[adder] || l.cosmetic
+		isNew := !l.cosmetic && !lines.IsBlank(l.text)
+		rewrites[adder] = rewrites[adder] || isNew
+	}
+	return !slices.ContainsFunc(later, func(step *Step) bool { return formats[step] && rewrites[step] })
+}
+
 // sayTheSame reports whether two contents differ only in what a formatter changes.
 func (w *Weave) sayTheSame(a, b snapshot.File) bool {
 	one, other := w.text(a), w.text(b)
@@ -194,6 +211,9 @@ func (w *Weave) checkWhole(made Rendering) error {
 	isLeftOut := make([]bool, len(disk))
 	for _, h := range made.ToCurrent {
 		copy(isLeftOut[h.NewStart:], slices.Repeat([]bool{true}, h.NewEnd-h.NewStart))
+	}
+	if err := w.checkLandmarks(made); err != nil {
+		return err
 	}
 	if w.hasNewSeam(w.textsOf(made.File), disk) {
 		return &Tangle{Problem: "equal lines hide where each block ends"}

@@ -37,7 +37,8 @@ func (t Tool) Spans(content string) []lines.Hunk {
 // spanOf widens one replacement to whole lines. Lines that it only quotes at one end, to say where, are left out.
 func spanOf(before, old, next, after string) lines.Hunk {
 	lineStart, lineEnd := before[strings.LastIndexByte(before, '\n')+1:], ""
-	if endsLine := strings.HasSuffix(old, "\n") && (next == "" || strings.HasSuffix(next, "\n")); !endsLine {
+	leavesWholeLines := next == "" || strings.HasSuffix(next, "\n")
+	if !leavesWholeLines || !strings.HasSuffix(old, "\n") {
 		rest, _, _ := strings.Cut(after, "\n")
 		lineEnd = rest + "\n"
 	}
