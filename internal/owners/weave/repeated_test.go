@@ -58,6 +58,7 @@ type blockGame struct {
 	deleted   []block
 	blurred   map[int]bool // blocks whose revisions have cancelled out, of which only the shape and the place are checked
 	precedes  map[[2]int]bool
+	preceded  map[[2]int]bool // the same, and never forgotten
 	serial    int
 	story     []string
 	refused   bool // without an overlap
@@ -93,7 +94,7 @@ func (g *blockGame) read(content string) []block {
 	}
 	for i, a := range blocks {
 		for _, b := range blocks[i+1:] {
-			g.precedes[[2]int{a.name, b.name}] = true
+			g.precedes[[2]int{a.name, b.name}], g.preceded[[2]int{a.name, b.name}] = true, true
 		}
 	}
 	return blocks
@@ -126,7 +127,7 @@ func (g *blockGame) isMove(blocks []block, name int) bool {
 func (g *blockGame) leadsTo(from, to int, seen map[int]bool) bool {
 	seen[from] = true
 	for next := range g.serial + 1 {
-		if !seen[next] && g.precedes[[2]int{from, next}] && (next == to || g.leadsTo(next, to, seen)) {
+		if !seen[next] && g.preceded[[2]int{from, next}] && (next == to || g.leadsTo(next, to, seen)) {
 			return true
 		}
 	}
@@ -295,7 +296,8 @@ func playBlocks(t *testing.T, seed uint64) bool {
 	form, start := blockForms[seed%uint64(len(blockForms))], []block{{1, 1}, {2, 1}, {3, 1}}
 	g := &blockGame{
 		Rand: rand.New(rand.NewPCG(seed, 2)), form: form, serial: len(start),
-		revisions: map[int][]revision{}, blurred: map[int]bool{}, precedes: map[[2]int]bool{}, story: []string{fmt.Sprint("seed ", seed, ", ", form.path)},
+		revisions: map[int][]revision{}, blurred: map[int]bool{}, precedes: map[[2]int]bool{}, preceded: map[[2]int]bool{},
+		story: []string{fmt.Sprint("seed ", seed, ", ", form.path)},
 	}
 	g.tree, g.rough = newMemoryTree(t, form.path, form.spell(start[:g.IntN(len(start))+1])), g.IntN(3) > 0
 	g.tree.isWhole = func(content string) bool { _, whole := form.blocksIn(content); return whole }

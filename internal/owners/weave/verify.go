@@ -149,6 +149,9 @@ func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
 	case !made.Exists() || !w.differInLayout(merged, text):
 		return Rendering{}, &Tangle{Problem: "git would part them in another way, and nothing tells which is right"}
 	}
+	if err := w.checkLandmarks(made); err != nil {
+		return Rendering{}, err
+	}
 	if tangle := w.checkSyntax(merged); tangle != nil {
 		return made, nil // git knows nothing of commas
 	}
