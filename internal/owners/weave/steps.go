@@ -161,12 +161,14 @@ func (c *Chain) dropUndone(version snapshot.Version) bool {
 
 // undoTo handles an unseen return to an earlier uncommitted content, as by an editor's undo.
 func (c *Chain) undoTo(version snapshot.Version) bool {
-	for i := len(c.steps) - 1; i > 0 && c.steps[i].After.ID != c.head.ID && version.ID != c.head.ID; i-- {
+	isHead := func(s *Step) bool { return s.After.ID == c.head.ID }
+	if version.ID == c.head.ID || !slices.ContainsFunc(c.steps, isHead) {
+		return false
+	}
+	for i := len(c.steps) - 1; !isHead(c.steps[i]); i-- {
 		if c.steps[i].After == version {
-			if slices.ContainsFunc(c.steps[:i], func(s *Step) bool { return s.After.ID == c.head.ID }) {
-				c.steps = c.steps[:i+1]
-				return true
-			}
+			c.steps = c.steps[:i+1]
+			return true
 		}
 	}
 	return false
