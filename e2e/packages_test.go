@@ -87,7 +87,7 @@ func TestEachJobHasOneHome(t *testing.T) {
 	t.Parallel()
 	homes := map[string]string{
 		`"merge-(file|tree)", "--`:              `^internal/(content/merge/|system/git/merge\.go)`,
-		`\.Git\(`:                               `^(internal|hooks|provenance|(staging|backup)/internal)/`,
+		`\.Git\(`:                               `^(internal|hooks|provenance|(staging|backup|commands)/internal)/`,
 		`internal/(workspace|tree/landing)"`:    `^(internal|hooks|provenance|staging|backup|commands/internal)/`,
 		`(?m)^\t\*?workspace\.Workspace( //|$)`: `^$`,
 	}
@@ -96,7 +96,8 @@ func TestEachJobHasOneHome(t *testing.T) {
 	}
 	notAboutAnAgent := regexp.MustCompile(`(?m)^var All = .*$|no cursor`)
 	err := fs.WalkDir(os.DirFS(testkit.ProjectRoot()), ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || strings.HasPrefix(name, "bench/") {
+		forTests := strings.HasSuffix(name, "_test.go") || strings.HasPrefix(name, "bench/") || strings.HasPrefix(name, "e2e/")
+		if err != nil || !strings.HasSuffix(name, ".go") || forTests {
 			return err
 		}
 		source := notAboutAnAgent.ReplaceAllString(projectFile(t, name), "")
