@@ -136,7 +136,8 @@ func (w *Weave) bring(gone deletion, at int) bool {
 	if isThere := start >= from && end <= to; isThere || start >= end {
 		return start < end
 	}
-	span := w.lines[min(start, to):max(end, from)]
+	// The span has the gap's dead lines too, or the block could come between one of them and its replacement.
+	span := w.lines[min(start, from):max(end, from)]
 	came := func(l *line) int { return l.toggles[0].step.index }
 	firstLiving := math.MaxInt
 	for _, l := range span {
