@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
@@ -47,14 +48,27 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		return nil, err
 	}
 	branch, _ := w.Journal.BranchOf(w.Writer)
-	if err := w.CheckExist(status, lists.Filter(paths, func(path string) bool { return !branch.Touches(path) })); err != nil {
+	unchanged := lists.Filter(paths, func(path string) bool { return !status.Touches(path) && !branch.Touches(path) })
+	var erasures map[string]erasure
+	if !take {
+		erasures = b.findErasures(ctx, unchanged)
+	}
+	erased := slices.Sorted(maps.Keys(erasures))
+	mustExist := func(path string) bool { return !branch.Touches(path) && !slices.Contains(erased, path) }
+	if err := w.CheckExist(status, lists.Filter(paths, mustExist)); err != nil {
 		return nil, err
 	}
 	if status, err = branches.Overlay(ctx, w, status, paths); err != nil {
 		return nil, err
 	}
-	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
+	erased = lists.Filter(erased, func(path string) bool { return !status.Touches(path) }) // a branch may change it
+	if err := b.hold(ctx, append(git.Paths(status.Entries), erased...)); err != nil {
 		return nil, err
+	}
+	for _, path := range erased {
+		if err := b.putBack(erasures[path]); err != nil {
+			return nil, err
+		}
 	}
 	files, err := attribution.Inspect(ctx, w, status.Entries)
 	if err == nil && !take {
