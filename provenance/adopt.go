@@ -65,6 +65,7 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 type adoption struct {
 	events      []journal.Event
 	corrections []*overlaps.Settlement // in files of which the rest stays an active writer's
+	confirmed   []string               // the paths in which only the caller's likely changes become certain
 }
 
 // record carries the adoption out, and returns its paths.
@@ -91,6 +92,9 @@ func (a adoption) record(ctx context.Context, w *workspace.Workspace) (paths []s
 		return nil, fmt.Errorf("cannot record the adoption: %w", err)
 	}
 	recorder.Record(ctx, w, a.events...)
+	for _, path := range a.confirmed {
+		w.Console.Note("of %s, only the changes that were likely yours were adopted", w.Paths.Shown(path))
+	}
 	for _, event := range a.events {
 		if event.Kind == journal.Adopt {
 			paths = append(paths, event.Path)
@@ -162,9 +166,13 @@ func adoptions(
 				plan.corrections = append(plan.corrections, corrected)
 				continue
 			}
-			return plan, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted",
-				w.Paths.Shown(file.Path), writer.StillActive(active...)).
-				Fix("leave it to them, or if they have really stopped, repeat this with --take")
+			if options.From != "" || !canConfirm(w, file) {
+				return plan, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted",
+					w.Paths.Shown(file.Path), writer.StillActive(active...)).
+					Fix("leave it to them, or if they have really stopped, repeat this with --take")
+			}
+			from = lists.Filter(from, func(name string) bool { return name != "" && w.Heir(name) == w.Writer })
+			plan.confirmed = append(plan.confirmed, file.Path)
 		}
 		now, err := snapshot.Read(w.Repo.Abs(file.Path))
 		if err == nil {
@@ -186,6 +194,13 @@ func adoptions(
 			Among: from, Before: now.Version, After: now.Version})
 	}
 	return plan, nil
+}
+
+// canConfirm reports whether a file has changes that are likely the caller's, and none that may as well be another's.
+func canConfirm(w *workspace.Workspace, file *attribution.File) bool {
+	isLikelyOwn := func(step *weave.Step) bool { return step.By(w.Writer) && step.Likely }
+	isDisputed := func(step *weave.Step) bool { return step.Writer == "" && slices.Contains(step.Among, w.Writer) }
+	return slices.ContainsFunc(file.Steps, isLikelyOwn) && !slices.ContainsFunc(file.Steps, isDisputed)
 }
 
 func isFrom(name string) func(*weave.Step) bool {

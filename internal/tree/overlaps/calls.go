@@ -52,9 +52,17 @@ func TellOfCall(ctx context.Context, w *workspace.Workspace, events []journal.Ev
 	}
 	paths = lists.Distinct(paths)
 	look := w.Paths.Offer("resolve", paths[:min(len(paths), 20)]...)
-	return fmt.Sprintf("that command changed lines of %s that %s not committed, and they have been told; "+
+	told := fmt.Sprintf("that command changed lines of %s that %s not committed, and they have been told; "+
 		"to see both versions: %s",
-		text.Some(w.Paths.AllTyped(paths), 5), have(neighbours), look), nil
+		text.Some(w.Paths.AllTyped(paths), 5), have(neighbours), look)
+	isLikely := func(path string) bool {
+		return slices.ContainsFunc(events, func(e journal.Event) bool { return e.Path == path && e.Likely && !e.Unsure })
+	}
+	if likely := lists.Filter(paths, isLikely); len(likely) > 0 {
+		told += "\nThey cannot commit until you confirm that it was your command, and not the person: " +
+			w.Paths.Offer("adopt", likely...)
+	}
+	return told, nil
 }
 
 func have(names []string) string {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -44,6 +45,31 @@ func OfferResolve(
 		problem.Fix("to put back the version of %s: %s --keep %s", label, resolve, other)
 	}
 	return problem.Fix("to overrule %s, if the person tells you to: %s --keep %s --take", label, resolve, own)
+}
+
+// DescribeWait says what must happen before the caller can commit a file as it wrote it. err is the weave's refusal.
+// A later change that is only likely its writer's may be the person's correction. It holds up the earlier writer, and
+// the later one waits for that, so neither can go first until it is confirmed.
+func DescribeWait(w *workspace.Workspace, path string, err error) string {
+	var contested *weave.Contested
+	if !errors.As(err, &contested) {
+		return "have theirs committed first"
+	}
+	for _, overlap := range contested.Overlaps {
+		for _, step := range overlap.After(overlap.Sides[0].Writer) {
+			switch {
+			case !step.Likely || step.Unsure || step.Writer == "":
+			case step.Writer == w.Writer:
+				return "if that change is yours, say so, and then have theirs committed first: " +
+					w.Paths.Offer("adopt", path)
+			default:
+				return fmt.Sprintf("the change is only likely by %s, and may be the person's correction; "+
+					"it stops holding this up once they have run: cotenant adopt %s",
+					writer.Label(step.Writer), w.Paths.Arguments(path))
+			}
+		}
+	}
+	return "have theirs committed first"
 }
 
 // ResolveCommand returns the command that shows some overlaps of a file. With --keep or --give after it, it settles

@@ -173,10 +173,12 @@ func (s *Work) cut(ctx context.Context, file *attribution.File, woven *weave.Wea
 		take = woven.Share
 	}
 	mine, err := take(rules.OwnLines(ctx, w, likely))
+	wait := rules.DescribeWait(w, file.Path, err)
 	err = rules.ExplainParting(ctx, w, file, err, s.request.Undone)
 	if failure.Is(err, failure.Conflict) || failure.Is(err, failure.Corrupt) {
 		return mine, failure.From(err).
-			Fix("have theirs committed first, or leave it out by naming your other files after --mine").
+			Fix("%s", wait).
+			Fix("or leave the file out by naming your other files after --mine").
 			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))
 	}
 	if err == nil {
