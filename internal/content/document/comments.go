@@ -71,8 +71,8 @@ func withoutComments(source []byte, at span, other *Document, gap bool) []byte {
 	return source
 }
 
-// comments counts each comment of a document.
-func (d *Document) comments() map[string]int {
+// Comments counts each comment of a document.
+func (d *Document) Comments() map[string]int {
 	var values []span
 	var collect func(*node)
 	collect = func(n *node) {

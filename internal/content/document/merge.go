@@ -49,8 +49,8 @@ func (f Format) Merge(base, theirs, ours []byte, counters []Key) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	had, kept := old.comments(), merged.comments()
-	for comment, count := range our.comments() {
+	had, kept := old.Comments(), merged.Comments()
+	for comment, count := range our.Comments() {
 		if count > had[comment] && kept[comment] == 0 {
 			return nil, fmt.Errorf("the comment %q has no key to go with", text.Clip(comment, 60))
 		}

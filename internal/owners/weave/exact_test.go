@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -103,5 +104,18 @@ func TestAnEditToolSaysWhereItsLinesAre(t *testing.T) {
 	}
 	if got := strings.Join(bobs, " "); got != "end b" {
 		t.Fatalf("bob's lines are %q", got)
+	}
+}
+
+func TestADiscardLeavesWhatAPullBroughtInToo(t *testing.T) {
+	m := edited(t, "ann: 1 2 3 4 A", "bob: 1 2 B 4 A")
+	m.edit("cat", spelt("up 1 2 B 4 A"))
+	pull := &m.events[len(m.events)-1]
+	pull.Kind, pull.OldHead = journal.Pull, m.committed.Version
+	m.commit(spelt("up 1 2 B 4 5"))
+	pull.NewHead = m.committed.Version
+	m.edit("bob", spelt("up b 2 B 4 A"))
+	if !m.discard("bob") || m.disk() != spelt("up 1 2 B 4 A") {
+		t.Fatalf("bob's discard left %q (%v)", m.disk(), m.refusal)
 	}
 }

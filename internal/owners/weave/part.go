@@ -222,7 +222,11 @@ func (w *Weave) Discard(r Request) (Part, error) {
 				wanted[l] = o.holds(l, own.first()-1)
 			}
 		}
-		rendering, err := w.With(withStates(slices.Concat(split.Others, split.Likely), wanted))
+		staying := withStates(slices.Concat(split.Others, split.Likely), wanted)
+		if w.hidesOthersComments(split, r.picks) {
+			staying = append(staying, Change{besideKeys: true}) // so the result starts from the disk, and not from HEAD
+		}
+		rendering, err := w.With(staying)
 		if err != nil || part.Sole {
 			return rendering, err
 		}
@@ -248,7 +252,7 @@ func (w *Weave) parted(r Request, overlaps []Overlap, render func(Split, *Part) 
 		others := slices.Concat(split.Others, overlapping)
 		part = Part{Others: others, Likely: split.Likely, Overlaps: overlaps, picks: r.picks}
 		if part.Found = len(split.Mine)+len(overlaps) > 0; part.Found {
-			part.Sole = len(part.Others)+len(part.Likely)+len(overlaps) == 0
+			part.Sole = len(part.Others)+len(part.Likely)+len(overlaps) == 0 && !w.hidesOthersComments(split, r.picks)
 			part.Rendering, err = render(split, &part)
 		}
 		return part, err

@@ -80,12 +80,30 @@ func (w *Weave) canMerge(picks selection) bool {
 		isSure := w.isRecorded() && !w.window.lacksSteps && !step.Compacted
 		return step.index <= w.window.anchor && !isSure
 	}
-	if slices.ContainsFunc(lists.Filter(w.openSteps(), picks), isGuessed) {
+	if slices.ContainsFunc(lists.Filter(w.openSteps(), picks), isGuessed) || w.wasPulledToo(picks) {
 		return false
 	}
 	return !slices.ContainsFunc(w.lines, func(l *line) bool { // formatting that went into another writer's commit
 		adder := l.toggles[0].step
 		return l.inHead && l.cosmetic && w.isOpen(adder) && picks(adder)
+	})
+}
+
+// wasPulledToo reports whether a pull has brought in a change that a picked step had made here, uncommitted.
+func (w *Weave) wasPulledToo(picks selection) bool {
+	pull := 0
+	for _, step := range w.window.steps {
+		if step.Kind == journal.Pull {
+			pull = step.index
+		}
+	}
+	return pull > 0 && slices.ContainsFunc(w.lines, func(l *line) bool {
+		at := slices.IndexFunc(l.toggles, func(t toggle) bool { return w.isOpen(t.step) })
+		if at < 0 {
+			return false
+		}
+		first := l.toggles[at]
+		return picks(first.step) && first.step.index < pull && first.alive == l.inHead
 	})
 }
 
@@ -104,6 +122,10 @@ func (t *tally) add(content []byte, sign int) {
 
 // A remaking is what the stored contents say of a result.
 type remaking struct {
+	start   []byte
+	changes []stretch
+	merge   Merger
+
 	tally  tally
 	merged []byte // git's result, if clean
 	clean  bool
@@ -111,7 +133,7 @@ type remaking struct {
 
 // remake makes some changes to a content, one after the other.
 func (w *Weave) remake(content []byte, changes []stretch, merge Merger) (remaking, error) {
-	found := remaking{merged: content, clean: merge != nil}
+	found := remaking{start: content, changes: changes, merge: merge, merged: content, clean: merge != nil}
 	found.tally.add(content, 1)
 	for _, change := range changes {
 		from, err := w.load(change.from)
@@ -138,7 +160,9 @@ func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
 	text, merged := w.text(made.File), found.merged
 	found.tally.add(text, -1)
 	switch {
-	case !found.clean && !made.guessed && found.tally != tally{}:
+	case !found.clean && made.guessed:
+		return w.withComments(made, found)
+	case !found.clean && found.tally != tally{}:
 		return Rendering{}, &Tangle{Problem: "equal lines hide whose each is, and the result would have too many or too few"}
 	case !found.clean:
 		return made, w.checkWhole(made)

@@ -1,0 +1,97 @@
+package weave
+
+import (
+	"maps"
+
+	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+)
+
+// A split by key moves values, and only the comments of the keys that come or go. This file moves the other comments.
+
+// hasChangedComments reports whether a file that can be read by key has other comments on disk than in HEAD.
+func (w *Weave) hasChangedComments() bool {
+	k := w.keys()
+	return k != nil && !maps.Equal(k.head.Comments(), k.disk().Comments())
+}
+
+// hidesOthersComments reports whether a split by key may overlook somebody else's comment, as on a line with a key.
+func (w *Weave) hidesOthersComments(split Split, picks selection) bool {
+	isByKey := len(split.Mine) > 0 && split.Mine[0].spot != nil
+	return isByKey && w.hasChangedComments() && !all(w.standingSteps(picks), picks)
+}
+
+// withComments gives a result by key the comments that the same changes leave, or fails with a *Tangle.
+func (w *Weave) withComments(made Rendering, found remaking) (Rendering, error) {
+	if found.merge == nil || !w.hasChangedComments() {
+		return made, nil
+	}
+	byKey, start := w.parse(made.File), w.parseText(found.start)
+	wanted := map[string]int{}
+	if start != nil { // it is nil for a file that HEAD lacks
+		wanted = start.Comments()
+	}
+	var changes [][2]*document.Document
+	for _, change := range found.changes {
+		from, to := w.parseStored(change.from), w.parseStored(change.to)
+		if from == nil || to == nil {
+			return made, nil // a writer passed through a version that does not parse, so its comments are not known
+		}
+		changes = append(changes, [2]*document.Document{from, to})
+		addCounts(wanted, from.Comments(), -1)
+		addCounts(wanted, to.Comments(), 1)
+	}
+	if byKey == nil || maps.Equal(byKey.Comments(), wanted) {
+		return made, nil
+	}
+	refusal := &Tangle{Problem: "a comment cannot be parted from the keys around it"}
+	content := byKey.Content()
+	for _, change := range changes {
+		// With the result's values in both, the two differ only in comments and layout.
+		from, to := withValuesOf(byKey, change[0]), withValuesOf(byKey, change[1])
+		if from == nil || to == nil {
+			return Rendering{}, refusal
+		}
+		if maps.Equal(from.Comments(), to.Comments()) {
+			continue
+		}
+		merged, clean, err := found.merge(from.Content(), content, to.Content())
+		if err != nil {
+			return Rendering{}, err
+		} else if !clean {
+			return Rendering{}, refusal
+		}
+		content = merged
+	}
+	if result := w.parseText(content); result == nil || !result.Equal(byKey) || !maps.Equal(result.Comments(), wanted) {
+		return Rendering{}, refusal
+	}
+	return w.compared(snapshot.NewFile(content, made.Mode))
+}
+
+// parseStored returns nil for a content that does not parse.
+func (w *Weave) parseStored(version snapshot.Version) *document.Document {
+	file, err := w.loadRaw(version)
+	if err != nil {
+		return nil
+	}
+	return w.parse(file)
+}
+
+// withValuesOf returns a document with all the values of source, or nil if its layout does not allow that.
+func withValuesOf(source, layout *document.Document) *document.Document {
+	var copies []document.Copy
+	for _, spot := range document.Spots(source, layout) {
+		copies = append(copies, document.Copy{Spot: spot, From: source})
+	}
+	result, _ := layout.With(copies)
+	return result
+}
+
+func addCounts(sum, counts map[string]int, sign int) {
+	for text, count := range counts {
+		if sum[text] += sign * count; sum[text] == 0 {
+			delete(sum, text)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package weave_test
+
+import "testing"
+
+// The writers share a line, so that the file is split by key.
+func TestCommentsGoWithTheirWriterInASplitByKey(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ path, head, ann, both, bob string }{
+		"lines of their own": {
+			"p.toml", "d = {m = 1}\n\n[s]\nj = 1\n\n[t]\nk = 1\n",
+			"d = {m = 1, a = 1}\n\n# ann\n[s]\nj = 1\n\n[t]\nk = 1\n",
+			"d = {m = 1, a = 1, b = 1}\n\n# ann\n[s]\nj = 1\n\n# bob\n[t]\nk = 1\n",
+			"d = {m = 1, b = 1}\n\n[s]\nj = 1\n\n# bob\n[t]\nk = 1\n",
+		},
+		"around the shared line": {
+			"p.toml", "d = {m = 1}\n", "d = {m = 1, a = 1}\n",
+			"# above\nd = {m = 1, a = 1, b = 1} # after\n", "# above\nd = {m = 1, b = 1} # after\n",
+		},
+		"deleted": {
+			"p.toml", "d = {m = 1}\n\n# old\nk = 1 # older\n", "d = {m = 1, a = 1}\n\n# old\nk = 1 # older\n",
+			"d = {m = 1, a = 1, b = 1}\n\nk = 1\n", "d = {m = 1, b = 1}\n\nk = 1\n",
+		},
+		"after a comma": {
+			"p.jsonc", "{\n  \"k\": 1,\n  \"l\": 1,\n  \"m\": 1\n}\n",
+			"{\n  \"k\": 1,\n  \"l\": 1,\n  \"m\": 1,\n  \"a\": 1\n}\n",
+			"{\n  // bob\n  \"k\": 1,\n  \"l\": 1,\n  \"m\": 1,\n  \"a\": 1,\n  \"b\": 1\n}\n",
+			"{\n  // bob\n  \"k\": 1,\n  \"l\": 1,\n  \"m\": 1,\n  \"b\": 1\n}\n",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			start := func() *memoryTree {
+				m := newMemoryTree(t, c.path, c.head).checkedByGit()
+				m.checkpoint("ann")
+				m.edit("ann", c.ann)
+				m.edit("bob", c.both)
+				return m
+			}
+			if m := start(); !m.commitMine("bob") || m.head() != c.bob {
+				t.Errorf("bob committed %q (%v)", m.head(), m.refusal)
+			}
+			if m := start(); !m.discard("ann") || m.disk() != c.bob {
+				t.Errorf("ann's discard left %q (%v)", m.disk(), m.refusal)
+			}
+			if m := start(); !m.rewind("ann", 1) || m.disk() != c.bob {
+				t.Errorf("ann's rewind left %q (%v)", m.disk(), m.refusal)
+			}
+		})
+	}
+}
+
+func TestADiscardKeepsANeighboursCommentOnTheCallersLine(t *testing.T) {
+	m := newMemoryTree(t, "p.toml", "d = {m = 1}\n").checkedByGit()
+	m.edit("ann", "d = {m = 1, a = 1}\n")
+	m.edit("bob", "d = {m = 1, a = 1} # bob\n")
+	m.edit("ann", "d = {m = 1, a = 1, b = 1} # bob\n")
+	// The command restores HEAD's content for a sole writer.
+	rest, err := m.woven().Discard(m.request("ann"))
+	if err != nil || rest.Sole || string(rest.Content) != "d = {m = 1} # bob\n" {
+		t.Fatalf("got %q, sole %v, %v", rest.Content, rest.Sole, err)
+	}
+}
