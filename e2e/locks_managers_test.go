@@ -147,13 +147,15 @@ func publishToGo(d *testkit.Dir) *testkit.Dir {
 	for _, r := range releases {
 		module := "example.test/" + r.name
 		manifest := "module " + module + "\n\ngo 1.21\n"
+		source := "package " + r.name + "\n"
 		if r.needs != "" {
+			source += "\nimport _ \"example.test/" + r.needs + "\"\n"
 			manifest += "\nrequire example.test/" + r.needs + " v1.0.0\n"
 		}
 		file, inside := "../registry/"+module+"/@v/v"+r.version, module+"@v"+r.version
 		d.Write(file+".info", `{"Version": "v`+r.version+`"}`)
 		d.Write(file+".mod", manifest)
-		d.Write(file+".zip", zipped(map[string]string{inside + "/go.mod": manifest, inside + "/a.go": "package " + r.name + "\n"}))
+		d.Write(file+".zip", zipped(map[string]string{inside + "/go.mod": manifest, inside + "/a.go": source}))
 		d.Write("../registry/"+module+"/@v/list", "v"+r.version+"\n")
 	}
 	return d.With("GOPROXY=file://"+registryOf(d), "GOSUMDB=off", "GOFLAGS=-modcacherw")

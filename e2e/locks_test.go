@@ -234,3 +234,21 @@ func TestTheGuardDeniesACommitOfALockFileThatOutrunsItsManifest(t *testing.T) {
 	one.denied(one.shellCall("git add Cargo.toml Cargo.lock && git commit -m left"), "member/Cargo.toml", "--mine")
 	one.begin(one.shellCall("git commit -m left Cargo.toml"))
 }
+
+func TestGoModIsNotCommittedWithoutAnIndirectLineThatANeighbourWroteFirst(t *testing.T) {
+	onlyGo := func(m manager) string {
+		if m.manifest != "go.mod" {
+			return ""
+		}
+		return m.start
+	}
+	eachManager(t, ".", onlyGo, func(p lockedProject) {
+		const imports = `go get example.test/%s@v1.0.0; printf 'package app\nimport _ "example.test/%[1]s"\n' >%[1]s.go`
+		p.Edit("ann", ".", fmt.Sprintf(imports, "left"))
+		p.Edit("bob", ".", fmt.Sprintf(imports, "right"))
+		p.As("bob").Try("cotenant commit -m right --mine").Exits(4).Says("updates to go.mod needed", "committed first")
+		p.As("ann").Sh("cotenant commit -m left --mine")
+		p.As("bob").Sh("cotenant commit -m right --mine")
+		p.wantLocked("HEAD", "left right")
+	})
+}

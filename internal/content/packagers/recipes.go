@@ -18,6 +18,8 @@ import (
 type Recipe struct {
 	Command []string // run in the lock file's directory
 	Env     []string // NAME=VALUE sets a variable, and NAME removes it
+	// Check runs on the new go.sum. It fails if the manifest lacks something that the code needs.
+	Check []string
 	// Settings are the files that the manager reads in that directory and above it. git may ignore them.
 	Settings []string
 	// Pins lists the versions that a lock file fixes. It is nil for go.sum, which fixes none:
@@ -45,8 +47,10 @@ var pnpmRecipe = Recipe{
 }
 
 // go mod tidy would change go.mod too, and fetch the dependencies' tests.
+// go.mod lists an indirect dependency once, so the line that two writers need is only the first one's.
 var goRecipe = Recipe{
 	Command:  strings.Fields("go mod graph"),
+	Check:    strings.Fields("go list -mod=readonly -e -deps -test ./..."),
 	Env:      []string{"GOPROXY=off", "GONOPROXY=none"},
 	Settings: []string{"go.work", "go.work.sum"},
 }

@@ -125,8 +125,14 @@ func (l *Lock) remakeChecksums(ctx context.Context, tree *tree, h history) ([]by
 	for _, own := range h.own {
 		known = append(known, own.after)
 	}
-	graph, _, err := tree.run(ctx, bytes.Join(known, []byte("\n")))
-	return packagers.Checksums(graph, known...), err
+	recipe := l.packager.Recipe
+	graph, _, err := tree.run(ctx, recipe.Command, bytes.Join(known, []byte("\n")))
+	if err != nil {
+		return nil, err
+	}
+	sums := packagers.Checksums(graph, known...)
+	_, _, err = tree.run(ctx, recipe.Check, sums)
+	return sums, err
 }
 
 // remakePins starts the manager from the lock file on disk. That one has lost any version that a neighbour replaced or
@@ -141,7 +147,7 @@ func (l *Lock) remakePins(ctx context.Context, tree *tree, h history) ([]byte, e
 		if len(start) == 0 {
 			continue
 		}
-		_, made, err := tree.run(ctx, start)
+		_, made, err := tree.run(ctx, recipe.Command, start)
 		if errors.Is(err, proc.ErrInterrupted) {
 			return nil, err
 		}
@@ -153,7 +159,8 @@ func (l *Lock) remakePins(ctx context.Context, tree *tree, h history) ([]byte, e
 		case err != nil:
 			problems = append(problems, err)
 		case len(unseen) > 0:
-			problems = append(problems, fmt.Errorf("%s chose a new version, %s", recipe.Command[0], text.Some(unseen, 3)))
+			chosen := text.Some(unseen, 3)
+			problems = append(problems, fmt.Errorf("%s chose a new version, %s", recipe.Command[0], chosen))
 		case len(lacking(pins, g.wanted)) == 0:
 			return made, nil
 		case acceptable == nil:

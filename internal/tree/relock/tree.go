@@ -180,14 +180,14 @@ func (t *tree) abs(file string) string { return filepath.Join(t.root, filepath.F
 
 func (t *tree) remove() { _ = os.RemoveAll(t.root) } // the result is good even if some files stay
 
-// run starts the manager on a content of the lock file. It returns what the manager printed, and made of the file.
-func (t *tree) run(ctx context.Context, start []byte) (printed, made []byte, err error) {
+// run starts a command on a content of the lock file. It returns what the command printed, and made of the file.
+func (t *tree) run(ctx context.Context, command []string, start []byte) (printed, made []byte, err error) {
 	lock, recipe := t.lock, t.lock.packager.Recipe
 	if err := t.write(lock.File.Path, start); err != nil {
 		return nil, nil, err
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(recipe.Command[0], recipe.Command[1:]...)
+	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.abs(lock.dir()), &stdout, &stderr
 	awayFromCheckout := []string{"PWD=" + cmd.Dir, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
 	cmd.Env = git.Environment(append(awayFromCheckout, recipe.Env...)...)
@@ -198,7 +198,7 @@ func (t *tree) run(ctx context.Context, start []byte) (printed, made []byte, err
 		return nil, nil, failure.From(err).Show(lastLines(said))
 	}
 	if made, err = os.ReadFile(t.abs(lock.File.Path)); err != nil {
-		return nil, nil, fmt.Errorf("%s left no lock file: %w", recipe.Command[0], err)
+		return nil, nil, fmt.Errorf("%s left no lock file: %w", command[0], err)
 	}
 	return stdout.Bytes(), t.asInCheckout(made), nil
 }
