@@ -41,6 +41,8 @@ type batch struct {
 	result     Result
 	release    func()
 	onlyLikely []string // the files in which the caller's likely changes stay
+	// formerPaths lists, for a file that somebody else has renamed, the paths at which the caller changed it.
+	formerPaths map[string][]string
 }
 
 func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*batch, error) {

@@ -2,8 +2,12 @@ package undo
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // withoutOthersRenames hides other writers' uncommitted renames from a discard, which then takes back only lines.
@@ -23,4 +27,44 @@ func (b *batch) withoutOthersRenames(ctx context.Context, files []*attribution.F
 		}
 	}
 	return seen, nil
+}
+
+// followRenames returns where the files at some paths are now, if others have renamed them.
+// It stops at a file that the caller has moved since a turn, as a rewind must take that move back too.
+func (b *batch) followRenames(paths []string, turn int) (now []string) {
+	isOwnMove := func(event journal.Event) bool {
+		isMove := event.From != "" || event.To != ""
+		return isMove && b.w.Owns(event.Writer) && event.Turn >= turn && event.Kind != journal.Pull
+	}
+	for _, path := range paths {
+		var former []string
+		for {
+			history := b.w.Journal.History(path)
+			next := journal.LastContent(history).To
+			if next == "" || slices.Contains(former, next) || slices.ContainsFunc(history, isOwnMove) {
+				break
+			}
+			former, path = append(former, path), next
+		}
+		b.formerPaths[path] = lists.Distinct(append(b.formerPaths[path], former...))
+		now = append(now, path)
+	}
+	return now
+}
+
+// pastBlobsByAnyName is pastBlobs with what was committed under a renamed file's former paths.
+func (b *batch) pastBlobsByAnyName(ctx context.Context, then, head string, paths []string) map[string][]git.Blob {
+	all := slices.Clone(paths)
+	for _, path := range paths {
+		all = append(all, b.formerPaths[path]...)
+	}
+	past := b.pastBlobs(ctx, then, head, all)
+	for _, path := range paths {
+		for _, former := range slices.Backward(b.formerPaths[path]) {
+			if len(past[former]) > 0 { // the file was there before its new path was
+				past[path] = append(lists.Filter(past[path], git.Blob.Exists), past[former]...)
+			}
+		}
+	}
+	return past
 }

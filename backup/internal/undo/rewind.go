@@ -65,6 +65,8 @@ func rewind(ctx context.Context, w *workspace.Workspace, asked []string, options
 			b.gap("turn %d: %s", turn.Number, gap)
 		}
 	}
+	b.formerPaths = map[string][]string{}
+	paths, asked = b.followRenames(paths, options.Turn), b.followRenames(asked, options.Turn)
 	named := git.NewPathSet(asked)
 	slices.Sort(paths)
 	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return len(named) > 0 && !named.Covers(path) })
@@ -100,7 +102,7 @@ func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []strin
 	if err != nil {
 		return err
 	}
-	past := b.pastBlobs(ctx, turn.Head, head, paths)
+	past := b.pastBlobsByAnyName(ctx, turn.Head, head, paths)
 	if branch, has := b.w.Journal.BranchOf(b.w.Writer); has {
 		view, err := branches.View(ctx, b.w, branch, head)
 		if err != nil {
