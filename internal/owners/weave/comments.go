@@ -2,8 +2,10 @@ package weave
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 )
 
@@ -19,6 +21,15 @@ func (w *Weave) hasChangedComments() bool {
 func (w *Weave) hidesOthersComments(split Split, picks selection) bool {
 	isByKey := len(split.Mine) > 0 && split.Mine[0].spot != nil
 	return isByKey && w.hasChangedComments() && !all(w.standingSteps(picks), picks)
+}
+
+// isOnComments reports whether the writers have changed the same comment, which no key shows.
+func (o Overlap) isOnComments() bool {
+	return slices.ContainsFunc(o.lines, func(l *line) bool {
+		pending := o.pending[l]
+		byAnother := func(t toggle) bool { return !t.restyled && t.step.owner() != pending[0].step.owner() }
+		return lines.IsComment(l.text) && !l.cosmetic && slices.ContainsFunc(pending, byAnother)
+	})
 }
 
 // withComments gives a result by key the comments that the same changes leave, or fails with a *Tangle.

@@ -59,3 +59,18 @@ func TestADiscardKeepsANeighboursCommentOnTheCallersLine(t *testing.T) {
 		t.Fatalf("got %q, sole %v, %v", rest.Content, rest.Sole, err)
 	}
 }
+
+func TestAChangeToAnUncommittedCommentIsAnOverlap(t *testing.T) {
+	start := func(later string) *memoryTree {
+		m := newMemoryTree(t, "p.toml", "a = 1\n").checkedByGit()
+		m.edit("ann", "# wrnog\na = 2\n")
+		m.edit(later, "# right\na = 2\n")
+		return m
+	}
+	if m := start(""); m.commitMine("ann") {
+		t.Errorf("ann passed over a correction, and committed %q", m.head())
+	}
+	if m := start("bob"); len(m.woven().Disputes()) != 1 || m.commitMine("bob") || m.discard("ann") {
+		t.Errorf("no overlap stopped them: HEAD has %q, and the disk %q", m.head(), m.disk())
+	}
+}

@@ -99,9 +99,14 @@ func (w *Weave) linesWillDo() bool {
 		!w.undoneByKey() && !slices.ContainsFunc(w.lines, isReformatted)
 }
 
-// rivals returns the writers who have changed a key that another has changed too.
+// rivals returns the writers who have changed a key, or a comment, that another has changed too.
 func (k *keyHistory) rivals(w *Weave) map[string]bool {
 	rivals := map[string]bool{}
+	for _, overlap := range lists.Filter(w.lineOverlaps(), Overlap.isOnComments) {
+		for _, side := range overlap.Sides {
+			rivals[side.Writer] = true
+		}
+	}
 	for _, spot := range k.spots {
 		if standing := k.standing(w, spot); (&lineGroup{steps: standing}).hasRivals() {
 			for _, step := range standing {

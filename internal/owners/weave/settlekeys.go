@@ -13,7 +13,7 @@ import (
 
 // keyOverlaps lists the keys that several writers have changed. It reports false if the file must go by lines.
 func (w *Weave) keyOverlaps() (overlaps []Overlap, parted bool) {
-	if w.linesWillDo() || w.keys() == nil {
+	if w.linesWillDo() || w.keys() == nil || slices.ContainsFunc(w.lineOverlaps(), Overlap.isOnComments) {
 		return nil, false
 	}
 	k := w.keys()
