@@ -23,3 +23,13 @@ func TestAShareTakesNoModeThatGitIgnores(t *testing.T) {
 		}
 	}
 }
+
+func TestAModeThatGitIgnoresIsNobodysChange(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("git config core.fileMode off; chmod +x a")
+	d.Edit("ann", "a", "echo ann >>a")
+	d.Prints("cotenant status | grep -c unknown || :", "0")
+	d.As("ann").Sh("cotenant discard a")
+	d.Prints("git status --porcelain; test -x a", "")
+}

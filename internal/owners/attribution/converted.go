@@ -64,6 +64,21 @@ func (f *File) asWritten(ctx context.Context, checkedOut snapshot.File) snapshot
 	return checkedOut
 }
 
+// modeAsWritten returns the committed mode, or the one on disk if git takes the two for the same.
+// Under core.fileMode=false every such file would otherwise hold an unknown writer's change of mode.
+func (f *File) modeAsWritten(ctx context.Context) string {
+	committed, onDisk := f.contents.Head.Mode, f.contents.Current.Mode
+	isRegular := func(mode string) bool { return mode == git.ModeFile || mode == git.ModeExecutable }
+	if committed == onDisk || !isRegular(committed) || !isRegular(onDisk) {
+		return committed
+	}
+	settings, _ := f.workspace.Repo.Settings(ctx) // without them, the mode counts as changed
+	if settings.StoredMode(onDisk, committed) == committed {
+		return onDisk
+	}
+	return committed
+}
+
 // useEncoding has git decode a file that has a working-tree-encoding, such as UTF-16.
 func (f *File) useEncoding(ctx context.Context) {
 	repo := f.workspace.Repo

@@ -75,11 +75,15 @@ func (f *File) fetchHead(ctx context.Context) (err error) {
 		return err
 	}
 	f.contents.Head = f.asWritten(ctx, f.contents.Head)
+	f.contents.Head.Mode = f.modeAsWritten(ctx)
 	f.useEncoding(ctx)
 	events := slices.Clone(f.Events)
 	for i := range events { // an open call knows a clean file only by its blob
 		if events[i].Before.ID == f.headBlob.ID {
 			events[i].Before.ID = f.contents.Head.ID
+		}
+		if events[i].Before == (snapshot.Version{ID: f.contents.Head.ID, Mode: f.headBlob.Mode}) {
+			events[i].Before.Mode = f.contents.Head.Mode
 		}
 	}
 	f.headKnown, f.chain = true, f.newChain(events, f.contents.Head.Version, f.contents.Current.Version).RenamedFrom(f.from)
