@@ -71,3 +71,19 @@ func TestARenameThatNamesNoFileLetsBothWritersCommitInOrder(t *testing.T) {
 	two.terminal().Sh("cotenant commit -m x --mine")
 	wantCommitted(d, "a", "call(new)\na2\nrenamed\n")
 }
+
+func TestLinesOnAWritersBranchStayItsOwn(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.As("ann").Sh("cotenant branch fix")
+	leaves(d, "ann", "a", "50\na2\na3\n")
+	d.As("ann").Sh("cotenant commit -m x --mine")
+	leaves(d, "ann", "a", "50\na2\nann\n")
+	leaves(d, "bob", "a", "100\na2\nbob\n")
+	d.Sh("cotenant resolve a:3 --keep bob")
+	d.Sh(wayOut(t, d.Try("cotenant resolve a:1 --keep bob").Exits(4).Says("to fix")))
+	commitsOwn(d, "ann")
+	wantFile(d, "git show fix:a", "100\na2\na3\n")
+	commitsOwn(d, "bob")
+	wantCommitted(d, "a", "a1\na2\nbob\n")
+}

@@ -71,7 +71,7 @@ func Settle(ctx context.Context, caller Caller, options SettleOptions) (*Settled
 	}
 	settlements := make([]*overlaps.Settlement, len(files))
 	for i, file := range files {
-		if settlements[i], err = decision.Plan(w, file); err != nil {
+		if settlements[i], err = decision.Plan(ctx, w, file); err != nil {
 			return nil, err
 		}
 	}

@@ -56,7 +56,9 @@ func TellOfCall(ctx context.Context, w *workspace.Workspace, events []journal.Ev
 		"to see both versions: %s",
 		text.Some(w.Paths.AllTyped(paths), 5), have(neighbours), look)
 	isLikely := func(path string) bool {
-		return slices.ContainsFunc(events, func(e journal.Event) bool { return e.Path == path && e.Likely && !e.Unsure })
+		return slices.ContainsFunc(events, func(e journal.Event) bool {
+			return e.Path == path && e.Likely && !e.Unsure
+		})
 	}
 	if likely := lists.Filter(paths, isLikely); len(likely) > 0 {
 		told += "\nThey cannot commit until you confirm that it was your command, and not the person: " +

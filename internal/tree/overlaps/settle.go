@@ -37,8 +37,11 @@ type Losing struct {
 func (s *Settlement) ChangesDisk() bool { return s.settled.Event.After != s.settled.Event.Before }
 
 // Plan works a decision out. It changes nothing.
-func (d Decision) Plan(w *workspace.Workspace, file File) (*Settlement, error) {
+func (d Decision) Plan(ctx context.Context, w *workspace.Workspace, file File) (*Settlement, error) {
 	rulings, err := d.rule(w, file)
+	if err == nil {
+		err = d.checkBranches(ctx, w, file.Path, rulings)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -192,5 +195,5 @@ func AcceptCorrections(ctx context.Context, w *workspace.Workspace, inspected *a
 	if err != nil || len(file.Overlaps) == 0 {
 		return nil, err
 	}
-	return Decision{Winner: w.Writer}.Plan(w, file)
+	return Decision{Winner: w.Writer}.Plan(ctx, w, file)
 }
