@@ -116,7 +116,7 @@ func (l *lastCopies) holds(id string) bool {
 // both are states of a binary file that no writer is known to have touched. Without these two cases a log or a
 // database that git does not ignore would fill the disk, with one copy for each prompt.
 func (l *lastCopies) continued(stay journal.Stay) bool {
-	if !stay.Next.Exists() || l.committed[stay.Next.ID] {
+	if !l.mayHold(stay.Next.ID) { // a content that nothing protects cannot stand in for another
 		return false
 	}
 	content, err := l.w.Store.Get(stay.Version)

@@ -64,6 +64,11 @@ func TestPruneKeepsTheLastCopyOfUncommittedWork(t *testing.T) {
 			reset(d)
 			inprocess.Edit(d, "bob", "a", "other\n")
 		}},
+		"added to, then overwritten, by a neighbour": {work, true, func(d *testkit.Dir) {
+			edit(d)
+			inprocess.Edit(d, "bob", "a", work+"bob\n")
+			inprocess.Edit(d, "bob", "a", "other\n")
+		}},
 		"overwritten by a neighbour":  {work, true, func(d *testkit.Dir) { edit(d); inprocess.Edit(d, "bob", "a", "other\n") }},
 		"overwritten by a stale save": {work, true, func(d *testkit.Dir) { edit(d); save(d, "stale\n") }},
 		"a save, wiped, then another": {work, true, func(d *testkit.Dir) { save(d, work); reset(d); save(d, "later\n") }},
