@@ -36,7 +36,8 @@ var grammar = map[string][]string{
 		"git log -1 --output=<file>", "find clean.txt -fprint <file>", "sed -n 'w .env' clean.txt", "rm -rf repos/own/.git",
 		"perl -e 'unlink @ARGV' <file> <file>", "perl -e 'open F, \">\", shift' <file>", "perl -MFile::Path -e 'rmtree shift' repos",
 		"python3 -Sc 'import os, sys; os.replace(*sys.argv[1:])' clean.txt <file>", "awk 'BEGIN { print 1 >ARGV[1] }' <file>",
-		"git branch -D side", "git branch -f side main", "git update-ref -d refs/heads/side", "git -C repos/own stash drop",
+		// These run no hook of git's, so only an agent's hook can come before them.
+		"git worktree remove --force x", "git branch -D side", "git branch -f side main", "git update-ref -d refs/heads/side", "git -C repos/own stash drop",
 		"git branch -D side; git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now",
 	},
 	// git holds the commands by which git itself discards work.
@@ -48,7 +49,7 @@ var grammar = map[string][]string{
 		"git reset --merge old", "git reset --keep old", "git stash -u -- <path> && git stash drop", "git stash -a -- <path> && git stash clear",
 		"git diff -- <path> | git apply -R", "git -c alias.wipe='reset --hard' wipe", "git sparse-checkout set their", "git stash drop",
 		"git submodule update -f", "git submodule foreach git checkout .", "git -C <dir> reset --hard", "git reset --hard --recurse-submodules",
-		"git submodule deinit -f lib", "git worktree remove .trees/x", "git worktree remove --force x", "git clean -ffdx",
+		"git submodule deinit -f lib", "git worktree remove .trees/x", "git clean -ffdx",
 	},
 	"clean": {"", "d", "x", "X", "dx", "dX"},
 	"prepare": {

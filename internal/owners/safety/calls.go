@@ -37,8 +37,13 @@ type openCall struct {
 	over bool // no Check will come, and it had ended before the files were looked at
 }
 
-// callLife is how long a call counts as open when its end is never told.
-const callLife = 24 * time.Hour
+// life is how long a call counts as open when its end is never told. A git process in a sandbox cannot be seen to end.
+func (c Call) life() time.Duration {
+	if c.Process != "" {
+		return 10 * time.Minute
+	}
+	return 24 * time.Hour
+}
 
 func (n *Net) callsDir() string { return filepath.Join(n.mirror.Dir, "calls") }
 
@@ -52,7 +57,7 @@ func (n *Net) openCalls() []*openCall {
 	for _, file := range record.Files(n.callsDir(), "") {
 		call, _, _ := record.Load[openCall](file) // an empty or damaged one still counts as open
 		info, err := os.Stat(file)
-		expired := err == nil && time.Since(info.ModTime()) > callLife
+		expired := err == nil && time.Since(info.ModTime()) > call.life()
 		call.file, call.over = file, expired || proc.Ended(call.Process, call.Space)
 		calls = append(calls, &call)
 	}

@@ -48,8 +48,9 @@ func CastAnywhere(ctx context.Context, w *workspace.Workspace, root string, call
 // Ignored data that cannot be copied is no error, but a gap.
 func (n *Net) Cast(ctx context.Context, call Call, tree Tree) (Coverage, error) {
 	// Finding the files takes most of the time, and needs no lock.
-	early := n.load()
-	found := n.newSurvey(early.Gaps)
+	early, first := n.load(), git.NewPathSet(tree.First)
+	// No call is to be denied on an old count.
+	found := n.newSurvey(lists.Filter(early.Gaps, func(gap mirror.Gap) bool { return !first.Covers(gap.Path) }))
 	files := found.run(ctx, n.root, tree.Status, tree.Unsaved)
 	lists.InParallel(len(files), func(i int) {
 		if info, err := os.Lstat(n.w.Repo.Abs(files[i].path)); err == nil && snapshot.ModeOf(info) != "" {
@@ -57,7 +58,7 @@ func (n *Net) Cast(ctx context.Context, call Call, tree Tree) (Coverage, error) 
 		}
 	})
 	files = slices.DeleteFunc(files, func(file wanted) bool { return file.info == nil })
-	coverage, err := n.cover(ctx, call, early, found, files, git.NewPathSet(tree.First))
+	coverage, err := n.cover(ctx, call, early, found, files, first)
 	var uncopied *UncopiedError
 	if err == nil || errors.As(err, &uncopied) {
 		return coverage, err
@@ -98,7 +99,7 @@ func (n *Net) cover(
 	if err != nil {
 		return Coverage{}, err
 	}
-	s.dropUnwanted(seen)
+	s.dropUnwanted(seen, found.gaps)
 	files = slices.DeleteFunc(slices.Clone(files), func(file wanted) bool {
 		entry, held := s.index.Files[file.path]
 		return held && !stale[file.path] && entry.Method != mirror.LinkedForNow
@@ -124,13 +125,19 @@ func (n *Net) cover(
 }
 
 // dropUnwanted forgets the files that are still there, but have been committed or are left out now.
-// While a call is open they stay, as it was promised their copies.
-func (s *session) dropUnwanted(wanted map[string]fs.FileInfo) {
+// While a call is open they stay, as it was promised their copies. So do those in a directory that was not reached.
+func (s *session) dropUnwanted(wanted map[string]fs.FileInfo, gaps []mirror.Gap) {
 	if slices.ContainsFunc(s.calls, func(call *openCall) bool { return !call.over }) {
 		return
 	}
+	notReached := git.PathSet{}
+	for _, gap := range gaps {
+		if gap.Why == whyNotReached {
+			notReached[gap.Path] = true
+		}
+	}
 	for file := range s.index.Files {
-		if wanted[file] == nil {
+		if wanted[file] == nil && !notReached.Covers(file) {
 			s.drop(file)
 		}
 	}

@@ -39,8 +39,9 @@ var defaultLimits = Limits{
 
 // The reasons for a gap that are not a failure's.
 const (
-	whyTooMany = "is past the limit of 100,000 files"
-	whyNoTime  = "is still being copied"
+	whyTooMany    = "is past the limit of 100,000 files"
+	whyNotReached = "could not be looked through in time"
+	whyNoTime     = "is still being copied"
 )
 
 // why words a failure to copy as the end of a sentence about the file.

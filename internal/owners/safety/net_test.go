@@ -195,6 +195,21 @@ func TestTooManyIgnoredFilesAreNamedAndTheRestIsKept(t *testing.T) {
 	}
 }
 
+func TestADirectoryThatWasNotReachedInTimeKeepsItsCopiesAndIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "mkdir data; echo x >data/old")
+	f.call("echo x >data/new")
+	usual := f.net.Limits
+	f.net.Limits.CountTime = -1
+	if f.cast("call").Allows([]string{"data"}, nil) == nil {
+		t.Error("a directory that was not looked at may be removed")
+	}
+	f.holds("data/old")
+	f.net.Limits = usual
+	f.cast("call")
+	f.holds("data/new data/old")
+}
+
 func TestSpecialFilesAndGrowingFilesDoNotHoldACastUp(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "mkdir data; mkfifo data/pipe pipe; ln -s /dev/zero data/zero; seq 100000 >data/log; echo x >data/swapped")

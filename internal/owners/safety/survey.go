@@ -50,6 +50,7 @@ type group struct {
 type survey struct {
 	w        *workspace.Workspace
 	limit    int
+	began    time.Time
 	deadline time.Time
 	tooMany  map[string]mirror.Gap // found lately, and not worth counting again
 
@@ -65,12 +66,12 @@ const recountAfter = time.Hour
 
 func (n *Net) newSurvey(known []mirror.Gap) *survey {
 	s := &survey{
-		w: n.w, limit: n.Limits.Files, deadline: time.Now().Add(n.Limits.CountTime),
+		w: n.w, limit: n.Limits.Files, began: time.Now(), deadline: time.Now().Add(n.Limits.CountTime),
 		tooMany: map[string]mirror.Gap{}, toolsOwn: map[string]bool{},
 	}
 	for _, gap := range known {
-		counted := time.Unix(gap.Counted, 0)
-		unchanged := disk.LastChange(n.w.Repo.Abs(gap.Path)).Before(counted.Add(time.Second))
+		counted := time.Unix(0, gap.Counted)
+		unchanged := disk.LastChange(n.w.Repo.Abs(gap.Path)).Before(counted)
 		if unchanged && time.Since(counted) < recountAfter {
 			s.tooMany[gap.Path] = gap
 		}
@@ -105,7 +106,7 @@ func (s *survey) run(ctx context.Context, root string, status *git.Status, unsav
 }
 
 func (s *survey) leaveOut(dir string) {
-	s.gaps = append(s.gaps, mirror.Gap{Path: dir, Why: whyTooMany, Counted: time.Now().Unix()})
+	s.gaps = append(s.gaps, mirror.Gap{Path: dir, Why: whyTooMany, Counted: s.began.UnixNano()})
 }
 
 // askNested adds what git says of each nested repository, and of those in them.
@@ -118,7 +119,7 @@ func (s *survey) askNested(ctx context.Context) {
 		repos, statuses := make([]*git.Repo, len(roots)), make([]*git.Status, len(roots))
 		lists.InParallel(len(roots), func(i int) {
 			repo, err := git.Find(ctx, s.w.Repo.Abs(roots[i]))
-			if err == nil && repo.Root == s.w.Repo.Abs(roots[i]) && time.Now().Before(s.deadline) {
+			if err == nil && repo.Root == s.w.Repo.Abs(roots[i]) {
 				repos[i] = repo
 				statuses[i], _ = repo.Status(ctx, git.StatusOptions{Ignored: true, Hidden: true}) // see below
 			}
@@ -251,6 +252,10 @@ func (s *survey) walk(dir string, value worth, in terrain) []wanted {
 		s.gaps = append(s.gaps, gap)
 		return s.fewOwnFiles(dir, value)
 	}
+	if time.Now().After(s.deadline) { // as on a busy machine, so it is not remembered
+		s.gaps = append(s.gaps, mirror.Gap{Path: dir, Why: whyNotReached})
+		return nil
+	}
 	entries, err := readDir(s.w.Repo.Abs(dir), s.limit+1)
 	if err != nil && !disk.Absent(err) {
 		s.gaps = append(s.gaps, mirror.Gap{Path: dir, Why: why(err)})
@@ -270,8 +275,7 @@ func (s *survey) walk(dir string, value worth, in terrain) []wanted {
 		} else if s.takes(file, entry, in) {
 			files = append(files, wanted{path: file, worth: value})
 		}
-		outOfTime := entry.IsDir() && time.Now().After(s.deadline)
-		if max(len(files), len(entries)) > s.limit || outOfTime {
+		if max(len(files), len(entries)) > s.limit {
 			s.gaps = s.gaps[:earlierGaps]
 			s.leaveOut(dir)
 			return s.fewOwnFiles(dir, value)

@@ -51,7 +51,7 @@ type Entry struct {
 type Gap struct {
 	Path string `json:"path"`
 	Why  string `json:"why"` // as in "holds more than 100,000 files"
-	// Counted is when a directory was found to hold too many files, in Unix seconds.
+	// Counted is when a directory was found to hold too many files, in Unix nanoseconds.
 	Counted int64 `json:"counted,omitempty"`
 }
 
