@@ -76,7 +76,7 @@ func TestVerify(t *testing.T) {
 			d := shared(t)
 			d.Write(".git/hooks/"+c.event, "#!/bin/sh\n"+c.script+"\n")
 			_, built := buildMine(d)
-			message, err := candidate.Verify(t.Context(), built, candidate.Hooks{NoVerify: c.noVerify})
+			message, err := candidate.Verify(t.Context(), built, candidate.Verification{NoVerify: c.noVerify})
 			got := fmt.Sprint(git.ChangedPaths(built.Changes), " ", message)
 			if err != nil {
 				got = err.Error()
