@@ -87,3 +87,18 @@ func TestLinesOnAWritersBranchStayItsOwn(t *testing.T) {
 	commitsOwn(d, "bob")
 	wantCommitted(d, "a", "a1\na2\nbob\n")
 }
+
+func TestTryHasNoHalfOfAThirdWritersRename(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	const head = "def old():\n    pass\n"
+	const withAnns = head + "\ndef f():\n    a = old()\n    b = 1\n    return a\n"
+	addLine := strings.NewReplacer("    return", "    b += 1\n    return").Replace
+	renamed := strings.ReplaceAll(withAnns, "old", "new")
+	leaves(d, "", "f.py", head)
+	d.Sh("git add f.py; git commit -qm base")
+	leaves(d, "ann", "f.py", withAnns)
+	leaves(d, "bob", "f.py", renamed)
+	leaves(d, "cat", "f.py", addLine(renamed))
+	wantFile(d, "cotenant try --as cat -- cat f.py", addLine(withAnns))
+}

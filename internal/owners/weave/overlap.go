@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/store/journal"
 )
 
 // An Overlap is a later change to, or inside, lines that an earlier writer has not committed.
@@ -219,6 +220,21 @@ func (o Overlap) block(all []*line, from, direction int) (found []*line) {
 		}
 	}
 	return found
+}
+
+// lastToSupport returns the step whose version of the block a later side stands on. A third writer's last changes to
+// the block are left out, as they may need the rest of that writer's work, as a rename does.
+func (o Overlap) lastToSupport(later Side) (index int) {
+	for _, l := range o.support {
+		for _, t := range o.pending[l] {
+			isOfSide := t.step.owner() == later.Writer || t.step.owner() == o.Sides[0].Writer
+			isNeeded := isOfSide || t.step.Kind == journal.Pull
+			if isNeeded && t.step.index <= later.last() {
+				index = max(index, t.step.index)
+			}
+		}
+	}
+	return index
 }
 
 // isPlainChangeBy reports whether a writer has changed one other's lines, and nothing else has happened to them.

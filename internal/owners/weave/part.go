@@ -158,9 +158,10 @@ func asWrittenBy(writer string, part *Part) (wanted, under map[*line]bool) {
 		for _, l := range o.lines {
 			under[l] = o.holds(l, own.first()-1)
 		}
+		asOf := o.lastToSupport(own)
 		for _, l := range o.support {
 			if _, decided := wanted[l]; !decided && len(own.Lines) > 0 {
-				wanted[l] = o.holds(l, own.last())
+				wanted[l] = o.holds(l, asOf)
 				under[l] = wanted[l]
 			}
 		}
