@@ -96,7 +96,8 @@ func (c *call) report(err error) {
 	for i, fix := range problem.Fixes {
 		problem.Fixes[i] = c.pasteable(fix)
 	}
-	if advice := agents.SandboxAround(); advice != "" && (disk.Unwritable(err) || strings.Contains(err.Error(), "ead-only file system")) {
+	isReadOnly := disk.Unwritable(err) || strings.Contains(err.Error(), "ead-only file system")
+	if advice := agents.SandboxAround(); advice != "" && isReadOnly {
 		problem.Fixes = []string{advice}
 	}
 	if c.json && !errors.Is(err, failure.ErrReported) {
@@ -135,7 +136,7 @@ func (c *call) printJSON(value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	// JSON allows these bare, but it is often printed to a terminal.
+	// JSON allows characters that steer a terminal to stand unescaped, but the output is often printed to a terminal.
 	for _, r := range encoded.String() {
 		if r > '~' && text.SteersTerminal(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
@@ -147,7 +148,8 @@ func (c *call) printJSON(value any) error {
 	return err
 }
 
-// pasteable repeats --as and -C in a hint that ends with a cotenant command, which would do something else without them.
+// pasteable adds the caller's --as and -C to a hint that ends with a cotenant command.
+// Without those flags, the pasted command would act as another writer or in another directory.
 func (c *call) pasteable(hint string) string {
 	_, command, found := strings.Cut(": "+hint, ": cotenant ")
 	if !found || strings.Contains(command, " -- ") || strings.Contains(command, "cotenant ") {

@@ -20,42 +20,57 @@ func (c *call) setupCommands() []*cli.Command {
 			name: "install", usage: "add the git hooks, and with --agent a coding agent's", run: c.install,
 			about: "Existing hooks keep running, and cannot stash your neighbours' work.",
 			flags: []cli.Flag{
-				&cli.StringSliceFlag{Name: "agent", Usage: "also guard `AGENT`: " + strings.Join(hooks.Agents(), ", ") + ", or all that are on PATH"},
+				&cli.StringSliceFlag{
+					Name:  "agent",
+					Usage: "also guard `AGENT`: " + strings.Join(hooks.Agents(), ", ") + ", or all that are on PATH",
+				},
 				boolFlag("user", "write your own settings of the agent, which cover every repository and folder"),
-				boolFlag("no-reference-transaction", "leave out the hook that guards git stash; it slows fetches of many refs"),
-				boolFlag("no-fsmonitor", "leave core.fsmonitor unset; then nothing is copied before git discards work in a terminal"),
+				boolFlag("no-reference-transaction",
+					"leave out the hook that guards git stash; it slows fetches of many refs"),
+				boolFlag("no-fsmonitor",
+					"leave core.fsmonitor unset; then nothing is copied before git discards work in a terminal"),
 			},
 			example: "cotenant install --agent " + hooks.Agents()[0],
 		}),
 		c.command(category, spec{
-			name: "doctor", usage: "prove that the hooks fire, and list hazards with their fixes", run: c.doctor, example: "cotenant doctor",
+			name: "doctor", usage: "prove that the hooks fire, and list hazards with their fixes", run: c.doctor,
+			example: "cotenant doctor",
 		}),
 		c.command(category, spec{
 			name: "uninstall", usage: "remove what install added", run: c.uninstall,
 			flags: []cli.Flag{
-				boolFlag("purge", "delete this worktree's journal and backups too; with --user, those of the files in no repository"),
+				boolFlag("purge",
+					"delete this worktree's journal and backups too; with --user, those of the files in no repository"),
 				boolFlag("user", "only what install --user added to the agents' settings"),
 			},
 			example: "cotenant uninstall",
 		}),
 		c.command(category, spec{
-			name: "guard", args: "-- 'SHELL'", least: 1, most: -1, usage: "judge a shell command as an agent's hook would, without running it", run: c.guard,
+			name: "guard", args: "-- 'SHELL'", least: 1, most: -1,
+			usage: "judge a shell command as an agent's hook would, without running it", run: c.guard,
 			example: "cotenant guard -- 'git status'",
 		}),
 		c.command(category, spec{
-			name: "hook", args: "EVENT|AGENT [ARGUMENT...]", least: 1, most: -1, usage: "answer a hook of git or of a coding agent", run: c.hook,
-			flags:   []cli.Flag{textFlag("script", "the installed `SHIM` that is calling"), boolFlag("from-config", "a config hook is calling")},
+			name: "hook", args: "EVENT|AGENT [ARGUMENT...]", least: 1, most: -1,
+			usage: "answer a hook of git or of a coding agent", run: c.hook,
+			flags: []cli.Flag{
+				textFlag("script", "the installed `SHIM` that is calling"),
+				boolFlag("from-config", "a config hook is calling"),
+			},
 			example: "cotenant hook pre-commit",
 		}),
 		c.command(category, spec{
-			name: "completion", args: "bash|zsh|fish", least: 1, most: 1, usage: "print a shell's completion script", run: c.completion,
-			example: "cotenant completion bash > cotenant.bash",
+			name: "completion", args: "bash|zsh|fish", least: 1, most: 1, usage: "print a shell's completion script",
+			run: c.completion, example: "cotenant completion bash > cotenant.bash",
 		}),
 		c.command(category, spec{
 			name: "manual", usage: "print the man page", run: c.manual,
-			flags: []cli.Flag{boolFlag("markdown", "print the command reference as Markdown instead")}, example: "cotenant manual > cotenant.1",
+			flags:   []cli.Flag{boolFlag("markdown", "print the command reference as Markdown instead")},
+			example: "cotenant manual > cotenant.1",
 		}),
-		c.command(category, spec{name: "version", usage: "print the version", run: c.printVersion, example: "cotenant version"}),
+		c.command(category, spec{
+			name: "version", usage: "print the version", run: c.printVersion, example: "cotenant version",
+		}),
 	}
 }
 
@@ -66,7 +81,10 @@ func (c *call) showChanges(changes []string, err error, otherwise string) error 
 }
 
 func (c *call) install() error {
-	options := hooks.InstallOptions{NoReferenceTransaction: c.Bool("no-reference-transaction"), NoFSMonitor: c.Bool("no-fsmonitor"), User: c.Bool("user")}
+	options := hooks.InstallOptions{
+		NoReferenceTransaction: c.Bool("no-reference-transaction"), NoFSMonitor: c.Bool("no-fsmonitor"),
+		User: c.Bool("user"),
+	}
 	for _, list := range c.repeated("agent") {
 		options.Agents = append(options.Agents, strings.Split(list, ",")...)
 	}
@@ -90,8 +108,9 @@ func (c *call) doctor() error {
 	diagnosis, err := hooks.Doctor(c.ctx, c.caller)
 	err = show(c, diagnosis, err, func() {
 		for _, finding := range diagnosis.Findings {
-			style := map[hooks.Severity]string{hooks.Fine: green, hooks.Warning: yellow, hooks.Serious: red}[finding.Severity]
-			c.printf("%s %s\n", c.palette().paint(style, fmt.Sprintf("%-7s", finding.Severity)), text.Block(finding.Detail))
+			styles := map[hooks.Severity]string{hooks.Fine: green, hooks.Warning: yellow, hooks.Serious: red}
+			severity := c.palette().paint(styles[finding.Severity], fmt.Sprintf("%-7s", finding.Severity))
+			c.printf("%s %s\n", severity, text.Block(finding.Detail))
 			if finding.Fix != "" {
 				c.say("        fix: %s", finding.Fix)
 			}
@@ -124,7 +143,8 @@ func (c *call) hook() error {
 		return nil
 	case slices.Contains(hooks.GitEvents(), name):
 		return hooks.RunGit(c.ctx, c.caller, hooks.GitCall{
-			Event: name, Args: c.args[1:], Input: c.stdin, Output: c.stdout, Script: c.String("script"), FromConfig: c.Bool("from-config"),
+			Event: name, Args: c.args[1:], Input: c.stdin, Output: c.stdout, Script: c.String("script"),
+			FromConfig: c.Bool("from-config"),
 		})
 	}
 	// Not a usage error: to an agent, status 2 would mean "deny".

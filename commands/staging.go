@@ -20,15 +20,21 @@ func (c *call) stagingCommands() []*cli.Command {
 			flags: []cli.Flag{takeFlag(), sweepFlag("A", "u", "update")}, example: "cotenant add notes.txt",
 		}),
 		c.command(category, spec{
-			name: "diff", args: "[PATH...]", most: -1, usage: "show your own uncommitted changes, as commit --mine would commit them", run: c.diff,
-			flags:   []cli.Flag{textFlag("writer", "show those of `WRITER` instead"), boolFlag("stat", "only count the lines"), likelyFlag()},
+			name: "diff", args: "[PATH...]", most: -1,
+			usage: "show your own uncommitted changes, as commit --mine would commit them", run: c.diff,
+			flags: []cli.Flag{
+				textFlag("writer", "show those of `WRITER` instead"), boolFlag("stat", "only count the lines"),
+				likelyFlag(),
+			},
 			example: "cotenant diff --stat",
 		}),
 		c.command(category, spec{
-			name: "try", args: "[PATH...] -- COMMAND...", most: -1, wraps: true, usage: "run a command on HEAD and your own changes alone, in a private tree", run: c.try,
+			name: "try", args: "[PATH...] -- COMMAND...", most: -1, wraps: true,
+			usage: "run a command on HEAD and your own changes alone, in a private tree", run: c.try,
 			about: "With PATHs, the tree holds what commit would commit of them. The exit status is the command's.",
 			flags: []cli.Flag{
-				boolFlag("mine", "only your lines of the PATHs"), likelyFlag(), textFlag("rev", "run it on the commit `REV` alone"),
+				boolFlag("mine", "only your lines of the PATHs"), likelyFlag(),
+				textFlag("rev", "run it on the commit `REV` alone"),
 				textFlag("writer", "run it on the changes of `WRITER` instead"),
 			},
 			example: "cotenant try -- git diff --cached --stat\ncotenant try --rev HEAD -- ls",
@@ -36,27 +42,34 @@ func (c *call) stagingCommands() []*cli.Command {
 		c.command(category, c.commitSpec()),
 		c.command(category, c.resolveSpec()),
 		c.command(category, spec{
-			name: "branch", args: "[NAME]", most: 1, usage: "take a branch of your own without switching the tree, or list who has which", run: c.branch,
-			about: "Your commits and pushes then go to that branch. HEAD stays where it is, and your files stay on disk.",
+			name: "branch", args: "[NAME]", most: 1,
+			usage: "take a branch of your own without switching the tree, or list who has which", run: c.branch,
+			about: "Your commits and pushes then go to that branch. " +
+				"HEAD stays where it is, and your files stay on disk.",
 			flags: []cli.Flag{
 				textFlag("from", "start a new branch at `REV`; with --update, merge that"),
-				boolFlag("update", "merge the base's new commits into your branch"), boolFlag("leave", "take your branch's changes off the disk, and give it up"),
+				boolFlag("update", "merge the base's new commits into your branch"),
+				boolFlag("leave", "take your branch's changes off the disk, and give it up"),
 			},
 			example: "cotenant branch fix-login\ncotenant branch\ncotenant branch --leave",
 		}),
 		c.command(category, spec{
 			name: "pull", usage: "fetch and rebase in a dirty tree, without a stash", run: c.pull,
 			flags: []cli.Flag{
-				carry(), boolFlag("resolve", "settle a conflict between commits in a scratch worktree, and print its path"),
-				boolFlag("continue", "finish after editing the scratch worktree"), boolFlag("abort", "give the scratch worktree up"),
+				carry(),
+				boolFlag("resolve", "settle a conflict between commits in a scratch worktree, and print its path"),
+				boolFlag("continue", "finish after editing the scratch worktree"),
+				boolFlag("abort", "give the scratch worktree up"),
 			},
 			example: "cotenant pull --carry",
 		}),
 		c.command(category, spec{
-			name: "push", usage: "pull, then push; never forces", run: c.push, flags: []cli.Flag{carry()}, example: "cotenant push",
+			name: "push", usage: "pull, then push; never forces", run: c.push, flags: []cli.Flag{carry()},
+			example: "cotenant push",
 		}),
 		c.command(category, spec{
-			name: "preflight", args: "[PATH...] [-- COMMAND...]", most: -1, wraps: true, usage: "check that the tree equals its upstream, before a deploy", run: c.preflight,
+			name: "preflight", args: "[PATH...] [-- COMMAND...]", most: -1, wraps: true,
+			usage: "check that the tree equals its upstream, before a deploy", run: c.preflight,
 			flags:   []cli.Flag{boolFlag("export", "run the command in a private tree of the upstream instead")},
 			example: "cotenant preflight --export -- ls",
 		}),
@@ -127,7 +140,7 @@ func (c *call) push() error {
 
 func (c *call) preflight() error {
 	options := staging.PreflightOptions{Paths: c.args, Export: c.Bool("export")}
-	options.Command, _ = c.program() // it is optional
+	options.Command, _ = c.program() // the command is optional
 	commit, err := staging.Preflight(c.ctx, c.caller, options)
 	return show(c, struct {
 		Commit string `json:"commit"`

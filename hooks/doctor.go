@@ -71,7 +71,8 @@ func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 		return nil, err
 	}
 	if _, err := config.Load(w.Repo.Root); err != nil {
-		d.report("config", Serious, cmp.Or(strings.Join(failure.From(err).Fixes, "; "), "edit "+config.FileName), "%v", err)
+		fixes := strings.Join(failure.From(err).Fixes, "; ")
+		d.report("config", Serious, cmp.Or(fixes, "edit "+config.FileName), "%v", err)
 	}
 	if err := landing.Recover(ctx, w); err != nil {
 		d.report("recovery", Serious, strings.Join(failure.From(err).Fixes, "; "), "%v", err)

@@ -55,7 +55,8 @@ func RunAgent(ctx context.Context, caller Caller, name string, payload io.Reader
 	agent.Run(ctx, caller, name, payload, answer)
 }
 
-// Lapsed says, in a sentence, which of the hooks that Install added git no longer runs. It is "" if none is known to have gone.
+// Lapsed says, in a sentence, which of the hooks that Install added git no longer runs.
+// The sentence is empty if no hook is known to have gone.
 func Lapsed(ctx context.Context, caller Caller) string {
 	caller.Messages = nil
 	w, err := workspace.Open(ctx, caller)

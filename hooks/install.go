@@ -35,7 +35,8 @@ type InstallOptions struct {
 	User bool
 }
 
-// Install adds the git hooks, and the agents' hooks to the project's or the user's settings. It returns what it changed.
+// Install adds the git hooks, and the agents' hooks to the project's or the user's settings.
+// It returns what it changed.
 func Install(ctx context.Context, caller Caller, options InstallOptions) ([]string, error) {
 	open := workspace.Open
 	if options.User {
@@ -88,11 +89,14 @@ func (o InstallOptions) agents(w *workspace.Workspace) ([]string, error) {
 			}
 		}
 		if len(names) == 0 {
-			return nil, failure.New(failure.General, "no agent program is on PATH; nothing was installed").Fix("name one: --agent %s", strings.Join(Agents(), ", "))
+			return nil, failure.New(failure.General, "no agent program is on PATH; nothing was installed").
+				Fix("name one: --agent %s", strings.Join(Agents(), ", "))
 		}
 	}
 	if o.User && len(names) == 0 {
-		return nil, failure.New(failure.Usage, "--user goes with --agent, as git hooks are installed in each repository").Fix("for example: cotenant install --user --agent all")
+		return nil, failure.New(failure.Usage,
+			"--user goes with --agent, as git hooks are installed in each repository").
+			Fix("for example: cotenant install --user --agent all")
 	}
 	for _, name := range names {
 		if err := agent.CheckSettings(w, name, o.User); err != nil {
@@ -137,7 +141,8 @@ func uninstallAgents(ctx context.Context, w *workspace.Workspace, user bool) (ch
 	return changes, nil
 }
 
-// Uninstall removes only what Install added, and returns what it changed. With purge it also deletes the journal and all backups.
+// Uninstall removes only what Install added, and returns what it changed.
+// With purge it also deletes the journal and all backups.
 func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error) {
 	w, err := workspace.OpenLenient(ctx, caller)
 	if err != nil {

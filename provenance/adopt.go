@@ -41,7 +41,7 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 		return nil, failure.New(failure.General, "no writer called %q has been seen here", options.From).
 			Fix("see who has changes: cotenant status")
 	}
-	// Nothing is recorded until nothing can be refused.
+	// Check every part before recording any, so that a refusal leaves nothing half adopted.
 	plans := make([]adoption, len(parts))
 	for i, part := range parts {
 		if plans[i], err = adoptions(ctx, part.w, part.paths, options); err != nil {
@@ -87,7 +87,8 @@ func (a adoption) record(ctx context.Context, w *workspace.Workspace) (paths []s
 	if len(a.events) == 0 {
 		return paths, nil
 	}
-	// Recording only warns of a failure, and here the record is the whole job.
+	// The recorder only warns of a failure, but the record is adopt's whole job.
+	// So check first that the journal is writable.
 	if _, err := w.Journal.Touch(w.Writer, nil); err != nil {
 		return nil, fmt.Errorf("cannot record the adoption: %w", err)
 	}
@@ -141,8 +142,9 @@ func adoptions(
 		if options.From != "" {
 			from = []string{options.From}
 		}
-		if file.Submodule || credit.Only(w.Writer) && !credit.Likely || options.From != "" &&
-			!slices.ContainsFunc(file.Steps, isFrom(options.From)) {
+		alreadyOwn := credit.Only(w.Writer) && !credit.Likely
+		notFromWriter := options.From != "" && !slices.ContainsFunc(file.Steps, isFrom(options.From))
+		if file.Submodule || alreadyOwn || notFromWriter {
 			if credit.Unsure && slices.Contains(credit.Writers, options.From) {
 				w.Console.Note("%s was left, as its change may be the person's; if it is not: %s",
 					w.Paths.Shown(file.Path), w.Paths.Offer("adopt", file.Path))

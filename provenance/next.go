@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -19,17 +18,23 @@ import (
 
 const commitMine = "cotenant commit -m MESSAGE --mine"
 
-// nextCommand returns the caller's next step, or "". It offers none that is known to be refused. files are those of tree.Paths.
-func nextCommand(ctx context.Context, w *workspace.Workspace, tree *Tree, files []*attribution.File, status *git.Status) (string, error) {
+// nextCommand returns the caller's next step, or "". A command that is known to be refused is never offered.
+// files holds the inspected file for each of tree.Paths.
+func nextCommand(
+	ctx context.Context, w *workspace.Workspace, tree *Tree, files []*attribution.File, status *git.Status,
+) (string, error) {
 	concerns := func(name string) bool { return name == w.Writer || !w.Named() }
 	lost := slices.ContainsFunc(tree.Vanished, func(loss Loss) bool {
-		return slices.ContainsFunc(loss.Writers, func(name string) bool { return name != writer.Person && concerns(name) })
+		return slices.ContainsFunc(loss.Writers, func(name string) bool {
+			return name != writer.Person && concerns(name)
+		})
 	})
 	taken, hasBranch := w.Journal.BranchOf(w.Writer)
 	switch {
 	case lost:
 		return "cotenant backup restore --vanished", nil
-	case len(tree.Collisions) > 0 && isConflicted(status, tree.Collisions[0]): // git's conflict is settled in the editor
+	case len(tree.Collisions) > 0 && isConflicted(status, tree.Collisions[0]):
+		// A conflict that git made is settled in the editor.
 		return "cotenant who --lines " + w.Paths.Arguments(tree.Collisions[0]), nil
 	case len(tree.Collisions) > 0:
 		return "cotenant resolve " + w.Paths.Arguments(tree.Collisions[0]), nil
@@ -42,7 +47,13 @@ func nextCommand(ctx context.Context, w *workspace.Workspace, tree *Tree, files 
 	case hasBranch:
 		return nextOnBranch(ctx, w, tree, taken, status)
 	}
-	return cmp.Or(nextCommit(w, tree, files), nextWithRemote(ctx, w, tree, tree.Ahead > 0), nextLook(w, tree)), nil
+	if commit := nextCommit(w, tree, files); commit != "" {
+		return commit, nil
+	}
+	if pushOrPull := nextWithRemote(ctx, w, tree, tree.Ahead > 0); pushOrPull != "" {
+		return pushOrPull, nil
+	}
+	return nextLook(w, tree), nil
 }
 
 func isConflicted(status *git.Status, path string) bool {
@@ -52,7 +63,9 @@ func isConflicted(status *git.Status, path string) bool {
 
 func nextInResolution(ctx context.Context, w *workspace.Workspace, open *Resolution) string {
 	// git diff --check fails while a conflict marker is left.
-	if repo, err := git.Find(ctx, open.Dir); err == nil && repo.Git("-c", "core.whitespace=-blank-at-eol,-blank-at-eof,-space-before-tab", "diff", "--check", "HEAD").Run(ctx) != nil {
+	const ignoreWhitespace = "core.whitespace=-blank-at-eol,-blank-at-eof,-space-before-tab"
+	repo, err := git.Find(ctx, open.Dir)
+	if err == nil && repo.Git("-c", ignoreWhitespace, "diff", "--check", "HEAD").Run(ctx) != nil {
 		dir, below := disk.Within(w.Paths.Dir, open.Dir)
 		if !below {
 			dir = open.Dir
@@ -84,7 +97,9 @@ func nextCommit(w *workspace.Workspace, tree *Tree, files []*attribution.File) s
 	return ""
 }
 
-func nextOnBranch(ctx context.Context, w *workspace.Workspace, tree *Tree, taken journal.Branch, status *git.Status) (string, error) {
+func nextOnBranch(
+	ctx context.Context, w *workspace.Workspace, tree *Tree, taken journal.Branch, status *git.Status,
+) (string, error) {
 	status, err := branches.Overlay(ctx, w, status, nil)
 	if err != nil {
 		return "", err
@@ -103,12 +118,14 @@ func nextOnBranch(ctx context.Context, w *workspace.Workspace, tree *Tree, taken
 
 // nextWithRemote offers a push or a pull, unless uncommitted work is in the way of what would come in.
 func nextWithRemote(ctx context.Context, w *workspace.Workspace, tree *Tree, push bool) string {
-	if tree.Rewritten || tree.Resolving != nil || !push && tree.Behind == 0 {
+	nothingToExchange := !push && tree.Behind == 0
+	if tree.Rewritten || tree.Resolving != nil || nothingToExchange {
 		return ""
 	}
 	var inTheWay []Verdict
 	if tree.Behind > 0 && len(tree.Paths) > 0 {
-		incoming, _ := w.Repo.Git("diff", "--name-only", "--no-renames", "-z", "HEAD...@{upstream}", "--").Fields(ctx) // the pull reports a failure
+		// If this fails, so will the pull, which reports why.
+		incoming, _ := w.Repo.Git("diff", "--name-only", "--no-renames", "-z", "HEAD...@{upstream}", "--").Fields(ctx)
 		changed := git.NewPathSet(incoming)
 		inTheWay = lists.Filter(tree.Paths, func(path Verdict) bool {
 			return changed[path.Path] && !path.Safe && !w.Config.Files.Ledgers.Match(path.Path)
@@ -125,10 +142,12 @@ func nextWithRemote(ctx context.Context, w *workspace.Workspace, tree *Tree, pus
 	return "cotenant pull"
 }
 
-// nextLook sends a named writer to work that may be its own. To the person, unknown work is just their editor's.
+// nextLook sends a named writer to look at work that may be the writer's own.
+// The person is not sent, as unknown work usually comes from the person's editor.
 func nextLook(w *workspace.Workspace, tree *Tree) string {
 	at := slices.IndexFunc(tree.Paths, func(path Verdict) bool {
-		return !path.Safe && (path.Owner == Unknown || slices.Contains(path.Writers, w.Writer))
+		mayBeOwn := path.Owner == Unknown || slices.Contains(path.Writers, w.Writer)
+		return !path.Safe && mayBeOwn
 	})
 	if at < 0 || !w.Named() {
 		return ""

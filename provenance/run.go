@@ -37,8 +37,8 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	calls := map[*part]journal.Call{}
 	for _, part := range parts {
 		call := journal.Call{
-			ID: rand.Text(), Writer: part.w.Writer, Kind: journal.Run, Note: filepath.Base(cmd.Args[0]), Named: part.paths, Anywhere: true, RunsVCS: true,
-			Rewrites: packagers.Rewrites(cmd.Args),
+			ID: rand.Text(), Writer: part.w.Writer, Kind: journal.Run, Note: filepath.Base(cmd.Args[0]),
+			Named: part.paths, Anywhere: true, RunsVCS: true, Rewrites: packagers.Rewrites(cmd.Args),
 		}
 		defer part.w.Journal.HoldRunLock(call)()
 		call, err := recorder.Begin(ctx, part.w, call)
@@ -54,7 +54,8 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	cmd.Env = append(cmd.Environ(), writer.Variable+"="+w.Writer)
 	before, _ := w.Repo.Branch(ctx)
 	runErr := proc.Wrap(ctx, cmd)
-	if branch, err := w.Repo.Branch(ctx); err == nil && branch != before && slices.ContainsFunc(cmd.Args, mentionsSwitch) {
+	branch, branchErr := w.Repo.Branch(ctx)
+	if branchErr == nil && branch != before && slices.ContainsFunc(cmd.Args, mentionsSwitch) {
 		w.SawBranch(branch)
 	}
 	changes := []Change{}
@@ -70,7 +71,8 @@ func (p *part) finish(ctx context.Context, call journal.Call) []Change {
 	events, err := recorder.Finish(ctx, p.w.Later(), call, true)
 	p.w.Console.WarnIfUnjournalled(err)
 	if p.w.Journal.Turn(p.w.Writer) != call.Turn && len(events) > 0 {
-		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn+1, call.Note+" began in an earlier turn and was still writing"))
+		gap := call.Note + " began in an earlier turn and was still writing"
+		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn+1, gap))
 		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn, call.Note+" outlived the turn"))
 	}
 	notice, err := overlaps.TellOfCall(ctx, p.w.Later(), events)

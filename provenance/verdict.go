@@ -33,7 +33,9 @@ type judge struct {
 
 func newJudge(ctx context.Context, w *workspace.Workspace, descriptors bool) (*judge, error) {
 	ledgers, err := ledger.Tails(ctx, w)
-	return &judge{w, attribution.NewLiveness(w, descriptors), w.Journal.Stagings(), ledgers, w.ActiveWriters(), time.Now()}, err
+	return &judge{
+		w, attribution.NewLiveness(w, descriptors), w.Journal.Stagings(), ledgers, w.ActiveWriters(), time.Now(),
+	}, err
 }
 
 func (j *judge) isActive(name string) bool {
@@ -163,7 +165,8 @@ func (j *judge) addJournal(verdict *Verdict, file *attribution.File) {
 		cited[who] = true
 	}
 	if len(file.Collisions) > 0 {
-		verdict.add(FromJournal, j.now, "more than one writer changed the same line (%s)", text.Count(len(file.Collisions), "line"))
+		verdict.add(FromJournal, j.now, "more than one writer changed the same line (%s)",
+			text.Count(len(file.Collisions), "line"))
 	}
 }
 
@@ -179,7 +182,8 @@ func describeEvent(event journal.Event) string {
 	case event.Writer == "":
 		return fmt.Sprintf("%s by one of %s", what, writer.Labels(event.Among))
 	case event.Unsure:
-		return fmt.Sprintf("changed while %s by %s was unfinished or in the background", what, writer.Label(event.Writer))
+		return fmt.Sprintf("changed while %s by %s was unfinished or in the background",
+			what, writer.Label(event.Writer))
 	case event.Likely:
 		return fmt.Sprintf("changed during %s by %s", what, writer.Label(event.Writer))
 	}
@@ -192,7 +196,8 @@ func (j *judge) addStaging(verdict *Verdict, entry git.Entry) string {
 	if !found || entry.Staged == '.' {
 		return ""
 	}
-	verdict.add(FromIndex, staging.Time, "staged by %s (%s)", writer.Label(staging.Writer), cmp.Or(staging.Command, string(staging.How)))
+	how := cmp.Or(staging.Command, string(staging.How))
+	verdict.add(FromIndex, staging.Time, "staged by %s (%s)", writer.Label(staging.Writer), how)
 	if staging.How != journal.Named || entry.Unstaged != '.' {
 		return ""
 	}
@@ -208,7 +213,8 @@ func (j *judge) addLedgers(verdict *Verdict, changed time.Time) string {
 		}
 		for _, entry := range tail.Naming(verdict.Path, 3) {
 			verdict.add(FromLedger, cmp.Or(entry.Time, j.now), "%s: %s", entry.Ledger, text.Clip(entry.Text, 160))
-			if after := entry.Time.Sub(changed); entry.Writer != "" && after > -time.Second && after < j.w.Config.Live.Recent.Duration {
+			after := entry.Time.Sub(changed)
+			if entry.Writer != "" && after > -time.Second && after < j.w.Config.Live.Recent.Duration {
 				claimants = append(claimants, entry.Writer)
 			}
 		}

@@ -54,7 +54,8 @@ func rewind(ctx context.Context, w *workspace.Workspace, asked []string, options
 		if options.Turn >= 1 && options.Turn <= w.Journal.Turn(w.Writer) {
 			problem = "has expired"
 		}
-		return nil, failure.New(failure.General, "turn %d of %s %s; nothing was changed", options.Turn, writer.Label(w.Writer), problem).
+		return nil, failure.New(failure.General, "turn %d of %s %s; nothing was changed",
+			options.Turn, writer.Label(w.Writer), problem).
 			Fix("see the turns there are: cotenant checkpoint list")
 	}
 	b.note, b.result.Turn, b.result.Boundary = fmt.Sprint("to turn ", options.Turn), options.Turn, turns[0].Boundary
@@ -69,7 +70,9 @@ func rewind(ctx context.Context, w *workspace.Workspace, asked []string, options
 	paths, asked = b.followRenames(paths, options.Turn), b.followRenames(asked, options.Turn)
 	named := git.NewPathSet(asked)
 	slices.Sort(paths)
-	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return len(named) > 0 && !named.Covers(path) })
+	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		return len(named) > 0 && !named.Covers(path)
+	})
 	for _, path := range asked {
 		if !slices.ContainsFunc(paths, git.PathSet{path: true}.Covers) {
 			b.gap("%s: no change by you was recorded since turn %d", w.Paths.Typed(path), options.Turn)
@@ -93,7 +96,9 @@ func rewind(ctx context.Context, w *workspace.Workspace, asked []string, options
 	return &b.result, nil
 }
 
-func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []string, named git.PathSet, takesLikely func(string) bool) error {
+func (b *batch) planRewind(
+	ctx context.Context, turn journal.Turn, paths []string, named git.PathSet, takesLikely func(string) bool,
+) error {
 	head, err := b.w.Repo.Head(ctx)
 	if err != nil {
 		return err
@@ -113,7 +118,8 @@ func (b *batch) planRewind(ctx context.Context, turn journal.Turn, paths []strin
 		}
 	}
 	for _, path := range paths {
-		if err := b.rewindFile(ctx, path, now[path], past[path], turn.Number, named[path], takesLikely(path)); err != nil {
+		err := b.rewindFile(ctx, path, now[path], past[path], turn.Number, named[path], takesLikely(path))
+		if err != nil {
 			return err
 		}
 	}
@@ -129,7 +135,8 @@ func (b *batch) mentionStaged(ctx context.Context, head string) error {
 	for _, change := range staged {
 		differs := func(e landing.Edit) bool { return e.Event.Path == change.Path && e.After.ID != change.New.ID }
 		if slices.ContainsFunc(b.draft.Edits(), differs) {
-			b.gap("%s: what is staged stays; to unstage it: git reset -q %s", b.w.Paths.Typed(change.Path), b.w.Paths.Pathspecs(change.Path))
+			b.gap("%s: what is staged stays; to unstage it: git reset -q %s",
+				b.w.Paths.Typed(change.Path), b.w.Paths.Pathspecs(change.Path))
 		}
 	}
 	return err
@@ -156,14 +163,17 @@ func (b *batch) pastBlobs(ctx context.Context, then, head string, paths []string
 	first, _ := b.w.Repo.BlobsAt(ctx, then, paths)
 	last, _ := b.w.Repo.BlobsAt(ctx, head, paths)
 	for _, path := range paths {
-		if (first[path] != last[path] || len(past[path]) > 0) && !slices.Contains(past[path], first[path]) {
+		headChanged := first[path] != last[path] || len(past[path]) > 0
+		if headChanged && !slices.Contains(past[path], first[path]) {
 			past[path] = append(past[path], first[path])
 		}
 	}
 	return past
 }
 
-func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, pastBlobs []git.Blob, turn int, named, takesLikely bool) error {
+func (b *batch) rewindFile(
+	ctx context.Context, path string, head git.Blob, pastBlobs []git.Blob, turn int, named, takesLikely bool,
+) error {
 	file, err := attribution.InspectAgainst(ctx, b.w, path, head)
 	if err != nil {
 		return err
@@ -182,20 +192,26 @@ func (b *batch) rewindFile(ctx context.Context, path string, head git.Blob, past
 		}
 	}
 	undone, err := chain.Undo(contents, pastHeads, func(step *weave.Step) bool {
-		return step.By(b.w.Writer) && step.Turn >= turn && (takesLikely || !step.Likely) && step.Kind != journal.Pull
+		sureEnough := takesLikely || !step.Likely
+		return step.By(b.w.Writer) && step.Turn >= turn && sureEnough && step.Kind != journal.Pull
 	}, rules.OwnLines(ctx, b.w, takesLikely).Merge)
 	switch {
 	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
-		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed", b.w.Paths.Shown(path)).
-			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s", b.w.Paths.Arguments(path))
+		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed",
+			b.w.Paths.Shown(path)).
+			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s",
+				b.w.Paths.Arguments(path))
 	case err != nil:
 		return rules.ExplainTangle(ctx, b.w, file, err, "changed")
 	case len(undone.Blockers) > 0:
-		problem := failure.New(failure.Conflict, "%s has since changed the lines of %s that a rewind would take back; nothing was changed",
+		problem := failure.New(failure.Conflict,
+			"%s has since changed the lines of %s that a rewind would take back; nothing was changed",
 			attribution.Credit(undone.Blockers).All(), b.w.Paths.Shown(path))
 		blocker := undone.Blockers[0]
 		if yours, err := b.w.Store.Get(blocker.Before); err == nil {
-			problem = problem.Show(lines.Unified("as you left it", "on disk now", yours.Content, contents.Current.Content, failure.LongestDiff))
+			diff := lines.Unified("as you left it", "on disk now",
+				yours.Content, contents.Current.Content, failure.LongestDiff)
+			problem = problem.Show(diff)
 		}
 		problem = rules.OfferResolve(b.w, problem, file, undone.Overlaps)
 		return problem.Fix("or rewind the other paths by naming them")
@@ -216,19 +232,25 @@ func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool)
 	var last journal.Event
 	likely, versions := false, []snapshot.Version{now.Version}
 	for _, event := range file.Events {
-		if !b.w.Owns(event.Writer) || max(event.Turn, event.LastTurn) < turn || event.Kind == journal.Pull || event.Kind == journal.Anchor {
+		isPullOrCommit := event.Kind == journal.Pull || event.Kind == journal.Anchor
+		if !b.w.Owns(event.Writer) || max(event.Turn, event.LastTurn) < turn || isPullOrCommit {
 			continue
 		}
 		if event.Turn < turn {
-			return false, failure.New(failure.General, "for %s, turn %d has expired; nothing was changed", b.w.Paths.Shown(file.Path), turn).
+			return false, failure.New(failure.General, "for %s, turn %d has expired; nothing was changed",
+				b.w.Paths.Shown(file.Path), turn).
 				Fix("rewind to turn %d or %d instead", max(event.Turn, 1), event.LastTurn+1)
 		}
-		last, likely, versions = event, likely || event.Likely && !event.Unsure, append(versions, event.Before, event.After)
+		last, versions = event, append(versions, event.Before, event.After)
+		if event.Likely && !event.Unsure {
+			likely = true
+		}
 	}
 	if likely && !takesLikely {
 		b.onlyLikely = append(b.onlyLikely, file.Path)
 	}
-	if slices.ContainsFunc(file.Steps, func(s *weave.Step) bool { return !s.By(b.w.Writer) && slices.Contains(s.Writers(), b.w.Writer) }) {
+	isAmbiguous := func(s *weave.Step) bool { return !s.By(b.w.Writer) && slices.Contains(s.Writers(), b.w.Writer) }
+	if slices.ContainsFunc(file.Steps, isAmbiguous) {
 		b.gap("%s: changes that may be yours or another writer's stay", b.w.Paths.Typed(file.Path))
 	}
 	switch {

@@ -169,7 +169,8 @@ func refuseUncopied(w *workspace.Workspace, path string, cause error) error {
 	}
 	if !w.Repo.Outside {
 		exclude := filepath.Join(w.Repo.CommonDir, "info", "exclude")
-		refusal.Fix("if it is untracked and nobody's work, have git ignore it: echo %s >>%s", text.Quote(git.IgnoreRule(path)),
+		refusal.Fix("if it is untracked and nobody's work, have git ignore it: echo %s >>%s",
+			text.Quote(git.IgnoreRule(path)),
 			text.Quote(exclude))
 	}
 	return refusal.Fix("or see what is wrong and tell the person: cotenant doctor")

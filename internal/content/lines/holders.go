@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Holders gives each line the index of the one without which it would mean something else, or -1. That is the line which
-// opens its block or its section, the "if" of an "else", or what a decorator stands above. path tells the language.
+// Holders gives each line the index of the one without which it would mean something else, or -1. That is the line
+// which opens its block or its section, the "if" of an "else", or what a decorator stands above.
+// path tells the language.
 func Holders(path string, texts []string) []int {
 	extension := strings.ToLower(filepath.Ext(path))
 	parents := Parents(texts)
@@ -18,7 +19,7 @@ func Holders(path string, texts []string) []int {
 			section = i
 		case decorates(extension, bare):
 			holders[i] = sibling(texts, parents, i, 1, func(other string) bool { return !decorates(extension, other) })
-		case IndentMatters(path) && slices.Contains([]string{"else", "elif", "except", "finally"}, strings.TrimSuffix(firstWord(bare), ":")):
+		case IndentMatters(path) && continuesStatement(bare):
 			holders[i] = sibling(texts, parents, i, -1, func(string) bool { return true })
 		case parents[i] < 0:
 			holders[i] = section
@@ -45,7 +46,8 @@ func opensSection(extension, text string) bool {
 func decorates(extension, bare string) bool {
 	switch extension {
 	case ".py", ".pyi", ".java", ".kt", ".scala", ".swift", ".dart", ".js", ".jsx", ".ts", ".tsx":
-		return strings.HasPrefix(bare, "@") && !strings.ContainsAny(bare[len(bare)-1:], ";}") // else it has its target on its line
+		// A line that ends in ; or } holds the decorator's target too.
+		return strings.HasPrefix(bare, "@") && !strings.ContainsAny(bare[len(bare)-1:], ";}")
 	case ".rs", ".php":
 		return strings.HasPrefix(bare, "#[") && strings.HasSuffix(bare, "]")
 	case ".cs":
@@ -54,7 +56,8 @@ func decorates(extension, bare string) bool {
 	return false
 }
 
-// sibling finds the nearest wanted line of the same block, going up or down. Failing that it returns the line that opens the block.
+// sibling finds the nearest wanted line of the same block, going up or down.
+// Failing that it returns the line that opens the block.
 func sibling(texts []string, parents []int, from, step int, wanted func(bare string) bool) int {
 	for at := from + step; at > parents[from] && at < len(texts); at += step {
 		switch bare := strings.TrimSpace(texts[at]); {
@@ -66,4 +69,9 @@ func sibling(texts []string, parents []int, from, step int, wanted func(bare str
 		}
 	}
 	return parents[from]
+}
+
+// continuesStatement reports whether a line is a later clause of a statement, as else is of an if.
+func continuesStatement(bare string) bool {
+	return slices.Contains([]string{"else", "elif", "except", "finally"}, strings.TrimSuffix(firstWord(bare), ":"))
 }

@@ -68,7 +68,9 @@ func WithEnding(content []byte, ending string) []byte {
 // FirstRemoved is FirstLost for a text that may gain lines anywhere. Blank lines do not count.
 func FirstRemoved(old, next []byte) int {
 	bare := func(content []byte) []string {
-		return keysOf(Split(bytes.TrimPrefix(content, []byte(text.BOM))), func(line string) string { return strings.TrimRight(line, "\r\n") })
+		return keysOf(Split(bytes.TrimPrefix(content, []byte(text.BOM))), func(line string) string {
+			return strings.TrimRight(line, "\r\n")
+		})
 	}
 	kept := bare(next)
 	for i, line := range bare(old) {

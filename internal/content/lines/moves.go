@@ -15,7 +15,8 @@ type Move struct{ Start, End, To int }
 // mostBlocks bounds the search for moves in one change. Past it they count as deletions and additions.
 const mostBlocks = 2000
 
-// Moves finds the blocks that have changed places, in their new order. Lines are compared by key, and hunks are those of Diff.
+// Moves finds the blocks that have changed places, in their new order.
+// Lines are compared by key, and hunks are those of Diff.
 func Moves(old, next []string, hunks []Hunk, key func(string) string) []Move {
 	if !reappears(old, next, hunks, key) {
 		return nil
@@ -36,7 +37,8 @@ func Moves(old, next []string, hunks []Hunk, key func(string) string) []Move {
 	return moves
 }
 
-// cutAndPaste finds the move of one whole block in a change that does nothing else, even if the file has its lines several times.
+// cutAndPaste finds the move of one whole block in a change that does nothing else, even if the file has its lines
+// several times.
 func cutAndPaste(old, next []string, cut, paste Hunk, key func(string) string) []Move {
 	if cut.OldStart == cut.OldEnd {
 		cut, paste = paste, cut
@@ -51,7 +53,8 @@ func cutAndPaste(old, next []string, cut, paste Hunk, key func(string) string) [
 		}
 		for _, to := range shifts(next, paste.NewStart, paste.NewEnd) {
 			move := Move{cut.OldStart + from, cut.OldEnd + from, paste.OldStart + to}
-			apart := move.To >= 0 && move.To < move.Start || move.To > move.End && move.To <= len(old)
+			goesUp, goesDown := move.To >= 0 && move.To < move.Start, move.To > move.End && move.To <= len(old)
+			apart := goesUp || goesDown
 			if apart && slices.Equal(keysOf(block, key), keysOf(next[paste.NewStart+to:paste.NewEnd+to], key)) {
 				return []Move{move}
 			}
@@ -60,7 +63,8 @@ func cutAndPaste(old, next []string, cut, paste Hunk, key func(string) string) [
 	return nil
 }
 
-// shifts lists how far a range of lines can slide over equal ones, as a diff may give a block the brace of the one above it.
+// shifts lists how far a range of lines can slide over equal ones, as a diff may give a block the brace of the one
+// above it.
 func shifts(texts []string, start, end int) []int {
 	const farthest = 4
 	all := []int{0}
@@ -73,9 +77,10 @@ func shifts(texts []string, start, end int) []int {
 	return all
 }
 
-// isOffCut reports whether a block has the blank line of the one before it, or the comment of the one after.
+// isOffCut reports whether a block starts with the previous block's blank line, or ends with the next block's comment.
 func isOffCut(block []string) bool {
-	return IsBlank(block[0]) || IsComment(block[len(block)-1]) && !IsComment(block[0])
+	endsInStrayComment := IsComment(block[len(block)-1]) && !IsComment(block[0])
+	return IsBlank(block[0]) || endsInStrayComment
 }
 
 func keysOf(texts []string, key func(string) string) []string {
@@ -100,11 +105,14 @@ func reappears(old, next []string, hunks []Hunk, key func(string) string) bool {
 		}
 	}
 	return len(removed) > 0 && slices.ContainsFunc(hunks, func(h Hunk) bool {
-		return slices.ContainsFunc(next[h.NewStart:h.NewEnd], func(text string) bool { return IsTelling(text) && removed[key(text)] })
+		return slices.ContainsFunc(next[h.NewStart:h.NewEnd], func(text string) bool {
+			return IsTelling(text) && removed[key(text)]
+		})
 	})
 }
 
-// A diff pairs the braces of one function with those of another, so moves are found from the lines that each side has once.
+// A diff pairs the braces of one function with those of another, so moves are found from the lines that each side has
+// once.
 type moveFinder struct {
 	texts     []string // of old
 	old, next []string // keys
@@ -131,7 +139,8 @@ func (f moveFinder) find() []Move {
 			moved = append(moved, block)
 		}
 	}
-	// Each block first gets its likeliest extent. If there are few, the others are tried too, for what they leave unexplained.
+	// Each block first gets its likeliest extent.
+	// If there are few, the others are tried too, for what they leave unexplained.
 	choices := make([][]Hunk, len(moved))
 	for i := range moved {
 		choices[i] = f.extents(moved[i], oldTaken, newTaken)
@@ -143,7 +152,8 @@ func (f moveFinder) find() []Move {
 		take(moved[i], false)
 		best, least := moved[i], math.MaxInt
 		for _, moved[i] = range choices[i][:min(len(choices[i]), fewChoices)] {
-			if slices.Contains(oldTaken[moved[i].OldStart:moved[i].OldEnd], true) || slices.Contains(newTaken[moved[i].NewStart:moved[i].NewEnd], true) {
+			if slices.Contains(oldTaken[moved[i].OldStart:moved[i].OldEnd], true) ||
+				slices.Contains(newTaken[moved[i].NewStart:moved[i].NewEnd], true) {
 				continue
 			}
 			if _, cost := f.place(moved); cost < least {
@@ -176,7 +186,8 @@ func (f moveFinder) blocks() []Hunk {
 			continue
 		}
 		i, last := counts[key].oldAt, len(blocks)-1
-		if last >= 0 && blocks[last].OldEnd <= i && !slices.ContainsFunc(f.old[blocks[last].OldEnd:i], isAnchor) && f.areAlike(blocks[last], i, j) {
+		follows := last >= 0 && blocks[last].OldEnd <= i
+		if follows && !slices.ContainsFunc(f.old[blocks[last].OldEnd:i], isAnchor) && f.areAlike(blocks[last], i, j) {
 			blocks[last].OldEnd, blocks[last].NewEnd = i+1, j+1
 		} else {
 			blocks = append(blocks, Hunk{i, i + 1, j, j + 1})
@@ -211,11 +222,13 @@ func heaviestInOrder(blocks []Hunk) []bool {
 	return stays
 }
 
-// extents lists the ways to widen a block over equal lines, the likeliest first: whole brackets, cleanly cut, the longest.
+// extents lists the ways to widen a block over equal lines, the likeliest first: whole brackets, cleanly cut, the
+// longest.
 func (f moveFinder) extents(block Hunk, oldTaken, newTaken []bool) []Hunk {
 	const farthest = 40
 	free := func(i, j int) bool {
-		return i >= 0 && j >= 0 && i < len(f.old) && j < len(f.next) && !oldTaken[i] && !newTaken[j] && f.old[i] == f.next[j]
+		inRange := i >= 0 && j >= 0 && i < len(f.old) && j < len(f.next)
+		return inRange && !oldTaken[i] && !newTaken[j] && f.old[i] == f.next[j]
 	}
 	up, down := 0, 0
 	for up < farthest && free(block.OldStart-up-1, block.NewStart-up-1) {

@@ -51,7 +51,10 @@ func endOfString(text string, start int) int {
 
 func startsComment(text string, at int) bool {
 	afterBlank := at == 0 || text[at-1] == ' ' || text[at-1] == '\t'
-	return afterBlank && (strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "# "))
+	if !afterBlank {
+		return false
+	}
+	return strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "# ")
 }
 
 // IsBlank reports whether a line is only white space.
@@ -60,7 +63,9 @@ func IsBlank(text string) bool { return strings.TrimSpace(text) == "" }
 // IsComment reports whether a line is a comment in any of the usual ways.
 func IsComment(text string) bool {
 	text = strings.TrimSpace(text)
-	return slices.ContainsFunc([]string{"//", "#", "/*", "*/", "<!--"}, func(mark string) bool { return strings.HasPrefix(text, mark) })
+	return slices.ContainsFunc([]string{"//", "#", "/*", "*/", "<!--"}, func(mark string) bool {
+		return strings.HasPrefix(text, mark)
+	})
 }
 
 // Indent is the white space that begins a line.
@@ -70,8 +75,10 @@ func Indent(text string) string { return text[:len(text)-len(strings.TrimLeft(te
 func Parents(texts []string) []int {
 	type opener struct {
 		at, indent int
-		flat       bool // it ends in a bracket, and nothing after it has been indented, so only a bracket ends its block
-		key        bool // it ends in a colon, so that a list may follow without being indented
+		// flat is set if the opener ends in a bracket and no later line is indented. Only a bracket ends such a block.
+		flat bool
+		// key is set if the opener ends in a colon, so that a list may follow without being indented.
+		key bool
 	}
 	var open []opener
 	parents := make([]int, len(texts))
@@ -80,8 +87,12 @@ func Parents(texts []string) []int {
 		counts := bare != "" && !IsComment(text)
 		closes, depth := counts && strings.ContainsAny(bare[:1], ")]}"), len(open)
 		ends := func(block opener) bool {
+			if block.indent != indent {
+				return block.indent > indent
+			}
 			listed := block.key && strings.HasPrefix(bare, "- ")
-			return block.indent > indent || block.indent == indent && !listed && (!block.flat || closes)
+			awaitsBracket := block.flat && !closes
+			return !listed && !awaitsBracket
 		}
 		for depth > 0 && bare != "" && ends(open[depth-1]) {
 			depth--
@@ -96,12 +107,16 @@ func Parents(texts []string) []int {
 		if open = open[:depth]; depth > 0 && open[depth-1].indent < indent {
 			open[depth-1].flat = false
 		}
-		open = append(open, opener{i, indent, strings.HasSuffix(bare, "{") && Nesting([]string{text}).Opens > 0, strings.HasSuffix(bare, ":") && bare[0] != '-'})
+		open = append(open, opener{
+			i, indent, strings.HasSuffix(bare, "{") && Nesting([]string{text}).Opens > 0,
+			strings.HasSuffix(bare, ":") && bare[0] != '-',
+		})
 	}
 	return parents
 }
 
 // IndentMatters reports whether a file is of a language in which indentation has a meaning.
 func IndentMatters(path string) bool {
-	return slices.Contains([]string{".py", ".pyi", ".yaml", ".yml", ".hs", ".nim", ".coffee", ".sass", ".pug", ".gd", ".fs"}, strings.ToLower(filepath.Ext(path)))
+	extensions := []string{".py", ".pyi", ".yaml", ".yml", ".hs", ".nim", ".coffee", ".sass", ".pug", ".gd", ".fs"}
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }

@@ -14,7 +14,8 @@ func Unified(oldLabel, newLabel string, oldContent, newContent []byte, limit int
 		return ""
 	}
 	if IsBinary(oldContent) || IsBinary(newContent) {
-		return fmt.Sprintf("--- %s\n+++ %s\nbinary content differs (%d and %d bytes)\n", oldLabel, newLabel, len(oldContent), len(newContent))
+		return fmt.Sprintf("--- %s\n+++ %s\nbinary content differs (%d and %d bytes)\n",
+			oldLabel, newLabel, len(oldContent), len(newContent))
 	}
 	diff := udiff.Unified(oldLabel, newLabel, string(oldContent), string(newContent))
 	if all := Split([]byte(diff)); limit > 0 && len(all) > limit {

@@ -37,7 +37,8 @@ func (f *File) stagedSteps() []*weave.Step {
 	staged := snapshot.OfBlob(f.Index)
 	for i, event := range slices.Backward(f.Events) {
 		if event.HasContent() && event.After == staged && staged.Exists() {
-			if steps, sole := f.newChain(f.Events[:i+1], snapshot.OfBlob(f.Head), staged).Sole(); sole && len(steps) > 0 {
+			steps, sole := f.newChain(f.Events[:i+1], snapshot.OfBlob(f.Head), staged).Sole()
+			if sole && len(steps) > 0 {
 				return steps
 			}
 			break
@@ -55,7 +56,8 @@ func (f *File) link(ctx context.Context) error {
 	f.headBlob, f.contents.Load, f.contents.Path = f.Head, f.workspace.Store.Get, f.Path
 	head := snapshot.OfBlob(f.headBlob)
 	f.chain = f.newChain(f.Events, head, f.contents.Current.Version)
-	if earlier := f.chain.EarlierPaths(); len(earlier) > 0 && (!f.Head.Exists() || f.RenamedFrom != "") {
+	headMayBeElsewhere := !f.Head.Exists() || f.RenamedFrom != ""
+	if earlier := f.chain.EarlierPaths(); len(earlier) > 0 && headMayBeElsewhere {
 		blobs, _ := f.workspace.Repo.BlobsAt(ctx, "HEAD", earlier) // it fails on an unborn branch, which has none
 		for _, f.from = range earlier {
 			if f.headBlob = blobs[f.from]; f.headBlob.Exists() {
@@ -64,7 +66,8 @@ func (f *File) link(ctx context.Context) error {
 		}
 		return f.fetchHead(ctx)
 	}
-	if f.chain.KnowsHead() && f.workspace.Store.Has(head) || !head.Exists() {
+	isStored := f.chain.KnowsHead() && f.workspace.Store.Has(head)
+	if isStored || !head.Exists() {
 		return nil
 	}
 	return f.fetchHead(ctx)
@@ -86,7 +89,8 @@ func (f *File) fetchHead(ctx context.Context) (err error) {
 			events[i].Before.Mode = f.contents.Head.Mode
 		}
 	}
-	f.headKnown, f.chain = true, f.newChain(events, f.contents.Head.Version, f.contents.Current.Version).RenamedFrom(f.from)
+	f.chain = f.newChain(events, f.contents.Head.Version, f.contents.Current.Version).RenamedFrom(f.from)
+	f.headKnown = true
 	return nil
 }
 
@@ -118,7 +122,8 @@ func (f *File) Weave(ctx context.Context) (*weave.Weave, error) {
 	return f.woven, nil
 }
 
-// Woven returns the file's line ownership if it took that to attribute the file, as several writers have been at it, or nil.
+// Woven returns the file's line ownership if it took that to attribute the file, as several writers have been at it, or
+// nil.
 func (f *File) Woven() *weave.Weave { return f.woven }
 
 // OldPath returns the committed path that the file was seen to be renamed from, if that is still gone, or "".

@@ -1,7 +1,8 @@
-// Package blame tells who wrote each line of a file, committed or not, and shares that with other clones as git notes.
+// Package blame tells who wrote each line of a file, committed or not, and shares the answer with other clones as
+// git notes.
 //
-// It follows the lines through the journal and never asks how they were committed. So the answer is the same after
-// a commit by plain git, an amend or a rebase.
+// The package follows lines through the journal and never asks how they were committed. So the answer is the same
+// after a commit by plain git, an amend or a rebase.
 package blame
 
 import (
@@ -19,7 +20,7 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// Of returns the author of each line of a text that a path holds, or that was committed from it.
+// Of returns the author of each line of file, which is a path's content on disk or in a commit.
 func Of(w *workspace.Workspace, path string, file snapshot.File) []journal.Author {
 	const longReplay = 8
 	stored, events := read(w, path)
@@ -30,7 +31,8 @@ func Of(w *workspace.Workspace, path string, file snapshot.File) []journal.Autho
 	return replay(w, path, stored, events, file)
 }
 
-// Keep stores what a path's history says of its lines. It must run before any of that history, or its snapshots, is dropped.
+// Keep stores who wrote a path's lines, going by the path's history. Call Keep before dropping any event or snapshot of
+// that history, or the authors are lost.
 func Keep(w *workspace.Workspace, path string) {
 	stored, events := read(w, path)
 	fold(w, path, stored, events)
@@ -41,7 +43,8 @@ func read(w *workspace.Workspace, path string) (journal.Credits, []journal.Event
 	stored, events := w.Journal.Credits(path), w.Journal.History(path)
 	for _, event := range slices.Backward(events) {
 		if event.From != "" && event.Position() > stored.Until { // a renamed file takes its credits along
-			if earlier := w.Journal.Credits(event.From); earlier.Until > stored.Until && earlier.Until < event.Position() {
+			earlier := w.Journal.Credits(event.From)
+			if earlier.Until > stored.Until && earlier.Until < event.Position() {
 				stored = earlier
 			}
 		}
@@ -59,18 +62,21 @@ func read(w *workspace.Workspace, path string) (journal.Credits, []journal.Event
 // leadingTo drops the events that came after a content was last written or committed.
 func leadingTo(events []journal.Event, version snapshot.Version) []journal.Event {
 	for i, event := range slices.Backward(events) {
-		if event.After.ID == version.ID || event.Kind == journal.Anchor && event.Before.ID == version.ID {
+		commitsIt := event.Kind == journal.Anchor && event.Before.ID == version.ID
+		if event.After.ID == version.ID || commitsIt {
 			return events[:i+1]
 		}
 	}
 	return events
 }
 
-// fold works events into the stored credits, and returns those with the events that are left.
-func fold(w *workspace.Workspace, path string, stored journal.Credits, events []journal.Event) (journal.Credits, []journal.Event) {
+// fold works events into the stored credits, and returns the new credits and the events that are left.
+func fold(
+	w *workspace.Workspace, path string, stored journal.Credits, events []journal.Event,
+) (journal.Credits, []journal.Event) {
 	end := len(events)
-	for _, call := range w.Journal.Calls() { // it may yet put an event among the later ones
-		if !call.Killed && (call.Anywhere || call.Names(path)) {
+	for _, call := range w.Journal.Calls() { // an open call may yet insert an event among the later events
+		if mayWrite := call.Anywhere || call.Names(path); mayWrite && !call.Killed {
 			end = min(end, len(events)-len(journal.Following(events, call.Position())))
 		}
 	}
@@ -100,17 +106,22 @@ func fold(w *workspace.Workspace, path string, stored journal.Credits, events []
 	return folded, events[end:]
 }
 
-func replay(w *workspace.Workspace, path string, stored journal.Credits, events []journal.Event, file snapshot.File) []journal.Author {
+func replay(
+	w *workspace.Workspace, path string, stored journal.Credits, events []journal.Event, file snapshot.File,
+) []journal.Author {
 	texts := lines.Split(file.Content)
 	authors := make([]journal.Author, len(texts))
 	if len(events) > 0 {
-		origins := weave.NewChain(events, snapshot.Version{}, file.Version).Origins(weave.Contents{Current: file, Load: w.Store.Get, Path: path})
+		origins := weave.NewChain(events, snapshot.Version{}, file.Version).Origins(weave.Contents{
+			Current: file, Load: w.Store.Get, Path: path,
+		})
 		for i := 0; i < len(origins) && len(origins) == len(texts); i++ {
 			authors[i], texts[i] = authorOf(origins[i].Step), origins[i].Text
 		}
 	}
 	for i, earlier := range match(stored.Sums, texts) {
-		if authors[i].Writer == "" && earlier >= 0 && earlier < len(stored.By) && uint(stored.By[earlier]) < uint(len(stored.Authors)) {
+		isCredited := earlier >= 0 && earlier < len(stored.By) && uint(stored.By[earlier]) < uint(len(stored.Authors))
+		if authors[i].Writer == "" && isCredited {
 			authors[i] = stored.Authors[stored.By[earlier]]
 		}
 	}
@@ -119,7 +130,8 @@ func replay(w *workspace.Workspace, path string, stored journal.Credits, events 
 
 // authorOf is the unknown writer for a step that only brought lines from elsewhere.
 func authorOf(step *weave.Step) journal.Author {
-	if step.Writer == "" || step.Reset || !step.Restored && !step.Kind.DirectEdit() && !step.Kind.Cooperative() {
+	wroteLines := step.Restored || step.Kind.DirectEdit() || step.Kind.Cooperative()
+	if step.Writer == "" || step.Reset || !wroteLines {
 		return journal.Author{}
 	}
 	return journal.Author{Writer: step.Writer, Turn: step.Turn, Likely: step.Likely}
@@ -143,7 +155,9 @@ func match(sums []uint32, texts []string) []int {
 	for i := range texts {
 		next[i] = strconv.Itoa(int(sum(texts[i])))
 	}
-	hunks := append(lines.Diff(old, next), lines.Hunk{OldStart: len(old), OldEnd: len(old), NewStart: len(next), NewEnd: len(next)})
+	hunks := append(lines.Diff(old, next), lines.Hunk{
+		OldStart: len(old), OldEnd: len(old), NewStart: len(next), NewEnd: len(next),
+	})
 	displaced, at := map[string][]int{}, 0
 	for _, h := range hunks {
 		for ; at < h.NewStart; at++ {

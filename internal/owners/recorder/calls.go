@@ -39,7 +39,7 @@ func start(ctx context.Context, w *workspace.Workspace, call journal.Call) (jour
 	}
 	w.Console.WarnIfUnjournalled(finishKilled(ctx, w))
 	call.Writer, call.Turn = w.Writer, w.Touch(nil).Turn
-	// Taken before any file is read, so that every event at or before it is in what the call sees.
+	// Take the position before reading any file, so that the call sees the result of every event up to that position.
 	call.Seq, call.Started = w.Journal.NextPosition(), time.Now()
 	call.Scanned = call.Anywhere || slices.ContainsFunc(call.Named, func(path string) bool {
 		return disk.IsDir(w.Repo.Abs(path))
@@ -81,8 +81,8 @@ func observe(w *workspace.Workspace, found Dirty, files []string) Dirty {
 	defer snapshots.Finish()
 	lists.InParallel(len(files), func(i int) {
 		// Observing settles a killed write now, while the file still shows whether it was made.
-		if now, err := w.Journal.Observe(files[i], w.Repo.Abs(files[i]),
-			func(string) []journal.Event { return nil }); err == nil {
+		noEvents := func(string) []journal.Event { return nil }
+		if now, err := w.Journal.Observe(files[i], w.Repo.Abs(files[i]), noEvents); err == nil {
 			snapshots.Put(files[i], now.File)
 			version := now.File.Version
 			versions[i] = &version

@@ -28,21 +28,21 @@ type Call struct {
 
 	Command []uint16 `json:"command,omitempty"` // a writer.Sketch of a shell command
 
-	Named    []string          `json:"named,omitempty"`    // files and directories that it says it writes
-	Helped   []string          `json:"helped,omitempty"`   // those that it writes with cotenant append, set or update
-	Rewrites []string          `json:"rewrites,omitempty"` // names of files that it writes in any directory, as a package manager does
+	Named    []string          `json:"named,omitempty"`    // files and directories that the call says it writes
+	Helped   []string          `json:"helped,omitempty"`   // files written with cotenant append, set or update
+	Rewrites []string          `json:"rewrites,omitempty"` // names written in any directory, as by a package manager
 	Expected map[string]string `json:"expected,omitempty"` // the content id that an edit should leave
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
 	Creates  []string          `json:"creates,omitempty"`  // empty places where it makes repositories
 	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
 	// Spans holds, by path, where an edit says that it will change lines.
 	Spans map[string][]lines.Hunk `json:"spans,omitempty"`
-	// Shows holds the files that it prints first, as they were then.
+	// Shows holds the files that the call prints first, as they were when the call began.
 	Shows map[string]snapshot.Version `json:"shows,omitempty"`
-	// Anywhere says that it may write other files too.
+	// Anywhere is set if the call may write files that it does not name.
 	Anywhere   bool `json:"anywhere,omitempty"`
 	Background bool `json:"background,omitempty"`
-	// RunsVCS says that it runs git or cotenant, which may record its changes so far as certain.
+	// RunsVCS is set if the call runs git or cotenant, which may record the call's changes so far as certain.
 	RunsVCS bool `json:"nested,omitempty"`
 
 	// Before holds the named and dirty files at Started. All others were as in Head.
@@ -54,9 +54,9 @@ type Call struct {
 	// Nets lists the roots of the safety nets that were cast for it.
 	Nets []string `json:"nets,omitempty"`
 
-	// Killed says that it is a run whose process is gone. Calls sets it.
+	// Killed is set, by Calls, for a run whose process is gone.
 	Killed bool `json:"-"`
-	// Calling says that this process is part of it, so that it is surely running.
+	// Calling is set if this process is part of the call, which proves that the call is running.
 	Calling bool `json:"-"`
 
 	named git.PathSet // Named, once the call has been loaded
@@ -104,7 +104,7 @@ func (j *Journal) CloseCall(call Call) error {
 const runLockSuffix = ".lock"
 
 // HoldRunLock shows, until release is called or this process dies, that a call of kind Run is still running.
-// It must come before SaveCall, or the run would look killed for a moment.
+// Call HoldRunLock before SaveCall, or the run would look killed for a moment.
 func (j *Journal) HoldRunLock(call Call) (release func()) {
 	return record.HoldLock(j.callFile(call.Writer, call.ID) + runLockSuffix)
 }
@@ -130,17 +130,17 @@ func (j *Journal) Calls() []Call {
 		case errors.Is(err, record.ErrNewer):
 			j.damaged(err)
 			continue
-		case !found && err == nil: // it has just been closed, and its name may already be in use again
+		case !found && err == nil: // the call has just been closed, and its name may already be in use again
 			continue
 		case !found || time.Since(call.Started) >= callLife:
 			_ = disk.Remove(file)
 			continue
 		}
 		call.Killed = call.Kind == Run && record.Abandoned(file+runLockSuffix)
-		if call.Killed && !disk.Exists(file) { // it has ended since it was loaded
+		if call.Killed && !disk.Exists(file) { // the run ended normally after its record was loaded
 			continue
 		}
-		call.Anywhere = call.Anywhere && !call.Killed // or it would be blamed for all that changes after it
+		call.Anywhere = call.Anywhere && !call.Killed // or a killed run would be blamed for all later changes
 		call.named = git.NewPathSet(call.Named)
 		calls = append(calls, call)
 	}
@@ -148,10 +148,12 @@ func (j *Journal) Calls() []Call {
 	return calls
 }
 
-// MayBeIdle reports whether a change found during the call says little about who made it. ran says that it is known to have run.
-// A call that was declined stays open, and one in the background may run for hours.
+// MayBeIdle reports whether the call may have been doing nothing when a file changed: a declined call stays open,
+// and a call in the background may run for hours. ran is set if the call is known to have run.
 func (c Call) MayBeIdle(ran bool) bool {
-	return c.Background || !ran && !c.Calling && (c.Kind != Run || c.Killed)
+	isLiveRun := c.Kind == Run && !c.Killed
+	surelyRan := ran || c.Calling || isLiveRun
+	return c.Background || !surelyRan
 }
 
 // MayWrite reports whether the call can change any file.

@@ -9,14 +9,14 @@ import (
 const (
 	// keptEvents is how many events a compacted history holds at most.
 	keptEvents = 150
-	// recentEvents is how many of the newest keep their own turn and writer, so that a rewind finds them.
+	// recentEvents is how many of the newest events keep their own turn and writer, so that a rewind finds them.
 	recentEvents = 100
 )
 
 // Compact shortens a history. head is the id of the path's content in HEAD, and
 // settled reports whether nothing that an event did is still uncommitted.
-// Each step gives up more, and runs only if those before it were not enough.
-// None credits a change to a writer who did not make it.
+// Each step gives up more detail, and runs only if the earlier steps were not enough.
+// No step credits a change to a writer who did not make it.
 func Compact(events []Event, head string, settled func(Event) bool) []Event {
 	events = sinceHead(events, head)
 	sameTurn := func(a, b Event) bool { return sameAuthor(a, b) && max(a.Turn, a.LastTurn) == b.Turn }
@@ -53,7 +53,8 @@ func sinceHead(events []Event, head string) []Event {
 }
 
 func sameAuthor(a, b Event) bool {
-	return a.Likely == b.Likely && a.Unsure == b.Unsure && a.Kind.Cooperative() == b.Kind.Cooperative() && slices.Equal(a.Writers(), b.Writers())
+	equallySure := a.Likely == b.Likely && a.Unsure == b.Unsure
+	return equallySure && a.Kind.Cooperative() == b.Kind.Cooperative() && slices.Equal(a.Writers(), b.Writers())
 }
 
 func dropOldest(events []Event, expendable func(Event) bool) []Event {
@@ -86,7 +87,8 @@ func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
 	var merged []Event
 	for i, e := range events {
 		last := len(merged) - 1
-		if excess > 0 && i < len(events)-recentEvents && last >= 0 && !anchored[merged[last].After] && adjoins(merged[last], e) && mergeable(merged[last], e) {
+		mayMerge := excess > 0 && i < len(events)-recentEvents && last >= 0
+		if mayMerge && !anchored[merged[last].After] && adjoins(merged[last], e) && mergeable(merged[last], e) {
 			merged[last] = merge(merged[last], e)
 			excess--
 		} else {
@@ -117,7 +119,8 @@ func merge(a, b Event) Event {
 	} else if !a.Kind.Cooperative() || !b.Kind.Cooperative() {
 		merged.Kind = Edit
 	}
-	if writers := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Writers(), b.Writers())))); len(writers) > 1 {
+	writers := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Writers(), b.Writers()))))
+	if len(writers) > 1 {
 		merged.Writer, merged.Among, merged.Turn, merged.LastTurn = "", writers, 0, 0
 	}
 	return merged

@@ -11,7 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-// Rejected is the Reason of a copy whose content was offered for a file, and never in it.
+// Rejected is the Reason of a copy whose content was offered for a file, but never written.
 const Rejected = "rejected as a stale write"
 
 // A Copy lists a snapshot that was taken for safety, not as part of a change.
@@ -73,7 +73,8 @@ func (j *Journal) appendCopies(copies []record.Keyed[Copy]) (files []string, err
 func (j *Journal) unpackCopies() (err error) {
 	rewriteErr := j.bulkCopies.Rewrite(func(all []record.Keyed[Copy]) []record.Keyed[Copy] {
 		files, moveErr := j.appendCopies(all)
-		if moveErr == nil && slices.ContainsFunc(all, func(one record.Keyed[Copy]) bool { return one.Record.Discarded }) {
+		isDiscarded := func(one record.Keyed[Copy]) bool { return one.Record.Discarded }
+		if moveErr == nil && slices.ContainsFunc(all, isDiscarded) {
 			moveErr = disk.SyncAll(files)
 		}
 		if moveErr != nil {
@@ -95,7 +96,9 @@ func (j *Journal) copiesNamed(name string) []Copy {
 // inOrder also drops the repeats that a killed Unpack leaves.
 func inOrder(copies []Copy) []Copy {
 	slices.SortStableFunc(copies, func(a, b Copy) int { return cmp.Compare(a.Position(), b.Position()) })
-	return slices.CompactFunc(copies, func(a, b Copy) bool { return a.Position() == b.Position() && a.Version == b.Version })
+	return slices.CompactFunc(copies, func(a, b Copy) bool {
+		return a.Position() == b.Position() && a.Version == b.Version
+	})
 }
 
 // RewriteCopies replaces the list of a path's copies. Unpack must come first.

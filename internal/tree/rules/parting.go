@@ -18,17 +18,21 @@ import (
 
 // OwnLines asks the weave for the caller's work, checked by git's merge.
 func OwnLines(ctx context.Context, w *workspace.Workspace, likely bool) weave.Request {
-	return weave.Request{Writer: w.Writer, Likely: likely, Merge: func(base, ours, theirs []byte) ([]byte, bool, error) {
+	byLines := func(base, ours, theirs []byte) ([]byte, bool, error) {
 		return merge.ByLines(ctx, merge.Sides{Base: base, Ours: ours, Theirs: theirs})
-	}}
+	}
+	return weave.Request{Writer: w.Writer, Likely: likely, Merge: byLines}
 }
 
 // ExplainParting turns the weave's failure to part the caller's work from the rest of a file into a refusal.
-func ExplainParting(ctx context.Context, w *workspace.Workspace, file *attribution.File, err error, undone string) error {
+func ExplainParting(
+	ctx context.Context, w *workspace.Workspace, file *attribution.File, err error, undone string,
+) error {
 	var contested *weave.Contested
 	switch {
 	case errors.Is(err, snapshot.ErrUnavailable):
-		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged, so your lines cannot be told from the others; nothing was %s",
+		return failure.New(failure.Corrupt,
+			"a snapshot of %s is missing or damaged, so your lines cannot be told from the others; nothing was %s",
 			w.Paths.Shown(file.Path), undone).About(file.Path).
 			Fix("see what is left of it: %s", w.Paths.Offer("backup list", file.Path))
 	case !errors.As(err, &contested):

@@ -66,19 +66,20 @@ type Config struct {
 }
 
 var knownKeys = []string{
-	"files", "files.ledgers", "files.changelogs", "files.manifests", "files.generated", "staging", "staging.sweep", "push", "push.allow_force",
-	"try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts", "history", "history.notes",
-	"live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing", "backup.max_turns", "backup.max_mib",
-	"backup.skip",
+	"files", "files.ledgers", "files.changelogs", "files.manifests", "files.generated", "staging", "staging.sweep",
+	"push", "push.allow_force", "try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts",
+	"history", "history.notes", "live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing",
+	"backup.max_turns", "backup.max_mib", "backup.skip",
 }
 
 // Default is the configuration of a repository without the file.
 func Default() *Config {
 	config := &Config{}
 	config.Files.Generated = newPatterns([]string{
-		"go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb",
-		"deno.lock", "Cargo.lock", "poetry.lock", "uv.lock", "Pipfile.lock", "pdm.lock", "Gemfile.lock", "composer.lock",
-		"flake.lock", "mix.lock", "pubspec.lock", "Podfile.lock", "packages.lock.json", "gradle.lockfile",
+		"go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock",
+		"bun.lockb", "deno.lock", "Cargo.lock", "poetry.lock", "uv.lock", "Pipfile.lock", "pdm.lock", "Gemfile.lock",
+		"composer.lock", "flake.lock", "mix.lock", "pubspec.lock", "Podfile.lock", "packages.lock.json",
+		"gradle.lockfile",
 	})
 	config.Staging.Sweep, config.Hooks.Tree, config.Privacy.Prompts = Deny, AutoTree, true
 	config.Live.Recent, config.Live.Idle = Duration{5 * time.Minute}, Duration{30 * time.Minute}
@@ -154,13 +155,16 @@ func checkSyntax(content []byte) error {
 }
 
 func unknownKey(content []byte, key toml.Key) error {
-	problem := failure.New(failure.General, "%s, line %d: unknown key %q", FileName, document.TOMLLine(content, key), key.String())
+	problem := failure.New(failure.General, "%s, line %d: unknown key %q",
+		FileName, document.TOMLLine(content, key), key.String())
 	for _, known := range knownKeys {
 		if strings.HasSuffix(known, "."+key[len(key)-1]) {
 			return problem.Fix("did you mean %s?", known)
 		}
 	}
-	if closest := text.Closest(strings.ToLower(key.String()), knownKeys); closest != "" && (len(key) == 1 || closest != key[0]) {
+	closest := text.Closest(strings.ToLower(key.String()), knownKeys)
+	isOwnTable := len(key) > 1 && closest == key[0]
+	if closest != "" && !isOwnTable {
 		return problem.Fix("did you mean %s?", closest)
 	}
 	return problem.Fix("the keys are %s", strings.Join(knownKeys, ", "))
@@ -198,7 +202,8 @@ func (c *Config) KindOf(path string) Kind {
 	return Text
 }
 
-// OnlyGrows reports whether a path is a ledger or a changelog. Neither may lose a line, so their additions always merge.
+// OnlyGrows reports whether a path is a ledger or a changelog.
+// Neither may lose a line, so their additions always merge.
 func (c *Config) OnlyGrows(path string) bool {
 	return c.Files.Ledgers.Match(path) || c.Files.Changelogs.Match(path)
 }

@@ -20,15 +20,17 @@ func Nearest(dir string) string {
 	return dir
 }
 
-// StandIn takes the place of a configuration that cannot be read. It stores no prompts, as that one may have forbidden it.
+// StandIn takes the place of a configuration that cannot be read.
+// StandIn stores no prompts, in case the unreadable file forbade storing them.
 func StandIn() *Config {
 	config := Default()
 	config.Privacy.Prompts = false
 	return config
 }
 
-// Outside returns the configuration of the files below root that are in no repository. Each file's kind comes from the
-// configuration nearest to it, and every other setting from the one nearest to dir. One that cannot be read goes to broken.
+// Outside returns the configuration of the files below root that are in no repository. A file's kind comes from the
+// configuration nearest to that file, and every other setting from the configuration nearest to dir.
+// broken is told of each configuration that cannot be read.
 func Outside(root, dir string, broken func(error)) *Config {
 	var mutex sync.Mutex
 	loaded := map[string]*Config{"": Default()}

@@ -22,7 +22,8 @@ func (s *Work) cutsLedger(file *attribution.File) bool {
 // addCommunal takes a file with everybody's changes. Beside a branch it takes a ledger as it was inspected,
 // because the next entry may be bound for that branch.
 func (s *Work) addCommunal(ctx context.Context, file *attribution.File, mayReadLater bool) error {
-	if mayReadLater || !s.w.Config.Files.Ledgers.Match(file.Path) || file.Conflicted || len(s.w.Journal.Branches()) == 0 {
+	isLedger := s.w.Config.Files.Ledgers.Match(file.Path)
+	if mayReadLater || !isLedger || file.Conflicted || len(s.w.Journal.Branches()) == 0 {
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
 	}
@@ -49,7 +50,9 @@ func (s *Work) newEntriesLast(
 	}
 	committed, err := file.Committed(ctx)
 	now := lines.Ended(file.Current().Content)
-	if ending := lines.Ending(now); err != nil || ending == "" || ending != lines.Ending(committed.Content) || lines.FirstRemoved(committed.Content, now) == 0 {
+	ending := lines.Ending(now)
+	endsAlike := err == nil && ending != "" && ending == lines.Ending(committed.Content)
+	if !endsAlike || lines.FirstRemoved(committed.Content, now) == 0 {
 		return weave.Part{}, false, err
 	}
 	split := woven.Split(s.w.Writer, likely)

@@ -49,9 +49,13 @@ func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []
 		likely, credit := takesLikely(file.Path), file.Credit()
 		own := file.ChangedBy(s.w.Writer, likely)
 		covered := s.isCovered(ctx, file, likely)
-		onlyOwn := credit.Only(s.w.Writer) && (likely || !credit.Likely)
+		sureEnough := likely || !credit.Likely
+		onlyOwn := credit.Only(s.w.Writer) && sureEnough
+		mayGoWhole := mayReadLater || file.Submodule
+		isCommunal := s.w.Config.Communal(file.Path) && !s.cutsLedger(file)
+		isWanted := func() bool { return own || slices.Contains(paths, file.Path) }
 		switch {
-		case s.w.Config.Communal(file.Path) && !s.cutsLedger(file) && (own || slices.Contains(paths, file.Path)):
+		case isCommunal && isWanted():
 			if err := s.addCommunal(ctx, file, mayReadLater); err != nil {
 				return err
 			}
@@ -61,7 +65,7 @@ func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []
 			}
 		case !own || file.Conflicted:
 			s.leave(file.Path, !own && file.ChangedBy(s.w.Writer, true))
-		case onlyOwn && (mayReadLater || file.Submodule):
+		case onlyOwn && mayGoWhole:
 			s.Whole = append(s.Whole, file.Entry)
 		default:
 			if err := s.addLines(ctx, file, likely, false); err != nil {
@@ -84,7 +88,8 @@ func (s *Work) isCovered(ctx context.Context, file *attribution.File, likely boo
 // needsWhole reports whether a file that only append, set and update have changed commits with everybody's entries.
 // One key's lines need not parse without the next one's. Beside a branch the caller's are taken alone if they do.
 func (s *Work) needsWhole(file *attribution.File, woven *weave.Weave, likely bool) bool {
-	if !file.Cooperative() || file.Credit().Only(s.w.Writer) || s.cutsLedger(file) || s.w.Config.KindOf(file.Path) == config.Changelog {
+	if !file.Cooperative() || file.Credit().Only(s.w.Writer) ||
+		s.cutsLedger(file) || s.w.Config.KindOf(file.Path) == config.Changelog {
 		return false
 	}
 	if !branches.Involve(s.w, file) {
@@ -95,8 +100,11 @@ func (s *Work) needsWhole(file *attribution.File, woven *weave.Weave, likely boo
 		return true
 	}
 	mine, err := woven.ToCommit(split.Mine)
+	if err != nil {
+		return true
+	}
 	format := document.Guess(file.Path, file.Current().Content)
-	return err != nil || format.Check(mine.Content) != nil && format.Check(file.Current().Content) == nil
+	return format.Check(mine.Content) != nil && format.Check(file.Current().Content) == nil
 }
 
 func (s *Work) leave(path string, likelyOwn bool) {
@@ -212,7 +220,8 @@ func (s *Work) store(ctx context.Context, file *attribution.File, content snapsh
 	if mode == git.ModeSymlink {
 		filters = ""
 	}
-	if filters != "" && file.Head.IsFile() && bytes.Contains(content.Content, []byte("\r\n")) && !s.w.ConvertsBack(ctx, file.Path, file.Head) {
+	mayConvert := filters != "" && file.Head.IsFile() && bytes.Contains(content.Content, []byte("\r\n"))
+	if mayConvert && !s.w.ConvertsBack(ctx, file.Path, file.Head) {
 		filters = "" // as for a file that was committed with CRLF, whose other lines must stay as they are
 	}
 	id, err := s.w.Repo.Store(ctx, filters, content.Content)

@@ -25,18 +25,22 @@ type Selection struct {
 	unchanged []string
 }
 
-// Select resolves typed paths to changed files, and refuses a sweep. command is the cotenant command that was given them.
+// Select resolves typed paths to changed files, and refuses a sweep.
+// command is the cotenant command that was given them.
 // A directory stands for the caller's changes under it.
 func Select(ctx context.Context, w *workspace.Workspace, typed []string, command string) (*Selection, error) {
 	return resolve(ctx, w, typed, command, true)
 }
 
-// SelectWhole is Select for a command that takes only whole files. A directory with anybody else's changes is then a sweep.
+// SelectWhole is Select for a command that takes only whole files.
+// A directory with anybody else's changes is then a sweep.
 func SelectWhole(ctx context.Context, w *workspace.Workspace, typed []string, command string) (*Selection, error) {
 	return resolve(ctx, w, typed, command, false)
 }
 
-func resolve(ctx context.Context, w *workspace.Workspace, typed []string, command string, maySplit bool) (*Selection, error) {
+func resolve(
+	ctx context.Context, w *workspace.Workspace, typed []string, command string, maySplit bool,
+) (*Selection, error) {
 	var paths, patterns, sweeps, directories []string
 	for _, name := range typed {
 		if name == ":/" || name == ":" {
@@ -56,7 +60,9 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 		}
 	}
 	paths = throughLinks(ctx, w, paths)
-	namesSubmodule := slices.ContainsFunc(paths, func(path string) bool { return path != "." && disk.Exists(w.Repo.Abs(path+"/.git")) })
+	namesSubmodule := slices.ContainsFunc(paths, func(path string) bool {
+		return path != "." && disk.Exists(w.Repo.Abs(path+"/.git"))
+	})
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths, Submodules: namesSubmodule})
 	if err == nil && maySplit {
 		status, err = branches.Overlay(ctx, w, status, paths)
@@ -105,13 +111,15 @@ func resolve(ctx context.Context, w *workspace.Workspace, typed []string, comman
 	}
 	someOwn := slices.ContainsFunc(files, func(file *attribution.File) bool { return file.ChangedBy(w.Writer, true) })
 	switch {
-	case len(swept) == 0 || len(sweeps) == 0 && rules.AllOwn(w, files):
+	case len(swept) == 0:
+	case len(sweeps) == 0 && rules.AllOwn(w, files):
 	case len(sweeps) == 0 && someOwn && maySplit && w.Config.Staging.Sweep.MayRefuse():
 		chosen.mixed, swept = directories, nil
 	default:
 		verb, _, _ := strings.Cut(command, " ")
 		asTyped := "cotenant " + verb + " " + text.Quote(slices.Concat(sweeps, w.Paths.AllTyped(directories))[0])
-		if err := rules.CheckSweep(ctx, w, rules.Sweep{Command: asTyped, Entries: swept, Instead: command, Outcome: "nothing was changed"}); err != nil {
+		sweep := rules.Sweep{Command: asTyped, Entries: swept, Instead: command, Outcome: "nothing was changed"}
+		if err := rules.CheckSweep(ctx, w, sweep); err != nil {
 			return nil, err
 		}
 	}
@@ -143,14 +151,20 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 	for _, path := range unchanged {
 		switch {
 		case slices.Contains(masked, path) && differs(ctx, w, path, tracked[path]):
-			return failure.New(failure.General, "%s has changed, but git was told to overlook it; nothing was changed", w.Paths.Shown(path)).About(path).
-				Fix("to have git see it again: git update-index --no-assume-unchanged -- %[1]s && git update-index --no-skip-worktree -- %[1]s", text.Quote(w.Paths.AllTyped([]string{path})[0]))
+			return failure.New(failure.General, "%s has changed, but git was told to overlook it; nothing was changed",
+				w.Paths.Shown(path)).
+				About(path).
+				Fix("to have git see it again: git update-index --no-assume-unchanged -- %[1]s && "+
+					"git update-index --no-skip-worktree -- %[1]s", text.Quote(w.Paths.AllTyped([]string{path})[0]))
 		case tracked[path].Exists() || branch.Touches(path) || disk.IsDir(w.Repo.Abs(path)):
 		case disk.Exists(w.Repo.Abs(path)):
-			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).About(path).
+			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).
+				About(path).
 				Fix("to track it anyway: git add -f %s", w.Paths.Pathspecs(path))
 		default:
-			return failure.New(failure.General, "%s does not exist, and git does not track it; nothing was changed", w.Paths.Shown(path)).About(path).
+			return failure.New(failure.General, "%s does not exist, and git does not track it; nothing was changed",
+				w.Paths.Shown(path)).
+				About(path).
 				Fix("see what has changed: cotenant status")
 		}
 	}
@@ -175,7 +189,8 @@ func throughLinks(ctx context.Context, w *workspace.Workspace, paths []string) [
 		if err != nil || !inside || disk.IsDir(resolved) || slices.Contains(all, target) {
 			continue
 		}
-		if status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path, target}}); err == nil && !status.Touches(path) && status.Touches(target) {
+		status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: []string{path, target}})
+		if err == nil && !status.Touches(path) && status.Touches(target) {
 			w.Console.Note("%s is a link, so it stands for %s", w.Paths.Shown(path), w.Paths.Shown(target))
 			all[slices.Index(all, path)] = target
 		}

@@ -89,7 +89,8 @@ func (s *Work) addNamed(ctx context.Context, named *Selection) error {
 	}
 	s.byLines = named.mixed
 	for _, entry := range named.Entries {
-		if s.w.Config.Files.Ledgers.Match(entry.Path) && s.w.Named() && !s.request.Take && len(s.w.Journal.Branches()) > 0 {
+		isLedger := s.w.Config.Files.Ledgers.Match(entry.Path)
+		if isLedger && s.w.Named() && !s.request.Take && len(s.w.Journal.Branches()) > 0 {
 			s.byLines = append(slices.Clip(s.byLines), entry.Path)
 		} else {
 			s.Whole = append(s.Whole, entry)
@@ -115,13 +116,15 @@ func (s *Work) addMine(ctx context.Context, paths []string) (err error) {
 	if status, err = branches.Overlay(ctx, s.w, status, paths); err != nil {
 		return err
 	}
-	if err := checkKnown(ctx, s.w, lists.Filter(paths, func(path string) bool { return !plain.Touches(path) && !status.Touches(path) })); err != nil {
+	unchanged := lists.Filter(paths, func(path string) bool { return !plain.Touches(path) && !status.Touches(path) })
+	if err := checkKnown(ctx, s.w, unchanged); err != nil {
 		return err
 	}
 	s.Parent = status.Head
 	under, taken := git.NewPathSet(paths), git.NewPathSet(git.Paths(s.Whole))
 	return s.addOwn(ctx, lists.Filter(status.Entries, func(entry git.Entry) bool {
-		return !entry.Ignored && !taken[entry.Path] && (len(paths) == 0 || under.Covers(entry.Path))
+		isWanted := len(paths) == 0 || under.Covers(entry.Path)
+		return isWanted && !entry.Ignored && !taken[entry.Path]
 	}), paths)
 }
 
