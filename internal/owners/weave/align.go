@@ -35,14 +35,17 @@ func (w *Weave) align(head snapshot.File, exact bool) {
 		}
 		from, to := w.region(places, h.NewStart, h.NewEnd)
 		woven = append(woven, w.lines[done:from]...)
-		woven, done = append(woven, markHead(w.lines[from:to], headTexts[h.OldStart:h.OldEnd], origin, probable, (*line).dead)...), to
+		marked := markHead(w.lines[from:to], headTexts[h.OldStart:h.OldEnd], origin, probable, (*line).dead)
+		woven, done = append(woven, marked...), to
 	}
 	w.lines = append(woven, w.lines[done:]...)
 }
 
 // markHead finds HEAD's texts among a region's possible lines, the probable ones first, and returns the new region.
 // Texts that the weave never saw were deleted before its history.
-func markHead(region []*line, texts []string, origin *Step, probable map[*line]bool, possible func(*line) bool) []*line {
+func markHead(
+	region []*line, texts []string, origin *Step, probable map[*line]bool, possible func(*line) bool,
+) []*line {
 	var woven []*line
 	at := 0
 	for i, place := range matchPreferring(region, texts, probable, possible) {
@@ -97,7 +100,8 @@ func (w *Weave) guessHead(headTexts []string) map[*line]bool {
 		guess := false
 		for _, t := range run[0].toggles {
 			trace, known := traced[t.step]
-			if t.step.index == 0 || t.step.Kind == journal.Pull || committed[t.step] || !t.alive && known && !trace {
+			deletedWithoutTrace := !t.alive && known && !trace
+			if t.step.index == 0 || t.step.Kind == journal.Pull || committed[t.step] || deletedWithoutTrace {
 				guess = t.alive
 			}
 		}

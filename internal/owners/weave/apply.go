@@ -17,7 +17,8 @@ func (w *Weave) apply(step *Step, file snapshot.File) {
 	authorOf := w.appenders(step, file, next)
 	if old := w.shape(); old != form {
 		author := step
-		if len(next) > 0 && (old.mode == "" || old.mode == form.mode) { // an append made the file, or ended its last line
+		keepsMode := old.mode == "" || old.mode == form.mode
+		if len(next) > 0 && keepsMode { // an append made the file, or ended the file's last line
 			author = authorOf(len(next) - 1)
 		}
 		w.shapes = append(w.shapes, shapeChange{author, old, form})
@@ -67,9 +68,12 @@ func copyOf(texts []string) string {
 	return strings.Join(texts, "")
 }
 
-// compare makes the moves that lead to the next content, and returns the hunks that remain, with the places of the living lines.
+// compare makes the moves that lead to the next content, and returns the hunks that remain, with the places of the
+// living lines.
 // restored has, by hunk, the deleted lines that it is known to bring back.
-func (w *Weave) compare(step *Step, next []string) (hunks []lines.Hunk, places []int, links linker, restored map[int][]*line) {
+func (w *Weave) compare(
+	step *Step, next []string,
+) (hunks []lines.Hunk, places []int, links linker, restored map[int][]*line) {
 	old, places := w.living()
 	if step.Hunks != nil && fits(step.Hunks, old, next) {
 		return step.Hunks, places, linker{read: unpunctuated}, nil
@@ -219,7 +223,10 @@ func revivals(step *Step, region, fresh, known []*line) []int {
 	for run := range runs(region) {
 		whole := !slices.ContainsFunc(run, func(l *line) bool { return !back[l.text] })
 		for _, l := range run {
-			probable[l] = whole && (!step.undoes() || l.last().step.Writer == step.Writer)
+			probable[l] = whole
+			if whole && step.undoes() {
+				probable[l] = l.last().step.Writer == step.Writer
+			}
 		}
 	}
 	matches := matchPreferring(region, plainTexts(fresh), probable, (*line).dead)
@@ -228,17 +235,22 @@ func revivals(step *Step, region, fresh, known []*line) []int {
 	}
 	for i, match := range matches {
 		// To format a line again, after a formatter's work was taken back, is no more than formatting.
-		if match >= 0 && region[match].cosmetic && region[match].last().step.undoes() && slices.ContainsFunc(region[match].replaced, (*line).alive) {
+		undoneFormatting := match >= 0 && region[match].cosmetic && region[match].last().step.undoes()
+		if undoneFormatting && slices.ContainsFunc(region[match].replaced, (*line).alive) {
 			matches[i] = -1
 		}
 	}
 	isNew := false
 	for i, match := range matches {
-		isNew = isNew || match < 0 && !lines.IsBlank(fresh[i].text)
+		if match < 0 && !lines.IsBlank(fresh[i].text) {
+			isNew = true
+			break
+		}
 	}
 	for i, match := range matches {
 		// A new block may happen to have a line that was once changed here, in a block that has gone since.
-		if isNew && match >= 0 && len(region[match].replacedBy) > 0 && !survives(region[match].replacedBy, map[*line]bool{}) {
+		wasReplaced := match >= 0 && len(region[match].replacedBy) > 0
+		if isNew && wasReplaced && !survives(region[match].replacedBy, map[*line]bool{}) {
 			matches[i] = -1
 		}
 	}

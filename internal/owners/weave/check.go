@@ -47,18 +47,22 @@ func (w *Weave) checkBlocks(kept []*line) *Tangle {
 		if previous = l; l.inHead || !isKept[l] {
 			continue
 		}
-		if above != nil && above.shifted && !isKept[above] && writtenAt(l) > above.toggles[0].step.index && lines.IndentMatters(w.path) {
+		shiftLeftOut := above != nil && above.shifted && !isKept[above]
+		if shiftLeftOut && writtenAt(l) > above.toggles[0].step.index && lines.IndentMatters(w.path) {
 			return w.tangle("a line would lose the indentation that is around it", above, l)
 		}
-		if parents[i] < 0 || l.toggles[0].step.Kind == journal.Append && lines.Indent(l.text) == "" { // an entry goes at the end, whatever is there
+		// An appended entry goes at the end of the file, whatever block is there.
+		isEntry := l.toggles[0].step.Kind == journal.Append && lines.Indent(l.text) == ""
+		if parents[i] < 0 || isEntry {
 			continue
 		}
 		opener := w.lines[places[parents[i]]]
 		if isKept[opener] || writtenAt(l) < writtenAt(opener) {
 			continue
 		}
-		// An opener that was only changed is there in its earlier form.
-		if at := keptParents[keptAt[l]]; at < 0 || !descends(opener, map[*line]bool{}, func(l *line) bool { return l == kept[at] }) {
+		// An opener that was only changed is kept in its earlier form.
+		at := keptParents[keptAt[l]]
+		if at < 0 || !descends(opener, map[*line]bool{}, func(l *line) bool { return l == kept[at] }) {
 			return w.tangle("a line would be cut out of a block that is not committed", opener, l)
 		}
 	}
@@ -72,7 +76,9 @@ func (w *Weave) checkOrphans(all []*line, keep func(*line) bool) *Tangle {
 		return nil
 	}
 	for i, parent := range lines.Parents(textsOf(committed, func(text string) string { return text })) {
-		if l := committed[i]; parent >= 0 && l.dead() && !lines.IsBlank(l.text) && keep(l) && !keep(committed[parent]) && len(committed[parent].replacedBy) == 0 {
+		l := committed[i]
+		keptThoughDeleted := parent >= 0 && l.dead() && !lines.IsBlank(l.text) && keep(l)
+		if keptThoughDeleted && !keep(committed[parent]) && len(committed[parent].replacedBy) == 0 {
 			return w.tangle("a line would be left without the block that it was in", committed[parent], l)
 		}
 	}
@@ -83,7 +89,8 @@ func (w *Weave) checkOrphans(all []*line, keep func(*line) bool) *Tangle {
 func writtenAt(l *line) int { return asWritten(l).toggles[0].step.index }
 
 func (w *Weave) tangle(problem string, shown ...*line) *Tangle {
-	return &Tangle{problem, lists.Filter(w.Changes(), func(change Change) bool { return slices.Contains(shown, change.line) })}
+	isShown := func(change Change) bool { return slices.Contains(shown, change.line) }
+	return &Tangle{problem, lists.Filter(w.Changes(), isShown)}
 }
 
 // checkSyntax refuses a content that does not parse, or whose brackets do not pair, if those of HEAD and the disk do.

@@ -37,10 +37,14 @@ func dropAll(text, characters string) string {
 	}, text)
 }
 
-// readingFor trusts parentheses to be a formatter's only where one may have run. By hand, they change what a line means.
+// readingFor ignores parentheses only where a formatter may have run.
+// Parentheses that were typed by hand change what a line means.
 func readingFor(step *Step, hunks []lines.Hunk, next []string) reading {
+	if step.Kind == journal.Edit {
+		return unpunctuated
+	}
 	oneLine := len(hunks) == 1 && hunks[0].OldEnd-hunks[0].OldStart == 1 && hunks[0].NewEnd-hunks[0].NewStart == 1
-	if step.Kind == journal.Edit || oneLine && !strings.Contains(next[hunks[0].NewStart], "=>") {
+	if oneLine && !strings.Contains(next[hunks[0].NewStart], "=>") {
 		return unpunctuated
 	}
 	return unparenthesised
@@ -64,10 +68,11 @@ func (read reading) regroup(old, next []string) []lines.Hunk {
 	for i, j := 0, 0; i < len(old) || j < len(next); {
 		group := lines.Hunk{OldStart: i, OldEnd: i, NewStart: j, NewEnd: j}
 		oldBlank, newBlank := i < len(old) && lines.IsBlank(old[i]), j < len(next) && lines.IsBlank(next[j])
-		if oldBlank || !newBlank && i < len(old) {
+		takesOld, takesNew := !newBlank && i < len(old), !oldBlank && j < len(next)
+		if oldBlank || takesOld {
 			group.OldEnd++
 		}
-		if newBlank || !oldBlank && j < len(next) {
+		if newBlank || takesNew {
 			group.NewEnd++
 		}
 		if !oldBlank && !newBlank {
@@ -80,18 +85,20 @@ func (read reading) regroup(old, next []string) []lines.Hunk {
 
 // widen extends a group until both of its sides have as much text, and have closed as many brackets as they can.
 func widen(group lines.Hunk, old, next, oldKeys, newKeys []string) lines.Hunk {
-	ahead := len(strings.Join(oldKeys[group.OldStart:group.OldEnd], "")) - len(strings.Join(newKeys[group.NewStart:group.NewEnd], ""))
+	ahead := totalLength(oldKeys[group.OldStart:group.OldEnd]) - totalLength(newKeys[group.NewStart:group.NewEnd])
 	open := func(texts []string) int { nest := lines.Nesting(texts); return nest.Opens - nest.Closes }
 	deeper := open(old[group.OldStart:group.OldEnd]) - open(next[group.NewStart:group.NewEnd])
 	onlyPunctuation := func(texts, keys []string, at int) bool {
 		return at < len(keys) && keys[at] == "" && !lines.IsBlank(texts[at])
 	}
 	for {
+		oldHasCloser := ahead == 0 && deeper > 0 && onlyPunctuation(old, oldKeys, group.OldEnd)
+		newHasCloser := ahead == 0 && deeper < 0 && onlyPunctuation(next, newKeys, group.NewEnd)
 		switch {
-		case ahead < 0 || ahead == 0 && deeper > 0 && onlyPunctuation(old, oldKeys, group.OldEnd):
+		case ahead < 0 || oldHasCloser:
 			ahead, deeper = ahead+len(oldKeys[group.OldEnd]), deeper+open(old[group.OldEnd:group.OldEnd+1])
 			group.OldEnd++
-		case ahead > 0 || deeper < 0 && onlyPunctuation(next, newKeys, group.NewEnd):
+		case ahead > 0 || newHasCloser:
 			ahead, deeper = ahead-len(newKeys[group.NewEnd]), deeper-open(next[group.NewEnd:group.NewEnd+1])
 			group.NewEnd++
 		default:
@@ -100,11 +107,14 @@ func widen(group lines.Hunk, old, next, oldKeys, newKeys []string) lines.Hunk {
 	}
 }
 
-// reformatting returns better hunks if a change did nothing but reformat, or else nil. A diff may cut through a wrapped line.
+func totalLength(texts []string) int { return len(strings.Join(texts, "")) }
+
+// reformatting returns better hunks if a change did nothing but reformat, or else nil.
+// A diff may cut through a wrapped line.
 func (read reading) reformatting(hunks []lines.Hunk, old, next []string) []lines.Hunk {
 	surplus := 0
 	for _, h := range hunks {
-		surplus += len(strings.Join(read.all(old[h.OldStart:h.OldEnd]), "")) - len(strings.Join(read.all(next[h.NewStart:h.NewEnd]), ""))
+		surplus += totalLength(read.all(old[h.OldStart:h.OldEnd])) - totalLength(read.all(next[h.NewStart:h.NewEnd]))
 	}
 	if surplus != 0 || len(hunks) == 0 {
 		return nil
@@ -120,7 +130,10 @@ func (read reading) reformatting(hunks []lines.Hunk, old, next []string) []lines
 	}
 	var better []lines.Hunk
 	for _, g := range read.regroup(old[first.OldStart:last.OldEnd], next[first.NewStart:last.NewEnd]) {
-		g = lines.Hunk{OldStart: g.OldStart + first.OldStart, OldEnd: g.OldEnd + first.OldStart, NewStart: g.NewStart + first.NewStart, NewEnd: g.NewEnd + first.NewStart}
+		g = lines.Hunk{
+			OldStart: g.OldStart + first.OldStart, OldEnd: g.OldEnd + first.OldStart,
+			NewStart: g.NewStart + first.NewStart, NewEnd: g.NewEnd + first.NewStart,
+		}
 		switch end := len(better) - 1; {
 		case slices.Equal(old[g.OldStart:g.OldEnd], next[g.NewStart:g.NewEnd]):
 		case end >= 0 && better[end].OldEnd == g.OldStart:

@@ -84,7 +84,8 @@ func (w *Weave) stepsToParse() []*Step {
 			return true
 		}
 		next := steps[step.index+1]
-		alike := step.owner() != "" && step.owner() == next.owner() && step.Likely == next.Likely && step.Turn == next.Turn
+		sameOwner := step.owner() != "" && step.owner() == next.owner()
+		alike := sameOwner && step.Likely == next.Likely && step.Turn == next.Turn
 		return !alike || !step.Kind.DirectEdit() || !next.Kind.DirectEdit()
 	})
 }
@@ -174,7 +175,8 @@ func (k *keyHistory) restored(spot document.Spot, at int) int {
 	return earlier
 }
 
-// withKeys renders some key changes. A commit is HEAD with those, and what stays on disk is the disk without the others.
+// withKeys renders some key changes.
+// A commit is HEAD with those, and what stays on disk is the disk without the others.
 func (w *Weave) withKeys(changes []Change, forCommit bool) (Rendering, error) {
 	k, mode := w.keys(), cmp.Or(w.head.mode, w.current.Mode)
 	start, source := k.disk(), k.head
@@ -204,7 +206,8 @@ func (w *Weave) renderKeys(start *document.Document, copies []document.Copy, mod
 	return w.compared(snapshot.NewFile(result.Content(), mode))
 }
 
-// agree reports whether a rendering by lines will do beside the one by key, as it has the same values or that one failed.
+// agree reports whether a rendering by lines will do beside the one by key, as it has the same values or that one
+// failed.
 // Contested keys may differ, since lines can part what is one key, such as a list.
 func (w *Weave) agree(byLines Rendering, linesErr error, byKey Rendering, keyErr error, contested ...Change) bool {
 	if linesErr != nil || keyErr != nil {
@@ -241,7 +244,9 @@ func (w *Weave) parseText(content []byte) *document.Document {
 
 // undoneByKey reports whether an undo has made lines that the file never had. Nothing tells whose work is in those.
 func (w *Weave) undoneByKey() bool {
-	return slices.ContainsFunc(w.lines, func(l *line) bool { return l.toggles[0].step.undoes() && l.toggles[0].step.index > w.window.base })
+	return slices.ContainsFunc(w.lines, func(l *line) bool {
+		return l.toggles[0].step.undoes() && l.toggles[0].step.index > w.window.base
+	})
 }
 
 // splitByKey replaces a split by lines, unless that gives the right keys to both sides.
@@ -255,12 +260,16 @@ func (w *Weave) splitByKey(byLines Split, sort func([]Change) Split) Split {
 		other, err := w.withKeys(keyChanges, forCommit)
 		return w.agree(one, oneErr, other, err, byKey.Collisions...)
 	}
-	if len(byLines.Collisions) == 0 && (len(byKey.Collisions) == 0 || !w.undoneByKey()) && agree(byLines.Mine, byKey.Mine, true) &&
+	undoneKeysCollide := len(byKey.Collisions) > 0 && w.undoneByKey()
+	if len(byLines.Collisions) == 0 && !undoneKeysCollide && agree(byLines.Mine, byKey.Mine, true) &&
 		agree(slices.Concat(byLines.Others, byLines.Likely), slices.Concat(byKey.Others, byKey.Likely), false) {
 		return byLines
 	}
 	// Modes and comments have no key.
-	keyless := sort(lists.Filter(w.Changes(), func(c Change) bool { return c.aspect == permissions || c.line != nil && lines.IsComment(c.Text) }))
+	keyless := sort(lists.Filter(w.Changes(), func(c Change) bool {
+		isComment := c.line != nil && lines.IsComment(c.Text)
+		return c.aspect == permissions || isComment
+	}))
 	for _, group := range []*[]Change{&keyless.Mine, &keyless.Others, &keyless.Likely} {
 		for i := range *group {
 			(*group)[i].besideKeys = true
@@ -273,11 +282,14 @@ func (w *Weave) splitByKey(byLines Split, sort func([]Change) Split) Split {
 	return byKey
 }
 
-// Overview is Changes for telling whose a file is. Where lines have mixed up the writers of JSON or TOML, it goes by key.
+// Overview is Changes for telling whose a file is.
+// Where lines have mixed up the writers of JSON or TOML, it goes by key.
 func (w *Weave) Overview() []Change {
 	byLines := w.Changes()
 	mixed := func(c Change) bool {
-		return slices.ContainsFunc(c.Authors, func(s *Step) bool { return s.Unknown() || !slices.Equal(s.Writers(), c.Authors[0].Writers()) })
+		return slices.ContainsFunc(c.Authors, func(s *Step) bool {
+			return s.Unknown() || !slices.Equal(s.Writers(), c.Authors[0].Writers())
+		})
 	}
 	if !slices.ContainsFunc(byLines, mixed) || w.linesWillDo() || w.keys() == nil {
 		return byLines
@@ -296,10 +308,13 @@ func (u *undoer) undoKeys(k *keyHistory) (copies []document.Copy, blockers []*St
 		heads = append(heads, u.parse(head)) // nil if it does not parse
 	}
 	for _, spot := range k.spots {
-		committedSince := slices.ContainsFunc(heads, func(past *document.Document) bool { return past == nil || spot.In(past) != spot.In(k.head) })
+		committedSince := slices.ContainsFunc(heads, func(past *document.Document) bool {
+			return past == nil || spot.In(past) != spot.In(k.head)
+		})
 		var later []*Step
 		var from *document.Document
-		for at := len(k.versions) - 1; at > 0 && (!committedSince || spot.In(k.versions[at]) != spot.In(k.head)); at-- {
+		isCommitted := func(at int) bool { return committedSince && spot.In(k.versions[at]) == spot.In(k.head) }
+		for at := len(k.versions) - 1; at > 0 && !isCommitted(at); at-- {
 			switch selected := lists.Filter(k.steps[at], u.selected); {
 			case spot.In(k.versions[at]) == spot.In(k.versions[at-1]):
 			case len(selected) == 0 && k.restored(spot, at) > 0:
@@ -308,7 +323,8 @@ func (u *undoer) undoKeys(k *keyHistory) (copies []document.Copy, blockers []*St
 				later = append(later, k.steps[at]...)
 			case len(later) > 0 || len(selected) < len(k.steps[at]):
 				if spot.In(k.disk()) != "" && !spot.IsShell() {
-					blockers = union(blockers, append(later, lists.Filter(k.steps[at], func(s *Step) bool { return !u.selected(s) })...))
+					unselected := lists.Filter(k.steps[at], func(s *Step) bool { return !u.selected(s) })
+					blockers = union(blockers, append(later, unselected...))
 				}
 			default:
 				from = k.versions[at-1]
@@ -332,8 +348,10 @@ func (u *undoer) byKey(byLines Undo, err error) (Undo, error) {
 	}
 	copies, blockers := u.undoKeys(k)
 	byKey, keyErr := u.renderKeys(k.disk(), copies, cmp.Or(byLines.Mode, u.current.Mode))
+	onlyKeysBlocked := err == nil && len(blockers) > 0 && !u.undoneByKey()
+	linesSuffice := func() bool { return u.agree(byLines.Rendering, err, byKey, keyErr) || onlyKeysBlocked }
 	switch {
-	case len(byLines.Blockers) == 0 && (u.agree(byLines.Rendering, err, byKey, keyErr) || err == nil && len(blockers) > 0 && !u.undoneByKey()):
+	case len(byLines.Blockers) == 0 && linesSuffice():
 		return byLines, nil
 	case len(blockers) > 0:
 		return Undo{Blockers: blockers}, nil

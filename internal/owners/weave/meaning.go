@@ -22,7 +22,8 @@ var stringLiteral = sync.OnceValue(func() *regexp.Regexp {
 // spacing is a run of white space, or the code that a string has between braces.
 var spacing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s+|\{[^{}]*\}`) })
 
-// stringsIn lists what some lines have in quotes. Any run of white space counts as one space, as prose may be wrapped anew.
+// stringsIn lists what some lines have in quotes.
+// Any run of white space counts as one space, as prose may be wrapped anew.
 func stringsIn(group []*line) (found []string) {
 	joined := strings.Join(textsOf(group, strings.TrimSpace), " ")
 	if !strings.ContainsAny(joined, `"'`) {
@@ -75,7 +76,8 @@ func joined(group []*line) (text []byte) {
 	return text
 }
 
-// changesBlocks reports whether a change of nothing but indentation takes a line into a block that a colon opens, or out of one.
+// changesBlocks reports whether a change of nothing but indentation takes a line into a block that a colon opens, or
+// out of one.
 func changesBlocks(hunks []lines.Hunk, old, next []string) bool {
 	if bare := reading(strings.TrimSpace); !slices.Equal(bare.all(old), bare.all(next)) {
 		return false
@@ -84,7 +86,11 @@ func changesBlocks(hunks []lines.Hunk, old, next []string) bool {
 	opensBlock := func(at int) bool { return at >= 0 && strings.HasSuffix(strings.TrimSpace(old[at]), ":") }
 	return slices.ContainsFunc(hunks, func(h lines.Hunk) bool {
 		at := h.OldStart
-		return at < len(old) && before[at] != after[at] && (opensBlock(before[at]) || opensBlock(after[at])) &&
-			!lines.IsBlank(old[at]) && !lines.IsComment(old[at]) && lines.Nesting(old[:at]).Opens == 0
+		if at >= len(old) || before[at] == after[at] {
+			return false
+		}
+		changesBlock := opensBlock(before[at]) || opensBlock(after[at])
+		return changesBlock && !lines.IsBlank(old[at]) && !lines.IsComment(old[at]) &&
+			lines.Nesting(old[:at]).Opens == 0
 	})
 }

@@ -19,7 +19,8 @@ type move struct {
 
 func (m *move) last() toggle { return m.toggles[len(m.toggles)-1] }
 
-// nameMoves returns the journal's name for all of a step's moves: the content that they led to, and a mark for each time before.
+// nameMoves returns the journal's name for all of a step's moves: the content that they led to, and a mark for each
+// time before.
 func (w *Weave) nameMoves(step *Step) string {
 	id := step.After.ID
 	for slices.ContainsFunc(w.moves, func(m *move) bool { return m.id == id }) {
@@ -43,7 +44,8 @@ func (w *Weave) newMove(step *Step, id string) *move {
 	return m
 }
 
-// flipped returns lines with the block at its other place. It fails if later moves have put that place inside the block.
+// flipped returns lines with the block at its other place.
+// It fails if later moves have put that place inside the block.
 func (m *move) flipped(all []*line) ([]*line, bool) {
 	start, end, other := slices.Index(all, m.start), slices.Index(all, m.end)+1, slices.Index(all, m.other)
 	switch mark := []*line{m.other}; {
@@ -103,7 +105,8 @@ func (w *Weave) takeBackMoves(step *Step) {
 func (w *Weave) alignAcrossMoves(head snapshot.File, exact bool) {
 	headTexts, _ := w.split(head)
 	all, flipped, _ := w.withFlipped(listedIn(w.window.flipped))
-	if len(w.moves) > 0 && (!exact || !fits(w.window.hunks, headTexts, livingTexts(all))) {
+	hunksFit := func() bool { return exact && fits(w.window.hunks, headTexts, livingTexts(all)) }
+	if len(w.moves) > 0 && !hunksFit() {
 		all, flipped = w.nearestTo(headTexts)
 	}
 	w.lines = all
@@ -159,7 +162,8 @@ func (w *Weave) relocate(step *Step, places []int, moves []lines.Move) {
 		for _, piece := range w.wholePieces(from, to) {
 			m := w.newMove(step, id)
 			holes[piece[0]] = append(holes[piece[0]], m.other)
-			arrivals[target] = slices.Concat(arrivals[target], []*line{m.start}, w.lines[piece[0]:piece[1]], []*line{m.end})
+			block := w.lines[piece[0]:piece[1]]
+			arrivals[target] = slices.Concat(arrivals[target], []*line{m.start}, block, []*line{m.end})
 			copy(taken[piece[0]:], slices.Repeat([]bool{true}, piece[1]-piece[0]))
 		}
 	}
@@ -173,12 +177,14 @@ func (w *Weave) relocate(step *Step, places []int, moves []lines.Move) {
 	w.lines = woven
 }
 
-// withDeleted widens a part of the weave over deleted lines: upwards those that its first ones replaced, and downwards those that were inside it.
+// withDeleted widens a part of the weave over deleted lines: upwards over lines that the part's first lines replaced,
+// and downwards over lines that were nested in the part.
 func (w *Weave) withDeleted(from, to int) (int, int) {
 	isDeleted := func(at int) bool {
 		return at >= 0 && at < len(w.lines) && w.lines[at].dead() && w.lines[at].marks == nil
 	}
-	for indent := len(lines.Indent(w.lines[from].text)); isDeleted(to) && len(lines.Indent(w.lines[to].text)) > indent && len(w.lines[to].replacedBy) == 0; {
+	indent := len(lines.Indent(w.lines[from].text))
+	for isDeleted(to) && len(lines.Indent(w.lines[to].text)) > indent && len(w.lines[to].replacedBy) == 0 {
 		to++
 	}
 	for at := from - 1; isDeleted(at); at-- {
@@ -189,12 +195,14 @@ func (w *Weave) withDeleted(from, to int) (int, int) {
 	return from, to
 }
 
-// wholePieces cuts a part of the weave at the marks of earlier blocks that lie partly outside it, so that blocks always nest.
+// wholePieces cuts a part of the weave at the marks of earlier blocks that lie partly outside it, so that blocks always
+// nest.
 func (w *Weave) wholePieces(from, to int) (pieces [][2]int) {
 	part, start := w.lines[from:to], from
+	liesInside := func(m *move) bool { return slices.Contains(part, m.start) && slices.Contains(part, m.end) }
 	for at := from; at <= to; at++ {
 		if at < to {
-			if m := w.lines[at].marks; m == nil || w.lines[at] == m.other || slices.Contains(part, m.start) && slices.Contains(part, m.end) {
+			if m := w.lines[at].marks; m == nil || w.lines[at] == m.other || liesInside(m) {
 				continue
 			}
 		}
@@ -214,7 +222,11 @@ func entryOf(region []*line, heads bool) int {
 		if l.alive() && slices.ContainsFunc(region, func(l *line) bool { return l.marks != nil }) {
 			return at
 		}
-		if l.marks != nil && (heads || l == l.marks.end && !slices.Contains(region[:at], l.marks.start)) {
+		if l.marks == nil {
+			continue
+		}
+		endsOuterBlock := l == l.marks.end && !slices.Contains(region[:at], l.marks.start)
+		if heads || endsOuterBlock {
 			entry = at + 1
 		}
 	}
@@ -227,14 +239,18 @@ func (w *Weave) moveChanges() (changes []Change) {
 		if m.last().alive == m.inHead {
 			continue
 		}
-		start, end, other := slices.Index(w.lines, m.start), slices.Index(w.lines, m.end), slices.Index(w.lines, m.other)
+		start, end := slices.Index(w.lines, m.start), slices.Index(w.lines, m.end)
+		other := slices.Index(w.lines, m.other)
 		block, passed := w.lines[start:end], w.lines[min(end, other):max(start, other, min(end, other))]
 		if m.isEmptied(w.lines) {
-			changes = append(changes, Change{Text: "moved, and since moved again", Authors: []*Step{m.last().step}, move: m})
+			changes = append(changes, Change{
+				Text: "moved, and since moved again", Authors: []*Step{m.last().step}, move: m,
+			})
 			continue
 		}
-		shown := slices.IndexFunc(block, func(l *line) bool { return (l.alive() || l.inHead) && !lines.IsBlank(l.text) })
-		if shown < 0 || !slices.ContainsFunc(passed, func(l *line) bool { return l.alive() || l.inHead }) {
+		isVisible := func(l *line) bool { return l.alive() || l.inHead }
+		shown := slices.IndexFunc(block, func(l *line) bool { return isVisible(l) && !lines.IsBlank(l.text) })
+		if shown < 0 || !slices.ContainsFunc(passed, isVisible) {
 			continue
 		}
 		committed := func(l *line) bool { return l.inHead }

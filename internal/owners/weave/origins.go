@@ -12,14 +12,17 @@ type Origin struct {
 	Text string // as it was written, before any formatter
 }
 
-// Origins replays the whole chain, whatever has been committed, and returns the origin of each line of contents.Current.
+// Origins replays the whole chain, whatever has been committed, and returns the origin of each line of
+// contents.Current.
 func (c *Chain) Origins(contents Contents) []Origin {
 	w := c.weave(window{steps: c.steps, anchor: -1}, contents)
 	var origins []Origin
 	for _, l := range lists.Filter(w.lines, (*line).alive) {
 		for l.cosmetic {
 			// Of several lines that were joined, the last one written decides.
-			l = slices.MaxFunc(l.replaced, func(a, b *line) int { return a.toggles[0].step.index - b.toggles[0].step.index })
+			l = slices.MaxFunc(l.replaced, func(a, b *line) int {
+				return a.toggles[0].step.index - b.toggles[0].step.index
+			})
 		}
 		origins = append(origins, Origin{l.toggles[0].step, l.text})
 	}

@@ -58,7 +58,9 @@ func (w *Weave) with(changes []Change, asWritten bool) (Rendering, error) {
 			form.bom = now.bom
 		}
 	}
-	onlyBlanks := w.head.mode == "" && !asWritten && !slices.ContainsFunc(changes, func(change Change) bool { return !change.cosmetic })
+	onlyBlanks := w.head.mode == "" && !asWritten && !slices.ContainsFunc(changes, func(change Change) bool {
+		return !change.cosmetic
+	})
 	if !keepsName || onlyBlanks {
 		return w.render(func(*line) bool { return false }, func(*move) bool { return false }, shape{})
 	}
@@ -79,7 +81,8 @@ func (w *Weave) with(changes []Change, asWritten bool) (Rendering, error) {
 	seen := w.moveChanges()
 	return w.render(keep, func(m *move) bool {
 		shows := slices.ContainsFunc(seen, func(change Change) bool { return change.move.id == m.id })
-		return m.last().alive != m.inHead && !chosenMoves[m.id] && (asWritten || shows)
+		matters := asWritten || shows
+		return m.last().alive != m.inHead && !chosenMoves[m.id] && matters
 	}, form)
 }
 
@@ -94,7 +97,11 @@ func (w *Weave) chooseUnformatted(chosen map[*line]bool, always bool) {
 		}
 	}
 	for _, l := range w.lines {
-		if !chosen[l] || l.dead() || !l.cosmetic || !leftOut[l.toggles[0].step] || len(l.replaced) != 1 || !l.shifted && (!always || !formattingLeftOut[l.toggles[0].step]) {
+		if !chosen[l] || l.dead() || !l.cosmetic || !leftOut[l.toggles[0].step] || len(l.replaced) != 1 {
+			continue
+		}
+		halfFormatted := always && formattingLeftOut[l.toggles[0].step]
+		if !l.shifted && !halfFormatted {
 			continue
 		}
 		written := l.replaced[0]

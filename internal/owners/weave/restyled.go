@@ -6,8 +6,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A formatter owns nothing that a writer has worked on. So the forms that some text has had since HEAD make one passage,
-// whose changes all belong to whoever changed what it says, and only failing that to the formatter.
+// A formatter owns nothing that a writer has worked on. So the forms that some text has had since HEAD make one
+// passage, whose changes all belong to whoever changed what it says, and only failing that to the formatter.
 type passage struct {
 	merged    *passage
 	formatter *Step
@@ -40,7 +40,9 @@ func (w *Weave) restylings() []restyling {
 	}
 	return slices.DeleteFunc(all, func(r restyling) bool {
 		formatter := r.next[0].toggles[0].step
-		return slices.ContainsFunc(r.old, func(l *line) bool { return l.alive() || !slices.Contains(l.replacedBy, r.next[0]) }) ||
+		return slices.ContainsFunc(r.old, func(l *line) bool {
+			return l.alive() || !slices.Contains(l.replacedBy, r.next[0])
+		}) ||
 			formatter.index <= w.window.base || reachesHead(r.next, map[*line]bool{})
 	})
 }
@@ -72,7 +74,9 @@ func (w *Weave) creditPassages(changes []Change, finder authorFinder) {
 		for _, group := range [][]*line{r.old, r.next} {
 			// What was added or deleted between a wrapped line's parts makes no sense without them.
 			first, last := places[group[0]], places[group[len(group)-1]]
-			between := lists.Filter(w.lines[min(first, last):max(first, last)], func(l *line) bool { return changeOf[l] != nil })
+			between := lists.Filter(w.lines[min(first, last):max(first, last)], func(l *line) bool {
+				return changeOf[l] != nil
+			})
 			for _, l := range slices.Concat(group, between) {
 				if other := passages[l]; other != nil && other.root() != own {
 					own.absorb(other.root())

@@ -44,7 +44,9 @@ func (w *Weave) slide(step *Step, hunks, spans []lines.Hunk, places []int, old, 
 }
 
 func shifted(h lines.Hunk, by int) lines.Hunk {
-	return lines.Hunk{OldStart: h.OldStart + by, OldEnd: h.OldEnd + by, NewStart: h.NewStart + by, NewEnd: h.NewEnd + by}
+	return lines.Hunk{
+		OldStart: h.OldStart + by, OldEnd: h.OldEnd + by, NewStart: h.NewStart + by, NewEnd: h.NewEnd + by,
+	}
 }
 
 // blockOf locates the lines that a hunk adds, or else those that it deletes.
@@ -78,7 +80,8 @@ func leeway(hunks []lines.Hunk, i int, old, next []string) (up, down int) {
 	return up, down
 }
 
-// blocksParted is 1 if a cut before a living line is between two that one uncommitted step wrote. Blank lines do not count.
+// blocksParted is 1 if a cut before a living line is between two that one uncommitted step wrote.
+// Blank lines do not count.
 // A block that is cut in two comes out in the wrong order when either side is taken alone.
 func (w *Weave) blocksParted(places []int, at int) int {
 	above, below := at-1, at
@@ -128,7 +131,8 @@ func depth(texts []string) int {
 	for _, text := range texts[:min(len(texts), farthestSlide)] {
 		if bare := strings.TrimLeft(text, " \t"); strings.TrimSpace(bare) != "" {
 			indent := len(text) - len(bare)
-			if strings.ContainsAny(bare[:1], "})]") || strings.HasPrefix(bare, "</") || slices.Contains([]string{"end", "fi", "done", "esac"}, strings.TrimSpace(bare)) {
+			if strings.ContainsAny(bare[:1], "})]") || strings.HasPrefix(bare, "</") ||
+				slices.Contains([]string{"end", "fi", "done", "esac"}, strings.TrimSpace(bare)) {
 				indent++
 			}
 			return indent
@@ -152,10 +156,11 @@ func trailingComments(texts []string) int {
 	return count
 }
 
-// intrusion tells how much a hunk disturbs other work: by deleting it, or by landing in the middle of it.
+// intrusion tells how much a hunk disturbs other work, by deleting that work or by landing in the middle of it.
 func (w *Weave) intrusion(step *Step, places []int, h lines.Hunk) int {
 	adder := func(at int) *Step { return w.lines[places[at]].toggles[0].step }
-	if at := h.OldStart; at == h.OldEnd && at > 0 && at < len(places) && adder(at).index > w.window.base && adder(at) == adder(at-1) {
+	insertsBetweenLines := h.OldStart == h.OldEnd && h.OldStart > 0 && h.OldStart < len(places)
+	if at := h.OldStart; insertsBetweenLines && adder(at).index > w.window.base && adder(at) == adder(at-1) {
 		return 1
 	}
 	cost := 0

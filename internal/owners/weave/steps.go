@@ -66,7 +66,8 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 	bridgeTo := func(version snapshot.Version) {
 		if len(chain.steps) == 0 {
 			first := version
-			if len(events) == 0 || len(appends) > 0 && version == current {
+			onlyAppendedTo := len(appends) > 0 && version == current
+			if len(events) == 0 || onlyAppendedTo {
 				first = head
 			} else if len(appends) > 0 { // HEAD may be later than this version
 				first = snapshot.Version{}
@@ -141,10 +142,12 @@ func nextContent(events []journal.Event, current snapshot.Version) snapshot.Vers
 	return current
 }
 
-// putsBack reports whether a command returns the uncommitted work that its writer's last one set aside, as git stash pop does.
+// putsBack reports whether a command returns the uncommitted work that its writer's last one set aside, as git stash
+// pop does.
 func (c *Chain) putsBack(event journal.Event) bool {
 	aside := c.steps[len(c.steps)-1]
-	return aside.Reset && aside.Before == event.After && (event.Kind == journal.Shell || event.Kind == journal.Run) &&
+	isCommand := event.Kind == journal.Shell || event.Kind == journal.Run
+	return aside.Reset && aside.Before == event.After && isCommand &&
 		event.Writer != "" && aside.Writer == event.Writer && aside.Turn == event.Turn && event.From == ""
 }
 
@@ -152,7 +155,8 @@ func (c *Chain) putsBack(event journal.Event) bool {
 // Somebody took the write back, or it is from format 1 and was killed before its rename.
 func (c *Chain) dropUndone(version snapshot.Version) bool {
 	last := len(c.steps) - 1
-	if last == 0 || !c.steps[last].Kind.WriteAhead() || c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
+	if last == 0 || !c.steps[last].Kind.WriteAhead() ||
+		c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
 		return false
 	}
 	c.steps = c.steps[:last]
@@ -181,8 +185,13 @@ func (c *Chain) adopt(event journal.Event) {
 			if step.Unsure && !given("") {
 				continue
 			}
-			if step.Unknown() && given("") || !step.Unknown() && step.Writer == "" && slices.Contains(step.Among, event.Writer) ||
-				!step.Unknown() && !slices.ContainsFunc(step.Writers(), func(w string) bool { return !given(w) }) {
+			isAdopted := given("")
+			if !step.Unknown() {
+				isCandidate := step.Writer == "" && slices.Contains(step.Among, event.Writer)
+				isWithheld := func(writer string) bool { return !given(writer) }
+				isAdopted = isCandidate || !slices.ContainsFunc(step.Writers(), isWithheld)
+			}
+			if isAdopted {
 				if step.Writer != event.Writer {
 					step.Turn, step.LastTurn, step.Note = 0, 0, adopted
 					step.Time, step.Seq = event.Time, event.Seq

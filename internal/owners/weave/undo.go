@@ -19,7 +19,9 @@ type Undo struct {
 
 // Undo reverses the steps that selected picks. pastHeads are the contents that
 // HEAD has had since before the first of them, or none if it has not changed.
-func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func(*Step) bool, merge Merger) (Undo, error) {
+func (c *Chain) Undo(
+	contents Contents, pastHeads []snapshot.File, selected func(*Step) bool, merge Merger,
+) (Undo, error) {
 	picks := func(step *Step) bool { return selected(step) || slices.ContainsFunc(step.appends, selected) }
 	first := slices.IndexFunc(c.steps, picks)
 	if first < 0 {
@@ -34,10 +36,15 @@ func (c *Chain) Undo(contents Contents, pastHeads []snapshot.File, selected func
 	u := undoer{Weave: w, moved: !unmoved, targets: map[*line]bool{}, heads: pastHeads, held: map[*line]int{}}
 	u.result.Committed = !slices.Contains(w.window.steps[w.window.base+1:], c.steps[first])
 	u.selected = func(step *Step) bool {
+		if step.index <= w.window.base || !selected(step) {
+			return false
+		}
 		// A writer's commit of its own lines settles all that it had done, even what left no trace in HEAD.
-		return step.index > w.window.base && selected(step) && (unmoved || !c.committedByWriter(step, pastHeads))
+		return unmoved || !c.committedByWriter(step, pastHeads)
 	}
-	u.result.Committed = u.result.Committed || selected(c.steps[first]) && !u.selected(c.steps[first])
+	if !u.result.Committed {
+		u.result.Committed = selected(c.steps[first]) && !u.selected(c.steps[first])
+	}
 	before, exact := w.beforeLast(u.selected)
 	if exact && !slices.ContainsFunc(w.window.steps[:w.window.anchor+1], u.selected) {
 		var err error
@@ -78,7 +85,9 @@ func (u *undoer) blockedByOverlaps() (blocked Undo) {
 			if first < 0 {
 				continue
 			}
-			later := lists.Filter(o.Steps(), func(s *Step) bool { return s.owner() != owner && s.index > own.Steps[first].index })
+			later := lists.Filter(o.Steps(), func(s *Step) bool {
+				return s.owner() != owner && s.index > own.Steps[first].index
+			})
 			if len(later) > 0 {
 				blocked.Blockers, blocked.Overlaps = union(blocked.Blockers, later), append(blocked.Overlaps, o)
 			}
@@ -90,8 +99,11 @@ func (u *undoer) blockedByOverlaps() (blocked Undo) {
 // committedByWriter reports whether a step's writer has since made a partial commit that still stands.
 func (c *Chain) committedByWriter(step *Step, heads []snapshot.File) bool {
 	return !step.Likely && slices.ContainsFunc(c.anchors, func(anchor journal.Event) bool {
-		return anchor.Writer == step.Writer && step.Position() < anchor.Position() &&
-			(anchor.Before.ID == c.head.ID || slices.ContainsFunc(heads, func(head snapshot.File) bool { return head.ID == anchor.Before.ID }))
+		if anchor.Writer != step.Writer || step.Position() >= anchor.Position() {
+			return false
+		}
+		isCommit := func(head snapshot.File) bool { return head.ID == anchor.Before.ID }
+		return anchor.Before.ID == c.head.ID || slices.ContainsFunc(heads, isCommit)
 	})
 }
 
@@ -135,7 +147,9 @@ func (u *undoer) flips(m *move) bool {
 		if !u.selected(t.step) || committed {
 			moved = t.alive
 		}
-		u.result.Committed = u.result.Committed || u.selected(t.step) && committed
+		if committed && u.selected(t.step) {
+			u.result.Committed = true
+		}
 	}
 	return moved != m.last().alive
 }
@@ -148,7 +162,8 @@ func (u *undoer) committed(l *line, t toggle) bool {
 	if !t.alive {
 		return u.held[l] > 0 || u.superseded(l.replacedBy, map[*line]bool{})
 	}
-	return t.step == l.toggles[0].step || l.alive() && u.held[l] < len(u.heads)
+	committedSince := l.alive() && u.held[l] < len(u.heads)
+	return t.step == l.toggles[0].step || committedSince
 }
 
 // superseded reports whether lines derived from a group have been committed.
@@ -157,7 +172,9 @@ func (u *undoer) superseded(group []*line, seen map[*line]bool) bool {
 		return false
 	}
 	seen[group[0]] = true
-	return slices.ContainsFunc(group, func(l *line) bool { return l.inHead || u.held[l] > 0 || u.superseded(l.replacedBy, seen) })
+	return slices.ContainsFunc(group, func(l *line) bool {
+		return l.inHead || u.held[l] > 0 || u.superseded(l.replacedBy, seen)
+	})
 }
 
 func (u *undoer) target(l *line) bool {
@@ -167,14 +184,17 @@ func (u *undoer) target(l *line) bool {
 	u.targets[l] = false
 	alive := u.replay(l, u.wasAdded(l))
 	last := l.last()
-	if alive && last.restyled { // the formatting is taken back, but not what others have since done to the formatted lines
+	// The formatting is taken back, but not what others have since done to the formatted lines.
+	if alive && last.restyled {
 		wanted := lists.Filter(l.replacedBy, u.stillWanted)
 		if alive = len(wanted) > 0; alive && len(wanted) < len(l.replacedBy) {
 			u.blockOn(l.replacedBy)
 		}
 	}
 	onlyFormatted := l.cosmetic && !l.shifted && len(l.replaced) == 1 && u.wasAdded(l.replaced[0])
-	if !last.alive && !u.selected(last.step) && !u.wasAdded(l) && !onlyFormatted && survives(l.replacedBy, map[*line]bool{}) && !l.replacedBy[0].cosmetic {
+	deletedByOthers := !last.alive && !u.selected(last.step)
+	if deletedByOthers && !u.wasAdded(l) && !onlyFormatted &&
+		survives(l.replacedBy, map[*line]bool{}) && !l.replacedBy[0].cosmetic {
 		u.result.Blockers = union(u.result.Blockers, []*Step{last.step})
 	}
 	u.targets[l] = alive
@@ -190,7 +210,7 @@ func (u *undoer) replay(l *line, added bool) bool {
 			if u.committed(l, t) {
 				alive, u.result.Committed = t.alive, true
 			}
-		case t.step.undoes() && (l.toggles[i].restyled || i > 0 && !u.selected(l.toggles[i].step) && t.takesBack(l.toggles[i])):
+		case t.step.undoes() && u.cancels(l, i):
 			alive = before
 		default:
 			alive, before = t.alive, alive
@@ -199,12 +219,23 @@ func (u *undoer) replay(l *line, added bool) bool {
 	return alive
 }
 
-// takesBack reports whether an undo only reversed the toggle before it, and so is not to write or delete the line.
-func (t toggle) takesBack(previous toggle) bool {
-	return t.alive || !previous.step.undoes() && previous.step.Writer == t.step.Writer
+// cancels reports whether the undo that follows a line's toggle number i merely cancels that toggle.
+func (u *undoer) cancels(l *line, i int) bool {
+	previous, undo := l.toggles[i], l.toggles[i+1]
+	if previous.restyled {
+		return true
+	}
+	return i > 0 && !u.selected(previous.step) && undo.takesBack(previous)
 }
 
-// stillWanted reports whether a formatted line's text would be there, in that form or a later one, if only its formatting were kept.
+// takesBack reports whether an undo only reversed the previous toggle, and so neither writes nor deletes the line.
+func (t toggle) takesBack(previous toggle) bool {
+	reversesOwnEdit := !previous.step.undoes() && previous.step.Writer == t.step.Writer
+	return t.alive || reversesOwnEdit
+}
+
+// stillWanted reports whether a formatted line's text would be there, in that form or a later one, if only its
+// formatting were kept.
 func (u *undoer) stillWanted(l *line) bool {
 	if l.last().restyled {
 		return slices.ContainsFunc(l.replacedBy, u.stillWanted)
@@ -225,7 +256,8 @@ func (u *undoer) wasAdded(l *line) bool {
 	first := l.toggles[0]
 	if u.selected(first.step) {
 		// A line that HEAD has was committed, whatever became of it afterwards.
-		committed := u.committed(l, first) || l.dead() && u.held[l] > 0
+		deletedButHeld := l.dead() && u.held[l] > 0
+		committed := u.committed(l, first) || deletedButHeld
 		u.result.Committed = u.result.Committed || committed
 		return committed
 	}
@@ -241,7 +273,12 @@ func survives(group []*line, seen map[*line]bool) bool {
 		return false
 	}
 	seen[group[0]] = true
-	return slices.ContainsFunc(group, func(l *line) bool { return l.alive() && !l.inHead || !l.alive() && survives(l.replacedBy, seen) })
+	return slices.ContainsFunc(group, func(l *line) bool {
+		if l.alive() {
+			return !l.inHead
+		}
+		return survives(l.replacedBy, seen)
+	})
 }
 
 func (u *undoer) targetShape() shape {
@@ -252,7 +289,9 @@ func (u *undoer) targetShape() shape {
 		exists := existence.differs(change.from, change.to)
 		switch {
 		case u.selected(change.step) && !committed:
-			undoneExistence = undoneExistence || exists && change.to.mode == ""
+			if exists && change.to.mode == "" {
+				undoneExistence = true
+			}
 		case exists && undoneExistence && change.to.mode != "": // somebody made a new file where ours was deleted
 			u.result.Blockers = union(u.result.Blockers, []*Step{change.step})
 		case exists || committed:

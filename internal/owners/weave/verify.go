@@ -163,7 +163,8 @@ func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
 	case !found.clean && made.guessed:
 		return w.withComments(made, found)
 	case !found.clean && found.tally != tally{}:
-		return Rendering{}, &Tangle{Problem: "equal lines hide whose each is, and the result would have too many or too few"}
+		const problem = "equal lines hide whose each is, and the result would have too many or too few"
+		return Rendering{}, &Tangle{Problem: problem}
 	case !found.clean:
 		return made, w.checkWhole(made)
 	case bytes.Equal(merged, text):
@@ -226,7 +227,8 @@ func (w *Weave) mayTakeFormatting(picks selection) bool {
 // sayTheSame reports whether two contents differ only in what a formatter changes.
 func (w *Weave) sayTheSame(a, b snapshot.File) bool {
 	one, other := w.text(a), w.text(b)
-	return a.Mode == b.Mode && haveSameWords(one, other) && unparenthesised(string(one)) == unparenthesised(string(other))
+	return a.Mode == b.Mode && haveSameWords(one, other) &&
+		unparenthesised(string(one)) == unparenthesised(string(other))
 }
 
 // checkWhole refuses a result that has only some of a block which one step inserted, and which is still whole on disk.

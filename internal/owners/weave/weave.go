@@ -158,8 +158,10 @@ func (c *Chain) weave(found window, contents Contents) *Weave {
 	raw := contents
 	contents = contents.decoded()
 	w := &Weave{
-		window: found, lastAppend: c.lastAppend, current: contents.Current, opaque: isOpaque(contents.Head) || isOpaque(contents.Current),
-		path: contents.Path, headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode, moveKeys: map[string]string{},
+		window: found, lastAppend: c.lastAppend, current: contents.Current,
+		opaque: isOpaque(contents.Head) || isOpaque(contents.Current), path: contents.Path,
+		headContent: contents.Head.Content, decode: contents.Decode, encode: contents.Encode,
+		moveKeys: map[string]string{},
 	}
 	w.chain, w.raw = c, raw
 	w.deletions = map[fingerprint][]deletion{}
@@ -183,7 +185,8 @@ func (c *Chain) weave(found window, contents Contents) *Weave {
 		}
 		w.apply(w.standIn(step, skipped), file)
 		skipped = nil
-		if i == found.anchor || i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists() {
+		lastChanceToAlign := i == len(found.steps)-1 && w.head == (shape{}) && contents.Head.Exists()
+		if i == found.anchor || lastChanceToAlign {
 			w.alignAcrossMoves(contents.Head, found.exact && i == found.anchor)
 		}
 	}
@@ -215,7 +218,8 @@ func (w *Weave) standIn(step *Step, lost []*Step) *Step {
 	return unknown
 }
 
-// split gives the last line a terminator, and takes a byte order mark off the first, so that a line added beside them changes neither.
+// split gives the last line a terminator, and takes a byte order mark off the first, so that a line added beside them
+// changes neither.
 func (w *Weave) split(file snapshot.File) ([]string, shape) {
 	if !file.Exists() {
 		return nil, shape{}
@@ -224,7 +228,9 @@ func (w *Weave) split(file snapshot.File) ([]string, shape) {
 		return []string{file.ID}, shape{mode: file.Mode}
 	}
 	content := bytes.TrimPrefix(file.Content, []byte(text.BOM))
-	texts, form := lines.Split(content), shape{mode: file.Mode, bom: string(file.Content[:len(file.Content)-len(content)])}
+	texts, form := lines.Split(content), shape{
+		mode: file.Mode, bom: string(file.Content[:len(file.Content)-len(content)]),
+	}
 	if last := len(texts) - 1; last >= 0 && !strings.HasSuffix(texts[last], "\n") {
 		form.unended = "\n"
 		if bytes.Contains(file.Content, []byte("\r\n")) {
@@ -268,9 +274,11 @@ func (w *Weave) region(places []int, start, end int) (from, to int) {
 // fits reports whether stored hunks really turn old into next.
 func fits(hunks []lines.Hunk, old, next []string) bool {
 	oldAt, nextAt := 0, 0
-	for _, h := range append(slices.Clip(hunks), lines.Hunk{OldStart: len(old), OldEnd: len(old), NewStart: len(next), NewEnd: len(next)}) {
-		if h.OldStart < oldAt || h.OldEnd < h.OldStart || h.OldEnd > len(old) || h.NewStart < nextAt || h.NewEnd < h.NewStart || h.NewEnd > len(next) ||
-			!slices.Equal(old[oldAt:h.OldStart], next[nextAt:h.NewStart]) {
+	end := lines.Hunk{OldStart: len(old), OldEnd: len(old), NewStart: len(next), NewEnd: len(next)}
+	for _, h := range append(slices.Clip(hunks), end) {
+		fitsOld := oldAt <= h.OldStart && h.OldStart <= h.OldEnd && h.OldEnd <= len(old)
+		fitsNext := nextAt <= h.NewStart && h.NewStart <= h.NewEnd && h.NewEnd <= len(next)
+		if !fitsOld || !fitsNext || !slices.Equal(old[oldAt:h.OldStart], next[nextAt:h.NewStart]) {
 			return false
 		}
 		oldAt, nextAt = h.OldEnd, h.NewEnd

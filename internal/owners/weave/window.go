@@ -30,7 +30,9 @@ func (c *Chain) window(limit int) window {
 	headAt := -1
 	for i, step := range c.steps[:min(limit, len(c.steps))] {
 		// A change of mode alone comes after HEAD, unless no step had HEAD's mode.
-		if step.After == c.head || step.After.ID == c.head.ID && (headAt < 0 || c.steps[headAt].After != c.head) {
+		noExactMatchYet := headAt < 0 || c.steps[headAt].After != c.head
+		matchesButForMode := step.After.ID == c.head.ID && noExactMatchYet
+		if step.After == c.head || matchesButForMode {
 			headAt = i
 		}
 	}
@@ -46,7 +48,10 @@ func (c *Chain) window(limit int) window {
 		}
 		at, first := -1, 0
 		for i, step := range c.steps {
-			if step.After == anchor.After && (step.Position() <= anchor.Position() || at < 0) {
+			if step.After != anchor.After {
+				continue
+			}
+			if step.Position() <= anchor.Position() || at < 0 {
 				at = i
 			}
 		}
@@ -55,7 +60,8 @@ func (c *Chain) window(limit int) window {
 				first = i
 			}
 		}
-		if at > headAt || at >= 0 && at == headAt && c.steps[at].After != c.head {
+		differsInMode := at >= 0 && at == headAt && c.steps[at].After != c.head
+		if at > headAt || differsInMode {
 			found := window{
 				steps: c.steps[first:], anchor: at - first, hunks: anchor.Hunks, flipped: anchor.Flipped,
 				exact: true, since: anchor.CommittedBefore(),
@@ -69,7 +75,8 @@ func (c *Chain) window(limit int) window {
 		return window{steps: c.steps, anchor: len(c.steps) - 1}
 	}
 	if slices.ContainsFunc(c.steps[headAt+1:], func(s *Step) bool { return s.Kind == journal.Rewind }) {
-		return window{steps: c.steps, base: headAt, anchor: headAt, exact: true} // it may have brought back another writer's line
+		// A rewind may have brought back another writer's line.
+		return window{steps: c.steps, base: headAt, anchor: headAt, exact: true}
 	}
 	found := window{steps: c.steps[headAt:], exact: true}
 	for _, step := range c.steps[:headAt+1] {
@@ -94,7 +101,9 @@ func (c *Chain) sincePull(headAt, limit int) (window, bool) {
 	if isLater(lastAnchor(c.anchors, c.head)) {
 		return window{}, false
 	}
-	earlier := &Chain{steps: c.steps[:at], anchors: slices.DeleteFunc(slices.Clone(c.anchors), isLater), head: pull.OldHead}
+	earlier := &Chain{
+		steps: c.steps[:at], anchors: slices.DeleteFunc(slices.Clone(c.anchors), isLater), head: pull.OldHead,
+	}
 	before := earlier.window(at)
 	if !before.isRecorded(earlier.head) {
 		return window{}, false
@@ -152,7 +161,8 @@ func (c *Chain) Sole() ([]*Step, bool) {
 	}
 	steps := found.steps[1:]
 	for _, step := range steps {
-		if len(step.appends) > 0 || step.From != "" || step.Likely != steps[0].Likely || !slices.Equal(step.Writers(), steps[0].Writers()) {
+		if len(step.appends) > 0 || step.From != "" ||
+			step.Likely != steps[0].Likely || !slices.Equal(step.Writers(), steps[0].Writers()) {
 			return nil, false
 		}
 	}
