@@ -27,7 +27,23 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 	t.Parallel()
 	const sweep = "; bob cotenant set m.json n --inc; bob cotenant append log bob; git commit -qam swept"
 	const onBranch = "cotenant branch pr; inc; add ann; cotenant push"
+	const prune = "; git -C ../peer push -q origin :pr; git config fetch.prune true"
+	const leave = "; cotenant branch --leave"
 	for name, c := range map[string]struct{ script, want string }{
+		"pruned by the pull": {"inc; add x; git push -q origin HEAD:pr; squash" + prune, "2 one x"},
+		"pruned before the pull": {
+			"cotenant install; inc; add x; git push -q origin HEAD:pr; squash" + prune + "; git fetch -q", "2 one x",
+		},
+		"pulled between the push and the squash": {
+			"inc; add x; git push -q origin HEAD:pr; peer 'echo up >a'; cotenant pull; squash" + prune, "2 one x",
+		},
+		"swept up, and the branch is left":      {onBranch + sweep + leave + "; squash" + prune, "3 one ann bob"},
+		"swept up, and another branch is taken": {onBranch + sweep + "; cotenant branch next; squash", "3 one ann bob"},
+		"the same again after a branch is left": {onBranch + leave + "; inc; add ann; squash", "3 one ann ann"},
+		"the same again after a left branch is pulled": {
+			onBranch + sweep + leave + "; squash; cotenant pull; cotenant push; add ann; peer 'echo ann >>log; echo up >>log'",
+			"3 one ann bob ann up ann",
+		},
 		"pushed":              {"inc; inc; add x; add y; git push -q origin HEAD:pr; squash", "3 one x y"},
 		"with later commits":  {"inc; add x; git push -q origin HEAD:pr; inc; add x; squash", "3 one x x"},
 		"with a peer's after": {"inc; inc; git push -q origin HEAD:pr; squash; peer 'cotenant set m.json n --inc'", "4 one"},
@@ -70,6 +86,40 @@ func TestAnUpdateDoublesNoEntryThatWasSweptUp(t *testing.T) {
 	d.Sh(functions + `cotenant branch pr; add ann; bob cotenant append log bob; git commit -qam swept; git push -q
 		cotenant branch --update`)
 	d.Prints("git show pr:log | xargs; xargs <log", "one ann bob\none ann bob")
+}
+
+func TestAnUpdateCountsEachAdditionOnce(t *testing.T) {
+	t.Parallel()
+	const add = "bob cotenant set m.json n --inc; "
+	const sweep = add + "git commit -qam swept; "
+	for name, c := range map[string]struct{ script, want string }{
+		"swept up":              {sweep + "git push -q", "3 3"},
+		"swept up by cotenant":  {add + "bob cotenant commit -m swept m.json; bob cotenant push", "3 3"},
+		"swept up and replayed": {sweep + "peer 'echo up >a'; bob cotenant push", "3 3"},
+		"a peer's":              {"peer 'cotenant set m.json n --inc; cotenant set m.json n --inc'", "4 4"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d, functions := squashClone(t)
+			d.Sh(functions + "cotenant branch pr; inc; " + c.script + "; cotenant branch --update")
+			d.Prints("{ git show pr:m.json; cat m.json; } | tr -dc '0-9\\n' | xargs", c.want)
+		})
+	}
+}
+
+func TestAPullNamesWhatMayBeASquashAndHowToTakeItBack(t *testing.T) {
+	t.Parallel()
+	d, functions := squashClone(t)
+	said := d.Sh(functions + "inc; add x; peer 'cotenant set m.json n --inc; echo x >>log'; cotenant pull 2>&1")
+	for id := range strings.FieldsSeq(d.Sh("git rev-parse origin/main HEAD~ HEAD | cut -c1-10")) {
+		if !strings.Contains(said, id) {
+			t.Fatalf("want %s in:\n%s", id, said)
+		}
+	}
+	_, command, _ := strings.Cut(said, "take the local one back: ")
+	command, _, _ = strings.Cut(command, "\n")
+	d.Sh(command)
+	d.Prints("{ tr -dc 0-9 <m.json; echo; cat log; git status --short; } | xargs", "2 one x")
 }
 
 func TestPullAndPushNameWhatTheyDrop(t *testing.T) {

@@ -202,6 +202,9 @@ func (s *syncer) fetchAndPush(
 	}
 	if err == nil {
 		s.describe(pushed, report)
+		if s.followed != "" && len(pushed.Commits) > 0 { // the real upstream may take them as a squash
+			s.w.Console.WarnIfUnjournalled(s.w.Journal.NotePublished(head))
+		}
 		blame.PushNotes(ctx, s.w, s.remote)
 	}
 	return pushed, err

@@ -155,6 +155,9 @@ var errNotOnRemote = errors.New("the remote does not have the branch")
 
 // fetchAll is fetch that also gets all that git pull would.
 func (s *syncer) fetchAll(ctx context.Context) (string, error) {
+	if known := s.knownUpstream(ctx); known != "" {
+		s.w.Console.WarnIfUnjournalled(branches.NotePublished(ctx, s.w, known))
+	}
 	return s.fetch(ctx, s.hooks.Settings.All("remote."+s.remote+".fetch")...)
 }
 

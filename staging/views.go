@@ -127,6 +127,9 @@ func (s *syncer) changeBranches(ctx context.Context, plan func(*checkout.Request
 		if err := plan(&request); err != nil {
 			return nil, err
 		}
+		if err := branches.NoteLeaving(ctx, s.w, request.Before, request.After); err != nil {
+			return nil, err
+		}
 		if paths, err := checkout.Move(ctx, s.w, queue, request); !errors.Is(err, landing.ErrMoved) {
 			return append([]string{}, paths...), err
 		}

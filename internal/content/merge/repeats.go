@@ -71,6 +71,16 @@ func withoutEntries(sides Sides, entries []string) ([]byte, bool) {
 	return []byte(strings.Join(kept, "")), true
 }
 
+// HasAdditions reports whether the change whole takes a counter through the same values as the change part does.
+func (r Rules) HasAdditions(path string, whole, part Repeat) bool {
+	format := document.FormatOf(path)
+	return slices.ContainsFunc(r.counts(path), func(count document.Count) bool {
+		number := func(content []byte) float64 { return format.Number(content, count.Key) }
+		span := document.Count{From: number(whole.Before), To: number(whole.After)}
+		return span.Covers(number(part.Before), number(part.After))
+	})
+}
+
 // withAdditions returns the base with a repeat's additions to counters made, where our side has made them too.
 func (p Pick) withAdditions(path string, sides Sides, repeat Repeat) (base []byte, found bool) {
 	format, base := document.FormatOf(path), sides.Base

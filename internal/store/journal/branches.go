@@ -88,8 +88,11 @@ func (j *Journal) PutBranches(branches ...Branch) error {
 	})
 }
 
-// NotePushed remembers what was pushed of a branch, if a writer still has it.
+// NotePushed remembers what was pushed of a branch.
 func (j *Journal) NotePushed(name, commit string) error {
+	if err := j.NotePublished(commit); err != nil {
+		return err
+	}
 	return record.Change(j.branchesPath(), j.damaged, func(file *branchesFile) error {
 		for i, branch := range file.Branches {
 			if branch.Name == name {

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/store/record"
 )
@@ -30,6 +31,29 @@ func (j *Journal) AddPushedCopy(pushed PushedCopy) error {
 	const kept = 40
 	return record.Change(j.pushedCopiesPath(), j.damaged, func(file *copiesFile) error {
 		file.Copies = append([]PushedCopy{pushed}, file.Copies[:min(len(file.Copies), kept)]...)
+		return nil
+	})
+}
+
+type publishedFile struct {
+	Commits []string `json:"commits,omitempty"`
+}
+
+func (j *Journal) publishedPath() string { return filepath.Join(j.dir, "published.json") }
+
+// Published lists commits that a remote's branch has had, with their history, newest first. The record outlasts that
+// branch, which is usually deleted as soon as it has been squashed.
+func (j *Journal) Published() []string {
+	file, _ := load[publishedFile](j, j.publishedPath())
+	return file.Commits
+}
+
+// NotePublished adds a commit to Published.
+func (j *Journal) NotePublished(commit string) error {
+	const kept = 200
+	return record.Change(j.publishedPath(), j.damaged, func(file *publishedFile) error {
+		others := slices.DeleteFunc(file.Commits, func(id string) bool { return id == commit })
+		file.Commits = append([]string{commit}, others[:min(len(others), kept-1)]...)
 		return nil
 	})
 }

@@ -63,7 +63,7 @@ func Merge(
 		Rules: w.Merges(), Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"),
 		AlreadyThere: func() bool { return false },
 	}
-	if pick.Repeats, err = sweptEntries(ctx, w, tip); err != nil {
+	if pick.Repeats, err = sweptInto(ctx, w, tip, fork, theirs); err != nil {
 		return "", nil, err
 	}
 	tree, redone, err := pick.Redo(ctx, tree, conflicted)

@@ -133,6 +133,7 @@ func newestMerged(
 // Unpushed returns the ids of tip's commits that neither upstream nor any remote is known to have had.
 func Unpushed(ctx context.Context, w *workspace.Workspace, tip, upstream string) (map[string]bool, error) {
 	selection := []string{"--ignore-missing", tip, "--not", upstream, "--remotes"}
+	selection = append(selection, w.Journal.Published()...)
 	for _, branch := range w.Journal.Branches() { // a fetch may have pruned the ref that a branch was pushed to
 		selection = append(selection, cmp.Or(branch.Pushed, upstream), branch.Fork)
 	}
@@ -142,6 +143,25 @@ func Unpushed(ctx context.Context, w *workspace.Workspace, tip, upstream string)
 		unpushed[commit.ID] = true
 	}
 	return unpushed, err
+}
+
+// NotePublished remembers which of HEAD's commits beyond upstream a remote-tracking branch has, as a fetch may prune it.
+func NotePublished(ctx context.Context, w *workspace.Workspace, upstream string) error {
+	local, err := w.Repo.Log(ctx, "--ignore-missing", "--topo-order", "HEAD", "^"+upstream, "--")
+	if err != nil || len(local) == 0 {
+		return err
+	}
+	unpushed, err := w.Repo.Log(ctx, local[0].ID, "--not", upstream, "--remotes", "--")
+	if err != nil {
+		return err
+	}
+	onlyHere := git.IDs(unpushed)
+	for _, commit := range local {
+		if !slices.Contains(onlyHere, commit.ID) {
+			return w.Journal.NotePublished(commit.ID)
+		}
+	}
+	return nil
 }
 
 // IsMerged reports whether a commit has all of a branch's work. A branch without any is not merged.

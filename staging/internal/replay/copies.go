@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -16,6 +18,7 @@ import (
 type Outcome struct {
 	Rewrites []git.Rewrite // each commit that was made again, with its copy, oldest first
 	Dropped  []git.Commit
+	upstream string
 }
 
 // Compare finds what became of the commits that only old has. next has their copies, on top of upstream.
@@ -29,6 +32,7 @@ func Compare(ctx context.Context, w *workspace.Workspace, old, next, upstream st
 	if err != nil {
 		return outcome, err
 	}
+	outcome.upstream = upstream
 	for i, name := range w.Journal.WritersOf(originals) {
 		at := slices.IndexFunc(copies, originals[i].IsCopyOf)
 		if at < 0 {
@@ -42,10 +46,28 @@ func Compare(ctx context.Context, w *workspace.Workspace, old, next, upstream st
 		outcome.Rewrites = append(outcome.Rewrites, git.Rewrite{Old: originals[i].ID, New: copies[at].ID})
 		copies = slices.Delete(copies, at, at+1)
 	}
-	return outcome, err
+	return outcome, errors.Join(err, outcome.notePublished(ctx, w, old, next))
+}
+
+// notePublished counts the copies of published commits as published, since their squash may be yet to come.
+func (o Outcome) notePublished(ctx context.Context, w *workspace.Workspace, old, next string) error {
+	if len(o.Rewrites) == 0 {
+		return nil
+	}
+	unpushed, err := branches.Unpushed(ctx, w, old, next)
+	if err != nil {
+		return err
+	}
+	for _, rewrite := range slices.Backward(o.Rewrites) {
+		if !unpushed[rewrite.Old] {
+			return w.Journal.NotePublished(rewrite.New)
+		}
+	}
+	return nil
 }
 
 // TellOfLosses names each commit that was dropped, and each file in which a merge driver passed a commit's change over.
+// It also names commits that were kept although the upstream may have them as a squash.
 func (o Outcome) TellOfLosses(ctx context.Context, w *workspace.Workspace) error {
 	for _, commit := range o.Dropped {
 		w.Console.Note("dropped the local commit %s (%s), as the upstream has its changes or overrules them; "+
@@ -59,6 +81,9 @@ func (o Outcome) TellOfLosses(ctx context.Context, w *workspace.Workspace) error
 		ids = append(ids, rewrite.Old, rewrite.New)
 	}
 	changes, err := w.Repo.ChangesOf(ctx, ids)
+	if err != nil {
+		return err
+	}
 	for _, rewrite := range o.Rewrites {
 		kept := git.NewPathSet(git.ChangedPaths(changes[rewrite.New]))
 		for _, path := range git.ChangedPaths(changes[rewrite.Old]) {
@@ -69,7 +94,33 @@ func (o Outcome) TellOfLosses(ctx context.Context, w *workspace.Workspace) error
 			}
 		}
 	}
-	return err
+	r := &Replayer{w: w}
+	isOrdinary := func(change git.Change) bool { return !r.mergesItself(ctx, change.Path) }
+	if slices.ContainsFunc(changes[o.Rewrites[0].Old], isOrdinary) {
+		return nil
+	}
+	return r.tellOfDoubt(ctx, o)
+}
+
+// tellOfDoubt names an incoming commit that is either a squash of commits that were kept, or another clone's equal
+// addition. It offers a revert, as that works too once the commits have been pushed.
+func (r *Replayer) tellOfDoubt(ctx context.Context, o Outcome) error {
+	first, last := o.Rewrites[0], o.Rewrites[len(o.Rewrites)-1]
+	twin, err := r.findSquash(ctx, first.Old+"^", last.Old, o.upstream, true)
+	if twin == nil {
+		return err
+	}
+	var copies []string
+	originals := git.IDs(twin.commits)
+	for _, rewrite := range slices.Backward(o.Rewrites) {
+		if slices.Contains(originals, rewrite.Old) {
+			copies = append(copies, text.Short(rewrite.New))
+		}
+	}
+	r.w.Console.Note("the incoming commit %s adds the same to counters or ledgers as the local %s, and both were "+
+		"counted; if it is a squash of that work, take the local one back: git revert --no-edit %s",
+		text.Short(twin.id), text.Some(copies, 5), strings.Join(copies, " "))
+	return nil
 }
 
 const longestSubject = 72

@@ -17,17 +17,27 @@ import (
 // PastSquash returns the last of the commits in fork..head that the upstream has as a squash, or else fork.
 // Replaying those commits would conflict with their own result, or add their ledger entries and counts again.
 func (r *Replayer) PastSquash(ctx context.Context, fork, head, upstream string) (string, error) {
+	found, err := r.findSquash(ctx, fork, head, upstream, false)
+	if found == nil {
+		return fork, err
+	}
+	return found.last(), nil
+}
+
+// findSquash returns the squash of the most commits in fork..head, or nil.
+// With assumePushed, it takes commits for published although nothing says that they were.
+func (r *Replayer) findSquash(ctx context.Context, fork, head, upstream string, assumePushed bool) (*squash, error) {
 	local, err := r.w.Repo.Log(ctx, "--reverse", "--topo-order", head, "^"+fork, "^"+upstream, "--")
 	if err != nil || len(local) == 0 {
-		return fork, err
+		return nil, err
 	}
 	candidates, err := r.possibleSquashes(ctx, local, head, upstream)
 	if err != nil || len(candidates) == 0 {
-		return fork, err
+		return nil, err
 	}
 	unpushed, err := branches.Unpushed(ctx, r.w, head, upstream)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	slices.Reverse(candidates)
 	// Busy files make many candidates. One git process reads what a batch of them needs.
@@ -35,16 +45,19 @@ func (r *Replayer) PastSquash(ctx context.Context, fork, head, upstream string) 
 	for batch := range slices.Chunk(candidates, batchSize) {
 		objects, err := r.w.Repo.Contents(ctx, objectsOf(batch)...)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		for _, candidate := range batch {
-			found, err := r.isSquash(ctx, candidate, objects, fork, !unpushed[candidate.last()])
-			if found || err != nil {
-				return candidate.last(), err
+			found, err := r.isSquash(ctx, candidate, objects, fork, assumePushed || !unpushed[candidate.last()])
+			if err != nil {
+				return nil, err
+			}
+			if found {
+				return &candidate, nil
 			}
 		}
 	}
-	return fork, nil
+	return nil, nil
 }
 
 // A squash is an upstream commit that may hold the work of the first few local commits.
@@ -138,7 +151,7 @@ func (r *Replayer) isSquash(
 // findRepeats looks for the work of writers' merged branches that the commits in fork..head have swept up.
 func (r *Replayer) findRepeats(ctx context.Context, fork, head, upstream string) error {
 	r.repeats = nil
-	if len(r.w.Journal.Branches()) == 0 {
+	if len(r.w.Journal.Branches()) == 0 && len(r.w.Journal.LeftBranches()) == 0 {
 		return nil
 	}
 	changes, err := r.w.Repo.Diff(ctx, fork, head)

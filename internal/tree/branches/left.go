@@ -1,0 +1,67 @@
+package branches
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// NoteLeaving remembers what has been swept up of each branch that is in before and not in after.
+// It must run while they are on disk: later, a swept change looks like a neighbour's equal one.
+func NoteLeaving(ctx context.Context, w *workspace.Workspace, before, after []journal.Branch) error {
+	for _, branch := range before {
+		if hasName(after, branch.Name) || !isAncestor(ctx, w, branch.Fork, branch.Tip) { // git may have pruned it
+			continue
+		}
+		steps, err := sweptSteps(ctx, w, branch, branch.Fork, "HEAD")
+		if err != nil {
+			return err
+		}
+		left := journal.LeftBranch{Name: branch.Name, Tip: branch.Tip}
+		for _, s := range steps {
+			left.Swept = append(left.Swept, journal.SweptChange{Commit: s.commit.ID, Path: s.path})
+		}
+		if err := w.Journal.PutLeftBranch(left); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hasName(branches []journal.Branch, name string) bool {
+	return slices.ContainsFunc(branches, func(branch journal.Branch) bool { return branch.Name == name })
+}
+
+// leftSteps returns the swept changes to some paths that the upstream has gained since fork from branches now left.
+func leftSteps(ctx context.Context, w *workspace.Workspace, paths []string, fork, upstream string) ([]step, error) {
+	var swept []step
+	for _, left := range w.Journal.LeftBranches() {
+		isWanted := func(change journal.SweptChange) bool { return slices.Contains(paths, change.Path) }
+		if hasName(w.Journal.Branches(), left.Name) || !slices.ContainsFunc(left.Swept, isWanted) {
+			continue
+		}
+		merged, err := mergedCommits(ctx, w, left.Tip, fork, upstream)
+		if err != nil {
+			return nil, err
+		}
+		earlier, err := mergedCommits(ctx, w, left.Tip, fork, fork) // an earlier pull has counted these
+		if err != nil {
+			return nil, err
+		}
+		counted := git.IDs(earlier)
+		steps, err := stepsOf(ctx, w, merged, paths)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range steps {
+			wasSwept := slices.Contains(left.Swept, journal.SweptChange{Commit: s.commit.ID, Path: s.path})
+			if wasSwept && !slices.Contains(counted, s.commit.ID) {
+				swept = append(swept, s)
+			}
+		}
+	}
+	return swept, nil
+}
