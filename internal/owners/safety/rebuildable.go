@@ -15,7 +15,9 @@ import (
 // or that tool's manifest beside it. Whatever is not recognised is copied.
 
 // reservedNames are used by one tool each, and by no person.
-var reservedNames = []string{"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+var reservedNames = []string{
+	"node_modules", "site-packages", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache",
+}
 
 // madeFrom maps a directory's name to the manifests, any of which beside it shows that a tool makes it.
 var madeFrom = sync.OnceValue(func() map[string][]string {
@@ -65,6 +67,9 @@ var marks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt
 func isMarked(dir string, has func(entry string) bool) bool {
 	// A build or an environment can also be made in the project's own directory.
 	isProject := func() bool {
+		if has("pyvenv.cfg") && holdsMoreThanEnvironment(dir) {
+			return true
+		}
 		return slices.ContainsFunc([]string{".git", "CMakeLists.txt", "pyproject.toml", "requirements.txt"}, has)
 	}
 	for _, mark := range marks {
@@ -81,6 +86,15 @@ func isMarked(dir string, has func(entry string) bool) bool {
 		}
 	}
 	return false
+}
+
+// holdsMoreThanEnvironment reports whether a Python environment has other entries than its tools make,
+// such as notes beside it or the checkouts that pip puts in src.
+func holdsMoreThanEnvironment(dir string) bool {
+	own := strings.Fields(`pyvenv.cfg bin lib lib64 include share etc man Scripts Lib Include
+		.gitignore .lock CACHEDIR.TAG .DS_Store`)
+	entries, _ := os.ReadDir(dir) // what cannot be read shows nothing
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !slices.Contains(own, entry.Name()) })
 }
 
 func onDiskIn(dir string) func(entry string) bool {
