@@ -83,14 +83,16 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 	}
 	began := time.Now()
 	last := findLastCopies(ctx, w, dirty)
-	worths := appraise(w, dirty, last)
 	objects, err := w.Store.Objects()
 	if err != nil {
 		return pruned, err
 	}
+	sizes := make(map[string]int64, len(objects))
 	for _, object := range objects {
 		pruned.KeptBytes += object.Size
+		sizes[object.ID] = object.Size
 	}
+	worths := appraise(w, dirty, last, sizes)
 	slices.SortFunc(objects, func(a, b snapshot.Object) int {
 		return cmp.Or(cmp.Compare(worths[a.ID], worths[b.ID]), a.Used.Compare(b.Used))
 	})
@@ -143,7 +145,7 @@ func pruneNets(ctx context.Context, w *workspace.Workspace) error {
 }
 
 // appraise drops expired records, and ranks the objects that the rest refer to.
-func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies) map[string]worth {
+func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes map[string]int64) map[string]worth {
 	worths := map[string]worth{}
 	raise := func(version snapshot.Version, to worth) {
 		if version.Exists() {
@@ -191,10 +193,12 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies) map[s
 				newestLost = i
 			}
 		}
+		remade := remadeAndLost(saved, sizes)
 		for i, one := range saved {
 			remember(path)
 			// Of the states that a database has passed through, only the last must stay.
-			protected := one.Discarded || i == newestLost
+			destroyed := one.Discarded && !slices.Contains(remade, i)
+			protected := destroyed || i == newestLost
 			switch {
 			case one.Lost && protected && time.Since(one.Time) < journal.LastCopyLifetime:
 				raise(one.Version, lostData)
@@ -231,6 +235,24 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies) map[s
 		}
 	}
 	return worths
+}
+
+// remadeAndLost returns the places, among one path's copies, of the large ones that the safety net kept between the
+// first and the last few of this week. A file that is lost that often is being made again, as by each clean and build,
+// and all its copies together would fill the disk.
+func remadeAndLost(saved []journal.Copy, sizes map[string]int64) []int {
+	const large, lastFew = 1 << 20, 3
+	var places []int
+	for i, one := range saved {
+		recent := time.Since(one.Time) < journal.LastCopyLifetime
+		if one.Lost && one.Discarded && recent && sizes[one.Version.ID] > large {
+			places = append(places, i)
+		}
+	}
+	if len(places) <= lastFew {
+		return nil
+	}
+	return places[1 : len(places)-lastFew]
 }
 
 // keepCopies returns the copies of one path that are to stay listed.
