@@ -100,9 +100,11 @@ func (n *Net) cover(
 		return Coverage{}, err
 	}
 	s.dropUnwanted(seen, found.gaps)
+	fits := min(s.room(nil), n.Limits.FileBytes, snapshot.MaxSize)
 	files = slices.DeleteFunc(slices.Clone(files), func(file wanted) bool {
 		entry, held := s.index.Files[file.path]
-		return held && !stale[file.path] && entry.Method != mirror.LinkedForNow
+		hasRoomNow := entry.Method == mirror.Linked && entry.Size <= fits && !isGitObject(file.path)
+		return held && !stale[file.path] && entry.Method != mirror.LinkedForNow && !hasRoomNow
 	})
 	copying, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
@@ -245,15 +247,7 @@ func (s *session) plan(files []wanted, first git.PathSet) []job {
 	slices.SortFunc(jobs, func(a, b job) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.info.Size(), b.info.Size()))
 	})
-	room := s.Limits.TotalBytes
-	for file, entry := range s.index.Files {
-		if entry.Method == mirror.Copied && !again[file] {
-			room -= entry.Size
-		}
-	}
-	if free, err := disk.FreeSpace(s.mirror.Dir); err == nil {
-		room = min(room, free-s.Limits.SpareBytes)
-	}
+	room := s.room(again)
 	const small = 64 << 10 // such as .env, which is worth the last free space
 	for i := range jobs {
 		size := jobs[i].info.Size()
@@ -266,6 +260,22 @@ func (s *session) plan(files []wanted, first git.PathSet) []job {
 	return jobs
 }
 
+// room returns how many more bytes may be copied, if the present copies of some files are replaced.
+func (s *session) room(replaced git.PathSet) int64 {
+	room := s.Limits.TotalBytes
+	for file, entry := range s.index.Files {
+		if entry.Method == mirror.Copied && !replaced[file] {
+			room -= entry.Size
+		}
+	}
+	if free, err := disk.FreeSpace(s.mirror.Dir); err == nil {
+		room = min(room, free-s.Limits.SpareBytes)
+	}
+	return room
+}
+
+func isGitObject(file string) bool { return strings.Contains(file, "/.git/objects/") }
+
 // copy makes the best copy of a file that time and space allow.
 func (s *session) copy(ctx context.Context, one job, late bool) (mirror.Entry, error) {
 	if err := ctx.Err(); err != nil {
@@ -275,7 +285,7 @@ func (s *session) copy(ctx context.Context, one job, late bool) (mirror.Entry, e
 		return mirror.Entry{}, context.DeadlineExceeded
 	}
 	// git never writes an object in place, so a link is as good as a copy.
-	if isObject := strings.Contains(one.path, "/.git/objects/"); isObject || late {
+	if isObject := isGitObject(one.path); isObject || late {
 		method := mirror.LinkedForNow
 		if isObject {
 			method = mirror.Linked

@@ -288,3 +288,14 @@ func TestBranchesAndStashesOutliveTheirRemoval(t *testing.T) {
 		d.Prints("git log --all --format=%s; git reflog --format=%gs "+safety.KeptRef+" | cut -d' ' -f1", "first\nrefs/stash\nside")
 	})
 }
+
+func TestFilesThatWereLinkedForWantOfSpaceAreCopiedLater(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "seq 50000 >db")
+	usual, want := f.net.Limits, f.Sh("cat db")
+	f.net.Limits.SpareBytes = 1 << 60
+	f.call(":")
+	f.net.Limits = usual
+	f.call("echo x >db")
+	f.kept("db", want)
+}
