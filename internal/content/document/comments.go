@@ -99,3 +99,25 @@ func (d *Document) Comments() map[string]int {
 	}
 	return counts
 }
+
+// CommentsOfLine lists the comments on one line of JSON or TOML.
+func CommentsOfLine(line string) (comments []string) {
+	source, quote := []byte(line), byte(0)
+	for at := 0; at < len(source); at++ {
+		switch c := source[at]; {
+		case quote == '"' && c == '\\':
+			at++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		default:
+			if end := skipComment(source, at); end > at {
+				comments, at = append(comments, line[at:end]), end-1
+			}
+		}
+	}
+	return comments
+}

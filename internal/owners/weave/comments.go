@@ -3,6 +3,7 @@ package weave
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/content/lines"
@@ -25,11 +26,43 @@ func (w *Weave) hidesOthersComments(split Split, picks selection) bool {
 
 // isOnComments reports whether the writers have changed the same comment, which no key shows.
 func (o Overlap) isOnComments() bool {
-	return slices.ContainsFunc(o.lines, func(l *line) bool {
+	return o.replacesOthersComment() || slices.ContainsFunc(o.lines, func(l *line) bool {
 		pending := o.pending[l]
 		byAnother := func(t toggle) bool { return !t.restyled && t.step.owner() != pending[0].step.owner() }
 		return lines.IsComment(l.text) && !l.cosmetic && slices.ContainsFunc(pending, byAnother)
 	})
+}
+
+// replacesOthersComment reports whether a step took away a comment that another writer had put in, as after a value.
+func (o Overlap) replacesOthersComment() bool {
+	steps := o.Steps()
+	slices.SortFunc(steps, func(a, b *Step) int { return a.index - b.index })
+	writerOf := map[string]string{}
+	for _, step := range steps {
+		added := o.commentsAfter(step.index)
+		addCounts(added, o.commentsAfter(step.index-1), -1)
+		for comment, count := range added {
+			if writer, isNew := writerOf[comment]; count > 0 {
+				writerOf[comment] = step.owner()
+			} else if isNew && writer != step.owner() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// commentsAfter counts the comments that the overlap's lines had after a step, whatever their spacing.
+func (o Overlap) commentsAfter(step int) map[string]int {
+	counts := map[string]int{}
+	for _, l := range o.lines {
+		if o.holds(l, step) {
+			for _, comment := range document.CommentsOfLine(l.text) {
+				counts[strings.Join(strings.Fields(comment), "")]++
+			}
+		}
+	}
+	return counts
 }
 
 // withComments gives a result by key the comments that the same changes leave, or fails with a *Tangle.

@@ -1,6 +1,9 @@
 package weave_test
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 // The writers share a line, so that the file is split by key.
 func TestCommentsGoWithTheirWriterInASplitByKey(t *testing.T) {
@@ -72,5 +75,37 @@ func TestAChangeToAnUncommittedCommentIsAnOverlap(t *testing.T) {
 	}
 	if m := start("bob"); len(m.woven().Disputes()) != 1 || m.commitMine("bob") || m.discard("ann") {
 		t.Errorf("no overlap stopped them: HEAD has %q, and the disk %q", m.head(), m.disk())
+	}
+}
+
+func TestAChangeToAnUncommittedCommentAfterAValueIsAnOverlap(t *testing.T) {
+	t.Parallel()
+	for path, line := range map[string]string{
+		"p.toml": "k = 'a#b' # %s\n", "p.jsonc": "{\n  \"k\": \"\\\"//\" // %s\n}\n", "q.jsonc": "{\"k\": /* %s */ 1}\n",
+	} {
+		start := func(later string) *memoryTree {
+			m := newMemoryTree(t, path, fmt.Sprintf(line, "old")).checkedByGit()
+			m.edit("ann", fmt.Sprintf(line, "wrnog"))
+			m.edit(later, fmt.Sprintf(line, "right"))
+			return m
+		}
+		if m := start(""); m.commitMine("ann") {
+			t.Errorf("%s: ann passed over a correction, and committed %q", path, m.head())
+		}
+		if m := start("bob"); len(m.woven().Disputes()) != 1 || m.commitMine("bob") || m.discard("ann") {
+			t.Errorf("%s: no overlap stopped them: HEAD has %q, and the disk %q", path, m.head(), m.disk())
+		}
+		if m := start("bob"); !m.discard("bob") || m.disk() != fmt.Sprintf(line, "wrnog") {
+			t.Errorf("%s: bob's discard left %q (%v)", path, m.disk(), m.refusal)
+		}
+	}
+}
+
+func TestCommentsAfterDifferentValuesAreNoOverlap(t *testing.T) {
+	m := newMemoryTree(t, "p.jsonc", "{\n  \"k\": 1\n}\n").checkedByGit()
+	m.edit("ann", "{\n  \"k\": 1,\n  \"a\": 1 // ann\n}\n")
+	m.edit("bob", "{\n  \"k\": 1,\n  \"a\": 1, // ann\n  \"b\": 1 // bob\n}\n")
+	if overlaps := m.woven().Overlaps(); len(overlaps) > 0 {
+		t.Errorf("got %d overlaps", len(overlaps))
 	}
 }
