@@ -77,6 +77,9 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 	if err != nil {
 		return nil, err
 	}
+	if err := b.checkBranch(ctx, status.Head, files, erased, take); err != nil {
+		return nil, err
+	}
 	var left []string
 	operation, takesLikely := w.Repo.Operation(ctx), attribution.TakesLikely(paths, options.Likely)
 	for _, file := range files {

@@ -33,6 +33,16 @@ func (m missingFile) names() []string {
 	return names
 }
 
+// committedAs returns what a commit has of the file, under the latest of its names that is among the commit's blobs.
+func (m missingFile) committedAs(blobs map[string]git.Blob) git.Blob {
+	for _, name := range m.names() {
+		if blobs[name].Exists() {
+			return blobs[name]
+		}
+	}
+	return git.Blob{}
+}
+
 // FollowRenames journals the renames that no call was seen making, such as the person's, so that a file's history goes
 // with it. It starts no git process unless a file with recent work is missing.
 func FollowRenames(ctx context.Context, w *workspace.Workspace) {
@@ -132,7 +142,8 @@ func followCommitted(ctx context.Context, w *workspace.Workspace, missing []miss
 	return still, nil
 }
 
-// followUncommitted looks for the missing files among the new ones, and at the paths that they had before.
+// followUncommitted looks for the missing files among the new ones, at the paths that they had before,
+// and last among those that they may have replaced.
 func followUncommitted(ctx context.Context, w *workspace.Workspace, missing []missingFile) error {
 	if len(missing) == 0 {
 		return nil
@@ -161,19 +172,18 @@ func followUncommitted(ctx context.Context, w *workspace.Workspace, missing []mi
 		}
 	}
 	for _, file := range missing {
-		var base git.Blob
-		if at := slices.IndexFunc(file.names(), func(name string) bool { return committed[name].Exists() }); at >= 0 {
-			base = committed[file.names()[at]]
-		}
-		matching.addFile(ctx, file.path, file.last, base)
+		matching.addFile(ctx, file.path, file.last, file.committedAs(committed))
 	}
 	moved := matching.pairs()
+	var unplaced []missingFile
 	for _, file := range missing {
 		if path, found := moved[file.path]; found {
 			err = errors.Join(err, recordRename(w, file, path))
+		} else {
+			unplaced = append(unplaced, file)
 		}
 	}
-	return err
+	return errors.Join(err, followReplacements(ctx, w, unplaced, status))
 }
 
 // recordRename journals a rename by nobody known. It changes no line: an edit that came with it is then a gap in the
@@ -192,14 +202,23 @@ func recordRename(w *workspace.Workspace, file missingFile, path string) error {
 	}
 	err = history.Inherit(file.history, rename)
 	history.Release()
-	if err = errors.Join(err, w.Journal.Watch([]string{path})); err != nil {
+	if err != nil {
 		return err
 	}
-	if history, err = w.Journal.Lock(file.path, w.Repo.Abs(file.path)); err != nil {
+	return recordMovedAway(w, file, path)
+}
+
+// recordMovedAway ends a file's history at its old path, once its lines are journalled at the new one.
+func recordMovedAway(w *workspace.Workspace, file missingFile, path string) error {
+	if err := w.Journal.Watch([]string{path}); err != nil {
+		return err
+	}
+	history, err := w.Journal.Lock(file.path, w.Repo.Abs(file.path))
+	if err != nil {
 		return err
 	}
 	defer history.Release()
-	removal := journal.Event{Kind: journal.Rename, Time: w.Now, Path: file.path, To: path, Before: content}
+	removal := journal.Event{Kind: journal.Rename, Time: w.Now, Path: file.path, To: path, Before: file.last.After}
 	if _, err := history.Insert(removal, journal.LastPosition(file.history)); !errors.Is(err, journal.ErrExplained) {
 		return err
 	}

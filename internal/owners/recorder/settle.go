@@ -47,6 +47,7 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 		findRenames(call, findings)
 		findEditedRenames(ctx, w, call, findings)
 		markResets(ctx, w, call, findings)
+		findReplacements(ctx, w, call, findings)
 		var added []journal.Event
 		added, changed = insert(ctx, w, findings)
 		events = append(events, added...)
@@ -139,20 +140,22 @@ func settleMany(
 	}
 	findRenames(call, findings)
 	markResets(ctx, w, call, findings)
+	findReplacements(ctx, w, call, findings)
 	var inheriting []attribution.Finding
 	plain, at := make([]journal.Event, 0, len(findings)), time.Now()
 	for _, finding := range findings {
 		finding.Time = at
-		if finding.From != "" && slices.ContainsFunc([]string{finding.From, finding.Path}, w.Journal.HasHistory) {
+		inherits := finding.From != "" && slices.ContainsFunc([]string{finding.From, finding.Path}, w.Journal.HasHistory)
+		if inherits || len(finding.Parts) > 0 {
 			inheriting = append(inheriting, finding)
 		} else {
 			plain = append(plain, finding.Event)
 		}
 	}
-	renamed, _ := insert(ctx, w, inheriting) // a rename starts its history afresh, so nothing overtakes it
+	renamed, again := insert(ctx, w, inheriting)
 	added, overtaken, err := w.Journal.AddMany(plain, call.Position())
 	w.Console.WarnIfUnjournalled(err)
-	return append(added, renamed...), append(rest, overtaken...)
+	return append(added, renamed...), slices.Concat(rest, again, overtaken)
 }
 
 // explain finds the events that the changed files' histories lack.
@@ -212,6 +215,7 @@ func insert(
 			continue
 		}
 		w.Console.WarnIfUnjournalled(err)
+		finding.Parts = nil // they belong in the history alone
 		added, previous = append(added, finding.Event), event
 	}
 	return added, overtaken

@@ -67,7 +67,9 @@ func departedIn(w *workspace.Workspace, call journal.Call, events []journal.Even
 		}
 	}
 	for _, event := range events {
-		delete(gone, event.From) // its content has only moved
+		if event.To != "" { // its content has only moved
+			delete(gone, event.Path)
+		}
 	}
 	maps.DeleteFunc(gone, func(path string, departure journal.Departure) bool {
 		return w.Config.Files.Generated.Match(path) || allBy(w, path, departure)

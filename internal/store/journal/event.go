@@ -95,7 +95,8 @@ type Event struct {
 	OldHead snapshot.Version `json:"old_head,omitzero"`
 	NewHead snapshot.Version `json:"new_head,omitzero"`
 
-	// Parts, of a Restore, bring back one writer's lines each. The history gets them in its place, marked Restored.
+	// Parts, of a Restore or of a rename onto another file, bring in one writer's lines each. The history gets them in
+	// its place, and marks those of a Restore as Restored.
 	Parts    []Event `json:"parts,omitempty"`
 	Restored bool    `json:"restored,omitempty"`
 

@@ -111,7 +111,7 @@ func (e Event) asStored() []Event {
 	}
 	parts := slices.Clone(e.Parts)
 	for i := range parts {
-		parts[i].Path, parts[i].Time, parts[i].Restored = e.Path, e.Time, true
+		parts[i].Path, parts[i].Time, parts[i].Restored = e.Path, e.Time, e.Kind == Restore
 	}
 	return parts
 }
@@ -139,7 +139,12 @@ func (h *LockedHistory) Insert(event Event, after Position) (Event, error) {
 		if len(later) > 0 {
 			event.Seq, event.Time = max(after+1, later[0].Position()-positionStep/2), later[0].Time
 		}
-		return slices.Insert(all, len(all)-len(later), event)
+		parts := event.asStored()
+		for i := range parts {
+			parts[i].Seq = event.Seq + Position(i)
+		}
+		event.Seq = LastPosition(parts)
+		return slices.Insert(all, len(all)-len(later), parts...)
 	})
 	return event, cmp.Or(err, explained)
 }

@@ -146,6 +146,21 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 	return &seen, nil
 }
 
+// Viewless lists those of some files in which the caller's branch conflicts with head.
+// No content then holds all that is committed, so nothing tells what its writer has not committed.
+func Viewless(ctx context.Context, w *workspace.Workspace, head string, paths []string) ([]string, error) {
+	branch, has := w.Journal.BranchOf(w.Writer)
+	if !has || branch.Fork == head {
+		return nil, nil
+	}
+	wanted := git.NewPathSet(paths)
+	changes := lists.Filter(branch.Changes, func(change git.Change) bool {
+		return wanted[change.Path] && change.New.Mode != git.ModeSubmodule
+	})
+	_, conflicts, err := Onto(ctx, w, changes, head)
+	return conflicts, err
+}
+
 // isStoredAs reports whether git add would leave a blob as it is, given a file on disk.
 func isStoredAs(ctx context.Context, w *workspace.Workspace, file snapshot.File, blob git.Blob) bool {
 	if file.ID != blob.ID || file.Mode == blob.Mode {
