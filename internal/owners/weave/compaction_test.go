@@ -66,6 +66,9 @@ func TestCompactionOfInterleavedEditsBlamesNobodyFalsely(t *testing.T) {
 }
 
 func TestAnOldLineKeepsItsWriterWhileOthersCommitAroundIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes 27 commits of a long history")
+	}
 	t.Parallel()
 	const edits = 450
 	r := plantInRepository(t, "first\n").(*repositoryTree)

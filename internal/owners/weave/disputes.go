@@ -5,6 +5,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // Disputes is Overlaps for settling. Each covers all that one version must replace of another: in JSON and TOML
@@ -16,114 +17,49 @@ func (w *Weave) Disputes() []Overlap {
 	return w.widened(w.Overlaps())
 }
 
-// A hunkFinder finds the lines that a step changed together with a given one. Half of a hunk may be half of a block.
-type hunkFinder struct {
-	all    []*line
-	byStep map[int]map[*line]*[]*line
+// A dispute is an overlap while it is being widened.
+type dispute struct {
+	lineGroup
+	lines    []*line
+	from     int  // the index of the first step that keeping some side would take back
+	absorbed bool // another dispute has taken it in
 }
 
-func (w *Weave) hunkFinder() hunkFinder { return hunkFinder{w.lines, map[int]map[*line]*[]*line{}} }
-
-// take returns the hunk of a step that holds a line. It returns each hunk once, so that a search ends.
-func (f hunkFinder) take(step *Step, l *line) (hunk []*line) {
-	if f.byStep[step.index] == nil {
-		f.byStep[step.index] = f.hunksOf(step.index)
-	}
-	if found := f.byStep[step.index][l]; found != nil {
-		hunk, *found = *found, nil
-	}
-	return hunk
+// A widening extends overlaps until each later hunk lies wholly inside one or wholly outside. To put back what an
+// overlap held at some time then takes back whole hunks only, and so cannot leave half of a block.
+type widening struct {
+	*Weave
+	pending  map[*line][]toggle
+	hunks    hunkFinder
+	holder   map[*line]*dispute
+	isLive   map[*[]*line]bool // whether a hunk has a line with pending toggles
+	versions versionFinder
+	steps    []*Step // those whose hunks count, in order
 }
 
-func (f hunkFinder) hunksOf(index int) map[*line]*[]*line {
-	hunks := map[*line]*[]*line{}
-	var removed, added []*line
-	start, end := -1, 0
-	finish := func() {
-		groups := [][]*line{f.all[max(start, 0):end]} // with what has been put between its lines since
-		if isLineForLine(removed, added) {
-			groups = nil
-			for i := range removed {
-				groups = append(groups, []*line{removed[i], added[i]})
-			}
-		}
-		for _, group := range groups {
-			for _, l := range group {
-				hunks[l] = &group
-			}
-		}
-		removed, added, start, end = nil, nil, -1, 0
-	}
-	for at, l := range f.all {
-		was, is := stateAfter(l.toggles, index-1), stateAfter(l.toggles, index)
-		if index == 0 {
-			was = l.inHead
-		}
-		switch {
-		case was && is:
-			finish()
-			continue
-		case was:
-			removed = append(removed, l)
-		case is:
-			added = append(added, l)
-		default:
-			continue
-		}
-		if end = at + 1; start < 0 {
-			start = at
-		}
-	}
-	finish()
-	return hunks
-}
-
-// isLineForLine reports whether each added line takes the place of one removed line, and so can stand alone.
-func isLineForLine(removed, added []*line) bool {
-	joinsSeveral := func(l *line) bool { return l.shifted || len(l.replaced) > 1 }
-	return len(removed) == len(added) && !slices.ContainsFunc(added, joinsSeveral)
-}
-
-// toggledBy reports whether a step added or removed a line.
-func (l *line) toggledBy(step *Step) bool {
-	return slices.ContainsFunc(l.toggles, func(t toggle) bool { return t.step.index == step.index })
-}
-
-// widened extends overlaps over the hunks of their later steps, and over whatever else has happened within those.
-// A version of the result is then a stretch of text as it really stood. Overlaps that one hunk joins become one.
+// widened returns the overlaps as they are after a widening. Those that one hunk joins become one.
 func (w *Weave) widened(overlaps []Overlap) []Overlap {
 	if len(overlaps) == 0 {
 		return nil
 	}
-	search := widening{hunks: w.hunkFinder(), holder: map[*line]*lineGroup{}, pending: w.notUndone()}
-	for _, overlap := range overlaps {
-		group := &lineGroup{steps: overlap.Steps()}
+	s := widening{
+		Weave: w, pending: w.notUndone(), hunks: w.hunkFinder(),
+		holder: map[*line]*dispute{}, isLive: map[*[]*line]bool{},
+	}
+	s.steps, s.versions = s.uncommittedSteps(), w.versionFinder(s.hunks, s.pending)
+	disputes := make([]*dispute, len(overlaps))
+	for i, overlap := range overlaps {
+		disputes[i] = &dispute{lineGroup: lineGroup{steps: overlap.Steps()}, from: overlap.Sides[1].first()}
 		for _, l := range overlap.lines {
-			search.holder[l] = group
+			s.include(disputes[i], l)
 		}
 	}
-	for _, overlap := range overlaps {
-		search.spread(overlap)
-	}
-	var result []Overlap
-	places, number := map[*lineGroup]int{}, 0
-	for _, l := range w.lines {
-		if group := search.holder[l]; group != nil {
-			at, known := places[group.root()]
-			if !known {
-				at, places[group.root()] = len(result), len(result)
-				result = append(result, Overlap{
-					First: number + 1, Last: number, Sides: group.root().sides(), pending: search.pending,
-				})
-			}
-			result[at].add(l, number)
-		}
-		if l.alive() {
-			number++
+	for _, d := range disputes {
+		if !d.absorbed {
+			s.spread(d)
 		}
 	}
-	w.complete(result)
-	return result
+	return s.asOverlaps()
 }
 
 // notUndone returns the uncommitted toggles of each line, less those that an undo has taken back.
@@ -147,47 +83,117 @@ func (w *Weave) notUndone() map[*line][]toggle {
 	return pending
 }
 
-type widening struct {
-	pending map[*line][]toggle
-	hunks   hunkFinder
-	holder  map[*line]*lineGroup
+// uncommittedSteps leaves out pulls, whose lines are nobody's to dispute.
+func (s widening) uncommittedSteps() []*Step {
+	isPending := map[int]bool{}
+	for _, toggles := range s.pending {
+		for _, t := range toggles {
+			isPending[t.step.index] = true
+		}
+	}
+	return lists.Filter(s.window.steps, func(step *Step) bool {
+		isUncommitted := isPending[step.index] || s.isOpenOrUndo(step)
+		return isUncommitted && step.Kind != journal.Pull
+	})
 }
 
-func (s widening) spread(overlap Overlap) {
-	group, queue := s.holder[overlap.lines[0]].root(), slices.Clone(overlap.lines)
-	reached := lineSet{}
-	for _, l := range queue {
-		reached.add(l)
-		s.include(group, l, s.pending[l])
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, t := range s.pending[queue[0]] {
-			if t.step.index < overlap.Sides[1].first() || t.step.Kind == journal.Pull {
-				continue
-			}
-			for _, l := range s.hunks.take(t.step, queue[0]) {
-				if !reached[l] && len(s.pending[l]) > 0 {
-					reached[l], queue = true, append(queue, l)
-					s.include(group, l, s.pending[l])
+func (w *Weave) isOpenOrUndo(step *Step) bool {
+	isRecentUndo := step.undoes() && step.index > w.window.base
+	return isRecentUndo || w.isOpen(step)
+}
+
+// spread widens a dispute. That may add an earlier side, and with it more steps that could be taken back.
+func (s widening) spread(d *dispute) {
+	for from := -1; from != d.from; {
+		from = d.from
+		later := lists.Filter(s.steps, func(step *Step) bool { return step.index >= from })
+		seen := map[*[]*line]bool{}
+		for at := 0; at < len(d.lines); at++ { // the list grows meanwhile
+			for _, step := range later {
+				if hunk := s.hunks.find(step, d.lines[at]); hunk != nil && !seen[hunk] {
+					seen[hunk] = true
+					s.include(d, lists.Filter(*hunk, s.isInPlay)...)
 				}
 			}
 		}
-	}
-	for l := range reached {
-		s.holder[l] = group
+		for _, side := range d.sides() {
+			d.from = min(d.from, side.last()+1)
+		}
 	}
 }
 
-// include adds a line's steps to a group, and merges in any other group that has the line.
-func (s widening) include(group *lineGroup, l *line, pending []toggle) {
-	if other := s.holder[l]; other != nil && other.root() != group {
-		other = other.root()
-		other.merged, group.steps = group, union(group.steps, other.steps)
+// isInPlay reports whether a ruling may change a line. It leaves alone a hunk that was committed or undone whole.
+func (s widening) isInPlay(l *line) bool {
+	if len(s.pending[l]) > 0 {
+		return true
 	}
-	for _, t := range pending {
-		addsForm := l.cosmetic && t == l.toggles[0]
-		if !t.restyled && !addsForm && !lines.IsBlank(l.text) && t.step.Kind != journal.Pull {
-			group.steps = union(group.steps, []*Step{t.step})
+	return l.marks == nil && slices.ContainsFunc(l.toggles, func(t toggle) bool {
+		if t.step.undoes() || t.step.Kind == journal.Pull {
+			return false
+		}
+		hunk := s.hunks.find(t.step, l)
+		isBuiltOn := s.isOpen(t.step) && s.hasPending(hunk, t.step)
+		return isBuiltOn || s.versions.isPending(t.step, l)
+	})
+}
+
+// hasPending reports whether some line that a step changed in a hunk has pending toggles.
+func (s widening) hasPending(hunk *[]*line, step *Step) bool {
+	if _, known := s.isLive[hunk]; !known && hunk != nil {
+		s.isLive[hunk] = slices.ContainsFunc(*hunk, func(l *line) bool {
+			return len(s.pending[l]) > 0 && l.toggledBy(step)
+		})
+	}
+	return s.isLive[hunk]
+}
+
+// include adds lines and their steps to a dispute, with any other dispute that has one of them.
+func (s widening) include(d *dispute, group ...*line) {
+	for _, l := range group {
+		switch other := s.holder[l]; other {
+		case d:
+		case nil:
+			s.holder[l], d.lines, d.steps = d, append(d.lines, l), union(d.steps, s.changersOf(l))
+		default:
+			for _, theirs := range other.lines {
+				s.holder[theirs] = d
+			}
+			d.lines, d.steps = append(d.lines, other.lines...), union(d.steps, other.steps)
+			d.from, other.absorbed = min(d.from, other.from), true
 		}
 	}
+}
+
+// changersOf lists the pending steps that changed what a line says.
+func (s widening) changersOf(l *line) (steps []*Step) {
+	for _, t := range s.pending[l] {
+		addsForm := l.cosmetic && t == l.toggles[0]
+		if !t.restyled && !addsForm && !lines.IsBlank(l.text) && t.step.Kind != journal.Pull {
+			steps = append(steps, t.step)
+		}
+	}
+	return steps
+}
+
+func (s widening) asOverlaps() (result []Overlap) {
+	places, number := map[*dispute]int{}, 0
+	for _, l := range s.lines {
+		if d := s.holder[l]; d != nil {
+			if _, known := places[d]; !known {
+				places[d] = len(result)
+				result = append(result, Overlap{First: number + 1, Last: number, Sides: d.sides(), pending: s.pending})
+			}
+			result[places[d]].add(l, number)
+		}
+		if l.alive() {
+			number++
+		}
+	}
+	s.complete(result)
+	for _, overlap := range result {
+		for i, side := range overlap.Sides {
+			overlap.Sides[i].Lines = plainTexts(lists.Filter(overlap.lines, s.versions.of(overlap, side)))
+		}
+	}
+	return result
 }

@@ -389,7 +389,13 @@ func playAll(t *testing.T, seeds uint64, plant func(*testing.T, string) tree) {
 	}
 }
 
-func TestThreeWritersInMemory(t *testing.T) { playAll(t, 60, plantInMemory) }
+func TestThreeWritersInMemory(t *testing.T) {
+	seeds := uint64(60)
+	if testing.Short() {
+		seeds = 15
+	}
+	playAll(t, seeds, plantInMemory)
+}
 
 func TestThreeWritersInARepository(t *testing.T) {
 	if testing.Short() {

@@ -103,14 +103,15 @@ func (w *Weave) lastMoment() moment { return w.momentAfter(len(w.window.steps) -
 // ruledMoment is the disk with the rulings' versions in place.
 func (w *Weave) ruledMoment(rulings []Ruling) moment {
 	wanted, latest := map[*line]bool{}, -1
+	versions := w.versionFinder(w.hunkFinder(), rulings[0].pending)
 	for _, ruling := range rulings {
 		if ruling.Version == nil {
 			continue
 		}
-		at := ruling.Version.last()
-		latest = max(latest, at)
+		latest = max(latest, ruling.Version.last())
+		holds := versions.of(ruling.Overlap, *ruling.Version)
 		for _, l := range ruling.lines {
-			wanted[l] = ruling.holds(l, at)
+			wanted[l] = holds(l)
 		}
 	}
 	if latest < 0 {

@@ -234,7 +234,7 @@ var (
 
 func gameCount() int {
 	if testing.Short() {
-		return *games / 5
+		return *games / 10
 	}
 	return *games
 }

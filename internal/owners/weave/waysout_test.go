@@ -175,9 +175,9 @@ func (f *followUp) commitEverybody() {
 	}
 }
 
-// In these games the kept version has lines that one writer added and then deleted by hand.
+// In these games the kept version has lines that have since been deleted, typed again or taken back.
 func TestAKeptVersionHasTheLinesThatHaveSinceComeAndGone(t *testing.T) {
-	for _, seed := range []uint64{740, 1358} {
+	for _, seed := range []uint64{497, 728, 740, 1132, 1145, 1358, 2307, 4123} {
 		playBlocks(t, seed)
 	}
 }
