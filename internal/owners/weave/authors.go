@@ -1,7 +1,6 @@
 package weave
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -67,7 +66,7 @@ func (w *Weave) Changes() []Change {
 
 func (w *Weave) findChanges() []Change {
 	var changes []Change
-	finder := authorFinder{anchor: w.window.anchor, added: map[**line][]*Step{}, deleted: map[**line][]*Step{}}
+	finder := authorFinder{weave: w, added: map[**line][]*Step{}, deleted: map[**line][]*Step{}}
 	number, headNumber := 0, 0
 	for _, l := range w.lines {
 		if l.alive() {
@@ -126,7 +125,7 @@ func (w *Weave) shapeChanges(linesChanged bool) []Change {
 
 // An authorFinder remembers its answer for each group of lines, since a whole hunk shares one.
 type authorFinder struct {
-	anchor         int
+	weave          *Weave
 	added, deleted map[**line][]*Step
 }
 
@@ -156,7 +155,7 @@ func union(a, b []*Step) []*Step {
 
 // standingToggles returns a line's toggles without those that their own writer merely took back.
 // Doing by hand the opposite of what a commit may hold is new work.
-func standingToggles(l *line, anchor int) []toggle {
+func (w *Weave) standingToggles(l *line) []toggle {
 	if len(l.toggles) < 3 {
 		return l.toggles
 	}
@@ -164,7 +163,7 @@ func standingToggles(l *line, anchor int) []toggle {
 	for _, t := range l.toggles {
 		top := len(stack) - 1
 		byOneWriter := top > 0 && slices.Equal(stack[top].step.Writers(), t.step.Writers())
-		if byOneWriter && cmp.Or(t.step.undoes(), stack[top].step.index > anchor, stack[top].alive != l.inHead) {
+		if byOneWriter && w.takesBack(l, t, stack[top]) {
 			stack = stack[:top]
 		} else {
 			stack = append(stack, t)
@@ -173,9 +172,35 @@ func standingToggles(l *line, anchor int) []toggle {
 	return stack
 }
 
+// takesBack reports whether a toggle reverses an earlier one that no commit had taken.
+func (w *Weave) takesBack(l *line, t, earlier toggle) bool {
+	if t.step.undoes() || w.isOpen(earlier.step) || earlier.alive != l.inHead {
+		return true
+	}
+	// If both steps are committed and HEAD still lacks the later one's change, the two went in together as nothing.
+	return w.isCommitted(t.step)
+}
+
+// isCommitted reports whether the journal says for certain that a commit has taken a step.
+func (w *Weave) isCommitted(step *Step) bool {
+	return w.isRecorded() && !w.window.lacksSteps && !step.Compacted && !w.isOpen(step)
+}
+
+// retyper returns the step that brought a replaced line back after a commit had deleted it, or nil.
+func (f authorFinder) retyper(old *line) *Step {
+	if old.alive() || len(old.toggles) < 4 {
+		return nil
+	}
+	again := old.toggles[len(old.toggles)-2].step
+	if f.weave.isOpen(again) && f.weave.isCommitted(f.standing(old, true)) {
+		return again
+	}
+	return nil
+}
+
 // standing returns the step that last gave a line a state, and did not take that back.
 func (f authorFinder) standing(l *line, alive bool) *Step {
-	for _, t := range slices.Backward(standingToggles(l, f.anchor)) {
+	for _, t := range slices.Backward(f.weave.standingToggles(l)) {
 		if t.alive == alive {
 			return t.step
 		}
@@ -201,6 +226,8 @@ func (f authorFinder) ofContent(l *line) []*Step {
 		switch {
 		case old.inHead:
 			return nil
+		case f.retyper(old) != nil:
+			return []*Step{f.retyper(old)}
 		case old.shifted && !l.cosmetic:
 			return f.ofAdded(old)
 		}

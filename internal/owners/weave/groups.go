@@ -175,7 +175,7 @@ func (w *Weave) uncommitted(l *line, superseded map[**line]bool) []toggle {
 	if l.marks != nil || l.reunited {
 		return nil
 	}
-	toggles := standingToggles(l, w.window.anchor)
+	toggles := w.standingToggles(l)
 	if len(toggles) > 2 && w.isOpen(toggles[0].step) && reverses(toggles[1], toggles[0]) {
 		toggles = toggles[2:] // it came and went, and has been written anew
 	}

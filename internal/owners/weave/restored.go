@@ -47,7 +47,11 @@ func (w *Weave) deletionsLike(texts []string) (found []deletion) {
 		return nil
 	}
 	for _, gone := range slices.Backward(w.deletions[fingerprintOf(texts)]) {
-		if !slices.ContainsFunc(gone.lines, func(l *line) bool { return l.alive() || l.last().step != gone.step }) {
+		isOutdated := func(l *line) bool {
+			stands := l.last().step == gone.step || l.last().step.undoes() // an undo may have made it stand again
+			return l.alive() || !stands
+		}
+		if !slices.ContainsFunc(gone.lines, isOutdated) {
 			found = append(found, gone)
 		}
 	}
@@ -173,7 +177,12 @@ func (w *Weave) bring(gone deletion, at int) bool {
 func (w *Weave) noteRetyped(fresh []*line) {
 	texts := plainTexts(fresh)
 	if like := w.deletionsLike(texts); len(like) > 0 && fingerprintOf(texts).count > 1 {
-		if like[0].step.owner() != fresh[0].toggles[0].step.owner() {
+		typist := fresh[0].toggles[0].step.owner()
+		isOthersWork := func(l *line) bool {
+			adder := l.toggles[0].step
+			return w.window.isOpen(adder.index) && adder.owner() != typist
+		}
+		if like[0].step.owner() != typist || slices.ContainsFunc(like[0].lines, isOthersWork) {
 			w.retyped = append(w.retyped, slices.Concat(like[0].lines, fresh))
 		}
 	}

@@ -177,7 +177,7 @@ func (f *followUp) commitEverybody() {
 
 // In these games the kept version has lines that have since been deleted, typed again or taken back.
 func TestAKeptVersionHasTheLinesThatHaveSinceComeAndGone(t *testing.T) {
-	for _, seed := range []uint64{497, 728, 740, 1132, 1145, 1358, 2307, 4123} {
+	for _, seed := range []uint64{497, 728, 740, 1132, 1145, 1358, 2307, 4123, 5275, 5469} {
 		playBlocks(t, seed)
 	}
 }
