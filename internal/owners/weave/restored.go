@@ -140,8 +140,12 @@ func (w *Weave) bring(gone deletion, at int) bool {
 	if isThere := start >= from && end <= to; isThere || start >= end {
 		return start < end
 	}
-	// The span has the gap's dead lines too, or the block could come between one of them and its replacement.
-	span := w.lines[min(start, from):max(end, from)]
+	// The block goes after the gap's dead lines, but never between one of them and its replacement.
+	entry := to
+	if at := slices.IndexFunc(w.lines[from:to], func(l *line) bool { return len(l.replacedBy) > 0 }); at >= 0 {
+		entry = from + at
+	}
+	span := w.lines[min(start, entry):max(end, from)]
 	came := func(l *line) int { return l.toggles[0].step.index }
 	firstLiving := math.MaxInt
 	for _, l := range span {
