@@ -28,6 +28,28 @@ func TestDiscardGivesBackWorkWhoseRemovalLeftTheFileAsCommitted(t *testing.T) {
 	}
 }
 
+func TestDiscardGivesBackRemovedWorkAfterFurtherEdits(t *testing.T) {
+	t.Parallel()
+	const head, anns = "a1\na2\na3\n", "a1\na2\na3\nann\n"
+	for name, c := range map[string]struct{ afterAnn, afterRemoval, want string }{
+		"nothing is committed":  {":", ":", anns},
+		"the removal is":        {"git commit -qm ann a", "git commit -qm bob a", head},
+		"the person saved, too": {":", "echo saved >>a", head + "saved\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			leaves(d, "ann", "a", anns)
+			d.Sh(c.afterAnn)
+			leaves(d, "bob", "a", head)
+			d.Sh(c.afterRemoval)
+			d.Edit("bob", "a", "sed -i s/a1/bob/ a")
+			d.As("bob").Sh("cotenant discard a")
+			wantOnDisk(d, "a", c.want)
+		})
+	}
+}
+
 func TestDiscardOfAnUnchangedFileBringsBackNothingElse(t *testing.T) {
 	t.Parallel()
 	const run = "cotenant run --as bob a -- "

@@ -95,6 +95,12 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		} else if merged {
 			b.gap("the %s stays in progress, without the changes to %s", operation, w.Paths.Typed(file.Path))
 		}
+		if erased, found := b.findEarlierErasure(ctx, file, takesLikely(file.Path)); found && !take {
+			if err := b.putBack(erased); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		rest, err := b.discardFile(ctx, file, take, takesLikely(file.Path), dryRun)
 		if err != nil {
 			return nil, err

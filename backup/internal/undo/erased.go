@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -21,18 +22,53 @@ type erasure struct {
 func (b *batch) findErasures(ctx context.Context, paths []string) map[string]erasure {
 	found := map[string]erasure{}
 	for _, path := range paths {
-		events := sinceSameContent(b.w.Journal.History(path))
-		own := slices.IndexFunc(events, b.isOwn)
-		isOthers := func(event journal.Event) bool { return !b.isOwn(event) }
-		cameLast := own > 0 && !slices.ContainsFunc(events[own:], isOthers)
-		if !cameLast || slices.ContainsFunc(events, isNoPlainChange) {
-			continue
-		}
-		if !b.w.Repo.Ignores(ctx, path) && !b.wasCommitted(ctx, path, events) {
-			found[path] = erasure{path, events[own].Before, events[len(events)-1].After}
+		history := b.w.Journal.History(path)
+		if erased, is := b.erasureIn(ctx, path, history, len(history)); is {
+			found[path] = erased
 		}
 	}
 	return found
+}
+
+// findEarlierErasure returns the erasure in a file that the caller alone has changed again since.
+// The weave starts at the last content that equals HEAD's, so it does not see the neighbours' work before that.
+func (b *batch) findEarlierErasure(ctx context.Context, file *attribution.File, likely bool) (erasure, bool) {
+	history := b.w.Journal.History(file.Path)
+	if file.Staged != '.' || len(history) == 0 || history[len(history)-1].After != file.Current().Version {
+		return erasure{}, false
+	}
+	committed, err := file.Committed(ctx)
+	for at, event := range slices.Backward(history) {
+		notAskedFor := event.Likely && !likely
+		if err != nil || !b.isOwn(event) || notAskedFor {
+			break
+		}
+		if event.After == committed.Version {
+			return b.erasureIn(ctx, file.Path, history, at+1)
+		}
+	}
+	return erasure{}, false
+}
+
+// erasureIn looks for an erasure that the first count events of a history end with. Any later events are the caller's.
+func (b *batch) erasureIn(ctx context.Context, path string, history []journal.Event, count int) (erasure, bool) {
+	erasing := sinceSameContent(history[:count])
+	events := history[count-len(erasing):]
+	own := slices.IndexFunc(erasing, b.isOwn)
+	isOthers := func(event journal.Event) bool { return !b.isOwn(event) }
+	cameLast := own > 0 && !slices.ContainsFunc(events[own:], isOthers)
+	if !cameLast || slices.ContainsFunc(events, isNoPlainChange) {
+		return erasure{}, false
+	}
+	for at := own + 1; at < len(events); at++ {
+		if events[at].Before != events[at-1].After { // an unseen change, which may be the person's, came between
+			return erasure{}, false
+		}
+	}
+	if b.w.Repo.Ignores(ctx, path) || b.wasCommitted(ctx, path, erasing) {
+		return erasure{}, false
+	}
+	return erasure{path, events[own].Before, events[len(events)-1].After}, true
 }
 
 // sinceSameContent returns the last events of a history that together leave the file as they found it, or nil.
