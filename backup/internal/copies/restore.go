@@ -95,7 +95,7 @@ func restoreOne(ctx context.Context, target *files.Target, candidate Backup, ask
 	case target.Outside:
 		return true, target.Restore(ctx, file.Content)
 	}
-	return true, undo.Restore(ctx, target.Workspace, target.Path, undo.Copy{File: file, Time: candidate.Time},
+	return true, undo.Restore(ctx, target.Workspace, target.Path, undo.SavedFile{File: file, Time: candidate.Time},
 		asked.merge)
 }
 

@@ -25,7 +25,8 @@ func (b *batch) checkBranch(
 	branch, _ := w.Journal.BranchOf(w.Writer)
 	shown := text.Some(w.Paths.AllTyped(conflicts), 5)
 	if take {
-		b.gap("%s: the lines that are committed to %s leave the disk too, as it conflicts with HEAD", shown, branch.Name)
+		b.gap("%s: the lines that are committed to %s leave the disk too, as it conflicts with HEAD",
+			shown, branch.Name)
 		return nil
 	}
 	return failure.New(failure.Conflict,

@@ -87,7 +87,8 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 			b.gap("%s: a repository of its own; discard inside it", w.Paths.Typed(file.Path))
 			continue
 		}
-		if merged := operation != "" && !file.Untracked && file.Staged != '.'; merged && !take && !b.stagedByName(file) {
+		merged := operation != "" && !file.Untracked && file.Staged != '.'
+		if merged && !take && !b.stagedByName(file) {
 			if err := b.discardBesideMerge(ctx, file, operation); err != nil {
 				return nil, err
 			}
@@ -106,7 +107,8 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 			return nil, err
 		}
 		if from := file.OldPath(); from != "" && !rest && !git.NewPathSet(paths).Covers(from) {
-			b.gap("%s, which was renamed to %s, stays deleted unless it is named too", w.Paths.Typed(from), w.Paths.Typed(file.Path))
+			b.gap("%s, which was renamed to %s, stays deleted unless it is named too",
+				w.Paths.Typed(from), w.Paths.Typed(file.Path))
 		}
 		if rest {
 			left = append(left, file.Path)
@@ -117,14 +119,16 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 	}
 	b.mentionLikely("cotenant discard --likely " + w.Paths.Arguments(paths...))
 	if b.isEmpty() && len(left) > len(b.onlyLikely) {
-		w.Console.Note("none of these changes is known to be yours; to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
+		w.Console.Note("none of these changes is known to be yours; "+
+			"to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
 	}
 	return &b.result, b.apply(ctx, dryRun, nil)
 }
 
 func (b *batch) stagedByName(file *attribution.File) bool {
 	staging, _ := b.w.Journal.Stagings().Of(git.Change{Path: file.Path, New: file.Index})
-	return !file.Conflicted && (staging.How == journal.Named || staging.How == journal.Taken)
+	byName := staging.How == journal.Named || staging.How == journal.Taken
+	return byName && !file.Conflicted
 }
 
 // discardBesideMerge takes back the caller's own edits to a file that an unfinished merge has changed too.
@@ -139,7 +143,9 @@ func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, 
 	inseparable := errors.As(err, &contested) || rest.Sole
 	nothingOwn := err == nil && !rest.Found
 	if file.Conflicted || inseparable || nothingOwn {
-		return failure.New(failure.Refused, "%s is part of the %s in progress, which would be recorded without it; nothing was discarded", b.w.Paths.Shown(file.Path), operation).
+		return failure.New(failure.Refused,
+			"%s is part of the %s in progress, which would be recorded without it; nothing was discarded",
+			b.w.Paths.Shown(file.Path), operation).
 			Fix("to give it up: git %s --abort", operation).
 			Fix("to go on without that file's changes: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
 	}
@@ -183,7 +189,9 @@ func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, l
 }
 
 // withoutOwn returns a file without the caller's changes, or a refusal.
-func (b *batch) withoutOwn(ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool) (weave.Part, error) {
+func (b *batch) withoutOwn(
+	ctx context.Context, file *attribution.File, woven *weave.Weave, likely bool,
+) (weave.Part, error) {
 	rest, err := woven.Discard(rules.OwnLines(ctx, b.w, likely))
 	if renamer := woven.Renamer(); renamer != nil && renamer.Writer == b.w.Writer && !rest.Sole {
 		// The others' lines would go with the file's new name.
@@ -209,7 +217,11 @@ func (b *batch) unstage(ctx context.Context, file *attribution.File, take, whole
 		return err
 	}
 	written := slices.ContainsFunc(file.Steps, func(step *weave.Step) bool { return step.After.ID == staged.ID })
-	if !take && (seen && !b.w.Owns(staging.Writer) || !seen && (!whole || !written)) {
+	isOwn := whole && written
+	if seen {
+		isOwn = b.w.Owns(staging.Writer)
+	}
+	if !take && !isOwn {
 		b.gap("%s: what is staged stays, as it is not known to be yours", b.w.Paths.Typed(file.Path))
 		return nil
 	}

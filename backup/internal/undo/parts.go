@@ -17,7 +17,7 @@ type versions struct{ base, now, merged snapshot.File }
 // partsOf cuts a merging restore into one event for each turn that wrote some of the copy. onto merges a content into
 // the file on disk. There are no parts if the history has held the merged content, and so already knows its writers.
 func partsOf(
-	w *workspace.Workspace, path string, saved Copy, v versions, onto func(snapshot.File) (snapshot.File, error),
+	w *workspace.Workspace, path string, saved SavedFile, v versions, onto func(snapshot.File) (snapshot.File, error),
 ) []journal.Event {
 	history := w.Journal.History(path)
 	ledToMerged := func(e journal.Event) bool { return e.HasContent() && e.After == v.merged.Version }

@@ -15,15 +15,15 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A Copy is a file as it was at some time.
-type Copy struct {
+// A SavedFile is a file as it was at some time.
+type SavedFile struct {
 	snapshot.File
 	Time time.Time
 }
 
 // Restore puts a copy back, after saving what it replaces.
 // With merging, only what was uncommitted in the copy comes back.
-func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Copy, merging bool) error {
+func Restore(ctx context.Context, w *workspace.Workspace, path string, saved SavedFile, merging bool) error {
 	b, err := begin(ctx, w, journal.Restore)
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Cop
 }
 
 // addMerged brings back what was uncommitted in a copy, each line as its writer's.
-func (b *batch) addMerged(ctx context.Context, past *past, path string, saved Copy, now snapshot.File) error {
+func (b *batch) addMerged(ctx context.Context, past *past, path string, saved SavedFile, now snapshot.File) error {
 	base, err := past.committedUnder(ctx, path, saved)
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func (p *past) fileAt(ctx context.Context, commit, path string) (snapshot.File, 
 
 // committedUnder returns what HEAD had when a copy was made.
 // Of several possible contents, it picks the one most like the copy.
-func (p *past) committedUnder(ctx context.Context, path string, saved Copy) (base snapshot.File, err error) {
+func (p *past) committedUnder(ctx context.Context, path string, saved SavedFile) (base snapshot.File, err error) {
 	heads := p.moves.At(saved.Time)
 	if len(heads) == 0 {
 		head, _ := p.w.Repo.Head(ctx) // "" before the first commit

@@ -65,5 +65,5 @@ func (b *batch) bringBack(ctx context.Context, past *past, loss vanished.Loss) e
 	if err != nil {
 		return err
 	}
-	return b.addMerged(ctx, past, loss.Path, Copy{file, loss.Seen}, now)
+	return b.addMerged(ctx, past, loss.Path, SavedFile{file, loss.Seen}, now)
 }

@@ -126,7 +126,7 @@ func coverWorktrees(ctx context.Context, w *workspace.Workspace, command options
 		}
 		beyond := w.Beyond()
 		path, _ := beyond.Paths.InTree(root)
-		_, err := safety.Over(beyond, path).Cast(ctx, call, safety.Tree{})
+		_, err := safety.Over(beyond, path).Cast(ctx, call, safety.Known{})
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)

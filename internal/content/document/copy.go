@@ -11,8 +11,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A Copy gives a document what another has at a spot.
-type Copy struct {
+// A Transplant gives a document what another has at a spot.
+type Transplant struct {
 	Spot
 	From *Document
 }
@@ -23,13 +23,13 @@ var errLayout = errors.New("the layout of the file does not allow it")
 const mostWork = 200 << 20
 
 // With returns the document with some values taken from other documents, spelled as in those. All other bytes stay.
-func (d *Document) With(copies []Copy) (*Document, error) {
+func (d *Document) With(copies []Transplant) (*Document, error) {
 	if len(copies)*len(d.source) > mostWork {
 		return nil, errors.New("too many keys have changed")
 	}
 	// Additions go first. An added value can then find its place beside neighbours that are about to be removed,
 	// and no list loses its layout by being empty on the way.
-	ordered := slices.Concat(lists.Filter(copies, Copy.adds), lists.Filter(copies, func(c Copy) bool {
+	ordered := slices.Concat(lists.Filter(copies, Transplant.adds), lists.Filter(copies, func(c Transplant) bool {
 		return !c.adds()
 	}))
 	for _, next := range ordered {
@@ -43,9 +43,9 @@ func (d *Document) With(copies []Copy) (*Document, error) {
 	return d, nil
 }
 
-func (c Copy) adds() bool { return c.In(c.From) != "" }
+func (c Transplant) adds() bool { return c.In(c.From) != "" }
 
-func (d *Document) with(c Copy) (result *Document, err error) {
+func (d *Document) with(c Transplant) (result *Document, err error) {
 	own, wanted := d.root.at(c.key...), c.From.root.at(c.key...)
 	shellStillInUse := c.shell && own != nil && len(own.children) > 0
 	switch {
@@ -79,7 +79,7 @@ func (d *Document) next(source []byte) (*Document, error) {
 
 // adding copies the outermost value that is missing on the way to a spot, and then removes all of that value except
 // the spot.
-func (d *Document) adding(c Copy) (*Document, error) {
+func (d *Document) adding(c Transplant) (*Document, error) {
 	depth := 0
 	for d.root.at(c.key[:depth+1]...) != nil {
 		depth++

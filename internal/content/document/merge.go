@@ -21,7 +21,7 @@ func (f Format) Merge(base, theirs, ours []byte, counters []Key) ([]byte, error)
 		versions = append(versions, version)
 	}
 	their, old, our := versions[0], versions[1], versions[2]
-	var copies []Copy
+	var copies []Transplant
 	var sums []Edit
 	for _, spot := range Spots(nil, versions...) {
 		isSpot := func(key Key) bool { return slices.Equal(key, spot.key) }
@@ -30,7 +30,7 @@ func (f Format) Merge(base, theirs, ours []byte, counters []Key) ([]byte, error)
 			return nil, fmt.Errorf("one side has removed %s, and the other has changed it", spot.key)
 		case spot.In(our) == was:
 		case spot.In(their) == was:
-			copies = append(copies, Copy{spot, our})
+			copies = append(copies, Transplant{spot, our})
 		case slices.ContainsFunc(counters, isSpot) && spot.In(their) != "":
 			added, err := sum(spot.key, spot.In(our), negative(cmp.Or(was, "0")))
 			if err != nil {

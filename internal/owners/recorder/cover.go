@@ -68,7 +68,7 @@ type coverer struct {
 	Cover
 	w       *workspace.Workspace
 	call    journal.Call
-	tree    safety.Tree
+	tree    safety.Known
 	scanned bool
 	roots   []string // of the nets that were cast
 }

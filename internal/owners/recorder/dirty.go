@@ -64,13 +64,13 @@ func Scan(ctx context.Context, w *workspace.Workspace, paths []string, reason st
 }
 
 // ScanForNet is Scan of the whole tree, which also says what the safety net must hold besides.
-func ScanForNet(ctx context.Context, w *workspace.Workspace, reason string) (Dirty, safety.Tree, error) {
+func ScanForNet(ctx context.Context, w *workspace.Workspace, reason string) (Dirty, safety.Known, error) {
 	return scan(ctx, w, git.StatusOptions{Ignored: true}, reason)
 }
 
 func scan(
 	ctx context.Context, w *workspace.Workspace, options git.StatusOptions, reason string,
-) (Dirty, safety.Tree, error) {
+) (Dirty, safety.Known, error) {
 	var known sightings
 	var loading sync.WaitGroup
 	loading.Go(func() { known, _, _ = record.Load[sightings](sightingsFile(w)) }) // only a cache
@@ -78,7 +78,7 @@ func scan(
 	all, err := w.Repo.Status(ctx, options)
 	loading.Wait()
 	if err != nil {
-		return noneDirty(), safety.Tree{}, err
+		return noneDirty(), safety.Known{}, err
 	}
 	status := *all
 	status.Entries = lists.Filter(all.Entries, func(entry git.Entry) bool { return !entry.Ignored })
@@ -107,7 +107,7 @@ func scan(
 
 	listErr := w.Journal.AddCopies(copies...)
 	w.Console.WarnIfUnjournalled(listErr)
-	tree, seen := safety.Tree{Status: all}, map[string]sighting{}
+	tree, seen := safety.Known{Status: all}, map[string]sighting{}
 	if len(options.Paths) > 0 {
 		maps.Copy(seen, known.Files)
 	}

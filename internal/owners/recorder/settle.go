@@ -145,7 +145,8 @@ func settleMany(
 	plain, at := make([]journal.Event, 0, len(findings)), time.Now()
 	for _, finding := range findings {
 		finding.Time = at
-		inherits := finding.From != "" && slices.ContainsFunc([]string{finding.From, finding.Path}, w.Journal.HasHistory)
+		inherits := finding.From != "" &&
+			slices.ContainsFunc([]string{finding.From, finding.Path}, w.Journal.HasHistory)
 		if inherits || len(finding.Parts) > 0 {
 			inheriting = append(inheriting, finding)
 		} else {

@@ -19,8 +19,8 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A Tree is what the caller already knows of the files under a net.
-type Tree struct {
+// Known is what the caller already knows of the files under a net.
+type Known struct {
 	// Status is that of the whole working tree, with ignored files. Without it, every file counts.
 	Status *git.Status
 	// Unsaved lists the uncommitted files that no snapshot holds.
@@ -31,13 +31,13 @@ type Tree struct {
 
 // CastAnywhere casts the net over root. Where a repository's state directory cannot be written, as in some sandboxes,
 // the user's cache keeps the copies.
-func CastAnywhere(ctx context.Context, w *workspace.Workspace, root string, call Call, tree Tree) (Coverage, error) {
+func CastAnywhere(ctx context.Context, w *workspace.Workspace, root string, call Call, tree Known) (Coverage, error) {
 	coverage, err := Over(w, root).Cast(ctx, call, tree)
 	var uncopied *UncopiedError
 	if errors.As(err, &uncopied) && uncopied.records && !w.Repo.Outside {
 		beyond := w.Beyond()
 		path, _ := beyond.Paths.InTree(w.Repo.Root)
-		if _, cacheErr := Over(beyond, path).Cast(ctx, call, Tree{}); cacheErr == nil {
+		if _, cacheErr := Over(beyond, path).Cast(ctx, call, Known{}); cacheErr == nil {
 			return Coverage{}, nil
 		}
 	}
@@ -46,7 +46,7 @@ func CastAnywhere(ctx context.Context, w *workspace.Workspace, root string, call
 
 // Cast brings the copies up to date and opens a call. Its only error is an *UncopiedError.
 // Ignored data that cannot be copied is no error, but a gap.
-func (n *Net) Cast(ctx context.Context, call Call, tree Tree) (Coverage, error) {
+func (n *Net) Cast(ctx context.Context, call Call, tree Known) (Coverage, error) {
 	// Finding the files takes most of the time, and needs no lock.
 	early, first := n.load(), git.NewPathSet(tree.First)
 	// No call is to be denied on an old count.

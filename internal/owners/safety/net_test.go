@@ -37,7 +37,7 @@ func newFixture(t *testing.T, script string) *fixture {
 func (f *fixture) tryCast(key string, unsaved ...string) (safety.Coverage, error) {
 	status, err := f.w.Repo.Status(f.T.Context(), git.StatusOptions{Ignored: true, Hidden: true})
 	inprocess.Must(f.T, err)
-	return f.net.Cast(f.T.Context(), safety.Call{Key: key}, safety.Tree{Status: status, Unsaved: unsaved})
+	return f.net.Cast(f.T.Context(), safety.Call{Key: key}, safety.Known{Status: status, Unsaved: unsaved})
 }
 
 func (f *fixture) cast(key string) safety.Coverage {

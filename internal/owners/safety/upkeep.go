@@ -23,8 +23,8 @@ func CheckAll(ctx context.Context, w *workspace.Workspace, path string) {
 	}
 }
 
-// A Copy is the current copy of one file.
-type Copy struct {
+// A CurrentCopy is the current copy of one file.
+type CurrentCopy struct {
 	Path   string
 	File   string // where it is kept
 	Size   int64
@@ -33,11 +33,11 @@ type Copy struct {
 }
 
 // Copies lists the current copies.
-func (n *Net) Copies() []Copy {
-	var copies []Copy
+func (n *Net) Copies() []CurrentCopy {
+	var copies []CurrentCopy
 	for file, entry := range n.load().Files {
 		onlyLinked := entry.Method.IsLink() && !inGitDir(file)
-		copies = append(copies, Copy{file, n.mirror.CopyOf(file), entry.Size, time.Unix(0, entry.Taken), onlyLinked})
+		copies = append(copies, CurrentCopy{file, n.mirror.CopyOf(file), entry.Size, time.Unix(0, entry.Taken), onlyLinked})
 	}
 	return copies
 }

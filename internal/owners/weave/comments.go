@@ -124,9 +124,9 @@ func (w *Weave) parseStored(version snapshot.Version) *document.Document {
 
 // withValuesOf returns a document with all the values of source, or nil if its layout does not allow that.
 func withValuesOf(source, layout *document.Document) *document.Document {
-	var copies []document.Copy
+	var copies []document.Transplant
 	for _, spot := range document.Spots(source, layout) {
-		copies = append(copies, document.Copy{Spot: spot, From: source})
+		copies = append(copies, document.Transplant{Spot: spot, From: source})
 	}
 	result, _ := layout.With(copies)
 	return result

@@ -183,10 +183,10 @@ func (w *Weave) withKeys(changes []Change, forCommit bool) (Rendering, error) {
 	if forCommit {
 		start, source = source, start
 	}
-	var copies []document.Copy
+	var copies []document.Transplant
 	for _, change := range k.changes() {
 		if slices.ContainsFunc(changes, func(chosen Change) bool { return chosen.spot == change.spot }) == forCommit {
-			copies = append(copies, document.Copy{Spot: *change.spot, From: source})
+			copies = append(copies, document.Transplant{Spot: *change.spot, From: source})
 		}
 	}
 	if slices.ContainsFunc(changes, func(chosen Change) bool { return chosen.aspect == permissions }) {
@@ -195,7 +195,7 @@ func (w *Weave) withKeys(changes []Change, forCommit bool) (Rendering, error) {
 	return w.renderKeys(start, copies, mode)
 }
 
-func (w *Weave) renderKeys(start *document.Document, copies []document.Copy, mode string) (Rendering, error) {
+func (w *Weave) renderKeys(start *document.Document, copies []document.Transplant, mode string) (Rendering, error) {
 	result, err := start.With(copies)
 	if err != nil {
 		return Rendering{}, &Tangle{Problem: "its keys cannot be parted: " + err.Error()}
@@ -217,9 +217,9 @@ func (w *Weave) agree(byLines Rendering, linesErr error, byKey Rendering, keyErr
 	if one == nil || other == nil {
 		return false
 	}
-	var copies []document.Copy
+	var copies []document.Transplant
 	for _, change := range contested {
-		copies = append(copies, document.Copy{Spot: *change.spot, From: one})
+		copies = append(copies, document.Transplant{Spot: *change.spot, From: one})
 	}
 	other, err := other.With(copies)
 	return err == nil && one.Equal(other)
@@ -302,7 +302,7 @@ func (w *Weave) Overview() []Change {
 }
 
 // undoKeys returns what a rewind should leave at each spot that it changes, and the later steps that stand in its way.
-func (u *undoer) undoKeys(k *keyHistory) (copies []document.Copy, blockers []*Step) {
+func (u *undoer) undoKeys(k *keyHistory) (copies []document.Transplant, blockers []*Step) {
 	var heads []*document.Document
 	for _, head := range u.heads {
 		heads = append(heads, u.parse(head)) // nil if it does not parse
@@ -331,7 +331,7 @@ func (u *undoer) undoKeys(k *keyHistory) (copies []document.Copy, blockers []*St
 			}
 		}
 		if from != nil {
-			copies = append(copies, document.Copy{Spot: spot, From: from})
+			copies = append(copies, document.Transplant{Spot: spot, From: from})
 		}
 	}
 	return copies, blockers

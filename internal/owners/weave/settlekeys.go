@@ -55,9 +55,9 @@ func (w *Weave) canCopy(overlap Overlap) bool {
 
 func (w *Weave) ruledByKey(rulings []Ruling) (snapshot.File, error) {
 	k := w.keys()
-	var copies []document.Copy
+	var copies []document.Transplant
 	for _, ruling := range lists.Filter(rulings, func(r Ruling) bool { return r.Version != nil }) {
-		copies = append(copies, document.Copy{Spot: *ruling.spot,
+		copies = append(copies, document.Transplant{Spot: *ruling.spot,
 			From: k.versions[k.versionAfter(ruling.Version.last())]})
 	}
 	if len(copies) == 0 {
@@ -66,7 +66,7 @@ func (w *Weave) ruledByKey(rulings []Ruling) (snapshot.File, error) {
 	return w.withCopies(k.disk(), copies, w.current.Mode)
 }
 
-func (w *Weave) withCopies(start *document.Document, copies []document.Copy, mode string) (snapshot.File, error) {
+func (w *Weave) withCopies(start *document.Document, copies []document.Transplant, mode string) (snapshot.File, error) {
 	result, err := start.With(copies)
 	if err != nil {
 		return snapshot.File{}, &Tangle{Problem: "its keys cannot be parted: " + err.Error()}
@@ -107,9 +107,9 @@ func (s *settler) cutByKey(step *Step, spots []document.Spot) error {
 	if cut.GivenFirst {
 		start, source, mode = source, start, step.Before.Mode
 	}
-	copies := make([]document.Copy, len(spots))
+	copies := make([]document.Transplant, len(spots))
 	for i, spot := range spots {
-		copies[i] = document.Copy{Spot: spot, From: source}
+		copies[i] = document.Transplant{Spot: spot, From: source}
 	}
 	between, err := s.withCopies(start, copies, mode)
 	if err == nil {

@@ -66,10 +66,10 @@ type Event struct {
 	Kind     Kind      `json:"kind"`
 	Path     string    `json:"path,omitempty"`
 	Writer   string    `json:"writer,omitempty"`
-	Subagent string    `json:"subagent,omitempty"` // set where the change has passed to Writer from one of its subagents
+	Subagent string    `json:"subagent,omitempty"` // the subagent from which Writer has inherited the change
 	Among    []string  `json:"among,omitempty"`    // the candidates, when Writer is not known
 	Likely   bool      `json:"likely,omitempty"`   // found by comparing, not named
-	Unsure   bool      `json:"unsure,omitempty"`   // likely, during a call that may not have been running, or ran in the background
+	Unsure   bool      `json:"unsure,omitempty"`   // likely, in a background call or one that may not have run
 	Stray    bool      `json:"stray,omitempty"`    // likely, and outside the paths that its run was meant to write
 	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
 	ByHook   bool      `json:"by_hook,omitempty"`  // a git hook made it, in a private tree
@@ -87,7 +87,8 @@ type Event struct {
 	Hunks  []lines.Hunk     `json:"hunks,omitempty"` // set where a diff could line up other lines
 	// Spans are the only lines that an edit tool said it would change. Unlike Hunks, they may hold unchanged ones.
 	Spans []lines.Hunk `json:"spans,omitempty"`
-	// Flipped names the earlier moves that are made or taken back before Hunks apply, each by the content that it led to.
+	// Flipped names the earlier moves that are made or taken back before Hunks apply, each by the content that it led
+	// to.
 	Flipped []string `json:"flipped,omitempty"`
 	Entry   Entry    `json:"entry,omitzero"` // of an Append, in place of Before and After
 
@@ -106,7 +107,8 @@ type Event struct {
 	SinceSeq Position `json:"since_seq,omitempty"`
 	// Open, of an Anchor, names the changes that the commit left out, each by the content that it led to.
 	Open []string `json:"open,omitempty"`
-	// ReadAfter, of an Anchor, is the position of the append that left the content After. An append names no content itself.
+	// ReadAfter, of an Anchor, is the position of the append that left the content After.
+	// An append names no content itself.
 	ReadAfter Position  `json:"read_after,omitempty"`
 	Since     time.Time `json:"since,omitzero"`
 }

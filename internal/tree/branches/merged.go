@@ -145,7 +145,8 @@ func Unpushed(ctx context.Context, w *workspace.Workspace, tip, upstream string)
 	return unpushed, err
 }
 
-// NotePublished remembers which of HEAD's commits beyond upstream a remote-tracking branch has, as a fetch may prune it.
+// NotePublished remembers which of HEAD's commits beyond upstream a remote-tracking branch has, as a fetch may prune
+// it.
 func NotePublished(ctx context.Context, w *workspace.Workspace, upstream string) error {
 	local, err := w.Repo.Log(ctx, "--ignore-missing", "--topo-order", "HEAD", "^"+upstream, "--")
 	if err != nil || len(local) == 0 {
