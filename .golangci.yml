@@ -9,6 +9,9 @@ linters:
       # Closing what was only read, and removing what is temporary, cannot lose anything.
       exclude-functions:
         - (*os.File).Close
+        - (*os.Root).Close
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
         - (*github.com/go-git/go-git/v5/plumbing/format/objfile.Reader).Close
         - os.Remove
         - os.RemoveAll

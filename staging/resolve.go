@@ -13,7 +13,6 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/staging/internal/scratch"
 )
@@ -218,7 +217,7 @@ func errRewrittenMeanwhile() error {
 
 // Abort gives up what Resolve began. Edits made in the scratch worktree are kept as backups.
 func Abort(ctx context.Context, caller Caller) error {
-	w, err := landing.Open(ctx, console.Request(sharedTree(ctx, caller)))
+	w, err := landing.Open(ctx, sharedTree(ctx, caller))
 	if err != nil {
 		return err
 	}

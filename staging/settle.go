@@ -113,7 +113,7 @@ func (o SettleOptions) find(
 func describeSettled(w *workspace.Workspace, winner string, settlements []*overlaps.Settlement) *Settled {
 	settled := &Settled{Root: w.Repo.Root, Writer: winner, Changed: []string{}, Backups: []Losing{}}
 	for _, settlement := range settlements {
-		path := settlement.File.Path
+		path := settlement.Path
 		settled.Overlaps = append(settled.Overlaps, describeOverlaps(settlement.File)...)
 		if settlement.ChangesDisk() {
 			settled.Changed = append(settled.Changed, path)

@@ -75,7 +75,9 @@ func (w *Weave) findChanges() []Change {
 		if l.inHead {
 			headNumber++
 		}
-		change := Change{Number: number, Text: strings.TrimRight(l.text, "\r\n"), line: l, cosmetic: lines.IsBlank(l.text)}
+		change := Change{
+			Number: number, Text: strings.TrimRight(l.text, "\r\n"), line: l, cosmetic: lines.IsBlank(l.text),
+		}
 		switch {
 		case l.alive() == l.inHead:
 			continue
@@ -107,9 +109,16 @@ func (w *Weave) shapeChanges(linesChanged bool) []Change {
 		changes = append(changes, Change{Text: "renamed", Authors: []*Step{w.renamer}, aspect: existence})
 	}
 	now := w.shape()
-	for a, text := range []string{existence: "created or deleted", permissions: "mode " + now.mode, finalNewline: "final newline", byteOrderMark: "byte order mark"} {
-		// Whoever has lines in a file accounts for its being there.
-		if a == 0 || !aspect(a).differs(w.head, now) || aspect(a) == existence && linesChanged && now.mode != "" {
+	descriptions := []string{
+		existence:     "created or deleted",
+		permissions:   "mode " + now.mode,
+		finalNewline:  "final newline",
+		byteOrderMark: "byte order mark",
+	}
+	for a, text := range descriptions {
+		// Whoever has lines in a file accounts for the file's existence.
+		accountedFor := aspect(a) == existence && linesChanged && now.mode != ""
+		if a == 0 || !aspect(a).differs(w.head, now) || accountedFor {
 			continue
 		}
 		author := &Step{}
