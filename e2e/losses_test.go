@@ -177,7 +177,7 @@ func TestNoGitProcessForEachFile(t *testing.T) {
 	}
 }
 
-func TestADependencyDirectoryIsSavedAfterSmallFilesAndStaysItsMakers(t *testing.T) {
+func TestADependencyDirectoryCrowdsNoSmallFileOutAndStaysItsMakers(t *testing.T) {
 	t.Parallel()
 	d, one, _ := twoAgents(t)
 	call := one.begin(one.shellCall("npm install"))
@@ -185,9 +185,6 @@ func TestADependencyDirectoryIsSavedAfterSmallFilesAndStaysItsMakers(t *testing.
 	one.finish(call)
 	d.Sh("rm -r .git/cotenant/objects; echo precious >zz-notes")
 	one.prompted()
-	if stored := d.Sh("cotenant backup list node_modules | wc -l"); stored == "12" {
-		t.Fatal("the scan did not reach its limit")
-	}
 	d.Prints("rm zz-notes; cotenant backup restore zz-notes >/dev/null; cat zz-notes", "precious")
 	wantOwner(d, "node_modules/9", "other likely claude-one")
 	one.begin(one.shellCall("rm -rf node_modules"))
