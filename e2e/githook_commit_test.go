@@ -181,7 +181,7 @@ func TestPreCommitRefusals(t *testing.T) {
 		d.Write(".cotenant.toml", "[files]\nledgers = ['a']\nmanifests = ['*.json']\n")
 		d.Sh("echo a4 >>a; echo '{}' >m.json; git add a m.json; git commit -m 1; git revert HEAD; git revert HEAD")
 		hookRefuses(d, "echo '{' >m.json; git commit -m 2 m.json", "not valid JSON")
-		d.Sh(hookHint(d, hookRefuses(d, "echo a1 >a; git commit -m 2 a", "line 2"), "rotation: "))
+		d.Sh(hookHint(d, hookRefuses(d, "echo a1 >a; git commit -m 2 a", "line 2"), "rotation, once you have read it: "))
 	})
 	eachHookedRepo(t, "none for damaged records or configuration", func(d *testkit.Dir) {
 		d.As("ann").Sh("echo A >>a; git add a; git commit -m 1")

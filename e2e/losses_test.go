@@ -11,16 +11,17 @@ import (
 
 func TestAFailedCheckDeniesOnlyWhatDestroys(t *testing.T) {
 	t.Parallel()
-	for name, breakIt := range map[string]string{
-		"git fails": "echo torn >.git/index", "no copy can be saved": "cd .git/cotenant; rm -rf objects; touch objects",
+	for name, c := range map[string]struct{ breakIt, cause string }{
+		"git fails":            {"echo torn >.git/index", "the check for that failed"},
+		"no copy can be saved": {"cd .git/cotenant; rm -rf objects; touch objects", "a cannot be copied first"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d, one, _ := twoAgents(t)
 			one.run("echo one >>a")
-			d.Sh(breakIt)
+			d.Sh(c.breakIt)
 			for _, command := range []string{"rm a", "git reset --hard", "git checkout -- a", "find . -name a -delete"} {
-				one.denied(one.shellCall(command), "the check for that failed", "cotenant doctor")
+				one.denied(one.shellCall(command), c.cause, "cotenant doctor")
 			}
 			one.begin(one.shellCall("make test"))
 			one.begin(one.shellCall("echo more >>b"))

@@ -153,7 +153,7 @@ func TestPullRefusesToOverwriteUncommittedWork(t *testing.T) {
 			pullPublish(peer, "echo other >>b; "+c.incoming)
 			d.Sh(c.local)
 			pullRefused(d.As("ann"), "cotenant pull", 4).Says(strings.Split(c.says, "|")...)
-			if name != "staged only" {
+			if canBeCarried := name == "staged only" || name == "renamed upstream"; !canBeCarried {
 				pullRefused(d, "cotenant push --carry", 4)
 			}
 		})
