@@ -207,3 +207,12 @@ func TestInstallLeavesTheUsersOwnMonitorAlone(t *testing.T) {
 		d.Prints("cotenant uninstall >/dev/null; "+settings, "core.fsmonitor false")
 	})
 }
+
+func TestAFileComesBackToAWorktreeThatGitCanNoLongerOpen(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Sh(`printf '.env\n.trees/\n' >.git/info/exclude; git worktree add -q --detach .trees/x; echo precious >.trees/x/.env
+		echo ': >.trees/x/.env; : >.trees/x/.git' >../wipe`)
+	one.run("sh ../wipe")
+	d.Prints("cotenant backup restore .trees/x/.env >/dev/null; cat .trees/x/.env", "precious")
+}

@@ -71,7 +71,7 @@ func locate(
 	if disk.IsDir(file) {
 		from = file
 	}
-	if repo, err := git.Find(ctx, from); err == nil {
+	if repo, err := repositoryAround(ctx, from); err == nil {
 		loaded, err := config.Load(repo.Root)
 		if err != nil && file != repo.Abs(config.FileName) { // the configuration must stay repairable
 			return nil, err
@@ -90,6 +90,21 @@ func locate(
 	target.Workspace, target.Outside = workspace.Outside(caller, file), true
 	target.Path, _ = disk.Within(target.Root(), file)
 	return target, nil
+}
+
+// repositoryAround is git.Find that looks past a worktree or submodule whose .git file is damaged.
+// The enclosing tree may hold the only copies of the files in there.
+func repositoryAround(ctx context.Context, dir string) (*git.Repo, error) {
+	repo, err := git.Find(ctx, dir)
+	for root := dir; err != nil && root != filepath.Dir(root); root = filepath.Dir(root) {
+		if info, statErr := os.Lstat(filepath.Join(root, ".git")); statErr == nil {
+			if info.Mode().IsRegular() {
+				return repositoryAround(ctx, filepath.Dir(root))
+			}
+			break
+		}
+	}
+	return repo, err
 }
 
 // Root is the directory that Path is relative to.
