@@ -312,6 +312,11 @@ func (w *Weave) contested(overlaps []Overlap) *Contested {
 		for _, l := range o.lines {
 			involved[l] = true
 		}
+		if o.Inside { // the earlier writer has no line in the overlap itself, so show its block
+			for _, l := range o.support {
+				involved[l] = true
+			}
+		}
 	}
 	return &Contested{overlaps, lists.Filter(w.Changes(), func(change Change) bool { return involved[change.line] })}
 }
