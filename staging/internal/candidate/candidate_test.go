@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/testkit"
 	"github.com/cotenant/cotenant/internal/testkit/inprocess"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/staging/internal/candidate"
@@ -75,8 +76,11 @@ func TestVerify(t *testing.T) {
 			t.Parallel()
 			d := shared(t)
 			d.Write(".git/hooks/"+c.event, "#!/bin/sh\n"+c.script+"\n")
-			_, built := buildMine(d)
-			message, err := candidate.Verify(t.Context(), built, candidate.Verification{NoVerify: c.noVerify})
+			w, built := buildMine(d)
+			settings, err := w.Repo.Settings(t.Context())
+			inprocess.Must(t, err)
+			how := candidate.Verification{NoVerify: c.noVerify, Site: hookrun.New(w, settings).Shared(built.Index)}
+			message, err := candidate.Verify(t.Context(), built, how)
 			got := fmt.Sprint(git.ChangedPaths(built.Changes), " ", message)
 			if err != nil {
 				got = err.Error()
