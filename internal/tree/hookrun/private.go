@@ -59,13 +59,14 @@ func (s *Site) inPrivateTree(
 	if err != nil {
 		return nil, failure.From(err).Fix("%s", s.offerSharedTree())
 	}
-	return tree.KeepHooksEdits(ctx, string(s.event), content, func() error {
+	effects, err := tree.RunHooks(ctx, string(s.event), content, func() error {
 		err := run(tree)
 		if err == nil {
 			s.warnOfMissingTools(tree)
 		}
 		return err
 	})
+	return effects.Staged, cmp.Or(err, effects.BringBack(ctx))
 }
 
 // startPrivate runs a call's hooks in a private tree. It fails if that tree lacks the shared tree's hook.

@@ -30,34 +30,30 @@ func (e hookEdit) resets(staged, commit []git.Change) bool {
 	})
 }
 
-// carryBack merges what hooks changed into the shared tree. For a commit that passed, it returns what they staged.
-// If something staged does not merge, nothing is changed.
-func (t *Tree) carryBack(ctx context.Context, event string, content Content, passed bool) ([]git.Change, error) {
-	committing := passed && content.Committing
+// collectEdits reads what hooks changed. For a commit that passed, it also returns what they staged.
+func (t *Tree) collectEdits(
+	ctx context.Context, content Content, passed bool,
+) (edits []hookEdit, staged []git.Change, err error) {
 	// After a checkout, or a stash that was not put back, the files differ for a reason that is no edit.
 	head, _ := t.Repo().Head(ctx)
 	leftStashed := !passed && disk.Exists(filepath.Join(t.Repo().Dir, "refs", "stash"))
 	if head != content.Parent || leftStashed {
-		return nil, nil
+		return nil, nil, nil
 	}
-	edits, staged, err := t.hookEdits(ctx, content)
-	if err != nil {
-		return nil, err
+	if edits, staged, err = t.hookEdits(ctx, content); err != nil {
+		return nil, nil, err
 	}
 	if !passed { // a failing hook's reset must not take the caller's work off the disk
 		edits = slices.DeleteFunc(edits, func(edit hookEdit) bool { return edit.resets(staged, content.Changes) })
 	}
-	if err := t.apply(ctx, event, edits, committing); err != nil {
-		return nil, err
-	}
-	if !committing {
-		return nil, nil
+	if !passed || !content.Committing {
+		return edits, nil, nil
 	}
 	var blobs []git.Blob
 	for _, change := range staged {
 		blobs = append(blobs, change.New)
 	}
-	return staged, t.Repo().CopyBlobs(ctx, t.w.Repo, blobs)
+	return edits, staged, t.Repo().CopyBlobs(ctx, t.w.Repo, blobs)
 }
 
 func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit, staged []git.Change, err error) {

@@ -9,24 +9,63 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
-// KeepHooksEdits calls run, which runs an event's hooks in the tree, and then merges what they changed into the
-// shared tree, whether or not they passed. For a commit that passed it returns what they staged, whose blobs are
-// then in the shared repository.
-func (t *Tree) KeepHooksEdits(
-	ctx context.Context, event string, content Content, run func() error,
-) ([]git.Change, error) {
+// Effects is what hooks did in a tree. It outlasts the tree's Release, and the checkout has none of it until BringBack.
+type Effects struct {
+	// Staged is set for a commit whose hooks passed. Its blobs are in the shared repository.
+	Staged []git.Change
+
+	tree       *Tree
+	event      string
+	committing bool
+	edits      []hookEdit
+	refs       []madeRef
+}
+
+// RunHooks calls run, which runs an event's hooks in the tree. It returns what they did, whether or not they passed.
+func (t *Tree) RunHooks(ctx context.Context, event string, content Content, run func() error) (*Effects, error) {
+	effects := &Effects{tree: t, event: event}
 	// A ledger's old lines may not change, so a formatter's work on one must go unseen.
 	if err := t.Repo().Freeze(ctx, t.ledgersIn(content)); err != nil {
-		return nil, err
+		return effects, err
+	}
+	refs, err := t.listRefs(ctx)
+	if err != nil {
+		return effects, err
 	}
 	runErr := run()
 	if errors.Is(runErr, proc.ErrInterrupted) { // a file may be half written
-		return nil, runErr
+		return effects, runErr
 	}
-	staged, err := t.carryBack(ctx, event, content, runErr == nil)
-	return staged, cmp.Or(runErr, err)
+	effects.committing = runErr == nil && content.Committing
+	if effects.edits, effects.Staged, err = t.collectEdits(ctx, content, runErr == nil); err == nil {
+		effects.refs, err = t.collectRefs(ctx, refs, content.Branch)
+	}
+	if err != nil {
+		return &Effects{}, cmp.Or(runErr, err)
+	}
+	return effects, runErr
+}
+
+// MadeRefs reports whether the hooks made a tag or another ref, which may name the commit that was HEAD there.
+func (e *Effects) MadeRefs() bool { return len(e.refs) > 0 }
+
+// BringBack merges the hooks' edits into the shared tree, and makes their refs there.
+// If something staged does not merge, nothing is changed.
+func (e *Effects) BringBack(ctx context.Context) error {
+	if len(e.edits) > 0 {
+		if err := e.tree.apply(ctx, e.event, e.edits, e.committing); err != nil {
+			return err
+		}
+	}
+	for _, ref := range e.refs {
+		if err := ref.makeIn(ctx, e.tree.w.Repo); err != nil {
+			e.tree.w.Console.Warn("the %s hook's %s was not brought back: %v", e.event, text.Name(ref.name), err)
+		}
+	}
+	return nil
 }
 
 // Settings returns git's configuration, with core.hooksPath as it is in the tree.
