@@ -42,6 +42,8 @@ type Config struct {
 	Try struct {
 		Share   Patterns `toml:"share"`
 		Private Patterns `toml:"private"`
+		Setup   string   `toml:"setup"`
+		MaxMiB  Positive `toml:"max_mib"`
 	} `toml:"try"`
 	Hooks struct {
 		Tree HookTree `toml:"tree"`
@@ -69,7 +71,7 @@ var knownKeys = []string{
 	"files", "files.ledgers", "files.changelogs", "files.manifests", "files.generated", "staging", "staging.sweep",
 	"push", "push.allow_force", "try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts",
 	"history", "history.notes", "live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing",
-	"backup.max_turns", "backup.max_mib", "backup.skip",
+	"backup.max_turns", "backup.max_mib", "backup.skip", "try.setup", "try.max_mib",
 }
 
 // Default is the configuration of a repository without the file.
@@ -85,6 +87,7 @@ func Default() *Config {
 	config.Live.Recent, config.Live.Idle = Duration{5 * time.Minute}, Duration{30 * time.Minute}
 	config.Backup.Generations, config.Backup.Spacing = 3, Duration{5 * time.Minute}
 	config.Backup.MaxTurns, config.Backup.MaxMiB = 100, 1024
+	config.Try.MaxMiB = 10240
 	return config
 }
 
