@@ -10,6 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 )
@@ -75,6 +76,11 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	erased, err := attribution.InspectErased(ctx, w, status, nil, attribution.Present(w))
+	if err != nil {
+		return nil, err
+	}
+	files = append(files, lists.Filter(erased, func(file *attribution.File) bool { return len(file.Erased()) > 0 })...)
 	tree := &Tree{
 		Writer: w.Writer, Root: w.Repo.Root, Branch: status.Branch, Head: status.Head, Upstream: status.Upstream,
 		Ahead: status.Ahead, Behind: status.Behind, Gone: status.Upstream != "" && !status.Compared,

@@ -107,6 +107,7 @@ func (j *judge) verdict(file *attribution.File) Verdict {
 		verdict.Writers = credit.Writers
 		verdict.Owner, verdict.Confidence = j.ownerOf(credit)
 	}
+	j.addErased(&verdict, file)
 	if !changed.IsZero() {
 		verdict.add(FromMtime, changed, "last written; this names no writer")
 	} else if last := len(file.Events) - 1; last >= 0 {
@@ -123,6 +124,26 @@ func (j *judge) verdict(file *attribution.File) Verdict {
 		verdict.add(Source(source), j.now, "%s", reason)
 	}
 	return verdict
+}
+
+// addErased cites the overlaps that git cannot see. In a file that is as in HEAD, their writers are its owners.
+func (j *judge) addErased(verdict *Verdict, file *attribution.File) {
+	if len(file.Collisions) > 0 { // those already lead to resolve
+		return
+	}
+	var steps []*weave.Step
+	for _, overlap := range file.Erased() {
+		steps = append(steps, overlap.Steps()...)
+	}
+	if len(steps) == 0 {
+		return
+	}
+	credit := attribution.Credit(steps)
+	verdict.add(FromJournal, j.now, "%s changed the same lines, which are now as committed again", credit.All())
+	if verdict.State == Clean {
+		verdict.Writers = credit.Writers
+		verdict.Owner, verdict.Confidence = j.ownerOf(credit)
+	}
 }
 
 // addBranches says which of a verdict's lines are committed to a writer's branch.
@@ -239,7 +260,7 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 	switch {
 	case verdict.State == Conflicted:
 		say(Ask, "git left a conflict in it; ask the person before you pick a winner")
-	case len(file.Collisions) > 0 && !j.w.Config.Communal(verdict.Path):
+	case hasOverlap(file) && !j.w.Config.Communal(verdict.Path):
 		say(Ask, "writers have changed the same lines; see and settle them: cotenant resolve %s", name)
 	case verdict.Activity == Live:
 		say(Hold, "somebody is writing it: cotenant wait %s", name)
@@ -264,6 +285,10 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 	default:
 		say(Leave, "leave it, or if it is yours to finish: cotenant adopt %s", name)
 	}
+}
+
+func hasOverlap(file *attribution.File) bool {
+	return len(file.Collisions) > 0 || len(file.Erased()) > 0
 }
 
 func (j *judge) changedSinceRead(verdict *Verdict) bool {

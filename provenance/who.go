@@ -91,7 +91,8 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 		}
 		verdict := judge.verdict(file)
 		commit := commits.found[entry.Path]
-		if verdict.State == Clean && commit == nil && !disk.Exists(w.Repo.Abs(entry.Path)) {
+		isUntouched := verdict.State == Clean && verdict.Owner == NoOwner
+		if isUntouched && commit == nil && !disk.Exists(w.Repo.Abs(entry.Path)) {
 			return nil, neverExisted(w, entry.Path)
 		}
 		addCommit(&verdict, w, commit)

@@ -40,6 +40,7 @@ type batch struct {
 	entries    []git.Change // what happens in the shared index
 	result     Result
 	release    func()
+	takesAll   bool     // everybody's changes go
 	onlyLikely []string // the files in which the caller's likely changes stay
 	// formerPaths lists, for a file that somebody else has renamed, the paths at which the caller changed it.
 	formerPaths map[string][]string
@@ -84,12 +85,24 @@ func (b *batch) event(path string) journal.Event {
 	return journal.Event{Kind: b.kind, Path: path, Note: b.note}
 }
 
-func (b *batch) add(path string, before snapshot.File, after weave.Rendering) {
+func (b *batch) add(path string, before, after snapshot.File) {
 	if before.Version != after.Version {
-		event := b.event(path)
-		event.Hunks, event.Flipped = after.FromCurrent(), after.Flipped
-		b.draft.Replace(before, after.File, event)
+		b.draft.Replace(before, after, b.event(path))
 	}
+}
+
+// takeBack gives a file the content that it has without some changes.
+func (b *batch) takeBack(ctx context.Context, file *attribution.File, after weave.Rendering) {
+	before, event := file.Current(), b.event(file.Path)
+	if before.Version == after.Version {
+		return
+	}
+	event.Hunks, event.Flipped = after.FromCurrent(), after.Flipped
+	if !b.takesAll && len(file.Erased()) > 0 { // that overlap stays, even if the file is now as in HEAD
+		event.Writer, event.Before, event.After = b.w.Writer, before.Version, after.Version
+		recorder.MarkErasures(ctx, b.w, "", &event)
+	}
+	b.draft.Replace(before, after.File, event)
 }
 
 // isEmpty reports whether the batch changes neither a file nor the index.

@@ -2,7 +2,6 @@ package undo
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -12,13 +11,11 @@ import (
 )
 
 // checkBranch refuses a discard in files where the caller's branch conflicts with head. The lines that are committed to
-// the branch would pass for uncommitted there. erased lists further files that the discard would write.
-func (b *batch) checkBranch(
-	ctx context.Context, head string, files []*attribution.File, erased []string, take bool,
-) error {
+// the branch would pass for uncommitted there.
+func (b *batch) checkBranch(ctx context.Context, head string, files []*attribution.File, take bool) error {
 	w := b.w
 	affected := lists.Filter(files, func(file *attribution.File) bool { return take || file.ChangedBy(w.Writer, true) })
-	conflicts, err := branches.Viewless(ctx, w, head, slices.Concat(attribution.Paths(affected), erased))
+	conflicts, err := branches.Viewless(ctx, w, head, attribution.Paths(affected))
 	if err != nil || len(conflicts) == 0 {
 		return err
 	}

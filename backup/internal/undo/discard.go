@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
@@ -40,6 +39,7 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		return nil, err
 	}
 	defer b.end()
+	b.takesAll = take
 	if err := w.CheckNotNested(ctx, paths...); err != nil {
 		return nil, err
 	}
@@ -48,27 +48,20 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		return nil, err
 	}
 	branch, _ := w.Journal.BranchOf(w.Writer)
-	unchanged := lists.Filter(paths, func(path string) bool { return !status.Touches(path) && !branch.Touches(path) })
-	var erasures map[string]erasure
-	if !take {
-		erasures = b.findErasures(ctx, unchanged)
+	erased, err := attribution.InspectErased(ctx, w, status, paths, attribution.Anybody)
+	if err != nil {
+		return nil, err
 	}
-	erased := slices.Sorted(maps.Keys(erasures))
-	mustExist := func(path string) bool { return !branch.Touches(path) && !slices.Contains(erased, path) }
+	status = attribution.WithFiles(status, erased)
+	mustExist := func(path string) bool { return !branch.Touches(path) }
 	if err := w.CheckExist(status, lists.Filter(paths, mustExist)); err != nil {
 		return nil, err
 	}
 	if status, err = branches.Overlay(ctx, w, status, paths); err != nil {
 		return nil, err
 	}
-	erased = lists.Filter(erased, func(path string) bool { return !status.Touches(path) }) // a branch may change it
-	if err := b.hold(ctx, append(git.Paths(status.Entries), erased...)); err != nil {
+	if err := b.hold(ctx, git.Paths(status.Entries)); err != nil {
 		return nil, err
-	}
-	for _, path := range erased {
-		if err := b.putBack(erasures[path]); err != nil {
-			return nil, err
-		}
 	}
 	files, err := attribution.Inspect(ctx, w, status.Entries)
 	if err == nil && !take {
@@ -77,7 +70,7 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 	if err != nil {
 		return nil, err
 	}
-	if err := b.checkBranch(ctx, status.Head, files, erased, take); err != nil {
+	if err := b.checkBranch(ctx, status.Head, files, take); err != nil {
 		return nil, err
 	}
 	var left []string
@@ -96,12 +89,6 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		} else if merged {
 			b.gap("the %s stays in progress, without the changes to %s", operation, w.Paths.Typed(file.Path))
 		}
-		if erased, found := b.findEarlierErasure(ctx, file, takesLikely(file.Path)); found && !take {
-			if err := b.putBack(erased); err != nil {
-				return nil, err
-			}
-			continue
-		}
 		rest, err := b.discardFile(ctx, file, take, takesLikely(file.Path), dryRun)
 		if err != nil {
 			return nil, err
@@ -110,7 +97,7 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 			b.gap("%s, which was renamed to %s, stays deleted unless it is named too",
 				w.Paths.Typed(from), w.Paths.Typed(file.Path))
 		}
-		if rest {
+		if rest && len(file.Steps) > 0 {
 			left = append(left, file.Path)
 		}
 		if others := file.Credit().Besides(w.Writer); rest && others != "" {
@@ -122,7 +109,20 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		w.Console.Note("none of these changes is known to be yours; "+
 			"to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
 	}
-	return &b.result, b.apply(ctx, dryRun, nil)
+	err = b.apply(ctx, dryRun, nil)
+	if err == nil && take && !dryRun {
+		b.giveUp(ctx, erased)
+	}
+	return &b.result, err
+}
+
+// giveUp records that the erased work in some files has been discarded too, which changes nothing on disk.
+func (b *batch) giveUp(ctx context.Context, erased []*attribution.File) {
+	for _, file := range erased {
+		event := b.event(file.Path)
+		event.Before, event.After = file.Current().Version, file.Current().Version
+		recorder.Record(ctx, b.w, event)
+	}
 }
 
 func (b *batch) stagedByName(file *attribution.File) bool {
@@ -150,7 +150,7 @@ func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, 
 			Fix("to go on without that file's changes: cotenant discard --take %s", b.w.Paths.Arguments(file.Path))
 	}
 	if err == nil {
-		b.add(file.Path, file.Current(), rest.Rendering)
+		b.takeBack(ctx, file, rest.Rendering)
 		b.gap("%s: the %s's changes stay", b.w.Paths.Typed(file.Path), operation)
 	}
 	return rules.ExplainParting(ctx, b.w, file, err, "discarded")
@@ -184,7 +184,7 @@ func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, l
 	case !rest.Found:
 		return true, nil
 	}
-	b.add(file.Path, file.Current(), rest.Rendering)
+	b.takeBack(ctx, file, rest.Rendering)
 	return !rest.Sole, b.unstage(ctx, file, take, rest.Sole, dryRun)
 }
 

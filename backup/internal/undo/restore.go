@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -39,7 +38,7 @@ func Restore(ctx context.Context, w *workspace.Workspace, path string, saved Sav
 	if merging && now.Exists() {
 		err = b.addMerged(ctx, newPast(ctx, w, path), path, saved, now)
 	} else {
-		b.add(path, now, weave.Rendering{File: saved.File})
+		b.add(path, now, saved.File)
 	}
 	if err != nil {
 		return err

@@ -222,7 +222,7 @@ func (b *batch) rewindFile(
 		b.gap("%s: a ledger keeps its entries unless it is named", b.w.Paths.Typed(path))
 		return nil
 	}
-	b.add(path, contents.Current, undone.Rendering)
+	b.takeBack(ctx, file, undone.Rendering)
 	return nil
 }
 

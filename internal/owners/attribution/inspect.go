@@ -14,13 +14,14 @@ import (
 
 // Inspect attributes each entry's change on disk. A path that the journal never saw is not even read.
 func Inspect(ctx context.Context, w *workspace.Workspace, entries []git.Entry) ([]*File, error) {
-	in := inspector{w: w, open: w.Journal.Calls()}
+	in := newInspector(w)
 	return inParallel(entries, func(entry git.Entry) (*File, error) { return in.onDisk(ctx, entry) })
 }
 
 // InspectRecent is Inspect for an overview. Where it can, it reads only the events since each file's content in HEAD.
 func InspectRecent(ctx context.Context, w *workspace.Workspace, entries []git.Entry) ([]*File, error) {
-	in := inspector{w: w, open: w.Journal.Calls(), recentHistoryOnly: true}
+	in := newInspector(w)
+	in.recentHistoryOnly = true
 	return inParallel(entries, func(entry git.Entry) (*File, error) { return in.onDisk(ctx, entry) })
 }
 
@@ -34,23 +35,33 @@ func InspectPaths(ctx context.Context, w *workspace.Workspace, paths []string) (
 	return status, files, err
 }
 
-// InspectAny is Inspect for one path, which may be clean or ignored and then has only its events.
+// InspectAny is Inspect for one path, which may be clean or ignored and then has only its events,
+// unless an erasure has left it so.
 func InspectAny(ctx context.Context, w *workspace.Workspace, entry git.Entry) (*File, error) {
 	clean := !entry.Untracked && entry.Staged == '.' && entry.Unstaged == '.'
-	if entry.Ignored || clean {
-		return &File{Entry: entry, Events: w.Journal.Latest(entry.Path), workspace: w}, nil
+	if !entry.Ignored && !clean {
+		return newInspector(w).onDisk(ctx, entry)
 	}
-	return inspector{w: w, open: w.Journal.Calls()}.onDisk(ctx, entry)
+	file := &File{Entry: entry, Events: w.Journal.Latest(entry.Path), workspace: w}
+	if _, mayBeErased := w.Journal.Erasures()[entry.Path]; !mayBeErased {
+		return file, nil
+	}
+	head, err := w.Repo.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	erased, err := InspectErased(ctx, w, &git.Status{Head: head}, []string{entry.Path}, Present(w))
+	return append(erased, file)[0], err
 }
 
 // InspectAgainst attributes how a file on disk differs from its blob in HEAD, whatever the index holds.
 func InspectAgainst(ctx context.Context, w *workspace.Workspace, path string, head git.Blob) (*File, error) {
-	return inspector{w: w, open: w.Journal.Calls()}.onDisk(ctx, git.Change{Path: path, Old: head, New: head}.Entry())
+	return newInspector(w).onDisk(ctx, git.Change{Path: path, Old: head, New: head}.Entry())
 }
 
 // InspectBlobs attributes the new blob of each change, whatever the disk holds.
 func InspectBlobs(ctx context.Context, w *workspace.Workspace, changes []git.Change) ([]*File, error) {
-	in := inspector{w: w, open: w.Journal.Calls()}
+	in := newInspector(w)
 	return inParallel(changes, func(change git.Change) (*File, error) { return in.blob(ctx, change) })
 }
 
@@ -67,11 +78,16 @@ func inParallel[T any](items []T, inspect func(T) (*File, error)) ([]*File, erro
 type inspector struct {
 	w                 *workspace.Workspace
 	open              []journal.Call
+	commits           *laterCommits
 	recentHistoryOnly bool
 }
 
+func newInspector(w *workspace.Workspace) inspector {
+	return inspector{w: w, open: w.Journal.Calls(), commits: &laterCommits{}}
+}
+
 // observe starts a File, as unknown work, with its events. It reports false if nothing more can be told.
-func (in inspector) observe(entry git.Entry) (file *File, onDisk snapshot.File, known bool) {
+func (in inspector) observe(ctx context.Context, entry git.Entry) (file *File, onDisk snapshot.File, known bool) {
 	file = &File{Entry: entry, workspace: in.w, Steps: []*weave.Step{{}}}
 	if entry.Submodule && entry.Untracked {
 		file.Steps = file.nestedSteps(in.open)
@@ -85,7 +101,7 @@ func (in inspector) observe(entry git.Entry) (file *File, onDisk snapshot.File, 
 		recall = func(path string) []journal.Event { return in.w.Journal.SinceBlob(path, entry.Head.ID) }
 	}
 	now, err := in.w.Journal.Observe(entry.Path, in.w.Repo.Abs(entry.Path), recall)
-	file.Events = now.History
+	file.Events = in.commits.endErasures(ctx, in.w, now.History)
 	if err != nil { // an unreadable file is somebody's unknown work
 		return file, onDisk, false
 	}
@@ -94,7 +110,7 @@ func (in inspector) observe(entry git.Entry) (file *File, onDisk snapshot.File, 
 }
 
 func (in inspector) onDisk(ctx context.Context, entry git.Entry) (*File, error) {
-	file, content, known := in.observe(entry)
+	file, content, known := in.observe(ctx, entry)
 	if !known {
 		return file, nil
 	}
@@ -112,7 +128,7 @@ func (in inspector) onDisk(ctx context.Context, entry git.Entry) (*File, error) 
 }
 
 func (in inspector) blob(ctx context.Context, change git.Change) (*File, error) {
-	file, content, known := in.observe(change.Entry())
+	file, content, known := in.observe(ctx, change.Entry())
 	if !known || len(file.Events) == 0 {
 		return file, nil
 	}

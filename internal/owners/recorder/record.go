@@ -19,6 +19,9 @@ func Change(
 	ctx context.Context, w *workspace.Workspace, event journal.Event, change func() error,
 ) (publish func(), err error) {
 	event = byCaller(w, event)
+	if event.Kind.DirectEdit() || event.Kind.Cooperative() {
+		MarkErasures(ctx, w, "", &event)
+	}
 	// List the file in the turn first, so that a rewind looks at the file even if this process is killed.
 	listInTurn(w, []journal.Event{event})
 	history, err := w.Journal.Lock(event.Path, w.Repo.Abs(event.Path))

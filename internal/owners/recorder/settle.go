@@ -48,6 +48,7 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 		findEditedRenames(ctx, w, call, findings)
 		markResets(ctx, w, call, findings)
 		findReplacements(ctx, w, call, findings)
+		markErasuresOf(ctx, w, call, findings)
 		var added []journal.Event
 		added, changed = insert(ctx, w, findings)
 		events = append(events, added...)
@@ -141,6 +142,7 @@ func settleMany(
 	findRenames(call, findings)
 	markResets(ctx, w, call, findings)
 	findReplacements(ctx, w, call, findings)
+	markErasuresOf(ctx, w, call, findings)
 	var inheriting []attribution.Finding
 	plain, at := make([]journal.Event, 0, len(findings)), time.Now()
 	for _, finding := range findings {

@@ -122,7 +122,7 @@ func (w *Weave) shapeChanges(linesChanged bool) []Change {
 			continue
 		}
 		author := &Step{}
-		for _, change := range w.shapes {
+		for _, change := range w.standingShapes() {
 			if aspect(a).differs(change.from, change.to) || change.from.mode == "" {
 				author = change.step
 			}
@@ -130,6 +130,19 @@ func (w *Weave) shapeChanges(linesChanged bool) []Change {
 		changes = append(changes, Change{Text: text, Authors: []*Step{author}, aspect: aspect(a)})
 	}
 	return changes
+}
+
+// standingShapes leaves out each change of shape that an undo has reversed, together with that undo.
+func (w *Weave) standingShapes() (standing []shapeChange) {
+	for _, change := range w.shapes {
+		top := len(standing) - 1
+		if top >= 0 && change.step.undoes() && w.isOpen(standing[top].step) && change.to == standing[top].from {
+			standing = standing[:top]
+		} else {
+			standing = append(standing, change)
+		}
+	}
+	return standing
 }
 
 // An authorFinder remembers its answer for each group of lines, since a whole hunk shares one.

@@ -99,7 +99,7 @@ func handOver(step *Step, handover journal.Handover, winner string) []*Step {
 	given := &Step{Event: journal.Event{
 		Time: step.Time, Seq: step.Seq, Kind: step.Kind, Path: step.Path, Note: resolved,
 		Writer: winner, Turn: handover.Turn, Before: step.Before, After: step.After,
-		Hunks: step.Hunks, Flipped: step.Flipped,
+		Hunks: step.Hunks, Flipped: step.Flipped, Erases: step.Erases,
 	}}
 	if given.Kind == "" {
 		given.Kind = journal.Adopt

@@ -148,7 +148,8 @@ func (w *Weave) isOverlap(group *lineGroup) bool {
 	if !group.hasRivals() {
 		return group.isInside()
 	}
-	isMissed := group.telling && w.current.Exists()
+	mayLiveOn := !w.current.Exists() && !w.endsInErasure()
+	isMissed := group.telling && !mayLiveOn
 	return group.visible || isMissed
 }
 

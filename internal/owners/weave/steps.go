@@ -165,7 +165,7 @@ func (c *Chain) dropUndone(version snapshot.Version) bool {
 
 // undoTo handles an unseen return to an earlier uncommitted content, as by an editor's undo.
 func (c *Chain) undoTo(version snapshot.Version) bool {
-	isHead := func(s *Step) bool { return s.After.ID == c.head.ID }
+	isHead := func(s *Step) bool { return s.After.ID == c.head.ID && !s.Erases }
 	if version.ID == c.head.ID || !slices.ContainsFunc(c.steps, isHead) {
 		return false
 	}

@@ -23,6 +23,7 @@ type window struct {
 }
 
 // window starts at the last content that equals HEAD's and comes before step limit.
+// The content that an erasure left does not count, as the work before it is still uncommitted.
 func (c *Chain) window(limit int) window {
 	if renames := c.renames(); len(renames) > 0 {
 		limit = min(limit, slices.Index(c.steps, renames[0]))
@@ -32,7 +33,7 @@ func (c *Chain) window(limit int) window {
 		// A change of mode alone comes after HEAD, unless no step had HEAD's mode.
 		noExactMatchYet := headAt < 0 || c.steps[headAt].After != c.head
 		matchesButForMode := step.After.ID == c.head.ID && noExactMatchYet
-		if step.After == c.head || matchesButForMode {
+		if (step.After == c.head || matchesButForMode) && !step.Erases {
 			headAt = i
 		}
 	}

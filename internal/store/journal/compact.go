@@ -43,7 +43,7 @@ func Compact(events []Event, head string, settled func(Event) bool) []Event {
 // sinceHead leaves out what led up to HEAD's content, which is committed.
 func sinceHead(events []Event, head string) []Event {
 	for i := len(events) - 1; i > 0 && head != ""; i-- {
-		if e := events[i]; e.HasContent() && e.Before.ID == head {
+		if e := events[i]; e.HasContent() && e.Before.ID == head && !LastContent(events[:i]).Erases {
 			return events[i:]
 		} else if e.Kind == Anchor && e.Before.ID == head {
 			return slices.DeleteFunc(events, func(old Event) bool { return old.Position() < e.CommittedBefore() })
@@ -105,7 +105,7 @@ func adjoins(a, b Event) bool {
 	plain := func(e Event) bool {
 		return e.HasContent() && !slices.Contains([]Kind{Adopt, Resolve, Pull}, e.Kind) && e.From == ""
 	}
-	return plain(a) && plain(b) && a.After == b.Before
+	return plain(a) && plain(b) && a.After == b.Before && !a.Erases
 }
 
 func merge(a, b Event) Event {

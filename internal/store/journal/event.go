@@ -79,6 +79,9 @@ type Event struct {
 	Note     string `json:"note,omitempty"`
 	// Compacted says that compaction dropped events just before this one, or merged several into it.
 	Compacted bool `json:"compacted,omitempty"`
+	// Erases says that the file went back to its content in the commit Head, although a neighbour's work was not in that.
+	Erases bool   `json:"erases,omitempty"`
+	Head   string `json:"head,omitempty"`
 
 	Before snapshot.Version `json:"before,omitzero"`
 	After  snapshot.Version `json:"after,omitzero"`

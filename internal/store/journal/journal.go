@@ -80,10 +80,13 @@ func (j *Journal) BackTo(path string, position Position) []Event {
 
 // SinceBlob returns a path's events from the given content on, reading no more than a few if that is enough.
 func (j *Journal) SinceBlob(path, id string) []Event {
-	events := j.last(record.Name(path), 6)
-	refersBack := func(e Event) bool { return !e.HasContent() || e.Kind == Restore || e.From != "" }
+	const few = 7
+	events := j.last(record.Name(path), few)
+	refersBack := func(e Event) bool { return !e.HasContent() || e.Kind == Restore || e.From != "" || e.Erases }
 	startsThere := func(e Event) bool { return e.Before.ID == id && e.Kind != Adopt }
-	if slices.ContainsFunc(events, startsThere) && !slices.ContainsFunc(events, refersBack) {
+	// The event that led to the content must be among them, as it may be an erasure.
+	later := events[max(0, len(events)-few+1):]
+	if slices.ContainsFunc(later, startsThere) && !slices.ContainsFunc(events, refersBack) {
 		return events
 	}
 	return j.History(path)

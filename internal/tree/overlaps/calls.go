@@ -25,13 +25,17 @@ func TellOfCall(ctx context.Context, w *workspace.Workspace, events []journal.Ev
 	if len(suspects) == 0 {
 		return "", nil
 	}
-	_, files, err := attribution.InspectPaths(ctx, w, suspects)
+	status, files, err := attribution.InspectPaths(ctx, w, suspects)
+	if err != nil {
+		return "", err
+	}
+	erased, err := attribution.InspectErased(ctx, w, status, suspects, attribution.Anybody)
 	if err != nil {
 		return "", err
 	}
 	changed := map[string][]string{} // the paths, by neighbour
 	var paths []string
-	for _, inspected := range files {
+	for _, inspected := range slices.Concat(files, erased) {
 		file, err := Of(ctx, inspected)
 		if err != nil {
 			return "", err

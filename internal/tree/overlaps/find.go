@@ -69,7 +69,7 @@ func Find(ctx context.Context, w *workspace.Workspace, places []Place) ([]File, 
 }
 
 // inspect attributes the changed files at some places. A named file counts even if it is as in HEAD,
-// since one writer may have deleted all that another added.
+// since one writer may have deleted all that an ended one added.
 func inspect(ctx context.Context, w *workspace.Workspace, places []Place) ([]*attribution.File, error) {
 	named := git.PathSet{}
 	for _, place := range places {
@@ -103,7 +103,12 @@ func inspect(ctx context.Context, w *workspace.Workspace, places []Place) ([]*at
 			entries = append(entries, git.Change{Path: path, Old: committed[path], New: committed[path]}.Entry())
 		}
 	}
-	return attribution.Inspect(ctx, w, entries)
+	files, err := attribution.Inspect(ctx, w, entries)
+	if err != nil {
+		return nil, err
+	}
+	erased, err := attribution.InspectErased(ctx, w, status, paths, attribution.Present(w))
+	return append(files, lists.Filter(erased, func(file *attribution.File) bool { return !named[file.Path] })...), err
 }
 
 // check refuses a named file that cannot be told apart, and lines of it that have no overlap.

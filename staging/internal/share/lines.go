@@ -79,7 +79,10 @@ func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []
 // isCovered reports whether the caller has work in a file that others may have changed or deleted since.
 // A file that is gone may have been renamed, with the caller's lines in it.
 func (s *Work) isCovered(ctx context.Context, file *attribution.File, likely bool) bool {
-	if file.Woven() == nil || file.Conflicted || s.w.Config.Communal(file.Path) || !file.Current().Exists() {
+	if file.Woven() == nil || file.Conflicted || s.w.Config.Communal(file.Path) {
+		return false
+	}
+	if !file.Current().Exists() && len(file.Woven().ErasedWriters()) == 0 {
 		return false
 	}
 	return file.Woven().Involves(rules.OwnLines(ctx, s.w, likely))

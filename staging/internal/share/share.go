@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -116,6 +117,9 @@ func (s *Work) addMine(ctx context.Context, paths []string) (err error) {
 	if status, err = branches.Overlay(ctx, s.w, status, paths); err != nil {
 		return err
 	}
+	if status, err = s.withErased(ctx, status, paths); err != nil {
+		return err
+	}
 	unchanged := lists.Filter(paths, func(path string) bool { return !plain.Touches(path) && !status.Touches(path) })
 	if err := checkKnown(ctx, s.w, unchanged); err != nil {
 		return err
@@ -126,6 +130,12 @@ func (s *Work) addMine(ctx context.Context, paths []string) (err error) {
 		isWanted := len(paths) == 0 || under.Covers(entry.Path)
 		return isWanted && !entry.Ignored && !taken[entry.Path]
 	}), paths)
+}
+
+// withErased adds the files under paths that are as in HEAD only because a neighbour has erased the caller's work.
+func (s *Work) withErased(ctx context.Context, status *git.Status, paths []string) (*git.Status, error) {
+	erased, err := attribution.InspectErased(ctx, s.w, status, paths, s.w.Owns)
+	return attribution.WithFiles(status, erased), err
 }
 
 // ToAdd lists the whole files that git must read. It leaves out an ignored file that git rm --cached took
@@ -201,6 +211,9 @@ func (s *Work) NoteLikely(command string) {
 func (s *Work) Again(ctx context.Context, paths []string) (*Work, error) {
 	status, err := branches.Status(ctx, s.w, git.StatusOptions{Paths: paths})
 	if err != nil {
+		return nil, err
+	}
+	if status, err = s.withErased(ctx, status, paths); err != nil {
 		return nil, err
 	}
 	again := &Work{Parent: status.Head, Branch: s.Branch, Parts: map[string]Portion{}, w: s.w, request: s.request}
