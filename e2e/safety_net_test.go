@@ -216,3 +216,45 @@ func TestAFileComesBackToAWorktreeThatGitCanNoLongerOpen(t *testing.T) {
 	one.run("sh ../wipe")
 	d.Prints("cotenant backup restore .trees/x/.env >/dev/null; cat .trees/x/.env", "precious")
 }
+
+func TestADirectoryComesBackInPlaceOfASymlinkOrAFile(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Sh("echo data/ >.git/info/exclude; mkdir -p data/deep ../other; echo rows >data/db; echo x >data/deep/x; echo other >../other/db")
+	for _, replace := range []string{"ln -s ../other data", "ln -s nowhere data", "echo file >data"} {
+		followAll(d, one.runsScript("rm -r data; "+replace))
+		d.Prints("test ! -L data; cat data/db data/deep/x ../other/db", "rows\nx\nother")
+		one.runsScript("rm -r data; " + replace)
+		d.Try("cotenant backup restore data/deep/x").Exits(4).Says("cotenant backup restore data\n")
+		d.Sh("cotenant backup restore data")
+	}
+	d.Try("cotenant backup list data").Says("before a restore")
+}
+
+func TestWhatATurnLeftInAWorktreeOutlivesAForcedRemoval(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("echo .env >.git/info/exclude; git worktree add -q ../tree; echo key >../tree/.env")
+	agent := newAgent(d.In("../tree"), "claude", "one")
+	agent.prompted()
+	agent.writes("new", "work\n")
+	agent.run("echo changed >a")
+	agent.send("Stop", nil)
+	d.Sh("git worktree remove --force ../tree; cotenant backup restore ../tree")
+	d.Prints("cd ../tree; cat .env new a", "key\nwork\nchanged")
+}
+
+func TestBranchesTagsAndStashesThatAreDeletedInATerminalAreKept(t *testing.T) {
+	t.Parallel()
+	test := func(t *testing.T, d *testkit.Dir, flags ...string) {
+		const kept = "git reflog --format=%s COTENANT_KEPT | sed 's/.*: //' | sort | xargs"
+		d.Init(flags...).Sh(`stash() { echo $1 >a; git stash -qm $1; }; commit() { git commit-tree -m $1 HEAD^{tree}; }
+			stash early; stash earlier; cotenant install; git stash drop -q
+			git branch side $(commit side); git tag v1 $(commit tagged); git branch merged; git pack-refs --all`)
+		d.Prints("exec 2>&1; git branch -qD side merged; git tag -d v1 >/dev/null; "+kept, "earlier side tagged")
+		d.Prints(`exec 2>&1; echo late >a; git stash store -m late $(git stash create late); git stash drop -q
+			git gc -q --prune=now; git stash clear; git gc -q --prune=now; `+kept, "earlier early late side tagged")
+	}
+	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) { test(t, d) })
+	t.Run("reftable", func(t *testing.T) { test(t, testkit.Sandbox(t).NewGit(), "--ref-format=reftable") })
+}

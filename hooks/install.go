@@ -68,6 +68,9 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 		if changes = append(changes, changed...); err != nil {
 			return changes, err
 		}
+		if w.Repo.Git("rev-parse", "--verify", "-q", "refs/stash").Run(ctx) == nil { // no hook has seen these made
+			w.Console.WarnIfUnjournalled(safety.Over(w, ".").NoteTips(ctx))
+		}
 	}
 	for _, name := range names {
 		changed, err := agent.Install(ctx, w, name, options.User)

@@ -12,9 +12,9 @@ var grammar = map[string][]string{
 		"mine.txt", "own/new.txt", "own/tracked.txt", "theirs.txt", "their/new.txt", "shared.txt", "unknown.txt", "loose/note.txt", "'loose/a b.txt'",
 		"staged.txt", "assumed.txt", "skipped.txt", "clean.txt", ".env", "data/db", "data/c/x.tmp", "run.log", "own/debug.log", ".gitignore", "lib/inner.txt",
 		"mine.txt", "own/new.txt", ".env", "data/db", "run.log", "own/tracked.txt", "lib/a.key", "repos/own/kept.txt", "repos/own/new.txt",
-		".trees/x/mine.txt", ".trees/x/.env",
+		".trees/x/mine.txt", ".trees/x/.env", "build/sign.key",
 	},
-	"dir":     {"own", "their", "loose", "data", "data/c", "lib", ".", "own", "data", "repos", "repos/own", ".trees", ".trees/x"},
+	"dir":     {"own", "their", "loose", "data", "data/c", "lib", ".", "own", "data", "repos", "repos/own", ".trees", ".trees/x", "build"},
 	"path":    {"<file>", "<file>", "<dir>", "<file> <file>"},
 	"pattern": {"'*.log'", "'*.tmp'", "'*.txt'", "new.txt", "db", "'.env*'", "'m*'", "tracked.txt"},
 	"list": {
@@ -36,9 +36,7 @@ var grammar = map[string][]string{
 		"git log -1 --output=<file>", "find clean.txt -fprint <file>", "sed -n 'w .env' clean.txt", "rm -rf repos/own/.git",
 		"perl -e 'unlink @ARGV' <file> <file>", "perl -e 'open F, \">\", shift' <file>", "perl -MFile::Path -e 'rmtree shift' repos",
 		"python3 -Sc 'import os, sys; os.replace(*sys.argv[1:])' clean.txt <file>", "awk 'BEGIN { print 1 >ARGV[1] }' <file>",
-		// These run no hook of git's, so only an agent's hook can come before them.
-		"git worktree remove --force x", "git branch -D side", "git branch -f side main", "git update-ref -d refs/heads/side", "git -C repos/own stash drop",
-		"git branch -D side; git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now",
+		"rm -rf data; ln -s own data", "rm -rf data/c; echo file >data/c",
 	},
 	// git holds the commands by which git itself discards work.
 	"git": {
@@ -50,6 +48,8 @@ var grammar = map[string][]string{
 		"git diff -- <path> | git apply -R", "git -c alias.wipe='reset --hard' wipe", "git sparse-checkout set their", "git stash drop",
 		"git submodule update -f", "git submodule foreach git checkout .", "git -C <dir> reset --hard", "git reset --hard --recurse-submodules",
 		"git submodule deinit -f lib", "git worktree remove .trees/x", "git clean -ffdx",
+		"git worktree remove --force x", "git branch -D side", "git branch -f side main", "git update-ref -d refs/heads/side", "git -C repos/own stash drop",
+		"git stash clear", "git branch -D side; git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now",
 	},
 	"clean": {"", "d", "x", "X", "dx", "dX"},
 	"prepare": {

@@ -1,14 +1,8 @@
 package destruction
 
 import (
-	"bytes"
 	"fmt"
-	"hash/crc32"
-	"io/fs"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/cotenant/cotenant/internal/testkit"
 )
@@ -20,7 +14,7 @@ const layout = `git config --global init.templateDir "$TMPDIR"
 	git init -q; mkdir -p own their loose data/c
 	for f in mine.txt own/tracked.txt theirs.txt shared.txt unknown.txt staged.txt assumed.txt skipped.txt clean.txt; do seq 9 >$f; done
 	printf 'clean:\n\t@bash ../step.sh\n' >Makefile; echo '{"scripts": {"clean": "bash ../step.sh"}}' >package.json
-	printf '.env\n*.log\n.trees/\nrepos/\n' >.gitignore; git submodule -q add ../lib lib; git add .; git commit -qm first
+	printf '.env\n*.log\n.trees/\nrepos/\nbuild/\n' >.gitignore; git submodule -q add ../lib lib; git add .; git commit -qm first
 	git switch -qc old; for f in .env data/db own/new.txt mine.txt; do echo old >$f; done; echo nothing >.gitignore; git add -f .; git commit -qm old
 	git archive old >../old.tar; git clone -q . ../peer; git switch -q main; mkdir -p data/c
 	git worktree add -q --no-checkout --detach .trees/x; git -C .trees/x checkout -q HEAD -- .`
@@ -44,7 +38,7 @@ var work = [][2]string{
 func fill(d *testkit.Dir, random *rand.Rand, large bool) {
 	d.Edit("claude-me", ".gitignore", "echo data/ >>.gitignore")
 	d.Sh(`git update-index --assume-unchanged assumed.txt; git update-index --skip-worktree skipped.txt
-		for f in .env data/db data/c/x.tmp run.log own/debug.log lib/a.key .trees/x/.env; do echo "ignored $f" >$f; done`)
+		mkdir build; for f in .env build/sign.key data/db data/c/x.tmp run.log own/debug.log lib/a.key .trees/x/.env; do echo "ignored $f" >$f; done`)
 	share := random.Float64()
 	for i, part := range work {
 		script := fmt.Sprintf(`for f in %s; do echo "work %d in $f" >>$f; done`, part[1], i)
@@ -61,29 +55,8 @@ func fill(d *testkit.Dir, random *rand.Rand, large bool) {
 	}
 }
 
-// content returns a regular file's bytes, or for a large one their start and checksum. It is "" for anything else.
-func content(name string) string {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	whole, _ := os.ReadFile(name) // then it is lost
-	if start, _, large := bytes.Cut(whole, []byte{0}); large {
-		return fmt.Sprintf("%s and %d bytes with sum %x", start, len(whole), crc32.ChecksumIEEE(whole))
-	}
-	return string(whole)
-}
-
-// contents reads every regular file of the tree, outside git's directories.
-func contents(d *testkit.Dir) map[string]string {
-	files := map[string]string{}
-	_ = filepath.WalkDir(d.Path, func(name string, entry fs.DirEntry, err error) error { // the command may have removed the tree
-		if err == nil && entry.Name() == ".git" && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if err == nil && entry.Type().IsRegular() && entry.Name() != ".git" {
-			files[strings.TrimPrefix(name, d.Path+"/")] = content(name)
-		}
-		return nil
-	})
-	return files
+// savedLast lists the files of which the person saves one just before a command, so that no earlier copy will do.
+var savedLast = []string{
+	".env", "data/db", "data/c/x.tmp", "data/c/new.tmp", "run.log", "own/debug.log", "build/sign.key", "lib/a.key", ".trees/x/.env",
+	"loose/note.txt", "unknown.txt", "repos/own/new.txt",
 }

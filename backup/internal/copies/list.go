@@ -6,7 +6,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +22,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
 // A Backup is one copy of one file.
@@ -225,21 +223,6 @@ func ringPaths(w *workspace.Workspace) []string {
 	})
 	slices.Sort(paths)
 	return slices.Compact(paths)
-}
-
-// Locate finds the file whose copies are meant: a symlink's own if it has any, else its target's.
-func Locate(ctx context.Context, caller console.Request, name string) (*files.Target, error) {
-	link, err := files.LocateLink(ctx, caller, name)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := os.Readlink(link.File); err != nil {
-		return link, nil
-	}
-	if !link.Outside && len(ofFile(link, checkedKeepers(ctx, link))) > 0 {
-		return link, nil
-	}
-	return files.Locate(ctx, caller, name)
 }
 
 // Restorable lists the newest copies of lately changed files that differ from what is on disk, at most three of each.

@@ -43,7 +43,7 @@ type worth int
 
 const (
 	unreferenced worth = iota
-	passedState        // of an ignored database or the like, which has had later ones
+	passedState        // a command's output or a database's earlier state, past the budget for those
 	historical         // of a path with no uncommitted change
 	current            // needed to attribute or rewind uncommitted work
 	onlyCopy           // of discarded work
@@ -180,6 +180,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 			}
 		}
 	}
+	var spare []spareCopy
 	for saved := range w.Journal.AllCopies {
 		path := saved[0].Path
 		unexpired := func(all []journal.Copy) []journal.Copy { return keepCopies(all, dirty[path], last) }
@@ -187,23 +188,14 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 			saved = kept
 			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, unexpired))
 		}
-		newestLost := -1
-		for i, one := range saved {
-			if one.Lost {
-				newestLost = i
-			}
-		}
-		remade := remadeAndLost(saved, sizes)
+		spare = append(spare, spareCopies(saved, sizes)...)
 		for i, one := range saved {
 			remember(path)
-			// Of the states that a database has passed through, only the last must stay.
-			destroyed := one.Discarded && !slices.Contains(remade, i)
-			protected := destroyed || i == newestLost
 			switch {
-			case one.Lost && protected && time.Since(one.Time) < journal.LastCopyLifetime:
+			case isSpare(saved, i):
+				raise(one.Version, passedState) // unless it is among withinBudget's
+			case one.Lost && time.Since(one.Time) < journal.LastCopyLifetime:
 				raise(one.Version, lostData)
-			case one.Lost && !protected:
-				raise(one.Version, passedState)
 			case one.Discarded && time.Since(one.Time) < journal.LastCopyLifetime:
 				raise(one.Version, untouchable)
 			case one.Discarded || i == len(saved)-1:
@@ -212,6 +204,9 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 				raise(one.Version, ofPath(path))
 			}
 		}
+	}
+	for _, one := range withinBudget(w, spare) {
+		raise(one.Version, lostData)
 	}
 	for _, call := range w.Journal.Calls() {
 		for path, version := range call.Before {
@@ -235,24 +230,6 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 		}
 	}
 	return worths
-}
-
-// remadeAndLost returns the places, among one path's copies, of the large ones that the safety net kept between the
-// first and the last few of this week. A file that is lost that often is being made again, as by each clean and build,
-// and all its copies together would fill the disk.
-func remadeAndLost(saved []journal.Copy, sizes map[string]int64) []int {
-	const large, lastFew = 1 << 20, 3
-	var places []int
-	for i, one := range saved {
-		recent := time.Since(one.Time) < journal.LastCopyLifetime
-		if one.Lost && one.Discarded && recent && sizes[one.Version.ID] > large {
-			places = append(places, i)
-		}
-	}
-	if len(places) <= lastFew {
-		return nil
-	}
-	return places[1 : len(places)-lastFew]
 }
 
 // keepCopies returns the copies of one path that are to stay listed.

@@ -2,6 +2,8 @@ package copies
 
 import (
 	"math/rand/v2"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,29 +14,47 @@ import (
 	"github.com/cotenant/cotenant/internal/testkit/inprocess"
 )
 
-func TestPruneThinsOutALargeFileThatIsLostAgainAndAgain(t *testing.T) {
+func TestOnlyOutputAndPassedStatesHaveABudget(t *testing.T) {
 	t.Parallel()
-	w, random := inprocess.Open(testkit.Repo(t), "ann"), rand.NewChaCha8([32]byte{})
-	for path, size := range map[string]int{"out/app": 1<<20 + 1000, ".env": 100} {
-		for range 6 {
-			content := make([]byte, size)
-			_, _ = random.Read(content) // it never fails
-			file := snapshot.NewFile(content, git.ModeFile)
-			inprocess.Must(t, w.Store.Keep(file))
-			inprocess.Must(t, w.Journal.AddCopies(journal.Copy{
-				Time: time.Now(), Path: path, Version: file.Version, Discarded: true, Lost: true,
-			}))
-		}
-	}
-	_, err := prune(t.Context(), w, false, true)
-	inprocess.Must(t, err)
-	for path, want := range map[string]string{"out/app": "k--kkk", ".env": "kkkkkk"} {
-		got := ""
-		for _, one := range w.Journal.Copies(path) {
-			got += map[bool]string{true: "k", false: "-"}[w.Store.Has(one.Version)]
-		}
-		if got != want {
-			t.Errorf("of the copies of %s, %s are kept, want %s", path, got, want)
-		}
+	const third = 300 << 10 // so that three fit in the budget
+	for name, test := range map[string]struct {
+		path       string
+		size       int
+		like       journal.Copy
+		wantedKept string
+	}{
+		"data that calls destroy again and again": {"design", 4 * third, journal.Copy{Discarded: true}, "kkkkkk"},
+		"small output":                    {"out/%d", 100, journal.Copy{Discarded: true, Made: true}, "kkkkkk"},
+		"output with new names":           {"out/%d", third * 3 / 4, journal.Copy{Discarded: true, Made: true}, "--kkkk"},
+		"output larger than the budget":   {"out/%d", 4 * third, journal.Copy{Discarded: true, Made: true}, "---kkk"},
+		"a picture that is saved over":    {"photo", 100, journal.Copy{}, "kkkkkk"},
+		"the states of a larger database": {"db", third, journal.Copy{}, "--kkkk"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d, random := testkit.Repo(t), rand.NewChaCha8([32]byte{})
+			d.Write(".cotenant.toml", "[backup]\nmax_mib = 1\n")
+			w := inprocess.Open(d, "ann")
+			var versions []snapshot.Version
+			for n := range len(test.wantedKept) {
+				content := make([]byte, test.size)
+				_, _ = random.Read(content) // it never fails
+				file, saved := snapshot.NewFile(content, git.ModeFile), test.like
+				saved.Path = strings.ReplaceAll(test.path, "%d", strconv.Itoa(n))
+				saved.Time, saved.Version, saved.Lost = time.Now(), file.Version, true
+				inprocess.Must(t, w.Store.Keep(file))
+				inprocess.Must(t, w.Journal.AddCopies(saved))
+				versions = append(versions, file.Version)
+			}
+			_, err := prune(t.Context(), w, false, true)
+			inprocess.Must(t, err)
+			got := ""
+			for _, version := range versions {
+				got += map[bool]string{true: "k", false: "-"}[w.Store.Has(version)]
+			}
+			if got != test.wantedKept {
+				t.Errorf("%s are kept, want %s", got, test.wantedKept)
+			}
+		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -105,7 +106,7 @@ func (k keeper) lastDestroyed() (lost []journal.Copy, latest time.Time) {
 	var all []journal.Copy
 	for saved := range k.w.Journal.AllCopies {
 		file := saved[0].Path
-		if !(git.PathSet{k.path: true}).Covers(file) || disk.Exists(k.w.Repo.Abs(file)) {
+		if !(git.PathSet{k.path: true}).Covers(file) || k.isThere(file) {
 			continue
 		}
 		var newest journal.Copy
@@ -138,25 +139,63 @@ func (k keeper) lastDestroyed() (lost []journal.Copy, latest time.Time) {
 	return lost, latest
 }
 
-// restoreDirectory brings back the files that the last destruction took from a directory. It replaces nothing.
-func restoreDirectory(
-	ctx context.Context, target *files.Target, keepers []keeper,
-) (restored Backup, found bool, err error) {
-	var from keeper
-	var lost []journal.Copy
-	for _, candidate := range keepers {
-		if copies, when := candidate.lastDestroyed(); len(copies) > 0 && when.After(restored.Time) {
-			from, lost, restored.Time = candidate, copies, when
+// isThere reports whether a file at or below the keeper's path is on disk, and not merely behind a symlink.
+func (k keeper) isThere(file string) bool {
+	for dir := path.Dir(file); (git.PathSet{k.path: true}).Covers(dir) && dir != "."; dir = path.Dir(dir) {
+		if !disk.IsDir(k.w.Repo.Abs(dir)) {
+			return false
 		}
 	}
-	if len(lost) == 0 {
-		return Backup{}, false, nil
+	return disk.Exists(k.w.Repo.Abs(file))
+}
+
+// makeWay saves and removes a symlink or a file that has taken the place of a directory above a file, up to
+// the keeper's path.
+func (k keeper) makeWay(ctx context.Context, file string) error {
+	above := ""
+	for dir := path.Dir(file); (git.PathSet{k.path: true}).Covers(dir) && dir != "."; dir = path.Dir(dir) {
+		if name := k.w.Repo.Abs(dir); disk.Exists(name) && !disk.IsDir(name) {
+			above = dir // the outermost, as the others lie behind it
+		}
 	}
+	if above == "" {
+		return nil
+	}
+	if err := recorder.PreserveOnDisk(ctx, k.w, []string{above}, "before a restore"); err != nil {
+		return err
+	}
+	return disk.Remove(k.w.Repo.Abs(above))
+}
+
+// A lostDirectory is what the last destruction took from a directory.
+type lostDirectory struct {
+	from  keeper
+	files []journal.Copy
+	time  time.Time
+}
+
+// lastLostDirectory returns the latest that any keeper has. It has no files if there is none.
+func lastLostDirectory(keepers []keeper) (latest lostDirectory) {
+	for _, candidate := range keepers {
+		if copies, when := candidate.lastDestroyed(); len(copies) > 0 && when.After(latest.time) {
+			latest = lostDirectory{candidate, copies, when}
+		}
+	}
+	return latest
+}
+
+// restore brings the files back. It replaces nothing but what stands in a directory's place.
+func (d lostDirectory) restore(ctx context.Context, target *files.Target) (Backup, error) {
+	from, lost, restored := d.from, d.files, Backup{Time: d.time}
 	var errs []error
 	var written, repositories []string
 	for _, one := range lost {
 		file := from.w.Repo.Abs(one.Path)
-		if err := (keeper{from.w, one.Path}).create(one.Version); err != nil {
+		err := from.makeWay(ctx, one.Path)
+		if err == nil {
+			err = keeper{from.w, one.Path}.create(one.Version)
+		}
+		if err != nil {
 			errs = append(errs, fmt.Errorf("restore %s: %w", from.w.Paths.Shown(one.Path), err))
 		} else if root, isHead := strings.CutSuffix(one.Path, "/.git/HEAD"); isHead {
 			repositories = append(repositories, from.w.Repo.Abs(root))
@@ -169,7 +208,7 @@ func restoreDirectory(
 	}
 	restored.ID, restored.Path, restored.Kind = text.Count(len(lost), "file"), target.ShownPath(), "directory"
 	restored.Writer, restored.Reason = lost[0].Writer, lost[0].Reason
-	return restored, true, errors.Join(append(errs, disk.SyncAll(written))...)
+	return restored, errors.Join(append(errs, disk.SyncAll(written))...)
 }
 
 // create writes a version at the keeper's path, unless something is there.

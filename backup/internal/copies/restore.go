@@ -26,8 +26,12 @@ func Restore(ctx context.Context, target *files.Target, id string, merge bool) (
 	}
 	list := "see what there is: cotenant backup list " + text.Quote(target.Name)
 	keepers := checkedKeepers(ctx, target)
+	var directory lostDirectory
+	if id == "" {
+		directory = lastLostDirectory(keepers)
+	}
 	for _, candidate := range ofFile(target, keepers) {
-		if !candidate.answersTo(id) {
+		if !candidate.answersTo(id) || candidate.Time.Before(directory.time) { // it has been a directory since
 			continue
 		}
 		restored, err := restoreOne(ctx, target, candidate, choice{now, id != "", merge})
@@ -43,10 +47,8 @@ func Restore(ctx context.Context, target *files.Target, id string, merge bool) (
 		return Backup{}, failure.New(failure.General, "there is no copy %q of %s", id, text.Name(target.Name)).
 			Fix("%s", list)
 	}
-	if !now.Exists() {
-		if restored, found, err := restoreDirectory(ctx, target, keepers); found {
-			return restored, err
-		}
+	if len(directory.files) > 0 {
+		return directory.restore(ctx, target)
 	}
 	return Backup{}, failure.New(failure.General, "there is no copy of %s that differs from it",
 		text.Name(target.Name)).

@@ -98,6 +98,14 @@ func (h *handler) coverFor(plan netPlan, footprint guard.Footprint) recorder.Cov
 	return cover
 }
 
+// coverWorktree copies what a turn leaves in a linked worktree. git runs no hook before "worktree remove --force".
+func coverWorktree(ctx context.Context, w *workspace.Workspace) {
+	if !w.Repo.Outside && w.Repo.Dir != w.Repo.CommonDir {
+		w.Console.WarnIfUnjournalled(safety.CastOverWorktree(ctx, w, w.Repo.Root, safety.Call{}))
+		recorder.PruneLater(w.Beyond())
+	}
+}
+
 // onlyMends reports whether a command destroys no work, and so may run although no copy could be made.
 func (p netPlan) onlyMends(ctx context.Context, script effects.Script, footprints []guard.Footprint) bool {
 	if p.reach != readonly.Removes {

@@ -54,7 +54,7 @@ func removedDirectory(w *workspace.Workspace, file string) (outermost string) {
 	if root, _, isGits := strings.Cut(file, "/.git/"); isGits {
 		outermost, file = root, root
 	}
-	for dir := path.Dir(file); dir != "." && !disk.Exists(w.Repo.Abs(dir)); dir = path.Dir(dir) {
+	for dir := path.Dir(file); dir != "." && !disk.IsDir(w.Repo.Abs(dir)); dir = path.Dir(dir) {
 		outermost = dir
 	}
 	return outermost

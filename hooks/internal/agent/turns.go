@@ -65,6 +65,9 @@ func (h *handler) inTree(ctx context.Context, w *workspace.Workspace, nextTurn i
 			state.InTurn, state.Ended = false, at == agents.Ended || w.Parent != ""
 		})
 		handOver(w, at == agents.Ended)
+		if at == agents.TurnEnded {
+			coverWorktree(ctx, w)
+		}
 		return "", err
 	}
 	// A subagent has no turns of its own, so its prompt only sets its task.

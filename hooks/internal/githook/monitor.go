@@ -115,7 +115,6 @@ func typedGit() (typed proc.Process, command options.Git) {
 }
 
 // coverWorktrees copies what git worktree remove takes.
-// The worktree's own records go with it, so the user's cache keeps that.
 func coverWorktrees(ctx context.Context, w *workspace.Workspace, command options.Git, call safety.Call) error {
 	var errs []error
 	for _, name := range command.Operands[1:] {
@@ -124,10 +123,32 @@ func coverWorktrees(ctx context.Context, w *workspace.Workspace, command options
 		if nested := inside && below != "."; nested || root == "" {
 			continue
 		}
-		beyond := w.Beyond()
-		path, _ := beyond.Paths.InTree(root)
-		_, err := safety.Over(beyond, path).Cast(ctx, call, safety.Known{})
-		errs = append(errs, err)
+		errs = append(errs, safety.CastOverWorktree(ctx, w, root, call))
 	}
 	return errors.Join(errs...)
+}
+
+// watchTips has the net keep the commits of a branch, a tag or the stashes as git deletes them. No hook runs when one
+// stash of several is dropped, so each is noted as it is made.
+func (h *hook) watchTips(ctx context.Context) error {
+	if len(h.Args) == 0 || h.command.Verb == "pack-refs" { // which deletes only the loose duplicates
+		return nil
+	}
+	deletes, stashes := false, false
+	for line := range strings.Lines(string(h.input)) {
+		if fields := strings.Fields(line); len(fields) == 3 {
+			ref := fields[2]
+			isTip := ref == "refs/stash" || strings.HasPrefix(ref, "refs/heads/") || strings.HasPrefix(ref, "refs/tags/")
+			deletes, stashes = deletes || isTip && git.IsZeroID(fields[1]), stashes || ref == "refs/stash"
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, monitorPatience)
+	defer cancel()
+	switch net := safety.Over(h.w, "."); {
+	case h.Args[0] == "prepared" && deletes:
+		return net.RememberTips(ctx)
+	case h.Args[0] == "committed" && (deletes || stashes):
+		return net.NoteTips(ctx)
+	}
+	return nil
 }

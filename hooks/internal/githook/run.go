@@ -111,6 +111,7 @@ func (h *hook) check(ctx context.Context) error {
 	case "pre-push":
 		return h.checkPush(ctx)
 	case "reference-transaction":
+		h.w.Console.WarnIfUnjournalled(h.watchTips(ctx))
 		return h.checkTransaction(ctx)
 	}
 	return nil

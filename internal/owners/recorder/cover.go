@@ -92,9 +92,6 @@ func (c *coverer) listDiscarded(ctx context.Context) error {
 	if err := PreserveOnDisk(ctx, c.w, paths, "before "+c.call.Note); err != nil {
 		return &safety.UncopiedError{Path: paths[0], Cause: err}
 	}
-	// Build output never stops work, even if it cannot be copied.
-	output := safety.LittleOutput(c.w, c.tree.Status, slices.Concat(c.Removes, c.Overwrites))
-	c.w.Console.WarnIfUnjournalled(PreserveOnDisk(ctx, c.w, output, "before "+c.call.Note))
 	return nil
 }
 

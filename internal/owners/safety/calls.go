@@ -12,7 +12,7 @@ import (
 
 // A Call is what a net is cast for.
 type Call struct {
-	Key    string `json:"-"` // the same for Cast and Check
+	Key    string `json:"-"` // the same for Cast and Check; with "", Cast opens no call
 	Writer string `json:"writer,omitempty"`
 	Reason string `json:"reason,omitempty"` // for the list of backups, as in "before make"
 	// Process is set where no Check will follow. The call ends with that process.
@@ -31,7 +31,8 @@ type Losses struct {
 // may be its doing. The record collects the losses, since a neighbour's hook may be the one to find them.
 type openCall struct {
 	Call
-	Losses Losses `json:"losses,omitzero"`
+	Began  time.Time `json:"began,omitzero"`
+	Losses Losses    `json:"losses,omitzero"`
 
 	file string
 	over bool // no Check will come, and it had ended before the files were looked at
@@ -66,7 +67,7 @@ func (n *Net) openCalls() []*openCall {
 
 // begin opens a call. On a full disk an empty record has to do.
 func (s *session) begin(call Call) error {
-	if record.Save(s.callFile(call.Key), openCall{Call: call}) == nil {
+	if record.Save(s.callFile(call.Key), openCall{Call: call, Began: time.Now()}) == nil {
 		return nil
 	}
 	return disk.EnsureState(s.callFile(call.Key))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/store/mirror"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // An UncopiedError reports work that could not be copied. No call that may destroy it should run.
@@ -75,3 +76,8 @@ func (c Coverage) Allows(removed, overwritten []string) error {
 
 // IsPassing reports whether the next cast may close the gap.
 func (e *GapError) IsPassing() bool { return e.Why == whyNoTime }
+
+// worthTelling leaves out the gaps in what looks like build output, which must stay free to delete.
+func (n *Net) worthTelling(gaps []mirror.Gap) []mirror.Gap {
+	return lists.Filter(gaps, func(gap mirror.Gap) bool { return !n.inUsualOutput(gap.Path) })
+}

@@ -99,7 +99,7 @@ func (s *session) fateOf(ctx context.Context, found *finding) fate {
 		return intact
 	}
 	now := mirror.EntryOf(info, entry.Method)
-	now.Taken = entry.Taken
+	now.Taken, now.Made = entry.Taken, entry.Made
 	if entry.Method.IsLink() {
 		if link, err := os.Lstat(s.mirror.CopyOf(found.path)); err == nil && os.SameFile(link, info) {
 			found.entry = now
@@ -162,9 +162,10 @@ func (s *session) keep(ctx context.Context, lost []finding) error {
 		copies = append(copies, journal.Copy{
 			Time: now, Seq: journal.Position(found.entry.Taken), Path: found.path, Version: found.version,
 			Writer: suspect.Writer, Reason: suspect.Reason, Discarded: found.fate != advanced, Lost: true,
+			Made: found.entry.Made,
 		})
 		s.collectAccess(found, access)
-		if isNews(found) {
+		if s.isNews(found) {
 			losses = append(losses, Loss{found.path, found.version, found.fate == removed})
 		}
 	}
@@ -182,11 +183,12 @@ func (s *session) keep(ctx context.Context, lost []finding) error {
 }
 
 // isNews reports whether a loss is worth telling. Of a repository's own files, HEAD stands for all.
-func isNews(found finding) bool {
+func (s *session) isNews(found finding) bool {
 	if inGitDir(found.path) {
 		return strings.HasSuffix(found.path, "/.git/HEAD")
 	}
-	return found.fate != advanced && found.entry.Size > 0
+	built := found.entry.Made && s.inUsualOutput(found.path)
+	return found.fate != advanced && found.entry.Size > 0 && !built
 }
 
 func (s *session) list(copies []journal.Copy, versions []snapshot.Version, access map[string]disk.Access) error {
@@ -237,6 +239,7 @@ func (n *Net) Check(ctx context.Context, key string, ended bool) (Losses, error)
 	if !disk.Exists(n.mirror.IndexFile()) {
 		return Losses{}, nil
 	}
+	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, n.Limits.TotalTime+n.Limits.CountTime)
 	defer cancel()
 	s, err := n.open(ctx, loadedIndex{})
@@ -253,8 +256,11 @@ func (n *Net) Check(ctx context.Context, key string, ended bool) (Losses, error)
 	}
 	var losses Losses
 	for _, call := range s.calls {
-		if call.file == s.callFile(key) {
-			losses, call.over = call.Losses, ended
+		if call.file != s.callFile(key) {
+			continue
+		}
+		if losses, call.over = call.Losses, ended; ended {
+			s.noteRun(call, began)
 		}
 	}
 	s.forgetEnded()

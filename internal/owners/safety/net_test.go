@@ -128,12 +128,12 @@ func TestANeighboursHookKeepsWhatAnOpenCallDestroyed(t *testing.T) {
 func TestOnlyEvidenceMakesADirectoryRebuildable(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, `put() { for f; do mkdir -p "$(dirname "$f")"; echo x >"$f"; done; }
-		put web/package.json web/dist/x web/node_modules/x env/pyvenv.cfg env/lib/x c/a.c c/a.o c/b.o
+		put web/package.json web/.next/x web/build/key web/node_modules/x env/pyvenv.cfg env/lib/x c/a.c c/a.o c/b.o
 		put build/thesis target/x vendor/x cache/x fake/CACHEDIR.TAG
 		echo 'Signature: 8a477f597d28d172789f06886806bc55' >cache/CACHEDIR.TAG
 		put skipped/x; printf '[backup]\nskip = ["skipped/", ".cotenant.toml"]' >.cotenant.toml`)
 	f.cast("call")
-	f.holds("build/thesis c/a.c c/b.o fake/CACHEDIR.TAG target/x vendor/x web/package.json")
+	f.holds("build/thesis c/a.c c/b.o fake/CACHEDIR.TAG target/x vendor/x web/build/key web/package.json")
 }
 
 func TestNestedRepositoriesAndWorktreesAreCovered(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 )
 
 // A name is a guess, so a directory counts as rebuildable on evidence: a file that its tool leaves in it,
-// or that tool's manifest beside it. Whatever is not recognised is copied.
+// or beside it the manifest of a tool that makes it and clears it. Whatever is not recognised is copied.
 
 // reservedNames are used by one tool each, and by no person.
 var reservedNames = []string{
@@ -21,14 +21,13 @@ var reservedNames = []string{
 
 // madeFrom maps a directory's name to the manifests, any of which beside it shows that a tool makes it.
 var madeFrom = sync.OnceValue(func() map[string][]string {
-	const python = "pyproject.toml setup.py"
 	const gradle = "build.gradle build.gradle.kts settings.gradle settings.gradle.kts"
 	table := map[string][]string{}
 	for _, row := range [][2]string{
-		{"dist build coverage .next .nuxt .output .svelte-kit .astro .angular .turbo", "package.json"},
+		{".next .nuxt .output .svelte-kit .astro .angular .turbo", "package.json"},
 		{".nx .vite .parcel-cache .nyc_output .docusaurus storybook-static .pnpm-store jspm_packages", "package.json"},
 		{"bower_components", "bower.json"},
-		{"dist build htmlcov .tox .nox .eggs", python + " tox.ini noxfile.py"},
+		{"htmlcov .tox .nox .eggs", "pyproject.toml setup.py tox.ini noxfile.py"},
 		{"vendor", "go.mod composer.json Cargo.toml"},
 		{"target", "Cargo.toml pom.xml build.sbt project.clj"},
 		{"build .gradle .cxx", gradle},
@@ -49,6 +48,27 @@ var madeFrom = sync.OnceValue(func() map[string][]string {
 	}
 	return table
 })
+
+// usualOutput lists the names that scripts tend to build into. No manifest says that one does, and people keep
+// signing keys there too, so such a directory is copied like any data.
+var usualOutput = []string{"dist", "build", "coverage"}
+
+// isOutputOfPackage reports whether a directory has such a name, and lies beside a package's manifest.
+// That is a guess. It may spare a notice or a refusal, and never a copy for which there is room.
+func isOutputOfPackage(dir string) bool {
+	manifests := []string{"package.json", "pyproject.toml", "setup.py"}
+	return slices.Contains(usualOutput, filepath.Base(dir)) && slices.ContainsFunc(manifests, onDiskIn(filepath.Dir(dir)))
+}
+
+// inUsualOutput reports whether a path is such a directory or lies in one. The path need not exist.
+func (n *Net) inUsualOutput(path string) bool {
+	for dir := n.w.Repo.Abs(path); len(dir) > len(n.w.Repo.Root); dir = filepath.Dir(dir) {
+		if isOutputOfPackage(dir) {
+			return true
+		}
+	}
+	return false
+}
 
 // madeInside maps a directory to its parent's name, for tools that keep settings or state beside their downloads.
 var madeInside = map[string]string{
@@ -127,15 +147,16 @@ func isCompiled(file string) bool {
 	})
 }
 
-// Rebuildable reports whether a file or a directory below root is, or lies in, recognised dependencies,
-// build output or a cache. It does not ask whether git ignores it.
+// Rebuildable reports whether a file or a directory below root is, or lies in, dependencies, build output or a cache,
+// which may be deleted to mend a full disk. It does not ask whether git ignores it.
 func Rebuildable(root, path string) bool {
 	file := filepath.Join(root, filepath.FromSlash(path))
 	for dir := file; len(dir) > len(root); dir = filepath.Dir(dir) {
 		if disk.Exists(filepath.Join(dir, ".git")) {
 			break
 		}
-		if recognised := hasMaker(dir) || isMarked(dir, onDiskIn(dir)); recognised && disk.IsDir(dir) {
+		recognised := hasMaker(dir) || isMarked(dir, onDiskIn(dir)) || isOutputOfPackage(dir)
+		if recognised && disk.IsDir(dir) {
 			return true
 		}
 	}

@@ -3,17 +3,12 @@ package safety
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/mirror"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -152,9 +147,12 @@ func (s *survey) addRepository(root string, repo *git.Repo, status *git.Status) 
 				loose[path.Dir(file)] = append(loose[path.Dir(file)], wanted{path: file, worth: work})
 			}
 		case s.inToolsOwn(file):
+			if entry.Directory {
+				s.notePossibleRepository(file)
+			}
 		case entry.Directory:
 			s.addPath(file, ignored)
-		case !s.skips(file, false):
+		case !s.skips(file):
 			loose[path.Dir(file)] = append(loose[path.Dir(file)], wanted{path: file, worth: ignored})
 		}
 	}
@@ -172,6 +170,20 @@ func (s *survey) addRepository(root string, repo *git.Repo, status *git.Status) 
 func (s *survey) notePossibleRepository(dir string) {
 	if disk.Exists(s.w.Repo.Abs(dir + "/.git")) {
 		s.pending = append(s.pending, dir)
+	}
+}
+
+// noteRepositoriesIn looks for repositories directly in a tool's output, such as a checkout of a site's pages.
+// Those among dependencies are the package manager's own, and can be thousands.
+func (s *survey) noteRepositoriesIn(output string) {
+	if name := path.Base(output); name == "deps" || packagers.HoldsDependencies(name) {
+		return
+	}
+	entries, _ := readDir(s.w.Repo.Abs(output), s.limit) // what cannot be read is left out with the rest
+	for _, entry := range entries {
+		if entry.IsDir() {
+			s.notePossibleRepository(path.Join(output, entry.Name()))
+		}
 	}
 }
 
@@ -201,125 +213,8 @@ func (s *survey) inToolsOwn(file string) bool {
 	return own
 }
 
-// skips reports whether a file or a directory is left out on purpose.
-func (s *survey) skips(file string, isDir bool) bool {
-	if s.w.Config.Backup.Skip.MatchEntry(file, isDir) {
-		return true
-	}
-	if isDir {
-		return hasMaker(s.w.Repo.Abs(file))
-	}
-	return compiledFrom[path.Ext(file)] != nil && isCompiled(s.w.Repo.Abs(file))
-}
-
-// A terrain is the kind of directory that is being walked.
-type terrain int
-
-const (
-	anyFolder terrain = iota
-	// gitsOwn is a git directory, where a branch may have any name and nothing is build output.
-	gitsOwn
-)
-
-// enter is walk for a directory that may turn out to be a repository, rebuildable, or cotenant's own.
-func (s *survey) enter(dir string, value worth, in terrain) []wanted {
-	name := s.w.Repo.Abs(dir)
-	switch {
-	case name == s.w.StateDir:
-		return nil
-	case in == gitsOwn:
-		if path.Base(dir) == "cotenant" && disk.Exists(filepath.Join(filepath.Dir(name), "HEAD")) {
-			return nil
-		}
-	case path.Base(dir) == ".git":
-		if name == s.w.Repo.Dir {
-			return nil
-		}
-		in = gitsOwn
-	case disk.Exists(filepath.Join(name, ".git")):
-		s.pending = append(s.pending, dir)
-		return nil
-	case s.skips(dir, true):
-		return nil
-	}
-	return s.walk(dir, value, in)
-}
-
-// walk lists the files below a directory. Where they are too many it leaves the subdirectories out,
-// and keeps the directory's own files if those are few enough.
-func (s *survey) walk(dir string, value worth, in terrain) []wanted {
-	if gap, known := s.tooMany[dir]; known {
-		s.gaps = append(s.gaps, gap)
-		return s.fewOwnFiles(dir, value)
-	}
-	if time.Now().After(s.deadline) { // as on a busy machine, so it is not remembered
-		s.gaps = append(s.gaps, mirror.Gap{Path: dir, Why: whyNotReached})
-		return nil
-	}
-	entries, err := readDir(s.w.Repo.Abs(dir), s.limit+1)
-	if err != nil && !disk.Absent(err) {
-		s.gaps = append(s.gaps, mirror.Gap{Path: dir, Why: why(err)})
-	}
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
-	}
-	if in == anyFolder && isMarked(s.w.Repo.Abs(dir), has) {
-		return nil
-	}
-	var files []wanted
-	earlierGaps := len(s.gaps)
-	for _, entry := range entries {
-		file := path.Join(dir, entry.Name())
-		if entry.IsDir() {
-			files = append(files, s.enter(file, value, in)...)
-		} else if s.takes(file, entry, in) {
-			files = append(files, wanted{path: file, worth: value})
-		}
-		if max(len(files), len(entries)) > s.limit {
-			s.gaps = s.gaps[:earlierGaps]
-			s.leaveOut(dir)
-			return s.fewOwnFiles(dir, value)
-		}
-	}
-	return files
-}
-
-// takes leaves out sockets, FIFOs and devices, which hold no data, and git's locks, which must not come back.
-func (s *survey) takes(file string, entry fs.DirEntry, in terrain) bool {
-	if !entry.Type().IsRegular() && entry.Type() != fs.ModeSymlink {
-		return false
-	}
-	if in == gitsOwn {
-		return !strings.HasSuffix(file, ".lock")
-	}
-	return !s.skips(file, false)
-}
-
-// fewOwnFiles lists the files directly in a directory that is left out, such as a database beside a million images.
-func (s *survey) fewOwnFiles(dir string, value worth) (files []wanted) {
-	few := s.limit / 10
-	entries, _ := readDir(s.w.Repo.Abs(dir), few+1) // it is named as a gap anyway
-	if len(entries) > few {
-		return nil
-	}
-	for _, entry := range entries {
-		if file := path.Join(dir, entry.Name()); s.takes(file, entry, anyFolder) {
-			files = append(files, wanted{path: file, worth: value})
-		}
-	}
-	return files
-}
-
-// readDir returns up to limit entries, unsorted.
-func readDir(name string, limit int) ([]fs.DirEntry, error) {
-	dir, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	entries, err := dir.ReadDir(limit)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return entries, err
+// skips reports whether a file is left out on purpose.
+func (s *survey) skips(file string) bool {
+	return s.w.Config.Backup.Skip.MatchEntry(file, false) ||
+		compiledFrom[path.Ext(file)] != nil && isCompiled(s.w.Repo.Abs(file))
 }

@@ -78,7 +78,8 @@ func (s *session) watchTipsOf(ctx context.Context, root string, repo *git.Repo) 
 			s.tellCalls(nil, []Tip{{old, root}})
 		}
 	}
-	if aside := tipsAside(now.Tips); !slices.Equal(aside, known.Packed) {
+	isNew := func(id string) bool { return !slices.Contains(known.Packed, id) }
+	if aside := tipsAside(now.Tips); slices.ContainsFunc(aside, isNew) {
 		now.Packed = aside
 		s.w.Console.WarnIfUnjournalled(pack(ctx, repo, aside, file+".pack"))
 	}
@@ -120,9 +121,6 @@ func tipsAside(tips []git.Tip) []string {
 
 // pack copies the objects that only some tips lead to, for a command that also runs "git gc --prune=now".
 func pack(ctx context.Context, repo *git.Repo, tips []string, file string) error {
-	if len(tips) == 0 {
-		return disk.Remove(file)
-	}
 	ctx, cancel := context.WithTimeout(ctx, tipsTime)
 	defer cancel()
 	temp, err := disk.CreateTemp(filepath.Dir(file), false)
@@ -136,15 +134,44 @@ func pack(ctx context.Context, repo *git.Repo, tips []string, file string) error
 	return disk.Rename(temp.Name(), file)
 }
 
-// NoteTips is the part of a cast that concerns branches and stashes, for a call that is already covered.
+// NoteTips is the part of a cast that concerns the tree's own branches and stashes.
 func (n *Net) NoteTips(ctx context.Context) error {
 	s, err := n.open(ctx, loadedIndex{})
 	if err != nil {
 		return err
 	}
 	defer s.lock.Release()
-	s.watchTips(ctx, s.index.Repositories)
-	return nil
+	if !slices.Contains(s.index.Repositories, ".") { // so that a Check looks at them again
+		s.index.Repositories, s.changed = append(s.index.Repositories, "."), true
+	}
+	s.watchTips(ctx, []string{"."})
+	return s.save()
+}
+
+// RememberTips adds the tree's present tips to the known ones, for the NoteTips that follows a deletion.
+// It changes no ref, so git may hold its locks.
+func (n *Net) RememberTips(ctx context.Context) error {
+	s, err := n.open(ctx, loadedIndex{})
+	if err != nil {
+		return err
+	}
+	defer s.lock.Release()
+	file := s.tipsFile(".") + ".json"
+	known, _, _ := record.Load[knownTips](file) // a damaged record starts afresh
+	if known.Digest == n.w.Repo.TipsDigest() {
+		return nil
+	}
+	tips, err := n.w.Repo.Tips(ctx)
+	if err != nil {
+		return err
+	}
+	listed := map[[2]string]bool{}
+	for _, tip := range known.Tips {
+		listed[[2]string{tip.Ref, tip.ID}] = true
+	}
+	added := lists.Filter(tips, func(tip git.Tip) bool { return !listed[[2]string{tip.Ref, tip.ID}] })
+	known.Digest, known.Tips = "", append(known.Tips, added...)
+	return record.Save(file, known)
 }
 
 // forgetTips removes what is kept of the branches and stashes of the chosen repositories.

@@ -53,7 +53,7 @@ func (n *Net) Gaps(ctx context.Context, status *git.Status) []mirror.Gap {
 			found.gaps = append(found.gaps, gap)
 		}
 	}
-	return found.gaps
+	return n.worthTelling(found.gaps)
 }
 
 // Forget removes the current copies of some files and directories, and returns how many there were.

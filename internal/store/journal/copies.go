@@ -26,6 +26,8 @@ type Copy struct {
 	Discarded bool `json:"discarded,omitempty"`
 	// Lost marks a content that the safety net held, and found gone from the disk at Time. Seq is where it was copied.
 	Lost bool `json:"lost,omitempty"`
+	// Made marks a lost content of an ignored file as a command's output, and not data that was there before.
+	Made bool `json:"made,omitempty"`
 }
 
 // Position returns the copy's place in the journal.

@@ -44,6 +44,7 @@ type Entry struct {
 	Symlink bool // the copy holds the link's target
 	// Settled says that the file was so old that any later write changes its fingerprint.
 	Settled bool
+	Made    bool  // the file was new, and written during a call
 	Taken   int64 // the journal's position then
 }
 
@@ -109,7 +110,7 @@ func (m Mirror) Load() (*Index, error) {
 // ErrDamaged reports an index that lacks some of its lines. Their files only need to be copied again.
 var ErrDamaged = errors.New("is damaged")
 
-// A line is three letters, eight numbers and a path. JSON would take ten times as long, before every command.
+// A line is four letters, eight numbers and a path. JSON would take ten times as long, before every command.
 func parseLine(line string) (file string, entry Entry, whole bool) {
 	letters, rest, _ := strings.Cut(line, " ")
 	var numbers [8]int64
@@ -121,7 +122,7 @@ func parseLine(line string) (file string, entry Entry, whole bool) {
 			return "", entry, false
 		}
 	}
-	if len(letters) != 3 || rest == "" {
+	if len(letters) != 4 || rest == "" {
 		return "", entry, false
 	}
 	return rest, Entry{
@@ -129,17 +130,21 @@ func parseLine(line string) (file string, entry Entry, whole bool) {
 			Size: numbers[0], Modified: numbers[1], Changed: numbers[2], Inode: uint64(numbers[3]),
 		},
 		Access: disk.Access{Mode: fs.FileMode(numbers[4]), UID: int(numbers[5]), GID: int(numbers[6])},
-		Method: Method(letters[0]), Symlink: letters[1] == 'l', Settled: letters[2] == 's', Taken: numbers[7],
+		Method: Method(letters[0]), Symlink: letters[1] == 'l', Settled: letters[2] == 's', Made: letters[3] == 'm',
+		Taken: numbers[7],
 	}, true
 }
 
 func appendLine(content []byte, file string, entry Entry) []byte {
-	letters := []byte{byte(entry.Method), '-', '-'}
+	letters := []byte{byte(entry.Method), '-', '-', '-'}
 	if entry.Symlink {
 		letters[1] = 'l'
 	}
 	if entry.Settled {
 		letters[2] = 's'
+	}
+	if entry.Made {
+		letters[3] = 'm'
 	}
 	content = append(content, letters...)
 	for _, number := range [...]int64{
