@@ -34,7 +34,7 @@ func (c *call) try() error {
 	}
 	tried, err := staging.Try(c.ctx, c.caller, staging.TryOptions{
 		Paths: c.args, Mine: c.Bool("mine"), Likely: c.Bool("likely"), Writer: c.String("writer"),
-		Rev: c.String("rev"), Command: cmd,
+		Rev: c.String("rev"), Keep: c.Bool("keep"), Command: cmd,
 	})
 	return show(c, tried, err, func() {})
 }

@@ -35,6 +35,7 @@ func (c *call) stagingCommands() []*cli.Command {
 			flags: []cli.Flag{
 				boolFlag("mine", "only your lines of the PATHs"), likelyFlag(),
 				textFlag("rev", "run it on the commit `REV` alone"),
+				boolFlag("keep", "merge what it changes in tracked and new files into the checkout, as yours"),
 				textFlag("writer", "run it on the changes of `WRITER` instead"),
 			},
 			example: "cotenant try -- git diff --cached --stat\ncotenant try --rev HEAD -- ls",

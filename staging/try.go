@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 
 	"golang.org/x/sync/errgroup"
@@ -30,6 +31,7 @@ type TryOptions struct {
 	Likely  bool
 	Writer  string // whose share, as in DiffOptions; it implies Mine
 	Rev     string // a commit alone
+	Keep    bool   // merge the command's changes to tracked and new files into the checkout, as the caller's
 	Command *exec.Cmd
 }
 
@@ -39,6 +41,9 @@ type Tried struct {
 	Tree   string   `json:"tree"`   // its root
 	Commit string   `json:"commit"` // its HEAD, or "" on an unborn branch
 	Paths  []string `json:"paths"`  // those that differ from that commit
+	// Changed lists the tracked and new files that the command changed.
+	Changed []string `json:"changed"`
+	Kept    bool     `json:"kept"` // those changes are now in the checkout
 }
 
 // Try runs a command in a private tree, outside the checkout, that holds nobody else's uncommitted work.
@@ -87,10 +92,38 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	}
 	typed := text.Quote(options.Command.Args...)
 	err = tree.Run(ctx, options.Command)
-	if ran := options.Command.Process != nil; err != nil && ran && !errors.Is(err, proc.ErrInterrupted) {
-		err = explainFailedTry(owner, tree, content, typed, err)
+	if ran := options.Command.Process != nil; !ran || errors.Is(err, proc.ErrInterrupted) {
+		return tried, err
 	}
-	return tried, err
+	keepErr := tried.settleChanges(ctx, w, tree, options.Keep)
+	if keepErr == nil && err != nil {
+		return tried, explainFailedTry(owner, tree, content, typed, err)
+	}
+	return tried, keepErr
+}
+
+// settleChanges finds what the command changed, and keeps it or says that it is not kept.
+func (t *Tried) settleChanges(ctx context.Context, w *workspace.Workspace, tree *private.Tree, keep bool) error {
+	changed, err := tree.Changed(ctx)
+	t.Changed = append([]string{}, changed...)
+	names := text.Some(w.Paths.AllTyped(changed), 10)
+	switch {
+	case err != nil && keep:
+		return fmt.Errorf("cannot tell what the command changed, so nothing was kept: %w", err)
+	case err != nil:
+		w.Console.Warn("cannot tell what the command changed: %v", err)
+	case len(changed) == 0:
+	case keep:
+		if err := tree.Keep(ctx, changed); err != nil {
+			return err
+		}
+		t.Kept = true
+		w.Console.Note("kept the command's changes to %s", names)
+	default:
+		w.Console.Note("the command changed %s, but only in the private tree; "+
+			"to keep such changes, run it again with try --keep", names)
+	}
+	return nil
 }
 
 func (o TryOptions) content(

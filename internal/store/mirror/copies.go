@@ -66,26 +66,14 @@ func fill(ctx context.Context, temp *os.File, source Source) (Entry, error) {
 		_, err := io.Copy(temp, content)
 		return entry, err
 	}
-	const leastCloned = 16 << 10 // below this, asking costs more than copying
-	if entry.Size >= leastCloned && disk.Clone(file, temp) == nil {
+	if entry.Size >= disk.LeastCloned && disk.Clone(file, temp) == nil {
 		entry.Method = Cloned
 		return entry, nil
 	}
 	if source.OnlyClone {
 		return entry, ErrOnlyClone
 	}
-	const chunk = 32 << 20
-	for left := entry.Size; left > 0; left -= chunk {
-		if err := ctx.Err(); err != nil {
-			return entry, err
-		}
-		if _, err := io.CopyN(temp, file, min(left, chunk)); errors.Is(err, io.EOF) { // it has shrunk
-			break
-		} else if err != nil {
-			return entry, err
-		}
-	}
-	return entry, nil
+	return entry, disk.CopyBytes(ctx, file, temp, entry.Size)
 }
 
 // open returns a file's content, or a symlink's target. It never waits, as it would for a FIFO.
@@ -119,15 +107,7 @@ func open(name string) (io.ReadCloser, fs.FileInfo, error) {
 func EntryOf(info fs.FileInfo, method Method) Entry {
 	entry := Entry{Fingerprint: disk.FingerprintOf(info), Access: disk.AccessOf(info), Method: method}
 	entry.Symlink = info.Mode()&fs.ModeSymlink != 0
-	written := time.Unix(0, entry.Changed)
-	if entry.Changed == 0 {
-		written = info.ModTime()
-	}
-	tick := 20 * time.Millisecond // of the clock that dates files
-	if written.Nanosecond() == 0 {
-		tick = 2 * time.Second
-	}
-	entry.Settled = time.Since(written) > tick
+	entry.Settled = time.Since(entry.Written()) > entry.Tick()
 	return entry
 }
 

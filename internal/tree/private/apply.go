@@ -59,12 +59,8 @@ func (t *Tree) notApplied(hook string, cause error, required bool) error {
 
 // plan adds an edit to a draft as the caller's: for certain in a file of the commit, and else only likely.
 func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit hookEdit) error {
-	if landing.CheckParents(t.w, edit.path, nil) != nil || disk.IsDir(t.w.Repo.Abs(edit.path)) {
-		return &landing.Collision{}
-	}
-	rewriting := rules.Rewriting{Path: edit.path, By: "this", Old: edit.base.Content, New: edit.after.Content}
-	if problem := rules.Rewrite(t.w, rewriting); problem != nil && edit.after.Exists() {
-		return problem
+	if err := t.checkEdit(edit); err != nil {
+		return err
 	}
 	now, err := landing.Read(t.w, edit.path)
 	if err != nil {
@@ -78,6 +74,18 @@ func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit
 	}
 	event := journal.Event{Kind: journal.Run, Note: "the " + hook + " hook", ByHook: true, Likely: !edit.inCommit}
 	return draft.Merge(ctx, change, event)
+}
+
+// checkEdit fails if the shared tree has no place for an edit's file, or a rule forbids the edit.
+func (t *Tree) checkEdit(edit hookEdit) error {
+	if landing.CheckParents(t.w, edit.path, nil) != nil || disk.IsDir(t.w.Repo.Abs(edit.path)) {
+		return &landing.Collision{}
+	}
+	rewriting := rules.Rewriting{Path: edit.path, By: "this", Old: edit.base.Content, New: edit.after.Content}
+	if problem := rules.Rewrite(t.w, rewriting); problem != nil && edit.after.Exists() {
+		return problem
+	}
+	return nil
 }
 
 // isOwnHooksOutput reports whether only the caller's earlier hooks have changed a file from an edit's base,

@@ -3,9 +3,12 @@ package private
 import (
 	"context"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -49,7 +52,7 @@ func (t *Tree) open(ctx context.Context, path string, shared *git.Repo, settings
 		if err := disk.Remove(c.savedIndex()); err != nil {
 			return nil, err
 		}
-		if err := removeAll(root); err != nil {
+		if err := disk.RemoveAll(root); err != nil {
 			return nil, err
 		}
 	}
@@ -77,34 +80,56 @@ func (t *Tree) open(ctx context.Context, path string, shared *git.Repo, settings
 }
 
 func (c *checkout) fill(ctx context.Context, content Content) error {
-	if err := c.setHead(content); err != nil {
+	if err := c.setHead(ctx, content); err != nil {
 		return err
 	}
 	commit, err := c.repo.Apply(ctx, content.Parent, content.Changes)
 	if err != nil {
 		return err
 	}
-	wanted, err := c.placements(ctx, commit, content.Shared)
-	if err != nil {
+	wanted := c.candidates(content.Shared)
+	if err := c.makeWay(ctx, commit, wanted); err != nil {
 		return err
 	}
-	for _, path := range c.state.Placed {
-		if _, stays := wanted[path]; !stays && c.isReachable(path) {
-			if err := removeAll(c.repo.Abs(path)); err != nil {
-				return err
-			}
+	if err := c.checkOut(ctx, commit); err != nil {
+		return err
+	}
+	if c.path == "." {
+		if err := c.tree.checkSetup(ctx); err != nil {
+			return err
 		}
 	}
-	if err := c.checkOut(ctx, commit); err != nil {
+	othersBegan := sync.OnceValues(func() (time.Time, error) { return c.othersBegan(ctx, content.Shared) })
+	if err := c.narrow(wanted, othersBegan); err != nil {
+		return err
+	}
+	staying := c.staying(wanted)
+	if err := c.unplace(func(file string) bool { return !staying[file] }); err != nil {
 		return err
 	}
 	if err := c.fillSubmodules(ctx); err != nil {
 		return err
 	}
-	if err := c.clean(ctx, wanted); err != nil {
+	if err := c.clean(ctx, staying); err != nil {
 		return err
 	}
-	return c.place(wanted)
+	return c.place(ctx, wanted, othersBegan)
+}
+
+// staying lists the paths that git does not track and that are no leftovers.
+func (c *checkout) staying(wanted placements) git.PathSet {
+	staying, placed := git.PathSet{}, git.NewPathSet(c.state.Placed)
+	for file := range wanted {
+		staying[file] = true
+		for _, companion := range companionsOf(file) {
+			staying[companion] = staying[companion] || placed[companion]
+		}
+	}
+	for file := range c.tree.state.Setup.Made {
+		staying[file] = staying[file] || c.isPrepared(file)
+	}
+	maps.DeleteFunc(staying, func(_ string, stays bool) bool { return !stays })
+	return staying
 }
 
 func (c *checkout) checkOut(ctx context.Context, commit string) error {

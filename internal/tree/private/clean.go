@@ -2,6 +2,7 @@ package private
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,8 +14,8 @@ import (
 )
 
 // clean removes what earlier commands left that git does not track. Ignored build output stays, to keep builds quick.
-func (c *checkout) clean(ctx context.Context, placed map[string]placement) error {
-	isPlaced := func(path string) bool { _, found := placed[strings.TrimSuffix(path, "/")]; return found }
+func (c *checkout) clean(ctx context.Context, staying git.PathSet) error {
+	isPlaced := func(path string) bool { return staying[strings.TrimSuffix(path, "/")] }
 	strays, err := c.strays(ctx, isPlaced)
 	if err != nil {
 		return err
@@ -23,7 +24,7 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 		return err
 	}
 	others, err := c.repo.Untracked(ctx, strays)
-	others = slices.DeleteFunc(others, isPlaced)
+	others = slices.DeleteFunc(c.openAround(others, staying), isPlaced)
 	if err != nil || len(others) == 0 {
 		return err
 	}
@@ -37,12 +38,38 @@ func (c *checkout) clean(ctx context.Context, placed map[string]placement) error
 	outputHolds := len(ignored) > 0 && !c.tree.changedHands && !c.lostFile
 	for _, path := range others {
 		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path], outputHolds) {
-			if err := removeAll(c.repo.Abs(name)); err != nil {
+			if err := disk.RemoveAll(c.repo.Abs(name)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// openAround replaces each untracked directory that holds something which stays by its entries.
+func (c *checkout) openAround(others []string, staying git.PathSet) (opened []string) {
+	above := git.PathSet{}
+	for file := range staying {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			above[dir+"/"] = true
+		}
+	}
+	for ; len(others) > 0; others = others[1:] {
+		dir := others[0]
+		if !above[dir] {
+			opened = append(opened, dir)
+			continue
+		}
+		entries, _ := os.ReadDir(c.repo.Abs(dir)) // placing fails where this does
+		for _, entry := range entries {
+			if entry.IsDir() {
+				others = append(others, dir+entry.Name()+"/")
+			} else {
+				others = append(others, dir+entry.Name())
+			}
+		}
+	}
+	return opened
 }
 
 // keeps decides on one leftover. outputHolds says that what was built last time came from no code that is now absent.
@@ -56,5 +83,9 @@ func (c *checkout) keeps(file string, ignored, outputHolds bool) bool {
 	case isCache(name): // the tool that keeps a cache checks it before use
 		return ignored || disk.Exists(filepath.Join(name, ".gitignore"))
 	}
-	return ignored && outputHolds && c.kindOf(c.repo, file) != data
+	if !ignored || !outputHolds {
+		return false
+	}
+	kind, _ := c.kindOf(c.repo, file)
+	return kind != data
 }

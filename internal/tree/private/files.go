@@ -2,7 +2,6 @@ package private
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -22,10 +21,10 @@ func link(target, name string) error {
 	if now, _ := os.Readlink(name); now == target {
 		return nil
 	}
-	if err := removeAll(name); err != nil {
+	if err := disk.RemoveAll(name); err != nil {
 		return err
 	}
-	return os.Symlink(target, name)
+	return disk.Symlink(target, name, target)
 }
 
 // makeDir makes name a real directory, whatever it was.
@@ -39,28 +38,13 @@ func makeDir(name string) error {
 	return os.Mkdir(name, 0o777)
 }
 
-// removeAll also removes read-only directories, such as those of Go's module cache.
-func removeAll(name string) error {
-	if os.RemoveAll(name) == nil {
-		return nil
-	}
-	// Errors are left for the second RemoveAll to report.
-	_ = filepath.WalkDir(name, func(inner string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(inner, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(name)
-}
-
 // removeExcept empties a real directory of all but some names.
 func removeExcept(dir string, names ...string) error {
 	entries, err := os.ReadDir(dir)
 	kept := git.NewPathSet(names)
 	for _, entry := range entries {
 		if !kept[entry.Name()] {
-			err = errors.Join(err, removeAll(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, disk.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return err

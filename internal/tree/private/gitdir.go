@@ -1,6 +1,7 @@
 package private
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -19,8 +21,7 @@ import (
 
 // What a private git directory takes from the shared one.
 var (
-	copiedState = []string{"hooks", "info", "shallow", "cotenant/hooks"}
-	linkedState = []string{"lfs", "git-crypt", "crypt"} // the stores and keys of filters
+	copiedState = []string{"hooks", "info", "shallow", "cotenant/hooks", "git-crypt", "crypt"} // the last two are keys
 	// operationState tells hooks of a merge or the like in progress.
 	operationState = []string{
 		"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "ORIG_HEAD",
@@ -34,7 +35,7 @@ func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	if err := removeAll(dir); err != nil {
+	if err := disk.RemoveAll(dir); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Join(dir, "refs"), 0o777); err != nil {
@@ -49,25 +50,40 @@ func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 			return err
 		}
 	}
-	for _, name := range copiedState {
-		from := filepath.Join(c.shared.CommonDir, name)
-		if name == "info" { // files are written into it, so it must not become a link
-			from, _ = filepath.EvalSymlinks(from)
-		}
-		if err := c.tree.copyAll(from, filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	for _, name := range linkedState {
-		if from := filepath.Join(c.shared.CommonDir, name); disk.Exists(from) {
-			if err := link(from, filepath.Join(dir, name)); err != nil {
-				return err
-			}
-		}
+	if err := c.tree.copyState(ctx, c.shared.CommonDir, dir, copiedState); err != nil {
+		return err
 	}
 	// Each worktree has its own patterns.
-	patterns := filepath.Join("info", "sparse-checkout")
-	return c.tree.copyAll(filepath.Join(c.shared.Dir, patterns), filepath.Join(dir, patterns))
+	return c.tree.copyState(ctx, c.shared.Dir, dir, []string{"info/sparse-checkout"})
+}
+
+// copyState copies those of some names that exist from one git directory to another.
+func (t *Tree) copyState(ctx context.Context, from, to string, names []string) error {
+	var roots []replica.Root
+	for _, name := range names {
+		root := replica.Root{Name: ".git/" + name, From: filepath.Join(from, name), To: filepath.Join(to, name)}
+		if name == "info" { // files are written into it, so it must not become a link
+			root.From, _ = filepath.EvalSymlinks(root.From)
+		}
+		if disk.Exists(root.From) {
+			if err := os.MkdirAll(filepath.Dir(root.To), 0o777); err != nil {
+				return err
+			}
+			roots = append(roots, root)
+		}
+	}
+	copier := t.copier()
+	copier.Choose = func(file string, _ bool) replica.Choice {
+		if strings.HasSuffix(file, ".sample") {
+			return replica.Leave
+		}
+		return replica.Copy
+	}
+	outcome, err := copier.Sync(ctx, &replica.Manifest{}, roots)
+	if err == nil && len(outcome.LeftOut) > 0 { // it may be a hook
+		err = outcome.LeftOut[0].Cause
+	}
+	return err
 }
 
 // refs returns the files, by name, that hold a copy of the shared refs. The stash stays behind.
@@ -92,8 +108,12 @@ func (c *checkout) config(ctx context.Context) string {
 	var out strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	set := func(key, value string) {
-		section, name, _ := strings.Cut(key, ".")
-		fmt.Fprintf(&out, "[%s]\n\t%s = \"%s\"\n", section, name, quote.Replace(value))
+		dot := strings.LastIndexByte(key, '.')
+		section, subsection, nested := strings.Cut(key[:dot], ".")
+		if nested {
+			section += ` "` + quote.Replace(subsection) + `"`
+		}
+		fmt.Fprintf(&out, "[%s]\n\t%s = \"%s\"\n", section, key[dot+1:], quote.Replace(value))
 	}
 	set("core.repositoryformatversion", "1")
 	// git reads these from no included file.
@@ -102,13 +122,14 @@ func (c *checkout) config(ctx context.Context) string {
 			set(key, value)
 		}
 	}
-	included := append(c.conditionalIncludes(ctx), filepath.Join(c.shared.CommonDir, "config"))
-	if c.settings.Bool("extensions.worktreeconfig") {
-		included = append(included, filepath.Join(c.shared.Dir, "config.worktree"))
-	}
-	for _, file := range included {
+	for _, file := range c.conditionalIncludes(ctx) {
 		set("include.path", file)
 	}
+	for _, setting := range c.ownSettings() {
+		set(setting.Key, setting.Value)
+	}
+	// Large files come from the shared store. A relative path to it starts at the git directory.
+	set("lfs.storage", disk.From(c.shared.CommonDir, cmp.Or(c.settings.Get("lfs.storage"), "lfs")))
 	// None of these would pay off in a directory that is made afresh, and some would leave a process running.
 	for _, key := range []string{
 		"core.bare", "core.fsmonitor", "core.untrackedcache", "core.splitindex", "core.ignorestat", "index.sparse",
@@ -126,10 +147,28 @@ func (c *checkout) config(ctx context.Context) string {
 	return out.String()
 }
 
+// ownSettings returns the settings that bring the shared repository's own configuration in.
+func (c *checkout) ownSettings() git.Settings {
+	own := lists.Filter(c.settings, func(s git.Setting) bool { return s.Scope == "local" || s.Scope == "worktree" })
+	if slices.ContainsFunc(own, goesByPlace) { // the condition would not hold there, so its outcome is written out
+		return slices.DeleteFunc(own, func(s git.Setting) bool {
+			section, _, nested := strings.Cut(s.Key, ".")
+			return !nested || slices.Contains([]string{"include", "includeif", "extensions"}, section) ||
+				s.Key == "core.worktree" || s.Key == "core.repositoryformatversion"
+		})
+	}
+	included := git.Settings{{Key: "include.path", Value: filepath.Join(c.shared.CommonDir, "config")}}
+	if c.settings.Bool("extensions.worktreeconfig") {
+		return append(included, git.Setting{Key: "include.path", Value: filepath.Join(c.shared.Dir, "config.worktree")})
+	}
+	return included
+}
+
+func goesByPlace(s git.Setting) bool { return strings.HasPrefix(s.Key, "includeif.gitdir") }
+
 // conditionalIncludes lists the files that the user's settings include for the shared repository's place,
 // such as a work identity.
 func (c *checkout) conditionalIncludes(ctx context.Context) []string {
-	goesByPlace := func(s git.Setting) bool { return strings.HasPrefix(s.Key, "includeif.gitdir") }
 	if !slices.ContainsFunc(c.settings, goesByPlace) {
 		return nil
 	}
@@ -158,7 +197,7 @@ func (c *checkout) hooksPath() string {
 	return c.tree.paths.rewrite(dir)
 }
 
-func (c *checkout) setHead(content Content) error {
+func (c *checkout) setHead(ctx context.Context, content Content) error {
 	head, ref := content.Parent+"\n", "refs/heads/"+content.Branch
 	if content.Branch != "" && content.Parent != "" {
 		if err := writeFile(filepath.Join(c.repo.Dir, ref), head); err != nil {
@@ -168,11 +207,9 @@ func (c *checkout) setHead(content Content) error {
 	if content.Branch != "" {
 		head = "ref: " + ref + "\n"
 	}
-	for _, name := range operationState {
-		if content.Committing {
-			if err := c.tree.copyAll(filepath.Join(c.shared.Dir, name), filepath.Join(c.repo.Dir, name)); err != nil {
-				return err
-			}
+	if content.Committing {
+		if err := c.tree.copyState(ctx, c.shared.Dir, c.repo.Dir, operationState); err != nil {
+			return err
 		}
 	}
 	return writeFile(filepath.Join(c.repo.Dir, "HEAD"), head)

@@ -1,166 +1,171 @@
 package private
 
 import (
+	"cmp"
 	"context"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
+	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A placement is how something that git does not track gets from the shared tree into a private one.
-type placement int
+// A placement is something that git does not track, and that a private tree takes from the shared one.
+type placement struct {
+	kind     kind
+	survey   survey
+	hookFile bool // a hook would pass in silence without it
+}
 
-const (
-	byLink  placement = iota
-	byFiles           // real directories of links, so that deleting or adding a file there changes nothing shared
-	byEntries
-	byCopy
-)
+// placements holds them by path.
+type placements map[string]placement
 
-// placements says, by path, what a checkout of commit takes from the shared tree.
-func (c *checkout) placements(ctx context.Context, commit string, shared *git.Status) (map[string]placement, error) {
-	wanted := map[string]placement{}
+// candidates lists what a checkout may take from the shared tree, whatever its commit.
+func (c *checkout) candidates(shared *git.Status) placements {
+	wanted := placements{}
 	for _, entry := range shared.Entries {
-		if entry.Ignored {
-			c.placeIgnored(entry.Path, wanted)
+		if entry.Ignored && !replica.IsCompanion(c.shared.Abs(entry.Path)) {
+			c.consider(entry.Path, wanted)
 		}
 	}
 	if c.tree.exported {
 		// Tools and settings, such as node_modules/.bin on PATH, are used where they are, and cannot get deployed.
-		for file := range wanted {
-			c.tree.paths.unchanged = append(c.tree.paths.unchanged, path.Join(c.path, file))
+		for file, found := range wanted {
+			if found.kind != generated {
+				c.tree.paths.unchanged = append(c.tree.paths.unchanged, path.Join(c.path, file))
+			}
 		}
-		return nil, nil
+		return placements{}
 	}
-	// Without its own files a hook manager would pass in silence.
 	for _, file := range c.hookFiles() {
-		wanted[file] = byCopy
+		wanted[file] = placement{kind: data, hookFile: true}
 	}
-	tracked, err := c.repo.BlobsAt(ctx, commit, slices.Collect(maps.Keys(wanted)))
-	for file := range tracked {
+	return wanted
+}
+
+func (c *checkout) consider(file string, wanted placements) {
+	kind, found := c.kindOf(c.shared, file)
+	if kind != own {
+		wanted[file] = placement{kind: kind, survey: found}
+	} else {
+		c.tree.unshared = append(c.tree.unshared, path.Join(c.path, file))
+	}
+	if kind != dependencies && kind != linked {
+		c.considerShared(file, wanted)
+	}
+}
+
+// considerShared finds what try.share names below a directory, which is linked even if the rest is left out.
+func (c *checkout) considerShared(dir string, wanted placements) {
+	settings := c.tree.w.Config.Try
+	if !settings.Share.ReachInto(path.Join(c.path, dir)) {
+		return
+	}
+	entries, _ := os.ReadDir(c.shared.Abs(dir))
+	for _, entry := range entries {
+		switch file := dir + "/" + entry.Name(); {
+		case settings.Private.MatchEntry(path.Join(c.path, file), entry.IsDir()):
+		case settings.Share.MatchEntry(path.Join(c.path, file), entry.IsDir()):
+			wanted[file] = placement{kind: linked}
+		default:
+			c.considerShared(file, wanted)
+		}
+	}
+}
+
+// makeWay removes the last use's placements where a commit has files, and drops the candidates there.
+func (c *checkout) makeWay(ctx context.Context, commit string, wanted placements) error {
+	paths := lists.Distinct(slices.AppendSeq(slices.Clone(c.state.Placed), maps.Keys(wanted)))
+	blobs, err := c.repo.BlobsAt(ctx, commit, paths)
+	if err != nil {
+		return err
+	}
+	tracked := git.PathSet{}
+	for file := range blobs {
 		for ; file != "."; file = path.Dir(file) {
+			tracked[file] = true
 			delete(wanted, file)
 		}
 	}
-	// A hook's file may lie in an ignored directory, which then brings it along.
-	maps.DeleteFunc(wanted, func(file string, _ placement) bool {
-		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			if _, placed := wanted[dir]; placed {
-				return true
+	return c.unplace(func(file string) bool { return tracked[file] })
+}
+
+// unplace removes some of the last use's placements.
+func (c *checkout) unplace(goes func(file string) bool) error {
+	for _, file := range lists.Filter(c.state.Placed, goes) {
+		if c.isReachable(file) {
+			if err := disk.RemoveAll(c.repo.Abs(file)); err != nil {
+				return err
 			}
 		}
-		return false
+	}
+	c.state.Placed = slices.DeleteFunc(c.state.Placed, goes)
+	return nil
+}
+
+// narrow drops the candidates that may hold a neighbour's work, or that are too large. The commit is checked out.
+func (c *checkout) narrow(wanted placements, othersBegan func() (time.Time, error)) error {
+	t := c.tree
+	// Data goes before generated code, and the small before the large, so that a limit costs as little as it can.
+	order := slices.SortedFunc(maps.Keys(wanted), func(a, b string) int {
+		x, y := wanted[a], wanted[b]
+		return cmp.Or(cmp.Compare(y.kind, x.kind), cmp.Compare(x.survey.size, y.survey.size), cmp.Compare(a, b))
 	})
-	return wanted, err
-}
-
-func (c *checkout) placeIgnored(file string, wanted map[string]placement) {
-	settings, whole := c.tree.w.Config.Try, path.Join(c.path, file)
-	switch kind := c.kindOf(c.shared, file); {
-	case kind == dependencies, kind == data && settings.Private.ReachInto(whole):
-		wanted[file] = byEntries
-	case kind == data && disk.IsDir(c.shared.Abs(file)) && !settings.Share.MatchEntry(whole, true):
-		wanted[file] = byFiles
-	case kind == data:
-		wanted[file] = byLink
-	case settings.Share.ReachInto(whole):
-		entries, _ := os.ReadDir(c.shared.Abs(file))
-		for _, entry := range entries {
-			inner := whole + "/" + entry.Name()
-			if settings.Share.MatchEntry(inner, entry.IsDir()) || settings.Share.ReachInto(inner) {
-				c.placeIgnored(file+"/"+entry.Name(), wanted)
-			}
-		}
-	default:
-		c.tree.unshared = append(c.tree.unshared, whole)
-	}
-}
-
-// hookSettings match the files and directories, at the root, that configure hook managers.
-var hookSettings = []string{
-	".pre-commit-config.y*ml", "prek.toml", "lefthook*.*", ".lefthook*", ".config/lefthook*", ".lintstagedrc*",
-	"lint-staged.config.*",
-}
-
-// hookFiles lists the files in the shared tree that its hooks are made of.
-func (c *checkout) hookFiles() []string {
-	var roots, files []string
-	tree := os.DirFS(c.shared.Root)
-	for _, pattern := range hookSettings {
-		matches, _ := fs.Glob(tree, pattern) // the patterns are valid
-		roots = append(roots, matches...)
-	}
-	dir := c.shared.HooksDir(c.settings)
-	if git.IsHuskyDir(dir) {
-		dir = filepath.Dir(dir)
-	}
-	if inside, found := (console.Paths{Root: c.shared.Root}).InTree(dir); found && dir != "" && inside != "." {
-		roots = append(roots, inside)
-	}
-	for _, root := range roots {
-		// A missing hook is noticed before it is run.
-		_ = fs.WalkDir(tree, root, func(file string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && c.isHookFile(root, file) {
-				files = append(files, file)
-			}
-			return nil
-		})
-	}
-	return files
-}
-
-// isHookFile keeps a neighbour's new script out where core.hooksPath is a folder such as scripts/,
-// which holds more than hooks.
-func (c *checkout) isHookFile(root, file string) bool {
-	name := strings.ToLower(root)
-	holdsOnlyHooks := strings.Contains(name, "hook") || strings.Contains(name, "husky")
-	return root == file || holdsOnlyHooks || !strings.Contains(path.Base(file), ".")
-}
-
-// place makes the links and copies, and has git ignore them: the rule dir/ does not match a link.
-func (c *checkout) place(wanted map[string]placement) error {
-	c.state.Placed = nil
-	rules := "\n"
-	for _, file := range slices.Sorted(maps.Keys(wanted)) {
-		from, to := c.shared.Abs(file), c.repo.Abs(file)
-		if !c.makeParents(file, wanted[file] == byCopy) {
-			continue
-		}
-		var err error
+	for _, file := range order {
+		found, whole := wanted[file], path.Join(c.path, file)
+		fits := t.dataSize+found.survey.size <= t.dataLimit() && !slices.Contains(found.survey.oversized, whole)
 		switch {
-		case wanted[file] == byCopy:
-			err = c.tree.copyAll(from, to)
-		case wanted[file] == byEntries:
-			err = c.tree.mirror(from, to, true)
-		case wanted[file] == byFiles:
-			err = c.tree.linkFiles(from, to, new(mostLinkedFiles))
-		case isLink(from):
-			err = c.tree.copyLink(from, to)
+		case found.kind == generated:
+			began, err := othersBegan()
+			if err != nil {
+				return err
+			}
+			fits = fits && found.survey.size <= mostGenerated && len(found.survey.oversized) == 0 &&
+				found.survey.newest.Before(began)
+		case !fits:
+			t.tooLarge = append(t.tooLarge, whole)
 		default:
-			err = link(from, to)
+			t.tooLarge = append(t.tooLarge, found.survey.oversized...)
 		}
-		if err != nil {
-			return err
+		if fits {
+			t.dataSize += found.survey.size
+		} else {
+			t.unshared = append(t.unshared, whole)
+			delete(wanted, file)
 		}
-		c.state.Placed = append(c.state.Placed, file)
-		literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
-		rules += "/" + literal.Replace(file) + "\n"
 	}
+	// What lies in a directory that is taken comes along with it.
+	maps.DeleteFunc(wanted, func(file string, _ placement) bool { return wanted.covers(path.Dir(file)) })
+	return nil
+}
+
+func (p placements) covers(file string) bool {
+	for ; file != "."; file = path.Dir(file) {
+		if _, found := p[file]; found {
+			return true
+		}
+	}
+	return false
+}
+
+// ignorePlaced has git ignore what was placed, whatever the commit's own rules say.
+func (c *checkout) ignorePlaced() error {
 	exclude := filepath.Join(c.repo.Dir, "info", "exclude")
-	inherited, _ := os.ReadFile(exclude)
+	rules, _ := os.ReadFile(exclude)
+	for _, file := range c.state.Placed {
+		rules = append(rules, "\n"+git.IgnoreRule(file)...)
+	}
 	if err := disk.Remove(exclude); err != nil { // it may be a link to the shared one
 		return err
 	}
-	return writeFile(exclude, string(inherited)+rules)
+	return writeFile(exclude, string(rules)+"\n")
 }
 
 // makeParents reports whether a path has a real directory to go in.

@@ -37,6 +37,12 @@ type state struct {
 	// Ready says that the last Fill ended, so that Checkouts can be trusted.
 	Ready     bool                      `json:"ready"`
 	Checkouts map[string]*checkoutState `json:"checkouts"` // by path: "." and each submodule
+
+	Layout     int         `json:"layout"`
+	Repository string      `json:"repository"`         // the repositoryMark of the one that it was made for
+	Exported   bool        `json:"exported,omitempty"` // it was last used by Export, and so has no copies
+	Roots      []string    `json:"roots,omitempty"`    // other paths to the shared tree that have been seen
+	Setup      preparation `json:"setup,omitzero"`
 }
 
 func (s slot) load() state {
@@ -79,7 +85,9 @@ func slotsIn(pool string) []slot {
 }
 
 // lockSlot waits for a slot that is free.
-func lockSlot(ctx context.Context, w *workspace.Workspace) (chosen slot, lock *lockfile.Lock, err error) {
+func lockSlot(
+	ctx context.Context, w *workspace.Workspace, exported bool,
+) (chosen slot, lock *lockfile.Lock, err error) {
 	pool, err := poolOf(w)
 	if err != nil {
 		return "", nil, err
@@ -87,12 +95,13 @@ func lockSlot(ctx context.Context, w *workspace.Workspace) (chosen slot, lock *l
 	whom := func() string { return fmt.Sprintf("one of the %d private trees, which are all in use", mostTrees) }
 	err = w.Console.Wait(ctx, whom, func(ctx context.Context) error {
 		for {
-			for _, chosen = range byPreference(pool, w.Writer) {
+			for _, chosen = range byPreference(pool, w.Writer, exported) {
 				if err := os.MkdirAll(string(chosen), 0o700); err != nil {
 					return err
 				}
 				var held *lockfile.HeldError
-				if lock, err = lockfile.TryAcquire(chosen.file("lock")); !errors.As(err, &held) {
+				// The slot may have been evicted since it was made.
+				if lock, err = lockfile.TryAcquire(chosen.file("lock")); !errors.As(err, &held) && !disk.Absent(err) {
 					return err
 				}
 			}
@@ -106,21 +115,24 @@ func lockSlot(ctx context.Context, w *workspace.Workspace) (chosen slot, lock *l
 
 // byPreference lists the slots: the writer's own, whose build output fits best,
 // then the others that have been made, then new ones.
-func byPreference(pool, writer string) []slot {
-	var own, made, unmade []slot
+// An export would throw a tree's copies away, so the two uses take each other's trees last.
+func byPreference(pool, writer string, exported bool) []slot {
+	var own, made, unmade, unfit []slot
 	for n := range mostTrees {
 		next := slot(filepath.Join(pool, strconv.Itoa(n+1)))
-		switch next.load().Writer {
-		case writer:
-			own = append(own, next)
-		case "":
+		switch last := next.load(); {
+		case last.Writer == "":
 			unmade = append(unmade, next)
+		case last.Exported != exported:
+			unfit = append(unfit, next)
+		case last.Writer == writer:
+			own = append(own, next)
 		default:
 			made = append(made, next)
 		}
 	}
 	slices.SortFunc(made, func(a, b slot) int { return a.lastUsed().Compare(b.lastUsed()) })
-	return slices.Concat(own, made, unmade)
+	return slices.Concat(own, made, unmade, unfit)
 }
 
 // RemoveAll deletes a working tree's private trees, apart from any in use, and returns how many went.

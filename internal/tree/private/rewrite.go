@@ -1,61 +1,164 @@
 package private
 
 import (
+	"bytes"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 	"unicode/utf8"
 
-	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/store/replica"
+	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
 // A rewriter turns paths in the shared tree, wherever they stand in a text, into their private counterparts.
 type rewriter struct {
 	private string
-	pattern *regexp.Regexp
+	// roots are the shared tree's root, and then other paths that lead there through a link.
+	roots     []string
+	spellings []spelling
 	// unchanged lists the files and directories, from the root, whose paths go on leading to the shared tree.
 	unchanged []string
 }
 
-func newRewriter(w *workspace.Workspace, private string) rewriter {
-	spellings := []string{regexp.QuoteMeta(strings.ToValidUTF8(w.Repo.Root, "\uFFFD"))}
-	// The caller may have come by a symlink, and its variables then spell the root that way.
-	for dir := os.Getenv("PWD"); filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		resolved, _ := filepath.EvalSymlinks(dir)
-		if resolved == w.Repo.Root && dir != resolved && utf8.ValidString(dir) {
-			spellings = append(spellings, regexp.QuoteMeta(dir))
-		}
-	}
-	// The root must be a whole path or its start, not the middle of one or part of a longer name.
-	const before, after = `(^|[^\pL\pN_./~-]|file://|-[A-Z])`, `($|[^\pL\pN_.+@-])`
-	pattern := regexp.MustCompile(before + "(?:" + strings.Join(spellings, "|") + ")" + after)
-	return rewriter{private: private, pattern: pattern}
+// A spelling is the two roots as one sort of text writes them.
+type spelling struct{ shared, private string }
+
+func newRewriter(shared, private string) *rewriter {
+	r := &rewriter{private: private}
+	r.addRoot(shared)
+	return r
 }
 
-func (r rewriter) rewrite(text string) string {
-	var out strings.Builder
-	for {
-		match := r.pattern.FindStringSubmatchIndex(text)
-		if match == nil {
-			return out.String() + text
-		}
-		rootStart, rootEnd := match[3], match[4]
-		if r.staysShared(text[rootEnd:]) {
-			out.WriteString(text[:rootEnd])
-		} else {
-			out.WriteString(text[:rootStart] + r.private)
-		}
-		text = text[rootEnd:]
+func (r *rewriter) addRoot(root string) {
+	if slices.Contains(r.roots, root) {
+		return
 	}
+	r.roots = append(r.roots, root)
+	for _, spell := range []func(string) string{
+		filepath.Clean,
+		filepath.ToSlash,
+		func(name string) string { return strings.ReplaceAll(name, `\`, `\\`) },
+		func(name string) string { return (&url.URL{Path: filepath.ToSlash(name)}).EscapedPath() },
+	} {
+		if !slices.ContainsFunc(r.spellings, func(known spelling) bool { return known.shared == spell(root) }) {
+			r.spellings = append(r.spellings, spelling{spell(root), spell(r.private)})
+		}
+	}
+}
+
+var absolutePath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s"'=:;,(])(/[^/\s"'=:;,()][^\s"'=:;,()]*)`)
+})
+
+// learn finds the paths in a text that reach the shared tree through a link, as when /tmp leads to /private/tmp.
+func (r *rewriter) learn(text string) {
+	const mostPaths = 200
+	names := []string{text}
+	for _, match := range absolutePath().FindAllStringSubmatch(text, mostPaths) {
+		names = append(names, match[1])
+	}
+	root, _ := os.Stat(r.roots[0])
+	seen := map[string]bool{}
+	for _, name := range names {
+		for dir := filepath.Clean(name); filepath.IsAbs(dir) && !seen[dir]; dir = filepath.Dir(dir) {
+			seen[dir] = true
+			if info, err := os.Stat(dir); err == nil && os.SameFile(info, root) && !strings.HasPrefix(dir, "/proc/") {
+				r.addRoot(dir)
+			}
+		}
+	}
+}
+
+func (r *rewriter) rewrite(text string) string {
+	for _, spelt := range r.spellings {
+		var out strings.Builder
+		copied := 0
+		for from := 0; ; {
+			at := strings.Index(text[from:], spelt.shared)
+			if at < 0 {
+				break
+			}
+			start, end := from+at, from+at+len(spelt.shared)
+			if from = end; startsPath(text[:start]) && endsName(text[end:]) && !r.staysShared(text[end:]) {
+				out.WriteString(text[copied:start] + spelt.private)
+				copied = end
+			}
+		}
+		if copied > 0 {
+			text = out.String() + text[copied:]
+		}
+	}
+	return text
+}
+
+// startsPath reports whether a path can begin after some text, and is not the middle of a longer one.
+func startsPath(before string) bool {
+	last, size := utf8.DecodeLastRuneInString(before)
+	switch {
+	case size == 0, strings.HasSuffix(before, "://"), strings.HasSuffix(before, ":///"):
+		return true
+	case unicode.IsUpper(last) && strings.HasSuffix(before[:len(before)-size], "-"): // as in cc -I/path
+		return true
+	}
+	return !isInName(last, "_./~-")
+}
+
+func endsName(after string) bool {
+	next, size := utf8.DecodeRuneInString(after)
+	return size == 0 || !isInName(next, "_.+@-")
+}
+
+func isInName(char rune, punctuation string) bool {
+	return unicode.IsLetter(char) || unicode.IsNumber(char) || strings.ContainsRune(punctuation, char)
 }
 
 // staysShared reports whether the text that follows the root starts with one of the unchanged paths.
-func (r rewriter) staysShared(afterRoot string) bool {
+func (r *rewriter) staysShared(afterRoot string) bool {
 	return slices.ContainsFunc(r.unchanged, func(file string) bool {
 		rest, found := strings.CutPrefix(filepath.ToSlash(afterRoot), "/"+file)
-		endsName := rest == "" || strings.ContainsAny(rest[:1], "/:; \t\n\"'")
-		return found && endsName
+		return found && (rest == "" || strings.ContainsAny(rest[:1], "/:; \t\n\"'"))
 	})
+}
+
+// rewriteFile returns what the copy of a text file holds.
+func (r *rewriter) rewriteFile(file string, content []byte) []byte {
+	if isYarnMap(file) {
+		content = r.rewriteYarnMap(file, content)
+	}
+	mentions := func(spelt spelling) bool { return bytes.Contains(content, []byte(spelt.shared)) }
+	if slices.ContainsFunc(r.spellings, mentions) {
+		return []byte(r.rewrite(string(content)))
+	}
+	return content
+}
+
+// lead returns the private counterpart of an absolute path, if by any links that is in the shared tree.
+func (r *rewriter) lead(name string) string {
+	if inside := r.rewrite(name); inside != name {
+		return inside
+	}
+	if resolved, err := disk.Resolve(name); err == nil && r.rewrite(resolved) != resolved {
+		return r.rewrite(resolved)
+	}
+	return name
+}
+
+// linkTarget returns where the copy of the link at from leads. A relative link stays so where it can.
+func (r *rewriter) linkTarget(root replica.Root, from, target string) string {
+	wanted := disk.From(filepath.Dir(from), target)
+	if below, found := strings.CutPrefix(wanted, root.From+string(filepath.Separator)); found {
+		wanted = filepath.Join(root.To, below)
+	} else {
+		wanted = r.lead(wanted)
+	}
+	if disk.From(filepath.Dir(root.To+from[len(root.From):]), target) == wanted {
+		return target
+	}
+	return wanted
 }

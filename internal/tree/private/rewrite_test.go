@@ -1,14 +1,9 @@
 package private
 
-import (
-	"testing"
-
-	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/workspace"
-)
+import "testing"
 
 func TestRewrite(t *testing.T) {
-	paths := newRewriter(&workspace.Workspace{Repo: &git.Repo{Root: "/src/app"}}, "/private")
+	paths := newRewriter("/src/app", "/private")
 	for text, want := range map[string]string{
 		"/src/app":                       "/private",
 		"/src/app/bin:/usr/bin:/src/app": "/private/bin:/usr/bin:/private",

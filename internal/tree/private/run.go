@@ -7,9 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -31,19 +33,41 @@ func (t *Tree) Run(ctx context.Context, cmd *exec.Cmd) error {
 			Fix("run this from a directory above it, or name its files: cotenant try FILE... -- COMMAND")
 	}
 	cmd.Dir = t.Repo().Abs(below)
-	// An ignored tool that was found on PATH, as in bin/, is run from there. A neighbour's new script is not.
-	program := t.paths.rewrite(cmd.Path)
-	inTree, _ := t.w.Paths.InTree(cmd.Path)
-	if program == cmd.Path || disk.Exists(program) || filepath.IsAbs(cmd.Args[0]) || !t.w.Repo.Ignores(ctx, inTree) {
-		cmd.Path = program
-	}
 	for i, arg := range cmd.Args {
+		t.paths.learn(arg)
 		cmd.Args[i] = t.paths.rewrite(arg)
 	}
 	if err := t.Enter(cmd); err != nil {
 		return err
 	}
+	t.findProgram(cmd)
 	return proc.Wrap(ctx, cmd)
+}
+
+// findProgram looks a command's program up again, as its PATH and its directory are now the tree's.
+func (t *Tree) findProgram(cmd *exec.Cmd) {
+	name := cmd.Args[0]
+	if cmd.Path = t.paths.rewrite(cmd.Path); filepath.Base(name) != name {
+		return
+	}
+	cmd.Path, cmd.Err = name, &exec.Error{Name: name, Err: exec.ErrNotFound}
+	for _, dir := range filepath.SplitList(lookUp(cmd.Env, "PATH")) {
+		if found, err := exec.LookPath(filepath.Join(disk.From(cmd.Dir, dir), name)); err == nil {
+			cmd.Path, cmd.Err = t.paths.lead(found), nil // a link on PATH may lead into the shared tree
+			return
+		}
+	}
+}
+
+// lookUp returns the value of a variable, whose name has any case on Windows.
+func lookUp(env []string, wanted string) string {
+	for _, variable := range slices.Backward(env) {
+		name, value, _ := strings.Cut(variable, "=")
+		if name == wanted || runtime.GOOS == "windows" && strings.EqualFold(name, wanted) {
+			return value
+		}
+	}
+	return ""
 }
 
 // callersDir returns the caller's directory as a path from the root, and whether the tree has that directory.
@@ -58,7 +82,7 @@ func (t *Tree) Enter(cmd *exec.Cmd) error {
 	python := t.slot.file("python")
 	if redirect := filepath.Join(python, "sitecustomize.py"); !hasContent(redirect, pythonRedirect) {
 		if err := disk.Publish(redirect, pythonRedirect); err != nil {
-			return cannotMake(err)
+			return t.cannotMake(err)
 		}
 	}
 	var env []string
@@ -77,12 +101,30 @@ func (t *Tree) Enter(cmd *exec.Cmd) error {
 	}
 	cmd.Env = append(env, "PWD="+cmd.Dir, "PYTHONPATH="+pythonPath,
 		"COTENANT_SHARED_TREE="+t.w.Repo.Root, "COTENANT_PRIVATE_TREE="+t.Repo().Root)
-	// uv run would bring the packages, which are shared, in line with this tree's lock file.
-	if disk.Exists(t.w.Repo.Abs(".venv")) {
-		cmd.Env = append(cmd.Env, "UV_NO_SYNC=1")
-	}
+	cmd.Env = append(cmd.Env, t.toolVariables(cmd.Env)...)
 	t.lock.Share(cmd)
 	return nil
+}
+
+// toolVariables keep what tools do in this tree apart from the checkout, and from other trees.
+func (t *Tree) toolVariables(env []string) []string {
+	number := filepath.Base(string(t.slot))
+	variables := []string{
+		"COTENANT_TREE=" + number,
+		// By default Compose goes by the directory's name, and would replace the checkout's containers and volumes.
+		"COMPOSE_PROJECT_NAME=cotenant-" + record.Name(t.w.Repo.Root)[:8] + "-" + number,
+		// These install hard links to a store, as they did in the checkout. A write to one would reach all.
+		"UV_LINK_MODE=copy", "pnpm_config_package_import_method=clone-or-copy",
+	}
+	if disk.Exists(t.Repo().Abs("pnpm-lock.yaml")) { // the spelling of pnpm 10, which npm warns about
+		variables = append(variables, "npm_config_package_import_method=clone-or-copy")
+	}
+	// uv run would bring an environment outside the checkout in line with this tree.
+	environment := lookUp(env, "UV_PROJECT_ENVIRONMENT")
+	if _, inside := disk.Within(t.paths.private, environment); filepath.IsAbs(environment) && !inside {
+		variables = append(variables, "UV_NO_SYNC=1")
+	}
+	return variables
 }
 
 func hasContent(name string, want []byte) bool {

@@ -1,5 +1,5 @@
-# Written by cotenant. An editable install points Python at the shared tree, which holds other
-# writers' uncommitted code. This points it at the private tree instead, in any environment.
+# Written by cotenant. In an environment outside the checkout, an editable install points Python at the
+# shared tree, which holds other writers' uncommitted code. This points it at the private tree instead.
 import os
 import sys
 

@@ -39,7 +39,7 @@ func (c *checkout) fillSubmodules(ctx context.Context) error {
 				return err
 			}
 		} else if c.isReachable(gone + "/.git") {
-			_ = removeAll(c.repo.Abs(gone + "/.git"))
+			_ = disk.RemoveAll(c.repo.Abs(gone + "/.git"))
 		}
 	}
 	c.state.Submodules = filled

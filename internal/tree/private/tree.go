@@ -1,18 +1,16 @@
 package private
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failpoint"
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
@@ -23,18 +21,32 @@ import (
 
 // A Tree is a private tree that is locked for the caller.
 type Tree struct {
-	w     *workspace.Workspace
-	slot  slot
-	lock  *lockfile.Lock
-	state state
-	paths rewriter
-	top   *checkout
+	w        *workspace.Workspace
+	settings git.Settings
+	slot     slot
+	lock     *lockfile.Lock
+	state    state
+	paths    *rewriter
+	top      *checkout
+	taken    time.Time
 
-	exported     bool     // it is to hold a commit and nothing else; see Export
-	trusted      bool     // its last Fill ended, so its state describes it
-	changedHands bool     // another writer used it last
-	justUsed     bool     // within the last two seconds
-	unshared     []string // the shared tree's ignored paths that it lacks
+	exported     bool // it is to hold a commit and nothing else; see Export
+	isNew        bool // nothing of an earlier use is in it
+	trusted      bool // its last Fill ended, so its state describes it
+	changedHands bool // another writer used it last
+	justUsed     bool // within the last two seconds
+	grown        bool // files were copied into it
+	justSetUp    bool // try.setup has run in this use
+	filling
+}
+
+// filling is what one Fill has found.
+type filling struct {
+	unshared   []string // the shared tree's ignored paths that the tree lacks
+	tooLarge   []string // the data among them
+	unreadable []replica.LeftOut
+	dataSize   int64 // of the data and generated code that it takes
+	copiedSize int64 // of all that it takes
 }
 
 // Content is what a tree should hold.
@@ -54,43 +66,97 @@ func Take(ctx context.Context, w *workspace.Workspace, settings git.Settings) (*
 }
 
 func take(ctx context.Context, w *workspace.Workspace, settings git.Settings, exported bool) (*Tree, error) {
-	chosen, lock, err := lockSlot(ctx, w)
-	if err != nil {
-		return nil, cannotMake(err)
+	t := &Tree{w: w, settings: settings, exported: exported}
+	var err error
+	if t.slot, t.lock, err = lockSlot(ctx, w, exported); err != nil {
+		return nil, t.cannotMake(err)
 	}
-	t := &Tree{w: w, slot: chosen, lock: lock, state: chosen.load(), exported: exported}
-	t.justUsed = time.Since(chosen.lastUsed()) < 2*time.Second
+	t.state, t.taken = t.slot.load(), time.Now()
+	t.justUsed = time.Since(t.slot.lastUsed()) < 2*time.Second
 	t.trusted, t.changedHands = t.state.Ready, t.state.Writer != w.Writer
-	// The tree has the shared tree's name and neighbours, as tools and relative paths may go by either.
-	name := cmp.Or(strings.Trim(filepath.Base(w.Repo.Root), `/\`), "root")
-	t.paths = newRewriter(w, filepath.Join(chosen.file("up"), name))
-	if t.state.Checkouts == nil {
-		t.state.Checkouts = map[string]*checkoutState{}
+	t.paths = newRewriter(w.Repo.Root, rootIn(t.slot, w.Repo.Root))
+	for _, alias := range t.state.Roots {
+		t.paths.learn(alias)
 	}
-	if t.top, err = t.open(ctx, ".", w.Repo, settings); err != nil {
+	t.paths.learn(os.Getenv("PWD"))
+	if t.state.Layout != layout || t.state.Repository != repositoryMark(w) {
+		err = t.empty()
+	}
+	if err == nil {
+		err = t.mending(ctx, func() error { return t.openTop(ctx) })
+	}
+	if err != nil {
 		t.Release()
-		return nil, cannotMake(err)
+		return nil, t.cannotMake(err)
 	}
 	return t, nil
 }
 
+func (t *Tree) openTop(ctx context.Context) (err error) {
+	if err := t.makeAncestors(filepath.Dir(t.paths.private)); err != nil {
+		return err
+	}
+	if t.state.Checkouts == nil {
+		t.state.Checkouts = map[string]*checkoutState{}
+	}
+	t.top, err = t.open(ctx, ".", t.w.Repo, t.settings)
+	return err
+}
+
 // Fill makes the tree hold a content, and writes only the files that differ.
 func (t *Tree) Fill(ctx context.Context, content Content) error {
-	t.state.Writer, t.state.Ready = t.w.Writer, false
+	if err := t.mending(ctx, func() error { return t.fill(ctx, content) }); err != nil {
+		return t.cannotMake(err)
+	}
+	t.noteLeftOut()
+	if t.grown {
+		t.makeRoom()
+	}
+	return t.cannotMake(t.setUp(ctx, content))
+}
+
+func (t *Tree) fill(ctx context.Context, content Content) error {
+	if t.top == nil {
+		if err := t.openTop(ctx); err != nil {
+			return err
+		}
+	}
+	t.filling = filling{}
+	t.state.Writer, t.state.Exported, t.state.Ready = t.w.Writer, t.exported, false
 	if err := t.save(); err != nil {
-		return cannotMake(err)
+		return err
 	}
 	if err := failpoint.Reach("private.fill"); err != nil {
-		return cannotMake(err)
+		return err
 	}
+	t.learnRoots(content.Shared)
 	if err := t.top.fill(ctx, content); err != nil {
-		return cannotMake(err)
+		return err
 	}
-	if err := t.linkSiblings(); err != nil {
-		return cannotMake(err)
+	if err := t.linkSurroundings(); err != nil {
+		return err
 	}
 	t.state.Ready = true
-	return cannotMake(t.save())
+	return t.save()
+}
+
+// learnRoots looks for other paths to the shared tree in the caller's variables and in small ignored settings files.
+// They are remembered, as each new one has every file copied again.
+func (t *Tree) learnRoots(shared *git.Status) {
+	const largestSettings, mostFiles = 16 << 10, 50
+	t.paths.learn(strings.Join(os.Environ(), "\n"))
+	settings := lists.Filter(shared.Entries, func(entry git.Entry) bool {
+		extension := filepath.Ext(entry.Path)
+		return entry.Ignored && !entry.Directory && !codeExtensions()[extension] && !ownExtensions()[extension]
+	})
+	for _, entry := range settings[:min(len(settings), mostFiles)] {
+		name := t.w.Repo.Abs(entry.Path)
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= largestSettings {
+			content, _ := os.ReadFile(name) // what cannot be read is not copied either
+			t.paths.learn(string(content))
+		}
+	}
+	t.state.Roots = t.paths.roots[1:]
 }
 
 func (t *Tree) save() error { return record.Save(t.slot.file("state.json"), t.state) }
@@ -100,62 +166,28 @@ func (t *Tree) Repo() *git.Repo { return t.top.repo }
 
 // Release gives the tree up. t may be nil.
 func (t *Tree) Release() {
-	if t != nil {
-		now := time.Now()
-		_ = os.Chtimes(t.slot.file("lock"), now, now) // else it only expires sooner
-		t.lock.Release()
-		_, err := RemoveExpired()
-		if err != nil {
-			t.w.Console.Warn("cannot remove an old private tree: %v", err)
-		}
+	if t == nil {
+		return
 	}
+	t.measure()
+	now := time.Now()
+	_ = os.Chtimes(t.slot.file("lock"), now, now) // else it only expires sooner
+	t.lock.Release()
+	if _, err := RemoveExpired(); err != nil {
+		t.w.Console.Warn("cannot remove an old private tree: %v", err)
+	}
+	t.trim()
 }
 
 // DescribeUnshared names the ignored paths that the tree lacks, as a command may have failed for want of one.
 // It may be "".
 func (t *Tree) DescribeUnshared() string {
-	missing := lists.Filter(t.unshared, func(path string) bool {
+	missing := lists.Filter(lists.Distinct(t.unshared), func(path string) bool {
 		return !isCache(t.w.Repo.Abs(path)) && !disk.Exists(t.Repo().Abs(path))
 	})
 	if len(missing) == 0 {
 		return ""
 	}
 	return "  it has no copy of the ignored " + text.Some(t.w.Paths.AllTyped(missing), 5) +
-		"; try.share in " + config.FileName + " links one in\n"
-}
-
-func cannotMake(err error) error {
-	if known := (*failure.Error)(nil); err == nil || errors.As(err, &known) {
-		return err
-	}
-	return failure.New(failure.General, "cannot make a private tree: %w", err).WithOutcome("nothing was run").
-		Fix("free some space, or name a directory outside the checkout that you can write in XDG_CACHE_HOME")
-}
-
-// mostSiblings bounds the links to what lies beside the checkout. With more, as in /tmp, none is made.
-const mostSiblings = 1000
-
-// linkSiblings lets a path such as ../library lead where it does from the shared tree.
-func (t *Tree) linkSiblings() error {
-	from, to, own := filepath.Dir(t.w.Repo.Root), filepath.Dir(t.paths.private), filepath.Base(t.paths.private)
-	entries, _ := os.ReadDir(from) // what cannot be listed is not linked
-	if len(entries) > mostSiblings {
-		entries = nil
-	}
-	names := []string{own}
-	for _, entry := range entries {
-		// A repository around the checkout is not the private tree's to change.
-		if name := entry.Name(); name != own && name != ".git" {
-			target := filepath.Join(from, name)
-			if isLink(target) { // it may be another name for the checkout
-				resolved, _ := filepath.EvalSymlinks(target)
-				target = t.paths.rewrite(cmp.Or(resolved, target))
-			}
-			if err := link(target, filepath.Join(to, name)); err != nil {
-				return err
-			}
-			names = append(names, name)
-		}
-	}
-	return removeExcept(to, names...)
+		"; try.share in " + config.FileName + " links one in, and try.setup can make one\n"
 }
