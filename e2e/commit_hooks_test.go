@@ -122,7 +122,7 @@ func TestCommitFromACommitsOwnHookIsRefusedNotDeadlocked(t *testing.T) {
 func TestCommitFollowsAPlainCommitThatLandsMeanwhile(t *testing.T) {
 	t.Parallel()
 	testkit.EachGit(t, func(_ *testing.T, d *testkit.Dir) {
-		d.Init().Write(".git/hooks/pre-commit", asNeighbour+"echo n >n; git add n; git commit -qnm plain; echo B >>b; git add b\n")
+		d.Init().Write(".git/hooks/pre-commit", asNeighbour+"test ! -e n || exit 0\necho n >n; git add n; git commit -qnm plain; echo B >>b; git add b\n")
 		d.Sh("echo A >>a; cotenant commit -m ours a")
 		d.Prints("git log --format=%s; "+tipFiles+"; git show HEAD:n; "+shortState, "ours\nplain\nfirst\na\nn\nM  b")
 	})

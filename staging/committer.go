@@ -1,7 +1,6 @@
 package staging
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,10 +12,11 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/staging/internal/candidate"
+	"github.com/cotenant/cotenant/staging/internal/lineup"
 )
 
 // A committer takes one commit through its three steps. Hooks that run in a private tree run before the queue is
-// joined, side by side with other writers'.
+// joined, side by side with other writers' and on top of the commits that are ahead in the lineup.
 // In the shared tree they need HEAD to stand still, so the queue is then held for all three.
 type committer struct {
 	w       *workspace.Workspace
@@ -24,19 +24,33 @@ type committer struct {
 	options CommitOptions
 
 	hooks     *hookrun.Runner
-	queue     *landing.Queue
-	index     string // the private one, if it has to last while the queue is not held
+	queue     *landing.Queue // nil while it is not held
+	place     *lineup.Place  // nil until hooks judge the commit in a private tree
+	index     string         // the private one, if it has to last while the queue is not held
 	candidate *candidate.Candidate
 	message   string
+
+	mayBePrivate bool
+	rebuilt      int  // how often it was built again, because others changed its files
+	overtaken    int  // how often the branch moved under hooks that had passed
+	isBuilt      bool // the candidate is from an earlier attempt, and only its hooks must run again
 }
 
-// mostAttempts bounds how often a commit starts again because others changed its files while its hooks ran.
-const mostAttempts = 5
+const mostRebuilds = 4
+
+// What a commit does once it has been overtaken so many times. Pulls and unverified commits do not wait in the lineup,
+// and plain git does not even wait in the queue, so they could overtake slow hooks for ever.
+const (
+	holdQueueAfter = 2
+	lockIndexAfter = 3
+	giveUpAfter    = 8
+)
 
 func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, err error) {
 	m.hooks = hookrun.New(m.w, m.request.Settings)
-	mayBePrivate := !m.options.NoVerify && !m.options.DryRun && m.hooks.MayRunApart(hookrun.PreCommit)
-	if mayBePrivate || m.request.Wording.Edit {
+	verifies := !m.options.NoVerify && !m.options.DryRun
+	m.mayBePrivate = verifies && m.hooks.MayRunApart(hookrun.PreCommit)
+	if m.mayBePrivate || m.request.Wording.Edit || verifies && m.hooks.JudgeCommits() {
 		dir, err := m.w.TempDir()
 		if err != nil {
 			return nil, err
@@ -44,37 +58,74 @@ func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, er
 		defer os.RemoveAll(dir)
 		m.index = filepath.Join(dir, "index")
 	}
-	for attempt := 1; ; attempt++ {
-		mayRepeat := mayBePrivate && !m.request.Wording.Edit && attempt < mostAttempts
-		committed, err := m.attempt(ctx, branch, mayBePrivate, mayRepeat)
-		if !mayRepeat || !errors.Is(err, candidate.ErrOutdated) {
+	defer func() {
+		m.place.Leave()
+		m.leaveQueue()
+	}()
+	for {
+		committed, err := m.attempt(ctx, branch)
+		switch {
+		case errors.Is(err, candidate.ErrUnjudged) && m.overtaken < giveUpAfter:
+			m.overtaken, m.isBuilt = m.overtaken+1, true
+		case errors.Is(err, candidate.ErrOutdated) && m.mayRebuild():
+			m.rebuilt, m.isBuilt = m.rebuilt+1, false
+			if m.candidate.Share.Branch != nil { // the named files were compared with the branch as it then was
+				if m.request, err = m.options.request(ctx, m.w); err != nil {
+					return nil, err
+				}
+			}
+		default:
 			return committed, err
 		}
 	}
 }
 
-func (m *committer) attempt(
-	ctx context.Context, branch string, mayBePrivate, mayRepeat bool,
-) (_ *Committed, err error) {
-	verified := false
-	if mayBePrivate {
-		if verified, err = m.verifyInPrivate(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if m.queue, err = landing.Join(ctx, m.w); err != nil {
+// mayRebuild is false where the caller has seen the files in the editor, or has meant one commit to be amended.
+func (m *committer) mayRebuild() bool {
+	return m.mayBePrivate && m.rebuilt < mostRebuilds && !m.request.Wording.Edit && !m.request.Amend
+}
+
+func (m *committer) attempt(ctx context.Context, branch string) (_ *Committed, err error) {
+	if err := m.holdOthersOff(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { m.queue.Leave() }()
-	if !verified {
-		err = m.verifyInQueue(ctx)
-	} else if mayRepeat && m.candidate.Reordered(ctx) {
-		err = candidate.ErrOutdated
+	verified := false
+	if m.mayBePrivate {
+		verified, err = m.verifyInPrivate(ctx, branch)
+	}
+	if err == nil && !verified {
+		err = m.verifyInQueue(ctx, branch)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return m.land(ctx, branch)
+}
+
+// holdOthersOff takes the locks under which the hooks of an attempt run: none, unless the commit is being starved.
+func (m *committer) holdOthersOff(ctx context.Context) error {
+	if m.overtaken < holdQueueAfter {
+		m.leaveQueue()
+		return nil
+	}
+	if err := m.joinQueue(ctx); err != nil || m.overtaken < lockIndexAfter {
+		return err
+	}
+	return m.queue.LockIndex(ctx)
+}
+
+func (m *committer) joinQueue(ctx context.Context) (err error) {
+	if m.queue == nil {
+		m.queue, err = landing.Join(ctx, m.w)
+	}
+	return err
+}
+
+func (m *committer) leaveQueue() {
+	if m.queue != nil {
+		m.queue.Leave()
+		m.queue = nil
+	}
 }
 
 func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err error) {
@@ -96,34 +147,94 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 	return result, nil
 }
 
-// verifyInPrivate builds the commit and runs its hooks in a private tree.
-// It reports false if they belong in the shared one.
-func (m *committer) verifyInPrivate(ctx context.Context) (bool, error) {
-	head, _ := m.w.Repo.Head(ctx) // Build reports a failure
-	c, err := candidate.Build(ctx, m.w, m.request, m.index)
-	// Outside the queue, Build may have seen half of another writer's commit.
-	if err != nil && landing.Overtook(ctx, m.w, head) {
-		queue, joinErr := landing.Join(ctx, m.w)
-		if joinErr != nil {
-			return false, joinErr
+// build makes the candidate, or puts that of the last attempt on top of what has overtaken it.
+func (m *committer) build(ctx context.Context, branch string) (err error) {
+	if !m.isBuilt {
+		index := m.index
+		if index == "" {
+			index = m.queue.Scratch("index")
 		}
-		c, err = candidate.Build(ctx, m.w, m.request, m.index)
-		queue.Leave()
+		m.candidate, err = candidate.Build(ctx, m.w, m.request, index)
+		return err
 	}
-	if m.candidate = c; err != nil || c.Empty() {
-		return true, err
+	if err := m.checkOrder(ctx); err != nil {
+		return err
+	}
+	if err := m.candidate.Follow(ctx, branch); err != nil || m.candidate.Empty() {
+		return err
+	}
+	m.w.Console.Note("the branch has moved since the hooks began, so they run again")
+	return m.candidate.Reindex(ctx)
+}
+
+func (m *committer) checkOrder(ctx context.Context) error {
+	if m.mayRebuild() && m.candidate.Reordered(ctx) {
+		return candidate.ErrOutdated
+	}
+	return nil
+}
+
+// verifyInPrivate builds the commit, runs its hooks in a private tree, and joins the queue.
+// It reports false if they belong in the shared one.
+func (m *committer) verifyInPrivate(ctx context.Context, branch string) (bool, error) {
+	head, _ := m.w.Repo.Head(ctx) // Build reports a failure
+	err := m.build(ctx, branch)
+	// Outside the queue, Build may have seen half of another writer's commit.
+	if err != nil && m.queue == nil && landing.Overtook(ctx, m.w, head) {
+		if err = m.joinQueue(ctx); err == nil {
+			err = m.build(ctx, branch)
+		}
+		m.leaveQueue()
+	}
+	if err != nil {
+		return false, err
+	}
+	c := m.candidate
+	if c.Empty() {
+		return true, m.joinQueue(ctx)
 	}
 	site, err := m.hooks.Choose(ctx, hookrun.Call{Event: hookrun.PreCommit}, c.Index)
 	if err != nil || !site.IsPrivate() {
 		return false, err
 	}
-	m.message, err = candidate.Verify(ctx, c, candidate.Verification{Site: site})
-	return true, err
+	if m.hooks.JudgeCommits() {
+		return true, m.verifyInLineup(ctx, branch, site)
+	}
+	if m.message, err = candidate.Verify(ctx, c, candidate.Verification{Site: site}); err == nil {
+		err = m.joinQueue(ctx)
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, m.checkOrder(ctx)
 }
 
-func (m *committer) verifyInQueue(ctx context.Context) (err error) {
-	m.candidate, err = candidate.Build(ctx, m.w, m.request, cmp.Or(m.index, m.queue.Scratch("index")))
-	switch {
+func (m *committer) verifyInLineup(ctx context.Context, branch string, site *hookrun.Site) error {
+	if m.place == nil {
+		m.place = m.candidate.Place(branch)
+	}
+	if m.queue != nil { // those ahead cannot land
+		m.place.GoFirst()
+	}
+	trial, err := candidate.Judge(ctx, m.candidate, site, m.place)
+	if err != nil {
+		return err
+	}
+	if err := m.joinQueue(ctx); err != nil {
+		return err
+	}
+	if err := m.checkOrder(ctx); err != nil {
+		return err
+	}
+	m.message, err = trial.Keep(ctx, branch)
+	return err
+}
+
+func (m *committer) verifyInQueue(ctx context.Context, branch string) (err error) {
+	if err := m.joinQueue(ctx); err != nil {
+		return err
+	}
+	switch err = m.build(ctx, branch); {
 	case err != nil || m.candidate.Empty():
 	case m.options.DryRun:
 		m.message, err = candidate.Preview(ctx, m.candidate)
@@ -139,13 +250,9 @@ func (m *committer) verifyInQueue(ctx context.Context) (err error) {
 
 // outOfQueue lets others commit while the person writes a message.
 func (m *committer) outOfQueue(ctx context.Context, edit func() error) error {
-	m.queue.Leave()
+	m.leaveQueue()
 	if err := edit(); err != nil {
 		return err
 	}
-	queue, err := landing.Join(ctx, m.w)
-	if err == nil {
-		m.queue = queue
-	}
-	return err
+	return m.joinQueue(ctx)
 }

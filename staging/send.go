@@ -14,11 +14,12 @@ import (
 func (s *syncer) send(
 	ctx context.Context, lock *remoteLock, head, upstream string,
 ) (report []git.RefUpdate, err error) {
-	site, err := s.hooks.Choose(ctx, hookrun.Call{Event: hookrun.PrePush}, s.w.Repo)
+	// The tip is read first: if it is not head, Choose sees that too, and the hooks get a private tree.
+	tip, err := s.w.Repo.Resolve(ctx, s.ownRef())
 	if err != nil {
 		return nil, err
 	}
-	tip, err := s.w.Repo.Resolve(ctx, s.ownRef())
+	site, err := s.hooks.Choose(ctx, hookrun.Call{Event: hookrun.PrePush, Sends: head}, s.w.Repo)
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ type step struct {
 	losesRaces          bool           // git fails it for a lock or a moved branch, with the status that a hook's refusal has too
 }
 
-var lostRace = regexp.MustCompile("the index is stale|landing at the same moment|the index changed while the hooks ran")
+var lostRace = regexp.MustCompile("the index is stale|landing at the same moment|(index changed|branch moved) while the hooks ran")
 
 // refusedFalsely spots our hooks stopping an honest plain commit. One that has lost a race must be stopped.
 func refusedFalsely(messages string) bool {

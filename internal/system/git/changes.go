@@ -49,6 +49,14 @@ func (r *Repo) TreeOrEmpty(ctx context.Context, commit string) (string, error) {
 	return r.Git("hash-object", "-t", "tree", "--stdin").Line(ctx)
 }
 
+// TreeOf returns the id of a commit's tree, or "" for "".
+func (r *Repo) TreeOf(ctx context.Context, commit string) (string, error) {
+	if commit == "" {
+		return "", nil
+	}
+	return r.Git("rev-parse", "--verify", "--end-of-options", commit+"^{tree}").Line(ctx)
+}
+
 // Staged lists how the index differs from a commit, which is "" on an unborn branch.
 func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) ([]Change, error) {
 	if r.Outside {

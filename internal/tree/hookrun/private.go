@@ -22,19 +22,22 @@ var ErrRestaged = failure.New(failure.Conflict,
 	"the index changed while the hooks ran, so they did not judge this commit; nothing was committed").
 	Fix("commit again; this uses an index of its own: cotenant commit -m MESSAGE FILE...")
 
+// errHeadMoved says why git would fail: it moves the branch only from the commit that it read before the hooks.
+var errHeadMoved = failure.New(failure.Conflict,
+	"the branch moved while the hooks ran, so they did not judge this commit; nothing was committed").
+	Fix("commit again; this waits its turn: cotenant commit -m MESSAGE FILE...")
+
 func (s *Site) commitInPrivate(
 	ctx context.Context, parent string, changes []git.Change, steps Steps,
 ) ([]git.Change, error) {
-	taken, _ := s.w.Journal.BranchOf(s.w.Writer)
-	branch := cmp.Or(taken.Name, s.status.Branch)
-	content := private.Content{Branch: branch, Parent: parent, Changes: changes, Committing: true}
-	staged, err := s.inPrivateTree(ctx, content, func(tree *private.Tree) error {
-		return steps(tree.Repo(), func(call Call) error { return s.startPrivate(ctx, tree, call) })
-	})
-	if err != nil {
-		return nil, failure.From(err).WithOutcome("nothing was committed")
+	outcome, err := s.Try(ctx, Attempt{Parent: parent, Changes: changes, Steps: steps})
+	if err := cmp.Or(err, outcome.Keep(ctx)); err != nil {
+		return nil, err
 	}
 	if s.index.Index == s.w.Repo.Index { // a plain git commit holds no lock while its hooks run
+		if head, _ := s.w.Repo.Head(ctx); head != parent {
+			return nil, errHeadMoved
+		}
 		now, err := s.index.Staged(ctx, parent)
 		if err != nil {
 			return nil, err
@@ -43,13 +46,13 @@ func (s *Site) commitInPrivate(
 			return nil, ErrRestaged
 		}
 	}
-	return staged, restage(ctx, s.index, staged)
+	return outcome.Staged, restage(ctx, s.index, outcome.Staged)
 }
 
-// inPrivateTree calls run with a tree that holds a content, and returns what the hooks staged there.
+// inPrivateTree calls run with a tree that holds a content, and returns what the hooks did there, even if they failed.
 func (s *Site) inPrivateTree(
 	ctx context.Context, content private.Content, run func(*private.Tree) error,
-) ([]git.Change, error) {
+) (*private.Effects, error) {
 	content.Shared = s.status
 	tree, err := private.Take(ctx, s.w, s.Settings)
 	defer tree.Release()
@@ -57,20 +60,20 @@ func (s *Site) inPrivateTree(
 		err = tree.Fill(ctx, content)
 	}
 	if err != nil {
-		return nil, failure.From(err).Fix("%s", s.offerSharedTree())
+		return &private.Effects{}, failure.From(err).Fix("%s", s.offerSharedTree())
 	}
-	effects, err := tree.RunHooks(ctx, string(s.event), content, func() error {
+	return tree.RunHooks(ctx, string(s.event), content, func() error {
 		err := run(tree)
 		if err == nil {
 			s.warnOfMissingTools(tree)
 		}
 		return err
 	})
-	return effects.Staged, cmp.Or(err, effects.BringBack(ctx))
 }
 
 // startPrivate runs a call's hooks in a private tree. It fails if that tree lacks the shared tree's hook.
-func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call) error {
+// The hooks print to held, unless that is nil.
+func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call, held *os.File) error {
 	repo := tree.Repo().Preparing(nil)
 	there := New(s.w.WithRepo(repo), tree.Settings())
 	if !there.Has(call.Event) {
@@ -91,6 +94,9 @@ func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call) 
 	}
 	if call.Event.rule().onCommit {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE=.git/index")
+	}
+	if held != nil {
+		cmd.Stdout, cmd.Stderr = held, held
 	}
 	err = start(ctx, call.Event, cmd)
 	var failed *hookFailed

@@ -20,8 +20,9 @@ func (s *Site) Push(ctx context.Context, call Call) error {
 	}
 	for _, group := range s.byCommit(ctx, string(call.Input)) {
 		call.Input = []byte(group.lines)
-		run := func(tree *private.Tree) error { return s.startPrivate(ctx, tree, call) }
-		if _, err := s.inPrivateTree(ctx, group.content, run); err != nil {
+		run := func(tree *private.Tree) error { return s.startPrivate(ctx, tree, call, nil) }
+		effects, err := s.inPrivateTree(ctx, group.content, run)
+		if err := cmp.Or(err, effects.BringBack(ctx)); err != nil {
 			return withOutcome(err, "nothing was pushed")
 		}
 	}

@@ -30,6 +30,8 @@ type Call struct {
 	Args  []string
 	Input []byte // nil for an event that has none
 	Env   []string
+	// Sends is the commit that cotenant push is about to send, or "".
+	Sends string
 	// Chain is set when git is the caller, and has reached cotenant's hook. It holds the hooks that are left to run.
 	Chain *Chain
 }

@@ -102,8 +102,11 @@ func (r *Runner) mayReadTree(event Event) bool {
 			return runs
 		}
 	}
-	return false
+	return runs && len(script) == 0 // it could not be read
 }
+
+// JudgeCommits reports whether a hook other than cotenant's may refuse a commit for what its tree holds.
+func (r *Runner) JudgeCommits() bool { return r.mayReadTree(PreCommit) || r.mayReadTree(CommitMsg) }
 
 // words lists what may be file names in an event's hook scripts.
 func (r *Runner) words(event Event) []string {

@@ -78,7 +78,8 @@ func (r *Runner) Choose(ctx context.Context, call Call, index *git.Repo) (*Site,
 
 func (s *Site) needsPrivateTree(call Call) bool {
 	w := s.w
-	if w.Config.Hooks.Tree == config.PrivateTree || s.callerHasBranch() {
+	sendsOtherFiles := call.Sends != "" && call.Sends != s.status.Head
+	if w.Config.Hooks.Tree == config.PrivateTree || s.callerHasBranch() || sendsOtherFiles {
 		return true
 	}
 	namedWork := slices.ContainsFunc(s.outside, func(file *attribution.File) bool {

@@ -1,6 +1,7 @@
 package private
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -49,8 +50,12 @@ func (t *Tree) RunHooks(ctx context.Context, event string, content Content, run 
 	return effects, runErr
 }
 
-// MadeRefs reports whether the hooks made a tag or another ref, which may name the commit that was HEAD there.
-func (e *Effects) MadeRefs() bool { return len(e.refs) > 0 }
+// MayName reports whether the hooks may have recorded a commit, in a ref or by writing its id into a file.
+func (e *Effects) MayName(id string) bool {
+	return len(e.refs) > 0 || slices.ContainsFunc(e.edits, func(edit hookEdit) bool {
+		return bytes.Contains(edit.after.Content, []byte(id))
+	})
+}
 
 // BringBack merges the hooks' edits into the shared tree, and makes their refs there.
 // If something staged does not merge, nothing is changed.

@@ -77,12 +77,24 @@ func (c *Candidate) describeAside(ctx context.Context, proposal *rules.Proposal)
 	return err
 }
 
-func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message string) (string, error) {
-	branch, has := c.w.Journal.BranchOf(c.w.Writer)
-	if !has || branch.Name != c.Share.Branch.Name || branch.Tip != c.Parent {
-		return "", failure.New(failure.Conflict,
-			"your branch moved or ended during your commit; nothing was committed").
+// ownBranch returns the caller's branch, unless it has moved or ended since Build.
+func (c *Candidate) ownBranch() (journal.Branch, error) {
+	switch branch, has := c.w.Journal.BranchOf(c.w.Writer); {
+	case !has || branch.Name != c.Share.Branch.Name:
+		return branch, failure.New(failure.Conflict, "your branch ended during your commit; nothing was committed").
 			Fix(runAgain)
+	case branch.Tip != c.Parent:
+		return branch, failure.New(failure.Conflict, "another command moved your branch %w; nothing was committed",
+			ErrOutdated).Fix(runAgain)
+	default:
+		return branch, nil
+	}
+}
+
+func (c *Candidate) landAside(ctx context.Context, queue *landing.Queue, message string) (string, error) {
+	branch, err := c.ownBranch()
+	if err != nil {
+		return "", err
 	}
 	plan := landing.Plan{What: "commit"}
 	var reading errgroup.Group

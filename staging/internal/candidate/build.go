@@ -1,8 +1,10 @@
 // Package candidate makes a commit in three steps. Build works out what it holds, Verify runs the
 // repository's hooks on it, and Land puts it on the branch. Only Land needs the queue.
+// For hooks that judge the commit in a private tree, Judge and Trial.Keep take the place of Verify.
 package candidate
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -40,6 +42,12 @@ type Candidate struct {
 	inView map[git.Change]git.Change
 	author string // as a commit has it, or "" for the configured one
 	typed  string // the message that was written in the editor
+	// worded is the message once prepare-commit-msg and the editor have had it. They are not asked again.
+	worded *draft
+	// judged is the tree that the hooks passed, or "" if none judges the commit. No other tree is committed.
+	judged    string
+	indexFile string
+	merged    map[string]git.Blob // by path: the files that were merged with commits that landed since Build
 	// copiedFrom is the shared index as it was copied, if it then had nothing else staged.
 	copiedFrom fs.FileInfo
 }
@@ -51,7 +59,9 @@ func Build(ctx context.Context, w *workspace.Workspace, request Request, index s
 	if err != nil {
 		return nil, err
 	}
-	c := &Candidate{Parent: chosen.Parent, Share: chosen, w: w, request: request}
+	c := &Candidate{
+		Parent: chosen.Parent, Share: chosen, w: w, request: request, indexFile: index, merged: map[string]git.Blob{},
+	}
 	if chosen.Branch != nil {
 		err = c.fillIndexAside(ctx, index)
 	} else {
@@ -67,8 +77,10 @@ func Build(ctx context.Context, w *workspace.Workspace, request Request, index s
 }
 
 // Empty reports whether there is nothing to commit.
-func (c *Candidate) Empty() bool {
-	return len(c.Changes) == 0 && !c.request.Amend && !c.request.AllowEmpty
+func (c *Candidate) Empty() bool { return c.wouldBeEmpty(c.Changes) }
+
+func (c *Candidate) wouldBeEmpty(changes []git.Change) bool {
+	return len(changes) == 0 && !c.request.Amend && !c.request.AllowEmpty
 }
 
 func (c *Candidate) readAmended(ctx context.Context) (err error) {
@@ -120,6 +132,15 @@ func (c *Candidate) resetIndex(ctx context.Context) error {
 	return c.Index.ResetIndex(ctx, c.Parent, c.Changes)
 }
 
+// Reindex gives the candidate an Index again, for hooks that must run once more.
+func (c *Candidate) Reindex(ctx context.Context) error {
+	if c.Index != nil {
+		return nil
+	}
+	c.Index = c.w.Repo.WithIndex(c.indexFile)
+	return c.resetIndex(ctx)
+}
+
 // check describes the commit to the rules.
 func (c *Candidate) check(ctx context.Context) error {
 	proposal := rules.Proposal{
@@ -127,7 +148,8 @@ func (c *Candidate) check(ctx context.Context) error {
 	}
 	proposal.Share = &rules.PartialCommit{Everywhere: c.request.Mine, Parts: map[string]rules.PartialFile{}}
 	for path, part := range c.Share.Parts {
-		proposal.Share.Parts[path] = rules.PartialFile{Blob: part.Change.New, LeftOut: part.LeftOut}
+		blob := cmp.Or(c.merged[path], part.Change.New)
+		proposal.Share.Parts[path] = rules.PartialFile{Blob: blob, LeftOut: part.LeftOut}
 	}
 	if c.Share.Branch != nil {
 		if err := c.describeAside(ctx, &proposal); err != nil {

@@ -35,8 +35,20 @@ func (c *Candidate) Reordered(ctx context.Context) bool {
 	})
 }
 
-// follow puts the changes on top of the commits that landed since Build.
-func (c *Candidate) follow(ctx context.Context, branch string) error {
+// Follow puts the changes on top of whatever has landed since Build.
+func (c *Candidate) Follow(ctx context.Context, branch string) error {
+	if c.Share.Branch != nil {
+		_, err := c.ownBranch()
+		return err
+	}
+	if head, _ := c.w.Repo.Head(ctx); head == c.Parent { // followMove reports a failure
+		return nil
+	}
+	return c.followMove(ctx, branch)
+}
+
+// followMove is Follow for a checked-out branch that is known to have moved, or to have been switched.
+func (c *Candidate) followMove(ctx context.Context, branch string) error {
 	checkedOut, err := rules.CurrentBranch(ctx, c.w)
 	if err != nil {
 		return err
@@ -45,30 +57,54 @@ func (c *Candidate) follow(ctx context.Context, branch string) error {
 	if err != nil {
 		return err
 	}
-	if checkedOut != branch || c.amended != nil || head == "" || head == c.Parent {
-		return failure.New(failure.Conflict,
-			"somebody moved or switched the branch during your commit; nothing was committed").
-			Fix(runAgain)
+	if checkedOut != branch || head == c.Parent {
+		return errMoved()
 	}
-	landed, err := c.w.Repo.Diff(ctx, c.Parent, head)
+	changes, merged, err := c.changesOn(ctx, head)
 	if err != nil {
 		return err
+	}
+	c.Parent, c.Changes = head, changes
+	c.Index, c.copiedFrom = nil, nil // the tree is made sooner without an index
+	c.renewParts(ctx, merged)
+	for _, change := range merged {
+		c.merged[change.Path] = change.New
+	}
+	return nil
+}
+
+func errMoved() error {
+	return failure.New(failure.Conflict,
+		"somebody moved or switched the branch during your commit; nothing was committed").
+		Fix(runAgain)
+}
+
+// changesOn returns what the commit would change on top of another parent, and which of those changes are merges.
+func (c *Candidate) changesOn(ctx context.Context, parent string) (changes, merged []git.Change, err error) {
+	switch {
+	case parent == c.Parent:
+		return c.Changes, nil, nil
+	case c.Share.Branch != nil:
+		_, err := c.ownBranch()
+		return nil, nil, cmp.Or(err, errMoved())
+	case c.amended != nil || parent == "":
+		return nil, nil, errMoved()
+	}
+	landed, err := c.w.Repo.Diff(ctx, c.Parent, parent)
+	if err != nil {
+		return nil, nil, err
 	}
 	theirs, ours := git.NewPathSet(git.ChangedPaths(landed)), git.NewPathSet(git.ChangedPaths(c.Changes))
 	for _, path := range git.ChangedPaths(slices.Concat(c.Changes, landed)) {
 		fileMeetsDirectory := theirs.Covers(path) && ours.Covers(path) && theirs[path] != ours[path]
 		if fileMeetsDirectory {
-			return c.overtaken(path)
+			return nil, nil, c.overtaken(path)
 		}
 	}
-	c.Parent = head
-	if both := lists.Filter(c.Changes, func(change git.Change) bool { return theirs[change.Path] }); len(both) > 0 {
-		if err := c.mergeOnto(ctx, landed, both); err != nil {
-			return err
-		}
-	}
-	c.Index, c.copiedFrom = nil, nil // the hooks have run, and the tree is made sooner without an index
-	return nil
+	both := lists.Filter(c.Changes, func(change git.Change) bool { return theirs[change.Path] })
+	merged, err = c.mergeOnto(ctx, landed, both)
+	changes = lists.Filter(c.Changes, func(change git.Change) bool { return !theirs[change.Path] })
+	return append(changes, merged...), merged, err
 }
 
 func (c *Candidate) overtaken(path string) error {
@@ -90,25 +126,20 @@ func (c *Candidate) isJoint(ctx context.Context, change git.Change) (bool, error
 	return err == nil && file.Cooperative(), err
 }
 
-// mergeOnto merges the commit's files with what landed in them.
-// It takes nothing from the disk, as the hooks do not run again.
-func (c *Candidate) mergeOnto(ctx context.Context, landed, both []git.Change) error {
-	var merged []git.Change
+// mergeOnto merges the commit's files with what landed in them, and returns those that still differ.
+// It takes nothing from the disk, which may have gained changes that the caller never meant to commit.
+func (c *Candidate) mergeOnto(ctx context.Context, landed, both []git.Change) (merged []git.Change, err error) {
 	for _, change := range both {
 		theirs := landed[slices.IndexFunc(landed, func(other git.Change) bool { return other.Path == change.Path })].New
 		blob, err := c.mergedWith(ctx, change, theirs)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if blob != theirs {
 			merged = append(merged, git.Change{Path: change.Path, Old: theirs, New: blob})
 		}
 	}
-	replaced := git.NewPathSet(git.ChangedPaths(both))
-	c.Changes = lists.Filter(c.Changes, func(change git.Change) bool { return !replaced[change.Path] })
-	c.Changes = append(c.Changes, merged...)
-	c.renewParts(ctx, merged)
-	return nil
+	return merged, nil
 }
 
 func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs git.Blob) (git.Blob, error) {
@@ -191,6 +222,7 @@ func (c *Candidate) renewParts(ctx context.Context, changed []git.Change) {
 	for _, change := range parts {
 		if sameBase && again.Parts[change.Path].Change.New == change.New {
 			c.Share.Parts[change.Path] = again.Parts[change.Path]
+			delete(c.merged, change.Path)
 		}
 	}
 }

@@ -7,13 +7,24 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
+// ErrUnjudged is the cause of a refusal that running the hooks again would avoid.
+var ErrUnjudged = errors.New("so they did not judge what would land")
+
+func errUnjudged() error {
+	return failure.New(failure.Conflict, "the branch moved each time that the hooks ran, %w; nothing was committed",
+		ErrUnjudged).
+		Fix("see what moves it, which may be a hook: git reflog; then run the command again")
+}
+
 // Land makes the commit and moves branch, which is the caller's own or else checked out, to it. It returns the commit.
 // If HEAD has moved since Build, the changes go on top of the new one. If that already has them all, the commit is "".
+// If hooks have judged the commit and its tree would now be another, the error is ErrUnjudged.
 func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, message string) (string, error) {
 	if c.amended != nil { // it may have been pushed while the hooks ran
 		if err := c.check(ctx); err != nil {
@@ -29,10 +40,8 @@ func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, messa
 		return c.landAside(ctx, queue, message)
 	}
 	// The loop would notice a moved HEAD too, but only after writing a commit for nothing.
-	if head, _ := c.w.Repo.Head(ctx); head != c.Parent {
-		if err := c.follow(ctx, branch); err != nil {
-			return "", err
-		}
+	if err := c.Follow(ctx, branch); err != nil {
+		return "", err
 	}
 	for !c.Empty() {
 		commit, err := c.write(ctx, message)
@@ -47,17 +56,21 @@ func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, messa
 			return commit, err
 		}
 		// The index stays locked meanwhile, which holds further plain commits off.
-		if err := c.follow(ctx, branch); err != nil {
+		if err := c.followMove(ctx, branch); err != nil {
 			return "", err
 		}
 	}
 	return "", nil
 }
 
+// write is the one function that makes a commit, so no tree gets past its comparison with the one that was judged.
 func (c *Candidate) write(ctx context.Context, message string) (string, error) {
 	tree, err := c.tree(ctx)
 	if err != nil {
 		return "", err
+	}
+	if c.judged != "" && tree != c.judged {
+		return "", errUnjudged()
 	}
 	commit := git.RawCommit{Tree: tree, Message: message, Author: c.author, Key: c.request.Wording.SigningKey}
 	if c.amended != nil {
@@ -73,7 +86,10 @@ func (c *Candidate) tree(ctx context.Context) (string, error) {
 		return c.Index.WriteTree(ctx)
 	}
 	commit, err := c.w.Repo.Apply(ctx, c.Parent, c.Changes)
-	return commit + "^{tree}", err
+	if err != nil || c.judged == "" { // only the comparison needs an id, which costs a process
+		return commit + "^{tree}", err
+	}
+	return c.w.Repo.TreeOf(ctx, commit)
 }
 
 func (c *Candidate) move(branch, commit, message string) landing.Move {

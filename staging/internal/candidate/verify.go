@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -34,15 +35,11 @@ func Preview(ctx context.Context, c *Candidate) (string, error) {
 // Verify runs the hooks that come before a commit, and the editor, and returns the message as they left it.
 // What the hooks stage joins the commit, which meets the rules again.
 func Verify(ctx context.Context, c *Candidate, how Verification) (string, error) {
-	run := hookRun{Candidate: c, how: how, events: lists.Filter(hookrun.CommitEvents(), func(event hookrun.Event) bool {
-		skipped := how.NoVerify && event != hookrun.PrepareCommitMsg
-		return c.Index != nil && !skipped && c.hooks().Has(event)
-	})}
-	if err := run.prepare(ctx); err != nil {
+	run, err := c.newHookRun(ctx, how)
+	if err != nil {
 		return "", err
 	}
-	steps := func(repo *git.Repo, start func(hookrun.Call) error) error { return run.each(ctx, repo, start) }
-	staged, err := how.Site.Commit(ctx, c.Parent, c.Changes, steps)
+	staged, err := how.Site.Commit(ctx, c.Parent, c.Changes, run.steps(ctx))
 	if err != nil {
 		return "", err
 	}
@@ -50,7 +47,16 @@ func Verify(ctx context.Context, c *Candidate, how Verification) (string, error)
 		if how.Site.IsPrivate() {
 			c.renewParts(ctx, staged)
 		}
-		if err := c.takeWhatHooksStaged(ctx); err != nil {
+		changes, err := c.Index.Staged(ctx, c.Parent)
+		if err != nil {
+			return "", err
+		}
+		if err := c.takeWhatHooksLeft(ctx, changes); err != nil {
+			return "", err
+		}
+	}
+	if len(run.events) > 0 && !how.NoVerify && c.hooks().JudgeCommits() {
+		if c.judged, err = c.Index.WriteTree(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -59,13 +65,23 @@ func Verify(ctx context.Context, c *Candidate, how Verification) (string, error)
 
 func (c *Candidate) hooks() *hookrun.Runner { return hookrun.New(c.w, c.request.Settings) }
 
-// A hookRun is the hooks of one commit.
+// A hookRun is one run of a commit's hooks.
 type hookRun struct {
 	*Candidate
-	how    Verification
-	events []hookrun.Event
-	draft  *draft
-	env    []string
+	how      Verification
+	events   []hookrun.Event
+	draft    *draft
+	env      []string
+	inEditor time.Duration
+}
+
+func (c *Candidate) newHookRun(ctx context.Context, how Verification) (*hookRun, error) {
+	run := &hookRun{Candidate: c, how: how}
+	run.events = lists.Filter(hookrun.CommitEvents(), func(event hookrun.Event) bool {
+		skipped := how.NoVerify && event != hookrun.PrepareCommitMsg
+		return c.Index != nil && !skipped && c.hooks().Has(event)
+	})
+	return run, run.prepare(ctx)
 }
 
 // prepare settles the author and the message's first form.
@@ -92,12 +108,26 @@ func (r *hookRun) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-// each calls run for each event, in git's order. repo is where the hooks run.
-func (r *hookRun) each(ctx context.Context, repo *git.Repo, run func(hookrun.Call) error) error {
-	if slices.Contains(r.events, hookrun.PreCommit) {
-		if err := run(hookrun.Call{Event: hookrun.PreCommit, Env: r.env}); err != nil {
+// steps calls run for each event, in git's order.
+func (r *hookRun) steps(ctx context.Context) hookrun.Steps {
+	return func(repo *git.Repo, run func(hookrun.Call) error) error {
+		if slices.Contains(r.events, hookrun.PreCommit) {
+			if err := run(hookrun.Call{Event: hookrun.PreCommit, Env: r.env}); err != nil {
+				return err
+			}
+		}
+		if err := r.word(ctx, repo, run); err != nil {
 			return err
 		}
+		return r.onMessage(repo, run, hookrun.CommitMsg)
+	}
+}
+
+// word gives the message to prepare-commit-msg and the editor, or takes it as they left it in an earlier run.
+func (r *hookRun) word(ctx context.Context, repo *git.Repo, run func(hookrun.Call) error) error {
+	if r.worded != nil {
+		*r.draft = *r.worded
+		return nil
 	}
 	if err := r.onMessage(repo, run, hookrun.PrepareCommitMsg, r.draft.source...); err != nil {
 		return err
@@ -107,11 +137,15 @@ func (r *hookRun) each(ctx context.Context, repo *git.Repo, run func(hookrun.Cal
 		if r.how.Unqueued == nil {
 			r.how.Unqueued = func(edit func() error) error { return edit() }
 		}
+		opened := time.Now()
 		if err := r.how.Unqueued(edit); err != nil {
 			return err
 		}
+		r.inEditor = time.Since(opened)
 	}
-	return r.onMessage(repo, run, hookrun.CommitMsg)
+	worded := *r.draft
+	r.worded = &worded
+	return nil
 }
 
 // onMessage keeps the message where git does, as some hooks look there and not at their argument.
@@ -135,13 +169,10 @@ func (r *hookRun) onMessage(repo *git.Repo, run func(hookrun.Call) error, event 
 	return err
 }
 
-// takeWhatHooksStaged checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.
-func (c *Candidate) takeWhatHooksStaged(ctx context.Context) (err error) {
+// takeWhatHooksLeft checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.
+func (c *Candidate) takeWhatHooksLeft(ctx context.Context, changes []git.Change) error {
 	named := git.NewPathSet(git.ChangedPaths(c.Changes))
-	c.copiedFrom = nil
-	if c.Changes, err = c.Index.Staged(ctx, c.Parent); err != nil {
-		return err
-	}
+	c.Changes, c.copiedFrom = changes, nil
 	extra := slices.DeleteFunc(slices.Clone(c.Changes), func(change git.Change) bool { return named[change.Path] })
 	if len(extra) > 0 {
 		c.w.Console.Note("the hooks added %s to the commit", text.Some(c.w.Paths.AllTyped(git.ChangedPaths(extra)), 5))
