@@ -36,7 +36,11 @@ func CastAnywhere(ctx context.Context, w *workspace.Workspace, root string, call
 	if errors.As(err, &uncopied) && uncopied.records && !w.Repo.Outside {
 		beyond := w.Beyond()
 		path, _ := beyond.Paths.InTree(w.Repo.Root)
-		if _, cacheErr := Over(beyond, path).Cast(ctx, call, Known{}); cacheErr == nil {
+		var there Known
+		for _, file := range tree.Unsaved {
+			there.Unsaved = append(there.Unsaved, path+"/"+file)
+		}
+		if _, cacheErr := Over(beyond, path).Cast(ctx, call, there); cacheErr == nil {
 			return Coverage{}, nil
 		}
 	}

@@ -34,6 +34,7 @@ func (s *session) copyAll(ctx context.Context, files []wanted, first git.PathSet
 		return nil, nil
 	}
 	jobs := s.plan(files, first)
+	_ = s.mirror.Prepare() // if it fails, so does each copy
 	ran := s.recentRuns()
 	position, lastStart := s.w.Journal.NextPosition(), time.Now().Add(s.Limits.CopyTime)
 	lists.InParallel(len(jobs), func(i int) {

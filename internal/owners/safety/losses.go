@@ -2,6 +2,7 @@ package safety
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -199,7 +200,14 @@ func (s *session) list(copies []journal.Copy, versions []snapshot.Version, acces
 	if err := s.w.Journal.AddCopies(copies...); err != nil {
 		return err
 	}
-	return s.w.Store.Sync(versions)
+	// A link to a file that could not be read cannot be opened for a sync either.
+	return s.w.Store.Sync(lists.Filter(versions, func(version snapshot.Version) bool {
+		file, err := os.Open(s.w.Store.Path(version.ID))
+		if err == nil {
+			_ = file.Close() // it was only opened
+		}
+		return !errors.Is(err, fs.ErrPermission)
+	}))
 }
 
 // collectAccess adds who could use a file and its directories, so that a restore opens it to nobody else.

@@ -212,7 +212,10 @@ func TestADirectoryThatWasNotReachedInTimeKeepsItsCopiesAndIsTriedAgain(t *testi
 
 func TestSpecialFilesAndGrowingFilesDoNotHoldACastUp(t *testing.T) {
 	t.Parallel()
+	testkit.Need(t, "perl")
 	f := newFixture(t, "mkdir data; mkfifo data/pipe pipe; ln -s /dev/zero data/zero; seq 100000 >data/log; echo x >data/swapped")
+	f.Sh(`perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Local => "data/socket") or die'`)
+	f.Try("mknod data/device c 1 5") // as /dev/zero; only root may
 	log, err := os.OpenFile(f.Path+"/data/log", os.O_WRONLY|os.O_APPEND, 0)
 	inprocess.Must(t, err)
 	stopped := make(chan struct{})
@@ -229,6 +232,9 @@ func TestSpecialFilesAndGrowingFilesDoNotHoldACastUp(t *testing.T) {
 	if losses.Count != 1 {
 		t.Errorf("told of %+v, want only the file that became a FIFO", losses)
 	}
+	whole := f.Sh("cat data/log")
+	f.call("rm data/log")
+	f.kept("data/log", whole)
 }
 
 // This test is not parallel, as the failpoint is the whole process's.

@@ -89,13 +89,18 @@ func (s *survey) run(ctx context.Context, root string, status *git.Status, unsav
 		}
 	}
 	slices.SortStableFunc(s.groups, func(a, b group) int { return cmp.Compare(len(a.files), len(b.files)) })
-	room := s.limit
+	room, listed := s.limit, git.NewPathSet(unsaved)
 	for _, one := range s.groups {
 		if len(one.files) > room {
 			s.leaveOut(one.path)
 			continue
 		}
-		files, room = append(files, one.files...), room-len(one.files)
+		room -= len(one.files)
+		for _, file := range one.files {
+			if !listed[file.path] {
+				files = append(files, file)
+			}
+		}
 	}
 	return files
 }

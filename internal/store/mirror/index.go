@@ -74,6 +74,10 @@ type Index struct {
 // A Mirror is a directory with an index and its copies.
 type Mirror struct{ Dir string }
 
+// Prepare makes the directory of the copies. It must come before copies that are made side by side: one that found
+// the directory half made would not learn whether a group shares it.
+func (m Mirror) Prepare() error { return disk.MakeStateDir(m.copiesDir()) }
+
 // IndexFile returns where the index is kept.
 func (m Mirror) IndexFile() string { return filepath.Join(m.Dir, "index") }
 
