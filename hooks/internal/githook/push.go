@@ -34,22 +34,8 @@ func (h *hook) checkPush(ctx context.Context) error {
 		return err
 	}
 	h.shareNotes(ctx, pushing)
-	h.notePublished(ctx, pushing)
+	h.noteOffered(ctx, pushing)
 	return nil
-}
-
-// notePublished remembers the commits that go to a branch from which they may be squashed. A push to the upstream is
-// left out: it may yet lose a race to another clone's equal addition, which is no squash of it.
-func (h *hook) notePublished(ctx context.Context, pushing rules.Pushing) {
-	branch, _ := h.w.Repo.Branch(ctx) // without a branch or its settings there is no upstream to leave out
-	settings, _ := h.w.Repo.Settings(ctx)
-	upstream := cmp.Or(settings.Get("branch."+branch+".merge"), "refs/heads/"+branch)
-	for _, update := range pushing.Updates {
-		toOtherBranch := strings.HasPrefix(update.Ref, "refs/heads/") && update.Ref != upstream
-		if toOtherBranch && update.New != "" && !h.command.Has("dry-run") {
-			h.w.Console.WarnIfUnjournalled(h.w.Journal.NotePublished(update.New))
-		}
-	}
 }
 
 // pushTarget is where the push goes, which need not be where fetches come from.

@@ -112,6 +112,7 @@ func (h *hook) check(ctx context.Context) error {
 		return h.checkPush(ctx)
 	case "reference-transaction":
 		h.w.Console.WarnIfUnjournalled(h.watchTips(ctx))
+		h.noteAccepted()
 		return h.checkTransaction(ctx)
 	}
 	return nil

@@ -38,15 +38,17 @@ case $parent in git*) parent=${parent#git} ;; */git-core/git*) parent=${parent#*
 case $parent in status* | commit* | diff*)
 [ -e "${0%/*}/pre-commit.old" ] || [ -e "${0%/*}/pre-commit.legacy" ] || exit 0 ;; esac
 `,
-	// Its checks judge a move that is prepared. The safety net hears of a stash or a deletion afterwards too.
+	// Its checks judge a move that is prepared. The safety net hears of a stash or a deletion afterwards too,
+	// and the journal of a push that the remote has accepted.
 	"reference-transaction": `case $1$COTENANT_INSIDE in prepared | committed) ;; *) exit 0 ;; esac
 parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null
 case $parent in "" | git | */git | *stash* | *commit* | *cherry-pick* | *switch* | *checkout*) judged=$1 ;;
-*branch* | *tag* | *update-ref*) judged= ;; *) exit 0 ;; esac
+*branch* | *tag* | *update-ref* | *push*) judged= ;; *) exit 0 ;; esac
+case $1$parent in committed*push*) judged=pushed ;; esac
 while read -r old new ref; do
 case $new in *[!0]*) change=move$judged ;; *) change=deletion ;; esac
 case $change:$ref in *:refs/stash | deletion:refs/heads/* | deletion:refs/tags/* | ` +
-		`moveprepared:refs/heads/* | moveprepared:HEAD) update="$old $new $ref"; break ;; esac
+		`movepushed:refs/remotes/* | moveprepared:refs/heads/* | moveprepared:HEAD) update="$old $new $ref"; break ;; esac
 done
 [ -n "${update:-}" ] || exit 0
 exec <<UPDATE
