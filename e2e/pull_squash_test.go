@@ -23,13 +23,40 @@ func squashClone(t *testing.T) (d *testkit.Dir, functions string) {
 	`
 }
 
+const noReflog = "git config core.logAllRefUpdates false; rm -r .git/logs; "
+
 func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 	t.Parallel()
 	const sweep = "; bob cotenant set m.json n --inc; bob cotenant append log bob; git commit -qam swept"
 	const onBranch = "cotenant branch pr; inc; add ann; cotenant push"
 	const prune = "; git -C ../peer push -q origin :pr; git config fetch.prune true"
 	const leave = "; cotenant branch --leave"
+	const peerAdds = `; peer 'echo "{\"n\": 6}" >m.json'`
+	const settled = `; (cd ../peer; git merge -q --squash origin/pr || :; echo '{"n": 7}' >m.json; git commit -qa `
+	const squashByHand, squashReworded = settled + "--no-edit; git push -q)", settled + "-m other; git push -q)"
+	const counts = "cotenant branch pr; inc; cotenant push"
+	const update = "; cotenant branch --update; cotenant push"
 	for name, c := range map[string]struct{ script, want string }{
+		"swept up and left, without a reflog":   {noReflog + onBranch + sweep + leave + "; squash", "3 one ann bob"},
+		"swept up, shifted and settled by hand": {counts + sweep + peerAdds + "; cotenant pull" + squashByHand, "8 one bob"},
+		"swept up, left and shifted": {
+			noReflog + counts + sweep + leave + peerAdds + "; cotenant pull" + squashByHand, "8 one bob",
+		},
+		"swept up with other work, and shifted": {
+			"cotenant branch pr; inc; cotenant run a -- sh -c 'echo ann >a'; cotenant commit -m a a; cotenant push" +
+				"; bob cotenant set m.json n --inc; git commit -qm swept m.json" + peerAdds + "; cotenant pull" + squashReworded,
+			"8 one",
+		},
+		"swept up, shifted and updated": {counts + sweep + peerAdds + "; cotenant pull" + update + "; squash", "8 one bob"},
+		"updated, and then swept up":    {counts + peerAdds + update + sweep + "; squash", "8 one bob"},
+		"swept up, and pulled twice since": {
+			counts + sweep + "; squash; cotenant pull" + peerAdds, "7 one bob",
+		},
+		"rejected by the remote": {
+			`cotenant install; inc; hook=$(git remote get-url origin)/hooks/update; mkdir -p ${hook%/*}
+			printf '#!/bin/sh\n[ $1 != refs/heads/pr ]\n' >$hook; chmod +x $hook
+			! git push -q origin HEAD:pr || exit; peer 'cotenant set m.json n --inc'`, "3 one",
+		},
 		"pruned by the pull": {"inc; add x; git push -q origin HEAD:pr; squash" + prune, "2 one x"},
 		"pruned before the pull": {
 			"cotenant install; inc; add x; git push -q origin HEAD:pr; squash" + prune + "; git fetch -q", "2 one x",
@@ -94,6 +121,8 @@ func TestAnUpdateCountsEachAdditionOnce(t *testing.T) {
 	const sweep = add + "git commit -qam swept; "
 	for name, c := range map[string]struct{ script, want string }{
 		"swept up":              {sweep + "git push -q", "3 3"},
+		"without a reflog":      {noReflog + sweep + "git push -q", "3 3"},
+		"swept up and shifted":  {sweep + "peer 'cotenant set m.json n --inc'; bob cotenant push", "4 4"},
 		"swept up by cotenant":  {add + "bob cotenant commit -m swept m.json; bob cotenant push", "3 3"},
 		"swept up and replayed": {sweep + "peer 'echo up >a'; bob cotenant push", "3 3"},
 		"a peer's":              {"peer 'cotenant set m.json n --inc; cotenant set m.json n --inc'", "4 4"},

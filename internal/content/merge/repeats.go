@@ -11,7 +11,12 @@ import (
 
 // A Repeat is one change to a ledger or a counter that may have reached both sides of a merge, by two routes.
 // Equal changes to such files count twice otherwise.
-type Repeat struct{ Before, After []byte }
+type Repeat struct {
+	Before, After []byte
+	// In is the commit on our side that is known to make the same additions to counters, whatever its numbers are now.
+	// Without it, they count as repeated where the numbers are the same.
+	In string
+}
 
 // Added returns the lines that the change adds, without their line ends.
 func (r Repeat) Added() []string {
@@ -34,7 +39,7 @@ func (p Pick) withoutRepeats(path string, sides Sides) Sides {
 		var found bool
 		if p.KindOf(path) == Ledger {
 			sides.Ours, found = withoutEntries(sides, repeat.Added())
-		} else {
+		} else if repeat.In == "" || repeat.In == p.Commit.ID {
 			sides.Base, found = p.withAdditions(path, sides, repeat)
 		}
 		if !found {
@@ -93,6 +98,9 @@ func (p Pick) withAdditions(path string, sides Sides, repeat Repeat) (base []byt
 		number := func(content []byte) float64 { return format.Number(content, count.Key) }
 		ours := document.Count{From: number(base), To: number(sides.Ours)}
 		from, to := number(repeat.Before), number(repeat.After)
+		if repeat.In != "" {
+			from, to = ours.From, ours.From+to-from
+		}
 		if !ours.Covers(from, to) {
 			continue
 		}

@@ -7,7 +7,8 @@ import (
 	"github.com/cotenant/cotenant/internal/store/record"
 )
 
-// A LeftBranch is one that was given up after commits to the checked-out branch had swept up some of its work.
+// A LeftBranch is one of which commits to the checked-out branch have swept up some work.
+// Its additions to counters are listed while it is still taken, and its ledger entries once it is given up.
 type LeftBranch struct {
 	Name  string        `json:"name"`
 	Tip   string        `json:"tip"`
@@ -18,6 +19,14 @@ type LeftBranch struct {
 type SweptChange struct {
 	Commit string `json:"commit"`
 	Path   string `json:"path"`
+	By     Sweep  `json:"by,omitzero"` // of an addition to a counter
+}
+
+// A Sweep is the commit to the checked-out branch that took a change along.
+type Sweep struct {
+	Commit string `json:"commit"`
+	Parent string `json:"parent"`
+	Mark   string `json:"mark"` // a checksum of what its copies have in common with it
 }
 
 type leftFile struct {

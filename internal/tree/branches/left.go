@@ -16,12 +16,15 @@ func NoteLeaving(ctx context.Context, w *workspace.Workspace, before, after []jo
 		if hasName(after, branch.Name) || !isAncestor(ctx, w, branch.Fork, branch.Tip) { // git may have pruned it
 			continue
 		}
-		steps, err := sweptSteps(ctx, w, branch, branch.Fork, "HEAD")
+		_, left, err := noteSweeps(ctx, w, branch)
 		if err != nil {
 			return err
 		}
-		left := journal.LeftBranch{Name: branch.Name, Tip: branch.Tip}
-		for _, s := range steps {
+		entries, err := sweptEntries(ctx, w, branch)
+		if err != nil {
+			return err
+		}
+		for _, s := range entries {
 			left.Swept = append(left.Swept, journal.SweptChange{Commit: s.commit.ID, Path: s.path})
 		}
 		if err := w.Journal.PutLeftBranch(left); err != nil {
@@ -36,29 +39,26 @@ func hasName(branches []journal.Branch, name string) bool {
 }
 
 // leftSteps returns the swept changes to some paths that the upstream has gained since fork from branches now left.
-func leftSteps(ctx context.Context, w *workspace.Workspace, paths []string, fork, upstream string) ([]step, error) {
+func leftSteps(
+	ctx context.Context, w *workspace.Workspace, paths []string, local []git.Commit, fork, upstream string,
+) ([]step, error) {
 	var swept []step
 	for _, left := range w.Journal.LeftBranches() {
 		isWanted := func(change journal.SweptChange) bool { return slices.Contains(paths, change.Path) }
 		if hasName(w.Journal.Branches(), left.Name) || !slices.ContainsFunc(left.Swept, isWanted) {
 			continue
 		}
-		merged, err := mergedCommits(ctx, w, left.Tip, fork, upstream)
+		merged, err := newlyMerged(ctx, w, left.Tip, fork, upstream)
 		if err != nil {
 			return nil, err
 		}
-		earlier, err := mergedCommits(ctx, w, left.Tip, fork, fork) // an earlier pull has counted these
-		if err != nil {
-			return nil, err
-		}
-		counted := git.IDs(earlier)
 		steps, err := stepsOf(ctx, w, merged, paths)
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range steps {
-			wasSwept := slices.Contains(left.Swept, journal.SweptChange{Commit: s.commit.ID, Path: s.path})
-			if wasSwept && !slices.Contains(counted, s.commit.ID) {
+		for _, s := range placed(steps, left, local) {
+			isThis := func(change journal.SweptChange) bool { return change.Commit == s.commit.ID && change.Path == s.path }
+			if slices.ContainsFunc(left.Swept, isThis) {
 				swept = append(swept, s)
 			}
 		}

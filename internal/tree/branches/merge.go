@@ -60,8 +60,8 @@ func Merge(
 	}
 	defer os.RemoveAll(dir)
 	pick := merge.Pick{
-		Rules: w.Merges(), Changes: changes, Onto: theirs, Index: filepath.Join(dir, "index"),
-		AlreadyThere: func() bool { return false },
+		Rules: w.Merges(), Commit: git.Commit{ID: tip}, Changes: changes, Onto: theirs,
+		Index: filepath.Join(dir, "index"), AlreadyThere: func() bool { return false },
 	}
 	if pick.Repeats, err = sweptInto(ctx, w, tip, fork, theirs); err != nil {
 		return "", nil, err

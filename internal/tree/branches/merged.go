@@ -41,16 +41,42 @@ func Contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip str
 	if err != nil {
 		return false, err
 	}
+	var summed []string // the files of counters that others may have added to as well
 	for path, file := range files {
 		found, err := file.isIn(ctx, w, blobs[path])
 		if err == nil && !found && file.whole.Old != file.whole.New {
 			found, err = file.wasIn(ctx, w, fork+".."+commit)
 		}
+		if err == nil && !found && hasCounters(w, path) && blobs[path] != file.whole.Old {
+			found, summed = true, append(summed, path)
+		}
 		if !found {
 			return false, err
 		}
 	}
-	return true, nil
+	if len(summed) == 0 {
+		return true, nil
+	}
+	return showsSquash(ctx, w, commit, fork, tip)
+}
+
+// showsSquash decides on a commit that has all the work up to tip, except that a counter has another value, as it would
+// if a conflict was settled by adding. A sum does not show whose additions it holds, so something else must: another
+// change of tip's own, or the list of commits that git merge --squash writes.
+func showsSquash(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
+	changes, err := w.Repo.ChangesOf(ctx, []string{tip})
+	if err != nil {
+		return false, err
+	}
+	isOrdinary := func(change git.Change) bool {
+		return !hasCounters(w, change.Path) && !w.Config.Files.Ledgers.Match(change.Path)
+	}
+	if slices.ContainsFunc(changes[tip], isOrdinary) {
+		return true, nil
+	}
+	listing, err := w.Repo.Log(ctx, "--fixed-strings", "--grep=commit "+tip, "--all-match", "--grep=Squashed commit",
+		fork+".."+commit, "--")
+	return len(listing) > 0, err
 }
 
 // A fileWork is what some commits did to one file.

@@ -31,16 +31,24 @@ func addRepeats(repeats merge.Repeats, steps []step) merge.Repeats {
 }
 
 // MergedRepeats returns the changes to some paths that the upstream has from a writer's branch, taken or left, and that
-// the local commits after fork may have swept up.
+// the local commits in fork..head may have swept up.
 func MergedRepeats(
-	ctx context.Context, w *workspace.Workspace, paths []string, fork, upstream string,
+	ctx context.Context, w *workspace.Workspace, paths []string, fork, head, upstream string,
 ) (merge.Repeats, error) {
+	local, err := w.Repo.Log(ctx, "--reverse", fork+".."+head, "--")
+	if err != nil {
+		return nil, err
+	}
 	repeats := merge.Repeats{}
 	for _, branch := range w.Journal.Branches() {
 		if branch.Pushed == "" && !branch.Touches(paths...) {
 			continue
 		}
-		commits, err := mergedCommits(ctx, w, branch.Tip, fork, upstream)
+		_, record, err := noteSweeps(ctx, w, branch)
+		if err != nil {
+			return nil, err
+		}
+		commits, err := newlyMerged(ctx, w, branch.Tip, fork, upstream)
 		if err != nil {
 			return nil, err
 		}
@@ -51,10 +59,29 @@ func MergedRepeats(
 		if steps, err = withoutUnsweptEntries(ctx, w, steps); err != nil {
 			return nil, err
 		}
-		addRepeats(repeats, steps)
+		addRepeats(repeats, placed(steps, record, local))
 	}
-	steps, err := leftSteps(ctx, w, paths, fork, upstream)
+	steps, err := leftSteps(ctx, w, paths, local, fork, upstream)
 	return addRepeats(repeats, steps), err
+}
+
+// placed says, of each step whose sweep is recorded, which of the local commits that is.
+func placed(steps []step, record journal.LeftBranch, local []git.Commit) []step {
+	for i, s := range steps {
+		steps[i].In = copyAmong(local, sweepOf(record, s))
+	}
+	return steps
+}
+
+// newlyMerged is mergedCommits without those that fork has as a squash, which an earlier pull has counted.
+func newlyMerged(ctx context.Context, w *workspace.Workspace, tip, fork, upstream string) ([]git.Commit, error) {
+	merged, err := mergedCommits(ctx, w, tip, fork, upstream)
+	if err != nil || len(merged) == 0 {
+		return nil, err
+	}
+	earlier, err := mergedCommits(ctx, w, tip, fork, fork)
+	counted := git.IDs(earlier)
+	return lists.Filter(merged, func(commit git.Commit) bool { return !slices.Contains(counted, commit.ID) }), err
 }
 
 // mergedCommits returns those of tip's commits that fork lacks and whose work the commit into has, oldest first.
@@ -117,86 +144,50 @@ func stepsOf(ctx context.Context, w *workspace.Workspace, commits []git.Commit, 
 // sweptInto returns the ledger entries and additions of the taken branch at tip that a sweep may have put into theirs.
 // fork is where the two parted.
 func sweptInto(ctx context.Context, w *workspace.Workspace, tip, fork, theirs string) (merge.Repeats, error) {
-	for _, branch := range w.Journal.Branches() {
-		if branch.Tip == tip {
-			steps, err := sweptSteps(ctx, w, branch, fork, theirs)
-			return addRepeats(merge.Repeats{}, steps), err
-		}
+	taken := w.Journal.Branches()
+	at := slices.IndexFunc(taken, func(branch journal.Branch) bool { return branch.Tip == tip })
+	if at < 0 {
+		return merge.Repeats{}, nil
 	}
-	return merge.Repeats{}, nil
-}
-
-// sweptSteps returns a taken branch's ledger entries that HEAD has too, and its additions to counters that a sweep in
-// fork..holder has made too.
-func sweptSteps(
-	ctx context.Context, w *workspace.Workspace, branch journal.Branch, fork, holder string,
-) ([]step, error) {
-	isLedger := w.Config.Files.Ledgers.Match
-	paths := lists.Filter(git.ChangedPaths(branch.Changes), func(path string) bool {
-		return isLedger(path) || len(w.Journal.Counts(path)) > 0
-	})
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	commits, err := commitsBetween(ctx, w, branch.Fork, branch.Tip)
+	steps, err := sweptEntries(ctx, w, taken[at])
 	if err != nil {
 		return nil, err
 	}
-	steps, err := stepsOf(ctx, w, commitsBy(w, branch.Writer, commits), paths)
-	if err != nil {
-		return nil, err
-	}
-	additions := lists.Filter(steps, func(s step) bool { return !isLedger(s.path) })
-	if additions, err = sweptAdditions(ctx, w, additions, fork, holder); err != nil {
-		return nil, err
-	}
-	entries, err := withoutUnsweptEntries(ctx, w, lists.Filter(steps, func(s step) bool { return isLedger(s.path) }))
-	return append(entries, additions...), err
-}
-
-// sweptAdditions returns those of a branch's additions to counters that a sweep in fork..holder has made too.
-// Only a commit that was made in this tree can be a sweep, and the reflog has it with the numbers that were on disk.
-func sweptAdditions(
-	ctx context.Context, w *workspace.Workspace, additions []step, fork, holder string,
-) (swept []step, err error) {
-	if len(additions) == 0 {
-		return nil, nil
-	}
-	madeHere, err := w.Repo.Log(ctx, "--walk-reflogs", "--grep-reflog=^commit", "HEAD", "--")
-	if err != nil {
-		return nil, err
-	}
-	madeHere = lists.Filter(madeHere, func(commit git.Commit) bool {
-		return len(commit.Parents) == 1 && !commit.Committed.Before(additions[0].commit.Time)
-	})
-	var paths []string
-	for _, addition := range additions {
-		paths = append(paths, addition.path)
-	}
-	sweeps, err := stepsOf(ctx, w, madeHere, paths)
-	if err != nil || len(sweeps) == 0 {
-		return nil, err
-	}
-	held, err := w.Repo.Log(ctx, fork+".."+holder, "--")
+	additions, record, err := noteSweeps(ctx, w, taken[at])
 	if err != nil {
 		return nil, err
 	}
 	for _, addition := range additions {
-		for _, sweep := range sweeps {
-			if sweep.path != addition.path || !w.Merges().HasAdditions(sweep.path, sweep.Repeat, addition.Repeat) {
-				continue
-			}
-			merged, err := lastMerged(ctx, w, sweep.commit.Parents[0], sweep.commit.ID, holder)
-			if err != nil {
-				return nil, err
-			}
-			if merged == sweep.commit.ID || slices.ContainsFunc(held, sweep.commit.IsCopyOf) {
-				swept = append(swept, addition)
-				break
-			}
+		isNew, err := gainsSweep(ctx, w, fork, theirs, sweepOf(record, addition))
+		if err != nil {
+			return nil, err
+		}
+		if addition.In = tip; isNew {
+			steps = append(steps, addition)
 		}
 	}
-	return swept, nil
+	return addRepeats(merge.Repeats{}, steps), nil
+}
+
+// gainsSweep reports whether theirs has a sweep's work, and fork does not.
+func gainsSweep(ctx context.Context, w *workspace.Workspace, fork, theirs string, sweep journal.Sweep) (bool, error) {
+	incoming, err := w.Repo.Log(ctx, fork+".."+theirs, "--")
+	if err != nil || copyAmong(incoming, sweep) != "" {
+		return err == nil, err
+	}
+	if had, err := hasSweep(ctx, w, fork, sweep); had || err != nil {
+		return false, err
+	}
+	return hasSweep(ctx, w, theirs, sweep)
+}
+
+// sweptEntries returns a taken branch's ledger entries that HEAD has too.
+func sweptEntries(ctx context.Context, w *workspace.Workspace, branch journal.Branch) ([]step, error) {
+	entries, err := ownSteps(ctx, w, branch, w.Config.Files.Ledgers.Match)
+	if err != nil {
+		return nil, err
+	}
+	return withoutUnsweptEntries(ctx, w, entries)
 }
 
 // withoutUnsweptEntries leaves out the steps whose ledger entries HEAD lacks.

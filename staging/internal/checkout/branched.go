@@ -89,7 +89,7 @@ func (m *mover) withBranches(
 				return nil, nil, err
 			case clean:
 				blobs[change.Path] = blob
-			default:
+			case !branches.IsSwept(ctx, m.w, branch, change, blobs[change.Path]):
 				conflict = m.refuseBranch(branch, change.Path)
 			}
 		}

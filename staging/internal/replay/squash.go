@@ -159,7 +159,7 @@ func (r *Replayer) findRepeats(ctx context.Context, fork, head, upstream string)
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	r.repeats, err = branches.MergedRepeats(ctx, r.w, paths, fork, upstream)
+	r.repeats, err = branches.MergedRepeats(ctx, r.w, paths, fork, head, upstream)
 	maps.DeleteFunc(r.repeats, func(_ string, repeats []merge.Repeat) bool { return len(repeats) == 0 })
 	return err
 }
