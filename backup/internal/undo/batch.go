@@ -44,6 +44,7 @@ type batch struct {
 	onlyLikely []string // the files in which the caller's likely changes stay
 	// formerPaths lists, for a file that somebody else has renamed, the paths at which the caller changed it.
 	formerPaths map[string][]string
+	carried     map[journal.Position]bool // others' steps that a rewind takes back with the caller's renames
 }
 
 func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*batch, error) {

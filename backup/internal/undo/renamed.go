@@ -52,6 +52,31 @@ func (b *batch) followRenames(paths []string, turn int) (now []string) {
 	return now
 }
 
+// findCarried notes the steps by which the caller's renames onto other files have brought neighbours' lines along.
+// Taking such a rename back takes them back to the old path, which must therefore be among paths.
+// Once anybody else has changed or committed the new path, the lines stay there.
+func (b *batch) findCarried(paths []string, past map[string][]git.Blob, turn int, takesLikely func(string) bool) {
+	isRewound := func(event journal.Event) bool {
+		isSureEnough := !event.Unsure && (!event.Likely || takesLikely(event.Path))
+		return b.w.Owns(event.Writer) && event.Turn >= turn && isSureEnough && event.Kind != journal.Pull
+	}
+	b.carried = map[journal.Position]bool{}
+	rewound := git.NewPathSet(paths)
+	for _, from := range paths {
+		removal := journal.LastContent(b.w.Journal.Latest(from))
+		if !isRewound(removal) || !rewound[removal.To] || len(past[from])+len(past[removal.To]) > 0 {
+			continue
+		}
+		for _, event := range slices.Backward(b.w.Journal.History(removal.To)) {
+			if event.CarriedFrom == from {
+				b.carried[event.Position()] = true
+			} else if !isRewound(event) {
+				break
+			}
+		}
+	}
+}
+
 // pastBlobsByAnyName is pastBlobs with what was committed under a renamed file's former paths.
 func (b *batch) pastBlobsByAnyName(ctx context.Context, then, head string, paths []string) map[string][]git.Blob {
 	all := slices.Clone(paths)

@@ -117,6 +117,7 @@ func (b *batch) planRewind(
 			now[change.Path], past[change.Path] = change.New, append([]git.Blob{change.Old}, past[change.Path]...)
 		}
 	}
+	b.findCarried(paths, past, turn.Number, takesLikely)
 	for _, path := range paths {
 		err := b.rewindFile(ctx, path, now[path], past[path], turn.Number, named[path], takesLikely(path))
 		if err != nil {
@@ -193,7 +194,8 @@ func (b *batch) rewindFile(
 	}
 	undone, err := chain.Undo(contents, pastHeads, func(step *weave.Step) bool {
 		sureEnough := takesLikely || !step.Likely
-		return step.By(b.w.Writer) && step.Turn >= turn && sureEnough && step.Kind != journal.Pull
+		isOwn := step.By(b.w.Writer) && step.Turn >= turn && sureEnough && step.Kind != journal.Pull
+		return isOwn || step.CarriedFrom != "" && b.carried[step.Position()]
 	}, rules.OwnLines(ctx, b.w, takesLikely).Merge)
 	switch {
 	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
@@ -202,7 +204,12 @@ func (b *batch) rewindFile(
 			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s",
 				b.w.Paths.Arguments(path))
 	case err != nil:
-		return rules.ExplainTangle(ctx, b.w, file, err, "changed")
+		if err = rules.ExplainTangle(ctx, b.w, file, err, "changed"); failure.Is(err, failure.Conflict) {
+			return failure.From(err).
+				Fix("rewind the other paths by naming them, and take your lines out of this one by editing it").
+				Fix("or discard everybody's changes to it, after a snapshot: %s", b.w.Paths.Offer("discard --take", path))
+		}
+		return err
 	case len(undone.Blockers) > 0:
 		problem := failure.New(failure.Conflict,
 			"%s has since changed the lines of %s that a rewind would take back; nothing was changed",

@@ -172,6 +172,9 @@ func (m mover) credited(w *workspace.Workspace, change journal.Event) journal.Ev
 		change.Writer, change.Turn = "", 0
 		return change
 	}
+	for i := range lines.Parts {
+		lines.Parts[i].CarriedFrom = m.path
+	}
 	first, last := change, change
 	first.After, last.Before = lines.Before, lines.After
 	first.Hunks, first.Spans, last.Hunks, last.Spans = nil, nil, nil, nil

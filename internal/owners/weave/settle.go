@@ -201,7 +201,12 @@ func countCarried(rulings []Ruling, given map[int]lineSet) int {
 	return len(carried)
 }
 
-func (s *settler) isWinners(step *Step) bool { return step.By(s.record.Winner) && !step.Likely }
+// isWinners reports whether a step needs no handing over. The winner's likely deletion of the file stays likely:
+// it may be half of a rename, whose other half a commit would leave out.
+func (s *settler) isWinners(step *Step) bool {
+	staysAsItIs := !step.Likely || !step.After.Exists()
+	return step.By(s.record.Winner) && staysAsItIs
+}
 
 // cutByLines hands over what a step did to some lines.
 func (s *settler) cutByLines(step *Step, given lineSet) error {

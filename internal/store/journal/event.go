@@ -103,6 +103,8 @@ type Event struct {
 	// its place, and marks those of a Restore as Restored.
 	Parts    []Event `json:"parts,omitempty"`
 	Restored bool    `json:"restored,omitempty"`
+	// CarriedFrom, of a part, is the path from which a call's rename brought those lines.
+	CarriedFrom string `json:"carried_from,omitempty"`
 
 	Settlement *Settlement `json:"settlement,omitempty"` // of a Resolve
 

@@ -24,7 +24,8 @@ type File struct {
 
 // Of returns all of a file's overlaps.
 func Of(ctx context.Context, file *attribution.File) (File, error) {
-	if file.Submodule || file.Conflicted || len(file.Events) == 0 {
+	// The lines of a file that has moved away are in the new one.
+	if file.Submodule || file.Conflicted || len(file.Events) == 0 || file.MovedAway() {
 		return File{File: file}, nil
 	}
 	woven, err := file.Weave(ctx)
