@@ -94,6 +94,7 @@ func (w *Weave) groupLines() lineGroups {
 	all.joinRuns(w.lines)
 	all.joinReplacements(w.lines)
 	all.joinPassages(w.Changes())
+	all.addRetypings(w.lines)
 	for _, twice := range w.retyped {
 		if isBothWays := twice[0].dead() && twice[len(twice)-1].alive(); isBothWays && all.find(twice[0]) != nil {
 			for _, l := range twice {
@@ -153,6 +154,23 @@ func (all lineGroups) joinReplacements(woven []*line) {
 			}
 		}
 		firstOf[&l.replaced[0]] = first
+	}
+}
+
+// addRetypings handles a writer that changed a line, lost the new one to a neighbour, and typed the old one again.
+// That is its latest word on those lines. Taken for an undo, it would leave the writer's share with both.
+func (all lineGroups) addRetypings(woven []*line) {
+	for _, l := range woven {
+		group, adder, last := all.find(l), l.toggles[0].step, l.last().step
+		if group == nil || l.alive() || last.owner() == adder.owner() || !slices.Contains(group.steps, adder) {
+			continue
+		}
+		for _, old := range l.replaced {
+			again := old.last().step
+			if old.alive() && again.owner() == adder.owner() && again.index > last.index && !again.undoes() {
+				group.steps = union(group.steps, []*Step{again})
+			}
+		}
 	}
 }
 

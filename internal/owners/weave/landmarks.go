@@ -75,3 +75,35 @@ func hasSwap(landmarks []string, inResult, inOne, inOther map[string][]sighting)
 	}
 	return false
 }
+
+// isMisplaced reports whether git's clean merge has the lines of the weave's result, but in an order that the disk
+// contradicts. Among repeated lines git's diff may line up the wrong ones, and its result then says no more than a
+// conflict would. The weave's must have the order of both the disk and HEAD.
+func (w *Weave) isMisplaced(merged []byte, made Rendering) bool {
+	if len(w.moves)+len(w.retyped) > 0 || made.guessed || !made.Exists() {
+		return false
+	}
+	byGit, _ := sightingsIn(lines.Split(merged))
+	byWeave, _ := sightingsIn(lines.Split(w.text(made.File)))
+	if !slices.Equal(slices.Sorted(slices.Values(byGit)), slices.Sorted(slices.Values(byWeave))) {
+		return false
+	}
+	disk, head := lines.Split(w.current.Content), lines.Split(w.headContent)
+	return !keepsOrder(byGit, disk) && keepsOrder(byWeave, disk) && keepsOrder(byWeave, head)
+}
+
+// keepsOrder reports whether the lines that two contents each have just once are in the same order in both.
+func keepsOrder(texts, other []string) bool {
+	solid, here := sightingsIn(texts)
+	_, there := sightingsIn(other)
+	reached := -1
+	for _, text := range solid {
+		if len(here[text]) == 1 && len(there[text]) == 1 {
+			if there[text][0].at < reached {
+				return false
+			}
+			reached = there[text][0].at
+		}
+	}
+	return true
+}

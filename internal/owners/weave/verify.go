@@ -159,6 +159,9 @@ func (w *Weave) remake(content []byte, changes []stretch, merge Merger) (remakin
 func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
 	text, merged := w.text(made.File), found.merged
 	found.tally.add(text, -1)
+	if found.clean && !bytes.Equal(merged, text) && w.isMisplaced(merged, made) {
+		found.clean = false
+	}
 	switch {
 	case !found.clean && made.guessed:
 		return w.withComments(made, found)

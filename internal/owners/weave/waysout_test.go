@@ -76,14 +76,23 @@ func (f *followUp) persist(writer string, run command) {
 		}
 		var contested *weave.Contested
 		if !errors.As(f.refusal, &contested) || !f.yield(writer, contested.Overlaps) {
-			f.tell("%s commits with --take", writer)
-			f.commitAll(writer)
+			f.commitWithTake(writer)
 			return
 		}
 	}
 	f.tell("%s gets through: HEAD %q, disk %q", writer, f.head(), f.disk())
 	if f.isWhole != nil && !f.isWhole(f.head()) && f.isWhole(f.disk()) {
 		f.failf("a block is broken in the commit")
+	}
+}
+
+// commitWithTake takes the way out that every refusal prints, resolve's own too. It must leave nothing to refuse.
+func (f *followUp) commitWithTake(writer string) {
+	f.tell("%s commits with --take", writer)
+	disk := f.disk()
+	f.commitAll(writer)
+	if woven := f.woven(); f.head() != disk || len(woven.Disputes())+len(woven.Changes()) > 0 {
+		f.failf("something is left after a commit of the whole file")
 	}
 }
 
@@ -146,7 +155,8 @@ func words(content string, lines []string) []string {
 func (f *followUp) settle(woven *weave.Weave, winner string, rulings []weave.Ruling) bool {
 	settled, err := woven.Settle(winner, rulings)
 	f.tell("line %d goes to %s (kept: %v): %q, %v", rulings[0].First, winner, rulings[0].Version != nil, settled.File.Content, err)
-	if f.refused(err) { // the way out of this is --take too
+	if f.refused(err) {
+		f.commitWithTake(winner)
 		return false
 	}
 	for _, between := range settled.Between {

@@ -44,9 +44,6 @@ func (c *Chain) window(limit int) window {
 		if anchor.Before.ID != c.head.ID {
 			continue
 		}
-		if headAt >= 0 && len(anchor.Hunks)+len(anchor.Flipped) == 0 && anchor.Before.ID != anchor.After.ID {
-			break // the commit took a stored content
-		}
 		at, first := -1, 0
 		for i, step := range c.steps {
 			if step.After != anchor.After {
@@ -55,6 +52,13 @@ func (c *Chain) window(limit int) window {
 			if step.Position() <= anchor.Position() || at < 0 {
 				at = i
 			}
+		}
+		if headAt >= 0 && len(anchor.Hunks)+len(anchor.Flipped) == 0 && anchor.Before.ID != anchor.After.ID {
+			// The commit took a stored content. A step that it left out may have led to the same one again.
+			if taken := c.lastTaken(anchor, at); taken >= 0 && headAt <= at && c.steps[taken].After == c.head {
+				headAt = min(headAt, taken)
+			}
+			break
 		}
 		for i, step := range c.steps[:max(at, 0)] {
 			if step.Position() != 0 && step.Position() < anchor.CommittedBefore() {
@@ -86,6 +90,15 @@ func (c *Chain) window(limit int) window {
 		}
 	}
 	return found
+}
+
+// lastTaken returns the last step up to an index that an anchor does not list as uncommitted, or -1.
+func (c *Chain) lastTaken(anchor journal.Event, index int) int {
+	names := namesOf(c.steps[:index+1])
+	for index >= 0 && slices.Contains(anchor.Open, names[index]) {
+		index--
+	}
+	return index
 }
 
 // sincePull is the window if HEAD's content came by a pull, which carried along all that was uncommitted before it.
