@@ -36,6 +36,9 @@ func (c Candidate) notYetMade() bool { return c.Shown == 0 && c.Missing > 0 }
 // are the calls that may be running beside it. It reports false for a change that this call must leave alone.
 func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal.Event, bool) {
 	event := journal.Event{Kind: own.Kind, Path: change.Path, Note: own.Note, After: change.After}
+	if own.Kind == journal.Shell || own.Kind == journal.Run {
+		event.Began = own.Started
+	}
 	if own.expects(change) {
 		event.Spans = own.Spans[change.Path]
 		return creditTo(event, own), true

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -113,6 +114,7 @@ func merge(a, b Event) Event {
 	merged.Before, merged.Hunks, merged.Likely = a.Before, nil, a.Likely || b.Likely
 	merged.Stray, merged.Reset, merged.Compacted = a.Stray && b.Stray, false, true
 	merged.Unsure, merged.Flipped, merged.Spans = a.Unsure || b.Unsure, nil, nil
+	merged.Began = cmp.Or(a.Began, a.Time)
 	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
 	if b.Kind == Append {
 		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length

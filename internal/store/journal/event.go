@@ -74,6 +74,8 @@ type Event struct {
 	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
 	ByHook   bool      `json:"by_hook,omitempty"`  // a git hook made it, in a private tree
 	Turn     int       `json:"turn,omitempty"`
+	// Began is the earliest that the change can have started, if the file may have been written several times.
+	Began time.Time `json:"began,omitzero"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`
 	Note     string `json:"note,omitempty"`

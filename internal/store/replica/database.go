@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-// An SQLite database is its file together with a write-ahead log or a rollback journal. They are copied as one, and
-// without a lock, which could make the program that has them open fail. The copy looks like the original after a power
-// cut, which SQLite mends when it opens it.
+// An SQLite database is its file together with a write-ahead log or a rollback journal. They are copied as one.
+// The copy looks like the original after a power cut, which SQLite mends when it opens it.
 
 const databaseHeader = "SQLite format 3\x00"
 
@@ -103,6 +103,12 @@ func (w *walk) copyDatabase(ctx context.Context, e entry) error {
 	const logHeader = 32
 	w.record(e.node, database, 0, 0)
 	w.noteChange(e.path)
+	// A lock could make a writer fail that never expected a reader, so it is the last resort.
+	if e.live == nil {
+		e.live = &live{since: time.Now()}
+	} else if time.Since(e.live.since) > lockAfter {
+		defer lockAsReader(e.from)()
+	}
 	before, log := databaseStamp(e.from, settledStamp), firstBytes(e.from.beside("-wal"), logHeader)
 	if err := errors.Join(e.to.remove(), removeCompanions(e.to)); err != nil {
 		return err
@@ -125,9 +131,34 @@ func (w *walk) copyDatabase(ctx context.Context, e entry) error {
 	}
 	if len(log) == logHeader || main.unchanged() || main.startsWithCopy(e.to) {
 		w.record(e.node, database, before, databaseStamp(e.to, stampOf))
-		e.live = &live{taken: true}
+		e.live.taken = true
 	}
 	return nil
+}
+
+// lockAfter is how long a busy database is tried without a lock.
+const lockAfter = 500 * time.Millisecond
+
+// lockAsReader tries for a moment to take the locks that SQLite's own readers do, which keep the main file as it is.
+// The copy is checked all the same, so it is no error if they cannot be had.
+func lockAsReader(p place) (unlock func()) {
+	const sharedStart, sharedLength, firstReadMark = 0x40000002, 510, 123 // from SQLite's file formats
+	var opened []*os.File
+	lock := func(p place, start, length int64) {
+		if file, err := p.dir.Open(p.name); err == nil {
+			opened = append(opened, file)
+			for tries := 0; tries < 200 && !disk.TryReadLock(file, start, length); tries++ {
+				time.Sleep(time.Millisecond)
+			}
+		}
+	}
+	lock(p, sharedStart, sharedLength)
+	lock(p.beside("-shm"), firstReadMark, 1)
+	return func() {
+		for _, file := range opened {
+			_ = file.Close() // it was only read
+		}
+	}
 }
 
 func (w *walk) copyCompanion(ctx context.Context, e entry, suffix string) error {

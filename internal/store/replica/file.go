@@ -24,9 +24,9 @@ const (
 
 // live is what this process has seen of an original that is being written.
 type live struct {
-	size         int64
-	growingSince time.Time
-	taken        bool // its copy is a whole earlier state, so later passes leave it alone
+	size  int64
+	since time.Time // when it began to grow, or a database was first tried
+	taken bool      // its copy is a whole earlier state, so later passes leave it alone
 }
 
 func (w *walk) syncFile(ctx context.Context, e entry, info fs.FileInfo) error {
@@ -93,10 +93,10 @@ func (w *walk) inStep(e entry, info fs.FileInfo) bool {
 // onlyGrows notes a file's size, and reports whether that has risen at every look for a while.
 func (n *node) onlyGrows(size int64) bool {
 	if n.live == nil || size <= n.live.size {
-		n.live = &live{growingSince: time.Now()}
+		n.live = &live{since: time.Now()}
 	}
 	n.live.size = size
-	return time.Since(n.live.growingSince) > growthTime
+	return time.Since(n.live.since) > growthTime
 }
 
 // An original is a file that is open to be copied.

@@ -27,6 +27,8 @@ type checkout struct {
 	dirty    bool // its tracked files are not all as the index has them
 	lostFile bool // a file of its last use has gone. A build notices a changed source, but leaves a lost one's output.
 	dirs     dirTimes
+
+	redirected []string // the pointers that were changed to lead into the tree
 }
 
 type checkoutState struct {
@@ -34,6 +36,9 @@ type checkoutState struct {
 	Sparse     string   `json:"sparse"`     // a hash of the sparse checkout's patterns, or ""
 	Placed     []string `json:"placed"`     // the links and copies that git does not track
 	Submodules []string `json:"submodules"` // those that were checked out
+	Pointers   []string `json:"pointers"`   // see isPointer
+	// FirstSeen has the earliest time found for each uncommitted change that it lacked, by path and committed blob.
+	FirstSeen map[string]time.Time `json:"first_seen,omitempty"`
 }
 
 // savedIndex is the index as the last fill left it.
@@ -141,12 +146,20 @@ func (c *checkout) checkOut(ctx context.Context, commit string) error {
 				return err
 			}
 		}
+		if !known || !c.tree.trusted || changesPointers(changes) {
+			if err := c.findPointers(ctx); err != nil {
+				return err
+			}
+		}
 	}
 	c.state.Commit = commit
 	if err := disk.Remove(c.savedIndex()); err != nil {
 		return err
 	}
-	return os.Link(c.repo.Index, c.savedIndex())
+	if err := os.Link(c.repo.Index, c.savedIndex()); err != nil {
+		return err
+	}
+	return c.redirectPointers(ctx)
 }
 
 // differences lists, with commit as the old side, how the last use's files differ.

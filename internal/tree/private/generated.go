@@ -35,17 +35,25 @@ func (c *checkout) othersBegan(ctx context.Context, shared *git.Status) (time.Ti
 			began = at
 		}
 	}
+	// A file's time is that of its last change. The tree's last use and the journal may know of earlier ones.
+	seen := map[string]time.Time{}
 	for _, entry := range lacking {
-		note(c.lastWritten(entry))
+		key := entry.Path + " " + entry.Head.ID
+		seen[key] = c.lastWritten(entry)
+		if earlier, found := c.state.FirstSeen[key]; found && earlier.Before(seen[key]) {
+			seen[key] = earlier
+		}
+		note(seen[key])
 	}
+	c.state.FirstSeen = seen
 	if c.path != "." { // a submodule has a journal of its own
 		w = w.In(c.shared)
 	}
-	// A file's time is that of its last change. The journal knows of the earlier ones.
 	files, err := attribution.Inspect(ctx, w, lacking)
 	for _, file := range files {
 		for _, step := range file.Steps {
 			note(step.Time)
+			note(step.Began)
 		}
 	}
 	return began, err

@@ -24,6 +24,9 @@ func (t *Tree) Changed(ctx context.Context) ([]string, error) {
 		if err := errors.Join(disk.Remove(c.repo.Index), os.Link(c.savedIndex(), c.repo.Index)); err != nil {
 			return nil, err
 		}
+		if err := c.repo.Freeze(ctx, c.redirected); err != nil {
+			return nil, err
+		}
 	}
 	entries, err := c.unstaged(ctx)
 	return git.Paths(lists.Filter(entries, func(entry git.Entry) bool {

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
@@ -77,24 +78,25 @@ func (r *rewriter) learn(text string) {
 
 func (r *rewriter) rewrite(text string) string {
 	for _, spelt := range r.spellings {
-		var out strings.Builder
-		copied := 0
-		for from := 0; ; {
-			at := strings.Index(text[from:], spelt.shared)
-			if at < 0 {
-				break
-			}
-			start, end := from+at, from+at+len(spelt.shared)
-			if from = end; startsPath(text[:start]) && endsName(text[end:]) && !r.staysShared(text[end:]) {
-				out.WriteString(text[copied:start] + spelt.private)
-				copied = end
-			}
-		}
-		if copied > 0 {
-			text = out.String() + text[copied:]
-		}
+		text = r.respell(text, spelt)
 	}
 	return text
+}
+
+func (r *rewriter) respell(text string, spelt spelling) string {
+	var out strings.Builder
+	copied := 0
+	for from := 0; ; {
+		at := strings.Index(text[from:], spelt.shared)
+		if at < 0 {
+			return out.String() + text[copied:]
+		}
+		start, end := from+at, from+at+len(spelt.shared)
+		if from = end; startsPath(text[:start]) && endsName(text[end:]) && !r.staysShared(text[end:]) {
+			out.WriteString(text[copied:start] + spelt.private)
+			copied = end
+		}
+	}
 }
 
 // startsPath reports whether a path can begin after some text, and is not the middle of a longer one.
@@ -131,11 +133,35 @@ func (r *rewriter) rewriteFile(file string, content []byte) []byte {
 	if isYarnMap(file) {
 		content = r.rewriteYarnMap(file, content)
 	}
-	mentions := func(spelt spelling) bool { return bytes.Contains(content, []byte(spelt.shared)) }
-	if slices.ContainsFunc(r.spellings, mentions) {
-		return []byte(r.rewrite(string(content)))
+	for _, spelt := range r.spellings {
+		// A root such as /app is also a route, or the end of another path, in code and data that never heard of it.
+		ambiguous := strings.LastIndexByte(spelt.shared, '/') == 0
+		if bytes.Contains(content, []byte(spelt.shared)) && (!ambiguous || isSettings(file, len(content))) {
+			content = []byte(r.respell(string(content), spelt))
+		}
 	}
 	return content
+}
+
+// largestSettings is the size above which a file outside the dependencies is taken for data.
+const largestSettings = 16 << 10
+
+// isSettings reports whether a file is one that the user or an installer writes this machine's paths into.
+func isSettings(file string, size int) bool {
+	parts := strings.Split(file, "/")
+	name, dirs := parts[len(parts)-1], parts[:len(parts)-1]
+	if !slices.ContainsFunc(dirs, packagers.HoldsDependencies) {
+		return size <= largestSettings && !codeExtensions()[filepath.Ext(name)]
+	}
+	switch dirs[len(dirs)-1] {
+	case ".bin", ".bundle", ".direnv":
+		return true
+	case "node_modules":
+		return name[0] == '.'
+	case "site-packages":
+		return filepath.Ext(name) != ".py" || strings.HasPrefix(name, "_")
+	}
+	return name == "direct_url.json" || slices.Contains(dirs, ".direnv") && dirs[len(dirs)-1] == "bin"
 }
 
 // lead returns the private counterpart of an absolute path, if by any links that is in the shared tree.

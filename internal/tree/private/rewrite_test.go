@@ -1,6 +1,9 @@
 package private
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestRewrite(t *testing.T) {
 	paths := newRewriter("/src/app", "/private")
@@ -15,6 +18,43 @@ func TestRewrite(t *testing.T) {
 	} {
 		if got := paths.rewrite(text); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestARootWithASpaceIsFoundInAURL(t *testing.T) {
+	got := newRewriter("/my src/app", "/the cache/app").rewrite(`{"url": "file:///my%20src/app"} /my src/app/x`)
+	if want := `{"url": "file:///the%20cache/app"} /the cache/app/x`; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAShortRootIsRewrittenOnlyInSettings(t *testing.T) {
+	paths := newRewriter("/app", "/private")
+	for file, want := range map[string]bool{
+		".env": true, "go.work": true, ".venv/bin/pytest": true, "node_modules/.bin/vite": true,
+		"node_modules/.modules.yaml": true, ".venv/lib/python3.12/site-packages/_pkg.pth": true,
+		".venv/lib/python3.12/site-packages/__editable___pkg_finder.py":      true,
+		".venv/lib/python3.12/site-packages/pkg-1.dist-info/direct_url.json": true,
+		".venv/lib/python3.12/site-packages/flask/cli.py":                    false,
+		"node_modules/next/dist/build/index.js":                              false, "node_modules/next/package.json": false, "routes.gen.ts": false,
+	} {
+		if got := strings.Contains(string(paths.rewriteFile(file, []byte(`x = "/app/y"`))), "/private/y"); got != want {
+			t.Errorf("%s: rewritten is %v, want %v", file, got, want)
+		}
+	}
+}
+
+func TestYarnsMapNamesTheGlobalCacheByItsRealPath(t *testing.T) {
+	paths := newRewriter("/home/u/app", "/home/u/.cache/1/home/u/app")
+	for text, want := range map[string]string{
+		`"../.yarn/cache/a.zip/node_modules/a/",\`:           `"../../../../../.yarn/cache/a.zip/node_modules/a/",\`,
+		`"./.yarn/__virtual__/a-virtual-1/2/.yarn/a.zip/a/"`: `"./.yarn/__virtual__/a-virtual-1/6/.yarn/a.zip/a/"`,
+		`"./.yarn/__virtual__/a-virtual-1/1/packages/a/"`:    `"./.yarn/__virtual__/a-virtual-1/1/packages/a/"`,
+		`"./packages/a/", "../app/b/", startsWith("../")`:    `"./packages/a/", "../app/b/", startsWith("../")`,
+	} {
+		if got := string(paths.rewriteFile(".pnp.cjs", []byte(text))); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
 }

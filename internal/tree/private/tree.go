@@ -143,7 +143,7 @@ func (t *Tree) fill(ctx context.Context, content Content) error {
 // learnRoots looks for other paths to the shared tree in the caller's variables and in small ignored settings files.
 // They are remembered, as each new one has every file copied again.
 func (t *Tree) learnRoots(shared *git.Status) {
-	const largestSettings, mostFiles = 16 << 10, 50
+	const mostFiles = 50
 	t.paths.learn(strings.Join(os.Environ(), "\n"))
 	settings := lists.Filter(shared.Entries, func(entry git.Entry) bool {
 		extension := filepath.Ext(entry.Path)
