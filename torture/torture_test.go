@@ -50,6 +50,7 @@ func TestTorture(t *testing.T) {
 	}
 	group.Go(load.actor(tree, "git", writers).usePlainGit)
 	group.Go(load.actor(peer, "peer", writers+1).pushFromElsewhere)
+	group.Go(func() { load.race(tree) })
 	group.Wait()
 	t.Log("the load took", time.Since(began).Round(time.Second))
 	for _, outcome := range slices.Sorted(maps.Keys(load.outcomes)) {
@@ -64,6 +65,7 @@ func TestTorture(t *testing.T) {
 	if *plain {
 		return
 	}
+	checkEveryCommit(t, tree)
 	if problems := slices.Concat(report.lost, report.torn, report.doubled, report.misattributed, report.orphaned); len(problems) > 0 {
 		t.Errorf("%d problems, among them:\n%s", len(problems), firstFew(problems))
 	}
@@ -89,6 +91,7 @@ func setUp(t *testing.T) (tree, peer *testkit.Dir) {
 		tree.Write(fmt.Sprintf("w%d.txt", i), "# own\n")
 	}
 	tree.Write("shared.txt", shared)
+	addLamps(tree)
 	tree.Sh(`source=$(go env GOROOT)/src; cat "$source/bytes/reader.go" >` + settledSource + `; cat "$source/container/list/list.go" >` + movedSource)
 	tree.Write("log.md", "# log\n")
 	tree.Write("manifest.json", "{}\n")
@@ -96,7 +99,7 @@ func setUp(t *testing.T) (tree, peer *testkit.Dir) {
 	tree.Sh("git init -q . && git add -A && git commit -qm start")
 	peer = tree.Remote()
 	if !*plain {
-		tree.Write(".git/hooks/pre-commit", formattingHook)
+		tree.Write(".git/hooks/pre-commit", hookWithRule())
 		tree.Sh("chmod +x .git/hooks/pre-commit && cotenant install")
 		for i := firstWithBranch; i < writers; i++ {
 			tree.Sh(fmt.Sprintf("git clone -q ../origin.git ../forge-%s && echo 'log.md merge=union' >../forge-%[1]s/.git/info/attributes", writerName(i)))
