@@ -138,6 +138,9 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 		if result.Commit, err = candidate.Land(ctx, m.queue, c, branch, m.message); err != nil {
 			return nil, err
 		}
+		if result.Commit != "" {
+			m.place.Landed(result.Commit, c.Judged())
+		}
 	}
 	result.Paths = git.ChangedPaths(c.Changes)
 	if !c.Empty() { // a formatter may have taken it all back

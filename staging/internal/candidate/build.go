@@ -45,7 +45,9 @@ type Candidate struct {
 	// worded is the message once prepare-commit-msg and the editor have had it. They are not asked again.
 	worded *draft
 	// judged is the tree that the hooks passed, or "" if none judges the commit. No other tree is committed.
-	judged    string
+	judged string
+	// stored is the tree of Parent with Changes, if that is known without asking git.
+	stored    string
 	indexFile string
 	merged    map[string]git.Blob // by path: the files that were merged with commits that landed since Build
 	// copiedFrom is the shared index as it was copied, if it then had nothing else staged.
@@ -75,6 +77,9 @@ func Build(ctx context.Context, w *workspace.Workspace, request Request, index s
 	}
 	return c, c.check(ctx)
 }
+
+// Judged returns the tree that the hooks passed, or "" if none judges the commit.
+func (c *Candidate) Judged() string { return c.judged }
 
 // Empty reports whether there is nothing to commit.
 func (c *Candidate) Empty() bool { return c.wouldBeEmpty(c.Changes) }

@@ -64,7 +64,7 @@ func (c *Candidate) followMove(ctx context.Context, branch string) error {
 	if err != nil {
 		return err
 	}
-	c.Parent, c.Changes = head, changes
+	c.Parent, c.Changes, c.stored = head, changes, ""
 	c.Index, c.copiedFrom = nil, nil // the tree is made sooner without an index
 	c.renewParts(ctx, merged)
 	for _, change := range merged {

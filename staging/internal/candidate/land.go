@@ -82,6 +82,9 @@ func (c *Candidate) write(ctx context.Context, message string) (string, error) {
 }
 
 func (c *Candidate) tree(ctx context.Context) (string, error) {
+	if c.stored != "" {
+		return c.stored, nil
+	}
 	if c.Index != nil {
 		return c.Index.WriteTree(ctx)
 	}

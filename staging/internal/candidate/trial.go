@@ -154,19 +154,19 @@ func (t *Trial) Keep(ctx context.Context, branch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if tip.Tree != t.base.Tree || !slices.Equal(c.Changes, t.changes) {
+	if tip.Commit != c.Parent || tip.Tree != t.base.Tree || !slices.Equal(c.Changes, t.changes) {
 		return "", errUnjudged()
 	}
 	if err := t.outcome.Keep(ctx); err != nil {
 		return "", err
 	}
 	if staged := t.outcome.Staged; len(staged) > 0 {
-		c.Index = nil // the tree is made sooner without one
+		c.Index = nil // it lacks what they staged
 		c.renewParts(ctx, staged)
 		if err := c.takeWhatHooksLeft(ctx, git.Combine(c.Changes, staged)); err != nil {
 			return "", err
 		}
 	}
-	c.judged = t.result.Tree
+	c.judged, c.stored = t.result.Tree, t.result.Tree
 	return c.finish(ctx, t.draft)
 }

@@ -59,6 +59,7 @@ func Verify(ctx context.Context, c *Candidate, how Verification) (string, error)
 		if c.judged, err = c.Index.WriteTree(ctx); err != nil {
 			return "", err
 		}
+		c.stored = c.judged
 	}
 	return c.finish(ctx, run.draft)
 }
@@ -172,7 +173,7 @@ func (r *hookRun) onMessage(repo *git.Repo, run func(hookrun.Call) error, event 
 // takeWhatHooksLeft checks every file again, as a hook's git add takes whatever a neighbour wrote meanwhile.
 func (c *Candidate) takeWhatHooksLeft(ctx context.Context, changes []git.Change) error {
 	named := git.NewPathSet(git.ChangedPaths(c.Changes))
-	c.Changes, c.copiedFrom = changes, nil
+	c.Changes, c.copiedFrom, c.stored = changes, nil, ""
 	extra := slices.DeleteFunc(slices.Clone(c.Changes), func(change git.Change) bool { return named[change.Path] })
 	if len(extra) > 0 {
 		c.w.Console.Note("the hooks added %s to the commit", text.Some(c.w.Paths.AllTyped(git.ChangedPaths(extra)), 5))

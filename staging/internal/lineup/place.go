@@ -46,6 +46,7 @@ type entry struct {
 type roll struct {
 	Entries []entry       `json:"entries"` // of every branch, first come first
 	Took    time.Duration `json:"took"`    // the last run of hooks that passed
+	Landed  Content       `json:"landed"`  // the last commit, whose tree those behind then need not ask git for
 }
 
 // A commit is allowed twice the time that hooks have taken, and at least leastAllowed.
@@ -60,6 +61,7 @@ type Place struct {
 	w       *workspace.Workspace
 	readTip func(context.Context) (string, error)
 	tip     Content // as last read
+	landed  Content
 	own     entry
 	lock    *lockfile.Lock
 	first   bool          // it waits for nobody
@@ -169,11 +171,22 @@ func (p *Place) isOverdue(e entry) bool {
 	return err != nil || time.Since(info.ModTime()).Abs() > e.Allowed
 }
 
+// Landed records what the commit has put on the branch. p may be nil.
+func (p *Place) Landed(commit, tree string) {
+	if p != nil {
+		p.landed = Content{commit, tree}
+	}
+}
+
 // Leave gives the place up. p may be nil.
 func (p *Place) Leave() {
 	if p != nil && p.lock != nil {
+		_ = p.changeRoll(func(r *roll) error { // without its lock the entry no longer counts in any case
+			r.Entries, r.Landed = slices.DeleteFunc(r.Entries, p.isOwn), p.landed
+			return nil
+		})
 		p.lock.Release()
 		p.lock = nil
-		_ = p.changeRoll(func(*roll) error { return nil }) // without its lock the entry no longer counts
+		_ = os.Remove(p.lockFile(p.own.ID)) // else the next change of the roll does
 	}
 }

@@ -26,23 +26,25 @@ type forecast struct {
 	Base
 	ahead []entry
 	whole bool // each of them goes on top of the one before; otherwise Base means nothing
+	// distance is how many of them must still announce or land. A commit that is further back looks less often.
+	distance int
 }
 
 func forecastOf(tip Content, ahead []entry) forecast {
 	next := tip
-	for _, e := range ahead {
+	for i, e := range ahead {
 		switch {
 		case e.Announced && e.On == next.Tree:
 			next = e.Result
 		case e.Announced && e.Result.Tree == next.Tree: // it has just landed
 		default:
-			return forecast{ahead: ahead}
+			return forecast{ahead: ahead, distance: len(ahead) - i}
 		}
 	}
 	if next.Tree == tip.Tree {
-		return forecast{Base{tip, true}, ahead, true}
+		return forecast{Base{tip, true}, ahead, true, len(ahead)}
 	}
-	return forecast{Base{next, false}, ahead, true}
+	return forecast{Base{next, false}, ahead, true, len(ahead)}
 }
 
 // Base waits until the commits ahead have said what they will leave on the branch, and returns that.
@@ -66,6 +68,10 @@ func (p *Place) Tip(ctx context.Context) (Content, error) {
 	commit, err := p.readTip(ctx)
 	if err != nil || commit == p.tip.Commit {
 		return p.tip, err
+	}
+	if stored, _, _ := record.Load[roll](p.rollFile()); stored.Landed.Commit == commit {
+		p.tip = stored.Landed
+		return p.tip, nil
 	}
 	tree, err := p.w.Repo.TreeOf(ctx, commit)
 	if err == nil {
@@ -96,7 +102,7 @@ func (p *Place) wait(ctx context.Context, done func(forecast) bool) (f forecast,
 				front.Store(&ahead[0])
 				p.touch()
 			}
-			if err := console.Pause(bounded, 15*time.Millisecond); err != nil {
+			if err := console.Pause(bounded, time.Duration(min(f.distance, 10))*10*time.Millisecond); err != nil {
 				return err
 			}
 		}
