@@ -17,7 +17,7 @@ import (
 // A Base is what a commit's hooks run on top of.
 type Base struct {
 	Content
-	// Landed says that it is the branch's tip. Otherwise its commit only stands in for those ahead, which will get other ids.
+	// Landed says that it is the branch's tip. Otherwise its commit stands in for those ahead, under another id.
 	Landed bool
 }
 
@@ -54,7 +54,7 @@ func (p *Place) Base(ctx context.Context) (Base, error) {
 }
 
 // Await waits until it is the commit's turn to land on base, and reports false if something else is now expected there.
-// It lets each commit ahead finish one run first. So if all their hooks format, everybody runs twice, and not once for each.
+// It lets each commit ahead finish one run first, so that hooks which all format take two rounds in all.
 func (p *Place) Await(ctx context.Context, base Base) (bool, error) {
 	f, err := p.wait(ctx, func(f forecast) bool {
 		allTried := !slices.ContainsFunc(f.ahead, func(e entry) bool { return !e.Tried })
@@ -85,7 +85,8 @@ func (p *Place) wait(ctx context.Context, done func(forecast) bool) (f forecast,
 	var front atomic.Pointer[entry]
 	whom := func() string {
 		if e := front.Load(); e != nil {
-			return fmt.Sprintf("the commit by %s that is ahead of yours, in %s", writer.Label(e.Writer), proc.Describe(e.PID))
+			return fmt.Sprintf("the commit by %s that is ahead of yours, in %s",
+				writer.Label(e.Writer), proc.Describe(e.PID))
 		}
 		return "the commits that are ahead of yours"
 	}
@@ -108,7 +109,8 @@ func (p *Place) wait(ctx context.Context, done func(forecast) bool) (f forecast,
 		}
 	})
 	if e := front.Load(); e != nil && failure.Is(err, failure.Busy) {
-		return f, failure.From(err).Fix("a commit whose hooks have not ended after %s is passed over", e.Allowed.Round(time.Second))
+		return f, failure.From(err).
+			Fix("a commit whose hooks have not ended after %s is passed over", e.Allowed.Round(time.Second))
 	}
 	return f, err
 }
