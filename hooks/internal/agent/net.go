@@ -175,8 +175,11 @@ func refuseUncopied(w *workspace.Workspace, path string, cause error) error {
 	case disk.Unwritable(cause):
 		refusal.Fix("chmod and chown still pass, as in: chmod u+r %s", w.Paths.Arguments(path))
 	}
-	if !w.Repo.Outside {
-		exclude := filepath.Join(w.Repo.CommonDir, "info", "exclude")
+	exclude := filepath.Join(w.Repo.CommonDir, "info", "exclude")
+	if path == "." { // git lists the files that a pattern ignores one by one, and passes over an ignored directory
+		refusal.Fix("if a directory holds a great many ignored files, ignore it as a whole: echo /DIR/ >>%s",
+			text.Quote(exclude))
+	} else if !w.Repo.Outside {
 		refusal.Fix("if it is untracked and nobody's work, have git ignore it: echo %s >>%s",
 			text.Quote(git.IgnoreRule(path)),
 			text.Quote(exclude))
