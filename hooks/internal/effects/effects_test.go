@@ -34,7 +34,7 @@ func describe(effect Effect) string {
 
 func TestOf(t *testing.T) {
 	d := testkit.Repo(t)
-	d.Sh("mkdir dir; touch dir/x.o; git config alias.nuke 'reset --hard'; git config alias.scrub '!rm a'")
+	d.Sh("mkdir dir; touch dir/x.o; ln -s ../dir .git/link; git config alias.nuke 'reset --hard'; git config alias.scrub '!rm a'")
 	for script, want := range map[string]string{
 		"ls; git status":                 "",
 		"cat a; cat b >/dev/null":        "read a, overwrite /dev/null",
@@ -46,6 +46,8 @@ func TestOf(t *testing.T) {
 		"find dir -name '*.o' -delete":   "destroy dir/x.o, opaque",
 		"git mv a c":                     "git mv, move a c, overwrite c",
 		"git nuke; git scrub":            "git nuke, git reset, git scrub, remove a",
+		"ln -sfn a .git/link":            "remove .git/link",
+		"ln -sf a .git/link":             "overwrite .git/link/a",
 		"git init new":                   "repository new",
 		"cotenant -C dir read f":         "cotenant read, read dir/f",
 	} {

@@ -25,6 +25,28 @@ func (f *finder) rm(command shell.Command, parsed options.Parsed) {
 	}
 }
 
+const destinationOptions options.Spec = "target-directory,t= no-target-directory,T suffix,S= force,f interactive,i "
+
+// copyOptions holds the options of each program that puts a file in another's place. They disagree on -n.
+var copyOptions = map[string]options.Spec{
+	"mv":      destinationOptions + "no-clobber,n update?",
+	"cp":      destinationOptions + "no-clobber,n update?",
+	"ln":      destinationOptions + "no-dereference,n ,h symbolic,s",
+	"install": destinationOptions + "mode,m= directory,d",
+}
+
+// sparesExisting reports whether a copy, a move or a link leaves alone a file that is at its destination.
+func sparesExisting(program string, parsed options.Parsed) bool {
+	updatesNone := strings.HasPrefix(parsed.Value("update"), "none")
+	switch program {
+	case "ln":
+		return !parsed.Has("force", "interactive")
+	case "mv":
+		return updatesNone || parsed.Last("no-clobber", "force", "interactive") == "no-clobber"
+	}
+	return updatesNone || parsed.Last("no-clobber", "interactive") == "no-clobber" // cp's -f does not cancel -n
+}
+
 func (f *finder) copyOrMove(command shell.Command, program string, parsed options.Parsed) {
 	sources, destination := parsed.Operands, parsed.Value("target-directory")
 	if destination == "" && len(sources) > 1 {
@@ -34,7 +56,11 @@ func (f *finder) copyOrMove(command shell.Command, program string, parsed option
 	if destination == "" || onlyMakesDirectories {
 		return
 	}
-	info, err := os.Stat(command.Path(destination))
+	stat := os.Stat
+	if program == "ln" && parsed.Has("no-dereference", "h") {
+		stat = os.Lstat
+	}
+	info, err := stat(command.Path(destination))
 	into := err == nil && info.IsDir() && !parsed.Has("no-target-directory")
 	for _, source := range sources {
 		from, to := command.Path(source), command.Path(destination)
@@ -45,8 +71,7 @@ func (f *finder) copyOrMove(command shell.Command, program string, parsed option
 			f.addOn(command, from, Move{from, to})
 		}
 		how := Overwriting
-		unforcedLink := program == "ln" && !parsed.Has("force")
-		if parsed.Has("no-clobber") || unforcedLink {
+		if sparesExisting(program, parsed) {
 			how = Touching
 		} else if slices.Contains(f.madeFrom[from], to) { // as in: jq . f >tmp && mv tmp f
 			how = Editing
@@ -81,4 +106,20 @@ func (f *finder) copyOnto(command shell.Command, program, from, to string, how W
 	for _, entry := range entries {
 		f.copyOnto(command, program, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()), how)
 	}
+}
+
+func (f *finder) dd(command shell.Command) {
+	operands := map[string][]string{}
+	for _, arg := range command.Args[1:] {
+		name, value, _ := strings.Cut(arg, "=")
+		operands[name] = append(operands[name], value)
+	}
+	has := func(name, word string) bool {
+		return slices.Contains(strings.Split(strings.Join(operands[name], ","), ","), word)
+	}
+	write := Write{By: "dd", How: Overwriting}
+	if has("oflag", "append") && has("conv", "notrunc") { // without notrunc, dd empties the file first
+		write.How = Appending
+	}
+	f.writes(command, operands["of"], write)
 }

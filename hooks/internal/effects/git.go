@@ -19,7 +19,7 @@ const harmlessVerbs = " status log diff show blame annotate grep ls-files ls-tre
 	"cat-file describe shortlog branch tag remote fetch config help version reflog show-ref for-each-ref merge-base " +
 	"name-rev count-objects fsck gc notes check-ignore check-attr diff-tree diff-files diff-index whatchanged " +
 	"range-diff cherry var hash-object write-tree commit-tree merge-tree verify-commit verify-tag show-branch init " +
-	"maintenance repack pack-refs prune "
+	"maintenance repack pack-refs prune last-modified repo diff-pairs format-rev "
 
 func variable(command shell.Command, name string) string {
 	for _, pair := range slices.Backward(command.Env) {

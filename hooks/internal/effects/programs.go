@@ -47,6 +47,8 @@ func (f *finder) command(ctx context.Context, command shell.Command) {
 		f.git(ctx, command)
 	case program == "cotenant":
 		f.cotenant(command)
+	case program == "jj":
+		f.jj(ctx, command)
 	case program == "gh":
 		f.gh(command)
 	case formatters[program] != nil:
@@ -97,8 +99,7 @@ func (f *finder) fileProgram(ctx context.Context, command shell.Command, program
 			f.fileProgram(ctx, command, args[0], args[1:])
 		}
 	case "mv", "cp", "install", "ln":
-		f.copyOrMove(command, program, parse(
-			"target-directory,t= no-target-directory,T no-clobber,n force,f symbolic,s suffix,S= mode,m= directory,d"))
+		f.copyOrMove(command, program, parse(copyOptions[program]))
 	case "tee":
 		if parsed := parse("append,a"); parsed.Has("append") {
 			f.writes(command, parsed.Operands, Write{By: "tee -a", How: Appending})
@@ -113,11 +114,11 @@ func (f *finder) fileProgram(ctx context.Context, command shell.Command, program
 		mayBeFile := func(arg string) bool { return !shell.Known(arg) || disk.Exists(command.Path(arg)) }
 		f.writes(command, lists.Filter(args, mayBeFile), touch)
 	case "dd":
-		f.writes(command, outputsOfDD(args), overwrite)
+		f.dd(command)
 	case "sort":
 		f.writes(command, parse("output,o= key,k= ,t=").Values("output"), Write{By: "sort -o", How: Overwriting})
 	case "uniq":
-		operands := parse(",f= ,s= ,w=").Operands
+		operands := parse("skip-fields,f= skip-chars,s= check-chars,w=").Operands
 		f.writes(command, operands[min(1, len(operands)):], overwrite)
 	case "sed", "perl":
 		f.streamEditor(command, parse("expression,e= file,f= in-place,i? ,E ,M= ,I="))
@@ -165,15 +166,6 @@ func (f *finder) hookManager(command shell.Command) {
 		f.add(effect)
 	}
 	f.opaque(command)
-}
-
-func outputsOfDD(args []string) (files []string) {
-	for _, arg := range args {
-		if file, found := strings.CutPrefix(arg, "of="); found {
-			files = append(files, file)
-		}
-	}
-	return files
 }
 
 func awkMayWrite(arg string) bool {

@@ -1,12 +1,15 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
@@ -145,11 +148,77 @@ func (g *gitCall) plumbing(ctx context.Context) error {
 		if sets := len(g.Operands) > 1; !sets && !deletes {
 			return nil
 		}
-		if branch, _ := g.w.Repo.Branch(ctx); g.Operands[0] == "HEAD" || g.Operands[0] == "refs/heads/"+branch {
-			return g.refuseUnderOthers("moving HEAD")
-		}
+		return g.refuseMovingHead(ctx, g.Operands[0])
 	}
 	return nil
+}
+
+// refuseMovingHead judges a change to some refs, which are given by their full names.
+func (g *gitCall) refuseMovingHead(ctx context.Context, refs ...string) error {
+	if branch, _ := g.w.Repo.Branch(ctx); slices.Contains(refs, "HEAD") || slices.Contains(refs, "refs/heads/"+branch) {
+		return g.refuseUnderOthers("moving HEAD")
+	}
+	return nil
+}
+
+func (g *gitCall) refs(ctx context.Context) error {
+	if len(g.Operands) < 2 || !slices.Contains([]string{"update", "delete", "rename"}, g.Operands[0]) {
+		return nil
+	}
+	return g.refuseMovingHead(ctx, g.Operands[1])
+}
+
+// replay finds the branches that git replay moves. It leaves the index and the files behind.
+func (g *gitCall) replay(ctx context.Context) error {
+	settings, err := g.settings(ctx)
+	if err != nil || cmp.Or(g.Value("ref-action"), settings.Get("replay.refaction")) == "print" {
+		return err
+	}
+	moved := []string{cmp.Or(g.Value("ref"), g.Value("advance"), g.Value("revert"))}
+	if moved[0] == "" { // with --onto, those at the ends of the range move
+		for _, operand := range g.Operands {
+			if _, tip, isRange := strings.Cut(operand, ".."); isRange {
+				operand = cmp.Or(strings.TrimPrefix(tip, "."), "HEAD")
+			}
+			moved = append(moved, operand)
+		}
+	}
+	if g.Has("contained") {
+		moved = append(moved, "HEAD")
+	}
+	var refs []string
+	for _, name := range moved {
+		if name != "" && shell.Known(name) && !strings.HasPrefix(name, "^") {
+			refs = append(refs, g.w.Repo.FullName(ctx, name))
+		}
+	}
+	return g.refuseMovingHead(ctx, refs...)
+}
+
+// history judges git history, each of whose commands rewrites a commit and all that follow it.
+func (g *gitCall) history(ctx context.Context) error {
+	if g.Has("dry-run") || len(g.Operands) < 2 {
+		return nil
+	}
+	if err := g.refuseBesideOwnBranch(ctx); err != nil {
+		return err
+	}
+	g.Anywhere, g.headMoved = true, true
+	return g.refuseUnderOthers("rewriting history",
+		"to change your own last commit: cotenant commit --amend -m MESSAGE --mine")
+}
+
+// sparseCheckout denies taking the files off the disk that other writers may be working with.
+func (g *gitCall) sparseCheckout(context.Context) error {
+	action := append(slices.Clone(g.Operands), "list")[0]
+	if action == "list" || action == "check-rules" || g.Has("dry-run") {
+		return nil
+	}
+	g.Anywhere = true
+	if action == "add" || action == "disable" {
+		return nil
+	}
+	return g.refuseUnderOthers("a sparse checkout")
 }
 
 func (g *gitCall) rewriteAll(context.Context) error {

@@ -91,7 +91,7 @@ func (g *gitCall) inTheWayOf(ctx context.Context, revision string) (git.PathSet,
 		commit, _ = g.w.Repo.Resolve(ctx, revision)
 		head, _ = g.w.Repo.Head(ctx)
 	}
-	if commit == "" { // it cannot be told yet, so all that can be done is a snapshot
+	if commit == "" { // it cannot be told yet
 		g.Anywhere, g.rulesChanged = true, true
 		return nil, nil
 	}

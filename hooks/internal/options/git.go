@@ -55,9 +55,10 @@ var gitVerbs = map[string]Spec{
 	"update-ref":     ",m= ,d",
 	"update-index":   "add chmod= cacheinfo=", "symbolic-ref": "", "filter-branch": "", "filter-repo": "", "bisect": "",
 	"worktree": "force,f ,b= ,B=", "submodule": "force,f jobs,j= depth= reference= branch,b= name=",
-	"init":   "initial-branch,b= template= separate-git-dir= object-format= ref-format=",
-	"clone":  "branch,b= origin,o= config,c= depth= filter= jobs,j= reference= template=",
-	"config": "get get-all list,l unset file,f=",
+	"init":    "initial-branch,b= template= separate-git-dir= object-format= ref-format=",
+	"clone":   "branch,b= origin,o= config,c= depth= filter= jobs,j= reference= template=",
+	"history": "dry-run update-refs= empty=", "refs": "message=", "sparse-checkout": "dry-run,n",
+	"replay": "onto= advance= revert= ref= ref-action= contained",
 }
 
 // ParseGit reads the arguments that follow "git".

@@ -33,6 +33,7 @@ func (s Spec) options() []option {
 // Parsed is a command line sorted into flags and operands.
 type Parsed struct {
 	flags    map[string][]string
+	order    []string // the flags' names, as they were given
 	Operands []string
 	Dashes   int // how many operands came before --, or -1
 }
@@ -40,6 +41,16 @@ type Parsed struct {
 // Has reports whether any of the flags was given, by its long name if it has one.
 func (p Parsed) Has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return p.flags[name] != nil })
+}
+
+// Last returns whichever of the flags was given last, or "".
+func (p Parsed) Last(names ...string) string {
+	for _, name := range slices.Backward(p.order) {
+		if slices.Contains(names, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // Values returns every value that a flag was given.
@@ -70,6 +81,7 @@ func (s Spec) parse(args []string, leading bool) Parsed {
 				value = args[i]
 			}
 			parsed.flags[o.name()] = append(parsed.flags[o.name()], value)
+			parsed.order = append(parsed.order, o.name())
 		}
 		switch {
 		case arg == "--":
