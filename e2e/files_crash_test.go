@@ -74,7 +74,7 @@ func TestAFaultAtEveryStepOfARotation(t *testing.T) {
 				}
 				result := tryWithFault(d, action+":ring."+step, "cotenant set d/m.toml k 5")
 				if action == "fail" {
-					result.Exits(0).Says("no backup was made")
+					result.Exits(0).Says("no generation was kept")
 					wantFileContent(d, "d/m.toml", "k = 5\n")
 				} else {
 					wantFileContent(d, "d/m.toml", "k = 4\n")

@@ -1,10 +1,12 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -12,6 +14,8 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // A Reading is a file's content as a caller saw it.
@@ -20,7 +24,7 @@ type Reading struct {
 	SHA256  string `json:"sha256"`
 	Content string `json:"content"`
 	Base64  []byte `json:"content_base64,omitempty"` // set too when the content is not UTF-8
-	Backup  string `json:"backup,omitempty"`         // the generation read in place of a corrupt file
+	Backup  string `json:"backup,omitempty"`         // the copy read in place of a corrupt file
 }
 
 // Read returns the file and remembers that the caller saw this version.
@@ -44,10 +48,12 @@ func (t *Target) Read(ctx context.Context) (Reading, error) {
 		}
 	}
 	if err != nil {
-		if content, reading.Backup = t.newestGood(format); reading.Backup == "" {
+		good, found := t.newestGood(format)
+		if !found {
 			return Reading{}, err
 		}
-		t.Workspace.Console.Warn("%v; showing the backup %s instead", err, reading.Backup)
+		content, reading.Backup = good.content, good.file
+		t.Workspace.Console.Warn("%v; showing the backup %s instead, made %s", err, good.name, text.Ago(good.time))
 	}
 	// The hash is the live file's, so that writing the good copy back is not taken for a stale write.
 	recorder.NoteReading(ctx, t.Workspace, t.Path, snapshot.NewFile(live, snapshot.ModeOf(info)))
@@ -61,12 +67,59 @@ func (t *Target) Read(ctx context.Context) (Reading, error) {
 	return reading, nil
 }
 
-func (t *Target) newestGood(format document.Format) (content []byte, path string) {
-	for _, generation := range t.Ring().List() {
-		content, err := os.ReadFile(generation.Path)
-		if err == nil && format != document.Plain && format.Check(content) == nil {
-			return content, generation.Path
+// An earlierCopy is a generation or a snapshot of the file.
+type earlierCopy struct {
+	name, file string
+	time       time.Time
+	position   journal.Position
+	version    snapshot.Version // of a snapshot
+	content    []byte           // once it has been read
+}
+
+// earlierCopies lists what the file has held, newest first.
+func (t *Target) earlierCopies() (copies []earlierCopy) {
+	w := t.Workspace
+	add := func(version snapshot.Version, when time.Time, at journal.Position) {
+		if version.Exists() && version.Mode != git.ModeSymlink {
+			copies = append(copies, earlierCopy{
+				name: text.Short(version.ID), file: w.Store.Path(version.ID), version: version,
+				time: when, position: at,
+			})
 		}
 	}
-	return nil, ""
+	for _, event := range w.Journal.History(t.Path) {
+		if event.HasContent() && event.Kind != journal.Adopt {
+			add(event.Before, event.Time, event.Position()-1)
+			add(event.After, event.Time, event.Position())
+		}
+	}
+	for _, saved := range w.Journal.Copies(t.Path) {
+		if saved.Reason != journal.Rejected {
+			add(saved.Version, saved.Time, saved.Position())
+		}
+	}
+	for _, kept := range t.Ring().List() {
+		copies = append(copies, earlierCopy{
+			name: kept.Path, file: kept.Path, time: kept.Time, position: journal.PositionOr(0, kept.Time),
+		})
+	}
+	slices.SortStableFunc(copies, func(a, b earlierCopy) int { return cmp.Compare(b.position, a.position) })
+	return copies
+}
+
+// newestGood returns the newest copy that parses.
+func (t *Target) newestGood(format document.Format) (earlierCopy, bool) {
+	if format == document.Plain {
+		return earlierCopy{}, false
+	}
+	for _, one := range t.earlierCopies() {
+		stored, err := t.Workspace.Store.Get(one.version)
+		if one.content = stored.Content; !one.version.Exists() {
+			one.content, err = os.ReadFile(one.file)
+		}
+		if err == nil && format.Check(one.content) == nil {
+			return one, true
+		}
+	}
+	return earlierCopy{}, false
 }

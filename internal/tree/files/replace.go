@@ -29,11 +29,12 @@ type Result struct {
 
 // A replacement is one locked read, edit and replace.
 type replacement struct {
-	kind    journal.Kind
-	note    string
-	edit    func(old snapshot.File) ([]byte, error)
-	rewrite bool // the edit may alter a ledger's old entries
-	takes   bool // the old content may be somebody's only copy
+	kind     journal.Kind
+	note     string
+	edit     func(old snapshot.File) ([]byte, error)
+	rewrite  bool // the edit may alter a ledger's old entries
+	takes    bool // the old content may be somebody's only copy
+	onlyAdds bool // the new content holds all of the old
 }
 
 // errLeaveMissing ends an edit that has nothing to do to a missing file.
@@ -102,8 +103,9 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	if err := t.checkLedger(old.Content, content, change.rewrite); err != nil {
 		return Result{}, err
 	}
+	var needsEvent bool
 	if old.Exists() {
-		if err := t.backUp(ctx, old, info.Mode(), change.takes); err != nil {
+		if needsEvent, err = t.backUp(ctx, old, info.Mode(), change); err != nil {
 			return Result{}, err
 		}
 	}
@@ -119,6 +121,9 @@ func (t *Target) replaceOnce(ctx context.Context, change replacement) (Result, e
 	})
 	if err != nil {
 		return Result{}, fmt.Errorf("%w; nothing was changed", err)
+	}
+	if needsEvent {
+		t.listIfUnjournalled(old)
 	}
 	file.Close()
 	publish()
@@ -136,19 +141,6 @@ func (t *Target) checkLedger(old, next []byte, mayRewrite bool) error {
 		return refusal.WithOutcome("nothing was written")
 	}
 	return nil
-}
-
-func (t *Target) backUp(ctx context.Context, old snapshot.File, mode fs.FileMode, takes bool) error {
-	if _, err := t.Ring().Save(ctx, old.Content, mode); err != nil {
-		t.Workspace.Console.Warn("no backup was made: %v", err)
-	}
-	if takes {
-		_, err := recorder.Preserve(t.Workspace, t.Path, old, "before it was overwritten")
-		t.Workspace.Console.WarnIfUnjournalled(err)
-	} else {
-		t.Workspace.Snapshot(t.Path, old)
-	}
-	return ctx.Err()
 }
 
 // Restore puts content in place of a file outside a repository.

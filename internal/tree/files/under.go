@@ -39,7 +39,9 @@ func (t *Target) AppendUnder(ctx context.Context, heading string, entry []byte, 
 		}
 		return insertEntry(texts, headings[at].body, end, string(added)), nil
 	}
-	_, err := t.replace(ctx, replacement{kind: journal.Update, note: "under " + text.Clip(heading, 60), edit: insert})
+	_, err := t.replace(ctx, replacement{
+		kind: journal.Update, note: "under " + text.Clip(heading, 60), edit: insert, onlyAdds: true,
+	})
 	return err
 }
 

@@ -19,6 +19,7 @@ type incomingFile struct {
 	incoming snapshot.File // as the new commit has it checked out
 	source   string        // where incoming waits in the scratch directory, or "" for a deletion
 
+	filtered  bool   // now is the old version only once git's filters have cleaned it
 	renamedTo string // set if the incoming version has another path
 }
 
@@ -76,6 +77,9 @@ func (m *mover) decideOnDisk(ctx context.Context, file *incomingFile) error {
 		m.keepOffDisk(file)
 	case m.hasArrived(ctx, file, untouched):
 	case untouched:
+		if m.hidesContent(ctx, file) {
+			m.hiding = append(m.hiding, file.Path)
+		}
 		m.draft.CheckOut(file.Path, file.now.Version, file.source)
 	default:
 		return m.carryOver(ctx, file)
@@ -121,7 +125,8 @@ func (m *mover) isUntouched(ctx context.Context, file *incomingFile) (bool, erro
 		return false, nil
 	}
 	cleaned, err := m.w.Repo.Hash(ctx, file.Path, file.now.Content)
-	return err == nil && cleaned == file.Old.ID, nil // a filter that fails proves nothing
+	file.filtered = err == nil && cleaned == file.Old.ID // a filter that fails proves nothing
+	return file.filtered, nil
 }
 
 // hasArrived reports whether the disk holds the incoming version already, and not an own change that looks the same.

@@ -180,3 +180,32 @@ func TestARefusalShowsThreeFilesAndNamesAll(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatGitDoesNotSeeIsCopiedFirst(t *testing.T) {
+	const (
+		strip  = "git config filter.strip.clean 'sed /^out/d'; echo 'a filter=strip' >.gitattributes"
+		output = "echo output >>a; git add a"
+	)
+	large := fmt.Sprintf("head -c %d /dev/zero >a", snapshot.MaxSize+1)
+	for name, c := range map[string]struct {
+		pull
+		copies int
+	}{
+		"stripped by a filter":    {pull{base: strip, incoming: editFirst, local: output}, 1},
+		"stripped, and deleted":   {pull{base: strip, incoming: "rm a", local: output}, 1},
+		"filtered, but all there": {pull{base: strip, incoming: editFirst}, 0},
+		"only its line ends":      {pull{base: "git config core.autocrlf true", incoming: editFirst, local: "rm a; git checkout a"}, 0},
+		"large, and assumed unchanged": {
+			pull{incoming: editFirst, local: "git update-index --assume-unchanged a; " + large}, 1,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d, err := c.run(t)
+			inprocess.Must(t, err)
+			if got := inprocess.Open(d, "ann").Journal.Copies("a"); len(got) != c.copies {
+				t.Errorf("got the copies %+v, want %d", got, c.copies)
+			}
+		})
+	}
+}

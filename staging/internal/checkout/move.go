@@ -33,6 +33,7 @@ type mover struct {
 	restaged  []git.Change      // staged content that was merged
 	renamed   map[string]string // the new path of each file whose uncommitted change follows a rename
 	emptyDirs []string          // empty directories in the way, parents first
+	hiding    []string          // untouched files that hold more than git has of them
 	blocked   []string
 	detail    string
 
@@ -85,6 +86,9 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 		return nil, err
 	}
 	if err := m.prepare(ctx, index, changes); err != nil {
+		return nil, err
+	}
+	if err := m.copyHidden(ctx); err != nil {
 		return nil, err
 	}
 	for _, dir := range slices.Backward(m.emptyDirs) {
