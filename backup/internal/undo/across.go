@@ -3,35 +3,38 @@ package undo
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A caller that stands in no repository has turns that span its loose files and the repositories below it.
+// A caller's turns span the tree that it stands in, or its loose files, and the repositories below, such as submodules.
 // The agents' hooks give a turn the same number in each.
 
-// repositoriesBelow lists the repositories under the caller's directory in which the caller has turns.
-// For a caller inside a repository the list is empty.
+// repositoriesBelow lists the repositories in which the caller has turns, inside its working tree or, if it has none,
+// under its directory.
 func repositoriesBelow(ctx context.Context, w *workspace.Workspace) []*workspace.Workspace {
-	if !w.Repo.Outside {
-		return nil
+	top := w.Repo.Root
+	if w.Repo.Outside {
+		top = w.Paths.Dir
 	}
 	return lists.Filter(w.Visited(ctx), func(tree *workspace.Workspace) bool {
-		_, below := disk.Within(w.Paths.Dir, tree.Repo.Root)
+		_, below := disk.Within(top, tree.Repo.Root)
 		return below && tree.Journal.Turn(tree.Writer) > 0
 	})
 }
 
-// outerPaths turns a tree's paths into those of the workspace outside.
-func outerPaths(outside, tree *workspace.Workspace, paths []string) []string {
+// outerPaths turns a tree's paths into those of the workspace around it.
+func outerPaths(home, tree *workspace.Workspace, paths []string) []string {
 	outer := make([]string, len(paths))
 	for i, path := range paths {
-		outer[i], _ = disk.Within(outside.Repo.Root, tree.Repo.Abs(path))
+		outer[i], _ = disk.Within(home.Repo.Root, tree.Repo.Abs(path))
 	}
 	return outer
 }
@@ -51,13 +54,17 @@ type job struct {
 }
 
 // runAll changes no tree unless a dry run passes in every one. It returns the trees that changed.
-func runAll(outside *workspace.Workspace, jobs []job, dryRun bool) (all *Result, changed []string, err error) {
-	for _, dry := range slices.Compact([]bool{true, dryRun}) {
+func runAll(home *workspace.Workspace, jobs []job, dryRun bool) (all *Result, changed []string, err error) {
+	passes := slices.Compact([]bool{true, dryRun})
+	if len(jobs) == 1 { // one tree changes whole or not at all by itself
+		passes = []bool{dryRun}
+	}
+	for _, dry := range passes {
 		all, changed = &Result{Paths: []string{}, Gaps: []string{}}, nil
 		for _, job := range jobs {
 			result, err := job.run(dry)
 			if err != nil && !dry && len(changed) > 0 {
-				outside.Console.Warn("%s had been changed by then; to take that back: cotenant rewind --undo",
+				home.Console.Warn("%s had been changed by then; to take that back: cotenant rewind --undo",
 					text.Some(all.Paths, 5))
 			}
 			if err != nil {
@@ -68,14 +75,14 @@ func runAll(outside *workspace.Workspace, jobs []job, dryRun bool) (all *Result,
 			}
 			all.Turn, all.Boundary = cmp.Or(all.Turn, result.Turn), cmp.Or(all.Boundary, result.Boundary)
 			all.Diff += result.Diff
-			all.Paths = append(all.Paths, shownPaths(outside, outerPaths(outside, job.tree, result.Paths))...)
+			all.Paths = append(all.Paths, shownPaths(home, outerPaths(home, job.tree, result.Paths))...)
 			all.Gaps = append(all.Gaps, result.Gaps...)
 		}
 	}
 	return all, changed, nil
 }
 
-// rewoundTrees holds the roots of the trees that the last rewind from outside a repository changed.
+// rewoundTrees holds the roots of the trees that the last rewind changed.
 type rewoundTrees struct {
 	Roots []string `json:"roots"`
 }
@@ -85,7 +92,7 @@ func rewoundTreesFile(w *workspace.Workspace) string {
 }
 
 func rewindAcross(
-	ctx context.Context, outside *workspace.Workspace, asked []string, options RewindOptions,
+	ctx context.Context, home *workspace.Workspace, asked []string, options RewindOptions,
 ) (*Result, error) {
 	var jobs []job
 	add := func(tree *workspace.Workspace, paths []string, turn int) {
@@ -94,14 +101,14 @@ func rewindAcross(
 		}})
 	}
 	loose := slices.Clone(asked)
-	for _, tree := range repositoriesBelow(ctx, outside) {
+	for _, tree := range repositoriesBelow(ctx, home) {
 		var paths []string
 		for _, path := range asked {
-			if inner, inside := disk.Within(tree.Repo.Root, outside.Repo.Abs(path)); inside {
+			if inner, inside := disk.Within(tree.Repo.Root, home.Repo.Abs(path)); inside {
 				paths, loose = append(paths, inner), slices.DeleteFunc(loose, func(other string) bool {
 					return other == path
 				})
-			} else if _, above := disk.Within(outside.Repo.Abs(path), tree.Repo.Root); above {
+			} else if _, above := disk.Within(home.Repo.Abs(path), tree.Repo.Root); above {
 				paths = append(paths, ".")
 			}
 		}
@@ -112,25 +119,49 @@ func rewindAcross(
 		}
 	}
 	if len(asked) == 0 || len(loose) > 0 || len(jobs) == 0 {
-		add(outside, loose, options.Turn)
+		add(home, loose, options.Turn)
 	}
 	slices.Reverse(jobs) // the turn is first looked for where it began
-	result, changed, err := runAll(outside, jobs, options.DryRun)
+	result, changed, err := runAll(home, jobs, options.DryRun)
 	if len(changed) > 0 {
-		outside.Console.WarnIfUnjournalled(record.Save(rewoundTreesFile(outside), rewoundTrees{changed}))
+		home.Console.WarnIfUnjournalled(record.Save(rewoundTreesFile(home), rewoundTrees{changed}))
+	}
+	if err == nil {
+		result.Gaps = append(result.Gaps, submoduleGaps(ctx, home, asked)...)
 	}
 	return result, err
 }
 
-func undoRewindAcross(ctx context.Context, outside *workspace.Workspace, dryRun bool) (*Result, error) {
-	last, _, _ := record.Load[rewoundTrees](rewoundTreesFile(outside)) // without it only the loose files are tried
+// submoduleGaps names the submodules that hold uncommitted work. A change there has a writer only if a call named the
+// file or ran there, so some of that work may be the turn's.
+func submoduleGaps(ctx context.Context, w *workspace.Workspace, asked []string) (gaps []string) {
+	if w.Repo.Outside || !disk.Exists(w.Repo.Abs(".gitmodules")) {
+		return nil
+	}
+	for _, root := range w.Repo.CheckedOutSubmodules(ctx, []string{":/"}, false) {
+		path, _ := w.Paths.InTree(root)
+		repo, err := git.Find(ctx, root)
+		if err != nil || len(asked) > 0 && !git.NewPathSet(asked).Covers(path) {
+			continue
+		}
+		if status, err := repo.Status(ctx, git.StatusOptions{}); err != nil || len(status.Entries) > 0 {
+			gaps = append(gaps, fmt.Sprintf(
+				"%s: in this submodule, changes that no call of yours named stay; to see them: cotenant status -C %s",
+				w.Paths.Typed(path), w.Paths.Arguments(path)))
+		}
+	}
+	return gaps
+}
+
+func undoRewindAcross(ctx context.Context, home *workspace.Workspace, dryRun bool) (*Result, error) {
+	last, _, _ := record.Load[rewoundTrees](rewoundTreesFile(home)) // without it only home is tried
 	var jobs []job
-	for _, tree := range append(outside.Visited(ctx), outside) {
-		isLastResort := tree == outside && len(jobs) == 0
+	for _, tree := range append(home.Visited(ctx), home) {
+		isLastResort := tree == home && len(jobs) == 0
 		if slices.Contains(last.Roots, tree.Repo.Root) || isLastResort {
 			jobs = append(jobs, job{tree, func(dryRun bool) (*Result, error) { return undoRewind(ctx, tree, dryRun) }})
 		}
 	}
-	result, _, err := runAll(outside, jobs, dryRun)
+	result, _, err := runAll(home, jobs, dryRun)
 	return result, err
 }

@@ -36,10 +36,7 @@ func Rewind(ctx context.Context, request console.Request, options RewindOptions)
 	if err != nil {
 		return nil, err
 	}
-	if w.Repo.Outside {
-		return rewindAcross(ctx, w, asked, options)
-	}
-	return rewind(ctx, w, asked, options)
+	return rewindAcross(ctx, w, asked, options)
 }
 
 func rewind(ctx context.Context, w *workspace.Workspace, asked []string, options RewindOptions) (*Result, error) {

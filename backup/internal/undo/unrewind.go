@@ -57,10 +57,7 @@ func UndoRewind(ctx context.Context, request console.Request, dryRun bool) (*Res
 	if err != nil {
 		return nil, err
 	}
-	if w.Repo.Outside {
-		return undoRewindAcross(ctx, w, dryRun)
-	}
-	return undoRewind(ctx, w, dryRun)
+	return undoRewindAcross(ctx, w, dryRun)
 }
 
 func undoRewind(ctx context.Context, w *workspace.Workspace, dryRun bool) (*Result, error) {
