@@ -26,6 +26,9 @@ func (c *call) branch() error {
 		return c.showBranched(result, err, "your branch is ")
 	case c.Bool("leave"):
 		result, err := staging.LeaveBranch(c.ctx, c.caller)
+		if err == nil && result.Name == "" {
+			return show(c, result, nil, func() { c.say("you have no branch of your own") })
+		}
 		return c.showBranched(result, err, "gave up ")
 	case len(c.args) > 0:
 		result, err := staging.TakeBranch(c.ctx, c.caller, c.args[0], options)

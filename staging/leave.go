@@ -15,10 +15,22 @@ import (
 
 // LeaveBranch takes the caller's branch's changes off the disk, keeping everybody else's, and gives it up.
 // The branch itself stays. It is refused while the caller has changes that are not committed to it.
+// After the record of branches was damaged, it states that the caller has none, and the result has no name.
 func LeaveBranch(ctx context.Context, caller Caller) (*Branched, error) {
 	s, err := openSyncer(ctx, caller)
 	if err != nil {
 		return nil, err
+	}
+	if s.hasForgottenBranch() {
+		if err := s.w.Journal.PutBranches(journal.Branch{Writer: s.w.Writer}); err != nil {
+			return nil, err
+		}
+		if s.hasForgottenBranch() {
+			return nil, failure.New(failure.Refused, "your parent may have had a branch, and has not said so yet").
+				Fix("have %s run cotenant branch NAME or --leave", s.w.Parent).
+				Fix("or take a branch of your own: cotenant branch NAME")
+		}
+		return &Branched{Branch{Writer: s.w.Writer}, []string{}}, nil
 	}
 	var left journal.Branch
 	paths, err := s.changeBranches(ctx, func(request *checkout.Request) error {

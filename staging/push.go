@@ -52,6 +52,9 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 	if branch, has := s.w.Journal.BranchOf(s.w.Writer); has {
 		return s.pushOwn(ctx, branch)
 	}
+	if err := rules.RequireKnownBranch(s.w, "nothing was pushed"); err != nil {
+		return nil, err
+	}
 	if _, lost := s.w.Journal.LostBranchOf(s.w.Writer); lost {
 		return nil, rules.StopIfMoved(s.w, s.branch, "nothing was pushed", false)
 	}

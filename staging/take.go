@@ -152,6 +152,20 @@ func (s *syncer) planTaking(
 			Branch: name, Old: local, New: next.Tip, Reflog: "cotenant branch: taken by " + w.Writer,
 		}
 	}
+	if local != "" && s.hasForgottenBranch() && s.seemsOnDisk(ctx, next) {
+		request.Before = append(request.Before, next)
+	}
 	request.After = append(request.After, next)
 	return gone, nil
+}
+
+func (s *syncer) hasForgottenBranch() bool {
+	return errors.Is(s.w.Journal.CheckBranchKnown(s.w.Writer), journal.ErrBranchForgotten)
+}
+
+// seemsOnDisk reports whether any of a branch's files differs from HEAD. A writer that names such a branch after its
+// record was lost is taken at its word, as the branch's changes must not be made a second time.
+func (s *syncer) seemsOnDisk(ctx context.Context, branch journal.Branch) bool {
+	status, err := s.w.Repo.Status(ctx, git.StatusOptions{Paths: git.ChangedPaths(branch.Changes)})
+	return err == nil && len(status.Entries) > 0
 }

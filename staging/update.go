@@ -12,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/staging/internal/scratch"
 )
@@ -30,7 +31,7 @@ func UpdateBranch(ctx context.Context, caller Caller, options BranchOptions) (*B
 	defer lock.Release()
 	branch, has := s.w.Journal.BranchOf(s.w.Writer)
 	if !has {
-		return nil, errNoBranch()
+		return nil, cmp.Or(rules.RequireKnownBranch(s.w, "nothing was changed"), errNoBranch())
 	}
 	if err := branches.Check(ctx, s.w, branch); err != nil {
 		return nil, err

@@ -1,11 +1,15 @@
 package journal
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
@@ -35,13 +39,67 @@ func (b Branch) Touches(paths ...string) bool {
 
 type branchesFile struct {
 	Branches []Branch `json:"branches,omitempty"`
+	// Forgotten lists the writers who may have had a branch when the record was damaged, and have not said since.
+	Forgotten []string `json:"forgotten,omitempty"`
+	// Restarted tells a record that was begun again from the damaged one, which reads as having no branches.
+	Restarted bool `json:"restarted,omitempty"`
 }
 
 func (j *Journal) branchesPath() string { return filepath.Join(j.dir, "branches.json") }
 
+// loadBranches takes an empty file for a damaged one, as the record is never written so.
+func (j *Journal) loadBranches() (branchesFile, error) {
+	file, found, err := record.Load[branchesFile](j.branchesPath())
+	if err == nil && !found {
+		if info, statErr := os.Stat(j.branchesPath()); statErr == nil && info.Size() == 0 {
+			err = failure.New(failure.Corrupt, "%s is damaged: it is empty", j.branchesPath())
+		}
+	}
+	return file, err
+}
+
 func (j *Journal) allBranches() []Branch {
-	file, _ := load[branchesFile](j, j.branchesPath())
+	file, err := j.loadBranches()
+	if err != nil {
+		j.damaged(err)
+	}
 	return file.Branches
+}
+
+// ErrBranchForgotten reports that a writer may have a branch of which the record has been lost.
+var ErrBranchForgotten = errors.New("the record of who has which branch was damaged")
+
+// CheckBranchKnown fails if it cannot be told which branch a writer has, if any. PutBranches ends ErrBranchForgotten.
+func (j *Journal) CheckBranchKnown(writer string) error {
+	file, err := j.loadBranches()
+	if isDamage(err) {
+		return ErrBranchForgotten
+	} else if err != nil || len(file.Forgotten) == 0 {
+		return err
+	}
+	_, hasOwn := find(file.Branches, writer)
+	if !hasOwn && (slices.Contains(file.Forgotten, writer) || slices.Contains(file.Forgotten, j.sessionOf(writer))) {
+		return ErrBranchForgotten
+	}
+	return nil
+}
+
+func isDamage(err error) bool {
+	return failure.Is(err, failure.Corrupt) && !errors.Is(err, record.ErrNewer)
+}
+
+// changeBranches edits the record. A damaged one starts again, with every writer's branch forgotten.
+func (j *Journal) changeBranches(edit func(*branchesFile)) error {
+	return record.ChangeDurably(j.branchesPath(), func(error) {}, func(file *branchesFile) error {
+		if _, err := j.loadBranches(); isDamage(err) {
+			file.Restarted = true
+			for _, known := range j.WritersSince(time.Time{}) {
+				file.Forgotten = append(file.Forgotten, known.Name)
+			}
+		}
+		edit(file)
+		return nil
+	})
 }
 
 // Branches lists the branches that writers have, by name.
@@ -76,15 +134,15 @@ func (j *Journal) PutBranches(branches ...Branch) error {
 	if len(branches) == 0 {
 		return nil
 	}
-	return record.Change(j.branchesPath(), j.damaged, func(file *branchesFile) error {
+	return j.changeBranches(func(file *branchesFile) {
 		for _, branch := range branches {
+			file.Forgotten = slices.DeleteFunc(file.Forgotten, func(name string) bool { return name == branch.Writer })
 			file.Branches = slices.DeleteFunc(file.Branches, func(b Branch) bool { return b.Writer == branch.Writer })
 			if branch.Name != "" {
 				file.Branches = append(file.Branches, branch)
 			}
 		}
 		slices.SortFunc(file.Branches, func(a, b Branch) int { return strings.Compare(a.Name, b.Name) })
-		return nil
 	})
 }
 
@@ -93,12 +151,11 @@ func (j *Journal) NotePushed(name, commit string) error {
 	if err := j.NotePublished(commit); err != nil {
 		return err
 	}
-	return record.Change(j.branchesPath(), j.damaged, func(file *branchesFile) error {
+	return j.changeBranches(func(file *branchesFile) {
 		for i, branch := range file.Branches {
 			if branch.Name == name {
 				file.Branches[i].Pushed = commit
 			}
 		}
-		return nil
 	})
 }

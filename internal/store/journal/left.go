@@ -44,7 +44,7 @@ func (j *Journal) LeftBranches() []LeftBranch {
 // PutLeftBranch replaces the record of a branch. A branch of which nothing was swept up has none.
 func (j *Journal) PutLeftBranch(left LeftBranch) error {
 	const kept = 40
-	return record.Change(j.leftPath(), j.damaged, func(file *leftFile) error {
+	return record.ChangeDurably(j.leftPath(), j.damaged, func(file *leftFile) error {
 		file.Branches = slices.DeleteFunc(file.Branches, func(b LeftBranch) bool { return b.Name == left.Name })
 		if len(left.Swept) > 0 {
 			file.Branches = append(file.Branches[max(0, len(file.Branches)-kept+1):], left)

@@ -29,7 +29,7 @@ func (j *Journal) PushedCopies() []PushedCopy {
 // AddPushedCopy stores a PushedCopy.
 func (j *Journal) AddPushedCopy(pushed PushedCopy) error {
 	const kept = 40
-	return record.Change(j.pushedCopiesPath(), j.damaged, func(file *copiesFile) error {
+	return record.ChangeDurably(j.pushedCopiesPath(), j.damaged, func(file *copiesFile) error {
 		file.Copies = append([]PushedCopy{pushed}, file.Copies[:min(len(file.Copies), kept)]...)
 		return nil
 	})
@@ -51,7 +51,7 @@ func (j *Journal) Published() []string {
 // NotePublished adds a commit to Published.
 func (j *Journal) NotePublished(commit string) error {
 	const kept = 200
-	return record.Change(j.publishedPath(), j.damaged, func(file *publishedFile) error {
+	return record.ChangeDurably(j.publishedPath(), j.damaged, func(file *publishedFile) error {
 		others := slices.DeleteFunc(file.Commits, func(id string) bool { return id == commit })
 		file.Commits = append([]string{commit}, others[:min(len(others), kept-1)]...)
 		return nil

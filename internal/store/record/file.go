@@ -55,6 +55,10 @@ func SaveDurably[T any](path string, value T) error {
 	if err != nil {
 		return err
 	}
+	return publishDurably(path, line)
+}
+
+func publishDurably(path string, line []byte) error {
 	temp := filepath.Join(filepath.Dir(path), disk.TempPrefix+filepath.Base(path))
 	if err := errors.Join(disk.MakeDirs(filepath.Dir(path), 0o700), disk.WriteState(temp, line)); err != nil {
 		return err
@@ -75,6 +79,21 @@ func Change[T any](path string, damaged func(error), edit func(*T) error) error 
 		return err
 	}
 	defer lock.Release()
+	return change(path, damaged, edit, disk.Publish)
+}
+
+// ChangeDurably is Change for a record that later steps rely on.
+// Its lock is a file beside it, so that the record itself is never empty unless it is damaged.
+func ChangeDurably[T any](path string, damaged func(error), edit func(*T) error) error {
+	lock, err := holdFile(lockBeside(path))
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return change(path, damaged, edit, publishDurably)
+}
+
+func change[T any](path string, damaged func(error), edit func(*T) error, publish func(string, []byte) error) error {
 	value, _, err := Load[T](path)
 	if failure.Is(err, failure.Corrupt) && !errors.Is(err, ErrNewer) {
 		damaged(err)
@@ -89,15 +108,19 @@ func Change[T any](path string, damaged func(error), edit func(*T) error) error 
 	if unchanged := err == nil && bytes.Equal(before, after); marshalErr != nil || unchanged {
 		return marshalErr
 	}
-	return disk.Publish(path, after)
+	return publish(path, after)
 }
 
 // locksBeside is set if a record's lock is a separate file. On Windows an open file cannot be replaced or removed.
 const locksBeside = runtime.GOOS == "windows"
 
+func lockBeside(path string) string {
+	return filepath.Join(filepath.Dir(path), disk.TempPrefix+"lock-"+filepath.Base(path))
+}
+
 func lockFile(path string) string {
 	if locksBeside {
-		return filepath.Join(filepath.Dir(path), disk.TempPrefix+"lock-"+filepath.Base(path))
+		return lockBeside(path)
 	}
 	return path
 }

@@ -2,8 +2,10 @@ package rules
 
 import (
 	"context"
+	"errors"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -56,6 +58,9 @@ func (p pending) checkDestination(ctx context.Context) error {
 // StopIfMoved stops a writer once, if its work would now go to the checked-out branch and last went to another:
 // somebody has switched branch, or the one that it had taken has ended. A dry run does not count as the once.
 func StopIfMoved(w *workspace.Workspace, branch, outcome string, dryRun bool) error {
+	if err := RequireKnownBranch(w, outcome); err != nil {
+		return err
+	}
 	previous := w.Journal.Writer(w.Writer).Branch
 	lost, hasLost := w.Journal.LostBranchOf(w.Writer)
 	if !dryRun {
@@ -74,4 +79,17 @@ func StopIfMoved(w *workspace.Workspace, branch, outcome string, dryRun bool) er
 			WithOutcome(outcome).Fix(again, branch).AskThePerson()
 	}
 	return nil
+}
+
+// RequireKnownBranch stops a writer whose commits might go to the wrong branch, because the record of that is lost.
+func RequireKnownBranch(w *workspace.Workspace, outcome string) error {
+	err := w.Journal.CheckBranchKnown(w.Writer)
+	if err == nil {
+		return nil
+	} else if !errors.Is(err, journal.ErrBranchForgotten) {
+		return failure.From(err).WithOutcome(outcome)
+	}
+	return refuse("%w, so it is not known where your commits go", err).WithOutcome(outcome).
+		Fix("if you had a branch of your own, take it again; git branch lists them: cotenant branch NAME").
+		Fix("if you had none: cotenant branch --leave")
 }

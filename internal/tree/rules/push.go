@@ -91,9 +91,12 @@ type pendingPush struct {
 
 // checkBranch refuses a push of the checked-out branch by a writer whose own branch is another.
 func (p pendingPush) checkBranch(ctx context.Context) error {
-	taken, has := p.w.Journal.BranchOf(p.w.Writer)
-	if !p.OfHead || !has {
+	if !p.OfHead {
 		return nil
+	}
+	taken, has := p.w.Journal.BranchOf(p.w.Writer)
+	if !has {
+		return RequireKnownBranch(p.w, "")
 	}
 	branch, err := p.w.Repo.Branch(ctx)
 	if err != nil || branch == taken.Name {
