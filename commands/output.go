@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/hooks"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -96,6 +97,7 @@ func (c *call) report(err error) {
 	for i, fix := range problem.Fixes {
 		problem.Fixes[i] = c.pasteable(fix)
 	}
+	problem.Offering(hooks.Program())
 	isReadOnly := disk.Unwritable(err) || strings.Contains(err.Error(), "ead-only file system")
 	if advice := agents.SandboxAround(); advice != "" && isReadOnly {
 		problem.Fixes = []string{advice}

@@ -67,7 +67,7 @@ func TestAgentHookGoesOnWhenItCannotKeepState(t *testing.T) {
 	for name, damage := range map[string]string{
 		"read-only git directory": "chmod -R a-w .git",
 		"state is a file":         "echo x >.git/cotenant",
-		"broken config":           "echo '[nope' >.cotenant.toml",
+		"broken config":           "cotenant set .cotenant.toml live.idle 1h; echo '[nope' >.cotenant.toml",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

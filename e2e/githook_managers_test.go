@@ -118,6 +118,7 @@ func TestFrameworkBuildsOurHooks(t *testing.T) {
 	testkit.Need(t, "pre-commit", "go")
 	host := &testkit.Dir{T: t, Path: testkit.ProjectRoot()}
 	d := testkit.Repo(t)
+	d.Sh("git config cotenant.selfInstall false") // so that each check is made by the framework's hook
 	for _, name := range []string{"GOMODCACHE", "GOCACHE", "GOFLAGS", "GOPROXY"} {
 		d = d.With(name + "=" + host.Sh("go env "+name))
 	}

@@ -70,7 +70,7 @@ func Doctor(ctx context.Context, caller Caller) (*Diagnosis, error) {
 	if d.settings, err = setup.Settings(ctx, w.Repo); err != nil {
 		return nil, err
 	}
-	if _, err := config.Load(w.Repo.Root); err != nil {
+	if err := w.Config.Broken(); err != nil {
 		fixes := strings.Join(failure.From(err).Fixes, "; ")
 		d.report("config", Serious, cmp.Or(fixes, "edit "+config.FileName), "%v", err)
 	}

@@ -46,6 +46,10 @@ func RunGit(ctx context.Context, caller Caller, call GitCall) error {
 	return githook.Run(ctx, caller, githook.Invocation(call))
 }
 
+// Program returns how hints should name the running program. That is "cotenant", unless it is not on PATH because the
+// pre-commit framework built it.
+func Program() string { return setup.Program() }
+
 // Agents lists the coding agents that Install and RunAgent know.
 func Agents() []string { return agents.Names() }
 

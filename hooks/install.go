@@ -72,6 +72,7 @@ func Install(ctx context.Context, caller Caller, options InstallOptions) ([]stri
 			w.Console.WarnIfUnjournalled(safety.Over(w, ".").NoteTips(ctx))
 		}
 	}
+	w.RememberSettings(false)
 	for _, name := range names {
 		changed, err := agent.Install(ctx, w, name, options.User)
 		changes = append(changes, changed...)
@@ -127,7 +128,7 @@ func UninstallUser(ctx context.Context, caller Caller, purge bool) ([]string, er
 		return changes, err
 	}
 	// The private trees of every repository lie beside these.
-	for _, records := range []string{"journal", "objects", safety.DirName, "sessions", "underway"} {
+	for _, records := range []string{"journal", "objects", safety.DirName, "sessions", "settings", "underway"} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(w.StateDir, records)))
 	}
 	return append(changes, "deleted the journal and the snapshots of the files in no repository"), err

@@ -16,8 +16,8 @@ import (
 // Its root is the top of the file system that file is on, and its records are in the user's cache.
 func Outside(caller Caller, file string) *Workspace {
 	top := &git.Repo{Root: filepath.VolumeName(file) + string(filepath.Separator), Dir: Cache(), Outside: true}
-	warn := func(err error) { caller.Console.Warn("%v; going on with the defaults", err) }
-	return New(caller, top, config.Outside(top.Root, caller.Dir, warn))
+	load := func(folder string) *config.Config { return folderConfig(caller.Console, folder) }
+	return New(caller, top, config.Outside(top.Root, caller.Dir, load))
 }
 
 // Cache stands in for a git directory where there is none.

@@ -33,7 +33,7 @@ func (w *Workspace) In(repo *git.Repo) *Workspace {
 	if !w.Repo.Outside { // outside a repository, the other tree's hooks may know the caller better
 		caller.Identity = writer.Identity{Name: w.Writer}
 	}
-	other := New(caller, repo, LenientConfig(w.Console, repo.Root))
+	other := New(caller, repo, LenientConfig(w.Console, repo))
 	if other.Writer == w.Writer {
 		other.Parent = cmp.Or(other.Parent, w.Parent)
 	}

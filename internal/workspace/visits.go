@@ -63,7 +63,7 @@ func (w *Workspace) Visited(ctx context.Context) []*Workspace {
 		} else if root == "" {
 			others = append(others, Outside(w.caller, w.Repo.Root))
 		} else if repo, err := git.Find(ctx, root); err == nil && repo.Root == root {
-			others = append(others, New(caller, repo, LenientConfig(w.Console, root)))
+			others = append(others, New(caller, repo, LenientConfig(w.Console, repo)))
 		}
 	}
 	return others

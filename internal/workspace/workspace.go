@@ -70,14 +70,14 @@ func Open(ctx context.Context, request console.Request) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := config.Load(repo.Root)
+	loaded, err := ConfigFor(caller.Console, repo, ".")
 	if err != nil {
 		return nil, err
 	}
 	return New(caller, repo, loaded), nil
 }
 
-// OpenLenient is Open for repairs, which go on with the defaults when the configuration is broken.
+// OpenLenient is Open for repairs, which go on even if no good configuration is known.
 func OpenLenient(ctx context.Context, request console.Request) (*Workspace, error) {
 	caller, err := Identify(request)
 	if err != nil {
@@ -87,17 +87,7 @@ func OpenLenient(ctx context.Context, request console.Request) (*Workspace, erro
 	if err != nil {
 		return nil, err
 	}
-	return New(caller, repo, LenientConfig(caller.Console, repo.Root)), nil
-}
-
-// LenientConfig loads the configuration, or warns and returns the defaults.
-func LenientConfig(out *console.Console, root string) *config.Config {
-	loaded, err := config.Load(root)
-	if err != nil {
-		out.Warn("%v; going on with the defaults", err)
-		return config.StandIn()
-	}
-	return loaded
+	return New(caller, repo, LenientConfig(caller.Console, repo)), nil
 }
 
 // StateDirOf returns where the worktree with a given git directory keeps its state.

@@ -28,7 +28,7 @@ func noticesAtPrompt(ctx context.Context, w *workspace.Workspace, dirty recorder
 	rows = append(rows, changedSinceRead(w, w.Journal.Readings(w.Writer)))
 	lapsed := lapsedHooks(ctx, w)
 	updateTold(w, func(told *told) {
-		rows = append(rows, told.newBranch(w, dirty.Status.Branch))
+		rows = append(rows, told.newBranch(w, dirty.Status.Branch), told.brokenSettings(w))
 		if told.Lapsed != lapsed {
 			rows, told.Lapsed = append(rows, lapsed), lapsed
 		}
@@ -54,17 +54,18 @@ func noticesAtCall(w *workspace.Workspace) string {
 			}
 		}
 		branch, _ := w.Repo.BranchOnDisk()
-		rows = []string{changedSinceRead(w, readings), told.newBranch(w, branch)}
+		rows = []string{changedSinceRead(w, readings), told.newBranch(w, branch), told.brokenSettings(w)}
 	})
 	return joinLines([]string{takeNotices(w), signed(rows)})
 }
 
 // told is what a writer need not hear again.
 type told struct {
-	Until   time.Time `json:"until,omitzero"` // of the timeline
-	Branch  string    `json:"branch,omitempty"`
-	Failure string    `json:"failure,omitempty"`
-	Lapsed  string    `json:"lapsed,omitempty"`
+	Until    time.Time `json:"until,omitzero"` // of the timeline
+	Branch   string    `json:"branch,omitempty"`
+	Failure  string    `json:"failure,omitempty"`
+	Lapsed   string    `json:"lapsed,omitempty"`
+	Settings string    `json:"settings,omitempty"`
 }
 
 func updateTold(w *workspace.Workspace, edit func(*told)) {
@@ -86,6 +87,14 @@ func (t *told) newBranch(w *workspace.Workspace, branch string) string {
 	}
 	t.Branch = branch
 	return fmt.Sprintf("The branch was switched from %s to %s.", previous, branch)
+}
+
+func (t *told) brokenSettings(w *workspace.Workspace) string {
+	if warning := w.Config.Warning(); warning != t.Settings {
+		t.Settings = warning
+		return warning
+	}
+	return ""
 }
 
 // lapsedHooks puts back the git hooks that a known manager has displaced, and describes any that are still missing.

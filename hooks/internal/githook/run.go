@@ -2,6 +2,7 @@
 package githook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/tree/hookrun"
@@ -57,6 +59,10 @@ func Run(ctx context.Context, request console.Request, call Invocation) error {
 		return err
 	}
 	h.w = w
+	calledByFramework := !calledByGit && os.Getenv("PRE_COMMIT") != ""
+	if calledByFramework {
+		w.Console.WarnIfUnjournalled(setup.FollowFramework(w))
+	}
 	// In a private tree there is nothing to check but a push, which reaches other people.
 	pushesOut := call.Event == "pre-push" && !w.InsideHook()
 	if w.SharedRoot() != "" && !pushesOut {
@@ -75,12 +81,38 @@ func Run(ctx context.Context, request console.Request, call Invocation) error {
 	}
 	_, args := proc.NearestGit()
 	h.command = options.ParseGit(args)
+	// The framework's own git calls fire hooks too, whose output nobody sees.
+	if calledByGit && (h.command.Verb == "commit" || h.Event == "pre-commit" || h.Event == "pre-push") {
+		setup.TellNews(w)
+	}
 	if h.Event == "post-index-change" || h.Event == "reference-transaction" {
 		h.heal(ctx)
 		return errors.Join(h.check(ctx), h.passOn(ctx))
 	}
 	defer h.heal(ctx)
-	return h.checkAroundChained(ctx)
+	err = h.checkAroundChained(ctx)
+	if calledByFramework && w.SharedRoot() == "" {
+		return h.installTheRest(ctx, err)
+	}
+	return err
+}
+
+// installTheRest comes after the check, which must know that no hook saw the staging. It returns the check's verdict.
+func (h *hook) installTheRest(ctx context.Context, verdict error) error {
+	var refused []string
+	if failure.Is(verdict, failure.Refused) {
+		refused = failure.From(verdict).Files
+	}
+	program, err := setup.InstallUnderFramework(ctx, h.w, h.Event, refused)
+	if err != nil {
+		return cmp.Or(verdict, error(failure.New(failure.General,
+			"cannot install the hooks that keep the framework from losing other writers' work: %w", err).
+			Fix("to go on without them: git config cotenant.selfInstall false")))
+	}
+	if verdict != nil {
+		return failure.From(verdict).Offering(program)
+	}
+	return nil
 }
 
 // open finds the workspace as seen from where the git command was typed, which is where its ways out will be.
@@ -99,7 +131,7 @@ func open(ctx context.Context, request console.Request) (*workspace.Workspace, e
 		return nil, err
 	}
 	caller.Dir, caller.KeepBranch = repo.Abs(os.Getenv("GIT_PREFIX")), true
-	return workspace.New(caller, repo, workspace.LenientConfig(caller.Console, repo.Root)), nil
+	return workspace.New(caller, repo, workspace.LenientConfig(caller.Console, repo)), nil
 }
 
 func (h *hook) check(ctx context.Context) error {

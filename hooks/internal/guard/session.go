@@ -121,7 +121,7 @@ func (s *Session) treeAt(ctx context.Context, dir string) *tree {
 			home := findRepository(ctx, caller.Dir)
 			caller.Elsewhere = home == nil || home.Root != repo.Root
 		}
-		t := newTree(workspace.New(caller, repo, workspace.LenientConfig(caller.Console, repo.Root)))
+		t := newTree(workspace.New(caller, repo, workspace.LenientConfig(caller.Console, repo)))
 		s.byDir[repo.Root], s.trees = t, append(s.trees, t)
 	}
 	s.byDir[dir] = s.byDir[repo.Root]

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -13,10 +14,14 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/rules"
+	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // checkRewrite describes a change to a ledger or a changelog to the rules. result is the new content, if foreseen.
 func (t *tree) checkRewrite(by, path, result string, foreseen bool) error {
+	if broken := t.w.Config.Unknown(path); broken != nil {
+		return t.checkMaybeLedger(by, path, result, broken)
+	}
 	if !t.w.Config.OnlyGrows(path) || t.w.Stamp(path).Size == 0 {
 		return nil
 	}
@@ -29,6 +34,19 @@ func (t *tree) checkRewrite(by, path, result string, foreseen bool) error {
 		return refusal
 	}
 	return nil
+}
+
+// checkMaybeLedger lets a file only grow while a broken configuration may have been meant to make it a ledger.
+// A result that was not foreseen is "".
+func (t *tree) checkMaybeLedger(by, path, result string, broken error) error {
+	now, err := snapshot.Read(t.w.Repo.Abs(path))
+	if err != nil || lines.FirstLost(now.Content, []byte(result)) == 0 {
+		return err
+	}
+	refusal := deny("%s could remove lines of %s, and whether it is a ledger cannot be told: %v",
+		by, t.w.Paths.Shown(path), broken).About(path)
+	refusal.Fixes = failure.From(broken).Fixes
+	return refusal.Fix("mend %s, which you may edit, and then do this again", config.FileName)
 }
 
 // refusePrivate denies an edit to a private tree's copy of a file.

@@ -25,7 +25,7 @@ func Heal(ctx context.Context, w *workspace.Workspace, dir string) error {
 		return err
 	}
 	defer held.Release()
-	if in.binary, err = Binary(); err != nil {
+	if in.binary, err = Binary(w.Repo); err != nil {
 		return err
 	}
 	return in.retake(ctx, events)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -29,20 +28,6 @@ func Settings(ctx context.Context, repo *git.Repo) (git.Settings, error) {
 // Unshadowed drops configuration that comes from the environment.
 func Unshadowed(repo *git.Repo) *git.Repo {
 	return repo.WithEnv("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS")
-}
-
-// Binary returns the path that hooks should run. One on PATH is preferred, as it tends to survive upgrades.
-func Binary() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	if found, err := exec.LookPath("cotenant"); err == nil && filepath.IsAbs(found) {
-		if target, _ := filepath.EvalSymlinks(found); target == self {
-			return found, nil
-		}
-	}
-	return self, nil
 }
 
 type installer struct {
@@ -73,7 +58,7 @@ func Install(ctx context.Context, w *workspace.Workspace, events []string) ([]st
 		return nil, err
 	}
 	in := &installer{w: w, dir: w.Repo.HooksDir(settings)}
-	if in.binary, err = Binary(); err != nil {
+	if in.binary, err = Binary(w.Repo); err != nil {
 		return nil, err
 	}
 	if problem := unusable(w, settings, in.dir); problem != nil && !configHooks {

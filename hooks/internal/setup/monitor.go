@@ -86,7 +86,7 @@ func SetMonitor(ctx context.Context, w *workspace.Workspace, wanted bool) ([]str
 	if state := MonitorOf(settings); !wanted || state == UsersMonitor || state == UnusableMonitor {
 		return nil, nil
 	}
-	binary, err := Binary()
+	binary, err := Binary(w.Repo)
 	if err != nil || settings.Get(monitorKey) == monitorCommand(binary) {
 		return nil, err
 	}

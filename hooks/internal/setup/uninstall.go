@@ -42,7 +42,8 @@ func Uninstall(ctx context.Context, w *workspace.Workspace) ([]string, error) {
 		}
 	}
 	hookrun.RemoveMirrors(dirs[0])
-	err = errors.Join(in.unjoinLefthook(), os.RemoveAll(entryDir(w.Repo)))
+	_ = os.RemoveAll(filepath.Dir(keptBinary(w.Repo))) // Windows cannot remove a program that is running
+	err = errors.Join(in.unjoinLefthook(), in.declineSelfInstall(ctx, settings), os.RemoveAll(entryDir(w.Repo)))
 	return in.changed, err
 }
 

@@ -4,6 +4,7 @@ package failure
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/refusal"
@@ -65,6 +66,16 @@ func (e *Error) About(paths ...string) *Error {
 // WithOutcome says what became of the request.
 func (e *Error) WithOutcome(outcome string) *Error {
 	e.Outcome = outcome
+	return e
+}
+
+// Offering makes the ways out start another program than the "cotenant" on PATH.
+func (e *Error) Offering(program string) *Error {
+	e.Fixes = slices.Clone(e.Fixes)
+	commands := strings.NewReplacer(": cotenant ", ": "+program+" ", "&& cotenant ", "&& "+program+" ")
+	for i, fix := range e.Fixes {
+		e.Fixes[i] = strings.TrimPrefix(commands.Replace(": "+fix), ": ")
+	}
 	return e
 }
 

@@ -72,11 +72,9 @@ func locate(
 		from = file
 	}
 	if repo, err := repositoryAround(ctx, from); err == nil {
-		loaded, err := config.Load(repo.Root)
-		if err != nil && file != repo.Abs(config.FileName) { // the configuration must stay repairable
+		loaded, err := workspace.ConfigFor(caller.Console, repo, file)
+		if err != nil {
 			return nil, err
-		} else if err != nil {
-			loaded = config.Default()
 		}
 		target.Workspace = workspace.New(caller, repo, loaded)
 		target.Path, _ = target.Workspace.Paths.InTree(file)
@@ -111,7 +109,10 @@ func repositoryAround(ctx context.Context, dir string) (*git.Repo, error) {
 func (t *Target) Root() string { return t.Workspace.Repo.Root }
 
 // Close ends the work on a target, and starts a prune if that has made one due.
-func (t *Target) Close() { recorder.PruneLater(t.Workspace) }
+func (t *Target) Close() {
+	t.Workspace.RememberSettings(t.Path == config.FileName)
+	recorder.PruneLater(t.Workspace)
+}
 
 // RingDir holds the generations of a repository's files.
 func RingDir(w *workspace.Workspace) string { return filepath.Join(w.StateDir, "generations") }

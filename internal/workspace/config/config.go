@@ -4,9 +4,6 @@ package config
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +12,6 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/cotenant/cotenant/internal/content/document"
-	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
@@ -65,6 +61,11 @@ type Config struct {
 		MaxMiB      Positive    `toml:"max_mib"`
 		Skip        Patterns    `toml:"skip"`
 	} `toml:"backup"`
+
+	broken  error
+	guessed bool // the defaults stand in for a broken file, for want of last good settings
+	// unknown, if set, says why nothing is known of the settings that apply to a file.
+	unknown func(path string) error
 }
 
 var knownKeys = []string{
@@ -89,25 +90,6 @@ func Default() *Config {
 	config.Backup.MaxTurns, config.Backup.MaxMiB = 100, 1024
 	config.Try.MaxMiB = 10240
 	return config
-}
-
-// Load reads the configuration of the working tree at root.
-func Load(root string) (*Config, error) {
-	path := filepath.Join(root, FileName)
-	info, err := os.Stat(path)
-	switch {
-	case disk.Absent(err):
-		return Default(), nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > maxSize:
-		return nil, fmt.Errorf("%s must be a regular file of at most 1 MiB", FileName)
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(content)
 }
 
 // Parse reads a configuration. Every error names its line.

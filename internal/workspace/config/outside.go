@@ -20,18 +20,10 @@ func Nearest(dir string) string {
 	return dir
 }
 
-// StandIn takes the place of a configuration that cannot be read.
-// StandIn stores no prompts, in case the unreadable file forbade storing them.
-func StandIn() *Config {
-	config := Default()
-	config.Privacy.Prompts = false
-	return config
-}
-
 // Outside returns the configuration of the files below root that are in no repository. A file's kind comes from the
 // configuration nearest to that file, and every other setting from the configuration nearest to dir.
-// broken is told of each configuration that cannot be read.
-func Outside(root, dir string, broken func(error)) *Config {
+// load returns the settings of a folder that has a configuration.
+func Outside(root, dir string, load func(folder string) *Config) *Config {
 	var mutex sync.Mutex
 	loaded := map[string]*Config{"": Default()}
 	nearest := func(dir string) (*Config, string) {
@@ -39,12 +31,7 @@ func Outside(root, dir string, broken func(error)) *Config {
 		defer mutex.Unlock()
 		folder := Nearest(dir)
 		if loaded[folder] == nil {
-			config, err := Load(folder)
-			if err != nil {
-				config = StandIn()
-				broken(fmt.Errorf("in %s: %w", text.Name(folder), err))
-			}
-			loaded[folder] = config
+			loaded[folder] = load(folder)
 		}
 		return loaded[folder], folder
 	}
@@ -63,5 +50,12 @@ func Outside(root, dir string, broken func(error)) *Config {
 	config.Files.Manifests = delegate(func(c *Config) Patterns { return c.Files.Manifests })
 	config.Files.Generated = delegate(func(c *Config) Patterns { return c.Files.Generated })
 	config.Backup.Skip = delegate(func(c *Config) Patterns { return c.Backup.Skip })
+	config.unknown = func(path string) error {
+		nearby, folder := nearest(filepath.Dir(filepath.Join(root, filepath.FromSlash(path))))
+		if err := nearby.Unknown(path); err != nil {
+			return fmt.Errorf("in %s: %w", text.Name(folder), err)
+		}
+		return nil
+	}
 	return &config
 }
