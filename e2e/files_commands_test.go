@@ -158,7 +158,7 @@ func TestTwentyBadWritesLeaveTheGoodGeneration(t *testing.T) {
 		ageFile(d, ring+"m.json.bak", time.Hour)
 		d.Sh("echo '{worse' | cotenant write m.json --take")
 		wantFileContent(d, ring+"m.json.bak.1", good)
-		if read := d.Try("cotenant read m.json").Exits(0).Says("m.json.bak.1"); read.Stdout != good {
+		if read := d.Try("cotenant read m.json").Exits(0).Says("showing the backup"); read.Stdout != good {
 			t.Fatalf("want the newest generation that parses from %s", read)
 		}
 		wantFileContent(d, "m.json", "{worse\n")

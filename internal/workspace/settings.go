@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -42,8 +43,13 @@ func (w *Workspace) RememberSettings(changed bool) {
 	}
 }
 
-// folderConfig is LenientConfig for a folder in no repository.
+// folderConfig is LenientConfig for a folder, which need not be a repository.
 func folderConfig(out *console.Console, folder string) *config.Config {
+	if disk.Exists(filepath.Join(folder, ".git")) {
+		if repo, err := git.Find(context.Background(), folder); err == nil && repo.Root == folder {
+			return LenientConfig(out, repo)
+		}
+	}
 	memory := filepath.Join(StateDirOf(Cache()), "settings", record.Name(folder)+".json")
 	_ = disk.MakeStateDir(filepath.Dir(memory)) // without it nothing is remembered
 	loaded := config.Load(&git.Repo{Root: folder, Outside: true}, memory)
