@@ -47,12 +47,15 @@ func TestNoFileIsReplacedWithoutItsCopy(t *testing.T) {
 			const old = `{"k": 1}`
 			d := testkit.Repo(t)
 			d.Write("m.json", old)
-			d.Sh("mkdir .git/cotenant; touch .git/cotenant/objects .git/cotenant/generations ../no-cache")
-			d.With("HOME="+d.In("../no-cache").Path, "XDG_CACHE_HOME=").Try("echo {} | cotenant "+command).
-				Exits(1).Says("no copy", "nothing was changed")
+			d.Sh("mkdir .git/cotenant; touch .git/cotenant/objects .git/cotenant/generations")
+			d.Try("echo {} | cotenant "+command).Exits(1).Says("no copy", "nothing was changed")
 			wantFileContent(d, "m.json", old)
-			// The user's cache can keep it instead.
-			d.Sh("echo {} | cotenant " + command + "; rm .git/cotenant/objects; cotenant backup restore m.json")
+
+			// Where the git directory is read-only, the user's cache keeps the copy.
+			try := boundByPermissions(d)
+			d.Sh("rm -r .git/cotenant; chmod a-w .git")
+			try("echo {} | cotenant " + command).Exits(0)
+			d.Sh("chmod u+w .git; cotenant backup restore m.json")
 			wantFileContent(d, "m.json", old)
 		})
 	}

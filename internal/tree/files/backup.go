@@ -33,14 +33,15 @@ func (t *Target) backUp(
 	if err == nil {
 		return !change.takes, ctx.Err()
 	}
-	if change.onlyAdds || t.isKeptByHook(old, change, err) || t.keepInCache(old) {
+	// A git directory may be read-only on purpose, as in a sandbox. Any other failure is for somebody to mend.
+	keptElsewhere := func() bool { return t.isKeptByHook(old, change) || t.keepInCache(old) }
+	if change.onlyAdds || disk.Unwritable(err) && keptElsewhere() {
 		w.Console.WarnIfUnjournalled(err)
 		return false, ctx.Err()
 	}
 	return false, failure.New(failure.General, "no copy of %s could be kept: %w; nothing was changed",
 		text.Name(t.Name), err).
-		Fix("free some space, or make %s writable, and run this again", text.Quote(w.StateDir)).
-		Fix("or keep the copy elsewhere: set XDG_CACHE_HOME (on macOS, HOME) to a folder that you can write")
+		Fix("free some space, or see that %s can be written, and run this again", text.Quote(w.StateDir))
 }
 
 func (t *Target) store(file snapshot.File) error {
@@ -52,9 +53,9 @@ func (t *Target) store(file snapshot.File) error {
 
 // isKeptByHook reports whether an agent's hook has copied the file from outside the sandbox that this command is in.
 // That was before the call, so a whole file may be replaced only if it is still what was copied.
-func (t *Target) isKeptByHook(old snapshot.File, change replacement, cause error) bool {
+func (t *Target) isKeptByHook(old snapshot.File, change replacement) bool {
 	w := t.Workspace
-	isHooked := disk.Unwritable(cause) && agents.SandboxAround() != "" && w.Journal.Writer(w.Writer).Hooked != ""
+	isHooked := agents.SandboxAround() != "" && w.Journal.Writer(w.Writer).Hooked != ""
 	editsInPart := change.kind == journal.Set || change.kind == journal.Update
 	return isHooked && (editsInPart || w.Store.Has(old.Version))
 }
