@@ -140,8 +140,12 @@ func TestLineupRefusesTheLaterOfTwoCommitsThatBreakTogether(t *testing.T) {
 	r.start("cat")
 	r.open("")
 	r.ends("ann", 0, "ann")
-	if said := r.ends("bob", 1, "ann bob;ann bob"); strings.Count(said, "not both") != 1 {
+	said := r.ends("bob", 1, "ann bob;ann bob")
+	if strings.Count(said, "not both") != 1 {
 		t.Errorf("the failure is not shown once:\n%s", said)
+	}
+	if !strings.Contains(said, "just been committed to ann") || strings.Contains(said, "ann (ann)") {
+		t.Errorf("ann's file is not shown as committed:\n%s", said)
 	}
 	r.ends("cat", 0, "ann bob cat;ann cat")
 	r.wantLog("ann cat")

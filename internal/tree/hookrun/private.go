@@ -8,10 +8,13 @@ import (
 	"path"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/private"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace/config"
@@ -106,17 +109,22 @@ func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call, 
 	case errors.Is(failed.cause, proc.ErrInterrupted):
 		return failed.cause
 	}
-	return s.explainPrivateFailure(tree, failed)
+	return s.explainPrivateFailure(ctx, tree, failed)
 }
 
-func (s *Site) explainPrivateFailure(tree *private.Tree, failed *hookFailed) error {
+func (s *Site) explainPrivateFailure(ctx context.Context, tree *private.Tree, failed *hookFailed) error {
 	judged := "the commit"
 	if failed.event == PrePush {
 		judged = "what is pushed"
 	}
 	problem := failure.New(failure.General, "%w", failed).Show("  it ran in a private tree of exactly " + judged)
-	if len(s.outside) > 0 {
-		problem.Show(", without this uncommitted work:\n" + rules.ListSomeOwners(s.w, s.outside, 8))
+	landed := s.committedMeanwhile(ctx, tree)
+	if len(landed) > 0 {
+		problem.Show(", on top of what has just been committed to " + text.Some(s.w.Paths.AllTyped(landed), 5))
+	}
+	outside := lists.Filter(s.outside, func(file *attribution.File) bool { return !slices.Contains(landed, file.Path) })
+	if len(outside) > 0 {
+		problem.Show(", without this uncommitted work:\n" + rules.ListSomeOwners(s.w, outside, 8))
 	} else {
 		problem.Show("\n")
 	}
@@ -124,6 +132,16 @@ func (s *Site) explainPrivateFailure(tree *private.Tree, failed *hookFailed) err
 		Fix("fix what it reported, or commit first what it depends on, then run the same command again").
 		Fix("if it needs an ignored file, list that in try.share in %s", config.FileName).
 		Fix("%s", s.offerSharedTree())
+}
+
+// committedMeanwhile lists the files that other commits changed between Choose and a commit's hooks.
+func (s *Site) committedMeanwhile(ctx context.Context, tree *private.Tree) []string {
+	parent, _ := tree.Repo().Head(ctx)
+	if s.event != PreCommit || s.callerHasBranch() || parent == s.status.Head {
+		return nil
+	}
+	landed, _ := s.w.Repo.Diff(ctx, s.status.Head, parent) // the failure is reported without them
+	return git.ChangedPaths(landed)
 }
 
 // warnOfMissingTools spots a hook that runs a program only if it is there, and so may have passed for want of it.
