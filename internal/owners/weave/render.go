@@ -190,3 +190,43 @@ func (w *Weave) compared(text snapshot.File) (Rendering, error) {
 	file, err := w.encode(text)
 	return Rendering{File: file, ToCurrent: lines.Diff(texts, current), guessed: true}, err
 }
+
+// relaidOut is compared for a text that differs from the weave's result only in layout. Its lines are matched to the
+// disk by way of that result, as a diff with the disk could line up other, equal lines.
+func (w *Weave) relaidOut(made Rendering, text snapshot.File) (Rendering, error) {
+	result, err := w.compared(text)
+	texts, _ := w.split(text)
+	woven := w.textsOf(made.File)
+	current, _ := w.living()
+	if err != nil || made.guessed || len(made.Flipped) > 0 || !fits(made.ToCurrent, woven, current) {
+		return result, err
+	}
+	toDisk := placesAfter(made.ToCurrent, len(woven))
+	result.ToCurrent = nil
+	var gap lines.Hunk
+	endGap := func(at, onDisk int) {
+		if gap.OldEnd, gap.NewEnd = at, onDisk; gap.OldStart < at || gap.NewStart < onDisk {
+			result.ToCurrent = append(result.ToCurrent, gap)
+		}
+		gap = lines.Hunk{OldStart: at + 1, NewStart: onDisk + 1}
+	}
+	for at, place := range placesAfter(lines.Diff(texts, woven), len(texts)) {
+		if place >= 0 && toDisk[place] >= 0 {
+			endGap(at, toDisk[place])
+		}
+	}
+	endGap(len(texts), len(current))
+	return result, nil
+}
+
+// placesAfter returns where each of so many lines is once hunks have been applied, or -1 if it is gone.
+func placesAfter(hunks []lines.Hunk, count int) []int {
+	places, at, shift := slices.Repeat([]int{-1}, count), 0, 0
+	for _, h := range append(slices.Clip(hunks), lines.Hunk{OldStart: count}) {
+		for ; at < h.OldStart; at++ {
+			places[at] = at + shift
+		}
+		at, shift = h.OldEnd, h.NewEnd-h.OldEnd
+	}
+	return places
+}

@@ -183,7 +183,7 @@ func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
 	if tangle := w.checkSyntax(merged); tangle != nil {
 		return made, nil // git knows nothing of commas
 	}
-	return w.compared(snapshot.NewFile(merged, made.Mode))
+	return w.relaidOut(made, snapshot.NewFile(merged, made.Mode))
 }
 
 func (w *Weave) differInLayout(a, b []byte) bool {
