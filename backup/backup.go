@@ -10,7 +10,6 @@ import (
 	"context"
 
 	"github.com/cotenant/cotenant/backup/internal/copies"
-	"github.com/cotenant/cotenant/backup/internal/undo"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/provenance"
 )
@@ -81,8 +80,15 @@ func Restore(ctx context.Context, caller Caller, path string, options RestoreOpt
 }
 
 // RestoreVanished brings back the uncommitted work that left the disk unasked, and keeps what has been written since.
-func RestoreVanished(ctx context.Context, caller Caller, dryRun bool) (*Undone, error) {
-	return undo.RestoreVanished(ctx, caller, dryRun)
+// Paths limit it to some files and directories. If some of the work stays away, it returns both an error and
+// the result, whose Gaps name that work.
+func RestoreVanished(ctx context.Context, caller Caller, dryRun bool, paths ...string) (*Undone, error) {
+	return copies.RestoreVanished(ctx, caller, dryRun, paths)
+}
+
+// Dismiss stops counting the work that left some files and directories as vanished, and returns those files.
+func Dismiss(ctx context.Context, caller Caller, paths ...string) ([]string, error) {
+	return copies.Dismiss(ctx, caller, paths)
 }
 
 // Prune applies retention now.

@@ -45,19 +45,45 @@ func (c *call) restore() error {
 	vanished := c.Bool("vanished")
 	strayDryRun := c.Bool("dry-run") && !vanished
 	switch {
-	case vanished == (len(c.args) > 0) || strayDryRun:
+	case !vanished && (len(c.args) == 0 || len(c.args) > 2) || strayDryRun:
 		return failure.New(failure.Usage,
-			"usage: cotenant backup restore PATH [ID], or cotenant backup restore --vanished [--dry-run]").
+			"usage: cotenant backup restore PATH [ID], or cotenant backup restore --vanished [--dry-run] [PATH...]").
 			Fix("see what there is: cotenant backup list")
 	case vanished:
-		result, err := backup.RestoreVanished(c.ctx, c.caller, c.Bool("dry-run"))
-		return c.showUndone("restored ", result, err)
+		return c.restoreVanished()
 	}
 	options := backup.RestoreOptions{ID: append(c.args, "")[1], Merge: c.Bool("merge")}
 	restored, err := backup.Restore(c.ctx, c.caller, c.args[0], options)
 	return show(c, restored, err, func() {
 		c.say("restored %s from %s (%s, %s)",
 			text.Name(c.args[0]), restored.ID, restored.Reason, text.Ago(restored.Time))
+	})
+}
+
+// restoreVanished shows what came back even if some of the work did not.
+func (c *call) restoreVanished() error {
+	result, err := backup.RestoreVanished(c.ctx, c.caller, c.Bool("dry-run"), c.args...)
+	if result == nil {
+		return err
+	}
+	if showErr := c.showUndone("restored ", result, nil); showErr != nil || err == nil {
+		return showErr
+	}
+	if c.json && len(result.Gaps) > 0 { // the gaps say why
+		return failure.New(failure.From(err).Code, "%w", failure.ErrReported)
+	}
+	return err
+}
+
+func (c *call) dismiss() error {
+	paths, err := backup.Dismiss(c.ctx, c.caller, c.args...)
+	result := struct {
+		Paths []string `json:"paths"`
+	}{append([]string{}, paths...)}
+	return show(c, result, err, func() {
+		if c.listPaths("dismissed ", paths); len(paths) == 0 {
+			c.say("no work has vanished there")
+		}
 	})
 }
 

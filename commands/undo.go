@@ -42,7 +42,7 @@ func (c *call) undoCommands() []*cli.Command {
 			example: "cotenant discard notes.txt",
 		}),
 		c.command(category, spec{
-			name: "backup", args: "list|restore|prune|purge", least: 1,
+			name: "backup", args: "list|restore|dismiss|prune|purge", least: 1,
 			usage: "list, restore and remove the copies that cotenant keeps", example: "cotenant backup list",
 			sub: []*cli.Command{
 				c.command("", spec{
@@ -52,9 +52,10 @@ func (c *call) undoCommands() []*cli.Command {
 						"also list all else that is stored: what writers have read, and their prompts")},
 				}),
 				c.command("", spec{
-					name: "restore", args: "PATH [ID] | --vanished", most: 2,
+					name: "restore", args: "PATH [ID] | --vanished [PATH...]", most: -1,
 					usage: "bring a copy back, first saving what it replaces", run: c.restore,
-					about:   "Without ID, the newest copy that differs from the file.",
+					about: "Without ID, the newest copy that differs from the file. " +
+						"--vanished exits 4 if some of the work stays away, and names it.",
 					example: "cotenant backup restore notes.txt",
 					flags: []cli.Flag{
 						boolFlag("merge", "bring back only the copy's uncommitted changes, and keep those made since"),
@@ -62,6 +63,12 @@ func (c *call) undoCommands() []*cli.Command {
 							"bring back all uncommitted work that left the disk unasked, as after a git reset --hard"),
 						boolFlag("dry-run", "with --vanished, only show the difference"),
 					},
+				}),
+				c.command("", spec{
+					name: "dismiss", args: "PATH...", least: 1, most: -1,
+					usage: "stop counting the work that left some files as vanished", run: c.dismiss,
+					about:   "Its copies stay, and backup restore PATH still brings them back.",
+					example: "cotenant backup dismiss notes.txt",
 				}),
 				c.command("", spec{
 					name: "prune", usage: "apply retention now, and remove the private trees", run: c.prune,
@@ -154,8 +161,15 @@ func (c *call) showUndone(verb string, result *backup.Undone, err error) error {
 		default:
 			c.listPaths(verb, result.Paths)
 		}
-		for _, gap := range result.Gaps {
+		const mostGaps = 50
+		for _, gap := range result.Gaps[:min(len(result.Gaps), mostGaps)] {
 			fmt.Fprintf(c.stderr, "cotenant: not covered: %s\n", text.Name(gap))
+		}
+		if more := len(result.Gaps) - mostGaps; more > 0 {
+			fmt.Fprintf(c.stderr, "cotenant: not covered: %d more, which --json lists\n", more)
+		}
+		for _, note := range result.Notes {
+			fmt.Fprintf(c.stderr, "cotenant: note: %s\n", text.Name(note))
 		}
 	})
 }

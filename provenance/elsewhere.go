@@ -41,15 +41,23 @@ type Worktree struct {
 // recentLosses lists the work that has lately vanished. A loss that may be the person's deliberate edit is listed for
 // a shorter time.
 func recentLosses(ctx context.Context, w *workspace.Workspace, uncommitted []*attribution.File) []Loss {
+	found, err := vanished.Find(ctx, w, uncommitted, vanished.Few)
+	if err != nil {
+		w.Console.Warn("cannot tell whether work has vanished: %v", err)
+	}
 	losses := []Loss{}
-	for _, loss := range vanished.Find(ctx, w, uncommitted, vanished.Few) {
+	for _, loss := range found {
 		known, shownFor := lists.Filter(loss.Writers, func(name string) bool { return name != "" }), time.Hour
 		if slices.ContainsFunc(known, func(name string) bool { return name != writer.Person }) {
 			shownFor = 24 * time.Hour
 		}
-		if w.Now.Sub(loss.Noticed) < shownFor {
-			losses = append(losses, Loss{loss.Path, append([]string{}, known...), loss.Seen})
+		if w.Now.Sub(loss.Noticed) >= shownFor || loss.MayBeMeant() {
+			continue
 		}
+		if last := len(losses) - 1; last >= 0 && losses[last].Path == loss.Path {
+			known, losses = append(known, losses[last].Writers...), losses[:last]
+		}
+		losses = append(losses, Loss{loss.Path, append([]string{}, lists.Distinct(known)...), loss.Seen})
 	}
 	return losses
 }

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -129,4 +131,26 @@ func (l *lastCopies) continued(stay journal.Stay) bool {
 	}
 	machineState := stay.Anonymous && lines.IsBinary(content.Content) && lines.IsBinary(next.Content)
 	return machineState || bytes.HasPrefix(next.Content, content.Content)
+}
+
+// protectVanished raises the worth of what a restore of vanished work needs: the contents with and without the work,
+// and the history that tells whose each line is.
+func protectVanished(w *workspace.Workspace, losses []vanished.Loss, worths map[string]worth) {
+	raise := func(version snapshot.Version, to worth) {
+		if version.Exists() {
+			worths[version.ID] = max(worths[version.ID], to)
+		}
+	}
+	for _, loss := range losses {
+		if loss.Kind != vanished.Change { // the records of the safety net's copies say how long they stay
+			continue
+		}
+		raise(loss.Version, untouchable)
+		raise(loss.Base, untouchable)
+		for _, event := range w.Journal.History(loss.Path) {
+			for _, version := range event.Versions() {
+				raise(version, current)
+			}
+		}
+	}
 }

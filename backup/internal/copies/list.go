@@ -235,7 +235,7 @@ func Restorable(w *workspace.Workspace, limit int) []Backup {
 		paths = append(paths, event.Path)
 	}
 	var backups []Backup
-	for _, path := range lists.Distinct(append(paths, slices.Collect(maps.Keys(w.Journal.Watched().Gone))...)) {
+	for _, path := range lists.Distinct(append(paths, w.Journal.Watched().Departed()...)) {
 		now, _ := snapshot.Read(w.Repo.Abs(path)) // what cannot be read differs
 		differing := lists.Filter(snapshots(w, path, path), func(b Backup) bool { return b.version.ID != now.ID })
 		backups = append(backups, differing[:min(len(differing), perFile)]...)

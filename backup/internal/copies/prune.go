@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"path"
 	"slices"
 	"time"
@@ -58,13 +57,15 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		return pruned, err
 	}
 	dirty := git.PathSet{}
+	var losses []vanished.Loss
 	if !outside {
 		status, uncommitted, err := attribution.InspectPaths(ctx, w, nil)
 		if err != nil {
 			return pruned, err
 		}
-		// A deleted file has no mtime to say when its content left. Finding the loss records that time.
-		vanished.Find(ctx, w, uncommitted, math.MaxInt)
+		if losses, err = vanished.Find(ctx, w, uncommitted, vanished.All); err != nil {
+			return pruned, err
+		}
 		dirty = git.NewPathSet(git.Paths(status.Entries))
 	}
 	for _, path := range ringPaths(w) {
@@ -93,6 +94,7 @@ func prune(ctx context.Context, w *workspace.Workspace, outside, all bool) (Prun
 		sizes[object.ID] = object.Size
 	}
 	worths := appraise(w, dirty, last, sizes)
+	protectVanished(w, losses, worths)
 	slices.SortFunc(objects, func(a, b snapshot.Object) int {
 		return cmp.Or(cmp.Compare(worths[a.ID], worths[b.ID]), a.Used.Compare(b.Used))
 	})
@@ -215,11 +217,6 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 		}
 	}
 	w.Console.WarnIfUnjournalled(w.Journal.KeepAccess(slices.Collect(maps.Keys(remembered))))
-	for _, departure := range w.Journal.Watched().Gone {
-		if time.Since(departure.Noticed) < journal.LastCopyLifetime {
-			raise(departure.Version, untouchable)
-		}
-	}
 	for _, known := range w.Journal.WritersSince(time.Time{}) {
 		w.Console.WarnIfUnjournalled(w.Journal.ForgetTasks(known.Name, time.Now().Add(-3*expiry)))
 		if time.Since(known.Seen) > expiry {

@@ -115,7 +115,7 @@ func purgeIn(ctx context.Context, w *workspace.Workspace, paths []string, purged
 		purged.Removed, purged.FreedBytes = purged.Removed+1, purged.FreedBytes+object.Size
 	}
 	recorder.ForgetSightings(w)
-	return err
+	return errors.Join(err, w.Journal.ChangeWatched(func(watched *journal.Watched) { watched.Purged = time.Now() }))
 }
 
 // forget drops the lists of some paths' copies, and what their events quote.
@@ -155,6 +155,12 @@ func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error)
 			errs = append(errs, w.Journal.RewriteCopies(saved[0].Path, func([]journal.Copy) []journal.Copy {
 				return nil
 			}))
+		}
+	}
+	for path, file := range w.Journal.Watched().Files {
+		for _, departure := range file.Departures {
+			need(path, departure.Version)
+			need(path, departure.Base)
 		}
 	}
 	for _, call := range w.Journal.Calls() {

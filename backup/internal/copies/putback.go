@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -48,7 +49,12 @@ func putBack(ctx context.Context, target *files.Target, chosen Backup) error {
 			return err
 		}
 	}
-	return disk.Rename(temp, target.File)
+	if err := disk.Rename(temp, target.File); err != nil {
+		return err
+	}
+	restored := journal.Copy{Path: chosen.keeper.path, Version: chosen.version}
+	target.Workspace.Console.WarnIfUnjournalled(vanished.NotePutBack(chosen.keeper.w, restored))
+	return nil
 }
 
 // A keeper is a workspace that may have copies of a file, with the file's path there.

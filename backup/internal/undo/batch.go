@@ -28,6 +28,7 @@ type Result struct {
 	Paths    []string `json:"paths"`
 	Gaps     []string `json:"gaps"` // what could not be covered
 	Diff     string   `json:"diff,omitempty"`
+	Notes    []string `json:"notes,omitempty"` // how to get back what else left, such as a branch
 }
 
 // A batch changes several files all at once, or none.

@@ -2,68 +2,203 @@ package undo
 
 import (
 	"context"
-	"math"
+	"path"
+	"slices"
 
-	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
-	"github.com/cotenant/cotenant/internal/workspace/console"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// RestoreVanished brings back the uncommitted work that left the disk unasked, and keeps what has been written since.
-func RestoreVanished(ctx context.Context, request console.Request, dryRun bool) (*Result, error) {
-	w, err := landing.Open(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	b, err := begin(ctx, w, journal.Restore)
-	if err != nil {
-		return nil, err
-	}
-	defer b.end()
-	_, uncommitted, err := attribution.InspectPaths(ctx, w, nil)
-	if err != nil {
-		return nil, err
-	}
-	losses := vanished.Find(ctx, w, uncommitted, math.MaxInt)
-	var paths []string
-	for _, loss := range losses {
-		paths = append(paths, loss.Path)
-	}
-	if err := b.hold(ctx, paths); err != nil {
-		return nil, err
-	}
-	past := newPast(ctx, w, paths...)
-	for _, loss := range losses {
-		err := b.bringBack(ctx, past, loss)
-		if failure.Is(err, failure.Conflict) {
-			b.gap("%s: it has changed since, in the same place; to see how: cotenant backup restore --merge %s %s",
-				w.Paths.Typed(loss.Path), w.Paths.Arguments(loss.Path), text.Short(loss.Version.ID))
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return &b.result, b.apply(ctx, dryRun, nil)
+// VanishedOptions chooses the vanished work to bring back.
+type VanishedOptions struct {
+	Paths  []string // from the root of the tree; none is all of it
+	DryRun bool
 }
 
-func (b *batch) bringBack(ctx context.Context, past *past, loss vanished.Loss) error {
-	file, err := b.w.Store.Get(loss.Version)
+// RestoreVanished brings back the changes that left the disk unasked, and keeps what has been written since.
+// What it cannot bring back is among the result's gaps. It returns the losses that are not changes, and leaves them.
+func RestoreVanished(
+	ctx context.Context, w *workspace.Workspace, options VanishedOptions,
+) (result *Result, others []vanished.Loss, err error) {
+	b, err := begin(ctx, w, journal.Restore)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	if err := landing.CheckParents(b.w, loss.Path, nil); err != nil {
-		return err
-	}
-	if disk.IsDir(b.w.Repo.Abs(loss.Path)) {
-		return b.becameOther(loss.Path, "a directory")
-	}
-	now, err := landing.Read(b.w, loss.Path)
+	defer b.end()
+	losses, err := vanished.FindAll(ctx, w)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	return b.addMerged(ctx, past, loss.Path, SavedFile{file, loss.Seen}, now)
+	named, byPath := git.NewPathSet(options.Paths), map[string][]vanished.Loss{}
+	var paths, doubtful []string
+	for _, loss := range losses {
+		isNamed := named.Covers(loss.Path) || named.Covers(loss.Now)
+		switch {
+		case len(options.Paths) > 0 && !isNamed:
+		case loss.Kind != vanished.Change:
+			others = append(others, loss)
+		case loss.Doubtful && !isNamed:
+			doubtful = append(doubtful, loss.Now)
+		default:
+			paths, byPath[loss.Now] = append(paths, loss.Now), append(byPath[loss.Now], loss)
+		}
+	}
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	if err := b.hold(ctx, paths); err != nil {
+		return nil, nil, err
+	}
+	var comebacks []comeback
+	for _, file := range paths {
+		comeback, err := b.planComeback(ctx, file, byPath[file])
+		if err != nil {
+			return nil, nil, err
+		}
+		comebacks = append(comebacks, comeback)
+	}
+	restored := b.addComebacks(comebacks)
+	for _, file := range doubtful {
+		b.gap("%s: a command that did not name it had deleted it, perhaps by accident; to delete it again: %s",
+			w.Paths.Typed(file), w.Paths.Offer("backup restore --vanished", file))
+	}
+	if err = b.apply(ctx, options.DryRun, nil); err == nil && !options.DryRun {
+		w.Console.WarnIfUnjournalled(vanished.NoteRestored(w, restored))
+	}
+	return &b.result, others, err
+}
+
+// A comeback is what a restore makes of one file.
+type comeback struct {
+	path        string
+	now, merged snapshot.File
+	parts       []journal.Event
+	complete    []vanished.Loss // the losses that merged holds whole
+}
+
+// planComeback brings a file's losses back, the latest first, as each earlier one may be a part of a later one.
+func (b *batch) planComeback(ctx context.Context, path string, losses []vanished.Loss) (comeback, error) {
+	w := b.w
+	now, err := landing.Read(w, path)
+	c := comeback{path: path, now: now, merged: now}
+	if err != nil {
+		b.gap("%s: %v", w.Paths.Typed(path), err)
+		return c, nil
+	}
+	for _, loss := range slices.Backward(losses) {
+		base, baseErr := w.Store.Get(loss.Base)
+		version, versionErr := w.Store.Get(loss.Version)
+		if loss.Uncopied || baseErr != nil || versionErr != nil {
+			b.gap("%s: no copy holds all of the work that left it; to see what there is: %s",
+				w.Paths.Typed(path), w.Paths.Offer("backup list", loss.Path))
+		}
+		if baseErr != nil || versionErr != nil || loss.Base == loss.Version {
+			continue
+		}
+		before := c.merged
+		after, complete, err := reapply(ctx, w, landing.Change{Path: path, Base: base, Wanted: version}, before)
+		if err != nil {
+			return c, err
+		}
+		if !complete {
+			b.describeCollision(loss)
+		} else if !loss.Uncopied {
+			c.complete = append(c.complete, loss)
+		}
+		if after.Version != before.Version {
+			c.merged, c.parts = after, append(c.parts, b.partsOfLoss(ctx, loss, version, versions{base, before, after})...)
+			if len(losses) > 1 {
+				w.Snapshot(path, after)
+			}
+		}
+	}
+	return c, nil
+}
+
+func (b *batch) describeCollision(loss vanished.Loss) {
+	paths := b.w.Paths
+	if !loss.Version.Exists() {
+		b.gap("%s: it had been deleted or renamed, and has changed since, so it stays", paths.Typed(loss.Now))
+		return
+	}
+	b.gap("%s: it has changed since, in the same place; this saves it, and puts the whole of the older file back: "+
+		"cotenant backup restore %s %s", paths.Typed(loss.Now), paths.Arguments(loss.Path), text.Short(loss.Version.ID))
+}
+
+// partsOfLoss returns the events that give one loss's lines back to their writers.
+func (b *batch) partsOfLoss(ctx context.Context, loss vanished.Loss, saved snapshot.File, v versions) []journal.Event {
+	onto := func(file snapshot.File) (snapshot.File, error) {
+		merged, _, err := reapply(ctx, b.w, landing.Change{Path: loss.Now, Base: v.base, Wanted: file}, v.now)
+		return merged, err
+	}
+	parts := partsOf(b.w, loss.Path, SavedFile{saved, loss.Seen}, v, onto)
+	if len(parts) == 0 {
+		parts = []journal.Event{{Kind: journal.Restore, Before: v.now.Version, After: v.merged.Version}}
+	}
+	// The history may have been shortened since the loss was found.
+	if len(parts) == 1 && len(parts[0].Writers()) == 0 && len(loss.Writers) == 1 {
+		parts[0].Writer = loss.Writers[0]
+	}
+	return parts
+}
+
+// reapply makes as much of a change in the file now as merges with it, and reports whether that is all.
+// Only JSON, TOML and ledgers need more than their lines, and so may start a git process.
+func reapply(
+	ctx context.Context, w *workspace.Workspace, change landing.Change, now snapshot.File,
+) (merged snapshot.File, complete bool, err error) {
+	merged, complete = vanished.Reapply(change.Base, change.Wanted, now)
+	format := document.SyntaxOf(change.Path)
+	if w.Config.Files.Manifests.Match(change.Path) {
+		format = document.GuessSyntax(change.Path, now.Content)
+	}
+	isLedger := w.Config.Files.Ledgers.Match(change.Path)
+	if !now.Exists() || merged.Version == change.Wanted.Version || !isLedger && !format.HasKeys() {
+		return merged, complete, nil
+	}
+	if !isLedger && format.Breaks(merged.Content, now.Content, change.Wanted.Content) != nil {
+		merged, complete = now, false
+	}
+	if complete && (!isLedger || merged.Version == now.Version) {
+		return merged, true, nil
+	}
+	switch byKind, err := change.Onto(ctx, w, now); {
+	case err == nil:
+		return byKind, true, nil
+	case landing.Collided(err) != nil:
+		return merged, complete, nil
+	default:
+		return now, false, err
+	}
+}
+
+// addComebacks plans the files that have a place to go, and returns the losses that this makes good.
+// They come in the order of their paths.
+func (b *batch) addComebacks(comebacks []comeback) (restored []vanished.Loss) {
+	leaving, arriving := git.PathSet{}, git.PathSet{}
+	for _, c := range comebacks {
+		leaving[c.path] = c.now.Exists() && !c.merged.Exists()
+	}
+	for _, c := range comebacks {
+		if c.merged.Version == c.now.Version {
+			restored = append(restored, c.complete...)
+			continue
+		}
+		isDirectory := disk.IsDir(b.w.Repo.Abs(c.path)) && !b.empties(c.path, leaving)
+		if isDirectory || arriving.Covers(path.Dir(c.path)) || landing.CheckParents(b.w, c.path, leaving) != nil {
+			b.gap("%s: something else has taken its place, or its directory's; move that aside, and run this again",
+				b.w.Paths.Typed(c.path))
+			continue
+		}
+		event := b.event(c.path)
+		event.Parts, arriving[c.path] = c.parts, c.merged.Exists()
+		b.draft.Replace(c.now, c.merged, event)
+		restored = append(restored, c.complete...)
+	}
+	return restored
 }

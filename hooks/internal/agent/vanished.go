@@ -23,7 +23,7 @@ const mostNamed = 8
 
 // toldLosses is what a writer's last prompt found of its work.
 type toldLosses struct {
-	Versions map[string]string `json:"versions"` // the lost contents that the writer has been told of, by path
+	Versions map[string]string `json:"versions"` // the losses that the writer has been told of, by path
 	Looked   time.Time         `json:"looked"`
 	// Outstanding is the files that held uncommitted work of the writer, or that are still to be looked at.
 	Outstanding []string `json:"outstanding,omitempty"`
@@ -42,18 +42,27 @@ func describeNewLosses(ctx context.Context, w *workspace.Workspace, status *git.
 	}
 	now := toldLosses{Versions: map[string]string{}, Looked: w.Now}
 	var untold []vanished.Loss
-	for _, loss := range vanished.Find(ctx, w, slices.Concat(changed, unchanged), vanished.Few) {
-		if !slices.ContainsFunc(loss.Writers, w.Owns) {
+	losses, err := vanished.Find(ctx, w, slices.Concat(changed, unchanged), vanished.Few)
+	if err != nil {
+		return nil, err
+	}
+	for _, loss := range slices.Backward(losses) { // a file's latest loss stands for all of them
+		if !slices.ContainsFunc(loss.Writers, w.Owns) || loss.MayBeMeant() || now.Versions[loss.Path] != "" {
 			continue
 		}
-		if now.Versions[loss.Path] = loss.Version.ID; before.Versions[loss.Path] != loss.Version.ID {
+		// The same content can vanish twice.
+		name := fmt.Sprint(loss.Version.ID, "@", loss.Seq)
+		if now.Versions[loss.Path] = name; before.Versions[loss.Path] != name {
 			untold = append(untold, loss)
 		}
 	}
+	slices.Reverse(untold)
 	isUnlisted := func(path string) bool { return now.Versions[path] == "" }
 	unlisted := lists.Filter(workedOn(w, before.Outstanding), isUnlisted)
 	var replaced []vanished.Loss
-	replaced, now.Outstanding = findReplaced(ctx, w, unlisted, changed, unchanged)
+	if replaced, now.Outstanding, err = findReplaced(ctx, w, unlisted, changed, unchanged); err != nil {
+		return nil, err
+	}
 	return append(describeOwnLosses(w, untold), describeReplaced(w, replaced)...), record.Save(file, now)
 }
 
@@ -69,11 +78,11 @@ func workedOn(w *workspace.Workspace, outstanding []string) []string {
 // changed and unchanged are the uncommitted files, by whether they were written since the last prompt.
 func findReplaced(
 	ctx context.Context, w *workspace.Workspace, paths []string, changed, unchanged []*attribution.File,
-) (replaced []vanished.Loss, outstanding []string) {
+) (replaced []vanished.Loss, outstanding []string, err error) {
 	asBefore := git.NewPathSet(attribution.Paths(unchanged))
 	due := lists.Filter(paths, func(path string) bool { return !asBefore[path] })
 	due = due[:min(len(due), vanished.Few)]
-	replaced = vanished.Replaced(ctx, w, due, slices.Concat(changed, unchanged))
+	replaced, err = vanished.Replaced(ctx, w, due, slices.Concat(changed, unchanged))
 	settled := git.NewPathSet(due)
 	for _, file := range changed {
 		if slices.ContainsFunc(file.Credit().Writers, w.Owns) {
@@ -83,7 +92,7 @@ func findReplaced(
 	for _, loss := range replaced {
 		settled[loss.Path] = true
 	}
-	return replaced, lists.Filter(paths, func(path string) bool { return !settled[path] })
+	return replaced, lists.Filter(paths, func(path string) bool { return !settled[path] }), err
 }
 
 // inspectChanged lists the uncommitted files, but reads the histories only of those that have changed since a time.
@@ -123,7 +132,8 @@ func describeOwnLosses(w *workspace.Workspace, losses []vanished.Loss) (rows []s
 func describeReplaced(w *workspace.Workspace, losses []vanished.Loss) (rows []string) {
 	for _, loss := range losses[:min(len(losses), mostNamed)] {
 		const row = "Your uncommitted change to %s is gone: somebody replaced it. Unless that was meant: %s"
-		rows = append(rows, fmt.Sprintf(row, w.Paths.Shown(loss.Path), restoreCommand(w, loss)))
+		restore := w.Paths.Offer("backup restore --merge", loss.Path) + " " + text.Short(loss.Version.ID)
+		rows = append(rows, fmt.Sprintf(row, w.Paths.Shown(loss.Path), restore))
 	}
 	if len(losses) > mostNamed {
 		rows = append(rows, "So are your changes to more files; their copies are in: cotenant backup list")
@@ -132,13 +142,13 @@ func describeReplaced(w *workspace.Workspace, losses []vanished.Loss) (rows []st
 }
 
 func restoreCommand(w *workspace.Workspace, loss vanished.Loss) string {
-	return fmt.Sprintf("cotenant backup restore --merge %s %s",
-		w.Paths.Arguments(loss.Path), text.Short(loss.Version.ID))
+	return w.Paths.Offer("backup restore --vanished", loss.Path)
 }
 
 // tellOverwritten tells a writer at once that its command, which could not be judged, took others' work off the disk.
 func tellOverwritten(ctx context.Context, w *workspace.Workspace, call journal.Call, events []journal.Event) {
-	losses := vanished.ByCall(ctx, w, call, events)
+	losses, err := vanished.ByCall(ctx, w, call, events)
+	w.Console.WarnIfUnjournalled(err)
 	var rows []string
 	for _, loss := range losses[:min(len(losses), mostNamed)] {
 		const row = "Uncommitted work by %s left %s during that command. Unless that was meant, this brings it back: %s"

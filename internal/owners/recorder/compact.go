@@ -48,7 +48,9 @@ func lastCopiesDropped(all, kept []journal.Event) (dropped []journal.Copy) {
 	}
 	for _, stay := range journal.Stays(all, nil) {
 		if !stay.Revised && !named[stay.Version.ID] && time.Since(stay.Left) < journal.LastCopyLifetime {
-			stay.Reason = "before it was replaced"
+			if stay.Reason = "before it was replaced"; stay.Wiped {
+				stay.Reason = journal.WipedBeforeCompaction
+			}
 			dropped = append(dropped, stay.Copy)
 		}
 	}

@@ -84,12 +84,17 @@ func scan(
 	status.Entries = lists.Filter(all.Entries, func(entry git.Entry) bool { return !entry.Ignored })
 	dirty := Dirty{&status, make(map[string]snapshot.Version, len(status.Entries))}
 	var files []foundFile
+	var deleted []git.Entry
 	for _, entry := range attribution.WithoutLitter(ctx, w, status.Entries) {
 		dirty.Versions[entry.Path] = snapshot.Version{}
 		if entry.Unstaged == 'D' {
+			deleted = append(deleted, entry)
 			continue
 		}
 		info, err := os.Lstat(w.Repo.Abs(entry.Path))
+		if entry.Staged == 'D' && disk.Absent(err) {
+			deleted = append(deleted, entry)
+		}
 		if err == nil && snapshot.ModeOf(info) != "" {
 			files = append(files, foundFile{Entry: entry, info: info, rank: rank(entry, info)})
 		} else if entry.Submodule && !entry.Untracked && reason != "" {
@@ -104,13 +109,15 @@ func scan(
 		copies = s.unlisted(ctx, files, reason)
 	}
 	s.snapshots.Finish()
+	gone, removals := s.sightDeleted(deleted, known.Files, reason)
 
-	listErr := w.Journal.AddCopies(copies...)
+	listErr := w.Journal.AddCopies(append(copies, removals...)...)
 	w.Console.WarnIfUnjournalled(listErr)
 	tree, seen := safety.Known{Status: all}, map[string]sighting{}
 	if len(options.Paths) > 0 {
 		maps.Copy(seen, known.Files)
 	}
+	maps.Copy(seen, gone)
 	for _, file := range files {
 		seen[file.Path], dirty.Versions[file.Path] = file.sighting, file.Version
 		if !file.stored || listErr != nil {

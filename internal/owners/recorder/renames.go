@@ -75,7 +75,7 @@ func followRenamesTo(ctx context.Context, w *workspace.Workspace, files map[stri
 func recentPaths(w *workspace.Workspace) []string {
 	const mostEvents = 4000
 	watched := w.Journal.Watched()
-	paths := slices.AppendSeq(slices.Concat(watched.Paths, Sighted(w)), maps.Keys(watched.Gone))
+	paths := slices.Concat(watched.Paths, Sighted(w), watched.Departed())
 	for _, event := range w.Journal.NewSince(watched.Until, mostEvents) {
 		if event.Path != "" && event.Kind != journal.Read {
 			paths = append(paths, event.Path)
@@ -166,7 +166,12 @@ func followUncommitted(ctx context.Context, w *workspace.Workspace, missing []mi
 		return err
 	}
 	matching := newMatching(w)
-	for _, path := range lists.Distinct(append(places, names...)) {
+	// A file that is as committed under an earlier name was not renamed back, or a reset would hide the rename's loss.
+	changed := lists.Filter(names, func(name string) bool {
+		_, listed := status.Find(name)
+		return listed || !committed[name].Exists()
+	})
+	for _, path := range lists.Distinct(append(places, changed...)) {
 		if isFile(w, path) {
 			matching.addPlace(path, w.Journal.History(path))
 		}

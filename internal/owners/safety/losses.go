@@ -180,6 +180,7 @@ func (s *session) keep(ctx context.Context, lost []finding) error {
 		s.drop(found.path)
 	}
 	s.tellCalls(losses, nil)
+	s.watch(losses)
 	return nil
 }
 
@@ -208,6 +209,18 @@ func (s *session) list(copies []journal.Copy, versions []snapshot.Version, acces
 		}
 		return !errors.Is(err, fs.ErrPermission)
 	}))
+}
+
+// watch puts the first few losses where status looks for vanished work. A restore finds all of them by their copies.
+func (s *session) watch(losses []Loss) {
+	const most = 100
+	var paths []string
+	for _, loss := range losses[:min(len(losses), most)] {
+		paths = append(paths, loss.Path)
+	}
+	if !s.w.Repo.Outside {
+		s.w.Console.WarnIfUnjournalled(s.w.Journal.Watch(paths))
+	}
 }
 
 // collectAccess adds who could use a file and its directories, so that a restore opens it to nobody else.

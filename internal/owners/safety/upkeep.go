@@ -94,3 +94,6 @@ func (n *Net) Prune(ctx context.Context, unused time.Duration) error {
 	}
 	return s.mirror.Sweep(s.index)
 }
+
+// InUsualOutput reports whether a path lies where a package's build usually writes.
+func InUsualOutput(w *workspace.Workspace, path string) bool { return Over(w, ".").inUsualOutput(path) }

@@ -46,7 +46,8 @@ func TestFind(t *testing.T) {
 			w := inprocess.Open(d, "ann")
 			_, uncommitted, err := attribution.InspectPaths(t.Context(), w, nil)
 			inprocess.Must(t, err)
-			losses := vanished.Find(t.Context(), w, uncommitted, vanished.Few)
+			losses, err := vanished.Find(t.Context(), w, uncommitted, vanished.Few)
+			inprocess.Must(t, err)
 			if lost := len(losses) > 0; lost != row.lost {
 				t.Fatalf("got %+v", losses)
 			}

@@ -11,6 +11,9 @@ import (
 // LastCopyLifetime is how long the last copy of work that was never committed is kept, whatever the size limit.
 const LastCopyLifetime = 7 * 24 * time.Hour
 
+// WipedBeforeCompaction is the Reason of a copy that stands for a Wiped stay whose events were dropped.
+const WipedBeforeCompaction = "before it was wiped"
+
 // A Stay is a stretch of time in which a file had one content.
 type Stay struct {
 	Copy // the content, when it was last seen, and who made it if that is certain
@@ -20,6 +23,8 @@ type Stay struct {
 	// Revised is set if the content was replaced on purpose: by its own writer's edit, or by a set or an update.
 	// Otherwise the change to Next may have wiped work that no other content holds.
 	Revised bool
+	// Wiped is set if the change to Next was unseen, or a reset.
+	Wiped bool
 	// Anonymous is set if no event made this content or the next, as with two saves of an editor.
 	Anonymous bool
 }
@@ -57,6 +62,7 @@ func Stays(events []Event, copies []Copy) []Stay {
 			}
 			last.Next, last.Left = seen.Version, seen.Time
 			last.Revised = seen.madeBy != nil && seen.madeBy.revises(last.Writer)
+			last.Wiped = seen.madeBy == nil || seen.madeBy.Reset
 			last.Anonymous = last.Anonymous && seen.madeBy == nil
 		}
 		stays = append(stays, Stay{Copy: seen.Copy, Anonymous: seen.madeBy == nil})

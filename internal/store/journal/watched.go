@@ -13,16 +13,36 @@ import (
 type Watched struct {
 	Paths []string  `json:"paths,omitempty"`
 	Until time.Time `json:"until,omitzero"` // the last event of the timeline whose path has been taken in
-	// Gone holds the contents that have left the disk, or seem to have, by path.
-	Gone map[string]Departure `json:"gone,omitempty"`
+	// Purged is when copies were last removed on purpose. Earlier work that has no copy is then not missed.
+	Purged time.Time `json:"purged,omitzero"`
+	// Files holds what earlier searches have found out, by path.
+	Files map[string]WatchedFile `json:"files,omitempty"`
 }
 
-// A Departure is a content that a file no longer has.
+// A WatchedFile is what is known of the work that has left one file.
+type WatchedFile struct {
+	// Judged is the position up to which the file's contents need no second look.
+	Judged     Position    `json:"judged,omitempty"`
+	Departures []Departure `json:"departures,omitempty"` // oldest first
+	// LastLoss is when work last left the file. Judged must outlast that, or the work could be found again.
+	LastLoss time.Time `json:"last_loss,omitzero"`
+	// Dismissed is when the file's losses were last given up.
+	Dismissed time.Time `json:"dismissed,omitzero"`
+}
+
+// A Departure is a content that a file no longer has, and that held work which is now nowhere else.
 type Departure struct {
-	Version snapshot.Version `json:"version"`
+	Version snapshot.Version `json:"version,omitzero"`
+	Base    snapshot.Version `json:"base,omitzero"` // Version without that work
+	Writers []string         `json:"writers,omitempty"`
+	Began   time.Time        `json:"began"`   // no earlier commit can hold the work
 	Seq     Position         `json:"seq"`     // at which the file still had it
 	Seen    time.Time        `json:"seen"`    // the same, by the clock
 	Noticed time.Time        `json:"noticed"` // that it was gone
+	// Uncopied is set if some of the work was never stored.
+	Uncopied bool `json:"uncopied,omitempty"`
+	// Doubtful marks a deletion by a command that did not name the file, which may have been an accident.
+	Doubtful bool `json:"doubtful,omitempty"`
 }
 
 func (j *Journal) watchedFile() string { return filepath.Join(j.dir, "watched.json") }
@@ -33,9 +53,22 @@ func (j *Journal) Watched() Watched {
 	return watched
 }
 
+// Departed lists the paths that work is known to have left.
+func (w Watched) Departed() (paths []string) {
+	for path, file := range w.Files {
+		if len(file.Departures) > 0 {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // ChangeWatched edits the list under its lock.
 func (j *Journal) ChangeWatched(edit func(*Watched)) error {
 	return record.Change(j.watchedFile(), j.damaged, func(watched *Watched) error {
+		if watched.Files == nil {
+			watched.Files = map[string]WatchedFile{}
+		}
 		edit(watched)
 		return nil
 	})

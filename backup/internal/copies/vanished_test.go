@@ -1,0 +1,320 @@
+package copies
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/testkit"
+	"github.com/cotenant/cotenant/internal/testkit/inprocess"
+	"github.com/cotenant/cotenant/internal/tree/files"
+	"github.com/cotenant/cotenant/internal/workspace/console"
+)
+
+// play runs the steps of a story. "NAME FILE...: SCRIPT" is a writer's command that names those files, and
+// "NAME: SCRIPT" one that may write anywhere. Any other step but a few words is typed in a terminal.
+func play(d *testkit.Dir, steps ...string) {
+	d.T.Helper()
+	ctx := d.T.Context()
+	for _, step := range steps {
+		head, script, _ := strings.Cut(step, ": ")
+		words := strings.Fields(head)
+		switch {
+		case step == "prompt":
+			_, err := recorder.Scan(ctx, inprocess.Open(d, "cat"), nil, "at a checkpoint")
+			inprocess.Must(d.T, err)
+		case step == "status":
+			listed(d)
+		case step == "restore":
+			_, err := RestoreVanished(ctx, asPerson(d), false, nil)
+			inprocess.Must(d.T, err)
+		case step == "prune":
+			_, err := prune(ctx, inprocess.Open(d, ""), false, true)
+			inprocess.Must(d.T, err)
+		case step == "reset":
+			d.Sh("git reset -q --hard; git clean -qfd")
+		case words[0] == "append":
+			target, err := files.Locate(ctx, console.Request{Dir: d.Path, Writer: "ann"}, words[1])
+			inprocess.Must(d.T, err)
+			inprocess.Must(d.T, target.Append(ctx, []byte(script), false))
+		case words[0] == "ann" || words[0] == "bob":
+			w := inprocess.Open(d, words[0])
+			call := journal.Call{ID: "call", Kind: journal.Shell, Named: words[1:], Anywhere: len(words) == 1}
+			call.RunsVCS = strings.Contains(script, "git ")
+			call, err := recorder.BeginCovered(ctx, w, call, recorder.Cover{Roots: []string{"."}})
+			inprocess.Must(d.T, err)
+			d.Sh(script)
+			_, err = recorder.Finish(ctx, w, call, true)
+			inprocess.Must(d.T, err)
+		default:
+			d.Sh(step)
+		}
+	}
+}
+
+func asPerson(d *testkit.Dir) console.Request {
+	return console.Request{Dir: d.Path, Writer: "person", Messages: d.T.Output()}
+}
+
+// listed describes the losses that an overview finds, as "PATH:WRITERS".
+func listed(d *testkit.Dir) string {
+	w := inprocess.Open(d, "person")
+	_, uncommitted, err := attribution.InspectPaths(d.T.Context(), w, nil)
+	inprocess.Must(d.T, err)
+	losses, err := vanished.Find(d.T.Context(), w, uncommitted, vanished.Few)
+	inprocess.Must(d.T, err)
+	var rows []string
+	for _, loss := range losses {
+		rows = append(rows, loss.Path+":"+strings.Join(loss.Writers, ","))
+	}
+	return strings.Join(slices.Compact(rows), " ")
+}
+
+// owners describes who made each line that a file has gained, as "TEXT:WRITERS".
+func owners(d *testkit.Dir, path string) string {
+	_, found, err := attribution.InspectPaths(d.T.Context(), inprocess.Open(d, "person"), []string{path})
+	inprocess.Must(d.T, err)
+	woven, err := found[0].Weave(d.T.Context())
+	inprocess.Must(d.T, err)
+	var rows []string
+	for _, change := range woven.Changes() {
+		if change.IsLine() && !change.Deleted {
+			names := attribution.Credit(change.Authors).Writers
+			rows = append(rows, strings.TrimSpace(change.Text)+":"+strings.Join(names, ","))
+		}
+	}
+	return strings.Join(rows, " ")
+}
+
+func storyRepo(t *testing.T) *testkit.Dir {
+	d := testkit.Repo(t)
+	d.Sh("seq 9 >f; echo data >.gitignore; git add f .gitignore; git commit -qm f")
+	return d
+}
+
+const (
+	annEdits = "ann f: sed -i s/2/ann/ f"
+	bobEdits = "bob f: sed -i s/8/bob/ f"
+	// A stale buffer is loaded, and saved later with one edit.
+	loadBuffer, saveBuffer = "cp f ../buffer", "sed s/5/typed/ ../buffer >f"
+	showF, changes         = "xargs <f", "git status --short | xargs"
+)
+
+func TestVanishedWorkComesBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		story       []string
+		listed      string
+		check, want string
+		owners      string // of f
+	}{
+		"two writers' lines": {
+			[]string{annEdits, bobEdits, "reset"}, "f:ann,bob", showF, "1 ann 3 4 5 6 7 bob 9", "ann:ann bob:bob",
+		},
+		"wiped three times": {
+			[]string{annEdits, "reset", "restore", "reset", "restore", bobEdits, "reset"},
+			"f:ann,bob", showF, "1 ann 3 4 5 6 7 bob 9", "ann:ann bob:bob",
+		},
+		"two wipes before one restore": {
+			[]string{annEdits, "reset", bobEdits, "reset", "sed -i s/5/typed/ f"},
+			"f:ann f:bob", showF, "1 ann 3 4 typed 6 7 bob 9", "ann:ann typed: bob:bob",
+		},
+		"a similar line elsewhere": {
+			[]string{"ann f: sed -i 's/2/return x y/' f", "reset", "bob f: sed -i 's/8/return x z/' f"},
+			"f:ann", showF, "1 return x y 3 4 5 6 7 return x z 9", "",
+		},
+		"the same line elsewhere, committed": {
+			[]string{"ann f: sed -i 2asame f", "reset", "bob f: sed -i 8asame f", "git commit -qam bob"},
+			"f:ann", showF, "1 2 same 3 4 5 6 7 8 same 9", "same:ann",
+		},
+		"like blocks at one place": {
+			[]string{"ann f: printf 'one {\\nbody\\n}\\n' >>f", "reset", "bob f: printf 'two {\\nbody\\n}\\n' >>f"},
+			"f:ann", "tail -n +9 f | xargs", "9 one { body } two { body }", "",
+		},
+		"deleted lines": {[]string{"ann f: sed -i 2,3d f", "reset", bobEdits}, "f:ann", showF, "1 4 5 6 7 bob 9", ""},
+		"indentation":   {[]string{"ann f: sed -i 's/2/  2/' f", "reset", bobEdits}, "f:ann", "grep 2 f", "  2", ""},
+		"a part was committed": {
+			[]string{annEdits, "git add f", bobEdits, "git commit -qm ann", "reset"},
+			"f:bob", showF, "1 ann 3 4 5 6 7 bob 9", "bob:bob",
+		},
+		"a reset to another commit": {
+			[]string{"sed -i s/9/nine/ f; git commit -qam up; git tag up; git reset -q --hard HEAD~", annEdits, "git reset -q --hard up"},
+			"f:ann", showF, "1 ann 3 4 5 6 7 8 nine", "ann:ann",
+		},
+		"a deletion":    {[]string{"ann f: rm f", "reset"}, "f:ann", changes, "D f", ""},
+		"a staged one":  {[]string{"git rm -q f", "prompt", "reset"}, "f:", changes, "D f", ""},
+		"a mode":        {[]string{"ann f: chmod +x f", "reset", bobEdits}, "f:ann", "test -x f && grep bob f", "bob", ""},
+		"an empty file": {[]string{"ann new: touch new", "reset"}, "new:ann", changes, "?? new", ""},
+		"a rename":      {[]string{"ann f g: git mv f g", "reset"}, "f:ann g:ann", changes, "D f ?? g", ""},
+		"a rename with lines": {
+			[]string{bobEdits, "ann f g: git mv f g", "reset"}, "f:ann,bob g:ann,bob", "test ! -e f && grep bob g", "bob", "",
+		},
+		"renamed since": {
+			[]string{annEdits, "reset", "bob f g: git mv f g"}, "f:ann", "test ! -e f && grep ann g", "ann", "",
+		},
+		"a file that became a directory": {
+			[]string{"ann f: rm f", "ann f/in: mkdir f; echo in >f/in", "reset"}, "f:ann f/in:ann", "cat f/in", "in", "",
+		},
+		"a binary file": {[]string{"ann f: printf 'x\\0y' >f", "reset"}, "f:ann", "tr '\\0' - <f", "x-y", ""},
+		"a symlink":     {[]string{"ann f: ln -sf a f", "reset"}, "f:ann", "readlink f", "a", ""},
+		"autocrlf": {
+			[]string{"git config core.autocrlf true; rm f; git checkout f", annEdits, "reset", bobEdits},
+			"f:ann", "grep -c \"$(printf '\\r')\" f; tr -d '\\r' <f | xargs", "9\n1 ann 3 4 5 6 7 bob 9", "ann:ann bob:bob",
+		},
+		"line ends that the reset converts": {
+			[]string{"git config core.autocrlf true", annEdits, "reset"}, "f:ann", "tr -d '\\r' <f | xargs", "1 ann 3 4 5 6 7 8 9", "ann:ann",
+		},
+		"a filter": {
+			[]string{
+				"git config filter.x.clean 'sed s/^x//'; git config filter.x.smudge 'sed s/^/x/'",
+				"echo f filter=x >.git/info/attributes; rm f; git checkout f", annEdits, "bob: git checkout -q .",
+			},
+			"f:ann", "head -2 f | xargs", "x1 xann", "",
+		},
+		"a stale save": {
+			[]string{loadBuffer, annEdits, saveBuffer}, "f:ann", showF, "1 ann 3 4 typed 6 7 8 9", "ann:ann typed:",
+		},
+		"a stale save of a writer's earlier version": {
+			[]string{annEdits, loadBuffer, "ann f: sed -i s/ann/better/ f", bobEdits, saveBuffer},
+			"f:ann,bob", showF, "1 better 3 4 typed 6 7 bob 9", "better:ann typed: bob:bob",
+		},
+		"a stale save that adds at the same place": {
+			[]string{loadBuffer, "ann f: echo ann >>f", "echo typed | cat ../buffer - >f"}, "f:ann", "tail -2 f | xargs", "ann typed", "",
+		},
+		"a stale save, and then a reset": {
+			[]string{loadBuffer, annEdits, saveBuffer, "prompt", "reset"}, "f:ann f:", showF, "1 ann 3 4 typed 6 7 8 9", "ann:ann typed:",
+		},
+		"a script's reset spares its own writer's lines": {
+			[]string{annEdits, bobEdits, "bob: git reset -q --hard"}, "f:ann", showF, "1 ann 3 4 5 6 7 8 9", "ann:ann",
+		},
+		"keys": {
+			[]string{
+				`printf '{\n  "a": 1\n}\n' >m.json; git add m.json; git commit -qm m`,
+				`ann m.json: sed -i 's/1/1,\n  "ann": 2/' m.json`, "reset", `bob m.json: sed -i 's/1/1,\n  "bob": 3/' m.json`,
+			},
+			"m.json:ann", "tr -d ' \\n' <m.json", `{"a":1,"ann":2,"bob":3}`, "",
+		},
+		"entries that were only appended": {
+			[]string{"append f: one", "append f: two", "reset"}, "f:ann", "tail -3 f | xargs", "9 one two", "one:ann two:ann",
+		},
+		"after a prune": {
+			[]string{annEdits, loadBuffer, bobEdits, saveBuffer, "ann b: rm b", "git checkout -q b", "prune"},
+			"b:ann f:bob", "test ! -e b && " + showF, "1 ann 3 4 typed 6 7 bob 9", "",
+		},
+		"an ignored file, twice": {
+			[]string{"echo kept >data", "ann: rm data", "restore", "rm data"}, "data:", "cat data", "kept", "",
+		},
+		"a large file": {
+			[]string{"truncate -s 33M f", "ann: git reset -q --hard"}, "f:", "wc -c <f | xargs", fmt.Sprint(33 << 20), "",
+		},
+	} {
+		t.Run(strings.ReplaceAll(name, ",", ""), func(t *testing.T) {
+			t.Parallel()
+			d := storyRepo(t)
+			play(d, c.story...)
+			if got := listed(d); got != c.listed {
+				t.Errorf("listed %q, want %q", got, c.listed)
+			}
+			play(d, "restore")
+			d.Prints(c.check, c.want)
+			if c.owners != "" && owners(d, "f") != c.owners {
+				t.Errorf("the lines are %q, want %q", owners(d, "f"), c.owners)
+			}
+			if got := listed(d); got != "" {
+				t.Errorf("still listed: %s", got)
+			}
+		})
+	}
+}
+
+func TestWhatWasMeantHasNotVanished(t *testing.T) {
+	for name, story := range map[string][]string{
+		"taken back by its writer":  {annEdits, "ann: git checkout -q f"},
+		"removed by its writer":     {"ann new: echo x >new", "ann new: rm new"},
+		"renamed, then removed":     {"ann f g: git mv f g", "ann g: rm g"},
+		"removed after a restore":   {annEdits, "reset", "restore", "ann f: sed -i s/ann/2/ f"},
+		"typed again, then removed": {annEdits, "reset", "status", bobEdits, annEdits, "status", "ann f: sed -i s/ann/2/ f"},
+		"committed elsewhere":       {annEdits, "git switch -qc side; git commit -qam ann; git switch -q -"},
+		"committed reformatted":     {"ann f: sed -i 's/2/f(a,b)/' f", "sed -i 's/,/, /' f; git commit -qam ann"},
+		"a deletion committed":      {"ann f: git rm -q f", "git commit -qm gone; git revert --no-edit HEAD"},
+		"stashed":                   {annEdits, "git stash -q"},
+		"formatted by a script":     {annEdits, "bob: sed -i 's/^/  /' f"},
+		"moved by hand":             {"ann f: sed -i 2aann f", "sed -i '/ann/d; 8aann' f"},
+		"an accident repaired":      {"prompt", "rm f", "prompt", "git checkout -q f"},
+		"the person edits on":       {"sed -i s/2/one/ f", "prompt", "sed -i s/one/two/ f", "prompt"},
+	} {
+		t.Run(strings.ReplaceAll(name, ",", ""), func(t *testing.T) {
+			t.Parallel()
+			d := storyRepo(t)
+			play(d, story...)
+			if result, err := RestoreVanished(t.Context(), asPerson(d), false, nil); err != nil || len(result.Paths) > 0 {
+				t.Errorf("got %+v, %v", result, err)
+			}
+		})
+	}
+}
+
+func TestARestoreNamesWhatStaysAway(t *testing.T) {
+	for name, c := range map[string]struct {
+		story            []string
+		gap, check, want string
+	}{
+		"the same line has changed since": {
+			[]string{annEdits, "ann f: sed -i s/5/five/ f", "reset", "bob f: sed -i s/2/bob/ f"},
+			"f: it has changed since", showF, "1 bob 3 4 five 6 7 8 9",
+		},
+		"a deleted file has changed since": {[]string{"ann f: rm f", "reset", bobEdits}, "f: it had been deleted", "grep bob f", "bob"},
+		"a script's deletion":              {[]string{"ann: rm f", "reset"}, "restore --vanished f", changes, ""},
+		"a directory in its place": {
+			[]string{"ann new: echo x >new", annEdits, "reset", "mkdir new; touch new/in"}, "new: something else", "grep ann f", "ann",
+		},
+		"an entry with no copy":       {[]string{"append f: two\nlines", "reset"}, "f: no copy", changes, ""},
+		"an overwritten ignored file": {[]string{"echo old >data", "ann: echo new >data"}, "data: it was overwritten", "cat data", "new"},
+		"a repository": {
+			[]string{"git init -q data; echo x >data/x", "ann: rm -rf data"}, "cotenant backup restore data", "test -e data || echo no", "no",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := storyRepo(t)
+			play(d, c.story...)
+			for range 2 {
+				result, err := RestoreVanished(t.Context(), asPerson(d), false, nil)
+				if !failure.Is(err, failure.Conflict) || result == nil || len(result.Gaps) != 1 || !strings.Contains(result.Gaps[0], c.gap) {
+					t.Fatalf("got %+v, %v", result, err)
+				}
+				d.Prints(c.check, c.want)
+			}
+			_, err := Dismiss(t.Context(), asPerson(d), []string{"."})
+			inprocess.Must(t, err)
+			play(d, "status", "restore")
+			d.Prints(c.check, c.want)
+		})
+	}
+}
+
+func TestARestoreSaysHowToGetABranchBack(t *testing.T) {
+	d := storyRepo(t)
+	play(d, "git switch -qc side; git commit -q --allow-empty -m work; git switch -q -", "ann: git branch -qD side")
+	result, err := RestoreVanished(t.Context(), asPerson(d), false, nil)
+	if err != nil || len(result.Notes) != 1 {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	_, command, _ := strings.Cut(result.Notes[0], ": ")
+	d.Prints(command+"; git log -1 --format=%s side", "work")
+}
+
+func TestALossOutlastsTheCompactionOfItsHistory(t *testing.T) {
+	d := storyRepo(t)
+	play(d, annEdits, "reset")
+	for i := 0; inprocess.Open(d, "").Journal.History("f")[0].Writer == "ann"; i++ {
+		inprocess.Edit(d, "bob", "f", fmt.Sprintf("1\n2\n3\n4\n5\n6\n7\n8\nbob%d\n", i))
+	}
+	play(d, "restore")
+	d.Prints("grep ann f", "ann")
+}

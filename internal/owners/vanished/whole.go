@@ -1,0 +1,141 @@
+package vanished
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cotenant/cotenant/internal/owners/safety"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// Ignored and large files have no history of contents. The safety net lists a copy of each that it finds gone.
+
+// putBack is the reason of the record that a copy by the safety net was restored.
+const putBack = "as it was restored"
+
+// NotePutBack records that some copies by the safety net are on disk again. Only their paths and versions count.
+func NotePutBack(w *workspace.Workspace, restored ...journal.Copy) error {
+	records := make([]journal.Copy, len(restored))
+	for i, one := range restored {
+		records[i] = journal.Copy{Time: time.Now(), Path: one.Path, Version: one.Version, Writer: w.Writer, Reason: putBack}
+	}
+	return w.Journal.AddCopies(records...)
+}
+
+// keptByNet returns the last content that the safety net found gone from the file, unless that is too old to matter.
+func (l *look) keptByNet() (last journal.Copy, found bool) {
+	for _, saved := range l.copies {
+		if saved.Lost && !saved.Time.Before(last.Time) {
+			last = saved
+		}
+	}
+	recent := l.w.Now.Sub(last.Time) < journal.LastCopyLifetime && last.Time.After(l.watched.Dismissed)
+	return last, last.Lost && recent && l.w.Store.Has(last.Version)
+}
+
+func (l *look) addKeptByNet(ctx context.Context) error {
+	saved, found := l.keptByNet()
+	isListed := func(loss Loss) bool { return loss.Version.ID == saved.Version.ID }
+	if !found || l.now.ID == saved.Version.ID || slices.ContainsFunc(l.losses, isListed) {
+		return nil
+	}
+	var maker, remover *journal.Event
+	for i, event := range l.events {
+		if !event.HasContent() {
+			continue
+		}
+		// The net's position is the time at which it made its copy.
+		if event.Time.UnixNano() > int64(saved.Position()) {
+			remover = &l.events[i]
+			break
+		}
+		maker = &l.events[i]
+	}
+	if maker != nil && maker.After.ID != saved.Version.ID && !l.w.Store.IsPlain(saved.Version) {
+		maker = nil
+	}
+	kind, lost, err := l.kindOf(ctx, saved, maker, remover)
+	if lost {
+		taken := time.Unix(0, int64(saved.Position()))
+		departure := journal.Departure{Version: saved.Version, Writers: l.names(maker), Seen: taken, Noticed: saved.Time}
+		l.losses = append(l.losses, Loss{Departure: departure, Path: l.path, Now: l.path, Kind: kind, made: saved.Made})
+	}
+	return err
+}
+
+// kindOf says how a copy by the safety net comes back, or reports false if it was meant to go.
+// maker and remover are the events around it, if any.
+func (l *look) kindOf(ctx context.Context, saved journal.Copy, maker, remover *journal.Event) (Kind, bool, error) {
+	if remover != nil && (!mayWipe(remover, false) || maker != nil && l.isOwn(maker, remover)) {
+		return 0, false, nil
+	}
+	commits, err := l.commits.since(l.path, time.Unix(0, int64(saved.Position())))
+	if err != nil {
+		return 0, false, err
+	}
+	for _, blob := range commits {
+		if same, err := l.w.Store.IsBlob(saved.Version, blob.ID); same || err != nil {
+			return 0, false, err
+		}
+	}
+	if !disk.Exists(l.w.Repo.Abs(l.path)) {
+		if saved.Made && safety.InUsualOutput(l.w, l.path) {
+			return Output, true, nil
+		}
+		return Removed, true, nil
+	}
+	if l.isAsCommitted(ctx) {
+		return Removed, true, nil
+	}
+	restored := slices.ContainsFunc(l.copies, func(later journal.Copy) bool {
+		return later.Reason == putBack && later.Time.After(saved.Time)
+	}) || slices.ContainsFunc(l.states, func(later state) bool {
+		return later.isRestored() && later.first.time.After(saved.Time)
+	})
+	return Overwritten, saved.Discarded && !saved.Made && !restored, nil
+}
+
+// isAsCommitted reports whether the file is tracked, and holds nothing that is not committed.
+func (l *look) isAsCommitted(ctx context.Context) bool {
+	head, err := l.commits.head()
+	if err != nil || l.isUncommitted {
+		return false
+	}
+	blob, _ := l.commits.blobAt(ctx, head, l.path) // then it counts as overwritten, which replaces nothing
+	return blob.Exists()
+}
+
+// byRepository replaces the losses in a nested repository that is gone with one for all of it.
+// git removes files of its own all the time, so without their repository they are no loss.
+func byRepository(w *workspace.Workspace, all []Loss) (losses []Loss) {
+	gone := map[string]int{} // the place of each such repository among the losses
+	holder := func(file string) (at int, found bool) {
+		for ; file != "." && !found; file = path.Dir(file) {
+			at, found = gone[file]
+		}
+		return at, found
+	}
+	for _, loss := range all {
+		root, isMark := strings.CutSuffix(strings.TrimSuffix(loss.Path, "/HEAD"), "/.git")
+		if _, known := holder(root); isMark && !known && !disk.Exists(w.Repo.Abs(path.Join(root, ".git"))) {
+			gone[root] = len(losses)
+			loss.Path, loss.Now, loss.Kind, loss.Version = root, root, Repository, snapshot.Version{}
+			losses = append(losses, loss)
+		}
+	}
+	for _, loss := range all {
+		if at, found := holder(loss.Path); found {
+			losses[at].inner = append(losses[at].inner, loss.Path)
+		} else if !strings.Contains(loss.Path, "/.git/") {
+			losses = append(losses, loss)
+		}
+	}
+	slices.SortStableFunc(losses, func(a, b Loss) int { return strings.Compare(a.Path, b.Path) })
+	return losses
+}

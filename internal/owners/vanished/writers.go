@@ -1,0 +1,114 @@
+package vanished
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/owners/weave"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
+)
+
+// An origin is what a renamed file was committed as, and who has moved it since.
+type origin struct {
+	committed snapshot.File
+	renames   []journal.Event
+}
+
+// formerPaths lists the paths that the file has been renamed from.
+func (t *trail) formerPaths() (paths []string) {
+	for _, event := range t.events {
+		if event.From != "" {
+			paths = append(paths, event.From)
+		}
+	}
+	return paths
+}
+
+// originOf tells a renamed file from a new one, whose lines would all be somebody's work.
+func (t *trail) originOf(ctx context.Context, work change, held state) (origin, error) {
+	var renames []journal.Event
+	for _, event := range slices.Backward(t.events) {
+		if event.From == "" || event.Position() > held.last.at || work.base.Exists() || work.isEmpty() {
+			continue
+		}
+		renames = append(renames, event)
+		heads, err := t.commits.under(ctx, event.From, held)
+		if committed := closest(heads, work.version); err != nil || committed.Exists() {
+			return origin{committed, renames}, err
+		}
+	}
+	return origin{committed: work.base}, nil
+}
+
+// whose takes out of some lost work what the event that removed it had a right to remove, its writer's own.
+// It also says who made the rest; "" is the unknown writer. remover may be nil.
+func (t *trail) whose(work change, from origin, held state, remover *journal.Event) (change, []string) {
+	if work.isEmpty() {
+		if len(held.appends) > 0 {
+			return work, t.names(&held.appends[len(held.appends)-1])
+		}
+		return work, nil
+	}
+	until := lists.Filter(t.events, func(e journal.Event) bool { return e.Position() <= held.last.at })
+	woven := weave.NewChain(until, from.committed.Version, work.version.Version).Inherited(t.w.Heir).
+		Weave(weave.Contents{Head: from.committed, Current: work.version, Load: t.w.Store.Get, Path: t.path})
+	// A new file that appeared during a command may be the person's save, so removing it by name is not removing one's own.
+	mayBePersons := func(step *weave.Step) bool {
+		return step.Likely && isCertain(remover) && !from.committed.Exists() && !remover.After.Exists()
+	}
+	var own []weave.Change
+	var writers []string
+	for _, rename := range from.renames {
+		if remover == nil || !t.isOwn(&rename, remover) {
+			writers = append(writers, t.names(&rename)...)
+		}
+	}
+	for _, one := range woven.Changes() {
+		others := 0
+		for _, step := range one.Authors {
+			switch isOwn := remover != nil && t.isOwn(&step.Event, remover); {
+			case !isOwn:
+				writers, others = append(writers, t.names(&step.Event)...), others+1
+			case mayBePersons(step):
+				writers, others = append(writers, ""), others+1
+			}
+		}
+		if others == 0 && len(one.Authors) > 0 {
+			own = append(own, one)
+		}
+	}
+	switch {
+	case len(writers) == 0 && len(own) == 0: // the weave has no change for it, as for a new empty file
+		if remover == nil || held.by == nil || !t.isOwn(held.by, remover) {
+			return work, t.names(held.by)
+		}
+		fallthrough
+	case len(writers) == 0:
+		return newChange(work.version, work.version), nil
+	case len(own) > 0 && len(from.renames) == 0:
+		if base, err := woven.With(own); err == nil { // else the others' lines stand on these, and need them
+			work = newChange(base.File, work.version)
+		}
+	}
+	return work, lists.Distinct(writers)
+}
+
+// isOwn reports whether one writer made both of two events.
+func (t *trail) isOwn(made, remover *journal.Event) bool {
+	names := t.names(made)
+	return !made.Unsure && !slices.Contains(names, "") && len(names) == 1 && !remover.Unsure &&
+		slices.Equal(names, t.names(remover))
+}
+
+// names lists who made an event, which may be nil. "" is the unknown writer.
+func (t *trail) names(event *journal.Event) (names []string) {
+	if event == nil || len(event.Writers()) == 0 {
+		return []string{""}
+	}
+	for _, name := range event.Writers() {
+		names = append(names, t.w.Heir(name))
+	}
+	return lists.Distinct(names)
+}
