@@ -152,16 +152,13 @@ func TestAHardLinkInTheCopyIsNeverWrittenThrough(t *testing.T) {
 func TestAnInstallDuringTheCopyLeavesOneVersion(t *testing.T) {
 	t.Parallel()
 	p := newPair(t)
-	install := func(version string) error {
-		return errors.Join(put(p.from("a"), version), put(p.from("m"), version), put(p.from("z"), version))
-	}
-	p.must(install("1"))
+	p.must(errors.Join(put(p.from("a"), "1"), put(p.from("z"), "1")))
 	p.wantInStep()
 	p.must(os.RemoveAll(p.root.To))
 	var once sync.Once
 	p.Text = func(path string, content []byte) []byte {
-		if path == "d/m" {
-			once.Do(func() { p.must(errors.Join(install("22"), put(p.from("added"), "22"))) })
+		if path == "d/z" { // the first file has been copied
+			once.Do(func() { p.must(errors.Join(put(p.from("a"), "22"), put(p.from("added"), "22"))) })
 		}
 		return content
 	}

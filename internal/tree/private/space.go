@@ -29,12 +29,14 @@ func (s slot) noteSize(size int64) {
 func (t *Tree) measure() {
 	const longUse, longAgo = 10 * time.Second, 10 * time.Minute
 	last, err := os.Stat(t.slot.file("size"))
-	if err == nil && !t.isNew && time.Since(t.taken) < longUse && time.Since(last.ModTime()) < longAgo {
+	brief := time.Since(t.taken) < longUse
+	if err == nil && !t.isNew && brief && time.Since(last.ModTime()) < longAgo {
 		return
 	}
-	// The copies have just been counted.
-	size, counted := t.copiedSize, map[string]bool{}
-	if t.top != nil && t.copiedSize > 0 {
+	var size int64
+	counted := map[string]bool{}
+	if t.isNew && brief && t.top != nil { // its copies have just been counted
+		size = t.copiedSize
 		for _, file := range t.top.state.Placed {
 			counted[t.Repo().Abs(file)] = !t.top.isPrepared(file)
 		}
