@@ -64,7 +64,11 @@ func (c *checkout) place(ctx context.Context, wanted placements, othersBegan fun
 	}
 	manifest := c.loadManifest()
 	manifest.Keep(func(whole string) bool { return wanted.covers(c.inner(whole)) })
-	outcome, err := t.copy(ctx, manifest, roots)
+	injected, err := c.readPnpm(wanted)
+	if err != nil {
+		return err
+	}
+	outcome, err := t.copy(ctx, manifest, roots, injected.leaving(t.choose))
 	if err != nil {
 		return err
 	}
@@ -91,6 +95,14 @@ func (c *checkout) place(ctx context.Context, wanted placements, othersBegan fun
 				return err
 			}
 		}
+	}
+	if len(outcome.Renewed) > 0 { // the copy may have waited for an install
+		if injected, err = c.readPnpm(wanted); err != nil {
+			return err
+		}
+	}
+	if err := t.inject(ctx, manifest, injected, roots); err != nil {
+		return err
 	}
 	return errors.Join(manifest.Save(c.manifestFile()), c.ignorePlaced())
 }
@@ -149,8 +161,11 @@ func (c *checkout) rootOf(file string, found placement) replica.Root {
 }
 
 // copy runs the copier, and shows its progress if it takes long.
-func (t *Tree) copy(ctx context.Context, manifest *replica.Manifest, roots []replica.Root) (replica.Outcome, error) {
+func (t *Tree) copy(
+	ctx context.Context, manifest *replica.Manifest, roots []replica.Root, choose func(string, bool) replica.Choice,
+) (replica.Outcome, error) {
 	copier := t.copier()
+	copier.Choose = choose
 	stop := t.showProgress(copier.Copied.Load)
 	outcome, err := copier.Sync(ctx, manifest, roots)
 	stop()

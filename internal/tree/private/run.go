@@ -113,12 +113,10 @@ func (t *Tree) toolVariables(env []string) []string {
 		"COTENANT_TREE=" + number,
 		// By default Compose goes by the directory's name, and would replace the checkout's containers and volumes.
 		"COMPOSE_PROJECT_NAME=cotenant-" + record.Name(t.w.Repo.Root)[:8] + "-" + number,
-		// These install hard links to a store, as they did in the checkout. A write to one would reach all.
-		"UV_LINK_MODE=copy", "pnpm_config_package_import_method=clone-or-copy",
+		// By default uv installs hard links to its cache, as it did in the checkout. A write to one would reach all.
+		"UV_LINK_MODE=copy",
 	}
-	if disk.Exists(t.Repo().Abs("pnpm-lock.yaml")) { // the spelling of pnpm 10, which npm warns about
-		variables = append(variables, "npm_config_package_import_method=clone-or-copy")
-	}
+	variables = append(variables, t.pnpmVariables()...)
 	// uv run would bring an environment outside the checkout in line with this tree.
 	environment := lookUp(env, "UV_PROJECT_ENVIRONMENT")
 	if _, inside := disk.Within(t.paths.private, environment); filepath.IsAbs(environment) && !inside {

@@ -45,8 +45,9 @@ type filling struct {
 	unshared   []string // the shared tree's ignored paths that the tree lacks
 	tooLarge   []string // the data among them
 	unreadable []replica.LeftOut
-	dataSize   int64 // of the data and generated code that it takes
-	copiedSize int64 // of all that it takes
+	pnpmStores []string // one for each of pnpm's installations
+	dataSize   int64    // of the data and generated code that it takes
+	copiedSize int64    // of all that it takes
 }
 
 // Content is what a tree should hold.
