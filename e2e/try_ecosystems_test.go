@@ -9,6 +9,7 @@ import (
 )
 
 // An ecosystem is a project of an app and a library, which its own tools install and test.
+// e2e/ecosystems has the larger ones.
 type ecosystem struct {
 	programs      []string
 	files         map[string]string
@@ -18,16 +19,15 @@ type ecosystem struct {
 	addition, use, harmless string
 }
 
-func nodeWorkspace(manager, install, version string) ecosystem {
+func npmWorkspace() ecosystem {
 	return ecosystem{
-		programs: []string{manager, "node"}, install: install, test: manager + " test",
+		programs: []string{"npm", "node"}, install: "npm install --offline --no-audit", test: "npm test",
 		files: map[string]string{
 			".gitignore":                "node_modules/\n",
-			"package.json":              `{"private": true, "workspaces": ["packages/*"], "scripts": {"test": "node packages/app/main.js && lib"}, "dependencies": {"@x/lib": "` + version + `"}}`,
-			"pnpm-workspace.yaml":       "packages: ['packages/*']\n",
+			"package.json":              `{"private": true, "workspaces": ["packages/*"], "scripts": {"test": "node packages/app/main.js && lib"}, "dependencies": {"@x/lib": "*"}}`,
 			"packages/lib/package.json": `{"name": "@x/lib", "version": "1.0.0", "bin": {"lib": "index.js"}}`,
 			"packages/lib/index.js":     "#!/usr/bin/env node\nexports.one = () => 1\n",
-			"packages/app/package.json": `{"name": "app", "version": "1.0.0", "dependencies": {"@x/lib": "` + version + `"}}`,
+			"packages/app/package.json": `{"name": "app", "version": "1.0.0", "dependencies": {"@x/lib": "*"}}`,
 			"packages/app/main.js":      "const lib = require('@x/lib')\n",
 		},
 		library: "packages/lib/index.js", app: "packages/app/main.js", addition: "exports.two = () => 2", use: "lib.two()", harmless: "lib.one()",
@@ -61,16 +61,7 @@ var ecosystems = map[string]ecosystem{
 		},
 		library: "lib/lib.go", app: "app/app.go", addition: "func Two() {}", use: "var _ = lib.Two", harmless: "var _ = 1",
 	},
-	"cargo": {
-		programs: []string{"cargo"}, install: "cargo build -q --offline", test: "cargo run -q --offline",
-		files: map[string]string{
-			".gitignore": "/target\n", "Cargo.toml": "[package]\nname = 'app'\nversion = '1.0.0'\nedition = '2021'\n",
-			"src/lib.rs": "pub fn one() {}\n", "src/main.rs": "fn main() { app::one() }\n",
-		},
-		library: "src/lib.rs", app: "src/main.rs", addition: "pub fn two() {}", use: "const _: fn() = app::two;", harmless: "const _: u8 = 1;",
-	},
-	"npm":                          nodeWorkspace("npm", "npm install --offline --no-audit", "*"),
-	"pnpm":                         nodeWorkspace("pnpm", "pnpm install --offline", "workspace:*"),
+	"npm":                          npmWorkspace(),
 	"python, src":                  pythonProject("src/", ".venv"),
 	"python, flat":                 pythonProject("", ".venv"),
 	"python, src, venv elsewhere":  pythonProject("src/", "$HOME/venv"),
