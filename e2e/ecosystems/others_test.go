@@ -41,15 +41,16 @@ func uvService() project {
 			"../extra/pyproject.toml":          manifest("extra"),
 			"../extra/src/extra/__init__.py":   "version = 1\n",
 		},
-		install: `uv build -q --wheel ../extra -o wheels
+		install: `mkdir -p ~/wheels ~/.config/uv; printf 'no-index = true\nfind-links = ["%s"]\n' ~/wheels >~/.config/uv/uv.toml
+			uv build -q --wheel ../extra -o ~/wheels
 			uv version -q --frozen --project ../extra 2; echo 'version = 2' >../extra/src/extra/__init__.py
-			uv build -q --wheel ../extra -o wheels; rm wheels/.gitignore
+			uv build -q --wheel ../extra -o ~/wheels
 			cd services/api || exit 1
-			uv add -q --editable ../../libs/lib; uv add -q ../../wheels/extra-2-*.whl`,
+			uv add -q --editable ../../libs/lib; uv add -q extra==2`,
 		dir:    "services/api",
 		checks: []string{".venv/bin/check", ". .venv/bin/activate; python -I -c 'import api'", "uv run check"},
-		upheaval: `uv add ../../wheels/extra-1-*.whl; uv run python -c 'import extra; assert extra.version == 1'
-			uv build; uv remove lib; uv venv --clear; uv add ../../wheels/extra-2-*.whl`,
+		upheaval: `uv add extra==1; uv run python -c 'import extra; assert extra.version == 1'
+			uv build; uv remove lib; uv venv --clear; uv add extra==2`,
 		library: "libs/lib/src/lib/__init__.py", app: "services/api/src/api/__init__.py",
 		addition: "unshipped = 2", use: "lib.unshipped", harmless: "lib.shipped",
 	}
