@@ -23,7 +23,7 @@ type pnpmRecord struct {
 	Injected map[string][]string `yaml:"injectedDeps"` // where each source directory is installed
 }
 
-// injections has the source of each injected package, by the place where it is installed. Both are from the tree's root.
+// injections has the source of each injected package, by where it is installed. Both are from the tree's root.
 type injections map[string]string
 
 // readPnpm finds the injected packages whose sources are in the tree, and notes the stores in use.
