@@ -19,6 +19,9 @@ func outputPattern(shown string) *regexp.Regexp {
 	return regexp.MustCompile(`^` + strings.ReplaceAll(pattern, "\n", " *\n") + `$`)
 }
 
+// waitingNote is printed only on a slow machine.
+var waitingNote = regexp.MustCompile(`cotenant: note: waiting for .*\n`)
+
 // followTranscript types a page's commands into one shell, and compares what each prints.
 func followTranscript(t *testing.T, d *testkit.Dir, page string) {
 	t.Helper()
@@ -29,7 +32,7 @@ func followTranscript(t *testing.T, d *testkit.Dir, page string) {
 		script += "{ " + command + "\n} 2>&1; printf '\\f'\n"
 		commands, shown = append(commands, command), append(shown, output)
 	}
-	printed := strings.Split(d.Run("", "sh", "-c", script).Stdout, "\f")
+	printed := strings.Split(waitingNote.ReplaceAllString(d.Run("", "sh", "-c", script).Stdout, ""), "\f")
 	if len(commands) < 20 || len(printed) != len(commands)+1 {
 		t.Fatalf("%d commands gave %d outputs", len(commands), len(printed)-1)
 	}
