@@ -35,6 +35,15 @@ func TestEntriesThatTwoCommitsTookAroundAPullStandOnce(t *testing.T) {
 	}
 }
 
+func TestWhatANeighbourCommitsMeanwhileIsNotCalledUncommitted(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("ann", "anns", "echo ann >anns")
+	d.Edit("bob", "bobs", "echo bob >bobs")
+	whileHookWaits(d, "commit -m ann --mine >~/said", "cotenant --as bob commit --no-verify -m bob --mine")
+	d.Prints("tail -n 1 ~/said", "left uncommitted: b")
+}
+
 func TestEntriesKeepTheirWritersWhenACommitLandsLate(t *testing.T) {
 	t.Parallel()
 	d := sharedLedger(t)

@@ -133,7 +133,7 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 	if c.Share.Branch != nil {
 		branch = c.Share.Branch.Name
 	}
-	result := &Committed{Branch: branch, Writer: m.w.Writer, Left: c.Share.Left}
+	result := &Committed{Branch: branch, Writer: m.w.Writer}
 	if !c.Empty() && !m.options.DryRun {
 		if result.Commit, err = candidate.Land(ctx, m.queue, c, branch, m.message); err != nil {
 			return nil, err
@@ -142,6 +142,7 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 			m.place.Landed(result.Commit, c.Judged())
 		}
 	}
+	result.Left = c.StillLeft(ctx)
 	result.Paths = git.ChangedPaths(c.Changes)
 	if !c.Empty() { // a formatter may have taken it all back
 		result.Subject, _, _ = strings.Cut(m.message, "\n")

@@ -128,10 +128,11 @@ func (s *Site) explainPrivateFailure(ctx context.Context, tree *private.Tree, fa
 	} else {
 		problem.Show("\n")
 	}
-	return problem.Show(tree.DescribeUnshared()).
-		Fix("fix what it reported, or commit first what it depends on, then run the same command again").
-		Fix("if it needs an ignored file, list that in try.share in %s", config.FileName).
-		Fix("%s", s.offerSharedTree())
+	problem.Fix("fix what it reported, or commit first what it depends on, then run the same command again")
+	if missing := tree.DescribeUnshared(); missing != "" {
+		problem.Show(missing).Fix("%s", s.offerSharedTree())
+	}
+	return problem
 }
 
 // committedMeanwhile lists the files that other commits changed between Choose and a commit's hooks.

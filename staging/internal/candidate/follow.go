@@ -73,6 +73,24 @@ func (c *Candidate) followMove(ctx context.Context, branch string) error {
 	return nil
 }
 
+// StillLeft returns the share's Left, without the files that the commits which it has followed took whole.
+func (c *Candidate) StillLeft(ctx context.Context) []string {
+	left := c.Share.Left
+	if len(left) == 0 || c.Share.Branch != nil || c.Parent == c.Share.Parent {
+		return left
+	}
+	landed, diffErr := c.w.Repo.Diff(ctx, c.Share.Parent, c.Parent)
+	committed := git.NewPathSet(git.ChangedPaths(landed))
+	suspects := lists.Filter(left, func(path string) bool { return committed[path] })
+	if diffErr != nil || len(suspects) == 0 {
+		return left
+	}
+	status, err := c.w.Repo.Status(ctx, git.StatusOptions{Paths: suspects})
+	return slices.DeleteFunc(slices.Clone(left), func(path string) bool {
+		return err == nil && committed[path] && !status.Touches(path)
+	})
+}
+
 func errMoved() error {
 	return failure.New(failure.Conflict,
 		"somebody moved or switched the branch during your commit; nothing was committed").
