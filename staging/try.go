@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -90,12 +91,16 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	tried := &Tried{
 		Writer: owner.Writer, Tree: tree.Repo().Root, Commit: content.Parent, Paths: git.ChangedPaths(content.Changes),
 	}
-	typed := text.Quote(options.Command.Args...)
+	args := slices.Clone(options.Command.Args) // as typed: Run rewrites them
+	typed := text.Quote(args...)
 	err = tree.Run(ctx, options.Command)
 	if ran := options.Command.Process != nil; !ran || errors.Is(err, proc.ErrInterrupted) {
 		return tried, err
 	}
 	keepErr := tried.settleChanges(ctx, w, tree, options.Keep)
+	if tried.Kept && tree.Installed(args, tried.Changed) {
+		w.Console.Note("the installed packages stay in the private tree; to have them here too: cotenant run -- %s", typed)
+	}
 	if keepErr == nil && err != nil {
 		return tried, explainFailedTry(owner, tree, content, typed, err)
 	}

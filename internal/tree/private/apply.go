@@ -3,6 +3,7 @@ package private
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
@@ -10,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
@@ -59,7 +61,7 @@ func (t *Tree) notApplied(hook string, cause error, required bool) error {
 
 // plan adds an edit to a draft as the caller's: for certain in a file of the commit, and else only likely.
 func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit hookEdit) error {
-	if err := t.checkEdit(edit); err != nil {
+	if err := t.checkEdit(edit, nil); err != nil {
 		return err
 	}
 	now, err := landing.Read(t.w, edit.path)
@@ -77,8 +79,9 @@ func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit
 }
 
 // checkEdit fails if the shared tree has no place for an edit's file, or a rule forbids the edit.
-func (t *Tree) checkEdit(edit hookEdit) error {
-	if landing.CheckParents(t.w, edit.path, nil) != nil || disk.IsDir(t.w.Repo.Abs(edit.path)) {
+// The files in leaving are deleted first.
+func (t *Tree) checkEdit(edit hookEdit, leaving git.PathSet) error {
+	if landing.CheckParents(t.w, edit.path, leaving) != nil || t.staysDirectory(edit.path, leaving) {
 		return &landing.Collision{}
 	}
 	rewriting := rules.Rewriting{Path: edit.path, By: "this", Old: edit.base.Content, New: edit.after.Content}
@@ -86,6 +89,18 @@ func (t *Tree) checkEdit(edit hookEdit) error {
 		return problem
 	}
 	return nil
+}
+
+// staysDirectory reports whether the shared tree has a directory at a path once some files have been deleted.
+func (t *Tree) staysDirectory(dir string, leaving git.PathSet) bool {
+	if !disk.IsDir(t.w.Repo.Abs(dir)) {
+		return false
+	}
+	entries, err := os.ReadDir(t.w.Repo.Abs(dir))
+	return err != nil || len(entries) == 0 || slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		below := dir + "/" + entry.Name()
+		return t.staysDirectory(below, leaving) || !entry.IsDir() && !leaving[below]
+	})
 }
 
 // isOwnHooksOutput reports whether only the caller's earlier hooks have changed a file from an edit's base,

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
@@ -28,7 +29,7 @@ type checkout struct {
 	lostFile bool // a file of its last use has gone. A build notices a changed source, but leaves a lost one's output.
 	dirs     dirTimes
 
-	redirected []string // the pointers that were changed to lead into the tree
+	redirected map[string]snapshot.Version // the pointers that were changed to lead into the tree, as they then were
 }
 
 type checkoutState struct {

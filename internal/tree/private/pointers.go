@@ -3,12 +3,14 @@ package private
 import (
 	"bytes"
 	"context"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
 )
 
@@ -41,16 +43,39 @@ func changesPointers(changes []git.Change) bool {
 
 // redirectPointers follows a checkout. The next use finds the files changed, and checks them out again.
 func (c *checkout) redirectPointers(ctx context.Context) error {
+	c.redirected = map[string]snapshot.Version{}
 	for _, file := range c.state.Pointers {
 		changed, err := c.tree.redirect(path.Join(c.path, file), c.repo.Abs(file))
 		if err != nil {
 			return err
 		}
 		if changed {
-			c.redirected = append(c.redirected, file)
+			written, err := snapshot.Read(c.repo.Abs(file))
+			if err != nil {
+				return err
+			}
+			c.redirected[file] = written.Version
 		}
 	}
-	return c.repo.Freeze(ctx, c.redirected)
+	return c.hideRedirected(ctx)
+}
+
+func (c *checkout) hideRedirected(ctx context.Context) error {
+	return c.repo.Freeze(ctx, slices.Collect(maps.Keys(c.redirected)))
+}
+
+// editedPointers lists the redirected files that a command has changed, which git cannot tell.
+func (c *checkout) editedPointers() (edited []string, err error) {
+	for file, written := range c.redirected {
+		now, err := snapshot.Read(c.repo.Abs(file))
+		if err != nil {
+			return nil, err
+		}
+		if now.Version != written {
+			edited = append(edited, file)
+		}
+	}
+	return edited, nil
 }
 
 func (t *Tree) redirect(whole, name string) (changed bool, err error) {

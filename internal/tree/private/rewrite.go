@@ -83,6 +83,14 @@ func (r *rewriter) rewrite(text string) string {
 	return text
 }
 
+// rewriteBack turns the paths of the private tree in a text into those of the shared one.
+func (r *rewriter) rewriteBack(text string) string {
+	for _, spelt := range r.spellings { // those of the real root come first
+		text = strings.ReplaceAll(text, spelt.private, spelt.shared)
+	}
+	return text
+}
+
 func (r *rewriter) respell(text string, spelt spelling) string {
 	var out strings.Builder
 	copied := 0

@@ -95,6 +95,7 @@ func (c *checkout) settledTime(dir string) int64 {
 }
 
 // unstaged lists the files that a command has changed or made, and neither staged nor ignored.
+// A repository that it made is one entry.
 func (c *checkout) unstaged(ctx context.Context) ([]git.Entry, error) {
 	touched, touchedErr := c.repo.Touched(ctx)
 	strays, err := c.strays(ctx, func(file string) bool { return slices.Contains(c.state.Placed, file) })
@@ -107,6 +108,6 @@ func (c *checkout) unstaged(ctx context.Context) ([]git.Entry, error) {
 	}
 	return lists.Filter(status.Entries, func(entry git.Entry) bool {
 		changed := entry.Untracked || entry.Unstaged != '.'
-		return changed && !entry.Submodule
+		return changed && (!entry.Submodule || entry.Untracked)
 	}), nil
 }
