@@ -2,12 +2,14 @@ package commands
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/cotenant/cotenant/backup"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
@@ -159,7 +161,9 @@ func (c *call) showUndone(verb string, result *backup.Undone, err error) error {
 		case c.Bool("dry-run"):
 			c.printf("%s", text.Block(result.Diff))
 		default:
-			c.listPaths(verb, result.Paths)
+			deleted := git.NewPathSet(result.Deleted)
+			c.listPaths(verb, slices.DeleteFunc(slices.Clone(result.Paths), func(path string) bool { return deleted[path] }))
+			c.listPaths("deleted again: ", result.Deleted)
 		}
 		const mostGaps = 50
 		for _, gap := range result.Gaps[:min(len(result.Gaps), mostGaps)] {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/backup"
 	"github.com/cotenant/cotenant/hooks/internal/agent"
 	"github.com/cotenant/cotenant/hooks/internal/setup"
 	"github.com/cotenant/cotenant/internal/owners/safety"
@@ -128,7 +129,9 @@ func UninstallUser(ctx context.Context, caller Caller, purge bool) ([]string, er
 		return changes, err
 	}
 	// The private trees of every repository lie beside these.
-	for _, records := range []string{"journal", "objects", safety.DirName, "sessions", "settings", "underway"} {
+	for _, records := range []string{
+		"journal", "objects", safety.DirName, safety.WorktreesDirName, "sessions", "settings", "underway",
+	} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(w.StateDir, records)))
 	}
 	return append(changes, "deleted the journal and the snapshots of the files in no repository"), err
@@ -173,19 +176,17 @@ func Uninstall(ctx context.Context, caller Caller, purge bool) ([]string, error)
 	if trees > 0 {
 		changes = append(changes, "removed "+text.Count(trees, "private tree"))
 	}
-	if err != nil {
+	if err != nil || !purge {
 		return changes, err
 	}
-	if !purge || !disk.Exists(w.StateDir) {
-		return changes, nil
+	// Copies of this tree's files also lie in the user's cache, and in the repositories around it.
+	if _, err := backup.Purge(ctx, caller, backup.PurgeOptions{All: true}); err != nil || !disk.Exists(w.StateDir) {
+		return changes, err
 	}
 	queue, err := landing.Join(ctx, w) // so that no operation is left half done
 	if err != nil {
 		return changes, err
 	}
 	defer queue.Leave()
-	if _, err := safety.Over(w, ".").Forget(ctx, git.PathSet{".": true}); err != nil { // it has a ref of its own too
-		return changes, err
-	}
 	return append(changes, "deleted this worktree's journal and all its backups"), os.RemoveAll(w.StateDir)
 }

@@ -30,6 +30,9 @@ type PurgeOptions struct {
 // Purge removes copies and prompts at once, even the only copy of discarded work. Only the person may.
 func Purge(ctx context.Context, request console.Request, options PurgeOptions) (purged Pruned, err error) {
 	w, paths, err := landing.OpenAnywhere(ctx, request, options.Paths)
+	if err != nil && options.All && len(options.Paths) == 0 { // that needs no settings, so broken ones do not stop it
+		w, err = workspace.OpenLenient(ctx, request)
+	}
 	if err != nil {
 		return purged, err
 	}
@@ -61,6 +64,11 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 			}
 		}
 		if err := purgeIn(ctx, outer, there, &purged); err != nil {
+			return purged, err
+		}
+	}
+	if options.All && !w.Repo.Outside {
+		if err := purgeRemovedWorktrees(ctx, w, &purged); err != nil {
 			return purged, err
 		}
 	}

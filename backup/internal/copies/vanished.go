@@ -59,11 +59,11 @@ func RestoreVanished(ctx context.Context, request console.Request, dryRun bool, 
 		return result, err
 	}
 	if result.Paths = append([]string{}, lists.Distinct(result.Paths)...); len(paths) == 0 {
-		result.Notes = describeKeptCommits(ctx, w)
+		result.Notes = append(describeKeptCommits(ctx, w), describeRemovedWorktrees(ctx, w)...)
 	}
 	if len(output) > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf(
-			"build output is gone, too: %s; to bring one back, or a directory of them: %s",
+			"build output is gone: %s; to bring one back, or a directory of them: %s",
 			text.Some(w.Paths.AllTyped(output), 5), w.Paths.Offer("backup restore --vanished", output[0])))
 	}
 	if len(result.Gaps) == 0 {
@@ -122,12 +122,12 @@ func describeKeptCommits(ctx context.Context, w *workspace.Workspace) (notes []s
 	log, _ := w.Repo.Git("log", "--walk-reflogs", "-n", "200", "--date=unix", "--format=%H %gd %gs", safety.KeptRef, "--").
 		Line(ctx) // it fails if nothing was ever kept
 	var ids []string
-	refs := map[string]string{}
+	refs, popped := map[string]string{}, w.Journal.Popped()
 	for line := range strings.Lines(log) {
 		var id, ref string
 		var second int64
 		_, err := fmt.Sscanf(line, "%s "+safety.KeptRef+"@{%d} %s", &id, &second, &ref)
-		if err == nil && refs[id] == "" && time.Since(time.Unix(second, 0)) < journal.LastCopyLifetime {
+		if err == nil && refs[id] == "" && !popped[id] && time.Since(time.Unix(second, 0)) < journal.LastCopyLifetime {
 			ids, refs[id] = append(ids, id), ref
 		}
 	}

@@ -26,7 +26,8 @@ type Result struct {
 	Turn     int      `json:"turn,omitempty"`
 	Boundary *int     `json:"boundary,omitempty"` // where the conversation stood when the turn began
 	Paths    []string `json:"paths"`
-	Gaps     []string `json:"gaps"` // what could not be covered
+	Deleted  []string `json:"deleted,omitempty"` // those of the paths whose deletion a restore brought back
+	Gaps     []string `json:"gaps"`              // what could not be covered
 	Diff     string   `json:"diff,omitempty"`
 	Notes    []string `json:"notes,omitempty"` // how to get back what else left, such as a branch
 }

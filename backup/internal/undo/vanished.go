@@ -64,7 +64,7 @@ func RestoreVanished(
 	}
 	restored := b.addComebacks(comebacks)
 	for _, file := range doubtful {
-		b.gap("%s: a command that did not name it had deleted it, perhaps by accident; to delete it again: %s",
+		b.gap("%s: it had been deleted, perhaps by accident; to delete it again: %s",
 			w.Paths.Typed(file), w.Paths.Offer("backup restore --vanished", file))
 	}
 	if err = b.apply(ctx, options.DryRun, nil); err == nil && !options.DryRun {
@@ -199,6 +199,9 @@ func (b *batch) addComebacks(comebacks []comeback) (restored []vanished.Loss) {
 		event.Parts, arriving[c.path] = c.parts, c.merged.Exists()
 		b.draft.Replace(c.now, c.merged, event)
 		restored = append(restored, c.complete...)
+		if !c.merged.Exists() {
+			b.result.Deleted = append(b.result.Deleted, c.path)
+		}
 	}
 	return restored
 }

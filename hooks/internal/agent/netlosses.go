@@ -76,7 +76,7 @@ func isOthersLoss(ctx context.Context, w *workspace.Workspace, call journal.Call
 			return false
 		}
 	}
-	if loss.Removed {
+	if loss.Removed || loss.Overwritten {
 		return true
 	}
 	if call.Names(loss.Path) {

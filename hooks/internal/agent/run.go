@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
@@ -51,9 +53,18 @@ func Run(ctx context.Context, request console.Request, name string, input io.Rea
 	if err != nil {
 		fmt.Fprintln(&warnings, err)
 	}
-	if warnings.Len() > 0 {
-		noteProblem(ctx, h.dir, warnings.String())
+	if problems := h.withoutBrokenSettings(warnings.String()); problems != "" {
+		noteProblem(ctx, h.dir, problems)
 	}
+}
+
+// withoutBrokenSettings takes out the warning of a broken settings file, which makes no hook fail.
+func (h *handler) withoutBrokenSettings(warnings string) string {
+	if h.home == nil || h.home.Config.Warning() == "" {
+		return warnings
+	}
+	isAboutSettings := func(line string) bool { return strings.Contains(line, h.home.Config.Warning()) }
+	return strings.Join(slices.DeleteFunc(strings.SplitAfter(warnings, "\n"), isAboutSettings), "")
 }
 
 func (h *handler) answerSafely(

@@ -48,6 +48,18 @@ func mayDiscard(command options.Git) bool {
 	return !slices.Contains(strings.Fields(keepsFiles), command.Verb)
 }
 
+// resetsEverything reports whether a git command puts tracked files back without naming them.
+func resetsEverything(command options.Git) bool {
+	isWholeTree := func(operand string) bool { return operand == "." || operand == "./" || operand == ":/" }
+	switch command.Verb {
+	case "reset":
+		return command.Has("hard")
+	case "checkout", "restore", "switch":
+		return slices.ContainsFunc(command.Operands, isWholeTree) || command.Has("force", "discard-changes")
+	}
+	return false
+}
+
 // monitorPatience bounds how long a git command waits for the copy.
 const monitorPatience = 30 * time.Second
 
@@ -85,7 +97,10 @@ func Monitor(ctx context.Context, request console.Request) error {
 	if command.Verb == "worktree" {
 		warnIfUncovered(w, coverWorktrees(ctx, w, command, call))
 	}
-	_, tree, err := recorder.ScanForNet(ctx, w, call.Reason)
+	dirty, tree, err := recorder.ScanForNet(ctx, w, call.Reason)
+	if err == nil && resetsEverything(command) {
+		err = recorder.ListUnstagedDeletions(w, dirty, call.Reason)
+	}
 	w.Console.WarnIfUnjournalled(err)
 	_, err = safety.CastAnywhere(ctx, w, ".", call, tree)
 	warnIfUncovered(w, err)
@@ -140,6 +155,10 @@ func (h *hook) watchTips(ctx context.Context) error {
 			ref := fields[2]
 			isTip := ref == "refs/stash" || strings.HasPrefix(ref, "refs/heads/") || strings.HasPrefix(ref, "refs/tags/")
 			deletes, stashes = deletes || isTip && git.IsZeroID(fields[1]), stashes || ref == "refs/stash"
+			pops := h.command.Verb == "stash" && slices.Index(h.command.Operands, "pop") == 0
+			if pops && ref == "refs/stash" && h.Args[0] == "committed" && !git.IsZeroID(fields[0]) {
+				h.w.Console.WarnIfUnjournalled(h.w.Journal.AddPopped(fields[0]))
+			}
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, monitorPatience)

@@ -119,7 +119,7 @@ func (c *coverer) cast(ctx context.Context, before Dirty) error {
 	removes := slices.DeleteFunc(slices.Clone(c.Removes), stored)
 	overwrites := slices.DeleteFunc(slices.Clone(c.Overwrites), stored)
 	c.tree.First = slices.Concat(removes, overwrites)
-	call := safety.Call{Key: netKey(c.call), Writer: c.call.Writer, Reason: "before " + c.call.Note}
+	call := safety.Call{Key: netKey(c.call), Writer: c.call.Writer, Reason: "before " + c.call.Note, Overwrites: c.Overwrites}
 	for _, root := range c.roots {
 		coverage, err := safety.CastAnywhere(ctx, c.w, root, call, c.tree)
 		if err == nil {

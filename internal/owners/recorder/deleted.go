@@ -1,8 +1,11 @@
 package recorder
 
 import (
+	"time"
+
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // sightDeleted returns a sighting of each deleted file, so that it is looked at when it comes back.
@@ -20,4 +23,24 @@ func (s *scanner) sightDeleted(
 		seen[entry.Path] = sighting{Listed: listed}
 	}
 	return seen, copies
+}
+
+// ListUnstagedDeletions lists the files that were removed without git, for a command that is about to put them all back.
+// One whose content is now in a new file was renamed. Any other may have been an accident, which that command repairs.
+func ListUnstagedDeletions(w *workspace.Workspace, dirty Dirty, reason string) error {
+	inNewFiles := map[string]bool{}
+	for _, entry := range dirty.Status.Entries {
+		if !entry.Head.Exists() {
+			inNewFiles[dirty.Versions[entry.Path].ID] = true
+		}
+	}
+	var copies []journal.Copy
+	for _, entry := range dirty.Status.Entries {
+		if entry.Unstaged == 'D' && entry.Head.IsFile() && !entry.Conflicted {
+			copies = append(copies, journal.Copy{
+				Time: time.Now(), Path: entry.Path, Writer: w.Writer, Reason: reason, Doubtful: !inNewFiles[entry.Head.ID],
+			})
+		}
+	}
+	return w.Journal.AddCopies(copies...)
 }

@@ -110,8 +110,10 @@ func scan(
 	}
 	s.snapshots.Finish()
 	gone, removals := s.sightDeleted(deleted, known.Files, reason)
+	copies = append(copies, removals...)
+	markMerged(ctx, w, &status, copies)
 
-	listErr := w.Journal.AddCopies(append(copies, removals...)...)
+	listErr := w.Journal.AddCopies(copies...)
 	w.Console.WarnIfUnjournalled(listErr)
 	tree, seen := safety.Known{Status: all}, map[string]sighting{}
 	if len(options.Paths) > 0 {

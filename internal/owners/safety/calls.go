@@ -3,6 +3,7 @@ package safety
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -15,6 +16,8 @@ type Call struct {
 	Key    string `json:"-"` // the same for Cast and Check; with "", Cast opens no call
 	Writer string `json:"writer,omitempty"`
 	Reason string `json:"reason,omitempty"` // for the list of backups, as in "before make"
+	// Overwrites lists the files that it is seen to replace whole.
+	Overwrites []string `json:"overwrites,omitempty"`
 	// Process is set where no Check will follow. The call ends with that process.
 	Process string `json:"process,omitempty"`
 	Space   string `json:"space,omitempty"` // in which Process was named
@@ -95,6 +98,11 @@ func (s *session) forgetEnded() {
 			s.w.Console.WarnIfUnjournalled(disk.Remove(call.file))
 		}
 	}
+}
+
+// isOverwritten reports whether an open call was seen to replace a file whole.
+func (s *session) isOverwritten(path string) bool {
+	return slices.ContainsFunc(s.calls, func(call *openCall) bool { return slices.Contains(call.Overwrites, path) })
 }
 
 // suspect returns the one call that can have caused a loss, or else words that fit any.

@@ -27,6 +27,8 @@ type Loss struct {
 	Path    string           `json:"path"`
 	Version snapshot.Version `json:"version"`
 	Removed bool             `json:"removed,omitempty"` // and not replaced
+	// Overwritten is set if a call replaced it whole, and no command had made it.
+	Overwritten bool `json:"overwritten,omitempty"`
 }
 
 // A fate is what has become of a file since it was copied.
@@ -160,14 +162,15 @@ func (s *session) keep(ctx context.Context, lost []finding) error {
 			return fmt.Errorf("keep the copy of %s: %w", s.w.Paths.Shown(found.path), found.err)
 		}
 		versions = append(versions, found.version)
+		overwritten := found.fate == replaced && !found.entry.Made && s.isOverwritten(found.path)
 		copies = append(copies, journal.Copy{
 			Time: now, Seq: journal.Position(found.entry.Taken), Path: found.path, Version: found.version,
 			Writer: suspect.Writer, Reason: suspect.Reason, Discarded: found.fate != advanced, Lost: true,
-			Made: found.entry.Made,
+			Made: found.entry.Made, Overwritten: overwritten,
 		})
 		s.collectAccess(found, access)
 		if s.isNews(found) {
-			losses = append(losses, Loss{found.path, found.version, found.fate == removed})
+			losses = append(losses, Loss{found.path, found.version, found.fate == removed, overwritten})
 		}
 	}
 	if err := s.list(copies, versions, access); err != nil {

@@ -42,7 +42,11 @@ func (s *session) watchTips(ctx context.Context, roots []string) {
 	watched := map[string]bool{}
 	for _, root := range roots {
 		repo, err := git.Find(ctx, s.w.Repo.Abs(root))
-		if err != nil || repo.Root != s.w.Repo.Abs(root) || watched[repo.CommonDir] {
+		if err != nil || repo.Root != s.w.Repo.Abs(root) {
+			continue
+		}
+		s.w.Console.WarnIfUnjournalled(s.noteWorktree(repo))
+		if watched[repo.CommonDir] {
 			continue
 		}
 		watched[repo.CommonDir] = true

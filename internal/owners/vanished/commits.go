@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -21,6 +22,7 @@ type commits struct {
 	moves   func() git.HeadMoves
 	recent  func() (map[string][]git.DatedChange, error)
 	earlier func() (map[string][]git.Change, error)
+	stashes func() formerStashes
 
 	mutex sync.Mutex
 	trees map[string]map[string]git.Blob // by commit
@@ -38,6 +40,7 @@ func newCommits(ctx context.Context, w *workspace.Workspace, paths []string, sin
 	c.earlier = sync.OnceValues(func() (map[string][]git.Change, error) {
 		return w.Repo.ChangesAnywhere(ctx, paths, mostEarlier)
 	})
+	c.stashes = sync.OnceValue(func() formerStashes { return findFormerStashes(ctx, w) })
 	return c
 }
 
@@ -119,18 +122,19 @@ func closest(committed []snapshot.File, content snapshot.File) snapshot.File {
 }
 
 // since lists what the commits and stashes from a time on have made of a file.
-func (c *commits) since(path string, began time.Time) (blobs []git.Blob, err error) {
+// It leaves out the stashes that had given their work back by the time seen.
+func (c *commits) since(path string, began, seen time.Time) (blobs []git.Blob, err error) {
 	recent, err := c.recent()
 	for _, change := range recent[path] {
-		if change.Time.Unix() >= began.Unix() && !slices.Contains(blobs, change.New) {
+		if change.Time.Unix() >= began.Unix() && !slices.Contains(blobs, change.New) && !c.stashes().gaveBack(change, seen) {
 			blobs = append(blobs, change.New)
 		}
 	}
 	return blobs, err
 }
 
-// notIn returns the part of a change that is neither in HEAD nor in a commit or stash from a time on.
-func (c *commits) notIn(ctx context.Context, path string, work change, began time.Time) (change, error) {
+// notIn returns the part of a change that is neither in HEAD nor in a commit or stash since it began.
+func (c *commits) notIn(ctx context.Context, path string, work change, left journal.Departure) (change, error) {
 	if work.isEmpty() {
 		return work, nil
 	}
@@ -138,7 +142,7 @@ func (c *commits) notIn(ctx context.Context, path string, work change, began tim
 	if work = work.without(file, exact); err != nil || work.isEmpty() {
 		return work, err
 	}
-	blobs, err := c.since(path, began)
+	blobs, err := c.since(path, left.Began, left.Seen)
 	for _, blob := range blobs {
 		if err == nil && !work.isEmpty() {
 			file, err = c.w.CheckedOut(ctx, path, blob)

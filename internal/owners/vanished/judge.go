@@ -101,7 +101,7 @@ func (t *trail) judge(ctx context.Context, at int) (found journal.Departure, los
 	case by.Likely && !t.w.Config.Files.Generated.Match(t.path) && (isText(content) || isCertain(held.by)):
 		work = newChange(committed, content).without(after, reworded)
 	}
-	if work, err = t.commits.notIn(ctx, t.path, work, found.Began); err != nil {
+	if work, err = t.commits.notIn(ctx, t.path, work, found); err != nil {
 		return found, false, err
 	}
 	origin, err := t.originOf(ctx, work, held)
@@ -112,7 +112,7 @@ func (t *trail) judge(ctx context.Context, at int) (found journal.Departure, los
 		return found, false, nil
 	}
 	found.Version, found.Base = content.Version, work.base.Version
-	found.Doubtful = !content.Exists() && held.by != nil && held.by.Likely && held.by.To == ""
+	found.Doubtful = held.doubtful || !content.Exists() && held.by != nil && held.by.Likely && held.by.To == ""
 	t.keep(content)
 	t.keep(work.base)
 	return found, true, nil
@@ -156,7 +156,7 @@ func (t *trail) judgeUncopied(
 		return found, false, nil
 	}
 	// A prune takes the copies of what has been committed.
-	commits, err := t.commits.since(t.path, held.first.time)
+	commits, err := t.commits.since(t.path, held.first.time, held.last.time)
 	found.Uncopied, found.Writers = true, t.names(held.by)
 	return found, len(commits) == 0, err
 }

@@ -178,7 +178,7 @@ func (l *look) isBack(ctx context.Context, loss *Loss) (over, onDisk bool, err e
 			}
 		}
 	}
-	if work, err = l.commits.notIn(ctx, l.path, work, loss.Began); err != nil {
+	if work, err = l.commits.notIn(ctx, l.path, work, loss.Departure); err != nil {
 		return false, false, err
 	}
 	if work.base.Version != loss.Base {

@@ -45,7 +45,7 @@ func Replaced(
 	paths = slices.Sorted(maps.Keys(missing))
 	known := newCommits(ctx, w, paths, since)
 	for _, path := range paths {
-		rest, err := known.notIn(ctx, path, missing[path], made[path].Time)
+		rest, err := known.notIn(ctx, path, missing[path], journal.Departure{Began: made[path].Time})
 		if err != nil {
 			return nil, err
 		}

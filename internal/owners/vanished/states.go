@@ -15,6 +15,8 @@ type state struct {
 	by          *journal.Event // nil if nobody was seen making it
 	first, last sighting
 	copied      bool            // a scan found it uncommitted
+	merged      bool            // git made it, in a merge that was not finished
+	doubtful    bool            // the file was missing, perhaps by accident
 	appends     []journal.Event // that followed it, and left contents which no record names
 }
 
@@ -104,7 +106,10 @@ func (s *states) seeCopy(saved journal.Copy, before, after []journal.Event) {
 	case (isLate || isEarly) && !s.endsWith(saved.Version):
 		return
 	}
-	s.see(saved.Version, sighting{saved.Position(), saved.Time}, nil).copied = true
+	seen := s.see(saved.Version, sighting{saved.Position(), saved.Time}, nil)
+	// A deletion stays doubtful only if nothing says that it was meant.
+	seen.doubtful = saved.Doubtful && seen.by == nil && (seen.doubtful || !seen.copied)
+	seen.copied, seen.merged = true, seen.merged || saved.Merged
 }
 
 // suspects lists the states after a position whose end may have taken work off the disk. It reads no content.
@@ -119,7 +124,7 @@ func (s states) suspects(after journal.Position, head snapshot.Version) (indexes
 	for i, one := range s[:max(0, len(s)-1)] {
 		next := s[i+1]
 		cameBack := lastAt[one.version] > i
-		holdsNoWork := one.version == head && head.Exists() || !one.version.Exists() && !one.isDeletion()
+		holdsNoWork := one.merged || one.version == head && head.Exists() || !one.version.Exists() && !one.isDeletion()
 		nothingLost := len(one.appends) == 0 && (cameBack || holdsNoWork)
 		if one.last.at > after && !nothingLost && mayWipe(next.by, firstAt[next.version] <= i) {
 			indexes = append(indexes, i)

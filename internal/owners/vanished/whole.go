@@ -72,10 +72,11 @@ func (l *look) addKeptByNet(ctx context.Context) error {
 // kindOf says how a copy by the safety net comes back, or reports false if it was meant to go.
 // maker and remover are the events around it, if any.
 func (l *look) kindOf(ctx context.Context, saved journal.Copy, maker, remover *journal.Event) (Kind, bool, error) {
-	if remover != nil && (!mayWipe(remover, false) || maker != nil && l.isOwn(maker, remover)) {
+	if remover != nil && (!mayWipe(remover, false) && !saved.Overwritten || maker != nil && l.isOwn(maker, remover)) {
 		return 0, false, nil
 	}
-	commits, err := l.commits.since(l.path, time.Unix(0, int64(saved.Position())))
+	taken := time.Unix(0, int64(saved.Position()))
+	commits, err := l.commits.since(l.path, taken, taken)
 	if err != nil {
 		return 0, false, err
 	}

@@ -28,6 +28,12 @@ type Copy struct {
 	Lost bool `json:"lost,omitempty"`
 	// Made marks a lost content of an ignored file as a command's output, and not data that was there before.
 	Made bool `json:"made,omitempty"`
+	// Overwritten marks a lost content that a call was seen to replace whole, as cp does, and not to edit.
+	Overwritten bool `json:"overwritten,omitempty"`
+	// Merged marks what an unfinished merge, rebase or the like had put on disk, and nobody had changed since.
+	Merged bool `json:"merged,omitempty"`
+	// Doubtful marks a copy of no content as a deletion that may have been an accident.
+	Doubtful bool `json:"doubtful,omitempty"`
 }
 
 // Position returns the copy's place in the journal.

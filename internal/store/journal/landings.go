@@ -66,6 +66,24 @@ func (j *Journal) WriterOfStash(commit string) string {
 	return j.LandingOf(commit).Writer // where format 1 kept it
 }
 
+func (j *Journal) popped() record.Log[Landing] {
+	return record.Log[Landing]{Path: filepath.Join(j.dir, "popped.jsonl"), Damaged: j.damaged}
+}
+
+// AddPopped remembers that a stash went because its work was put back on disk.
+func (j *Journal) AddPopped(commit string) error {
+	return addLanding(j.popped(), Landing{Commit: commit, Time: time.Now()})
+}
+
+// Popped returns the ids of the stashes that were lately popped.
+func (j *Journal) Popped() map[string]bool {
+	ids := map[string]bool{}
+	for _, stash := range j.popped().Read(1 << 30) {
+		ids[stash.Commit] = true
+	}
+	return ids
+}
+
 // Landings lists the remembered commits, newest first.
 func (j *Journal) Landings() []Landing {
 	landings := j.landings().Read(1 << 30)

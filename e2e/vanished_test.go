@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/testkit"
+)
+
+// forked makes a branch side that conflicts with main in a, adds the file new and removes b.
+const forked = `git switch -qc side; echo side >a; echo new >new; git rm -q b; git add a new; git commit -qm side
+	git switch -q main; echo main >a; git commit -qm main a; cotenant install
+`
+
+func TestWhatAMergePutOnDiskIsNobodysWork(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) {
+		d.Init().Sh(forked + "git config core.autocrlf true")
+		for _, story := range []string{
+			"git merge side || git merge --abort",
+			"git cherry-pick side || git reset --hard",
+			"git switch side; git rebase main || git rebase --abort",
+			"git rebase main || git checkout --theirs a; git add a; GIT_EDITOR=true git rebase --continue",
+		} {
+			d.Sh(story)
+			d.Prints("cotenant backup restore --vanished; git status --short", "nothing was restored")
+		}
+	})
+}
+
+func TestWorkDuringAMergeStillVanishes(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(forked + "git merge side || echo settled >a; git reset --hard; cotenant backup restore --vanished")
+	d.Prints("git status --short; cat a", " M a\nsettled")
+	// A pop is a merge too, but of work that no commit holds.
+	d.Sh("git stash -q; echo other >b; git commit -qm b b; git stash pop; git switch -qc next; git reset --hard")
+	d.Prints("cotenant backup restore --vanished >/dev/null; cat a", "settled")
+}
+
+func TestThePersonsDeletionsAndRenamesAreNotForgotten(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant install; rm b; git restore b; mv a 'né w'")
+	for _, wipe := range []string{"git reset -q --hard; git clean -qf", "git checkout -q ."} {
+		d.Try(wipe + "; cotenant backup restore --vanished").Exits(0).Says("deleted again: a")
+		d.Prints("ls", "b\nné w")
+	}
+	d.Sh("rm b; git reset -q --hard")
+	d.Try("cotenant backup restore --vanished").Exits(4).Says("to delete it again: cotenant backup restore --vanished b")
+	d.Prints("cotenant backup restore --vanished b; ls", "deleted again: b\nné w")
+}
+
+func TestAPoppedStashIsNotCalledRemoved(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) {
+		d.Init().Sh("cotenant install; echo work >a; git stash -q; git stash pop -q")
+		d.Prints("cotenant backup restore --vanished 2>&1", "nothing was restored")
+		d.Try("git stash -qm again; git stash drop -q; cotenant backup restore --vanished").Says("git stash store")
+	})
+}
+
+func TestWorkThatWasOnceStashedCanVanish(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) {
+		d.Init().Sh("cotenant install; echo work >a; echo new >new; git add a")
+		const wipeAndRestore = "git reset -q --hard; git clean -qf; cotenant backup restore --vanished >/dev/null; cat a new"
+		d.Prints("git stash -qu; git stash pop -q; "+wipeAndRestore, "work\nnew")
+		// Commits are dated in seconds, and no hook tells of an apply.
+		d.Prints("git stash -qum again; git stash apply -q; git stash drop -q; sleep 1; "+wipeAndRestore, "work\nnew")
+		d.Prints("git stash -qum last; cotenant backup restore --vanished", "nothing was restored")
+	})
+}
+
+func TestARemovedWorktreeIsNamedAndPurged(t *testing.T) {
+	t.Parallel()
+	for _, purge := range []string{"cotenant backup purge --all", "cotenant uninstall --purge"} {
+		d, one, _ := twoAgents(t)
+		d.Sh("echo .env >.git/info/exclude; for tree in first second; do git worktree add -q ../$tree; echo hunter2 >../$tree/.env; done")
+		one.run("git worktree remove first")
+		d.Sh("cotenant install; git worktree remove ../second")
+		d.Try("cotenant backup restore --vanished").Exits(0).Says("cotenant backup restore ../first").Says("cotenant backup restore ../second")
+		d.Sh("grep -r hunter2 ../home/.cache; " + purge)
+		d.Try("grep -r hunter2 ../home/.cache").Exits(1)
+		d.Prints("cotenant backup restore --vanished 2>&1", "nothing was restored")
+	}
+}
+
+func TestUninstallPurgesAWorktreesCopiesInTheCache(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("echo .env >.git/info/exclude; git worktree add -q ../tree; echo hunter2 >../tree/.env")
+	agent := newAgent(d.In("../tree"), "claude", "one")
+	agent.prompted()
+	agent.send("Stop", nil)
+	d.Sh("grep -r hunter2 ../home/.cache; cotenant -C ../tree uninstall --purge")
+	d.Try("grep -r hunter2 ../home/.cache").Exits(1)
+}
+
+func TestUninstallPurgesUnderSettingsThatWereNeverGood(t *testing.T) {
+	t.Parallel()
+	testkit.Repo(t).Sh("cotenant install; echo [ >.cotenant.toml; rm -f .git/cotenant/settings.json; cotenant uninstall --purge; test ! -e .git/cotenant")
+}
+
+func TestAnIgnoredFileThatIsOverwrittenByNameHasVanished(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	told := func(command string) string {
+		call := one.begin(one.shellCall(command))
+		one.terminal().Sh(command)
+		return one.finish(call)
+	}
+	d.Sh("printf '.env\nmine\nedited\n' >.git/info/exclude; echo key >.env; echo old >edited")
+	for _, command := range []string{"echo 1 >mine", "echo 2 >mine", "sed -i s/old/new/ edited"} {
+		if notice := told(command); strings.Contains(notice, "left the disk") {
+			t.Errorf("after %s: %s", command, notice)
+		}
+	}
+	d.Sh("cotenant backup restore --vanished")
+	wantWords(t, told("cp a .env"), "The content of .env left the disk")
+	d.Try("cotenant backup restore --vanished").Exits(4).Says(".env: it was overwritten")
+	d.Prints("cotenant backup restore .env >/dev/null; cotenant backup restore --vanished; cat .env", "nothing was restored\nkey")
+}
+
+func TestBrokenSettingsAreNoFailureOfAHook(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Write(".cotenant.toml", "[bakup]\n")
+	one.runsScript(":")
+	if report := d.Try("cotenant doctor").Exits(3).Stdout; strings.Contains(report, "answered neutrally") {
+		t.Error(report)
+	}
+}
