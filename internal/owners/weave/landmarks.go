@@ -54,7 +54,8 @@ func (w *Weave) checkLandmarks(made Rendering) error {
 			return &Tangle{Problem: "a block that was deleted and written again would be there twice"}
 		}
 	}
-	if hasSwap(landmarks, inResult, inHead, onDisk) || hasSwap(landmarks, inResult, onDisk, inHead) {
+	if hasSwap(landmarks, inResult, inHead, onDisk) || hasSwap(landmarks, inResult, onDisk, inHead) ||
+		w.contradictsHistory(unorderedRuns(landmarks, inHead, onDisk)) {
 		return &Tangle{Problem: "a block that was deleted and written again would change places with another"}
 	}
 	return nil

@@ -247,7 +247,7 @@ func (w *Weave) checkWhole(made Rendering) error {
 	if err := w.checkLandmarks(made); err != nil {
 		return err
 	}
-	if w.hasNewSeam(w.textsOf(made.File), disk) {
+	if result := w.textsOf(made.File); w.hasNewSeam(result, disk) || w.hasNewFiller(result, disk) {
 		return &Tangle{Problem: "equal lines hide where each block ends"}
 	}
 	check := wholeness{disk, isLeftOut, map[string]bool{}}
