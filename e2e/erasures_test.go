@@ -123,6 +123,30 @@ func TestOtherReturnsToWhatIsCommittedAreNoOverlap(t *testing.T) {
 	}
 }
 
+func TestErasedWorkThatCannotBeCommittedHoldsUpNobody(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"its name is ignored now":      "echo new >.gitignore; git add .gitignore; git commit -qm ignore",
+		"it is ignored in this clone":  "mkdir -p .git/info; echo new >>.git/info/exclude",
+		"a folder has its name":        "mkdir new; echo kept >new/file; git add new; git commit -qm folder",
+		"an older commit has a folder": "git switch -q --detach HEAD~; git switch -qc older",
+		"it is purged":                 "cotenant backup purge new",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			d.Sh("mkdir new; echo old >new/file; git add new; git commit -qm old; git rm -qr new; git commit -qm gone")
+			leaves(d, "ann", "new", "secret\n")
+			d.Edit("bob", "new", "rm new")
+			wantCollisions(d, "new")
+			d.Sh(script)
+			d.Edit("ann", "b", "sed -i 1s/^/ann/ b")
+			d.As("ann").Sh("cotenant commit -m own --mine")
+			d.Prints("git show --format= --name-only", "b")
+		})
+	}
+}
+
 func TestAnErasureIsToldAndListedWhileItsVictimIsAtWork(t *testing.T) {
 	t.Parallel()
 	d, one, two := twoAgents(t)

@@ -122,6 +122,7 @@ func (b *batch) giveUp(ctx context.Context, erased []*attribution.File) {
 		event := b.event(file.Path)
 		event.Before, event.After = file.Current().Version, file.Current().Version
 		recorder.Record(ctx, b.w, event)
+		b.w.Console.Note("the work that had been taken out of %s is given up", b.w.Paths.Typed(file.Path))
 	}
 }
 

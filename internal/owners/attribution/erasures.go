@@ -117,16 +117,44 @@ type laterCommits struct {
 	changed map[string]git.PathSet // by the earlier commit
 }
 
-// endErasures unmarks a history's erasures that are over: the file has been committed since, or the erased content is
-// no longer sure to be kept.
+// endErasures unmarks a history's erasures that are over.
 func (c *laterCommits) endErasures(ctx context.Context, w *workspace.Workspace, history []journal.Event) []journal.Event {
 	for i, event := range history {
 		if event.Erases {
-			isRecent := w.Now.Sub(event.Time) < journal.LastCopyLifetime
-			history[i].Erases = isRecent && !c.since(ctx, w, event.Head).Covers(event.Path)
+			history[i].Erases = c.stands(ctx, w, event)
 		}
 	}
 	return history
+}
+
+// stands reports whether erased work can still be committed: its content is sure to be kept, no commit has changed the
+// file or put another in its way, and it is no new file that git has since been told to ignore.
+func (c *laterCommits) stands(ctx context.Context, w *workspace.Workspace, erasure journal.Event) bool {
+	if w.Now.Sub(erasure.Time) >= journal.LastCopyLifetime || !isKept(w, erasure.Before) {
+		return false
+	}
+	changed := c.since(ctx, w, erasure.Head)
+	if changed.Covers(erasure.Path) {
+		return false
+	}
+	if erasure.After.Exists() {
+		return true
+	}
+	for path := range changed {
+		if strings.HasPrefix(path, erasure.Path+"/") {
+			return false
+		}
+	}
+	return !w.Repo.Ignores(ctx, erasure.Path)
+}
+
+// isKept reports whether a content can be read, from the store or else from git.
+func isKept(w *workspace.Workspace, version snapshot.Version) bool {
+	if !version.Exists() || w.Store.Has(version) {
+		return true
+	}
+	_, err := w.Store.Get(version)
+	return err == nil
 }
 
 func (c *laterCommits) since(ctx context.Context, w *workspace.Workspace, commit string) git.PathSet {
@@ -139,7 +167,7 @@ func (c *laterCommits) since(ctx context.Context, w *workspace.Workspace, commit
 	head, err := w.Repo.Head(ctx)
 	if err == nil && head != commit {
 		if commit != "" {
-			head = commit + ".." + head
+			head = commit + "..." + head // HEAD may have gone back, or to another branch
 		}
 		changes, err = w.Repo.ChangesIn(ctx, head)
 	}
