@@ -8,7 +8,7 @@ import (
 )
 
 // squashClone returns Ann's clone, which has the ledger log and the counter n in m.json, and whose scripts can call
-// inc, add and squash. A squash is made as a forge makes it, under a message that names no commit.
+// inc, add, edit and squash. A squash is made as a forge makes it, under a message that names no commit.
 func squashClone(t *testing.T) (d *testkit.Dir, functions string) {
 	d = testkit.Repo(t).As("ann")
 	d.Write(".cotenant.toml", "[files]\nledgers = ['log']\n")
@@ -19,6 +19,7 @@ func squashClone(t *testing.T) (d *testkit.Dir, functions string) {
 		add() { cotenant append log "$1"; cotenant commit -m "$1" log; }
 		peer() { (cd ../peer; git pull -q; eval "$1"; git commit -qam peer; git push -q); }
 		squash() { peer "git merge -q --squash origin/pr"; }
+		edit() { cotenant run a -- sed -i "$1" a; cotenant commit -m "$1" a; }
 		bob() { COTENANT_WRITER=bob "$@"; }
 	`
 }
@@ -36,6 +37,7 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 	const squashByHand, squashReworded = settled + "--no-edit; git push -q)", settled + "-m other; git push -q)"
 	const counts = "cotenant branch pr; inc; cotenant push"
 	const update = "; cotenant branch --update; cotenant push"
+	const pullWaits = "; ! cotenant pull || exit 1"
 	for name, c := range map[string]struct{ script, want string }{
 		"swept up and left, without a reflog":   {noReflog + onBranch + sweep + leave + "; squash", "3 one ann bob"},
 		"swept up, shifted and settled by hand": {counts + sweep + peerAdds + "; cotenant pull" + squashByHand, "8 one bob"},
@@ -46,6 +48,18 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 			"cotenant branch pr; inc; cotenant run a -- sh -c 'echo ann >a'; cotenant commit -m a a; cotenant push" +
 				"; bob cotenant set m.json n --inc; git commit -qm swept m.json" + peerAdds + "; cotenant pull" + squashReworded,
 			"8 one",
+		},
+		"never merged, and its last commit takes a change back": {
+			"cotenant branch pr; inc; edit '$a debug'; edit /debug/d; cotenant push" + peerAdds +
+				pullWaits + update + "; squash", "7 one",
+		},
+		"only its last commit is picked": {
+			"cotenant branch pr; inc; edit '$a fix'; cotenant push" + peerAdds +
+				"; (cd ../peer; git cherry-pick origin/pr; git push -q)" + pullWaits + update + "; squash", "7 one",
+		},
+		"rebased and settled by hand": {
+			"cotenant branch pr; inc; edit '$a fix'; cotenant push" + peerAdds + `; (cd ../peer; git cherry-pick origin/pr~ || :
+			echo '{"n": 7}' >m.json; git commit -qa --no-edit --cleanup=strip; git cherry-pick origin/pr; git push -q)`, "7 one",
 		},
 		"swept up, shifted and updated": {counts + sweep + peerAdds + "; cotenant pull" + update + "; squash", "8 one bob"},
 		"updated, and then swept up":    {counts + peerAdds + update + sweep + "; squash", "8 one bob"},
@@ -125,7 +139,10 @@ func TestAnUpdateCountsEachAdditionOnce(t *testing.T) {
 		"swept up and shifted":  {sweep + "peer 'cotenant set m.json n --inc'; bob cotenant push", "4 4"},
 		"swept up by cotenant":  {add + "bob cotenant commit -m swept m.json; bob cotenant push", "3 3"},
 		"swept up and replayed": {sweep + "peer 'echo up >a'; bob cotenant push", "3 3"},
-		"a peer's":              {"peer 'cotenant set m.json n --inc; cotenant set m.json n --inc'", "4 4"},
+		"swept up, and amended out again": {
+			"echo more >>b; git commit -qam swept; git reset -q HEAD~ m.json; git commit -q --amend --no-edit; git push -q", "2 2",
+		},
+		"a peer's": {"peer 'cotenant set m.json n --inc; cotenant set m.json n --inc'", "4 4"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -86,6 +86,18 @@ func (r Rules) HasAdditions(path string, whole, part Repeat) bool {
 	})
 }
 
+// AddsAsMuch reports whether the change whole adds at least as much to a counter as the change part does.
+func (r Rules) AddsAsMuch(path string, whole, part Repeat) bool {
+	format := document.FormatOf(path)
+	return slices.ContainsFunc(r.counts(path), func(count document.Count) bool {
+		added := func(change Repeat) float64 {
+			return format.Number(change.After, count.Key) - format.Number(change.Before, count.Key)
+		}
+		const rounding = 1e-6 // the same fraction, added to other numbers, may come out a little smaller
+		return document.Count{To: added(whole) * (1 + rounding)}.Covers(0, added(part))
+	})
+}
+
 // withAdditions returns the base with a repeat's additions to counters made, where our side has made them too.
 func (p Pick) withAdditions(path string, sides Sides, repeat Repeat) (base []byte, found bool) {
 	format, base := document.FormatOf(path), sides.Base

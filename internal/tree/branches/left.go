@@ -56,7 +56,10 @@ func leftSteps(
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range placed(steps, left, local) {
+		if err := placeSweeps(ctx, w, steps, left, local); err != nil {
+			return nil, err
+		}
+		for _, s := range steps {
 			isThis := func(change journal.SweptChange) bool { return change.Commit == s.commit.ID && change.Path == s.path }
 			if slices.ContainsFunc(left.Swept, isThis) {
 				swept = append(swept, s)

@@ -57,26 +57,7 @@ func Contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip str
 	if len(summed) == 0 {
 		return true, nil
 	}
-	return showsSquash(ctx, w, commit, fork, tip)
-}
-
-// showsSquash decides on a commit that has all the work up to tip, except that a counter has another value, as it would
-// if a conflict was settled by adding. A sum does not show whose additions it holds, so something else must: another
-// change of tip's own, or the list of commits that git merge --squash writes.
-func showsSquash(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
-	changes, err := w.Repo.ChangesOf(ctx, []string{tip})
-	if err != nil {
-		return false, err
-	}
-	isOrdinary := func(change git.Change) bool {
-		return !hasCounters(w, change.Path) && !w.Config.Files.Ledgers.Match(change.Path)
-	}
-	if slices.ContainsFunc(changes[tip], isOrdinary) {
-		return true, nil
-	}
-	listing, err := w.Repo.Log(ctx, "--fixed-strings", "--grep=commit "+tip, "--all-match", "--grep=Squashed commit",
-		fork+".."+commit, "--")
-	return len(listing) > 0, err
+	return sum{commit, fork, tip, summed, git.ChangedPaths(changes)}.holdsWork(ctx, w)
 }
 
 // A fileWork is what some commits did to one file.

@@ -22,12 +22,22 @@ func markOf(commit git.Commit) string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-// copyAmong returns the id of a sweep's commit, or of its copy, among some commits. It returns "" if there is none.
-func copyAmong(commits []git.Commit, sweep journal.Sweep) string {
-	if at := slices.IndexFunc(commits, func(c git.Commit) bool { return markOf(c) == sweep.Mark }); at >= 0 {
-		return commits[at].ID
+// copyAmong returns the id of the commit that swept an addition up, or of its copy, among some commits, or else "".
+// An amended commit keeps its mark, and so does another one of that second, so a copy must still make the addition.
+func copyAmong(
+	ctx context.Context, w *workspace.Workspace, commits []git.Commit, sweep journal.Sweep, addition step,
+) (string, error) {
+	marked := lists.Filter(commits, func(commit git.Commit) bool { return markOf(commit) == sweep.Mark })
+	if slices.Contains(git.IDs(marked), sweep.Commit) {
+		return sweep.Commit, nil
 	}
-	return ""
+	steps, err := stepsOf(ctx, w, marked, []string{addition.path})
+	for _, s := range steps {
+		if w.Merges().AddsAsMuch(addition.path, s.Repeat, addition.Repeat) {
+			return s.commit.ID, nil
+		}
+	}
+	return "", err
 }
 
 // hasSweep reports whether a commit has a sweep's work, as it is or as a squash.
@@ -170,8 +180,8 @@ func (s sweepSearch) find(ctx context.Context, addition step, known journal.Swee
 		}
 	}
 	for _, sweep := range sweeps {
-		if copyAmong(s.inHead, sweep) != "" {
-			return sweep, true, nil
+		if id, err := copyAmong(ctx, s.w, s.inHead, sweep, addition); id != "" || err != nil {
+			return sweep, id != "", err
 		}
 		if has, err := hasSweep(ctx, s.w, "HEAD", sweep); has || err != nil {
 			return sweep, has, err

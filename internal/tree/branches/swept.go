@@ -59,18 +59,25 @@ func MergedRepeats(
 		if steps, err = withoutUnsweptEntries(ctx, w, steps); err != nil {
 			return nil, err
 		}
-		addRepeats(repeats, placed(steps, record, local))
+		if err := placeSweeps(ctx, w, steps, record, local); err != nil {
+			return nil, err
+		}
+		addRepeats(repeats, steps)
 	}
 	steps, err := leftSteps(ctx, w, paths, local, fork, upstream)
 	return addRepeats(repeats, steps), err
 }
 
-// placed says, of each step whose sweep is recorded, which of the local commits that is.
-func placed(steps []step, record journal.LeftBranch, local []git.Commit) []step {
+// placeSweeps says, of each step whose sweep is recorded, which of the local commits that is.
+func placeSweeps(
+	ctx context.Context, w *workspace.Workspace, steps []step, record journal.LeftBranch, local []git.Commit,
+) (err error) {
 	for i, s := range steps {
-		steps[i].In = copyAmong(local, sweepOf(record, s))
+		if steps[i].In, err = copyAmong(ctx, w, local, sweepOf(record, s), s); err != nil {
+			return err
+		}
 	}
-	return steps
+	return nil
 }
 
 // newlyMerged is mergedCommits without those that fork has as a squash, which an earlier pull has counted.
@@ -158,7 +165,7 @@ func sweptInto(ctx context.Context, w *workspace.Workspace, tip, fork, theirs st
 		return nil, err
 	}
 	for _, addition := range additions {
-		isNew, err := gainsSweep(ctx, w, fork, theirs, sweepOf(record, addition))
+		isNew, err := gainsSweep(ctx, w, fork, theirs, sweepOf(record, addition), addition)
 		if err != nil {
 			return nil, err
 		}
@@ -170,10 +177,15 @@ func sweptInto(ctx context.Context, w *workspace.Workspace, tip, fork, theirs st
 }
 
 // gainsSweep reports whether theirs has a sweep's work, and fork does not.
-func gainsSweep(ctx context.Context, w *workspace.Workspace, fork, theirs string, sweep journal.Sweep) (bool, error) {
+func gainsSweep(
+	ctx context.Context, w *workspace.Workspace, fork, theirs string, sweep journal.Sweep, addition step,
+) (bool, error) {
 	incoming, err := w.Repo.Log(ctx, fork+".."+theirs, "--")
-	if err != nil || copyAmong(incoming, sweep) != "" {
-		return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	if id, err := copyAmong(ctx, w, incoming, sweep, addition); id != "" || err != nil {
+		return id != "", err
 	}
 	if had, err := hasSweep(ctx, w, fork, sweep); had || err != nil {
 		return false, err
