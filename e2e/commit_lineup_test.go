@@ -257,11 +257,10 @@ func TestACommitThatIsOvertakenAgainAndAgainHoldsOthersOff(t *testing.T) {
 		r.open(fmt.Sprint("ann-", run))
 		r.await(fmt.Sprint("began-ann-", run+1))
 	}
-	r.Try("echo more >>a; git commit -qnm late a").Fails().Says("index.lock")
+	r.Sh("echo more >>a; git commit -qnm late a") // plain git never meets a lock of ours while hooks run
 	r.open("")
-	r.ends("ann", 0, "ann;ann;ann;ann")
-	r.wantLog("other other other ann")
-	r.Sh("git commit -qnm later a")
+	r.ends("ann", 0, "ann;ann;ann;ann;ann")
+	r.wantLog("other other other late ann")
 }
 
 func TestLineupPassesACommitThatHangs(t *testing.T) {

@@ -39,10 +39,10 @@ type committer struct {
 const mostRebuilds = 4
 
 // What a commit does once it has been overtaken so many times. Pulls and unverified commits do not wait in the lineup,
-// and plain git does not even wait in the queue, so they could overtake slow hooks for ever.
+// so they could overtake slow hooks for ever. Plain git is never held off: only index.lock could do that, and it makes
+// everybody's git fail, after a kill too.
 const (
 	holdQueueAfter = 2
-	lockIndexAfter = 3
 	giveUpAfter    = 8
 )
 
@@ -102,16 +102,17 @@ func (m *committer) attempt(ctx context.Context, branch string) (_ *Committed, e
 	return m.land(ctx, branch)
 }
 
-// holdOthersOff takes the locks under which the hooks of an attempt run: none, unless the commit is being starved.
+// holdOthersOff holds the queue while the hooks of an attempt run, but only if the commit is being starved.
 func (m *committer) holdOthersOff(ctx context.Context) error {
 	if m.overtaken < holdQueueAfter {
 		m.leaveQueue()
 		return nil
 	}
-	if err := m.joinQueue(ctx); err != nil || m.overtaken < lockIndexAfter {
+	if err := m.joinQueue(ctx); err != nil {
 		return err
 	}
-	return m.queue.LockIndex(ctx)
+	m.queue.UnlockIndex() // the last attempt may have got as far as taking it
+	return nil
 }
 
 func (m *committer) joinQueue(ctx context.Context) (err error) {
