@@ -65,8 +65,9 @@ func (w *walk) syncFile(ctx context.Context, e entry, info fs.FileInfo) error {
 	switch {
 	case err != nil:
 		return err
-	case source.unchanged():
+	case w.root.Whole || source.unchanged(): // the next pass compares the original in any case
 		w.record(e.node, file, source.stamp, stampOf(copied))
+		e.checkedBy = w
 	case isLog && source.startsWithCopy(e.to):
 		e.live.taken = true
 	}
@@ -85,9 +86,13 @@ func (w *walk) inStep(e entry, info fs.FileInfo) bool {
 		return e.node.from == databaseStamp(e.from, stampOf) && e.node.to == databaseStamp(e.to, stampOf)
 	case e.kind != file || e.node.from != stampOf(info):
 		return false
+	case e.checkedBy == w:
+		return true
 	}
-	copied, err := e.to.lstat()
-	return err == nil && e.node.to == stampOf(copied)
+	if copied, err := e.to.lstat(); err == nil && e.node.to == stampOf(copied) {
+		e.checkedBy = w
+	}
+	return e.checkedBy == w
 }
 
 // onlyGrows notes a file's size, and reports whether that has risen at every look for a while.
@@ -190,18 +195,15 @@ func (w *walk) write(ctx context.Context, source *original, path string, to plac
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(w.fill(ctx, source, path, target), target.Close()); err != nil {
-		return nil, err
+	if err := w.fill(ctx, source, path, target); err != nil {
+		return nil, errors.Join(err, target.Close())
 	}
 	w.Copied.Add(source.info.Size())
 	modified := w.root.Dated
 	if modified.IsZero() {
 		modified = source.info.ModTime()
 	}
-	if err := to.dir.Chtimes(to.name, modified, modified); err != nil {
-		return nil, err
-	}
-	copied, err := to.lstat()
+	copied, err := disk.CloseDated(target, modified)
 	if err == nil && copied.Mode().Perm() != mode { // the umask took some away
 		if err = to.dir.Chmod(to.name, mode); err == nil {
 			copied, err = to.lstat()

@@ -50,11 +50,12 @@ const (
 
 // A node is one entry of an original, as it was when it was last copied.
 type node struct {
-	name     string
-	kind     kind
-	from, to stamp
-	children []node // in order of name
-	live     *live  // not stored
+	name      string
+	kind      kind
+	from, to  stamp
+	children  []node // in order of name
+	live      *live  // not stored
+	checkedBy *walk  // has made or checked the copy, so its later passes look only at the original; not stored
 }
 
 // A Manifest describes the copies that a Copier has made. The zero value describes none.
