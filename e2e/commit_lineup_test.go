@@ -184,6 +184,18 @@ func TestLineupDoesNotLandWhatPassedOnlyOnACommitThatFailed(t *testing.T) {
 	r.Prints("git log --format=%s", "first")
 }
 
+func TestWhatHooksBuiltOnACommitThatFailedIsNotUsedAgain(t *testing.T) {
+	r := newRace(t, "[ $w = bob ]; [ -e built.js ] || cp ann built.js")
+	r.Sh("echo built.js >>.git/info/exclude; cotenant --as ann try -- true")
+	r.start("ann")
+	r.start("bob")
+	r.open("bob")
+	r.awaitWaiting("bob")
+	r.open("")
+	r.ends("ann", 1, "ann")
+	r.ends("bob", 1, "ann bob;bob")
+}
+
 // The gate holds each second run until all have begun, which shows that they too run side by side.
 func TestLineupTakesTwoRoundsWhenEveryHookFormatsAndGenerates(t *testing.T) {
 	r := newRace(t, "echo $w | tr a-z A-Z >$w; cat ann bob cat 2>/dev/null | tr a-z A-Z >all; git add $w all")

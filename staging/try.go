@@ -80,6 +80,9 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 		return err
 	})
 	content, err := options.content(ctx, owner, settings)
+	if owner.Writer != w.Writer {
+		content.Owner = owner.Writer
+	}
 	treeErr := taking.Wait()
 	defer tree.Release()
 	if err = cmp.Or(err, treeErr); err == nil {

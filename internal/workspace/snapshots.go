@@ -30,7 +30,7 @@ func (w *Workspace) Snapshot(path string, file snapshot.File) {
 // Put stores a content of a path. A failure is a warning.
 func (s *Snapshots) Put(path string, file snapshot.File) {
 	if file.Exists() && !file.Oversized() {
-		file.Private = s.IsPrivate(path)
+		file.Private = s.IsPrivate(path) || file.Private
 		s.w.Console.WarnIfUnjournalled(s.w.Store.Put(file))
 	}
 }

@@ -82,6 +82,9 @@ func scan(
 	}
 	status := *all
 	status.Entries = lists.Filter(all.Entries, func(entry git.Entry) bool { return !entry.Ignored })
+	if len(options.Paths) == 0 {
+		noteOnsetsCheaply(w, &status)
+	}
 	dirty := Dirty{&status, make(map[string]snapshot.Version, len(status.Entries))}
 	var files []foundFile
 	var deleted []git.Entry

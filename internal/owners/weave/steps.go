@@ -26,6 +26,9 @@ const adopted = "adopted"
 // Unknown reports whether nobody was seen making the change.
 func (s *Step) Unknown() bool { return len(s.Writers()) == 0 }
 
+// Witnessed reports whether the change was journalled as it was made, so that its times are known.
+func (s *Step) Witnessed() bool { return !s.Unknown() && s.Note != adopted }
+
 // By reports whether the change counts as a writer's own, for it to commit or take back.
 func (s *Step) By(writer string) bool { return s.Writer == writer && !s.Unsure }
 

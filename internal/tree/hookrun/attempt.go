@@ -49,6 +49,7 @@ func (s *Site) Try(ctx context.Context, attempt Attempt) (*Outcome, error) {
 	taken, _ := s.w.Journal.BranchOf(s.w.Writer)
 	content := private.Content{
 		Branch: cmp.Or(taken.Name, s.status.Branch), Parent: attempt.Parent, Changes: attempt.Changes, Committing: true,
+		Tentative: attempt.Tentative,
 	}
 	effects, err := s.inPrivateTree(ctx, content, func(tree *private.Tree) error {
 		return attempt.Steps(tree.Repo(), func(call Call) error { return s.startPrivate(ctx, tree, call, held) })

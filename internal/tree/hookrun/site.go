@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -62,6 +63,7 @@ func (r *Runner) Choose(ctx context.Context, call Call, index *git.Repo) (*Site,
 	if err != nil {
 		return nil, err
 	}
+	recorder.NoteOnsets(r.w, status) // for later private trees, even if this call needs none
 	outside, err := attribution.InspectRecent(ctx, r.w, lists.Filter(status.Entries, func(entry git.Entry) bool {
 		isJudged := call.Event == PreCommit && !entry.Untracked && entry.Unstaged == '.'
 		return !entry.Ignored && !isJudged

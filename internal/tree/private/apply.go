@@ -61,7 +61,7 @@ func (t *Tree) notApplied(hook string, cause error, required bool) error {
 
 // plan adds an edit to a draft as the caller's: for certain in a file of the commit, and else only likely.
 func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit hookEdit) error {
-	if err := t.checkEdit(edit, nil); err != nil {
+	if err := t.admit(edit, nil); err != nil {
 		return err
 	}
 	now, err := landing.Read(t.w, edit.path)
@@ -78,9 +78,9 @@ func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit
 	return draft.Merge(ctx, change, event)
 }
 
-// checkEdit fails if the shared tree has no place for an edit's file, or a rule forbids the edit.
-// The files in leaving are deleted first.
-func (t *Tree) checkEdit(edit hookEdit, leaving git.PathSet) error {
+// admit fails if the shared tree has no place for an edit's file, or a rule forbids the edit.
+// The files in leaving are deleted first. Otherwise it journals the access that a guarded file is to be made with.
+func (t *Tree) admit(edit hookEdit, leaving git.PathSet) error {
 	if landing.CheckParents(t.w, edit.path, leaving) != nil || t.staysDirectory(edit.path, leaving) {
 		return &landing.Collision{}
 	}
@@ -88,7 +88,7 @@ func (t *Tree) checkEdit(edit hookEdit, leaving git.PathSet) error {
 	if problem := rules.Rewrite(t.w, rewriting); problem != nil && edit.after.Exists() {
 		return problem
 	}
-	return nil
+	return t.w.Journal.NoteAccess(edit.guarded)
 }
 
 // staysDirectory reports whether the shared tree has a directory at a path once some files have been deleted.

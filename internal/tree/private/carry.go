@@ -3,6 +3,7 @@ package private
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -20,6 +21,7 @@ type hookEdit struct {
 	base, after snapshot.File
 	staged      bool // the commit takes it, so it must reach the shared tree
 	inCommit    bool
+	guarded     map[string]disk.Access // see guardedAt
 }
 
 // resets reports whether the hooks, by what they staged, took the commit's change to the edit's file back.
@@ -63,12 +65,18 @@ func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit
 			return nil, nil, err
 		}
 	}
+	// A hook that made the index afresh may have staged the redirection itself.
+	staged = slices.DeleteFunc(staged, func(change git.Change) bool {
+		return change.New.Exists() && t.top.redirected[change.Path].Exists()
+	})
 	unstaged, err := t.top.unstaged(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	isStaged := git.NewPathSet(git.ChangedPaths(staged))
-	paths := lists.Distinct(slices.Concat(git.Paths(unstaged), git.ChangedPaths(staged), t.ledgersIn(content)))
+	paths := lists.Distinct(slices.Concat(
+		git.Paths(unstaged), git.ChangedPaths(staged), t.ledgersIn(content), t.top.editedPointers(),
+	))
 	blobs, err := repo.BlobsAt(ctx, commit, paths)
 	if err != nil {
 		return nil, nil, err
@@ -97,13 +105,27 @@ func (t *Tree) readEdit(ctx context.Context, path string, blob git.Blob) (edit h
 	if edit.after, err = snapshot.Read(t.Repo().Abs(path)); err != nil {
 		return edit, err
 	}
-	if !edit.base.Exists() || lines.Ending(edit.base.Content) == lines.Ending(edit.after.Content) {
-		return edit, nil
+	if edit.base.Exists() && lines.Ending(edit.base.Content) != lines.Ending(edit.after.Content) {
+		// The base has the shared tree's line ends, which need not be those that the private tree was given.
+		var content []byte
+		content, err = t.Repo().CheckedOut(ctx, path, blob)
+		edit.base = snapshot.NewFile(content, blob.Mode)
 	}
-	// The base has the shared tree's line ends, which need not be those that the private tree was given.
-	content, err := t.Repo().CheckedOut(ctx, path, blob)
-	edit.base = snapshot.NewFile(content, blob.Mode)
+	edit.after = t.top.leadBack(path, edit.base, edit.after)
+	edit.guarded = t.guardedAt(path)
+	edit.after.Private = len(edit.guarded) > 0
 	return edit, err
+}
+
+// guardedAt returns the access of a new file, and of the new directories above it, where that keeps other users out.
+func (t *Tree) guardedAt(file string) map[string]disk.Access {
+	guarded := map[string]disk.Access{}
+	for ; file != "." && !disk.Exists(t.w.Repo.Abs(file)); file = path.Dir(file) {
+		if info, err := os.Lstat(t.Repo().Abs(file)); err == nil && info.Mode().Perm()&0o044 == 0 {
+			guarded[file] = disk.AccessOf(info)
+		}
+	}
+	return guarded
 }
 
 // ledgersIn lists the ledgers that a content changes and keeps.

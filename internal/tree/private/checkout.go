@@ -7,8 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"sync"
-	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -29,7 +27,9 @@ type checkout struct {
 	lostFile bool // a file of its last use has gone. A build notices a changed source, but leaves a lost one's output.
 	dirs     dirTimes
 
-	redirected map[string]snapshot.Version // the pointers that were changed to lead into the tree, as they then were
+	submodules []*checkout
+	// redirected has the pointers that were changed to lead into the tree, each as that left it.
+	redirected map[string]snapshot.Version
 }
 
 type checkoutState struct {
@@ -38,8 +38,6 @@ type checkoutState struct {
 	Placed     []string `json:"placed"`     // the links and copies that git does not track
 	Submodules []string `json:"submodules"` // those that were checked out
 	Pointers   []string `json:"pointers"`   // see isPointer
-	// FirstSeen has the earliest time found for each uncommitted change that it lacked, by path and committed blob.
-	FirstSeen map[string]time.Time `json:"first_seen,omitempty"`
 }
 
 // savedIndex is the index as the last fill left it.
@@ -82,7 +80,22 @@ func (t *Tree) open(ctx context.Context, path string, shared *git.Repo, settings
 	if stored, _, _ := record.Load[storedDirTimes](c.dirTimesFile()); stored.Dirs != nil && t.trusted {
 		c.dirs = stored.Dirs
 	}
-	return c, nil
+	return c, c.removeLinksAbove(touched)
+}
+
+// removeLinksAbove removes the links that a command put in place of the directories of some tracked files.
+// Through one, read-tree may find the moved file unchanged, and not write it.
+func (c *checkout) removeLinksAbove(files []string) error {
+	for _, file := range files {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			if isLink(c.repo.Abs(dir)) && c.isReachable(dir) {
+				if err := os.Remove(c.repo.Abs(dir)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (c *checkout) fill(ctx context.Context, content Content) error {
@@ -105,7 +118,7 @@ func (c *checkout) fill(ctx context.Context, content Content) error {
 			return err
 		}
 	}
-	othersBegan := sync.OnceValues(func() (time.Time, error) { return c.othersBegan(ctx, content.Shared) })
+	othersBegan := c.othersBegan(ctx, content.Shared)
 	if err := c.narrow(wanted, othersBegan); err != nil {
 		return err
 	}

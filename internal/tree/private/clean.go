@@ -23,6 +23,12 @@ func (c *checkout) clean(ctx context.Context, staying git.PathSet) error {
 	if err := record.Save(c.dirTimesFile(), storedDirTimes{c.dirs}); err != nil {
 		return err
 	}
+	sourcesStay := !c.tree.changedHands && !c.lostFile
+	if !sourcesStay {
+		if err := removeCargoProducts(c.tree.slot.file("cargo")); err != nil {
+			return err
+		}
+	}
 	others, err := c.repo.Untracked(ctx, strays)
 	others = slices.DeleteFunc(c.openAround(others, staying), isPlaced)
 	if err != nil || len(others) == 0 {
@@ -35,12 +41,15 @@ func (c *checkout) clean(ctx context.Context, staying git.PathSet) error {
 	// check-ignore fails if no path is ignored.
 	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx)
 	isIgnored := git.NewPathSet(ignored)
-	outputHolds := len(ignored) > 0 && !c.tree.changedHands && !c.lostFile
+	outputHolds := len(ignored) > 0 && sourcesStay
 	for _, path := range others {
 		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path], outputHolds) {
-			if err := disk.RemoveAll(c.repo.Abs(name)); err != nil {
-				return err
-			}
+			err = disk.RemoveAll(c.repo.Abs(name))
+		} else if !sourcesStay {
+			err = removeCargoProducts(c.repo.Abs(name))
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -26,7 +26,7 @@ func (t *Tree) choose(file string, isDir bool) replica.Choice {
 		return replica.Leave
 	case settings.Share.MatchEntry(file, isDir):
 		return replica.Link
-	case slices.Contains(t.tooLarge, file):
+	case slices.Contains(t.tooLarge, file), t.omitted[file]:
 		return replica.Omit
 	}
 	return replica.Copy
@@ -43,7 +43,7 @@ func (t *Tree) copier() *replica.Copier {
 }
 
 // place brings the copies and links in step with the shared tree.
-func (c *checkout) place(ctx context.Context, wanted placements, othersBegan func() (time.Time, error)) error {
+func (c *checkout) place(ctx context.Context, wanted placements, othersBegan earliest) error {
 	t := c.tree
 	maps.DeleteFunc(wanted, func(file string, found placement) bool { return !c.makeParents(file, found.hookFile) })
 	// A kill must not leave a copy behind that passes for the tree's own output.
@@ -64,7 +64,7 @@ func (c *checkout) place(ctx context.Context, wanted placements, othersBegan fun
 	}
 	manifest := c.loadManifest()
 	manifest.Keep(func(whole string) bool { return wanted.covers(c.inner(whole)) })
-	injected, err := c.readPnpm(wanted)
+	injected, err := c.findInjected(wanted)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (c *checkout) place(ctx context.Context, wanted placements, othersBegan fun
 			continue
 		}
 		// It may have been made again since it was judged.
-		if began, _ := othersBegan(); !t.survey(whole, c.shared.Abs(file)).newest.Before(began) {
+		if began, _ := othersBegan("."); !t.survey(whole, c.shared.Abs(file)).newest.Before(began) {
 			t.unshared = append(t.unshared, whole)
 			if err := c.unplace(func(other string) bool { return other == file }); err != nil {
 				return err
@@ -97,7 +97,7 @@ func (c *checkout) place(ctx context.Context, wanted placements, othersBegan fun
 		}
 	}
 	if len(outcome.Renewed) > 0 { // the copy may have waited for an install
-		if injected, err = c.readPnpm(wanted); err != nil {
+		if injected, err = c.findInjected(wanted); err != nil {
 			return err
 		}
 	}

@@ -40,13 +40,14 @@ func (t *Tree) RunHooks(ctx context.Context, event string, content Content, run 
 	if errors.Is(runErr, proc.ErrInterrupted) { // a file may be half written
 		return effects, runErr
 	}
-	effects.committing = runErr == nil && content.Committing
 	if effects.edits, effects.Staged, err = t.collectEdits(ctx, content, runErr == nil); err == nil {
 		effects.refs, err = t.collectRefs(ctx, refs, content.Branch)
 	}
 	if err != nil {
 		return &Effects{}, cmp.Or(runErr, err)
 	}
+	runErr = cmp.Or(runErr, t.refuseHiddenEdits(event, effects.edits))
+	effects.committing = runErr == nil && content.Committing
 	return effects, runErr
 }
 

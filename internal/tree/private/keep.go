@@ -1,7 +1,6 @@
 package private
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -20,30 +19,39 @@ import (
 
 // Changed lists the tracked files that a command has changed or deleted, and the new ones that git does not ignore.
 // It goes by the files alone, whatever the command staged or committed.
-func (t *Tree) Changed(ctx context.Context) ([]string, error) {
-	c := t.top
+func (t *Tree) Changed(ctx context.Context) ([]string, error) { return t.top.changed(ctx) }
+
+func (c *checkout) changed(ctx context.Context) ([]string, error) {
+	t := c.tree
 	if filled, _ := os.Stat(c.savedIndex()); !disk.Unchanged(c.repo.Index, filled) {
 		if err := errors.Join(disk.Remove(c.repo.Index), os.Link(c.savedIndex(), c.repo.Index)); err != nil {
 			return nil, err
 		}
-		if err := c.hideRedirected(ctx); err != nil {
+		if err := c.freezePointers(ctx); err != nil {
 			return nil, err
 		}
 	}
 	entries, err := c.unstaged(ctx)
-	changed, pointersErr := c.editedPointers()
+	var changed []string
+	for _, file := range c.editedPointers() {
+		changed = append(changed, path.Join(c.path, file))
+	}
+	ignoredThere := git.NewPathSet(t.unshared) // perhaps by a rule that is not committed
 	for _, entry := range entries {
-		switch {
-		case slices.Contains(c.state.Placed, entry.Path):
+		switch whole := path.Join(c.path, entry.Path); {
+		case slices.Contains(c.state.Placed, entry.Path), entry.Untracked && ignoredThere.Covers(whole):
 		case entry.Directory:
-			t.w.Console.Note("the command made a repository in %s, which stays in the private tree",
-				t.w.Paths.Shown(entry.Path))
+			t.w.Console.Note("the command made a repository in %s, which stays in the private tree", t.w.Paths.Shown(whole))
 		default:
-			changed = append(changed, entry.Path)
+			changed = append(changed, whole)
 		}
 	}
+	for _, inner := range c.submodules {
+		more, innerErr := inner.changed(ctx)
+		changed, err = append(changed, more...), errors.Join(err, innerErr)
+	}
 	slices.Sort(changed)
-	return slices.Compact(changed), errors.Join(err, pointersErr)
+	return slices.Compact(changed), err
 }
 
 // Installed reports whether a package manager's command line has changed a manifest or a lock file that has
@@ -63,6 +71,11 @@ func (t *Tree) Installed(args, changed []string) bool {
 
 // Keep merges a command's changes to some files into the shared tree, as the caller's. It keeps all or none.
 func (t *Tree) Keep(ctx context.Context, changed []string) error {
+	if at := slices.IndexFunc(changed, git.NewPathSet(t.top.state.Submodules).Covers); at >= 0 {
+		return failure.New(failure.Conflict, "the command's change to %s cannot be kept, as that is in a submodule",
+			t.w.Paths.Shown(changed[at])).WithOutcome("nothing was changed").About(changed[at]).
+			Fix("run try --keep from inside the submodule for its files, and leave them out of this command")
+	}
 	blobs, err := t.Repo().BlobsAt(ctx, t.top.state.Commit, changed)
 	if err != nil {
 		return err
@@ -86,7 +99,7 @@ func (t *Tree) Keep(ctx context.Context, changed []string) error {
 		change := landing.Change{
 			Path: edit.path, Base: edit.base, Wanted: edit.after, Source: landing.FromWriter, BaseBlob: edit.blob,
 		}
-		if err = t.checkEdit(edit, leaving); err == nil {
+		if err = t.admit(edit, leaving); err == nil {
 			err = draft.Merge(ctx, change, journal.Event{Kind: journal.Run, Note: "try --keep"})
 		}
 		if err != nil {
@@ -96,14 +109,11 @@ func (t *Tree) Keep(ctx context.Context, changed []string) error {
 	return draft.Apply(ctx)
 }
 
-// readKept is readEdit, with the file as the command would have written it in the shared tree.
+// readKept is readEdit, for which a file has gone if its directory has become a link.
 func (t *Tree) readKept(ctx context.Context, file string, blob git.Blob) (hookEdit, error) {
 	edit, err := t.readEdit(ctx, file, blob)
-	switch content := edit.after.Content; {
-	case !t.top.isReachable(file): // its directory has become a link
+	if !t.top.isReachable(file) {
 		edit.after = snapshot.File{}
-	case len(content) > 0 && !bytes.Contains(content, []byte{0}): // a binary file would break if its length changed
-		edit.after = snapshot.NewFile([]byte(t.paths.rewriteBack(string(content))), edit.after.Mode)
 	}
 	return edit, err
 }

@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/replica"
@@ -111,7 +110,7 @@ func (c *checkout) unplace(goes func(file string) bool) error {
 }
 
 // narrow drops the candidates that may hold a neighbour's work, or that are too large. The commit is checked out.
-func (c *checkout) narrow(wanted placements, othersBegan func() (time.Time, error)) error {
+func (c *checkout) narrow(wanted placements, othersBegan earliest) error {
 	t := c.tree
 	// Data goes before generated code, and the small before the large, so that a limit costs as little as it can.
 	order := slices.SortedFunc(maps.Keys(wanted), func(a, b string) int {
@@ -123,7 +122,7 @@ func (c *checkout) narrow(wanted placements, othersBegan func() (time.Time, erro
 		fits := t.dataSize+found.survey.size <= t.dataLimit() && !slices.Contains(found.survey.oversized, whole)
 		switch {
 		case found.kind == generated:
-			began, err := othersBegan()
+			began, err := othersBegan(".")
 			if err != nil {
 				return err
 			}
@@ -143,7 +142,7 @@ func (c *checkout) narrow(wanted placements, othersBegan func() (time.Time, erro
 	}
 	// What lies in a directory that is taken comes along with it.
 	maps.DeleteFunc(wanted, func(file string, _ placement) bool { return wanted.covers(path.Dir(file)) })
-	return nil
+	return c.omitPythonBuilds(wanted, othersBegan)
 }
 
 func (p placements) covers(file string) bool {

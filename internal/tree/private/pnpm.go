@@ -26,13 +26,14 @@ type pnpmRecord struct {
 // injections has the source of each injected package, by where it is installed. Both are from the tree's root.
 type injections map[string]string
 
-// readPnpm finds the injected packages whose sources are in the tree, and notes the stores in use.
-func (c *checkout) readPnpm(wanted placements) (injections, error) {
+// findInjected finds the injected packages whose sources are in the tree, and notes pnpm's stores in use.
+func (c *checkout) findInjected(wanted placements) (injections, error) {
 	t, found := c.tree, injections{}
 	for file, placed := range wanted {
 		if placed.kind != dependencies || path.Base(file) != "node_modules" {
 			continue
 		}
+		c.findNodeCopies(file, found)
 		name := path.Join(c.path, file, ".modules.yaml")
 		content, _ := os.ReadFile(t.w.Repo.Abs(name)) // other package managers leave none
 		var record pnpmRecord

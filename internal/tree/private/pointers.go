@@ -2,6 +2,7 @@ package private
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -11,11 +12,14 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // A pointer is a tracked link or settings file, which may hold the shared tree's absolute path. On disk it is made to
 // lead into the private tree. git there is told not to look at it, so that change is never staged or brought back.
+// What a command then does to it is found by its content.
 
 func isPointer(file string, blob git.Blob) bool {
 	name := path.Base(file)
@@ -46,36 +50,65 @@ func (c *checkout) redirectPointers(ctx context.Context) error {
 	c.redirected = map[string]snapshot.Version{}
 	for _, file := range c.state.Pointers {
 		changed, err := c.tree.redirect(path.Join(c.path, file), c.repo.Abs(file))
+		if changed && err == nil {
+			var now snapshot.File
+			now, err = snapshot.Read(c.repo.Abs(file))
+			c.redirected[file] = now.Version
+		}
 		if err != nil {
 			return err
 		}
-		if changed {
-			written, err := snapshot.Read(c.repo.Abs(file))
-			if err != nil {
-				return err
-			}
-			c.redirected[file] = written.Version
-		}
 	}
-	return c.hideRedirected(ctx)
+	return c.freezePointers(ctx)
 }
 
-func (c *checkout) hideRedirected(ctx context.Context) error {
+func (c *checkout) freezePointers(ctx context.Context) error {
 	return c.repo.Freeze(ctx, slices.Collect(maps.Keys(c.redirected)))
 }
 
-// editedPointers lists the redirected files that a command has changed, which git cannot tell.
-func (c *checkout) editedPointers() (edited []string, err error) {
-	for file, written := range c.redirected {
+// editedPointers lists the redirected files that have changed since.
+func (c *checkout) editedPointers() []string {
+	return lists.Filter(slices.Sorted(maps.Keys(c.redirected)), func(file string) bool {
 		now, err := snapshot.Read(c.repo.Abs(file))
-		if err != nil {
-			return nil, err
-		}
-		if now.Version != written {
-			edited = append(edited, file)
+		return err != nil || now.Version != c.redirected[file]
+	})
+}
+
+// leadBack returns what a command made of a file, with the private tree's paths leading to the shared tree again.
+// A line that it left alone is as in base, by whichever name that calls the shared tree.
+func (c *checkout) leadBack(file string, base, after snapshot.File) snapshot.File {
+	paths := c.tree.paths
+	if version, found := c.redirected[file]; found && after.Version == version {
+		return base
+	}
+	isBinary := bytes.IndexByte(after.Content, 0) >= 0 // and would break if its length changed
+	if isBinary || paths.rewriteBack(string(after.Content)) == string(after.Content) {
+		return after
+	}
+	originals := map[string]string{}
+	for line := range strings.Lines(string(base.Content)) {
+		originals[paths.rewrite(line)] = line
+	}
+	var content []byte
+	for line := range strings.Lines(string(after.Content)) {
+		content = append(content, cmp.Or(originals[line], paths.rewriteBack(line))...)
+	}
+	return snapshot.NewFile(content, after.Mode)
+}
+
+// refuseHiddenEdits fails hooks that passed and changed a redirected file. git did not show them that change, so
+// neither their git add nor their git diff --exit-code has worked.
+func (t *Tree) refuseHiddenEdits(event string, edits []hookEdit) error {
+	for _, edit := range edits {
+		if _, hidden := t.top.redirected[edit.path]; hidden {
+			return failure.New(failure.General,
+				"the %s hook changed %s, which git does not watch in a private tree as it holds the checkout's path",
+				event, t.w.Paths.Shown(edit.path)).About(edit.path).
+				Fix("the change is now in the checkout; run the command again with that file committed too").
+				Fix("or make the paths in it relative")
 		}
 	}
-	return edited, nil
+	return nil
 }
 
 func (t *Tree) redirect(whole, name string) (changed bool, err error) {

@@ -42,6 +42,8 @@ type state struct {
 	Repository string      `json:"repository"`         // the repositoryMark of the one that it was made for
 	Exported   bool        `json:"exported,omitempty"` // it was last used by Export, and so has no copies
 	Roots      []string    `json:"roots,omitempty"`    // other paths to the shared tree that have been seen
+	Owner      string      `json:"owner,omitempty"`    // its last Content.Owner
+	StandIn    string      `json:"stand_in,omitempty"` // the tree of its last Content.Parent, if tentative
 	Setup      preparation `json:"setup,omitzero"`
 }
 

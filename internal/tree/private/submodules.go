@@ -67,5 +67,6 @@ func (c *checkout) fillSubmodule(ctx context.Context, name, commit string) error
 	if err != nil {
 		return err
 	}
+	c.submodules = append(c.submodules, inner)
 	return inner.fill(ctx, Content{Parent: commit, Shared: status})
 }

@@ -33,7 +33,7 @@ type Tree struct {
 	exported     bool // it is to hold a commit and nothing else; see Export
 	isNew        bool // nothing of an earlier use is in it
 	trusted      bool // its last Fill ended, so its state describes it
-	changedHands bool // another writer used it last
+	changedHands bool // its last use held work that is not this one's to see
 	justUsed     bool // within the last two seconds
 	grown        bool // files were copied into it
 	justSetUp    bool // try.setup has run in this use
@@ -42,8 +42,9 @@ type Tree struct {
 
 // filling is what one Fill has found.
 type filling struct {
-	unshared   []string // the shared tree's ignored paths that the tree lacks
-	tooLarge   []string // the data among them
+	unshared   []string    // the shared tree's ignored paths that the tree lacks
+	tooLarge   []string    // the data among them
+	omitted    git.PathSet // among the dependencies, the files that may hold a neighbour's work
 	unreadable []replica.LeftOut
 	pnpmStores []string // one for each of pnpm's installations
 	dataSize   int64    // of the data and generated code that it takes
@@ -59,6 +60,10 @@ type Content struct {
 	Shared *git.Status
 	// Committing says that git there should see the merge or rebase that is in progress.
 	Committing bool
+	// Owner is the writer whose share Changes is, unless that is the caller.
+	Owner string
+	// Tentative says that Parent stands in for commits which may never land.
+	Tentative bool
 }
 
 // Take locks a tree and finds what its last use left. Fill must follow.
@@ -123,6 +128,9 @@ func (t *Tree) fill(ctx context.Context, content Content) error {
 		}
 	}
 	t.filling = filling{}
+	if err := t.noteWhoseWork(ctx, content); err != nil {
+		return err
+	}
 	t.state.Writer, t.state.Exported, t.state.Ready = t.w.Writer, t.exported, false
 	if err := t.save(); err != nil {
 		return err
