@@ -59,6 +59,12 @@ func (l *Lock) Release() {
 	l.file = nil
 }
 
+// Leave gives the lock up in this process only. It stays held while a process that got it through Share runs.
+func (l *Lock) Leave() {
+	_ = l.file.Close() // nothing is written through it
+	l.file = nil
+}
+
 // release unlocks before closing, because a child between fork and exec shares the descriptor.
 func release(file *os.File) {
 	if file != nil {

@@ -97,13 +97,18 @@ func lockSlot(
 	whom := func() string { return fmt.Sprintf("one of the %d private trees, which are all in use", mostTrees) }
 	err = w.Console.Wait(ctx, whom, func(ctx context.Context) error {
 		for {
-			for _, chosen = range byPreference(pool, w.Writer, exported) {
+			slots := byPreference(pool, w.Writer, exported)
+			for i := range 2 * len(slots) { // the second round takes one in which a process lingers
+				chosen = slots[i%len(slots)]
 				if err := os.MkdirAll(string(chosen), 0o700); err != nil {
 					return err
 				}
 				var held *lockfile.HeldError
 				// The slot may have been evicted since it was made.
-				if lock, err = lockfile.TryAcquire(chosen.file("lock")); !errors.As(err, &held) && !disk.Absent(err) {
+				lock, err = lockfile.TryAcquire(chosen.file("lock"))
+				if err == nil && i < len(slots) && chosen.isLingering() {
+					lock.Release()
+				} else if !errors.As(err, &held) && !disk.Absent(err) {
 					return err
 				}
 			}

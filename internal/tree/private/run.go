@@ -41,6 +41,8 @@ func (t *Tree) Run(ctx context.Context, cmd *exec.Cmd) error {
 		return err
 	}
 	t.findProgram(cmd)
+	leave := t.slot.markLingering(cmd)
+	defer leave()
 	return proc.Wrap(ctx, cmd)
 }
 
