@@ -183,6 +183,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 		}
 	}
 	var spare []spareCopy
+	toFree := shortfall(w)
 	for saved := range w.Journal.AllCopies {
 		path := saved[0].Path
 		unexpired := func(all []journal.Copy) []journal.Copy { return keepCopies(all, dirty[path], last) }
@@ -190,11 +191,12 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 			saved = kept
 			w.Console.WarnIfUnjournalled(w.Journal.RewriteCopies(path, unexpired))
 		}
-		spare = append(spare, spareCopies(saved, sizes)...)
+		isSpare := markSpare(w, saved, toFree > 0)
+		spare = append(spare, spareCopies(saved, isSpare, sizes)...)
 		for i, one := range saved {
 			remember(path)
 			switch {
-			case isSpare(saved, i):
+			case isSpare[i]:
 				raise(one.Version, passedState) // unless it is among withinBudget's
 			case one.Lost && time.Since(one.Time) < journal.LastCopyLifetime:
 				raise(one.Version, lostData)
@@ -207,7 +209,7 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 			}
 		}
 	}
-	for _, one := range withinBudget(w, spare) {
+	for _, one := range withinBudget(w, spare, toFree) {
 		raise(one.Version, lostData)
 	}
 	for _, call := range w.Journal.Calls() {

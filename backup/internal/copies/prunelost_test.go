@@ -24,16 +24,19 @@ func TestOnlyOutputAndPassedStatesHaveABudget(t *testing.T) {
 		wantedKept string
 	}{
 		"data that calls destroy again and again": {"design", 4 * third, journal.Copy{Discarded: true}, "kkkkkk"},
-		"small output":                    {"out/%d", 100, journal.Copy{Discarded: true, Made: true}, "kkkkkk"},
-		"output with new names":           {"out/%d", third * 3 / 4, journal.Copy{Discarded: true, Made: true}, "--kkkk"},
-		"output larger than the budget":   {"out/%d", 4 * third, journal.Copy{Discarded: true, Made: true}, "---kkk"},
+		"small output":                    {"dist/%d", 100, journal.Copy{Discarded: true, Made: true}, "kkkkkk"},
+		"output with new names":           {"dist/%d", third * 3 / 4, journal.Copy{Discarded: true, Made: true}, "--kkkk"},
+		"output larger than the budget":   {"dist/%d", 4 * third, journal.Copy{Discarded: true, Made: true}, "---kkk"},
 		"a picture that is saved over":    {"photo", 100, journal.Copy{}, "kkkkkk"},
-		"the states of a larger database": {"db", third, journal.Copy{}, "--kkkk"},
+		"the states of a larger database": {"db", third, journal.Copy{}, "k-kkkk"},
+		"results that a call made":        {"results/%d", 4 * third, journal.Copy{Discarded: true, Made: true}, "kkkkkk"},
+		"a program built again and again": {"app", 4 * third, journal.Copy{Discarded: true, Made: true}, "k-kkkk"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d, random := testkit.Repo(t), rand.NewChaCha8([32]byte{})
 			d.Write(".cotenant.toml", "[backup]\nmax_mib = 1\n")
+			d.Write("package.json", "{}")
 			w := inprocess.Open(d, "ann")
 			var versions []snapshot.Version
 			for n := range len(test.wantedKept) {
@@ -56,5 +59,26 @@ func TestOnlyOutputAndPassedStatesHaveABudget(t *testing.T) {
 				t.Errorf("%s are kept, want %s", got, test.wantedKept)
 			}
 		})
+	}
+}
+
+func TestADatabaseOutlastsAPruneAfterACallHasMigratedIt(t *testing.T) {
+	t.Parallel()
+	d := storyRepo(t)
+	d.Write(".cotenant.toml", "[backup]\nmax_mib = 1\n")
+	// Files are dated by a coarse clock.
+	const rewrite = "ann: sleep 0.05; head -c 1200000 /dev/urandom >data"
+	play(d, "head -c 1200000 /dev/urandom >data", rewrite, "ann: rm data")
+	if got := listed(d); got != "data:" {
+		t.Errorf("listed %q, want the database", got)
+	}
+	w := inprocess.Open(d, "ann")
+	both := w.Journal.Copies("data")
+	for range 6 {
+		play(d, rewrite)
+	}
+	play(d, "prune")
+	if len(both) != 2 || !w.Store.Has(both[0].Version) || !w.Store.Has(both[1].Version) {
+		t.Errorf("the states before and after the migration are not both kept: %+v", both)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
@@ -275,6 +276,14 @@ func TestARestoreNamesWhatStaysAway(t *testing.T) {
 		},
 		"an entry with no copy":       {[]string{"append f: two\nlines", "reset"}, "f: no copy", changes, ""},
 		"an overwritten ignored file": {[]string{"echo old >data", "ann: echo new >data"}, "data: it was overwritten", "cat data", "new"},
+		"overwritten twice": {
+			[]string{"echo old >data", "ann: sleep 0.05; echo new >data", "ann: echo newer >data"},
+			"data: it was overwritten", "cat data", "newer",
+		},
+		"overwritten and then removed": {
+			[]string{"echo old >data", "ann: sleep 0.05; echo new >data", "ann: rm data"},
+			"data: it was overwritten", "cat data", "new",
+		},
 		"a repository": {
 			[]string{"git init -q data; echo x >data/x", "ann: rm -rf data"}, "cotenant backup restore data", "test -e data || echo no", "no",
 		},
@@ -314,6 +323,19 @@ func TestALossOutlastsTheCompactionOfItsHistory(t *testing.T) {
 	play(d, annEdits, "reset")
 	for i := 0; inprocess.Open(d, "").Journal.History("f")[0].Writer == "ann"; i++ {
 		inprocess.Edit(d, "bob", "f", fmt.Sprintf("1\n2\n3\n4\n5\n6\n7\n8\nbob%d\n", i))
+	}
+	play(d, "restore")
+	d.Prints("grep ann f", "ann")
+}
+
+func TestALossThatAnEarlierReleaseListedIsStillShown(t *testing.T) {
+	d := storyRepo(t)
+	play(d, annEdits, "reset", "prompt")
+	event := inprocess.Open(d, "").Journal.History("f")[0]
+	d.Write(".git/cotenant/journal/watched.json", fmt.Sprintf(`{"v":1,"until":%q,"gone":{"f":{"seq":%d}}}`+"\n",
+		time.Now().Format(time.RFC3339Nano), event.Position()))
+	if got := listed(d); got != "f:ann" {
+		t.Errorf("listed %q, want f:ann", got)
 	}
 	play(d, "restore")
 	d.Prints("grep ann f", "ann")

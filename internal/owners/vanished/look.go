@@ -48,7 +48,7 @@ func (l *look) earliest() (time.Time, bool) {
 	for _, departure := range l.watched.Departures {
 		times = append(times, departure.Began)
 	}
-	if saved, found := l.keptByNet(); found {
+	if saved, found := l.keptByNet(false); found {
 		times = append(times, time.Unix(0, int64(saved.Position())))
 	}
 	if len(times) == 0 {

@@ -29,9 +29,10 @@ func NotePutBack(w *workspace.Workspace, restored ...journal.Copy) error {
 }
 
 // keptByNet returns the last content that the safety net found gone from the file, unless that is too old to matter.
-func (l *look) keptByNet() (last journal.Copy, found bool) {
+// With onlyData it passes over the contents that a command wrote.
+func (l *look) keptByNet(onlyData bool) (last journal.Copy, found bool) {
 	for _, saved := range l.copies {
-		if saved.Lost && !saved.Time.Before(last.Time) {
+		if saved.Lost && !saved.Time.Before(last.Time) && (!onlyData || !saved.Made) {
 			last = saved
 		}
 	}
@@ -39,11 +40,50 @@ func (l *look) keptByNet() (last journal.Copy, found bool) {
 	return last, last.Lost && recent && l.w.Store.Has(last.Version)
 }
 
+// addKeptByNet adds the file's last loss. If that is of a command's output, the data under it may be lost as well.
 func (l *look) addKeptByNet(ctx context.Context) error {
-	saved, found := l.keptByNet()
-	isListed := func(loss Loss) bool { return loss.Version.ID == saved.Version.ID }
-	if !found || l.now.ID == saved.Version.ID || slices.ContainsFunc(l.losses, isListed) {
+	last, found := l.keptByNet(false)
+	data, heldData := l.keptByNet(true)
+	heldData = heldData && last.Made && !safety.InUsualOutput(l.w, l.path)
+	if heldData && data.Discarded && data.Version != last.Version && !l.wasPutBack(data, data.Version) {
+		loss, lost, err := l.lossOf(ctx, data)
+		if err != nil {
+			return err
+		}
+		if loss.Kind = Overwritten; lost {
+			l.losses = append(l.losses, loss)
+		}
+	}
+	if !found {
 		return nil
+	}
+	loss, lost, err := l.lossOf(ctx, last)
+	if lost && loss.Kind == Overwritten {
+		lost = last.Discarded && !last.Made && !l.wasPutBack(last, snapshot.Version{})
+	}
+	if loss.made = last.Made && !heldData; lost {
+		l.losses = append(l.losses, loss)
+	}
+	return err
+}
+
+// wasPutBack reports whether the file has been restored since a loss: to a version, or to any if that is none.
+func (l *look) wasPutBack(lost journal.Copy, to snapshot.Version) bool {
+	counts := func(version snapshot.Version, when time.Time) bool {
+		return when.After(lost.Time) && (!to.Exists() || version.ID == to.ID)
+	}
+	return slices.ContainsFunc(l.copies, func(later journal.Copy) bool {
+		return later.Reason == putBack && counts(later.Version, later.Time)
+	}) || slices.ContainsFunc(l.states, func(later state) bool {
+		return later.isRestored() && counts(later.version, later.first.time)
+	})
+}
+
+// lossOf describes a copy by the safety net as a loss, or reports false if it is on disk or was meant to go.
+func (l *look) lossOf(ctx context.Context, saved journal.Copy) (Loss, bool, error) {
+	isListed := func(loss Loss) bool { return loss.Version.ID == saved.Version.ID }
+	if l.now.ID == saved.Version.ID || slices.ContainsFunc(l.losses, isListed) {
+		return Loss{}, false, nil
 	}
 	var maker, remover *journal.Event
 	for i, event := range l.events {
@@ -61,12 +101,9 @@ func (l *look) addKeptByNet(ctx context.Context) error {
 		maker = nil
 	}
 	kind, lost, err := l.kindOf(ctx, saved, maker, remover)
-	if lost {
-		taken := time.Unix(0, int64(saved.Position()))
-		departure := journal.Departure{Version: saved.Version, Writers: l.names(maker), Seen: taken, Noticed: saved.Time}
-		l.losses = append(l.losses, Loss{Departure: departure, Path: l.path, Now: l.path, Kind: kind, made: saved.Made})
-	}
-	return err
+	taken := time.Unix(0, int64(saved.Position()))
+	departure := journal.Departure{Version: saved.Version, Writers: l.names(maker), Seen: taken, Noticed: saved.Time}
+	return Loss{Departure: departure, Path: l.path, Now: l.path, Kind: kind}, lost, err
 }
 
 // kindOf says how a copy by the safety net comes back, or reports false if it was meant to go.
@@ -94,12 +131,7 @@ func (l *look) kindOf(ctx context.Context, saved journal.Copy, maker, remover *j
 	if l.isAsCommitted(ctx) {
 		return Removed, true, nil
 	}
-	restored := slices.ContainsFunc(l.copies, func(later journal.Copy) bool {
-		return later.Reason == putBack && later.Time.After(saved.Time)
-	}) || slices.ContainsFunc(l.states, func(later state) bool {
-		return later.isRestored() && later.first.time.After(saved.Time)
-	})
-	return Overwritten, saved.Discarded && !saved.Made && !restored, nil
+	return Overwritten, true, nil
 }
 
 // isAsCommitted reports whether the file is tracked, and holds nothing that is not committed.

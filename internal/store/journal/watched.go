@@ -1,7 +1,9 @@
 package journal
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -17,6 +19,14 @@ type Watched struct {
 	Purged time.Time `json:"purged,omitzero"`
 	// Files holds what earlier searches have found out, by path.
 	Files map[string]WatchedFile `json:"files,omitempty"`
+	// Gone is where an earlier release listed its losses, by path. It is read into Paths, so that they are judged again.
+	Gone map[string]struct{} `json:"gone,omitempty"`
+}
+
+func (w *Watched) takeInGone() {
+	if len(w.Gone) > 0 {
+		w.Paths, w.Gone = lists.Distinct(append(slices.Sorted(maps.Keys(w.Gone)), w.Paths...)), nil
+	}
 }
 
 // A WatchedFile is what is known of the work that has left one file.
@@ -50,6 +60,7 @@ func (j *Journal) watchedFile() string { return filepath.Join(j.dir, "watched.js
 // Watched returns the list.
 func (j *Journal) Watched() Watched {
 	watched, _ := load[Watched](j, j.watchedFile())
+	watched.takeInGone()
 	return watched
 }
 
@@ -69,6 +80,7 @@ func (j *Journal) ChangeWatched(edit func(*Watched)) error {
 		if watched.Files == nil {
 			watched.Files = map[string]WatchedFile{}
 		}
+		watched.takeInGone()
 		edit(watched)
 		return nil
 	})
