@@ -122,7 +122,7 @@ func TestQueriesStayOutOfIgnoredDirectories(t *testing.T) {
 		t.Skip("this system does not allow tracing")
 	}
 	d.Sh("echo big >.gitignore; echo \"files.ledgers = ['*.md']\" >.cotenant.toml; mkdir -p big/inner seen/within; touch big/inner/x seen/within/x")
-	for _, query := range []string{"status", "who --probe 0s .", "log", "run -- true"} {
+	for _, query := range []string{"status", "who --probe 0s .", "log"} {
 		if trace := d.Sh("strace -f -e trace=file -o ../trace cotenant " + query + " >/dev/null; cat ../trace"); strings.Contains(trace, "big/inner") || !strings.Contains(trace, "seen/within") {
 			t.Errorf("%s should look into seen and not into big:\n%s", query, trace)
 		}

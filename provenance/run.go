@@ -41,8 +41,15 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 			Named: part.paths, Anywhere: true, RunsVCS: true, Rewrites: packagers.Rewrites(cmd.Args),
 		}
 		defer part.w.Journal.HoldRunLock(call)()
-		call, err := recorder.Begin(ctx, part.w, call)
-		if git.Failed(err) {
+		var cover recorder.Cover
+		if part.w.SharedRoot() == "" { // a private tree holds only copies
+			cover.Roots = []string{"."}
+		}
+		call, err := recorder.BeginCovered(ctx, part.w, call, cover)
+		defer recorder.CheckNets(context.WithoutCancel(ctx), part.w, call, true) // unless finish has
+		if refusal := recorder.RefuseUncopied(part.w, err); refusal != nil {
+			return nil, refusal
+		} else if git.Failed(err) {
 			return nil, err
 		}
 		w.Console.WarnIfUnjournalled(err)

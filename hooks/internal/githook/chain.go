@@ -30,8 +30,9 @@ func (h *hook) passOn(ctx context.Context) error {
 func (h *hook) checkAroundChained(ctx context.Context) error {
 	call := h.call()
 	if call.Chain.CalledByFramework { // the framework runs next, and this once nothing can mask it
-		_, err := recorder.Scan(ctx, h.w, nil, "before hooks")
-		h.w.Console.WarnIfUnjournalled(err)
+		if _, err := recorder.Protect(ctx, h.w, "before hooks"); err != nil {
+			return err
+		}
 	}
 	if err := h.check(ctx); err != nil || call.Chain.IsEmpty() {
 		return err

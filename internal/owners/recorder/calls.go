@@ -13,24 +13,6 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// Begin notes how the files that a call may write stand before it runs.
-// Only a call that may write anywhere, or names a directory, costs a git call.
-func Begin(ctx context.Context, w *workspace.Workspace, call journal.Call) (journal.Call, error) {
-	call, err := start(ctx, w, call)
-	if err != nil {
-		return call, err
-	}
-	reason := ""
-	if call.Anywhere {
-		reason = "before " + call.Note
-	}
-	before, err := survey(ctx, w, call, call.Named, reason)
-	if err != nil {
-		return call, err
-	}
-	return open(ctx, w, call, before)
-}
-
 // start gives a call its writer and its place in the journal, after finishing an earlier one of the same id.
 func start(ctx context.Context, w *workspace.Workspace, call journal.Call) (journal.Call, error) {
 	var err error
@@ -60,16 +42,14 @@ func open(ctx context.Context, w *workspace.Workspace, call journal.Call, before
 }
 
 // survey stores the present versions of files, and of the dirty files in a scanned call's reach.
-func survey(
-	ctx context.Context, w *workspace.Workspace, call journal.Call, files []string, reason string,
-) (found Dirty, err error) {
+func survey(ctx context.Context, w *workspace.Workspace, call journal.Call, files []string) (found Dirty, err error) {
 	found = noneDirty()
 	if call.Scanned {
 		reach := call.Named
 		if call.Anywhere {
 			reach = nil
 		}
-		found, err = Scan(ctx, w, reach, reason)
+		found, err = Scan(ctx, w, reach, "")
 	}
 	return observe(w, found, files), err
 }

@@ -26,8 +26,8 @@ type Cover struct {
 	Discards []string
 }
 
-// BeginCovered is Begin that first makes safe whatever the call can destroy. If that fails, the error is a
-// *safety.UncopiedError or a *safety.GapError, and the call is not opened.
+// BeginCovered notes how the files that a call may write stand before it runs, and makes safe whatever it can destroy.
+// If that fails, the error is a *safety.UncopiedError or a *safety.GapError, and the call is not opened.
 func BeginCovered(ctx context.Context, w *workspace.Workspace, call journal.Call, cover Cover) (journal.Call, error) {
 	call, err := start(ctx, w, call)
 	w.Console.WarnIfUnjournalled(err)
@@ -37,7 +37,7 @@ func BeginCovered(ctx context.Context, w *workspace.Workspace, call journal.Call
 		before, err = c.scan(ctx)
 		before = observe(w, before.narrowedTo(call), call.Named)
 	} else {
-		before, err = survey(ctx, w, call, call.Named, "")
+		before, err = survey(ctx, w, call, call.Named)
 	}
 	coverErr := c.cast(ctx, before)
 	if coverErr == nil {

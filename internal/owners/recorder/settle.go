@@ -25,7 +25,7 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 	call.Scanned = call.Scanned || slices.ContainsFunc(call.Named, func(path string) bool {
 		return disk.IsDir(w.Repo.Abs(path))
 	})
-	found, err := survey(ctx, w, call, slices.Collect(maps.Keys(call.Before)), "")
+	found, err := survey(ctx, w, call, slices.Collect(maps.Keys(call.Before)))
 	if err != nil {
 		return nil, err
 	}

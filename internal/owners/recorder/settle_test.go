@@ -35,9 +35,9 @@ func play(d *testkit.Dir, steps string) string {
 		var err error
 		switch {
 		case action == '[':
-			calls[name], err = recorder.Begin(ctx, w, journal.Call{ID: "1", Kind: journal.Shell, Named: []string{"a"}})
+			calls[name], err = recorder.BeginCovered(ctx, w, journal.Call{ID: "1", Kind: journal.Shell, Named: []string{"a"}}, recorder.Cover{})
 		case action == '*':
-			calls[name], err = recorder.Begin(ctx, w, journal.Call{ID: "1", Kind: journal.Shell, Anywhere: true})
+			calls[name], err = recorder.BeginCovered(ctx, w, journal.Call{ID: "1", Kind: journal.Shell, Anywhere: true}, recorder.Cover{})
 		case action == ']':
 			_, err = recorder.Finish(ctx, w, calls[name], true)
 		case name == "":

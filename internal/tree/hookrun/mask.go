@@ -111,7 +111,7 @@ func (m *mask) raise(ctx context.Context, call Call, committing []string) (env [
 
 func (m *mask) chooseMarks(ctx context.Context, committing []string) (wanted marks, err error) {
 	// Whatever the hooks do, everybody's work can be brought back. The scan also tells changes from stale stat data.
-	dirty, err := recorder.Scan(ctx, m.w.WithRepo(m.copy), nil, beforeHooks)
+	dirty, err := recorder.Protect(ctx, m.w.WithRepo(m.copy), beforeHooks)
 	if err != nil {
 		return wanted, err
 	}

@@ -92,7 +92,7 @@ func (r *Runner) runAfterwards(ctx context.Context, call Call) error {
 		_, err := r.behindMask(ctx, call, r.w.Repo, nil, start)
 		return err
 	}
-	if _, err := recorder.Scan(ctx, r.w, nil, beforeHooks); err != nil {
+	if _, err := recorder.Protect(ctx, r.w, beforeHooks); err != nil {
 		return fmt.Errorf("the %s hook was not run, as the uncommitted work cannot be copied: %w", call.Event, err)
 	}
 	return start([]string{r.writerVariable()})
