@@ -20,6 +20,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/internal/tree/landing"
@@ -45,7 +46,7 @@ func putBack(ctx context.Context, target *files.Target, chosen Backup) error {
 		return err
 	}
 	if chosen.version.Mode != git.ModeSymlink {
-		if err := disk.Sync(temp); err != nil {
+		if err := syncRestored([]string{temp}); err != nil {
 			return err
 		}
 	}
@@ -94,14 +95,27 @@ func (k keeper) writeBeside(version snapshot.Version) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = errors.Join(k.w.Store.CopyTo(file, version), file.Close())
-	if access, known := k.w.LastAccess(k.path, false); err == nil && known {
+	access, known := k.w.LastAccess(k.path, false)
+	if err = k.w.Store.CopyTo(file, version); err == nil && known && isUnreadable(access.Mode) {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil && known {
 		err = access.GiveTo(temp)
 	}
 	if err != nil {
 		_ = os.Remove(temp) // the first error says more
 	}
 	return temp, err
+}
+
+func isUnreadable(mode fs.FileMode) bool { return mode&0o400 == 0 }
+
+// syncRestored makes files durable. Those that cannot be opened again were synced by writeBeside.
+func syncRestored(written []string) error {
+	return disk.SyncAll(lists.Filter(written, func(file string) bool {
+		info, err := os.Lstat(file)
+		return err != nil || !isUnreadable(info.Mode())
+	}))
 }
 
 // oneDestruction is how far apart the losses of one command may have been noticed.
@@ -214,7 +228,7 @@ func (d lostDirectory) restore(ctx context.Context, target *files.Target) (Backu
 	}
 	restored.ID, restored.Path, restored.Kind = text.Count(len(lost), "file"), target.ShownPath(), "directory"
 	restored.Writer, restored.Reason = lost[0].Writer, lost[0].Reason
-	return restored, errors.Join(append(errs, disk.SyncAll(written))...)
+	return restored, errors.Join(append(errs, syncRestored(written))...)
 }
 
 // create writes a version at the keeper's path, unless something is there.

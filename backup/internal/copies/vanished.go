@@ -94,7 +94,7 @@ func putRemovedBack(ctx context.Context, w *workspace.Workspace, losses []vanish
 		}
 	}
 	w.Console.WarnIfUnjournalled(vanished.NotePutBack(w, restored...))
-	return disk.SyncAll(written)
+	return syncRestored(written)
 }
 
 // bringBack writes a removed file. What stands there is as committed, or has appeared just now, and is saved first.

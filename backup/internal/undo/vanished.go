@@ -2,6 +2,8 @@ package undo
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -50,7 +52,14 @@ func RestoreVanished(
 			paths, byPath[loss.Now] = append(paths, loss.Now), append(byPath[loss.Now], loss)
 		}
 	}
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	paths = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(file string) bool {
+		_, err := landing.Read(w, file)
+		denied := errors.Is(err, fs.ErrPermission) // which must not keep the other files away
+		if denied {
+			b.gap("%s: it cannot be read; mend its permissions, and run this again", w.Paths.Typed(file))
+		}
+		return denied
+	})
 	if err := b.hold(ctx, paths); err != nil {
 		return nil, nil, err
 	}

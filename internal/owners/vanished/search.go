@@ -141,6 +141,14 @@ func (s *search) run(ctx context.Context, paths []string) ([]Loss, error) {
 	slices.Sort(paths)
 	looks := make([]*look, len(paths))
 	lists.InParallel(len(paths), func(i int) { looks[i] = s.newLook(paths[i]) })
+	var losses []Loss
+	for i, path := range paths {
+		if looks[i] == nil { // a file that cannot be read does not show that its work is back
+			for _, departure := range s.was.Files[path].Departures {
+				losses = append(losses, Loss{Departure: departure, Path: path, Now: path})
+			}
+		}
+	}
 	looks = lists.Filter(looks, func(l *look) bool { return l != nil })
 	since, asked := s.w.Now, []string{}
 	for _, l := range looks {
@@ -158,7 +166,6 @@ func (s *search) run(ctx context.Context, paths []string) ([]Loss, error) {
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
-	var losses []Loss
 	for _, l := range looks {
 		losses = append(losses, l.losses...)
 	}

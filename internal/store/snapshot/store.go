@@ -165,15 +165,14 @@ func compress(dir string, content io.Reader, size int64, private bool) (string, 
 func (s *Store) CopyTo(w io.Writer, version Version) error {
 	unavailable := fmt.Errorf("snapshot %.10s is %w", version.ID, ErrUnavailable)
 	name := s.Path(version.ID)
+	if name == s.plainPath(version.ID) {
+		return copyPlain(w, name)
+	}
 	file, err := os.Open(name)
 	if err != nil {
 		return unavailable
 	}
 	defer file.Close()
-	if name == s.plainPath(version.ID) {
-		_, err := io.Copy(w, file)
-		return err
-	}
 	object, err := objfile.NewReader(file)
 	if err != nil {
 		return unavailable
