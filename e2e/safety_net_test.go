@@ -217,6 +217,24 @@ func TestAFileComesBackToAWorktreeThatGitCanNoLongerOpen(t *testing.T) {
 	d.Prints("cotenant backup restore .trees/x/.env >/dev/null; cat .trees/x/.env", "precious")
 }
 
+func TestANestedRepositoryComesBackAfterAScriptWritesOverItsOwnFiles(t *testing.T) {
+	t.Parallel()
+	d, one, _ := twoAgents(t)
+	d.Sh("echo lib/ >.git/info/exclude; git init -q lib; cd lib; echo one >f; git add f; git commit -qm only")
+	if notice := one.runsScript("cd lib; echo two >>f; git commit -qam next; git switch -qc side"); notice != "" {
+		t.Errorf("git's own changes gave %q", notice)
+	}
+	const state = "git -C lib fsck --strict && git -C lib log --all --format='%H %D'"
+	before := d.Sh(state)
+	for _, files := range []string{"lib/.git", "lib/.git/objects", "lib/.git/HEAD"} {
+		notice := one.runsScript("for f in $(find " + files + " -type f); do chmod u+w $f; : >$f; done")
+		d.Try("cotenant backup restore --vanished").Exits(4).Says("cotenant backup restore lib\n")
+		followAll(d, notice)
+		d.Prints(state, before)
+		d.Sh("cotenant backup restore --vanished")
+	}
+}
+
 func TestADirectoryComesBackInPlaceOfASymlinkOrAFile(t *testing.T) {
 	t.Parallel()
 	d, one, _ := twoAgents(t)

@@ -121,12 +121,13 @@ func syncRestored(written []string) error {
 // oneDestruction is how far apart the losses of one command may have been noticed.
 const oneDestruction = time.Minute
 
-// lastDestroyed returns the copies of the files below the keeper's path that are missing, and left the disk last.
+// lastDestroyed returns the copies of the files below the keeper's path that left the disk last, and are still missing
+// or damaged.
 func (k keeper) lastDestroyed() (lost []journal.Copy, latest time.Time) {
 	var all []journal.Copy
 	for saved := range k.w.Journal.AllCopies {
 		file := saved[0].Path
-		if !(git.PathSet{k.path: true}).Covers(file) || k.isThere(file) {
+		if !(git.PathSet{k.path: true}).Covers(file) {
 			continue
 		}
 		var newest journal.Copy
@@ -135,9 +136,10 @@ func (k keeper) lastDestroyed() (lost []journal.Copy, latest time.Time) {
 				newest = one
 			}
 		}
-		if newest.Lost {
-			all = append(all, newest)
+		if !newest.Lost || k.isThere(file) && !vanished.IsStillDamaged(k.w, newest) {
+			continue
 		}
+		all = append(all, newest)
 		if newest.Time.After(latest) {
 			latest = newest.Time
 		}
@@ -151,7 +153,7 @@ func (k keeper) lastDestroyed() (lost []journal.Copy, latest time.Time) {
 	}
 	for _, one := range all {
 		root, inner, isGits := strings.Cut(one.Path, "/.git/")
-		wanted := !isGits || gone[root] || strings.HasPrefix(inner, "objects/")
+		wanted := !isGits || gone[root] || one.Overwritten || strings.HasPrefix(inner, "objects/")
 		if wanted && latest.Sub(one.Time) < oneDestruction {
 			lost = append(lost, one)
 		}
@@ -181,10 +183,14 @@ func (k keeper) makeWay(ctx context.Context, file string) error {
 	if above == "" {
 		return nil
 	}
-	if err := recorder.PreserveOnDisk(ctx, k.w, []string{above}, "before a restore"); err != nil {
+	return k.saveAndRemove(ctx, above)
+}
+
+func (k keeper) saveAndRemove(ctx context.Context, file string) error {
+	if err := recorder.PreserveOnDisk(ctx, k.w, []string{file}, "before a restore"); err != nil {
 		return err
 	}
-	return disk.Remove(k.w.Repo.Abs(above))
+	return disk.Remove(k.w.Repo.Abs(file))
 }
 
 // A lostDirectory is what the last destruction took from a directory.
@@ -204,7 +210,7 @@ func lastLostDirectory(keepers []keeper) (latest lostDirectory) {
 	return latest
 }
 
-// restore brings the files back. It replaces nothing but what stands in a directory's place.
+// restore brings the files back. It replaces only what stands in a directory's place, and a repository's damaged files.
 func (d lostDirectory) restore(ctx context.Context, target *files.Target) (Backup, error) {
 	from, lost, restored := d.from, d.files, Backup{Time: d.time}
 	var errs []error
@@ -212,6 +218,9 @@ func (d lostDirectory) restore(ctx context.Context, target *files.Target) (Backu
 	for _, one := range lost {
 		file := from.w.Repo.Abs(one.Path)
 		err := from.makeWay(ctx, one.Path)
+		if err == nil && vanished.IsStillDamaged(from.w, one) {
+			err = from.saveAndRemove(ctx, one.Path)
+		}
 		if err == nil {
 			err = keeper{from.w, one.Path}.create(one.Version)
 		}

@@ -41,7 +41,7 @@ func RestoreVanished(ctx context.Context, request console.Request, dryRun bool, 
 		typed, restore := w.Paths.Typed(loss.Path), w.Paths.Offer("backup restore", loss.Path)
 		switch {
 		case loss.Kind == vanished.Repository:
-			result.Gaps = append(result.Gaps, fmt.Sprintf("%s: it was a repository; to bring it back: %s", typed, restore))
+			result.Gaps = append(result.Gaps, fmt.Sprintf("%s: the repository was removed or damaged; to bring it back: %s", typed, restore))
 		case loss.Kind == vanished.Overwritten:
 			result.Gaps = append(result.Gaps, fmt.Sprintf(
 				"%s: it was overwritten; this saves it, and puts the older file back: %s %s",

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/mirror"
@@ -86,8 +85,10 @@ func (s *session) plan(files []wanted, first git.PathSet) []job {
 		switch {
 		case one.urgent:
 			return 0
-		case one.linked:
+		case isGitObject(one.path): // seldom written in place, so it needs a real copy least
 			return 4
+		case one.linked:
+			return 5
 		}
 		return 1 + int(uncommitted-one.worth)
 	}
@@ -121,8 +122,6 @@ func (s *session) room(replaced git.PathSet) int64 {
 	return room
 }
 
-func isGitObject(file string) bool { return strings.Contains(file, "/.git/objects/") }
-
 // copy makes the best copy of a file that time and space allow.
 func (s *session) copy(ctx context.Context, one job, late bool) (mirror.Entry, error) {
 	if err := ctx.Err(); err != nil {
@@ -131,13 +130,8 @@ func (s *session) copy(ctx context.Context, one job, late bool) (mirror.Entry, e
 	if late && one.linked {
 		return mirror.Entry{}, context.DeadlineExceeded
 	}
-	// git never writes an object in place, so a link is as good as a copy.
-	if isObject := isGitObject(one.path); isObject || late {
-		method := mirror.LinkedForNow
-		if isObject {
-			method = mirror.Linked
-		}
-		if entry, err := s.mirror.Link(one.source, method); err == nil {
+	if late {
+		if entry, err := s.mirror.Link(one.source, mirror.LinkedForNow); err == nil {
 			return entry, nil
 		}
 	}

@@ -41,6 +41,8 @@ const (
 	outdated
 	// advanced: a database or the like went on to its next state during a call.
 	advanced
+	// rewritten: a nested repository's own file changed during a call. judgeRewritten gives it one of the other fates.
+	rewritten
 	replaced
 	removed
 )
@@ -52,15 +54,14 @@ type finding struct {
 	fate    fate
 	version snapshot.Version // of the copy, once it is a backup
 	err     error
+	// showsDamage marks the one file that stands for a damaged repository.
+	showsDamage bool
 }
 
 // isCurrent reports whether one stat shows that a file still is as it was copied.
 func isCurrent(entry mirror.Entry, info fs.FileInfo) bool {
 	return info != nil && entry.Settled && entry.Fingerprint == disk.FingerprintOf(info)
 }
-
-// inGitDir reports whether a file is one of a nested repository's own.
-func inGitDir(file string) bool { return strings.Contains(file, "/.git/") }
 
 // review makes backups of the copies whose content has left the disk, and returns the paths whose copies are outdated.
 // seen holds the files that the caller has just looked at.
@@ -74,6 +75,7 @@ func (s *session) review(ctx context.Context, seen map[string]fs.FileInfo) (git.
 	soon, cancel := context.WithTimeout(ctx, s.Limits.CopyTime)
 	defer cancel()
 	lists.InParallel(len(findings), func(i int) { findings[i].fate = s.fateOf(soon, &findings[i]) })
+	s.judgeRewritten(findings)
 	stale := git.PathSet{}
 	var lost []finding
 	for _, found := range findings {
@@ -109,8 +111,7 @@ func (s *session) fateOf(ctx context.Context, found *finding) fate {
 			return intact
 		}
 	}
-	// git rewrites its own files all the time, and the commits that they name are watched as tips.
-	matters := len(s.calls) > 0 && !inGitDir(found.path)
+	matters := len(s.calls) > 0
 	sameLength := now.Size == entry.Size
 	if !matters && !sameLength {
 		return outdated
@@ -120,6 +121,8 @@ func (s *session) fateOf(ctx context.Context, found *finding) fate {
 	case holds && sameLength && now.Access == entry.Access && !entry.Method.IsLink():
 		found.entry = now
 		return intact
+	case matters && inGitDir(found.path) && (!holds || !sameLength):
+		return rewritten
 	case !matters, holds && !entry.Symlink:
 		return outdated
 	case now.Size >= entry.Size/2 && isMachineState(s.mirror.CopyOf(found.path)) && isMachineState(file):
@@ -162,7 +165,7 @@ func (s *session) keep(ctx context.Context, lost []finding) error {
 			return fmt.Errorf("keep the copy of %s: %w", s.w.Paths.Shown(found.path), found.err)
 		}
 		versions = append(versions, found.version)
-		overwritten := found.fate == replaced && !found.entry.Made && s.isOverwritten(found.path)
+		overwritten := found.fate == replaced && !found.entry.Made && (s.isOverwritten(found.path) || inGitDir(found.path))
 		copies = append(copies, journal.Copy{
 			Time: now, Seq: journal.Position(found.entry.Taken), Path: found.path, Version: found.version,
 			Writer: suspect.Writer, Reason: suspect.Reason, Discarded: found.fate != advanced, Lost: true,
@@ -187,10 +190,10 @@ func (s *session) keep(ctx context.Context, lost []finding) error {
 	return nil
 }
 
-// isNews reports whether a loss is worth telling. Of a repository's own files, HEAD stands for all.
+// isNews reports whether a loss is worth telling. Of a removed repository's own files, HEAD stands for all.
 func (s *session) isNews(found finding) bool {
 	if inGitDir(found.path) {
-		return strings.HasSuffix(found.path, "/.git/HEAD")
+		return found.showsDamage || strings.HasSuffix(found.path, "/.git/HEAD") && found.fate == removed
 	}
 	built := found.entry.Made && s.inUsualOutput(found.path)
 	return found.fate != advanced && found.entry.Size > 0 && !built

@@ -35,7 +35,7 @@ const (
 	Removed                 // a file that is missing, or is again as committed
 	Overwritten             // a file that has another content, which may be the wanted one
 	Output                  // a missing file that a build had made
-	Repository              // a nested repository or worktree that is gone
+	Repository              // a nested repository or worktree that is gone or damaged
 )
 
 // MayBeMeant reports whether a loss is of a kind that is meant more often than not, and so raises no alarm:

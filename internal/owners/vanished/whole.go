@@ -144,7 +144,19 @@ func (l *look) isAsCommitted(ctx context.Context) bool {
 	return blob.Exists()
 }
 
-// byRepository replaces the losses in a nested repository that is gone with one for all of it.
+// IsStillDamaged reports whether a copy is of a nested repository's own file that a call wrote over, and that
+// nothing has changed since.
+func IsStillDamaged(w *workspace.Workspace, saved journal.Copy) bool {
+	if !saved.Overwritten || !strings.Contains(saved.Path, "/.git/") {
+		return false
+	}
+	file := w.Repo.Abs(saved.Path)
+	now, err := snapshot.Read(file)
+	return err == nil && now.Exists() && now.ID != saved.Version.ID && !disk.LastChange(file).After(saved.Time)
+}
+
+// byRepository replaces the losses in a nested repository that is gone with one for all of it, and adds one for each
+// that is damaged.
 // git removes files of its own all the time, so without their repository they are no loss.
 func byRepository(w *workspace.Workspace, all []Loss) (losses []Loss) {
 	gone := map[string]int{} // the place of each such repository among the losses
@@ -163,9 +175,18 @@ func byRepository(w *workspace.Workspace, all []Loss) (losses []Loss) {
 		}
 	}
 	for _, loss := range all {
-		if at, found := holder(loss.Path); found {
+		root, _, isGits := strings.Cut(loss.Path, "/.git/")
+		at, found := holder(loss.Path)
+		isDamaged := func(saved journal.Copy) bool { return IsStillDamaged(w, saved) }
+		if !found && isGits && loss.Kind == Overwritten && slices.ContainsFunc(w.Journal.Copies(loss.Path), isDamaged) {
+			at, found = len(losses), true
+			gone[path.Join(root, ".git")] = at
+			losses = append(losses, Loss{Departure: loss.Departure, Path: root, Now: root, Kind: Repository})
+			losses[at].Version = snapshot.Version{}
+		}
+		if found {
 			losses[at].inner = append(losses[at].inner, loss.Path)
-		} else if !strings.Contains(loss.Path, "/.git/") {
+		} else if !isGits {
 			losses = append(losses, loss)
 		}
 	}

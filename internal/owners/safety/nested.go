@@ -1,0 +1,46 @@
+package safety
+
+import (
+	"os"
+	"regexp"
+	"strings"
+)
+
+// inGitDir reports whether a file is one of a nested repository's own.
+func inGitDir(file string) bool { return strings.Contains(file, "/.git/") }
+
+var (
+	objectName = regexp.MustCompile(`/\.git/(.+/)?objects/([0-9a-f]{2}/[0-9a-f]+|pack/[^/]+\.pack)$`)
+	validHead  = regexp.MustCompile(`^(ref: refs/\S+|[0-9a-f]{40,64})\s*$`)
+)
+
+// isGitObject reports whether a file is named by its content, so that git never changes it.
+func isGitObject(file string) bool { return inGitDir(file) && objectName.MatchString(file) }
+
+// judgeRewritten decides which of nested repositories' rewritten files are kept. git rewrites its own files all the
+// time, and the commits that they name are watched as tips. So they are kept only if the repository is damaged.
+func (s *session) judgeRewritten(findings []finding) {
+	damaged := map[string]bool{}
+	for i, found := range findings {
+		if root, _, _ := strings.Cut(found.path, "/.git/"); found.fate == rewritten && !damaged[root] {
+			damaged[root] = s.isDamage(found.path)
+			findings[i].showsDamage = damaged[root]
+		}
+	}
+	for i, found := range findings {
+		if root, _, _ := strings.Cut(found.path, "/.git/"); found.fate == rewritten && damaged[root] {
+			findings[i].fate = replaced
+		} else if found.fate == rewritten {
+			findings[i].fate = outdated
+		}
+	}
+}
+
+// isDamage reports whether a rewritten file is one that git cannot have left so.
+func (s *session) isDamage(file string) bool {
+	if !strings.HasSuffix(file, "/.git/HEAD") {
+		return isGitObject(file)
+	}
+	head, err := os.ReadFile(s.w.Repo.Abs(file))
+	return err == nil && !validHead.Match(head)
+}
