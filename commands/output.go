@@ -97,7 +97,7 @@ func (c *call) report(err error) {
 	for i, fix := range problem.Fixes {
 		problem.Fixes[i] = c.pasteable(fix)
 	}
-	problem.Offering(hooks.Program())
+	problem = problem.Offering(hooks.Program())
 	isReadOnly := disk.Unwritable(err) || strings.Contains(err.Error(), "ead-only file system")
 	if advice := agents.SandboxAround(); advice != "" && isReadOnly {
 		problem.Fixes = []string{advice}
