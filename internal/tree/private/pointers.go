@@ -21,9 +21,14 @@ import (
 // lead into the private tree. git there is told not to look at it, so that change is never staged or brought back.
 // What a command then does to it is found by its content.
 
+// manifests can name a directory from which code is loaded.
+var manifests = []string{
+	"go.work", "go.mod", "package.json", "tsconfig.json", "Cargo.toml", "pyproject.toml", "requirements.txt",
+}
+
 func isPointer(file string, blob git.Blob) bool {
 	name := path.Base(file)
-	isSettings := name == "go.work" || name == "go.mod" || strings.HasPrefix(name, ".env")
+	isSettings := slices.Contains(manifests, name) || strings.HasPrefix(name, ".env")
 	return blob.Mode == git.ModeSymlink || blob.IsFile() && isSettings
 }
 
