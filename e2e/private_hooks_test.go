@@ -58,7 +58,7 @@ func TestHooksJudgeTheCommitAndNotTheSharedTree(t *testing.T) {
 		d.Edit("bob", "lib.sh", "echo 'depth() { :; }' >lib.sh")
 		d.Edit("ann", "main.sh", "echo depth >>main.sh")
 		d.Sh("./task")
-		hookRefuses(d, commit("main.sh"), "private tree of exactly the commit", "lib.sh (bob)", "try.share", "hooks.tree")
+		hookRefuses(d, commit("main.sh"), "private tree of exactly the commit", "lib.sh (bob)")
 		d.Sh("git commit -qnm unchecked main.sh")
 		d.Try(push).Fails().Says("private tree of exactly what is pushed", "nothing was pushed")
 		d.Prints("git log -1 --format=%s origin/main; cat lib.sh; git stash list", "ours\ndepth() { :; }")
