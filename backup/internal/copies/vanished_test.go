@@ -318,6 +318,19 @@ func TestARestoreSaysHowToGetABranchBack(t *testing.T) {
 	d.Prints(command+"; git log -1 --format=%s side", "work")
 }
 
+func TestAnIgnoredFileComesBackIfANeighbourCopiedItDuringItsMakersCall(t *testing.T) {
+	d := storyRepo(t)
+	ann := inprocess.Open(d, "ann")
+	call := journal.Call{ID: "call", Kind: journal.Shell, Named: []string{"data"}}
+	call, err := recorder.BeginCovered(t.Context(), ann, call, recorder.Cover{Roots: []string{"."}})
+	inprocess.Must(t, err)
+	play(d, "echo rows >data", bobEdits)
+	_, err = recorder.Finish(t.Context(), ann, call, true)
+	inprocess.Must(t, err)
+	play(d, "git clean -qfx", "restore")
+	d.Prints("cat data", "rows")
+}
+
 func TestALossOutlastsTheCompactionOfItsHistory(t *testing.T) {
 	d := storyRepo(t)
 	play(d, annEdits, "reset")

@@ -90,8 +90,7 @@ func (l *look) lossOf(ctx context.Context, saved journal.Copy) (Loss, bool, erro
 		if !event.HasContent() {
 			continue
 		}
-		// The net's position is the time at which it made its copy.
-		if event.Time.UnixNano() > int64(saved.Position()) {
+		if isAfterCopy(event, saved) {
 			remover = &l.events[i]
 			break
 		}
@@ -104,6 +103,14 @@ func (l *look) lossOf(ctx context.Context, saved journal.Copy) (Loss, bool, erro
 	taken := time.Unix(0, int64(saved.Position()))
 	departure := journal.Departure{Version: saved.Version, Writers: l.names(maker), Seen: taken, Noticed: saved.Time}
 	return Loss{Departure: departure, Path: l.path, Now: l.path, Kind: kind}, lost, err
+}
+
+// isAfterCopy reports whether an event came after a copy by the safety net, whose position is the time of copying.
+// A neighbour's call can copy a file after a command has written it, and before that command's event is recorded.
+func isAfterCopy(event journal.Event, saved journal.Copy) bool {
+	taken := time.Unix(0, int64(saved.Position()))
+	wasCreating := !event.Before.Exists() && !event.Began.IsZero() && event.Began.Before(taken)
+	return event.Time.After(taken) && event.After.ID != saved.Version.ID && !wasCreating
 }
 
 // kindOf says how a copy by the safety net comes back, or reports false if it was meant to go.
