@@ -126,13 +126,15 @@ func EachGit(t *testing.T, test func(t *testing.T, sandbox *Dir)) {
 	t.Run("current git", func(t *testing.T) { t.Parallel(); test(t, Sandbox(t).NewGit()) })
 }
 
+// newGitDir is read before InProcess empties the environment.
+var newGitDir = os.Getenv("COTENANT_TEST_NEW_GIT")
+
 // NewGit puts a current git first on PATH, or skips the test.
 func (d *Dir) NewGit() *Dir {
-	dir := os.Getenv("COTENANT_TEST_NEW_GIT")
-	if dir == "" {
+	if newGitDir == "" {
 		d.T.Skip("missing program: a current git; set COTENANT_TEST_NEW_GIT to its directory")
 	}
-	return d.With("PATH=" + strings.Join([]string{filepath.Dir(Binary), dir, os.Getenv("PATH")}, string(os.PathListSeparator)))
+	return d.With("PATH=" + strings.Join([]string{filepath.Dir(Binary), newGitDir, os.Getenv("PATH")}, string(os.PathListSeparator)))
 }
 
 // In returns another directory of the same sandbox.
