@@ -106,9 +106,10 @@ func newTrial(t *testing.T, count *tally, random *rand.Rand, kind treeKind) *tri
 func (r *trial) save(command string) {
 	r.before = r.pristine.workFiles()
 	file := savedLast[r.random.IntN(len(savedLast))]
-	noHook := strings.HasPrefix(command, "typed") && strings.Contains(command, "worktree remove --force")
-	isLarge := len(r.before[file]) > 1<<20
-	if isLarge || noHook && strings.HasPrefix(file, ".trees/") {
+	// git runs no hook for these two, so only what an earlier call or command copied can come back.
+	isHookless := strings.HasPrefix(command, "typed") && (strings.Contains(command, "git apply") ||
+		strings.Contains(command, "worktree remove --force") && strings.HasPrefix(file, ".trees/"))
+	if isLarge := len(r.before[file]) > 1<<20; isLarge || isHookless {
 		return
 	}
 	r.before[file] = fmt.Appendf(nil, "saved %d\n", r.random.Int())
