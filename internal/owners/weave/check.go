@@ -25,6 +25,9 @@ func (w *Weave) check(laid layout, keep func(*line) bool, content []byte) *Tangl
 	if tangle := w.checkOrphans(laid.all, keep); tangle != nil {
 		return tangle
 	}
+	if tangle := w.checkTables(content); tangle != nil {
+		return tangle
+	}
 	return w.checkSyntax(content)
 }
 
