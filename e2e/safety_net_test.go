@@ -226,10 +226,11 @@ func TestANestedRepositoryComesBackAfterAScriptWritesOverItsOwnFiles(t *testing.
 	}
 	const state = "git -C lib fsck --strict && git -C lib log --all --format='%H %D'"
 	before := d.Sh(state)
-	for _, files := range []string{"lib/.git", "lib/.git/objects", "lib/.git/HEAD"} {
+	for _, files := range []string{"lib/.git", "lib/.git/objects", "lib/.git/HEAD", "lib/.git/refs"} {
 		notice := one.runsScript("for f in $(find " + files + " -type f); do chmod u+w $f; : >$f; done")
 		d.Try("cotenant backup restore --vanished").Exits(4).Says("cotenant backup restore lib\n")
-		followAll(d, notice)
+		wantWords(t, notice, "cotenant backup restore lib")
+		d.Sh("cotenant backup restore lib")
 		d.Prints(state, before)
 		d.Sh("cotenant backup restore --vanished")
 	}

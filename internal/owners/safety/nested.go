@@ -4,18 +4,25 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // inGitDir reports whether a file is one of a nested repository's own.
 func inGitDir(file string) bool { return strings.Contains(file, "/.git/") }
 
 var (
-	objectName = regexp.MustCompile(`/\.git/(.+/)?objects/([0-9a-f]{2}/[0-9a-f]+|pack/[^/]+\.pack)$`)
-	validHead  = regexp.MustCompile(`^(ref: refs/\S+|[0-9a-f]{40,64})\s*$`)
+	objectName = lazily(`/\.git/(.+/)?objects/([0-9a-f]{2}/[0-9a-f]+|pack/[^/]+\.pack)$`)
+	refName    = lazily(`/\.git/(HEAD|packed-refs|refs/.+)$`)
+	validRef   = lazily(`^(ref: refs/\S+\s*$|[0-9a-f]{40,64}(\s|$)|# pack-refs )`)
 )
 
+// lazily spares each start of the program the compiling of a pattern.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 // isGitObject reports whether a file is named by its content, so that git never changes it.
-func isGitObject(file string) bool { return inGitDir(file) && objectName.MatchString(file) }
+func isGitObject(file string) bool { return inGitDir(file) && objectName().MatchString(file) }
 
 // judgeRewritten decides which of nested repositories' rewritten files are kept. git rewrites its own files all the
 // time, and the commits that they name are watched as tips. So they are kept only if the repository is damaged.
@@ -38,9 +45,9 @@ func (s *session) judgeRewritten(findings []finding) {
 
 // isDamage reports whether a rewritten file is one that git cannot have left so.
 func (s *session) isDamage(file string) bool {
-	if !strings.HasSuffix(file, "/.git/HEAD") {
+	if !refName().MatchString(file) {
 		return isGitObject(file)
 	}
-	head, err := os.ReadFile(s.w.Repo.Abs(file))
-	return err == nil && !validHead.Match(head)
+	ref, err := os.ReadFile(s.w.Repo.Abs(file))
+	return err == nil && !validRef().Match(ref)
 }
