@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
@@ -71,7 +70,7 @@ func seemsToHaveFailed(tool agents.Tool) bool {
 
 // signOfFailure stands in for an exit status that the agent does not tell.
 // A compiler may print no more than "file:line:column: ".
-var signOfFailure = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)error|fail|\w:\d+:\d+: `) })
+var signOfFailure = text.Pattern(`(?i)error|fail|\w:\d+:\d+: `)
 
 // mentionedFiles returns the words of an output that may be paths, by their last part.
 func mentionedFiles(output string) map[string][]string {

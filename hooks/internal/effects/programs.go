@@ -2,15 +2,14 @@ package effects
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // readOnly lists the programs that write no file except through a redirection.
@@ -172,7 +171,7 @@ func awkMayWrite(arg string) bool {
 	return arg == "-f" || strings.Contains(arg, "inplace") || awkWrites().MatchString(arg)
 }
 
-var awkWrites = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`system *\(|printf?\b[^;}]*[>|]`) })
+var awkWrites = text.Pattern(`system *\(|printf?\b[^;}]*[>|]`)
 
 func (f *finder) view(command shell.Command, words []string) {
 	if command.Diverted {

@@ -1,10 +1,10 @@
 package readonly
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // neverWrite lists the programs that have no option by which they write a file or run another program.
@@ -99,7 +99,7 @@ func findOnlyTests(arg string) bool {
 }
 
 // sedOnlyPrints matches the scripts that print lines by number, as in 10,20p. Others may hold a w or an e.
-var sedOnlyPrints = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9$,+;pq= ]+$`) })
+var sedOnlyPrints = text.Pattern(`^[0-9$,+;pq= ]+$`)
 
 func gitOnlyReads(args []string) bool {
 	for len(args) > 0 && listed("-C --no-pager -P --no-optional-locks", args[0]) {

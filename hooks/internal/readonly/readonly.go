@@ -4,13 +4,13 @@ package readonly
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // A Reach is the most that a command can do.
@@ -153,4 +153,4 @@ func isComputed(part syntax.WordPart) bool {
 
 func listed(list, word string) bool { return word != "" && slices.Contains(strings.Fields(list), word) }
 
-var reflogEntry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^{]*[@^]\{\w*\}[^{]*$`) })
+var reflogEntry = text.Pattern(`^[^{]*[@^]\{\w*\}[^{]*$`)

@@ -5,10 +5,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
-	"sync"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/lockfile"
 )
@@ -21,9 +20,7 @@ const (
 )
 
 // unjoinable matches settings that have an rc, may get one from elsewhere, or cannot take a line at the top.
-var unjoinable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(\s*"?(rc|extends|remotes)"?\s*[:=]|\[+remotes|---|%)`)
-})
+var unjoinable = text.Pattern(`(?m)^(\s*"?(rc|extends|remotes)"?\s*[:=]|\[+remotes|---|%)`)
 
 // joinLefthook makes the hooks that lefthook writes from now on start with ours, and reports whether they will.
 func (in *installer) joinLefthook(ctx context.Context) (bool, error) {

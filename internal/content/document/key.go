@@ -3,11 +3,9 @@ package document
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/system/text"
@@ -36,12 +34,8 @@ func ParseKey(typed string) (key Key, err error) {
 }
 
 var (
-	subscript = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\[(\d+|-|"(?:[^"\\]|\\.)*"|'[^']*')\]`)
-	})
-	quotedPart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*')(?:$|[.[])`)
-	})
+	subscript  = text.Pattern(`^\[(\d+|-|"(?:[^"\\]|\\.)*"|'[^']*')\]`)
+	quotedPart = text.Pattern(`^("(?:[^"\\]|\\.)*"|'[^']*')(?:$|[.[])`)
 )
 
 func parseDotted(typed string) (key Key, err error) {

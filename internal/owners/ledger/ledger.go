@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -47,9 +45,7 @@ type Entry struct {
 	Writer string    // set if the line is stamped
 }
 
-var dated = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?`)
-})
+var dated = text.Pattern(`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?`)
 
 func parse(ledger, line string) Entry {
 	entry := Entry{Ledger: ledger, Text: strings.TrimSpace(strings.TrimPrefix(line, text.BOM))}

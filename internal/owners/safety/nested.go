@@ -2,24 +2,19 @@ package safety
 
 import (
 	"os"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // inGitDir reports whether a file is one of a nested repository's own.
 func inGitDir(file string) bool { return strings.Contains(file, "/.git/") }
 
 var (
-	objectName = lazily(`/\.git/(.+/)?objects/([0-9a-f]{2}/[0-9a-f]+|pack/[^/]+\.pack)$`)
-	refName    = lazily(`/\.git/(HEAD|packed-refs|refs/.+)$`)
-	validRef   = lazily(`^(ref: refs/\S+\s*$|[0-9a-f]{40,64}(\s|$)|# pack-refs )`)
+	objectName = text.Pattern(`/\.git/(.+/)?objects/([0-9a-f]{2}/[0-9a-f]+|pack/[^/]+\.pack)$`)
+	refName    = text.Pattern(`/\.git/(HEAD|packed-refs|refs/.+)$`)
+	validRef   = text.Pattern(`^(ref: refs/\S+\s*$|[0-9a-f]{40,64}(\s|$)|# pack-refs )`)
 )
-
-// lazily spares each start of the program the compiling of a pattern.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // isGitObject reports whether a file is named by its content, so that git never changes it.
 func isGitObject(file string) bool { return inGitDir(file) && objectName().MatchString(file) }

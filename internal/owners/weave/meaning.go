@@ -2,25 +2,22 @@ package weave
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // This file tells the changes of spacing and punctuation that no formatter makes, as they alter what code does.
 
 // An apostrophe in a word, or one that marks a lifetime, begins no string.
-var stringLiteral = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"((?:\\.|[^"\\])*)"|(?:^|[^\w<&]|\b[fFrRbBuU]{1,2})'((?:\\.|[^'\\])*)'`)
-})
+var stringLiteral = text.Pattern(`"((?:\\.|[^"\\])*)"|(?:^|[^\w<&]|\b[fFrRbBuU]{1,2})'((?:\\.|[^'\\])*)'`)
 
 // spacing is a run of white space, or the code that a string has between braces.
-var spacing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s+|\{[^{}]*\}`) })
+var spacing = text.Pattern(`\s+|\{[^{}]*\}`)
 
 // stringsIn lists what some lines have in quotes.
 // Any run of white space counts as one space, as prose may be wrapped anew.

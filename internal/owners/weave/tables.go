@@ -2,18 +2,15 @@ package weave
 
 import (
 	"iter"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/cotenant/cotenant/internal/content/document"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // In TOML a line's meaning depends on the header above it, so right lines in a wrong place still parse.
 
-var tableHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[\[?([^\[\]=,]+)\]\]?\s*(?:#.*)?$`)
-})
+var tableHeader = text.Pattern(`^\[\[?([^\[\]=,]+)\]\]?\s*(?:#.*)?$`)
 
 // A tableEntry is a line that sets a key, with the table that it stands in. A header is one without a text.
 type tableEntry struct{ table, text string }

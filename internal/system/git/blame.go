@@ -2,10 +2,10 @@ package git
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // A Source is the commit that added a line, and where the line stands in that commit.
@@ -54,9 +54,7 @@ type Addition struct {
 	Lines []int
 }
 
-var hunkHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
-})
+var hunkHeader = text.Pattern(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
 
 // Additions lists the lines that blame would trace to a commit with at most one parent.
 func (r *Repo) Additions(ctx context.Context, commit string) ([]Addition, error) {

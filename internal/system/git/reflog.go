@@ -3,12 +3,12 @@ package git
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // reflog returns where a ref has lately been and why, newest first.
@@ -40,9 +40,7 @@ func (r *Repo) PastTips(ctx context.Context, branch string) (tips []string) {
 // Any other reason, or an empty one, may come from reset or update-ref.
 func movesIndex(reason string) bool { return indexMovers().MatchString(reason) }
 
-var indexMovers = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(commit|merge|pull|rebase|cherry-pick|revert|am|clone|checkout|cotenant)\b`)
-})
+var indexMovers = text.Pattern(`^(commit|merge|pull|rebase|cherry-pick|revert|am|clone|checkout|cotenant)\b`)
 
 // WasOnBranch reports whether a local branch once pointed at commit. If the branch no longer contains
 // such a commit, the branch was rewritten here, and the remote has nothing new.

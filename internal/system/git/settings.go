@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // A Setting is one line of git's configuration.
@@ -96,9 +95,7 @@ func (s Settings) Get(key string) string {
 func (s Settings) Bool(key string) bool { return !off().MatchString(s.Get(key)) }
 
 // off matches what git reads as false, which includes any way to write the number 0.
-var off = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i:|false|no|off|\s*[-+]?(0x)?0+[kmg]?)$`)
-})
+var off = text.Pattern(`^(?i:|false|no|off|\s*[-+]?(0x)?0+[kmg]?)$`)
 
 // OnlyOnBranch returns the key of a conditional include that holds on one branch and not on another, or "".
 func (s Settings) OnlyOnBranch(branch, other string) string {

@@ -24,7 +24,7 @@ var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
 	}
 })
 
-var longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/]{20,}=*`) })
+var longWord = Pattern(`[A-Za-z0-9+/]{20,}=*`)
 
 // MaskSecrets hides what looks like a key, a token or a password.
 func MaskSecrets(s string) string {

@@ -5,16 +5,15 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // A rewriter turns paths in the shared tree, wherever they stand in a text, into their private counterparts.
@@ -53,9 +52,7 @@ func (r *rewriter) addRoot(root string) {
 	}
 }
 
-var absolutePath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\s"'=:;,(])(/[^/\s"'=:;,()][^\s"'=:;,()]*)`)
-})
+var absolutePath = text.Pattern(`(?:^|[\s"'=:;,(])(/[^/\s"'=:;,()][^\s"'=:;,()]*)`)
 
 // learn finds the paths in a text that reach the shared tree through a link, as when /tmp leads to /private/tmp.
 func (r *rewriter) learn(text string) {

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // Yarn's Plug'n'Play finds out which package is asking by comparing real paths with those in its map, which are
@@ -20,9 +19,7 @@ func isYarnMap(file string) bool {
 }
 
 // yarnLocation matches a quoted path that climbs, either with dots or by the number in a virtual path.
-var yarnLocation = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(["'])(?:((?:\./[^"'\n]*?)/__virtual__/[^/"'\n]+/)(\d+)/|(\.\./))([^"'\n]+)`)
-})
+var yarnLocation = text.Pattern(`(["'])(?:((?:\./[^"'\n]*?)/__virtual__/[^/"'\n]+/)(\d+)/|(\.\./))([^"'\n]+)`)
 
 func (r *rewriter) rewriteYarnMap(file string, content []byte) []byte {
 	dir := filepath.FromSlash(path.Dir(file))

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/content/lines"
@@ -137,7 +135,7 @@ func (t *Worktree) stageSettled(ctx context.Context) (open []string, err error) 
 	return open, t.Repo.AddFiles(ctx, settled)
 }
 
-var conflictMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(<{7,}|>{7,}) `) })
+var conflictMarker = text.Pattern(`(?m)^(<{7,}|>{7,}) `)
 
 // hasNewMarkers allows for a file that shows conflict markers on purpose.
 func (t *Worktree) hasNewMarkers(ctx context.Context, path string, content []byte) bool {
