@@ -23,7 +23,8 @@ func TestAnEditToANeighboursLinesIsDeniedOnceAndTheNeighbourIsTold(t *testing.T)
 	}
 	two.begin(patch("a3", "beside"))
 	two.begin(two.patchCall("*** Update File: a\n@@\n-a1\n-ones\n+ones\n+a1")) // a move keeps the line
-	two.denied(patch("ones", "twos"), "claude-one", "Fix the login form", "+2")
+	d.Sh("cotenant checkpoint --as claude-one -m 'The login form'; cotenant checkpoint --as codex-two -m Search")
+	two.denied(patch("ones", "twos"), "claude-one", "The login form", "+2")
 	two.denied(patch("ones", "another"), "claude-one")
 	if got := one.reads("b"); got != one.neutral {
 		t.Errorf("told of a denied edit: %s", got)
@@ -31,7 +32,7 @@ func TestAnEditToANeighboursLinesIsDeniedOnceAndTheNeighbourIsTold(t *testing.T)
 	call := two.begin(patch("ones", "twos"))
 	d.Write("a", "a1\ntwos\na3\n")
 	two.finish(call)
-	wantWords(t, one.contextOf(one.after, one.reads("b")), "codex-two (task: carry on) is changing lines", "Changed since you read them: a (by codex-two)")
+	wantWords(t, one.contextOf(one.after, one.reads("b")), "codex-two (task: Search) is changing lines", "Changed since you read them: a (by codex-two)")
 	if got := one.reads("b"); got != one.neutral {
 		t.Errorf("told twice: %s", got)
 	}

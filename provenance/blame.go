@@ -76,7 +76,7 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 		return err
 	})
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
-	authors, sessions := blame.Of(w, path, file), blame.NewSessions(w)
+	authors, sessions, reader := blame.Of(w, path, file), blame.NewSessions(w), w.Reader()
 	if err := asking.Wait(); err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 			Author: past.commits[source.Commit].Author, Confidence: NoConfidence,
 		}
 		if author := authors[first-1+i]; author.Writer != "" {
-			line.credit(author, sessions.Of(author))
+			line.credit(author, sessions.Of(author), reader)
 		} else {
 			past.explain(&line, source, sessions)
 		}
@@ -98,8 +98,9 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 	return blamed, nil
 }
 
-func (l *BlamedLine) credit(author journal.Author, session blame.Session) {
-	l.Writer, l.Session, l.Task, l.Source, l.Confidence = author.Writer, session.ID, session.Task, FromJournal, Certain
+func (l *BlamedLine) credit(author journal.Author, session blame.Session, reader journal.Reader) {
+	l.Writer, l.Session, l.Task = author.Writer, session.ID, session.Task.For(reader)
+	l.Source, l.Confidence = FromJournal, Certain
 	if author.Likely {
 		l.Confidence = Likely
 	}

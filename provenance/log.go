@@ -113,14 +113,20 @@ func (s selection) takes(writer string) bool {
 }
 
 func addTasks(w *workspace.Workspace, events []Event) {
-	tasks := map[string][]journal.Task{}
+	tasks, reader := map[string][]journal.Task{}, w.Reader()
 	for i, event := range events {
 		if _, read := tasks[event.Writer]; !read {
 			tasks[event.Writer] = w.Journal.Tasks(event.Writer)
 		}
 		for _, task := range tasks[event.Writer] {
-			if !task.Time.After(event.Time) {
-				events[i].Task = task.Text
+			if task.Time.After(event.Time) {
+				continue
+			}
+			events[i].Task = task.For(reader)
+			// The timeline is everybody's, so the event of a prompt does not hold it.
+			opensTask := event.Kind == string(journal.Checkpoint) && task.Time.Equal(event.Time)
+			if opensTask && events[i].Task != task.Label {
+				events[i].Detail = fmt.Sprintf("turn %d %s", task.Turn, events[i].Task)
 			}
 		}
 	}

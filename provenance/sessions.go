@@ -15,7 +15,7 @@ type Session struct {
 	Agent   string `json:"agent"`   // the agent program
 	Session string `json:"session"` // that program's whole id for the session
 	Parent  string `json:"parent"`  // the writer whose subagent it is
-	Task    string `json:"task"`    // the start of its latest prompt
+	Task    string `json:"task"`    // the start of its latest prompt; for another agent, its latest label
 	Branch  string `json:"branch"`  // the branch that the writer has taken
 	Active  bool   `json:"active"`
 	Resume  string `json:"resume"` // the command that resumes the session
@@ -44,7 +44,7 @@ func describeWriters(w *workspace.Workspace, tree *Tree) []Session {
 		branch, _ := w.Journal.BranchOf(name)
 		session := Session{
 			Name: name, Agent: cmp.Or(known.Hooked, known.Agent), Session: known.Session, Parent: known.Parent,
-			Task: known.Task, Branch: branch.Name, Active: w.IsActive(name),
+			Task: w.Journal.Task(name).For(w.Reader()), Branch: branch.Name, Active: w.IsActive(name),
 		}
 		if agent, err := agents.Find(session.Agent); err == nil {
 			session.Resume = agent.ResumeCommand(known.Session)

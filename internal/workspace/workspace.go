@@ -27,6 +27,8 @@ type Caller struct {
 	// branch, so a switch must still stop the writer's next commit.
 	KeepBranch bool
 	Elsewhere  bool // the caller's directory is outside the working tree that is being opened
+
+	borrowsName bool // the name is not the one by which whoever reads the output is known
 }
 
 // Identify finds out who is making a request, and from where.
@@ -36,7 +38,9 @@ func Identify(request console.Request) (Caller, error) {
 		return Caller{}, err
 	}
 	dir, err := request.Directory()
-	return NewCaller(identity, dir, console.New(request)), err
+	caller := NewCaller(identity, dir, console.New(request))
+	caller.borrowsName = request.Writer != "" && writer.InAgentsShell()
+	return caller, err
 }
 
 // NewCaller is Identify for a writer that is already known.
@@ -113,7 +117,7 @@ func (w *Workspace) InsideHook() bool { return w.caller.InsideOf == w.Repo.Dir }
 // As returns the same workspace as another writer sees it.
 func (w *Workspace) As(name string) *Workspace {
 	caller := w.caller
-	caller.Identity, caller.KeepBranch = writer.Identity{Name: name}, true
+	caller.Identity, caller.KeepBranch, caller.borrowsName = writer.Identity{Name: name}, true, true
 	return New(caller, w.Repo, w.Config)
 }
 

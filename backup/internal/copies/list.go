@@ -162,7 +162,9 @@ func ListAll(ctx context.Context, target *files.Target, whole bool) ([]Backup, e
 		return newestFirst(backups), nil
 	}
 	for _, prompt := range w.Journal.Prompts() {
-		backups = append(backups, Backup{Kind: "prompt", Time: prompt.Time, Writer: prompt.Writer, Reason: prompt.Text})
+		backups = append(backups, Backup{
+			Kind: "prompt", Time: prompt.Task.Time, Writer: prompt.Writer, Reason: prompt.Task.For(w.Reader()),
+		})
 	}
 	objects, err := w.Store.Objects()
 	for _, object := range objects {

@@ -8,6 +8,7 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 )
@@ -32,7 +33,8 @@ func NewTurn(ctx context.Context, request console.Request, label string, boundar
 		return 0, err
 	}
 	defer recorder.PruneLater(w)
-	turn, trees := journal.Turn{Label: label, Boundary: boundary}, append(repositoriesBelow(ctx, w), w)
+	turn := journal.Turn{Task: journal.Task{Label: text.Gist(label)}, Boundary: boundary, Continues: label == ""}
+	trees := append(repositoriesBelow(ctx, w), w)
 	for _, tree := range trees {
 		turn.Number = max(turn.Number, tree.Journal.Turn(tree.Writer)+1)
 	}
@@ -75,7 +77,7 @@ func List(ctx context.Context, request console.Request) (Checkpoints, error) {
 		}
 		turn.Paths = shownPaths(w, turn.Paths)
 		list.Turns = append(list.Turns, Checkpoint{
-			turn.Number, turn.Label, turn.Time, turn.Paths, turn.Boundary, turn.Gaps,
+			turn.Number, turn.Task.For(w.Reader()), turn.Time, turn.Paths, turn.Boundary, turn.Gaps,
 		})
 	}
 	return list, nil

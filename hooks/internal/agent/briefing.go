@@ -76,7 +76,7 @@ func describeWork(w *workspace.Workspace, byWriter map[string][]string, room int
 	rows, width := []string{"Uncommitted work:"}, min(room/len(names)-1, 200)
 	for _, name := range names {
 		label := writer.Label(name)
-		if task := w.Journal.Writer(name).Task; name == w.Writer {
+		if task := w.Journal.Task(name).Label; name == w.Writer {
 			label = "you"
 		} else if task != "" && width > roomForTask {
 			label += " (" + text.Clip(task, 50) + ")"

@@ -23,7 +23,7 @@ func takeNotices(w *workspace.Workspace) string {
 // tellOverridden lets writers know that the caller is changing lines of theirs.
 func tellOverridden(w *workspace.Workspace, overrides []guard.Override) {
 	caller := w.Writer
-	if task := w.Journal.Writer(caller).Task; task != "" {
+	if task := w.Journal.Task(caller).Label; task != "" {
 		caller += " (task: " + task + ")"
 	}
 	for _, override := range overrides {

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -71,7 +70,8 @@ func (h *handler) inTree(ctx context.Context, w *workspace.Workspace, nextTurn i
 		return "", err
 	}
 	// A subagent has no turns of its own, so its prompt only sets its task.
-	h.touch(w, func(state *journal.Writer) { state.Task = cmp.Or(task(w, h.event.Prompt), state.Task) })
+	h.touch(w, nil)
+	setTask(w, h.task())
 	return "", nil
 }
 
@@ -93,20 +93,22 @@ func handOver(w *workspace.Workspace, sessionEnded bool) {
 	}
 }
 
-// task is what may be stored of a prompt.
-func task(w *workspace.Workspace, prompt string) string {
-	if !w.Config.Privacy.Prompts {
-		return ""
+// task is what the event's prompt asks for.
+func (h *handler) task() journal.Task { return journal.Prompted(text.Gist(h.event.Prompt)) }
+
+// setTask gives a subagent its task, unless that is empty.
+func setTask(w *workspace.Workspace, task journal.Task) {
+	if task = w.Storable(task); task != task.WithoutPrompt() {
+		task.Time = w.Now
+		w.Console.WarnIfUnjournalled(w.Journal.AddTask(w.Writer, task))
 	}
-	return text.Gist(prompt)
 }
 
 func (h *handler) start(ctx context.Context, w *workspace.Workspace) (string, error) {
-	h.touch(w, func(state *journal.Writer) {
-		if w.Parent != "" {
-			state.Announced, state.Task = true, task(w, cmp.Or(h.event.Prompt, state.Task))
-		}
-	})
+	h.touch(w, func(state *journal.Writer) { state.Announced = state.Announced || w.Parent != "" })
+	if w.Parent != "" {
+		setTask(w, h.task())
+	}
 	if h.event.Shortened && w.Parent == "" {
 		w.Console.WarnIfUnjournalled(w.Journal.DropBoundaries(w.Writer, 0))
 	}
@@ -122,16 +124,12 @@ func (h *handler) openTurn(ctx context.Context, w *workspace.Workspace, number i
 	if err := errors.Join(closeCalls(ctx, w), landing.Recover(ctx, w)); err != nil {
 		w.Console.Warn("%v", err)
 	}
-	label := "after a background task"
-	if !h.event.Automatic {
-		label = task(w, h.event.Prompt)
+	task := h.task()
+	if h.event.Automatic {
+		task = journal.Task{Label: "after a background task"}
 	}
-	h.touch(w, func(state *journal.Writer) {
-		if !h.event.Automatic {
-			state.Task = label
-		}
-	})
-	_, dirty, err := recorder.OpenTurn(ctx, w, journal.Turn{Number: number, Label: label, Continues: h.event.Automatic})
+	h.touch(w, nil)
+	_, dirty, err := recorder.OpenTurn(ctx, w, journal.Turn{Number: number, Task: task, Continues: h.event.Automatic})
 	if err != nil {
 		return "", err
 	}
@@ -151,25 +149,26 @@ func (h *handler) join(ctx context.Context, w *workspace.Workspace, mayWrite boo
 	}
 	for _, other := range w.Visited(ctx) {
 		if subagent := other.Journal.Writer(other.Writer); !isKnown && subagent.Announced {
-			h.touch(w, func(state *journal.Writer) { state.Announced, state.Task = true, task(w, subagent.Task) })
+			h.touch(w, func(state *journal.Writer) { state.Announced = true })
+			setTask(w, other.Journal.Task(other.Writer))
 		}
 		if lead := other.Journal.Writer(other.Session()); lead.InTurn && !hasTurn && mayWrite {
 			hasTurn = true
-			w.Console.WarnIfUnjournalled(h.joinTurn(ctx, w, lead))
+			w.Console.WarnIfUnjournalled(h.joinTurn(ctx, w, lead, other.Journal.Task(lead.Name)))
 		}
 	}
 }
 
-func (h *handler) joinTurn(ctx context.Context, w *workspace.Workspace, lead journal.Writer) error {
+func (h *handler) joinTurn(ctx context.Context, w *workspace.Workspace, lead journal.Writer, task journal.Task) error {
 	if first := w.Journal.Turn(w.Writer) == 0; first && !w.Repo.Outside {
 		if greeting, err := briefing(ctx, w); err == nil {
 			tell(w, w.Writer, greeting)
 		}
 	}
 	_, touchErr := w.Journal.Touch(w.Session(), func(state *journal.Writer) {
-		state.Task, state.Hooked, state.Session = task(w, lead.Task), lead.Hooked, lead.Session
+		state.Hooked, state.Session = lead.Hooked, lead.Session
 	})
-	_, _, err := recorder.OpenTurn(ctx, w, journal.Turn{Number: lead.Turn, Label: task(w, lead.Task)})
+	_, _, err := recorder.OpenTurn(ctx, w, journal.Turn{Number: lead.Turn, Task: task})
 	return errors.Join(touchErr, err)
 }
 

@@ -8,7 +8,10 @@ import (
 )
 
 // A Session is what an author was part of. What is not known is "".
-type Session struct{ Agent, ID, Task string }
+type Session struct {
+	Agent, ID string
+	Task      journal.Task
+}
 
 // Sessions looks authors up, and reads each writer's records once.
 type Sessions struct {
@@ -29,5 +32,5 @@ func (s *Sessions) Of(author journal.Author) Session {
 		s.tasks[author.Writer] = s.w.Journal.Tasks(author.Writer)
 	}
 	known, task := s.writers[author.Writer], journal.TaskIn(s.tasks[author.Writer], author.Turn)
-	return Session{cmp.Or(known.Hooked, known.Agent), cmp.Or(task.Session, known.Session), task.Text}
+	return Session{cmp.Or(known.Hooked, known.Agent), cmp.Or(task.Session, known.Session), task}
 }

@@ -72,7 +72,7 @@ func (r *repositoryTree) edit(writer, content string) {
 }
 
 func (r *repositoryTree) checkpoint(writer string) {
-	_, _, err := recorder.OpenTurn(r.t.Context(), r.w.As(writer), journal.Turn{Label: ""})
+	_, _, err := recorder.OpenTurn(r.t.Context(), r.w.As(writer), journal.Turn{})
 	r.must(err)
 }
 

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"strings"
@@ -10,62 +11,81 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 )
 
-// A Prompt is the start of something that a writer was asked, as it is stored.
+// A Prompt is a stored prompt or label, and the writer that it is stored for.
 type Prompt struct {
-	Time   time.Time
 	Writer string
-	Text   string
+	Task   Task
 }
 
-// Prompts lists every stored prompt and turn label, once for each writer.
-func (j *Journal) Prompts() []Prompt {
-	var prompts []Prompt
-	seen := map[Prompt]bool{}
-	add := func(when time.Time, writer, text string) {
-		if key := (Prompt{Writer: writer, Text: text}); text != "" && !seen[key] {
-			seen[key], prompts = true, append(prompts, Prompt{when, writer, text})
-		}
-	}
+// Prompts lists every stored prompt and label, once for each writer.
+func (j *Journal) Prompts() (prompts []Prompt) {
 	for _, known := range j.WritersSince(time.Time{}) {
-		for _, turn := range j.Turns(known.Name, 0) {
-			add(turn.Time, j.sessionOf(known.Name), turn.Label)
+		seen := map[string]bool{"": true}
+		add := func(task Task) {
+			if text := cmp.Or(task.prompt, task.Label); !seen[text] {
+				seen[text], prompts = true, append(prompts, Prompt{known.Name, task})
+			}
 		}
-		for _, task := range j.taskLog(known.Name).Read(2 * tasksLimit) {
-			add(task.Time, known.Name, task.Text)
+		for _, line := range j.taskLog(known.Name).Read(2 * tasksLimit) {
+			add(line.of(known.Name))
 		}
-		add(known.Seen, known.Name, known.Task)
-	}
-	for _, event := range j.Timeline(time.Time{}, timelineLimit, func(e Event) bool { return e.Kind == Checkpoint }) {
-		add(event.Time, event.Writer, event.Label())
+		if known.Parent == "" {
+			for _, turn := range j.Turns(known.Name, 0) {
+				add(turn.Task)
+			}
+		}
 	}
 	return prompts
 }
 
-// Label returns the label of the turn that a Checkpoint event opened. Its note is "turn N LABEL".
-func (e Event) Label() string { return append(strings.SplitN(e.Note, " ", 3), "", "")[2] }
+// withoutLabel cuts the note of a Checkpoint event, "turn N LABEL", after the number.
+func withoutLabel(note string) string {
+	words := strings.SplitN(note, " ", 3)
+	return strings.Join(words[:min(len(words), 2)], " ")
+}
 
-// ForgetPrompts removes every stored prompt.
+// withoutOldPrompts takes prompts out of a timeline's events. Earlier releases put them in the note of a Checkpoint,
+// and gave that event no Turn.
+func withoutOldPrompts(events []Event) []Event {
+	for i, event := range events {
+		if event.Kind == Checkpoint && event.Turn == 0 {
+			events[i].Note = withoutLabel(event.Note)
+		}
+	}
+	return events
+}
+
+// ForgetPrompts removes every stored prompt and label.
 func (j *Journal) ForgetPrompts() error {
 	var errs []error
 	for _, known := range j.WritersSince(time.Time{}) {
 		for _, number := range j.turnNumbers(known.Name) {
 			errs = append(errs, j.turnLog(known.Name, number).Rewrite(func(all []turnLine) []turnLine {
 				for i := range all {
-					all[i].Label = ""
+					all[i].Prompt, all[i].Label = "", ""
 				}
 				return all
 			}))
 		}
-		errs = append(errs, disk.Remove(j.taskLog(known.Name).Path))
-		file := j.writerFile(known.Name)
-		errs = append(errs, record.Change(file, j.damaged, func(writer *Writer) error { writer.Task = ""; return nil }))
-		_ = os.Chtimes(file, known.Seen, known.Seen) // or it would count as at work again
-		// A waiting notice may quote a neighbour's task.
+		errs = append(errs, disk.Remove(j.taskLog(known.Name).Path), j.forgetOldPrompt(known))
+		// A waiting notice may quote a neighbour's label.
 		errs = append(errs, disk.Remove(j.WriterFile(known.Name, "notice")))
 	}
 	return errors.Join(append(errs, j.EditTimeline(func(e *Event) {
 		if e.Kind == Checkpoint {
-			e.Note = strings.TrimSpace(strings.TrimSuffix(e.Note, e.Label()))
+			e.Note = withoutLabel(e.Note)
 		}
 	}))...)
+}
+
+// forgetOldPrompt removes the prompt that earlier releases kept in a writer's record.
+func (j *Journal) forgetOldPrompt(known Writer) error {
+	type withPrompt struct {
+		Writer
+		Prompt string `json:"task,omitempty"`
+	}
+	file := j.writerFile(known.Name)
+	err := record.Change(file, j.damaged, func(stored *withPrompt) error { stored.Prompt = ""; return nil })
+	_ = os.Chtimes(file, known.Seen, known.Seen) // or it would count as at work again
+	return err
 }

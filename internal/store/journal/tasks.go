@@ -9,37 +9,108 @@ import (
 )
 
 // A Task is what a writer was asked to do from one turn on. Tasks outlast the turns, which are kept only for a rewind.
+//
+// A prompt may hold a secret, so only For gives its text out. Printing or encoding a Task shows at most the label.
 type Task struct {
+	Time    time.Time
+	Turn    int
+	Session string
+	// Label is what the writer last gave to checkpoint -m. Anybody may be shown it.
+	Label string
+
+	prompt string
+	owner  string // the writer who was given the prompt
+}
+
+// Prompted returns the task of a writer who has been given a prompt.
+func Prompted(prompt string) Task { return Task{prompt: prompt} }
+
+// A Reader is somebody to whom a task is shown. The zero Reader is shown no prompt.
+type Reader struct {
+	Writer   string
+	IsPerson bool
+}
+
+// For describes the task to a reader: by the prompt to the person and to the prompt's own writer, and else by the label.
+func (t Task) For(reader Reader) string {
+	isOwn := reader.Writer != "" && reader.Writer == t.owner
+	if t.prompt != "" && (reader.IsPerson || isOwn) {
+		return t.prompt
+	}
+	return t.Label
+}
+
+// WithoutPrompt returns the task as other writers know it.
+func (t Task) WithoutPrompt() Task {
+	t.prompt = ""
+	return t
+}
+
+// String keeps fmt from printing the prompt.
+func (t Task) String() string { return t.Label }
+
+// A taskLine is a Task as it is stored.
+type taskLine struct {
 	Time    time.Time `json:"time"`
 	Turn    int       `json:"turn"`
 	Session string    `json:"session,omitempty"`
-	Text    string    `json:"text,omitempty"`
+	Prompt  string    `json:"text,omitempty"` // earlier releases stored labels here too, which so stay private
+	Label   string    `json:"public_label,omitempty"`
+}
+
+func (l taskLine) of(writer string) Task {
+	return Task{Time: l.Time, Turn: l.Turn, Session: l.Session, Label: l.Label, prompt: l.Prompt, owner: writer}
 }
 
 const tasksLimit = 512 << 10
 
-func (j *Journal) taskLog(writer string) record.Log[Task] {
-	return record.Log[Task]{Path: filepath.Join(j.dir, "tasks", record.Name(writer)+".jsonl"), Damaged: j.damaged}
+func (j *Journal) taskLog(writer string) record.Log[taskLine] {
+	return record.Log[taskLine]{Path: filepath.Join(j.dir, "tasks", record.Name(writer)+".jsonl"), Damaged: j.damaged}
 }
 
-func (j *Journal) addTask(writer string, task Task) error {
-	size, err := j.taskLog(writer).Append(task)
+// AddTask gives a writer its next task. The last label stands until there is another.
+func (j *Journal) AddTask(writer string, task Task) error {
+	log := j.taskLog(writer)
+	for _, last := range log.Last(1) {
+		if task.Label == "" {
+			task.Label = last.Label
+		}
+	}
+	size, err := log.Append(taskLine{task.Time, task.Turn, task.Session, task.prompt, task.Label})
 	if err != nil || size < tasksLimit {
 		return err
 	}
-	return j.taskLog(writer).Rewrite(func(all []Task) []Task { return all[len(all)/4:] })
+	return log.Rewrite(func(all []taskLine) []taskLine { return all[len(all)/4:] })
 }
 
-// Tasks lists a writer's tasks, oldest first. A subagent that was given none of its own has its parent's.
-func (j *Journal) Tasks(writer string) []Task {
-	if known := j.Writer(writer); known.Parent != "" && known.Task != "" {
-		return []Task{{Time: known.Started, Session: known.Session, Text: known.Task}}
+// Task returns a writer's latest task, or the zero Task.
+func (j *Journal) Task(writer string) Task {
+	if last := j.taskLog(writer).Last(1); len(last) > 0 {
+		return last[0].of(writer)
+	}
+	if j.ParentOf(writer) == "" {
+		for _, turn := range j.Turns(writer, j.lastTurn(writer)) { // format 1 has only the turns
+			return turn.Task
+		}
+	}
+	return Task{}
+}
+
+// Tasks lists a writer's tasks, oldest first. A subagent has one: its own, or else its parent's.
+func (j *Journal) Tasks(writer string) (tasks []Task) {
+	if known := j.Writer(writer); known.Parent != "" {
+		if own := j.Task(writer); own.prompt != "" {
+			own.Time, own.Turn, own.Session = known.Started, 0, known.Session
+			return []Task{own}
+		}
 	}
 	writer = j.sessionOf(writer)
-	tasks := j.taskLog(writer).Read(2 * tasksLimit)
+	for _, line := range j.taskLog(writer).Read(2 * tasksLimit) {
+		tasks = append(tasks, line.of(writer))
+	}
 	if len(tasks) == 0 { // format 1 has only the turns
 		for _, turn := range j.Turns(writer, 0) {
-			tasks = append(tasks, Task{Time: turn.Time, Turn: turn.Number, Text: turn.Label})
+			tasks = append(tasks, turn.Task)
 		}
 	}
 	return tasks
@@ -57,7 +128,7 @@ func TaskIn(tasks []Task, turn int) Task {
 
 // ForgetTasks removes a writer's tasks from before a time.
 func (j *Journal) ForgetTasks(writer string, before time.Time) error {
-	return j.taskLog(writer).Rewrite(func(all []Task) []Task {
-		return slices.DeleteFunc(all, func(task Task) bool { return task.Time.Before(before) })
+	return j.taskLog(writer).Rewrite(func(all []taskLine) []taskLine {
+		return slices.DeleteFunc(all, func(task taskLine) bool { return task.Time.Before(before) })
 	})
 }

@@ -20,6 +20,7 @@ func (j *Journal) Announce(events ...Event) error {
 	for i, e := range events {
 		brief[i] = Event{
 			Time: e.Time, Kind: e.Kind, Path: e.Path, Writer: e.Writer, Among: e.Among, Likely: e.Likely, Note: e.Note,
+			Turn: e.Turn,
 		}
 	}
 	current, previous := j.timelines()
@@ -48,7 +49,7 @@ func (j *Journal) Timeline(since time.Time, limit int, wanted func(Event) bool) 
 		}
 		latest = events[i].Time
 	}
-	return events[max(0, len(events)-limit):]
+	return withoutOldPrompts(events[max(0, len(events)-limit):])
 }
 
 // NewSince returns the timeline's events after the event at the time since, but only the last most of them.
@@ -64,7 +65,7 @@ func (j *Journal) NewSince(since time.Time, most int) []Event {
 	}
 	var events []Event
 	for _, count := range slices.Compact([]int{min(few, most), most}) {
-		events = current.Last(count)
+		events = withoutOldPrompts(current.Last(count))
 		for i, event := range slices.Backward(events) {
 			if event.Time.Equal(since) {
 				return events[i+1:]

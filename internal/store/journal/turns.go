@@ -14,7 +14,7 @@ import (
 // A Turn is one stretch of a writer's work, from a checkpoint to the next.
 type Turn struct {
 	Number   int
-	Label    string
+	Task     Task // the prompt or the label that opened it
 	Time     time.Time
 	Head     string // the commit when it began
 	Boundary *int
@@ -26,7 +26,8 @@ type Turn struct {
 
 // A turn's file is a log, so that parallel calls can add to it.
 type turnLine struct {
-	Label        string    `json:"label,omitempty"`
+	Prompt       string    `json:"label,omitempty"` // as taskLine's
+	Label        string    `json:"public_label,omitempty"`
 	Time         time.Time `json:"time,omitzero"`
 	Head         string    `json:"head,omitempty"`
 	Boundary     *int      `json:"boundary,omitempty"`
@@ -65,12 +66,14 @@ func (j *Journal) OpenTurn(writer string, turn Turn, keep int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	opening := turnLine{Label: turn.Label, Time: turn.Time, Head: turn.Head, Boundary: turn.Boundary}
+	task := turn.Task
+	task.Time, task.Turn, task.Session = turn.Time, state.Turn, state.Session
+	opening := turnLine{Prompt: task.prompt, Label: task.Label, Time: turn.Time, Head: turn.Head, Boundary: turn.Boundary}
 	if _, err := j.turnLog(writer, state.Turn).Append(opening); err != nil {
 		return 0, err
 	}
 	if !turn.Continues {
-		if err := j.addTask(state.Name, Task{turn.Time, state.Turn, state.Session, turn.Label}); err != nil {
+		if err := j.AddTask(state.Name, task); err != nil {
 			return 0, err
 		}
 	}
@@ -116,6 +119,7 @@ func (j *Journal) DropBoundaries(writer string, first int) error {
 // Turns lists a writer's turns from first on, oldest first.
 func (j *Journal) Turns(writer string, first int) []Turn {
 	var turns []Turn
+	session := j.sessionOf(writer)
 	for _, number := range j.turnNumbers(writer) {
 		if number < first {
 			continue
@@ -124,7 +128,8 @@ func (j *Journal) Turns(writer string, first int) []Turn {
 		for _, line := range j.turnLog(writer, number).Read(1 << 30) {
 			switch {
 			case !line.Time.IsZero():
-				turn.Label, turn.Time, turn.Head, turn.Boundary = line.Label, line.Time, line.Head, line.Boundary
+				turn.Time, turn.Head, turn.Boundary = line.Time, line.Head, line.Boundary
+				turn.Task = Task{Time: line.Time, Turn: number, Label: line.Label, prompt: line.Prompt, owner: session}
 			case line.DropBoundary:
 				turn.Boundary = nil
 			case line.Gap != "":

@@ -22,7 +22,6 @@ type Writer struct {
 	// Space names where the PID is valid; see proc.Space.
 	Space   string `json:"space,omitempty"`
 	Session string `json:"session,omitempty"` // the agent's whole id for the session
-	Task    string `json:"task,omitempty"`    // the start of its latest prompt
 	Parent  string `json:"parent,omitempty"`  // of a subagent
 	// Announced is set if the agent sent a start event for this subagent. Such agents also send a stop event;
 	// for the others the end must be inferred.

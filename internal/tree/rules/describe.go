@@ -97,7 +97,7 @@ func ListSomeOwners(w *workspace.Workspace, files []*attribution.File, limit int
 // DescribeTasks says what the first few of some writers are doing, where that is known.
 func DescribeTasks(w *workspace.Workspace, writers []string) (detail string) {
 	for _, name := range writers[:min(len(writers), 3)] {
-		if task := w.Journal.Writer(name).Task; task != "" && name != w.Writer {
+		if task := w.Journal.Task(name).For(w.Reader()); task != "" && name != w.Writer {
 			detail += fmt.Sprintf("  the task of %s: %s\n", name, task)
 		}
 	}

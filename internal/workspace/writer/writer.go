@@ -55,6 +55,11 @@ func Identify(as string) (Identity, error) {
 	return identity, nil
 }
 
+// InAgentsShell reports whether an agent reads this process's output, whatever name the caller gives.
+func InAgentsShell() bool {
+	return slices.ContainsFunc(agents.All, func(agent *agents.Agent) bool { _, inShell := agent.Session(); return inShell })
+}
+
 // callingAgent returns the agent in whose shell this process runs, or nil.
 func callingAgent() *agents.Agent {
 	found := lists.Filter(agents.All, func(agent *agents.Agent) bool { _, inShell := agent.Session(); return inShell })
