@@ -46,6 +46,9 @@ func RestoreVanished(
 		case len(options.Paths) > 0 && !isNamed:
 		case loss.Kind != vanished.Change:
 			others = append(others, loss)
+		case loss.Superseded:
+			b.gap("%s: another version was staged; this saves the file, and puts that version back: %s %s",
+				w.Paths.Typed(loss.Now), w.Paths.Offer("backup restore", loss.Path), text.Short(loss.Version.ID))
 		case loss.Doubtful && !isNamed:
 			doubtful = append(doubtful, loss.Now)
 		default:

@@ -1,9 +1,11 @@
 package recorder
 
 import (
+	"context"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -11,7 +13,7 @@ import (
 // sightDeleted returns a sighting of each deleted file, so that it is looked at when it comes back.
 // A staged deletion was meant, whoever made it. With a reason, it is listed as a copy of no content.
 func (s *scanner) sightDeleted(
-	deleted []git.Entry, last map[string]sighting, reason string,
+	ctx context.Context, deleted []git.Entry, last map[string]sighting, reason string,
 ) (seen map[string]sighting, copies []journal.Copy) {
 	seen = make(map[string]sighting, len(deleted))
 	for _, entry := range deleted {
@@ -20,7 +22,15 @@ func (s *scanner) sightDeleted(
 			listing := journal.Copy{Time: s.began, Path: entry.Path, Writer: s.w.Writer, Reason: reason}
 			copies, listed = append(copies, listing), true
 		}
-		seen[entry.Path] = sighting{Listed: listed}
+		now := sighting{Listed: listed}
+		if stagedID := onlyInIndex(entry); last[entry.Path] == (sighting{StagedID: stagedID}) {
+			now.StagedID = stagedID
+		} else if reason != "" {
+			if staged, stored := s.storeStaged(ctx, entry, snapshot.Version{}, reason); stored {
+				copies, now.StagedID = append(copies, staged), stagedID
+			}
+		}
+		seen[entry.Path] = now
 	}
 	return seen, copies
 }

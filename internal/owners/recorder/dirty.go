@@ -111,8 +111,8 @@ func scan(
 	if reason != "" {
 		copies = s.unlisted(ctx, files, reason)
 	}
+	gone, removals := s.sightDeleted(ctx, deleted, known.Files, reason)
 	s.snapshots.Finish()
-	gone, removals := s.sightDeleted(deleted, known.Files, reason)
 	copies = append(copies, removals...)
 	markMerged(ctx, w, &status, copies)
 
@@ -137,41 +137,57 @@ func scan(
 }
 
 // unlisted returns the copies that are not yet among the backups, and marks their files as listed.
+// A content that only the index holds is listed with each content on disk, just before it and with the same time.
 func (s *scanner) unlisted(ctx context.Context, files []foundFile, reason string) (copies []journal.Copy) {
-	var stagedAt journal.Position
 	for i := range files {
 		file := &files[i]
-		listing := journal.Copy{Time: s.began, Path: file.Path, Writer: s.w.Writer, Reason: reason}
-		if version, isNew := s.storeStaged(ctx, file); isNew {
-			if stagedAt == 0 {
-				stagedAt = s.w.Journal.NextPosition()
-			}
-			// The content on disk is the later one, so it is listed again, after this.
-			staged := listing
-			staged.Seq, staged.Version, staged.Reason = stagedAt, version, "staged "+reason
-			copies, file.StagedID, file.Listed = append(copies, staged), file.Index.ID, false
+		if !file.stored {
+			continue
 		}
-		if file.stored && !file.Listed {
-			listing.Version = file.Version
-			copies, file.Listed = append(copies, listing), true
+		stagedID := onlyInIndex(file.Entry)
+		if file.Listed && file.StagedID == stagedID {
+			continue
 		}
+		file.StagedID, file.Listed = "", true
+		if staged, stored := s.storeStaged(ctx, file.Entry, file.Version, reason); stored {
+			copies, file.StagedID = append(copies, staged), stagedID
+		}
+		copies = append(copies, journal.Copy{
+			Time: s.began, Path: file.Path, Version: file.Version, Writer: s.w.Writer, Reason: reason,
+		})
 	}
 	return copies
 }
 
-// storeStaged stores a content that only the index holds, unless an earlier scan has.
-func (s *scanner) storeStaged(ctx context.Context, file *foundFile) (snapshot.Version, bool) {
-	onlyInIndex := file.Staged != '.' && file.Unstaged != '.' && file.Index.IsFile()
-	if !onlyInIndex || file.Index.ID == file.StagedID || !file.stored || time.Since(s.began) > copyTime {
-		return snapshot.Version{}, false
+// onlyInIndex returns the id of a file's staged content if neither HEAD nor the disk has that, or else "".
+func onlyInIndex(entry git.Entry) string {
+	if entry.Staged != '.' && entry.Unstaged != '.' && entry.Index.IsFile() {
+		return entry.Index.ID
 	}
-	staged, err := s.w.CheckedOut(ctx, file.Path, file.Index)
+	return ""
+}
+
+// storeStaged stores a content that only the index holds, and returns its listing.
+func (s *scanner) storeStaged(
+	ctx context.Context, entry git.Entry, onDisk snapshot.Version, reason string,
+) (listing journal.Copy, stored bool) {
+	if onlyInIndex(entry) == "" || time.Since(s.began) > copyTime {
+		return listing, false
+	}
+	staged, err := s.w.CheckedOut(ctx, entry.Path, entry.Index)
 	if err == nil {
-		staged.Private = s.snapshots.IsPrivate(file.Path)
+		staged.Private = s.snapshots.IsPrivate(entry.Path)
 		err = s.w.Store.Put(staged)
 	}
-	s.w.Console.WarnIfUnjournalled(err) // git keeps the blob for two weeks
-	return staged.Version, err == nil
+	committed, headErr := s.w.CheckedOut(ctx, entry.Path, entry.Head)
+	s.w.Console.WarnIfUnjournalled(errors.Join(err, headErr)) // git keeps the blob for two weeks
+	if s.stagedAt == 0 {
+		s.stagedAt = s.w.Journal.NextPosition()
+	}
+	return journal.Copy{
+		Time: s.began, Seq: s.stagedAt, Path: entry.Path, Version: staged.Version, Writer: s.w.Writer,
+		Reason: journal.StagedPrefix + reason, Withdrawn: !onDisk.Exists() || onDisk.ID == committed.ID,
+	}, err == nil
 }
 
 // scanSubmodule lists a submodule's uncommitted files among its own backups.
@@ -209,6 +225,7 @@ type scanner struct {
 	w         *workspace.Workspace
 	snapshots *workspace.Snapshots
 	began     time.Time
+	stagedAt  journal.Position // of the staged contents, which come before those on disk
 }
 
 // look finds a file's version, and stores it if there is time.

@@ -40,7 +40,9 @@ func NoteRestored(w *workspace.Workspace, restored []Loss) error {
 		for _, loss := range restored {
 			file := watched.Files[loss.Path]
 			file.Judged = max(file.Judged, loss.Seq)
-			file.Departures = lists.Filter(file.Departures, func(d journal.Departure) bool { return d.Seq != loss.Seq })
+			file.Departures = lists.Filter(file.Departures, func(d journal.Departure) bool {
+				return d.Seq != loss.Seq || d.Superseded != loss.Superseded
+			})
 			watched.Files[loss.Path] = file
 		}
 	})

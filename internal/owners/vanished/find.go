@@ -39,8 +39,9 @@ const (
 )
 
 // MayBeMeant reports whether a loss is of a kind that is meant more often than not, and so raises no alarm:
-// a log is overwritten, a program removes what it made, and a script's deletion is undone as an accident.
-func (l Loss) MayBeMeant() bool { return l.Kind == Overwritten || l.made || l.Doubtful }
+// a log is overwritten, a program removes what it made, a script's deletion is undone as an accident, and
+// a staged version has been improved on.
+func (l Loss) MayBeMeant() bool { return l.Kind == Overwritten || l.made || l.Doubtful || l.Superseded }
 
 // How many files a search looks at closely.
 const (

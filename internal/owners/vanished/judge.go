@@ -113,6 +113,7 @@ func (t *trail) judge(ctx context.Context, at int) (found journal.Departure, los
 	}
 	found.Version, found.Base = content.Version, work.base.Version
 	found.Doubtful = held.doubtful || !content.Exists() && held.by != nil && held.by.Likely && held.by.To == ""
+	found.Staged = held.staged
 	t.keep(content)
 	t.keep(work.base)
 	return found, true, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
 )
 
 // dismissalLifetime outlasts the records in which a loss that was given up could be found again.
@@ -18,6 +19,7 @@ type look struct {
 	watched       journal.WatchedFile
 	suspects      []int // the states that are still to be judged
 	isUncommitted bool
+	index         git.Blob // of an uncommitted file
 	losses        []Loss
 }
 
@@ -28,11 +30,11 @@ func (s *search) newLook(path string) *look {
 		return nil
 	}
 	trail.purged = s.was.Purged
+	l := &look{trail: trail, watched: s.was.Files[path]}
 	var head snapshot.Version
 	if file := s.uncommitted[path]; file != nil {
-		head = snapshot.OfBlob(file.Head)
+		head, l.index, l.isUncommitted = snapshot.OfBlob(file.Head), file.Index, true
 	}
-	l := &look{trail: trail, watched: s.was.Files[path], isUncommitted: s.uncommitted[path] != nil}
 	l.suspects = slices.DeleteFunc(trail.states.suspects(l.watched.Judged, head), func(at int) bool {
 		return s.w.Now.Sub(trail.states[at+1].first.time) > journal.LastCopyLifetime
 	})
@@ -84,6 +86,9 @@ func (l *look) run(ctx context.Context, firstOpenCall journal.Position, moved *r
 		if err != nil {
 			return err
 		}
+		if departure.Staged && l.isInIndex(ctx, departure.Version) {
+			over, onDisk = over || departure.Superseded, true
+		}
 		if !over {
 			open = append(open, loss.Departure)
 			l.watched.LastLoss = slices.MaxFunc([]time.Time{l.watched.LastLoss, loss.Noticed}, time.Time.Compare)
@@ -126,7 +131,11 @@ func (l *look) judgeSuspects(ctx context.Context) error {
 		}
 		departure.Began, departure.Seen, departure.Noticed =
 			asStored(departure.Began), asStored(departure.Seen), asStored(departure.Noticed)
-		final, wipedAt = append(final, departure), at+1
+		staged, err := l.stagedBeside(ctx, at, departure)
+		if err != nil {
+			return err
+		}
+		final, wipedAt = append(append(final, staged...), departure), at+1
 	}
 	l.watched.Departures = final
 	return nil

@@ -2,7 +2,6 @@ package vanished
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
@@ -15,6 +14,7 @@ type state struct {
 	by          *journal.Event // nil if nobody was seen making it
 	first, last sighting
 	copied      bool            // a scan found it uncommitted
+	staged      bool            // it was seen only in the index
 	merged      bool            // git made it, in a merge that was not finished
 	doubtful    bool            // the file was missing, perhaps by accident
 	appends     []journal.Event // that followed it, and left contents which no record names
@@ -101,7 +101,10 @@ func (s *states) seeCopy(saved journal.Copy, before, after []journal.Event) {
 	case saved.Reason == journal.WipedBeforeCompaction:
 	case saved.Discarded, saved.Lost, explainedByDropped:
 		return
-	case saved.Reason == putBack, strings.HasPrefix(saved.Reason, "staged "):
+	case saved.Reason == putBack:
+		return
+	case saved.IsStaged():
+		s.seeStaged(saved)
 		return
 	case (isLate || isEarly) && !s.endsWith(saved.Version):
 		return

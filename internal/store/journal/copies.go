@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -13,6 +14,9 @@ import (
 
 // Rejected is the Reason of a copy whose content was offered for a file, but never written.
 const Rejected = "rejected as a stale write"
+
+// StagedPrefix starts the Reason of a copy whose content only the index held.
+const StagedPrefix = "staged "
 
 // A Copy lists a snapshot that was taken for safety, not as part of a change.
 type Copy struct {
@@ -34,7 +38,12 @@ type Copy struct {
 	Merged bool `json:"merged,omitempty"`
 	// Doubtful marks a copy of no content as a deletion that may have been an accident.
 	Doubtful bool `json:"doubtful,omitempty"`
+	// Withdrawn marks a staged content whose file was missing from the disk, or was there as committed.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }
+
+// IsStaged reports whether only the index held the content.
+func (c Copy) IsStaged() bool { return strings.HasPrefix(c.Reason, StagedPrefix) }
 
 // Position returns the copy's place in the journal.
 func (c Copy) Position() Position { return PositionOr(c.Seq, c.Time) }

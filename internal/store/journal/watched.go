@@ -53,6 +53,10 @@ type Departure struct {
 	Uncopied bool `json:"uncopied,omitempty"`
 	// Doubtful marks a deletion by a command that did not name the file, which may have been an accident.
 	Doubtful bool `json:"doubtful,omitempty"`
+	// Staged marks a content that only the index held. It is not lost while the index has it.
+	Staged bool `json:"staged,omitempty"`
+	// Superseded marks a staged content that other work had followed on disk. The two are never merged.
+	Superseded bool `json:"superseded,omitempty"`
 }
 
 func (j *Journal) watchedFile() string { return filepath.Join(j.dir, "watched.json") }
