@@ -147,10 +147,31 @@ func protectVanished(w *workspace.Workspace, losses []vanished.Loss, worths map[
 		}
 		raise(loss.Version, untouchable)
 		raise(loss.Base, untouchable)
-		for _, event := range w.Journal.History(loss.Path) {
+		history := w.Journal.History(loss.Path)
+		for _, event := range history {
 			for _, version := range event.Versions() {
 				raise(version, current)
 			}
 		}
+		for _, version := range handovers(history, loss.Seq) {
+			raise(version, untouchable)
+		}
 	}
+}
+
+// handovers lists the contents, up to a position, at which a file passed from one writer to another or changed unseen.
+// With these alone each line still has its writer, though not its turn.
+func handovers(history []journal.Event, until journal.Position) (versions []snapshot.Version) {
+	var last journal.Event
+	for _, event := range history {
+		if event.Position() > until || !event.HasContent() {
+			continue
+		}
+		sameHand := slices.Equal(last.Writers(), event.Writers()) && last.Likely == event.Likely
+		if !sameHand || last.After != event.Before || event.OnlyReassigns() {
+			versions = append(append(versions, last.After), event.Versions()...)
+		}
+		last = event
+	}
+	return append(versions, last.After)
 }

@@ -104,6 +104,8 @@ const (
 	bobEdits = "bob f: sed -i s/8/bob/ f"
 	// A stale buffer is loaded, and saved later with one edit.
 	loadBuffer, saveBuffer = "cp f ../buffer", "sed s/5/typed/ ../buffer >f"
+	stageOnly              = "sed -i s/2/staged/ f; git add f; seq 9 >f"
+	stageThenChange        = "sed -i s/2/staged/ f; git add f; sed -i s/staged/later/ f"
 	showF, changes         = "xargs <f", "git status --short | xargs"
 )
 
@@ -207,6 +209,30 @@ func TestVanishedWorkComesBack(t *testing.T) {
 			[]string{annEdits, loadBuffer, bobEdits, saveBuffer, "ann b: rm b", "git checkout -q b", "prune"},
 			"b:ann f:bob", "test ! -e b && " + showF, "1 ann 3 4 typed 6 7 bob 9", "",
 		},
+		"shared lines after a prune": {
+			[]string{annEdits, "ann f: sed -i s/3/more/ f", bobEdits, "sed -i s/5/typed/ f", "ann f: sed -i s/6/last/ f", "reset", "prune"},
+			"f:,ann,bob", showF, "1 ann more 4 typed last 7 bob 9", "ann:ann more:ann typed: last:ann bob:bob",
+		},
+		"shared lines after a prune and an edit": {
+			[]string{annEdits, bobEdits, "ann f: sed -i s/3/more/ f", "bob f: sed -i s/9/too/ f", "reset", "prune", "sed -i s/5/typed/ f"},
+			"f:ann,bob", showF, "1 ann more 4 typed 6 7 bob too", "ann:ann more:ann typed: bob:bob too:bob",
+		},
+		"added lines after a prune": {
+			[]string{"ann f: echo ann >>f", "bob f: echo bob >>f", "echo typed >>f", "ann f: echo last >>f", "reset", "prune"},
+			"f:,ann,bob", "tail -4 f | xargs", "ann bob typed last", "ann:ann bob:bob typed: last:ann",
+		},
+		"only staged": {
+			[]string{stageOnly, "prompt", "reset"}, "f:", showF, "1 staged 3 4 5 6 7 8 9", "",
+		},
+		"a new file that was only staged": {
+			[]string{"echo staged >new; git add new; rm new", "prompt", "prompt", "reset", "prune"}, "new:", "cat new", "staged", "",
+		},
+		"staged, and added to": {
+			[]string{annEdits, "git add f", bobEdits, "prompt", "reset"}, "f:ann,bob", showF, "1 ann 3 4 5 6 7 bob 9", "",
+		},
+		"staged again": {
+			[]string{stageThenChange, "prompt", "git add f", "prompt", "reset"}, "f:", showF, "1 later 3 4 5 6 7 8 9", "",
+		},
 		"an ignored file, twice": {
 			[]string{"echo kept >data", "ann: rm data", "restore", "rm data"}, "data:", "cat data", "kept", "",
 		},
@@ -235,19 +261,23 @@ func TestVanishedWorkComesBack(t *testing.T) {
 
 func TestWhatWasMeantHasNotVanished(t *testing.T) {
 	for name, story := range map[string][]string{
-		"taken back by its writer":  {annEdits, "ann: git checkout -q f"},
-		"removed by its writer":     {"ann new: echo x >new", "ann new: rm new"},
-		"renamed, then removed":     {"ann f g: git mv f g", "ann g: rm g"},
-		"removed after a restore":   {annEdits, "reset", "restore", "ann f: sed -i s/ann/2/ f"},
-		"typed again, then removed": {annEdits, "reset", "status", bobEdits, annEdits, "status", "ann f: sed -i s/ann/2/ f"},
-		"committed elsewhere":       {annEdits, "git switch -qc side; git commit -qam ann; git switch -q -"},
-		"committed reformatted":     {"ann f: sed -i 's/2/f(a,b)/' f", "sed -i 's/,/, /' f; git commit -qam ann"},
-		"a deletion committed":      {"ann f: git rm -q f", "git commit -qm gone; git revert --no-edit HEAD"},
-		"stashed":                   {annEdits, "git stash -q"},
-		"formatted by a script":     {annEdits, "bob: sed -i 's/^/  /' f"},
-		"moved by hand":             {"ann f: sed -i 2aann f", "sed -i '/ann/d; 8aann' f"},
-		"an accident repaired":      {"prompt", "rm f", "prompt", "git checkout -q f"},
-		"the person edits on":       {"sed -i s/2/one/ f", "prompt", "sed -i s/one/two/ f", "prompt"},
+		"taken back by its writer":            {annEdits, "ann: git checkout -q f"},
+		"removed by its writer":               {"ann new: echo x >new", "ann new: rm new"},
+		"renamed, then removed":               {"ann f g: git mv f g", "ann g: rm g"},
+		"removed after a restore":             {annEdits, "reset", "restore", "ann f: sed -i s/ann/2/ f"},
+		"typed again, then removed":           {annEdits, "reset", "status", bobEdits, annEdits, "status", "ann f: sed -i s/ann/2/ f"},
+		"committed elsewhere":                 {annEdits, "git switch -qc side; git commit -qam ann; git switch -q -"},
+		"committed reformatted":               {"ann f: sed -i 's/2/f(a,b)/' f", "sed -i 's/,/, /' f; git commit -qam ann"},
+		"a deletion committed":                {"ann f: git rm -q f", "git commit -qm gone; git revert --no-edit HEAD"},
+		"still staged":                        {stageOnly, "prompt"},
+		"staged, then committed":              {stageOnly, "prompt", "git commit -qm staged"},
+		"staged and taken back by its writer": {annEdits, "git add f", "ann f: seq 9 >f", "prompt", "reset"},
+		"stashed with its index":              {stageThenChange, "prompt", "git stash -q"},
+		"stashed":                             {annEdits, "git stash -q"},
+		"formatted by a script":               {annEdits, "bob: sed -i 's/^/  /' f"},
+		"moved by hand":                       {"ann f: sed -i 2aann f", "sed -i '/ann/d; 8aann' f"},
+		"an accident repaired":                {"prompt", "rm f", "prompt", "git checkout -q f"},
+		"the person edits on":                 {"sed -i s/2/one/ f", "prompt", "sed -i s/one/two/ f", "prompt"},
 	} {
 		t.Run(strings.ReplaceAll(name, ",", ""), func(t *testing.T) {
 			t.Parallel()
@@ -270,7 +300,11 @@ func TestARestoreNamesWhatStaysAway(t *testing.T) {
 			"f: it has changed since", showF, "1 bob 3 4 five 6 7 8 9",
 		},
 		"a deleted file has changed since": {[]string{"ann f: rm f", "reset", bobEdits}, "f: it had been deleted", "grep bob f", "bob"},
-		"a script's deletion":              {[]string{"ann: rm f", "reset"}, "restore --vanished f", changes, ""},
+		"a staged version": {
+			[]string{stageThenChange, "prompt", "sed -i s/8/more/ f", "prompt", "reset", "prune"},
+			"f: another version was staged", showF, "1 later 3 4 5 6 7 more 9",
+		},
+		"a script's deletion": {[]string{"ann: rm f", "reset"}, "restore --vanished f", changes, ""},
 		"a directory in its place": {
 			[]string{"ann new: echo x >new", annEdits, "reset", "mkdir new; touch new/in"}, "new: something else", "grep ann f", "ann",
 		},
@@ -352,4 +386,20 @@ func TestALossThatAnEarlierReleaseListedIsStillShown(t *testing.T) {
 	}
 	play(d, "restore")
 	d.Prints("grep ann f", "ann")
+}
+
+func TestTheCommandForAStagedVersionBringsItBack(t *testing.T) {
+	d := storyRepo(t)
+	play(d, stageThenChange, "ann: git reset -q --hard", "prune")
+	result, _ := RestoreVanished(t.Context(), asPerson(d), false, []string{"f"})
+	if result == nil || len(result.Gaps) != 1 {
+		t.Fatalf("got %+v", result)
+	}
+	target, err := Locate(t.Context(), asPerson(d), "f")
+	inprocess.Must(t, err)
+	words := strings.Fields(result.Gaps[0])
+	_, err = Restore(t.Context(), target, words[len(words)-1], false)
+	inprocess.Must(t, err)
+	play(d, "restore")
+	d.Prints(showF, "1 staged 3 4 5 6 7 8 9")
 }
