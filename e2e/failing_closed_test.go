@@ -79,7 +79,7 @@ func TestReadOfATornFileShowsTheNewestGoodCopy(t *testing.T) {
 
 func TestADamagedRecordOfBranchesSendsNoCommitAstray(t *testing.T) {
 	t.Parallel()
-	for name, damage := range map[string]string{"empty": ":", "torn": `printf '{"v":1,"bra'`} {
+	for name, damage := range map[string]string{"empty": ": >", "torn": `printf '{"v":1,"bra' >`, "deleted": "rm"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := testkit.Repo(t)
@@ -91,7 +91,7 @@ func TestADamagedRecordOfBranchesSendsNoCommitAstray(t *testing.T) {
 			d.Edit("ann", "a", "sed s/first/second/ a >../a; cat ../a >a")
 			d.Edit("bob", "b", "echo bob >>b")
 			d.Edit("cat", "c", "echo cat >c")
-			d.Sh(damage + " >.git/cotenant/journal/branches.json")
+			d.Sh(damage + " .git/cotenant/journal/branches.json")
 			for _, command := range []string{"cotenant commit -m x --mine", "git commit -m x a", "cotenant push"} {
 				ann.Try(command).Fails().Says("was damaged", "cotenant branch NAME", "cotenant branch --leave")
 			}

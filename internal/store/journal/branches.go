@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -47,13 +48,20 @@ type branchesFile struct {
 
 func (j *Journal) branchesPath() string { return filepath.Join(j.dir, "branches.json") }
 
-// loadBranches takes an empty file for a damaged one, as the record is never written so.
+// branchesWitness is an empty file that is made once the record exists. It lies beside the journal, to outlast that too.
+func (j *Journal) branchesWitness() string { return filepath.Join(filepath.Dir(j.dir), "had-branches") }
+
+// loadBranches takes an empty or deleted record for a damaged one, as it is never left so.
 func (j *Journal) loadBranches() (branchesFile, error) {
+	existed := disk.Exists(j.branchesWitness()) // first, as the record may be made just now
 	file, found, err := record.Load[branchesFile](j.branchesPath())
-	if err == nil && !found {
-		if info, statErr := os.Stat(j.branchesPath()); statErr == nil && info.Size() == 0 {
-			err = failure.New(failure.Corrupt, "%s is damaged: it is empty", j.branchesPath())
-		}
+	if err != nil || found {
+		return file, err
+	}
+	if info, statErr := os.Stat(j.branchesPath()); statErr == nil && info.Size() == 0 {
+		err = failure.New(failure.Corrupt, "%s is damaged: it is empty", j.branchesPath())
+	} else if existed {
+		err = failure.New(failure.Corrupt, "%s has been deleted", j.branchesPath())
 	}
 	return file, err
 }
@@ -90,7 +98,7 @@ func isDamage(err error) bool {
 
 // changeBranches edits the record. A damaged one starts again, with every writer's branch forgotten.
 func (j *Journal) changeBranches(edit func(*branchesFile)) error {
-	return record.ChangeDurably(j.branchesPath(), func(error) {}, func(file *branchesFile) error {
+	err := record.ChangeDurably(j.branchesPath(), func(error) {}, func(file *branchesFile) error {
 		if _, err := j.loadBranches(); isDamage(err) {
 			file.Restarted = true
 			for _, known := range j.WritersSince(time.Time{}) {
@@ -100,6 +108,10 @@ func (j *Journal) changeBranches(edit func(*branchesFile)) error {
 		edit(file)
 		return nil
 	})
+	if err != nil || !disk.Exists(j.branchesPath()) {
+		return err
+	}
+	return disk.EnsureState(j.branchesWitness())
 }
 
 // Branches lists the branches that writers have, by name.
