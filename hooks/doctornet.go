@@ -16,7 +16,7 @@ import (
 func (d *doctor) checkNet(ctx context.Context) {
 	const check, mostNamed = "safety net", 10
 	net := safety.Over(d.w, ".")
-	status, err := d.w.Repo.Status(ctx, git.StatusOptions{Ignored: true, Hidden: true})
+	status, err := d.w.Repo.Status(ctx, git.StatusOptions{IgnoredApart: true, Hidden: true})
 	if err != nil { // checkIndex tells why
 		return
 	}

@@ -26,7 +26,7 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 	if w.Repo.Outside {
 		return briefingOutside(ctx, w), nil
 	}
-	status, err := w.Repo.Status(ctx, git.StatusOptions{Ignored: true})
+	status, err := w.Repo.Status(ctx, git.StatusOptions{IgnoredApart: true})
 	if err != nil {
 		return "", err
 	}

@@ -63,12 +63,13 @@ func Summary(footprints []Footprint) string {
 // A tree is a Footprint in the making.
 type tree struct {
 	Footprint
-	w         *workspace.Workspace
-	edited    git.PathSet // by an edit tool or a patch
-	forecasts map[string]forecast
-	warnings  []string    // the keys of what a denial has warned of
-	asked     int         // how many paths git status has been asked about
-	status    *git.Status // of the whole tree, once that is cheaper
+	w          *workspace.Workspace
+	edited     git.PathSet // by an edit tool or a patch
+	forecasts  map[string]forecast
+	warnings   []string    // the keys of what a denial has warned of
+	asked      int         // how many paths git status has been asked about
+	status     *git.Status // of the whole tree, once that is cheaper
+	hasIgnored bool        // status lists the ignored paths too
 	soFar
 }
 

@@ -108,11 +108,16 @@ func (s *Session) isBelowHome(ctx context.Context, dir string) bool {
 // atRisk lists all that is uncommitted at or below paths: what git hides or ignores too.
 // An ignored directory above a path is listed in its place.
 func (t *tree) atRisk(ctx context.Context, paths []string) ([]git.Entry, error) {
+	return t.listUnder(ctx, paths, true)
+}
+
+// listUnder is atRisk that may leave the ignored paths out, of which there can be a million.
+func (t *tree) listUnder(ctx context.Context, paths []string, ignored bool) ([]git.Entry, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
 	const few = 3 // after which one look at the whole tree costs less
-	options := git.StatusOptions{Ignored: true, Hidden: true, Submodules: true}
+	options := git.StatusOptions{Ignored: ignored, Hidden: true, Submodules: true}
 	if t.asked += len(paths); t.asked <= few || t.w.Repo.Outside {
 		options.Paths = paths
 		status, err := t.w.Repo.Status(ctx, options)
@@ -121,11 +126,12 @@ func (t *tree) atRisk(ctx context.Context, paths []string) ([]git.Entry, error) 
 		}
 		return status.Entries, nil
 	}
-	if t.status == nil {
+	if t.status == nil || ignored && !t.hasIgnored {
 		var err error
 		if t.status, err = t.w.Repo.Status(ctx, options); err != nil {
 			return nil, err
 		}
+		t.hasIgnored = ignored
 	}
 	var entries []git.Entry
 	for _, file := range paths {
@@ -147,7 +153,7 @@ func (t *tree) removePaths(ctx context.Context, by remover, paths []string) erro
 		t.Discards = append(t.Discards, paths...)
 		return nil
 	}
-	all, err := t.atRisk(ctx, paths)
+	all, err := t.listUnder(ctx, paths, false)
 	if err != nil {
 		return err
 	}

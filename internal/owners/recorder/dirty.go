@@ -65,7 +65,7 @@ func Scan(ctx context.Context, w *workspace.Workspace, paths []string, reason st
 
 // ScanForNet is Scan of the whole tree, which also says what the safety net must hold besides.
 func ScanForNet(ctx context.Context, w *workspace.Workspace, reason string) (Dirty, safety.Known, error) {
-	return scan(ctx, w, git.StatusOptions{Ignored: true}, reason)
+	return scan(ctx, w, git.StatusOptions{IgnoredApart: true}, reason)
 }
 
 func scan(

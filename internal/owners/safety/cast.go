@@ -20,7 +20,7 @@ import (
 
 // Known is what the caller already knows of the files under a net.
 type Known struct {
-	// Status is that of the whole working tree, with ignored files. Without it, every file counts.
+	// Status is that of the whole working tree, with IgnoredApart. Without it, every file counts.
 	Status *git.Status
 	// Unsaved lists the uncommitted files that no snapshot holds.
 	Unsaved []string

@@ -35,7 +35,7 @@ func newFixture(t *testing.T, script string) *fixture {
 }
 
 func (f *fixture) tryCast(key string, unsaved ...string) (safety.Coverage, error) {
-	status, err := f.w.Repo.Status(f.T.Context(), git.StatusOptions{Ignored: true, Hidden: true})
+	status, err := f.w.Repo.Status(f.T.Context(), git.StatusOptions{IgnoredApart: true, Hidden: true})
 	inprocess.Must(f.T, err)
 	return f.net.Cast(f.T.Context(), safety.Call{Key: key}, safety.Known{Status: status, Unsaved: unsaved})
 }
@@ -192,6 +192,19 @@ func TestTooManyIgnoredFilesAreNamedAndTheRestIsKept(t *testing.T) {
 				t.Errorf("removing %s: %v", path, err)
 			}
 		}
+	}
+}
+
+func TestAFewFilesAreKeptAmongTooManyThatAPatternIgnores(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, `printf '*.tmp\n*.iso\n.*\n*.db\n' >.git/info/exclude; printf '[backup]\nskip = ["*.iso"]' >.cotenant.toml
+		mkdir many skipped; echo x | tee .env many/app.db skipped/one.tmp
+		for i in $(seq 50); do : >$i.tmp; : >many/$i.tmp; : >skipped/$i.iso; done`)
+	f.net.Limits.Files = 40
+	coverage := f.cast("call")
+	f.holds(".cotenant.toml .env many/app.db skipped/one.tmp")
+	if len(coverage.Gaps) != 2 || coverage.Allows([]string{"many"}, nil) == nil || coverage.Allows([]string{".env"}, nil) != nil {
+		t.Errorf("the gaps are %+v, want the root and many", coverage.Gaps)
 	}
 }
 

@@ -74,7 +74,7 @@ func (n *Net) newSurvey(known []mirror.Gap) *survey {
 	return s
 }
 
-// run lists the files below root. status is the tree's, with ignored files; without one root is a plain folder.
+// run lists the files below root. status is the tree's, with IgnoredApart; without one root is a plain folder.
 func (s *survey) run(ctx context.Context, root string, status *git.Status, unsaved []string) []wanted {
 	if status == nil {
 		s.addPath(root, work)
@@ -121,7 +121,7 @@ func (s *survey) askNested(ctx context.Context) {
 			repo, err := git.Find(ctx, s.w.Repo.Abs(roots[i]))
 			if err == nil && repo.Root == s.w.Repo.Abs(roots[i]) {
 				repos[i] = repo
-				statuses[i], _ = repo.Status(ctx, git.StatusOptions{Ignored: true, Hidden: true}) // see below
+				statuses[i], _ = repo.Status(ctx, git.StatusOptions{IgnoredApart: true, Hidden: true}) // see below
 			}
 		})
 		for i, root := range roots {
@@ -157,13 +157,12 @@ func (s *survey) addRepository(root string, repo *git.Repo, status *git.Status) 
 			}
 		case entry.Directory:
 			s.addPath(file, ignored)
-		case !s.skips(file):
-			loose[path.Dir(file)] = append(loose[path.Dir(file)], wanted{path: file, worth: ignored})
 		}
 	}
 	for dir, files := range loose {
 		s.groups = append(s.groups, group{dir, files})
 	}
+	s.addIgnoredFiles(root, status.IgnoredFiles)
 	// git lists neither a clean submodule, which may hold ignored files, nor a worktree inside build output.
 	for _, inner := range slices.Concat(status.Submodules, repo.LinkedWorktrees()) {
 		if below, inside := disk.Within(repo.Root, disk.From(repo.Root, inner)); inside && below != "." {

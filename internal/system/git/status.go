@@ -37,6 +37,8 @@ type Status struct {
 	Compared      bool // the upstream exists
 	Entries       []Entry
 	Submodules    []string // all that the index has, changed or not; only with StatusOptions.Hidden
+	// IgnoredFiles holds paths by their directory; only with StatusOptions.IgnoredApart.
+	IgnoredFiles map[string][]string
 }
 
 // StatusOptions widens or narrows a Status.
@@ -44,11 +46,14 @@ type StatusOptions struct {
 	Paths     []string  // files and directories, from the root and to the letter; none is the whole tree
 	Pathspecs Pathspecs // instead of Paths
 
-	Ignored    bool // list ignored paths too, without entering ignored directories
-	Renames    bool
-	Submodules bool // list a changed submodule whatever its ignore setting says
-	Hidden     bool // list a changed file that is marked assume-unchanged or skip-worktree
-	Distance   bool // count commits ahead of and behind the upstream
+	Ignored bool // list ignored paths too, without entering ignored directories
+	// IgnoredApart is Ignored, but single files go to Status.IgnoredFiles. A pattern may ignore a million, and as
+	// entries those take seconds to build and sort. It is for the whole tree.
+	IgnoredApart bool
+	Renames      bool
+	Submodules   bool // list a changed submodule whatever its ignore setting says
+	Hidden       bool // list a changed file that is marked assume-unchanged or skip-worktree
+	Distance     bool // count commits ahead of and behind the upstream
 }
 
 // maxPathArguments keeps command lines far below every system's limit.
@@ -129,7 +134,7 @@ func (r *Repo) askStatus(ctx context.Context, pathspecs Pathspecs, options Statu
 	args := []string{
 		"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames", "--no-ahead-behind",
 	}
-	if options.Ignored {
+	if options.Ignored || options.IgnoredApart {
 		args = append(args, "--ignored=matching")
 	}
 	if options.Renames {
@@ -148,7 +153,31 @@ func (r *Repo) askStatus(ctx context.Context, pathspecs Pathspecs, options Statu
 	if len(records) == 0 { // even a clean tree has a branch
 		return nil, &Error{Verb: "status", Stderr: "it printed nothing"}
 	}
-	return parseStatus(records)
+	var ignored map[string][]string
+	if options.IgnoredApart {
+		records, ignored = setIgnoredApart(records)
+	}
+	status, err := parseStatus(records)
+	if err == nil {
+		status.IgnoredFiles = ignored
+	}
+	return status, err
+}
+
+// setIgnoredApart takes the ignored files out of git's records.
+func setIgnoredApart(records []string) (rest []string, byDirectory map[string][]string) {
+	byDirectory = map[string][]string{}
+	isOldName := false
+	for _, record := range records {
+		file, ignored := strings.CutPrefix(record, "! ")
+		if ignored && !isOldName && !strings.HasSuffix(file, "/") {
+			dir := cmp.Or(file[:max(0, strings.LastIndexByte(file, '/'))], ".")
+			byDirectory[dir] = append(byDirectory[dir], file)
+			continue
+		}
+		rest, isOldName = append(rest, record), !isOldName && strings.HasPrefix(record, "2 ")
+	}
+	return rest, byDirectory
 }
 
 func parseStatus(records []string) (*Status, error) {
