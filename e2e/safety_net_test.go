@@ -230,9 +230,23 @@ func TestANestedRepositoryComesBackAfterAScriptWritesOverItsOwnFiles(t *testing.
 		notice := one.runsScript("for f in $(find " + files + " -type f); do chmod u+w $f; : >$f; done")
 		d.Try("cotenant backup restore --vanished").Exits(4).Says("cotenant backup restore lib\n")
 		wantWords(t, notice, "cotenant backup restore lib")
-		d.Sh("cotenant backup restore lib")
+		followAll(d, notice)
 		d.Prints(state, before)
 		d.Sh("cotenant backup restore --vanished")
+	}
+}
+
+func TestEachCommandForADamagedRepositoryIsNeeded(t *testing.T) {
+	t.Parallel()
+	for _, damage := range []string{"refs/heads/own", "packed-refs"} {
+		d, one, _ := twoAgents(t)
+		d.Sh(`echo lib/ >.git/info/exclude; git clone -q . lib; cd lib
+			work() { git switch -qc $1 main; git commit -q --allow-empty -m $1; }
+			work packed; git pack-refs --all; work own; work gone; git switch -q --detach main`)
+		const state = "git -C lib for-each-ref"
+		before := d.Sh(state)
+		followAll(d, one.runsScript("rm lib/.git/refs/heads/gone; : >lib/.git/"+damage))
+		d.Prints(state, before)
 	}
 }
 

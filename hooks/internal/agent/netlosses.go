@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/safety"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -40,7 +42,8 @@ func tellNetLosses(ctx context.Context, w *workspace.Workspace, call journal.Cal
 		more := fmt.Sprintf("In all, %d files went. To see them: cotenant backup list", losses.Count)
 		rows = append(rows[:min(len(rows), mostNamed)], more)
 	}
-	for _, tip := range losses.Tips[:min(len(losses.Tips), mostNamed)] {
+	tips := lists.Filter(losses.Tips, func(tip safety.Tip) bool { return !wentByDamage(w, tip) })
+	for _, tip := range tips[:min(len(tips), mostNamed)] {
 		rows = append(rows, describeLostTip(w, tip))
 	}
 	if notice := signed(rows); notice != "" {
@@ -88,6 +91,18 @@ func isOthersLoss(ctx context.Context, w *workspace.Workspace, call journal.Call
 	return !slices.ContainsFunc(w.Journal.Copies(loss.Path), func(earlier journal.Copy) bool {
 		lately := time.Since(earlier.Time) < 24*time.Hour
 		return lately && earlier.Lost && earlier.Writer == w.Writer && earlier.Version != loss.Version
+	})
+}
+
+// wentByDamage reports whether a nested repository's tip went because its file was written over.
+// Restoring the repository brings that back.
+func wentByDamage(w *workspace.Workspace, tip safety.Tip) bool {
+	holder := path.Join(tip.Repository, ".git", tip.Ref)
+	if len(w.Journal.Copies(holder)) == 0 { // it had no file of its own
+		holder = path.Join(tip.Repository, ".git", "packed-refs")
+	}
+	return slices.ContainsFunc(w.Journal.Copies(holder), func(saved journal.Copy) bool {
+		return vanished.IsStillDamaged(w, saved)
 	})
 }
 
