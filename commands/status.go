@@ -207,6 +207,9 @@ func (c *call) closingRows(tree *provenance.Tree, width int) (rows []string) {
 		if tree.Next != restore {
 			rows = append(rows, "  if that was not meant: "+c.pasteable(restore))
 		}
+		if tree.Next != restore && tree.Writer == writer.Person {
+			rows = append(rows, "  if it was meant: "+c.pasteable("cotenant backup dismiss "+typed(".")))
+		}
 	}
 	if open := tree.Resolving; open != nil {
 		row := fmt.Sprintf(": %s began a pull --resolve of %s in %s",

@@ -131,3 +131,20 @@ func TestBrokenSettingsAreNoFailureOfAHook(t *testing.T) {
 		t.Error(report)
 	}
 }
+
+func TestStatusTellsOfIgnoredFilesThatWentInATerminal(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant install; echo .env >.git/info/exclude; echo key >.env; git clean -qfx")
+	d.Try("cotenant status").Says("vanished: work by an unknown writer in .env")
+}
+
+func TestThePersonRestoresSomeAndDismissesTheRest(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant install; mkdir sub; echo x | tee wanted scratch sub/old; echo given up >>a; git reset -q --hard; git clean -qfd; mkdir sub")
+	d.Try("cd sub; cotenant status").Says("if it was meant: cotenant backup dismiss ..\n")
+	d.Try("cotenant backup restore --vanished --dry-run").Says("name them", "cotenant backup dismiss .\n")
+	d.Try("cd sub; cotenant backup restore --vanished ../wanted").Exits(0).Says("../a, ../scratch, old", "cotenant backup dismiss ..\n")
+	d.Prints("cotenant backup dismiss . >&2; cotenant backup restore --vanished >&2; git status --short", "?? wanted")
+}

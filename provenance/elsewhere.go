@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -41,6 +42,7 @@ type Worktree struct {
 // recentLosses lists the work that has lately vanished. A loss that may be the person's deliberate edit is listed for
 // a shorter time.
 func recentLosses(ctx context.Context, w *workspace.Workspace, uncommitted []*attribution.File) []Loss {
+	safety.CheckIfDue(ctx, w)
 	found, err := vanished.Find(ctx, w, uncommitted, vanished.Few)
 	if err != nil {
 		w.Console.Warn("cannot tell whether work has vanished: %v", err)

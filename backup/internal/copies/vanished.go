@@ -59,7 +59,7 @@ func RestoreVanished(ctx context.Context, request console.Request, dryRun bool, 
 		return result, err
 	}
 	if result.Paths = append([]string{}, lists.Distinct(result.Paths)...); len(paths) == 0 {
-		result.Notes = append(describeKeptCommits(ctx, w), describeRemovedWorktrees(ctx, w)...)
+		result.Notes = slices.Concat(describeKeptCommits(ctx, w), describeRemovedWorktrees(ctx, w), result.Notes)
 	}
 	if len(output) > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf(

@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -13,9 +14,11 @@ import (
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // VanishedOptions chooses the vanished work to bring back.
@@ -39,11 +42,12 @@ func RestoreVanished(
 		return nil, nil, err
 	}
 	named, byPath := git.NewPathSet(options.Paths), map[string][]vanished.Loss{}
-	var paths, doubtful []string
+	var paths, doubtful, unnamed []string
 	for _, loss := range losses {
 		isNamed := named.Covers(loss.Path) || named.Covers(loss.Now)
 		switch {
 		case len(options.Paths) > 0 && !isNamed:
+			unnamed = append(unnamed, loss.Now)
 		case loss.Kind != vanished.Change:
 			others = append(others, loss)
 		case loss.Superseded:
@@ -82,7 +86,23 @@ func RestoreVanished(
 	if err = b.apply(ctx, options.DryRun, nil); err == nil && !options.DryRun {
 		w.Console.WarnIfUnjournalled(vanished.NoteRestored(w, restored))
 	}
+	if w.Writer == writer.Person { // an agent is not to give up the work of others
+		b.offerDismissal(options, len(losses) > 0, lists.Distinct(unnamed))
+	}
 	return &b.result, others, err
+}
+
+// offerDismissal says how to give up the losses that were meant. unnamed lists those that the options left out.
+func (b *batch) offerDismissal(options VanishedOptions, anyLoss bool, unnamed []string) {
+	paths := b.w.Paths
+	dismiss := paths.Offer("backup dismiss", ".")
+	if len(unnamed) > 0 && !options.DryRun {
+		b.result.Notes = append(b.result.Notes, fmt.Sprintf("work has also left %s; if all of that was meant: %s",
+			text.Some(paths.AllTyped(unnamed), 5), dismiss))
+	} else if anyLoss && options.DryRun && len(options.Paths) == 0 {
+		b.result.Notes = append(b.result.Notes,
+			"to bring back only some files, name them after --vanished; to give up the rest then: "+dismiss)
+	}
 }
 
 // A comeback is what a restore makes of one file.

@@ -3,13 +3,16 @@ package safety
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/mirror"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -20,6 +23,23 @@ func CheckAll(ctx context.Context, w *workspace.Workspace, path string) {
 		if _, err := net.Check(ctx, "", false); !disk.Unwritable(err) {
 			w.Console.WarnIfUnjournalled(err)
 		}
+	}
+}
+
+// CheckIfDue is CheckAll of a working tree for an overview. It takes no lock and writes nothing, unless a file is
+// missing or a git command has ended unchecked.
+func CheckIfDue(ctx context.Context, w *workspace.Workspace) {
+	net := Over(w, ".")
+	var due atomic.Bool
+	due.Store(slices.ContainsFunc(net.openCalls(), func(call *openCall) bool { return call.over }))
+	files := slices.Collect(maps.Keys(net.load().Files))
+	lists.InParallel(len(files), func(i int) {
+		if !due.Load() && !disk.Exists(w.Repo.Abs(files[i])) {
+			due.Store(true)
+		}
+	})
+	if due.Load() {
+		CheckAll(ctx, w, ".")
 	}
 }
 
