@@ -31,7 +31,7 @@ func (s *Session) protectRepository(ctx context.Context, what, file string) erro
 		return deny("index.lock is in use, or was made only %s; removing it can corrupt the index",
 			text.Ago(info.ModTime())).
 			Fix("cotenant add and cotenant commit wait for it; to see whether it is stale: cotenant doctor")
-	case t == s.home(ctx) && isIrreplaceable(inside):
+	case t == s.home(ctx) && (isIrreplaceable(inside) || holdsObjects(inside, info)):
 		return deny("%s would destroy %s, which holds every writer's commits, staging or backups",
 			what, text.Name(file)).
 			Fix("ask the person to do this")
@@ -45,6 +45,13 @@ func isIrreplaceable(path string) bool {
 	stores := []string{"cotenant/objects/", "cotenant/journal/", "cotenant/generations/", "cotenant/net/"}
 	return slices.Contains([]string{"", "index/", "objects/", "refs/", "cotenant/"}, path) ||
 		slices.ContainsFunc(stores, func(store string) bool { return strings.HasPrefix(path, store) })
+}
+
+var objectPath = text.Pattern(`^objects/([0-9a-f]{2}/([0-9a-f]+/)?|pack/(pack-[0-9a-f]+\.pack/)?)$`)
+
+// holdsObjects reports whether such a path holds git's objects. An empty file, as a crash leaves it, may be removed.
+func holdsObjects(path string, info fs.FileInfo) bool {
+	return objectPath().MatchString(path) && (info.IsDir() || info.Size() > 0)
 }
 
 func (t *tree) mayBeHeld(lock string, info fs.FileInfo) bool {
