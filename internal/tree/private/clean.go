@@ -2,6 +2,7 @@ package private
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -25,7 +26,7 @@ func (c *checkout) clean(ctx context.Context, staying git.PathSet) error {
 	}
 	sourcesStay := !c.tree.changedHands && !c.lostFile
 	if !sourcesStay {
-		if err := removeCargoProducts(c.tree.slot.file("cargo")); err != nil {
+		if err := c.removeHiddenOutput(); err != nil {
 			return err
 		}
 	}
@@ -41,18 +42,25 @@ func (c *checkout) clean(ctx context.Context, staying git.PathSet) error {
 	// check-ignore fails if no path is ignored.
 	ignored, _ := c.repo.Git("check-ignore", "-z", "--stdin").Globs().InputPaths(dotted).Fields(ctx)
 	isIgnored := git.NewPathSet(ignored)
-	outputHolds := len(ignored) > 0 && sourcesStay
 	for _, path := range others {
-		if name := strings.TrimSuffix(path, "/"); !c.keeps(name, isIgnored["./"+path], outputHolds) {
-			err = disk.RemoveAll(c.repo.Abs(name))
-		} else if !sourcesStay {
-			err = removeCargoProducts(c.repo.Abs(name))
-		}
-		if err != nil {
+		if err := c.tidy(strings.TrimSuffix(path, "/"), isIgnored["./"+path], sourcesStay); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// removeHiddenOutput removes what was built outside the tree's files, and in the scratch directories of its packages.
+func (c *checkout) removeHiddenOutput() error {
+	err := keepOnlyCargoCache(c.tree.slot.file("cargo"))
+	for _, file := range c.state.Placed {
+		if path.Base(file) == "node_modules" && c.isReachable(file+"/entry") {
+			for _, name := range scratchNames {
+				err = errors.Join(err, disk.RemoveAll(c.repo.Abs(file+"/"+name)))
+			}
+		}
+	}
+	return err
 }
 
 // openAround replaces each untracked directory that holds something which stays by its entries.
@@ -81,18 +89,28 @@ func (c *checkout) openAround(others []string, staying git.PathSet) (opened []st
 	return opened
 }
 
-// keeps decides on one leftover. outputHolds says that what was built last time came from no code that is now absent.
-func (c *checkout) keeps(file string, ignored, outputHolds bool) bool {
+// tidy decides on one leftover. sourcesStay says that what was built last time came from no code that is now absent.
+func (c *checkout) tidy(file string, ignored, sourcesStay bool) error {
+	switch name := c.repo.Abs(file); {
+	case !c.isOutput(file, ignored):
+		return disk.RemoveAll(name)
+	case !sourcesStay:
+		return keepOnlyCargoCache(name)
+	}
+	return nil
+}
+
+// isOutput reports whether a leftover is a cache or build output that a later build can use.
+func (c *checkout) isOutput(file string, ignored bool) bool {
 	t, name := c.tree, c.repo.Abs(file)
 	switch {
 	case !t.trusted || t.exported || isLink(name):
 		return false
 	case path.Base(file) == "__pycache__" && t.justUsed:
 		return false // Python tells a changed source only by its size and the second of its mtime
-	case isCache(name): // the tool that keeps a cache checks it before use
+	case isCache(name):
 		return ignored || disk.Exists(filepath.Join(name, ".gitignore"))
-	}
-	if !ignored || !outputHolds {
+	case !ignored:
 		return false
 	}
 	kind, _ := c.kindOf(c.repo, file)

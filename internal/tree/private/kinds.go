@@ -35,7 +35,8 @@ const (
 
 func words(list string) git.PathSet { return git.NewPathSet(strings.Fields(list)) }
 
-// The lists are made only when a tree is filled, as every command pays for start-up.
+// These names are guesses, which at worst keep a file out of a private tree. safety.Rebuildable asks for evidence,
+// as its mistake would lose a file. The lists are made only when a tree is filled, as every command pays for start-up.
 var (
 	ownNames = sync.OnceValue(func() git.PathSet {
 		return words(`target obj _build .build coverage htmlcov reports test-results cache tmp temp log logs DerivedData
@@ -129,8 +130,10 @@ func isCache(name string) bool {
 func isScratch(file string) bool {
 	dir, name := path.Split(file)
 	return name == "__pycache__" || name[0] == '.' && strings.HasSuffix(dir, "node_modules/") &&
-		slices.Contains([]string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}, name)
+		slices.Contains(scratchNames, name)
 }
+
+var scratchNames = []string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}
 
 // A survey is what a walk over some data or generated code found.
 type survey struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,22 +31,27 @@ func (t *Tree) standsOn(ctx context.Context, commit, tree string) bool {
 	return slices.Contains(strings.Fields(listed), tree)
 }
 
-// removeCargoProducts removes the finished programs and libraries from a directory that cargo builds in, as they can
-// be run without cargo's check. Its next build links them again from its cache.
-func removeCargoProducts(dir string) error {
-	if !disk.IsDir(dir) {
-		return nil
+// keepOnlyCargoCache removes a file or directory, apart from the records of cargo's builds in it. cargo checks each
+// against its sources, and links its programs from them again. Nothing shows that another tool's cache is checked.
+func keepOnlyCargoCache(dir string) error {
+	if !disk.IsDir(dir) { // a link may lead out of the tree
+		return disk.Remove(dir)
+	}
+	if disk.IsDir(filepath.Join(dir, ".fingerprint")) {
+		return removeExcept(dir, ".fingerprint", ".cargo-lock", "build", "deps", "incremental")
 	}
 	native, _ := fs.Glob(os.DirFS(dir), "*/.fingerprint")
 	crossBuilt, _ := fs.Glob(os.DirFS(dir), "*/*/.fingerprint")
+	if len(native)+len(crossBuilt) == 0 {
+		return disk.RemoveAll(dir)
+	}
+	kept := []string{"CACHEDIR.TAG", ".rustc_info.json"}
 	for _, mark := range append(native, crossBuilt...) {
-		profile := filepath.Join(dir, path.Dir(mark))
-		if !disk.IsDir(profile) || !disk.IsDir(filepath.Dir(profile)) { // a link may lead out of the tree
-			continue
-		}
-		if err := removeExcept(profile, ".fingerprint", ".cargo-lock", "build", "deps", "incremental"); err != nil {
+		name, _, _ := strings.Cut(mark, "/")
+		if err := keepOnlyCargoCache(filepath.Join(dir, name)); err != nil {
 			return err
 		}
+		kept = append(kept, name)
 	}
-	return nil
+	return removeExcept(dir, kept...)
 }
