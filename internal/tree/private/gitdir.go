@@ -1,7 +1,6 @@
 package private
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -42,7 +41,11 @@ func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 		return err
 	}
 	files["HEAD"] = "ref: refs/heads/unborn\n" // setHead names the real one
-	files["config"] = c.config(ctx)
+	largeFiles, err := c.largeFileStore()
+	if err != nil {
+		return err
+	}
+	files["config"] = c.config(ctx, largeFiles)
 	files["objects/info/alternates"] = filepath.Join(c.shared.CommonDir, "objects") + "\n"
 	files["cotenant/"+workspace.SharedRootFile] = c.shared.Root
 	for name, content := range files {
@@ -104,7 +107,7 @@ func (c *checkout) refs(ctx context.Context) (map[string]string, error) {
 	return files, err
 }
 
-func (c *checkout) config(ctx context.Context) string {
+func (c *checkout) config(ctx context.Context, largeFiles string) string {
 	var out strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	set := func(key, value string) {
@@ -128,8 +131,7 @@ func (c *checkout) config(ctx context.Context) string {
 	for _, setting := range c.ownSettings() {
 		set(setting.Key, setting.Value)
 	}
-	// Large files come from the shared store. A relative path to it starts at the git directory.
-	set("lfs.storage", disk.From(c.shared.CommonDir, cmp.Or(c.settings.Get("lfs.storage"), "lfs")))
+	set("lfs.storage", largeFiles)
 	// None of these would pay off in a directory that is made afresh, and some would leave a process running.
 	for _, key := range []string{
 		"core.bare", "core.fsmonitor", "core.untrackedcache", "core.splitindex", "core.ignorestat", "index.sparse",
