@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// largestText is the size up to which a file is read and given to Copier.Text.
-	largestText = 4 << 20
+	// LargestText is the size up to which a file is read and given to Copier.Text.
+	LargestText = 4 << 20
 	// growthTime is how long a file must do nothing but grow before it is taken for a log, which never stops.
 	growthTime = 500 * time.Millisecond
 )
@@ -156,7 +156,7 @@ func (o *original) close() {
 	buffers.Put(o.spare)
 }
 
-func (o *original) isSmall() bool { return o.info.Size() <= largestText }
+func (o *original) isSmall() bool { return o.info.Size() <= LargestText }
 
 // unchanged reports whether nobody has written the file since it was opened.
 func (o *original) unchanged() bool {

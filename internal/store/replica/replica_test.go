@@ -127,7 +127,7 @@ func TestAnyChangeOnEitherSideIsPutRight(t *testing.T) {
 func TestOnlyWhatChangedIsCopiedAgain(t *testing.T) {
 	t.Parallel()
 	p := newPair(t)
-	p.must(errors.Join(put(p.from("a/large"), strings.Repeat("x", largestText+1)), put(p.from("a/small"), "1")))
+	p.must(errors.Join(put(p.from("a/large"), strings.Repeat("x", LargestText+1)), put(p.from("a/small"), "1")))
 	p.wantInStep()
 	p.Copied.Store(0)
 	p.must(put(p.from("a/small"), "22"))

@@ -17,7 +17,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/private"
 	"github.com/cotenant/cotenant/internal/tree/rules"
-	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // ErrRestaged reports that somebody changed the shared index while the hooks of a plain git commit ran.
@@ -63,7 +62,7 @@ func (s *Site) inPrivateTree(
 		err = tree.Fill(ctx, content)
 	}
 	if err != nil {
-		return &private.Effects{}, failure.From(err).Fix("%s", s.offerSharedTree())
+		return &private.Effects{}, failure.From(err).Fix("%s", private.OfferSharedTree(s.w))
 	}
 	return tree.RunHooks(ctx, string(s.event), content, func() error {
 		err := run(tree)
@@ -84,7 +83,7 @@ func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call, 
 			call.Event).
 			Fix("if it leads to a file that is not committed, commit that first; "+
 				"if the file is ignored, list it in try.share").
-			Fix("%s", s.offerSharedTree())
+			Fix("%s", private.OfferSharedTree(s.w))
 	}
 	// If cotenant is reached again there, it makes no checks, and only runs the hooks that it stands in for.
 	cmd, err := there.command(ctx, call, repo.Dir,
@@ -130,7 +129,7 @@ func (s *Site) explainPrivateFailure(ctx context.Context, tree *private.Tree, fa
 	}
 	problem.Fix("fix what it reported, or commit first what it depends on, then run the same command again")
 	if missing := tree.DescribeUnshared(); missing != "" {
-		problem.Show(missing).Fix("%s", s.offerSharedTree())
+		problem.Show(missing).Fix("%s", private.OfferSharedTree(s.w))
 	}
 	return problem
 }
@@ -157,8 +156,4 @@ func (s *Site) warnOfMissingTools(tree *private.Tree) {
 				"to link it in, list it in try.share", s.event, s.w.Paths.Shown(file))
 		}
 	}
-}
-
-func (s *Site) offerSharedTree() string {
-	return "or have hooks run in the shared tree: " + s.w.Paths.Offer("set", config.FileName) + " hooks.tree shared"
 }

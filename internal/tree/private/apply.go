@@ -81,6 +81,9 @@ func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit
 // admit fails if the shared tree has no place for an edit's file, or a rule forbids the edit.
 // The files in leaving are deleted first. Otherwise it journals the access that a guarded file is to be made with.
 func (t *Tree) admit(edit hookEdit, leaving git.PathSet) error {
+	if edit.unfit != nil {
+		return edit.unfit
+	}
 	if landing.CheckParents(t.w, edit.path, leaving) != nil || t.staysDirectory(edit.path, leaving) {
 		return &landing.Collision{}
 	}

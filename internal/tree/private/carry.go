@@ -22,6 +22,7 @@ type hookEdit struct {
 	staged      bool // the commit takes it, so it must reach the shared tree
 	inCommit    bool
 	guarded     map[string]disk.Access // see guardedAt
+	unfit       error                  // why it cannot leave the tree, if so
 }
 
 // resets reports whether the hooks, by what they staged, took the commit's change to the edit's file back.
@@ -34,7 +35,7 @@ func (e hookEdit) resets(staged, commit []git.Change) bool {
 
 // collectEdits reads what hooks changed. For a commit that passed, it also returns what they staged.
 func (t *Tree) collectEdits(
-	ctx context.Context, content Content, passed bool,
+	ctx context.Context, event string, content Content, passed bool,
 ) (edits []hookEdit, staged []git.Change, err error) {
 	// After a checkout, or a stash that was not put back, the files differ for a reason that is no edit.
 	head, _ := t.Repo().Head(ctx)
@@ -51,6 +52,9 @@ func (t *Tree) collectEdits(
 	if !passed || !content.Committing {
 		return edits, nil, nil
 	}
+	if staged, err = t.leadStagedBack(ctx, event, staged); err != nil {
+		return nil, nil, err
+	}
 	var blobs []git.Blob
 	for _, change := range staged {
 		blobs = append(blobs, change.New)
@@ -65,10 +69,6 @@ func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit
 			return nil, nil, err
 		}
 	}
-	// A hook that made the index afresh may have staged the redirection itself.
-	staged = slices.DeleteFunc(staged, func(change git.Change) bool {
-		return change.New.Exists() && t.top.redirected[change.Path].Exists()
-	})
 	unstaged, err := t.top.unstaged(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -82,6 +82,9 @@ func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit
 		return nil, nil, err
 	}
 	for _, path := range paths {
+		if slices.Contains(t.top.state.Submodules, path) { // see collectInside
+			continue
+		}
 		edit, err := t.readEdit(ctx, path, blobs[path])
 		if err != nil {
 			return nil, nil, err
@@ -111,7 +114,7 @@ func (t *Tree) readEdit(ctx context.Context, path string, blob git.Blob) (edit h
 		content, err = t.Repo().CheckedOut(ctx, path, blob)
 		edit.base = snapshot.NewFile(content, blob.Mode)
 	}
-	edit.after = t.top.leadBack(path, edit.base, edit.after)
+	edit.after, edit.unfit = t.top.leadBack(path, edit.base, edit.after)
 	edit.guarded = t.guardedAt(path)
 	edit.after.Private = len(edit.guarded) > 0
 	return edit, err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -37,7 +38,9 @@ type checkoutState struct {
 	Sparse     string   `json:"sparse"`     // a hash of the sparse checkout's patterns, or ""
 	Placed     []string `json:"placed"`     // the links and copies that git does not track
 	Submodules []string `json:"submodules"` // those that were checked out
-	Pointers   []string `json:"pointers"`   // see isPointer
+	Pointers   []string `json:"pointers"`   // see findPointers
+	// SoughtRoots are the paths to the shared tree that Pointers were looked for by.
+	SoughtRoots []string `json:"sought_roots"`
 }
 
 // savedIndex is the index as the last fill left it.
@@ -152,6 +155,7 @@ func (c *checkout) staying(wanted placements) git.PathSet {
 }
 
 func (c *checkout) checkOut(ctx context.Context, commit string) error {
+	pointersKnown := c.tree.trusted && slices.Equal(c.state.SoughtRoots, c.tree.paths.roots)
 	if c.dirty || commit != c.state.Commit {
 		changes, known := c.differences(ctx, commit)
 		// Only read-tree knows what a sparse checkout leaves out.
@@ -160,10 +164,13 @@ func (c *checkout) checkOut(ctx context.Context, commit string) error {
 				return err
 			}
 		}
-		if !known || !c.tree.trusted || changesPointers(changes) {
-			if err := c.findPointers(ctx); err != nil {
-				return err
-			}
+		if pointersKnown = pointersKnown && known; pointersKnown {
+			c.updatePointers(git.ChangedPaths(changes))
+		}
+	}
+	if !pointersKnown {
+		if err := c.findPointers(ctx); err != nil {
+			return err
 		}
 	}
 	c.state.Commit = commit

@@ -87,6 +87,10 @@ func (c *checkout) holdsAsOnDisk(file string) bool {
 	here, there := c.repo.Abs(file), c.shared.Abs(file)
 	ours, _ := os.Lstat(here)
 	theirs, _ := os.Lstat(there)
+	if version, found := c.redirected[file]; found && theirs != nil && theirs.Mode().IsRegular() {
+		content, _ := os.ReadFile(there) // if it cannot be read, it differs
+		return snapshot.NewFile(c.tree.paths.rewriteTracked(path.Join(c.path, file), content), version.Mode).Version == version
+	}
 	if ours == nil || theirs == nil || ours.Size() != theirs.Size() || theirs.IsDir() {
 		return ours == nil && theirs == nil
 	}

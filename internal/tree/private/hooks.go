@@ -11,6 +11,8 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/config"
 )
 
 // Effects is what hooks did in a tree. It outlasts the tree's Release, and the checkout has none of it until BringBack.
@@ -23,6 +25,9 @@ type Effects struct {
 	committing bool
 	edits      []hookEdit
 	refs       []madeRef
+	gitFiles   []gitFileEdit
+	inside     []*Effects // those in each submodule
+	dropped    []string   // what stays in the private tree, each worded to follow "the hook's"
 }
 
 // RunHooks calls run, which runs an event's hooks in the tree. It returns what they did, whether or not they passed.
@@ -36,16 +41,24 @@ func (t *Tree) RunHooks(ctx context.Context, event string, content Content, run 
 	if err != nil {
 		return effects, err
 	}
+	gitFileEdits, err := t.lendGitFiles(ctx)
+	if err != nil {
+		return effects, err
+	}
 	runErr := run()
 	if errors.Is(runErr, proc.ErrInterrupted) { // a file may be half written
 		return effects, runErr
 	}
-	if effects.edits, effects.Staged, err = t.collectEdits(ctx, content, runErr == nil); err == nil {
-		effects.refs, err = t.collectRefs(ctx, refs, content.Branch)
+	if effects.edits, effects.Staged, err = t.collectEdits(ctx, event, content, runErr == nil); err == nil {
+		err = effects.collectRefs(ctx, refs, content.Branch)
+	}
+	if err == nil {
+		err = effects.collectInside(ctx, runErr == nil)
 	}
 	if err != nil {
 		return &Effects{}, cmp.Or(runErr, err)
 	}
+	effects.gitFiles = gitFileEdits()
 	runErr = cmp.Or(runErr, t.refuseHiddenEdits(event, effects.edits))
 	effects.committing = runErr == nil && content.Committing
 	return effects, runErr
@@ -55,7 +68,9 @@ func (t *Tree) RunHooks(ctx context.Context, event string, content Content, run 
 func (e *Effects) MayName(id string) bool {
 	return len(e.refs) > 0 || slices.ContainsFunc(e.edits, func(edit hookEdit) bool {
 		return bytes.Contains(edit.after.Content, []byte(id))
-	})
+	}) || slices.ContainsFunc(e.gitFiles, func(edit gitFileEdit) bool {
+		return bytes.Contains(edit.after[edit.name], []byte(id))
+	}) || slices.ContainsFunc(e.inside, func(inner *Effects) bool { return inner.MayName(id) })
 }
 
 // BringBack merges the hooks' edits into the shared tree, and makes their refs there.
@@ -71,7 +86,26 @@ func (e *Effects) BringBack(ctx context.Context) error {
 			e.tree.w.Console.Warn("the %s hook's %s was not brought back: %v", e.event, text.Name(ref.name), err)
 		}
 	}
+	for _, edit := range e.gitFiles {
+		if err := edit.makeIn(e.tree.w.Repo.Dir); err != nil {
+			e.tree.w.Console.Warn("the %s hook's change to %s in the git directory was not brought back: %v",
+				e.event, text.Name(edit.name), err)
+		}
+	}
+	for _, what := range e.dropped {
+		e.tree.w.Console.Warn("the %s hook's %s was not brought back from the private tree", e.event, what)
+	}
+	for _, inner := range e.inside {
+		if err := inner.BringBack(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// OfferSharedTree is the way out for a hook that cannot do its work in a private tree.
+func OfferSharedTree(w *workspace.Workspace) string {
+	return "or have hooks run in the shared tree: " + w.Paths.Offer("set", config.FileName) + " hooks.tree shared"
 }
 
 // Settings returns git's configuration, with core.hooksPath as it is in the tree.

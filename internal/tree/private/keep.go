@@ -120,8 +120,12 @@ func (t *Tree) readKept(ctx context.Context, file string, blob git.Blob) (hookEd
 
 func (t *Tree) refuseToKeep(edit hookEdit, cause error) error {
 	name := t.w.Paths.Shown(edit.path)
-	return failure.New(failure.Conflict, "the command's change to %s cannot be kept: %w", name, cause).
-		WithOutcome("nothing was changed").About(edit.path).
+	problem := failure.New(failure.Conflict, "the command's change to %s cannot be kept: %w", name, cause).
+		WithOutcome("nothing was changed").About(edit.path)
+	if edit.unfit != nil {
+		return problem.Fix("make that file in the checkout: cotenant run -- COMMAND")
+	}
+	return problem.
 		Show(lines.Unified(name, name+" (after the command)", edit.base.Content, edit.after.Content,
 			failure.LongestDiff)).
 		Fix("run it on top of those lines, naming your other files too: %s FILE... -- COMMAND",

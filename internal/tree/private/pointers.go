@@ -2,59 +2,71 @@ package private
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A pointer is a tracked link or settings file, which may hold the shared tree's absolute path. On disk it is made to
-// lead into the private tree. git there is told not to look at it, so that change is never staged or brought back.
+// A pointer is a tracked link, or a tracked text file that holds the shared tree's absolute path. On disk it is made
+// to lead into the private tree. git there is told not to look at it, so that change is never staged or brought back.
 // What a command then does to it is found by its content.
 
-// manifests can name a directory from which code is loaded.
-var manifests = []string{
-	"go.work", "go.mod", "package.json", "tsconfig.json", "Cargo.toml", "pyproject.toml", "requirements.txt",
-}
-
-func isPointer(file string, blob git.Blob) bool {
-	name := path.Base(file)
-	isSettings := slices.Contains(manifests, name) || strings.HasPrefix(name, ".env")
-	return blob.Mode == git.ModeSymlink || blob.IsFile() && isSettings
-}
-
-// findPointers lists the index's pointers. That reads all of it, so the list is kept between uses.
+// findPointers follows a checkout, and reads every tracked file. The list is kept between uses.
 func (c *checkout) findPointers(ctx context.Context) error {
 	blobs, err := c.repo.IndexBlobs(ctx)
-	c.state.Pointers = nil
-	for file, blob := range blobs {
-		if isPointer(file, blob) {
-			c.state.Pointers = append(c.state.Pointers, file)
-		}
-	}
+	c.state.Pointers = c.pointersAmong(slices.Collect(maps.Keys(blobs)))
+	c.state.SoughtRoots = slices.Clone(c.tree.paths.roots)
 	return err
 }
 
-func changesPointers(changes []git.Change) bool {
-	return slices.ContainsFunc(changes, func(change git.Change) bool {
-		return isPointer(change.Path, change.Old) || isPointer(change.Path, change.New)
-	})
+// updatePointers follows a checkout that changed only some files, and reads only those.
+func (c *checkout) updatePointers(changed []string) {
+	isChanged := git.NewPathSet(changed)
+	unchanged := slices.DeleteFunc(c.state.Pointers, func(file string) bool { return isChanged[file] })
+	c.state.Pointers = append(unchanged, c.pointersAmong(changed)...)
 }
+
+func (c *checkout) pointersAmong(files []string) []string {
+	found := make([]string, len(files))
+	lists.InParallel(len(files), func(i int) {
+		if c.isPointer(files[i]) {
+			found[i] = files[i]
+		}
+	})
+	return slices.DeleteFunc(found, func(file string) bool { return file == "" })
+}
+
+func (c *checkout) isPointer(file string) bool {
+	name := c.repo.Abs(file)
+	info, err := os.Lstat(name) // a sparse checkout may lack it
+	if err != nil || !info.Mode().IsRegular() || info.Size() > replica.LargestText {
+		return isLink(name)
+	}
+	content, err := os.ReadFile(name)
+	return err != nil || !isBinary(content) && (isYarnMap(file) || c.tree.paths.namesSharedTree(content))
+}
+
+func isBinary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }
 
 // redirectPointers follows a checkout. The next use finds the files changed, and checks them out again.
 func (c *checkout) redirectPointers(ctx context.Context) error {
 	c.redirected = map[string]snapshot.Version{}
 	for _, file := range c.state.Pointers {
-		changed, err := c.tree.redirect(path.Join(c.path, file), c.repo.Abs(file))
+		whole := path.Join(c.path, file)
+		// A path in a ledger says where something once happened, and hooks must be able to add to one.
+		if c.tree.w.Config.Files.Ledgers.Match(whole) || !c.isReachable(file) {
+			continue
+		}
+		changed, err := c.tree.redirect(whole, c.repo.Abs(file))
 		if changed && err == nil {
 			var now snapshot.File
 			now, err = snapshot.Read(c.repo.Abs(file))
@@ -65,6 +77,20 @@ func (c *checkout) redirectPointers(ctx context.Context) error {
 		}
 	}
 	return c.freezePointers(ctx)
+}
+
+func (t *Tree) redirect(whole, name string) (changed bool, err error) {
+	if target, err := os.Readlink(name); err == nil {
+		if !filepath.IsAbs(target) || t.paths.lead(target) == target {
+			return false, nil
+		}
+		return true, link(t.paths.lead(target), name)
+	}
+	content, err := os.ReadFile(name)
+	if rewritten := t.paths.rewriteTracked(whole, content); err == nil && !bytes.Equal(rewritten, content) {
+		return true, os.WriteFile(name, rewritten, 0o600)
+	}
+	return false, err
 }
 
 func (c *checkout) freezePointers(ctx context.Context) error {
@@ -79,33 +105,11 @@ func (c *checkout) editedPointers() []string {
 	})
 }
 
-// leadBack returns what a command made of a file, with the private tree's paths leading to the shared tree again.
-// A line that it left alone is as in base, by whichever name that calls the shared tree.
-func (c *checkout) leadBack(file string, base, after snapshot.File) snapshot.File {
-	paths := c.tree.paths
-	if version, found := c.redirected[file]; found && after.Version == version {
-		return base
-	}
-	isBinary := bytes.IndexByte(after.Content, 0) >= 0 // and would break if its length changed
-	if isBinary || paths.rewriteBack(string(after.Content)) == string(after.Content) {
-		return after
-	}
-	originals := map[string]string{}
-	for line := range strings.Lines(string(base.Content)) {
-		originals[paths.rewrite(line)] = line
-	}
-	var content []byte
-	for line := range strings.Lines(string(after.Content)) {
-		content = append(content, cmp.Or(originals[line], paths.rewriteBack(line))...)
-	}
-	return snapshot.NewFile(content, after.Mode)
-}
-
-// refuseHiddenEdits fails hooks that passed and changed a redirected file. git did not show them that change, so
-// neither their git add nor their git diff --exit-code has worked.
+// refuseHiddenEdits fails hooks that passed and changed a redirected file without staging it. git did not show them
+// that change, so neither their git add nor their git diff --exit-code has worked.
 func (t *Tree) refuseHiddenEdits(event string, edits []hookEdit) error {
 	for _, edit := range edits {
-		if _, hidden := t.top.redirected[edit.path]; hidden {
+		if _, hidden := t.top.redirected[edit.path]; hidden && !edit.staged {
 			return failure.New(failure.General,
 				"the %s hook changed %s, which git does not watch in a private tree as it holds the checkout's path",
 				event, t.w.Paths.Shown(edit.path)).About(edit.path).
@@ -114,18 +118,4 @@ func (t *Tree) refuseHiddenEdits(event string, edits []hookEdit) error {
 		}
 	}
 	return nil
-}
-
-func (t *Tree) redirect(whole, name string) (changed bool, err error) {
-	if target, err := os.Readlink(name); err == nil {
-		if !filepath.IsAbs(target) || t.paths.lead(target) == target {
-			return false, nil
-		}
-		return true, link(t.paths.lead(target), name)
-	}
-	content, _ := os.ReadFile(name) // a sparse checkout may lack it
-	if rewritten := t.paths.rewriteFile(whole, content); !bytes.Equal(rewritten, content) {
-		return true, os.WriteFile(name, rewritten, 0o600)
-	}
-	return false, nil
 }

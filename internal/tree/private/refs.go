@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // A madeRef is a ref that hooks made or moved in a private tree.
@@ -27,25 +29,29 @@ func (t *Tree) listRefs(ctx context.Context) (map[string]string, error) {
 	return refs, err
 }
 
-// collectRefs lists the refs that hooks have made since before, and copies their objects to the shared repository.
-// The stash stays behind, and so does the move of a branch, which somebody may have checked out.
-func (t *Tree) collectRefs(ctx context.Context, before map[string]string, checkedOut string) ([]madeRef, error) {
+// collectRefs finds the refs that hooks have made since before, and copies their objects to the shared repository.
+// The stash stays behind, and so do a deletion and the move of a branch, which somebody may have checked out.
+func (e *Effects) collectRefs(ctx context.Context, before map[string]string, checkedOut string) error {
+	t := e.tree
 	after, err := t.listRefs(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var made []madeRef
 	var wanted strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(after)) {
+	for _, name := range lists.Distinct(slices.AppendSeq(slices.Collect(maps.Keys(after)), maps.Keys(before))) {
 		branch, isBranch := strings.CutPrefix(name, "refs/heads/")
 		movesBranch := isBranch && (before[name] != "" || branch == checkedOut)
-		if after[name] != before[name] && name != "refs/stash" && !movesBranch {
-			made = append(made, madeRef{name, before[name], after[name]})
+		switch {
+		case after[name] == before[name], name == "refs/stash": // what was stashed there is still in the checkout
+		case movesBranch, after[name] == "":
+			e.dropped = append(e.dropped, "change to "+text.Name(name))
+		default:
+			e.refs = append(e.refs, madeRef{name, before[name], after[name]})
 			wanted.WriteString(after[name] + "\n")
 		}
 	}
-	if len(made) == 0 {
-		return nil, nil
+	if len(e.refs) == 0 {
+		return nil
 	}
 	for _, id := range before {
 		wanted.WriteString("^" + id + "\n")
@@ -53,9 +59,9 @@ func (t *Tree) collectRefs(ctx context.Context, before map[string]string, checke
 	pack, err := t.Repo().Git("pack-objects", "--quiet", "--stdout", "--revs", "--local", "--window=0").
 		Input([]byte(wanted.String())).Output(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return made, t.w.Repo.Git("unpack-objects", "-q").Input(pack).Run(ctx)
+	return t.w.Repo.Git("unpack-objects", "-q").Input(pack).Run(ctx)
 }
 
 // makeIn fails if somebody has given the ref another value meanwhile.

@@ -75,7 +75,7 @@ func (r *rewriter) learn(text string) {
 
 func (r *rewriter) rewrite(text string) string {
 	for _, spelt := range r.spellings {
-		text = r.respell(text, spelt)
+		text = respell(text, spelt, r.moves)
 	}
 	return text
 }
@@ -85,10 +85,22 @@ func (r *rewriter) rewriteBack(text string) string {
 	for _, spelt := range r.spellings { // those of the real root come first
 		text = strings.ReplaceAll(text, spelt.private, spelt.shared)
 	}
+	// The private root ends in the shared one, and what lies around that is linked below the same prefix.
+	if prefix, found := strings.CutSuffix(r.private, r.roots[0]); found {
+		text = strings.ReplaceAll(text, prefix+"/", "/")
+	}
 	return text
 }
 
-func (r *rewriter) respell(text string, spelt spelling) string {
+// namesSharedTree reports whether a text holds a path into the shared tree.
+func (r *rewriter) namesSharedTree(content []byte) bool {
+	return slices.ContainsFunc(r.spellings, func(spelt spelling) bool {
+		return bytes.Contains(content, []byte(spelt.shared))
+	})
+}
+
+// respell replaces the shared root in each path for which moves, given the text after that root, says so.
+func respell(text string, spelt spelling, moves func(afterRoot string) bool) string {
 	var out strings.Builder
 	copied := 0
 	for from := 0; ; {
@@ -97,7 +109,7 @@ func (r *rewriter) respell(text string, spelt spelling) string {
 			return out.String() + text[copied:]
 		}
 		start, end := from+at, from+at+len(spelt.shared)
-		if from = end; startsPath(text[:start]) && endsName(text[end:]) && !r.staysShared(text[end:]) {
+		if from = end; startsPath(text[:start]) && endsName(text[end:]) && moves(text[end:]) {
 			out.WriteString(text[copied:start] + spelt.private)
 			copied = end
 		}
@@ -125,9 +137,9 @@ func isInName(char rune, punctuation string) bool {
 	return unicode.IsLetter(char) || unicode.IsNumber(char) || strings.ContainsRune(punctuation, char)
 }
 
-// staysShared reports whether the text that follows the root starts with one of the unchanged paths.
-func (r *rewriter) staysShared(afterRoot string) bool {
-	return slices.ContainsFunc(r.unchanged, func(file string) bool {
+// moves reports whether the text that follows the root starts with none of the unchanged paths.
+func (r *rewriter) moves(afterRoot string) bool {
+	return !slices.ContainsFunc(r.unchanged, func(file string) bool {
 		rest, found := strings.CutPrefix(filepath.ToSlash(afterRoot), "/"+file)
 		return found && (rest == "" || strings.ContainsAny(rest[:1], "/:; \t\n\"'"))
 	})
@@ -139,13 +151,31 @@ func (r *rewriter) rewriteFile(file string, content []byte) []byte {
 		content = r.rewriteYarnMap(file, content)
 	}
 	for _, spelt := range r.spellings {
-		// A root such as /app is also a route, or the end of another path, in code and data that never heard of it.
-		ambiguous := strings.LastIndexByte(spelt.shared, '/') == 0
-		if bytes.Contains(content, []byte(spelt.shared)) && (!ambiguous || isSettings(file, len(content))) {
-			content = []byte(r.respell(string(content), spelt))
+		if bytes.Contains(content, []byte(spelt.shared)) && (!spelt.isAmbiguous() || isSettings(file, len(content))) {
+			content = []byte(respell(string(content), spelt, r.moves))
 		}
 	}
 	return content
+}
+
+// isAmbiguous reports whether a root, such as /app, is also a route in code and data that never heard of it.
+func (s spelling) isAmbiguous() bool { return strings.LastIndexByte(s.shared, '/') == 0 }
+
+// rewriteTracked is rewriteFile for the project's own files. In its code, an ambiguous root is taken for the shared
+// tree where the next name is one that the shared tree has.
+func (r *rewriter) rewriteTracked(file string, content []byte) []byte {
+	text := string(r.rewriteFile(file, content))
+	leadsSomewhere := func(afterRoot string) bool {
+		rest, found := strings.CutPrefix(afterRoot, "/")
+		name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, func(char rune) bool { return isInName(char, "_.+@-") }))]
+		return found && name != "" && disk.Exists(filepath.Join(r.roots[0], name)) && r.moves(afterRoot)
+	}
+	for _, spelt := range r.spellings {
+		if spelt.isAmbiguous() {
+			text = respell(text, spelt, leadsSomewhere)
+		}
+	}
+	return []byte(text)
 }
 
 // largestSettings is the size above which a file outside the dependencies is taken for data.
@@ -156,7 +186,8 @@ func isSettings(file string, size int) bool {
 	parts := strings.Split(file, "/")
 	name, dirs := parts[len(parts)-1], parts[:len(parts)-1]
 	if !slices.ContainsFunc(dirs, packagers.HoldsDependencies) {
-		return size <= largestSettings && !codeExtensions()[filepath.Ext(name)]
+		extension := filepath.Ext(name) // a snapshot holds what code has printed
+		return size <= largestSettings && !codeExtensions()[extension] && extension != ".snap"
 	}
 	switch dirs[len(dirs)-1] {
 	case ".bin", ".bundle", ".direnv":

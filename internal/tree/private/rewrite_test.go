@@ -1,6 +1,8 @@
 package private
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -42,6 +44,18 @@ func TestAShortRootIsRewrittenOnlyInSettings(t *testing.T) {
 		if got := strings.Contains(string(paths.rewriteFile(file, []byte(`x = "/app/y"`))), "/private/y"); got != want {
 			t.Errorf("%s: rewritten is %v, want %v", file, got, want)
 		}
+	}
+}
+
+func TestAShortRootInTrackedCodeIsRewrittenWhereItLeadsToSomething(t *testing.T) {
+	paths := newRewriter("/app", "/private")
+	paths.roots[0] = t.TempDir() // stands for /app on disk
+	if err := os.Mkdir(filepath.Join(paths.roots[0], "data"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	got := string(paths.rewriteTracked("main.py", []byte(`open("/app/data/x"); route("/app/login"); route("/app")`)))
+	if want := `open("/private/data/x"); route("/app/login"); route("/app")`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

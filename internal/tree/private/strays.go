@@ -98,6 +98,7 @@ func (c *checkout) settledTime(dir string) int64 {
 // A repository that it made is one entry.
 func (c *checkout) unstaged(ctx context.Context) ([]git.Entry, error) {
 	touched, touchedErr := c.repo.Touched(ctx)
+	touched = append(touched, c.editedPointers()...) // one may have become a directory
 	strays, err := c.strays(ctx, func(file string) bool { return slices.Contains(c.state.Placed, file) })
 	if err := cmp.Or(touchedErr, err); err != nil || len(touched)+len(strays) == 0 {
 		return nil, err

@@ -70,3 +70,36 @@ func (c *checkout) fillSubmodule(ctx context.Context, name, commit string) error
 	c.submodules = append(c.submodules, inner)
 	return inner.fill(ctx, Content{Parent: commit, Shared: status})
 }
+
+// within returns the tree as if a submodule's checkout were all of it. It serves only to bring changes back.
+func (t *Tree) within(inner *checkout) *Tree {
+	return &Tree{w: t.w.In(inner.shared), paths: t.paths, top: inner}
+}
+
+// collectInside finds what hooks did in the submodules. It fails if the commit would take the move of one, as the
+// shared submodule would stay where it is, and may lack that commit.
+func (e *Effects) collectInside(ctx context.Context, passed bool) error {
+	t := e.tree
+	for _, inner := range t.top.submodules {
+		name := t.top.inner(inner.path)
+		if head, _ := inner.repo.Head(ctx); head != inner.state.Commit {
+			if slices.ContainsFunc(e.Staged, func(change git.Change) bool { return change.Path == name && change.New.Exists() }) {
+				return failure.New(failure.Conflict, "the %s hook moved the submodule %s, but only in its private tree",
+					e.event, t.w.Paths.Shown(name)).About(name).
+					Fix("move it yourself, and commit it with the rest").Fix("%s", OfferSharedTree(t.w))
+			}
+			e.dropped = append(e.dropped, "move of the submodule "+t.w.Paths.Shown(name))
+			continue
+		}
+		there := &Effects{tree: t.within(inner), event: e.event}
+		var err error
+		if there.edits, _, err = there.tree.collectEdits(ctx, e.event, Content{Parent: inner.state.Commit}, passed); err != nil {
+			return err
+		}
+		if err := there.collectInside(ctx, passed); err != nil {
+			return err
+		}
+		e.inside = append(e.inside, there)
+	}
+	return nil
+}
