@@ -196,6 +196,7 @@ func explainFailedTry(
 		problem.Show("  it ran without the uncommitted changes to " + names + "\n")
 	}
 	problem.Show(tree.DescribeUnshared())
+	tree.ExplainMisfits(problem)
 	if len(command) > 200 {
 		command = "COMMAND"
 	}

@@ -128,6 +128,7 @@ func (s *Site) explainPrivateFailure(ctx context.Context, tree *private.Tree, fa
 		problem.Show("\n")
 	}
 	problem.Fix("fix what it reported, or commit first what it depends on, then run the same command again")
+	tree.ExplainMisfits(problem)
 	if missing := tree.DescribeUnshared(); missing != "" {
 		problem.Show(missing).Fix("%s", private.OfferSharedTree(s.w))
 	}

@@ -116,6 +116,9 @@ func (c *checkout) fill(ctx context.Context, content Content) error {
 	if err := c.checkOut(ctx, commit); err != nil {
 		return err
 	}
+	if err := c.omitOthersPackages(ctx, wanted, content.Shared); err != nil {
+		return err
+	}
 	if c.path == "." {
 		if err := c.tree.checkSetup(ctx); err != nil {
 			return err

@@ -68,10 +68,12 @@ func (c *checkout) place(ctx context.Context, wanted placements, othersBegan ear
 	if err != nil {
 		return err
 	}
-	outcome, err := t.copy(ctx, manifest, roots, injected.leaving(t.choose))
+	choose, omitted := c.withoutOthersOutput(injected.leaving(t.choose), othersBegan)
+	outcome, err := t.copy(ctx, manifest, roots, choose)
 	if err != nil {
 		return err
 	}
+	t.unshared = append(t.unshared, omitted()...)
 	t.copiedSize += outcome.Size
 	t.grown = t.grown || len(outcome.Renewed) > 0
 	for _, left := range outcome.LeftOut {

@@ -2,7 +2,6 @@ package private
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"io/fs"
 	"maps"
@@ -10,11 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/git"
 )
 
 // Some installers copy a package out of a directory of the checkout, with whatever uncommitted work was in it.
@@ -83,13 +81,9 @@ func (c *checkout) omitPythonBuilds(wanted placements, othersBegan earliest) err
 		if placed.kind != dependencies || c.isPrepared(environment) {
 			continue
 		}
-		for _, pattern := range []string{"lib/python*", "lib/pypy*", "Lib"} {
-			pattern += "/site-packages/*.dist-info/direct_url.json"
-			origins, _ := fs.Glob(os.DirFS(c.shared.Abs(environment)), pattern)
-			for _, origin := range origins {
-				if err := c.omitIfNewer(path.Join(environment, origin), othersBegan); err != nil {
-					return err
-				}
+		for _, metadata := range packagers.PythonMetadata(os.DirFS(c.shared.Root), environment) {
+			if err := c.omitIfNewer(metadata+"/direct_url.json", othersBegan); err != nil {
+				return err
 			}
 		}
 	}
@@ -107,17 +101,9 @@ func (c *checkout) omitIfNewer(originFile string, othersBegan earliest) error {
 	if err != nil || disk.FingerprintOf(info).Written().Before(began) {
 		return err
 	}
-	t, metadata := c.tree, path.Dir(originFile)
-	listed, _ := os.ReadFile(c.shared.Abs(metadata + "/RECORD")) // it is missing while the package is being removed
-	rows, err := csv.NewReader(bytes.NewReader(listed)).ReadAll()
-	if t.omitted == nil {
-		t.omitted = git.PathSet{}
-	}
-	for _, row := range slices.Concat(rows, [][]string{{path.Base(metadata)}}) {
-		t.omitted[path.Join(c.path, path.Dir(metadata), row[0])] = true
-	}
-	t.unshared = append(t.unshared, path.Join(c.path, metadata))
-	return err
+	metadata := path.Dir(originFile)
+	c.tree.unshared = append(c.tree.unshared, path.Join(c.path, metadata))
+	return c.omitPythonPackage(metadata)
 }
 
 // builtFrom returns the directory of the checkout that a Python package is a copy of.

@@ -115,8 +115,10 @@ func has(dir string, anyOf ...string) bool {
 func isWorkingState(name string, info fs.FileInfo) bool {
 	base := filepath.Base(name)
 	return ownNames()[base] || !info.IsDir() && ownExtensions()[filepath.Ext(base)] ||
-		strings.HasPrefix(base, "bazel-") || isCache(name) || has(name, "CMakeCache.txt", "meson-private")
+		strings.HasPrefix(base, "bazel-") || isCache(name) || isBuildDir(name)
 }
+
+func isBuildDir(name string) bool { return has(name, "CMakeCache.txt", "meson-private") }
 
 // isCache reports whether a file or directory calls itself a cache, by its name or by the standard tag.
 // uv tags an environment too, which may hold a build of the project.

@@ -29,8 +29,8 @@ type placements map[string]placement
 // candidates lists what a checkout may take from the shared tree, whatever its commit.
 func (c *checkout) candidates(shared *git.Status) placements {
 	wanted := placements{}
-	for _, entry := range shared.Entries {
-		if entry.Ignored && !replica.IsCompanion(c.shared.Abs(entry.Path)) {
+	for _, entry := range ignoredIn(c.shared, shared) {
+		if !replica.IsCompanion(c.shared.Abs(entry.Path)) {
 			c.consider(entry.Path, wanted)
 		}
 	}
@@ -47,6 +47,24 @@ func (c *checkout) candidates(shared *git.Status) placements {
 		wanted[file] = placement{kind: data, hookFile: true}
 	}
 	return wanted
+}
+
+// ignoredIn lists a repository's ignored paths. git lists the parts of a directory that ignores itself, as an
+// environment or a cache may, and none of those says what it is. Such a directory is one entry here.
+func ignoredIn(repo *git.Repo, status *git.Status) []git.Entry {
+	ignored := lists.Filter(status.Entries, func(entry git.Entry) bool { return entry.Ignored })
+	wholes := git.PathSet{}
+	for _, entry := range ignored {
+		if dir := path.Dir(entry.Path); dir != "." && path.Base(entry.Path) == ".gitignore" &&
+			(holdsDependencies(repo, dir) || isCache(repo.Abs(dir)) || isBuildDir(repo.Abs(dir))) {
+			wholes[dir] = true
+		}
+	}
+	ignored = slices.DeleteFunc(ignored, func(entry git.Entry) bool { return wholes.Covers(entry.Path) })
+	for dir := range wholes {
+		ignored = append(ignored, git.Entry{Path: dir, Ignored: true, Directory: true})
+	}
+	return ignored
 }
 
 func (c *checkout) consider(file string, wanted placements) {

@@ -22,7 +22,7 @@ import (
 
 // A preparation is what is stored of the last run of try.setup.
 type preparation struct {
-	Key string `json:"key"` // a hash of the command and the lock files
+	Key string `json:"key"` // a hash of the command, the lock files and the packages left out
 	// OnChanges says that the tree held uncommitted changes, which what was made may hold too.
 	OnChanges bool               `json:"on_changes,omitempty"`
 	Made      map[string]digests `json:"made,omitempty"`
@@ -75,7 +75,8 @@ func (t *Tree) setupKey(ctx context.Context) (string, error) {
 		}
 	}
 	slices.Sort(locks)
-	return record.Name(fmt.Sprintf("%q %q", t.w.Config.Try.Setup, locks)), err
+	// What it made in a copy that lacked some packages must not stay once the tree is to have them.
+	return record.Name(fmt.Sprintf("%q %q %q", t.w.Config.Try.Setup, locks, t.misfits)), err
 }
 
 func (t *Tree) digestsOf(file string) digests {
@@ -123,10 +124,7 @@ func (t *Tree) ignoredDigests(ctx context.Context) (map[string]digests, error) {
 		return nil, err
 	}
 	found := map[string]digests{}
-	for _, entry := range status.Entries {
-		if !entry.Ignored {
-			continue
-		}
+	for _, entry := range ignoredIn(t.Repo(), status) {
 		kind, _ := t.top.kindOf(t.Repo(), entry.Path)
 		if kind != own && kind != linked || t.w.Config.Try.Private.MatchEntry(entry.Path, entry.Directory) {
 			found[entry.Path] = t.digestsOf(entry.Path)

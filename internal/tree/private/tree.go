@@ -45,6 +45,7 @@ type filling struct {
 	unshared   []string    // the shared tree's ignored paths that the tree lacks
 	tooLarge   []string    // the data among them
 	omitted    git.PathSet // among the dependencies, the files that may hold a neighbour's work
+	misfits    []misfit
 	unreadable []replica.LeftOut
 	pnpmStores []string // one for each of pnpm's installations
 	dataSize   int64    // of the data and generated code that it takes

@@ -1,0 +1,142 @@
+package packagers
+
+import (
+	"path"
+	"slices"
+
+	"github.com/cotenant/cotenant/internal/system/lists"
+)
+
+// Versions has the contents of a manifest or a lock file. A missing one is nil.
+type Versions struct {
+	Path string
+	// Wanted is the content to be served. OnDisk is the one that packages were installed for, and Committed is HEAD's.
+	Wanted, OnDisk, Committed []byte
+}
+
+// A Difference is what uncommitted changes ask of an installation, beyond the wanted manifests and lock file.
+type Difference struct {
+	declared []string                 // the names in the wanted manifests
+	added    map[string][]string      // the directories of the manifests that gained each name
+	changed  map[string][]Requirement // the wanted requirements that the changes replace, by name
+	pinned   Pins                     // by the wanted lock file or the committed one
+	settled  Pins                     // by both of those
+	gained   Pins                     // by the lock file on disk alone
+	lost     bool                     // something wanted is no longer asked for on disk
+	// hoists says that every package can be imported from anywhere. Otherwise a link is there for one manifest.
+	hoists bool
+	// lockIsBroken says that the one on disk cannot be read, as during a merge, so it may have pinned anything.
+	lockIsBroken bool
+}
+
+// Compare takes the manifests and the lock files that one installation follows.
+func Compare(files []Versions) *Difference {
+	d := &Difference{
+		added: map[string][]string{}, changed: map[string][]Requirement{},
+		pinned: Pins{}, settled: Pins{}, gained: Pins{},
+	}
+	for _, file := range files {
+		if Of(file.Path) != nil {
+			d.compareLock(file)
+		} else {
+			d.compareManifest(file)
+		}
+	}
+	return d
+}
+
+func (d *Difference) compareManifest(file Versions) {
+	wanted, onDisk := Declared(file.Path, file.Wanted), Declared(file.Path, file.OnDisk)
+	committed := Declared(file.Path, file.Committed)
+	for _, own := range wanted {
+		d.declared = append(d.declared, own.Name)
+		d.lost = d.lost || !slices.Contains(onDisk, own) && slices.Contains(committed, own)
+	}
+	for _, theirs := range onDisk {
+		if slices.Contains(wanted, theirs) || slices.Contains(committed, theirs) {
+			continue
+		}
+		if own := lists.Filter(wanted, func(own Requirement) bool { return own.Name == theirs.Name }); len(own) > 0 {
+			d.changed[theirs.Name] = append(d.changed[theirs.Name], own...)
+		} else {
+			d.added[theirs.Name] = append(d.added[theirs.Name], path.Dir(file.Path))
+		}
+	}
+}
+
+func (d *Difference) compareLock(file Versions) {
+	wanted, onDisk := Pinned(file.Path, file.Wanted), Pinned(file.Path, file.OnDisk)
+	committed := Pinned(file.Path, file.Committed)
+	d.lockIsBroken = d.lockIsBroken || onDisk == nil && file.OnDisk != nil && wanted != nil
+	d.hoists = d.hoists || slices.Contains([]string{"package-lock.json", "yarn.lock"}, path.Base(file.Path))
+	for pin := range wanted {
+		d.pinned[pin], d.settled[pin] = true, d.settled[pin] || committed[pin]
+		d.lost = d.lost || committed[pin] && !onDisk[pin]
+	}
+	for pin := range onDisk {
+		if committed[pin] {
+			d.pinned[pin] = true
+		} else if !wanted[pin] {
+			d.gained[pin] = true
+		}
+	}
+}
+
+// Adds reports whether the changes ask for any package or version that is not wanted.
+func (d *Difference) Adds() bool {
+	return len(d.added)+len(d.changed)+len(d.gained) > 0 || d.lockIsBroken
+}
+
+// Removes reports whether the changes may have uninstalled a package or version that is wanted.
+func (d *Difference) Removes() bool { return d.lost }
+
+// Surplus picks the packages that are installed only for the changes.
+func (d *Difference) Surplus(installed []Installed) []Installed {
+	needs := map[string][]string{}
+	for _, one := range installed {
+		for name, some := range one.Needs {
+			needs[name] = append(needs[name], some...)
+		}
+	}
+	var addedNames, bystanders []string
+	for name := range d.added {
+		addedNames = append(addedNames, name)
+	}
+	theirs, wanted := reach(needs, addedNames), reach(needs, d.declared)
+	// A tool that no manifest names goes on working. The project's own package may already need what was added.
+	for _, one := range installed {
+		if !theirs[one.Name] && !one.IsLocal {
+			bystanders = append(bystanders, one.Name)
+		}
+	}
+	inUse := reach(needs, bystanders)
+	return lists.Filter(installed, func(one Installed) bool {
+		pin := one.Name + "@" + one.Version
+		switch {
+		case one.IsLink:
+			return !d.hoists && slices.ContainsFunc(d.added[one.Name], func(dir string) bool {
+				return one.Dir == path.Join(dir, "node_modules", one.Name)
+			})
+		case d.settled[pin]:
+			return false
+		case theirs[one.Name] && !wanted[one.Name] && (d.added[one.Name] != nil || !inUse[one.Name]):
+			return true // even if the wanted lock file has it, as that may be a later writer's
+		case d.pinned[pin], one.IsLocal:
+			return false
+		}
+		admits := func(own Requirement) bool { return own.Admits(one.Version) }
+		replaced := d.changed[one.Name] != nil && !slices.ContainsFunc(d.changed[one.Name], admits)
+		return d.gained[pin] || d.lockIsBroken || replaced
+	})
+}
+
+// reach returns some names with all that they need, directly or not.
+func reach(needs map[string][]string, from []string) map[string]bool {
+	reached := map[string]bool{}
+	for pending := slices.Clone(from); len(pending) > 0; pending = pending[1:] {
+		if name := pending[0]; !reached[name] {
+			reached[name], pending = true, append(pending, needs[name]...)
+		}
+	}
+	return reached
+}

@@ -1,0 +1,95 @@
+package packagers
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func TestDeclared(t *testing.T) {
+	for _, c := range []struct{ file, content, want string }{
+		{"package.json", "\ufeff" + `{"name": "x", "dependencies": {"a": "^1"}, "devDependencies": {"@s/b": "2"}}`, "@s/b 2, a ^1"},
+		{"requirements.txt", "# a note\r\nMy_Pkg[One, two]>=1 ; os_name == 'nt'\r\n-r other.txt\r\nb==2 \\\r\n  --hash=x\r\nc\r\n",
+			"b ==2, c , my-pkg >=1, my-pkg[one] , my-pkg[two] "},
+		{"pyproject.toml", "[project]\nname = 'x'\nkeywords = ['no']\ndependencies = ['a>1']\n[dependency-groups]\ndev = ['b']\n" +
+			"[tool.poetry.group.t.dependencies]\nc = '^3'\nd = {version = '4', extras = ['e']}", "a >1, b , c ^3, d 4, d[e] "},
+		{"Pipfile", "[packages]\nA = '*'", "a *"},
+		{"setup.py", `setup(install_requires=["a==1", 'b'])`, "a ==1, b "},
+		{"package.json", `{"dependencies": {`, ""},
+	} {
+		var got []string
+		for _, wanted := range Declared(c.file, []byte(c.content)) {
+			got = append(got, wanted.Name+" "+wanted.Versions)
+		}
+		if slices.Sort(got); strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: got %q, want %q", c.file, got, c.want)
+		}
+	}
+}
+
+func TestPinned(t *testing.T) {
+	for _, c := range []struct{ file, content, want string }{
+		{"package-lock.json", `{"packages": {"": {}, "node_modules/a/node_modules/@s/b": {"version": "1", "resolved": "x"}}}`, "@s/b@1"},
+		{"pnpm-lock.yaml", "packages:\n  '@s/b@1(c@2)': {}\n  /a@3: {}", "@s/b@1 a@3"},
+		{"yarn.lock", "\"@s/b@^1\", \"@s/b@1\":\r\n  version \"1.2\"\r\n\r\na@3:\r\n  version \"3\"\r\n", "@s/b@1.2 a@3"},
+		{"yarn.lock", "__metadata:\n  version: 8\n\n\"a@npm:^3\":\n  version: 3.1\n", "a@3.1"},
+		{"bun.lock", `{"packages": {"a/@s/b": ["@s/b@1", "", {}],}}`, "@s/b@1"},
+		{"poetry.lock", "[[package]]\nname = 'My.Pkg'\nversion = '1'", "my-pkg@1"},
+		{"Pipfile.lock", `{"_meta": {"pipfile-spec": 6}, "develop": {"a": {"version": "==1"}}}`, "a@1"},
+		{"composer.lock", `{"packages-dev": [{"name": "a/b", "version": "v1"}]}`, "a/b@v1"},
+	} {
+		if got := strings.Join(slices.Sorted(maps.Keys(Pinned(c.file, []byte(c.content)))), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.file, got, c.want)
+		}
+	}
+}
+
+func TestSurplus(t *testing.T) {
+	files := fstest.MapFS{}
+	for name, needs := range map[string][]string{
+		"web": {"core", `fast; extra == "speed"`}, "core": nil, "fast": nil,
+		"http": {"core", "certs", "text"}, "certs": nil, "text": nil, "linter": {"text"},
+	} {
+		metadata := "Name: " + name
+		for _, need := range needs {
+			metadata += "\nRequires-Dist: " + need
+		}
+		files["env/lib/python3/site-packages/"+name+"-2.dist-info/METADATA"] = &fstest.MapFile{Data: []byte(metadata)}
+	}
+	change := func(file, from, to string) Versions {
+		return Versions{Path: file, Wanted: []byte(from), Committed: []byte(from), OnDisk: []byte(to)}
+	}
+	list := func(from, to string) Versions { return change("requirements.txt", from, to) }
+	lock := func(from, to int) Versions {
+		const pin = "[[package]]\nname = 'core'\nversion = '%d'"
+		return change("uv.lock", fmt.Sprintf(pin, from), fmt.Sprintf(pin, to))
+	}
+	for name, c := range map[string]struct {
+		files []Versions
+		want  string
+	}{
+		"an addition, and what only it needs": {[]Versions{list("web", "web\nhttp")}, "certs http"},
+		"one that was needed already":         {[]Versions{list("web", "web\ncore")}, ""},
+		"one that only a stray tool needs":    {[]Versions{list("web", "web\ntext")}, "text"},
+		"an extra":                            {[]Versions{list("web", "web[speed]")}, "fast"},
+		"what a wanted extra needs":           {[]Versions{list("web[speed]", "web[speed]\nfast")}, ""},
+		"an upgrade":                          {[]Versions{list("web==1", "web==2")}, "web"},
+		"one that is not installed yet":       {[]Versions{list("web==2", "web==3")}, ""},
+		"an upgrade in the lock file":         {[]Versions{list("web", "web"), lock(1, 2)}, "core"},
+		"a range that the lock file keeps":    {[]Versions{list("core>1", "core>1.5"), lock(2, 2)}, ""},
+		"a committed addition": {
+			[]Versions{{Path: "requirements.txt", Wanted: []byte("web"), Committed: []byte("http"), OnDisk: []byte("http")}}, "",
+		},
+	} {
+		var got []string
+		for _, one := range Compare(c.files).Surplus(PythonPackages(files, "env")) {
+			got = append(got, one.Name)
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
