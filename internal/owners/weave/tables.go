@@ -1,35 +1,8 @@
 package weave
 
-import (
-	"iter"
-	"strings"
-
-	"github.com/cotenant/cotenant/internal/content/document"
-	"github.com/cotenant/cotenant/internal/system/text"
-)
+import "github.com/cotenant/cotenant/internal/content/document"
 
 // In TOML a line's meaning depends on the header above it, so right lines in a wrong place still parse.
-
-var tableHeader = text.Pattern(`^\[\[?([^\[\]=,]+)\]\]?\s*(?:#.*)?$`)
-
-// A tableEntry is a line that sets a key, with the table that it stands in. A header is one without a text.
-type tableEntry struct{ table, text string }
-
-func tableEntries(content []byte) iter.Seq[tableEntry] {
-	return func(yield func(tableEntry) bool) {
-		table := ""
-		for text := range strings.Lines(string(content)) {
-			if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") && tableHeader().MatchString(text) {
-				table, text = strings.ReplaceAll(tableHeader().FindStringSubmatch(text)[1], " ", ""), ""
-			} else if strings.HasPrefix(text, "#") || !strings.Contains(text, "=") {
-				continue
-			}
-			if !yield(tableEntry{table, text}) {
-				return
-			}
-		}
-	}
-}
 
 // checkTables refuses a result that has a key in another table than any stored content had it, unless that table
 // was only renamed.
@@ -37,14 +10,14 @@ func (w *Weave) checkTables(content []byte) *Tangle {
 	if document.FormatOf(w.path) != document.TOML {
 		return nil
 	}
-	unseen, tables := map[tableEntry]bool{}, map[string]bool{"": true}
-	for entry := range tableEntries(content) {
-		if tables[entry.table] = true; entry.text != "" {
+	unseen, tables := map[document.TOMLEntry]bool{}, map[string]bool{"": true}
+	for entry := range document.TOMLEntries(content) {
+		if tables[entry.Table] = true; entry.Line != "" {
 			unseen[entry] = true
 		}
 	}
 	for stored := range w.storedContents {
-		for entry := range tableEntries(stored) {
+		for entry := range document.TOMLEntries(stored) {
 			delete(unseen, entry)
 		}
 		if len(unseen) == 0 {
@@ -53,11 +26,11 @@ func (w *Weave) checkTables(content []byte) *Tangle {
 	}
 	for stored := range w.storedContents {
 		stoodIn, had := map[string]string{}, map[string]bool{"": true}
-		for entry := range tableEntries(stored) {
-			stoodIn[entry.text], had[entry.table] = entry.table, true
+		for entry := range document.TOMLEntries(stored) {
+			stoodIn[entry.Line], had[entry.Table] = entry.Table, true
 		}
 		for entry := range unseen {
-			if table, stood := stoodIn[entry.text]; stood && (tables[table] || had[entry.table]) {
+			if table, stood := stoodIn[entry.Line]; stood && (tables[table] || had[entry.Table]) {
 				return &Tangle{Problem: "a key would end up in another table"}
 			}
 		}
