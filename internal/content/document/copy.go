@@ -15,6 +15,8 @@ import (
 type Transplant struct {
 	Spot
 	From *Document
+	// Left are the comments that stayed in the document when it lost the value. See Spot.CommentsLeft.
+	Left []string
 }
 
 var errLayout = errors.New("the layout of the file does not allow it")
@@ -57,10 +59,11 @@ func (d *Document) with(c Transplant) (result *Document, err error) {
 		result, err = d.next(splice(d.source, own.value, d.fitted(c.From, wanted.value, own.whole.start)))
 	case own != nil:
 		if result, err = d.without(own, d); err == nil {
-			result, err = result.adding(c)
+			c.Left = c.CommentsLeft(d, result)
+			result, err = result.rejoining(c)
 		}
 	default:
-		result, err = d.adding(c)
+		result, err = d.rejoining(c)
 	}
 	if err == nil && c.In(result) != c.In(c.From) {
 		err = errLayout
@@ -195,15 +198,8 @@ func (d *Document) without(n *node, other *Document) (*Document, error) {
 	if n == nil || n.parent == nil {
 		return nil, errLayout
 	}
-	spans := []span{n.whole}
-	if len(n.pieces) > 0 {
-		spans = nil
-		for _, piece := range n.pieces {
-			spans = append(spans, piece.whole)
-		}
-	}
 	source := d.source
-	for i, at := range slices.Backward(spans) {
+	for i, at := range slices.Backward(n.spans()) {
 		isHeader := len(n.pieces) > 0 && n.pieces[i].isHeader()
 		source = withoutComments(source, at, other, isHeader)
 	}

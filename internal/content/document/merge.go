@@ -30,7 +30,7 @@ func (f Format) Merge(base, theirs, ours []byte, counters []Key) ([]byte, error)
 			return nil, fmt.Errorf("one side has removed %s, and the other has changed it", spot.key)
 		case spot.In(our) == was:
 		case spot.In(their) == was:
-			copies = append(copies, Transplant{spot, our})
+			copies = append(copies, Transplant{Spot: spot, From: our})
 		case slices.ContainsFunc(counters, isSpot) && spot.In(their) != "":
 			added, err := sum(spot.key, spot.In(our), negative(cmp.Or(was, "0")))
 			if err != nil {

@@ -75,3 +75,23 @@ func sibling(texts []string, parents []int, from, step int, wanted func(bare str
 func continuesStatement(bare string) bool {
 	return slices.Contains([]string{"else", "elif", "except", "finally"}, strings.TrimSuffix(firstWord(bare), ":"))
 }
+
+// StaysInBlock reports whether a move only changes the order within one block or section.
+// holders are those of old, and next is the text after the move.
+func (m Move) StaysInBlock(old, next []string, holders []int) bool {
+	first := slices.IndexFunc(old[m.Start:m.End], IsTelling)
+	if first < 0 || !slices.Contains(next, old[m.Start+first]) { // it was indented anew
+		return false
+	}
+	holder := holders[m.Start+first]
+	if holder >= m.Start { // a decorator's is below it
+		holder = holders[holder]
+	}
+	from, to := min(m.End, m.To), max(m.Start, m.To)
+	for at := from; at < to; at++ {
+		if at <= holder || holders[at] < holder && !IsBlank(old[at]) {
+			return false
+		}
+	}
+	return Nesting(old[from:to]) == Nest{}
+}

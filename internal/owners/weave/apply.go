@@ -86,7 +86,7 @@ func (w *Weave) compare(
 		spans = nil
 	}
 	if moves := lines.Moves(old, next, hunks, w.moveKey); len(moves) > 0 {
-		w.relocate(step, places, moves)
+		w.relocate(step, moves, old, next, places)
 		old, places = w.living()
 		hunks, spans = lines.Diff(old, next), nil
 	}

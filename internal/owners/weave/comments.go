@@ -18,6 +18,13 @@ func (w *Weave) hasChangedComments() bool {
 	return k != nil && !maps.Equal(k.head.Comments(), k.disk().Comments())
 }
 
+// everHadComments reports whether any version of a file that can be read by key has a comment.
+func (w *Weave) everHadComments() bool {
+	hasSome := func(version *document.Document) bool { return len(version.Comments()) > 0 }
+	k := w.keys()
+	return k != nil && (hasSome(k.head) || slices.ContainsFunc(k.versions, hasSome))
+}
+
 // hidesOthersComments reports whether a split by key may overlook somebody else's comment, as on a line with a key.
 func (w *Weave) hidesOthersComments(split Split, picks selection) bool {
 	isByKey := len(split.Mine) > 0 && split.Mine[0].spot != nil
@@ -67,7 +74,7 @@ func (o Overlap) commentsAfter(step int) map[string]int {
 
 // withComments gives a result by key the comments that the same changes leave, or fails with a *Tangle.
 func (w *Weave) withComments(made Rendering, found remaking) (Rendering, error) {
-	if found.merge == nil || !w.hasChangedComments() {
+	if found.merge == nil || !w.everHadComments() {
 		return made, nil
 	}
 	byKey, start := w.parse(made.File), w.parseText(found.start)
@@ -115,6 +122,11 @@ func (w *Weave) withComments(made Rendering, found remaking) (Rendering, error) 
 
 // parseStored returns nil for a content that does not parse.
 func (w *Weave) parseStored(version snapshot.Version) *document.Document {
+	for at, steps := range w.keys().steps {
+		if steps[len(steps)-1].After == version {
+			return w.keys().versions[at]
+		}
+	}
 	file, err := w.loadRaw(version)
 	if err != nil {
 		return nil

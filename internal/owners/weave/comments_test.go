@@ -109,3 +109,26 @@ func TestCommentsAfterDifferentValuesAreNoOverlap(t *testing.T) {
 		t.Errorf("got %d overlaps", len(overlaps))
 	}
 }
+
+// ann's removal of a key leaves its comments, and bob's edit of her other line makes the file go by key.
+func TestAKeyThatComesBackRejoinsTheCommentsThatItLeft(t *testing.T) {
+	t.Parallel()
+	const table = "d = {m = 1%s}\n\n[t]\n%sz = 1\n"
+	for name, c := range map[string]struct{ head, left string }{
+		"after its value":     {"k = 1 # why\n", "# why\n"},
+		"above it":            {"# why\n# and how\nk = 1\n", "# why\n# and how\n"},
+		"one of two":          {"# why\nk = 1 # how\n", "# why\n"},
+		"as another has":      {"# why\nj = 1\nk = 1 # why\n", "# why\nj = 1\n# why\n"},
+		"none, as it took it": {"# why\nj = 1\n# why\nk = 1\n", "# why\nj = 1\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMemoryTree(t, "p.toml", fmt.Sprintf(table, "", c.head)).checkedByGit()
+			m.checkpoint("ann")
+			m.edit("ann", fmt.Sprintf(table, ", a = 1", c.left))
+			m.edit("bob", fmt.Sprintf(table, ", a = 1, b = 1", c.left))
+			if want := fmt.Sprintf(table, ", b = 1", c.head); !m.rewind("ann", 1) || m.disk() != want {
+				t.Errorf("ann's rewind left %q, want %q (%v)", m.disk(), want, m.refusal)
+			}
+		})
+	}
+}

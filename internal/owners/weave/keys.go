@@ -196,9 +196,9 @@ func (w *Weave) withKeys(changes []Change, forCommit bool) (Rendering, error) {
 }
 
 func (w *Weave) renderKeys(start *document.Document, copies []document.Transplant, mode string) (Rendering, error) {
-	result, err := start.With(copies)
+	result, err := w.keys().transplanted(start, copies)
 	if err != nil {
-		return Rendering{}, &Tangle{Problem: "its keys cannot be parted: " + err.Error()}
+		return Rendering{}, err
 	}
 	if tangle := w.checkSyntax(result.Content()); tangle != nil {
 		return Rendering{}, tangle
@@ -265,7 +265,11 @@ func (w *Weave) splitByKey(byLines Split, sort func([]Change) Split) Split {
 		agree(slices.Concat(byLines.Others, byLines.Likely), slices.Concat(byKey.Others, byKey.Likely), false) {
 		return byLines
 	}
-	// Modes and comments have no key.
+	return w.withKeyless(byKey, sort)
+}
+
+// withKeyless adds to a split by key the modes and comments, which have no key.
+func (w *Weave) withKeyless(byKey Split, sort func([]Change) Split) Split {
 	keyless := sort(lists.Filter(w.Changes(), func(c Change) bool {
 		isComment := c.line != nil && lines.IsComment(c.Text)
 		return c.aspect == permissions || isComment

@@ -15,6 +15,8 @@ type move struct {
 	start, end, other *line
 	toggles           []toggle // alive is moved; the first made it
 	inHead            bool
+	// reorders says that the lines stayed in their block, so that a later move of them owes nothing to this one.
+	reorders bool
 }
 
 func (m *move) last() toggle { return m.toggles[len(m.toggles)-1] }
@@ -75,7 +77,7 @@ func (w *Weave) withFlipped(wanted func(*move) bool) (all []*line, done []*move,
 		if !wanted(m) {
 			continue
 		}
-		if m.isEmptied(all) {
+		if !m.reorders && m.isEmptied(all) {
 			stuck = m
 		}
 		var ok bool
@@ -151,16 +153,18 @@ func livingTexts(all []*line) (texts []string) {
 	return texts
 }
 
-// relocate makes a step's moves. places are those of the living lines.
-func (w *Weave) relocate(step *Step, places []int, moves []lines.Move) {
+// relocate makes a step's moves on the way from old to next. places are those of the living lines.
+func (w *Weave) relocate(step *Step, moves []lines.Move, old, next []string, places []int) {
 	holes, arrivals := map[int][]*line{}, map[int][]*line{} // by the place of the line that they go before
-	taken, id := make([]bool, len(w.lines)), w.nameMoves(step)
+	taken, id, holders := make([]bool, len(w.lines)), w.nameMoves(step), lines.Holders(w.path, old)
+	isFew := len(moves) <= 100 // each check may read the whole file
 	for _, found := range moves {
 		from, to := w.withDeleted(places[found.Start], places[found.End-1]+1)
 		gapStart, gapEnd := w.region(places, found.To, found.To)
 		target := gapStart + entryOf(w.lines[gapStart:gapEnd], false)
 		for _, piece := range w.wholePieces(from, to) {
 			m := w.newMove(step, id)
+			m.reorders = isFew && found.StaysInBlock(old, next, holders)
 			holes[piece[0]] = append(holes[piece[0]], m.other)
 			block := w.lines[piece[0]:piece[1]]
 			arrivals[target] = slices.Concat(arrivals[target], []*line{m.start}, block, []*line{m.end})

@@ -266,7 +266,15 @@ func (w *Weave) parted(r Request, overlaps []Overlap, render func(Split, *Part) 
 			return part, err
 		}
 	}
-	return attempt(w.Split(r.Writer, r.Likely), nil, nil)
+	part, err := attempt(w.Split(r.Writer, r.Likely), nil, nil)
+	if tangle := (*Tangle)(nil); errors.As(err, &tangle) && w.keys() != nil {
+		// Lines may have the right keys and yet fail their check, as when a neighbour has committed a table's header.
+		sort := func(changes []Change) Split { return sortChanges(changes, r.Writer, r.Likely) }
+		if byKey, err := attempt(w.withKeyless(sort(w.keys().changes()), sort), nil, nil); err == nil && byKey.Found {
+			return byKey, nil
+		}
+	}
+	return part, err
 }
 
 // splitAround sorts the changes outside some overlaps. One stays as it is if the writer's side is only likely.

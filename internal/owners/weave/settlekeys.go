@@ -67,9 +67,9 @@ func (w *Weave) ruledByKey(rulings []Ruling) (snapshot.File, error) {
 }
 
 func (w *Weave) withCopies(start *document.Document, copies []document.Transplant, mode string) (snapshot.File, error) {
-	result, err := start.With(copies)
+	result, err := w.keys().transplanted(start, copies)
 	if err != nil {
-		return snapshot.File{}, &Tangle{Problem: "its keys cannot be parted: " + err.Error()}
+		return snapshot.File{}, err
 	}
 	return w.encode(snapshot.NewFile(result.Content(), mode))
 }

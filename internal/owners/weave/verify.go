@@ -158,8 +158,12 @@ func (w *Weave) remake(content []byte, changes []stretch, merge Merger) (remakin
 // settle returns git's result if it merged cleanly. The weave's must agree with that in all but layout.
 func (w *Weave) settle(made Rendering, found remaking) (Rendering, error) {
 	text, merged := w.text(made.File), found.merged
+	byGit := found.tally
+	byGit.add(merged, -1)
 	found.tally.add(text, -1)
-	if found.clean && !bytes.Equal(merged, text) && w.isMisplaced(merged, made) {
+	// git makes a change once if both sides seem to have made it, as when one takes a line out and the other moved it.
+	onlyGitMiscounts := found.tally == tally{} && byGit != tally{}
+	if found.clean && !bytes.Equal(merged, text) && (onlyGitMiscounts || w.isMisplaced(merged, made)) {
 		found.clean = false
 	}
 	switch {
