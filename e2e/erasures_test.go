@@ -147,6 +147,59 @@ func TestErasedWorkThatCannotBeCommittedHoldsUpNobody(t *testing.T) {
 	}
 }
 
+func TestErasedLinesHaveVanishedOnceTheyAreNoOverlap(t *testing.T) {
+	t.Parallel()
+	const functions = `edit() { cotenant run --as "$1" a -- sed -i "$2" a; }; `
+	const erase, other, all = "edit bob /ann/d; ", "edit bob s/a1/bob/; ", "git commit -qam all; "
+	const pull = "git clone -q . ../up; (cd ../up; sed -i s/a1/bob/ a; git commit -qam up); git pull -q ../up; "
+	for name, c := range map[string]struct{ script, want string }{
+		"the rest is committed":    {erase + other + all, "bob\na2\na3\nann\n"},
+		"it had other changes":     {other + erase + all, "bob\na2\na3\nann\n"},
+		"by write":                 {`printf 'bob\na2\na3\n' | cotenant write --as bob --take a; ` + all, "bob\na2\na3\nann\n"},
+		"it was changed first":     {other + "edit bob s/ann/x/; edit bob /x/d; " + all, "bob\na2\na3\nann\n"},
+		"cat commits its own":      {"edit cat s/a1/cat/; " + erase + "cotenant commit --as cat -m cat --mine", "cat\na2\na3\nann\n"},
+		"a pull changes the file":  {erase + "cotenant status; " + pull, "bob\na2\na3\nann\n"},
+		"status came in between":   {other + erase + "cotenant status; " + all + "edit cat s/a2/cat/", "bob\ncat\na3\nann\n"},
+		"a reset":                  {other + erase + "git reset -q --hard; cotenant status", "bob\na2\na3\nann\n"},
+		"it is still an overlap":   {other + erase, "bob\na2\na3\n"},
+		"it was settled":           {other + erase + "cotenant resolve --keep bob a; " + all, "bob\na2\na3\n"},
+		"all was discarded":        {erase + "cotenant discard --take a; " + other + all, "bob\na2\na3\n"},
+		"its writer has committed": {other + erase + "cotenant commit --as ann -m ann --mine; " + all, "bob\na2\na3\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			leaves(d, "ann", "a", "a1\na2\na3\nann\n")
+			d.Sh(functions + c.script)
+			if strings.Contains(c.want, "ann") {
+				d.Try("cotenant status").Says("vanished: work by ann")
+			}
+			d.Sh("cotenant backup restore --vanished")
+			wantOnDisk(d, "a", c.want)
+			if strings.Contains(c.want, "ann") {
+				d.As("ann").Try("cotenant diff").Says("+ann")
+			}
+		})
+	}
+}
+
+func TestEachKindOfErasedWorkComesBackOnceItIsNoOverlap(t *testing.T) {
+	t.Parallel()
+	for _, c := range erasureCases {
+		t.Run(c.name, func(t *testing.T) {
+			d, path := c.play(t)
+			if c.head == absent {
+				d.Write(".git/info/exclude", path+"\n")
+			} else {
+				d.Sh("git update-index --chmod=+x " + path + "; git commit -qm mode")
+			}
+			wantCollisions(d, "")
+			d.Sh("cotenant backup restore --vanished")
+			wantOnDisk(d, path, c.ann)
+		})
+	}
+}
+
 func TestAnErasureIsToldAndListedWhileItsVictimIsAtWork(t *testing.T) {
 	t.Parallel()
 	d, one, two := twoAgents(t)

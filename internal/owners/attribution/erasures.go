@@ -21,7 +21,7 @@ import (
 // Later on, the contents alone cannot tell that from work that was committed and then reverted, so the event says it.
 // The weave reads on past such an event, which makes it an ordinary overlap.
 
-// MarkErasures sets Erases on those of some new events that are erasures, and returns their paths.
+// MarkErasures sets Erases and ErasesLines on some new events, and returns the paths of those that are erasures.
 // head is the commit that was checked out when they began, or "" for the present one.
 func MarkErasures(ctx context.Context, w *workspace.Workspace, head string, events ...*journal.Event) ([]string, error) {
 	var paths, marked []string
@@ -43,11 +43,16 @@ func MarkErasures(ctx context.Context, w *workspace.Workspace, head string, even
 	for _, event := range events {
 		history := commits.endErasures(ctx, w, w.Journal.History(event.Path))
 		erases, err := isErasure(ctx, w, history, *event, committed[event.Path])
+		if event.Erases, event.ErasesLines = erases, erases; erases {
+			marked = append(marked, event.Path)
+		} else if err == nil && event.After.Exists() && !event.Reset && isEdit(event.Kind) {
+			event.ErasesLines, err = erasesLines(ctx, w, history, *event, committed[event.Path])
+		}
+		if event.ErasesLines {
+			event.Head = head
+		}
 		if err != nil {
 			return marked, err
-		}
-		if erases {
-			event.Erases, event.Head, marked = true, head, append(marked, event.Path)
 		}
 	}
 	return marked, nil
@@ -73,8 +78,11 @@ func mayErase(w *workspace.Workspace, event journal.Event) bool {
 	mayBeHeads := func(e journal.Event) bool {
 		return e.Before.ID == event.After.ID || e.NewHead.Exists() && e.NewHead.ID == event.After.ID
 	}
-	return slices.ContainsFunc(history, isRivals) && slices.ContainsFunc(history, mayBeHeads)
+	rivals := lists.Filter(history, isRivals)
+	return len(rivals) > 0 && (slices.ContainsFunc(history, mayBeHeads) || mayEraseLines(w, event, rivals))
 }
+
+func isEdit(kind journal.Kind) bool { return kind.DirectEdit() || kind.Cooperative() }
 
 func isErasure(
 	ctx context.Context, w *workspace.Workspace, history []journal.Event, event journal.Event, head git.Blob,
@@ -102,8 +110,9 @@ func isErasure(
 	}
 	// The neighbour's lines may have gone earlier, while the file still had other changes.
 	event.Erases, event.Seq = true, journal.PositionAfter(history)
-	after := &File{Entry: entry, Events: append(slices.Clip(history), event), workspace: w}
-	if err := after.attribute(ctx, snapshot.File{Version: event.After, Content: committed.Content}); err != nil {
+	history = append(slices.Clip(history), event)
+	after, err := replayed(ctx, w, history, head, snapshot.File{Version: event.After, Content: committed.Content})
+	if err != nil {
 		return false, err
 	}
 	return slices.ContainsFunc(after.Erased(), func(o weave.Overlap) bool {

@@ -1,6 +1,7 @@
 package vanished
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -21,6 +22,8 @@ type look struct {
 	isUncommitted bool
 	index         git.Blob // of an uncommitted file
 	losses        []Loss
+	// waitsAt is the position of the first state that cannot be judged yet, as its erased lines are still an overlap.
+	waitsAt journal.Position
 }
 
 // newLook returns nil for a file that cannot be read.
@@ -66,14 +69,14 @@ func (l *look) run(ctx context.Context, firstOpenCall journal.Position, moved *r
 		l.suspects = slices.DeleteFunc(l.suspects, func(at int) bool {
 			by, next := l.states[at].by, l.states[at+1]
 			isWork := isCertain(by) && (by.Kind == journal.Edit || by.Kind == journal.Write || l.states[at].isRestored())
-			return !isWork || next.version.Exists()
+			return (!isWork || next.version.Exists()) && !l.states.endsInErasure(at)
 		})
 	}
 	if err := l.judgeSuspects(ctx); err != nil {
 		return err
 	}
 	if judges {
-		l.watched.Judged = max(l.watched.Judged, l.states.recorded(firstOpenCall))
+		l.watched.Judged = max(l.watched.Judged, l.states.recorded(cmp.Or(min(firstOpenCall, l.waitsAt), firstOpenCall)))
 	}
 	var open []journal.Departure
 	for _, departure := range l.watched.Departures {
@@ -118,7 +121,11 @@ func (l *look) judgeSuspects(ctx context.Context) error {
 		if at == wipedAt && !l.states[at].version.Exists() { // a deletion that took work with it is no work itself
 			continue
 		}
-		departure, lost, err := l.judge(ctx, at)
+		judge := l.judge
+		if l.states.endsInErasure(at) {
+			judge = l.judgeErasure
+		}
+		departure, lost, err := judge(ctx, at)
 		if err != nil {
 			return err
 		} else if !lost {

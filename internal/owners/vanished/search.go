@@ -188,7 +188,7 @@ func (s *search) firstOpenCall() journal.Position {
 func (s *search) save(looks []*look) {
 	settled, changed := git.PathSet{}, map[string]journal.WatchedFile{}
 	for _, l := range looks {
-		isClean := !l.isUncommitted && !s.partial
+		isClean := !l.isUncommitted && !s.partial && l.waitsAt == 0
 		// A departure is remembered by itself. A copy by the safety net stays a candidate while it is news.
 		isNews := func(loss Loss) bool { return !loss.MayBeMeant() && s.w.Now.Sub(loss.Noticed) < 24*time.Hour }
 		settled[l.path] = isClean && (len(l.watched.Departures) > 0 || !slices.ContainsFunc(l.losses, isNews))

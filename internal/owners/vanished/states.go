@@ -129,7 +129,8 @@ func (s states) suspects(after journal.Position, head snapshot.Version) (indexes
 		cameBack := lastAt[one.version] > i
 		holdsNoWork := one.merged || one.version == head && head.Exists() || !one.version.Exists() && !one.isDeletion()
 		nothingLost := len(one.appends) == 0 && (cameBack || holdsNoWork)
-		if one.last.at > after && !nothingLost && mayWipe(next.by, firstAt[next.version] <= i) {
+		mayBeWiped := !nothingLost && mayWipe(next.by, firstAt[next.version] <= i)
+		if one.last.at > after && (mayBeWiped || s.endsInErasure(i)) {
 			indexes = append(indexes, i)
 		}
 	}
@@ -150,7 +151,7 @@ func mayWipe(event *journal.Event, goesBack bool) bool {
 	if event == nil {
 		return true
 	}
-	if !event.Kind.DirectEdit() || event.Restored || event.To != "" || event.Erases { // an erasure is an overlap
+	if !event.Kind.DirectEdit() || event.Restored || event.To != "" {
 		return false
 	}
 	isCommand := event.Kind == journal.Shell || event.Kind == journal.Run

@@ -3,6 +3,7 @@ package weave
 import (
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
@@ -35,3 +36,20 @@ func (w *Weave) ErasedWriters() (names []string) {
 }
 
 func (w *Weave) endsInErasure() bool { return w.window.steps[len(w.window.steps)-1].Erases }
+
+// LastStep returns the step that came last here. In an erased overlap it is the one that erased.
+func (o Overlap) LastStep() *Step {
+	return slices.MaxFunc(o.Steps(), func(a, b *Step) int { return a.index - b.index })
+}
+
+// Unerased returns the file with the lines of some erased overlaps back, and names their writers.
+func (w *Weave) Unerased(erased []Overlap) (file snapshot.File, writers []string, err error) {
+	rulings := make([]Ruling, len(erased))
+	for i, o := range erased {
+		others := lists.Filter(o.Sides, func(side Side) bool { return side.Writer != o.LastStep().owner() })
+		latest := slices.MaxFunc(others, func(a, b Side) int { return a.last() - b.last() })
+		rulings[i], writers = Ruling{Overlap: o, Version: &latest}, append(writers, latest.Writer)
+	}
+	file, err = w.Ruled(rulings)
+	return file, lists.Distinct(writers), err
+}

@@ -106,7 +106,7 @@ func adjoins(a, b Event) bool {
 	plain := func(e Event) bool {
 		return e.HasContent() && !slices.Contains([]Kind{Adopt, Resolve, Pull}, e.Kind) && e.From == ""
 	}
-	return plain(a) && plain(b) && a.After == b.Before && !a.Erases
+	return plain(a) && plain(b) && a.After == b.Before && !a.ErasesLines
 }
 
 func merge(a, b Event) Event {

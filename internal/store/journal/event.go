@@ -81,7 +81,9 @@ type Event struct {
 	Note     string `json:"note,omitempty"`
 	// Compacted says that compaction dropped events just before this one, or merged several into it.
 	Compacted bool `json:"compacted,omitempty"`
-	// Erases says that the file went back to its content in the commit Head, although a neighbour's work was not in that.
+	// ErasesLines says that some of a neighbour's uncommitted lines went back to what the commit Head has.
+	ErasesLines bool `json:"erases_lines,omitempty"`
+	// Erases says that, with them, the whole file went back to its content in that commit.
 	Erases bool   `json:"erases,omitempty"`
 	Head   string `json:"head,omitempty"`
 
