@@ -15,8 +15,8 @@ import (
 )
 
 // Replace puts content in place atomically and durably, and keeps the lock.
-// Mode, owner and symlinks to the file stay. Other hard links keep the old
-// content, and extended attributes are not copied.
+// Mode, owner and symlinks to the file stay, and on Linux and macOS so do its ACL
+// and extended attributes. Other hard links keep the old content.
 func (f *File) Replace(content []byte) error {
 	info, err := statRegular(f.path)
 	if err != nil {
@@ -24,7 +24,8 @@ func (f *File) Replace(content []byte) error {
 	}
 	beside := filepath.Dir(f.path)
 	if f.TempDir != "" && writable(f.TempDir) {
-		if err := f.replaceFrom(f.TempDir, content, info); !errors.Is(err, syscall.EXDEV) {
+		err := f.replaceFrom(f.TempDir, content, info)
+		if onOtherFileSystem := errors.Is(err, syscall.EXDEV) || errors.Is(err, errors.ErrUnsupported); !onOtherFileSystem {
 			return err
 		}
 	}
@@ -91,7 +92,7 @@ func withoutPaths(err error) error {
 
 // prepare writes the successor and locks it, so that the lock has no gap at the rename.
 func (f *File) prepare(temp string, content []byte, old fs.FileInfo) (*os.File, error) {
-	if err := writeSynced(temp, content, old); err != nil {
+	if err := f.writeSynced(temp, content, old); err != nil {
 		return nil, err
 	}
 	successor, err := lockSuccessor(temp)
@@ -116,7 +117,7 @@ func (f *File) checkUnchanged() error {
 	return nil
 }
 
-func writeSynced(path string, content []byte, like fs.FileInfo) error {
+func (f *File) writeSynced(path string, content []byte, like fs.FileInfo) error {
 	mode := fs.FileMode(0o666)
 	if like != nil {
 		mode = 0o600
@@ -129,6 +130,9 @@ func writeSynced(path string, content []byte, like fs.FileInfo) error {
 	if err == nil && like != nil {
 		copyOwner(file, like) // before the mode, because chown clears setuid
 		err = file.Chmod(like.Mode())
+	}
+	if err == nil {
+		err = disk.KeepAttributes(f.path, path)
 	}
 	if err == nil {
 		err = step("replace.sync", file.Sync)

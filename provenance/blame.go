@@ -69,6 +69,9 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 	part := concerned(ctx, w, paths)[0]
 	w, path = part.w, part.paths[0]
 
+	if withholdsLines(ctx, w, path) {
+		clear(texts)
+	}
 	var past history
 	var asking errgroup.Group
 	asking.Go(func() (err error) {
@@ -104,6 +107,12 @@ func (l *BlamedLine) credit(author journal.Author, session blame.Session, reader
 	if author.Likely {
 		l.Confidence = Likely
 	}
+}
+
+// withholdsLines reports whether the caller is shown a file's lines without their text. An agent may be allowed to run
+// cotenant and forbidden to read .env.
+func withholdsLines(ctx context.Context, w *workspace.Workspace, path string) bool {
+	return !w.Reader().IsPerson && !w.MayQuote(ctx, path)
 }
 
 // readText returns a file, and its lines without their ends.

@@ -158,15 +158,23 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 	if err != nil {
 		return nil, err
 	}
-	appended := map[string]bool{}
+	appended, mayQuote := map[string]bool{}, map[string]bool{}
 	isWanted := func(e journal.Event) bool { return wanted.Covers(e.Path) && only.takes(e.Writer) }
 	for _, event := range w.Journal.Timeline(since, limit, isWanted) {
+		if event.QuotesFile() {
+			if _, asked := mayQuote[event.Path]; !asked {
+				mayQuote[event.Path] = w.MayQuote(ctx, event.Path)
+			}
+			if !mayQuote[event.Path] {
+				event.Note = ""
+			}
+		}
 		events = append(events, Event{
 			Time: event.Time, Source: FromJournal, Kind: string(event.Kind), Writer: event.Writer, Path: event.Path,
 			Detail: event.Note,
 		})
 		if event.Kind == journal.Append {
-			appended[event.Note] = true
+			appended[quoteOf(event.Path, event.Writer, event.Note)] = true
 		} else if event.Writer == "" {
 			events[len(events)-1].Detail = describeEvent(event)
 		}
@@ -188,7 +196,8 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 			if entry.Time.IsZero() {
 				entry.Time = w.Stamp(tail.Path).Changed
 			}
-			if !appended[text.Clip(entry.Text, 80)] && !entry.Time.Before(since.Truncate(time.Second)) {
+			isListed := appended[quoteOf(tail.Path, entry.Writer, text.Clip(entry.Text, 80))]
+			if !isListed && !entry.Time.Before(since.Truncate(time.Second)) {
 				events = append(events, Event{
 					Time: entry.Time, Source: FromLedger, Kind: "entry", Writer: entry.Writer, Path: tail.Path,
 					Detail: entry.Text,
@@ -209,6 +218,9 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 	}
 	return lists.Filter(events, func(event Event) bool { return only.takes(event.Writer) }), nil
 }
+
+// quoteOf tells a ledger's entry by its start, or where that is withheld by its ledger and writer.
+func quoteOf(path, writer, start string) string { return cmp.Or(start, path+"\x00"+writer) }
 
 func commitEvents(
 	ctx context.Context, w *workspace.Workspace, paths []string, since time.Time, limit int,

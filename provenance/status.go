@@ -54,6 +54,11 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		return nil, err
 	}
 	recorder.FollowRenames(ctx, w)
+	w, end, err := w.ForQuery()
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	var judge *judge
 	var worktrees []Worktree
 	var gathering errgroup.Group

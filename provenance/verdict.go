@@ -178,7 +178,11 @@ func (j *judge) addJournal(verdict *Verdict, file *attribution.File) {
 		switch {
 		case cited[who]:
 		case !step.Unknown():
-			verdict.add(FromJournal, step.Time, "%s", describeEvent(step.Event))
+			event := step.Event
+			if event.QuotesFile() && verdict.State == Ignored {
+				event.Note = ""
+			}
+			verdict.add(FromJournal, step.Time, "%s", describeEvent(event))
 		case len(file.Events) > 0:
 			last := file.Events[len(file.Events)-1]
 			verdict.add(FromJournal, last.Time, "it holds changes that no recorded write accounts for")
@@ -233,7 +237,8 @@ func (j *judge) addLedgers(verdict *Verdict, changed time.Time) string {
 			continue
 		}
 		for _, entry := range tail.Naming(verdict.Path, 3) {
-			verdict.add(FromLedger, cmp.Or(entry.Time, j.now), "%s: %s", entry.Ledger, text.Clip(entry.Text, 160))
+			says := cmp.Or(text.Clip(entry.Text, 160), "an entry names this file")
+			verdict.add(FromLedger, cmp.Or(entry.Time, j.now), "%s: %s", entry.Ledger, says)
 			after := entry.Time.Sub(changed)
 			if entry.Writer != "" && after > -time.Second && after < j.w.Config.Live.Recent.Duration {
 				claimants = append(claimants, entry.Writer)

@@ -57,6 +57,11 @@ func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions)
 
 func who(ctx context.Context, w *workspace.Workspace, paths []string, options WhoOptions) ([]Verdict, error) {
 	recorder.FollowRenames(ctx, w)
+	w, end, err := w.ForQuery()
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	// The three slow questions do not depend on each other.
 	var judge *judge
 	commits := newLastCommits(w)
@@ -96,7 +101,9 @@ func who(ctx context.Context, w *workspace.Workspace, paths []string, options Wh
 			return nil, neverExisted(w, entry.Path)
 		}
 		addCommit(&verdict, w, commit)
-		addMarkers(&verdict, w.Repo.Abs(entry.Path))
+		if !entry.Ignored {
+			addMarkers(&verdict, w.Repo.Abs(entry.Path))
+		}
 		if moving[entry.Path] {
 			verdict.Activity = Live
 			verdict.add(FromProbe, time.Now(), "it changed while cotenant watched")
@@ -159,10 +166,14 @@ func (j *judge) lines(ctx context.Context, file *attribution.File) ([]Line, erro
 		return nil, err
 	}
 	var all []Line
+	isWithheld := withholdsLines(ctx, j.w, file.Path)
 	for _, change := range weave.Changes() {
 		credit := attribution.Credit(change.Authors)
 		line := Line{Number: change.Number, Change: Added, Text: change.Text, Writers: credit.Writers}
 		line.Owner, line.Confidence = j.ownerOf(credit)
+		if isWithheld {
+			line.Text = ""
+		}
 		if change.Deleted {
 			line.Change = Deleted
 		} else if change.Number == 0 {

@@ -73,6 +73,14 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 		return nil, err
 	}
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
+	if options.DryRun {
+		query, end, err := w.ForQuery()
+		if err != nil {
+			return nil, err
+		}
+		defer end()
+		w = query
+	}
 	request, err := options.request(ctx, w)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,11 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 		return nil, err
 	}
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
+	w, end, err := w.ForQuery()
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	if w, err = w.LookingAt(options.Writer); err != nil {
 		return nil, err
 	}

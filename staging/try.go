@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 
@@ -64,6 +65,12 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 		return nil, err
 	}
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
+	objects, err := w.TempDir() // where a purge finds them, if this command is killed
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(objects)
+	w = w.WithRepo(w.Repo.WithScratchObjects(objects))
 	owner, err := w.LookingAt(options.Writer)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 // TempDir makes a directory in the state directory, for the caller to remove.
 // A directory that a killed command left behind is removed after a day.
 func (w *Workspace) TempDir() (string, error) {
-	parent := filepath.Join(w.StateDir, "tmp")
+	parent := w.TempDirs()
 	if err := disk.MakeStateDir(parent); err != nil {
 		return "", fmt.Errorf("cannot write to the git directory: %w", err)
 	}
@@ -24,6 +24,12 @@ func (w *Workspace) TempDir() (string, error) {
 	}
 	return os.MkdirTemp(parent, "")
 }
+
+// TempDirs is the directory in which TempDir makes its own.
+func (w *Workspace) TempDirs() string { return filepath.Join(w.StateDir, "tmp") }
+
+// LineupDir holds a locked file for each commit whose hooks are running outside the queue.
+func (w *Workspace) LineupDir() string { return filepath.Join(w.StateDir, "lineup") }
 
 // SharedRootFile, in the state directory of a private tree, holds the root of the shared tree that it stands for.
 const SharedRootFile = "shared-root"

@@ -3,15 +3,17 @@ package copies
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/journal"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/private"
@@ -28,6 +30,7 @@ type PurgeOptions struct {
 }
 
 // Purge removes copies and prompts at once, even the only copy of discarded work. Only the person may.
+// A content that one of the paths has had goes under every name.
 func Purge(ctx context.Context, request console.Request, options PurgeOptions) (purged Pruned, err error) {
 	w, paths, err := landing.OpenAnywhere(ctx, request, options.Paths)
 	if err != nil && options.All && len(options.Paths) == 0 { // that needs no settings, so broken ones do not stop it
@@ -52,29 +55,57 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 	if len(paths) == 0 {
 		return purged, nil
 	}
-	if purged.Trees, err = private.RemoveAll(w); err != nil {
-		return purged, err
+	holders, unwanted := holdersOf(ctx, w, paths, options.All), newContents()
+	for _, one := range holders {
+		unwanted.collect(one)
 	}
-	// The safety net of a repository or a folder around this one holds its files too.
-	for _, outer := range w.Enclosing(ctx) {
-		var there []string
-		for _, path := range paths {
-			if path, inside := outer.Paths.InTree(w.Repo.Abs(path)); inside && hasCopies(outer, path) {
-				there = append(there, path)
-			}
-		}
-		if err := purgeIn(ctx, outer, there, &purged); err != nil {
-			return purged, err
-		}
+	// One holder's failure must not leave the others' copies.
+	var errs []error
+	for _, one := range holders {
+		purged.KeptBytes = 0 // the last is the caller's own
+		errs = append(errs, one.purge(ctx, unwanted, &purged))
 	}
 	if options.All && !w.Repo.Outside {
-		if err := purgeRemovedWorktrees(ctx, w, &purged); err != nil {
-			return purged, err
+		errs = append(errs, safety.ForgetWorktrees(w, safety.RemovedWorktrees(w)))
+	}
+	return purged, errors.Join(errs...)
+}
+
+// A holder is a workspace that may have copies of what is purged.
+type holder struct {
+	w      *workspace.Workspace
+	chosen git.PathSet // the purged paths as it names them, if it has any of those
+	// isOwn is set if the files are its own, and so may be in its private trees and its git objects.
+	isOwn bool
+	// byNameOnly is set if copies under other names stay.
+	byNameOnly bool
+}
+
+// holdersOf lists the workspaces that may have copies of some paths, w last.
+func holdersOf(ctx context.Context, w *workspace.Workspace, paths []string, all bool) (holders []holder) {
+	// The safety net of a repository or a folder around this one holds its files too.
+	others, owners := w.Enclosing(ctx), map[string]bool{}
+	for _, path := range paths {
+		if inner := w.WorkspaceOf(ctx, path); inner != w && !owners[inner.Repo.Root] {
+			others, owners[inner.Repo.Root] = append(others, inner), true
 		}
 	}
-	purged.KeptBytes = 0
-	err = purgeIn(ctx, w, paths, &purged)
-	return purged, err
+	if !all {
+		others = append(others, otherWorktrees(ctx, w)...)
+	}
+	for _, other := range others {
+		one := holder{w: other, chosen: git.PathSet{}, isOwn: owners[other.Repo.Root], byNameOnly: all}
+		for _, path := range paths {
+			if path, inside := other.Paths.InTree(w.Repo.Abs(path)); inside && (one.isOwn || hasCopies(other, path)) {
+				one.chosen[path] = true
+			}
+		}
+		if all && other.Repo.Outside {
+			maps.Copy(one.chosen, git.NewPathSet(safety.RemovedWorktrees(w)))
+		}
+		holders = append(holders, one)
+	}
+	return append(holders, holder{w: w, chosen: git.NewPathSet(paths), isOwn: true, byNameOnly: all})
 }
 
 // hasCopies reports whether a workspace may have copies at or below a path.
@@ -87,67 +118,125 @@ func hasCopies(w *workspace.Workspace, path string) bool {
 	return len(safety.Touching(w, path)) > 0
 }
 
-// purgeIn removes one workspace's copies of some paths, and counts them in purged.
-func purgeIn(ctx context.Context, w *workspace.Workspace, paths []string, purged *Pruned) error {
-	if len(paths) == 0 || !disk.Exists(w.StateDir) {
-		return nil
+// purge removes the holder's copies, and counts them in purged.
+func (h holder) purge(ctx context.Context, unwanted *contents, purged *Pruned) error {
+	var errs []error
+	hadNamesakes := false
+	if disk.Exists(h.w.StateDir) {
+		if h.byNameOnly {
+			errs = append(errs, h.removeCopies(ctx, newContents(), purged))
+		} else {
+			others := unwanted.otherNames(h)
+			h.tellOf(others)
+			hadNamesakes = len(others) > 0
+			errs = append(errs, h.removeCopies(ctx, unwanted, purged))
+		}
 	}
-	chosen := git.NewPathSet(paths)
+	if h.isOwn || hadNamesakes && !h.w.Repo.Outside {
+		errs = append(errs, h.removeTrees(purged), h.removeGitObjects(ctx, unwanted, purged))
+	}
+	return errors.Join(errs...)
+}
+
+// tellOf names the other files that held a purged content, as their other versions may hold parts of it.
+func (h holder) tellOf(others []string) {
+	if len(others) == 0 {
+		return
+	}
+	const mostNamed = 10
+	typed := h.w.Paths.AllTyped(others[:min(len(others), mostNamed)])
+	h.w.Console.Note("the same content was also stored for %s; to remove the other versions there too: %s",
+		text.Some(h.w.Paths.AllTyped(others), mostNamed),
+		text.Quote(append([]string{"cotenant", "backup", "purge", "--"}, typed...)...))
+}
+
+func (h holder) removeTrees(purged *Pruned) error {
+	removed, err := private.RemoveAll(h.w)
+	if purged.Trees += removed; err == nil && private.Count(h.w) > 0 {
+		return failure.New(failure.Conflict, "a private tree is in use, and may still hold a copy").
+			Fix("run this again when the try or the commit has ended")
+	}
+	return err
+}
+
+// removeCopies removes every copy of the chosen paths, and those of other paths that have an unwanted content.
+func (h holder) removeCopies(ctx context.Context, unwanted *contents, purged *Pruned) error {
+	w := h.w
 	// First, or a hook could list one of these copies as a backup afterwards.
 	for _, net := range safety.Touching(w, ".") {
-		removed, err := net.Forget(ctx, chosen)
-		if purged.Removed += removed; err != nil {
-			return err
+		going := maps.Clone(h.chosen)
+		for _, current := range net.Copies() {
+			if !going.Covers(current.Path) && unwanted.inFile(current.File) {
+				going[current.Path] = true
+			}
+		}
+		if len(going) > 0 {
+			removed, err := net.Forget(ctx, going)
+			if purged.Removed += removed; err != nil {
+				return err
+			}
 		}
 	}
-	needed, err := forget(w, chosen)
-	if err != nil {
+	if err := h.forget(unwanted); err != nil {
 		return err
 	}
-	for _, path := range lists.Filter(ringPaths(w), chosen.Covers) {
-		ring := files.RingOf(w, path)
-		ring.Generations = 0
-		removed, err := ring.Trim()
-		if purged.Removed += removed; err != nil {
-			return err
+	for _, path := range ringPaths(w) {
+		for _, generation := range files.RingOf(w, path).List() {
+			if h.chosen.Covers(path) || unwanted.inFile(generation.Path) {
+				if err := disk.Remove(generation.Path); err != nil {
+					return err
+				}
+				purged.Removed++
+			}
 		}
 	}
-	// An object that no path refers to may have been made from these files too.
-	objects, err := w.Store.Objects()
+	before := purged.Removed
+	err := errors.Join(h.removeSnapshots(unwanted, purged), removeStranded(w, unwanted))
+	if len(h.chosen) == 0 && purged.Removed == before {
+		return err
+	}
+	recorder.ForgetSightings(w)
+	return errors.Join(err, w.Journal.ChangeWatched(func(watched *journal.Watched) { watched.Purged = time.Now() }))
+}
+
+func (h holder) removeSnapshots(unwanted *contents, purged *Pruned) error {
+	needed := map[string]bool{}
+	for path, version := range storedVersions(h.w) {
+		needed[version.ID] = needed[version.ID] || !h.chosen.Covers(path)
+	}
+	objects, err := h.w.Store.Objects()
 	for _, object := range objects {
-		if needed[object.ID] {
+		// An object that no path refers to may have been made from the chosen files too.
+		isSpared := needed[object.ID] || len(h.chosen) == 0
+		if isSpared && !unwanted.inStore(h.w.Store, object.ID) {
 			purged.KeptBytes += object.Size
 			continue
 		}
 		err = errors.Join(err, disk.Remove(object.Path))
 		purged.Removed, purged.FreedBytes = purged.Removed+1, purged.FreedBytes+object.Size
 	}
-	recorder.ForgetSightings(w)
-	return errors.Join(err, w.Journal.ChangeWatched(func(watched *journal.Watched) { watched.Purged = time.Now() }))
+	return err
 }
 
-// forget drops the lists of some paths' copies, and what their events quote.
-// It returns the objects that other paths need.
-func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error) {
-	needed, errs := map[string]bool{}, []error{w.Journal.Unpack(), w.Journal.ForgetCredits(chosen.Covers)}
-	need := func(path string, version snapshot.Version) {
-		if version.Exists() && !chosen.Covers(path) {
-			needed[version.ID] = true
-		}
+// forget drops the lists of the chosen paths' copies, and what the journal quotes of them under any name.
+func (h holder) forget(unwanted *contents) error {
+	if len(h.chosen) == 0 && len(unwanted.entries) == 0 {
+		return nil
+	}
+	j := h.w.Journal
+	errs := []error{j.Unpack(), j.ForgetCredits(h.chosen.Covers)}
+	quotes := func(event journal.Event) bool {
+		isUnwanted := event.Kind == journal.Append && unwanted.entries[event.Note]
+		return event.QuotesFile() && (h.chosen.Covers(event.Path) || isUnwanted)
 	}
 	unquote := func(event *journal.Event) {
-		if event.Kind.Cooperative() && chosen.Covers(event.Path) {
+		if quotes(*event) {
 			event.Note = ""
 		}
 	}
-	for events := range w.Journal.Histories {
-		for _, event := range events {
-			for _, version := range event.Versions() {
-				need(event.Path, version)
-			}
-		}
-		if path := events[len(events)-1].Path; chosen.Covers(path) {
-			errs = append(errs, w.Journal.RewriteHistory(path, func(all []journal.Event) []journal.Event {
+	for events := range j.Histories {
+		if path := events[len(events)-1].Path; h.chosen.Covers(path) || slices.ContainsFunc(events, quotes) {
+			errs = append(errs, j.RewriteHistory(path, func(all []journal.Event) []journal.Event {
 				for i := range all {
 					unquote(&all[i])
 				}
@@ -155,31 +244,20 @@ func forget(w *workspace.Workspace, chosen git.PathSet) (map[string]bool, error)
 			}))
 		}
 	}
-	for saved := range w.Journal.AllCopies {
-		for _, one := range saved {
-			need(one.Path, one.Version)
-		}
-		if chosen.Covers(saved[0].Path) {
-			errs = append(errs, w.Journal.RewriteCopies(saved[0].Path, func([]journal.Copy) []journal.Copy {
-				return nil
-			}))
+	for saved := range j.AllCopies {
+		if h.chosen.Covers(saved[0].Path) {
+			errs = append(errs, j.RewriteCopies(saved[0].Path, func([]journal.Copy) []journal.Copy { return nil }))
 		}
 	}
-	for path, file := range w.Journal.Watched().Files {
-		for _, departure := range file.Departures {
-			need(path, departure.Version)
-			need(path, departure.Base)
+	return errors.Join(append(errs, j.EditTimeline(unquote))...)
+}
+
+// otherWorktrees opens the repository's other working trees, each of which keeps copies of its own.
+func otherWorktrees(ctx context.Context, w *workspace.Workspace) (others []*workspace.Workspace) {
+	for _, root := range w.Repo.OtherWorktrees(ctx) {
+		if repo, err := git.Find(ctx, root); err == nil && repo.CommonDir == w.Repo.CommonDir && repo.Dir != w.Repo.Dir {
+			others = append(others, w.In(repo))
 		}
 	}
-	for _, call := range w.Journal.Calls() {
-		for path, version := range call.Before {
-			need(path, version)
-		}
-	}
-	for _, known := range w.Journal.WritersSince(time.Time{}) {
-		for _, reading := range w.Journal.Readings(known.Name) {
-			need(reading.Path, reading.Version)
-		}
-	}
-	return needed, errors.Join(append(errs, w.Journal.EditTimeline(unquote))...)
+	return others
 }

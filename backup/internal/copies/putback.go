@@ -102,6 +102,9 @@ func (k keeper) writeBeside(version snapshot.Version) (string, error) {
 	if err = errors.Join(err, file.Close()); err == nil && known {
 		err = access.GiveTo(temp)
 	}
+	if err == nil {
+		err = disk.KeepAttributes(k.w.Repo.Abs(k.path), temp)
+	}
 	if err != nil {
 		_ = os.Remove(temp) // the first error says more
 	}

@@ -47,12 +47,3 @@ func describeRemovedWorktrees(ctx context.Context, w *workspace.Workspace) (note
 	}
 	return notes
 }
-
-// purgeRemovedWorktrees removes what the user's cache holds of a repository's former worktrees.
-func purgeRemovedWorktrees(ctx context.Context, w *workspace.Workspace, purged *Pruned) error {
-	paths := safety.RemovedWorktrees(w)
-	if err := purgeIn(ctx, w.Beyond(), paths, purged); err != nil {
-		return err
-	}
-	return safety.ForgetWorktrees(w, paths)
-}

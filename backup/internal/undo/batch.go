@@ -157,7 +157,11 @@ func (b *batch) apply(ctx context.Context, dryRun bool, beforeLanding func([]jou
 	}
 	if dryRun {
 		for _, edit := range b.draft.Edits() {
-			b.result.Diff += describe(edit)
+			if path := edit.Event.Path; b.w.MayQuote(ctx, path) {
+				b.result.Diff += describe(edit)
+			} else {
+				b.result.Diff += text.Name(path) + ": changes; it is ignored, so its lines are not shown\n"
+			}
 		}
 		return nil
 	}

@@ -86,23 +86,30 @@ func (f *File) useEncoding(ctx context.Context) {
 	if !mayBeEncoded || repo.Attribute(ctx, f.Path, "working-tree-encoding") == "" {
 		return
 	}
-	convert := func(storeAs string, load func(git.Blob) ([]byte, error)) weave.Recoder {
+	convert := func(storeAs string, load func(*git.Repo, git.Blob) ([]byte, error)) weave.Recoder {
 		return func(file snapshot.File) (snapshot.File, error) {
 			if !file.Exists() {
 				return file, nil
 			}
+			repo, end, err := repo.ForQuery()
+			if err != nil {
+				return file, err
+			}
+			defer end()
 			id, err := repo.Store(ctx, storeAs, file.Content)
 			if err != nil {
 				return file, err
 			}
-			content, err := load(git.Blob{Mode: file.Mode, ID: id})
+			content, err := load(repo, git.Blob{Mode: file.Mode, ID: id})
 			return snapshot.NewFile(content, file.Mode), err
 		}
 	}
-	f.contents.Decode = convert(f.Path, func(blob git.Blob) ([]byte, error) {
+	f.contents.Decode = convert(f.Path, func(repo *git.Repo, blob git.Blob) ([]byte, error) {
 		return repo.Git("cat-file", "blob", blob.ID).Output(ctx)
 	})
-	f.contents.Encode = convert("", func(blob git.Blob) ([]byte, error) { return repo.CheckedOut(ctx, f.Path, blob) })
+	f.contents.Encode = convert("", func(repo *git.Repo, blob git.Blob) ([]byte, error) {
+		return repo.CheckedOut(ctx, f.Path, blob)
+	})
 }
 
 // Committed returns the file's content in HEAD, in the form that it had on disk.

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -40,7 +41,7 @@ func Stamp(entry []byte, now time.Time, writer string, isJSON bool) []byte {
 // An Entry is one line of a ledger.
 type Entry struct {
 	Ledger string
-	Text   string
+	Text   string    // "" if git ignores the ledger
 	Time   time.Time // zero if the line has no date
 	Writer string    // set if the line is stamped
 }
@@ -77,7 +78,10 @@ func parse(ledger, line string) Entry {
 }
 
 // A Tail is the newest part of one ledger.
-type Tail struct{ Path, Text string }
+type Tail struct {
+	Path, Text string
+	withheld   bool // the ledger is ignored, so its entries come without their text
+}
 
 const (
 	tailSize   = 256 << 10
@@ -95,6 +99,7 @@ func Tails(ctx context.Context, w *workspace.Workspace) ([]Tail, error) {
 	if err != nil {
 		return nil, err
 	}
+	listed := git.NewPathSet(paths)
 	paths = append(paths, patterns.Lines()...) // an ignored ledger is found if it is named outright
 	changed := map[string]time.Time{}
 	for _, path := range paths {
@@ -107,10 +112,18 @@ func Tails(ctx context.Context, w *workspace.Workspace) ([]Tail, error) {
 	var tails []Tail
 	for _, path := range paths[:min(len(paths), maxLedgers)] {
 		if content, err := disk.Tail(w.Repo.Abs(path), tailSize); err == nil {
-			tails = append(tails, Tail{path, string(content)})
+			tails = append(tails, Tail{path, string(content), !listed[path]})
 		}
 	}
 	return tails, nil
+}
+
+func (t Tail) entry(line string) Entry {
+	entry := parse(t.Path, line)
+	if t.withheld {
+		entry.Text = ""
+	}
+	return entry
 }
 
 // Entries parses the tail's last lines.
@@ -118,8 +131,8 @@ func (t Tail) Entries(limit int) []Entry {
 	all := slices.Collect(strings.Lines(t.Text))
 	var entries []Entry
 	for _, line := range all[max(0, len(all)-limit):] {
-		if entry := parse(t.Path, line); entry.Text != "" {
-			entries = append(entries, entry)
+		if strings.TrimSpace(strings.TrimPrefix(line, text.BOM)) != "" {
+			entries = append(entries, t.entry(line))
 		}
 	}
 	return entries
@@ -137,7 +150,7 @@ func (t Tail) Naming(path string, limit int) []Entry {
 		if standsAlone(t.Text, at, at+len(path)) {
 			end = strings.LastIndexByte(t.Text[:at], '\n') + 1
 			line, _, _ := strings.Cut(t.Text[end:], "\n")
-			entries = append(entries, parse(t.Path, line))
+			entries = append(entries, t.entry(line))
 		}
 	}
 	return entries

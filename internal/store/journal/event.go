@@ -149,5 +149,8 @@ func (e Event) Writers() []string {
 	return []string{e.Writer}
 }
 
+// QuotesFile reports whether the event's Note repeats some of its file's content: an entry, or a key.
+func (e Event) QuotesFile() bool { return e.Kind.Cooperative() && e.Note != "" }
+
 // HasContent reports whether the event's Before and After are the file's.
 func (e Event) HasContent() bool { return e.Kind != Append && e.Kind != Anchor }

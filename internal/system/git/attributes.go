@@ -44,6 +44,11 @@ func (r *Repo) HasMergeDriver(ctx context.Context, path string) bool {
 func (r *Repo) MergeAsGit(
 	ctx context.Context, path string, base, theirs, ours []byte,
 ) (merged []byte, clean bool, err error) {
+	r, end, err := r.ForQuery()
+	if err != nil {
+		return nil, false, err
+	}
+	defer end()
 	var commits []string
 	for _, content := range [][]byte{base, theirs, ours} {
 		parent := ""

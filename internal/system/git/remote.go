@@ -92,7 +92,8 @@ func (r *Repo) FetchMissing(ctx context.Context, settings Settings, blobs []Blob
 	if !isPartial || request == nil {
 		return nil
 	}
-	cmd, err := r.Git("pack-objects", "--quiet", "--stdout", "--window=0", "--compression=0").
+	lasting := r.WithScratchObjects("") // or the next query would fetch them again
+	cmd, err := lasting.Git("pack-objects", "--quiet", "--stdout", "--window=0", "--compression=0").
 		Input(request).Command(ctx)
 	if err != nil {
 		return err

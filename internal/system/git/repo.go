@@ -32,6 +32,8 @@ type Repo struct {
 	env     []string
 	from    string
 	prepare func(*exec.Cmd)
+
+	scratchObjects string // where new objects go, if not into the repository
 }
 
 // RepositoryVariables tie git to one repository, so a command in another repository must not inherit them.

@@ -72,7 +72,8 @@ type Call struct {
 // Git starts a call at the root of the working tree.
 func (r *Repo) Git(args ...string) *Call {
 	return &Call{
-		dir: cmp.Or(r.from, r.Root), args: args, env: slices.Clone(r.env), prepare: r.prepare, outside: r.Outside,
+		dir: cmp.Or(r.from, r.Root), args: args, env: slices.Concat(r.env, r.scratchEnv()),
+		prepare: r.prepare, outside: r.Outside,
 	}
 }
 

@@ -284,18 +284,28 @@ func (s *Status) Touches(path string) bool {
 }
 
 // Ignores reports whether git ignores a path that is not in the index.
-func (r *Repo) Ignores(ctx context.Context, path string) bool { return r.checkIgnore(ctx, path) }
+func (r *Repo) Ignores(ctx context.Context, path string) bool {
+	ignored, _ := r.checkIgnore(ctx, path)
+	return ignored
+}
+
+// KnownNotToIgnore is the opposite of Ignores, except that it too is false if git cannot tell.
+func (r *Repo) KnownNotToIgnore(ctx context.Context, path string) bool {
+	ignored, err := r.checkIgnore(ctx, path)
+	return err == nil && !ignored
+}
 
 // MatchesIgnoreRule is Ignores that also holds for a tracked file. It spares git the reading of the index.
 func (r *Repo) MatchesIgnoreRule(ctx context.Context, path string) bool {
-	return r.checkIgnore(ctx, path, "--no-index")
+	matches, _ := r.checkIgnore(ctx, path, "--no-index")
+	return matches
 }
 
-func (r *Repo) checkIgnore(ctx context.Context, path string, flags ...string) bool {
+func (r *Repo) checkIgnore(ctx context.Context, path string, flags ...string) (bool, error) {
 	args := append([]string{"check-ignore", "-z", "--stdin", "--verbose", "--non-matching"}, flags...)
 	fields, err := r.Git(args...).Globs().askFields(ctx, "./"+path+"\x00", 4)
 	pattern := fields[2]
-	return err == nil && pattern != "" && pattern[0] != '!'
+	return err == nil && pattern != "" && pattern[0] != '!', err
 }
 
 // namedFiles is Status outside a repository, where no directory is searched.

@@ -152,6 +152,11 @@ func (c Change) mergeAsStored(ctx context.Context, w *workspace.Workspace, now s
 	if !c.BaseBlob.IsFile() || !c.WantedBlob.IsFile() {
 		return nil, false, nil
 	}
+	w, end, err := w.ForQuery()
+	if err != nil {
+		return nil, false, err
+	}
+	defer end()
 	id, err := w.Repo.Store(ctx, c.Path, now.Content)
 	if err != nil {
 		return nil, false, err

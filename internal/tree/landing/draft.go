@@ -134,6 +134,13 @@ func (d *Draft) prepare(ctx context.Context, files swapper) ([]swap, error) {
 		return nil, err
 	}
 	swaps := slices.Clone(d.ready)
+	for _, ready := range swaps {
+		if ready.Source != "" && ready.Before.Exists() {
+			if err := files.keepAttributes(ready.Path, files.Scratch(ready.Source)); err != nil {
+				return nil, err
+			}
+		}
+	}
 	for _, edit := range d.edits {
 		path, from := edit.Event.Path, edit.Event.From
 		next, err := files.prepare(path, cmp.Or(from, path), edit.After)

@@ -68,13 +68,19 @@ func (s swapper) writeSuccessor(name, path string, file snapshot.File) error {
 		return err
 	}
 	// A file keeps its permissions, apart from the one bit that git tracks.
-	if executable != (access.Mode&0o100 != 0) {
-		access.Mode &^= 0o111
-		if executable {
-			access.Mode |= access.Mode & 0o444 >> 2
-		}
+	if err := access.WithExecutable(executable).GiveTo(name); err != nil {
+		return err
 	}
-	return access.GiveTo(name)
+	return s.keepAttributes(path, name)
+}
+
+// keepAttributes gives a successor in the scratch directory the ACL and extended attributes of the file at path.
+func (s swapper) keepAttributes(path, successor string) error {
+	err := disk.KeepAttributes(s.w.Repo.Abs(path), successor)
+	if err == nil || errors.Is(err, errors.ErrUnsupported) { // then it is on another file system, and move sees to it
+		return nil
+	}
+	return fmt.Errorf("replace %s: %w", s.w.Paths.Shown(path), err)
 }
 
 // accessFor returns the access of the file at a path, or else what it had when it was last seen.
@@ -158,8 +164,8 @@ func move(source, target string) error {
 	}
 	if link, linkErr := os.Readlink(source); linkErr == nil {
 		err = os.Symlink(link, temp)
-	} else if err = disk.Copy(source, temp); err == nil {
-		err = disk.Sync(temp)
+	} else {
+		err = copyBeside(source, temp, target)
 	}
 	if err == nil {
 		err = disk.Rename(temp, target)
@@ -169,4 +175,19 @@ func move(source, target string) error {
 		return fmt.Errorf("write %q: %w", target, err)
 	}
 	return os.Remove(source)
+}
+
+// copyBeside copies the successor of target to temp, as open to others as it is meant to be.
+func copyBeside(source, temp, target string) error {
+	info, err := os.Lstat(source)
+	if err != nil {
+		return err
+	}
+	if err := disk.Copy(source, temp); err != nil {
+		return err
+	}
+	if err := errors.Join(disk.Sync(temp), disk.AccessOf(info).GiveTo(temp)); err != nil {
+		return err
+	}
+	return disk.KeepAttributes(target, temp)
 }

@@ -46,7 +46,7 @@ func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 		return err
 	}
 	files["config"] = c.config(ctx, largeFiles)
-	files["objects/info/alternates"] = filepath.Join(c.shared.CommonDir, "objects") + "\n"
+	files["objects/info/alternates"] = strings.Join(c.shared.ObjectDirs(), "\n") + "\n"
 	files["cotenant/"+workspace.SharedRootFile] = c.shared.Root
 	for name, content := range files {
 		if err := writeFile(filepath.Join(dir, name), content); err != nil {

@@ -78,6 +78,12 @@ func poolOf(w *workspace.Workspace) (string, error) {
 	return filepath.Join(pools, record.Name(w.Repo.Root)), err
 }
 
+// Count returns how many private trees a checkout has.
+func Count(w *workspace.Workspace) int {
+	pool, _ := poolOf(w) // without a cache there are none
+	return len(lists.Filter(slotsIn(pool), func(s slot) bool { return disk.Exists(s.file("up")) }))
+}
+
 func slotsIn(pool string) []slot {
 	var slots []slot
 	for _, dir := range record.Files(pool, "") {

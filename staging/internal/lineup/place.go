@@ -75,7 +75,7 @@ func New(w *workspace.Workspace, branch string, readTip func(context.Context) (s
 }
 
 func (p *Place) rollFile() string          { return filepath.Join(p.w.StateDir, "lineup.json") }
-func (p *Place) lockFile(id string) string { return filepath.Join(p.w.StateDir, "lineup", id) }
+func (p *Place) lockFile(id string) string { return filepath.Join(p.w.LineupDir(), id) }
 
 // Enter takes the last place in the lineup. Calling it again does nothing.
 func (p *Place) Enter() error {
