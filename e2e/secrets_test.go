@@ -109,7 +109,9 @@ func TestASecretIsPassedToNobodyAndCanBePurged(t *testing.T) {
 	if found := filesWithSecret(d, ".git", "../home", "../tmp"); len(found) > 0 {
 		t.Errorf("the secret is still in %q", found)
 	}
-	wantLines(d, "a", "-a2 claude-one; +twos codex-two")
+	if !stored(d, "a1\nones\na3\n") {
+		t.Error("the purge took a copy of another content")
+	}
 	d.Sh("git fsck --no-dangling")
 }
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cotenant/cotenant/internal/content/ainote"
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/blame"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
@@ -19,7 +19,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // FromNote is the source of what a commit's authorship note says.
@@ -72,33 +71,65 @@ func Blame(ctx context.Context, caller Caller, path string, options BlameOptions
 	if withholdsLines(ctx, w, path) {
 		clear(texts)
 	}
-	var past history
+	past, asked := newHistory(w), git.BlameRequest{Path: path, Content: file.Content, First: first, Last: last}
+	var sources []git.Source
 	var asking errgroup.Group
 	asking.Go(func() (err error) {
-		past, err = readHistory(ctx, w, path, file, first, last)
+		sources, err = past.trace(ctx, asked)
 		return err
 	})
 	w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, w))
-	authors, sessions, reader := blame.Of(w, path, file), blame.NewSessions(w), w.Reader()
+	authors := blame.Of(w, path, file)[first-1 : last]
 	if err := asking.Wait(); err != nil {
 		return nil, err
 	}
-	for i, source := range past.sources {
-		past.seen[source.Commit] = past.seen[source.Commit] || authors[first-1+i].Writer != ""
-	}
-	for i, source := range past.sources {
-		line := BlamedLine{
+	for i, source := range sources {
+		blamed.Lines = append(blamed.Lines, BlamedLine{
 			Number: first + i, Text: texts[first-1+i], Commit: source.Commit,
 			Author: past.commits[source.Commit].Author, Confidence: NoConfidence,
-		}
-		if author := authors[first-1+i]; author.Writer != "" {
-			line.credit(author, sessions.Of(author), reader)
-		} else {
-			past.explain(&line, source, sessions)
-		}
-		blamed.Lines = append(blamed.Lines, line)
+		})
 	}
-	return blamed, nil
+	return blamed, creditLines(ctx, past, asked, blamed.Lines, sources, authors)
+}
+
+// creditLines names each line's writer: by the journal, else by a note, else as likely by who made the commit.
+func creditLines(
+	ctx context.Context, past history, asked git.BlameRequest,
+	blamed []BlamedLine, sources []git.Source, authors []journal.Author,
+) error {
+	sessions, reader := blame.NewSessions(past.w), past.w.Reader()
+	// If the journal names the writer of one of a commit's lines, the lines that it does not know are not the committer's.
+	journalled := map[string]bool{}
+	for i, source := range sources {
+		journalled[source.Commit] = journalled[source.Commit] || authors[i].Writer != ""
+	}
+	// A commit that changed only a line's spacing did not write it.
+	asked.IgnoreSpacing = true
+	unspaced := sync.OnceValues(func() ([]git.Source, error) { return past.trace(ctx, asked) })
+	for i, source := range sources {
+		line, author := &blamed[i], authors[i]
+		if author.Writer != "" {
+			line.credit(author, sessions.Of(author), reader)
+			continue
+		}
+		if past.creditByNote(ctx, line, source) || past.commits[source.Commit].Writer == "" {
+			continue
+		}
+		origins, err := unspaced()
+		if err != nil {
+			return err
+		}
+		origin := origins[i]
+		isOnlyPassedOn := author.Secondhand && origin.Commit == source.Commit
+		if past.creditByNote(ctx, line, origin) || isOnlyPassedOn || journalled[origin.Commit] {
+			continue
+		}
+		if committer := past.committerOf(origin.Commit); committer != "" {
+			line.Writer, line.Session = committer, sessions.Of(journal.Author{Writer: committer}).ID
+			line.Source, line.Confidence = FromCommit, Likely
+		}
+	}
+	return nil
 }
 
 func (l *BlamedLine) credit(author journal.Author, session blame.Session, reader journal.Reader) {
@@ -137,70 +168,4 @@ func readText(w *workspace.Workspace, path string) (snapshot.File, []string, err
 		texts[i] = strings.TrimRight(strings.TrimPrefix(texts[i], text.BOM), "\r\n")
 	}
 	return file, texts, nil
-}
-
-// A history is what git knows of some lines.
-type history struct {
-	sources []git.Source
-	commits map[string]git.Commit
-	notes   map[string]ainote.Note
-	seen    map[string]bool // the commits of which the journal knows a line
-}
-
-func readHistory(
-	ctx context.Context, w *workspace.Workspace, path string, file snapshot.File, first, last int,
-) (history, error) {
-	past := history{commits: map[string]git.Commit{}, notes: map[string]ainote.Note{}, seen: map[string]bool{}}
-	var err error
-	if past.sources, err = w.Repo.Blame(ctx, path, file.Content, first, last); err != nil {
-		committed, _ := w.Repo.BlobsAt(ctx, "HEAD", []string{path}) // fails on an unborn branch, which has no files
-		if committed[path].Exists() {
-			return past, err
-		}
-	}
-	var ids []string
-	for _, source := range past.sources {
-		if _, listed := past.commits[source.Commit]; !listed && source.Commit != "" {
-			past.commits[source.Commit], ids = git.Commit{}, append(ids, source.Commit)
-		}
-	}
-	if len(ids) == 0 {
-		return past, nil
-	}
-	noted, err := w.Repo.Notes(ctx, ainote.Ref, []string{"--no-walk"}, ids)
-	commits := make([]git.Commit, len(noted))
-	for i, one := range noted {
-		if commits[i] = one.Commit; one.Note == "" {
-			continue
-		}
-		var problem error
-		if past.notes[one.ID], problem = ainote.Parse(one.Note); problem != nil {
-			w.Console.Warn("the authorship note of commit %s cannot be read: %v", text.Short(one.ID), problem)
-		}
-	}
-	for i, name := range w.Journal.WritersOf(commits) {
-		commits[i].Writer = name
-		past.commits[commits[i].ID] = commits[i]
-	}
-	return past, err
-}
-
-// explain credits a line that the journal does not know.
-func (h history) explain(line *BlamedLine, source git.Source, sessions *blame.Sessions) {
-	note, committer := h.notes[source.Commit], h.commits[source.Commit].Writer
-	switch author, noted := note.At(source.Path, source.Line); {
-	case noted && author.Person != "":
-		line.Writer, line.Source, line.Confidence = writer.Person, FromNote, Certain
-		line.Author, _, _ = strings.Cut(author.Person, " <")
-	case noted:
-		line.Writer = cmp.Or(author.Writer, writer.OfSession(author.Tool, author.Session).Name)
-		line.Source, line.Confidence = FromNote, Certain
-		if author.Tool != blame.NotAnAgent {
-			line.Session = author.Session
-		}
-	case committer != "" && note == nil && !h.seen[source.Commit]:
-		// If a note or the journal names the writers of the commit's other lines, this line is not the committer's.
-		line.Writer, line.Session = committer, sessions.Of(journal.Author{Writer: committer}).ID
-		line.Source, line.Confidence = FromCommit, Likely
-	}
 }

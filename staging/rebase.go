@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/owners/blame"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -152,6 +153,7 @@ func (s *syncer) followRewrite(ctx context.Context, old, next, upstream string) 
 	s.w.Console.WarnIfUnjournalled(err)
 	s.warnOf(outcome.TellOfLosses(ctx, s.w))
 	s.warnOf(s.w.Repo.CopyNotes(ctx, s.hooks.Settings, "rebase", outcome.Rewrites))
+	blame.CarryNotes(ctx, s.w, outcome.Rewrites)
 	return outcome.Rewrites
 }
 

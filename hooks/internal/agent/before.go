@@ -116,7 +116,7 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 	}
 	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")
-		call.Command = writer.SketchOf(tool.Command)
+		call.Command, call.TakesFrom = writer.SketchOf(tool.Command), script.TakesFrom()
 	}
 	return call
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -115,13 +116,14 @@ func replay(
 		origins := weave.NewChain(events, snapshot.Version{}, file.Version).Origins(weave.Contents{
 			Current: file, Load: w.Store.Get, Path: path,
 		})
+		received := receivedLines{w, map[string]map[uint32]bool{}}
 		for i := 0; i < len(origins) && len(origins) == len(texts); i++ {
-			authors[i], texts[i] = authorOf(origins[i].Step), origins[i].Text
+			authors[i], texts[i] = authorOf(origins[i], received), origins[i].Text
 		}
 	}
 	for i, earlier := range match(stored.Sums, texts) {
 		isCredited := earlier >= 0 && earlier < len(stored.By) && uint(stored.By[earlier]) < uint(len(stored.Authors))
-		if authors[i].Writer == "" && isCredited {
+		if authors[i].Writer == "" && isCredited && stored.Authors[stored.By[earlier]] != (journal.Author{}) {
 			authors[i] = stored.Authors[stored.By[earlier]]
 		}
 	}
@@ -129,12 +131,41 @@ func replay(
 }
 
 // authorOf is the unknown writer for a step that only brought lines from elsewhere.
-func authorOf(step *weave.Step) journal.Author {
-	wroteLines := step.Restored || step.Kind.DirectEdit() || step.Kind.Cooperative()
-	if step.Writer == "" || step.Reset || !wroteLines {
-		return journal.Author{}
+func authorOf(origin weave.Origin, received receivedLines) journal.Author {
+	step := origin.Step
+	isGits := step.Kind == journal.Run && step.Note == "git"
+	if isGits || received.has(step, origin.Text) {
+		return journal.Author{Secondhand: true}
 	}
-	return journal.Author{Writer: step.Writer, Turn: step.Turn, Likely: step.Likely}
+	isBranchs := step.Kind == journal.Write && strings.HasPrefix(step.Note, journal.FromBranchNote)
+	wroteLines := step.Restored || step.Kind.DirectEdit() || step.Kind.Cooperative()
+	if step.Writer == "" || step.Reset || isBranchs || !wroteLines {
+		return journal.Author{Secondhand: origin.Reformatted}
+	}
+	// What a hook writes is mostly a form of somebody's lines that is not recognised as one.
+	return journal.Author{Writer: step.Writer, Turn: step.Turn, Likely: step.Likely || step.ByHook}
+}
+
+// receivedLines knows the lines of the blobs that steps have received, and reads each blob once.
+type receivedLines struct {
+	w    *workspace.Workspace
+	sums map[string]map[uint32]bool // nil for a blob that git no longer has
+}
+
+// has reports whether a step may have received a line.
+func (r receivedLines) has(step *weave.Step, line string) bool {
+	return slices.ContainsFunc(step.Received, func(id string) bool {
+		if _, read := r.sums[id]; !read {
+			r.sums[id] = nil
+			if file, err := r.w.Store.Get(snapshot.OfBlob(git.Blob{Mode: git.ModeFile, ID: id})); err == nil {
+				r.sums[id] = map[uint32]bool{}
+				for _, text := range lines.Split(file.Content) {
+					r.sums[id][sum(text)] = true
+				}
+			}
+		}
+		return r.sums[id] == nil || r.sums[id][sum(line)]
+	})
 }
 
 // sum leaves out white space, which formatters and line-end conversion change.

@@ -47,6 +47,7 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 		findRenames(call, findings)
 		findEditedRenames(ctx, w, call, findings)
 		markResets(ctx, w, call, findings)
+		markReceived(ctx, w, call, findings)
 		findReplacements(ctx, w, call, findings)
 		markErasuresOf(ctx, w, call, findings)
 		var added []journal.Event
@@ -141,6 +142,7 @@ func settleMany(
 	}
 	findRenames(call, findings)
 	markResets(ctx, w, call, findings)
+	markReceived(ctx, w, call, findings)
 	findReplacements(ctx, w, call, findings)
 	markErasuresOf(ctx, w, call, findings)
 	var inheriting []attribution.Finding

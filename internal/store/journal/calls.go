@@ -51,6 +51,9 @@ type Call struct {
 	// Scanned says that Before comes from git status, over Named or the whole tree.
 	Scanned bool `json:"scanned,omitempty"`
 
+	// TakesFrom names the commits whose files the call may have git put on disk.
+	TakesFrom []string `json:"takes_from,omitempty"`
+
 	// Nets lists the roots of the safety nets that were cast for it.
 	Nets []string `json:"nets,omitempty"`
 

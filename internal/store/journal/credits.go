@@ -12,6 +12,8 @@ type Author struct {
 	Writer string `json:"writer,omitempty"`
 	Turn   int    `json:"turn,omitempty"`
 	Likely bool   `json:"likely,omitempty"`
+	// Secondhand marks an unknown writer's line that was brought in or reformatted here. Whoever commits it did not write it.
+	Secondhand bool `json:"secondhand,omitempty"`
 }
 
 // Credits say who wrote each line that a file had at a position. They need no event or snapshot, and so outlast both.

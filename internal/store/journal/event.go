@@ -103,6 +103,9 @@ type Event struct {
 	OldHead snapshot.Version `json:"old_head,omitzero"`
 	NewHead snapshot.Version `json:"new_head,omitzero"`
 
+	// Received lists git's blobs from which lines may have come with this change, as by a pull in the same command.
+	Received []string `json:"received,omitempty"`
+
 	// Parts, of a Restore or of a rename onto another file, bring in one writer's lines each. The history gets them in
 	// its place, and marks those of a Restore as Restored.
 	Parts    []Event `json:"parts,omitempty"`
@@ -121,6 +124,10 @@ type Event struct {
 	ReadAfter Position  `json:"read_after,omitempty"`
 	Since     time.Time `json:"since,omitzero"`
 }
+
+// FromBranchNote begins the Note of the Write that puts a branch's lines on disk. They are Writer's to look after,
+// whoever wrote them.
+const FromBranchNote = "from the branch "
 
 // An Entry locates appended bytes, so that recording them costs the same in any size of file.
 type Entry struct {

@@ -15,12 +15,25 @@ type Source struct {
 	Line         int
 }
 
-// Blame returns the source of each line of content from first to last. The path must be committed, and content may
-// have uncommitted changes.
-func (r *Repo) Blame(ctx context.Context, path string, content []byte, first, last int) ([]Source, error) {
-	span := strconv.Itoa(first) + "," + strconv.Itoa(last)
-	report, err := r.Git("-c", "core.quotePath=true", "blame", "--incremental", "--no-textconv", "-L",
-		span, "--contents", "-", "--", path).Input(content).Line(ctx)
+// A BlameRequest names some lines of a committed file, counted from 1.
+type BlameRequest struct {
+	Path          string
+	Content       []byte // it may have uncommitted changes
+	First, Last   int
+	IgnoreSpacing bool // look past the commits that changed only a line's white space
+}
+
+// Blame returns the source of each line.
+func (r *Repo) Blame(ctx context.Context, lines BlameRequest) ([]Source, error) {
+	first, last := lines.First, lines.Last
+	args := []string{
+		"-c", "core.quotePath=true", "blame", "--incremental", "--no-textconv",
+		"-L", strconv.Itoa(first) + "," + strconv.Itoa(last), "--contents", "-",
+	}
+	if lines.IgnoreSpacing {
+		args = append(args, "-w")
+	}
+	report, err := r.Git(append(args, "--", lines.Path)...).Input(lines.Content).Line(ctx)
 	sources := make([]Source, last-first+1)
 	// A header is a commit, the first line's number in that commit and in content, and a count of lines.
 	// Details follow each header, and end with a filename.

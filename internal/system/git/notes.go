@@ -28,6 +28,18 @@ func (r *Repo) Notes(ctx context.Context, ref string, flags, revisions []string)
 	return commits, err
 }
 
+// NotesWith returns the first few notes under a ref that hold a text.
+func (r *Repo) NotesWith(ctx context.Context, ref, text string) (notes []string) {
+	const most = 3
+	names, _ := r.Git("grep", "-z", "--no-color", "-l", "-F", "-e", text, ref, "--").Fields(ctx) // it fails if none does
+	for _, name := range names[:min(len(names), most)] {
+		if note, err := r.Git("cat-file", "blob", name).Output(ctx); err == nil {
+			notes = append(notes, string(note))
+		}
+	}
+	return notes
+}
+
 // AddNote gives a commit a note under a ref.
 func (r *Repo) AddNote(ctx context.Context, ref, commit, note string) error {
 	return r.Git("notes", "--ref", ref, "add", "--force", "--file=-", commit).Input([]byte(note)).Run(ctx)

@@ -54,6 +54,23 @@ func (r *Repo) MovedByPick(ctx context.Context) bool {
 	return strings.HasPrefix(last, "cherry-pick") || strings.HasPrefix(last, "commit (cherry-pick)")
 }
 
+// LastArrival returns the last commit that HEAD went to, on its way from one commit to head, other than by a commit
+// being made here. It is "" if there is none, and head if the reflog does not tell.
+func (r *Repo) LastArrival(ctx context.Context, from, head string) string {
+	ids, reasons := r.reflog(ctx, "HEAD", 50)
+	for i, id := range ids {
+		switch {
+		case id == from && i > 0:
+			return ""
+		case !makesCommit().MatchString(reasons[i]):
+			return id
+		}
+	}
+	return head
+}
+
+var makesCommit = text.Pattern(`^commit( \((amend|initial)\))?:`)
+
 // HeadMoves are the commits that HEAD has gone to, newest first.
 type HeadMoves []headMove
 

@@ -15,21 +15,23 @@ import (
 // A failure takes nothing back.
 func After(ctx context.Context, c *Candidate, commit string) error {
 	repo, settings := c.w.Repo, c.request.Settings
-	amended := ""
-	if c.amended != nil {
-		amended = c.Parent
+	var err error
+	rewrites := []git.Rewrite{{Old: c.Parent, New: commit}}
+	if c.amended == nil {
+		blame.NoteCommit(ctx, c.w, commit)
+	} else {
+		err = repo.CopyNotes(ctx, settings, "amend", rewrites)
+		blame.NoteAmended(ctx, c.w, rewrites[0])
 	}
-	blame.NoteCommit(ctx, c.w, commit, amended)
-	err := repo.Maintain(ctx, settings)
+	err = errors.Join(err, repo.Maintain(ctx, settings))
 	if c.Share.Branch == nil { // on another branch the hook would take HEAD for the new commit
 		err = errors.Join(err, c.dropPreparedMessages(ctx), c.runPostCommit(ctx, commit))
 	}
 	if c.amended == nil {
 		return err
 	}
-	rewrites := []git.Rewrite{{Old: c.Parent, New: commit}}
 	rewritten := hookrun.Call{Event: hookrun.PostRewrite, Args: []string{"amend"}, Input: git.ListRewrites(rewrites)}
-	return errors.Join(err, repo.CopyNotes(ctx, settings, "amend", rewrites), c.hooks().Run(ctx, rewritten))
+	return errors.Join(err, c.hooks().Run(ctx, rewritten))
 }
 
 func (c *Candidate) runPostCommit(ctx context.Context, commit string) error {

@@ -156,7 +156,7 @@ func (m *mover) eventFor(path string) journal.Event {
 	for _, branch := range m.After {
 		if branch.Touches(path) {
 			return journal.Event{
-				Kind: journal.Write, Path: path, Writer: branch.Writer, Note: "from the branch " + branch.Name,
+				Kind: journal.Write, Path: path, Writer: branch.Writer, Note: journal.FromBranchNote + branch.Name,
 			}
 		}
 	}
