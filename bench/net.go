@@ -20,6 +20,12 @@ func (l *lab) netRows() []row {
 	rows := []row{{
 		name: "`git status` after `install`, " + size, beside: "before it", limit: 1.2,
 		sides: func() (side, side) { return l.monitoredStatus(repository()) },
+	}, {
+		name: "agent hook, MCP tool in `tools.read_only`, " + size, beside: "cc-safety-net", limit: 0.07,
+		sides: func() (side, side) { return l.mcpHook(repository(), "mcp__docs__read_file") },
+	}, {
+		name: "agent hook, any other MCP tool, " + size, beside: "cc-safety-net",
+		sides: func() (side, side) { return l.mcpHook(repository(), "mcp__files__read_file") },
 	}}
 	if *earlier == "" {
 		return rows
@@ -36,6 +42,15 @@ func (l *lab) monitoredStatus(dir string) (side, side) {
 		return side{dir: dir, prepare: command + "; git status", run: []string{"git", "status"}}
 	}
 	return after("cotenant install"), after("cotenant uninstall")
+}
+
+// mcpHook times the hook before a tool, as installed. Each round ends the last call, and forgets that it was answered.
+func (l *lab) mcpHook(dir, tool string) (side, side) {
+	l.sh(dir, `echo 'tools.read_only = ["mcp__docs__*"]' >.cotenant.toml; cotenant install --agent claude`)
+	event := func(name string) string { return payload(dir, name, tool, fmt.Sprintf(`{"path":%q}`, file(7))) }
+	prepare := fmt.Sprintf("echo '%s' | cotenant hook claude; rm -f .git/cotenant/events/*", event("PostToolUse"))
+	return side{dir: dir, prepare: prepare, input: event("PreToolUse"), run: []string{"cotenant", "hook", "claude"}},
+		side{dir: dir, input: event("PreToolUse"), run: []string{"cc-safety-net", "hook", "--claude-code"}}
 }
 
 // hooksAroundScript gives each side a state directory of its own, as the two would undo each other's caches.

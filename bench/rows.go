@@ -35,7 +35,7 @@ func (l *lab) rows() []row {
 			sides: func() (side, side) { return l.hookedCommit(l.large()) }},
 		{name: "`status`, " + size + ", 200 dirty", beside: "`git status -uall`", limit: 1.2, sides: l.status},
 		{name: "`who FILE`, " + size, beside: "`git status` + `git log -1`", limit: 1.1, sides: l.who},
-		{name: "agent hook, read-only command, " + size, beside: "cc-safety-net", limit: 0.1, sides: l.agentHook},
+		{name: "agent hook, read-only command, " + size, beside: "cc-safety-net", limit: 0.07, sides: l.agentHook},
 		{name: "`related`, learning 5000 commits", beside: "`git log --name-only`", limit: 2, slow: true, sides: l.related},
 		{name: "`append`, " + crowd + " x 20", beside: "`flock` + `echo` + `sync`", limit: 1.3, slow: true, sides: l.append},
 		{name: "`set`, " + crowd + " x 5, 750 entries", beside: "`flock` + `jq` + `sync` + `mv`", limit: 0.25, slow: true, sides: l.set},

@@ -138,6 +138,9 @@ func (c *call) guard() error {
 func (c *call) hook() error {
 	name := c.args[0]
 	switch {
+	case slices.Contains(hooks.Agents(), name) && slices.Contains(c.args[1:], hooks.IfInstalled):
+		hooks.RunAgentIfInstalled(c.ctx, c.caller, name, c.stdin, c.stdout)
+		return nil
 	case slices.Contains(hooks.Agents(), name):
 		hooks.RunAgent(c.ctx, c.caller, name, c.stdin, c.stdout)
 		return nil

@@ -82,3 +82,49 @@ func TestAgentSettingsAreCheckedByDoctor(t *testing.T) {
 	d.Try("cotenant unset .gemini/settings.json hooks.BeforeTool && cotenant doctor").Says("lacks the BeforeTool hook")
 	d.Try("rm .gemini/settings.json && cotenant doctor").Says("have been removed")
 }
+
+func TestAnInstallByAnEarlierReleaseIsRenewed(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`cotenant install --agent claude,cursor
+		cotenant unset .cursor/hooks.json hooks.subagentStop
+		cotenant set .claude/settings.json /hooks/PreToolUse/0/matcher 'Bash|Edit'
+		cotenant set .claude/settings.json /hooks/PreToolUse/0/hooks/0/timeout 45
+		cotenant set .claude/settings.json /hooks/PostToolUse/0/matcher Edit
+		cotenant set .claude/settings.json --append /hooks/PostToolUse/0/hooks '{"command":"lint"}'`)
+	d.Try("cotenant doctor").Exits(0).Says(".claude/settings.json should be renewed", ".cursor/hooks.json should be renewed")
+	d.Try("cotenant install --agent claude,cursor").Says("renewed the hooks in .claude/settings.json")
+	d.Prints("cotenant doctor | grep -c renewed || :; grep -c 'matcher\\|45' .claude/settings.json", "0\n2")
+	d.Sh("cotenant uninstall")
+	d.Prints(`tr -d ' \n' <.claude/settings.json | grep -o '"matcher":"Edit"\|"hooks":\[[^]]*]' | sort`, `"hooks":[{"command":"lint"}]`+"\n"+`"matcher":"Edit"`)
+}
+
+func TestTheUsersHooksActOnceAndOnlyWhereAProjectAsked(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"claude", "gemini", "cursor"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			d.Sh("cotenant install --agent " + kind + "; git init -q ../other; git init -q sub/nested")
+			denies := func(dir, hook, id string) bool {
+				a := newAgent(d.In(dir), kind, "one")
+				call := payloadFields{"tool_name": a.shell, "tool_input": payloadFields{"command": "git add -A"}, "tool_use_id": id}
+				return strings.Contains(d.Run(a.payload(a.before, call), "sh", "-c", "cotenant hook "+kind+hook).Exits(0).Stdout, `"deny"`)
+			}
+			const relay, own = " if-installed", ""
+			wantWords(t, d.Sh("cat ~/"+dialects[kind].settings), "cotenant hook "+kind+relay)
+			for i, step := range []struct {
+				dir, hook, id string
+				denies        bool
+			}{
+				{"sub", relay, "1", true}, {"sub", relay, "1", true}, {"sub/nested", relay, "2", true}, {"../other", relay, "3", false},
+				{".", relay, "4", true}, {".", own, "4", false}, {".", own, "5", true}, {".", relay, "5", false},
+			} {
+				if denies(step.dir, step.hook, step.id) != step.denies {
+					t.Errorf("step %d: want %+v", i, step)
+				}
+			}
+			d.Prints("ls ../other/.git | grep -c cotenant || :", "0")
+		})
+	}
+}

@@ -56,7 +56,15 @@ func Agents() []string { return agents.Names() }
 // RunAgent answers one hook payload from a coding agent. It denies or stays
 // neutral, and never fails: a problem is kept for Doctor to report.
 func RunAgent(ctx context.Context, caller Caller, name string, payload io.Reader, answer io.Writer) {
-	agent.Run(ctx, caller, name, payload, answer)
+	agent.Run(ctx, caller, agent.Hook{Agent: name}, payload, answer)
+}
+
+// IfInstalled follows the agent's name in the hooks that a project's Install adds to the user's settings.
+const IfInstalled = agent.RelayWord
+
+// RunAgentIfInstalled is RunAgent for those hooks. It acts only in a repository whose own settings have hooks.
+func RunAgentIfInstalled(ctx context.Context, caller Caller, name string, payload io.Reader, answer io.Writer) {
+	agent.Run(ctx, caller, agent.Hook{Agent: name, Relays: true}, payload, answer)
 }
 
 // Lapsed says, in a sentence, which of the hooks that Install added git no longer runs.

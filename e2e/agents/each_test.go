@@ -119,19 +119,27 @@ func TestAHookInTwoFilesActsOnce(t *testing.T) {
 	}
 }
 
-func TestDoctorKnowsWhichProgramsMissTheHooksInASubdirectory(t *testing.T) {
+func TestAStartInASubdirectoryCoversAnMCPServer(t *testing.T) {
 	t.Parallel()
 	for _, p := range programs {
 		t.Run(p.name, func(t *testing.T) {
 			d := checkout(t, "--agent "+p.name)
-			warns := strings.Contains(d.Sh("cotenant doctor"), "cotenant install --user --agent "+p.name)
-			session := p.play(d.In("sub"), shell("cotenant doctor >../../doctor.txt"))
-			if briefed := strings.Contains(session.heard, "cotenant tracks whose"); briefed == warns {
-				t.Errorf("the hooks ran: %v; doctor warned that they would not: %v", briefed, warns)
+			in := func(file string) string { return filepath.Join(d.Path, file) }
+			steps := []step{
+				shell("git checkout -- ../b").hears("not yours"),
+				meanwhile(func() { d.Write("draft", "saved since the prompt\n") }),
+				serverWrites(in("draft"), "clobbered\n").hears("the server wrote it", "--vanished"),
+				serverWrites(in("new"), "new\n"), shell("cotenant commit -m new --mine ../new").hears("] new"),
 			}
-			if said := d.Read("../doctor.txt"); strings.Contains(said, "session runs no hook") != warns {
-				t.Errorf("in the session, doctor said: %s", said)
+			if p == qwen {
+				steps = append(steps, use(tool("monitor", "command", "git checkout -- ../b", "description", "watch")).hears("not yours"))
 			}
+			session := p.withFileServer().play(d.In("sub"), steps...)
+			if briefings := strings.Count(session.heard, "cotenant tracks whose"); briefings != 1 {
+				t.Errorf("it was briefed %d times", briefings)
+			}
+			d.Prints("cotenant backup restore draft >&2; grep saved draft; grep bobs b", "saved since the prompt\nbobs")
+			checkHooksSound(d)
 		})
 	}
 }

@@ -18,6 +18,10 @@ const programsVariable = "COTENANT_TEST_AGENTS"
 // TestMain runs the tests again in a network namespace of their own.
 func TestMain(m *testing.M) {
 	const marker = "COTENANT_TEST_ISOLATED"
+	if slices.Contains(os.Args, serverArgument) {
+		serveFiles()
+		return
+	}
 	flags := "-n"
 	if os.Getuid() != 0 {
 		flags = "-rn"

@@ -16,9 +16,6 @@ import (
 
 // after records what a call changed and showed in each tree, and returns the notices that are due.
 func (h *handler) after(ctx context.Context, succeeded bool) (string, error) {
-	if h.event.Tool.Kind == 0 {
-		return "", nil
-	}
 	var notices []string
 	var errs []error
 	for _, tree := range h.takeUnderway() {

@@ -26,6 +26,8 @@ func (h *handler) script(ctx context.Context) effects.Script {
 	tool := h.event.Tool
 	var effect effects.Effect
 	switch file := disk.From(h.dir, tool.File); {
+	case tool.Kind == agents.Unknown:
+		return h.unknownScript(ctx)
 	case tool.Kind == agents.RunsShell:
 		return effects.Of(ctx, tool.Command, h.commandDir())
 	case tool.Kind == agents.AppliesPatch:
@@ -48,7 +50,7 @@ func (h *handler) writesWholeFile() bool {
 
 // before judges a call, casts the safety net under it, and opens it in each tree that it may write.
 func (h *handler) before(ctx context.Context) error {
-	if h.event.Tool.Kind == 0 {
+	if h.isDeclaredReadOnly() {
 		return nil
 	}
 	script, plan, footprints, err := h.judge(ctx)
@@ -117,6 +119,9 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")
 		call.Command, call.TakesFrom = writer.SketchOf(tool.Command), script.TakesFrom()
+	} else if tool.Kind == agents.Unknown { // like a script, it may do anything, and may fail half-way
+		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(tool.Name, 60), "a tool")
+		call.Command, call.Unjudged = writer.SketchOf(call.Note), true
 	}
 	return call
 }
@@ -133,8 +138,10 @@ func (h *handler) begin(ctx context.Context, footprint guard.Footprint, call jou
 	if !call.MayWrite() && !call.RunsVCS && len(cover.Roots)+len(cover.Removes) == 0 {
 		return nil
 	}
-	call.Expected, call.Shows = expectations(footprint), earlyVersions(ctx, footprint)
-	call.Spans = spans(footprint, h.event.Tool)
+	if h.event.Tool.Cell == nil { // a notebook's layout cannot be foreseen
+		call.Expected = expectations(footprint)
+	}
+	call.Shows, call.Spans = earlyVersions(ctx, footprint), spans(footprint, h.event.Tool)
 	_, err := recorder.BeginCovered(ctx, w, call, cover)
 	return err
 }

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"slices"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -26,10 +27,13 @@ type Lack struct{ Problem, Fix string }
 // Inspect looks at an agent's settings, and at whether its hooks have been heard from.
 func Inspect(w *workspace.Workspace, name string) (report Report) {
 	a, _ := find(name)
+	installed := a.installedIn(w)
 	for _, p := range a.places(w) {
 		p.inspect(&report)
 	}
-	installed := a.installedIn(w)
+	if relay, _ := a.relay(); len(installed) > 0 && a.hasRelay() {
+		relay.inspect(&report)
+	}
 	if len(installed) == 0 || len(report.Broken) > 0 {
 		return report
 	}
@@ -38,10 +42,10 @@ func Inspect(w *workspace.Workspace, name string) (report Report) {
 		return Report{Broken: []Lack{{problem, installed[0].install}}}
 	}
 	forUser := "cotenant install --user --agent " + name
-	if a.Settings.StartDirOnly && !a.isForUser() {
-		report.Doubtful = append(report.Doubtful, Lack{a.startDirLimit(), forUser})
+	if a.Settings.StartDirOnly && !a.isForUser() && !a.hasRelay() {
+		report.Doubtful = append(report.Doubtful, Lack{a.startDirLimit(), installed[0].install})
 	}
-	toWork := cmp.Or(a.Settings.AfterInstall, "start a new session in the root, and trust the folder if it asks")
+	toWork := cmp.Or(a.Settings.AfterInstall, "start a new session, and trust the folder if it asks")
 	report.Proven = "the " + name + " hooks are set up"
 	switch heard := lastHeard(w, name); {
 	case w.InShellOf(a.Agent) && w.Journal.Writer(w.Writer).Hooked == "":
@@ -59,11 +63,12 @@ func Inspect(w *workspace.Workspace, name string) (report Report) {
 func (p place) inspect(report *Report) {
 	broken := func(problem string) { report.Broken = append(report.Broken, Lack{problem, p.install}) }
 	content := p.read()
-	switch {
-	case !p.isIn(content) && disk.Exists(p.additions):
+	added, wasInstalled, _ := record.Load[additions](p.additions)
+	switch heldRelay := len(added.Projects) > 0; {
+	case !p.isIn(content) && wasInstalled && !heldRelay:
 		broken("the hooks have been removed from " + p.shown)
 		return
-	case !p.isIn(content):
+	case !p.isInstalled():
 		return
 	case p.Settings.Plugin != "":
 		if string(content) != p.Settings.Plugin {
@@ -76,24 +81,21 @@ func (p place) inspect(report *Report) {
 		broken(err.Error())
 		return
 	}
-	isMissing := func(hook agents.Hook) bool { return p.locate(settings, hook.Event) == nil }
+	isMissing := func(hook agents.Hook) bool { return !hook.Late && p.locate(settings, hook).key == nil }
+	isOutdated := func(hook agents.Hook) bool {
+		found := p.locate(settings, hook)
+		return found.key == nil || found.narrow
+	}
 	missing := lists.Filter(p.Settings.Installed(), isMissing)
 	switch {
 	case len(missing) > 0:
 		broken(fmt.Sprintf("%s lacks the %s hook", p.shown, missing[0].Event))
 	case settings.DisableAllHooks:
 		broken(p.shown + " sets disableAllHooks")
+	case slices.ContainsFunc(p.Settings.Installed(), isOutdated):
+		problem := "the hooks in " + p.shown + " should be renewed: they miss some calls, such as those of MCP tools"
+		report.Doubtful = append(report.Doubtful, Lack{problem, p.install})
 	}
-}
-
-func (a adapter) isForUser() bool {
-	user, err := a.forUser()
-	return err == nil && a.isIn(user.read())
-}
-
-func (a adapter) startDirLimit() string {
-	return a.Program + " reads " + a.Settings.File +
-		" only when it is started in the root, so other sessions run no hook"
 }
 
 func lastHeard(w *workspace.Workspace, name string) (last time.Time) {

@@ -26,17 +26,17 @@ import (
 // A netPlan says where a call needs the safety net. The guard's reading of a command can only add places.
 type netPlan struct {
 	reach readonly.Reach
-	// roots holds, for each workspace that a shell command runs in, the working tree or the notes folders.
+	// roots holds, for each workspace that a command or an unknown tool runs in, the working tree or the notes folders.
 	roots map[*workspace.Workspace][]string
 }
 
 // planNet opens the trees that a command runs in, so that each gets a footprint.
 func (h *handler) planNet(ctx context.Context, script effects.Script) netPlan {
 	plan := netPlan{readonly.Anything, map[*workspace.Workspace][]string{}}
-	if h.event.Tool.Kind != agents.RunsShell {
-		return plan
+	if h.event.Tool.Kind == agents.RunsShell {
+		plan.reach = readonly.Of(h.event.Tool.Command)
 	}
-	if plan.reach = readonly.Of(h.event.Tool.Command); plan.reach == readonly.Reads {
+	if !h.mayWriteUnseen(plan) {
 		return plan
 	}
 	standing := []string{h.dir, h.commandDir()}
@@ -58,6 +58,11 @@ func (h *handler) planNet(ctx context.Context, script effects.Script) netPlan {
 		}
 	}
 	return plan
+}
+
+func (h *handler) mayWriteUnseen(plan netPlan) bool {
+	kind := h.event.Tool.Kind
+	return kind == agents.Unknown || kind == agents.RunsShell && plan.reach != readonly.Reads
 }
 
 // notesFolder returns the folder that a directory in no repository belongs to, or "": the nearest one with a
@@ -91,8 +96,7 @@ func (h *handler) coverFor(plan netPlan, footprint guard.Footprint) recorder.Cov
 		Discards: footprint.Discards,
 	}
 	isReached := footprint.Anywhere || footprint.RunsVCS || len(footprint.Named) > 0
-	mayWriteUnseen := h.event.Tool.Kind == agents.RunsShell && plan.reach != readonly.Reads
-	if mayWriteUnseen && isReached && !w.Repo.Outside {
+	if h.mayWriteUnseen(plan) && isReached && !w.Repo.Outside {
 		cover.Roots = []string{"."}
 	}
 	return cover

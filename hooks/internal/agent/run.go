@@ -26,6 +26,7 @@ import (
 
 // A handler answers one event.
 type handler struct {
+	hook     Hook
 	agent    *agents.Agent
 	event    agents.Event
 	dir      string // where the agent stands
@@ -39,21 +40,27 @@ type handler struct {
 // patience is below the 30 seconds after which an agent kills its hook, and runs the call anyway.
 const patience = 22 * time.Second
 
+// A Hook is the entry in an agent's settings that is calling.
+type Hook struct {
+	Agent  string
+	Relays bool // it is in the user's settings, on behalf of projects
+}
+
 // Run answers one payload. Whatever goes wrong is kept for doctor.
 // After a failure the answer is neutral, unless the call destroys files.
-func Run(ctx context.Context, request console.Request, name string, input io.Reader, output io.Writer) {
+func Run(ctx context.Context, request console.Request, hook Hook, input io.Reader, output io.Writer) {
 	var warnings bytes.Buffer // agents treat stderr as a verdict
 	request.Messages, request.Timeout = &warnings, 10*time.Second
-	h := &handler{agent: &agents.Agent{}}
+	h := &handler{hook: hook, agent: &agents.Agent{}}
 	h.dir, _ = request.Directory()
-	answer, err := h.answerSafely(ctx, request, name, input)
+	answer, err := h.answerSafely(ctx, request, input)
 	if answer := cmp.Or(answer, h.agent.Neutral); answer != "" {
 		fmt.Fprintln(output, answer)
 	}
 	if err != nil {
 		fmt.Fprintln(&warnings, err)
 	}
-	if problems := h.withoutBrokenSettings(warnings.String()); problems != "" {
+	if problems := h.withoutBrokenSettings(warnings.String()); problems != "" && !h.isUnasked() {
 		noteProblem(ctx, h.dir, problems)
 	}
 }
@@ -68,7 +75,7 @@ func (h *handler) withoutBrokenSettings(warnings string) string {
 }
 
 func (h *handler) answerSafely(
-	ctx context.Context, request console.Request, name string, input io.Reader,
+	ctx context.Context, request console.Request, input io.Reader,
 ) (answer string, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
@@ -78,7 +85,7 @@ func (h *handler) answerSafely(
 			}
 		}
 	}()
-	if wanted, err := h.open(ctx, request, name, input); !wanted {
+	if wanted, err := h.open(ctx, request, input); !wanted {
 		return "", err
 	}
 	if h.event.Moment == agents.BeforeTool {
@@ -112,8 +119,8 @@ func (h *handler) denial(refusal error) string {
 }
 
 // open reads the event and finds its writer and its tree. It reports whether the event needs an answer.
-func (h *handler) open(ctx context.Context, request console.Request, name string, input io.Reader) (bool, error) {
-	host, err := agents.Find(name)
+func (h *handler) open(ctx context.Context, request console.Request, input io.Reader) (bool, error) {
+	host, err := agents.Find(h.hook.Agent)
 	if err != nil {
 		return false, err
 	}
@@ -134,12 +141,17 @@ func (h *handler) open(ctx context.Context, request console.Request, name string
 	if h.dir, err = disk.Resolve(disk.From(h.dir, h.event.Dir)); err != nil || irrelevant {
 		return false, err
 	}
+	if h.isUnasked() {
+		return false, nil
+	}
 	if h.event.Moment == agents.Started && h.event.Cleared {
 		h.carryWriterOver(ctx, identity)
 	}
 	identity.Subagent = h.event.Subagent
-	h.identity = identity
-	h.session = guard.NewSession(workspace.NewCaller(identity, h.commandDir(), console.New(request)), h.agent)
+	if h.identity = h.traceLineage(identity); h.event.Tool.Kind == agents.WritesNothing {
+		return false, nil
+	}
+	h.session = guard.NewSession(workspace.NewCaller(h.identity, h.commandDir(), console.New(request)), h.agent)
 	h.home = h.session.WorkspaceAt(ctx, h.dir)
 	return !h.isRepeat(host, payload), nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,19 +30,20 @@ type place struct {
 	file, shown string
 	additions   string // where the record of what Install added is kept
 	install     string // the command that installs there
+	relays      bool   // the hooks there are a relay
 }
 
 func (a adapter) inProject(w *workspace.Workspace) place {
 	return place{
-		a, w.Repo.Abs(a.Settings.File), a.Settings.File, filepath.Join(w.StateDir, "agents", a.Name+".json"),
-		"cotenant install --agent " + a.Name,
+		adapter: a, file: w.Repo.Abs(a.Settings.File), shown: a.Settings.File,
+		additions: filepath.Join(w.StateDir, "agents", a.Name+".json"), install: "cotenant install --agent " + a.Name,
 	}
 }
 
 func (a adapter) forUser() (place, error) {
 	file, err := a.Settings.User.Path()
 	additions := filepath.Join(workspace.StateDirOf(workspace.Cache()), "agents", record.Name(file)+".json")
-	return place{a, file, file, additions, "cotenant install --user --agent " + a.Name}, err
+	return place{a, file, file, additions, "cotenant install --user --agent " + a.Name, false}, err
 }
 
 // places lists the settings files that apply in a tree.
@@ -60,10 +60,18 @@ func (a adapter) places(w *workspace.Workspace) []place {
 	return places
 }
 
-// installedIn lists the places that have our hooks.
+// installedIn lists the places that have our hooks. A relay does not count.
 func (a adapter) installedIn(w *workspace.Workspace) []place {
-	return lists.Filter(a.places(w), func(p place) bool { return p.isIn(p.read()) })
+	return lists.Filter(a.places(w), place.isInstalled)
 }
+
+// isInstalled reports whether the file has our hooks, and as a relay only if the place is one.
+func (p place) isInstalled() bool {
+	content := p.read()
+	return p.isIn(content) && bytes.Contains(content, []byte(p.relayCall())) == p.relays
+}
+
+func (a adapter) relayCall() string { return "cotenant hook " + a.Name + " " + RelayWord }
 
 // read returns nothing for a file that cannot be read, as it then holds no hook either.
 func (p place) read() []byte {
@@ -87,12 +95,16 @@ func find(name string) (adapter, error) {
 }
 
 // command lets a teammate who lacks cotenant carry on: some agents would deny every tool call otherwise.
-func (a adapter) command() string {
+func (p place) command() string {
 	missing := "exit 0"
-	if a.Neutral != "" {
-		missing = "{ echo '" + a.Neutral + "'; exit 0; }"
+	if p.Neutral != "" {
+		missing = "{ echo '" + p.Neutral + "'; exit 0; }"
 	}
-	return "command -v cotenant >/dev/null 2>&1 || " + missing + "; exec cotenant hook " + a.Name
+	call := "cotenant hook " + p.Name
+	if p.relays {
+		call = p.relayCall()
+	}
+	return "command -v cotenant >/dev/null 2>&1 || " + missing + "; exec " + call
 }
 
 func (a adapter) isIn(settings []byte) bool {
@@ -123,21 +135,16 @@ func (s settingsFile) entries(event string) []settingsEntry {
 	return entries
 }
 
-func (a adapter) entry(hook agents.Hook) string {
-	handler := settingsHandler{Command: a.command(), Timeout: cmp.Or(hook.Timeout, a.Settings.Timeout)}
+// entry has no matcher, so that the hook sees every tool.
+func (p place) entry(hook agents.Hook) string {
+	handler := settingsHandler{Command: p.command(), Timeout: cmp.Or(hook.Timeout, p.Settings.Timeout)}
 	entry := settingsEntry{settingsHandler: handler}
-	if a.Settings.Typed {
+	if p.Settings.Typed {
 		entry.Type = "command"
 	}
-	if !a.Settings.Flat {
+	if !p.Settings.Flat {
 		handler.Type = "command"
 		entry = settingsEntry{Hooks: []settingsHandler{handler}}
-	}
-	if hook.Moment == agents.BeforeTool || hook.Moment == agents.AfterTool || hook.Moment == agents.ToolFailed {
-		entry.Matcher = strings.Join(slices.Sorted(maps.Keys(a.Settings.Tools)), "|")
-		if a.Settings.AnchorMatcher {
-			entry.Matcher = "^(" + entry.Matcher + ")$"
-		}
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -146,18 +153,36 @@ func (a adapter) entry(hook agents.Hook) string {
 	return out.String()
 }
 
-// locate returns the key of our entry for an event, or of our handler in somebody else's group.
-func (a adapter) locate(settings settingsFile, event string) document.Key {
-	ours := func(h settingsHandler) bool { return strings.HasSuffix(h.Command, "cotenant hook "+a.Name) }
-	for i, entry := range settings.entries(event) {
-		key := document.Key{"hooks", event, strconv.Itoa(i)}
-		if at := slices.IndexFunc(entry.Hooks, ours); at >= 0 && len(entry.Hooks) > 1 {
-			return append(key, "hooks", strconv.Itoa(at))
-		} else if at >= 0 || ours(entry.settingsHandler) {
-			return key
-		}
+// A foundHook is our hook for one event in some settings.
+type foundHook struct {
+	key    document.Key // of our entry, or of our handler in somebody else's group; nil if there is none
+	shared bool         // it is in somebody else's group
+	narrow bool         // a matcher hides some tools from it
+	relays bool
+}
+
+func (a adapter) locate(settings settingsFile, hook agents.Hook) foundHook {
+	ours := func(h settingsHandler) bool {
+		return strings.HasSuffix(strings.TrimSuffix(h.Command, " "+RelayWord), "cotenant hook "+a.Name)
 	}
-	return nil
+	for i, entry := range settings.entries(hook.Event) {
+		handlers := append(entry.Hooks, entry.settingsHandler)
+		at := slices.IndexFunc(handlers, ours)
+		if at < 0 {
+			continue
+		}
+		found := foundHook{
+			key:    document.Key{"hooks", hook.Event, strconv.Itoa(i)},
+			shared: len(entry.Hooks) > 1 && at < len(entry.Hooks),
+			narrow: hook.IsForTools() && !slices.Contains([]string{"", "*", ".*"}, entry.Matcher),
+			relays: strings.HasSuffix(handlers[at].Command, RelayWord),
+		}
+		if found.shared {
+			found.key = append(found.key, "hooks", strconv.Itoa(at))
+		}
+		return found
+	}
+	return foundHook{}
 }
 
 func (p place) parse(content []byte) (settingsFile, error) {

@@ -59,7 +59,7 @@ func (h *handler) inTree(ctx context.Context, w *workspace.Workspace, nextTurn i
 	case at == agents.Prompted && w.Parent == "":
 		return h.openTurn(ctx, w, nextTurn)
 	case at == agents.TurnEnded || at == agents.Ended:
-		err := closeCalls(ctx, w)
+		err := errors.Join(closeCalls(ctx, w), h.endUntraced(ctx, w))
 		h.touch(w, func(state *journal.Writer) {
 			state.InTurn, state.Ended = false, at == agents.Ended || w.Parent != ""
 		})

@@ -50,6 +50,9 @@ type Edit struct {
 	Result func(old string) (string, bool)
 }
 
+// A Mention is a file among the arguments of a tool that nothing is known of. An Opaque goes with it.
+type Mention struct{ File string }
+
 // A Remove deletes a file or a directory.
 type Remove struct{ File, By string }
 
@@ -111,6 +114,7 @@ type Opaque struct {
 func (Read) isEffect()          {}
 func (Write) isEffect()         {}
 func (Edit) isEffect()          {}
+func (Mention) isEffect()       {}
 func (Remove) isEffect()        {}
 func (Move) isEffect()          {}
 func (Destroy) isEffect()       {}

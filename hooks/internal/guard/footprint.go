@@ -128,6 +128,8 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 		return named(s.locateWritten(ctx, effect))
 	case effects.Edit:
 		return named(s.locateAnywhere(ctx, effect.File, true, always))
+	case effects.Mention:
+		return named(s.locateAnywhere(ctx, effect.File, true, always))
 	case effects.NewRepository:
 		return s.traceFile(ctx, effect.Dir, func(t *tree, path string) { t.Creates = append(t.Creates, path) })
 	case effects.Remove:

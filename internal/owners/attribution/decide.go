@@ -37,7 +37,7 @@ func (c Candidate) notYetMade() bool { return c.Shown == 0 && c.Missing > 0 }
 func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal.Event, bool) {
 	event := journal.Event{Kind: own.Kind, Path: change.Path, Note: own.Note, After: change.After}
 	if own.Kind == journal.Shell || own.Kind == journal.Run {
-		event.Began = own.Started
+		event.Began, event.Unjudged = own.Started, own.Unjudged
 	}
 	if own.expects(change) {
 		event.Spans = own.Spans[change.Path]

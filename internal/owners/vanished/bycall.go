@@ -10,12 +10,12 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// ByCall returns the other writers' work that left the disk during a call which did not name its files.
+// ByCall returns the other writers' work that left the disk during a call which could not be judged.
 func ByCall(ctx context.Context, w *workspace.Workspace, call journal.Call, events []journal.Event) ([]Loss, error) {
 	var paths []string
 	for _, event := range events {
-		before, unnamed := call.Before[event.Path], call.Anywhere && !call.Names(event.Path)
-		mayHaveLost := before.Exists() && unnamed && event.Writer == w.Writer && event.To == ""
+		before, unjudged := call.Before[event.Path], call.Unjudged || call.Anywhere && !call.Names(event.Path)
+		mayHaveLost := before.Exists() && unjudged && event.Writer == w.Writer && event.To == ""
 		if mayHaveLost && !allBy(w, event.Path, before, call.Position()) {
 			paths = append(paths, event.Path)
 		}

@@ -98,7 +98,8 @@ func (t *trail) judge(ctx context.Context, at int) (found journal.Departure, los
 		return found, false, nil
 	case by == nil || by.Unsure:
 		work, found.Began = t.takenBack(at, content, committed, after)
-	case by.Likely && !t.w.Config.Files.Generated.Match(t.path) && (isText(content) || isCertain(held.by)):
+	case (by.Likely || by.Unjudged) && !t.w.Config.Files.Generated.Match(t.path) &&
+		(isText(content) || isCertain(held.by)):
 		work = newChange(committed, content).without(after, reworded)
 	}
 	if work, err = t.commits.notIn(ctx, t.path, work, found); err != nil {

@@ -155,7 +155,8 @@ func mayWipe(event *journal.Event, goesBack bool) bool {
 		return false
 	}
 	isCommand := event.Kind == journal.Shell || event.Kind == journal.Run
-	return event.Unsure || !event.After.Exists() || isCommand && (event.Likely || event.Reset || goesBack)
+	unchecked := event.Likely || event.Unjudged
+	return event.Unsure || !event.After.Exists() || isCommand && (unchecked || event.Reset || goesBack)
 }
 
 // recorded is the position up to which every state's successor is in the journal, and no open call can explain it.

@@ -42,6 +42,8 @@ type Call struct {
 	// Anywhere is set if the call may write files that it does not name.
 	Anywhere   bool `json:"anywhere,omitempty"`
 	Background bool `json:"background,omitempty"`
+	// Unjudged is set if nothing is known of what the call does to the files that it names.
+	Unjudged bool `json:"unjudged,omitempty"`
 	// RunsVCS is set if the call runs git or cotenant, which may record the call's changes so far as certain.
 	RunsVCS bool `json:"nested,omitempty"`
 

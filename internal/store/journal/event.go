@@ -79,6 +79,8 @@ type Event struct {
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`
 	Note     string `json:"note,omitempty"`
+	// Unjudged says that a tool made it which nothing is known of, so that no check kept it from overwriting work.
+	Unjudged bool `json:"unjudged,omitempty"`
 	// Compacted says that compaction dropped events just before this one, or merged several into it.
 	Compacted bool `json:"compacted,omitempty"`
 	// ErasesLines says that some of a neighbour's uncommitted lines went back to what the commit Head has.

@@ -36,6 +36,8 @@ type Agent struct {
 	SharesProcess bool
 	// HidesParent is set if a subagent's shell shows a different id from the session's.
 	HidesParent bool
+	// SplitsSessions is set if a subagent's events carry a session id of its own, and not its parent's.
+	SplitsSessions bool
 	// RepeatsHooks is set if the agent runs a hook once for each settings file that lists the hook.
 	RepeatsHooks bool
 	// SkipsGitHooks, if not "", explains why no git hook file runs for the agent's commands.
@@ -51,6 +53,7 @@ type Variables struct {
 	Subagent string   // holds the subagent's id; if "", a subagent is recognised by its running command
 	Marker   string   // set in the agent's shell, and never in a person's
 	Process  string   // holds the agent's process id
+	StartDir string   // in the agent's hooks, holds the directory in which the session started
 	Shared   []string // have the same value in the agent's hooks and in its shell
 }
 
@@ -83,7 +86,12 @@ func (a *Agent) Read(payload Payload) (sender *Agent, event Event) {
 		sender = All[at]
 	}
 	event = sender.Decode(payload)
-	event.Tool.Kind = cmp.Or(event.Tool.Kind, sender.Settings.Tools[event.Tool.Name])
+	tool := &event.Tool
+	if tool.Kind = cmp.Or(tool.Kind, sender.Settings.kindOf(tool.Name)); tool.Kind == Unknown || !tool.isLegible() {
+		tool.Kind, tool.Arguments = Unknown, payload.arguments()
+		tool.Dir, tool.Content, tool.Replacements = "", nil, nil // fields of those names may mean anything
+	}
+	tool.CallID = cmp.Or(payload.text("tool_use_id"), tool.fingerprint())
 	bindsEvent := func(hook Hook) bool { return hook.Event == event.Name }
 	if at := slices.IndexFunc(sender.Settings.Hooks, bindsEvent); at >= 0 {
 		event.Moment = cmp.Or(event.Moment, sender.Settings.Hooks[at].Moment)

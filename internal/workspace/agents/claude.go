@@ -7,7 +7,7 @@ var claude = &Agent{
 	Name: "claude", Program: "claude", Resume: "--resume ",
 	Variables: Variables{
 		Session: []string{"CLAUDE_CODE_SESSION_ID"}, Marker: "CLAUDE_CODE_CHILD_SESSION", Process: "CLAUDE_PID",
-		Shared: []string{"CLAUDE_PROJECT_DIR"},
+		StartDir: "CLAUDE_PROJECT_DIR", Shared: []string{"CLAUDE_PROJECT_DIR"},
 	},
 	Settings: Settings{
 		File: ".claude/settings.json", User: UserFile{"CLAUDE_CONFIG_DIR", ".claude", "settings.json"},
@@ -32,12 +32,16 @@ var claude = &Agent{
 			"Bash": RunsShell, "PowerShell": RunsShell, "Monitor": RunsShell, "Read": ReadsFile,
 			"Write": WritesFile, "Edit": EditsFile, "MultiEdit": EditsFile, "NotebookEdit": EditsFile,
 		},
+		WriteNothing: "Glob Grep WebFetch WebSearch ToolSearch Agent Task SendMessage AskUserQuestion " +
+			"EnterPlanMode ExitPlanMode TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop " +
+			"ListMcpResourcesTool ReadMcpResourceTool",
 	},
 	Decode: func(p Payload) Event {
 		event, _ := decodeCommon(p)
 		event.Automatic = strings.HasPrefix(event.Prompt, "<task-notification>")
 		// A command that times out goes on in the background. One that fails has an event of its own.
 		event.Tool.Background = event.Tool.Background || field[Payload](p, "tool_response").has("backgroundTaskId")
+		event.Tool.Background = event.Tool.Background || event.Tool.Name == "Monitor"
 		event.Tool.Exit = ExitZero
 		return event
 	},

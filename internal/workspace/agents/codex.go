@@ -24,6 +24,10 @@ var codex = &Agent{
 			{Event: "Interrupt", Moment: TurnEnded, Optional: true},
 		},
 		Tools: map[string]ToolKind{"Bash": RunsShell, "apply_patch": AppliesPatch},
+		// A tool in a namespace is reported with the two names run together.
+		WriteNothing: "update_plan view_image request_user_input tool_search spawn_agent wait_agent " +
+			"collaborationspawn_agent collaborationwait_agent collaborationsend_message collaborationlist_agents " +
+			"list_mcp_resources list_mcp_resource_templates read_mcp_resource",
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)

@@ -26,6 +26,8 @@ var copilot = &Agent{
 			{Event: "PreCompact", Moment: Compacted, Optional: true},
 		},
 		Tools: map[string]ToolKind{"Bash": RunsShell, "Read": ReadsFile, "Write": WritesFile, "Edit": EditsFile},
+		WriteNothing: "Glob Grep WebFetch WebSearch Agent Task AskUserQuestion TodoWrite " +
+			"report_intent read_agent list_agents read_bash list_bash",
 	},
 	Sent: func(p Payload, host *Agent) bool {
 		// The host sends no timestamp, and a transcript with every event.
@@ -54,7 +56,6 @@ func decodeCopilot(p Payload) Event {
 	}
 	if patch := p.text("tool_input"); strings.HasPrefix(strings.TrimSpace(patch), "*** Begin Patch") {
 		tool.Kind, tool.Command = AppliesPatch, patch
-		tool.CallID = cmp.Or(p.text("tool_use_id"), tool.fingerprint())
 	}
 	if input.has("file_text") {
 		tool.Content = field[*string](input, "file_text")

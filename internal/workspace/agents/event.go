@@ -19,19 +19,6 @@ const (
 	Irrelevant
 )
 
-// A ToolKind is what a tool does. Zero is a tool that touches no file.
-type ToolKind int
-
-// The kinds of tool.
-const (
-	RunsShell ToolKind = iota + 1
-	ReadsFile
-	WritesFile
-	EditsFile
-	DeletesFile
-	AppliesPatch
-)
-
 // An Event is one call of a hook, whichever agent made it.
 type Event struct {
 	Name     string // the agent's own
@@ -44,6 +31,14 @@ type Event struct {
 	Prompt             string // what the person, or a subagent's parent, asked for
 	Automatic          bool   // the prompt is the agent program's own, such as word that a background command has ended
 	Tool               Tool
+	Lineage            Lineage
+}
+
+// A Lineage ties a subagent to its parent, for an agent that gives each subagent a session of its own.
+type Lineage struct {
+	Spawns    string // the id of the call that starts a subagent
+	SpawnedBy string // in a subagent's event, the id of the call that started it, if the agent tells
+	Finished  string // at a subagent's end, its own session, if the agent tells
 }
 
 // A Tool is one call of a tool.
@@ -59,6 +54,9 @@ type Tool struct {
 	File         string
 	Content      *string // the file's whole next content
 	Replacements []Replacement
+	Cell         *CellEdit
+
+	Arguments []Argument // only of a call whose Kind is Unknown
 
 	Output string // of a command, once it has run
 	Exit   Exit
@@ -103,6 +101,9 @@ type Answer struct {
 func (t Tool) Foresee(content string) (string, bool) {
 	if t.Content != nil {
 		return *t.Content, true
+	}
+	if t.Cell != nil {
+		return t.Cell.foresee(content)
 	}
 	for _, edit := range t.Replacements {
 		if edit.Old == nil {

@@ -28,6 +28,7 @@ var opencode = &Agent{
 		Tools: map[string]ToolKind{
 			"bash": RunsShell, "read": ReadsFile, "write": WritesFile, "edit": EditsFile, "apply_patch": AppliesPatch,
 		},
+		WriteNothing: "glob grep list webfetch websearch task question todoread todowrite skill",
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)

@@ -1,8 +1,6 @@
 // Written by cotenant install. It passes OpenCode's events to: cotenant hook opencode
 import { execFile } from "node:child_process"
 
-const guarded = new Set(["bash", "read", "write", "edit", "apply_patch"])
-
 // The project and the user may each have this file, and only one copy may act on a directory.
 const acting = (globalThis[Symbol.for("cotenant.plugin")] ??= new Map())
 
@@ -55,7 +53,6 @@ export const Cotenant = async ({ client, directory }) => {
       env.COTENANT_OPENCODE_SUBAGENT = sessionID
     },
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
-      if (!guarded.has(tool)) return
       const call = { tool_name: tool, tool_use_id: callID, tool_input: args }
       const { deny } = await send("before", sessionID, call)
       if (deny) throw new Error(deny)
@@ -65,7 +62,10 @@ export const Cotenant = async ({ client, directory }) => {
       const call = running.get(callID)
       if (!running.delete(callID)) return
       const { context } = await send("after", sessionID, { ...call, tool_response: result.output, exit: result.metadata?.exit })
-      if (context) result.output += `\n${context}`
+      if (!context) return
+      // An MCP server's result is a list of parts.
+      if (Array.isArray(result.content)) result.content.push({ type: "text", text: context })
+      else result.output += `\n${context}`
     },
     event: async ({ event: { type, properties } }) => {
       const part = properties?.part

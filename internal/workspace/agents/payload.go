@@ -8,34 +8,73 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
-// maxPayload is far above what a tool call holds.
-const maxPayload = 64 << 20
+// Of a payload over maxPayload only the small fields are kept, and nothing past maxRead is looked at.
+const (
+	maxPayload = 64 << 20
+	maxRead    = 256 << 20
+)
 
 // A Payload is a hook's input, or an object within that input. Each field is decoded on demand,
 // so that a field of an unexpected type does not spoil the others.
 type Payload map[string]json.RawMessage
 
-// ReadPayload reads a hook's standard input.
+// ReadPayload reads a hook's standard input. Of one that is too large, too deep or damaged, it returns the fields that
+// can be read, so that its call still gets the safety net.
 func ReadPayload(input io.Reader) (Payload, error) {
-	raw, err := io.ReadAll(io.LimitReader(input, maxPayload+1))
-	if err == nil && len(raw) > maxPayload {
-		_, _ = io.Copy(io.Discard, io.LimitReader(input, 1<<30)) // so that the agent's write does not fail
-		err = fmt.Errorf("the payload is larger than %d MiB", maxPayload>>20)
-	}
+	raw, err := io.ReadAll(io.LimitReader(input, maxRead))
 	if err != nil {
 		return nil, err
 	}
+	if len(raw) == maxRead {
+		_, _ = io.Copy(io.Discard, io.LimitReader(input, 1<<30)) // so that the agent's write does not fail
+	}
+	raw = bytes.TrimPrefix(raw, []byte(text.BOM))
 	var payload Payload
 	var notAnObject *json.UnmarshalTypeError
-	err = json.Unmarshal(bytes.TrimPrefix(raw, []byte(text.BOM)), &payload)
-	if err != nil && !errors.As(err, &notAnObject) {
-		return nil, fmt.Errorf("the payload is not JSON: %w", err)
+	if len(raw) > maxPayload {
+		err = fmt.Errorf("it is larger than %d MiB", maxPayload>>20)
+	} else if err = json.Unmarshal(raw, &payload); err == nil || errors.As(err, &notAnObject) {
+		return payload, nil
+	}
+	if payload = smallFields(raw); !payload.has("hook_event_name") {
+		return nil, fmt.Errorf("the payload cannot be read: %w", err)
 	}
 	return payload, nil
+}
+
+// smallFields returns an object's fields as far as they parse, without those that are huge or nested too deeply.
+func smallFields(raw []byte) Payload {
+	const largestField, mostTokens = 1 << 20, 2_000_000
+	fields, decoder := Payload{}, json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	name, start, depth := "", int64(0), 0 // start is 0 between two fields
+	for range mostTokens {
+		token, err := decoder.Token()
+		if err != nil {
+			break
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+		if key, isText := token.(string); depth == 1 && start == 0 && isText {
+			name, start = key, decoder.InputOffset()
+		} else if depth == 1 && start != 0 {
+			value := bytes.TrimLeft(raw[start:decoder.InputOffset()], ": \t\r\n")
+			if start = 0; len(value) <= largestField && json.Valid(value) {
+				fields[name] = value
+			}
+		}
+	}
+	return fields
 }
 
 // field returns a field, or the zero value if it is missing or of another type.
@@ -67,7 +106,9 @@ func decodeCommon(p Payload) (Event, Payload) {
 		File:    cmp.Or(input.text("file_path"), input.text("notebook_path"), input.text("path")),
 		Content: field[*string](input, "content"),
 	}
-	tool.CallID = cmp.Or(p.text("tool_use_id"), tool.fingerprint())
+	if input.has("notebook_path") {
+		tool.Cell = &CellEdit{input.text("cell_id"), input.text("edit_mode"), input.text("new_source")}
+	}
 	edits := field[[]Payload](input, "edits")
 	if input.has("old_string") {
 		edits = []Payload{input}
@@ -104,7 +145,12 @@ func encodeNested(event Event, answer Answer) (string, bool) {
 
 // fingerprint pairs a call's two events for an agent that sends no id.
 func (t Tool) fingerprint() string {
-	return fmt.Sprintf("%s %.12x", t.Name, sha256.Sum256([]byte(t.Command+"\x00"+t.File)))
+	texts := []string{t.Command, t.File}
+	for _, argument := range t.Arguments {
+		texts = append(texts, argument.Text)
+	}
+	slices.Sort(texts[2:]) // the two events need not list the fields in one order
+	return fmt.Sprintf("%s %.12x", t.Name, sha256.Sum256([]byte(strings.Join(texts, "\x00"))))
 }
 
 // Digest returns a hash of the whole payload.

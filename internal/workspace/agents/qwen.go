@@ -5,11 +5,13 @@ import "cmp"
 // qwen is Qwen Code.
 var qwen = &Agent{
 	Name: "qwen", Program: "qwen", Resume: "--resume ",
-	Variables: Variables{Session: []string{"QWEN_CODE_SESSION_ID"}, Subagent: "QWEN_CODE_AGENT_ID"},
+	Variables: Variables{
+		Session: []string{"QWEN_CODE_SESSION_ID"}, Subagent: "QWEN_CODE_AGENT_ID", StartDir: "QWEN_PROJECT_DIR",
+	},
 	Settings: Settings{
 		File: ".qwen/settings.json", User: UserFile{"QWEN_HOME", ".qwen", "settings.json"},
 		// The hooks get no timeout, as the unit differs between versions of Qwen.
-		AnchorMatcher: true, StartDirOnly: true,
+		StartDirOnly: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},
@@ -23,12 +25,17 @@ var qwen = &Agent{
 			{Event: "PreCompact", Moment: Compacted, Optional: true},
 		},
 		Tools: map[string]ToolKind{
-			"run_shell_command": RunsShell, "read_file": ReadsFile, "write_file": WritesFile, "edit": EditsFile,
+			"run_shell_command": RunsShell, "monitor": RunsShell, "read_file": ReadsFile,
+			"write_file": WritesFile, "edit": EditsFile, "notebook_edit": EditsFile,
 		},
+		WriteNothing: "glob grep_search list_directory web_fetch web_search tool_search agent list_agents " +
+			"send_message ask_user_question enter_plan_mode exit_plan_mode todo_write task_create task_list " +
+			"task_update task_stop read_mcp_resource",
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
 		event.Tool.Dir, event.Tool.Background = input.text("directory"), input.flag("is_background")
+		event.Tool.Background = event.Tool.Background || event.Tool.Name == "monitor"
 		event.Tool.Exit = exitIn(event.Tool.Output, "\nExit Code: ")
 		if event.Name == "UserPromptSubmit" && event.Prompt == "" { // Qwen sends this after every tool's result
 			event.Moment = Irrelevant

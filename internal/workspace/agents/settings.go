@@ -12,17 +12,17 @@ type Settings struct {
 	File string // relative to the project's root
 	User UserFile
 	// Plugin, if not "", is the whole content of the file, in place of JSON settings.
-	Plugin  string
-	Hooks   []Hook
-	Tools   map[string]ToolKind
-	Timeout int  // in the agent's own unit
-	Flat    bool // the handlers are not nested in groups, and the file has a version
-	Typed   bool // the handlers of a flat file must say that they are commands
-	// AnchorMatcher is set if a matcher without ^ and $ would match any part of a tool's name.
-	AnchorMatcher bool
+	Plugin string
+	Hooks  []Hook
+	Tools  map[string]ToolKind
+	// WriteNothing lists, with spaces between them, the tools whose kind is WritesNothing.
+	WriteNothing string
+	Timeout      int  // in the agent's own unit
+	Flat         bool // the handlers are not nested in groups, and the file has a version
+	Typed        bool // the handlers of a flat file must say that they are commands
 	// Lent says that other agents run the hooks in this file too.
 	Lent bool
-	// StartDirOnly says that the project's file is read only by a session that starts in the project's root.
+	// StartDirOnly says that the project's file may be read only by a session that starts in the project's root.
 	StartDirOnly bool
 	// AfterInstall is a step that is left to the person, or "".
 	AfterInstall string
@@ -35,6 +35,13 @@ type Hook struct {
 	Timeout int // overrides Settings.Timeout
 	// Optional marks an event that is understood but not installed, as some versions of the agent refuse its name.
 	Optional bool
+	// Late marks an event that earlier releases did not install, and that their installs work without.
+	Late bool
+}
+
+// IsForTools reports whether the hook runs for tool calls.
+func (h Hook) IsForTools() bool {
+	return h.Moment == BeforeTool || h.Moment == AfterTool || h.Moment == ToolFailed
 }
 
 // Installed lists the hooks that cotenant installs.

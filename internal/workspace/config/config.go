@@ -44,6 +44,9 @@ type Config struct {
 	Hooks struct {
 		Tree HookTree `toml:"tree"`
 	} `toml:"hooks"`
+	Tools struct {
+		ReadOnly Patterns `toml:"read_only"`
+	} `toml:"tools"`
 	Privacy struct {
 		Prompts bool `toml:"prompts"`
 	} `toml:"privacy"`
@@ -72,7 +75,7 @@ var knownKeys = []string{
 	"files", "files.ledgers", "files.changelogs", "files.manifests", "files.generated", "staging", "staging.sweep",
 	"push", "push.allow_force", "try", "try.share", "try.private", "hooks", "hooks.tree", "privacy", "privacy.prompts",
 	"history", "history.notes", "live", "live.recent", "live.idle", "backup", "backup.generations", "backup.spacing",
-	"backup.max_turns", "backup.max_mib", "backup.skip", "try.setup", "try.max_mib",
+	"backup.max_turns", "backup.max_mib", "backup.skip", "try.setup", "try.max_mib", "tools", "tools.read_only",
 }
 
 // Default is the configuration of a repository without the file.
