@@ -56,7 +56,9 @@ func (i item) notes(colours palette) string {
 	if i.Staged {
 		notes = append(notes, colours.paint(green, "staged"))
 	}
-	if i.Confidence == provenance.Likely && i.Owner != provenance.Shared {
+	if len(i.Maybe) > 0 {
+		notes = append(notes, "maybe "+text.Name(strings.Join(i.Maybe, " or ")))
+	} else if i.Confidence == provenance.Likely && i.Owner != provenance.Shared {
 		notes = append(notes, "likely")
 	}
 	if i.Activity == provenance.Live {

@@ -72,8 +72,9 @@ func (c *call) provenanceCommands() []*cli.Command {
 			example: "cotenant run notes.txt -- sh -c 'echo more >> notes.txt'",
 		}),
 		c.command(category, spec{
-			name: "adopt", args: "PATH...", most: -1, usage: "make unknown or an inactive writer's changes yours",
-			run: c.adopt,
+			name: "adopt", args: "PATH[:LINE[-LINE]]...", most: -1, usage: "make unknown or likely changes yours",
+			about: "Of a file that has none, it takes an inactive writer's. It never takes lines that are on a branch.",
+			run:   c.adopt,
 			flags: []cli.Flag{
 				textFlag("from", "only the changes of `WRITER`; all of them if no path is given"),
 				boolFlag("take", "even an active writer's"),

@@ -66,7 +66,7 @@ func sweepFlag(aliases ...string) cli.Flag {
 }
 
 func likelyFlag() cli.Flag {
-	return boolFlag("likely", "include the changes that are only likely yours")
+	return boolFlag("likely", "include the changes that are only likely yours; one that may be a save needs its path too")
 }
 
 func takeFlag() cli.Flag {

@@ -61,6 +61,9 @@ func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 		if line.Owner == provenance.Shared {
 			authors[i] = "shared: " + authors[i]
 		}
+		if len(line.Maybe) > 0 {
+			authors[i] += " or " + text.Name(strings.Join(line.Maybe, ","))
+		}
 		if line.Branch != "" {
 			authors[i] += " on " + text.Name(line.Branch)
 		}

@@ -73,13 +73,13 @@ func TestAgentShellWritesAreFoundByComparing(t *testing.T) {
 	reading := two.begin(two.shellCall("grep -r x . | sort; git log; git stash list"))
 	one.run("../generate alone")
 	two.finish(reading)
-	wantOwner(d, "alone", "other likely claude-one")
+	wantOwner(d, "alone", "unknown likely maybe claude-one")
 
 	first, second := one.begin(one.shellCall("../generate both")), two.begin(two.shellCall("make"))
 	d.Sh("../generate both")
 	two.finish(second)
 	one.finish(first)
-	if verdict := who(d, "both"); verdict.Confidence == "certain" || !slices.Equal(verdict.Writers, []string{"claude-one", "codex-two"}) {
+	if verdict := who(d, "both"); verdict.Confidence == "certain" || !slices.Equal(verdict.Maybe, []string{"claude-one", "codex-two"}) {
 		t.Errorf("want both candidates: %+v", verdict)
 	}
 	one.denied(one.shellCall("rm both"), "not yours")
@@ -95,10 +95,10 @@ func TestAgentCallsWithNoAfterEventAreSettled(t *testing.T) {
 	d, one, two := twoAgents(t)
 	one.begin(one.shellCall("make"))
 	d.Sh("echo made >>a")
-	wantOwner(d, "a", "other likely claude-one")
+	wantOwner(d, "a", "unknown likely maybe claude-one")
 	one.prompted()
 	d.Sh("echo later >later")
-	wantOwner(d, "a", "other likely claude-one")
+	wantOwner(d, "a", "unknown likely maybe claude-one")
 	wantOwner(d, "later", "unknown none")
 
 	one.begin(one.writeCall("landed", "x\n"))
@@ -118,7 +118,7 @@ func TestAgentBackgroundCommandIsFollowedUntilTheTurnEnds(t *testing.T) {
 	one.finish(one.begin(one.toolCall("Bash", payloadFields{"command": "make watch", "run_in_background": true})))
 	d.Sh("echo built >out")
 	one.send(one.stop, nil)
-	wantOwner(d, "out", "other likely claude-one")
+	wantOwner(d, "out", "unknown likely maybe claude-one")
 	one.terminal().Try("cotenant rewind 1 --dry-run").Says("background")
 }
 

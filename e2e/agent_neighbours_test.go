@@ -93,8 +93,8 @@ func TestWorkFoundDuringAnUnfinishedCallIsProtectedLikeUnknownWork(t *testing.T)
 	a.begin(a.shellCall("make"))
 	d.Sh("echo saved >>a; echo saved >new")
 	for range 2 { // while the call is open, and once the next prompt has closed it
-		wantOwner(d, "a", "other likely claude-one")
-		a.denied(a.shellCall("git checkout -- a"), "not yours", "cotenant adopt")
+		wantOwner(d, "a", "unknown likely maybe claude-one")
+		a.denied(a.shellCall("git checkout -- a"), "not yours", "cotenant discard --likely a")
 		a.denied(a.shellCall("rm new"), "not yours")
 		a.prompted()
 	}

@@ -105,14 +105,14 @@ func TestAKilledRunLeavesItsChangeLikely(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
 	d.Try("cotenant --as bob run a -- sh -c 'echo bob >>a; kill -9 $PPID'").Fails()
-	wantOwner(d, "a", "other likely bob")
+	wantOwner(d, "a", "unknown likely maybe bob")
 
 	// A run that is over must not be blamed for what happens afterwards.
 	d.Edit("ann", "", "echo ann >>b")
-	wantOwner(d, "b", "other likely ann")
+	wantOwner(d, "b", "unknown likely maybe ann")
 	d.Sh("echo editor >c")
 	wantOwner(d, "c", "unknown none")
-	wantOwner(d, "a", "other likely bob")
+	wantOwner(d, "a", "unknown likely maybe bob")
 
 	// Nor may it cast doubt on the next change to the file that it named.
 	d.Sh("git checkout -q a")

@@ -230,7 +230,7 @@ func TestLinesSavedBesideARunOfOtherPathsStopNoCommit(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
 	d.Edit("bob", "a", "echo bob >>a; echo 'an editor, meanwhile' >>b")
-	wantOwner(d, "b", "other likely bob")
+	wantOwner(d, "b", "unknown likely maybe bob")
 	d.As("ann").Sh("cotenant commit -m mine b")
 
 	// A script that named nothing may well have written it.

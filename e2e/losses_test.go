@@ -161,7 +161,7 @@ func TestNoGitProcessForEachFile(t *testing.T) {
 			}
 			one.prompted()
 			script(each("echo new $i >>src/$i; echo made $i >out/$i"))
-			wantOwner(d, "src/7", "other likely claude-one")
+			wantOwner(d, "src/7", "unknown likely maybe claude-one")
 			command("cotenant status")
 			d.Sh("git reset -q --hard; rm -r out")
 			one.prompted()
@@ -169,10 +169,10 @@ func TestNoGitProcessForEachFile(t *testing.T) {
 			command("cotenant status")
 			command("cotenant backup restore --vanished")
 			d.Prints("cat src/7 out/60; git status --short -uall | wc -l", fmt.Sprint("old 7\nnew 7\nmade 60\n", 2*count))
-			wantOwner(d, "src/7", "other likely claude-one")
+			wantOwner(d, "src/7", "unknown likely maybe claude-one")
 			command("cotenant --as claude-one diff --likely")
 			command("cotenant --as claude-one discard --likely out")
-			command("cotenant --as claude-one commit -m all --mine --likely")
+			command("cotenant --as claude-one commit -m all --mine --likely src")
 			script("rm -r src")
 		})
 	}
@@ -187,7 +187,7 @@ func TestADependencyDirectoryCrowdsNoSmallFileOutAndStaysItsMakers(t *testing.T)
 	d.Sh("rm -r .git/cotenant/objects; echo precious >zz-notes")
 	one.prompted()
 	d.Prints("rm zz-notes; cotenant backup restore zz-notes >/dev/null; cat zz-notes", "precious")
-	wantOwner(d, "node_modules/9", "other likely claude-one")
+	wantOwner(d, "node_modules/9", "unknown likely maybe claude-one")
 	one.begin(one.shellCall("rm -rf node_modules"))
 }
 

@@ -21,11 +21,15 @@ func who(d *testkit.Dir, path string) provenance.Verdict {
 	return testkit.JSON[provenance.Verdicts](d, "cotenant who --json --lines --probe 0s -- "+text.ScriptQuote(path)).Paths[0]
 }
 
-// wantOwner checks a verdict, written as "owner confidence writer,writer".
+// wantOwner checks a verdict, written as "owner confidence writer,writer", and " maybe writer,writer" if it may be a save.
 func wantOwner(d *testkit.Dir, path, want string) {
 	d.T.Helper()
 	verdict := who(d, path)
-	if got := strings.TrimSpace(fmt.Sprintf("%s %s %s", verdict.Owner, verdict.Confidence, strings.Join(verdict.Writers, ","))); got != want {
+	got := strings.TrimSpace(fmt.Sprintf("%s %s %s", verdict.Owner, verdict.Confidence, strings.Join(verdict.Writers, ",")))
+	if len(verdict.Maybe) > 0 {
+		got += " maybe " + strings.Join(verdict.Maybe, ",")
+	}
+	if got != want {
 		d.T.Fatalf("who %q: got %q, want %q\n%+v", path, got, want, verdict)
 	}
 }

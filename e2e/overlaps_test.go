@@ -12,7 +12,7 @@ func TestARenameThatNamesNoFileLetsBothWritersCommitInOrder(t *testing.T) {
 	d, one, two := twoAgents(t)
 	one.reads("a")
 	one.writes("a", "call(old)\na2\na3\n")
-	const rename = "git grep -l old | xargs perl -pi -e 's/old/new/; s/a3/renamed/'"
+	const rename = "echo a >../list; xargs -a ../list perl -pi -e 's/old/new/; s/a3/renamed/'"
 	call := two.begin(two.shellCall(rename))
 	d.Sh(rename)
 	wantWords(t, two.finish(call), "cotenant adopt a")

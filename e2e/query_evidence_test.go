@@ -74,7 +74,7 @@ func TestEvidenceFromTheJournalLastsWhileTheContentFollows(t *testing.T) {
 	d.Edit("bob", "a", "echo bob >>a; echo aside >>b")
 	wantEvidence(d, "a", "journal", "run (sh) by bob")
 	wantOwner(d, "a", "other certain bob")
-	wantOwner(d, "b", "other likely bob")
+	wantOwner(d, "b", "unknown likely maybe bob")
 	d.Sh("{ echo editor; cat a; } >../new; cat ../new >a")
 	wantOwner(d, "a", "shared likely bob")
 	d.Sh("git checkout -q a; echo editor >>a")

@@ -28,7 +28,7 @@ func TestResolveLeavesNoHalfOfALikelyRenameToCommit(t *testing.T) {
 			d.As("bob").Try("cotenant commit -m x --mine").Exits(0).Says("--likely")
 			d.Prints("git ls-tree --name-only HEAD old new", "old")
 			commitsOwn(d, "ann")
-			d.As("bob").Sh("cotenant commit -m x --mine --likely")
+			d.As("bob").Sh("cotenant commit -m x --mine --likely old new")
 			d.Prints("git status --porcelain; git ls-tree --name-only HEAD old new", "new")
 		})
 	}

@@ -166,7 +166,7 @@ func TestRewindNamesWhatItCannotCover(t *testing.T) {
 	head := d.Sh("git rev-parse HEAD")
 	d.Try("cotenant rewind 1").Exits(0).Says("a: committed", "b: some changes are only likely", "big: larger than 32 MiB")
 	d.Prints("git rev-parse HEAD; tail -1 a; tail -1 b; ls big", head+"\ncommitted\nlikely\nbig")
-	d.Prints("cotenant rewind 1 b >/dev/null; tail -1 b", "b3")
+	d.Prints("cotenant rewind 1 --likely b >/dev/null; tail -1 b", "b3")
 }
 
 func TestRewindReportsAWriteThatOutlivedItsTurn(t *testing.T) {

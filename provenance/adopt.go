@@ -9,10 +9,11 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/adoption"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/overlaps"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -21,16 +22,25 @@ import (
 
 // AdoptOptions says which changes become the caller's.
 type AdoptOptions struct {
-	Paths []string
-	From  string // only this writer's changes; with no Paths, all of them
-	Take  bool   // an active writer's too
+	Paths []string // each may end in :LINE or :LINE-LINE
+	From  string   // only this writer's changes; with no Paths, all of them
+	Take  bool     // an active writer's too
 }
 
-// Adopt makes unknown or inactive writers' changes the caller's, and returns their paths.
+// Adopt makes unknown and likely changes the caller's, and returns their paths.
+// Of a file that has none, it takes the inactive writers'. It never takes lines that are on a branch.
 func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, error) {
-	w, paths, err := landing.OpenPaths(ctx, caller, options.Paths)
+	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
+	}
+	var paths []string
+	places := make([]overlaps.Place, len(options.Paths))
+	for i, typed := range options.Paths {
+		if places[i], err = overlaps.ParsePlace(ctx, w, typed); err != nil {
+			return nil, err
+		}
+		paths = append(paths, places[i].Path)
 	}
 	if len(paths) == 0 && options.From == "" {
 		return nil, failure.New(failure.Usage, "name the paths to adopt, or a writer with --from")
@@ -42,9 +52,9 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 			Fix("see who has changes: cotenant status")
 	}
 	// Check every part before recording any, so that a refusal leaves nothing half adopted.
-	plans := make([]adoption, len(parts))
+	plans := make([]adoptionPlan, len(parts))
 	for i, part := range parts {
-		if plans[i], err = adoptions(ctx, part.w, part.paths, options); err != nil {
+		if plans[i], err = adoptions(ctx, part, places, options); err != nil {
 			return nil, err
 		}
 	}
@@ -61,15 +71,15 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 	return adopted, nil
 }
 
-// An adoption is what makes some files' changes the caller's, in one repository.
-type adoption struct {
+// An adoptionPlan is what makes some files' changes the caller's, in one repository.
+type adoptionPlan struct {
 	events      []journal.Event
 	corrections []*overlaps.Settlement // in files of which the rest stays an active writer's
-	confirmed   []string               // the paths in which only the caller's likely changes become certain
+	notes       []string
 }
 
 // record carries the adoption out, and returns its paths.
-func (a adoption) record(ctx context.Context, w *workspace.Workspace) (paths []string, err error) {
+func (a adoptionPlan) record(ctx context.Context, w *workspace.Workspace) (paths []string, err error) {
 	if len(a.corrections) > 0 {
 		queue, err := landing.Join(ctx, w)
 		if err != nil {
@@ -84,6 +94,9 @@ func (a adoption) record(ctx context.Context, w *workspace.Workspace) (paths []s
 		w.Console.Note("of %s, only the person's correction of your lines was adopted", w.Paths.Shown(settlement.Path))
 		paths = append(paths, settlement.Path)
 	}
+	for _, note := range a.notes {
+		w.Console.Note("%s", note)
+	}
 	if len(a.events) == 0 {
 		return paths, nil
 	}
@@ -93,9 +106,6 @@ func (a adoption) record(ctx context.Context, w *workspace.Workspace) (paths []s
 		return nil, fmt.Errorf("cannot record the adoption: %w", err)
 	}
 	recorder.Record(ctx, w, a.events...)
-	for _, path := range a.confirmed {
-		w.Console.Note("of %s, only the changes that were likely yours were adopted", w.Paths.Shown(path))
-	}
 	for _, event := range a.events {
 		if event.Kind == journal.Adopt {
 			paths = append(paths, event.Path)
@@ -106,8 +116,9 @@ func (a adoption) record(ctx context.Context, w *workspace.Workspace) (paths []s
 
 // adoptions stores the files' contents, and returns what would make them the caller's.
 func adoptions(
-	ctx context.Context, w *workspace.Workspace, paths []string, options AdoptOptions,
-) (plan adoption, err error) {
+	ctx context.Context, part *part, places []overlaps.Place, options AdoptOptions,
+) (plan adoptionPlan, err error) {
+	w, paths := part.w, part.paths
 	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: paths})
 	if err == nil {
 		err = findRenames(ctx, w, status.Entries)
@@ -136,75 +147,84 @@ func adoptions(
 	if options.From != "" {
 		options.From = w.Heir(options.From)
 	}
+	views, err := branches.ReadViews(ctx, w, attribution.Paths(files))
+	if err != nil {
+		return plan, err
+	}
 	for _, file := range files {
-		credit := file.Credit()
-		from := append(credit.Writers, "")
-		if options.From != "" {
-			from = []string{options.From}
-		}
-		alreadyOwn := credit.Only(w.Writer) && !credit.Likely
-		notFromWriter := options.From != "" && !slices.ContainsFunc(file.Steps, isFrom(options.From))
-		if file.Submodule || alreadyOwn || notFromWriter {
-			if credit.Unsure && slices.Contains(credit.Writers, options.From) {
-				w.Console.Note("%s was left, as its change may be the person's; if it is not: %s",
-					w.Paths.Shown(file.Path), w.Paths.Offer("adopt", file.Path))
-			}
-			continue
-		}
-		for _, event := range file.Events { // the journal has what a writer has inherited under its subagents' names
-			from = append(from, lists.Filter(event.Writers(), func(name string) bool {
-				return !slices.Contains(from, name) && slices.Contains(from, w.Heir(name))
-			})...)
-		}
-		active := slices.DeleteFunc(attribution.ActiveClaimants(w, file), func(name string) bool {
-			return !slices.Contains(from, name)
-		})
-		if len(active) > 0 && !options.Take {
-			corrected, err := overlaps.AcceptCorrections(ctx, w, file)
-			if err != nil {
-				return plan, err
-			}
-			if corrected != nil && options.From == "" {
-				plan.corrections = append(plan.corrections, corrected)
-				continue
-			}
-			if options.From != "" || !canConfirm(w, file) {
-				return plan, failure.New(failure.Refused, "%s holds work by %s; nothing was adopted",
-					w.Paths.Shown(file.Path), writer.StillActive(active...)).
-					Fix("leave it to them, or if they have really stopped, repeat this with --take")
-			}
-			from = lists.Filter(from, func(name string) bool { return name != "" && w.Heir(name) == w.Writer })
-			plan.confirmed = append(plan.confirmed, file.Path)
-		}
-		now, err := snapshot.Read(w.Repo.Abs(file.Path))
-		if err == nil {
-			w.Snapshot(file.Path, now)
-		}
-		if err != nil {
+		if err := plan.add(ctx, w, views, file, options, linesOf(places, part.outer(file.Path))); err != nil {
 			return plan, err
 		}
-		if !now.Exists() && len(file.Events) == 0 { // a deletion can be credited only if the history starts before it
-			head, err := w.CheckedOut(ctx, file.Path, file.Head)
-			if err != nil {
-				return plan, err
-			}
-			w.Snapshot(file.Path, head)
-			plan.events = append(plan.events, journal.Event{Kind: journal.Anchor, Path: file.Path,
-				Before: head.Version, After: head.Version})
-		}
-		plan.events = append(plan.events, journal.Event{Kind: journal.Adopt, Path: file.Path, Writer: w.Writer,
-			Among: from, Before: now.Version, After: now.Version})
 	}
 	return plan, nil
 }
 
-// canConfirm reports whether a file has changes that are likely the caller's, and none that may as well be another's.
-func canConfirm(w *workspace.Workspace, file *attribution.File) bool {
-	isLikelyOwn := func(step *weave.Step) bool { return step.By(w.Writer) && step.Likely }
-	isDisputed := func(step *weave.Step) bool { return step.Writer == "" && slices.Contains(step.Among, w.Writer) }
-	return slices.ContainsFunc(file.Steps, isLikelyOwn) && !slices.ContainsFunc(file.Steps, isDisputed)
+// linesOf returns which lines of a file some places name, or nil for all.
+func linesOf(places []overlaps.Place, path string) func(int) bool {
+	places = lists.Filter(places, func(place overlaps.Place) bool { return git.PathSet{place.Path: true}.Covers(path) })
+	if len(places) == 0 || slices.ContainsFunc(places, func(place overlaps.Place) bool { return place.First == 0 }) {
+		return nil
+	}
+	return func(line int) bool {
+		return slices.ContainsFunc(places, func(place overlaps.Place) bool {
+			return place.First <= line && line <= place.Last
+		})
+	}
 }
 
-func isFrom(name string) func(*weave.Step) bool {
-	return func(step *weave.Step) bool { return !step.Unsure && slices.Contains(step.Writers(), name) }
+// add plans the adoption of one file. lines may be nil.
+func (a *adoptionPlan) add(
+	ctx context.Context, w *workspace.Workspace, views *branches.Views, file *attribution.File, options AdoptOptions,
+	lines func(int) bool,
+) error {
+	active := attribution.ActiveClaimants(w, file)
+	if plain := options.From == "" && !options.Take && lines == nil; plain && len(active) > 0 {
+		corrected, err := overlaps.AcceptCorrections(ctx, w, file)
+		if err != nil {
+			return err
+		}
+		if corrected != nil {
+			a.corrections = append(a.corrections, corrected)
+			return nil
+		}
+	}
+	isOthers := func(step *weave.Step) bool { return !step.By(w.Writer) || step.Likely }
+	picks := func(step *weave.Step) bool { return isUnclaimed(w, step) }
+	switch {
+	case options.From != "":
+		picks = func(step *weave.Step) bool { return !step.InDoubt() && slices.Contains(step.Writers(), options.From) }
+		active = lists.Filter(active, func(name string) bool { return name == options.From })
+		if file.InDoubtFor(options.From) {
+			a.notes = append(a.notes, fmt.Sprintf("a change to %s was left, as it may be the person's; if it is not: %s",
+				w.Paths.Shown(file.Path), w.Paths.Offer("adopt", file.Path)))
+		}
+	case options.Take || !slices.ContainsFunc(file.Steps, picks):
+		picks = isOthers
+	default:
+		// Beside a neighbour, a writer is asked to confirm its likely change, which must not take a save along.
+		isLikelyOwn := func(step *weave.Step) bool { return step.By(w.Writer) && step.Likely }
+		if len(active) > 0 && slices.ContainsFunc(file.Steps, isLikelyOwn) {
+			picks = isLikelyOwn
+		}
+		active = nil
+		left := lists.Filter(file.Steps, func(step *weave.Step) bool { return isOthers(step) && !picks(step) })
+		if others := attribution.Credit(left).Besides(w.Writer); others != "" {
+			a.notes = append(a.notes, fmt.Sprintf("of %s, the lines of %s stay theirs",
+				w.Paths.Shown(file.Path), others))
+		}
+	}
+	if len(active) > 0 && !options.Take && slices.ContainsFunc(file.Steps, picks) {
+		return failure.New(failure.Refused, "%s holds work by %s; nothing was adopted",
+			w.Paths.Shown(file.Path), writer.StillActive(active...)).
+			Fix("leave it to them, or if they have really stopped, repeat this with --take")
+	}
+	events, err := adoption.Claim{Picks: picks, Lines: lines}.Events(ctx, w, views, file)
+	a.events = append(a.events, events...)
+	return err
+}
+
+// isUnclaimed reports whether a step is unknown, or is only likely and may be the caller's.
+func isUnclaimed(w *workspace.Workspace, step *weave.Step) bool {
+	mayBeOwn := slices.Contains(step.Writers(), w.Writer) || step.InDoubt() && !w.Named()
+	return step.Unknown() || step.Likely && (mayBeOwn || !slices.ContainsFunc(step.Writers(), w.IsActive))
 }

@@ -146,7 +146,7 @@ func nextWithRemote(ctx context.Context, w *workspace.Workspace, tree *Tree, pus
 // The person is not sent, as unknown work usually comes from the person's editor.
 func nextLook(w *workspace.Workspace, tree *Tree) string {
 	at := slices.IndexFunc(tree.Paths, func(path Verdict) bool {
-		mayBeOwn := path.Owner == Unknown || slices.Contains(path.Writers, w.Writer)
+		mayBeOwn := path.Owner == Unknown || slices.Contains(slices.Concat(path.Writers, path.Maybe), w.Writer)
 		return !path.Safe && mayBeOwn
 	})
 	if at < 0 || !w.Named() {

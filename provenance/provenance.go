@@ -112,6 +112,9 @@ type Verdict struct {
 	Evidence   []Evidence `json:"evidence"`
 	Commit     *Commit    `json:"commit,omitempty"`
 	Lines      []Line     `json:"lines,omitempty"`
+	// Maybe lists the writers during whose commands a change was made that may as well be the person's save.
+	// Such a change counts as unknown.
+	Maybe []string `json:"maybe,omitempty"`
 	// Branch is a writer's branch that holds some of the change, and by preference the caller's branch.
 	// Safe is set if writers' branches hold the whole change.
 	Branch string `json:"branch,omitempty"`
@@ -144,4 +147,5 @@ type Line struct {
 	Writers    []string   `json:"writers"`
 	Confidence Confidence `json:"confidence"`
 	Branch     string     `json:"branch,omitempty"` // the writer's branch that it is committed to
+	Maybe      []string   `json:"maybe,omitempty"`  // as in Verdict
 }

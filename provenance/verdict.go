@@ -68,6 +68,8 @@ func (j *judge) ownerOf(credit attribution.Attribution) (Owner, Confidence) {
 		confidence = Likely
 	}
 	switch {
+	case len(credit.Writers) == 0 && credit.Likely:
+		return Unknown, Likely
 	case len(credit.Writers) == 0:
 		return Unknown, NoConfidence
 	case len(credit.Writers) > 1 || credit.Unknown:
@@ -92,19 +94,19 @@ func (j *judge) verdict(file *attribution.File) Verdict {
 		changed = info.ModTime()
 	}
 	dirty := verdict.State != Clean && verdict.State != Ignored
-	credit := file.Credit()
+	credit, maybe := attribution.Shown(file.Steps)
 	if dirty {
 		j.addJournal(&verdict, file)
 		verdict.add(FromStatus, j.now, "%s", describeStatus(verdict.State, file.Entry))
 	}
 	// Staging a file by name, or claiming it in a ledger, makes it likely that the change is that writer's.
 	for _, hint := range []string{j.addStaging(&verdict, file.Entry), j.addLedgers(&verdict, changed)} {
-		if hint != "" && len(credit.Writers) == 0 {
+		if hint != "" && len(credit.Writers)+len(maybe) == 0 {
 			credit = attribution.Attribution{Writers: []string{hint}, Likely: true}
 		}
 	}
 	if dirty {
-		verdict.Writers = credit.Writers
+		verdict.Writers, verdict.Maybe = credit.Writers, maybe
 		verdict.Owner, verdict.Confidence = j.ownerOf(credit)
 	}
 	j.addErased(&verdict, file)
@@ -174,7 +176,7 @@ func (j *judge) addJournal(verdict *Verdict, file *attribution.File) {
 	slices.SortStableFunc(steps, func(a, b *weave.Step) int { return cmp.Compare(b.Position(), a.Position()) })
 	cited := map[string]bool{}
 	for _, step := range steps {
-		who := writer.Labels(step.Writers())
+		who := fmt.Sprint(step.Writers(), step.InDoubt())
 		switch {
 		case cited[who]:
 		case !step.Unknown():
@@ -204,11 +206,15 @@ func describeEvent(event journal.Event) string {
 		event.Writer = event.Subagent
 	}
 	switch {
+	case event.Writer == "" && event.InDoubt():
+		return fmt.Sprintf("changed during commands of %s; it may be the person's save", writer.Labels(event.Among))
 	case event.Writer == "":
 		return fmt.Sprintf("%s by one of %s", what, writer.Labels(event.Among))
 	case event.Unsure:
 		return fmt.Sprintf("changed while %s by %s was unfinished or in the background",
 			what, writer.Label(event.Writer))
+	case event.MayBeSave:
+		return fmt.Sprintf("changed during %s by %s; it may be the person's save", what, writer.Label(event.Writer))
 	case event.Likely:
 		return fmt.Sprintf("changed during %s by %s", what, writer.Label(event.Writer))
 	}
@@ -279,7 +285,9 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 		say(Proceed, "your changes are committed to %s", verdict.Branch)
 	case verdict.Safe:
 		say(Leave, "its changes are committed to %s, and stay on disk until that is merged", verdict.Branch)
-	case verdict.Owner == You && file.Credit().Unsure:
+	case !mine && len(verdict.Maybe) > 0 && !j.w.Named():
+		say(Leave, "leave it, or if it is your own save: cotenant adopt %s", name)
+	case !mine && slices.Contains(verdict.Maybe, j.w.Writer) && !j.w.Config.Communal(verdict.Path):
 		say(Leave, "it may be the person's save; if it is your own change: cotenant adopt %s", name)
 	case verdict.Owner == You || j.w.Config.Communal(verdict.Path):
 		say(Proceed, "commit it when ready: cotenant commit -m MESSAGE %s", names)
@@ -287,6 +295,8 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 		say(Proceed, "commit only your lines: cotenant commit -m MESSAGE --mine %s", names)
 	case slices.ContainsFunc(verdict.Writers, j.isActive):
 		say(Leave, "leave it to %s", writer.Labels(verdict.Writers))
+	case slices.ContainsFunc(verdict.Maybe, j.isActive):
+		say(Leave, "leave it to the person or %s", writer.Labels(verdict.Maybe))
 	default:
 		say(Leave, "leave it, or if it is yours to finish: cotenant adopt %s", name)
 	}

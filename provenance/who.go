@@ -168,8 +168,8 @@ func (j *judge) lines(ctx context.Context, file *attribution.File) ([]Line, erro
 	var all []Line
 	isWithheld := withholdsLines(ctx, j.w, file.Path)
 	for _, change := range weave.Changes() {
-		credit := attribution.Credit(change.Authors)
-		line := Line{Number: change.Number, Change: Added, Text: change.Text, Writers: credit.Writers}
+		credit, maybe := attribution.Shown(change.Authors)
+		line := Line{Number: change.Number, Change: Added, Text: change.Text, Writers: credit.Writers, Maybe: maybe}
 		line.Owner, line.Confidence = j.ownerOf(credit)
 		if isWithheld {
 			line.Text = ""

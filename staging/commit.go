@@ -166,7 +166,7 @@ func (o CommitOptions) check() error {
 			Fix("or commit all of your own changes: cotenant commit -m MESSAGE --mine")
 	case o.Likely && !o.Mine:
 		return failure.New(failure.Usage,
-			"--likely goes with --mine; a file or directory that you name has its likely changes taken anyway")
+			"--likely goes with --mine; a file that you name has its likely changes taken anyway")
 	case o.Mine && o.Take:
 		return failure.New(failure.Usage, "--mine leaves other writers' lines and --take takes them; choose one")
 	}

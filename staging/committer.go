@@ -148,7 +148,7 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 	if !c.Empty() { // a formatter may have taken it all back
 		result.Subject, _, _ = strings.Cut(m.message, "\n")
 	}
-	c.Share.NoteLikely("cotenant commit -m MESSAGE --mine --likely")
+	c.Share.NoteLikely("commit -m MESSAGE --mine --likely")
 	return result, nil
 }
 

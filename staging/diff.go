@@ -62,7 +62,7 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 	if !utf8.Valid(patch) {
 		result.Base64 = patch
 	}
-	chosen.NoteLikely("cotenant diff --likely" + writerFlag(w, options.Writer))
+	chosen.NoteLikely("diff --likely" + writerFlag(w, options.Writer))
 	return result, err
 }
 

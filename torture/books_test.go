@@ -114,7 +114,8 @@ func (b *books) checkShare(what, writer, diff string) {
 	}
 }
 
-// checkLines books every added line that who credits, with certainty, to somebody who did not write it.
+// checkLines books every added line that who credits, with certainty, to somebody who did not write it,
+// and every save of the person's that it credits to anybody.
 func (b *books) checkLines(answer string) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -132,7 +133,8 @@ func (b *books) checkLines(answer string) {
 			token, author := tokenIn(line.Text)
 			credited := slices.ContainsFunc(line.Writers, func(name string) bool { return name == author || strings.HasPrefix(name, author+"/") })
 			// A committed line that is added again has been moved or formatted, which is another's change.
-			if author != "" && line.Change == provenance.Added && line.Confidence == provenance.Certain && !credited && !deleted[token] {
+			claimed := line.Confidence == provenance.Certain || author == "person" && len(line.Writers) > 0
+			if author != "" && line.Change == provenance.Added && claimed && !credited && !deleted[token] {
 				b.misattributed = append(b.misattributed, fmt.Sprintf("who credits %s in %s to %v", line.Text, path.Path, line.Writers))
 			}
 		}

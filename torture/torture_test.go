@@ -1,7 +1,7 @@
 //go:build unix
 
-// Package torture runs ten writers in one tree, beside plain git and a second
-// clone, kills their processes at random, and accounts for every write.
+// Package torture runs ten writers in one tree, beside a person's editor, plain git and a
+// second clone, kills their processes at random, and accounts for every write.
 package torture
 
 import (
@@ -45,6 +45,12 @@ func TestTorture(t *testing.T) {
 	load := &load{tools: tools, books: newBooks(), outcomes: map[string]int{}, typical: map[string]time.Duration{}}
 	began := time.Now()
 	var group sync.WaitGroup
+	if !*plain {
+		const token = "person-0-end"
+		tree.Write(draft, "# draft\n"+token+"\n")
+		load.books.enterUnwatched(token, draft)
+		group.Go(load.actor(tree, "person", writers+9).saveNowAndThen)
+	}
 	for i := range writers {
 		group.Go(load.actor(tree, writerName(i), i).work)
 	}
@@ -93,6 +99,7 @@ func setUp(t *testing.T) (tree, peer *testkit.Dir) {
 	tree.Write("shared.txt", shared)
 	addLamps(tree)
 	tree.Sh(`source=$(go env GOROOT)/src; cat "$source/bytes/reader.go" >` + settledSource + `; cat "$source/container/list/list.go" >` + movedSource)
+	tree.Write(draft, "# draft\n")
 	tree.Write("log.md", "# log\n")
 	tree.Write("manifest.json", "{}\n")
 	tree.Write(".cotenant.toml", "[files]\nledgers = [\"log.md\"]\nmanifests = [\"manifest.json\"]\n")

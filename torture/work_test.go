@@ -81,7 +81,7 @@ func (a *actor) work() {
 		return
 	}
 	for !a.finished() {
-		switch n := a.random.IntN(125); {
+		switch n := a.random.IntN(133); {
 		case n < 20:
 			a.put("edit", a.tools.edit, a.name+".txt")
 		case n < 38:
@@ -113,8 +113,10 @@ func (a *actor) work() {
 			a.format()
 		case n < 120:
 			a.try()
-		default:
+		case n < 125:
 			a.takeTurn()
+		default:
+			a.testAndTidy()
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -42,8 +43,9 @@ type batch struct {
 	entries    []git.Change // what happens in the shared index
 	result     Result
 	release    func()
-	takesAll   bool     // everybody's changes go
-	onlyLikely []string // the files in which the caller's likely changes stay
+	takesAll   bool        // everybody's changes go
+	onlyLikely []string    // the files in which the caller's likely changes stay
+	inDoubt    git.PathSet // the files in which those may be the person's saves
 	// formerPaths lists, for a file that somebody else has renamed, the paths at which the caller changed it.
 	formerPaths map[string][]string
 	carried     map[journal.Position]bool // others' steps that a rewind takes back with the caller's renames
@@ -54,7 +56,7 @@ func begin(ctx context.Context, w *workspace.Workspace, kind journal.Kind) (*bat
 	queue, err := landing.Join(ctx, w)
 	return &batch{
 		w: w, queue: queue, kind: kind, draft: landing.NewDraft(w, "before a "+string(kind)),
-		result: Result{Paths: []string{}, Gaps: []string{}}, release: func() {},
+		result: Result{Paths: []string{}, Gaps: []string{}}, release: func() {}, inDoubt: git.PathSet{},
 	}, err
 }
 
@@ -76,10 +78,19 @@ func (b *batch) gap(format string, args ...any) {
 }
 
 // mentionLikely says, once, which likely changes stay, and gives the command that takes them too.
-func (b *batch) mentionLikely(command string) {
-	if len(b.onlyLikely) > 0 {
-		b.gap("%s: some changes are only likely yours; to include them: %s",
-			text.Some(b.w.Paths.AllTyped(b.onlyLikely), 5), command)
+// paths are those that the caller named.
+func (b *batch) mentionLikely(command string, paths []string) {
+	some := func(paths []string) string { return text.Some(b.w.Paths.AllTyped(paths), 5) }
+	if rest := lists.Filter(b.onlyLikely, func(path string) bool { return !b.inDoubt[path] }); len(rest) > 0 {
+		offer := "cotenant " + command
+		if len(paths) > 0 {
+			offer = b.w.Paths.Offer(command, paths...)
+		}
+		b.gap("%s: some changes are only likely yours; to include them: %s", some(rest), offer)
+	}
+	if inDoubt := lists.Filter(b.onlyLikely, func(path string) bool { return b.inDoubt[path] }); len(inDoubt) > 0 {
+		b.gap("%s: some changes are only likely yours, and may be the person's saves; look at each file, and name "+
+			"only those that your command changed: %s", some(inDoubt), attribution.OfferByName(b.w, command, inDoubt))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/adoption"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
@@ -70,11 +71,18 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 	if err != nil {
 		return nil, err
 	}
+	var claims []journal.Event
+	names := attribution.NewNames(ctx, w, paths)
+	if options.Likely && !take {
+		if claims, err = adoption.Disputed(w.Writer).Assume(ctx, w, files, names); err != nil {
+			return nil, err
+		}
+	}
 	if err := b.checkBranch(ctx, status.Head, files, take); err != nil {
 		return nil, err
 	}
 	var left []string
-	operation, takesLikely := w.Repo.Operation(ctx), attribution.TakesLikely(paths, options.Likely)
+	operation := w.Repo.Operation(ctx)
 	for _, file := range files {
 		if file.Submodule {
 			b.gap("%s: a repository of its own; discard inside it", w.Paths.Typed(file.Path))
@@ -89,7 +97,9 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 		} else if merged {
 			b.gap("the %s stays in progress, without the changes to %s", operation, w.Paths.Typed(file.Path))
 		}
-		rest, err := b.discardFile(ctx, file, take, takesLikely(file.Path), dryRun)
+		b.inDoubt[file.Path] = file.InDoubtFor(w.Writer)
+		takesLikely := names.Undoes(file.Path, b.inDoubt[file.Path], options.Likely)
+		rest, err := b.discardFile(ctx, file, take, takesLikely, dryRun)
 		if err != nil {
 			return nil, err
 		}
@@ -104,10 +114,13 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 			b.gap("%s: changes by %s stay", w.Paths.Typed(file.Path), others)
 		}
 	}
-	b.mentionLikely("cotenant discard --likely " + w.Paths.Arguments(paths...))
+	b.mentionLikely("discard --likely", paths)
 	if b.isEmpty() && len(left) > len(b.onlyLikely) {
 		w.Console.Note("none of these changes is known to be yours; "+
 			"to discard everybody's, after a snapshot: cotenant discard --take %s", w.Paths.Arguments(left...))
+	}
+	if !dryRun && len(claims) > 0 { // or the discard would look like a change to somebody else's lines
+		recorder.Record(ctx, w, claims...)
 	}
 	err = b.apply(ctx, dryRun, nil)
 	if err == nil && take && !dryRun {

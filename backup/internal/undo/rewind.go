@@ -78,10 +78,17 @@ func rewind(ctx context.Context, w *workspace.Workspace, asked []string, options
 	if err := b.hold(ctx, paths); err != nil {
 		return nil, err
 	}
-	if err := b.planRewind(ctx, turns[0], paths, named, attribution.TakesLikely(asked, options.Likely)); err != nil {
+	names := attribution.NewNames(ctx, w, asked)
+	for _, path := range paths {
+		b.inDoubt[path] = slices.ContainsFunc(w.Journal.History(path), func(event journal.Event) bool {
+			return event.MayBeSave && w.Owns(event.Writer) && max(event.Turn, event.LastTurn) >= options.Turn
+		})
+	}
+	takesLikely := func(path string) bool { return names.Undoes(path, b.inDoubt[path], options.Likely) }
+	if err := b.planRewind(ctx, turns[0], paths, named, takesLikely); err != nil {
 		return nil, err
 	}
-	b.mentionLikely(fmt.Sprintf("cotenant rewind %d --likely", options.Turn))
+	b.mentionLikely(fmt.Sprintf("rewind %d --likely", options.Turn), asked)
 	err = b.apply(ctx, options.DryRun, b.rememberRewind)
 	if err != nil {
 		return nil, err
@@ -253,7 +260,7 @@ func (b *batch) checkCovered(file *attribution.File, turn int, takesLikely bool)
 	if likely && !takesLikely {
 		b.onlyLikely = append(b.onlyLikely, file.Path)
 	}
-	isAmbiguous := func(s *weave.Step) bool { return !s.By(b.w.Writer) && slices.Contains(s.Writers(), b.w.Writer) }
+	isAmbiguous := func(s *weave.Step) bool { return s.IsDisputedBy(b.w.Writer) }
 	if slices.ContainsFunc(file.Steps, isAmbiguous) {
 		b.gap("%s: changes that may be yours or another writer's stay", b.w.Paths.Typed(file.Path))
 	}

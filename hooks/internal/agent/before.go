@@ -115,6 +115,7 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background,
 		Replaces: h.writesWholeFile(), Named: footprint.Named, Helped: footprint.Helped, Rewrites: footprint.Rewrites,
 		Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
+		Listed: footprint.Listed, Timing: footprint.Timing,
 	}
 	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")

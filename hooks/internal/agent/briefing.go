@@ -53,9 +53,8 @@ func workByWriter(ctx context.Context, w *workspace.Workspace, entries []git.Ent
 	files, err := attribution.Inspect(ctx, w, attribution.WithoutLitter(ctx, w, entries))
 	byWriter := map[string][]string{}
 	for _, file := range files {
-		credit := file.Credit()
-		mayBeThePersons := credit.Unsure && len(credit.Writers) == 1
-		if len(credit.Writers) == 0 || mayBeThePersons {
+		credit, _ := attribution.Shown(file.Steps)
+		if len(credit.Writers) == 0 {
 			credit.Writers = []string{""}
 		}
 		for _, name := range credit.Writers {

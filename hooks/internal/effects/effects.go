@@ -28,6 +28,8 @@ type Write struct {
 	By    string // for a sentence, as in "the > redirection"
 	How   Writing
 	Patch bool // it is part of a patch
+	// Streams says that it is a program's output, which may come at any time while that runs.
+	Streams bool
 	// Result returns the content after the write, and whether that is known. Result may be nil.
 	Result func(old string) (string, bool)
 }
@@ -54,7 +56,17 @@ type Edit struct {
 type Mention struct{ File string }
 
 // A Remove deletes a file or a directory.
-type Remove struct{ File, By string }
+type Remove struct {
+	File, By string
+	// Matched, if a pattern chose the file, lists all that its command removes.
+	Matched []string
+}
+
+// A Listed names files through a list, as in "grep -rl old | xargs sed -i s/old/new/". An Opaque goes with it.
+type Listed struct{ Files []string }
+
+// A Pause takes time, and writes nothing.
+type Pause struct{}
 
 // A Move takes a file or a directory away from its place. A Write to the destination follows.
 type Move struct{ From, To string }
@@ -109,6 +121,7 @@ type NewRepository struct{ Dir string }
 type Opaque struct {
 	Dir      string
 	Rewrites []string // names of files that the command is known to write, in whichever directory
+	Brief    bool     // it is a quick program whose files cannot be told
 }
 
 func (Read) isEffect()          {}
@@ -116,6 +129,8 @@ func (Write) isEffect()         {}
 func (Edit) isEffect()          {}
 func (Mention) isEffect()       {}
 func (Remove) isEffect()        {}
+func (Listed) isEffect()        {}
+func (Pause) isEffect()         {}
 func (Move) isEffect()          {}
 func (Destroy) isEffect()       {}
 func (SetAside) isEffect()      {}
@@ -182,7 +197,7 @@ func (f *finder) runsIn(dir string) {
 }
 
 func (f *finder) opaque(command shell.Command) {
-	f.add(Opaque{command.Dir, packagers.Rewrites(command.Args)})
+	f.add(Opaque{Dir: command.Dir, Rewrites: packagers.Rewrites(command.Args)})
 }
 
 // addOn adds an effect on a file, unless the file's path is unknown.
@@ -190,7 +205,7 @@ func (f *finder) addOn(command shell.Command, file string, effect Effect) {
 	if shell.Known(file) {
 		f.add(effect)
 	} else {
-		f.opaque(command)
+		f.add(Opaque{Dir: command.Dir, Rewrites: packagers.Rewrites(command.Args), Brief: true})
 	}
 }
 
@@ -202,11 +217,17 @@ func (f *finder) writes(command shell.Command, words []string, write Write) {
 	}
 }
 
-func (f *finder) remove(command shell.Command, by, file string) {
+func (f *finder) remove(command shell.Command, by, file string, matched ...string) {
 	if shell.Known(file) {
 		file = filepath.Join(f.throughLinks(filepath.Dir(file)), filepath.Base(file))
 	}
-	f.addOn(command, file, Remove{file, by})
+	removal := Remove{File: file, By: by}
+	if command.Globbed {
+		if removal.Matched = matched; len(matched) == 0 {
+			removal.Matched = []string{file}
+		}
+	}
+	f.addOn(command, file, removal)
 }
 
 // throughLinks follows the symlinks in a path that are not on disk yet, as an earlier part of the script makes them.

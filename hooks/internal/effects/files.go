@@ -12,6 +12,7 @@ import (
 )
 
 func (f *finder) rm(command shell.Command, parsed options.Parsed) {
+	var files []string
 	for _, operand := range parsed.Operands {
 		file := command.Path(operand)
 		if strings.HasSuffix(operand, "/") && shell.Known(file) { // then a symlink stands for its target
@@ -20,8 +21,11 @@ func (f *finder) rm(command shell.Command, parsed options.Parsed) {
 		needsRecursive := listed(" rm unlink shred ", command.Program())
 		sparesDirectory := disk.IsDir(file) && !parsed.Has("recursive", "R") && needsRecursive
 		if operand != "" && !parsed.Has("help", "version") && !sparesDirectory {
-			f.remove(command, command.Program(), file)
+			files = append(files, file)
 		}
+	}
+	for _, file := range files {
+		f.remove(command, command.Program(), file, files...)
 	}
 }
 

@@ -27,41 +27,67 @@ func (f *finder) destroys(command shell.Command, by string, files []string) {
 	f.opaque(command)
 }
 
-// followLists finds what a command destroys when it is run on each file of a list.
+// followLists finds what a command writes and destroys when it is run on each file of a list.
 func (f *finder) followLists(ctx context.Context, command shell.Command) {
-	words := slices.Concat(command.Args, command.Overwrites)
+	words := slices.Concat(command.Args, command.Overwrites, command.Appends)
 	at := slices.IndexFunc(words, shell.Fed)
 	destroys := slices.ContainsFunc(command.Overwrites, shell.Fed) ||
 		listed(" rm unlink shred trash trash-put rimraf mv cp truncate tee ", command.Program())
-	if at < 0 || !destroys {
+	edits := slices.ContainsFunc(command.Appends, shell.Fed) || formatters[command.Program()] != nil ||
+		listed(" sed perl touch chmod ", command.Program())
+	if at < 0 || !destroys && !edits {
 		return
 	}
 	source, mark, found := command.Source(words[at])
 	if !found {
 		return
 	}
-	lostWith := func(item string) []string {
+	effectsWith := func(item string) []Effect {
 		each, inner := command, newFinder(f.start)
 		if slices.Contains(source.Args, "-execdir") { // which runs the command beside each file
 			each.Dir, item = filepath.Dir(source.Path(item)), "./"+filepath.Base(item)
 		}
 		each.Args = shell.ReplaceAll(command.Args, mark, item)
 		each.Overwrites = shell.ReplaceAll(command.Overwrites, mark, item)
+		each.Appends = shell.ReplaceAll(command.Appends, mark, item)
 		inner.redirections(each)
-		inner.fileProgram(ctx, each, each.Program(), each.Args[1:])
-		return lostBy(inner.Effects)
-	}
-	destroy := Destroy{By: command.Program()}
-	for _, item := range listedBy(ctx, source) {
-		destroy.Files = append(destroy.Files, lostWith(item)...)
+		if flags := formatters[each.Program()]; flags != nil {
+			inner.format(each, flags)
+		} else if len(each.Args) > 0 {
+			inner.fileProgram(ctx, each, each.Program(), each.Args[1:])
+		}
+		return inner.Effects
 	}
 	const anyItem = "an item of the list"
-	if slices.Contains(lostWith(anyItem), command.Path(anyItem)) { // the listed file itself is lost
+	ofAnyItem := effectsWith(anyItem)
+	if onlyPrints := command.Program() == "sed" && len(writtenBy(ofAnyItem)) == 0; onlyPrints {
+		return
+	}
+	destroy, names := Destroy{By: command.Program()}, Listed{}
+	for _, item := range listedBy(ctx, source) {
+		all := effectsWith(item)
+		destroy.Files, names.Files = append(destroy.Files, lostBy(all)...), append(names.Files, writtenBy(all)...)
+	}
+	if slices.Contains(lostBy(ofAnyItem), command.Path(anyItem)) { // the listed file itself is lost
 		destroy.Lister = gitBehind(source)
 	}
 	if len(destroy.Files) > 0 || destroy.Lister != nil {
 		f.add(destroy)
 	}
+	if len(names.Files) > 0 {
+		f.add(names)
+	}
+}
+
+// writtenBy lists the files that effects change in any way.
+func writtenBy(all []Effect) []string {
+	files := lostBy(all)
+	for _, effect := range all {
+		if write, is := effect.(Write); is && write.How != Overwriting && !disk.IsDir(write.File) {
+			files = append(files, write.File)
+		}
+	}
+	return files
 }
 
 // gitBehind returns the git command at the start of the pipeline that ends in a command, or nil.
@@ -98,6 +124,9 @@ func lostBy(all []Effect) (files []string) {
 
 // listedBy returns the lines that a command would print.
 func listedBy(ctx context.Context, command shell.Command) []string {
+	if command.SearchesForFiles() {
+		return foundBySearch(ctx, command)
+	}
 	isUnknown := func(arg string) bool { return !shell.Known(arg) }
 	if isUnknown(command.Dir) || slices.ContainsFunc(command.Args, isUnknown) {
 		return nil

@@ -39,6 +39,8 @@ func (f *finder) command(ctx context.Context, command shell.Command) {
 	f.followContent(command)
 	f.followLists(ctx, command)
 	switch {
+	case program == "sleep" || program == "wait":
+		f.add(Pause{})
 	case listed(readOnly, program):
 	case listed(viewers, program):
 		f.view(command, append(options.Spec("lines,n? ,c?").Parse(args).Operands, command.Reads...))
@@ -65,6 +67,8 @@ func (f *finder) redirections(command shell.Command) {
 		overwrite.Result = func(string) (string, bool) { return output, true }
 		appendTo.Result = func(old string) (string, bool) { return old + output, true }
 	}
+	isQuick := listed(readOnly+viewers, command.Program()) && !command.Piped
+	overwrite.Streams, appendTo.Streams = !isQuick, !isQuick
 	f.writes(command, command.Overwrites, overwrite)
 	f.writes(command, command.Appends, appendTo)
 }
@@ -101,9 +105,9 @@ func (f *finder) fileProgram(ctx context.Context, command shell.Command, program
 		f.copyOrMove(command, program, parse(copyOptions[program]))
 	case "tee":
 		if parsed := parse("append,a"); parsed.Has("append") {
-			f.writes(command, parsed.Operands, Write{By: "tee -a", How: Appending})
+			f.writes(command, parsed.Operands, Write{By: "tee -a", How: Appending, Streams: true})
 		} else {
-			f.writes(command, parsed.Operands, overwrite)
+			f.writes(command, parsed.Operands, Write{By: program, How: Overwriting, Streams: true})
 		}
 	case "truncate":
 		f.writes(command, parse("size,s= reference,r=").Operands, overwrite)
@@ -173,9 +177,18 @@ func awkMayWrite(arg string) bool {
 
 var awkWrites = text.Pattern(`system *\(|printf?\b[^;}]*[>|]`)
 
+// reachesAgent reports whether the agent gets to see what a command prints, and not just a count or a few matches.
+func reachesAgent(command shell.Command) bool {
+	if command.Diverted || command.Captured {
+		return false
+	}
+	receiver, piped := command.Receiver()
+	return !piped || listed(viewers+"sed tee ", receiver.Program()) && reachesAgent(receiver)
+}
+
 func (f *finder) view(command shell.Command, words []string) {
-	if command.Diverted {
-		return // the content went elsewhere than to the agent
+	if !reachesAgent(command) {
+		return
 	}
 	for _, word := range words[:min(len(words), 50)] {
 		if file := command.Path(word); shell.Known(file) {

@@ -110,6 +110,9 @@ func (h *hook) classify(ctx context.Context, staged []git.Change) (map[string]jo
 	for _, path := range sorted.Files {
 		hows[path] = journal.Named
 	}
+	if err == nil {
+		err = h.classifyStars(ctx, sorted, staged, hows)
+	}
 	return hows, err
 }
 
@@ -167,7 +170,7 @@ func (h *hook) classifyDirectories(
 		return nil
 	}
 	h.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, h.w))
-	named, err := rules.DirectoryIsNamed(ctx, h.w, entries)
+	named, err := rules.DirectoryIsNamed(ctx, h.w, dirs, entries)
 	how := journal.Swept
 	if named {
 		how = journal.Named

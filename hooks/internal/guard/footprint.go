@@ -8,6 +8,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -19,7 +20,9 @@ type Footprint struct {
 
 	Sequel
 
-	Named    []string          // the files and directories that the call says it writes
+	Named    []string // the files and directories that the call says it writes
+	Listed   []string // the files that it names through a list
+	Timing   *journal.Timing
 	Helped   []string          // those that cotenant writes in a sandbox, where it can keep no record
 	Moves    map[string]string // new path to old
 	Rewrites []string          // the names of files that the call writes in any directory
@@ -70,6 +73,9 @@ type tree struct {
 	asked      int         // how many paths git status has been asked about
 	status     *git.Status // of the whole tree, once that is cheaper
 	hasIgnored bool        // status lists the ignored paths too
+	// placements say when the first placedNamed of Named, and the first placedListed of Listed, are written.
+	placements                []placement
+	placedNamed, placedListed int
 	soFar
 }
 
@@ -130,6 +136,12 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 		return named(s.locateAnywhere(ctx, effect.File, true, always))
 	case effects.Mention:
 		return named(s.locateAnywhere(ctx, effect.File, true, always))
+	case effects.Listed:
+		for _, file := range effect.Files {
+			if t, path := s.locate(ctx, file, false); t != nil {
+				t.Listed = append(t.Listed, path)
+			}
+		}
 	case effects.NewRepository:
 		return s.traceFile(ctx, effect.Dir, func(t *tree, path string) { t.Creates = append(t.Creates, path) })
 	case effects.Remove:

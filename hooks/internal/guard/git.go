@@ -52,7 +52,10 @@ func (s *Session) cotenant(ctx context.Context, command effects.Cotenant) error 
 	}
 	if t := s.treeAt(ctx, command.Dir); t != nil {
 		t.indexUnknown = true
-		t.committed = t.committed || command.Verb == "commit"
+		if command.Verb == "commit" {
+			t.committed = true
+			t.noteCommitHooks(ctx)
+		}
 		t.headMoved = t.headMoved || slices.Contains([]string{"commit", "pull", "branch"}, command.Verb)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -55,7 +56,12 @@ func (g *gitCall) clean(ctx context.Context) error {
 	}
 	entries = append(entries, inReach...)
 	g.Named = append(g.Named, git.Paths(entries)...)
-	return g.destroy(ctx, remover{name: "git clean"}, entries)
+	by := remover{name: "git clean"}
+	if !g.Globbed {
+		sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
+		by.named = slices.Concat(sorted.Files, sorted.Directories)
+	}
+	return g.destroy(ctx, by, entries)
 }
 
 // untrackedByThen lists the files in a git clean's reach that an earlier part of the command stops tracking.

@@ -7,6 +7,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 )
@@ -32,7 +33,10 @@ func (g *gitCall) commit(ctx context.Context) error {
 		return rules.RefuseJump(g.w, git.ChangedPaths(g.jumpedOver)).
 			Fix("take them in first, and then run this again: cotenant pull")
 	}
-	defer func() { g.committed, g.headMoved = true, true }()
+	defer func() {
+		g.committed, g.headMoved = true, true
+		g.noteCommitHooks(ctx)
+	}()
 	// A writer with a branch is refused anyway, and with the command that it needs.
 	if _, hasBranch := g.ownBranch(ctx); g.stagesFiles() && !g.Has("patch", "interactive") && !hasBranch {
 		if err := g.checkSweep(ctx, rules.CommitCommand(g.Has("amend"))); err != nil {
@@ -50,6 +54,13 @@ func (g *gitCall) commit(ctx context.Context) error {
 		return nil // the index will have changed again by the time that the command runs
 	}
 	return err
+}
+
+// noteCommitHooks notes that the repository's own hook may change any file during a commit, as a linter's fixes do.
+// Otherwise those changes would be unknown, and stop the caller's next attempt.
+func (t *tree) noteCommitHooks(ctx context.Context) {
+	settings, err := t.w.Repo.Settings(ctx)
+	t.Anywhere = t.Anywhere || err != nil || hookrun.New(t.w, settings).Has(hookrun.PreCommit)
 }
 
 // stagesFiles reports whether a commit takes files from the disk, and not only what is staged.
@@ -80,7 +91,7 @@ func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 	if plain { // only what lies below a directory is unnamed
 		named := git.NewPathSet(slices.Concat(sorted.Files, sorted.Directories))
 		entries = slices.DeleteFunc(entries, func(entry git.Entry) bool { return named[entry.Path] })
-		if passes, err := rules.DirectoryIsNamed(ctx, g.w, entries); passes || err != nil {
+		if passes, err := rules.DirectoryIsNamed(ctx, g.w, sorted.Directories, entries); passes || err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/rules"
@@ -16,13 +17,16 @@ import (
 
 // A remover is the command that takes files away.
 type remover struct {
-	name  string // for a sentence
-	moves bool   // it only puts them elsewhere
+	name   string   // for a sentence
+	moves  bool     // it only puts them elsewhere
+	byName bool     // no pattern or list chose its paths
+	named  []string // those paths
 }
 
 // destroy judges the loss of the entries' uncommitted changes.
 func (t *tree) destroy(ctx context.Context, by remover, entries []git.Entry) error {
-	if err := rules.Destroy(ctx, t.w, rules.Destruction{By: by.name, Moves: by.moves, Entries: entries}); err != nil {
+	destruction := rules.Destruction{By: by.name, Moves: by.moves, Entries: entries, Named: by.named}
+	if err := rules.Destroy(ctx, t.w, destruction); err != nil {
 		return err
 	}
 	t.Discards = append(t.Discards, git.Paths(entries)...)
@@ -41,6 +45,19 @@ func (s *Session) locateRemoved(ctx context.Context, file string) (*tree, string
 		return s.locateAnywhere(ctx, file, false, s.inNotes)
 	}
 	return t, path
+}
+
+// removeOneOf is remove for a deletion. A pattern's refusal lists all of its files, so that the way out covers them.
+func (s *Session) removeOneOf(ctx context.Context, removal effects.Remove) error {
+	by := remover{name: removal.By, byName: removal.Matched == nil}
+	err := s.remove(ctx, by, removal.File)
+	if len(removal.Matched) > 1 && failure.Is(err, failure.Refused) {
+		all := s.destroyListed(ctx, effects.Destroy{Files: removal.Matched, By: removal.By})
+		if failure.Is(all, failure.Refused) {
+			return all
+		}
+	}
+	return err
 }
 
 // remove judges deleting or moving away what is at a path.
@@ -156,6 +173,9 @@ func (t *tree) removePaths(ctx context.Context, by remover, paths []string) erro
 	all, err := t.listUnder(ctx, paths, false)
 	if err != nil {
 		return err
+	}
+	if by.byName {
+		by.named = paths
 	}
 	return t.destroy(ctx, by, lists.Filter(all, func(entry git.Entry) bool {
 		name := t.w.Repo.Abs(entry.Path)

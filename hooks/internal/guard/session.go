@@ -24,6 +24,7 @@ type Session struct {
 	byDir   map[string]*tree
 	trees   []*tree
 	outside *tree // of the files in no repository, once one is reached
+	waits   int   // how many programs of unknown length the call has run so far
 }
 
 // NewSession starts where the caller stands. agent may be nil.
@@ -63,6 +64,7 @@ func (s *Session) Judge(ctx context.Context, all []effects.Effect) ([]Footprint,
 			}
 			t.mayWriteAnywhere()
 		}
+		s.place(effect)
 	}
 	if err := s.checkOthersLines(ctx); err != nil {
 		return nil, err
@@ -77,9 +79,9 @@ func (s *Session) judge(ctx context.Context, effect effects.Effect) error {
 	case effects.Edit:
 		return s.edit(ctx, effect)
 	case effects.Remove:
-		return s.remove(ctx, remover{name: effect.By}, effect.File)
+		return s.removeOneOf(ctx, effect)
 	case effects.Move:
-		return s.remove(ctx, remover{name: "the move", moves: true}, effect.From)
+		return s.remove(ctx, remover{name: "the move", moves: true, byName: true}, effect.From)
 	case effects.Destroy:
 		return s.destroyListed(ctx, effect)
 	case effects.SetAside:
@@ -97,7 +99,7 @@ func (s *Session) judge(ctx context.Context, effect effects.Effect) error {
 func (s *Session) footprints() []Footprint {
 	var footprints []Footprint
 	for _, t := range s.trees {
-		t.Named = lists.Distinct(t.Named)
+		t.Named, t.Timing = lists.Distinct(t.Named), t.timing(s.waits)
 		footprints = append(footprints, t.Footprint)
 	}
 	return footprints

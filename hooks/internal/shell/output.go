@@ -56,7 +56,28 @@ func (c Command) lists() bool {
 		return false
 	}
 	gitLists := c.Program() == "git" && has("ls-files", "--name-only", "status")
+	if c.SearchesForFiles() {
+		return true
+	}
 	return Fed(c.Input) || slices.Contains([]string{"ls", "find", "gfind", "fd"}, c.Program()) || gitLists
+}
+
+// SearchesForFiles reports whether a command is a grep or the like that prints the names of the files that match.
+func (c Command) SearchesForFiles() bool {
+	searches := slices.Contains([]string{"grep", "egrep", "fgrep", "rg"}, c.Program()) ||
+		c.Program() == "git" && len(c.Args) > 1 && c.Args[1] == "grep"
+	return searches && slices.ContainsFunc(c.Args, func(arg string) bool {
+		isBundle := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
+		return isBundle && strings.Contains(arg, "l") || arg == "--files-with-matches" || arg == "--name-only"
+	})
+}
+
+// Receiver returns the command that this one's output is piped to.
+func (c Command) Receiver() (Command, bool) {
+	if c.script == nil || c.receiver == 0 {
+		return Command{}, false
+	}
+	return c.script.commands[c.receiver-1], true
 }
 
 // Feeder returns the command whose output is piped to this one.

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"slices"
@@ -40,9 +41,11 @@ type Command struct {
 	Piped      bool // its standard input is the previous command's output
 	Globbed    bool // the shell expanded a pattern in its arguments
 	Background bool
+	Captured   bool // its standard output becomes a word of another command
 
-	script *findings
-	number int // its place in the script, from 1
+	receiver int // the number of the command that its standard output is piped to, or 0
+	script   *findings
+	number   int // its place in the script, from 1
 }
 
 // Parse lists the commands of a script run in dir. What cannot be read becomes a Command whose program is Unknown.
@@ -229,6 +232,9 @@ func (s *scope) binary(node *syntax.BinaryCmd) {
 	receiver.statement(node.Y)
 	for i := first; i < len(s.commands); i++ { // the receiver's substitutions are listed before the receiver
 		s.commands[i].Piped = true
+	}
+	for i := before; i < first && first < len(s.commands); i++ {
+		s.commands[i].receiver = cmp.Or(s.commands[i].receiver, len(s.commands))
 	}
 }
 

@@ -83,18 +83,28 @@ func (s *scope) substitutions(node syntax.Node) map[*syntax.CmdSubst]string {
 		case *syntax.CmdSubst:
 			before := len(s.commands)
 			s.subshell().statements(node.Stmts)
+			s.capture(before)
 			outputs[node] = Unknown
 			if len(s.commands) > before {
 				outputs[node] = substituted(s.commands[len(s.commands)-1])
 			}
 			return false
 		case *syntax.ProcSubst:
+			before := len(s.commands)
 			s.subshell().statements(node.Stmts)
+			s.capture(before)
 			return false
 		}
 		return true
 	})
 	return outputs
+}
+
+// capture marks the commands from an index on as part of a substitution.
+func (s *scope) capture(from int) {
+	for i := from; i < len(s.commands); i++ {
+		s.commands[i].Captured = true
+	}
 }
 
 func substituted(command Command) string {

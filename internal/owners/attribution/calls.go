@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -26,12 +27,14 @@ type Explainer struct {
 	call   journal.Call
 	ran    bool
 	rivals []journal.Call
+	// compared counts the changes that were read to tell whether they only format.
+	compared *int
 }
 
 // NewExplainer prepares to explain one call's changes. ran is set if the call is known to have run.
 // open must be listed after the files were observed, or a call that began and wrote in between would be missed.
 func NewExplainer(w *workspace.Workspace, call journal.Call, ran bool, open []journal.Call) Explainer {
-	return Explainer{w, call, ran, rivals(w, call, open)}
+	return Explainer{w, call, ran, rivals(w, call, open), new(int)}
 }
 
 // Explain returns events for the changes to a file that its history does not account for.
@@ -48,8 +51,11 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 		if gap.Before.Oversized() && gap.Before.Describes(w.Repo.Abs(path)) {
 			continue // the file was too large to read when the call began, and has not changed
 		}
-		change := Change{Path: path, After: gap.After}
-		if len(e.rivals) > 0 {
+		change := Change{Path: path, After: gap.After, Noticed: w.Now}
+		change.Harmless = func() bool {
+			return w.Config.Files.Generated.Match(path) || e.onlyFormats(path, gap, now.File)
+		}
+		if len(e.rivals) > 0 || call.Timing != nil {
 			change.Written = w.Stamp(path).Changed
 		}
 		var others []Candidate
@@ -63,6 +69,21 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 		}
 	}
 	return findings
+}
+
+// onlyFormats reports whether a gap changes nothing but what formatters do. onDisk need not be stored.
+func (e Explainer) onlyFormats(path string, gap Gap, onDisk snapshot.File) bool {
+	const mostCompared = 1000 // a hook must finish in time
+	if !gap.Before.Exists() || !gap.After.Exists() || *e.compared == mostCompared {
+		return false
+	}
+	*e.compared++
+	before, err := e.w.Store.Get(gap.Before)
+	after := onDisk
+	if isAtHand := after.Version == gap.After && after.Content != nil; err == nil && !isAtHand {
+		after, err = e.w.Store.Get(gap.After)
+	}
+	return err == nil && weave.OnlyFormats(path, before, after)
 }
 
 // rivals returns the calls of other writers that may be running beside call.

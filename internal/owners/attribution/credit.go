@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/weave"
-	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -17,6 +17,8 @@ type Attribution struct {
 	Unknown bool     // some of the work is nobody's known
 	Likely  bool     // some of it was found only by comparing
 	Unsure  bool     // some of it may as well be an editor's save, and is protected like unknown work
+	// MayBeSave says that some of it may be a save during a command. That command's writer takes it only by name.
+	MayBeSave bool
 }
 
 // Credit sums steps up.
@@ -25,11 +27,22 @@ func Credit(steps []*weave.Step) Attribution {
 	for _, step := range steps {
 		credit.Writers = append(credit.Writers, step.Writers()...)
 		credit.Unknown, credit.Likely = credit.Unknown || step.Unknown(), credit.Likely || step.Likely
-		credit.Unsure = credit.Unsure || step.Unsure
+		credit.Unsure, credit.MayBeSave = credit.Unsure || step.Unsure, credit.MayBeSave || step.MayBeSave
 	}
 	slices.Sort(credit.Writers)
 	credit.Writers = slices.Compact(credit.Writers)
 	return credit
+}
+
+// Shown is Credit for telling whose some work is. What may be the person's save counts as unknown, and maybe lists
+// the writers whose commands were running then.
+func Shown(steps []*weave.Step) (credit Attribution, maybe []string) {
+	credit = Credit(lists.Filter(steps, func(step *weave.Step) bool { return !step.InDoubt() }))
+	if maybe = Credit(lists.Filter(steps, (*weave.Step).InDoubt)).Writers; len(maybe) > 0 {
+		credit.Unknown, credit.Likely = true, true
+		return credit, maybe
+	}
+	return credit, nil
 }
 
 // Credit sums up who made the file's change.
@@ -40,6 +53,9 @@ func (a Attribution) Only(name string) bool {
 	byAnother := slices.ContainsFunc(a.Writers, func(other string) bool { return other != name })
 	return !a.Unknown && !a.Unsure && !byAnother
 }
+
+// Surely is Only, and that none of the work may be the person's save.
+func (a Attribution) Surely(name string) bool { return a.Only(name) && !a.MayBeSave }
 
 // All describes everybody, for a sentence.
 func (a Attribution) All() string { return a.Besides("") }
@@ -63,7 +79,10 @@ func Claimants(w *workspace.Workspace, file *File) []string {
 	}
 	return Credit(lists.Filter(file.Steps, func(step *weave.Step) bool {
 		cosmetic := file.rewriting != nil && !file.rewriting[step]
-		return !step.Kind.Cooperative() && !step.Stray && !cosmetic && !slices.ContainsFunc(step.Writers(), w.ActsFor)
+		// A script that no hook watches may itself have made what was found during an agent's command.
+		mayBeCallers := step.MayBeSave && step.Kind == journal.Shell && w.Named() && !IsWatched(w)
+		isOpenToAll := step.Kind.Cooperative() || step.Stray || cosmetic || mayBeCallers
+		return !isOpenToAll && !slices.ContainsFunc(step.Writers(), w.ActsFor)
 	})).Writers
 }
 
@@ -76,14 +95,6 @@ func ActiveClaimants(w *workspace.Workspace, file *File) []string {
 		branch, _ := w.Journal.BranchOf(name)
 		return branch.Touches(file.Path)
 	})
-}
-
-// TakesLikely returns whether a command takes the caller's likely changes to a file. It does with --likely,
-// and if one of its paths is the file or a directory above it. The root of the tree names nothing.
-func TakesLikely(paths []string, likely bool) func(path string) bool {
-	named := git.NewPathSet(paths)
-	named["."] = likely
-	return named.Covers
 }
 
 // Cooperative reports whether only append, set and update have changed the file.

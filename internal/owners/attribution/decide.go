@@ -7,6 +7,7 @@ import (
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // A Change is a new content of a file, found by comparing.
@@ -15,6 +16,20 @@ type Change struct {
 	Path    string
 	After   snapshot.Version
 	Written time.Time // the file's mtime, or zero if it is gone
+	Noticed time.Time
+	// Harmless reports whether nothing is lost if the change is wrongly credited, as with formatting. It may be nil.
+	Harmless func() bool
+}
+
+// mayBeSave reports whether a change that a call cannot vouch for needs protecting from that call's writer.
+func (c Change) mayBeSave(call Candidate) bool {
+	return call.Writer != writer.Person && (c.Harmless == nil || !c.Harmless())
+}
+
+// isUntimely reports whether a file was written at another time than the call that names it would have written it.
+func (c Change) isUntimely(call Candidate) bool {
+	fits := !c.Written.After(call.Started) || call.Timing.Fits(c.Path, c.Written, c.Noticed)
+	return !fits && c.mayBeSave(call)
 }
 
 // A Candidate is an open call that may have made a Change.
@@ -61,7 +76,8 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	switch {
 	case own.Names(change.Path):
 		mayBeAScripts := len(unbounded) > 0 && !outranksUnbounded(own, change)
-		event.Likely = !ran || len(naming) > 0 || mayBeAScripts
+		event.MayBeSave = change.isUntimely(own)
+		event.Likely = !ran || len(naming) > 0 || mayBeAScripts || event.MayBeSave
 		event.Unsure = event.Likely && own.MayBeIdle(ran)
 		if slices.Contains(own.Helped, change.Path) { // a sandbox kept the helper from saying so itself
 			event.Kind = journal.Update
@@ -69,7 +85,7 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 		return creditTo(event, append(naming, own)...), true
 	case len(naming) == 0:
 		suspects := append(unbounded, own)
-		event.Likely, event.Unsure = true, own.MayBeIdle(ran)
+		event.Likely, event.Unsure, event.MayBeSave = true, own.MayBeIdle(ran), change.mayBeSave(own)
 		meantToWriteAnywhere := func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 }
 		event.Stray = !slices.ContainsFunc(suspects, meantToWriteAnywhere)
 		return creditTo(event, suspects...), true
@@ -79,6 +95,7 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	// Another open call names this file. Record the change as only likely now, or that call
 	// would claim it as certain when it ends.
 	event.Likely, event.Kind, event.Note = true, naming[0].Kind, naming[0].Note
+	event.MayBeSave = change.isUntimely(naming[0])
 	const longForACall = time.Minute // a call that is open for longer may have been declined
 	event.Unsure = naming[0].MayBeIdle(change.Written.Sub(naming[0].Started) < longForACall)
 	return creditTo(event, naming...), true

@@ -183,3 +183,13 @@ func Paths(files []*File) []string {
 	}
 	return paths
 }
+
+// Assuming returns the file as it would be attributed after some more events, which need not be recorded.
+func (f *File) Assuming(ctx context.Context, events ...journal.Event) (*File, error) {
+	later := &File{Entry: f.Entry, Events: slices.Clone(f.Events), workspace: f.workspace}
+	for _, event := range events {
+		event.Time, event.Seq = f.workspace.Now, journal.PositionAfter(later.Events)
+		later.Events = append(later.Events, event)
+	}
+	return later, later.attribute(ctx, f.Current())
+}

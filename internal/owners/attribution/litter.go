@@ -4,17 +4,29 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// isLitter reports whether an untracked entry is nobody's work, but something that an agent program keeps in the tree:
-// a worktree of this repository, or an empty, read-only file that its sandbox needs as a mount point.
+// IsDesktopLitter reports whether an entry is an untracked file that a file manager has left behind.
+func IsDesktopLitter(entry git.Entry) bool {
+	name := path.Base(entry.Path)
+	names := []string{
+		".DS_Store", ".localized", "Icon\r", ".directory", "Thumbs.db", "ehthumbs.db", "desktop.ini", "Desktop.ini",
+	}
+	return entry.Untracked && !entry.Submodule && (slices.Contains(names, name) || strings.HasPrefix(name, "._"))
+}
+
+// isLitter reports whether an untracked entry is nobody's work: a file manager's, or something that an agent program
+// keeps in the tree, which is a worktree of this repository or an empty, read-only file that its sandbox mounts on.
 func isLitter(ctx context.Context, w *workspace.Workspace, entry git.Entry) bool {
-	if !entry.Untracked {
-		return false
+	if !entry.Untracked || IsDesktopLitter(entry) {
+		return entry.Untracked
 	}
 	name := w.Repo.Abs(entry.Path)
 	if entry.Submodule {

@@ -42,7 +42,8 @@ func inOrder(a, b *weave.Step) int { return cmp.Compare(a.Position(), b.Position
 
 func sameTurn(a, b weave.Change) bool {
 	return slices.EqualFunc(a.Authors, b.Authors, func(a, b *weave.Step) bool {
-		return slices.Equal(a.Writers(), b.Writers()) && a.Turn == b.Turn && a.Likely == b.Likely
+		return slices.Equal(a.Writers(), b.Writers()) && a.Turn == b.Turn && a.Likely == b.Likely &&
+			a.MayBeSave == b.MayBeSave
 	})
 }
 
@@ -50,6 +51,7 @@ func partBy(authors []*weave.Step, before, after snapshot.Version) journal.Event
 	credit := Credit(authors)
 	part := journal.Event{
 		Kind: journal.Restore, Before: before, After: after, Likely: credit.Likely, Unsure: credit.Unsure,
+		MayBeSave: credit.MayBeSave,
 	}
 	switch {
 	case credit.Unknown:

@@ -47,7 +47,7 @@ func (i *Interval) add(event journal.Event) {
 		return
 	}
 	i.Writers = append(i.Writers, event.Writers()...)
-	if len(event.Writers()) == 0 || event.Unsure {
+	if len(event.Writers()) == 0 || event.InDoubt() {
 		i.Writers = append(i.Writers, "")
 	}
 }

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -91,3 +94,28 @@ func changesBlocks(hunks []lines.Hunk, old, next []string) bool {
 			lines.Nesting(old[:at]).Opens == 0
 	})
 }
+
+// OnlyFormats reports whether a command that turned one content into another did nothing but what formatters do.
+func OnlyFormats(path string, before, after snapshot.File) bool {
+	if isOpaque(before) || isOpaque(after) || !haveSameWords(before.Content, after.Content) {
+		return false
+	}
+	events := []journal.Event{{Kind: journal.Shell, Before: before.Version, After: after.Version}}
+	woven := NewChain(events, before.Version, after.Version).Weave(Contents{Head: before, Current: after, Path: path})
+	return !slices.ContainsFunc(woven.Changes(), func(change Change) bool { return !change.onlyFormats() })
+}
+
+// IsRewrittenBy reports whether some steps have uncommitted changes that are more than formatting.
+func (w *Weave) IsRewrittenBy(picks func(*Step) bool) bool {
+	// What was there before the history began has no earlier lines to be compared with, other than HEAD's.
+	beganFormatted := sync.OnceValue(func() bool {
+		first, err := w.load(w.window.steps[0].After)
+		return err == nil && OnlyFormats(w.path, snapshot.File{Version: w.headVersion, Content: w.headContent}, first)
+	})
+	rewrites := func(step *Step) bool { return picks(step) && (step.index > 0 || !beganFormatted()) }
+	return slices.ContainsFunc(w.Changes(), func(change Change) bool {
+		return !change.onlyFormats() && slices.ContainsFunc(change.Authors, rewrites)
+	})
+}
+
+func (c Change) onlyFormats() bool { return c.cosmetic || c.aspect == finalNewline }

@@ -32,6 +32,11 @@ func (s *Step) Witnessed() bool { return !s.Unknown() && s.Note != adopted }
 // By reports whether the change counts as a writer's own, for it to commit or take back.
 func (s *Step) By(writer string) bool { return s.Writer == writer && !s.Unsure }
 
+// IsDisputedBy reports whether the change may be a writer's, although it does not count as that writer's own.
+func (s *Step) IsDisputedBy(writer string) bool {
+	return !s.By(writer) && slices.Contains(s.Writers(), writer)
+}
+
 // owner is the writer whose own the change counts as, or "".
 func (s *Step) owner() string {
 	if s.Unsure {
@@ -102,8 +107,11 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 			}
 			chain.anchors = append(chain.anchors, event)
 		case journal.Adopt:
-			bridgeTo(event.After)
-			chain.adopt(event)
+			if bridgeTo(event.After); event.Settlement != nil {
+				chain.adoptSome(event)
+			} else {
+				chain.adopt(event)
+			}
 		case journal.Resolve:
 			bridgeTo(event.Before)
 			chain.settle(event)
@@ -179,33 +187,6 @@ func (c *Chain) undoTo(version snapshot.Version) bool {
 		}
 	}
 	return false
-}
-
-func (c *Chain) adopt(event journal.Event) {
-	for _, step := range c.steps {
-		for _, step := range append(slices.Clip(step.appends), step) {
-			given := func(writer string) bool { return writer == event.Writer || slices.Contains(event.Among, writer) }
-			if step.Unsure && !given("") {
-				continue
-			}
-			isAdopted := given("")
-			if !step.Unknown() {
-				isCandidate := step.Writer == "" && slices.Contains(step.Among, event.Writer)
-				isWithheld := func(writer string) bool { return !given(writer) }
-				isAdopted = isCandidate || !slices.ContainsFunc(step.Writers(), isWithheld)
-			}
-			if isAdopted {
-				if step.Writer != event.Writer {
-					step.Turn, step.LastTurn, step.Note = 0, 0, adopted
-					step.Time, step.Seq = event.Time, event.Seq
-				}
-				step.Writer, step.Among, step.Likely, step.Unsure, step.Stray = event.Writer, nil, false, false, false
-				if step.Kind == "" {
-					step.Kind = journal.Adopt
-				}
-			}
-		}
-	}
 }
 
 // Inherited gives each writer's steps to its heir, as a finished subagent's go to its parent.

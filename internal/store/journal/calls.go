@@ -35,6 +35,10 @@ type Call struct {
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
 	Creates  []string          `json:"creates,omitempty"`  // empty places where it makes repositories
 	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
+	// Listed holds the files that the call names through a list, as with xargs. They are not copied for that.
+	Listed []string `json:"listed,omitempty"`
+	// Timing is set for a command that names files and also runs a program of unknown length.
+	Timing *Timing `json:"timing,omitempty"`
 	// Spans holds, by path, where an edit says that it will change lines.
 	Spans map[string][]lines.Hunk `json:"spans,omitempty"`
 	// Shows holds the files that the call prints first, as they were when the call began.
@@ -64,7 +68,7 @@ type Call struct {
 	// Calling is set if this process is part of the call, which proves that the call is running.
 	Calling bool `json:"-"`
 
-	named git.PathSet // Named, once the call has been loaded
+	named git.PathSet // Named and Listed, once the call has been loaded
 }
 
 // Position returns the call's place in the journal. Events after it may have happened while it ran.
@@ -73,10 +77,12 @@ func (c Call) Position() Position { return PositionOr(c.Seq, c.Started) }
 // Names reports whether the call said that it would write a path.
 func (c Call) Names(path string) bool {
 	if c.named == nil {
-		c.named = git.NewPathSet(c.Named)
+		c.named = c.nameSet()
 	}
 	return c.named.Covers(path) || c.RewritesAs(path)
 }
+
+func (c Call) nameSet() git.PathSet { return git.NewPathSet(slices.Concat(c.Named, c.Listed)) }
 
 // RewritesAs reports whether a file has one of the names that the call rewrites.
 func (c Call) RewritesAs(file string) bool { return slices.Contains(c.Rewrites, path.Base(file)) }
@@ -93,7 +99,7 @@ func (j *Journal) SaveCall(call Call) error {
 // Call finds an open call.
 func (j *Journal) Call(writer, id string) (Call, bool) {
 	call, open := load[Call](j, j.callFile(writer, id))
-	call.named = git.NewPathSet(call.Named)
+	call.named = call.nameSet()
 	return call, open
 }
 
@@ -146,7 +152,7 @@ func (j *Journal) Calls() []Call {
 			continue
 		}
 		call.Anywhere = call.Anywhere && !call.Killed // or a killed run would be blamed for all later changes
-		call.named = git.NewPathSet(call.Named)
+		call.named = call.nameSet()
 		calls = append(calls, call)
 	}
 	slices.SortFunc(calls, func(a, b Call) int { return cmp.Compare(a.Position(), b.Position()) })

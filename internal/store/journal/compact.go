@@ -54,7 +54,7 @@ func sinceHead(events []Event, head string) []Event {
 }
 
 func sameAuthor(a, b Event) bool {
-	equallySure := a.Likely == b.Likely && a.Unsure == b.Unsure
+	equallySure := a.Likely == b.Likely && a.Unsure == b.Unsure && a.MayBeSave == b.MayBeSave
 	return equallySure && a.Kind.Cooperative() == b.Kind.Cooperative() && slices.Equal(a.Writers(), b.Writers())
 }
 
@@ -78,7 +78,7 @@ func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
 		if e.Kind == Anchor {
 			anchored[e.Before], anchored[e.After] = true, true
 		}
-		if e.Kind == Resolve { // it tells the changes that it is about by their contents
+		if e.Kind == Resolve || e.Settlement != nil { // it tells the changes that it is about by their contents
 			for _, version := range e.Versions() {
 				anchored[version] = true
 			}
@@ -114,7 +114,7 @@ func merge(a, b Event) Event {
 	merged.Before, merged.Hunks, merged.Likely = a.Before, nil, a.Likely || b.Likely
 	merged.Stray, merged.Reset, merged.Compacted = a.Stray && b.Stray, false, true
 	merged.Unsure, merged.Flipped, merged.Spans = a.Unsure || b.Unsure, nil, nil
-	merged.Began = cmp.Or(a.Began, a.Time)
+	merged.Began, merged.MayBeSave = cmp.Or(a.Began, a.Time), a.MayBeSave || b.MayBeSave
 	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
 	if b.Kind == Append {
 		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length

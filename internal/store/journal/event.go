@@ -74,6 +74,9 @@ type Event struct {
 	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
 	ByHook   bool      `json:"by_hook,omitempty"`  // a git hook made it, in a private tree
 	Turn     int       `json:"turn,omitempty"`
+	// MayBeSave is set on a likely change that may as well be the person's save: it is more than formatting, and its
+	// command did not name the file, or did not write it at that time.
+	MayBeSave bool `json:"may_be_save,omitempty"`
 	// Began is the earliest that the change can have started, if the file may have been written several times.
 	Began time.Time `json:"began,omitzero"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
@@ -115,7 +118,7 @@ type Event struct {
 	// CarriedFrom, of a part, is the path from which a call's rename brought those lines.
 	CarriedFrom string `json:"carried_from,omitempty"`
 
-	Settlement *Settlement `json:"settlement,omitempty"` // of a Resolve
+	Settlement *Settlement `json:"settlement,omitempty"` // of a Resolve, or an Adopt of only some changes
 
 	// Of an Anchor: all earlier events are committed. Read them through CommittedBefore.
 	SinceSeq Position `json:"since_seq,omitempty"`
@@ -160,6 +163,9 @@ func (e Event) Writers() []string {
 
 // QuotesFile reports whether the event's Note repeats some of its file's content: an entry, or a key.
 func (e Event) QuotesFile() bool { return e.Kind.Cooperative() && e.Note != "" }
+
+// InDoubt reports whether the change may be the person's, although it is listed under a writer.
+func (e Event) InDoubt() bool { return e.MayBeSave || e.Unsure }
 
 // HasContent reports whether the event's Before and After are the file's.
 func (e Event) HasContent() bool { return e.Kind != Append && e.Kind != Anchor }

@@ -23,7 +23,8 @@ func Stage(ctx context.Context, w *workspace.Workspace, entries []git.Entry, tak
 		return err
 	}
 	for _, file := range files {
-		if active := attribution.ActiveClaimants(w, file); len(active) > 0 && w.Named() && !take {
+		active := attribution.ActiveClaimants(w, file)
+		if !take && (len(active) > 0 && w.Named() || holdsPersonsLines(ctx, w, file)) {
 			return refuseClaimed(ctx, w, file, active, "add", git.Paths(entries)).WithOutcome("nothing was staged")
 		}
 		noteOthers(w, file)
@@ -47,7 +48,8 @@ func (p pending) checkLines(ctx context.Context) error {
 	for i, file := range files {
 		staging, _ := p.Stagings.Of(changes[i])
 		active := attribution.ActiveClaimants(w, file)
-		if byName := staging.How == journal.Named && staging.Writer == w.Writer; len(active) > 0 && !byName {
+		claimed := len(active) > 0 || !p.AfterHooks && staging.How != journal.Taken && holdsPersonsLines(ctx, w, file)
+		if byName := staging.How == journal.Named && staging.Writer == w.Writer; claimed && !byName {
 			if committed, err := takenBack(); err != nil {
 				return err
 			} else if slices.Contains(committed, changes[i]) { // their writer has committed these lines before
@@ -59,7 +61,7 @@ func (p pending) checkLines(ctx context.Context) error {
 		} else if isPart {
 			continue
 		}
-		if len(active) > 0 && w.Named() && staging.How != journal.Taken {
+		if claimed && w.Named() && staging.How != journal.Taken {
 			return refuseClaimed(ctx, w, file, active, "commit -m MESSAGE", git.ChangedPaths(p.Changes))
 		}
 		authors = append(authors, active...)
@@ -77,6 +79,18 @@ func (p pending) checkLines(ctx context.Context) error {
 			Fix("commit by name what belongs together: %s", w.Paths.Offer("commit -m MESSAGE"))
 	}
 	return nil
+}
+
+// holdsPersonsLines reports whether an agent would take along lines that the person may have written.
+// An agent's hooks record all of its own edits, which is not so for a script's.
+func holdsPersonsLines(ctx context.Context, w *workspace.Workspace, file *attribution.File) bool {
+	isPersons := func(step *weave.Step) bool { return attribution.MayBePersons(w, step) && !step.Kind.Cooperative() }
+	if !slices.ContainsFunc(file.Steps, isPersons) || file.Submodule || w.Config.Communal(file.Path) ||
+		!attribution.IsWatched(w) {
+		return false
+	}
+	woven, err := file.Weave(ctx)
+	return err != nil || woven.IsRewrittenBy(isPersons)
 }
 
 func (p pending) needsLinesChecked(change git.Change) bool {
@@ -97,8 +111,11 @@ var verbsThatStageCommits = []string{"merge", "pull", "cherry-pick", "revert", "
 func refuseClaimed(
 	ctx context.Context, w *workspace.Workspace, file *attribution.File, active []string, command string, all []string,
 ) *failure.Error {
-	refusal := refuse("%s holds uncommitted lines by %s", w.Paths.Shown(file.Path), writer.StillActive(active...)).
-		About(file.Path)
+	whose, consent := "that may be the person's", "if the person asked for them"
+	if len(active) > 0 {
+		whose, consent = "by "+writer.StillActive(active...), "if they agree"
+	}
+	refusal := refuse("%s holds uncommitted lines %s", w.Paths.Shown(file.Path), whose).About(file.Path)
 	if woven, err := file.Weave(ctx); err == nil {
 		refusal.Show(DescribeChanges(woven.Changes()))
 	}
@@ -107,7 +124,7 @@ func refuseClaimed(
 	} else {
 		refusal.Fix("leave it out, or commit only what is yours: cotenant commit -m MESSAGE --mine")
 	}
-	return refusal.Fix("or take theirs too, if they agree: %s", w.Paths.Offer(command+" --take", all...))
+	return refusal.Fix("or take theirs too, %s: %s", consent, w.Paths.Offer(command+" --take", all...))
 }
 
 func noteOthers(w *workspace.Workspace, file *attribution.File) {
@@ -123,7 +140,10 @@ func noteUnclaimed(w *workspace.Workspace, file *attribution.File) {
 	credit := attribution.Credit(slices.DeleteFunc(slices.Clone(file.Steps), func(s *weave.Step) bool {
 		return s.Stray || s.Kind.Cooperative()
 	}))
-	if len(credit.Writers) > 0 && !credit.Only(w.Writer) && w.Named() && !w.Config.Communal(file.Path) {
+	if credit.Only(w.Writer) && credit.MayBeSave && file.ChangedBy(w.Writer, false) {
+		w.Console.Note("%s includes a change during your command, which may be the person's save",
+			w.Paths.Shown(file.Path))
+	} else if len(credit.Writers) > 0 && !credit.Only(w.Writer) && w.Named() && !w.Config.Communal(file.Path) {
 		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), credit.Besides(w.Writer))
 	}
 }

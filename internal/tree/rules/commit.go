@@ -34,6 +34,8 @@ type Proposal struct {
 	Stagings journal.Stagings
 	// Unwatched says that no hook records staging here, so that an unseen change is nothing unusual.
 	Unwatched bool
+	// AfterHooks says that the files have been judged once, and that unknown lines may since have come from a hook.
+	AfterHooks bool
 	// Share is set for a commit of only the caller's own lines.
 	Share *PartialCommit
 	// Forecast is set for a commit whose command has yet to run.

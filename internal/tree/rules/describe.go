@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // DescribeChanges lists lines with their writers.
@@ -30,9 +31,21 @@ func DescribeChanges(changes []weave.Change) string {
 		} else {
 			sign = "~"
 		}
-		rows[i] = fmt.Sprintf("%s (%s) %s", sign, attribution.Credit(change.Authors).All(), content)
+		rows[i] = fmt.Sprintf("%s (%s) %s", sign, describeAuthors(change.Authors), content)
 	}
 	return text.List(rows)
+}
+
+func describeAuthors(steps []*weave.Step) string {
+	credit, maybe := attribution.Shown(steps)
+	if len(maybe) == 0 {
+		return credit.All()
+	}
+	perhaps := "the person, or a command of " + writer.Labels(maybe)
+	if len(credit.Writers) == 0 {
+		return perhaps
+	}
+	return writer.Labels(credit.Writers) + "; " + perhaps
 }
 
 // Collision reports lines that the caller and somebody else both changed.
@@ -75,7 +88,11 @@ func ListOwners(w *workspace.Workspace, files []*attribution.File) string {
 	rows := make([]string, len(files))
 	for i, file := range files {
 		owner := "yours"
-		if credit := file.Credit(); !credit.Only(w.Writer) {
+		if credit := file.Credit(); credit.Only(w.Writer) && credit.MayBeSave {
+			owner = "changed during your command; may be the person's save"
+		} else if credit.MayBeSave && !credit.Unknown {
+			owner = describeAuthors(file.Steps)
+		} else if !credit.Only(w.Writer) {
 			owner = credit.Besides(w.Writer)
 			if slices.Contains(credit.Writers, w.Writer) {
 				owner = "you and " + owner

@@ -5,8 +5,11 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -16,6 +19,8 @@ type Destruction struct {
 	By      string // for a sentence, as in "git clean"
 	Moves   bool   // the files only go to another place
 	Entries []git.Entry
+	// Named lists the paths that the command removes or moves by name, and not by a pattern or a list.
+	Named []string
 }
 
 // Destroy refuses a destruction of work that is not the caller's.
@@ -24,7 +29,14 @@ func Destroy(ctx context.Context, w *workspace.Workspace, destruction Destructio
 	if err != nil {
 		return err
 	}
-	unowned := Unowned(w, files)
+	// What appeared during the caller's own command may go by name. It then shows as vanished, in case it was a save.
+	names := attribution.NewNames(ctx, w, destruction.Named)
+	unowned := slices.DeleteFunc(Unowned(w, files), func(file *attribution.File) bool {
+		if !file.Credit().Only(w.Writer) {
+			return false
+		}
+		return destruction.Moves && names.Cover(file.Path) || !file.Head.Exists() && names.Single(file.Path)
+	})
 	if len(unowned) == 0 {
 		return nil
 	}
@@ -32,43 +44,61 @@ func Destroy(ctx context.Context, w *workspace.Workspace, destruction Destructio
 	if destruction.Moves {
 		effect = "displace"
 	}
-	refusal := refuse("%s would %s uncommitted work that is not yours", destruction.By, effect).About(theirs...).
-		Show(ListSomeOwners(w, unowned, 8)).Show(DescribeTasks(w, unowned[0].Credit().Writers))
-	isRepository := func(file *attribution.File) bool { return file.Submodule }
-	mayBeOwn := func(file *attribution.File) bool {
-		return file.Credit().Unsure && slices.Contains(file.Credit().Writers, w.Writer)
+	whose := "is not yours"
+	if !slices.ContainsFunc(unowned, func(file *attribution.File) bool { return !file.Credit().Only(w.Writer) }) {
+		whose = "may be the person's"
 	}
-	switch own := discardable(ctx, w, files); {
-	case slices.ContainsFunc(unowned, isRepository):
+	refusal := refuse("%s would %s uncommitted work that %s", destruction.By, effect, whose).About(theirs...).
+		Show(ListSomeOwners(w, unowned, 8)).Show(DescribeTasks(w, unowned[0].Credit().Writers))
+	if slices.ContainsFunc(unowned, func(file *attribution.File) bool { return file.Submodule }) {
 		return refusal.Fix("it is a repository of its own; ask the person to remove it")
-	case destruction.Moves:
+	}
+	if destruction.Moves {
 		refusal.Fix("if its writer has stopped and it is yours to finish: %s", w.Paths.Offer("adopt", theirs...))
-	case slices.ContainsFunc(unowned, mayBeOwn):
-		refusal.Fix("a change during a background or unfinished command may be the person's save; "+
-			"if you know it for yours: %s", w.Paths.Offer("adopt"))
-	case len(own) > 0:
-		refusal.Fix("to take back only your own changes: %s", w.Paths.Offer("discard", own...))
+	} else {
+		offerDiscards(ctx, w, refusal, files)
 	}
 	return refusal.Fix("only if the person wants it gone, after a snapshot: %s",
 		w.Paths.Offer("discard --take", theirs...))
 }
 
-// discardable lists the files in which cotenant discard would take back changes of the caller's.
-func discardable(ctx context.Context, w *workspace.Workspace, files []*attribution.File) (paths []string) {
+// offerDiscards adds the ways to take back what is, or may be, the caller's in some files.
+func offerDiscards(ctx context.Context, w *workspace.Workspace, refusal *failure.Error, files []*attribution.File) {
+	var own, inDoubt []string
 	merging := w.Repo.Operation(ctx) != ""
+	isDisputed := func(step *weave.Step) bool { return step.IsDisputedBy(w.Writer) }
 	for _, file := range files {
-		partOfMerge := merging && !file.Untracked && file.Staged != '.'
-		if file.ChangedBy(w.Writer, true) && !partOfMerge {
-			paths = append(paths, file.Path)
+		if partOfMerge := merging && !file.Untracked && file.Staged != '.'; partOfMerge {
+			continue
+		}
+		doubted := file.InDoubtFor(w.Writer) || slices.ContainsFunc(file.Steps, isDisputed)
+		if file.ChangedBy(w.Writer, !doubted) {
+			own = append(own, file.Path)
+		}
+		if doubted && !attribution.IsDesktopLitter(file.Entry) {
+			inDoubt = append(inDoubt, file.Path)
 		}
 	}
-	return paths
+	if len(own) > 0 {
+		refusal.Fix("to take back only your own changes: %s", w.Paths.Offer("discard", own...))
+	}
+	if len(inDoubt) > 0 {
+		refusal.Fix("%s: %s", warnOfSaves(w, inDoubt),
+			attribution.OfferByName(w, "discard --likely", lists.Distinct(append(own, inDoubt...))))
+	}
+}
+
+// warnOfSaves leads up to a command that names files which may be the person's.
+func warnOfSaves(w *workspace.Workspace, paths []string) string {
+	return text.Some(w.Paths.AllTyped(paths), 5) +
+		" may hold the person's saves; look at each file, and name only those that your command changed"
 }
 
 // Unowned returns the files that hold work which is not the caller's to destroy.
 func Unowned(w *workspace.Workspace, files []*attribution.File) []*attribution.File {
 	return slices.DeleteFunc(slices.Clone(files), func(file *attribution.File) bool {
-		return file.Credit().Only(w.Writer) || w.Config.Files.Generated.Match(file.Path)
+		isNobodys := w.Config.Files.Generated.Match(file.Path) || attribution.IsDesktopLitter(file.Entry)
+		return isNobodys || file.Credit().Surely(w.Writer)
 	})
 }
 

@@ -53,24 +53,36 @@ func (s Sweep) judge(ctx context.Context, w *workspace.Workspace, refusal *failu
 		return nil
 	}
 	if s.Instead != "" {
-		var own []string
-		for _, file := range files {
-			if file.Credit().Only(w.Writer) {
-				own = append(own, file.Path)
-			}
-		}
-		verb, _, _ := strings.Cut(s.Instead, " ")
-		offer := w.Paths.Offer(s.Instead, own...)
-		if verb == "try" {
-			offer += " -- COMMAND"
-		}
-		refusal.Fixes = slices.Insert(refusal.Fixes, 0, verb+" the files that you mean by name: "+offer)
+		refusal.Fixes = append(s.waysOut(w, files), refusal.Fixes...)
 	}
 	if harmless && !w.Named() {
 		refusal.Fix("to let a sweep pass when it takes no other writer's work: %s staging.sweep own",
 			w.Paths.Offer("set", config.FileName))
 	}
 	return refusal
+}
+
+// waysOut offers the same command on the caller's own files, and then with those that may be the person's.
+func (s Sweep) waysOut(w *workspace.Workspace, files []*attribution.File) []string {
+	var own, inDoubt []string
+	for _, file := range files {
+		if file.Credit().Surely(w.Writer) {
+			own = append(own, file.Path)
+		} else if file.InDoubtFor(w.Writer) && !attribution.IsDesktopLitter(file.Entry) {
+			inDoubt = append(inDoubt, file.Path)
+		}
+	}
+	verb, _, _ := strings.Cut(s.Instead, " ")
+	ending := ""
+	if verb == "try" {
+		ending = " -- COMMAND"
+	}
+	ways := []string{verb + " the files that you mean by name: " + w.Paths.Offer(s.Instead, own...) + ending}
+	if len(inDoubt) > 0 {
+		offer := attribution.OfferByName(w, s.Instead, append(own, inDoubt...))
+		ways = append(ways, warnOfSaves(w, inDoubt)+": "+offer+ending)
+	}
+	return ways
 }
 
 // takesOnlyOwn reports whether all of the files' changes are certainly the caller's.
@@ -85,15 +97,19 @@ func takesOnlyOwn(w *workspace.Workspace, files []*attribution.File) bool {
 	})
 }
 
-// DirectoryIsNamed reports whether taking all the changes under a named directory is no sweep.
-func DirectoryIsNamed(ctx context.Context, w *workspace.Workspace, under []git.Entry) (bool, error) {
+// DirectoryIsNamed reports whether taking all the changes under some named directories is no sweep.
+func DirectoryIsNamed(ctx context.Context, w *workspace.Workspace, dirs []string, under []git.Entry) (bool, error) {
 	files, err := attribution.Inspect(ctx, w, under)
-	return err == nil && AllOwn(w, files), err
+	return err == nil && AllOwn(ctx, w, dirs, files), err
 }
 
-// AllOwn reports whether every file's change is the caller's, certainly or likely.
-func AllOwn(w *workspace.Workspace, files []*attribution.File) bool {
-	return !slices.ContainsFunc(files, func(file *attribution.File) bool { return !file.Credit().Only(w.Writer) })
+// AllOwn reports whether the caller may take every file's change by naming some directories.
+func AllOwn(ctx context.Context, w *workspace.Workspace, dirs []string, files []*attribution.File) bool {
+	names := attribution.NewNames(ctx, w, dirs)
+	return !slices.ContainsFunc(files, func(file *attribution.File) bool {
+		credit := file.Credit()
+		return !credit.Only(w.Writer) || credit.MayBeSave && !names.Single(file.Path)
+	})
 }
 
 // checkSwept is CheckSweep for what a sweep has already put into the commit.

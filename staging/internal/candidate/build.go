@@ -75,7 +75,7 @@ func Build(ctx context.Context, w *workspace.Workspace, request Request, index s
 	if err != nil || c.Empty() {
 		return c, err
 	}
-	return c, c.check(ctx)
+	return c, c.check(ctx, false)
 }
 
 // Judged returns the tree that the hooks passed, or "" if none judges the commit.
@@ -147,9 +147,10 @@ func (c *Candidate) Reindex(ctx context.Context) error {
 }
 
 // check describes the commit to the rules.
-func (c *Candidate) check(ctx context.Context) error {
+func (c *Candidate) check(ctx context.Context, afterHooks bool) error {
 	proposal := rules.Proposal{
 		Parent: c.Parent, Changes: c.Changes, Amends: c.request.Amend, Stagings: journal.Stagings{},
+		AfterHooks: afterHooks,
 	}
 	proposal.Share = &rules.PartialCommit{Everywhere: c.request.Mine, Parts: map[string]rules.PartialFile{}}
 	for path, part := range c.Share.Parts {

@@ -27,7 +27,7 @@ func errUnjudged() error {
 // If hooks have judged the commit and its tree would now be another, the error is ErrUnjudged.
 func Land(ctx context.Context, queue *landing.Queue, c *Candidate, branch, message string) (string, error) {
 	if c.amended != nil { // it may have been pushed while the hooks ran
-		if err := c.check(ctx); err != nil {
+		if err := c.check(ctx, true); err != nil {
 			return "", err
 		}
 	}

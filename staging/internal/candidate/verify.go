@@ -178,5 +178,5 @@ func (c *Candidate) takeWhatHooksLeft(ctx context.Context, changes []git.Change)
 	if len(extra) > 0 {
 		c.w.Console.Note("the hooks added %s to the commit", text.Some(c.w.Paths.AllTyped(git.ChangedPaths(extra)), 5))
 	}
-	return c.check(ctx)
+	return c.check(ctx, true)
 }

@@ -32,6 +32,9 @@ type Portion struct {
 func (s *Work) addOwn(ctx context.Context, entries []git.Entry, paths []string) error {
 	files, err := attribution.Inspect(ctx, s.w, attribution.WithoutLitter(ctx, s.w, entries))
 	if err == nil {
+		err = s.withClaims(ctx, files, paths)
+	}
+	if err == nil {
 		files, err = s.addRenamed(ctx, files, paths)
 	}
 	if err != nil {
@@ -41,12 +44,12 @@ func (s *Work) addOwn(ctx context.Context, entries []git.Entry, paths []string) 
 }
 
 func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []string) error {
-	takesLikely := attribution.TakesLikely(paths, s.request.Likely)
+	takesLikely := s.takesLikely(ctx, paths)
 	// Beside other writers a file could gain a line before git reads it, so a commit takes the content that was
 	// attributed.
 	mayReadLater := !s.request.ForCommit || len(s.w.ActiveOthers()) == 0
 	for _, file := range files {
-		likely, credit := takesLikely(file.Path), file.Credit()
+		likely, credit := takesLikely(file), file.Credit()
 		own := file.ChangedBy(s.w.Writer, likely)
 		covered := s.isCovered(ctx, file, likely)
 		sureEnough := likely || !credit.Likely
@@ -64,7 +67,7 @@ func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []
 				return err
 			}
 		case !own || file.Conflicted:
-			s.leave(file.Path, !own && file.ChangedBy(s.w.Writer, true))
+			s.leave(file, !own && file.ChangedBy(s.w.Writer, true))
 		case onlyOwn && mayGoWhole:
 			s.Whole = append(s.Whole, file.Entry)
 		default:
@@ -110,13 +113,6 @@ func (s *Work) needsWhole(file *attribution.File, woven *weave.Weave, likely boo
 	return format.Check(mine.Content) != nil && format.Check(file.Current().Content) == nil
 }
 
-func (s *Work) leave(path string, likelyOwn bool) {
-	s.Left = append(s.Left, path)
-	if likelyOwn {
-		s.Likely = append(s.Likely, path)
-	}
-}
-
 // addLines adds the caller's part of a file, or the whole file if it cannot be cut.
 // mayBeWhole allows git to read the file itself if the part is all of it.
 func (s *Work) addLines(ctx context.Context, file *attribution.File, likely, mayBeWhole bool) error {
@@ -139,7 +135,7 @@ func (s *Work) addLines(ctx context.Context, file *attribution.File, likely, may
 	case renamer != nil && renamer.Writer != w.Writer:
 		w.Console.Note("%s was left, as %s has renamed it and not committed that yet",
 			w.Paths.Shown(file.Path), writer.Labels(renamer.Writers()))
-		s.leave(file.Path, false)
+		s.leave(file, false)
 		return nil
 	}
 	mine, reordered, err := s.newEntriesLast(ctx, file, woven, likely)
@@ -154,7 +150,7 @@ func (s *Work) addLines(ctx context.Context, file *attribution.File, likely, may
 		return nil
 	}
 	if !mine.Sole {
-		s.leave(file.Path, len(mine.Likely) > 0)
+		s.leave(file, len(mine.Likely) > 0)
 	}
 	if !mine.Found {
 		return nil

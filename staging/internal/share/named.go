@@ -112,7 +112,7 @@ func resolve(
 	someOwn := slices.ContainsFunc(files, func(file *attribution.File) bool { return file.ChangedBy(w.Writer, true) })
 	switch {
 	case len(swept) == 0:
-	case len(sweeps) == 0 && rules.AllOwn(w, files):
+	case len(sweeps) == 0 && rules.AllOwn(ctx, w, directories, files):
 	case len(sweeps) == 0 && someOwn && maySplit && w.Config.Staging.Sweep.MayRefuse():
 		chosen.mixed, swept = directories, nil
 	default:

@@ -9,13 +9,13 @@ import (
 // addRenamed adds the caller's changes to both halves of uncommitted renames, and returns the other files.
 func (s *Work) addRenamed(ctx context.Context, files []*attribution.File, paths []string) ([]*attribution.File, error) {
 	var rest []*attribution.File
-	takesLikely := attribution.TakesLikely(paths, s.request.Likely)
+	takesLikely := s.takesLikely(ctx, paths)
 	for _, file := range files {
 		switch {
-		case file.MovedAway() && file.ChangedBy(s.w.Writer, takesLikely(file.Path)):
+		case file.MovedAway() && file.ChangedBy(s.w.Writer, takesLikely(file)):
 			s.Whole = append(s.Whole, file.Entry)
 		case file.MovedAway():
-			s.leave(file.Path, file.ChangedBy(s.w.Writer, true))
+			s.leave(file, file.ChangedBy(s.w.Writer, true))
 		case file.RenamedByOther():
 			if err := s.addUnderOldName(ctx, file, paths); err != nil {
 				return nil, err
@@ -42,7 +42,7 @@ func (s *Work) addUnderOldName(ctx context.Context, file *attribution.File, path
 	if err := inner.addFiles(ctx, []*attribution.File{plain}, paths); err != nil {
 		return err
 	}
-	s.leave(file.Path, len(inner.Likely) > 0)
+	s.leave(file, len(inner.Likely) > 0)
 	part, isPart := inner.Parts[file.Path]
 	if !isPart && len(inner.Whole) == 0 {
 		return nil

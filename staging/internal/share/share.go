@@ -49,7 +49,8 @@ type Work struct {
 
 	w       *workspace.Workspace
 	request Request
-	byLines []string // the named paths under which only the caller's changes are taken
+	inDoubt git.PathSet // those of Likely that may hold the person's save
+	byLines []string    // the named paths under which only the caller's changes are taken
 }
 
 // Choose works a share out. It stores the blobs of its parts, and changes nothing else.
@@ -196,14 +197,6 @@ func (s *Work) Placed(ctx context.Context) (parent string, changes []git.Change,
 	}
 	changes, err = branches.Place(ctx, s.w, *s.Branch, changes, s.request.Undone)
 	return s.Branch.Tip, changes, err
-}
-
-// NoteLikely says, once, which likely changes were left out, and gives the command that takes them.
-func (s *Work) NoteLikely(command string) {
-	if len(s.Likely) > 0 {
-		s.w.Console.Note("changes to %s are only likely yours, and were left out; to include them: %s",
-			text.Some(s.w.Paths.AllTyped(s.Likely), 5), command)
-	}
 }
 
 // Again chooses some of the share's files afresh, after HEAD or the files have changed.
