@@ -140,7 +140,9 @@ func (p *Installed) need(wanted string) {
 // PythonFiles lists the files of a package by its .dist-info, which is among them.
 func PythonFiles(files fs.FS, metadata string) ([]string, error) {
 	listed, _ := fs.ReadFile(files, metadata+"/RECORD") // it is missing while the package is being removed
-	rows, err := csv.NewReader(bytes.NewReader(listed)).ReadAll()
+	reader := csv.NewReader(bytes.NewReader(listed))
+	reader.FieldsPerRecord, reader.LazyQuotes = -1, true
+	rows, err := reader.ReadAll()
 	all := []string{metadata}
 	for _, row := range rows {
 		all = append(all, path.Join(path.Dir(metadata), row[0]))

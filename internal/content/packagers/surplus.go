@@ -1,6 +1,7 @@
 package packagers
 
 import (
+	"bytes"
 	"path"
 	"slices"
 
@@ -36,10 +37,13 @@ func Compare(files []Versions) *Difference {
 		pinned: Pins{}, settled: Pins{}, gained: Pins{},
 	}
 	for _, file := range files {
-		if Of(file.Path) != nil {
-			d.compareLock(file)
-		} else {
+		if Of(file.Path) == nil {
 			d.compareManifest(file)
+		}
+	}
+	for _, file := range files { // a lock file is slow to read
+		if Of(file.Path) != nil && (d.Adds() || !bytes.Equal(file.Wanted, file.OnDisk)) {
+			d.compareLock(file)
 		}
 	}
 	return d
@@ -65,8 +69,14 @@ func (d *Difference) compareManifest(file Versions) {
 }
 
 func (d *Difference) compareLock(file Versions) {
-	wanted, onDisk := Pinned(file.Path, file.Wanted), Pinned(file.Path, file.OnDisk)
-	committed := Pinned(file.Path, file.Committed)
+	wanted := Pinned(file.Path, file.Wanted)
+	onDisk, committed := wanted, wanted
+	if !bytes.Equal(file.OnDisk, file.Wanted) {
+		onDisk = Pinned(file.Path, file.OnDisk)
+	}
+	if !bytes.Equal(file.Committed, file.Wanted) {
+		committed = Pinned(file.Path, file.Committed)
+	}
 	d.lockIsBroken = d.lockIsBroken || onDisk == nil && file.OnDisk != nil && wanted != nil
 	d.hoists = d.hoists || slices.Contains([]string{"package-lock.json", "yarn.lock"}, path.Base(file.Path))
 	for pin := range wanted {

@@ -3,6 +3,7 @@ package private
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -33,9 +34,10 @@ func (c *checkout) omitOthersPackages(ctx context.Context, wanted placements, sh
 	if err != nil {
 		return err
 	}
+	found := declarations{files: files, changed: changed, compared: map[string]*packagers.Difference{}}
 	for _, root := range slices.Sorted(maps.Keys(wanted)) {
 		if wanted[root].kind == dependencies {
-			if err := c.fitInstallation(root, wanted, files, changed); err != nil {
+			if err := c.fitInstallation(root, wanted, found); err != nil {
 				return err
 			}
 		}
@@ -70,19 +72,31 @@ func (c *checkout) readDeclarations(ctx context.Context, head string, changed []
 	return files, nil
 }
 
-func (c *checkout) fitInstallation(root string, wanted placements, files []packagers.Versions, changed []string) error {
+// declarations are a checkout's manifests and lock files.
+type declarations struct {
+	files   []packagers.Versions
+	changed []string // those with an uncommitted change that the tree lacks
+	// compared has a result for each project, by its first file and their number. A workspace has many installations.
+	compared map[string]*packagers.Difference
+}
+
+func (c *checkout) fitInstallation(root string, wanted placements, all declarations) error {
 	language, list := c.installationAt(root)
-	files = followedBy(path.Dir(root), language, files)
+	files := followedBy(path.Dir(root), language, all.files)
 	found := misfit{install: c.installCommand(root, files)}
 	for _, file := range files {
-		if slices.Contains(changed, file.Path) {
+		if slices.Contains(all.changed, file.Path) {
 			found.changed = append(found.changed, path.Join(c.path, file.Path))
 		}
 	}
 	if len(found.changed) == 0 {
 		return nil
 	}
-	difference := packagers.Compare(files)
+	project := fmt.Sprint(len(files), files[0].Path)
+	if all.compared[project] == nil {
+		all.compared[project] = packagers.Compare(files)
+	}
+	difference := all.compared[project]
 	if difference.Adds() && list == nil { // its packages are loaded through one map, which cannot be cut
 		delete(wanted, root)
 		found.lacking = []string{path.Join(c.path, root)}

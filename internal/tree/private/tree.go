@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -195,9 +196,15 @@ func (t *Tree) DescribeUnshared() string {
 	missing := lists.Filter(lists.Distinct(t.unshared), func(path string) bool {
 		return !isCache(t.w.Repo.Abs(path)) && !disk.Exists(t.Repo().Abs(path))
 	})
-	if len(missing) == 0 {
-		return ""
+	isPrivate := func(path string) bool { return t.w.Config.Try.Private.MatchEntry(path, disk.IsDir(t.w.Repo.Abs(path))) }
+	describe := func(paths []string, remedy string) string {
+		if len(paths) == 0 {
+			return ""
+		}
+		return "  it has no copy of the ignored " + text.Some(t.w.Paths.AllTyped(paths), 5) + "; " + remedy + "\n"
 	}
-	return "  it has no copy of the ignored " + text.Some(t.w.Paths.AllTyped(missing), 5) +
-		"; try.share in " + config.FileName + " links one in, and try.setup can make one\n"
+	keptOut := lists.Filter(missing, isPrivate) // try.share would not bring these in
+	return describe(keptOut, "try.private in "+config.FileName+" keeps that out") +
+		describe(slices.DeleteFunc(missing, isPrivate),
+			"try.share in "+config.FileName+" links one in, and try.setup can make one")
 }
