@@ -119,3 +119,17 @@ func TestADiscardLeavesWhatAPullBroughtInToo(t *testing.T) {
 		t.Fatalf("bob's discard left %q (%v)", m.disk(), m.refusal)
 	}
 }
+
+func TestLinesThatWereDeletedAndRewoundStayTheirWritersAfterACommit(t *testing.T) {
+	m := newMemoryTree(t, "file", "1\n2\n3\n")
+	m.edit("ann", "ann\n1\n2\n3\n")
+	m.edit("cat", "ann\n1\n2\n3\ncat\n")
+	m.checkpoint("ann")
+	m.edit("ann", "ann\n1\n2\n3\n")
+	if !m.rewind("ann", 1) || !m.commitMine("ann") || !m.commitMine("ann") || m.head() != "ann\n1\n2\n3\n" {
+		t.Errorf("ann committed %q (%v)", m.head(), m.refusal)
+	}
+	if !m.commitMine("cat") || m.head() != m.disk() {
+		t.Errorf("cat committed %q (%v)", m.head(), m.refusal)
+	}
+}

@@ -55,8 +55,10 @@ func (c *Chain) window(limit int) window {
 		}
 		if headAt >= 0 && len(anchor.Hunks)+len(anchor.Flipped) == 0 && anchor.Before.ID != anchor.After.ID {
 			// The commit took a stored content. A step that it left out may have led to the same one again.
-			if taken := c.lastTaken(anchor, at); taken >= 0 && headAt <= at && c.steps[taken].After == c.head {
-				headAt = min(headAt, taken)
+			for _, taken := range c.endsOfTaken(anchor, at) {
+				if taken >= 0 && headAt <= at && c.steps[taken].After == c.head {
+					headAt = min(headAt, taken)
+				}
 			}
 			break
 		}
@@ -92,13 +94,16 @@ func (c *Chain) window(limit int) window {
 	return found
 }
 
-// lastTaken returns the last step up to an index that an anchor does not list as uncommitted, or -1.
-func (c *Chain) lastTaken(anchor journal.Event, index int) int {
+// endsOfTaken returns the steps up to an index whose content a commit may have taken: the last that its anchor does not
+// list as uncommitted, and the one before the first that it lists. They differ if the committer's later steps cancel out.
+// Either is negative if there is none.
+func (c *Chain) endsOfTaken(anchor journal.Event, index int) []int {
 	names := namesOf(c.steps[:index+1])
-	for index >= 0 && slices.Contains(anchor.Open, names[index]) {
+	isOpen := func(name string) bool { return slices.Contains(anchor.Open, name) }
+	for index >= 0 && isOpen(names[index]) {
 		index--
 	}
-	return index
+	return []int{index, slices.IndexFunc(names, isOpen) - 1}
 }
 
 // sincePull is the window if HEAD's content came by a pull, which carried along all that was uncommitted before it.
