@@ -81,11 +81,17 @@ func (w *Weave) checkOrphans(all []*line, keep func(*line) bool) *Tangle {
 	for i, parent := range lines.Parents(textsOf(committed, func(text string) string { return text })) {
 		l := committed[i]
 		keptThoughDeleted := parent >= 0 && l.dead() && !lines.IsBlank(l.text) && keep(l)
-		if keptThoughDeleted && !keep(committed[parent]) && len(committed[parent].replacedBy) == 0 {
+		if keptThoughDeleted && !keep(committed[parent]) && !stillOpens(committed[parent]) {
 			return w.tangle("a line would be left without the block that it was in", committed[parent], l)
 		}
 	}
 	return nil
+}
+
+// stillOpens reports whether a deleted line's block lives on in what replaced it, which {} in place of { does not.
+func stillOpens(opener *line) bool {
+	opens := func(l *line) bool { return lines.Nesting([]string{l.text}).Opens > 0 }
+	return len(opener.replacedBy) > 0 && (!opens(opener) || slices.ContainsFunc(opener.replacedBy, opens))
 }
 
 // writtenAt is the index of the step that wrote a line, however it has been formatted since.

@@ -245,7 +245,7 @@ func TestThreeWritersInRealSource(t *testing.T) {
 	refused, apart := 0, 0
 	seeds := []uint64{ // each shows a rare mistake
 		562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653, 12905, 23565, 24255, 24632, 42105,
-		43400, 43958, 48727, 70264, 70329, 70404, 70509, 71479, 80155, 80879, 80979, 81754,
+		43400, 43958, 48727, 70264, 70329, 70404, 70509, 71479, 80155, 80879, 80979, 81754, 507118,
 	}
 	for n := range gameCount() {
 		seeds = append(seeds, *firstSeed+uint64(n))
