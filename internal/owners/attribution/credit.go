@@ -80,7 +80,8 @@ func Claimants(w *workspace.Workspace, file *File) []string {
 	return Credit(lists.Filter(file.Steps, func(step *weave.Step) bool {
 		cosmetic := file.rewriting != nil && !file.rewriting[step]
 		// A script that no hook watches may itself have made what was found during an agent's command.
-		mayBeCallers := step.MayBeSave && step.Kind == journal.Shell && w.Named() && !IsWatched(w)
+		duringAnAgents := step.Kind == journal.Shell || len(step.Among) > 0
+		mayBeCallers := step.MayBeSave && duringAnAgents && w.Named() && !IsWatched(w)
 		isOpenToAll := step.Kind.Cooperative() || step.Stray || cosmetic || mayBeCallers
 		return !isOpenToAll && !slices.ContainsFunc(step.Writers(), w.ActsFor)
 	})).Writers
