@@ -235,7 +235,7 @@ func TestLinesSavedBesideARunOfOtherPathsStopNoCommit(t *testing.T) {
 
 	// A script that named nothing may well have written it.
 	d.Edit("bob", "", "echo bob >>b")
-	d.As("ann").Try("cotenant commit -m mine b").Exits(3).Says("bob, who is still active")
+	d.As("ann").Try("cotenant commit -m mine b").Exits(3).Says("the person, or a command of bob")
 }
 
 func TestLinesThatAFormatterOnlyRestyledStayTheirWriters(t *testing.T) {

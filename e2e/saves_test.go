@@ -61,6 +61,56 @@ func TestASaveDuringACommandIsCommittedOnlyByName(t *testing.T) {
 	d.Prints("git status --short", "?? src/notes")
 }
 
+func TestMineWithAFilesNameLeavesASaveBesideOwnLines(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	a.run("sed -i 1s/1/own/ src/c")
+	a.during("npm test", "echo saved >>src/c")
+	a.terminal().Try("cotenant commit -m own --mine src/c").Exits(0).Says("--mine --likely src/c")
+	d.Prints("git diff -U0 | grep '^+[^+]'", "+saved")
+
+	two := newAgent(d, "claude", "two")
+	two.prompted()
+	two.terminal().Try("cotenant commit -m x src/c").Exits(3).
+		Says("lines that may be the person's", "if the person asked")
+	d.Try("cotenant commit -m saved src/c").Exits(0).Says("may be the person's save")
+}
+
+func TestASaveThatItsAgentsScriptOrToolTakesHasVanished(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	a.during("npm test", "echo saved | tee -a a b notes; echo first >made")
+	for _, call := range []struct{ tool, script, lost string }{
+		{"Bash", "git checkout -q a", "a"}, {"mcp__fs__write_file", "echo other >b", "b"}, {"Bash", "rm notes", "notes"},
+	} {
+		told := a.uses(call.tool, payloadFields{"command": "npm run clean", "path": "b"}, call.script)
+		wantWords(t, told, "restore --vanished "+call.lost)
+	}
+	if told := a.uses("Bash", payloadFields{"command": "npm test"}, "echo second >made"); told != "" {
+		t.Errorf("of a program that wrote its output again it was told: %s", told)
+	}
+	d.Prints("cotenant backup restore --vanished a notes >&2; tail -qn1 a notes", "saved\nsaved")
+}
+
+func TestALossIsToldOnlyOnce(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	d.Sh("sed -i s/5/saved/ src/c")
+	file := payloadFields{"path": "src/c"}
+	wantWords(t, a.uses("mcp__fs__edit_file", file, "sed -i s/saved/first/ src/c"), "--vanished src/c")
+	if told := a.uses("mcp__fs__edit_file", file, "sed -i s/first/second/ src/c"); told != "" {
+		t.Errorf("of its own line it was told: %s", told)
+	}
+	d.Try("cotenant status").Says("vanished")
+}
+
+func TestASaveInALongToolsFileIsToldByItsTime(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	a.uses("mcp__jest__run_tests", payloadFields{"file": "a"}, "sleep 2.1; echo saved >>a; sleep 2.1")
+	wantOwner(d, "a", "unknown likely maybe claude-one")
+}
+
 func TestThePersonClaimsASaveDuringACommand(t *testing.T) {
 	t.Parallel()
 	d, a := oneAgent(t)

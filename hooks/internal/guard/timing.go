@@ -12,15 +12,16 @@ type placement struct {
 	paths   []string
 	waits   int  // how many programs of unknown length run before that
 	streams bool // they may be written at any time
+	byTool  bool // a tool that no adapter knows may write them first or last
 }
 
 // place notes where the paths that an effect has named lie among the command's programs of unknown length.
 func (s *Session) place(effect effects.Effect) {
 	write, _ := effect.(effects.Write)
-	_, byTool := effect.(effects.Mention) // the tool writes it at some time of its own
+	_, byTool := effect.(effects.Mention)
 	for _, t := range s.trees {
 		if paths := slices.Concat(t.Named[t.placedNamed:], t.Listed[t.placedListed:]); len(paths) > 0 {
-			t.placements = append(t.placements, placement{paths, s.waits, write.Streams || byTool})
+			t.placements = append(t.placements, placement{paths, s.waits, write.Streams, byTool})
 		}
 		t.placedNamed, t.placedListed = len(t.Named), len(t.Listed)
 	}
@@ -44,10 +45,12 @@ func (t *tree) timing(waits int) *journal.Timing {
 	timing := &journal.Timing{}
 	for _, p := range t.placements {
 		paths := slices.DeleteFunc(p.paths, func(path string) bool { return streamed[path] })
-		switch p.waits {
-		case 0:
+		switch {
+		case p.byTool:
+			timing.Early, timing.Late = append(timing.Early, paths...), append(timing.Late, paths...)
+		case p.waits == 0:
 			timing.Early = append(timing.Early, paths...)
-		case waits:
+		case p.waits == waits:
 			timing.Late = append(timing.Late, paths...)
 		default:
 			timing.Middle = append(timing.Middle, paths...)

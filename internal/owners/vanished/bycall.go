@@ -42,7 +42,7 @@ func allBy(w *workspace.Workspace, path string, content snapshot.Version, at jou
 	for _, event := range slices.Backward(w.Journal.Latest(path)) {
 		switch {
 		case event.Position() > at:
-		case !w.Owns(event.Writer) || event.After != content:
+		case !w.Owns(event.Writer) || event.MayBeSave || event.After != content:
 			return false
 		case !event.Before.Exists():
 			return true

@@ -52,6 +52,10 @@ func (t *trail) whose(work change, from origin, held state, remover *journal.Eve
 		return work, nil
 	}
 	until := lists.Filter(t.events, func(e journal.Event) bool { return e.Position() <= held.last.at })
+	wipes := remover != nil && (!remover.After.Exists() || remover.Reset || remover.After.ID == from.committed.ID)
+	if remover != nil && !wipes && t.isAllRemovers(work, until, remover) {
+		return newChange(work.version, work.version), nil
+	}
 	woven := weave.NewChain(until, from.committed.Version, work.version.Version).Inherited(t.w.Heir).
 		Weave(weave.Contents{Head: from.committed, Current: work.version, Load: t.w.Store.Get, Path: t.path})
 	// A new file that appeared during a command may be the person's save, so removing it by name is not removing one's own.
@@ -71,7 +75,7 @@ func (t *trail) whose(work change, from origin, held state, remover *journal.Eve
 			switch isOwn := remover != nil && t.isOwn(&step.Event, remover); {
 			case !isOwn:
 				writers, others = append(writers, t.names(&step.Event)...), others+1
-			case mayBePersons(step):
+			case mayBePersons(step), takesSave(remover, step, wipes):
 				writers, others = append(writers, ""), others+1
 			}
 		}
@@ -93,6 +97,30 @@ func (t *trail) whose(work change, from origin, held state, remover *journal.Eve
 		}
 	}
 	return work, lists.Distinct(writers)
+}
+
+// takesSave reports whether a command has wiped out or written over what may be the person's save.
+// A program that only writes its own output again, as a generator does, is not reported each time.
+func takesSave(remover *journal.Event, step *weave.Step, wipes bool) bool {
+	return step.MayBeSave && (wipes || remover.Unjudged || remover.Likely && remover.Note != step.Note)
+}
+
+// isAllRemovers reports whether some lost work is all from its remover's own last edits among events.
+// Whatever those edits had replaced was lost then, or is an overlap, and is not lost again now.
+func (t *trail) isAllRemovers(work change, events []journal.Event, remover *journal.Event) bool {
+	before := work.version.Version
+	for _, event := range slices.Backward(events) {
+		isOwnEdit := event.Kind.DirectEdit() && !event.Restored && !event.MayBeSave && t.isOwn(&event, remover)
+		if !isOwnEdit || event.After != before || event.From != "" {
+			break
+		}
+		before = event.Before
+	}
+	if before == work.version.Version {
+		return false
+	}
+	earlier, stored := t.load(before)
+	return stored && work.without(earlier, reworded).size() == work.size()
 }
 
 // isOwn reports whether one writer made both of two events.

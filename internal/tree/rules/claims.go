@@ -112,7 +112,7 @@ func refuseClaimed(
 	ctx context.Context, w *workspace.Workspace, file *attribution.File, active []string, command string, all []string,
 ) *failure.Error {
 	whose, consent := "that may be the person's", "if the person asked for them"
-	if len(active) > 0 {
+	if active = sureWriters(file, active); len(active) > 0 {
 		whose, consent = "by "+writer.StillActive(active...), "if they agree"
 	}
 	refusal := refuse("%s holds uncommitted lines %s", w.Paths.Shown(file.Path), whose).About(file.Path)
@@ -127,9 +127,19 @@ func refuseClaimed(
 	return refusal.Fix("or take theirs too, %s: %s", consent, w.Paths.Offer(command+" --take", all...))
 }
 
+// sureWriters leaves out of some writers those whose changes to a file may all be the person's saves.
+func sureWriters(file *attribution.File, writers []string) []string {
+	sure, _ := attribution.Shown(file.Steps)
+	return lists.Filter(writers, func(name string) bool { return slices.Contains(sure.Writers, name) })
+}
+
 func noteOthers(w *workspace.Workspace, file *attribution.File) {
-	if claimants := attribution.Claimants(w, file); len(claimants) > 0 {
-		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), writer.Labels(claimants))
+	claimants := attribution.Claimants(w, file)
+	if sure := sureWriters(file, claimants); len(sure) > 0 {
+		w.Console.Note("%s includes work by %s", w.Paths.Shown(file.Path), writer.Labels(sure))
+	} else if len(claimants) > 0 {
+		w.Console.Note("%s includes a change during a command of %s, which may be the person's save",
+			w.Paths.Shown(file.Path), writer.Labels(claimants))
 	} else {
 		noteUnclaimed(w, file)
 	}

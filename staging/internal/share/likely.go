@@ -17,7 +17,12 @@ import (
 func (s *Work) takesLikely(ctx context.Context, paths []string) func(*attribution.File) bool {
 	names, likely := attribution.NewNames(ctx, s.w, paths), s.request.Likely
 	return func(file *attribution.File) bool {
-		return likely && !s.request.ForCommit || names.Keeps(file.Path, file.InDoubtFor(s.w.Writer), likely)
+		inDoubt := file.InDoubtFor(s.w.Writer)
+		// After --mine, the name of a file that has sure changes of the caller's may be meant for those alone.
+		if inDoubt && !likely && s.request.ForCommit && s.request.Mine && file.ChangedBy(s.w.Writer, false) {
+			return false
+		}
+		return likely && !s.request.ForCommit || names.Keeps(file.Path, inDoubt, likely)
 	}
 }
 
