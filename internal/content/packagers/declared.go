@@ -1,6 +1,7 @@
 package packagers
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -46,12 +47,6 @@ func LanguageOf(file string) Language {
 // A Requirement is a package that a manifest asks for. A Python package's extra is one too, as in "uvicorn[standard]".
 type Requirement struct{ Name, Versions string }
 
-// Admits reports whether a requirement plainly holds for a version. It does not work ranges out.
-func (r Requirement) Admits(version string) bool {
-	least := strings.TrimLeft(r.Versions, "=^~v ")
-	return least == "" || least == "*" || least == version || r.Versions == ">="+version
-}
-
 // Declared lists what a manifest asks for. The list may hold other words of it too, and is empty for a broken one.
 func Declared(file string, content []byte) []Requirement {
 	source := strings.TrimPrefix(string(content), text.BOM)
@@ -63,11 +58,22 @@ func Declared(file string, content []byte) []Requirement {
 	case "pyproject.toml", "Pipfile":
 		var data map[string]any
 		_, _ = toml.Decode(source, &data) // nothing was installed from a broken one
-		return declaredInTOML(data, false)
+		// A project names itself among its extras and its own packages, and is installed whether or not it does.
+		self := projectName(source)
+		return slices.DeleteFunc(declaredInTOML(data, false), func(wanted Requirement) bool { return wanted.Name == self })
 	case "setup.py":
 		return pythonRequirements(strings.FieldsFunc(source, func(char rune) bool { return char == '"' || char == '\'' })...)
 	}
 	return pythonRequirements(strings.Split(source, "\n")...)
+}
+
+func projectName(pyproject string) string {
+	var manifest struct {
+		Project struct{ Name string }
+		Tool    struct{ Poetry struct{ Name string } }
+	}
+	_, _ = toml.Decode(pyproject, &manifest) // then it has none
+	return PythonName(cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name))
 }
 
 func declaredInJSON(source string, keys ...string) (all []Requirement) {

@@ -23,6 +23,13 @@ type Installed struct {
 	IsLocal bool
 }
 
+func (p *Installed) pin() string { return p.Name + "@" + p.Version }
+
+// isNested reports whether a Node package is another's own copy, which no manifest of the project asks for.
+func (p *Installed) isNested() bool {
+	return strings.Count(p.Dir, "node_modules/") > 1 && !strings.Contains(p.Dir, "node_modules/.")
+}
+
 // NodePackages lists what is installed in a node_modules, at any depth. What cannot be read cannot be imported either.
 func NodePackages(files fs.FS, modules string) (all []Installed) {
 	entries, _ := fs.ReadDir(files, modules)
@@ -72,8 +79,14 @@ func nodePackage(files fs.FS, dir string, isLink bool) Installed {
 	var manifest struct {
 		Version                                              string
 		Dependencies, OptionalDependencies, PeerDependencies map[string]json.RawMessage
+		PeerDependenciesMeta                                 map[string]struct{ Optional bool }
 	}
 	_ = json.Unmarshal(bytes.TrimPrefix(content, []byte(text.BOM)), &manifest) // it keeps what it could read
+	for name, peer := range manifest.PeerDependenciesMeta {
+		if peer.Optional { // it is installed only if somebody else asks for it
+			delete(manifest.PeerDependencies, name)
+		}
+	}
 	found.Version, found.Needs = manifest.Version, map[string][]string{}
 	for _, some := range []map[string]json.RawMessage{
 		manifest.Dependencies, manifest.OptionalDependencies, manifest.PeerDependencies,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
@@ -17,23 +18,31 @@ type Versions struct {
 
 // A Difference is what uncommitted changes ask of an installation, beyond the wanted manifests and lock file.
 type Difference struct {
-	declared []string                 // the names in the wanted manifests
-	added    map[string][]string      // the directories of the manifests that gained each name
-	changed  map[string][]Requirement // the wanted requirements that the changes replace, by name
-	pinned   Pins                     // by the wanted lock file or the committed one
-	settled  Pins                     // by both of those
-	gained   Pins                     // by the lock file on disk alone
-	lost     bool                     // something wanted is no longer asked for on disk
+	declared []string             // the names in the wanted manifests
+	added    map[string][]string  // the directories of the manifests that gained each name
+	changed  map[string][]choices // what the changes replace in each wanted manifest, by name
+	locked   map[string]bool      // the names in the wanted lock file
+	pinned   Pins                 // by the wanted lock file or the committed one
+	settled  Pins                 // by both of those
+	gained   Pins                 // by the lock file on disk alone
+	lost     bool                 // something wanted is no longer asked for on disk
 	// hoists says that every package can be imported from anywhere. Otherwise a link is there for one manifest.
 	hoists bool
 	// lockIsBroken says that the one on disk cannot be read, as during a merge, so it may have pinned anything.
 	lockIsBroken bool
 }
 
+// choices are one manifest's requirements of one package. It may have several, for different systems.
+type choices []Requirement
+
+func (c choices) exclude(version string) bool {
+	return !slices.ContainsFunc(c, func(one Requirement) bool { return one.Admits(version) })
+}
+
 // Compare takes the manifests and the lock files that one installation follows.
 func Compare(files []Versions) *Difference {
 	d := &Difference{
-		added: map[string][]string{}, changed: map[string][]Requirement{},
+		added: map[string][]string{}, changed: map[string][]choices{}, locked: map[string]bool{},
 		pinned: Pins{}, settled: Pins{}, gained: Pins{},
 	}
 	for _, file := range files {
@@ -61,7 +70,7 @@ func (d *Difference) compareManifest(file Versions) {
 			continue
 		}
 		if own := lists.Filter(wanted, func(own Requirement) bool { return own.Name == theirs.Name }); len(own) > 0 {
-			d.changed[theirs.Name] = append(d.changed[theirs.Name], own...)
+			d.changed[theirs.Name] = append(d.changed[theirs.Name], own)
 		} else {
 			d.added[theirs.Name] = append(d.added[theirs.Name], path.Dir(file.Path))
 		}
@@ -82,6 +91,7 @@ func (d *Difference) compareLock(file Versions) {
 	for pin := range wanted {
 		d.pinned[pin], d.settled[pin] = true, d.settled[pin] || committed[pin]
 		d.lost = d.lost || committed[pin] && !onDisk[pin]
+		d.locked[pin[:max(0, strings.LastIndexByte(pin, '@'))]] = true
 	}
 	for pin := range onDisk {
 		if committed[pin] {
@@ -102,17 +112,13 @@ func (d *Difference) Removes() bool { return d.lost }
 
 // Surplus picks the packages that are installed only for the changes.
 func (d *Difference) Surplus(installed []Installed) []Installed {
-	needs := map[string][]string{}
-	for _, one := range installed {
-		for name, some := range one.Needs {
-			needs[name] = append(needs[name], some...)
-		}
-	}
+	needs := d.needsOf(installed)
 	var addedNames, bystanders []string
 	for name := range d.added {
 		addedNames = append(addedNames, name)
 	}
-	theirs, wanted := reach(needs, addedNames), reach(needs, d.declared)
+	theirs := reach(needs, addedNames)
+	wanted := reach(d.needsOf(slices.DeleteFunc(slices.Clone(installed), d.displaces)), d.declared)
 	// A tool that no manifest names goes on working. The project's own package may already need what was added.
 	for _, one := range installed {
 		if !theirs[one.Name] && !one.IsLocal {
@@ -121,7 +127,7 @@ func (d *Difference) Surplus(installed []Installed) []Installed {
 	}
 	inUse := reach(needs, bystanders)
 	return lists.Filter(installed, func(one Installed) bool {
-		pin := one.Name + "@" + one.Version
+		pin := one.pin()
 		switch {
 		case one.IsLink:
 			return !d.hoists && slices.ContainsFunc(d.added[one.Name], func(dir string) bool {
@@ -134,10 +140,36 @@ func (d *Difference) Surplus(installed []Installed) []Installed {
 		case d.pinned[pin], one.IsLocal:
 			return false
 		}
-		admits := func(own Requirement) bool { return own.Admits(one.Version) }
-		replaced := d.changed[one.Name] != nil && !slices.ContainsFunc(d.changed[one.Name], admits)
-		return d.gained[pin] || d.lockIsBroken || replaced
+		// A lock file that is new, or was out of date, also gains what the wanted manifests ask for.
+		isAskedFor := wanted[one.Name] && (d.added[one.Name] == nil || len(d.locked) == 0)
+		return d.displaces(one) || (d.gained[pin] || d.lockIsBroken) && !isAskedFor
 	})
+}
+
+// displaces reports whether the changes installed a package in place of another version that is wanted.
+func (d *Difference) displaces(one Installed) bool {
+	switch {
+	case one.IsLink, one.IsLocal, d.pinned[one.pin()]:
+		return false
+	case d.locked[one.Name]:
+		return d.gained[one.pin()] || d.lockIsBroken || d.changed[one.Name] != nil
+	}
+	excludes := func(own choices) bool { return own.exclude(one.Version) }
+	return !one.isNested() && slices.ContainsFunc(d.changed[one.Name], excludes)
+}
+
+// needsOf joins the needs of some packages. One of the project's own was installed from a changed manifest, so what
+// that gained is left out.
+func (d *Difference) needsOf(installed []Installed) map[string][]string {
+	needs := map[string][]string{}
+	for _, one := range installed {
+		for name, some := range one.Needs {
+			needs[name] = append(needs[name], lists.Filter(some, func(need string) bool {
+				return !one.IsLocal || d.added[need] == nil
+			})...)
+		}
+	}
+	return needs
 }
 
 // reach returns some names with all that they need, directly or not.

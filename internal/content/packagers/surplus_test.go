@@ -59,6 +59,10 @@ func TestSurplus(t *testing.T) {
 		}
 		files["env/lib/python3/site-packages/"+name+"-2.dist-info/METADATA"] = &fstest.MapFile{Data: []byte(metadata)}
 	}
+	// The project's own package was installed again with each addition.
+	const project = "env/lib/python3/site-packages/project-1.dist-info/"
+	files[project+"METADATA"] = &fstest.MapFile{Data: []byte("Requires-Dist: http")}
+	files[project+"direct_url.json"] = &fstest.MapFile{Data: []byte(`{"dir_info": {}}`)}
 	change := func(file, from, to string) Versions {
 		return Versions{Path: file, Wanted: []byte(from), Committed: []byte(from), OnDisk: []byte(to)}
 	}
@@ -66,6 +70,13 @@ func TestSurplus(t *testing.T) {
 	lock := func(from, to int) Versions {
 		const pin = "[[package]]\nname = 'core'\nversion = '%d'"
 		return change("uv.lock", fmt.Sprintf(pin, from), fmt.Sprintf(pin, to))
+	}
+	firstLock := func(names ...string) Versions {
+		file := Versions{Path: "uv.lock"}
+		for _, name := range names {
+			file.OnDisk = fmt.Appendf(file.OnDisk, "[[package]]\nname = '%s'\nversion = '2'\n", name)
+		}
+		return file
 	}
 	for name, c := range map[string]struct {
 		files []Versions
@@ -80,6 +91,17 @@ func TestSurplus(t *testing.T) {
 		"one that is not installed yet":       {[]Versions{list("web==2", "web==3")}, ""},
 		"an upgrade in the lock file":         {[]Versions{list("web", "web"), lock(1, 2)}, "core"},
 		"a range that the lock file keeps":    {[]Versions{list("core>1", "core>1.5"), lock(2, 2)}, ""},
+		"an addition to a workspace's member": {[]Versions{list("project", "project\nhttp")}, "certs http"},
+		"a narrower range":                    {[]Versions{list("web>=1,<3", "web>=2")}, ""},
+		"a range that another file narrows": {
+			[]Versions{change("requirements.in", "web>=1", "web>=2"), list("web==1", "web==2")}, "web",
+		},
+		"a range that the lock file narrows": {[]Versions{list("core>=1", "core>=2"), lock(1, 1)}, "core"},
+		"a first lock file":                  {[]Versions{list("web", "web"), firstLock("web", "core")}, ""},
+		"an addition with a first lock file": {[]Versions{list("web", "web\nfast"), firstLock("web", "core", "fast")}, "fast"},
+		"the project's own name": {[]Versions{
+			change("pyproject.toml", "project.name = 'Linter'", "project.name = 'Linter'\ntool.setuptools.packages = ['linter']"),
+		}, ""},
 		"a committed addition": {
 			[]Versions{{Path: "requirements.txt", Wanted: []byte("web"), Committed: []byte("http"), OnDisk: []byte("http")}}, "",
 		},
@@ -90,6 +112,44 @@ func TestSurplus(t *testing.T) {
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestSurplusInNode(t *testing.T) {
+	files := fstest.MapFS{}
+	for dir, manifest := range map[string]string{
+		"kit": `{"version": "1", "dependencies": {"log": "1"}, "peerDependencies": {"css": "*"},
+			"peerDependenciesMeta": {"css": {"optional": true}}}`,
+		"kit/node_modules/log": `{"version": "1"}`, "log": `{"version": "3"}`, "css": `{"version": "1"}`,
+	} {
+		files["node_modules/"+dir+"/package.json"] = &fstest.MapFile{Data: []byte(manifest)}
+	}
+	own := []byte(`{"dependencies": {"kit": "1", "log": "2"}}`)
+	theirs := []byte(`{"dependencies": {"kit": "1", "log": "3", "css": "1"}}`)
+	difference := Compare([]Versions{{Path: "package.json", Wanted: own, Committed: own, OnDisk: theirs}})
+	var got []string
+	for _, one := range difference.Surplus(NodePackages(files, "node_modules")) {
+		got = append(got, one.Dir)
+	}
+	if want := []string{"node_modules/css", "node_modules/log"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAdmits(t *testing.T) {
+	const version = "1.4.0"
+	for want, ranges := range map[bool][]string{
+		true: {
+			"", "*", "1.4.0", "==1.4", "1", "1.x", "==1.*", "^1.2.3", "~1.4", "~=1.2", ">=1, <2", ">= 1.2 <1.10", "!=1.3",
+			"^2 || ^1", ">1.3", "<=1.4",
+		},
+		false: {"==1", "1.3", "^0.4", "^1.5", "~1.3.0", "~=1.3.0", ">=1,<1.4", "!=1.4.*", "1 - 2", "@ git+https://x/1", "^1.0.0-rc"},
+	} {
+		for _, versions := range ranges {
+			if got := (Requirement{"a", versions}).Admits(version); got != want {
+				t.Errorf("%q admits %s: got %v", versions, version, got)
+			}
 		}
 	}
 }
