@@ -87,12 +87,30 @@ func (t *Tree) lendGitFiles(ctx context.Context) (edits func() []gitFileEdit, er
 	}, nil
 }
 
+// addedLines returns what the edit put after the last line of a file that was there, if it did nothing else.
+func (e gitFileEdit) addedLines() []byte {
+	before, existed := e.before[e.name]
+	added, onlyAdds := bytes.CutPrefix(e.after[e.name], before)
+	if !existed || !onlyAdds || len(before) > 0 && !bytes.HasSuffix(before, []byte("\n")) {
+		return nil
+	}
+	return added
+}
+
 // makeIn makes the edit in a git directory, unless somebody has changed that file meanwhile.
+// Added lines follow those that other hooks have added.
 func (e gitFileEdit) makeIn(dir string) error {
 	name, now := filepath.Join(dir, e.name), readGitFiles(dir)
 	_, wasRead := now[e.name]
 	content, stays := e.after[e.name]
-	switch {
+	switch added := e.addedLines(); {
+	case len(added) > 0 && wasRead && bytes.HasPrefix(now[e.name], e.before[e.name]):
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(added)
+		return errors.Join(err, file.Close())
 	case now.agreeOn(e.name, e.after):
 		return nil
 	case !now.agreeOn(e.name, e.before), !wasRead && disk.Exists(name):
