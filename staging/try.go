@@ -202,7 +202,7 @@ func explainFailedTry(
 		names := text.Some(w.Paths.AllTyped(git.Paths(without)), 5)
 		problem.Show("  it ran without the uncommitted changes to " + names + "\n")
 	}
-	problem.Show(tree.DescribeUnshared())
+	problem.Show(tree.DescribeUnshared() + tree.DescribeRedirected())
 	tree.ExplainMisfits(problem)
 	if len(command) > 200 {
 		command = "COMMAND"

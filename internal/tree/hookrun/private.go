@@ -129,8 +129,8 @@ func (s *Site) explainPrivateFailure(ctx context.Context, tree *private.Tree, fa
 	}
 	problem.Fix("fix what it reported, or commit first what it depends on, then run the same command again")
 	tree.ExplainMisfits(problem)
-	if missing := tree.DescribeUnshared(); missing != "" {
-		problem.Show(missing).Fix("%s", private.OfferSharedTree(s.w))
+	if unlike := tree.DescribeUnshared() + tree.DescribeRedirected(); unlike != "" {
+		problem.Show(unlike).Fix("%s", private.OfferSharedTree(s.w))
 	}
 	return problem
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // A pointer is a tracked link, or a tracked text file that holds the shared tree's absolute path. On disk it is made
@@ -114,8 +115,18 @@ func (t *Tree) refuseHiddenEdits(event string, edits []hookEdit) error {
 				"the %s hook changed %s, which git does not watch in a private tree as it holds the checkout's path",
 				event, t.w.Paths.Shown(edit.path)).About(edit.path).
 				Fix("the change is now in the checkout; run the command again with that file committed too").
-				Fix("or make the paths in it relative")
+				Fix("or make the paths in it relative").Fix("%s", OfferSharedTree(t.w))
 		}
 	}
 	return nil
+}
+
+// DescribeRedirected names the tracked files that lead into the tree, as a linter may fault a line that this made
+// longer. It may be "".
+func (t *Tree) DescribeRedirected() string {
+	if len(t.top.redirected) == 0 {
+		return ""
+	}
+	files := t.w.Paths.AllTyped(slices.Sorted(maps.Keys(t.top.redirected)))
+	return "  the checkout's path led to the private tree in " + text.Some(files, 5) + "\n"
 }

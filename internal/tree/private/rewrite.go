@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,23 +110,28 @@ func respell(text string, spelt spelling, moves func(afterRoot string) bool) str
 			return out.String() + text[copied:]
 		}
 		start, end := from+at, from+at+len(spelt.shared)
-		if from = end; startsPath(text[:start]) && endsName(text[end:]) && moves(text[end:]) {
+		if from = end; spelt.canFollow(text[:start]) && endsName(text[end:]) && moves(text[end:]) {
 			out.WriteString(text[copied:start] + spelt.private)
 			copied = end
 		}
 	}
 }
 
-// startsPath reports whether a path can begin after some text, and is not the middle of a longer one.
-func startsPath(before string) bool {
-	last, size := utf8.DecodeLastRuneInString(before)
-	switch {
-	case size == 0, strings.HasSuffix(before, "://"), strings.HasSuffix(before, ":///"):
-		return true
-	case unicode.IsUpper(last) && strings.HasSuffix(before[:len(before)-size], "-"): // as in cc -I/path
-		return true
+var (
+	// An option or a shell variable's default runs into its path, as in cc -I/path and ${DIR:-/path}.
+	leadIn = text.Pattern(`(?:://|:///|-\p{Lu}|(?:^|[\s"'])-\pL|:-|\$\{\w+-)$`)
+	// These stand for a directory, as in ${TOP}/app, "$TOP"/app, **/app and @/app.
+	placeholder = text.Pattern(`(?:[@#*})\]]|<rootDir>|(?:\$\w+|[})])")$`)
+)
+
+// canFollow reports whether the root can begin a path after some text, and is not the middle of a longer one.
+func (s spelling) canFollow(before string) bool {
+	const longestLeadIn = 80
+	before = before[max(0, len(before)-longestLeadIn):]
+	if last, _ := utf8.DecodeLastRuneInString(before); isInName(last, "_./~-") {
+		return leadIn().MatchString(before)
 	}
-	return !isInName(last, "_./~-")
+	return !s.isAmbiguous() || !placeholder().MatchString(before)
 }
 
 func endsName(after string) bool {
@@ -147,6 +153,9 @@ func (r *rewriter) moves(afterRoot string) bool {
 
 // rewriteFile returns what the copy of a text file holds.
 func (r *rewriter) rewriteFile(file string, content []byte) []byte {
+	if holdsPatterns(file) {
+		return content
+	}
 	if isYarnMap(file) {
 		content = r.rewriteYarnMap(file, content)
 	}
@@ -158,12 +167,22 @@ func (r *rewriter) rewriteFile(file string, content []byte) []byte {
 	return content
 }
 
+// holdsPatterns reports whether a file is like .gitignore, in which a leading slash stands for its own directory.
+func holdsPatterns(file string) bool {
+	name := path.Base(file)
+	return strings.HasPrefix(name, ".") && strings.HasSuffix(name, "ignore") || path.Dir(file) == ".git/info" ||
+		name == ".gitattributes" || name == "CODEOWNERS"
+}
+
 // isAmbiguous reports whether a root, such as /app, is also a route in code and data that never heard of it.
 func (s spelling) isAmbiguous() bool { return strings.LastIndexByte(s.shared, '/') == 0 }
 
 // rewriteTracked is rewriteFile for the project's own files. In its code, an ambiguous root is taken for the shared
 // tree where the next name is one that the shared tree has.
 func (r *rewriter) rewriteTracked(file string, content []byte) []byte {
+	if holdsPatterns(file) {
+		return content
+	}
 	text := string(r.rewriteFile(file, content))
 	leadsSomewhere := func(afterRoot string) bool {
 		rest, found := strings.CutPrefix(afterRoot, "/")
@@ -186,8 +205,8 @@ func isSettings(file string, size int) bool {
 	parts := strings.Split(file, "/")
 	name, dirs := parts[len(parts)-1], parts[:len(parts)-1]
 	if !slices.ContainsFunc(dirs, packagers.HoldsDependencies) {
-		extension := filepath.Ext(name) // a snapshot holds what code has printed
-		return size <= largestSettings && !codeExtensions()[extension] && extension != ".snap"
+		extension := filepath.Ext(name) // a snapshot or a page holds the routes that code has
+		return size <= largestSettings && !codeExtensions()[extension] && extension != ".snap" && extension != ".html"
 	}
 	switch dirs[len(dirs)-1] {
 	case ".bin", ".bundle", ".direnv":

@@ -14,6 +14,8 @@ func TestRewrite(t *testing.T) {
 		"/src/app/bin:/usr/bin:/src/app": "/private/bin:/usr/bin:/private",
 		"#!/src/app/.venv/bin/python":    "#!/private/.venv/bin/python",
 		`cd "/src/app" && cc -I/src/app`: `cd "/private" && cc -I/private`,
+		"${A:-/src/app/a} ${B-/src/app}": "${A:-/private/a} ${B-/private}",
+		"sort -o/src/app/a x-o/src/app":  "sort -o/private/a x-o/src/app",
 		"file:///src/app":                "file:///private",
 		"/src/app2 /src/app.git":         "/src/app2 /src/app.git",
 		"/usr/src/app ./src/app":         "/usr/src/app ./src/app",
@@ -56,6 +58,24 @@ func TestAShortRootInTrackedCodeIsRewrittenWhereItLeadsToSomething(t *testing.T)
 	got := string(paths.rewriteTracked("main.py", []byte(`open("/app/data/x"); route("/app/login"); route("/app")`)))
 	if want := `open("/private/data/x"); route("/app/login"); route("/app")`; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestWhatOnlyLooksLikeTheRootStays(t *testing.T) {
+	paths := newRewriter("/app", "/private")
+	for file, content := range map[string]string{
+		".gitignore": "/app/assets/builds", "web/.prettierignore": "/app/", ".gitattributes": "/app/*.bin binary",
+		".git/info/sparse-checkout": "/app/", "views/index.html": `<a href="/app/login">`,
+		"tsconfig.json": `"@/app/*": ["**/app/*", "<rootDir>/app"]`,
+		"build.sh":      `cp ${top}/app/a $(pwd)/app "$top"/app/b "$(pwd)"/app`,
+	} {
+		if got := string(paths.rewriteTracked(file, []byte(content))); got != content {
+			t.Errorf("%s: got %s", file, got)
+		}
+	}
+	const script = `cat "/app/a" ["/app"] >/app/b`
+	if got := string(paths.rewriteTracked("run.sh", []byte(script))); got != strings.ReplaceAll(script, "/app", "/private") {
+		t.Errorf("got %s", got)
 	}
 }
 
