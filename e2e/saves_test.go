@@ -92,6 +92,14 @@ func TestASaveThatItsAgentsScriptOrToolTakesHasVanished(t *testing.T) {
 	d.Prints("cotenant backup restore --vanished a notes >&2; tail -qn1 a notes", "saved\nsaved")
 }
 
+func TestARefusedPullDoesNotCallASaveTheAgents(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	d.Remote().Sh("sed -i 1s/1/theirs/ src/c; git commit -qam theirs; git push -q")
+	a.during("npm test", "echo saved >>src/c")
+	d.Try("cotenant pull").Exits(4).Says("by claude-one or the person")
+}
+
 func TestALossIsToldOnlyOnce(t *testing.T) {
 	t.Parallel()
 	d, a := oneAgent(t)

@@ -58,7 +58,12 @@ func (a Attribution) Only(name string) bool {
 func (a Attribution) Surely(name string) bool { return a.Only(name) && !a.MayBeSave }
 
 // All describes everybody, for a sentence.
-func (a Attribution) All() string { return a.Besides("") }
+func (a Attribution) All() string {
+	if a.MayBeSave && !a.Unknown && !slices.Contains(a.Writers, writer.Person) {
+		return a.Besides("") + " or the person"
+	}
+	return a.Besides("")
+}
 
 // Besides describes everybody but one writer, for a sentence.
 func (a Attribution) Besides(name string) string {
