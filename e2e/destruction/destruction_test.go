@@ -65,7 +65,7 @@ func TestAllThatACommandDestroysCanBeRestored(t *testing.T) {
 	t.Logf("agents ran %d commands with the guard's tables and %d without, and %d were denied; %d were typed",
 		count.guarded.Load(), count.unguarded.Load(), count.denied.Load(), count.typed.Load())
 	t.Logf("%d files left the disk, and %d commits lost their place", count.files.Load(), count.displaced.Load())
-	if count.files.Load() < int64(*wanted)/4 {
+	if ran := count.guarded.Load() + count.unguarded.Load() + count.typed.Load(); count.files.Load() < ran/4 {
 		t.Error("too few commands destroyed anything")
 	}
 }
@@ -106,9 +106,8 @@ func newTrial(t *testing.T, count *tally, random *rand.Rand, kind treeKind) *tri
 func (r *trial) save(command string) {
 	r.before = r.pristine.workFiles()
 	file := savedLast[r.random.IntN(len(savedLast))]
-	// git runs no hook for these two, so only what an earlier call or command copied can come back.
-	isHookless := strings.HasPrefix(command, "typed") && (strings.Contains(command, "git apply") ||
-		strings.Contains(command, "worktree remove --force") && strings.HasPrefix(file, ".trees/"))
+	// git runs no hook for this, so only what the worktree's last turn left can come back.
+	isHookless := strings.Contains(command, "worktree remove --force") && strings.HasPrefix(file, ".trees/")
 	if isLarge := len(r.before[file]) > 1<<20; isLarge || isHookless {
 		return
 	}
@@ -119,7 +118,11 @@ func (r *trial) save(command string) {
 // runTyped runs git as from a terminal, where no agent's hook is called.
 func (r *trial) runTyped() string {
 	command := generate(r.random, "<typed>")
-	r.save("typed: " + command)
+	r.save(command)
+	if strings.Contains(command, "git apply") { // git runs no hook for it, so what the last call found must come back
+		hook(r.Dir, "PreToolUse", "make")
+		hook(r.Dir, "PostToolUse", "make")
+	}
 	run(r.Dir, "", "bash", "-c", command)
 	r.typed.Add(1)
 	return "typed: " + command
