@@ -62,3 +62,13 @@ func TestAReplaceKeepsTheACLAndExtendedAttributes(t *testing.T) {
 		t.Error("a file has gained an ACL")
 	}
 }
+
+func TestARestoreLetsInNoGroupThatAnACLShutOut(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	d.Sh("echo .env >.git/info/exclude; echo key | tee .env draft")
+	setAttribute(d, ".env", accessACL, aclForOneUser())
+	setAttribute(d, "draft", accessACL, aclForOneUser())
+	a.during("./tidy", "rm .env draft")
+	d.Prints("cotenant backup restore --vanished >&2; stat -c %a .env draft", "600\n600")
+}

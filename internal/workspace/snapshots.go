@@ -47,7 +47,7 @@ func (s *Snapshots) IsPrivate(file string) bool {
 			if err != nil || info.Mode()&fs.ModeSymlink != 0 {
 				continue
 			}
-			access = disk.AccessOf(info)
+			access = disk.AccessWithoutACL(s.w.Repo.Abs(name), info)
 			s.mu.Lock()
 			s.seen[name] = access
 			s.mu.Unlock()

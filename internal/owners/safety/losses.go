@@ -103,7 +103,7 @@ func (s *session) fateOf(ctx context.Context, found *finding) fate {
 	if isCurrent(entry, info) {
 		return intact
 	}
-	now := mirror.EntryOf(info, entry.Method)
+	now := mirror.EntryOf(file, info, entry.Method)
 	now.Taken, now.Made = entry.Taken, entry.Made
 	if entry.Method.IsLink() {
 		if link, err := os.Lstat(s.mirror.CopyOf(found.path)); err == nil && os.SameFile(link, info) {

@@ -60,7 +60,7 @@ func fill(ctx context.Context, temp *os.File, source Source) (Entry, error) {
 		return Entry{}, err
 	}
 	defer content.Close()
-	entry := EntryOf(info, Copied)
+	entry := EntryOf(source.File, info, Copied)
 	file, regular := content.(*os.File)
 	if !regular {
 		_, err := io.Copy(temp, content)
@@ -104,8 +104,8 @@ func open(name string) (io.ReadCloser, fs.FileInfo, error) {
 }
 
 // EntryOf describes a file that is about to be read.
-func EntryOf(info fs.FileInfo, method Method) Entry {
-	entry := Entry{Fingerprint: disk.FingerprintOf(info), Access: disk.AccessOf(info), Method: method}
+func EntryOf(file string, info fs.FileInfo, method Method) Entry {
+	entry := Entry{Fingerprint: disk.FingerprintOf(info), Access: disk.AccessWithoutACL(file, info), Method: method}
 	entry.Symlink = info.Mode()&fs.ModeSymlink != 0
 	entry.Settled = time.Since(entry.Written()) > entry.Tick()
 	return entry
@@ -132,7 +132,7 @@ func (m Mirror) Link(source Source, method Method) (Entry, error) {
 	if !info.Mode().IsRegular() {
 		return Entry{}, disk.NotRegular(source.File, info)
 	}
-	return EntryOf(info, method), disk.Rename(temp, m.CopyOf(source.Path))
+	return EntryOf(source.File, info, method), disk.Rename(temp, m.CopyOf(source.Path))
 }
 
 // Holds reports whether a file still begins with all of its copy, so that nothing of that has left the disk.

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -44,11 +45,20 @@ func copyAttributes(from, to string, access Access) error {
 	if err := os.Chmod(to, 0o600); err != nil {
 		return err
 	}
-	if err := setAttributes(to, present, wanted); err != nil {
-		return err
-	}
-	return access.GiveTo(to)
+	return errors.Join(setAttributes(to, present, wanted), access.GiveTo(to))
 }
+
+// AccessWithoutACL is AccessOf for a file or a directory that may be made again without its ACL. The mode of one with an
+// ACL shows the most that any group or named user may do, so the group's bits are cut down to the group's own.
+func AccessWithoutACL(path string, info fs.FileInfo) Access {
+	access := AccessOf(info)
+	if access.Mode&groupBits != 0 {
+		access.Mode &^= withheldFromGroup(path)
+	}
+	return access
+}
+
+const groupBits fs.FileMode = 0o070
 
 // WithExecutable returns the same access, with the one bit that git tracks set or cleared.
 func (a Access) WithExecutable(executable bool) Access {

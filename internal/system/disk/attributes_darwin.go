@@ -3,6 +3,7 @@ package disk
 import (
 	"encoding/binary"
 	"errors"
+	"io/fs"
 	"math"
 	"syscall"
 	"unsafe"
@@ -74,7 +75,7 @@ func writeACL(path, acl string) error {
 
 func setAttributes(path string, present, wanted attributes) error {
 	for name, value := range wanted {
-		if name != aclAttribute {
+		if held, has := present[name]; name != aclAttribute && (!has || held != value) {
 			if err := setExtendedAttribute(path, name, value); err != nil {
 				return err
 			}
@@ -86,3 +87,6 @@ func setAttributes(path string, present, wanted attributes) error {
 	}
 	return nil
 }
+
+// withheldFromGroup is nothing, as an ACL leaves the mode alone on macOS.
+func withheldFromGroup(string) fs.FileMode { return 0 }

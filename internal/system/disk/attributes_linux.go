@@ -1,6 +1,8 @@
 package disk
 
 import (
+	"encoding/binary"
+	"io/fs"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +20,7 @@ func attributesOf(path string) (attributes, error) {
 
 func setAttributes(path string, present, wanted attributes) error {
 	for name, value := range wanted {
-		if name != aclAttribute {
+		if held, has := present[name]; name != aclAttribute && (!has || held != value) {
 			if err := setExtendedAttribute(path, name, value); err != nil {
 				return err
 			}
@@ -31,4 +33,20 @@ func setAttributes(path string, present, wanted attributes) error {
 		return unix.Lremovexattr(path, aclAttribute)
 	}
 	return nil
+}
+
+// withheldFromGroup returns the group's bits that a file's ACL does not give to the file's group.
+func withheldFromGroup(path string) fs.FileMode {
+	// After a header, each entry has a tag, permissions and an id.
+	const headerSize, entrySize, groupTag = 4, 8, 4
+	acl, err := readSized(func(buffer []byte) (int, error) { return unix.Lgetxattr(path, aclAttribute, buffer) })
+	if err != nil || len(acl) < headerSize { // it has none
+		return 0
+	}
+	for entry := range slices.Chunk([]byte(acl[headerSize:]), entrySize) {
+		if len(entry) == entrySize && binary.LittleEndian.Uint16(entry) == groupTag {
+			return groupBits &^ (fs.FileMode(binary.LittleEndian.Uint16(entry[2:])) << 3)
+		}
+	}
+	return 0
 }

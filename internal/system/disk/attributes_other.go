@@ -2,5 +2,8 @@
 
 package disk
 
+import "io/fs"
+
 func attributesOf(string) (attributes, error)            { return attributes{}, nil }
 func setAttributes(string, attributes, attributes) error { return nil }
+func withheldFromGroup(string) fs.FileMode               { return 0 }
