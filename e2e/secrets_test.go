@@ -141,3 +141,46 @@ func TestQueriesLeaveGitsObjectsAlone(t *testing.T) {
 	}
 	d.Prints("ls ../tmp | grep objects || true", "")
 }
+
+func TestAnAgentThatTakesANeighboursNameGetsNoPrompt(t *testing.T) {
+	t.Parallel()
+	_, one, two := twoAgents(t)
+	one.asked("sign in with " + secret)
+	wantNoSecret(t, "the log", two.terminal().Sh("export COTENANT_WRITER=claude-one; cotenant log; cotenant status --json"))
+}
+
+func TestARefusedRewindQuotesNoIgnoredFile(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	d.Write(".git/info/exclude", ".env\n")
+	one.writes(".env", "KEY=\n")
+	two.run("sed -i 's/=/=" + secret + "/' .env")
+	result := one.terminal().Try("cotenant rewind 1")
+	result.Exits(4).Says("cotenant backup list .env")
+	wantNoSecret(t, "the refusal", result.Stdout+result.Stderr)
+}
+
+func TestANeighboursIgnoredFileIsNotOverwrittenUnread(t *testing.T) {
+	t.Parallel()
+	d, one, two := twoAgents(t)
+	d.Write(".git/info/exclude", ".env\nout\n")
+	one.writes(".env", "KEY="+secret+"\n")
+	one.run("echo built >out")
+	two.run("echo again >out")
+	wantNoSecret(t, "the denial", two.denied(two.patchCall("*** Add File: .env\n+OTHER=1"), "claude-one", "cotenant append"))
+	two.run("cat .env")
+	two.run("echo OTHER=1 >.env")
+}
+
+func TestAPurgeOfADirectoryFindsWhatARefusedCommitLeft(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	d.Write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n")
+	d.Sh("chmod +x .git/hooks/pre-commit; echo saved >>src/c")
+	a.run("sed -i '1s/1/" + secret + "/' src/c")
+	a.terminal().Try("cotenant commit -m part --mine").Fails()
+	d.Sh("cotenant backup purge src; git fsck --no-dangling")
+	if found := filesWithSecret(d, ".git"); len(found) > 0 {
+		t.Errorf("the secret is still in %q", found)
+	}
+}

@@ -39,7 +39,7 @@ func Identify(request console.Request) (Caller, error) {
 	}
 	dir, err := request.Directory()
 	caller := NewCaller(identity, dir, console.New(request))
-	caller.borrowsName = request.Writer != "" && writer.InAgentsShell()
+	caller.borrowsName = identity.Agent == "" && writer.InAgentsShell() // by --as or the variable
 	return caller, err
 }
 

@@ -201,12 +201,19 @@ func (b *batch) rewindFile(
 		isOwn := step.By(b.w.Writer) && step.Turn >= turn && sureEnough && step.Kind != journal.Pull
 		return isOwn || step.CarriedFrom != "" && b.carried[step.Position()]
 	}, rules.OwnLines(ctx, b.w, takesLikely).Merge)
+	var tangle *weave.Tangle
 	switch {
 	case undone.Lost != nil || errors.Is(err, snapshot.ErrUnavailable):
 		return failure.New(failure.Corrupt, "a snapshot of %s is missing or damaged; nothing was changed",
 			b.w.Paths.Shown(path)).
 			Fix("rewind the other paths by naming them, and see what is left of this one: cotenant backup list %s",
 				b.w.Paths.Arguments(path))
+	case (len(undone.Blockers) > 0 || errors.As(err, &tangle)) && !b.w.MayQuote(ctx, path):
+		return failure.New(failure.Conflict,
+			"others have since changed the ignored file %s, and your part cannot go alone; nothing was changed",
+			b.w.Paths.Shown(path)).About(path).
+			Fix("rewind the other paths by naming them, and see this one's versions: %s",
+				b.w.Paths.Offer("backup list", path))
 	case err != nil:
 		if err = rules.ExplainTangle(ctx, b.w, file, err, "changed"); failure.Is(err, failure.Conflict) {
 			return failure.From(err).

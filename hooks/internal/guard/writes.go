@@ -8,13 +8,16 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace/config"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // checkRewrite describes a change to a ledger or a changelog to the rules. result is the new content, if foreseen.
@@ -192,7 +195,7 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 		return err
 	}
 	if len(entries) > 0 && entries[0].Ignored {
-		return nil
+		return t.replaceIgnored(write, path, now)
 	}
 	if seen, err := t.checkRead(path, now); err != nil {
 		return err
@@ -208,4 +211,24 @@ func (t *tree) replace(ctx context.Context, write effects.Write, path string) er
 		return refusal
 	}
 	return err
+}
+
+// replaceIgnored denies overwriting, unread, an ignored file that another writer's edit tool wrote, such as .env.
+// What a command wrote there is most often output, and passes.
+func (t *tree) replaceIgnored(write effects.Write, path string, now snapshot.File) error {
+	events := lists.Filter(t.w.Journal.Latest(path), journal.Event.HasContent)
+	if len(events) == 0 || t.removed.Covers(path) {
+		return nil
+	}
+	last := events[len(events)-1]
+	if last.Kind != journal.Edit || last.After.ID != now.ID || slices.ContainsFunc(last.Writers(), t.w.ActsFor) {
+		return nil
+	}
+	if seen, err := t.checkRead(path, now); seen || err != nil {
+		return err
+	}
+	return deny("%s would replace the ignored file %s, which %s wrote and you have not read",
+		write.By, t.w.Paths.Shown(path), writer.Labels(last.Writers())).About(path).
+		Fix("to add a line to it: %s LINE", t.w.Paths.Offer("append", path)).
+		Fix("or read it first, and keep what is there: %s", t.w.Paths.Offer("read", path))
 }

@@ -19,7 +19,7 @@ func (r *Repo) Unreachable(ctx context.Context) (blobs, trees []string, err erro
 	return blobs, trees, err
 }
 
-// IDsIn returns the ids that any of some trees has at any of some paths.
+// IDsIn returns the ids that any of some trees has at or below any of some paths. The root counts as no path.
 func (r *Repo) IDsIn(ctx context.Context, trees, paths []string) (map[string]bool, error) {
 	var names []string
 	for _, tree := range trees {
@@ -29,10 +29,23 @@ func (r *Repo) IDsIn(ctx context.Context, trees, paths []string) (map[string]boo
 			}
 		}
 	}
-	report, err := r.Git("cat-file", "-z", "--batch-check=%(objectname)").InputPaths(names).Line(ctx)
+	report, err := r.Git("cat-file", "-z", "--batch-check=%(objectname) %(objecttype)").InputPaths(names).Line(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ids := map[string]bool{}
 	for line := range strings.SplitSeq(report, "\n") {
-		ids[line] = !strings.HasSuffix(line, " missing")
+		id, kind, _ := strings.Cut(line, " ")
+		if kind == "tree" && !ids[id] {
+			below, err := r.BlobsAt(ctx, id, []string{"."})
+			if err != nil {
+				return nil, err
+			}
+			for _, blob := range below {
+				ids[blob.ID] = true
+			}
+		}
+		ids[id] = ids[id] || kind == "tree" || kind == "blob"
 	}
-	return ids, err
+	return ids, nil
 }
