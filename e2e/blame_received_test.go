@@ -28,6 +28,8 @@ func TestBlameLeavesALineToWhoeverSentIt(t *testing.T) {
 	one.run("cotenant pull")
 	d.Sh("grep -q reviewed f")
 	wantBlame(d, "f -L 11,20", "asked claude-one - carry on")
+	d.Prints("cotenant who --probe 0s --lines f | grep reviewed | xargs", "+20 unknown on fix │ reviewed")
+	d.Prints("cotenant log --writer claude-one f | grep -c 'from the branch' || true", "0")
 }
 
 func TestBlameIsNotWonByFormatting(t *testing.T) {
@@ -65,6 +67,7 @@ func TestNotesFollowTheirLinesThroughAnAmendAndAPull(t *testing.T) {
 			d.Sh("sed -i 's/^10$/amp/; s/^11$/typed/' f; git commit -qam work")
 			anotherToolsNote(d, 10)
 			d.Sh("sed -i 's/^5$/5\\nmore/' f; cotenant commit --amend f")
+			d.Try("git notes --ref ai show HEAD@{1}").Says("t_00000000000001 10\n")
 			d.Try("git notes --ref ai show").Says("t_00000000000001 11\n", `"model":"big"`)
 			peer.Sh("git mv f g; sed -i '1i amp' g; git commit -qam peer; git push -q")
 			d.Sh("cotenant pull")

@@ -45,6 +45,11 @@ func Adopt(ctx context.Context, caller Caller, options AdoptOptions) ([]string, 
 	if len(paths) == 0 && options.From == "" {
 		return nil, failure.New(failure.Usage, "name the paths to adopt, or a writer with --from")
 	}
+	if slices.Contains(paths, ".") && options.From == "" && !options.Take && attribution.IsWatched(w) {
+		return nil, failure.New(failure.Refused,
+			"adopting the whole tree would take the person's saves without naming them; nothing was adopted").
+			Fix("see what has changed: cotenant status").Fix("and name the files that are yours: cotenant adopt FILE...")
+	}
 	parts := concerned(ctx, w, paths)
 	if options.From != "" && !slices.ContainsFunc(parts,
 		func(p *part) bool { return p.w.Journal.Writer(options.From).Name != "" }) {

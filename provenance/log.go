@@ -175,8 +175,9 @@ func eventsOf(ctx context.Context, w *workspace.Workspace, paths []string, only 
 		})
 		if event.Kind == journal.Append {
 			appended[quoteOf(event.Path, event.Writer, event.Note)] = true
-		} else if event.Writer == "" {
-			events[len(events)-1].Detail = describeEvent(event)
+		} else if event.Writer == "" || event.InDoubt() || event.IsFromBranch() {
+			last := &events[len(events)-1]
+			last.Writer, last.Detail = "", describeEvent(event)
 		}
 	}
 	tails, err := ledger.Tails(ctx, w)

@@ -206,6 +206,8 @@ func describeEvent(event journal.Event) string {
 		event.Writer = event.Subagent
 	}
 	switch {
+	case event.IsFromBranch():
+		return fmt.Sprintf("put on disk for %s, %s", writer.Label(event.Writer), event.Note)
 	case event.Writer == "" && event.InDoubt():
 		return fmt.Sprintf("changed during commands of %s; it may be the person's save", writer.Labels(event.Among))
 	case event.Writer == "":

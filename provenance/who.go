@@ -10,6 +10,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -161,14 +162,16 @@ func entriesFor(ctx context.Context, w *workspace.Workspace, paths []string) ([]
 }
 
 func (j *judge) lines(ctx context.Context, file *attribution.File) ([]Line, error) {
-	weave, err := file.Weave(ctx)
+	woven, err := file.Weave(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var all []Line
 	isWithheld := withholdsLines(ctx, j.w, file.Path)
-	for _, change := range weave.Changes() {
-		credit, maybe := attribution.Shown(change.Authors)
+	for _, change := range woven.Changes() {
+		// Whoever has taken a branch looks after its lines, and need not have written them.
+		authors := lists.Filter(change.Authors, func(step *weave.Step) bool { return !step.IsFromBranch() })
+		credit, maybe := attribution.Shown(authors)
 		line := Line{Number: change.Number, Change: Added, Text: change.Text, Writers: credit.Writers, Maybe: maybe}
 		line.Owner, line.Confidence = j.ownerOf(credit)
 		if isWithheld {

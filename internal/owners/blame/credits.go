@@ -130,16 +130,15 @@ func replay(
 	return authors
 }
 
-// authorOf is the unknown writer for a step that only brought lines from elsewhere.
+// authorOf is the unknown writer for a step that only brought lines from elsewhere, or that may be the person's save.
 func authorOf(origin weave.Origin, received receivedLines) journal.Author {
 	step := origin.Step
 	isGits := step.Kind == journal.Run && step.Note == "git"
 	if isGits || received.has(step, origin.Text) {
 		return journal.Author{Secondhand: true}
 	}
-	isBranchs := step.Kind == journal.Write && strings.HasPrefix(step.Note, journal.FromBranchNote)
 	wroteLines := step.Restored || step.Kind.DirectEdit() || step.Kind.Cooperative()
-	if step.Writer == "" || step.Reset || isBranchs || !wroteLines {
+	if step.Writer == "" || step.InDoubt() || step.Reset || step.IsFromBranch() || !wroteLines {
 		return journal.Author{Secondhand: origin.Reformatted}
 	}
 	// What a hook writes is mostly a form of somebody's lines that is not recognised as one.

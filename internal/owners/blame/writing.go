@@ -42,8 +42,20 @@ func NoteAmended(ctx context.Context, w *workspace.Workspace, amend git.Rewrite)
 	if !CarryNotes(ctx, w, []git.Rewrite{amend}) {
 		NoteCommit(ctx, w, amend.New)
 	} else if amend.Old != amend.New {
-		withNotes(w, "write", func() error { return w.Repo.RemoveNote(ctx, ainote.Ref, amend.Old) })
+		withNotes(w, "write", func() error { return removeOwnNote(ctx, w, amend.Old) })
 	}
+}
+
+// removeOwnNote leaves another tool's note, which may hold more than its successor does.
+func removeOwnNote(ctx context.Context, w *workspace.Workspace, commit string) error {
+	listed, err := w.Repo.Notes(ctx, ainote.Ref, []string{"--no-walk"}, []string{commit})
+	if err != nil || len(listed) == 0 {
+		return err
+	}
+	if note, err := ainote.Parse(listed[0].Note); err != nil || !note.IsCotenants() {
+		return err
+	}
+	return w.Repo.RemoveNote(ctx, ainote.Ref, commit)
 }
 
 // NoteUnpushed gives a note to each commit of some tips that lacks a note and is on no remote.

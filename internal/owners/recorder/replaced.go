@@ -139,6 +139,9 @@ func findReplacements(ctx context.Context, w *workspace.Workspace, call journal.
 	if len(missing) == 0 || len(rewritten) == 0 {
 		return
 	}
+	if call.Head == "" { // a call that only names files has not asked for it
+		call.Head, _ = w.Repo.Head(ctx)
+	}
 	movers := readMovers(ctx, w, missing, call.Head)
 	if len(movers) == 0 {
 		return
@@ -163,7 +166,7 @@ func (m mover) credited(w *workspace.Workspace, change journal.Event) journal.Ev
 	lines, credit := m.retell(w, change.Path)
 	others := lists.Filter(credit.Writers, func(name string) bool { return name != change.Writer })
 	// A new file of unknown origin is no work in progress, but a download or a program's output.
-	hasUnknownWork := credit.Unknown && m.committed.Exists()
+	hasUnknownWork := (credit.Unknown || credit.MayBeSave) && m.committed.Exists()
 	if len(others) == 0 && !hasUnknownWork {
 		return change
 	}

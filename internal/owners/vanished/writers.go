@@ -58,9 +58,12 @@ func (t *trail) whose(work change, from origin, held state, remover *journal.Eve
 	}
 	woven := weave.NewChain(until, from.committed.Version, work.version.Version).Inherited(t.w.Heir).
 		Weave(weave.Contents{Head: from.committed, Current: work.version, Load: t.w.Store.Get, Path: t.path})
-	// A new file that appeared during a command may be the person's save, so removing it by name is not removing one's own.
+	// What changed during a command may be the person's save, so wiping it out is not removing one's own work.
+	// A program that only writes its output again wipes nothing out.
 	mayBePersons := func(step *weave.Step) bool {
-		return step.Likely && isCertain(remover) && !from.committed.Exists() && !remover.After.Exists()
+		removesFile := !remover.After.Exists()
+		removesNewFile := removesFile && isCertain(remover) && !from.committed.Exists()
+		return step.Likely && removesNewFile || step.MayBeSave && (removesFile || remover.Reset || remover.Unjudged)
 	}
 	var own []weave.Change
 	var writers []string

@@ -115,6 +115,7 @@ func merge(a, b Event) Event {
 	merged.Stray, merged.Reset, merged.Compacted = a.Stray && b.Stray, false, true
 	merged.Unsure, merged.Flipped, merged.Spans = a.Unsure || b.Unsure, nil, nil
 	merged.Began, merged.MayBeSave = cmp.Or(a.Began, a.Time), a.MayBeSave || b.MayBeSave
+	merged.Received = slices.Concat(a.Received, b.Received)
 	merged.Turn, merged.LastTurn = a.Turn, max(b.Turn, b.LastTurn)
 	if b.Kind == Append {
 		merged.Entry.Offset, merged.Entry.Length = a.Entry.Offset, a.Entry.Length+b.Entry.Length

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
@@ -163,6 +164,11 @@ func (e Event) Writers() []string {
 
 // QuotesFile reports whether the event's Note repeats some of its file's content: an entry, or a key.
 func (e Event) QuotesFile() bool { return e.Kind.Cooperative() && e.Note != "" }
+
+// IsFromBranch reports whether the event only put a branch's lines on disk.
+func (e Event) IsFromBranch() bool {
+	return e.Kind == Write && strings.HasPrefix(e.Note, FromBranchNote)
+}
 
 // InDoubt reports whether the change may be the person's, although it is listed under a writer.
 func (e Event) InDoubt() bool { return e.MayBeSave || e.Unsure }

@@ -20,7 +20,7 @@ func (j *Journal) Announce(events ...Event) error {
 	for i, e := range events {
 		brief[i] = Event{
 			Time: e.Time, Kind: e.Kind, Path: e.Path, Writer: e.Writer, Among: e.Among, Likely: e.Likely, Note: e.Note,
-			Turn: e.Turn,
+			Turn: e.Turn, Unsure: e.Unsure, MayBeSave: e.MayBeSave,
 		}
 	}
 	current, previous := j.timelines()
