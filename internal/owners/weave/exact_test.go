@@ -133,3 +133,24 @@ func TestLinesThatWereDeletedAndRewoundStayTheirWritersAfterACommit(t *testing.T
 		t.Errorf("cat committed %q (%v)", m.head(), m.refusal)
 	}
 }
+
+func TestARewindBringsBackWhatCameAndWentBeforeNeighboursCommitted(t *testing.T) {
+	for name, plant := range map[string]func(*testing.T, string) tree{"memory": plantInMemory, "git": plantInRepository} {
+		t.Run(name, func(t *testing.T) {
+			tree := plant(t, spelt("1 2 3 4 5"))
+			tree.checkpoint("ann")
+			tree.edit("ann", spelt("ann 1 2 3 4 5"))
+			tree.checkpoint("ann")
+			tree.edit("ann", spelt("1 2 3 4 5"))
+			tree.edit("bob", spelt("1 2 B 4 5"))
+			tree.edit("cat", spelt("1 2 B 4 C"))
+			tree.edit("dan", spelt("1 2 B 4 C D"))
+			if !tree.commitMine("bob") || !tree.commitMine("cat") || !tree.rewind("ann", 2) || tree.disk() != spelt("ann 1 2 B 4 C D") {
+				t.Errorf("the rewind left %q", tree.disk())
+			}
+			if !tree.commitMine("ann") || tree.head() != spelt("ann 1 2 B 4 C") {
+				t.Errorf("ann committed %q", tree.head())
+			}
+		})
+	}
+}

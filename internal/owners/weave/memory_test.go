@@ -2,6 +2,7 @@ package weave_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -144,7 +145,9 @@ func (m *memoryTree) discard(writer string) bool {
 
 func (m *memoryTree) rewind(writer string, turn int) bool {
 	chain, contents := m.replay()
-	undone, err := chain.Undo(contents, m.pastHeads[m.turns[writer][turn-1]:], func(step *weave.Step) bool {
+	pastHeads := slices.Clone(m.pastHeads[m.turns[writer][turn-1]:])
+	slices.Reverse(pastHeads)
+	undone, err := chain.Undo(contents, pastHeads, func(step *weave.Step) bool {
 		return step.Writer == writer && step.Turn >= turn && step.Kind != journal.Pull
 	}, m.merge)
 	if len(undone.Blockers) > 0 {

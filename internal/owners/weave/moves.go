@@ -239,29 +239,49 @@ func entryOf(region []*line, heads bool) int {
 
 // moveChanges lists the moves that HEAD lacks, if they can be seen.
 func (w *Weave) moveChanges() (changes []Change) {
+	asLeft := map[*Step][]*line{}
 	for _, m := range w.moves {
 		if m.last().alive == m.inHead {
 			continue
 		}
-		start, end := slices.Index(w.lines, m.start), slices.Index(w.lines, m.end)
-		other := slices.Index(w.lines, m.other)
-		block, passed := w.lines[start:end], w.lines[min(end, other):max(start, other, min(end, other))]
-		if m.isEmptied(w.lines) {
-			changes = append(changes, Change{
-				Text: "moved, and since moved again", Authors: []*Step{m.last().step}, move: m,
-			})
-			continue
+		change, shows := m.changeIn(w.lines)
+		if step := m.last().step; !shows { // a discard would bring back any lines that its writer has since moved away
+			if asLeft[step] == nil {
+				asLeft[step] = w.withoutMovesAfter(step)
+			}
+			change, shows = m.changeIn(asLeft[step])
 		}
-		isVisible := func(l *line) bool { return l.alive() || l.inHead }
-		shown := slices.IndexFunc(block, func(l *line) bool { return isVisible(l) && !lines.IsBlank(l.text) })
-		if shown < 0 || !slices.ContainsFunc(passed, isVisible) {
-			continue
+		if shows {
+			changes = append(changes, change)
 		}
-		committed := func(l *line) bool { return l.inHead }
-		changes = append(changes, Change{
-			Text: "moved: " + strings.TrimSpace(block[shown].text), Authors: []*Step{m.last().step}, move: m,
-			cosmetic: !slices.ContainsFunc(block, committed) || !slices.ContainsFunc(passed, committed),
-		})
 	}
 	return changes
+}
+
+// changeIn describes a move, and reports whether it makes a difference to some order of the weave's lines.
+func (m *move) changeIn(all []*line) (change Change, shows bool) {
+	change = Change{Text: "moved, and since moved again", Authors: []*Step{m.last().step}, move: m}
+	if m.isEmptied(all) {
+		return change, true
+	}
+	start, end, other := slices.Index(all, m.start), slices.Index(all, m.end), slices.Index(all, m.other)
+	block, passed := all[start:end], all[min(end, other):max(start, other, min(end, other))]
+	isVisible := func(l *line) bool { return l.alive() || l.inHead }
+	shown := slices.IndexFunc(block, func(l *line) bool { return isVisible(l) && !lines.IsBlank(l.text) })
+	if shown < 0 || !slices.ContainsFunc(passed, isVisible) {
+		return change, false
+	}
+	committed := func(l *line) bool { return l.inHead }
+	change.Text = "moved: " + strings.TrimSpace(block[shown].text)
+	change.cosmetic = !slices.ContainsFunc(block, committed) || !slices.ContainsFunc(passed, committed)
+	return change, true
+}
+
+// withoutMovesAfter returns the weave's lines without the uncommitted moves that a step's writer has made since.
+func (w *Weave) withoutMovesAfter(step *Step) []*line {
+	all, _, _ := w.withFlipped(func(m *move) bool {
+		last := m.last()
+		return last.alive != m.inHead && last.step.owner() == step.owner() && last.step.index > step.index
+	})
+	return all
 }

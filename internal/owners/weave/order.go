@@ -128,3 +128,33 @@ func (forms lineForms) placesIn(texts []string, wanted map[string]bool) map[stri
 	}
 	return places
 }
+
+// checkReordering refuses a result whose lines have changed places, if none of the steps that it adds to a stored
+// content has moved any. Landmarks see to this where nothing has been moved at all.
+func (w *Weave) checkReordering(made Rendering, start snapshot.Version, steps []*Step) error {
+	if len(w.moves) == 0 || made.guessed || w.Lost != nil {
+		return nil
+	}
+	bare := reading(strings.TrimSpace) // a moved line is often indented anew
+	result := bare.all(w.textsOf(made.File))
+	before := bare.all(w.storedTexts(start))
+	if keepsOrder(result, before) {
+		return nil
+	}
+	touched := map[string]bool{}
+	for _, step := range steps {
+		old, next := bare.all(w.storedTexts(w.before(step))), bare.all(w.storedTexts(step.After))
+		if !keepsOrder(next, old) || w.hasMoves(step) {
+			return nil
+		}
+		for _, h := range lines.Diff(old, next) {
+			for _, text := range slices.Concat(old[h.OldStart:h.OldEnd], next[h.NewStart:h.NewEnd]) {
+				touched[text] = true
+			}
+		}
+	}
+	if keepsOrder(slices.DeleteFunc(result, func(text string) bool { return touched[text] }), before) {
+		return nil
+	}
+	return &Tangle{Problem: "lines that were moved would not return to their order"}
+}

@@ -140,10 +140,22 @@ func (s *settler) byLines(rulings []Ruling) (err error) {
 	s.result.Carried = countCarried(rulings, given)
 	now, ruled := s.lastMoment(), s.ruledMoment(rulings)
 	s.result.File, s.result.Event.Hunks = s.current, now.hunksTo(ruled)
-	if len(s.result.Event.Hunks) > 0 {
-		s.result.File, err = s.fileAt(ruled)
+	if len(s.result.Event.Hunks) == 0 {
+		return nil
 	}
-	return err
+	if s.result.File, err = s.fileAt(ruled); err != nil {
+		return err
+	}
+	return s.checkRuled(Rendering{File: s.result.File, ToCurrent: ruled.hunksTo(now)})
+}
+
+// checkRuled refuses to put a broken block on disk. A content that the file has had needs no check.
+func (s *settler) checkRuled(made Rendering) error {
+	leftIt := func(step *Step) bool { return step.After.ID == made.ID }
+	if !made.Exists() || made.ID == s.headVersion.ID || slices.ContainsFunc(s.window.steps, leftIt) {
+		return nil
+	}
+	return s.checkWhole(made)
 }
 
 // linesToHandOver returns, by the index of a step, the lines in which its change becomes the winner's.

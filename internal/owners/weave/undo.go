@@ -18,7 +18,7 @@ type Undo struct {
 }
 
 // Undo reverses the steps that selected picks. pastHeads are the contents that
-// HEAD has had since before the first of them, or none if it has not changed.
+// HEAD has had since before the first of them, the latest first, or none if it has not changed.
 func (c *Chain) Undo(
 	contents Contents, pastHeads []snapshot.File, selected func(*Step) bool, merge Merger,
 ) (Undo, error) {
@@ -32,11 +32,17 @@ func (c *Chain) Undo(
 	if unmoved { // a return to HEAD's content by hand is a step to undo, not a commit
 		limit = max(first, 1)
 	}
-	w := c.weave(c.window(limit), contents)
+	found := c.window(limit)
+	settled := found.base
+	if !unmoved {
+		found, settled = c.withCancelled(found, first, pastHeads, selected)
+	}
+	w := c.weave(found, contents)
 	u := undoer{Weave: w, moved: !unmoved, targets: map[*line]bool{}, heads: pastHeads, held: map[*line]int{}}
 	u.result.Committed = !slices.Contains(w.window.steps[w.window.base+1:], c.steps[first])
 	u.selected = func(step *Step) bool {
-		if step.index <= w.window.base || !selected(step) {
+		isSettled := step.index <= w.window.base || step.index <= settled && !w.isOpen(step)
+		if isSettled || !selected(step) {
 			return false
 		}
 		// A writer's commit of its own lines settles all that it had done, even what left no trace in HEAD.

@@ -39,7 +39,11 @@ func (w *Weave) verifyShare(made Rendering, r Request, under []Change) (Renderin
 	if len(under) > 0 {
 		r.Merge = nil
 	}
-	found, err := w.remake(w.headContent, w.stretches(lists.Filter(w.standingSteps(r.picks), r.picks)), r.Merge)
+	taken := lists.Filter(w.standingSteps(r.picks), r.picks)
+	found, err := w.remake(w.headContent, w.stretches(taken), r.Merge)
+	if err == nil && len(under) == 0 {
+		err = w.checkReordering(made, w.headVersion, taken)
+	}
 	if err != nil {
 		return made, err
 	}
@@ -60,8 +64,15 @@ func (w *Weave) verifyUndo(made Rendering, picks selection, merge Merger) (Rende
 	if !w.canMerge(picks) {
 		return made, w.checkWhole(made)
 	}
+	undone := lists.Filter(w.standingSteps(picks), picks)
+	if len(undone) > 0 {
+		staying := lists.Filter(w.window.steps[undone[0].index:], func(s *Step) bool { return !slices.Contains(undone, s) })
+		if err := w.checkReordering(made, w.before(undone[0]), staying); err != nil {
+			return made, err
+		}
+	}
 	var reversed []stretch
-	for _, s := range slices.Backward(w.stretches(lists.Filter(w.standingSteps(picks), picks))) {
+	for _, s := range slices.Backward(w.stretches(undone)) {
 		reversed = append(reversed, stretch{s.to, s.from})
 	}
 	found, err := w.remake(w.current.Content, reversed, merge)

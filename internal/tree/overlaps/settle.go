@@ -15,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
@@ -54,16 +55,23 @@ func (d Decision) Plan(ctx context.Context, w *workspace.Workspace, file File) (
 	case errors.Is(err, snapshot.ErrUnavailable):
 		return nil, missingSnapshot(w, file.Path)
 	case errors.As(err, &tangle):
-		return nil, failure.New(failure.Conflict,
-			"the overlaps of %s cannot be settled on their own: %w; nothing was changed",
-			w.Paths.Shown(file.Path), tangle).About(file.Path).
-			Fix("to commit it as it is, with everybody's lines: %s", w.Paths.Offer("commit -m MESSAGE --take",
-				file.Path))
+		return nil, d.explainTangle(w, file, tangle)
 	case err != nil:
 		return nil, err
 	}
 	s.settled.Event.Path, s.settled.Event.Note = file.Path, s.describe()
 	return s, nil
+}
+
+func (d Decision) explainTangle(w *workspace.Workspace, file File, tangle *weave.Tangle) error {
+	problem := failure.New(failure.Conflict, "the overlaps of %s cannot be settled on their own: %w; nothing was changed",
+		w.Paths.Shown(file.Path), tangle).About(file.Path)
+	if d.Keep {
+		problem.Fix("to leave the lines as they are, for %s to edit: %s --give %s",
+			writer.Label(d.Winner), rules.ResolveCommand(w, file.Path, file.Overlaps), text.Quote(d.Winner))
+	}
+	return problem.Fix("to commit it as it is, with everybody's lines: %s",
+		w.Paths.Offer("commit -m MESSAGE --take", file.Path))
 }
 
 func (s *Settlement) findLosing(rulings []weave.Ruling) error {
