@@ -54,11 +54,36 @@ func (w *Weave) checkLandmarks(made Rendering) error {
 			return &Tangle{Problem: "a block that was deleted and written again would be there twice"}
 		}
 	}
+	if w.hasTwoForms(landmarks, inResult, inHead, onDisk) {
+		return &Tangle{Problem: "a block that was deleted and written again would be there in two versions"}
+	}
 	if hasSwap(landmarks, inResult, inHead, onDisk) || hasSwap(landmarks, inResult, onDisk, inHead) ||
 		w.contradictsHistory(unorderedRuns(landmarks, inHead, onDisk)) {
 		return &Tangle{Problem: "a block that was deleted and written again would change places with another"}
 	}
 	return nil
+}
+
+// hasTwoForms reports whether a result has a line that the disk lacks, and in a like place an earlier or later form of it.
+func (w *Weave) hasTwoForms(landmarks []string, inResult, inHead, onDisk map[string][]sighting) bool {
+	isGone := func(text string) bool { return len(onDisk[text]) == 0 }
+	isNew := func(text string) bool { return len(inHead[text]) == 0 }
+	if !slices.ContainsFunc(landmarks, isGone) {
+		return false
+	}
+	forms, firstOf := w.formsIn(w.window.steps), map[string]string{}
+	for _, text := range landmarks {
+		first, seen := firstOf[forms.of(text)]
+		if !seen {
+			firstOf[forms.of(text)] = text
+			continue
+		}
+		areApart := isGone(first) != isGone(text) && (isNew(first) || isNew(text))
+		if areApart && inResult[first][0].isLike(inResult[text][0]) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasSwap reports whether two landmarks have the opposite order in one content, and do not both stand in the other.

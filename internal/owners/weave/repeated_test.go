@@ -329,7 +329,7 @@ func playBlocks(t *testing.T, seed uint64) bool {
 func TestThreeWritersAmongRepeatedLines(t *testing.T) {
 	t.Parallel()
 	refused := 0
-	seeds := []uint64{27, 36, 43, 87, 124, 147, 273, 413, 676, 781, 827, 1029, 1339, 1373, 1657, 2478, 2713, 2904, 5022, 5801, 6384, 6495, 7075, 7101, 7138, 7980, 8145, 20052, 20142, 20229, 20236, 31014, 100060, 101412, 102417, 108594, 600329, 600884} // each shows a rare mistake
+	seeds := []uint64{27, 36, 43, 87, 124, 147, 273, 413, 676, 781, 827, 1029, 1339, 1373, 1657, 2478, 2713, 2904, 5022, 5801, 6384, 6495, 7075, 7101, 7138, 7980, 8145, 20052, 20142, 20229, 20236, 31014, 100060, 101412, 102417, 108594, 600329, 600884, 703258} // each shows a rare mistake
 	for n := range uint64(gameCount()) {
 		seeds = append(seeds, *firstSeed+n)
 	}
