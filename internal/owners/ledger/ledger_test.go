@@ -31,7 +31,7 @@ func TestNamingFindsWholePathsOnly(t *testing.T) {
 		"a.go": 1, "see a.go.": 1, "(./a.go:12)": 1, "`a.go` and a.go": 1, "a.go\r\nthen a.go\r\n": 2, "and so a.go...": 1, "**a.go**": 1,
 		"data.go": 0, "x/a.go": 0, "../a.go": 0, "a.go.bak": 0, "a.gold": 0, "éa.go": 0,
 	} {
-		if got := (Tail{"log", line}).Naming("a.go", 5); len(got) != want {
+		if got := (Tail{Path: "log", Text: line}).Naming("a.go", 5); len(got) != want {
 			t.Errorf("%q: got %+v", line, got)
 		}
 	}
