@@ -53,7 +53,9 @@ func (s *Session) removeOneOf(ctx context.Context, removal effects.Remove) error
 	err := s.remove(ctx, by, removal.File)
 	if len(removal.Matched) > 1 && failure.Is(err, failure.Refused) {
 		all := s.destroyListed(ctx, effects.Destroy{Files: removal.Matched, By: removal.By})
-		if failure.Is(all, failure.Refused) {
+		// The list may be refused for another reason, such as a ledger, which would hide this one.
+		isThisOne := git.NewPathSet(failure.From(err).Files).Covers
+		if failure.Is(all, failure.Refused) && slices.ContainsFunc(failure.From(all).Files, isThisOne) {
 			return all
 		}
 	}
