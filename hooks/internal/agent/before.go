@@ -117,10 +117,11 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 		Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
 		Listed: footprint.Listed, Timing: footprint.Timing,
 	}
-	if tool.Kind == agents.RunsShell { // only the program is kept, as its arguments may hold secrets
+	switch tool.Kind {
+	case agents.RunsShell: // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")
 		call.Command, call.TakesFrom = writer.SketchOf(tool.Command), script.TakesFrom()
-	} else if tool.Kind == agents.Unknown { // like a script, it may do anything, and may fail half-way
+	case agents.Unknown: // like a script, it may do anything, and may fail half-way
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(tool.Name, 60), "a tool")
 		call.Command, call.Unjudged = writer.SketchOf(call.Note), true
 	}
