@@ -154,3 +154,16 @@ func TestARewindBringsBackWhatCameAndWentBeforeNeighboursCommitted(t *testing.T)
 		})
 	}
 }
+
+func TestACommitTakesAMoveThatANeighboursLaterMoveHides(t *testing.T) {
+	m := newMemoryTree(t, "file", spelt("a b1 b2 c d1 d2 d3")).checkedByGit()
+	m.edit("cat", spelt("a c b1 b2 d1 d2 d3"))
+	m.edit("bob", spelt("a c d1 d2 d3 b1 b2"))
+	m.edit("cat", spelt("C a c d1 d2 d3 b1 b2"))
+	if !m.commitMine("cat") || m.head() != spelt("C a c b1 b2 d1 d2 d3") {
+		t.Errorf("cat committed %q (%v)", m.head(), m.refusal)
+	}
+	if !m.discard("bob") || m.disk() != m.head() {
+		t.Errorf("bob's discard left %q (%v)", m.disk(), m.refusal)
+	}
+}

@@ -108,7 +108,10 @@ func (w *Weave) alignAcrossMoves(head snapshot.File, exact bool) {
 	headTexts, _ := w.split(head)
 	all, flipped, _ := w.withFlipped(listedIn(w.window.flipped))
 	hunksFit := func() bool { return exact && fits(w.window.hunks, headTexts, livingTexts(all)) }
-	if len(w.moves) > 0 && !hunksFit() {
+	// The anchor of a commit by key has a plain diff, which fits although it names none of the moves that were left out.
+	isUncommitted := func(m *move) bool { return m.last().alive && w.isOpen(m.last().step) }
+	omitsMoves := len(flipped) == 0 && slices.ContainsFunc(w.moves, isUncommitted)
+	if omitsMoves || len(w.moves) > 0 && !hunksFit() {
 		all, flipped = w.nearestTo(headTexts)
 	}
 	w.lines = all
@@ -245,7 +248,7 @@ func (w *Weave) moveChanges() (changes []Change) {
 			continue
 		}
 		change, shows := m.changeIn(w.lines)
-		if step := m.last().step; !shows { // a discard would bring back any lines that its writer has since moved away
+		if step := m.last().step; !shows { // a share or an undo may bring back lines that were since moved away
 			if asLeft[step] == nil {
 				asLeft[step] = w.withoutMovesAfter(step)
 			}
@@ -277,11 +280,11 @@ func (m *move) changeIn(all []*line) (change Change, shows bool) {
 	return change, true
 }
 
-// withoutMovesAfter returns the weave's lines without the uncommitted moves that a step's writer has made since.
+// withoutMovesAfter returns the weave's lines without the uncommitted moves that anybody has made since a step.
 func (w *Weave) withoutMovesAfter(step *Step) []*line {
 	all, _, _ := w.withFlipped(func(m *move) bool {
 		last := m.last()
-		return last.alive != m.inHead && last.step.owner() == step.owner() && last.step.index > step.index
+		return last.alive != m.inHead && last.step.index > step.index
 	})
 	return all
 }

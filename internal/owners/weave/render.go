@@ -197,9 +197,15 @@ func (w *Weave) relaidOut(made Rendering, text snapshot.File) (Rendering, error)
 	result, err := w.compared(text)
 	texts, _ := w.split(text)
 	woven := w.textsOf(made.File)
-	current, _ := w.living()
-	if err != nil || made.guessed || len(made.Flipped) > 0 || !fits(made.ToCurrent, woven, current) {
+	if err != nil || made.guessed {
 		return result, err
+	}
+	// The moves stay moves. As a deletion and an addition, their lines would become those of whoever took them back.
+	all, _, _ := w.withFlipped(listedIn(made.Flipped))
+	current := livingTexts(all)
+	if result.Flipped = made.Flipped; !fits(made.ToCurrent, woven, current) {
+		result.ToCurrent = lines.Diff(texts, current)
+		return result, nil
 	}
 	toDisk := placesAfter(made.ToCurrent, len(woven))
 	result.ToCurrent = nil

@@ -246,6 +246,7 @@ func TestThreeWritersInRealSource(t *testing.T) {
 	seeds := []uint64{ // each shows a rare mistake
 		562, 577, 654, 1735, 1965, 2850, 2872, 2978, 3568, 5406, 11321, 12003, 12653, 12905, 23565, 24255, 24632, 42105,
 		43400, 43958, 48727, 70264, 70329, 70404, 70509, 71479, 80155, 80879, 80979, 81754, 500232, 501236, 507118, 507315,
+		802515, 809241,
 	}
 	for n := range gameCount() {
 		seeds = append(seeds, *firstSeed+uint64(n))
