@@ -32,6 +32,8 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 	const onBranch = "cotenant branch pr; inc; add ann; cotenant push"
 	const prune = "; git -C ../peer push -q origin :pr; git config fetch.prune true"
 	const leave = "; cotenant branch --leave"
+	// Equal commits of one second would be the very same commits.
+	const later = `; export GIT_AUTHOR_DATE="@$(($(date +%s) + 2)) +0000"`
 	const peerAdds = `; peer 'echo "{\"n\": 6}" >m.json'`
 	const settled = `; (cd ../peer; git merge -q --squash origin/pr || :; echo '{"n": 7}' >m.json; git commit -qa `
 	const squashByHand, squashReworded = settled + "--no-edit; git push -q)", settled + "-m other; git push -q)"
@@ -80,7 +82,7 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 		},
 		"swept up, and the branch is left":      {onBranch + sweep + leave + "; squash" + prune, "3 one ann bob"},
 		"swept up, and another branch is taken": {onBranch + sweep + "; cotenant branch next; squash", "3 one ann bob"},
-		"the same again after a branch is left": {onBranch + leave + "; inc; add ann; squash", "3 one ann ann"},
+		"the same again after a branch is left": {onBranch + leave + later + "; inc; add ann; squash", "3 one ann ann"},
 		"the same again after a left branch is pulled": {
 			onBranch + sweep + leave + "; squash; cotenant pull; cotenant push; add ann; peer 'echo ann >>log; echo up >>log'",
 			"3 one ann bob ann up ann",
