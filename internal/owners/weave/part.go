@@ -122,7 +122,11 @@ func (w *Weave) share(r Request, overlaps []Overlap, last *Step) (Part, error) {
 			if err != nil || part.Sole {
 				return rendering, err
 			}
-			return w.verifyShare(rendering, r, withStates(nil, under))
+			rendering, err = w.verifyShare(rendering, r, withStates(nil, under))
+			if err == nil && len(part.Overlaps) > 0 && w.joinsStrangers(rendering.File) {
+				err = &Tangle{Problem: "an overlap hides where each block ends"}
+			}
+			return rendering, err
 		})
 	}
 	if last == nil {
