@@ -25,6 +25,9 @@ func withAppends(held state, content, committed, next snapshot.File) (appended s
 	}
 	text := slices.Clone(content.Content)
 	for _, event := range held.appends {
+		if isInPlace(content, event) { // a copy can be made between an append and its event
+			continue
+		}
 		entry, known := entryOf(event)
 		if known && (isMissing(event) || lacks(content, event)) {
 			text = append(text, entry...)
@@ -39,16 +42,16 @@ func withAppends(held state, content, committed, next snapshot.File) (appended s
 
 // lacks reports whether a file has no trace of an entry. A purge leaves none to look for.
 func lacks(file snapshot.File, event journal.Event) bool {
-	if file.Oversized() {
-		return false
-	}
+	return !file.Oversized() && !isInPlace(file, event) &&
+		!bytes.Contains(file.Content, []byte(strings.TrimSuffix(event.Note, "…")))
+}
+
+// isInPlace reports whether a file has an entry just where it was appended.
+func isInPlace(file snapshot.File, event journal.Event) bool {
 	entry := event.Entry
-	if end := entry.Offset + entry.Length; end <= int64(len(file.Content)) && entry.Summed <= entry.Length {
-		if crc32.ChecksumIEEE(file.Content[end-entry.Summed:end]) == entry.CRC {
-			return false
-		}
-	}
-	return !bytes.Contains(file.Content, []byte(strings.TrimSuffix(event.Note, "…")))
+	end := entry.Offset + entry.Length
+	return end <= int64(len(file.Content)) && entry.Summed <= entry.Length &&
+		crc32.ChecksumIEEE(file.Content[end-entry.Summed:end]) == entry.CRC
 }
 
 // entryOf returns the bytes that an event appended, if its note has them all.
