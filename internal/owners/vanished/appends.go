@@ -40,6 +40,13 @@ func withAppends(held state, content, committed, next snapshot.File) (appended s
 	return snapshot.NewFile(text, content.Mode), uncopied
 }
 
+// wasResetBeforeAppend reports whether an entry landed at the end of the committed content, though the file had held more.
+func wasResetBeforeAppend(held state, content, committed snapshot.File) bool {
+	return len(content.Content) > len(committed.Content) && slices.ContainsFunc(held.appends, func(event journal.Event) bool {
+		return event.Entry.Offset == int64(len(committed.Content)) && !isInPlace(content, event)
+	})
+}
+
 // lacks reports whether a file has no trace of an entry. A purge leaves none to look for.
 func lacks(file snapshot.File, event journal.Event) bool {
 	return !file.Oversized() && !isInPlace(file, event) &&

@@ -86,12 +86,15 @@ func (t *trail) judge(ctx context.Context, at int) (found journal.Departure, los
 		return found, false, nil
 	}
 	var work change
+	wasReset := wasResetBeforeAppend(held, content, committed)
 	if len(held.appends) > 0 {
 		recorded := content.ID
 		content, found.Uncopied = withAppends(held, content, committed, after)
 		wiped = wiped || content.ID != recorded // nobody takes an entry out of a ledger on purpose
 	}
 	switch by := next.by; {
+	case wasReset: // a new entry that resembles a lost one is no rewording of it
+		work = newChange(committed, content).without(after, exact)
 	case wiped:
 		work = newChange(committed, content).without(after, reworded)
 	case !content.Exists() || !known:

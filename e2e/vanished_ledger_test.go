@@ -1,0 +1,18 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/testkit"
+)
+
+func TestAWipedEntryComesBackThoughTheNextResemblesIt(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("echo '# log' >log.md; git add log.md; git commit -qm log")
+	d.As("ann").Sh("cotenant append log.md step-562-done; cotenant checkpoint")
+	d.Sh("git reset -q --hard")
+	d.As("ann").Sh("cotenant append log.md step-566-done; cotenant checkpoint")
+	d.Sh("cotenant backup restore --vanished")
+	d.Prints("grep step log.md | sort | xargs", "step-562-done step-566-done")
+}
