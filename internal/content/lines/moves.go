@@ -123,7 +123,31 @@ func (f moveFinder) find() []Move {
 	if len(blocks) < 2 || len(blocks) > mostBlocks {
 		return nil
 	}
-	stays := heaviestInOrder(blocks)
+	pinned := make([]bool, len(blocks))
+	stays := heaviestInOrder(blocks, pinned)
+	moved := f.widen(blocks, stays)
+	// A long statement that went into the next function looks like that function's short header going the other way.
+	// Of two such readings, the one in which whole brackets move is right.
+	for i, at := 0, 0; i < len(blocks); i++ {
+		if !stays[i] {
+			pinned[i], at = f.cutsBrackets(moved[at]), at+1
+		}
+	}
+	if slices.Contains(pinned, true) {
+		if other := f.widen(blocks, heaviestInOrder(blocks, pinned)); !slices.ContainsFunc(other, f.cutsBrackets) {
+			moved = other
+		}
+	}
+	moves, _ := f.place(moved)
+	return moves
+}
+
+func (f moveFinder) cutsBrackets(block Hunk) bool {
+	return Nesting(f.texts[block.OldStart:block.OldEnd]) != Nest{}
+}
+
+// widen returns the blocks that do not stay, each with the repeated lines that went with it.
+func (f moveFinder) widen(blocks []Hunk, stays []bool) (moved []Hunk) {
 	oldTaken, newTaken := make([]bool, len(f.old)), make([]bool, len(f.next))
 	take := func(h Hunk, taken bool) {
 		for i := h.OldStart; i < h.OldEnd; i++ {
@@ -133,7 +157,6 @@ func (f moveFinder) find() []Move {
 			newTaken[i] = taken
 		}
 	}
-	var moved []Hunk
 	for i, block := range blocks {
 		if take(block, true); !stays[i] {
 			moved = append(moved, block)
@@ -163,8 +186,7 @@ func (f moveFinder) find() []Move {
 		moved[i] = best
 		take(best, true)
 	}
-	moves, _ := f.place(moved)
-	return moves
+	return moved
 }
 
 // blocks joins the lines that each side has once into runs that follow each other on both, in the new order.
@@ -202,7 +224,8 @@ func (f moveFinder) areAlike(block Hunk, i, j int) bool {
 }
 
 // heaviestInOrder marks the blocks that stay: those in the same order on both sides that have the most lines.
-func heaviestInOrder(blocks []Hunk) []bool {
+// A pinned block outweighs all others.
+func heaviestInOrder(blocks []Hunk, pinned []bool) []bool {
 	weights, previous, best := make([]int, len(blocks)), make([]int, len(blocks)), 0
 	for i, block := range blocks {
 		previous[i] = -1
@@ -210,6 +233,9 @@ func heaviestInOrder(blocks []Hunk) []bool {
 			if earlier.OldEnd <= block.OldStart && weights[j] > weights[i] {
 				weights[i], previous[i] = weights[j], j
 			}
+		}
+		if pinned[i] {
+			weights[i] += blocks[len(blocks)-1].NewEnd
 		}
 		if weights[i] += block.OldEnd - block.OldStart; weights[i] > weights[best] {
 			best = i

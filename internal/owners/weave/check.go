@@ -22,6 +22,9 @@ func (w *Weave) check(laid layout, keep func(*line) bool, content []byte) *Tangl
 	if tangle := w.checkBlocks(laid.kept); tangle != nil {
 		return tangle
 	}
+	if tangle := w.checkStrays(laid); tangle != nil {
+		return tangle
+	}
 	if tangle := w.checkOrphans(laid.all, keep); tangle != nil {
 		return tangle
 	}
@@ -70,6 +73,50 @@ func (w *Weave) checkBlocks(kept []*line) *Tangle {
 		}
 	}
 	return nil
+}
+
+// checkStrays refuses to take a move back if a line that was added since would then be in another block.
+func (w *Weave) checkStrays(laid layout) *Tangle {
+	first := slices.IndexFunc(w.moves, listedIn(laid.Flipped))
+	if first < 0 {
+		return nil
+	}
+	inResult, onDisk := w.holdersOf(laid.kept), w.holdersOf(lists.Filter(w.lines, (*line).alive))
+	whenWritten := map[int]map[*line]*line{}
+	for _, l := range laid.kept {
+		written, step := asWritten(l), writtenAt(l)
+		addedSince := !l.inHead && l.alive() && len(written.replaced) == 0 && step > w.moves[first].toggles[0].step.index
+		if !addedSince || !lines.IsTelling(l.text) || areForms(inResult[l], onDisk[l]) {
+			continue
+		}
+		if whenWritten[step] == nil {
+			then := w.momentAfter(step)
+			whenWritten[step] = w.holdersOf(lists.Filter(then.order, then.holds))
+		}
+		if !areForms(inResult[l], whenWritten[step][written]) {
+			return w.tangle("a line would end up in another block than it was written in", l)
+		}
+	}
+	return nil
+}
+
+// holdersOf gives each line of a content the one that opens its block, or nil.
+func (w *Weave) holdersOf(content []*line) map[*line]*line {
+	holders := make(map[*line]*line, len(content))
+	for at, holder := range lines.Holders(w.path, plainTexts(content)) {
+		if holder >= 0 {
+			holders[content[at]] = content[holder]
+		}
+	}
+	return holders
+}
+
+// areForms reports whether two lines are the same, or one was written in place of the other.
+func areForms(a, b *line) bool {
+	comesFrom := func(later, earlier *line) bool {
+		return descends(later, map[*line]bool{}, func(l *line) bool { return l == earlier })
+	}
+	return a == b || a != nil && b != nil && (comesFrom(a, b) || comesFrom(b, a))
 }
 
 // checkOrphans refuses to keep a deleted line of HEAD without the block that it was in.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -146,16 +147,46 @@ func (s *settler) byLines(rulings []Ruling) (err error) {
 	if s.result.File, err = s.fileAt(ruled); err != nil {
 		return err
 	}
-	return s.checkRuled(Rendering{File: s.result.File, ToCurrent: ruled.hunksTo(now)})
+	return s.checkRuled(Rendering{File: s.result.File, ToCurrent: ruled.hunksTo(now)}, rulings)
 }
 
 // checkRuled refuses to put a broken block on disk. A content that the file has had needs no check.
-func (s *settler) checkRuled(made Rendering) error {
+func (s *settler) checkRuled(made Rendering, rulings []Ruling) error {
 	leftIt := func(step *Step) bool { return step.After.ID == made.ID }
 	if !made.Exists() || made.ID == s.headVersion.ID || slices.ContainsFunc(s.window.steps, leftIt) {
 		return nil
 	}
+	if s.returnsAlone(rulings) {
+		return &Tangle{Problem: "a line would come back without the block around it, which has been deleted"}
+	}
 	return s.checkWhole(made)
+}
+
+// returnsAlone reports whether a ruling brings a line back, but not a neighbour of it that was deleted along with it.
+func (s *settler) returnsAlone(rulings []Ruling) bool {
+	ruled := s.ruledMoment(rulings)
+	has := map[string]bool{}
+	for _, text := range ruled.texts() {
+		has[text] = true
+	}
+	isLeftBehind := func(back, beside *line) bool {
+		returns := back.dead() && ruled.holds(back) && lines.IsTelling(back.text)
+		isGone := !has[beside.text] && lines.IsTelling(beside.text) && len(beside.replacedBy) == 0
+		return returns && isGone && back.last().step == beside.last().step
+	}
+	for _, ruling := range rulings {
+		if ruling.Version == nil {
+			continue
+		}
+		then := s.momentAfter(ruling.Version.last())
+		held := lists.Filter(then.order, then.holds)
+		for at := 1; at < len(held); at++ {
+			if isLeftBehind(held[at], held[at-1]) || isLeftBehind(held[at-1], held[at]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // linesToHandOver returns, by the index of a step, the lines in which its change becomes the winner's.
