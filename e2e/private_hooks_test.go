@@ -113,6 +113,40 @@ func TestHooksOfSeveralWritersRunSideBySide(t *testing.T) {
 	d.Prints(`for c in $(git rev-list -n 5 HEAD); do git show --format=%s -U0 $c -- a | grep '^+*w' | xargs; done | sort | xargs`, "w1 +w1 w2 +w2 w3 +w3 w4 +w4 w5 +w5")
 }
 
+// Each hook begins before any ends, so all start from the same git directory and the same ledger.
+func TestHooksThatWriteTheSameFilesAtOnceLoseNothing(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write(".cotenant.toml", "[files]\nledgers = ['log']\n")
+	d.Sh("echo 0 >log; git add .; git commit -qm log; echo 0 | tee .git/runs >.git/last; printf 'w1\\n-\\n-\\nw2\\n-\\n-\\nw3\\n' >.git/table")
+	d.Write(".git/hooks/pre-commit", `#!/bin/sh -e
+me=$COTENANT_WRITER
+touch ~/began-$me
+until [ $(ls ~/began-* | wc -l) -eq 3 ]; do sleep 0.05; done
+echo $me >>.git/runs
+echo $me >.git/last
+sed "s/$me/ok/" .git/table >.git/next; mv .git/next .git/table
+echo by-$me >>log; git add log
+`)
+	for _, writer := range []string{"w1", "w2", "w3"} {
+		d.Edit(writer, writer, "touch "+writer)
+		d.As(writer).Sh("cotenant append log " + writer)
+	}
+	d.Sh("for w in w1 w2 w3; do cotenant --as $w commit -m $w $w log & pids=\"$pids $!\"; done; for pid in $pids; do wait $pid; done")
+	d.Prints("sort .git/runs | xargs; xargs <.git/table", "0 w1 w2 w3\nok - - ok - - ok")
+	d.Sh(`test "$(cat .git/last)" = "$(git log -1 --format=%s)"`)
+	d.Prints("git status --short; git show HEAD:log | sort | xargs", "0 by-w1 by-w2 by-w3 w1 w2 w3")
+}
+
+func TestPlainGitIsToldThatAConfigHookSeesANeighboursWork(t *testing.T) {
+	t.Parallel()
+	d := testkit.Sandbox(t).NewGit().Init()
+	d.Sh("git config hook.lint.event pre-commit; git config hook.lint.command true; cotenant install")
+	d.Edit("bob", "b", "echo bob >>b")
+	d.Edit("ann", "a", "echo ann >>a")
+	d.As("ann").Try("git commit -m x a").Exits(0).Says("config hooks in the shared tree", "use cotenant commit")
+}
+
 func TestAFormatterLeavesAWritersStagingTheirs(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)

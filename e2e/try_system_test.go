@@ -33,13 +33,30 @@ func TestAFullCacheDiskStopsACommitAndIsNamed(t *testing.T) {
 	onDisk("2500k", "cp -a . ../other; cotenant -C ../other try -- true; cotenant commit -m x a").Exits(0).Says("judged")
 }
 
-func TestHooksRunWithoutTheRightToMakeLinks(t *testing.T) {
-	t.Parallel()
+const withoutLinks = "strace -f -qq -o /dev/null -e 'trace=/symlink' -e 'inject=/symlink:error=EPERM' "
+
+func needStrace(t *testing.T) {
 	testkit.Need(t, "strace")
 	if exec.Command("strace", "-o", "/dev/null", "true").Run() != nil {
 		t.Skip("strace may not trace here")
 	}
-	withHookThatNeedsPackages(t).
-		Try("strace -f -qq -o /dev/null -e 'trace=/symlink' -e 'inject=/symlink:error=EPERM' cotenant commit -m x a").
-		Exits(0).Says("judged")
+}
+
+func TestHooksRunWithoutTheRightToMakeLinks(t *testing.T) {
+	t.Parallel()
+	needStrace(t)
+	withHookThatNeedsPackages(t).Try(withoutLinks + "cotenant commit -m x a").Exits(0).Says("judged")
+}
+
+func TestLargeFilesAreSafeWithoutTheRightToMakeLinks(t *testing.T) {
+	t.Parallel()
+	needStrace(t)
+	testkit.Need(t, "git-lfs")
+	d := testkit.Repo(t).As("ann")
+	d.Sh(`git lfs install --local; git lfs track "*.bin"; echo one >a.bin; git add .; git commit -qm large
+		echo stashed >a.bin; git stash -q; touch draft`)
+	d.Write(".git/hooks/pre-commit", "#!/bin/sh -e\ngit lfs prune\ncat a.bin a.bin >made.bin\ngit add made.bin\n")
+	d.Edit("ann", "a", "echo ann >>a")
+	d.Sh(withoutLinks + "cotenant commit -m x a")
+	d.Prints("rm made.bin; git checkout -q made.bin; git stash pop -q; cat a.bin made.bin | xargs", "stashed one one")
 }

@@ -49,7 +49,7 @@ const (
 func (m *committer) commit(ctx context.Context, branch string) (_ *Committed, err error) {
 	m.hooks = hookrun.New(m.w, m.request.Settings)
 	verifies := !m.options.NoVerify && !m.options.DryRun
-	m.mayBePrivate = verifies && m.hooks.MayRunApart(hookrun.PreCommit)
+	m.mayBePrivate = verifies && m.hooks.MayRunApart(ctx, hookrun.PreCommit)
 	if m.mayBePrivate || m.request.Wording.Edit || verifies && m.hooks.JudgeCommits() {
 		dir, err := m.w.TempDir()
 		if err != nil {
@@ -202,7 +202,7 @@ func (m *committer) verifyInPrivate(ctx context.Context, branch string) (bool, e
 	if err != nil || !site.IsPrivate() {
 		return false, err
 	}
-	if m.hooks.JudgeCommits() {
+	if site.Judges(ctx) {
 		return true, m.verifyInLineup(ctx, branch, site)
 	}
 	if m.message, err = candidate.Verify(ctx, c, candidate.Verification{Site: site}); err == nil {

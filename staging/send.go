@@ -89,7 +89,7 @@ func (s *syncer) plan(ctx context.Context, head, upstream string) ([]git.RefUpda
 
 // askPrePush runs the hooks once for each address, as git does.
 func (s *syncer) askPrePush(ctx context.Context, site *hookrun.Site, planned []git.RefUpdate) error {
-	if !s.hooks.Has(hookrun.PrePush) {
+	if !site.Runs(ctx, hookrun.PrePush) {
 		return nil
 	}
 	urls, at := s.w.Repo.PushURLs(ctx, s.remote), -1

@@ -20,10 +20,11 @@ func TestANeighboursPackage(t *testing.T) {
 		// needsSetup says that the app does not run until the tree has installed its own packages.
 		needsSetup bool
 	}{
-		"npm":      {npm, "npm install ../../archives/extra.tgz", "node" + findsExtra, false},
-		"pnpm":     {pnpmWorkspace(pnpm10), `pnpm add --store-dir "$PWD/../../../store" ../../archives/extra.tgz`, "node" + findsExtra, false},
-		"Yarn PnP": {yarnWorkspace(), "yarn add extra@file:../../archives/extra.tgz", "yarn node" + findsExtra, true},
-		"uv":       {uvService(), "uv add extra==1", ".venv/bin/python -c 'import extra; assert extra.version == 1'", true},
+		"npm":                {npm, "npm install ../../archives/extra.tgz", "node" + findsExtra, false},
+		"npm without saving": {npm, "npm install --no-save ../../archives/extra.tgz", "node" + findsExtra, false},
+		"pnpm":               {pnpmWorkspace(pnpm10), `pnpm add --store-dir "$PWD/../../../store" ../../archives/extra.tgz`, "node" + findsExtra, false},
+		"Yarn PnP":           {yarnWorkspace(), "yarn add extra@file:../../archives/extra.tgz", "yarn node" + findsExtra, true},
+		"uv":                 {uvService(), "uv add extra==1", ".venv/bin/python -c 'import extra; assert extra.version == 1'", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -75,6 +75,7 @@ func Run(ctx context.Context, request console.Request, call Invocation) error {
 	// A config hook leaves the check to the hook file, unless that file's manager is switched off and never gets to it.
 	if call.FromConfig && os.Getenv("HUSKY") != "0" && os.Getenv("LEFTHOOK") != "0" {
 		settings, err := w.Repo.Settings(ctx)
+		hookrun.New(w, settings).WarnOfConfigHooks(ctx, hookrun.Event(call.Event))
 		if err == nil && hookrun.ReachesCotenant(w.Repo.HooksDir(settings), call.Event) {
 			return nil
 		}

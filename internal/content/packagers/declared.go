@@ -47,6 +47,13 @@ func LanguageOf(file string) Language {
 // A Requirement is a package that a manifest asks for. A Python package's extra is one too, as in "uvicorn[standard]".
 type Requirement struct{ Name, Versions string }
 
+// namesDirectory reports whether a Node package is asked for by its path.
+func (r Requirement) namesDirectory() bool {
+	return slices.ContainsFunc([]string{"file:", "link:", "portal:", ".", "/"}, func(start string) bool {
+		return strings.HasPrefix(r.Versions, start)
+	})
+}
+
 // Declared lists what a manifest asks for. The list may hold other words of it too, and is empty for a broken one.
 func Declared(file string, content []byte) []Requirement {
 	source := strings.TrimPrefix(string(content), text.BOM)

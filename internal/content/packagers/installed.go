@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/text"
@@ -21,6 +22,8 @@ type Installed struct {
 	IsLink bool
 	// IsLocal says that it was installed from a directory, as the project itself may be.
 	IsLocal bool
+	// IsTool says that it brings a program or a plug-in, and so is of use without being imported.
+	IsTool bool
 }
 
 func (p *Installed) pin() string { return p.Name + "@" + p.Version }
@@ -53,8 +56,10 @@ func NodePackages(files fs.FS, modules string) (all []Installed) {
 	return all
 }
 
-// isNodeStore reports whether a directory in a node_modules holds the packages that its links lead to.
-func isNodeStore(name string) bool { return name == ".pnpm" || name == ".bun" || name == ".deno" }
+// NodeStores are the directories in a node_modules that hold the packages which its links lead to.
+var NodeStores = []string{".pnpm", ".bun", ".deno"}
+
+func isNodeStore(name string) bool { return slices.Contains(NodeStores, name) }
 
 // IsGeneratedAmongPackages reports whether a path lies in a hidden directory of a node_modules that is no package
 // manager's. Tools such as Prisma write code there that they make from the project's sources.
@@ -78,6 +83,7 @@ func nodePackage(files fs.FS, dir string, isLink bool) Installed {
 	content, _ := fs.ReadFile(files, dir+"/package.json")
 	var manifest struct {
 		Version                                              string
+		Bin                                                  json.RawMessage
 		Dependencies, OptionalDependencies, PeerDependencies map[string]json.RawMessage
 		PeerDependenciesMeta                                 map[string]struct{ Optional bool }
 	}
@@ -87,7 +93,7 @@ func nodePackage(files fs.FS, dir string, isLink bool) Installed {
 			delete(manifest.PeerDependencies, name)
 		}
 	}
-	found.Version, found.Needs = manifest.Version, map[string][]string{}
+	found.Version, found.Needs, found.IsTool = manifest.Version, map[string][]string{}, manifest.Bin != nil
 	for _, some := range []map[string]json.RawMessage{
 		manifest.Dependencies, manifest.OptionalDependencies, manifest.PeerDependencies,
 	} {
@@ -122,7 +128,10 @@ func PythonPackages(files fs.FS, environment string) (all []Installed) {
 			Dir: dir, Name: PythonName(name), Version: version, Needs: map[string][]string{},
 			IsLocal: bytes.Contains(origin, []byte(`"dir_info"`)),
 		}
-		metadata, _ := fs.ReadFile(files, dir+"/METADATA") // it is missing while the package is being removed
+		_, noEntryPoints := fs.Stat(files, dir+"/entry_points.txt")
+		listed, _ := fs.ReadFile(files, dir+"/"+pythonRecord)
+		found.IsTool = noEntryPoints == nil || bytes.Contains(listed, []byte("../")) // a program lies outside site-packages
+		metadata, _ := fs.ReadFile(files, dir+"/METADATA")                           // it is missing while the package is being removed
 		for line := range strings.Lines(string(metadata)) {
 			if wanted, isNeed := strings.CutPrefix(strings.TrimSpace(line), "Requires-Dist:"); isNeed {
 				found.need(wanted)
@@ -152,7 +161,7 @@ func (p *Installed) need(wanted string) {
 
 // PythonFiles lists the files of a package by its .dist-info, which is among them.
 func PythonFiles(files fs.FS, metadata string) ([]string, error) {
-	listed, _ := fs.ReadFile(files, metadata+"/RECORD") // it is missing while the package is being removed
+	listed, _ := fs.ReadFile(files, metadata+"/"+pythonRecord) // it is missing while the package is being removed
 	reader := csv.NewReader(bytes.NewReader(listed))
 	reader.FieldsPerRecord, reader.LazyQuotes = -1, true
 	rows, err := reader.ReadAll()

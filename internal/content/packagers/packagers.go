@@ -70,6 +70,7 @@ var packagers = map[string]*Packager{
 		verbs: "install uninstall lock update", manifests: []string{"Pipfile"}, locks: []string{"Pipfile.lock"},
 		relock: "pipenv lock",
 	},
+	"pip": {verbs: "install uninstall", manifests: []string{pythonRecord}}, // it changes nothing of the project's
 	"bundle": {
 		verbs: "add remove install update lock -", manifests: []string{"Gemfile"}, locks: []string{"Gemfile.lock"},
 		relock: "bundle lock",
@@ -97,7 +98,14 @@ func Rewrites(args []string) []string {
 	if len(args) == 0 {
 		return nil
 	}
-	known, found := packagers[strings.TrimSuffix(filepath.Base(args[0]), ".exe")]
+	// A version may follow the name, as in pip3.
+	program := strings.TrimRight(strings.TrimSuffix(filepath.Base(args[0]), ".exe"), "0123456789.")
+	if program == "python" && len(args) > 2 && args[1] == "-m" {
+		return Rewrites(args[2:])
+	} else if program == "uv" && len(args) > 1 && args[1] == "pip" {
+		return Rewrites(args[1:])
+	}
+	known, found := packagers[program]
 	if !found {
 		return nil
 	}

@@ -67,8 +67,10 @@ func (r release) meets(operator string, limit release, hasWildcard bool) bool {
 		return sign >= 0 && shares(min(2, len(limit)))
 	case "~=":
 		return sign >= 0 && shares(len(limit)-1)
-	case ">", ">=":
-		return sign > 0 || sign == 0 && operator == ">="
+	case ">": // to npm, >1.3 leaves all of 1.3.x out
+		return sign > 0 && !shares(len(limit))
+	case ">=":
+		return sign >= 0
 	}
 	return sign < 0 || sign == 0 && operator == "<="
 }

@@ -26,8 +26,7 @@ type Difference struct {
 	settled  Pins                 // by both of those
 	gained   Pins                 // by the lock file on disk alone
 	lost     bool                 // something wanted is no longer asked for on disk
-	// hoists says that every package can be imported from anywhere. Otherwise a link is there for one manifest.
-	hoists bool
+	byPath   map[string]bool      // the added names that were asked for by a directory
 	// lockIsBroken says that the one on disk cannot be read, as during a merge, so it may have pinned anything.
 	lockIsBroken bool
 }
@@ -43,7 +42,7 @@ func (c choices) exclude(version string) bool {
 func Compare(files []Versions) *Difference {
 	d := &Difference{
 		added: map[string][]string{}, changed: map[string][]choices{}, locked: map[string]bool{},
-		pinned: Pins{}, settled: Pins{}, gained: Pins{},
+		pinned: Pins{}, settled: Pins{}, gained: Pins{}, byPath: map[string]bool{},
 	}
 	for _, file := range files {
 		if Of(file.Path) == nil {
@@ -73,6 +72,7 @@ func (d *Difference) compareManifest(file Versions) {
 			d.changed[theirs.Name] = append(d.changed[theirs.Name], own)
 		} else {
 			d.added[theirs.Name] = append(d.added[theirs.Name], path.Dir(file.Path))
+			d.byPath[theirs.Name] = d.byPath[theirs.Name] || theirs.namesDirectory()
 		}
 	}
 }
@@ -87,11 +87,10 @@ func (d *Difference) compareLock(file Versions) {
 		committed = Pinned(file.Path, file.Committed)
 	}
 	d.lockIsBroken = d.lockIsBroken || onDisk == nil && file.OnDisk != nil && wanted != nil
-	d.hoists = d.hoists || slices.Contains([]string{"package-lock.json", "yarn.lock"}, path.Base(file.Path))
 	for pin := range wanted {
 		d.pinned[pin], d.settled[pin] = true, d.settled[pin] || committed[pin]
 		d.lost = d.lost || committed[pin] && !onDisk[pin]
-		d.locked[pin[:max(0, strings.LastIndexByte(pin, '@'))]] = true
+		d.locked[nameIn(pin)] = true
 	}
 	for pin := range onDisk {
 		if committed[pin] {
@@ -102,6 +101,8 @@ func (d *Difference) compareLock(file Versions) {
 	}
 }
 
+func nameIn(pin string) string { return pin[:max(0, strings.LastIndexByte(pin, '@'))] }
+
 // Adds reports whether the changes ask for any package or version that is not wanted.
 func (d *Difference) Adds() bool {
 	return len(d.added)+len(d.changed)+len(d.gained) > 0 || d.lockIsBroken
@@ -110,8 +111,9 @@ func (d *Difference) Adds() bool {
 // Removes reports whether the changes may have uninstalled a package or version that is wanted.
 func (d *Difference) Removes() bool { return d.lost }
 
-// Surplus picks the packages that are installed only for the changes.
-func (d *Difference) Surplus(installed []Installed) []Installed {
+// Surplus picks the packages that are installed only for the changes. isolated says that each manifest has links
+// to just what it asks for. Otherwise every member of a workspace is linked at the root, whoever asks for it.
+func (d *Difference) Surplus(installed []Installed, isolated bool) []Installed {
 	needs := d.needsOf(installed)
 	var addedNames, bystanders []string
 	for name := range d.added {
@@ -130,7 +132,8 @@ func (d *Difference) Surplus(installed []Installed) []Installed {
 		pin := one.pin()
 		switch {
 		case one.IsLink:
-			return !d.hoists && slices.ContainsFunc(d.added[one.Name], func(dir string) bool {
+			onlyForChanges := isolated || d.byPath[one.Name] && !wanted[one.Name]
+			return onlyForChanges && slices.ContainsFunc(d.added[one.Name], func(dir string) bool {
 				return one.Dir == path.Join(dir, "node_modules", one.Name)
 			})
 		case d.settled[pin]:

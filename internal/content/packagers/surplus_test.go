@@ -107,7 +107,7 @@ func TestSurplus(t *testing.T) {
 		},
 	} {
 		var got []string
-		for _, one := range Compare(c.files).Surplus(PythonPackages(files, "env")) {
+		for _, one := range Compare(c.files).Surplus(PythonPackages(files, "env"), false) {
 			got = append(got, one.Name)
 		}
 		if strings.Join(got, " ") != c.want {
@@ -129,11 +129,62 @@ func TestSurplusInNode(t *testing.T) {
 	theirs := []byte(`{"dependencies": {"kit": "1", "log": "3", "css": "1"}}`)
 	difference := Compare([]Versions{{Path: "package.json", Wanted: own, Committed: own, OnDisk: theirs}})
 	var got []string
-	for _, one := range difference.Surplus(NodePackages(files, "node_modules")) {
+	for _, one := range difference.Surplus(NodePackages(files, "node_modules"), false) {
 		got = append(got, one.Dir)
 	}
 	if want := []string{"node_modules/css", "node_modules/log"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSurplusLinks(t *testing.T) {
+	own := []byte(`{"workspaces": ["member"]}`)
+	theirs := []byte(`{"dependencies": {"member": "*", "local": "file:local"}}`)
+	difference := Compare([]Versions{{Path: "package.json", Wanted: own, Committed: own, OnDisk: theirs}})
+	links := []Installed{
+		{Dir: "node_modules/local", Name: "local", IsLink: true}, {Dir: "node_modules/member", Name: "member", IsLink: true},
+	}
+	for isolated, want := range map[bool]string{false: "local", true: "local member"} {
+		if got := namesOf(difference.Surplus(links, isolated)); got != want {
+			t.Errorf("isolated %v: got %q, want %q", isolated, got, want)
+		}
+	}
+}
+
+func namesOf(some []Installed) string {
+	var names []string
+	for _, one := range some {
+		names = append(names, one.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestUnnamed(t *testing.T) {
+	installed := []Installed{
+		{Name: "web", Needs: map[string][]string{"web": {"core"}, "web[speed]": {"fast"}}},
+		{Name: "project", IsLocal: true, Needs: map[string][]string{"project[dev]": {"linter"}}},
+	}
+	for name := range strings.FieldsSeq("core fast linter pip locked fetched theirs stray") {
+		installed = append(installed, Installed{Name: name})
+	}
+	files := []Versions{
+		{Path: "requirements.txt", Wanted: []byte("web\ngit+https://host/Fetched.git"), OnDisk: []byte("theirs")},
+		{Path: "uv.lock", Wanted: []byte("[[package]]\nname = 'locked'\nversion = '1'")},
+	}
+	if got := namesOf(Unnamed(files, installed)); got != "fast stray" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPackageOf(t *testing.T) {
+	for file, want := range map[string]string{
+		"node_modules/a/i.js": "a", "web/node_modules/.pnpm/x/node_modules/@s/b/lib/i.js": "@s/b",
+		"node_modules/.bin/a": "", "node_modules/.modules.yaml": "", "my_node_modules/a/i.js": "",
+		"env/lib/site-packages/six.py": "six", "env/lib/site-packages/a-1.dist-info/RECORD": "",
+	} {
+		if got := PackageOf(file); got != want {
+			t.Errorf("%s: got %q, want %q", file, got, want)
+		}
 	}
 }
 
@@ -144,7 +195,7 @@ func TestAdmits(t *testing.T) {
 			"", "*", "1.4.0", "==1.4", "1", "1.x", "==1.*", "^1.2.3", "~1.4", "~=1.2", ">=1, <2", ">= 1.2 <1.10", "!=1.3",
 			"^2 || ^1", ">1.3", "<=1.4",
 		},
-		false: {"==1", "1.3", "^0.4", "^1.5", "~1.3.0", "~=1.3.0", ">=1,<1.4", "!=1.4.*", "1 - 2", "@ git+https://x/1", "^1.0.0-rc"},
+		false: {">1.x", "==1", "1.3", "^0.4", "^1.5", "~1.3.0", "~=1.3.0", ">=1,<1.4", "!=1.4.*", "1 - 2", "@ git+https://x/1", "^1.0.0-rc"},
 	} {
 		for _, versions := range ranges {
 			if got := (Requirement{"a", versions}).Admits(version); got != want {

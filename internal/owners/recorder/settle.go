@@ -56,6 +56,7 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 	}
 	listInTurn(w, events)
 	announce(w, events)
+	noteInstall(w, call, ran, events)
 	if ran && call.Replaces {
 		for _, path := range call.Named {
 			castsDoubt := func(e journal.Event) bool {

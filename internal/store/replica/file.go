@@ -32,6 +32,7 @@ type live struct {
 func (w *walk) syncFile(ctx context.Context, e entry, info fs.FileInfo) error {
 	const block = 4096
 	w.size.Add((info.Size() + block - 1) / block * block)
+	w.noteIfLater(e.path, info.ModTime())
 	if e.live != nil && e.live.taken || w.inStep(e, info) {
 		return nil
 	}

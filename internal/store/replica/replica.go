@@ -24,6 +24,8 @@ type Root struct {
 	Dated time.Time
 	// Whole says that a file in it is no use until it has stopped growing, as in a package.
 	Whole bool
+	// Finished, if set, is when it was last complete. Outcome.Later lists its files that were written since.
+	Finished time.Time
 }
 
 // A Choice says what happens to an entry below a root.
@@ -57,6 +59,7 @@ type Outcome struct {
 	Size    int64           // of all the copies
 	Renewed map[string]bool // the roots in which anything was copied or removed
 	LeftOut []LeftOut
+	Later   []string // see Root.Finished
 }
 
 // LeftOut is an original that cannot be read, or a link that cannot be made.
@@ -98,6 +101,7 @@ func (c *Copier) Sync(ctx context.Context, manifest *Manifest, roots []Root) (Ou
 	for _, w := range walks {
 		outcome.Size += w.size.Load()
 		outcome.LeftOut = append(outcome.LeftOut, w.leftOut...)
+		outcome.Later = append(outcome.Later, w.later...)
 	}
 	return outcome, nil
 }
@@ -130,13 +134,14 @@ type walk struct {
 	mutex   sync.Mutex
 	changed string // a path whose original had changed, or ""
 	leftOut []LeftOut
+	later   []string
 }
 
 func pass(ctx context.Context, walks []*walk) error {
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(min(2*runtime.NumCPU(), 16))
 	for _, w := range walks {
-		w.workers, w.changed, w.leftOut = workers, "", nil
+		w.workers, w.changed, w.leftOut, w.later = workers, "", nil, nil
 		w.size.Store(0)
 		workers.Go(func() error { return w.syncRoot(ctx) })
 	}
@@ -154,6 +159,14 @@ func (w *walk) noteLeftOut(path string, cause error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.leftOut = append(w.leftOut, LeftOut{path, cause})
+}
+
+func (w *walk) noteIfLater(path string, written time.Time) {
+	if !w.root.Finished.IsZero() && written.After(w.root.Finished) {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.later = append(w.later, path)
+	}
 }
 
 // record stores what an entry now is.

@@ -78,7 +78,12 @@ func (s *Site) inPrivateTree(
 func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call, held *os.File) error {
 	repo := tree.Repo().Preparing(nil)
 	there := New(s.w.WithRepo(repo), tree.Settings())
-	if !there.Has(call.Event) {
+	neighbours := git.NewPathSet(tree.NeighboursHookFiles())
+	switch isNeighbours := slices.ContainsFunc(s.filesInTree(call.Event), neighbours.Covers); {
+	case there.Has(call.Event):
+	case isNeighbours, call.Chain == nil && !s.Has(call.Event): // the commit has none, as it may have deleted it
+		return nil
+	default:
 		return failure.New(failure.General, "the %s hook is missing from the private tree, where it was to run",
 			call.Event).
 			Fix("if it leads to a file that is not committed, commit that first; "+
@@ -96,6 +101,9 @@ func (s *Site) startPrivate(ctx context.Context, tree *private.Tree, call Call, 
 	}
 	if call.Event.rule().onCommit {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE=.git/index")
+	}
+	if len(neighbours) > 0 { // a framework that is installed fails without its settings
+		cmd.Env = append(cmd.Env, "PRE_COMMIT_ALLOW_NO_CONFIG=1")
 	}
 	if held != nil {
 		cmd.Stdout, cmd.Stderr = held, held

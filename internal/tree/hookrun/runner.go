@@ -17,11 +17,12 @@ type Runner struct {
 
 	w        *workspace.Workspace
 	deferred []Call
+	edited   map[Event]bool // see hasEditedHook
 }
 
 // New returns a Runner for a workspace's repository.
 func New(w *workspace.Workspace, settings git.Settings) *Runner {
-	return &Runner{Settings: settings, w: w}
+	return &Runner{Settings: settings, w: w, edited: map[Event]bool{}}
 }
 
 // A Call is one event's hooks, with what git gives them.

@@ -1,14 +1,17 @@
 package hookrun
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 )
@@ -64,12 +67,17 @@ func (r *Runner) Has(event Event) bool {
 	return runs
 }
 
+// configHooks lists the commands other than cotenant's that git's configuration has for an event.
+func (r *Runner) configHooks(event Event) []git.Setting {
+	return slices.DeleteFunc(r.Settings.ConfiguredHooks(string(event)), func(command git.Setting) bool {
+		return strings.HasPrefix(command.Key, "hook.cotenant-")
+	})
+}
+
 // scripts returns the text of everything but cotenant that runs for an event.
 func (r *Runner) scripts(event Event) (text []byte, found bool) {
-	for _, command := range r.Settings.ConfiguredHooks(string(event)) {
-		if !strings.HasPrefix(command.Key, "hook.cotenant-") {
-			text, found = append(text, command.Value+"\n"...), true
-		}
+	for _, command := range r.configHooks(event) {
+		text, found = append(text, command.Value+"\n"...), true
 	}
 	dir := r.w.Repo.HooksDir(r.Settings)
 	if dir == "" {
@@ -107,6 +115,40 @@ func (r *Runner) mayReadTree(event Event) bool {
 
 // JudgeCommits reports whether a hook other than cotenant's may refuse a commit for what its tree holds.
 func (r *Runner) JudgeCommits() bool { return r.mayReadTree(PreCommit) || r.mayReadTree(CommitMsg) }
+
+// filesInTree lists the paths in the working tree at which an event's hook is, or would be.
+func (r *Runner) filesInTree(event Event) (files []string) {
+	dir := r.w.Repo.HooksDir(r.Settings)
+	if dir == "" {
+		return nil
+	}
+	hook := filepath.Join(dir, string(event))
+	names := append(Chained(hook), hook)
+	if git.IsHuskyDir(dir) {
+		names = []string{filepath.Join(dir, "..", string(event))}
+	}
+	for _, name := range names {
+		resolved, _ := disk.Resolve(name) // else it is in no tree
+		if file, inside := r.w.Paths.InTree(resolved); inside {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// hasEditedHook reports whether an event has a committed hook that is otherwise on disk. A neighbour may have deleted
+// or emptied that, which must not let anybody else's commit pass unjudged.
+func (r *Runner) hasEditedHook(ctx context.Context, event Event) bool {
+	if _, known := r.edited[event]; !known {
+		blobs, _ := r.w.Repo.BlobsAt(ctx, "HEAD", r.filesInTree(event)) // an unborn branch has none
+		r.edited[event] = false
+		for file, blob := range blobs {
+			onDisk, _ := snapshot.Read(r.w.Repo.Abs(file)) // if it cannot be read, it differs
+			r.edited[event] = r.edited[event] || onDisk.Version != snapshot.OfBlob(blob)
+		}
+	}
+	return r.edited[event]
+}
 
 // words lists what may be file names in an event's hook scripts.
 func (r *Runner) words(event Event) []string {

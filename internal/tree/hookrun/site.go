@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
@@ -32,7 +33,7 @@ func (s *Site) IsPrivate() bool { return s.status != nil }
 func (r *Runner) Shared(index *git.Repo) *Site { return &Site{Runner: r, index: index} }
 
 // MayRunApart reports, without looking at the tree, whether Choose could give an event a private tree.
-func (r *Runner) MayRunApart(event Event) bool {
+func (r *Runner) MayRunApart(ctx context.Context, event Event) bool {
 	if event.rule().place != apart || r.w.InsideHook() || r.w.SharedRoot() != "" {
 		return false
 	}
@@ -40,10 +41,22 @@ func (r *Runner) MayRunApart(event Event) bool {
 	if event == PreCommit { // a neighbour's git commit would write over the message hooks' COMMIT_EDITMSG
 		events = CommitEvents()
 	}
+	isEdited := func(event Event) bool { return r.hasEditedHook(ctx, event) }
 	if r.callerHasBranch() { // only in a private tree can hooks see that branch checked out
-		return slices.ContainsFunc(events, r.Has)
+		return slices.ContainsFunc(events, r.Has) || slices.ContainsFunc(events, isEdited)
 	}
-	return r.w.Config.Hooks.Tree != config.SharedTree && slices.ContainsFunc(events, r.mayReadTree)
+	return r.w.Config.Hooks.Tree != config.SharedTree &&
+		(slices.ContainsFunc(events, r.mayReadTree) || slices.ContainsFunc(events, isEdited))
+}
+
+// Runs reports whether an event may have hooks at the site. A private tree has the committed ones.
+func (s *Site) Runs(ctx context.Context, event Event) bool {
+	return s.Has(event) || s.IsPrivate() && s.hasEditedHook(ctx, event)
+}
+
+// Judges is JudgeCommits for the hooks at the site.
+func (s *Site) Judges(ctx context.Context) bool {
+	return s.JudgeCommits() || s.IsPrivate() && (s.hasEditedHook(ctx, PreCommit) || s.hasEditedHook(ctx, CommitMsg))
 }
 
 func (r *Runner) callerHasBranch() bool {
@@ -56,7 +69,7 @@ func (r *Runner) callerHasBranch() bool {
 func (r *Runner) Choose(ctx context.Context, call Call, index *git.Repo) (*Site, error) {
 	// A framework that has displaced cotenant's script goes on to run in the shared tree in any case.
 	displaced := call.Chain != nil && call.Chain.CalledByFramework
-	if displaced || !r.MayRunApart(call.Event) {
+	if displaced || !r.MayRunApart(ctx, call.Event) {
 		return r.Shared(index), nil
 	}
 	status, err := index.Status(ctx, git.StatusOptions{Ignored: true})
@@ -91,7 +104,29 @@ func (s *Site) needsPrivateTree(call Call) bool {
 	// A hook that resets the tree when it fails would lose a line that a neighbour adds while it runs.
 	mayLoseLines := s.behaviourOf(call).resets && s.namedWriterIsActive()
 	maskWouldSkipChecks := call.Event == PreCommit && s.hasUnstagedPackageSettings()
-	return namedWork || besideNamedCaller || mayLoseLines || maskWouldSkipChecks
+	return namedWork || besideNamedCaller || mayLoseLines || maskWouldSkipChecks || s.neighbourHasInstalled()
+}
+
+// neighbourHasInstalled reports whether a writer who is at work may have changed packages, which git does not show.
+func (r *Runner) neighbourHasInstalled() bool {
+	var writers []string
+	for _, install := range r.w.Journal.Installs() {
+		writers = append(writers, install.Writer)
+	}
+	return slices.ContainsFunc(lists.Distinct(writers), func(name string) bool {
+		return !r.w.ActsFor(name) && r.w.IsActive(name)
+	})
+}
+
+// WarnOfConfigHooks is for plain git, which starts config hooks itself, where an event's belong in a private tree.
+func (r *Runner) WarnOfConfigHooks(ctx context.Context, event Event) {
+	if len(r.configHooks(event)) == 0 {
+		return
+	}
+	if site, err := r.Choose(ctx, Call{Event: event}, r.w.Repo); err == nil && site.IsPrivate() {
+		r.w.Console.Warn("git runs its %s config hooks in the shared tree, where they see everybody's uncommitted work; "+
+			"to have them judge yours alone, use cotenant %s", event, strings.TrimPrefix(string(event), "pre-"))
+	}
 }
 
 func (r *Runner) namedWriterIsActive() bool { return r.w.Named() || len(r.w.ActiveOthers()) > 0 }

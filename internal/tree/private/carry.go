@@ -2,6 +2,7 @@ package private
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -33,34 +34,60 @@ func (e hookEdit) resets(staged, commit []git.Change) bool {
 	})
 }
 
-// collectEdits reads what hooks changed. For a commit that passed, it also returns what they staged.
-func (t *Tree) collectEdits(
-	ctx context.Context, event string, content Content, passed bool,
-) (edits []hookEdit, staged []git.Change, err error) {
+// collectEdits reads what hooks changed. For a commit that passed, it also finds what they staged.
+func (e *Effects) collectEdits(ctx context.Context, content Content, passed bool) error {
+	t := e.tree
 	// After a checkout, or a stash that was not put back, the files differ for a reason that is no edit.
-	head, _ := t.Repo().Head(ctx)
-	leftStashed := !passed && disk.Exists(filepath.Join(t.Repo().Dir, "refs", "stash"))
-	if head != content.Parent || leftStashed {
-		return nil, nil, nil
+	if head, _ := t.Repo().Head(ctx); head != content.Parent {
+		e.dropped = append(e.dropped, "move of HEAD, with whatever it did to files,")
+		return nil
 	}
-	if edits, staged, err = t.hookEdits(ctx, content); err != nil {
-		return nil, nil, err
+	if !passed && disk.Exists(filepath.Join(t.Repo().Dir, "refs", "stash")) {
+		return nil
 	}
-	if !passed { // a failing hook's reset must not take the caller's work off the disk
-		edits = slices.DeleteFunc(edits, func(edit hookEdit) bool { return edit.resets(staged, content.Changes) })
+	edits, staged, err := t.hookEdits(ctx, content)
+	if err != nil {
+		return err
+	}
+	if e.edits = edits; !passed { // a failing hook's reset must not take the caller's work off the disk
+		e.edits = slices.DeleteFunc(edits, func(edit hookEdit) bool { return edit.resets(staged, content.Changes) })
 	}
 	if !passed || !content.Committing {
-		return edits, nil, nil
+		return nil
 	}
-	if staged, err = t.leadStagedBack(ctx, event, staged); err != nil {
-		return nil, nil, err
+	if e.Staged, err = t.leadStagedBack(ctx, e.event, staged); err != nil {
+		return err
+	}
+	if err := e.stageLedgerEntries(ctx, content); err != nil {
+		return err
 	}
 	var blobs []git.Blob
-	for _, change := range staged {
+	for _, change := range e.Staged {
 		blobs = append(blobs, change.New)
 	}
-	return edits, staged, t.Repo().CopyBlobs(ctx, t.w.Repo, blobs)
+	return t.Repo().CopyBlobs(ctx, t.w.Repo, blobs)
 }
+
+// stageLedgerEntries adds to the commit what hooks appended to its ledgers. Those are frozen, so git add passed over
+// them and left no sign. A ledger is committed with all of its entries in any case.
+func (e *Effects) stageLedgerEntries(ctx context.Context, content Content) (err error) {
+	frozen := git.NewPathSet(e.tree.ledgersIn(content))
+	for i, edit := range e.edits {
+		if !frozen[edit.path] || edit.staged || edit.unfit != nil {
+			continue
+		}
+		change := git.Change{Path: edit.path, Old: edit.blob, New: edit.blob}
+		if change.New.ID, err = e.tree.Repo().Store(ctx, edit.path, edit.after.Content); err != nil {
+			return err
+		}
+		if change.New != change.Old {
+			e.Staged, e.edits[i].staged = append(e.Staged, change), true
+		}
+	}
+	return nil
+}
+
+var errRewritesLedger = errors.New("it is a ledger, which may only gain lines at its end")
 
 func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit, staged []git.Change, err error) {
 	repo, commit, inCommit := t.Repo(), t.top.state.Commit, git.NewPathSet(git.ChangedPaths(content.Changes))
@@ -91,8 +118,10 @@ func (t *Tree) hookEdits(ctx context.Context, content Content) (edits []hookEdit
 		}
 		edit.staged, edit.inCommit = isStaged[path], inCommit[path] || isStaged[path]
 		isLedger := t.w.Config.Files.Ledgers.Match(path)
-		rewritesLedger := isLedger && !edit.staged && lines.FirstLost(edit.base.Content, edit.after.Content) > 0
-		if edit.after.Version != edit.base.Version && !rewritesLedger && !slices.Contains(t.top.state.Placed, path) {
+		if isLedger && !edit.staged && lines.FirstLost(edit.base.Content, edit.after.Content) > 0 {
+			edit.unfit = errRewritesLedger
+		}
+		if edit.after.Version != edit.base.Version && !slices.Contains(t.top.state.Placed, path) {
 			edits = append(edits, edit)
 		}
 	}

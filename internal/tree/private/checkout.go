@@ -9,11 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/content/packagers"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // A checkout is the private counterpart of one repository: the shared tree's, or a submodule's.
@@ -28,6 +31,10 @@ type checkout struct {
 	lostFile bool // a file of its last use has gone. A build notices a changed source, but leaves a lost one's output.
 	dirs     dirTimes
 
+	copiesLargeFiles bool                     // its git-lfs store cannot link to the shared one
+	installs         []journal.Install        // those in the shared repository, if it has packages
+	unedited         map[string]snapshot.File // installed files, as they were before a neighbour's edit
+
 	submodules []*checkout
 	// redirected has the pointers that were changed to lead into the tree, each as that left it.
 	redirected map[string]snapshot.Version
@@ -41,6 +48,16 @@ type checkoutState struct {
 	Pointers   []string `json:"pointers"`   // see findPointers
 	// SoughtRoots are the paths to the shared tree that Pointers were looked for by.
 	SoughtRoots []string `json:"sought_roots"`
+	// Censuses has one for each directory of packages. They are dropped when a manifest of the tree changes.
+	Censuses map[string]census `json:"censuses,omitempty"`
+}
+
+// workspace is that of the checkout's shared repository. A submodule has a journal of its own.
+func (c *checkout) workspace() *workspace.Workspace {
+	if c.path == "." {
+		return c.tree.w
+	}
+	return c.tree.w.In(c.shared)
 }
 
 // savedIndex is the index as the last fill left it.
@@ -105,11 +122,17 @@ func (c *checkout) fill(ctx context.Context, content Content) error {
 	if err := c.setHead(ctx, content); err != nil {
 		return err
 	}
+	if err := c.borrowLargeFiles(); err != nil {
+		return err
+	}
 	commit, err := c.repo.Apply(ctx, content.Parent, content.Changes)
 	if err != nil {
 		return err
 	}
 	wanted := c.candidates(content.Shared)
+	if err := c.addHookFiles(ctx, wanted, content.Shared); err != nil {
+		return err
+	}
 	if err := c.makeWay(ctx, commit, wanted); err != nil {
 		return err
 	}
@@ -197,6 +220,10 @@ func (c *checkout) differences(ctx context.Context, commit string) (changes []gi
 	}
 	if !known {
 		c.lostFile, c.dirs = true, dirTimes{}
+	}
+	isManifest := func(change git.Change) bool { return packagers.LanguageOf(change.Path) != "" }
+	if !known || !c.tree.trusted || slices.ContainsFunc(changes, isManifest) {
+		c.state.Censuses = nil
 	}
 	for _, change := range changes {
 		c.lostFile = c.lostFile || !change.Old.Exists()

@@ -73,6 +73,10 @@ func (c *checkout) place(ctx context.Context, wanted placements, othersBegan ear
 	if err != nil {
 		return err
 	}
+	if err := c.placeUnedited(); err != nil {
+		return err
+	}
+	c.noteEdited(outcome.Later)
 	t.unshared = append(t.unshared, omitted()...)
 	t.copiedSize += outcome.Size
 	t.grown = t.grown || len(outcome.Renewed) > 0
@@ -147,6 +151,7 @@ func (c *checkout) share(file string) error {
 func (c *checkout) rootOf(file string, found placement) replica.Root {
 	root := replica.Root{
 		Name: path.Join(c.path, file), From: c.shared.Abs(file), To: c.repo.Abs(file), Whole: found.kind != data,
+		Finished: c.state.Censuses[file].Finished,
 	}
 	if found.kind == generated {
 		root.Dated = generatedDate

@@ -53,10 +53,7 @@ func earlier(a, b time.Time) time.Time {
 
 // onsetsOfLacking returns, for each uncommitted change that the checkout lacks, a time before which it had not begun.
 func (c *checkout) onsetsOfLacking(ctx context.Context, shared *git.Status) (map[string]time.Time, error) {
-	w := c.tree.w
-	if c.path != "." { // a submodule has a journal of its own
-		w = w.In(c.shared)
-	}
+	w := c.workspace()
 	lacking := lists.Filter(shared.Entries, func(entry git.Entry) bool {
 		return !entry.Ignored && !c.holdsAsOnDisk(entry.Path)
 	})

@@ -2,21 +2,17 @@ package private
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
-	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// A private tree is a repository of its own, made afresh for each use. It borrows the shared one's objects and
-// settings, and has copies of its refs and hooks. So a commit, a reset, a stash or a gc there reaches nothing shared.
+// A private tree is a repository of its own, made afresh for each use. It borrows the shared one's objects, and
+// has copies of its settings, refs and hooks. So a commit, a reset, a stash or a gc there reaches nothing shared.
 
 // What a private git directory takes from the shared one.
 var (
@@ -105,98 +101,6 @@ func (c *checkout) refs(ctx context.Context) (map[string]string, error) {
 	}
 	files["packed-refs"] = packed.String()
 	return files, err
-}
-
-func (c *checkout) config(ctx context.Context, largeFiles string) string {
-	var out strings.Builder
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	set := func(key, value string) {
-		dot := strings.LastIndexByte(key, '.')
-		section, subsection, nested := strings.Cut(key[:dot], ".")
-		if nested {
-			section += ` "` + quote.Replace(subsection) + `"`
-		}
-		fmt.Fprintf(&out, "[%s]\n\t%s = \"%s\"\n", section, key[dot+1:], quote.Replace(value))
-	}
-	set("core.repositoryformatversion", "1")
-	// git reads these from no included file.
-	for _, key := range []string{"extensions.objectformat", "extensions.partialclone"} {
-		if value := c.settings.Get(key); value != "" {
-			set(key, value)
-		}
-	}
-	for _, file := range c.conditionalIncludes(ctx) {
-		set("include.path", file)
-	}
-	for _, setting := range c.ownSettings() {
-		set(setting.Key, setting.Value)
-	}
-	set("lfs.storage", largeFiles)
-	// None of these would pay off in a directory that is made afresh, and some would leave a process running.
-	for _, key := range []string{
-		"core.bare", "core.fsmonitor", "core.untrackedcache", "core.splitindex", "core.ignorestat", "index.sparse",
-		"maintenance.auto",
-	} {
-		set(key, "false")
-	}
-	set("gc.auto", "0")
-	if c.tree.exported {
-		set("core.sparsecheckout", "false")
-	}
-	if dir := c.hooksPath(); dir != "" {
-		set("core.hookspath", dir)
-	}
-	return out.String()
-}
-
-// ownSettings returns the settings that bring the shared repository's own configuration in.
-func (c *checkout) ownSettings() git.Settings {
-	own := lists.Filter(c.settings, func(s git.Setting) bool { return s.Scope == "local" || s.Scope == "worktree" })
-	if slices.ContainsFunc(own, goesByPlace) { // the condition would not hold there, so its outcome is written out
-		return slices.DeleteFunc(own, func(s git.Setting) bool {
-			section, _, nested := strings.Cut(s.Key, ".")
-			return !nested || slices.Contains([]string{"include", "includeif", "extensions"}, section) ||
-				s.Key == "core.worktree" || s.Key == "core.repositoryformatversion"
-		})
-	}
-	included := git.Settings{{Key: "include.path", Value: filepath.Join(c.shared.CommonDir, "config")}}
-	if c.settings.Bool("extensions.worktreeconfig") {
-		return append(included, git.Setting{Key: "include.path", Value: filepath.Join(c.shared.Dir, "config.worktree")})
-	}
-	return included
-}
-
-func goesByPlace(s git.Setting) bool { return strings.HasPrefix(s.Key, "includeif.gitdir") }
-
-// conditionalIncludes lists the files that the user's settings include for the shared repository's place,
-// such as a work identity.
-func (c *checkout) conditionalIncludes(ctx context.Context) []string {
-	if !slices.ContainsFunc(c.settings, goesByPlace) {
-		return nil
-	}
-	origins := func(call *git.Call) (files []string) {
-		fields, _ := call.Fields(ctx) // there may be no global settings
-		for pair := range slices.Chunk(fields, 2) {
-			file, isFile := strings.CutPrefix(pair[0], "file:")
-			if isFile && filepath.IsAbs(file) && !slices.Contains(files, file) {
-				files = append(files, file)
-			}
-		}
-		return files
-	}
-	list := []string{"config", "--global", "--includes", "--list", "--show-origin", "-z"}
-	here := origins(c.shared.Git(list...))
-	anywhere := origins(git.Anywhere(string(c.tree.slot), list...).Env(git.RepositoryVariables...))
-	return lists.Filter(here, func(file string) bool { return !slices.Contains(anywhere, file) })
-}
-
-// hooksPath returns what core.hooksPath must be there, or "" if the shared setting will do.
-func (c *checkout) hooksPath() string {
-	typed, dir := c.settings.Get("core.hookspath"), c.shared.HooksDir(c.settings)
-	if typed == "" || filepath.IsLocal(typed) {
-		return ""
-	}
-	return c.tree.paths.rewrite(dir)
 }
 
 func (c *checkout) setHead(ctx context.Context, content Content) error {

@@ -5,7 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -13,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/config"
+	"github.com/cotenant/cotenant/lockfile"
 )
 
 // Effects is what hooks did in a tree. It outlasts the tree's Release, and the checkout has none of it until BringBack.
@@ -25,55 +29,99 @@ type Effects struct {
 	committing bool
 	edits      []hookEdit
 	refs       []madeRef
+	stashes    []madeStash // oldest first
+	settings   []settingEdit
 	gitFiles   []gitFileEdit
 	inside     []*Effects // those in each submodule
 	dropped    []string   // what stays in the private tree, each worded to follow "the hook's"
+
+	before gitState
+}
+
+// A gitState is a private git directory as the hooks were given it.
+type gitState struct {
+	refs   map[string]string
+	config []byte
+	files  gitFiles
+	unlent git.PathSet // the entries of the shared git directory that were too large to copy
 }
 
 // RunHooks calls run, which runs an event's hooks in the tree. It returns what they did, whether or not they passed.
 func (t *Tree) RunHooks(ctx context.Context, event string, content Content, run func() error) (*Effects, error) {
-	effects := &Effects{tree: t, event: event}
 	// A ledger's old lines may not change, so a formatter's work on one must go unseen.
 	if err := t.Repo().Freeze(ctx, t.ledgersIn(content)); err != nil {
-		return effects, err
+		return &Effects{}, err
 	}
-	refs, err := t.listRefs(ctx)
+	effects, err := t.watch(ctx, event)
 	if err != nil {
-		return effects, err
+		return &Effects{}, err
 	}
-	gitFileEdits, err := t.lendGitFiles(ctx)
-	if err != nil {
-		return effects, err
-	}
+	t.noteHookFiles()
 	runErr := run()
 	if errors.Is(runErr, proc.ErrInterrupted) { // a file may be half written
-		return effects, runErr
+		return &Effects{}, runErr
 	}
-	if effects.edits, effects.Staged, err = t.collectEdits(ctx, event, content, runErr == nil); err == nil {
-		err = effects.collectRefs(ctx, refs, content.Branch)
-	}
-	if err == nil {
-		err = effects.collectInside(ctx, runErr == nil)
-	}
-	if err != nil {
+	if err := effects.collect(ctx, content, runErr == nil); err != nil {
 		return &Effects{}, cmp.Or(runErr, err)
 	}
-	effects.gitFiles = gitFileEdits()
 	runErr = cmp.Or(runErr, t.refuseHiddenEdits(event, effects.edits))
 	effects.committing = runErr == nil && content.Committing
 	return effects, runErr
 }
 
-// MayName reports whether the hooks may have recorded a commit, in a ref or by writing its id into a file.
+// watch readies the git directories of a tree and its submodules for hooks, and notes what they hold.
+func (t *Tree) watch(ctx context.Context, event string) (e *Effects, err error) {
+	e = &Effects{tree: t, event: event}
+	if e.before.refs, err = t.listRefs(ctx); err != nil {
+		return nil, err
+	}
+	if e.before.config, err = os.ReadFile(t.configFile()); err != nil {
+		return nil, err
+	}
+	if e.before.unlent, err = t.lendGitFiles(ctx); err != nil {
+		return nil, err
+	}
+	e.before.files = readGitFiles(t.Repo().Dir)
+	for _, inner := range t.top.submodules {
+		there, err := t.within(inner).watch(ctx, event)
+		if err != nil {
+			return nil, err
+		}
+		e.inside = append(e.inside, there)
+	}
+	return e, nil
+}
+
+// collect finds what has changed since watch.
+func (e *Effects) collect(ctx context.Context, content Content, passed bool) error {
+	if err := e.collectEdits(ctx, content, passed); err != nil {
+		return err
+	}
+	if err := e.collectRefs(ctx, content.Branch); err != nil {
+		return err
+	}
+	if err := e.collectSettings(ctx); err != nil {
+		return err
+	}
+	e.collectGitFiles()
+	if err := e.tree.top.returnLargeFiles(); err != nil {
+		return err
+	}
+	return e.collectInside(ctx, passed)
+}
+
+// MayName reports whether the hooks may have recorded a commit, in a ref or by writing its id somewhere.
 func (e *Effects) MayName(id string) bool {
 	return len(e.refs) > 0 || slices.ContainsFunc(e.edits, func(edit hookEdit) bool {
 		return bytes.Contains(edit.after.Content, []byte(id))
 	}) || slices.ContainsFunc(e.gitFiles, func(edit gitFileEdit) bool {
-		return bytes.Contains(edit.after[edit.name], []byte(id))
+		return strings.Contains(edit.name+edit.after.content, id)
+	}) || slices.ContainsFunc(e.settings, func(edit settingEdit) bool {
+		return strings.Contains(edit.key+strings.Join(edit.after, " "), id)
 	}) || slices.ContainsFunc(e.inside, func(inner *Effects) bool { return inner.MayName(id) })
 }
 
-// BringBack merges the hooks' edits into the shared tree, and makes their refs there.
+// BringBack merges the hooks' edits into the shared tree, and makes their changes to its git directory.
 // If something staged does not merge, nothing is changed.
 func (e *Effects) BringBack(ctx context.Context) error {
 	if len(e.edits) > 0 {
@@ -82,18 +130,19 @@ func (e *Effects) BringBack(ctx context.Context) error {
 		}
 	}
 	for _, ref := range e.refs {
-		if err := ref.makeIn(ctx, e.tree.w.Repo); err != nil {
-			e.tree.w.Console.Warn("the %s hook's %s was not brought back: %v", e.event, text.Name(ref.name), err)
-		}
+		e.warnUnlessMade(text.Name(ref.name), ref.makeIn(ctx, e.tree.w.Repo))
 	}
-	for _, edit := range e.gitFiles {
-		if err := edit.makeIn(e.tree.w.Repo.Dir); err != nil {
-			e.tree.w.Console.Warn("the %s hook's change to %s in the git directory was not brought back: %v",
-				e.event, text.Name(edit.name), err)
-		}
+	for _, stash := range e.stashes {
+		e.warnUnlessMade("stash "+text.Short(stash.commit), e.makeStash(ctx, stash))
+	}
+	if len(e.settings)+len(e.gitFiles) > 0 {
+		e.warnUnlessMade("change to the git directory", e.editGitDir(ctx))
 	}
 	for _, what := range e.dropped {
 		e.tree.w.Console.Warn("the %s hook's %s was not brought back from the private tree", e.event, what)
+	}
+	if len(e.dropped) > 0 {
+		e.tree.w.Console.Note("if that is needed, do it yourself, %s", OfferSharedTree(e.tree.w))
 	}
 	for _, inner := range e.inside {
 		if err := inner.BringBack(ctx); err != nil {
@@ -101,6 +150,32 @@ func (e *Effects) BringBack(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// editGitDir takes turns with other hooks' effects, of which only those of a commit that passed hold the queue.
+func (e *Effects) editGitDir(ctx context.Context) error {
+	name := filepath.Join(e.tree.w.StateDir, "hook-effects.lock")
+	if err := disk.EnsureState(name); err != nil {
+		return err
+	}
+	lock, err := lockfile.Acquire(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	for _, edit := range e.settings {
+		e.warnUnlessMade("change to the setting "+text.Name(edit.key), e.makeSetting(ctx, edit))
+	}
+	for _, edit := range e.gitFiles {
+		e.warnUnlessMade("change to "+text.Name(edit.name)+" in the git directory", e.makeGitFile(ctx, edit))
+	}
+	return nil
+}
+
+func (e *Effects) warnUnlessMade(what string, err error) {
+	if err != nil {
+		e.tree.w.Console.Warn("the %s hook's %s was not brought back: %v", e.event, what, err)
+	}
 }
 
 // OfferSharedTree is the way out for a hook that cannot do its work in a private tree.

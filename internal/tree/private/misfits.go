@@ -3,6 +3,7 @@ package private
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
@@ -21,20 +22,14 @@ type misfit struct {
 
 // installCommand returns what would install the tree's own packages at root, or "".
 func (c *checkout) installCommand(root string, files []packagers.Versions) (command string) {
-	from := func(file, command string) string {
-		if dir := path.Join(c.path, path.Dir(file)); dir != "." {
-			return "(cd " + text.Quote(dir) + " && " + command + ")"
-		}
-		return command
-	}
 	pip := text.Quote(path.Join(c.path, root, "bin/python")) + " -m pip install"
 	for _, file := range files {
 		switch install, whole := packagers.Install(file.Path), path.Join(c.path, file.Path); {
 		case file.Wanted == nil:
 		case packagers.Of(file.Path) != nil:
-			return from(file.Path, install)
+			return c.beside(file.Path, install)
 		case install != "" && path.Dir(file.Path) == path.Dir(root):
-			command = from(file.Path, install)
+			command = c.beside(file.Path, install)
 		case path.Ext(whole) == ".txt":
 			command = cmp.Or(command, pip) + " -r " + text.Quote(whole)
 		case path.Base(whole) == "pyproject.toml" || path.Base(whole) == "setup.py":
@@ -44,8 +39,17 @@ func (c *checkout) installCommand(root string, files []packagers.Versions) (comm
 	return command
 }
 
+// beside returns a command line, from the tree's root, that runs a command in a file's directory.
+func (c *checkout) beside(file, command string) string {
+	if dir := path.Join(c.path, path.Dir(file)); dir != "." {
+		return "(cd " + text.Quote(dir) + " && " + command + ")"
+	}
+	return command
+}
+
 // ExplainMisfits adds to a command's failure which packages the tree lacked, and how it can install its own.
 func (t *Tree) ExplainMisfits(problem *failure.Error) {
+	t.explainWithheld(problem)
 	var changed, lacking, commands []string
 	for _, found := range t.misfits {
 		changed, lacking = append(changed, found.changed...), append(lacking, found.lacking...)
@@ -63,12 +67,14 @@ func (t *Tree) ExplainMisfits(problem *failure.Error) {
 	} else {
 		problem.Show("  it may lack packages that were removed for the uncommitted changes to " + causes + "\n")
 	}
-	if commands = lists.Distinct(commands); len(commands) == 0 {
-		return
+	if len(commands) > 0 {
+		problem.Fix("if it needs its own versions of those, have private trees install them: %s",
+			t.offerSetup(append(lists.Distinct(commands), t.w.Config.Try.Setup)...))
 	}
-	if t.wantsSetup() {
-		commands = append(commands, t.w.Config.Try.Setup)
-	}
-	problem.Fix("if it needs its own versions of those, have private trees install them: %s try.setup %s",
-		t.w.Paths.Offer("set", config.FileName), text.Quote(strings.Join(commands, " && ")))
+}
+
+// offerSetup returns the command that makes try.setup run some command lines, of which "" is none.
+func (t *Tree) offerSetup(commands ...string) string {
+	commands = slices.DeleteFunc(commands, func(command string) bool { return command == "" })
+	return t.w.Paths.Offer("set", config.FileName) + " try.setup " + text.Quote(strings.Join(commands, " && "))
 }

@@ -22,26 +22,34 @@ import (
 // The checkout's packages were installed for its manifests and lock files as they are on disk. A package that only an
 // uncommitted change there asks for is left out of a tree that lacks the change, as code that imports it would pass.
 
-// omitOthersPackages leaves those packages out. It does nothing while no manifest or lock file has such a change.
+// omitOthersPackages leaves those packages out, and what neighbours have done to the packages without a manifest.
 func (c *checkout) omitOthersPackages(ctx context.Context, wanted placements, shared *git.Status) error {
-	changed := git.Paths(lists.Filter(shared.Entries, func(entry git.Entry) bool {
+	found := declarations{compared: map[string]*packagers.Difference{}}
+	found.changed = git.Paths(lists.Filter(shared.Entries, func(entry git.Entry) bool {
 		return !entry.Ignored && packagers.LanguageOf(entry.Path) != "" && !c.holdsAsOnDisk(entry.Path)
 	}))
-	if len(changed) == 0 {
-		return nil
-	}
-	files, err := c.readDeclarations(ctx, shared.Head, changed)
-	if err != nil {
-		return err
-	}
-	found := declarations{files: files, changed: changed, compared: map[string]*packagers.Difference{}}
+	found.read = sync.OnceValues(func() ([]packagers.Versions, error) {
+		return c.readDeclarations(ctx, shared.Head, found.changed)
+	})
+	var roots []string
 	for _, root := range slices.Sorted(maps.Keys(wanted)) {
 		if wanted[root].kind == dependencies {
-			if err := c.fitInstallation(root, wanted, found); err != nil {
-				return err
-			}
+			roots = append(roots, root)
 		}
 	}
+	if len(roots) == 0 {
+		return nil
+	}
+	c.installs = c.workspace().Journal.Installs()
+	for _, root := range roots {
+		if err := c.fitInstallation(root, wanted, found); err != nil {
+			return err
+		}
+		if err := c.omitUnnamed(root, roots, found); err != nil {
+			return err
+		}
+	}
+	c.omitOthersEdits(roots)
 	return nil
 }
 
@@ -74,15 +82,22 @@ func (c *checkout) readDeclarations(ctx context.Context, head string, changed []
 
 // declarations are a checkout's manifests and lock files.
 type declarations struct {
-	files   []packagers.Versions
+	read    func() ([]packagers.Versions, error)
 	changed []string // those with an uncommitted change that the tree lacks
 	// compared has a result for each project, by its first file and their number. A workspace has many installations.
 	compared map[string]*packagers.Difference
 }
 
 func (c *checkout) fitInstallation(root string, wanted placements, all declarations) error {
+	if len(all.changed) == 0 {
+		return nil
+	}
+	files, err := all.read()
+	if err != nil {
+		return err
+	}
 	language, list := c.installationAt(root)
-	files := followedBy(path.Dir(root), language, all.files)
+	files = followedBy(path.Dir(root), language, files)
 	found := misfit{install: c.installCommand(root, files)}
 	for _, file := range files {
 		if slices.Contains(all.changed, file.Path) {
@@ -101,11 +116,9 @@ func (c *checkout) fitInstallation(root string, wanted placements, all declarati
 		delete(wanted, root)
 		found.lacking = []string{path.Join(c.path, root)}
 	} else if difference.Adds() {
-		for _, surplus := range difference.Surplus(list(os.DirFS(c.shared.Root), root)) {
+		for _, surplus := range difference.Surplus(list(os.DirFS(c.shared.Root), root), c.isIsolated(root)) {
 			found.lacking = append(found.lacking, surplus.Name)
-			if language == packagers.Node {
-				c.omit(surplus.Dir)
-			} else if err := c.omitPythonPackage(surplus.Dir); err != nil {
+			if err := c.omitPackage(language, surplus.Dir); err != nil {
 				return err
 			}
 		}
@@ -129,6 +142,17 @@ func (c *checkout) installationAt(root string) (_ packagers.Language, list func(
 		return packagers.PHP, nil
 	}
 	return "", nil
+}
+
+// isIsolated reports whether a node_modules has links into a store, its own or that of the workspace above it.
+func (c *checkout) isIsolated(modules string) bool {
+	for dir := modules; dir != "."; {
+		dir = path.Dir(dir)
+		if has(c.shared.Abs(path.Join(dir, "node_modules")), packagers.NodeStores...) {
+			return true
+		}
+	}
+	return false
 }
 
 // followedBy picks what the packages in a directory may be installed from: the manifests in, below and above it, and
@@ -159,6 +183,14 @@ func (c *checkout) omit(file string) {
 		c.tree.omitted = git.PathSet{}
 	}
 	c.tree.omitted[path.Join(c.path, file)] = true
+}
+
+func (c *checkout) omitPackage(language packagers.Language, dir string) error {
+	if language == packagers.Python {
+		return c.omitPythonPackage(dir)
+	}
+	c.omit(dir)
+	return nil
 }
 
 // omitPythonPackage leaves out a package's files, and the directories that only they fill: Python imports an empty one.

@@ -43,9 +43,6 @@ func (c *checkout) candidates(shared *git.Status) placements {
 		}
 		return placements{}
 	}
-	for _, file := range c.hookFiles() {
-		wanted[file] = placement{kind: data, hookFile: true}
-	}
 	return wanted
 }
 

@@ -44,6 +44,7 @@ type state struct {
 	Roots      []string    `json:"roots,omitempty"`    // other paths to the shared tree that have been seen
 	Owner      string      `json:"owner,omitempty"`    // its last Content.Owner
 	StandIn    string      `json:"stand_in,omitempty"` // the tree of its last Content.Parent, if tentative
+	Told       string      `json:"told,omitempty"`     // a hash of its last user with the doubts that it had
 	Setup      preparation `json:"setup,omitzero"`
 }
 

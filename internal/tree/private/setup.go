@@ -76,7 +76,7 @@ func (t *Tree) setupKey(ctx context.Context) (string, error) {
 	}
 	slices.Sort(locks)
 	// What it made in a copy that lacked some packages must not stay once the tree is to have them.
-	return record.Name(fmt.Sprintf("%q %q %q", t.w.Config.Try.Setup, locks, t.misfits)), err
+	return record.Name(fmt.Sprintf("%q %q %q %q", t.w.Config.Try.Setup, locks, t.misfits, t.withheld)), err
 }
 
 func (t *Tree) digestsOf(file string) digests {

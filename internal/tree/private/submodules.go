@@ -80,26 +80,20 @@ func (t *Tree) within(inner *checkout) *Tree {
 // shared submodule would stay where it is, and may lack that commit.
 func (e *Effects) collectInside(ctx context.Context, passed bool) error {
 	t := e.tree
-	for _, inner := range t.top.submodules {
+	for _, there := range e.inside {
+		inner := there.tree.top
 		name := t.top.inner(inner.path)
+		movesIt := func(change git.Change) bool { return change.Path == name && change.New.Exists() }
 		if head, _ := inner.repo.Head(ctx); head != inner.state.Commit {
-			if slices.ContainsFunc(e.Staged, func(change git.Change) bool { return change.Path == name && change.New.Exists() }) {
+			if slices.ContainsFunc(e.Staged, movesIt) {
 				return failure.New(failure.Conflict, "the %s hook moved the submodule %s, but only in its private tree",
 					e.event, t.w.Paths.Shown(name)).About(name).
 					Fix("move it yourself, and commit it with the rest").Fix("%s", OfferSharedTree(t.w))
 			}
 			e.dropped = append(e.dropped, "move of the submodule "+t.w.Paths.Shown(name))
-			continue
-		}
-		there := &Effects{tree: t.within(inner), event: e.event}
-		var err error
-		if there.edits, _, err = there.tree.collectEdits(ctx, e.event, Content{Parent: inner.state.Commit}, passed); err != nil {
+		} else if err := there.collect(ctx, Content{Parent: inner.state.Commit}, passed); err != nil {
 			return err
 		}
-		if err := there.collectInside(ctx, passed); err != nil {
-			return err
-		}
-		e.inside = append(e.inside, there)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/config"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/lockfile"
 )
 
@@ -47,10 +48,14 @@ type filling struct {
 	tooLarge   []string    // the data among them
 	omitted    git.PathSet // among the dependencies, the files that may hold a neighbour's work
 	misfits    []misfit
+	withheld   []withholding
+	doubts     []doubt
 	unreadable []replica.LeftOut
 	pnpmStores []string // one for each of pnpm's installations
 	dataSize   int64    // of the data and generated code that it takes
 	copiedSize int64    // of all that it takes
+
+	hookFilesTaken, hookFilesLeft []string // uncommitted ones, by whether they are a neighbour's
 }
 
 // Content is what a tree should hold.
@@ -117,6 +122,9 @@ func (t *Tree) Fill(ctx context.Context, content Content) error {
 		return t.cannotMake(err)
 	}
 	t.noteLeftOut()
+	if err := t.noteDoubts(content); err != nil {
+		return t.cannotMake(err)
+	}
 	if t.grown {
 		t.makeRoom()
 	}
@@ -168,6 +176,15 @@ func (t *Tree) learnRoots(shared *git.Status) {
 		}
 	}
 	t.state.Roots = t.paths.roots[1:]
+}
+
+// isNeighbour reports whether a name is that of an agent or a script whose work the tree is not for.
+func (t *Tree) isNeighbour(name string) bool {
+	owner := t.w
+	if t.state.Owner != "" {
+		owner = t.w.As(t.state.Owner)
+	}
+	return name != "" && name != writer.Person && !owner.ActsFor(name)
 }
 
 func (t *Tree) save() error { return record.Save(t.slot.file("state.json"), t.state) }

@@ -55,7 +55,7 @@ func Verify(ctx context.Context, c *Candidate, how Verification) (string, error)
 			return "", err
 		}
 	}
-	if len(run.events) > 0 && !how.NoVerify && c.hooks().JudgeCommits() {
+	if len(run.events) > 0 && !how.NoVerify && how.Site.Judges(ctx) {
 		if c.judged, err = c.Index.WriteTree(ctx); err != nil {
 			return "", err
 		}
@@ -80,7 +80,7 @@ func (c *Candidate) newHookRun(ctx context.Context, how Verification) (*hookRun,
 	run := &hookRun{Candidate: c, how: how}
 	run.events = lists.Filter(hookrun.CommitEvents(), func(event hookrun.Event) bool {
 		skipped := how.NoVerify && event != hookrun.PrepareCommitMsg
-		return c.Index != nil && !skipped && c.hooks().Has(event)
+		return c.Index != nil && !skipped && how.Site.Runs(ctx, event)
 	})
 	return run, run.prepare(ctx)
 }
