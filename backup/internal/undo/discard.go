@@ -189,9 +189,12 @@ func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, l
 	onlyStaged := !rest.Found && len(rest.Others)+len(rest.Likely) == 0 && file.Credit().Only(b.w.Writer)
 	switch {
 	case rest.Sole:
-		rest.Rendering = weave.Rendering{}
-		if rest.File, err = file.Committed(ctx); err != nil {
+		committed, err := file.Committed(ctx)
+		if err != nil {
 			return false, err
+		}
+		if rest.Version != committed.Version { // else its hunks tell later commands which of equal lines went
+			rest.Rendering = weave.Rendering{File: committed}
 		}
 	case onlyStaged:
 		rest.File, rest.Sole = file.Current(), true

@@ -137,6 +137,9 @@ func (m *memoryTree) discard(writer string) bool {
 	if m.refused(err) {
 		return m.tryWaysOut(writer, func(m *memoryTree) bool { return m.discard(writer) })
 	}
+	if rest.Sole && string(rest.Content) != m.head() { // as the command does
+		rest.Rendering = weave.Rendering{File: m.file(m.head())}
+	}
 	if rest.Found {
 		m.change(writer, journal.Discard, rest.Rendering)
 	}
