@@ -63,12 +63,24 @@ func TestAReplaceKeepsTheACLAndExtendedAttributes(t *testing.T) {
 	}
 }
 
-func TestARestoreLetsInNoGroupThatAnACLShutOut(t *testing.T) {
+func TestARemovedFileComesBackWithItsOwnACL(t *testing.T) {
 	t.Parallel()
 	d, a := oneAgent(t)
-	d.Sh("echo .env >.git/info/exclude; echo key | tee .env draft")
-	setAttribute(d, ".env", accessACL, aclForOneUser())
-	setAttribute(d, "draft", accessACL, aclForOneUser())
-	a.during("./tidy", "rm .env draft")
-	d.Prints("cotenant backup restore --vanished >&2; stat -c %a .env draft", "600\n600")
+	d.Sh("echo '*.env' >.git/info/exclude; mkdir sub; echo key | tee .env draft plain plain.env sub/in; chmod 640 plain*")
+	own := map[string]string{"plain": "", "plain.env": ""}
+	for _, path := range []string{".env", "draft", "sub"} {
+		setAttribute(d, path, accessACL, aclForOneUser())
+		d.Sh("test -f " + path + " || chmod u+x " + path)
+		own[path] = attribute(d, path, accessACL)
+	}
+	a.during("./tidy", "rm -r .env draft plain* sub")
+	// New files now inherit this, and a mode of 640 would let its user read them.
+	setAttribute(d, ".", "system.posix_acl_default", aclForOneUser())
+	setAttribute(d, ".git/cotenant", "system.posix_acl_default", aclForOneUser())
+	d.Prints("cotenant backup restore --vanished >&2; stat -c %a .env draft plain plain.env sub | xargs", "660 660 640 640 760")
+	for path, want := range own {
+		if got := attribute(d, path, accessACL); got != want {
+			t.Errorf("%s has the ACL %x, want %x", path, got, want)
+		}
+	}
 }

@@ -47,7 +47,7 @@ func (s *Snapshots) IsPrivate(file string) bool {
 			if err != nil || info.Mode()&fs.ModeSymlink != 0 {
 				continue
 			}
-			access = disk.AccessWithoutACL(s.w.Repo.Abs(name), info)
+			access = disk.WholeAccessOf(s.w.Repo.Abs(name), info)
 			s.mu.Lock()
 			s.seen[name] = access
 			s.mu.Unlock()
@@ -83,7 +83,7 @@ func (w *Workspace) MakeParents(file string) error {
 	}
 	if access, known := w.LastAccess(dir, true); known {
 		access.Mode |= 0o700 // or the file could not be put there
-		return access.GiveTo(w.Repo.Abs(dir))
+		return access.GiveWholeTo(w.Repo.Abs(dir))
 	}
 	return nil
 }

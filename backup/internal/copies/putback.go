@@ -100,7 +100,7 @@ func (k keeper) writeBeside(version snapshot.Version) (string, error) {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil && known {
-		err = access.GiveTo(temp)
+		err = access.GiveWholeTo(temp)
 	}
 	if err == nil {
 		err = disk.KeepAttributes(k.w.Repo.Abs(k.path), temp)

@@ -79,7 +79,7 @@ func (s *session) plan(files []wanted, first git.PathSet) []job {
 			wanted: file, urgent: first.Covers(file.path), linked: held && entry.Method == mirror.LinkedForNow,
 			source: mirror.Source{Path: file.path, File: s.w.Repo.Abs(file.path)},
 		}
-		access := disk.AccessWithoutACL(jobs[i].source.File, file.info)
+		access := disk.WholeAccessOf(jobs[i].source.File, file.info)
 		jobs[i].source.Private, again[file.path] = s.isPrivate(file.path, access), true
 	}
 	rank := func(one job) int {
@@ -165,7 +165,7 @@ func (s *session) noteDirectories(file string, noted git.PathSet) {
 	for dir := path.Dir(file); dir != "." && !noted[dir]; dir = path.Dir(dir) {
 		noted[dir] = true
 		if info, err := os.Lstat(s.w.Repo.Abs(dir)); err == nil {
-			s.index.Dirs[dir] = disk.AccessWithoutACL(s.w.Repo.Abs(dir), info)
+			s.index.Dirs[dir] = disk.WholeAccessOf(s.w.Repo.Abs(dir), info)
 		}
 	}
 }

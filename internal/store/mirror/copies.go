@@ -105,7 +105,7 @@ func open(name string) (io.ReadCloser, fs.FileInfo, error) {
 
 // EntryOf describes a file that is about to be read.
 func EntryOf(file string, info fs.FileInfo, method Method) Entry {
-	entry := Entry{Fingerprint: disk.FingerprintOf(info), Access: disk.AccessWithoutACL(file, info), Method: method}
+	entry := Entry{Fingerprint: disk.FingerprintOf(info), Access: disk.WholeAccessOf(file, info), Method: method}
 	entry.Symlink = info.Mode()&fs.ModeSymlink != 0
 	entry.Settled = time.Since(entry.Written()) > entry.Tick()
 	return entry

@@ -114,7 +114,7 @@ func (m Mirror) Load() (*Index, error) {
 // ErrDamaged reports an index that lacks some of its lines. Their files only need to be copied again.
 var ErrDamaged = errors.New("is damaged")
 
-// A line is four letters, eight numbers and a path. JSON would take ten times as long, before every command.
+// A line is four letters with any ACL, eight numbers and a path. JSON would take ten times as long, before every command.
 func parseLine(line string) (file string, entry Entry, whole bool) {
 	letters, rest, _ := strings.Cut(line, " ")
 	var numbers [8]int64
@@ -126,14 +126,14 @@ func parseLine(line string) (file string, entry Entry, whole bool) {
 			return "", entry, false
 		}
 	}
-	if len(letters) != 4 || rest == "" {
+	if len(letters) < 4 || rest == "" {
 		return "", entry, false
 	}
 	return rest, Entry{
 		Fingerprint: disk.Fingerprint{
 			Size: numbers[0], Modified: numbers[1], Changed: numbers[2], Inode: uint64(numbers[3]),
 		},
-		Access: disk.Access{Mode: fs.FileMode(numbers[4]), UID: int(numbers[5]), GID: int(numbers[6])},
+		Access: disk.Access{Mode: fs.FileMode(numbers[4]), UID: int(numbers[5]), GID: int(numbers[6]), ACL: letters[4:]},
 		Method: Method(letters[0]), Symlink: letters[1] == 'l', Settled: letters[2] == 's', Made: letters[3] == 'm',
 		Taken: numbers[7],
 	}, true
@@ -150,7 +150,7 @@ func appendLine(content []byte, file string, entry Entry) []byte {
 	if entry.Made {
 		letters[3] = 'm'
 	}
-	content = append(content, letters...)
+	content = append(append(content, letters...), entry.Access.ACL...)
 	for _, number := range [...]int64{
 		entry.Size, entry.Modified, entry.Changed, int64(entry.Inode),
 		int64(entry.Access.Mode), int64(entry.Access.UID), int64(entry.Access.GID), entry.Taken,

@@ -11,12 +11,14 @@ type Access struct {
 	Mode fs.FileMode `json:"mode"`
 	UID  int         `json:"uid"`
 	GID  int         `json:"gid"`
+	// ACL is the system's own form of it, in hex. Only WholeAccessOf sets it.
+	ACL string `json:"acl,omitempty"`
 }
 
 // AccessOf returns the Access of the file that info describes.
 func AccessOf(info fs.FileInfo) Access {
 	uid, gid := owner(info)
-	return Access{info.Mode() &^ (fs.ModeType &^ fs.ModeDir), uid, gid}
+	return Access{Mode: info.Mode() &^ (fs.ModeType &^ fs.ModeDir), UID: uid, GID: gid}
 }
 
 // GiveTo gives a file this access, as far as the caller may: only root can give a file away.

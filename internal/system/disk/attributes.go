@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,14 +49,43 @@ func copyAttributes(from, to string, access Access) error {
 	return errors.Join(setAttributes(to, present, wanted), access.GiveTo(to))
 }
 
-// AccessWithoutACL is AccessOf for a file or a directory that may be made again without its ACL. The mode of one with an
-// ACL shows the most that any group or named user may do, so the group's bits are cut down to the group's own.
-func AccessWithoutACL(path string, info fs.FileInfo) Access {
+// WholeAccessOf is AccessOf with the ACL, for a file or a directory that may have to be made again.
+// The mode of one with an ACL shows the most that any group or named user may do. In case the ACL cannot be set again,
+// the group's bits are cut down to the group's own.
+func WholeAccessOf(path string, info fs.FileInfo) Access {
 	access := AccessOf(info)
-	if access.Mode&groupBits != 0 {
-		access.Mode &^= withheldFromGroup(path)
+	if acl, err := readACL(path); err == nil && acl != "" { // else it has none, or has just gone
+		access.ACL = hex.EncodeToString([]byte(acl))
+		access.Mode &^= withheldFromGroup(acl)
 	}
 	return access
+}
+
+// GiveWholeTo is GiveTo with the ACL, in place of one that a new file or directory has inherited.
+func (a Access) GiveWholeTo(path string) error {
+	acl, err := hex.DecodeString(a.ACL)
+	if err != nil {
+		return err
+	}
+	if inherited, _ := readACL(path); inherited != "" { // first, as the mode could put it in force
+		if err := writeACL(path, ""); err != nil {
+			return err
+		}
+	}
+	if err := a.GiveTo(path); err != nil || len(acl) == 0 {
+		return err
+	}
+	if err := writeACL(path, string(acl)); errors.Is(err, errors.ErrUnsupported) {
+		return nil // the mode alone lets nobody more in
+	} else if err != nil {
+		return fmt.Errorf("cannot set the ACL of %s: %w", path, err)
+	}
+	// An ACL brings its own mode, but the caller may have changed the owner's bits.
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, AccessOf(info).WithExecutable(a.Mode&0o100 != 0).Mode|a.Mode&0o700)
 }
 
 const groupBits fs.FileMode = 0o070

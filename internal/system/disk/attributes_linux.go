@@ -2,6 +2,7 @@ package disk
 
 import (
 	"encoding/binary"
+	"errors"
 	"io/fs"
 	"slices"
 
@@ -27,23 +28,34 @@ func setAttributes(path string, present, wanted attributes) error {
 		}
 	}
 	// The ACL comes last, as it sets the mode, which may forbid writing the others.
-	if acl, has := wanted[aclAttribute]; has {
-		return setExtendedAttribute(path, aclAttribute, acl)
-	} else if _, inherited := present[aclAttribute]; inherited {
-		return unix.Lremovexattr(path, aclAttribute)
+	if wanted[aclAttribute] != "" || present[aclAttribute] != "" {
+		return writeACL(path, wanted[aclAttribute])
 	}
 	return nil
 }
 
-// withheldFromGroup returns the group's bits that a file's ACL does not give to the file's group.
-func withheldFromGroup(path string) fs.FileMode {
+// readACL returns "" for a file without one.
+func readACL(path string) (string, error) {
+	acl, err := readSized(func(buffer []byte) (int, error) { return unix.Lgetxattr(path, aclAttribute, buffer) })
+	if errors.Is(err, unix.ENODATA) || errors.Is(err, errors.ErrUnsupported) {
+		return "", nil
+	}
+	return acl, err
+}
+
+// writeACL removes a file's ACL if acl is "".
+func writeACL(path, acl string) error {
+	if acl == "" {
+		return unix.Lremovexattr(path, aclAttribute)
+	}
+	return setExtendedAttribute(path, aclAttribute, acl)
+}
+
+// withheldFromGroup returns the group's bits that an ACL does not give to the file's group.
+func withheldFromGroup(acl string) fs.FileMode {
 	// After a header, each entry has a tag, permissions and an id.
 	const headerSize, entrySize, groupTag = 4, 8, 4
-	acl, err := readSized(func(buffer []byte) (int, error) { return unix.Lgetxattr(path, aclAttribute, buffer) })
-	if err != nil || len(acl) < headerSize { // it has none
-		return 0
-	}
-	for entry := range slices.Chunk([]byte(acl[headerSize:]), entrySize) {
+	for entry := range slices.Chunk([]byte(acl[min(len(acl), headerSize):]), entrySize) {
 		if len(entry) == entrySize && binary.LittleEndian.Uint16(entry) == groupTag {
 			return groupBits &^ (fs.FileMode(binary.LittleEndian.Uint16(entry[2:])) << 3)
 		}

@@ -167,7 +167,7 @@ func (t *Target) createEmpty(access disk.Access) error {
 	if err := disk.EnsureState(t.File); err != nil {
 		return err
 	}
-	return access.GiveTo(t.File)
+	return access.GiveWholeTo(t.File)
 }
 
 // warnIfNotDurable turns a failure to sync into a warning, as the change itself was made.

@@ -68,7 +68,7 @@ func (s swapper) writeSuccessor(name, path string, file snapshot.File) error {
 		return err
 	}
 	// A file keeps its permissions, apart from the one bit that git tracks.
-	if err := access.WithExecutable(executable).GiveTo(name); err != nil {
+	if err := access.WithExecutable(executable).GiveWholeTo(name); err != nil {
 		return err
 	}
 	return s.keepAttributes(path, name)
@@ -186,7 +186,7 @@ func copyBeside(source, temp, target string) error {
 	if err := disk.Copy(source, temp); err != nil {
 		return err
 	}
-	if err := errors.Join(disk.Sync(temp), disk.AccessOf(info).GiveTo(temp)); err != nil {
+	if err := errors.Join(disk.Sync(temp), disk.WholeAccessOf(source, info).GiveWholeTo(temp)); err != nil {
 		return err
 	}
 	return disk.KeepAttributes(target, temp)
