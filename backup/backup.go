@@ -10,6 +10,7 @@ import (
 	"context"
 
 	"github.com/cotenant/cotenant/backup/internal/copies"
+	"github.com/cotenant/cotenant/backup/internal/undo"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/provenance"
 )
@@ -83,7 +84,12 @@ func Restore(ctx context.Context, caller Caller, path string, options RestoreOpt
 // Paths limit it to some files and directories. If some of the work stays away, it returns both an error and
 // the result, whose Gaps name that work.
 func RestoreVanished(ctx context.Context, caller Caller, dryRun bool, paths ...string) (*Undone, error) {
-	return copies.RestoreVanished(ctx, caller, dryRun, paths)
+	return copies.RestoreVanished(ctx, caller, undo.VanishedOptions{Paths: paths, DryRun: dryRun})
+}
+
+// RestoreRewritten is RestoreVanished, but also brings back the lines that seem to have been changed or removed on purpose.
+func RestoreRewritten(ctx context.Context, caller Caller, dryRun bool, paths ...string) (*Undone, error) {
+	return copies.RestoreVanished(ctx, caller, undo.VanishedOptions{Paths: paths, DryRun: dryRun, Rewritten: true})
 }
 
 // Dismiss stops counting the work that left some files and directories as vanished, and returns those files.

@@ -43,9 +43,9 @@ func (c *call) printBackup(start, subject, reason string) {
 
 func (c *call) restore() error {
 	vanished := c.Bool("vanished")
-	strayDryRun := c.Bool("dry-run") && !vanished
+	strayFlag := (c.Bool("dry-run") || c.Bool("rewritten")) && !vanished
 	switch {
-	case !vanished && (len(c.args) == 0 || len(c.args) > 2) || strayDryRun:
+	case !vanished && (len(c.args) == 0 || len(c.args) > 2) || strayFlag:
 		return failure.New(failure.Usage,
 			"usage: cotenant backup restore PATH [ID], or cotenant backup restore --vanished [--dry-run] [PATH...]").
 			Fix("see what there is: cotenant backup list")
@@ -62,7 +62,11 @@ func (c *call) restore() error {
 
 // restoreVanished shows what came back even if some of the work did not.
 func (c *call) restoreVanished() error {
-	result, err := backup.RestoreVanished(c.ctx, c.caller, c.Bool("dry-run"), c.args...)
+	restore := backup.RestoreVanished
+	if c.Bool("rewritten") {
+		restore = backup.RestoreRewritten
+	}
+	result, err := restore(c.ctx, c.caller, c.Bool("dry-run"), c.args...)
 	if result == nil {
 		return err
 	}

@@ -63,6 +63,7 @@ func (c *call) undoCommands() []*cli.Command {
 						boolFlag("merge", "bring back only the copy's uncommitted changes, and keep those made since"),
 						boolFlag("vanished",
 							"bring back all uncommitted work that left the disk unasked, as after a git reset --hard"),
+						boolFlag("rewritten", "with --vanished, also the lines that seem to have been changed on purpose"),
 						boolFlag("dry-run", "with --vanished, only show the difference"),
 					},
 				}),

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -147,4 +148,28 @@ func TestThePersonRestoresSomeAndDismissesTheRest(t *testing.T) {
 	d.Try("cotenant backup restore --vanished --dry-run").Says("name them", "cotenant backup dismiss .\n")
 	d.Try("cd sub; cotenant backup restore --vanished ../wanted").Exits(0).Says("../a, ../scratch, old", "cotenant backup dismiss ..\n")
 	d.Prints("cotenant backup dismiss . >&2; cotenant backup restore --vanished >&2; git status --short", "?? wanted")
+}
+
+func TestUnstagingKeepsWhatOnlyTheIndexHeld(t *testing.T) {
+	t.Parallel()
+	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) {
+		d.Init().Sh("cotenant install")
+		for i, unstage := range []string{"reset -q", "reset -q -- a", "restore --staged a", "rm -qf --cached a", "read-tree --reset HEAD"} {
+			d.Sh(fmt.Sprintf("cp a ../a; echo staged%d >a; git add a; cp ../a a; git %s", i, unstage))
+			d.Prints("cotenant backup restore --vanished >&2; cat a", fmt.Sprint("staged", i))
+			d.Sh("git add a; git commit -qm a")
+		}
+	})
+}
+
+func TestALineTypedOverAfterAResetIsNamed(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant install; echo first >a; git reset -q --hard; echo second >a")
+	if status := d.Sh("cotenant status"); strings.Contains(status, "vanished") {
+		t.Error(status)
+	}
+	d.Try("cotenant backup restore --vanished").Exits(4).Says("cotenant backup restore --vanished --rewritten --dry-run a")
+	d.Try("cotenant backup restore --vanished --rewritten --dry-run a").Exits(0).Says("+first")
+	d.Prints("cotenant backup restore --vanished --rewritten a >&2; cotenant backup restore --vanished >&2; xargs <a", "first second")
 }

@@ -39,6 +39,9 @@ func TestTortureWithWipes(t *testing.T) {
 			group.Go(func() { one.workBetweenWipes(person) })
 		}
 		group.Wait()
+		for tree.Read("shared.txt") == buffer && len(load.surprises) == 0 { // or the buffer would not be stale
+			actors[0].editShared()
+		}
 		// The first rounds take each kind of wipe in turn, so that a short run has them all.
 		kind := rounds
 		if rounds >= wipeKinds {

@@ -180,6 +180,9 @@ func appraise(w *workspace.Workspace, dirty git.PathSet, last *lastCopies, sizes
 			for _, version := range event.Versions() {
 				raise(version, ofPath(newest.Path))
 			}
+			if dirty[newest.Path] && time.Since(event.Time) < journal.LastCopyLifetime { // no other copy may have the entry
+				raise(event.Entry.Copy, untouchable)
+			}
 		}
 	}
 	var spare []spareCopy

@@ -24,14 +24,15 @@ import (
 )
 
 // RestoreVanished brings back the work that left the disk unasked, at or below some paths or anywhere.
-// If some of it stays away, it returns a Conflict together with the result, whose gaps name that.
-func RestoreVanished(ctx context.Context, request console.Request, dryRun bool, typed []string) (*undo.Result, error) {
-	w, paths, err := landing.OpenPaths(ctx, request, typed)
+// The options' paths are as typed. If some work stays away, it returns a Conflict and the result, whose gaps name that.
+func RestoreVanished(ctx context.Context, request console.Request, options undo.VanishedOptions) (*undo.Result, error) {
+	w, paths, err := landing.OpenPaths(ctx, request, options.Paths)
 	if err != nil {
 		return nil, err
 	}
+	options.Paths = paths
 	safety.CheckAll(ctx, w, ".")
-	result, whole, err := undo.RestoreVanished(ctx, w, undo.VanishedOptions{Paths: paths, DryRun: dryRun})
+	result, whole, err := undo.RestoreVanished(ctx, w, options)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func RestoreVanished(ctx context.Context, request console.Request, dryRun bool, 
 				typed, restore, text.Short(loss.Version.ID)))
 		case loss.Kind == vanished.Output && len(paths) == 0:
 			output = append(output, loss.Path)
-		case dryRun:
+		case options.DryRun:
 			result.Paths = append(result.Paths, loss.Path)
 			result.Diff += text.Name(loss.Path) + ": comes back whole\n"
 		default:
@@ -70,7 +71,7 @@ func RestoreVanished(ctx context.Context, request console.Request, dryRun bool, 
 		return result, nil
 	}
 	outcome := "did not come back"
-	if dryRun {
+	if options.DryRun {
 		outcome = "would not come back"
 	}
 	return result, failure.New(failure.Conflict, "some vanished work %s", outcome).

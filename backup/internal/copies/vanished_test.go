@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cotenant/cotenant/backup/internal/undo"
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
@@ -30,10 +31,13 @@ func play(d *testkit.Dir, steps ...string) {
 		case step == "prompt":
 			_, err := recorder.Scan(ctx, inprocess.Open(d, "cat"), nil, "at a checkpoint")
 			inprocess.Must(d.T, err)
+		case step == "monitor": // as git's hook does before a reset
+			play(d, "prompt")
+			inprocess.Must(d.T, inprocess.Open(d, "").Journal.NoteDiscard())
 		case step == "status":
 			listed(d)
 		case step == "restore":
-			_, err := RestoreVanished(ctx, asPerson(d), false, nil)
+			_, err := RestoreVanished(ctx, asPerson(d), undo.VanishedOptions{})
 			inprocess.Must(d.T, err)
 		case step == "prune":
 			_, err := prune(ctx, inprocess.Open(d, ""), false, true)
@@ -205,6 +209,16 @@ func TestVanishedWorkComesBack(t *testing.T) {
 		"entries that were only appended": {
 			[]string{"append f: one", "append f: two", "reset"}, "f:ann", "tail -3 f | xargs", "9 one two", "one:ann two:ann",
 		},
+		"entries of several lines": {
+			[]string{"append f: done\none", "prompt", loadBuffer, "append f: done\ntwo", "prune", saveBuffer},
+			"f:ann", "tail -5 f | xargs", "9 done one done two", "",
+		},
+		"an entry that is part of another": {
+			[]string{"append f: step 12", "prompt", loadBuffer, "append f: step 1", saveBuffer}, "f:ann", "tail -2 f | xargs", "step 12 step 1", "",
+		},
+		"an entry that equals another": {
+			[]string{"append f: ok", "prompt", loadBuffer, "append f: ok", saveBuffer}, "f:ann", "tail -3 f | xargs", "9 ok ok", "",
+		},
 		"after a prune": {
 			[]string{annEdits, loadBuffer, bobEdits, saveBuffer, "ann b: rm b", "git checkout -q b", "prune"},
 			"b:ann f:bob", "test ! -e b && " + showF, "1 ann 3 4 typed 6 7 bob 9", "",
@@ -275,7 +289,6 @@ func TestWhatWasMeantHasNotVanished(t *testing.T) {
 		"stashed with its index":              {stageThenChange, "prompt", "git stash -q"},
 		"stashed":                             {annEdits, "git stash -q"},
 		"formatted by a script":               {annEdits, "bob: sed -i 's/^/  /' f"},
-		"moved by hand":                       {"ann f: sed -i 2aann f", "sed -i '/ann/d; 8aann' f"},
 		"an accident repaired":                {"prompt", "rm f", "prompt", "git checkout -q f"},
 		"the person edits on":                 {"sed -i s/2/one/ f", "prompt", "sed -i s/one/two/ f", "prompt"},
 	} {
@@ -283,9 +296,46 @@ func TestWhatWasMeantHasNotVanished(t *testing.T) {
 			t.Parallel()
 			d := storyRepo(t)
 			play(d, story...)
-			if result, err := RestoreVanished(t.Context(), asPerson(d), false, nil); err != nil || len(result.Paths) > 0 {
+			if result, err := RestoreVanished(t.Context(), asPerson(d), undo.VanishedOptions{}); err != nil || len(result.Paths) > 0 {
 				t.Errorf("got %+v, %v", result, err)
 			}
+		})
+	}
+}
+
+func TestRewrittenLinesRaiseNoAlarmAndComeBackWhenAskedFor(t *testing.T) {
+	const annAdds, annAddsBlock = "ann f: sed -i '2aset x 1' f", "ann f: sed -i '2aone\\ntwo\\nthree' f"
+	for name, c := range map[string]struct {
+		story []string
+		want  string
+	}{
+		"a stale save with a like line": {[]string{loadBuffer, annAdds, "sed '2aset x 2' ../buffer >f"}, "set x 1 set x 2 3 4 5"},
+		"a stale save of the same line": {[]string{loadBuffer, "ann f: sed -i s/3/ann/ f", "sed s/3/typed/ ../buffer >f"}, "ann typed 4 5"},
+		"one line of a block changed":   {[]string{annAddsBlock, "sed -i s/two/other/ f"}, "one two other three 3 4 5"},
+		"one line of a block removed":   {[]string{annAddsBlock, "sed -i /two/d f"}, "one two three 3 4 5"},
+		"one of two equal lines":        {[]string{"ann f: sed -i '2asame\\nsame' f", "sed -i 3d f"}, "same same 3 4 5"},
+		"moved by hand":                 {[]string{"ann f: sed -i 2aann f", "sed -i '/ann/d; 5aann' f"}, "ann 3 4 ann 5"},
+		"by a script":                   {[]string{annAdds, "bob: sed -i 's/x 1/x 2/' f"}, "set x 1 set x 2 3 4 5"},
+		"typed over after a reset": {
+			[]string{"sed -i s/3/first/ f", "monitor", "git reset -q --hard; sed -i s/3/second/ f"}, "first second 4 5",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := storyRepo(t)
+			play(d, c.story...)
+			losses, err := vanished.FindAll(t.Context(), inprocess.Open(d, "person"))
+			if err != nil || len(losses) != 1 || !losses[0].MayBeMeant() {
+				t.Fatalf("got %+v, %v", losses, err)
+			}
+			result, err := RestoreVanished(t.Context(), asPerson(d), undo.VanishedOptions{Paths: []string{"f"}})
+			if !failure.Is(err, failure.Conflict) || len(result.Paths) > 0 {
+				t.Fatalf("got %+v, %v", result, err)
+			}
+			_, err = RestoreVanished(t.Context(), asPerson(d), undo.VanishedOptions{Rewritten: true})
+			inprocess.Must(t, err)
+			play(d, "restore")
+			d.Prints(showF, "1 2 "+c.want+" 6 7 8 9")
 		})
 	}
 }
@@ -308,7 +358,7 @@ func TestARestoreNamesWhatStaysAway(t *testing.T) {
 		"a directory in its place": {
 			[]string{"ann new: echo x >new", annEdits, "reset", "mkdir new; touch new/in"}, "new: something else", "grep ann f", "ann",
 		},
-		"an entry with no copy":       {[]string{"append f: two\nlines", "reset"}, "f: no copy", changes, ""},
+		"an entry with no copy":       {[]string{"append f: two\nlines", "rm -r .git/cotenant/objects", "reset"}, "f: no copy", changes, ""},
 		"an overwritten ignored file": {[]string{"echo old >data", "ann: echo new >data"}, "data: it was overwritten", "cat data", "new"},
 		"overwritten twice": {
 			[]string{"echo old >data", "ann: sleep 0.05; echo new >data", "ann: echo newer >data"},
@@ -327,7 +377,7 @@ func TestARestoreNamesWhatStaysAway(t *testing.T) {
 			d := storyRepo(t)
 			play(d, c.story...)
 			for range 2 {
-				result, err := RestoreVanished(t.Context(), asPerson(d), false, nil)
+				result, err := RestoreVanished(t.Context(), asPerson(d), undo.VanishedOptions{})
 				if !failure.Is(err, failure.Conflict) || result == nil || len(result.Gaps) != 1 || !strings.Contains(result.Gaps[0], c.gap) {
 					t.Fatalf("got %+v, %v", result, err)
 				}
@@ -344,7 +394,7 @@ func TestARestoreNamesWhatStaysAway(t *testing.T) {
 func TestARestoreSaysHowToGetABranchBack(t *testing.T) {
 	d := storyRepo(t)
 	play(d, "git switch -qc side; git commit -q --allow-empty -m work; git switch -q -", "ann: git branch -qD side")
-	result, err := RestoreVanished(t.Context(), asPerson(d), false, nil)
+	result, err := RestoreVanished(t.Context(), asPerson(d), undo.VanishedOptions{})
 	if err != nil || len(result.Notes) != 1 {
 		t.Fatalf("got %+v, %v", result, err)
 	}
@@ -391,7 +441,7 @@ func TestALossThatAnEarlierReleaseListedIsStillShown(t *testing.T) {
 func TestTheCommandForAStagedVersionBringsItBack(t *testing.T) {
 	d := storyRepo(t)
 	play(d, stageThenChange, "ann: git reset -q --hard", "prune")
-	result, _ := RestoreVanished(t.Context(), asPerson(d), false, []string{"f"})
+	result, _ := RestoreVanished(t.Context(), asPerson(d), undo.VanishedOptions{Paths: []string{"f"}})
 	if result == nil || len(result.Gaps) != 1 {
 		t.Fatalf("got %+v", result)
 	}

@@ -25,6 +25,8 @@ import (
 type VanishedOptions struct {
 	Paths  []string // from the root of the tree; none is all of it
 	DryRun bool
+	// Rewritten also brings back the lines that seem to have been changed or removed on purpose.
+	Rewritten bool
 }
 
 // RestoreVanished brings back the changes that left the disk unasked, and keeps what has been written since.
@@ -42,12 +44,16 @@ func RestoreVanished(
 		return nil, nil, err
 	}
 	named, byPath := git.NewPathSet(options.Paths), map[string][]vanished.Loss{}
-	var paths, doubtful, unnamed []string
+	var paths, doubtful, rewritten, unnamed []string
 	for _, loss := range losses {
 		isNamed := named.Covers(loss.Path) || named.Covers(loss.Now)
 		switch {
 		case len(options.Paths) > 0 && !isNamed:
-			unnamed = append(unnamed, loss.Now)
+			if !loss.Rewritten {
+				unnamed = append(unnamed, loss.Now)
+			}
+		case loss.Rewritten && !options.Rewritten:
+			rewritten = append(rewritten, loss.Now)
 		case loss.Kind != vanished.Change:
 			others = append(others, loss)
 		case loss.Superseded:
@@ -83,6 +89,7 @@ func RestoreVanished(
 		b.gap("%s: it had been deleted, perhaps by accident; to delete it again: %s",
 			w.Paths.Typed(file), w.Paths.Offer("backup restore --vanished", file))
 	}
+	b.describeRewritten(lists.Distinct(rewritten))
 	if err = b.apply(ctx, options.DryRun, nil); err == nil && !options.DryRun {
 		w.Console.WarnIfUnjournalled(vanished.NoteRestored(w, restored))
 	}
@@ -90,6 +97,14 @@ func RestoreVanished(
 		b.offerDismissal(options, len(losses) > 0, lists.Distinct(unnamed))
 	}
 	return &b.result, others, err
+}
+
+// describeRewritten names the files whose lines only the caller can tell from lost ones.
+func (b *batch) describeRewritten(files []string) {
+	for _, file := range files {
+		b.gap("%s: some lines were changed or removed, perhaps on purpose; this shows them, and without --dry-run brings them back: %s",
+			b.w.Paths.Typed(file), b.w.Paths.Offer("backup restore --vanished --rewritten --dry-run", file))
+	}
 }
 
 // offerDismissal says how to give up the losses that were meant. unnamed lists those that the options left out.

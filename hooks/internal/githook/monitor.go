@@ -48,6 +48,21 @@ func mayDiscard(command options.Git) bool {
 	return !slices.Contains(strings.Fields(keepsFiles), command.Verb)
 }
 
+// mayUnstage reports whether a git command can drop a content that only the index holds, other than by staging anew.
+func mayUnstage(command options.Git) bool {
+	switch command.Verb {
+	case "reset":
+		return !command.Has("soft")
+	case "restore", "read-tree":
+		return true
+	case "rm":
+		return !command.Has("dry-run")
+	}
+	return false
+}
+
+func mayLoseWork(command options.Git) bool { return mayDiscard(command) || mayUnstage(command) }
+
 // resetsEverything reports whether a git command puts tracked files back without naming them.
 func resetsEverything(command options.Git) bool {
 	isWholeTree := func(operand string) bool { return operand == "." || operand == "./" || operand == ":/" }
@@ -68,11 +83,11 @@ const monitorPatience = 30 * time.Second
 func Monitor(ctx context.Context, request console.Request) error {
 	_, args := proc.NearestGit()
 	command := options.ParseGit(args)
-	if !mayDiscard(command) || os.Getenv(git.InsideVariable) == "query" {
+	if !mayLoseWork(command) || os.Getenv(git.InsideVariable) == "query" {
 		return nil
 	}
 	typed, typedCommand := typedGit()
-	if typedCommand.Verb == "clone" || !mayDiscard(typedCommand) { // it is filling a new tree
+	if typedCommand.Verb == "clone" || !mayLoseWork(typedCommand) { // it is filling a new tree
 		return nil
 	}
 	w, err := open(ctx, request)
@@ -88,6 +103,11 @@ func Monitor(ctx context.Context, request console.Request) error {
 		Key: "git " + typed.Key(), Reason: strings.TrimSpace("before git " + command.Verb),
 		Process: typed.Key(), Space: proc.Space(),
 	}
+	if !mayDiscard(command) { // the files stay, so they need no net
+		_, err := recorder.Scan(ctx, w, nil, call.Reason)
+		warnIfUncovered(w, err)
+		return nil
+	}
 	if net := safety.Over(w, "."); typed.PID != 0 && net.Covers(call.Key) {
 		if typedCommand.Verb != "stash" {
 			return nil
@@ -100,6 +120,9 @@ func Monitor(ctx context.Context, request console.Request) error {
 	dirty, tree, err := recorder.ScanForNet(ctx, w, call.Reason)
 	if err == nil && resetsEverything(command) {
 		err = recorder.ListUnstagedDeletions(w, dirty, call.Reason)
+	}
+	if err == nil && len(dirty.Versions) > 0 && command.MayDiscard() && typedCommand.Verb != "stash" {
+		err = w.Journal.NoteDiscard()
 	}
 	w.Console.WarnIfUnjournalled(err)
 	_, err = safety.CastAnywhere(ctx, w, ".", call, tree)

@@ -2,37 +2,61 @@ package vanished
 
 import (
 	"bytes"
+	"cmp"
 	"hash/crc32"
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
 )
 
-// An append stores no content. Its event has the start of the entry and a checksum, which for a short entry is all.
+// An append stores no content of its file. Its event has a checksum, and the entry in its note or else in a copy.
 
-// withAppends returns what a file held after a state's appends, if the next content lacks some of them.
-// uncopied is set if one of those cannot be told from its event.
-func withAppends(held state, content, committed, next snapshot.File) (appended snapshot.File, uncopied bool) {
-	isMissing := func(event journal.Event) bool { return lacks(next, event) && lacks(committed, event) }
-	if !slices.ContainsFunc(held.appends, isMissing) {
+// An entry is one that was appended to a state.
+type entry struct {
+	journal.Event
+	text string // "" if that was not kept
+	nth  int    // how many equal ones the file then had, with this one
+}
+
+// entriesOf lists the appends that followed a content, and that it does not have.
+func entriesOf(appends []journal.Event, content snapshot.File, load loader) (entries []entry) {
+	seen := map[string]int{}
+	for _, event := range appends {
+		if isInPlace(content, event) { // a copy can be made between an append and its event
+			continue
+		}
+		one := entry{Event: event, text: textOf(event, load)}
+		key := cmp.Or(one.text, one.Note)
+		if _, counted := seen[key]; !counted {
+			seen[key] = one.countIn(content)
+		}
+		seen[key]++
+		one.nth = seen[key]
+		entries = append(entries, one)
+	}
+	return entries
+}
+
+// withAppends returns what a file held after some entries, if the next content lacks some of them.
+// uncopied is set if one of those was not kept.
+func withAppends(entries []entry, content, committed, next snapshot.File) (appended snapshot.File, uncopied bool) {
+	isMissing := func(one entry) bool { return lacks(next, one) && lacks(committed, one) }
+	if !slices.ContainsFunc(entries, isMissing) {
 		return content, false
 	}
 	if !content.Exists() {
 		content = committed
 	}
 	text := slices.Clone(content.Content)
-	for _, event := range held.appends {
-		if isInPlace(content, event) { // a copy can be made between an append and its event
-			continue
+	for _, one := range entries {
+		if lacks(content, one) {
+			text = append(text, one.text...)
 		}
-		entry, known := entryOf(event)
-		if known && (isMissing(event) || lacks(content, event)) {
-			text = append(text, entry...)
-		}
-		uncopied = uncopied || !known && isMissing(event)
+		uncopied = uncopied || one.text == "" && isMissing(one)
 	}
 	if !content.Exists() {
 		content.Mode = git.ModeFile
@@ -47,10 +71,30 @@ func wasResetBeforeAppend(held state, content, committed snapshot.File) bool {
 	})
 }
 
-// lacks reports whether a file has no trace of an entry. A purge leaves none to look for.
-func lacks(file snapshot.File, event journal.Event) bool {
-	return !file.Oversized() && !isInPlace(file, event) &&
-		!bytes.Contains(file.Content, []byte(strings.TrimSuffix(event.Note, "…")))
+// lacks reports whether a file is without an entry. A purge leaves nothing to look for.
+func lacks(file snapshot.File, one entry) bool {
+	return one.text+one.Note != "" && !file.Oversized() && !isInPlace(file, one.Event) && one.countIn(file) < one.nth
+}
+
+// countIn says how often a file has the entry as whole lines, with any line ends.
+// Of one that was not kept, only the start is known.
+func (e entry) countIn(file snapshot.File) (count int) {
+	if e.text == "" {
+		return bytes.Count(file.Content, []byte(strings.TrimSuffix(e.Note, "…")))
+	}
+	wanted := lines.WithEnding([]byte(strings.Trim(e.text, "\r\n")), lines.Ending(file.Content))
+	for at := 0; len(wanted) > 0; at += len(wanted) {
+		skipped := bytes.Index(file.Content[at:], wanted)
+		if skipped < 0 {
+			break
+		}
+		at += skipped
+		rest := file.Content[at+len(wanted):]
+		if (at == 0 || file.Content[at-1] == '\n') && (len(rest) == 0 || rest[0] == '\r' || rest[0] == '\n') {
+			count++
+		}
+	}
+	return count
 }
 
 // isInPlace reports whether a file has an entry just where it was appended.
@@ -61,14 +105,20 @@ func isInPlace(file snapshot.File, event journal.Event) bool {
 		crc32.ChecksumIEEE(file.Content[end-entry.Summed:end]) == entry.CRC
 }
 
-// entryOf returns the bytes that an event appended, if its note has them all.
-func entryOf(event journal.Event) (string, bool) {
-	for _, ending := range []string{"\n", "\r\n"} {
-		for _, entry := range []string{event.Note + ending, ending + event.Note + ending} {
-			if int64(len(entry)) == event.Entry.Length && crc32.ChecksumIEEE([]byte(entry)) == event.Entry.CRC {
-				return entry, true
-			}
+// A loader returns a stored content, or reports false.
+type loader func(snapshot.Version) (snapshot.File, bool)
+
+// textOf returns the bytes that an event appended, or "" if they were not all kept.
+func textOf(event journal.Event, load loader) string {
+	candidates := []string{event.Note + "\n", "\n" + event.Note + "\n", event.Note + "\r\n", "\r\n" + event.Note + "\r\n"}
+	if event.Entry.Copy.Exists() {
+		copied, _ := load(event.Entry.Copy) // then no checksum matches
+		candidates = []string{string(copied.Content)}
+	}
+	for _, text := range candidates {
+		if int64(len(text)) == event.Entry.Length && crc32.ChecksumIEEE([]byte(text)) == event.Entry.CRC {
+			return text
 		}
 	}
-	return "", false
+	return ""
 }

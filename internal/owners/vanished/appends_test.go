@@ -16,7 +16,7 @@ func TestAnEntryComesBackOnceWhetherOrNotTheCopyHasIt(t *testing.T) {
 		Offset: int64(len(head)), Length: int64(len(entry)), Summed: int64(len(entry)), CRC: crc32.ChecksumIEEE([]byte(entry)),
 	}}
 	for _, copied := range []string{head, head + entry} {
-		got, uncopied := withAppends(state{appends: []journal.Event{appended}}, file(copied), file(head), file(head))
+		got, uncopied := withAppends(entriesOf([]journal.Event{appended}, file(copied), nil), file(copied), file(head), file(head))
 		if string(got.Content) != head+entry || uncopied {
 			t.Errorf("from the copy %q: got %q, uncopied %v", copied, got.Content, uncopied)
 		}

@@ -30,7 +30,7 @@ func ByCall(ctx context.Context, w *workspace.Workspace, call journal.Call, even
 	var others []Loss
 	for _, loss := range losses {
 		loss.Writers = lists.Filter(loss.Writers, func(name string) bool { return !w.Owns(name) })
-		if loss.Kind == Change && loss.Version == call.Before[loss.Path] && len(loss.Writers) > 0 {
+		if loss.Kind == Change && !loss.Rewritten && loss.Version == call.Before[loss.Path] && len(loss.Writers) > 0 {
 			others = append(others, loss)
 		}
 	}

@@ -71,11 +71,14 @@ func (c change) size() (count int) {
 // A leniency says what else counts as holding a change's lines.
 type leniency int
 
+// The leniencies. The last two are guesses. They choose how a loss is shown, and never whether it is.
 const (
 	// exact asks for the same lines in the same place, however they are spaced, wrapped or quoted.
+	// Lines that a block shares with another one in its place do not count.
 	exact leniency = iota
-	// reworded also accepts the lines in another place, or most of their words in the same place.
-	// It suits only the content that directly followed: later, a neighbour's similar line would hide the loss.
+	// lineByLine is exact, but those lines count.
+	lineByLine
+	// reworded is exact, but also accepts the lines in another place, or most of their words in the same place.
 	reworded
 	// rewritten also accepts any other text in place of the lines that the change replaced.
 	rewritten

@@ -25,7 +25,7 @@ type comparison struct {
 type place struct {
 	start, end int
 	squeezed   string
-	lines      map[string]bool // squeezed
+	lines      map[string]int // how many of each, squeezed
 	words      map[string]bool
 	hasForeign bool // some of them say something that the change does not
 }
@@ -77,12 +77,12 @@ func (m *comparison) placeOf(h lines.Hunk) place {
 	if m.place.words != nil && m.place.start == start && m.place.end == end {
 		return m.place
 	}
-	m.place = place{start: start, end: end, lines: map[string]bool{}, words: map[string]bool{}}
+	m.place = place{start: start, end: end, lines: map[string]int{}, words: map[string]bool{}}
 	var squeezed strings.Builder
 	for at := start; at < end; at++ {
 		if m.isNew[at] {
 			squeezed.WriteString(squeeze(m.text[at]))
-			m.place.lines[squeeze(m.text[at])] = true
+			m.place.lines[squeeze(m.text[at])]++
 			for _, word := range words(m.text[at]) {
 				m.place.words[word] = true
 			}
@@ -118,6 +118,8 @@ func (m *comparison) withHeld(h lines.Hunk, lenient leniency) []string {
 		return stillThere
 	case isReformatted(removed, added, there):
 		return added
+	case lenient == lineByLine:
+		return append(stillThere, there.among(added)...)
 	case lenient >= reworded && m.isReworded(added, there):
 		return added
 	case holdsNewWords && !there.hasForeign: // else the lines in common may be another block's brackets
@@ -139,8 +141,19 @@ func isReformatted(removed, added []string, there place) bool {
 	if whole == "" || whole == squeeze(strings.Join(removed, "")) {
 		return false
 	}
-	isMissing := func(line string) bool { return squeeze(line) != "" && !there.lines[squeeze(line)] }
-	return whole == there.squeezed || !slices.ContainsFunc(added, isMissing)
+	return whole == there.squeezed || len(there.among(added)) == len(added)
+}
+
+// among returns those of some lines that the place has, in any form. A blank line counts as there.
+func (p place) among(wanted []string) (found []string) {
+	used := map[string]int{}
+	for _, line := range wanted {
+		key := squeeze(line)
+		if used[key]++; key == "" || used[key] <= p.lines[key] {
+			found = append(found, line)
+		}
+	}
+	return found
 }
 
 // isReworded reports whether each of some lines has moved, or has most of its words in its place.

@@ -41,7 +41,7 @@ func NoteRestored(w *workspace.Workspace, restored []Loss) error {
 			file := watched.Files[loss.Path]
 			file.Judged = max(file.Judged, loss.Seq)
 			file.Departures = lists.Filter(file.Departures, func(d journal.Departure) bool {
-				return d.Seq != loss.Seq || d.Superseded != loss.Superseded
+				return d.Seq != loss.Seq || d.Superseded != loss.Superseded || d.Rewritten != loss.Rewritten
 			})
 			watched.Files[loss.Path] = file
 		}

@@ -11,15 +11,15 @@ import (
 func (s states) endsInErasure(at int) bool { return s[at+1].by != nil && s[at+1].by.ErasesLines }
 
 // judgeErasure is judge for such a state. The lines have vanished once they are no overlap, unless somebody settled it.
-func (l *look) judgeErasure(ctx context.Context, at int) (found journal.Departure, lost bool, err error) {
+func (l *look) judgeErasure(ctx context.Context, at int) ([]journal.Departure, error) {
 	held, erasure := l.states[at], *l.states[at+1].by
 	head, err := l.commits.head()
 	if err != nil {
-		return found, false, err
+		return nil, err
 	}
 	now, err := l.commits.blobAt(ctx, head, l.path)
 	if err != nil {
-		return found, false, err
+		return nil, err
 	}
 	then, err := l.commits.blobAt(ctx, erasure.Head, l.path)
 	if err != nil { // git has collected that commit
@@ -30,12 +30,12 @@ func (l *look) judgeErasure(ctx context.Context, at int) (found journal.Departur
 		l.waitsAt = held.last.at
 	}
 	if err != nil || len(work.Writers) == 0 {
-		return found, false, err
+		return nil, err
 	}
 	l.keep(work.With)
 	l.keep(work.Without)
-	return journal.Departure{
+	return []journal.Departure{{
 		Version: work.With.Version, Base: work.Without.Version, Writers: work.Writers,
 		Began: work.Began, Seq: held.last.at, Seen: held.last.time, Noticed: l.w.Now,
-	}, true, nil
+	}}, nil
 }

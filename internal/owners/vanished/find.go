@@ -40,8 +40,10 @@ const (
 
 // MayBeMeant reports whether a loss is of a kind that is meant more often than not, and so raises no alarm:
 // a log is overwritten, a program removes what it made, a script's deletion is undone as an accident, and
-// a staged version has been improved on.
-func (l Loss) MayBeMeant() bool { return l.Kind == Overwritten || l.made || l.Doubtful || l.Superseded }
+// a staged version or a line has been improved on.
+func (l Loss) MayBeMeant() bool {
+	return l.Kind == Overwritten || l.made || l.Doubtful || l.Superseded || l.Rewritten
+}
 
 // How many files a search looks at closely.
 const (

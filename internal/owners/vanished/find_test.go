@@ -48,6 +48,7 @@ func TestFind(t *testing.T) {
 			inprocess.Must(t, err)
 			losses, err := vanished.Find(t.Context(), w, uncommitted, vanished.Few)
 			inprocess.Must(t, err)
+			losses = slices.DeleteFunc(losses, vanished.Loss.MayBeMeant)
 			if lost := len(losses) > 0; lost != row.lost {
 				t.Fatalf("got %+v", losses)
 			}

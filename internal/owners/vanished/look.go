@@ -32,7 +32,7 @@ func (s *search) newLook(path string) *look {
 	if !readable {
 		return nil
 	}
-	trail.purged = s.was.Purged
+	trail.purged, trail.discards = s.was.Purged, s.was.Discards
 	l := &look{trail: trail, watched: s.was.Files[path]}
 	var head snapshot.Version
 	if file := s.uncommitted[path]; file != nil {
@@ -69,7 +69,7 @@ func (l *look) run(ctx context.Context, firstOpenCall journal.Position, moved *r
 		l.suspects = slices.DeleteFunc(l.suspects, func(at int) bool {
 			by, next := l.states[at].by, l.states[at+1]
 			isWork := isCertain(by) && (by.Kind == journal.Edit || by.Kind == journal.Write || l.states[at].isRestored())
-			return (!isWork || next.version.Exists()) && !l.states.endsInErasure(at)
+			return (!isWork || next.version.Exists() && next.by != nil) && !l.states.endsInErasure(at)
 		})
 	}
 	if err := l.judgeSuspects(ctx); err != nil {
@@ -125,24 +125,24 @@ func (l *look) judgeSuspects(ctx context.Context) error {
 		if l.states.endsInErasure(at) {
 			judge = l.judgeErasure
 		}
-		departure, lost, err := judge(ctx, at)
+		departures, err := judge(ctx, at)
 		if err != nil {
 			return err
-		} else if !lost {
-			continue
 		}
-		for _, earlier := range provisional {
-			if earlier.Seq == departure.Seq && earlier.Noticed.Before(departure.Noticed) {
-				departure.Noticed = earlier.Noticed
+		for _, departure := range departures {
+			for _, earlier := range provisional {
+				if earlier.Seq == departure.Seq && earlier.Noticed.Before(departure.Noticed) {
+					departure.Noticed = earlier.Noticed
+				}
 			}
+			departure.Began, departure.Seen, departure.Noticed =
+				asStored(departure.Began), asStored(departure.Seen), asStored(departure.Noticed)
+			staged, err := l.stagedBeside(ctx, at, departure)
+			if err != nil {
+				return err
+			}
+			final, wipedAt = append(append(final, staged...), departure), at+1
 		}
-		departure.Began, departure.Seen, departure.Noticed =
-			asStored(departure.Began), asStored(departure.Seen), asStored(departure.Noticed)
-		staged, err := l.stagedBeside(ctx, at, departure)
-		if err != nil {
-			return err
-		}
-		final, wipedAt = append(append(final, staged...), departure), at+1
 	}
 	l.watched.Departures = final
 	return nil
@@ -187,13 +187,8 @@ func (l *look) isBack(ctx context.Context, loss *Loss) (over, onDisk bool, err e
 				work = work.without(content, exact)
 			}
 		}
-		// Whoever settles an overlap has seen both sides, and chosen.
-		if later.by != nil && later.by.Kind == journal.Resolve {
-			if before, found := l.load(later.by.Before); found {
-				work = work.without(before, rewritten)
-			}
-		}
 	}
+	work = l.withoutSettled(work, loss.Seq)
 	if work, err = l.commits.notIn(ctx, l.path, work, loss.Departure); err != nil {
 		return false, false, err
 	}
@@ -209,6 +204,20 @@ func (l *look) isBack(ctx context.Context, loss *Loss) (over, onDisk bool, err e
 		return false, false, nil // what cannot be read holds nothing
 	}
 	return loss.Now != l.path, true, nil
+}
+
+// withoutSettled takes out of some work that left at a position the lines that were replaced then, if an overlap of the
+// file has been settled since. Whoever did that has seen both sides, and chosen.
+func (l *look) withoutSettled(work change, left journal.Position) change {
+	settles := func(event journal.Event) bool { return event.Kind == journal.Resolve && event.Position() > left }
+	next := slices.IndexFunc(l.states, func(one state) bool { return one.first.at > left })
+	if next < 0 || !slices.ContainsFunc(l.events, settles) {
+		return work
+	}
+	if after, found := l.load(l.states[next].version); found {
+		return work.without(after, rewritten)
+	}
+	return work
 }
 
 func (s state) isRestored() bool {

@@ -15,7 +15,7 @@ import (
 // Replaced returns the caller's last changes to some files, where most of a change is now neither on disk nor in a
 // commit. uncommitted is the whole tree's changes.
 //
-// Find leaves out lines that somebody rewrote or removed on purpose, since nobody should restore those in bulk.
+// Lines that somebody seems to have rewritten or removed on purpose raise no alarm, and nobody restores them in bulk.
 // Their writer must still hear of it, or it goes on as if its change were there.
 func Replaced(
 	ctx context.Context, w *workspace.Workspace, paths []string, uncommitted []*attribution.File,

@@ -69,10 +69,14 @@ func (s *search) addCandidates(limit int) {
 // choose returns the paths to look at closely: up to limit each of those with known losses, those that are no longer
 // uncommitted, and the uncommitted ones that may have lost something.
 func (s *search) choose(limit int) []string {
-	known := lists.Distinct(s.was.Departed())
+	// Only a restore shows rewritten lines, and most files that the person edits have some.
+	isKnown := func(path string) bool {
+		return slices.ContainsFunc(s.was.Files[path].Departures, func(d journal.Departure) bool { return limit == All || !d.Rewritten })
+	}
+	known := lists.Filter(lists.Distinct(s.was.Departed()), isKnown)
 	var clean, dirty []string
 	for _, path := range s.candidates {
-		if len(s.was.Files[path].Departures) > 0 {
+		if isKnown(path) {
 			continue
 		}
 		if s.uncommitted[path] == nil {
@@ -129,7 +133,6 @@ func (s *search) mayHaveLost(file *attribution.File) bool {
 }
 
 func (s *search) changedSince(path string, seen time.Time) bool {
-	const clockTick = 20 * time.Millisecond // the kernel dates files by a coarse clock
 	return changedAt(s.w, path).Add(clockTick).After(seen)
 }
 

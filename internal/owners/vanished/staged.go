@@ -35,7 +35,7 @@ func (t *trail) lastStaged(until journal.Position) (staged journal.Copy, found b
 // stagedBeside returns the staged work, if any, that went with a state's departure and is no part of that.
 func (t *trail) stagedBeside(ctx context.Context, at int, left journal.Departure) ([]journal.Departure, error) {
 	saved, found := t.lastStaged(left.Seq)
-	if !found {
+	if !found || left.Rewritten {
 		return nil, nil
 	}
 	staged, stored := t.load(saved.Version)

@@ -141,6 +141,8 @@ type Entry struct {
 	Length int64  `json:"length"`
 	Summed int64  `json:"summed"` // how many of the last bytes the checksum covers
 	CRC    uint32 `json:"crc"`
+	// Copy holds the last append's bytes, unless the event's note has them all.
+	Copy snapshot.Version `json:"copy,omitzero"`
 }
 
 // Position returns the event's place in the journal.

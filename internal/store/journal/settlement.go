@@ -40,6 +40,9 @@ func (e Event) OnlyReassigns() bool {
 // Versions lists the stored contents that a replay of the event needs.
 func (e Event) Versions() []snapshot.Version {
 	versions := []snapshot.Version{e.Before, e.After}
+	if e.Entry.Copy.Exists() {
+		versions = append(versions, e.Entry.Copy)
+	}
 	if e.Settlement == nil {
 		return versions
 	}

@@ -17,6 +17,8 @@ type Watched struct {
 	Until time.Time `json:"until,omitzero"` // the last event of the timeline whose path has been taken in
 	// Purged is when copies were last removed on purpose. Earlier work that has no copy is then not missed.
 	Purged time.Time `json:"purged,omitzero"`
+	// Discards lists when a git command that discards work last began, oldest first.
+	Discards []time.Time `json:"discards,omitempty"`
 	// Files holds what earlier searches have found out, by path.
 	Files map[string]WatchedFile `json:"files,omitempty"`
 	// Gone is where an earlier release listed its losses, by path. It is read into Paths, so that they are judged again.
@@ -57,6 +59,8 @@ type Departure struct {
 	Staged bool `json:"staged,omitempty"`
 	// Superseded marks a staged content that other work had followed on disk. The two are never merged.
 	Superseded bool `json:"superseded,omitempty"`
+	// Rewritten marks lines that seem to have been changed or removed on purpose. Only their remover can tell.
+	Rewritten bool `json:"rewritten,omitempty"`
 }
 
 func (j *Journal) watchedFile() string { return filepath.Join(j.dir, "watched.json") }
@@ -87,6 +91,15 @@ func (j *Journal) ChangeWatched(edit func(*Watched)) error {
 		watched.takeInGone()
 		edit(watched)
 		return nil
+	})
+}
+
+// NoteDiscard records that a git command is about to discard work.
+func (j *Journal) NoteDiscard() error {
+	const most = 500
+	return j.ChangeWatched(func(watched *Watched) {
+		recent := lists.Filter(watched.Discards, func(when time.Time) bool { return time.Since(when) < LastCopyLifetime })
+		watched.Discards = append(recent[max(0, len(recent)+1-most):], time.Now().UTC())
 	})
 }
 

@@ -16,7 +16,9 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/ledger"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -61,7 +63,7 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 			return journal.Event{}, fmt.Errorf("%w; nothing was appended", err)
 		}
 		file.Close()
-		return appendEvent(t.Path, offset, written), nil
+		return t.keepEntry(appendEvent(t.Path, offset, written), written), nil
 	}
 	publish, err := recorder.Append(ctx, t.Workspace, t.Path, write)
 	if err == nil {
@@ -93,6 +95,16 @@ func appendEvent(path string, offset int64, written []byte) journal.Event {
 		Kind: journal.Append, Path: path, Note: text.Clip(strings.ToValidUTF8(strings.TrimSpace(first), ""), 80),
 		Entry: journal.Entry{Offset: offset, Length: size, Summed: size, CRC: crc32.ChecksumIEEE(written)},
 	}
+}
+
+// keepEntry stores an entry that its event's note cannot hold, as the file may be wiped before it is next copied.
+func (t *Target) keepEntry(event journal.Event, written []byte) journal.Event {
+	if !t.Outside && event.Note != strings.Trim(string(written), "\r\n") && len(written) <= snapshot.MaxSize {
+		entry := snapshot.NewFile(written, git.ModeFile)
+		t.Workspace.Snapshot(t.Path, entry)
+		event.Entry.Copy = entry.Version
+	}
+	return event
 }
 
 func errEmptyEntry() error {
