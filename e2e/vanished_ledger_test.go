@@ -16,3 +16,11 @@ func TestAWipedEntryComesBackThoughTheNextResemblesIt(t *testing.T) {
 	d.Sh("cotenant backup restore --vanished")
 	d.Prints("grep step log.md | sort | xargs", "step-562-done step-566-done")
 }
+
+func TestALongEntryComesBackAndCanBePurged(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.As("ann").Sh("cotenant append a \"hunter2 $(seq 60 | xargs)\"; cp a ../whole")
+	d.Sh("git reset -q --hard; cotenant backup restore --vanished; cmp a ../whole; cotenant backup purge a")
+	d.Prints("find .git/cotenant/objects -type f; grep -rl hunter2 .git/cotenant || true", "")
+}

@@ -349,6 +349,10 @@ func TestARestoreNamesWhatStaysAway(t *testing.T) {
 			[]string{annEdits, "ann f: sed -i s/5/five/ f", "reset", "bob f: sed -i s/2/bob/ f"},
 			"f: it has changed since", showF, "1 bob 3 4 five 6 7 8 9",
 		},
+		"a script took one word back": {
+			[]string{"sed -i 's/2/set x to 1/' f; git commit -qam x", "ann f: sed -i 's/to 1/to ann/' f", "bob: sed -i 's/to ann/to 1 now/' f"},
+			"f: it has changed since", "grep set f", "set x to 1 now",
+		},
 		"a deleted file has changed since": {[]string{"ann f: rm f", "reset", bobEdits}, "f: it had been deleted", "grep bob f", "bob"},
 		"a staged version": {
 			[]string{stageThenChange, "prompt", "sed -i s/8/more/ f", "prompt", "reset", "prune"},

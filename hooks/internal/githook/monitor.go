@@ -103,16 +103,16 @@ func Monitor(ctx context.Context, request console.Request) error {
 		Key: "git " + typed.Key(), Reason: strings.TrimSpace("before git " + command.Verb),
 		Process: typed.Key(), Space: proc.Space(),
 	}
-	if !mayDiscard(command) { // the files stay, so they need no net
-		_, err := recorder.Scan(ctx, w, nil, call.Reason)
-		warnIfUncovered(w, err)
-		return nil
-	}
 	if net := safety.Over(w, "."); typed.PID != 0 && net.Covers(call.Key) {
 		if typedCommand.Verb != "stash" {
 			return nil
 		}
 		return net.NoteTips(ctx) // the stash exists by the time that it resets the files
+	}
+	if !mayDiscard(command) { // the files stay, so they need no net
+		_, err := recorder.Scan(ctx, w, nil, call.Reason)
+		warnIfUncovered(w, err)
+		return nil
 	}
 	if command.Verb == "worktree" {
 		warnIfUncovered(w, coverWorktrees(ctx, w, command, call))

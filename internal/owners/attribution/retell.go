@@ -59,6 +59,8 @@ func partBy(authors []*weave.Step, before, after snapshot.Version) journal.Event
 		last := authors[len(authors)-1]
 		if part.Writer, part.Turn, part.Note = credit.Writers[0], last.Turn, last.Note; last.Kind.DirectEdit() {
 			part.Kind = last.Kind
+		} else if last.QuotesFile() { // in an event of another kind, no purge would find it
+			part.Note = ""
 		}
 	default:
 		part.Among = credit.Writers

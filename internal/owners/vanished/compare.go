@@ -120,7 +120,7 @@ func (m *comparison) withHeld(h lines.Hunk, lenient leniency) []string {
 		return added
 	case lenient == lineByLine:
 		return append(stillThere, there.among(added)...)
-	case lenient >= reworded && m.isReworded(added, there):
+	case lenient >= reworded && m.isReworded(added, there) && !isReverted(removed, added, there):
 		return added
 	case holdsNewWords && !there.hasForeign: // else the lines in common may be another block's brackets
 		return append(stillThere, held...)
@@ -164,6 +164,19 @@ func (m *comparison) isReworded(added []string, there place) bool {
 		kept := lists.Filter(all, func(word string) bool { return there.words[word] })
 		return !m.gained[squeeze(line)] && 2*len(kept) < len(all)
 	})
+}
+
+// isReverted reports whether a place has each word that a hunk takes out, and none of those that it brings in.
+func isReverted(removed, added []string, there place) bool {
+	old, next := words(strings.Join(removed, " ")), words(strings.Join(added, " "))
+	isOld := map[string]bool{}
+	for _, word := range old {
+		if isOld[word] = true; !there.words[word] {
+			return false
+		}
+	}
+	fresh := lists.Filter(next, func(word string) bool { return !isOld[word] })
+	return len(old) > 0 && len(fresh) > 0 && !slices.ContainsFunc(fresh, func(word string) bool { return there.words[word] })
 }
 
 // squeeze leaves out what formatters change: spaces, separators and the kind of quotes.
