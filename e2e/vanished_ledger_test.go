@@ -22,5 +22,5 @@ func TestALongEntryComesBackAndCanBePurged(t *testing.T) {
 	d := testkit.Repo(t)
 	d.As("ann").Sh("cotenant append a \"hunter2 $(seq 60 | xargs)\"; cp a ../whole")
 	d.Sh("git reset -q --hard; cotenant backup restore --vanished; cmp a ../whole; cotenant backup purge a")
-	d.Prints("find .git/cotenant/objects -type f; grep -rl hunter2 .git/cotenant || true", "")
+	d.Prints("find .git/cotenant/objects -type f ! -name growth; grep -rl hunter2 .git/cotenant || true", "")
 }

@@ -83,6 +83,9 @@ func RestoreVanished(
 			return nil, nil, err
 		}
 		comebacks = append(comebacks, comeback)
+		if len(comeback.complete) < len(byPath[file]) { // it has been named already
+			rewritten = slices.DeleteFunc(rewritten, func(other string) bool { return other == file })
+		}
 	}
 	restored := b.addComebacks(comebacks)
 	for _, file := range doubtful {
