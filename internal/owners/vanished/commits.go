@@ -143,6 +143,9 @@ func (c *commits) notIn(ctx context.Context, path string, work change, left jour
 		return work, err
 	}
 	blobs, err := c.since(path, left.Began, left.Seen)
+	if slices.ContainsFunc(blobs, func(blob git.Blob) bool { return snapshot.OfBlob(blob) == work.version.Version }) {
+		return newChange(work.version, work.version), err // without reading each commit's content
+	}
 	for _, blob := range blobs {
 		if err == nil && !work.isEmpty() {
 			file, err = c.w.CheckedOut(ctx, path, blob)
