@@ -30,8 +30,9 @@ type wipeGame struct {
 	serial int
 	// owed has the lines that a restore must bring back, and says whether each is the person's.
 	owed map[string]bool
-	// crowded has the person type among the writers' lines, and keep a buffer through resets. A new line may then be
-	// taken for a rewording of a lost one, and a block comes back whole although another has some of its lines.
+	// crowded has the person type among the writers' lines, and keep a buffer through resets and prunes.
+	// A new line may then be taken for a rewording of a lost one,
+	// and a block comes back whole although another has some of its lines.
 	crowded bool
 }
 
@@ -67,7 +68,9 @@ func (g *wipeGame) move() {
 	case n < 92:
 		step := []string{"prompt", "status", "prune"}[g.random.IntN(3)]
 		play(g.Dir, step)
-		g.note(step)
+		if g.note(step); step == "prune" { // which may take the buffer's content, and so the proof that a save is stale
+			g.reload()
+		}
 	default:
 		g.restore()
 		g.reload()
