@@ -128,9 +128,10 @@ func (f moveFinder) find() []Move {
 	moved := f.widen(blocks, stays)
 	// A long statement that went into the next function looks like that function's short header going the other way.
 	// Of two such readings, the one in which whole brackets move is right.
-	for i, at := 0, 0; i < len(blocks); i++ {
+	rest := moved // it has one for each block that does not stay
+	for i := range blocks {
 		if !stays[i] {
-			pinned[i], at = f.cutsBrackets(moved[at]), at+1
+			pinned[i], rest = f.cutsBrackets(rest[0]), rest[1:]
 		}
 	}
 	if slices.Contains(pinned, true) {
