@@ -115,7 +115,7 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background,
 		Replaces: h.writesWholeFile(), Named: footprint.Named, Helped: footprint.Helped, Rewrites: footprint.Rewrites,
 		Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
-		Listed: footprint.Listed, Timing: footprint.Timing,
+		Listed: footprint.Listed, Timing: footprint.Timing, Requests: footprint.Requests,
 	}
 	switch tool.Kind {
 	case agents.RunsShell: // only the program is kept, as its arguments may hold secrets

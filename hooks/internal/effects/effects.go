@@ -121,7 +121,8 @@ type NewRepository struct{ Dir string }
 type Opaque struct {
 	Dir      string
 	Rewrites []string // names of files that the command is known to write, in whichever directory
-	Brief    bool     // it is a quick program whose files cannot be told
+	Requests []packagers.Request
+	Brief    bool // it is a quick program whose files cannot be told
 }
 
 func (Read) isEffect()          {}
@@ -197,7 +198,7 @@ func (f *finder) runsIn(dir string) {
 }
 
 func (f *finder) opaque(command shell.Command) {
-	f.add(Opaque{Dir: command.Dir, Rewrites: packagers.Rewrites(command.Args)})
+	f.add(Opaque{Dir: command.Dir, Rewrites: packagers.Rewrites(command.Args), Requests: packagers.Requests(command.Args)})
 }
 
 // addOn adds an effect on a file, unless the file's path is unknown.

@@ -8,6 +8,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
+	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -23,11 +24,12 @@ type Footprint struct {
 	Named    []string // the files and directories that the call says it writes
 	Listed   []string // the files that it names through a list
 	Timing   *journal.Timing
-	Helped   []string          // those that cotenant writes in a sandbox, where it can keep no record
-	Moves    map[string]string // new path to old
-	Rewrites []string          // the names of files that the call writes in any directory
-	Creates  []string          // where the call makes repositories
-	Anywhere bool              // the call may write files that cannot be told
+	Helped   []string            // those that cotenant writes in a sandbox, where it can keep no record
+	Moves    map[string]string   // new path to old
+	Rewrites []string            // the names of files that the call writes in any directory
+	Requests []packagers.Request // the packages that it asks for
+	Creates  []string            // where the call makes repositories
+	Anywhere bool                // the call may write files that cannot be told
 
 	RunsVCS bool // the call runs git or cotenant, which may ask what the call has done so far
 
@@ -154,7 +156,7 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 		t := cmp.Or(there, home)
 		t.mayWriteAnywhere()
 		if t != nil {
-			t.Rewrites = append(t.Rewrites, effect.Rewrites...)
+			t.Rewrites, t.Requests = append(t.Rewrites, effect.Rewrites...), append(t.Requests, effect.Requests...)
 		}
 		return t
 	case effects.Git:

@@ -171,8 +171,23 @@ func TestUnnamed(t *testing.T) {
 		{Path: "requirements.txt", Wanted: []byte("web\ngit+https://host/Fetched.git"), OnDisk: []byte("theirs")},
 		{Path: "uv.lock", Wanted: []byte("[[package]]\nname = 'locked'\nversion = '1'")},
 	}
-	if got := namesOf(Unnamed(files, installed)); got != "fast stray" {
+	if got := namesOf(Unnamed(files, installed, nil)); got != "fast stray" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestRequests(t *testing.T) {
+	for command, names := range map[string]string{
+		"npm i --no-save @s/b@2 c": "@s/b c", "python3 -m pip install -U Py_Yaml[x]>=6": "py-yaml",
+		"pip uninstall a": "", "make install a": "",
+	} {
+		var want []Request
+		for name := range strings.FieldsSeq(names) {
+			want = append(want, RequestFor(name))
+		}
+		if got := Requests(strings.Fields(command)); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want those for %q", command, got, names)
+		}
 	}
 }
 

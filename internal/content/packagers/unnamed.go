@@ -1,6 +1,7 @@
 package packagers
 
 import (
+	"hash/crc32"
 	"maps"
 	"path"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // pythonRecord is the file in which an installer lists a Python package's files.
@@ -18,6 +20,28 @@ func MayInstall(rewritten []string) bool {
 	return slices.ContainsFunc(rewritten, func(name string) bool {
 		return name == pythonRecord || LanguageOf(name) != "" && Of(name) == nil
 	})
+}
+
+// A Request stands for a package that a command line asks for by name. It is a checksum, as arguments may hold secrets.
+type Request uint32
+
+// RequestFor returns the Request for a package.
+func RequestFor(name string) Request { return Request(crc32.ChecksumIEEE([]byte(PythonName(name)))) }
+
+var nameBeforeVersion = text.Pattern(`^@?\w[\w./-]*`)
+
+// Requests lists what a command line may ask a package manager to install.
+func Requests(args []string) (all []Request) {
+	verb := slices.IndexFunc(args, func(word string) bool { return word == "install" || word == "i" || word == "add" })
+	if verb < 0 || !MayInstall(Rewrites(args)) {
+		return nil
+	}
+	for _, word := range args[verb+1:] {
+		if name := nameBeforeVersion().FindString(word); name != "" {
+			all = append(all, RequestFor(name))
+		}
+	}
+	return all
 }
 
 // PackageOf returns the name by which an installed file's package is imported, or "" for any other file.
@@ -45,8 +69,12 @@ func (p *Installed) IsTopLevel() bool {
 }
 
 // Unnamed picks the top-level packages that no version of any manifest or lock file asks for, directly or not.
-func Unnamed(files []Versions, installed []Installed) []Installed {
+// below has the packages of nested installations, which may find what they need in this one.
+func Unnamed(files []Versions, installed, below []Installed) []Installed {
 	named := []string{"pip", "setuptools", "wheel", "uv"} // these come with an environment
+	for _, one := range below {
+		named = append(named, one.Needs[one.Name]...)
+	}
 	for _, one := range installed {
 		if one.IsLocal { // its manifest may be a program, or lie outside the checkout
 			named = slices.AppendSeq(named, maps.Keys(one.Needs))

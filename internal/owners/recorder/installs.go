@@ -13,7 +13,7 @@ func noteInstall(w *workspace.Workspace, call journal.Call, ran bool, events []j
 	const mostEdited = 100
 	install := journal.Install{Writer: call.Writer}
 	if ran && packagers.MayInstall(call.Rewrites) {
-		install.Began, install.Ended = call.Started, time.Now()
+		install.Began, install.Ended, install.Requests = call.Started, time.Now(), call.Requests
 	}
 	for _, event := range events {
 		if packagers.PackageOf(event.Path) != "" && len(install.Edited) < mostEdited {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -35,6 +36,8 @@ type Call struct {
 	Moves    map[string]string `json:"moves,omitempty"`    // new path to old
 	Creates  []string          `json:"creates,omitempty"`  // empty places where it makes repositories
 	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
+	// Requests holds the packages that the call asks a package manager for.
+	Requests []packagers.Request `json:"requests,omitempty"`
 	// Listed holds the files that the call names through a list, as with xargs. They are not copied for that.
 	Listed []string `json:"listed,omitempty"`
 	// Timing is set for a command that names files and also runs a program of unknown length.

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/record"
 )
 
@@ -13,6 +14,8 @@ type Install struct {
 	// Began and Ended are set if it ran a package manager.
 	Began time.Time `json:"began,omitzero"`
 	Ended time.Time `json:"ended,omitzero"`
+	// Requests holds the packages that it asked for, which may have been there already.
+	Requests []packagers.Request `json:"requests,omitempty"`
 	// Edited lists the installed files that it changed by name. Their histories say how.
 	Edited []string `json:"edited,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/lists"
@@ -39,8 +40,12 @@ func (c *checkout) lastChanges(dir string, patterns ...string) (times []time.Tim
 	return times
 }
 
-func (c *checkout) stampOf(root string, changed []string) string {
-	times := c.lastChanges(root, slices.Concat(installMarks, []string{".", "@*", "lib/*/site-packages", "Lib/site-packages"})...)
+func (c *checkout) stampOf(roots, changed []string) string {
+	var times []time.Time
+	marks := slices.Concat(installMarks, []string{".", "@*", "lib/*/site-packages", "Lib/site-packages"})
+	for _, root := range roots {
+		times = append(times, c.lastChanges(root, marks...)...)
+	}
 	for _, file := range changed {
 		times = append(times, disk.LastChange(c.shared.Abs(file)))
 	}
@@ -57,7 +62,11 @@ func (c *checkout) censusOf(root string, roots []string, all declarations) (foun
 	if list == nil || has(c.shared.Abs(root), "conda-meta") { // conda has other names for its packages
 		return found, nil
 	}
-	if found.Stamp = c.stampOf(root, all.changed); found.Stamp == c.state.Censuses[root].Stamp {
+	nested := lists.Filter(roots, func(other string) bool {
+		_, isBelow := disk.Within(c.shared.Abs(path.Dir(root)), c.shared.Abs(other))
+		return language == packagers.Node && other != root && isBelow && path.Base(other) == "node_modules"
+	})
+	if found.Stamp = c.stampOf(append(nested, root), all.changed); found.Stamp == c.state.Censuses[root].Stamp {
 		return c.state.Censuses[root], nil
 	}
 	installed := list(os.DirFS(c.shared.Root), root)
@@ -68,13 +77,14 @@ func (c *checkout) censusOf(root string, roots []string, all declarations) (foun
 	files, err := all.read()
 	files = followedBy(path.Dir(root), language, files)
 	isLocked := slices.ContainsFunc(files, func(file packagers.Versions) bool { return packagers.Of(file.Path) != nil })
-	// Without a lock file, nothing here shows what the packages in another node_modules need.
-	servesOthers := language == packagers.Node && slices.ContainsFunc(roots, func(other string) bool {
-		_, isBelow := disk.Within(c.shared.Abs(path.Dir(root)), c.shared.Abs(other))
-		return other != root && isBelow && path.Base(other) == "node_modules"
-	})
-	if len(files) > 0 && (isLocked || !servesOthers) {
-		found.Unnamed = packagers.Unnamed(files, installed)
+	var below []packagers.Installed
+	if !isLocked { // a lock file names what they need
+		for _, other := range nested {
+			below = append(below, list(os.DirFS(c.shared.Root), other)...)
+		}
+	}
+	if len(files) > 0 {
+		found.Unnamed = packagers.Unnamed(files, installed, below)
 	}
 	return found, err
 }
@@ -111,6 +121,15 @@ func (c *checkout) installerAt(at time.Time) string {
 	return writers[0]
 }
 
+// isRequested reports whether anybody but a neighbour has asked a package manager for a package. Its time does not show
+// that if it was installed already, or has been installed again.
+func (c *checkout) isRequested(name string) bool {
+	request := packagers.RequestFor(name)
+	return slices.ContainsFunc(c.installs, func(install journal.Install) bool {
+		return slices.Contains(install.Requests, request) && !c.tree.isNeighbour(install.Writer)
+	})
+}
+
 // omitUnnamed leaves out the libraries that a neighbour installed and no manifest names. A tool stays, as everybody's
 // commands may use a test runner that one writer set up.
 func (c *checkout) omitUnnamed(root string, roots []string, all declarations) error {
@@ -125,7 +144,9 @@ func (c *checkout) omitUnnamed(root string, roots []string, all declarations) er
 	c.state.Censuses[root] = found
 	installer := func(one packagers.Installed) string { return c.installerAt(disk.LastChange(c.shared.Abs(one.Dir))) }
 	present := lists.Filter(found.Unnamed, func(one packagers.Installed) bool { return !t.omitted[path.Join(c.path, one.Dir)] })
-	kept := lists.Filter(present, func(one packagers.Installed) bool { return one.IsTool || !t.isNeighbour(installer(one)) })
+	kept := lists.Filter(present, func(one packagers.Installed) bool {
+		return one.IsTool || !t.isNeighbour(installer(one)) || c.isRequested(one.Name)
+	})
 	needed := packagers.NeededBy(kept, present)
 	language, _ := c.installationAt(root)
 	for _, one := range present {

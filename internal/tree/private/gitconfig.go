@@ -11,39 +11,76 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// config returns the private repository's configuration file. The shared one's settings are written out and not
-// included, as git config --local and --unset do not look into an included file.
-func (c *checkout) config(ctx context.Context, largeFiles string) string {
-	var out strings.Builder
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	set := func(key, value string) {
-		dot := strings.LastIndexByte(key, '.')
-		section, subsection, nested := strings.Cut(key[:dot], ".")
-		if nested {
-			section += ` "` + quote.Replace(subsection) + `"`
-		}
-		fmt.Fprintf(&out, "[%s]\n\t%s = \"%s\"\n", section, key[dot+1:], quote.Replace(value))
+// configFiles returns the private repository's configuration files, by name. The settings of the shared config file
+// go in the private one, where git config --local and --unset look. Those that come from elsewhere are included, as
+// git config refuses to set a key that its file has twice.
+func (c *checkout) configFiles(ctx context.Context, largeFiles string) (map[string]string, error) {
+	isDirect, err := c.directSettings(ctx)
+	if err != nil {
+		return nil, err
 	}
+	files := map[string]string{}
+	// The condition always holds. It leaves the key include.path to hooks.
+	include := func(file string) { files["config"] += configEntry("includeif.gitdir:.git.path", file) }
 	for _, file := range c.conditionalIncludes(ctx) {
-		set("include.path", file)
+		include(file)
 	}
-	own := c.ownSettings(largeFiles)
-	for _, setting := range c.settings {
-		if _, replaced := own.Last(setting.Key); isCopied(setting) && !replaced {
-			set(setting.Key, setting.Value)
+	own, file := c.ownSettings(largeFiles), "config"
+	for i, setting := range c.settings {
+		if _, replaced := own.Last(setting.Key); replaced || !isCopied(setting) {
+			continue
 		}
+		if isDirect(setting) {
+			file = "config"
+		} else if file == "config" { // each run of them has a file, which keeps their order
+			file = fmt.Sprint("cotenant/included-", i)
+			include(file)
+		}
+		files[file] += configEntry(setting.Key, setting.Value)
 	}
 	for _, setting := range own {
-		set(setting.Key, setting.Value)
+		files["config"] += configEntry(setting.Key, setting.Value)
 	}
-	return out.String()
+	return files, nil
+}
+
+func configEntry(key, value string) string {
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	dot := strings.LastIndexByte(key, '.')
+	section, subsection, nested := strings.Cut(key[:dot], ".")
+	if nested {
+		section += ` "` + quote.Replace(subsection) + `"`
+	}
+	return fmt.Sprintf("[%s]\n\t%s = \"%s\"\n", section, key[dot+1:], quote.Replace(value))
+}
+
+// directSettings returns a test of whether a setting stands in the shared config file itself.
+// It passes each line of that file once.
+func (c *checkout) directSettings(ctx context.Context) (func(git.Setting) bool, error) {
+	if !slices.ContainsFunc(c.settings, func(s git.Setting) bool {
+		return s.Scope == "worktree" || s.Scope == "local" && isInclude(s.Key)
+	}) {
+		return func(git.Setting) bool { return true }, nil
+	}
+	_, left, err := c.tree.readConfig(ctx, c.shared)
+	return func(s git.Setting) bool {
+		at := slices.Index(left[s.Key], s.Value)
+		if at >= 0 {
+			left[s.Key] = slices.Delete(left[s.Key], at, at+1)
+		}
+		return at >= 0
+	}, err
+}
+
+func isInclude(key string) bool {
+	return strings.HasPrefix(key, "include.") || strings.HasPrefix(key, "includeif.")
 }
 
 // isCopied picks the shared repository's own settings. Those of the files that it includes are among them.
 func isCopied(s git.Setting) bool {
 	section, _, nested := strings.Cut(s.Key, ".")
 	return (s.Scope == "local" || s.Scope == "worktree") && nested && s.Key != "core.worktree" &&
-		!slices.Contains([]string{"include", "includeif", "extensions"}, section)
+		section != "extensions" && !isInclude(s.Key)
 }
 
 // ownSettings returns those in which the private repository differs from the shared one.

@@ -2,6 +2,7 @@ package private
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,7 +42,11 @@ func (c *checkout) makeGitDir(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	files["config"] = c.config(ctx, largeFiles)
+	config, err := c.configFiles(ctx, largeFiles)
+	if err != nil {
+		return err
+	}
+	maps.Copy(files, config)
 	files["objects/info/alternates"] = strings.Join(c.shared.ObjectDirs(), "\n") + "\n"
 	files["cotenant/"+workspace.SharedRootFile] = c.shared.Root
 	for name, content := range files {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
@@ -67,23 +68,82 @@ func (t *Tree) parseConfig(ctx context.Context, config []byte) (map[string][]str
 	return values, err
 }
 
-// makeSetting repeats an edit in the shared repository. As under git, a value that is set replaces one that somebody
-// has set meanwhile, and one that is added to others joins it.
-func (e *Effects) makeSetting(ctx context.Context, edit settingEdit) error {
+// readConfig returns a repository's config file and its values, without those of the files that it includes.
+func (t *Tree) readConfig(ctx context.Context, repo *git.Repo) (gitFile, map[string][]string, error) {
+	name, err := filepath.EvalSymlinks(filepath.Join(repo.CommonDir, "config"))
+	if err != nil {
+		return gitFile{}, nil, err
+	}
+	file, err := readGitFile(name)
+	if err != nil {
+		return gitFile{}, nil, err
+	}
+	values, err := t.parseConfig(ctx, []byte(file.content))
+	return file, values, err
+}
+
+// makeSettings repeats the edits in the shared repository. As under git, a value that is set replaces one that somebody
+// has set meanwhile. The file is then put aside first.
+func (e *Effects) makeSettings(ctx context.Context) error {
+	if len(e.settings) == 0 {
+		return nil
+	}
+	w := e.tree.w
+	file, now, err := e.tree.readConfig(ctx, w.Repo)
+	if err != nil {
+		return err
+	}
+	for _, edit := range e.settings {
+		had := now[edit.key]
+		wanted := edit.appliedTo(had)
+		isLostUnseen := func(value string) bool {
+			return !slices.Contains(edit.before, value) && !slices.Contains(wanted, value)
+		}
+		if slices.ContainsFunc(had, isLostUnseen) {
+			aside, err := e.putAside("config", file)
+			if err != nil {
+				return err
+			}
+			w.Console.Note("the %s hook replaces a value of %s that it did not see; the settings as they were are in %s",
+				e.event, text.Name(edit.key), text.Name(aside))
+		}
+		e.warnUnlessMade("change to the setting "+text.Name(edit.key), setValues(ctx, w.Repo, edit.key, had, wanted))
+	}
+	return nil
+}
+
+// appliedTo returns the values that a key has after the edit. A value that was added to others joins them.
+func (e settingEdit) appliedTo(now []string) []string {
+	switch {
+	case isInclude(e.key): // a private tree has only what the includes hold, so the hook did not see them
+		return slices.Concat(now, lists.Filter(e.after, func(file string) bool {
+			return !slices.Contains(now, file) && !slices.Contains(e.before, file)
+		}))
+	case len(e.before) > 0 && startsWith(e.after, e.before):
+		return slices.Concat(now, e.after[len(e.before):])
+	}
+	return e.after
+}
+
+func startsWith(values, start []string) bool {
+	return len(start) <= len(values) && slices.Equal(start, values[:len(start)])
+}
+
+func setValues(ctx context.Context, repo *git.Repo, key string, had, wanted []string) error {
 	config := func(verb string, value ...string) error {
-		return e.tree.w.Repo.Git(append([]string{"config", "--local", verb, "--", edit.key}, value...)...).Run(ctx)
+		return repo.Git(append([]string{"config", "--local", verb, "--", key}, value...)...).Run(ctx)
 	}
-	if len(edit.after) == 0 {
-		return config("--unset-all")
-	}
-	kept := len(edit.before)
-	if onlyAdds := kept > 0 && kept < len(edit.after) && slices.Equal(edit.before, edit.after[:kept]); !onlyAdds {
-		if err := config("--replace-all", edit.after[0]); err != nil {
+	kept := len(had)
+	if !startsWith(wanted, had) {
+		if len(wanted) == 0 {
+			return config("--unset-all")
+		}
+		if err := config("--replace-all", wanted[0]); err != nil {
 			return err
 		}
 		kept = 1
 	}
-	for _, value := range edit.after[kept:] {
+	for _, value := range wanted[kept:] {
 		if err := config("--add", value); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func (c *checkout) addHookFiles(ctx context.Context, wanted placements, shared *
 	var uncommitted []git.Entry
 	for _, file := range c.hookFiles() {
 		wanted[file] = placement{kind: data, hookFile: true}
-		if entry, found := shared.Find(file); found && !entry.Ignored && !entry.Head.Exists() {
+		if entry, found := shared.Find(file); found && !entry.Ignored {
 			uncommitted = append(uncommitted, entry)
 		}
 	}
@@ -44,10 +44,15 @@ func (c *checkout) addHookFiles(ctx context.Context, wanted placements, shared *
 	for _, file := range files {
 		credit, whole := file.Credit(), path.Join(c.path, file.Path)
 		isSure := len(credit.Writers) > 0 && !credit.Unknown && !credit.Unsure && !credit.MayBeSave
-		if isSure && len(lists.Filter(credit.Writers, t.isNeighbour)) == len(credit.Writers) {
+		switch entry, _ := shared.Find(file.Path); {
+		case entry.Head.Exists(): // the tree has the commit's
+			if c.path == "." && slices.ContainsFunc(credit.Writers, t.w.Owns) {
+				t.hookFilesEdited = append(t.hookFilesEdited, whole)
+			}
+		case isSure && len(lists.Filter(credit.Writers, t.isNeighbour)) == len(credit.Writers):
 			delete(wanted, file.Path)
 			t.hookFilesLeft = append(t.hookFilesLeft, whole)
-		} else {
+		default:
 			t.hookFilesTaken = append(t.hookFilesTaken, whole)
 		}
 	}
@@ -64,6 +69,10 @@ func (t *Tree) noteHookFiles() {
 	if left := t.NeighboursHookFiles(); len(left) > 0 {
 		t.w.Console.Warn("the hooks run without %s, which a neighbour has made and not committed",
 			text.Some(t.w.Paths.AllTyped(left), 5))
+	}
+	if edited := slices.DeleteFunc(slices.Clone(t.hookFilesEdited), t.top.holdsAsOnDisk); len(edited) > 0 {
+		t.w.Console.Note("the hooks run as committed, without your change to %s; it counts once a commit has it",
+			text.Some(t.w.Paths.AllTyped(edited), 5))
 	}
 	taken := lists.Filter(t.hookFilesTaken, func(file string) bool { return slices.Contains(t.top.state.Placed, file) })
 	if len(taken) > 0 {

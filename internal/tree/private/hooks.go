@@ -163,9 +163,7 @@ func (e *Effects) editGitDir(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	for _, edit := range e.settings {
-		e.warnUnlessMade("change to the setting "+text.Name(edit.key), e.makeSetting(ctx, edit))
-	}
+	e.warnUnlessMade("change to the settings", e.makeSettings(ctx))
 	for _, edit := range e.gitFiles {
 		e.warnUnlessMade("change to "+text.Name(edit.name)+" in the git directory", e.makeGitFile(ctx, edit))
 	}

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -41,6 +42,9 @@ func (c *checkout) omitOthersPackages(ctx context.Context, wanted placements, sh
 		return nil
 	}
 	c.installs = c.workspace().Journal.Installs()
+	for _, call := range c.workspace().Journal.Calls() { // one call may both install and try
+		c.installs = append(c.installs, journal.Install{Writer: call.Writer, Requests: call.Requests})
+	}
 	for _, root := range roots {
 		if err := c.fitInstallation(root, wanted, found); err != nil {
 			return err

@@ -8,7 +8,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/store/replica"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -169,17 +171,41 @@ func (p placements) covers(file string) bool {
 	return false
 }
 
+const excludeFile = "info/exclude"
+
 // ignorePlaced has git ignore what was placed, whatever the commit's own rules say.
 func (c *checkout) ignorePlaced() error {
-	exclude := filepath.Join(c.repo.Dir, "info", "exclude")
+	exclude := filepath.Join(c.repo.Dir, excludeFile)
 	rules, _ := os.ReadFile(exclude)
-	for _, file := range c.state.Placed {
-		rules = append(rules, "\n"+git.IgnoreRule(file)...)
-	}
 	if err := disk.Remove(exclude); err != nil { // it may be a link to the shared one
 		return err
 	}
-	return writeFile(exclude, string(rules)+"\n")
+	return writeFile(exclude, string(rules)+c.placedRules())
+}
+
+func (c *checkout) placedRules() string {
+	var rules strings.Builder
+	for _, file := range c.state.Placed {
+		rules.WriteString("\n" + git.IgnoreRule(file))
+	}
+	return rules.String() + "\n"
+}
+
+// withoutPlacedRules takes what ignorePlaced added out of the exclude file, as it was before and after a hook's edit.
+// In the shared tree those rules would hide a new hook file from git.
+func (c *checkout) withoutPlacedRules(before, after string) (shared, edited string) {
+	placed := c.placedRules()
+	shared = strings.TrimSuffix(before, placed)
+	if added, onlyAdds := strings.CutPrefix(after, before); onlyAdds {
+		return shared, string(lines.Ended([]byte(shared))) + added
+	}
+	sharedRules, placedRules := strings.Split(strings.TrimSuffix(shared, "\n"), "\n"), strings.Split(placed, "\n")
+	for line := range strings.Lines(after) {
+		if rule := strings.TrimSuffix(line, "\n"); !slices.Contains(placedRules, rule) || slices.Contains(sharedRules, rule) {
+			edited += line
+		}
+	}
+	return shared, edited
 }
 
 // makeParents reports whether a path has a real directory to go in.

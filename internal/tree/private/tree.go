@@ -56,6 +56,7 @@ type filling struct {
 	copiedSize int64    // of all that it takes
 
 	hookFilesTaken, hookFilesLeft []string // uncommitted ones, by whether they are a neighbour's
+	hookFilesEdited               []string // committed ones that the caller has changed
 }
 
 // Content is what a tree should hold.
