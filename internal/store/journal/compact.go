@@ -106,7 +106,9 @@ func adjoins(a, b Event) bool {
 	plain := func(e Event) bool {
 		return e.HasContent() && !slices.Contains([]Kind{Adopt, Resolve, Pull}, e.Kind) && e.From == ""
 	}
-	return plain(a) && plain(b) && a.After == b.Before && !a.ErasesLines
+	// An event cannot say that a part of its change is by nobody known, as a part of a restore can be.
+	equallyKnown := (len(a.Writers()) == 0) == (len(b.Writers()) == 0)
+	return plain(a) && plain(b) && a.After == b.Before && !a.ErasesLines && equallyKnown
 }
 
 func merge(a, b Event) Event {
