@@ -125,8 +125,10 @@ func TestAPathsHistoryIsCompactedAsItGrows(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
 	d.Edit("ann", "a", "echo ann >>a")
-	d.Sh("git commit -qam ann; f=$(echo .git/cotenant/journal/paths/*); yes \"$(cat $f)\" | head -n 5000 >../long; cat ../long >$f")
+	d.Sh(`git commit -qam ann; f=$(echo .git/cotenant/journal/paths/*)
+		yes "$(cat $f)" | head -n $((96 * 1024 / $(wc -c <$f))) >../long; cat ../long >$f`)
 	d.Edit("bob", "a", "echo bob >>a")
-	d.Prints("grep -c . .git/cotenant/journal/paths/*", "1")
+	d.Edit("bob", "a", "echo more >>a")
+	d.Prints("grep -c . .git/cotenant/journal/paths/*", "2")
 	wantOwner(d, "a", "other certain bob")
 }

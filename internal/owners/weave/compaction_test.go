@@ -45,23 +45,48 @@ func TestOwnershipOutlastsCompaction(t *testing.T) {
 	}
 }
 
-func TestCompactionOfInterleavedEditsBlamesNobodyFalsely(t *testing.T) {
+func TestInterleavedEditsKeepTheirWritersInALongHistory(t *testing.T) {
 	t.Parallel()
 	const edits = 450
 	r := plantInRepository(t, "").(*repositoryTree)
 	for i := range edits {
 		r.edit(writers[i%3], fmt.Sprintf("%s%s %d\n", r.disk(), writers[i%3], i))
 	}
-	sole := 0
-	for text, authors := range authorsAfterCompaction(r, edits) {
-		if writer, _, _ := strings.Cut(text, " "); !slices.Contains(authors, writer) {
+	for text, authors := range authorsAfterCompaction(r, edits+1) {
+		if writer, _, _ := strings.Cut(text, " "); !slices.Equal(authors, []string{writer}) {
 			t.Fatalf("%q is credited to %v", text, authors)
-		} else if len(authors) == 1 {
-			sole++
 		}
 	}
-	if r.commitMine("ann"); sole < 140 || strings.Count(r.head(), "ann") != strings.Count(r.head(), "\n") {
-		t.Fatalf("%d lines have one writer, and ann committed %q", sole, r.head())
+	if r.commitMine("ann"); strings.Count(r.head(), "ann") != edits/3 || strings.Count(r.head(), "\n") != edits/3 {
+		t.Fatalf("ann committed %q", r.head())
+	}
+}
+
+func TestABlockThatIsPartlyCommittedStopsNobodyElse(t *testing.T) {
+	for name, commitPart := range map[string]func(m *memoryTree){
+		"its steps were merged": func(m *memoryTree) {
+			m.edit("ann", "one\nfirst\nlast\ncat\n")
+			m.commitMine("ann")
+			m.edit("ann", "one\ntwo\nfirst\nlast\ncat\n")
+			m.edit("dan", "one\ntwo\nfirst\ndan\nlast\ncat\n")
+			m.commitMine("dan")
+			merged := m.events[3]
+			merged.Before, merged.Compacted = m.events[1].Before, true
+			m.events = slices.Replace(m.events, 1, 4, merged)
+		},
+		"by git add -p": func(m *memoryTree) {
+			m.edit("ann", "one\ntwo\nfirst\nlast\ncat\n")
+			m.edit("dan", "one\ntwo\nfirst\ndan\nlast\ncat\n")
+			m.commit("one\nfirst\ndan\nlast\n")
+		},
+	} {
+		m := newMemoryTree(t, "file", "first\nlast\n")
+		m.edit("cat", "first\nlast\ncat\n")
+		commitPart(m)
+		share, err := m.woven().Share(m.request("cat"))
+		if want := "one\nfirst\ndan\nlast\ncat\n"; err != nil || string(share.Content) != want {
+			t.Errorf("%s: got %q, %v", name, share.Content, err)
+		}
 	}
 }
 

@@ -254,8 +254,11 @@ func (w *Weave) checkWhole(made Rendering) error {
 	if w.opaque || made.guessed || len(w.moves) > 0 || len(made.ToCurrent) == 0 {
 		return nil // its hunks do not say which lines of the disk it has
 	}
-	disk, _ := w.living()
-	isLeftOut := make([]bool, len(disk))
+	disk, places := w.living()
+	isLeftOut, isInHead := make([]bool, len(disk)), make([]bool, len(disk))
+	for at, place := range places {
+		isInHead[at] = w.lines[place].inHead
+	}
 	for _, h := range made.ToCurrent {
 		copy(isLeftOut[h.NewStart:], slices.Repeat([]bool{true}, h.NewEnd-h.NewStart))
 	}
@@ -265,7 +268,7 @@ func (w *Weave) checkWhole(made Rendering) error {
 	if result := w.textsOf(made.File); w.hasNewSeam(result, disk) || w.hasNewFiller(result, disk) {
 		return &Tangle{Problem: "equal lines hide where each block ends"}
 	}
-	check := wholeness{disk, isLeftOut, map[string]bool{}}
+	check := wholeness{disk: disk, isLeftOut: isLeftOut, deleted: map[string]bool{}}
 	var next []string
 	reached := -1
 	for _, step := range w.openSteps() {
@@ -278,6 +281,11 @@ func (w *Weave) checkWhole(made Rendering) error {
 		}
 		next, reached = w.storedTexts(step.After), step.index
 		isOwnBlock := !step.undoes() && step.Kind != journal.Pull && len(step.appends) == 0 && w.Lost == nil
+		check.wasTaken = nil
+		mayBePartlyCommitted := step.index <= w.window.anchor && (step.Compacted || !w.isRecorded())
+		if mayBePartlyCommitted {
+			check.wasTaken = isInHead
+		}
 		hunks := lines.Diff(old, next)
 		for _, h := range hunks {
 			for _, text := range old[h.OldStart:h.OldEnd] {
@@ -324,6 +332,7 @@ func (w *Weave) storedTexts(version snapshot.Version) []string {
 type wholeness struct {
 	disk      []string
 	isLeftOut []bool          // for each line of the disk
+	wasTaken  []bool          // the same for earlier commits, if those may have cut the block; else nil
 	deleted   map[string]bool // texts that a block may bring back, which are then not its own
 }
 
@@ -354,7 +363,8 @@ func (c wholeness) holds(texts []string, start, end int) bool {
 func (c wholeness) isUniform(from, to int) bool {
 	taken, left := false, false
 	for at := from; at < to; at++ {
-		if text := c.disk[at]; !lines.IsBlank(text) && !c.deleted[text] {
+		wasTaken := c.wasTaken != nil && c.wasTaken[at]
+		if text := c.disk[at]; !lines.IsBlank(text) && !c.deleted[text] && !wasTaken {
 			taken, left = taken || !c.isLeftOut[at], left || c.isLeftOut[at]
 		}
 	}

@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// keptEvents is how many events a compacted history holds at most.
+	// keptEvents is how many events a compacted history holds, if it can do so without losing a line's writer.
 	keptEvents = 150
+	// mostKept is how many it holds at most.
+	mostKept = 1000
 	// recentEvents is how many of the newest events keep their own turn and writer, so that a rewind finds them.
 	recentEvents = 100
 )
@@ -21,7 +23,7 @@ const (
 func Compact(events []Event, head string, settled func(Event) bool) []Event {
 	events = sinceHead(events, head)
 	sameTurn := func(a, b Event) bool { return sameAuthor(a, b) && max(a.Turn, a.LastTurn) == b.Turn }
-	events = mergeOldest(events, sameTurn)
+	events = mergeOldest(events, keptEvents, sameTurn)
 	lastAnchor := Event{}
 	for _, e := range events {
 		if e.Kind == Anchor {
@@ -29,12 +31,16 @@ func Compact(events []Event, head string, settled func(Event) bool) []Event {
 		}
 	}
 	events = dropOldest(events, func(e Event) bool { return e.Kind == Anchor && e.Position() != lastAnchor.Position() })
-	events = mergeOldest(events, func(a, b Event) bool { return settled(a) && settled(b) })
-	events = mergeOldest(events, sameAuthor)
+	events = mergeOldest(events, keptEvents, func(a, b Event) bool { return settled(a) && settled(b) })
+	events = mergeOldest(events, keptEvents, sameAuthor)
 	// Interleaved appends are forgotten, as their lines then count as unknown.
 	events = dropOldest(events, func(e Event) bool { return e.Kind == Append })
-	events = mergeOldest(events, func(_, _ Event) bool { return true })
-	events = events[max(0, len(events)-keptEvents):]
+	most := keptEvents // without an edit, the file commits whole
+	if slices.ContainsFunc(events, func(e Event) bool { return e.Kind.DirectEdit() }) {
+		most = mostKept
+	}
+	events = mergeOldest(events, most, func(_, _ Event) bool { return true })
+	events = events[max(0, len(events)-most):]
 	if first := slices.IndexFunc(events, Event.HasContent); first >= 0 {
 		events[first].Compacted = true
 	}
@@ -71,8 +77,8 @@ func dropOldest(events []Event, expendable func(Event) bool) []Event {
 	return kept
 }
 
-// mergeOldest joins neighbours until the history is short enough, and spares the newest.
-func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
+// mergeOldest joins neighbours until no more than most events are left, and spares the newest.
+func mergeOldest(events []Event, most int, mergeable func(a, b Event) bool) []Event {
 	anchored := map[snapshot.Version]bool{} // a commit was made from these contents, so they must stay
 	for _, e := range events {
 		if e.Kind == Anchor {
@@ -84,7 +90,7 @@ func mergeOldest(events []Event, mergeable func(a, b Event) bool) []Event {
 			}
 		}
 	}
-	excess := len(events) - keptEvents
+	excess := len(events) - most
 	var merged []Event
 	for i, e := range events {
 		last := len(merged) - 1

@@ -25,7 +25,7 @@ type LockedHistory struct {
 	log     record.Held[Event]
 	path    string
 	last    Event // of the last Add
-	size    int64 // after it
+	due     bool  // an Add has made it time to compact
 }
 
 func (j *Journal) intentFile(path string) string {
@@ -100,7 +100,9 @@ func (h *LockedHistory) Add(event Event) (added Event, err error) {
 		parts[i].Seq = h.journal.NextPosition()
 	}
 	h.last = parts[len(parts)-1]
-	h.size, err = h.log.Append(parts...)
+	before := h.log.Size()
+	size, err := h.log.Append(parts...)
+	h.due = h.due || size/compactEvery > before/compactEvery
 	event.Seq = h.last.Seq
 	return event, err
 }
@@ -117,10 +119,10 @@ func (e Event) asStored() []Event {
 }
 
 // Outgrown returns the last event added, and whether it made the history long enough to be compacted.
-func (h *LockedHistory) Outgrown() (Event, bool) { return h.last, h.size >= historyLimit }
+func (h *LockedHistory) Outgrown() (Event, bool) { return h.last, h.due }
 
-// ErrExplained reports that another event accounts for the start of a change.
-var ErrExplained = errors.New("another event starts from the same content")
+// ErrExplained reports that another event accounts for some of a change.
+var ErrExplained = errors.New("another event covers the same change")
 
 // Insert puts an event that was found by comparing into its place, which is just after a position.
 // It must be the holder's last step.
@@ -131,7 +133,7 @@ func (h *LockedHistory) Insert(event Event, after Position) (Event, error) {
 	var explained error
 	err := h.log.Rewrite(func(all []Event) []Event {
 		later := Following(all, after)
-		if next := slices.IndexFunc(later, Event.HasContent); next >= 0 && later[next].Before == event.Before {
+		if isOvertaken(event, later) {
 			explained = ErrExplained
 			return all
 		}
@@ -147,6 +149,22 @@ func (h *LockedHistory) Insert(event Event, after Position) (Event, error) {
 		return slices.Insert(all, len(all)-len(later), parts...)
 	})
 	return event, cmp.Or(err, explained)
+}
+
+// isOvertaken reports whether the events that would follow a found change may tell a part of it too,
+// as when another call has found the same change from a later start.
+func isOvertaken(found Event, later []Event) bool {
+	for _, next := range later {
+		switch {
+		case next.Kind == Anchor && next.After == found.After:
+			return false
+		case next.HasContent():
+			// cotenant journals its own writes as it makes them, so they did come after the found change.
+			leavesGap := next.Before != found.After && !next.Kind.WriteAhead()
+			return next.Before == found.Before || leavesGap
+		}
+	}
+	return false
 }
 
 // StartOver replaces the history with that of the file which an event renamed here. It must be the holder's last step.

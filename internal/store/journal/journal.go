@@ -43,8 +43,9 @@ func At(stateDir string, damaged func(error)) *Journal {
 func (j *Journal) SawNewer() bool { return j.sawNewer.Load() }
 
 const (
-	// historyLimit is the size at which a path's history should be compacted.
-	historyLimit  = 96 << 10
+	// compactEvery is the size at whose multiples a path's history should be compacted.
+	// A history that stays long is so not compacted again for each event.
+	compactEvery  = 96 << 10
 	timelineLimit = 1 << 20
 	// mostEvents bounds the reading of a history that could not be compacted.
 	mostEvents = 4096

@@ -32,22 +32,22 @@ func edit(n int, writer string, turn int) Event {
 func unsettled(Event) bool { return false }
 
 func TestCompactionNeverCreditsTheWrongWriter(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var all, kept []Event
 		writer := "w0"
-		for n := range 1000 {
+		for n := range 3 * mostKept {
 			if random.IntN(int(seed)+1) == 0 {
 				writer = fmt.Sprint("w", random.IntN(10))
 			}
 			event := edit(n, writer, 1+n/7)
 			event.Likely = random.IntN(20) == 0
-			if all, kept = append(all, event), append(kept, event); len(kept) > 2*keptEvents {
+			if all, kept = append(all, event), append(kept, event); n%200 == 0 {
 				kept = Compact(kept, "", unsettled)
 			}
 		}
 		kept = Compact(kept, "", unsettled)
-		if len(kept) > keptEvents {
+		if len(kept) > mostKept {
 			t.Fatalf("seed %d: %d events are left", seed, len(kept))
 		}
 		at := 0
@@ -82,10 +82,11 @@ func TestCompactionDropsWhatIsCommittedFirst(t *testing.T) {
 
 func TestCompactionKeepsTheNewestTurnsApart(t *testing.T) {
 	var events []Event
-	for n := range 300 {
+	const edits = 2 * mostKept
+	for n := range edits {
 		events = append(events, edit(n, fmt.Sprint("w", n%2), n))
 	}
-	events = append(events, edit(300, "ann", 6), edit(301, "ann", 7))
+	events = append(events, edit(edits, "ann", 6), edit(edits+1, "ann", 7))
 	kept := Compact(slices.Clone(events), "", unsettled)
 	if got, want := fmt.Sprint(kept[len(kept)-recentEvents:]), fmt.Sprint(events[len(events)-recentEvents:]); got != want {
 		t.Errorf("the newest events became %s", got)
@@ -100,6 +101,48 @@ func TestCompactionKeepsTheContentThatACommitWasMadeFrom(t *testing.T) {
 	events = append(events, Event{Time: time.Unix(300, 0), Kind: Anchor, Before: version(-1), After: version(20)})
 	if kept := Compact(events, version(-1).ID, unsettled); kept[0].After != version(20) {
 		t.Errorf("the first event is %+v", kept[0])
+	}
+}
+
+func TestAHistoryThatStaysLongIsSeldomCompacted(t *testing.T) {
+	history, err := At(t.TempDir(), func(err error) { t.Error(err) }).Lock("f", "f")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer history.Release()
+	times := 0
+	for n := range mostKept {
+		history.due = false // as for the next holder
+		if _, err := history.Add(edit(n, "ann", 1)); err != nil {
+			t.Fatal(err)
+		} else if _, outgrown := history.Outgrown(); outgrown {
+			times++
+		}
+	}
+	if times == 0 || times > 3 {
+		t.Errorf("it was due %d times", times)
+	}
+}
+
+func TestAFoundChangeIsNotPutBeforeAnotherCallsPartOfIt(t *testing.T) {
+	for _, c := range []struct {
+		next     Kind
+		from, to int
+		want     error
+	}{
+		{Shell, 0, 1, ErrExplained}, {Shell, 1, 2, ErrExplained}, {Shell, 2, 3, nil},
+		{Write, 0, 1, ErrExplained}, {Write, 3, 4, nil},
+	} {
+		history, err := At(t.TempDir(), func(err error) { t.Error(err) }).Lock("f", "f")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err = history.Add(Event{Kind: c.next, Before: version(c.from), After: version(c.to)}); err == nil {
+			_, err = history.Insert(Event{Kind: Shell, Before: version(0), After: version(2)}, 1)
+		}
+		if history.Release(); !errors.Is(err, c.want) {
+			t.Errorf("%+v: got %v", c, err)
+		}
 	}
 }
 

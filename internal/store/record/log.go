@@ -35,6 +35,15 @@ func (l Log[T]) Busy() bool { return !Abandoned(lockFile(l.Path)) }
 // Release gives the lock up.
 func (h Held[T]) Release() { h.lock.Release() }
 
+// Size returns the log's length in bytes, or 0 if that cannot be told.
+func (h Held[T]) Size() int64 {
+	info, err := os.Stat(h.log.Path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // Append is Held.Append under the lock.
 func (l Log[T]) Append(values ...T) (int64, error) {
 	held, err := l.Hold()
