@@ -50,6 +50,21 @@ func TryAcquire(path string) (*Lock, error) {
 	return Acquire(ended, path)
 }
 
+// IsFree reports whether nobody holds a file's lock just now, or the file is missing.
+// It is much quicker than a TryAcquire that fails, which looks the holder up.
+func IsFree(path string) bool {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if err := lock(file, false); err != nil {
+		_ = file.Close() // nothing is written through it
+		return false
+	}
+	release(file)
+	return true
+}
+
 // Share makes cmd hold the lock too, so that the lock stays held while cmd runs even if this process is killed.
 func (l *Lock) Share(cmd *exec.Cmd) { cmd.ExtraFiles = withInherited(cmd.ExtraFiles, l.file) }
 

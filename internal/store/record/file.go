@@ -162,16 +162,7 @@ func HoldLock(path string) (release func()) {
 }
 
 // Abandoned reports whether nobody holds the lock that HoldLock takes.
-func Abandoned(path string) bool {
-	if !disk.Exists(path) {
-		return true
-	}
-	lock, err := lockfile.TryAcquire(path)
-	if err == nil {
-		lock.Release()
-	}
-	return err == nil
-}
+func Abandoned(path string) bool { return !disk.Exists(path) || lockfile.IsFree(path) }
 
 // Discard removes a record, unless a newer release wrote it.
 func Discard(path string) error {
