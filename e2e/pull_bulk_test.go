@@ -31,6 +31,21 @@ name"; chmod +x odd*; git add -A; git commit -qm "ours $n" -m body --author 'ZoÃ
 	})
 }
 
+// No other commit can land during a replay, so one commit that needs a merge must not slow all the rest.
+func TestPullMergesOnlyTheCommitsThatNeedIt(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Remote().Sh("sed -i s/a1/theirs/ a && git commit -qam peer && git push -q")
+	d.Sh(`commit() { for n; do echo $n >>b; git commit -qam $n; done; }
+		commit 1 2 3 4; sed -i s/a3/ours/ a; commit 5 6 7 8 9`)
+	const kept = "git log -9 --format='%an %ai %B' --name-status"
+	before := d.Sh(kept)
+	d.Sh(`GIT_TRACE="$HOME/trace" cotenant pull`)
+	d.Prints(kept, before)
+	d.Prints("git status --short; cat a b | xargs", "theirs a2 ours b1 b2 b3 1 2 3 4 5 6 7 8 9")
+	d.Prints("grep -c 'git merge-tree' ../home/trace", "1")
+}
+
 func TestPullDropsACommitThatTheUpstreamPickedAndReverted(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)

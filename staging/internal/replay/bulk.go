@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -75,6 +76,36 @@ func (r *Replayer) replayInBulk(ctx context.Context, commits []git.Commit, onto 
 		imports = append(imports, next)
 	}
 	return r.w.Repo.Import(ctx, onto, imports)
+}
+
+// inRuns cuts commits into runs that may be replayed in bulk. One that needs a real merge stands alone, so that it
+// does not slow all the others, during which no other commit can land.
+func (r *Replayer) inRuns(
+	ctx context.Context, commits []git.Commit, onto string, alreadyThere []string,
+) (runs [][]git.Commit, err error) {
+	ids := make([]string, len(commits))
+	for i, commit := range commits {
+		ids[i] = commit.ID
+	}
+	incoming, diffErr := r.w.Repo.Diff(ctx, commits[0].Parents[0], onto)
+	changes, err := r.w.Repo.ChangesOf(ctx, ids)
+	if err = cmp.Or(diffErr, err); err != nil {
+		return nil, err
+	}
+	theirs := git.NewPathSet(git.ChangedPaths(incoming))
+	entriesMayRepeat := len(r.repeats)+len(alreadyThere) > 0
+	needsMerge := func(change git.Change) bool {
+		return theirs.Covers(change.Path) && (!r.isLedger(change.Path) || entriesMayRepeat)
+	}
+	isOpen := false
+	for _, commit := range commits {
+		standsAlone := slices.Contains(alreadyThere, commit.ID) || slices.ContainsFunc(changes[commit.ID], needsMerge)
+		if standsAlone || !isOpen {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1], isOpen = append(runs[len(runs)-1], commit), !standsAlone
+	}
+	return runs, nil
 }
 
 // ledgersToMerge returns the blobs of the ledgers that both sides changed, and whether nothing else is shared.

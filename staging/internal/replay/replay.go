@@ -104,8 +104,27 @@ func (r *Replayer) Replay(ctx context.Context, fork, head, onto string) (tip str
 			return tip, len(commits), err
 		}
 	}
+	runs, err := r.inRuns(ctx, commits, onto, alreadyThere)
 	tip = onto
-	for _, commit := range commits {
+	for i := 0; i < len(runs) && err == nil; i++ {
+		var made int
+		tip, made, err = r.replayRun(ctx, runs[i], tip, alreadyThere)
+		count += made
+	}
+	return tip, count, err
+}
+
+// replayRun is Replay for one of the runs that inRuns returns.
+func (r *Replayer) replayRun(
+	ctx context.Context, run []git.Commit, onto string, alreadyThere []string,
+) (tip string, count int, err error) {
+	if len(run) > 1 {
+		if tip, err := r.replayInBulk(ctx, run, onto); tip != "" || err != nil {
+			return tip, len(run), err
+		}
+	}
+	tip = onto
+	for _, commit := range run {
 		next, err := r.pick(ctx, commit, tip, slices.Contains(alreadyThere, commit.ID))
 		if err != nil {
 			return "", 0, err
