@@ -282,3 +282,11 @@ func TestWhoSeesAFileReplacedByADirectory(t *testing.T) {
 	d.Edit("bob", "a", "rm a; mkdir a; echo x >a/in")
 	d.Try("cotenant who --probe 0s a").Exits(0).Says("a: deleted, by bob", "a/in: untracked, by bob")
 }
+
+func TestWhoReadsTheHistoryOnceForManyNewFiles(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`mkdir new; for n in $(seq 20); do echo x >new/$n; done; git rm -q b; git commit -qm gone; echo again >b`)
+	d.Prints(`GIT_TRACE="$HOME/trace" cotenant who --probe 0s new/* >/dev/null; grep -c 'git log' ../home/trace`, "1")
+	d.Try("cotenant who --probe 0s new/* b").Exits(0).Says("gone")
+}

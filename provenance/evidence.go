@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
@@ -37,9 +38,13 @@ func newLastCommits(w *workspace.Workspace) *lastCommits {
 
 func (l *lastCommits) fetch(ctx context.Context, paths []string) error {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { _, asked := l.found[path]; return asked })
+	unknownToGit := git.NewPathSet(l.neverCommitted(ctx, paths))
+	for path := range unknownToGit {
+		l.found[path] = nil
+	}
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
-	for _, path := range paths {
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return unknownToGit[path] }) {
 		group.Go(func() error {
 			// With --ignore-missing an unborn branch is an empty history, not an error.
 			commits, err := l.workspace.Repo.Log(ctx, "-1", "--ignore-missing", "HEAD", "--", path)
@@ -53,6 +58,24 @@ func (l *lastCommits) fetch(ctx context.Context, paths []string) error {
 		})
 	}
 	return group.Wait()
+}
+
+// neverCommitted rules new files out together, as asking about one of them reads the whole history.
+func (l *lastCommits) neverCommitted(ctx context.Context, paths []string) (never []string) {
+	const fewest, mostAtOnce = 4, 200
+	if len(paths) < fewest {
+		return nil
+	}
+	repo := l.workspace.Repo
+	inHead, _ := repo.BlobsAt(ctx, "HEAD", paths) // it fails on an unborn branch, which has none
+	isNew := func(path string) bool { return !inHead[path].Exists() && !disk.IsDir(repo.Abs(path)) }
+	for some := range slices.Chunk(lists.Filter(paths, isNew), mostAtOnce) {
+		args := append([]string{"-1", "--full-history", "--ignore-missing", "HEAD", "--"}, some...)
+		if commits, err := repo.Log(ctx, args...); err == nil && len(commits) == 0 {
+			never = append(never, some...)
+		}
+	}
+	return never
 }
 
 func addCommit(verdict *Verdict, w *workspace.Workspace, commit *git.Commit) {
