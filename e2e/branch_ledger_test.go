@@ -109,3 +109,17 @@ func (s *ledgerStory) finish() {
 		s.fail(fmt.Sprintf("the upstream has %d of %d entries, or something is uncommitted", len(got), len(s.entries)))
 	}
 }
+
+func TestAnUnseenEntryThatLaterOnesPassedCanBeCommittedAfterAPull(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write(".cotenant.toml", "[files]\nledgers = [\"log.md\"]\n")
+	d.Sh("echo first >log.md; git add .; git commit -qm ledger")
+	d.Remote().Sh("echo theirs >>log.md; git commit -qam peer; git push -q")
+	d.Edit("ann", "log.md", "echo ours >>log.md")
+	d.Sh("git commit -qam ours; cotenant pull; echo unseen >>log.md")
+	// As a commit beside a branch does, this one takes only its writer's entry.
+	d.As("cat").Sh(`cotenant append log.md cat
+		git update-index --cacheinfo 100644,$(grep -v unseen log.md | git hash-object -w --stdin),log.md; git commit -qm cat`)
+	d.Prints("cotenant commit -m rest log.md >&2; git show HEAD:log.md | xargs", "first theirs ours unseen cat")
+}

@@ -88,14 +88,17 @@ func (p pending) wereAppended(ctx context.Context, change git.Change, old, next 
 	if err != nil {
 		return false
 	}
-	appended, verdicts := map[string]int{}, map[*weave.Step]bool{}
-	inserts := func(step *weave.Step) bool {
-		if _, known := verdicts[step]; !known {
-			verdicts[step] = !p.onlyAppends(step)
-		}
-		return verdicts[step]
-	}
+	appended, tails := map[string]int{}, map[*weave.Step]map[string]bool{}
 	for _, line := range woven.Changes() {
+		inserts := func(step *weave.Step) bool {
+			if step.Kind == journal.Append || step.Kind == journal.Pull { // a pull only moves entries
+				return false
+			}
+			if tails[step] == nil {
+				tails[step] = p.addedAtEnd(step)
+			}
+			return !tails[step][line.Text]
+		}
 		if line.IsLine() && !line.Deleted && !slices.ContainsFunc(line.Authors, inserts) {
 			appended[line.Text]++
 		}
@@ -112,13 +115,23 @@ func (p pending) wereAppended(ctx context.Context, change git.Change, old, next 
 	return true
 }
 
-func (p pending) onlyAppends(step *weave.Step) bool {
-	if step.Kind == journal.Append || step.Kind == journal.Pull { // a pull only moves entries
-		return true
-	}
+// addedAtEnd returns the lines that a step put after all earlier ones. An unseen step may also hold a pull,
+// which has put other entries among those.
+func (p pending) addedAtEnd(step *weave.Step) map[string]bool {
+	added := map[string]bool{}
 	before, beforeErr := p.w.Store.Get(step.Before)
 	after, err := p.w.Store.Get(step.After)
-	return cmp.Or(beforeErr, err) == nil && lines.FirstLost(before.Content, after.Content) == 0
+	if cmp.Or(beforeErr, err) != nil {
+		return added
+	}
+	gained := lines.Gained(before.Content, after.Content)
+	for _, line := range slices.Backward(lines.Split(after.Content)) {
+		if gained[line]--; gained[line] < 0 {
+			break
+		}
+		added[strings.TrimRight(line, "\r\n")] = true
+	}
+	return added
 }
 
 func (p pending) checkManifest(path string, content []byte) error {
