@@ -66,3 +66,27 @@ func TestStateOfFormat2OpensWhole(t *testing.T) {
 	d.Sh("cp .git/cotenant/hooks/* .git/hooks; git add -A")
 	d.Try("git commit -m all").Fails().Says("swept")
 }
+
+func TestASubagentsTaskOfFormat2IsShownToItsReadersUntilPurged(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	parent := newAgent(d, "claude", "one")
+	parent.prompted()
+	parent.send("SubagentStart", payloadFields{"agent_id": "sub"})
+	write := parent.writeCall("new", "x\n")
+	write["agent_id"] = "sub"
+	parent.begin(write)
+	d.Write("new", "x\n")
+	parent.finish(write)
+	// Format 2 kept it in the subagent's own record, and nowhere else.
+	d.Sh(`sed -i 's/"parent":/"task":"plum0rchard",&/' .git/cotenant/journal/writers/*.json`)
+	d.Try("cotenant status --json").Says("plum0rchard")
+	d.Try("cotenant backup list --all").Says("plum0rchard")
+	for _, other := range []*fakeAgent{parent, newAgent(d, "claude", "two")} {
+		const all = "cotenant status --json; cotenant log --json; cotenant blame new; cotenant backup list --all"
+		other.terminal().Prints("("+all+") | grep -c plum0rchard || true", "0")
+	}
+	parent.send("SubagentStop", payloadFields{"agent_id": "sub"})
+	d.Try("cotenant blame new").Says("plum0rchard")
+	d.Prints("cotenant backup purge --prompts >&2; grep -rl plum0rchard .git || true", "")
+}

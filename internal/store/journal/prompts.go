@@ -34,6 +34,7 @@ func (j *Journal) Prompts() (prompts []Prompt) {
 				add(turn.Task)
 			}
 		}
+		add(known.oldTask())
 	}
 	return prompts
 }
@@ -80,12 +81,11 @@ func (j *Journal) ForgetPrompts() error {
 
 // forgetOldPrompt removes the prompt that earlier releases kept in a writer's record.
 func (j *Journal) forgetOldPrompt(known Writer) error {
-	type withPrompt struct {
-		Writer
-		Prompt string `json:"task,omitempty"`
+	if known.OldPrompt == (sealed{}) {
+		return nil
 	}
 	file := j.writerFile(known.Name)
-	err := record.Change(file, j.damaged, func(stored *withPrompt) error { stored.Prompt = ""; return nil })
+	err := record.Change(file, j.damaged, func(stored *Writer) error { stored.OldPrompt = sealed{}; return nil })
 	_ = os.Chtimes(file, known.Seen, known.Seen) // or it would count as at work again
 	return err
 }

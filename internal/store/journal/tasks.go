@@ -49,6 +49,18 @@ func (t Task) WithoutPrompt() Task {
 // String keeps fmt from printing the prompt.
 func (t Task) String() string { return t.Label }
 
+// sealed holds a prompt in a record that other packages see, and gives them no way to read it.
+type sealed struct{ prompt string }
+
+func (s sealed) MarshalText() ([]byte, error)     { return []byte(s.prompt), nil }
+func (s *sealed) UnmarshalText(text []byte) error { s.prompt = string(text); return nil }
+func (sealed) String() string                     { return "" }
+
+// oldTask is the task in the writer's own record, if that is of format 2.
+func (w Writer) oldTask() Task {
+	return Task{Time: w.Started, Session: w.Session, prompt: w.OldPrompt.prompt, owner: w.Name}
+}
+
 // A taskLine is a Task as it is stored.
 type taskLine struct {
 	Time    time.Time `json:"time"`
@@ -88,10 +100,11 @@ func (j *Journal) Task(writer string) Task {
 	if last := j.taskLog(writer).Last(1); len(last) > 0 {
 		return last[0].of(writer)
 	}
-	if j.ParentOf(writer) == "" {
-		for _, turn := range j.Turns(writer, j.lastTurn(writer)) { // format 1 has only the turns
-			return turn.Task
-		}
+	if j.ParentOf(writer) != "" {
+		return j.Writer(writer).oldTask()
+	}
+	for _, turn := range j.Turns(writer, j.lastTurn(writer)) { // format 1 has only the turns
+		return turn.Task
 	}
 	return Task{}
 }
@@ -128,6 +141,11 @@ func TaskIn(tasks []Task, turn int) Task {
 
 // ForgetTasks removes a writer's tasks from before a time.
 func (j *Journal) ForgetTasks(writer string, before time.Time) error {
+	if known := j.Writer(writer); known.Started.Before(before) {
+		if err := j.forgetOldPrompt(known); err != nil {
+			return err
+		}
+	}
 	return j.taskLog(writer).Rewrite(func(all []taskLine) []taskLine {
 		return slices.DeleteFunc(all, func(task taskLine) bool { return task.Time.Before(before) })
 	})

@@ -34,6 +34,8 @@ type Writer struct {
 	InTurn  bool      `json:"in_turn,omitempty"`
 	Branch  string    `json:"branch,omitempty"` // at its last command
 	Seen    time.Time `json:"-"`                // the file's mtime
+	// OldPrompt is where format 2 kept a subagent's task. Read it through Journal.Task.
+	OldPrompt sealed `json:"task,omitzero"`
 }
 
 // Active reports whether the writer has not ended, and has left evidence since a time.
