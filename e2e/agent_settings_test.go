@@ -128,3 +128,35 @@ func TestTheUsersHooksActOnceAndOnlyWhereAProjectAsked(t *testing.T) {
 		})
 	}
 }
+
+func TestEachOfTwoEventsThatLookAlikeIsAnswered(t *testing.T) {
+	t.Parallel()
+	for kind, c := range map[string]struct{ install, secondHook string }{
+		"claude": {"cotenant install --agent claude", " if-installed"},
+		"codex":  {"cotenant install --agent codex; cotenant install --user --agent codex", ""},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			d.Sh(c.install)
+			a := newAgent(d, kind, "one")
+			toBoth := func(event string, fields payloadFields) string {
+				payload := a.payload(event, fields)
+				return a.feed(payload) + d.Run(payload, "sh", "-c", "cotenant hook "+kind+c.secondHook).Exits(0).Stdout
+			}
+			withoutID := func(command string) payloadFields {
+				return payloadFields{"tool_name": a.shell, "tool_input": payloadFields{"command": command}}
+			}
+			for _, save := range []string{"first", "second", "third"} {
+				toBoth(a.prompt, payloadFields{"prompt": "again"})
+				wantWords(t, toBoth(a.before, withoutID("git add -A")), `"deny"`)
+				d.Write("draft", save)
+				toBoth(a.before, withoutID("./clean"))
+				d.Sh("rm draft")
+				toBoth(a.after, withoutID("./clean"))
+				d.Prints("cotenant backup restore draft >&2; cat draft", save)
+			}
+			a.terminal().Prints("cotenant checkpoint", "turn 4")
+		})
+	}
+}

@@ -1,16 +1,17 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
-	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
+
+// An agent may send one event to the hooks of several settings files, and may send two events that look alike.
+// So the arrivals of each payload are counted.
 
 // isRepeat reports whether the hook in another settings file answers this same event.
 // host is the agent whose settings have this one.
@@ -19,30 +20,47 @@ func (h *handler) isRepeat(host *agents.Agent, payload agents.Payload) bool {
 	if isLent && len(own.installedIn(h.home)) > 0 {
 		return true
 	}
-	switch a := (adapter{host}); {
-	case h.hook.Relays || a.hasRelay():
-		// Whether the agent runs both the relay and the project's hook cannot be told, so the first one answers.
-		// If this same hook has had the payload before, the event is a new one that looks alike.
-		event := payload.Digest()
-		record.RemoveOlder(h.claimsDir(), claimLife)
-		return h.claim(fmt.Sprint(event, "-", host.Name, "-", h.hook.Relays)) && !h.claim(event)
-	case h.agent.RepeatsHooks && len(a.installedIn(h.home)) > 1:
-		record.RemoveOlder(h.claimsDir(), claimLife)
-		return !h.claim(payload.Digest())
+	a, hook := adapter{host}, fmt.Sprint(host.Name, " ", h.hook.Relays)
+	if h.hook.Relays || a.hasRelay() {
+		// Whether the agent runs both the relay and the project's hook cannot be told, so whichever is ahead answers.
+		counts := map[string]int{}
+		earlier := h.arrive(payload, hook)
+		for _, one := range earlier {
+			counts[one.Hook]++
+		}
+		return slices.ContainsFunc(earlier, func(other arrival) bool { return counts[other.Hook] > counts[hook] })
 	}
-	return false
+	// The hooks in these files are alike, and the agent may skip one. So only an id proves that a call is no new one.
+	mayBeNewCall := h.event.Moment == agents.BeforeTool && !payload.IsUnique()
+	if !h.agent.RepeatsHooks || mayBeNewCall {
+		return false
+	}
+	files := len(a.installedIn(h.home))
+	return files > 1 && len(h.arrive(payload, hook))%files != 0
 }
 
-// claimLife is far more than lies between two hooks of one event.
-const claimLife = 10 * time.Second
+// An arrival is one delivery of a payload.
+type arrival struct {
+	Hook string `json:"hook"`
+}
 
-func (h *handler) claimsDir() string { return filepath.Join(h.home.StateDir, "events") }
+// arrivalsLife is far more than lies between two hooks of one event.
+const arrivalsLife = 10 * time.Second
 
-// claim reports whether this process is the first to ask for a name. Where that cannot be told, each is.
-func (h *handler) claim(name string) bool {
-	file, err := disk.CreateState(filepath.Join(h.claimsDir(), name))
-	if err == nil {
-		_ = file.Close() // it is empty
+// arrive records that a payload has reached a hook, and returns its earlier arrivals, or none if that cannot be told.
+func (h *handler) arrive(payload agents.Payload, hook string) []arrival {
+	const mostBytes = 1 << 20
+	dir := filepath.Join(h.home.StateDir, "events")
+	record.RemoveOlder(dir, arrivalsLife)
+	log := record.Log[arrival]{Path: filepath.Join(dir, payload.Digest()), Damaged: func(error) {}}
+	held, err := log.Hold()
+	if err != nil {
+		return nil
 	}
-	return !errors.Is(err, fs.ErrExist)
+	defer held.Release()
+	earlier := log.Read(mostBytes)
+	if _, err := held.Append(arrival{hook}); err != nil {
+		return nil
+	}
+	return earlier
 }

@@ -153,6 +153,9 @@ func (t Tool) fingerprint() string {
 	return fmt.Sprintf("%s %.12x", t.Name, sha256.Sum256([]byte(strings.Join(texts, "\x00"))))
 }
 
+// IsUnique reports whether the payload has an id or a time, so that no later event looks the same.
+func (p Payload) IsUnique() bool { return p.text("tool_use_id") != "" || p.has("timestamp") }
+
 // Digest returns a hash of the whole payload.
 func (p Payload) Digest() string {
 	encoded, _ := json.Marshal(p) // what was decoded from JSON always encodes
