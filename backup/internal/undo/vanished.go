@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -151,7 +150,7 @@ func (b *batch) planComeback(ctx context.Context, path string, losses []vanished
 			continue
 		}
 		before := c.merged
-		after, complete, err := reapply(ctx, w, landing.Change{Path: path, Base: base, Wanted: version}, before)
+		after, complete, err := landing.Change{Path: path, Base: base, Wanted: version}.Reapply(ctx, w, before)
 		if err != nil {
 			return c, err
 		}
@@ -183,7 +182,7 @@ func (b *batch) describeCollision(loss vanished.Loss) {
 // partsOfLoss returns the events that give one loss's lines back to their writers.
 func (b *batch) partsOfLoss(ctx context.Context, loss vanished.Loss, saved snapshot.File, v versions) []journal.Event {
 	onto := func(file snapshot.File) (snapshot.File, error) {
-		merged, _, err := reapply(ctx, b.w, landing.Change{Path: loss.Now, Base: v.base, Wanted: file}, v.now)
+		merged, _, err := landing.Change{Path: loss.Now, Base: v.base, Wanted: file}.Reapply(ctx, b.w, v.now)
 		return merged, err
 	}
 	parts := partsOf(b.w, loss.Path, SavedFile{saved, loss.Seen}, v, onto)
@@ -195,36 +194,6 @@ func (b *batch) partsOfLoss(ctx context.Context, loss vanished.Loss, saved snaps
 		parts[0].Writer = loss.Writers[0]
 	}
 	return parts
-}
-
-// reapply makes as much of a change in the file now as merges with it, and reports whether that is all.
-// Only JSON, TOML and ledgers need more than their lines, and so may start a git process.
-func reapply(
-	ctx context.Context, w *workspace.Workspace, change landing.Change, now snapshot.File,
-) (merged snapshot.File, complete bool, err error) {
-	merged, complete = vanished.Reapply(change.Base, change.Wanted, now)
-	format := document.SyntaxOf(change.Path)
-	if w.Config.Files.Manifests.Match(change.Path) {
-		format = document.GuessSyntax(change.Path, now.Content)
-	}
-	isLedger := w.Config.Files.Ledgers.Match(change.Path)
-	if !now.Exists() || merged.Version == change.Wanted.Version || !isLedger && !format.HasKeys() {
-		return merged, complete, nil
-	}
-	if !isLedger && format.Breaks(merged.Content, now.Content, change.Wanted.Content) != nil {
-		merged, complete = now, false
-	}
-	if complete && (!isLedger || merged.Version == now.Version) {
-		return merged, true, nil
-	}
-	switch byKind, err := change.Onto(ctx, w, now); {
-	case err == nil:
-		return byKind, true, nil
-	case landing.Collided(err) != nil:
-		return merged, complete, nil
-	default:
-		return now, false, err
-	}
 }
 
 // addComebacks plans the files that have a place to go, and returns the losses that this makes good.

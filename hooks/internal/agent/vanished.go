@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
@@ -63,7 +64,7 @@ func describeNewLosses(ctx context.Context, w *workspace.Workspace, status *git.
 	if replaced, now.Outstanding, err = findReplaced(ctx, w, unlisted, changed, unchanged); err != nil {
 		return nil, err
 	}
-	return append(describeOwnLosses(w, untold), describeReplaced(w, replaced)...), record.Save(file, now)
+	return append(describeOwnLosses(ctx, w, untold), describeReplaced(w, replaced)...), record.Save(file, now)
 }
 
 // workedOn adds the files of the caller's last turn to those that held its work before.
@@ -116,10 +117,10 @@ func inspectChanged(
 }
 
 // describeOwnLosses tells a writer how to bring its vanished work back.
-func describeOwnLosses(w *workspace.Workspace, losses []vanished.Loss) (rows []string) {
+func describeOwnLosses(ctx context.Context, w *workspace.Workspace, losses []vanished.Loss) (rows []string) {
 	for _, loss := range losses[:min(len(losses), mostNamed)] {
 		rows = append(rows, fmt.Sprintf("Your uncommitted change to %s is gone from the disk; this restores it: %s",
-			w.Paths.Shown(loss.Path), restoreCommand(w, loss)))
+			w.Paths.Shown(loss.Path), restoreCommand(ctx, w, loss)))
 	}
 	if len(losses) > mostNamed {
 		rows = append(rows,
@@ -141,7 +142,11 @@ func describeReplaced(w *workspace.Workspace, losses []vanished.Loss) (rows []st
 	return rows
 }
 
-func restoreCommand(w *workspace.Workspace, loss vanished.Loss) string {
+// restoreCommand merges a loss back where it can. Otherwise it puts the older file back, which saves the present one.
+func restoreCommand(ctx context.Context, w *workspace.Workspace, loss vanished.Loss) string {
+	if landing.Collides(ctx, w, loss) {
+		return w.Paths.Offer("backup restore", loss.Path) + " " + text.Short(loss.Version.ID)
+	}
 	return w.Paths.Offer("backup restore --vanished", loss.Path)
 }
 
@@ -153,7 +158,7 @@ func tellOverwritten(ctx context.Context, w *workspace.Workspace, call journal.C
 	for _, loss := range losses[:min(len(losses), mostNamed)] {
 		const row = "Uncommitted work by %s left %s during that command. Unless that was meant, this brings it back: %s"
 		whose, file := writer.Labels(loss.Writers), w.Paths.Shown(loss.Path)
-		rows = append(rows, fmt.Sprintf(row, whose, file, restoreCommand(w, loss)))
+		rows = append(rows, fmt.Sprintf(row, whose, file, restoreCommand(ctx, w, loss)))
 	}
 	if len(losses) > mostNamed {
 		rows = append(rows, "So did work in more files. This brings all of it back: cotenant backup restore --vanished")
