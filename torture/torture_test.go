@@ -64,6 +64,7 @@ func TestTorture(t *testing.T) {
 	}
 	if len(load.surprises) > 0 && !*plain {
 		t.Errorf("%d unexpected refusals, among them:\n%s", len(load.surprises), firstFew(load.surprises))
+		keepIfFailed(t, tree) // as they were at the refusal, since the audit commits everything
 	}
 
 	report := load.books.audit(tree, peer, !*plain)

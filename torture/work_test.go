@@ -121,24 +121,33 @@ func (a *actor) work() {
 	}
 }
 
+// rest waits for a random part of a time. That time is to be measured by the actor's own work: by the clock, it would
+// be the more of the load the slower the machine, until every push lost its race and no pull could keep up.
+func (a *actor) rest(longest time.Duration) {
+	for until := time.Now().Add(time.Duration(a.random.Float64() * float64(longest))); time.Now().Before(until) && !a.finished(); {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 // usePlainGit is somebody who types git. Its commands may fail, as they do not queue.
 func (a *actor) usePlainGit() {
 	for !a.finished() {
 		token := a.token()
 		status, _ := a.run(step{name: "plain edit", script: `echo $T >>git.txt`, env: []string{"T=" + token}, spared: true})
 		a.books.enter(token, "git.txt", status)
+		began := time.Now()
 		a.run(step{name: "plain commit", script: `git status --short && git add git.txt && git commit -m "git: own"`, expected: []int{1, 128}, spared: true, losesRaces: true})
-		time.Sleep(time.Duration(a.random.IntN(400)) * time.Millisecond)
+		a.rest(10 * time.Since(began))
 	}
 }
 
 // pushFromElsewhere is a second clone that adds to the ledger too.
 func (a *actor) pushFromElsewhere() {
 	for !a.finished() {
-		token := a.token()
+		token, began := a.token(), time.Now()
 		status, _ := a.run(step{name: "peer", env: []string{"T=" + token}, spared: true,
 			script: `cotenant append log.md $T && cotenant commit -m "peer: entry" log.md && cotenant push`})
 		a.books.enter(token, "log.md", status)
-		time.Sleep(time.Duration(a.random.IntN(3000)) * time.Millisecond)
+		a.rest(20 * time.Since(began))
 	}
 }
