@@ -62,6 +62,9 @@ func (c *call) printVerdict(name string, verdict provenance.Verdict) {
 			authors[i] = "shared: " + authors[i]
 		}
 		if len(line.Maybe) > 0 {
+			if len(line.Writers) > 0 {
+				authors[i] += " and unknown"
+			}
 			authors[i] += " or " + text.Name(strings.Join(line.Maybe, ","))
 		}
 		if line.Branch != "" {

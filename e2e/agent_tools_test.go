@@ -184,3 +184,20 @@ func TestCursorsSubagentsWorkForTheirParent(t *testing.T) {
 	parent.run("cotenant adopt --from cursor-loose && cotenant commit -m u --mine")
 	d.Prints("git status --short", "?? i")
 }
+
+func TestAnUnknownToolLeavesNoRecordsInARepositoryThatItOnlyMentions(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("git init -q ../other; echo theirs >../other/draft")
+	a := newAgent(d, "claude", "one")
+	a.prompted()
+	a.uses("mcp__fs__list_directory", payloadFields{"path": "../other"}, ":")
+	a.uses("mcp__fs__read_file", payloadFields{"path": "../other/draft"}, ":")
+	a.uses("mcp__chat__upload", payloadFields{"file": "../other/draft"}, "echo >../other/draft")
+	a.send(a.stop, nil)
+	d.Prints("test ! -e ../other/.git/cotenant && cotenant backup restore -C ../other draft >&2 && cat ../other/draft", "theirs")
+
+	d.Sh("git init -q ../third; echo theirs >../third/draft")
+	a.uses("mcp__git__clean", payloadFields{"repo_path": "../third"}, "rm ../third/draft")
+	d.Prints("cotenant backup restore -C ../third draft >&2; cat ../third/draft", "theirs")
+}

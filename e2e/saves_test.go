@@ -105,7 +105,7 @@ func TestALossIsToldOnlyOnce(t *testing.T) {
 	d, a := oneAgent(t)
 	d.Sh("sed -i s/5/saved/ src/c")
 	file := payloadFields{"path": "src/c"}
-	wantWords(t, a.uses("mcp__fs__edit_file", file, "sed -i s/saved/first/ src/c"), "--vanished src/c")
+	wantWords(t, a.uses("mcp__fs__edit_file", file, "sed -i s/saved/first/ src/c"), "backup restore src/c")
 	if told := a.uses("mcp__fs__edit_file", file, "sed -i s/first/second/ src/c"); told != "" {
 		t.Errorf("of its own line it was told: %s", told)
 	}
@@ -142,7 +142,7 @@ func TestFormattingDuringACommandIsNoSave(t *testing.T) {
 func TestASaveInALongCommandsNamedFileIsToldByItsTime(t *testing.T) {
 	t.Parallel()
 	d, a := oneAgent(t)
-	call := a.begin(a.shellCall("sed -i s/1/x/ a b && make >log"))
+	call := a.begin(a.shellCall("perl -pi -e s/1/x/ a b && make >log"))
 	d.Sh("sed -i s/1/x/ a b; sleep 2.1; echo saved >>a; echo built >log")
 	d.Sh(`touch -r "$(find .git/cotenant -path '*calls/*.json')" b`) // however slow this machine was
 	a.finish(call)
@@ -227,7 +227,7 @@ func TestOnlyWhatReachesTheAgentIsRead(t *testing.T) {
 	t.Parallel()
 	d, a := oneAgent(t)
 	d.Sh("echo saved >>a")
-	for _, command := range []string{"cat a | wc -l", "cat a | grep a2", "n=$(cat a)", "cat a | head >../copy"} {
+	for _, command := range []string{"cat a | wc -l", "cat a | grep a2", "n=$(cat a)", "sed -n '$=' a", "cat a | head >../copy"} {
 		a.run(command)
 		a.denied(a.shellCall("echo x >a"), "read it first")
 	}

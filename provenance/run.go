@@ -39,7 +39,7 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 		call := journal.Call{
 			ID: rand.Text(), Writer: part.w.Writer, Kind: journal.Run, Note: filepath.Base(cmd.Args[0]),
 			Named: part.paths, Anywhere: true, RunsVCS: true, Rewrites: packagers.Rewrites(cmd.Args),
-			Requests: packagers.Requests(cmd.Args),
+			Requests: packagers.Requests(cmd.Args), Checksum: writer.Checksum(cmd.Args),
 		}
 		defer part.w.Journal.HoldRunLock(call)()
 		var cover recorder.Cover

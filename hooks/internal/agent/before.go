@@ -115,15 +115,19 @@ func (h *handler) describeCall(script effects.Script, footprint guard.Footprint)
 		ID: tool.CallID, Kind: journal.Edit, Note: tool.Name, Background: tool.Background || script.Background,
 		Replaces: h.writesWholeFile(), Named: footprint.Named, Helped: footprint.Helped, Rewrites: footprint.Rewrites,
 		Moves: footprint.Moves, Creates: footprint.Creates, Anywhere: footprint.Anywhere, RunsVCS: footprint.RunsVCS,
-		Listed: footprint.Listed, Timing: footprint.Timing, Requests: footprint.Requests,
+		Listed: footprint.Listed, Timing: footprint.Timing, Requests: footprint.Requests, Formatted: footprint.Formatted,
 	}
 	switch tool.Kind {
 	case agents.RunsShell: // only the program is kept, as its arguments may hold secrets
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(script.Program, 40), "a shell command")
 		call.Command, call.TakesFrom = writer.SketchOf(tool.Command), script.TakesFrom()
+		call.Checksum = writer.Checksum(script.Unread)
 	case agents.Unknown: // like a script, it may do anything, and may fail half-way
 		call.Kind, call.Note = journal.Shell, cmp.Or(text.Clip(tool.Name, 60), "a tool")
 		call.Command, call.Unjudged = writer.SketchOf(call.Note), true
+		if len(call.Named) > 0 {
+			call.Supplied = suppliedWords(tool.Arguments)
+		}
 	}
 	return call
 }

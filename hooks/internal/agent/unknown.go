@@ -13,7 +13,9 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // A tool that no adapter knows always gets the safety net. The guesses in this file, from the names of the tool and
@@ -31,21 +33,43 @@ func (h *handler) unknownScript(ctx context.Context) effects.Script {
 	// A server stays where the session started, wherever the agent has gone since.
 	dirs := lists.Distinct([]string{h.dir, h.startDir()})
 	files, folders := pathsAmong(h.event.Tool.Arguments, h.basesOfPaths(dirs))
+	onlyLooks := seemsToRead(h.event.Tool.Name)
+	folders = slices.DeleteFunc(folders, func(dir string) bool { return onlyLooks && h.isUninvolved(ctx, dir, dirs) })
 	script := effects.Script{Dirs: lists.Distinct(slices.Concat(dirs, folders))}
 	for _, dir := range script.Dirs {
 		script.Effects = append(script.Effects, effects.Opaque{Dir: dir})
 	}
-	onlyLooks := seemsToRead(h.event.Tool.Name)
 	for _, file := range files {
 		// If a file changes while a tool reads it, that is more likely the person's save.
 		// Outside a repository, though, only a named file is copied.
-		if onlyLooks && isInRepository(ctx, file) {
+		loose := h.isUninvolved(ctx, filepath.Dir(file), dirs)
+		if onlyLooks && !loose && isInRepository(ctx, file) {
 			script.Effects = append(script.Effects, effects.Opaque{Dir: filepath.Dir(file)})
 		} else {
-			script.Effects = append(script.Effects, effects.Mention{File: file})
+			script.Effects = append(script.Effects, effects.Mention{File: file, Loose: loose})
 		}
 	}
 	return script
+}
+
+// isUninvolved reports whether a directory lies in a repository that is to get no records for a mere mention:
+// cotenant was neither used nor asked for there, and the agent does not stand in it or above it.
+func (h *handler) isUninvolved(ctx context.Context, dir string, standing []string) bool {
+	dir, err := disk.Resolve(dir)
+	if _, isAtHome := disk.Within(h.home.Repo.Root, dir); err != nil || isAtHome && !h.home.Repo.Outside {
+		return false
+	}
+	repo, err := git.Find(ctx, dir)
+	if err != nil || disk.Exists(workspace.StateDirOf(repo.Dir)) || disk.Exists(workspace.StateDirOf(repo.CommonDir)) {
+		return false
+	}
+	isNear := slices.ContainsFunc(standing, func(place string) bool {
+		_, above := disk.Within(place, repo.Root)
+		_, inside := disk.Within(repo.Root, place)
+		return above || inside
+	})
+	own := adapter{h.agent}
+	return !isNear && !own.isAskedFor(repo.Root) && !own.isForUser()
 }
 
 func isInRepository(ctx context.Context, file string) bool {
@@ -104,6 +128,17 @@ func placesOf(text string, bases []string) (places []string) {
 		places = append(places, disk.From(base, text))
 	}
 	return lists.Distinct(places)
+}
+
+// suppliedWords returns the words that a tool has been given, and so may be about to write.
+func suppliedWords(arguments []agents.Argument) writer.Sketch {
+	var texts []string
+	for _, argument := range arguments {
+		if !seemsToHoldPath(argument.Name) {
+			texts = append(texts, argument.Text)
+		}
+	}
+	return writer.Vocabulary(strings.Join(texts, " "))
 }
 
 func seemsToHoldPath(argument string) bool {

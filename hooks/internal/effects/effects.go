@@ -32,6 +32,9 @@ type Write struct {
 	Streams bool
 	// Result returns the content after the write, and whether that is known. Result may be nil.
 	Result func(old string) (string, bool)
+	// Derived says that Result only tells what a program will make of the file, and is no text that the caller typed.
+	Derived bool
+	Formats bool // it is a formatter's, which keeps Result's words and may change all between them
 }
 
 // A Writing is how much of a file a Write may replace.
@@ -53,7 +56,10 @@ type Edit struct {
 }
 
 // A Mention is a file among the arguments of a tool that nothing is known of. An Opaque goes with it.
-type Mention struct{ File string }
+type Mention struct {
+	File  string
+	Loose bool // it is to be treated as a file in no repository
+}
 
 // A Remove deletes a file or a directory.
 type Remove struct {
@@ -147,6 +153,7 @@ type Script struct {
 	Effects    []Effect // in order
 	Background bool     // part of the script goes on after the shell returns
 	Program    string   // the last program that the script runs, or ""
+	Unread     []string // the words of its commands whose writes cannot be told
 }
 
 // Of reads a shell command that is run in dir.
@@ -198,6 +205,7 @@ func (f *finder) runsIn(dir string) {
 }
 
 func (f *finder) opaque(command shell.Command) {
+	f.Unread = append(f.Unread, command.Args...)
 	f.add(Opaque{Dir: command.Dir, Rewrites: packagers.Rewrites(command.Args), Requests: packagers.Requests(command.Args)})
 }
 

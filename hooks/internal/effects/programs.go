@@ -63,7 +63,9 @@ func (f *finder) redirections(command shell.Command) {
 	overwrite, appendTo := Write{By: "the > redirection", How: Overwriting}, Write{
 		By: "the >> redirection", How: Appending,
 	}
-	if output := command.Output(); command.Diverted && shell.Known(output) {
+	output := command.Output()
+	mayHoldEscapes := command.Program() != "cat" && strings.Contains(output, `\`) // which shells print differently
+	if command.Diverted && shell.Known(output) && !mayHoldEscapes {
 		overwrite.Result = func(string) (string, bool) { return output, true }
 		appendTo.Result = func(old string) (string, bool) { return old + output, true }
 	}
@@ -88,9 +90,12 @@ func (f *finder) followContent(command shell.Command) {
 	}
 }
 
+func unchanged(old string) (string, bool) { return old, true }
+
 func (f *finder) fileProgram(ctx context.Context, command shell.Command, program string, args []string) {
 	parse := func(spec options.Spec) options.Parsed { return spec.Parse(args) }
-	overwrite, touch := Write{By: program, How: Overwriting}, Write{By: program, How: Touching}
+	overwrite := Write{By: program, How: Overwriting}
+	touch := Write{By: program, How: Touching, Result: unchanged, Derived: true}
 	switch program {
 	case "rm", "unlink", "shred", "trash", "trash-put":
 		f.rm(command, parse("recursive,r ,R force,f help version"))
@@ -124,7 +129,7 @@ func (f *finder) fileProgram(ctx context.Context, command shell.Command, program
 		operands := parse("skip-fields,f= skip-chars,s= check-chars,w=").Operands
 		f.writes(command, operands[min(1, len(operands)):], overwrite)
 	case "sed", "perl":
-		f.streamEditor(command, parse("expression,e= file,f= in-place,i? ,E ,M= ,I="))
+		f.streamEditor(ctx, command, parse("expression,e= file,f= in-place,i? ,E ,M= ,I="))
 	case "tar", "bsdtar":
 		f.destroys(command, "tar", f.unpackedByTar(ctx, command))
 	case "unzip":
@@ -197,16 +202,18 @@ func (f *finder) view(command shell.Command, words []string) {
 	}
 }
 
-func (f *finder) streamEditor(command shell.Command, parsed options.Parsed) {
+func (f *finder) streamEditor(ctx context.Context, command shell.Command, parsed options.Parsed) {
 	files := lists.Filter(parsed.Operands, func(operand string) bool { return operand != "" }) // BSD's -i ''
 	if !parsed.Has("expression", "file") && len(files) > 0 {
 		files = files[1:]
 	}
 	switch {
 	case parsed.Has("in-place"):
-		f.writes(command, files, Write{By: command.Program() + " -i", How: Editing})
+		result := rehearsedSed(ctx, command, len(files))
+		f.writes(command, files, Write{By: command.Program() + " -i", How: Editing, Result: result, Derived: true})
 	case command.Program() == "perl":
 		f.opaque(command)
+	case slices.Contains(command.Args, "$="): // it counts the lines
 	default:
 		f.view(command, files)
 	}
@@ -224,7 +231,11 @@ func (f *finder) format(command shell.Command, flags []string) {
 		f.opaque(command)
 		return
 	}
-	f.writes(command, files, Write{By: command.Program(), How: Editing})
+	write := Write{By: command.Program(), How: Editing}
+	if changesImports := listed(" goimports isort ", write.By); !changesImports {
+		write.Result, write.Derived, write.Formats = unchanged, true, true
+	}
+	f.writes(command, files, write)
 }
 
 func (f *finder) cotenant(command shell.Command) {

@@ -33,8 +33,9 @@ type Footprint struct {
 
 	RunsVCS bool // the call runs git or cotenant, which may ask what the call has done so far
 
-	Foreseen map[string]string // the content that the call should leave, by path
-	Discards []string          // the uncommitted files that the call gives up on purpose
+	Foreseen  map[string]string // the content that the call should leave, by path
+	Formatted []string          // the files that a formatter is given
+	Discards  []string          // the uncommitted files that the call gives up on purpose
 	// Removes and Overwrites list all that the call is seen to destroy, whether or not git ignores it.
 	Removes, Overwrites []string
 	Overrides           []Override
@@ -99,16 +100,17 @@ type soFar struct {
 	indexUnknown bool
 	replaced     git.PathSet // overwritten or removed
 	removed      git.PathSet
-	unforeseen   git.PathSet // written, with a result that cannot be told
-	restaged     []*gitCall  // the commands that change what is staged or tracked
-	rulesChanged bool        // what git ignores may be different
+	unforeseen   git.PathSet     // written, with a result that cannot be told
+	derived      map[string]bool // for each written file, whether its last effects.Write is Derived
+	restaged     []*gitCall      // the commands that change what is staged or tracked
+	rulesChanged bool            // what git ignores may be different
 }
 
 func newTree(w *workspace.Workspace) *tree {
 	return &tree{
 		Footprint: Footprint{Workspace: w, Moves: map[string]string{}, Foreseen: map[string]string{}}, w: w,
 		edited: git.PathSet{}, forecasts: map[string]forecast{},
-		soFar: soFar{replaced: git.PathSet{}, removed: git.PathSet{}, unforeseen: git.PathSet{}},
+		soFar: soFar{replaced: git.PathSet{}, removed: git.PathSet{}, unforeseen: git.PathSet{}, derived: map[string]bool{}},
 	}
 }
 
@@ -137,6 +139,9 @@ func (s *Session) trace(ctx context.Context, effect effects.Effect) *tree {
 	case effects.Edit:
 		return named(s.locateAnywhere(ctx, effect.File, true, always))
 	case effects.Mention:
+		if effect.Loose {
+			return named(s.locateLoose(effect.File))
+		}
 		return named(s.locateAnywhere(ctx, effect.File, true, always))
 	case effects.Listed:
 		for _, file := range effect.Files {

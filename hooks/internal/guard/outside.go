@@ -31,6 +31,16 @@ func (s *Session) treeOrOutside(ctx context.Context, dir string) *tree {
 	return s.outsideTree()
 }
 
+// locateLoose finds a file as if it were in no repository.
+func (s *Session) locateLoose(file string) (*tree, string) {
+	if file, err := disk.Resolve(file); err == nil {
+		if path, inside := s.outsideTree().w.Paths.InTree(file); inside {
+			return s.outside, path
+		}
+	}
+	return nil, ""
+}
+
 func always(string) bool { return true }
 
 // inNotes reports whether a file outside a repository is worth watching, unlike a log or a scratch file.
@@ -48,7 +58,7 @@ func (s *Session) inNotes(file string) bool {
 // Text that the caller has typed is watched anywhere but among temporary files.
 func (s *Session) locateWritten(ctx context.Context, write effects.Write) (*tree, string) {
 	return s.locateAnywhere(ctx, write.File, true, func(file string) bool {
-		typedToKeep := write.Result != nil && !isTemporary(file)
+		typedToKeep := write.Result != nil && !write.Derived && !isTemporary(file)
 		return typedToKeep || s.inNotes(file)
 	})
 }

@@ -45,6 +45,9 @@ func (t *tree) warningsFile() string { return t.w.Journal.WriterFile(t.w.Writer,
 func (s *Session) checkOthersLines(ctx context.Context) error {
 	for _, t := range s.trees {
 		for _, path := range slices.Sorted(maps.Keys(t.Foreseen)) {
+			if t.derived[path] { // an overlap that it makes is told after the call
+				continue
+			}
 			override, err := t.findOverride(ctx, path, t.Foreseen[path])
 			if err != nil {
 				s.caller.Console.Warn("%v", err)

@@ -16,12 +16,17 @@ type placement struct {
 }
 
 // place notes where the paths that an effect has named lie among the command's programs of unknown length.
+// Unless the effect writes them itself, their content can no longer be foreseen.
 func (s *Session) place(effect effects.Effect) {
-	write, _ := effect.(effects.Write)
+	write, isWrite := effect.(effects.Write)
+	_, isEdit := effect.(effects.Edit)
 	_, byTool := effect.(effects.Mention)
 	for _, t := range s.trees {
 		if paths := slices.Concat(t.Named[t.placedNamed:], t.Listed[t.placedListed:]); len(paths) > 0 {
 			t.placements = append(t.placements, placement{paths, s.waits, write.Streams, byTool})
+			if !isWrite && !isEdit {
+				t.loseSight(paths)
+			}
 		}
 		t.placedNamed, t.placedListed = len(t.Named), len(t.Listed)
 	}

@@ -90,27 +90,6 @@ func (t *tree) checkRead(path string, now snapshot.File) (bool, error) {
 		Fix("read it again, then redo your change: %s", t.w.Paths.Offer("read", path))
 }
 
-// foresee notes what a change should make of a file, so that it can be told from an overlapping writer's.
-func (t *tree) foresee(path string, result func(old string) (string, bool)) {
-	content, known := t.Foreseen[path]
-	delete(t.Foreseen, path)
-	if result == nil || t.unforeseen[path] {
-		t.unforeseen[path] = true
-		return
-	}
-	if !known {
-		now, err := snapshot.Read(t.w.Repo.Abs(path))
-		content, known = string(now.Content), err == nil && !now.Oversized()
-	}
-	if known {
-		content, known = result(content)
-	}
-	t.unforeseen[path] = !known
-	if known {
-		t.Foreseen[path] = content
-	}
-}
-
 // edit judges a change by an agent's own tool. It denies a whole-file write over work that the caller has not seen,
 // a rewrite of a ledger, and an edit to a file that somebody else is writing.
 func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
@@ -154,13 +133,15 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 // write judges a shell command's change to one file.
 func (s *Session) write(ctx context.Context, write effects.Write) error {
 	t, path := s.locateWritten(ctx, write)
-	if t == nil || write.How == effects.Touching {
+	if t == nil {
+		return nil
+	}
+	if t.foresee(path, write); write.How == effects.Touching {
 		return nil
 	}
 	if err := t.refusePrivate(path); err != nil {
 		return err
 	}
-	t.foresee(path, write.Result)
 	t.edited[path] = write.Patch
 	t.replaced[path] = t.replaced[path] || write.How == effects.Overwriting
 	if !disk.Exists(write.File) || disk.IsDir(t.w.Repo.Abs(path)) {
@@ -168,6 +149,9 @@ func (s *Session) write(ctx context.Context, write effects.Write) error {
 	}
 	if write.How != effects.Appending {
 		result, foreseen := t.Foreseen[path]
+		if write.Derived { // or the verdict would depend on which sed the machine has
+			result, foreseen = "", false
+		}
 		if err := t.checkRewrite(write.By, path, result, foreseen); err != nil {
 			return err
 		}

@@ -1,12 +1,9 @@
 package attribution
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -43,7 +40,8 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 	w, call, ran := e.w, e.call, e.ran
 	gaps := Gaps(before, call.Position(), now)
 	alone := len(journal.Following(now.History, call.Position())) == 0
-	if ran && alone && len(gaps) == 1 {
+	isOneChange := alone && len(gaps) == 1
+	if ran && isOneChange {
 		gaps = splitAtExpected(w, call, path, gaps[0])
 	}
 	var findings []Finding
@@ -51,7 +49,7 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 		if gap.Before.Oversized() && gap.Before.Describes(w.Repo.Abs(path)) {
 			continue // the file was too large to read when the call began, and has not changed
 		}
-		change := Change{Path: path, After: gap.After, Noticed: w.Now}
+		change := Change{Path: path, Before: gap.Before, After: gap.After, Noticed: w.Now}
 		change.Harmless = func() bool {
 			return w.Config.Files.Generated.Match(path) || e.onlyFormats(path, gap, now.File)
 		}
@@ -63,7 +61,8 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 			others = append(others, candidate(w, rival, change))
 		}
 		// Once the call has been credited, a further gap is less surely its own.
-		if event, ours := Decide(change, candidate(w, call, change), ran && len(findings) == 0, others); ours {
+		isRunning := ran && (isOneChange || len(findings) == 0)
+		if event, ours := Decide(change, candidate(w, call, change), isRunning, others); ours {
 			event.Before = gap.Before
 			findings = append(findings, Finding{event, gap.Follows})
 		}
@@ -102,61 +101,6 @@ func MayBeRunning(w *workspace.Workspace, call journal.Call) bool {
 		return false
 	}
 	return call.Started.After(w.ActiveSince()) || w.IsActive(call.Writer)
-}
-
-func candidate(w *workspace.Workspace, call journal.Call, change Change) Candidate {
-	found := Candidate{Call: call}
-	if call.Kind == journal.Edit && !found.expects(change) {
-		found.Shown, found.Missing = compareWithExpected(w, call, change.Path, change.After)
-	}
-	return found
-}
-
-// compareWithExpected counts the lines that a call was to add or remove, by whether a version shows that.
-// Both counts are zero if it cannot be told.
-func compareWithExpected(
-	w *workspace.Workspace, call journal.Call, path string, version snapshot.Version,
-) (shown, missing int) {
-	if call.Expected[path] == "" {
-		return 0, 0
-	}
-	before, beforeErr := w.Store.Get(call.Before[path])
-	expected, expectedErr := w.Store.Get(snapshot.Version{ID: call.Expected[path], Mode: version.Mode})
-	actual, actualErr := w.Store.Get(version)
-	if cmp.Or(beforeErr, expectedErr, actualErr) != nil {
-		return 0, 0
-	}
-	made := lines.Gained(before.Content, actual.Content)
-	for line, meant := range lines.Gained(before.Content, expected.Content) {
-		if meant*made[line] > 0 {
-			shown++
-		} else {
-			missing++
-		}
-	}
-	return shown, missing
-}
-
-// splitAtExpected cuts a gap in two if the file holds all that a call was to write, and something else too.
-// A difference only in spacing or order is the tool's own doing, or a formatter's, and is not cut off.
-func splitAtExpected(w *workspace.Workspace, call journal.Call, path string, gap Gap) []Gap {
-	expected := snapshot.Version{ID: call.Expected[path], Mode: gap.After.Mode}
-	if !expected.Exists() || expected == gap.After {
-		return []Gap{gap}
-	}
-	words := func(version snapshot.Version) []string {
-		file, _ := w.Store.Get(version) // compareWithExpected has just read it
-		return slices.Sorted(strings.FieldsSeq(string(file.Content)))
-	}
-	shown, missing := compareWithExpected(w, call, path, gap.After)
-	if shown == 0 || missing > 0 || slices.Equal(words(expected), words(gap.After)) {
-		return []Gap{gap}
-	}
-	own, rest := Gap{gap.Before, expected, gap.Follows}, Gap{expected, gap.After, gap.Follows}
-	if call.Kind == journal.Edit { // an edit tool does nothing else, but a command may
-		return []Gap{own}
-	}
-	return []Gap{own, rest}
 }
 
 // unsettled returns what a call that is still open seems to have done to a file, without recording it.

@@ -13,10 +13,10 @@ import (
 // A Change is a new content of a file, found by comparing.
 // Agents' tools take no lock, so any open call may have made it.
 type Change struct {
-	Path    string
-	After   snapshot.Version
-	Written time.Time // the file's mtime, or zero if it is gone
-	Noticed time.Time
+	Path          string
+	Before, After snapshot.Version
+	Written       time.Time // the file's mtime, or zero if it is gone
+	Noticed       time.Time
 	// Harmless reports whether nothing is lost if the change is wrongly credited, as with formatting. It may be nil.
 	Harmless func() bool
 }
@@ -26,10 +26,10 @@ func (c Change) mayBeSave(call Candidate) bool {
 	return call.Writer != writer.Person && (c.Harmless == nil || !c.Harmless())
 }
 
-// isUntimely reports whether a file was written at another time than the call that names it would have written it.
-func (c Change) isUntimely(call Candidate) bool {
-	fits := !c.Written.After(call.Started) || call.Timing.Fits(c.Path, c.Written, c.Noticed)
-	return !fits && c.mayBeSave(call)
+// mayBeSaveIn is mayBeSave for a call that names the file. It vouches for what it said it would write, at that time.
+func (c Change) mayBeSaveIn(call Candidate) bool {
+	isTimely := !c.Written.After(call.Started) || call.Timing.Fits(c.Path, c.Written, c.Noticed)
+	return (call.Exceeded || !isTimely) && c.mayBeSave(call)
 }
 
 // A Candidate is an open call that may have made a Change.
@@ -38,6 +38,8 @@ type Candidate struct {
 	// Of the lines that an edit tool was to add or remove, Shown counts those for which the change does that,
 	// and Missing the others. Both are zero for any other call.
 	Shown, Missing int
+	// Exceeded is set if the call said what it would write, and the change holds something else.
+	Exceeded bool
 }
 
 func (c Candidate) expects(change Change) bool {
@@ -76,7 +78,7 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	switch {
 	case own.Names(change.Path):
 		mayBeAScripts := len(unbounded) > 0 && !outranksUnbounded(own, change)
-		event.MayBeSave = change.isUntimely(own)
+		event.MayBeSave = change.mayBeSaveIn(own)
 		event.Likely = !ran || len(naming) > 0 || mayBeAScripts || event.MayBeSave
 		event.Unsure = event.Likely && own.MayBeIdle(ran)
 		if slices.Contains(own.Helped, change.Path) { // a sandbox kept the helper from saying so itself
@@ -87,6 +89,7 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 		suspects := append(unbounded, own)
 		event.Likely, event.Unsure, event.MayBeSave = true, own.MayBeIdle(ran), change.mayBeSave(own)
 		meantToWriteAnywhere := func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 }
+		event.Checksum = own.Checksum
 		event.Stray = !slices.ContainsFunc(suspects, meantToWriteAnywhere)
 		return creditTo(event, suspects...), true
 	case slices.ContainsFunc(naming, func(c Candidate) bool { return outranksUnbounded(c, change) }):
@@ -95,7 +98,7 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 	// Another open call names this file. Record the change as only likely now, or that call
 	// would claim it as certain when it ends.
 	event.Likely, event.Kind, event.Note = true, naming[0].Kind, naming[0].Note
-	event.MayBeSave = change.isUntimely(naming[0])
+	event.MayBeSave = change.mayBeSaveIn(naming[0])
 	const longForACall = time.Minute // a call that is open for longer may have been declined
 	event.Unsure = naming[0].MayBeIdle(change.Written.Sub(naming[0].Started) < longForACall)
 	return creditTo(event, naming...), true

@@ -92,11 +92,16 @@ func isOwnOutput(path string) bool {
 // busyAgent returns another agent that changed a file twice in the last minute and is still in its turn.
 func busyAgent(w *workspace.Workspace, events []journal.Event) string {
 	changes := map[string]int{}
+	var lastCall time.Time
 	for _, event := range slices.Backward(events) {
 		if w.Now.Sub(event.Time).Abs() > time.Minute {
 			break
 		}
 		if !event.Kind.DirectEdit() || event.Restored || event.Writer == "" || event.Writer == w.Writer {
+			continue
+		}
+		isOfSameCall := !event.Began.IsZero() && event.Began.Equal(lastCall)
+		if lastCall = event.Began; isOfSameCall {
 			continue
 		}
 		if changes[event.Writer]++; changes[event.Writer] == 2 {

@@ -105,7 +105,7 @@ func (t *trail) whose(work change, from origin, held state, remover *journal.Eve
 // takesSave reports whether a command has wiped out or written over what may be the person's save.
 // A program that only writes its own output again, as a generator does, is not reported each time.
 func takesSave(remover *journal.Event, step *weave.Step, wipes bool) bool {
-	return step.MayBeSave && (wipes || remover.Unjudged || remover.Likely && remover.Note != step.Note)
+	return step.MayBeSave && (wipes || remover.Unjudged || remover.Likely && !remover.SameCommand(step.Event))
 }
 
 // isAllRemovers reports whether some lost work is all from its remover's own last edits among events.

@@ -28,6 +28,10 @@ type Call struct {
 	Seq     Position  `json:"seq,omitempty"` // taken before any file was read; read it through Position
 
 	Command []uint16 `json:"command,omitempty"` // a writer.Sketch of a shell command
+	// Checksum is a writer.Checksum of the programs that may write anywhere, with their arguments.
+	Checksum uint16 `json:"checksum,omitempty"`
+	// Supplied is the writer.Vocabulary of an unknown tool's arguments.
+	Supplied []uint16 `json:"supplied,omitempty"`
 
 	Named    []string          `json:"named,omitempty"`    // files and directories that the call says it writes
 	Helped   []string          `json:"helped,omitempty"`   // files written with cotenant append, set or update
@@ -38,6 +42,8 @@ type Call struct {
 	Replaces bool              `json:"replaces,omitempty"` // it supplies the named files' whole content
 	// Requests holds the packages that the call asks a package manager for.
 	Requests []packagers.Request `json:"requests,omitempty"`
+	// Formatted holds the files of which only the words are expected, as a formatter is given them.
+	Formatted []string `json:"formatted,omitempty"`
 	// Listed holds the files that the call names through a list, as with xargs. They are not copied for that.
 	Listed []string `json:"listed,omitempty"`
 	// Timing is set for a command that names files and also runs a program of unknown length.

@@ -76,13 +76,14 @@ type Event struct {
 	ByHook   bool      `json:"by_hook,omitempty"`  // a git hook made it, in a private tree
 	Turn     int       `json:"turn,omitempty"`
 	// MayBeSave is set on a likely change that may as well be the person's save: it is more than formatting, and its
-	// command did not name the file, or did not write it at that time.
+	// call did not name the file, did not write it at that time, or said that it would write something else.
 	MayBeSave bool `json:"may_be_save,omitempty"`
 	// Began is the earliest that the change can have started, if the file may have been written several times.
 	Began time.Time `json:"began,omitzero"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`
 	Note     string `json:"note,omitempty"`
+	Checksum uint16 `json:"checksum,omitempty"` // of a change that may be a save, its call's
 	// Unjudged says that a tool made it which nothing is known of, so that no check kept it from overwriting work.
 	Unjudged bool `json:"unjudged,omitempty"`
 	// Compacted says that compaction dropped events just before this one, or merged several into it.
@@ -154,6 +155,11 @@ func (e Event) CommittedBefore() Position { return PositionOr(e.SinceSeq, e.Sinc
 // SameChange reports whether two events describe one change.
 func (e Event) SameChange(other Event) bool {
 	return e.Kind == other.Kind && e.Before == other.Before && e.After == other.After
+}
+
+// SameCommand reports whether two changes that may be saves were found during runs of one command.
+func (e Event) SameCommand(other Event) bool {
+	return e.Checksum == other.Checksum && (e.Checksum != 0 || e.Note == other.Note)
 }
 
 // Writers lists who made, or may have made, the change.

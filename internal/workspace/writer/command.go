@@ -3,6 +3,7 @@ package writer
 import (
 	"hash/crc32"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,6 +23,34 @@ func SketchOf(command string) Sketch {
 	const mostWords = 64
 	sketch := hashWords(command)
 	return sketch[:min(len(sketch), mostWords)]
+}
+
+// Vocabulary sketches which words a text has, in sorted order.
+func Vocabulary(text string) Sketch {
+	return hashWords(text).distinct()
+}
+
+// NewWords returns those that one text has more often than another, as Vocabulary does.
+func NewWords(before, after string) Sketch {
+	counts := map[uint16]int{}
+	for _, word := range hashWords(before) {
+		counts[word]++
+	}
+	added := slices.DeleteFunc(hashWords(after), func(word uint16) bool {
+		counts[word]--
+		return counts[word] >= 0
+	})
+	return added.distinct()
+}
+
+func (s Sketch) distinct() Sketch {
+	slices.Sort(s)
+	return slices.Compact(s)
+}
+
+// Checksum is one short hash of a command's words, and never 0.
+func Checksum(words []string) uint16 {
+	return max(1, uint16(crc32.ChecksumIEEE([]byte(strings.Join(words, "\x00")))))
 }
 
 func hashWords(command string) Sketch {
