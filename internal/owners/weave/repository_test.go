@@ -116,3 +116,28 @@ func (r *repositoryTree) pull(writer, text string) bool {
 	r.readHead()
 	return true
 }
+
+// Of equal braces and blank lines, only the discard's own record tells which it brought back.
+func TestARewindAfterDiscardingAWholeChangeMeetsNoOverlap(t *testing.T) {
+	blocks := func(items ...int) string { return style{item: "\n{\n\titem #\n}\n"}.spell(items) }
+	r := plantInRepository(t, blocks(0, 1, 2, 3))
+	gives := func(move string, clean bool, items ...int) {
+		t.Helper()
+		if !clean || r.disk() != blocks(items...) {
+			t.Fatalf("%s should leave the blocks %v; refused: %v, on disk: %q", move, items, !clean, r.disk())
+		}
+	}
+	r.checkpoint("ann")
+	r.checkpoint("bob")
+	r.edit("ann", blocks(0, 1, 2, 3, 4))
+	gives("ann's first rewind", r.rewind("ann", 1), 0, 1, 2, 3)
+	r.undoRewind("ann")
+	r.edit("ann", blocks(1, 2, 3, 4))
+	gives("ann's discard", r.discard("ann"), 0, 1, 2, 3)
+
+	r.edit("bob", blocks(0, 1, 2))
+	r.edit("cat", blocks(5, 0, 1, 2))
+	r.edit("cat", blocks(5, 0, 1, 6))
+	gives("bob's rewind", r.rewind("bob", 1), 5, 0, 1, 6, 3)
+	gives("ann's second rewind", r.rewind("ann", 1), 5, 0, 1, 6, 3)
+}
