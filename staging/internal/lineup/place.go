@@ -9,6 +9,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -168,7 +170,10 @@ func (p *Place) touch() {
 // isOverdue reports whether a commit's hook seems to hang, or its process to be suspended.
 func (p *Place) isOverdue(e entry) bool {
 	info, err := os.Stat(p.lockFile(e.ID))
-	return err != nil || time.Since(info.ModTime()).Abs() > e.Allowed
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist) // without its lock file it has just ended
+	}
+	return time.Since(info.ModTime()).Abs() > e.Allowed
 }
 
 // Landed records what the commit has put on the branch. p may be nil.
