@@ -34,11 +34,16 @@ const (
 	// FromElsewhere is FromCommit for a change that was made apart from the work on disk.
 	// Equal ledger entries are then two, and both additions to a counter are made.
 	FromElsewhere
+	// FromAppends is a command's new entries in a ledger. They go after those on disk, even after equal ones.
+	FromAppends
 	// FromHook is a hook's edit, such as a formatter's. It merges with a change to the next line too.
 	FromHook
 	// FromBranch is a writer's branch that comes or goes. Its lines keep the order that they have had on disk.
 	FromBranch
 )
+
+// isApart reports whether a change is a second one even where the disk has the same.
+func (s Source) isApart() bool { return s == FromElsewhere || s == FromAppends }
 
 // A Collision reports that a change does not merge with the file on disk.
 type Collision struct {
@@ -67,7 +72,7 @@ func (c Change) Onto(ctx context.Context, w *workspace.Workspace, now snapshot.F
 		return now, &Collision{Now: now, TooLarge: true}
 	case now.Version == c.Base.Version:
 		return c.Wanted, nil
-	case now.Version == c.Wanted.Version && c.Source != FromElsewhere:
+	case now.Version == c.Wanted.Version && !c.Source.isApart():
 		return now, nil
 	}
 	content, clean, err := c.mergeContents(ctx, w, now)
@@ -120,12 +125,12 @@ func (c Change) sides(now snapshot.File) merge.Sides {
 	if from, to := lines.Ending(base), lines.Ending(now.Content); from != "" && from != to {
 		base, wanted = lines.WithEnding(base, to), lines.WithEnding(wanted, to)
 	}
-	if c.Source == FromWriter {
-		return merge.Sides{Base: base, Theirs: now.Content, Ours: wanted}
+	if c.Source == FromWriter || c.Source == FromAppends {
+		return merge.Sides{Base: base, Theirs: now.Content, Ours: wanted, Diverged: c.Source.isApart()}
 	}
 	return merge.Sides{
 		Base: base, Theirs: wanted, Ours: now.Content,
-		Diverged: c.Source == FromElsewhere, Adjacent: c.Source == FromHook,
+		Diverged: c.Source.isApart(), Adjacent: c.Source == FromHook,
 	}
 }
 

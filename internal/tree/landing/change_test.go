@@ -98,6 +98,7 @@ func TestASourceDecidesOrderAndReach(t *testing.T) {
 			{"the next line", "f", "1\n2\n", "A\n2\n", "1\nB\n", collides},
 		},
 		landing.FromElsewhere: {{"an equal entry is two", "log", "1\n", "1\ne\n", "1\ne\n", "1\ne\ne\n"}},
+		landing.FromAppends:   {{"an equal entry goes last", "log", "1\n", "1\ne\n", "1\ne\nd\n", "1\ne\nd\ne\n"}},
 		landing.FromHook:      {{"the next line", "f", "1\n2\n", "A\n2\n", "1\nB\n", "A\nB\n"}},
 		landing.FromBranch:    {{"the next line", "f", "1\n2\n", "A\n2\n", "1\nB\n", "A\nB\n"}},
 	} {

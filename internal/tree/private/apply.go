@@ -1,6 +1,7 @@
 package private
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -32,7 +33,7 @@ func (t *Tree) apply(ctx context.Context, hook string, edits []hookEdit, committ
 	defer release()
 	draft := landing.NewDraft(t.w, "before the "+hook+" hook")
 	for _, edit := range edits {
-		switch err := t.plan(ctx, draft, hook, edit); {
+		switch err := t.plan(ctx, draft, hook, edit, committing); {
 		case err == nil:
 		case edit.staged && committing:
 			return t.refuseEdit(hook, edit, err)
@@ -60,7 +61,7 @@ func (t *Tree) notApplied(hook string, cause error, required bool) error {
 }
 
 // plan adds an edit to a draft as the caller's: for certain in a file of the commit, and else only likely.
-func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit hookEdit) error {
+func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit hookEdit, committing bool) error {
 	if err := t.admit(edit, nil); err != nil {
 		return err
 	}
@@ -71,8 +72,13 @@ func (t *Tree) plan(ctx context.Context, draft *landing.Draft, hook string, edit
 	change := landing.Change{
 		Path: edit.path, Base: edit.base, Wanted: edit.after, Source: landing.FromHook, BaseBlob: edit.blob,
 	}
-	if t.isOwnHooksOutput(edit, now.Version) {
-		change.Base = now
+	switch isLedger := t.w.Config.Files.Ledgers.Match(edit.path); {
+	case isLedger && edit.staged && committing: // committed entries come before the uncommitted
+		change.Source = landing.FromElsewhere
+	case isLedger:
+		change.Source = landing.FromAppends
+	case t.isOwnHooksOutput(edit, now.Version):
+		change.Base, change.Wanted = now, edit.following(now)
 	}
 	event := journal.Event{Kind: journal.Run, Note: "the " + hook + " hook", ByHook: true, Likely: !edit.inCommit}
 	return draft.Merge(ctx, change, event)
@@ -117,6 +123,17 @@ func (t *Tree) isOwnHooksOutput(edit hookEdit, now snapshot.Version) bool {
 		now = event.Before
 	}
 	return now == edit.base.Version
+}
+
+// following returns what the edit makes of a file that holds the hooks' earlier output. As a rule it replaces that.
+// But a hook that adds to the end of a file outside the commit, such as a log, was not shown what it added before.
+func (e hookEdit) following(earlier snapshot.File) snapshot.File {
+	added, addsNow := bytes.CutPrefix(e.after.Content, e.base.Content)
+	keepsLog := !e.inCommit && len(e.base.Content) > 0 && addsNow && bytes.HasPrefix(earlier.Content, e.base.Content)
+	if !keepsLog || bytes.HasPrefix(e.after.Content, earlier.Content) {
+		return e.after
+	}
+	return snapshot.NewFile(slices.Concat(earlier.Content, added), e.after.Mode)
 }
 
 func (t *Tree) refuseEdit(hook string, edit hookEdit, cause error) error {

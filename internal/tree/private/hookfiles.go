@@ -65,12 +65,14 @@ func (t *Tree) NeighboursHookFiles() []string {
 }
 
 // noteHookFiles says which uncommitted files the hooks are made of, and which they do without.
-func (t *Tree) noteHookFiles() {
+func (t *Tree) noteHookFiles(content Content) {
 	if left := t.NeighboursHookFiles(); len(left) > 0 {
 		t.w.Console.Warn("the hooks run without %s, which a neighbour has made and not committed",
 			text.Some(t.w.Paths.AllTyped(left), 5))
 	}
-	if edited := slices.DeleteFunc(slices.Clone(t.hookFilesEdited), t.top.holdsAsOnDisk); len(edited) > 0 {
+	changed := git.NewPathSet(git.ChangedPaths(content.Changes))
+	edited := lists.Filter(t.hookFilesEdited, func(file string) bool { return !changed[file] && !t.top.holdsAsOnDisk(file) })
+	if len(edited) > 0 {
 		t.w.Console.Note("the hooks run as committed, without your change to %s; it counts once a commit has it",
 			text.Some(t.w.Paths.AllTyped(edited), 5))
 	}

@@ -56,7 +56,7 @@ func (t *Tree) RunHooks(ctx context.Context, event string, content Content, run 
 	if err != nil {
 		return &Effects{}, err
 	}
-	t.noteHookFiles()
+	t.noteHookFiles(content)
 	runErr := run()
 	if errors.Is(runErr, proc.ErrInterrupted) { // a file may be half written
 		return &Effects{}, runErr

@@ -99,6 +99,9 @@ func (t *Tree) Keep(ctx context.Context, changed []string) error {
 		change := landing.Change{
 			Path: edit.path, Base: edit.base, Wanted: edit.after, Source: landing.FromWriter, BaseBlob: edit.blob,
 		}
+		if t.w.Config.Files.Ledgers.Match(edit.path) {
+			change.Source = landing.FromAppends
+		}
 		if err = t.admit(edit, leaving); err == nil {
 			err = draft.Merge(ctx, change, journal.Event{Kind: journal.Run, Note: "try --keep"})
 		}
