@@ -79,6 +79,10 @@ func settledBefore(w *workspace.Workspace, last journal.Event, head snapshot.Fil
 		Head: head, Current: current, Load: w.Store.Get,
 	})
 	outstanding := map[snapshot.Version]bool{}
+	// A line that its writer has taken back would seem to be a neighbour's overlap, once merged with that one's step.
+	for _, step := range woven.Uncommitted() {
+		outstanding[step.After] = true
+	}
 	for _, change := range woven.Changes() {
 		for _, author := range change.Authors {
 			outstanding[author.After] = true

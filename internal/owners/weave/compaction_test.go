@@ -90,6 +90,25 @@ func TestABlockThatIsPartlyCommittedStopsNobodyElse(t *testing.T) {
 	}
 }
 
+func TestALineThatWasTakenBackIsNoOverlapAfterCompaction(t *testing.T) {
+	t.Parallel()
+	r := plantInRepository(t, "first\n").(*repositoryTree)
+	r.edit("dan", "dan\nfirst\n")
+	r.edit("ann", "dan\nfirst\nann\n")
+	r.edit("bob", "dan\nbob\nfirst\nann\n")
+	r.edit("dan", "dan\nbob\nfirst\nmore\nann\n")
+	r.edit("bob", "dan\nfirst\nmore\nann\n")
+	r.commitMine("ann")
+	for i := range 360 { // two writers, so that merging one's own edits is not enough
+		r.edit([]string{"cat", "dan"}[i%2], fmt.Sprintf("%s%d\n", r.disk(), i))
+	}
+	for _, event := range r.w.Journal.History("f") {
+		if slices.Contains(event.Among, "bob") {
+			t.Fatalf("bob's edit was merged with those of %v", event.Among)
+		}
+	}
+}
+
 func TestAnOldLineKeepsItsWriterWhileOthersCommitAroundIt(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it makes 27 commits of a long history")

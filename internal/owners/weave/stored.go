@@ -35,6 +35,9 @@ const unseenStep = "?"
 func (w *Weave) isRecorded() bool       { return w.window.isRecorded(w.headVersion) }
 func (w *Weave) isOpen(step *Step) bool { return w.window.isOpen(step.index) }
 
+// Uncommitted lists the steps that no commit is known to have taken, even if nothing is left of their lines.
+func (w *Weave) Uncommitted() []*Step { return lists.Filter(w.window.steps, w.isOpen) }
+
 // openSteps lists the uncommitted steps in order. A first one without a writer stands for any that cannot be found.
 func (w *Weave) openSteps() []*Step {
 	steps := w.window.steps[w.window.base+1:]
