@@ -99,7 +99,7 @@ func TestALineThatWasTakenBackIsNoOverlapAfterCompaction(t *testing.T) {
 	r.edit("dan", "dan\nbob\nfirst\nmore\nann\n")
 	r.edit("bob", "dan\nfirst\nmore\nann\n")
 	r.commitMine("ann")
-	for i := range 360 { // two writers, so that merging one's own edits is not enough
+	for i := range 450 { // two writers, so that merging one's own edits is not enough
 		r.edit([]string{"cat", "dan"}[i%2], fmt.Sprintf("%s%d\n", r.disk(), i))
 	}
 	for _, event := range r.w.Journal.History("f") {
