@@ -129,7 +129,7 @@ func splitAtExpected(w *workspace.Workspace, call journal.Call, path string, gap
 	switch {
 	case call.Kind == journal.Edit && missing == 0: // an edit tool changes no other lines, but a command may
 		return []Gap{own}
-	case said.isMet():
+	case !said.isExceededFrom(w, gap.Before): // or the forecast is older than a neighbour's write
 		return []Gap{gap}
 	}
 	return []Gap{own, rest}

@@ -114,3 +114,18 @@ func TestOrderOutlastsAClockThatStepsBack(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAForecastFromBeforeANeighboursWriteTakesNoLineAway(t *testing.T) {
+	d := testkit.Repo(t)
+	w, stale := inprocess.Open(d, "ann"), snapshot.NewFile([]byte("a1\na2\na3\nann\n"), git.ModeFile)
+	inprocess.Must(t, w.Store.Put(stale))
+	inprocess.Edit(d, "bob", "a", "bob\na1\na2\na3\n")
+	call := journal.Call{ID: "1", Kind: journal.Edit, Named: []string{"a"}, Expected: map[string]string{"a": stale.ID}}
+	call, err := recorder.BeginCovered(t.Context(), w, call, recorder.Cover{})
+	inprocess.Must(t, err)
+	d.Write("a", "bob\na1\na2\na3\nann\n")
+	events, err := recorder.Finish(t.Context(), w, call, true)
+	if err != nil || len(events) != 1 || events[0].Likely {
+		t.Errorf("got %+v, %v", events, err)
+	}
+}
