@@ -122,6 +122,11 @@ func (s *syncer) pushUntilWon(
 			}
 			continue
 		}
+		if errors.As(err, &lost) {
+			err = failure.New(failure.General, "others kept pushing to %s first, through %d attempts; "+
+				"your commits are still here", s.upstream(), attempt).
+				Show(failure.From(lost.rejection).Detail).Fix("try again: cotenant push")
+		}
 		// The ways out of a conflict are pulls, which need the upstream too.
 		needsUpstream := err == nil || failure.Is(err, failure.Conflict)
 		if setUpstream && needsUpstream {
