@@ -20,6 +20,8 @@ type File struct {
 	Steps []*weave.Step
 	// Collisions are the lines that more than one writer changed.
 	Collisions []weave.Change
+	// ReadAt is when the file was read from disk.
+	ReadAt journal.Position
 
 	workspace    *workspace.Workspace
 	chain        *weave.Chain
@@ -186,7 +188,7 @@ func Paths(files []*File) []string {
 
 // Assuming returns the file as it would be attributed after some more events, which need not be recorded.
 func (f *File) Assuming(ctx context.Context, events ...journal.Event) (*File, error) {
-	later := &File{Entry: f.Entry, Events: slices.Clone(f.Events), workspace: f.workspace}
+	later := &File{Entry: f.Entry, Events: slices.Clone(f.Events), ReadAt: f.ReadAt, workspace: f.workspace}
 	for _, event := range events {
 		event.Time, event.Seq = f.workspace.Now, journal.PositionAfter(later.Events)
 		later.Events = append(later.Events, event)

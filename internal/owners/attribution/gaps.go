@@ -34,14 +34,19 @@ func Gaps(before snapshot.Version, since journal.Position, now journal.Observati
 			gaps = append(gaps, Gap{content, next, follows})
 		}
 	}
-	for _, event := range journal.Following(later, follows) {
+	unseen := journal.Following(journal.WithSightings(now.History), follows)
+	for i, event := range unseen {
 		switch {
 		case event.HasContent():
 			reach(event.Before)
 			content = event.After
-		case !everHeld(now.History, event.After): // a commit saw a content that no event has
-			reach(event.After)
-			content = event.After
+		case event.Kind == journal.Sighting:
+			// A content that only a commit saw cuts a gap in two. It never makes one.
+			if content != journal.NextContent(unseen[i:], now.File.Version) && !everHeld(now.History, event.After) {
+				reach(event.After)
+				content = event.After
+			}
+			continue
 		}
 		follows = event.Position()
 	}

@@ -3,6 +3,7 @@ package attribution
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 func version(id string) snapshot.Version { return snapshot.Version{ID: id} }
 
 // historyOf reads events such as "a>b", at positions 10, 20 and so on. "@a" is a commit made from content a,
-// "+" an append, and "a>>b" several changes that compaction merged.
+// "@a:7" one that read it at position 7, "+" an append, and "a>>b" several changes that compaction merged.
 func historyOf(events string) []journal.Event {
 	var history []journal.Event
 	for i, word := range strings.Fields(events) {
@@ -21,7 +22,10 @@ func historyOf(events string) []journal.Event {
 		after, compacted := strings.CutPrefix(after, ">")
 		event := journal.Event{Seq: journal.Position(10 * (i + 1)), Kind: journal.Write, Before: version(before), After: version(after), Compacted: compacted}
 		if content, isCommit := strings.CutPrefix(word, "@"); isCommit {
+			content, readAt, _ := strings.Cut(content, ":")
+			position, _ := strconv.Atoi(readAt)
 			event.Kind, event.Before, event.After = journal.Anchor, version("committed"), version(content)
+			event.ReadAt = journal.Position(position)
 		} else if word == "+" {
 			event.Kind = journal.Append
 		}
@@ -51,6 +55,10 @@ func TestGaps(t *testing.T) {
 		{"the call wrote between two writes", "a>b own>c", 5, "a", "c", "b>own@10"},
 		{"the call wrote on both sides of one", "own>b", 5, "a", "c", "a>own@5 b>c@10"},
 		{"a commit saw what the call wrote", "@own", 5, "a", "c", "a>own@5 own>c@10"},
+		{"it landed after a write", "b>c @own:7", 5, "a", "c", "a>own@5 own>b@5"},
+		{"the call wrote again before it landed", "b>c @own:7", 5, "a", "d", "a>own@5 own>b@5 c>d@20"},
+		{"a commit read the file before the call", "@old:3", 5, "a", "b", "a>b@10"},
+		{"two commits of one content, around a write", "@own:6 b>c @own:7", 5, "a", "c", "a>own@5 own>b@10"},
 		{"the first read fell inside a merged event", "a>>d d>e", 5, "b", "e", ""},
 		{"the first read fell inside another call", "x>a a>c", 15, "b", "c", ""},
 		{"an append", "+", 5, "a", "b", ""},

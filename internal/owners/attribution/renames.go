@@ -44,7 +44,7 @@ func (f *File) Unrenamed(ctx context.Context) (*File, error) {
 	if f.headBlob.Exists() {
 		entry = git.Change{Path: f.Path, Old: f.headBlob, New: f.headBlob}.Entry()
 	}
-	plain := &File{Entry: entry, Events: slices.Clone(f.Events), workspace: f.workspace}
+	plain := &File{Entry: entry, Events: slices.Clone(f.Events), ReadAt: f.ReadAt, workspace: f.workspace}
 	for i := range plain.Events {
 		plain.Events[i].From = ""
 	}

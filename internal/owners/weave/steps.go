@@ -89,6 +89,7 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		appends = nil
 	}
 	madeHead := lastAnchor(events, head)
+	events = journal.WithSightings(events)
 	for i, event := range events {
 		if event.HasContent() {
 			chain.lastAppend = 0
@@ -99,12 +100,13 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 			if event.Position() == madeHead.ReadAfter && madeHead.ReadAfter != 0 {
 				bridgeTo(madeHead.After)
 			}
-		case journal.Anchor:
-			// A commit is journalled when it lands, by which time others may have written on,
-			// and compaction may since have dropped the content that it was made from.
-			if event.ReadAfter == 0 && !chain.held(event.After) && !chain.held(nextContent(events[i:], current)) {
+		case journal.Sighting:
+			// Compaction may since have dropped the content that a commit was made from.
+			next := journal.NextContent(events[i:], current)
+			if event.ReadAfter == 0 && !chain.held(event.After) && !chain.held(next) {
 				bridgeTo(event.After)
 			}
+		case journal.Anchor:
 			chain.anchors = append(chain.anchors, event)
 		case journal.Adopt:
 			if bridgeTo(event.After); event.Settlement != nil {
@@ -143,14 +145,6 @@ func lastAnchor(events []journal.Event, committed snapshot.Version) journal.Even
 
 func (c *Chain) held(version snapshot.Version) bool {
 	return slices.ContainsFunc(c.steps, func(s *Step) bool { return s.After == version })
-}
-
-// nextContent returns what the file held when it was next seen.
-func nextContent(events []journal.Event, current snapshot.Version) snapshot.Version {
-	if at := slices.IndexFunc(events, journal.Event.HasContent); at >= 0 {
-		return events[at].Before
-	}
-	return current
 }
 
 // putsBack reports whether a command returns the uncommitted work that its writer's last one set aside, as git stash

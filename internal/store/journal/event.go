@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,9 @@ const (
 	Resolve Kind = "resolve" // Settlement says whose some overlapping lines became
 	Anchor  Kind = "anchor"  // Before is HEAD's new content, After the disk's, Hunks what stays uncommitted
 )
+
+// Sighting says that the file held After at that position. It is never stored: see WithSightings.
+const Sighting Kind = "sighting"
 
 // The kinds that appear only in the timeline.
 const (
@@ -126,6 +130,8 @@ type Event struct {
 	SinceSeq Position `json:"since_seq,omitempty"`
 	// Open, of an Anchor, names the changes that the commit left out, each by the content that it led to.
 	Open []string `json:"open,omitempty"`
+	// ReadAt, of an Anchor, is when the file held After. Read it through ReadPosition.
+	ReadAt Position `json:"read_at,omitempty"`
 	// ReadAfter, of an Anchor, is the position of the append that left the content After.
 	// An append names no content itself.
 	ReadAfter Position  `json:"read_after,omitempty"`
@@ -151,6 +157,9 @@ func (e Event) Position() Position { return PositionOr(e.Seq, e.Time) }
 
 // CommittedBefore returns, for an Anchor, the position before which all events are committed.
 func (e Event) CommittedBefore() Position { return PositionOr(e.SinceSeq, e.Since) }
+
+// ReadPosition returns, for an Anchor, the position at which its commit read the file.
+func (e Event) ReadPosition() Position { return cmp.Or(e.ReadAt, e.Position()) }
 
 // SameChange reports whether two events describe one change.
 func (e Event) SameChange(other Event) bool {
@@ -182,4 +191,4 @@ func (e Event) IsFromBranch() bool {
 func (e Event) InDoubt() bool { return e.MayBeSave || e.Unsure }
 
 // HasContent reports whether the event's Before and After are the file's.
-func (e Event) HasContent() bool { return e.Kind != Append && e.Kind != Anchor }
+func (e Event) HasContent() bool { return e.Kind != Append && e.Kind != Anchor && e.Kind != Sighting }

@@ -189,6 +189,7 @@ func Following(history []Event, position Position) []Event {
 type Observation struct {
 	File    snapshot.File
 	History []Event
+	At      Position // that moment
 }
 
 // HasHistory reports whether anything was ever journalled of a path.
@@ -225,5 +226,5 @@ func observed(file string, content snapshot.File, history []Event) Observation {
 	if last >= 0 && history[last].After.Oversized() && content.Exists() && history[last].After.Describes(file) {
 		history[last].After = content.Version
 	}
-	return Observation{content, history}
+	return Observation{content, history, PositionAfter(history)}
 }

@@ -165,7 +165,7 @@ func (s *Work) addLines(ctx context.Context, file *attribution.File, likely, may
 	}
 	if !mine.Sole && s.request.ForCommit && !reordered {
 		part.Anchor = woven.Anchor(mine)
-		part.Anchor.Path = file.Path
+		part.Anchor.Path, part.Anchor.ReadAt = file.Path, file.ReadAt
 		w.Snapshot(file.Path, mine.File)
 		w.Snapshot(file.Path, file.Current())
 	}
