@@ -6,6 +6,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
@@ -170,13 +171,14 @@ func Of(ctx context.Context, script, dir string) Script {
 // A finder collects the effects of one script.
 type finder struct {
 	Script
-	start    string
-	aliases  int
-	underway bool                     // a command has been seen, whose failure may have stopped the rest
-	madeFrom map[string][]string      // for each file written so far, the files that were read to make it
-	piped    []string                 // the files that the open pipeline has read
-	outputs  map[string]shell.Command // the files that hold a command's output
-	links    map[string]string        // the symlinks that the script has made, and their targets
+	start     string
+	aliases   int
+	underway  bool                     // a command has been seen, whose failure may have stopped the rest
+	madeFrom  map[string][]string      // for each file written so far, the files that were read to make it
+	piped     []string                 // the files that the open pipeline has read
+	outputs   map[string]shell.Command // the files that hold a command's output
+	links     map[string]string        // the symlinks that the script has made, and their targets
+	rehearsed time.Duration            // spent so far on running sed beforehand
 }
 
 func newFinder(dir string) *finder {

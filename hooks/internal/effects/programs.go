@@ -209,7 +209,7 @@ func (f *finder) streamEditor(ctx context.Context, command shell.Command, parsed
 	}
 	switch {
 	case parsed.Has("in-place"):
-		result := rehearsedSed(ctx, command, len(files))
+		result := f.rehearsedSed(ctx, command, len(files))
 		f.writes(command, files, Write{By: command.Program() + " -i", How: Editing, Result: result, Derived: true})
 	case command.Program() == "perl":
 		f.opaque(command)

@@ -13,7 +13,8 @@ import (
 
 // rehearsedSed returns a Result for the files of a sed -i, or nil. sed itself is asked, on a pipe and in GNU's
 // sandbox, where a script can neither run a program nor open a file. Another sed fails, which foresees nothing.
-func rehearsedSed(ctx context.Context, command shell.Command, files int) func(string) (string, bool) {
+// All the rehearsals of one script share a second, as the call waits for them.
+func (f *finder) rehearsedSed(ctx context.Context, command shell.Command, files int) func(string) (string, bool) {
 	const mostFiles, mostBytes, longest = 10, 1 << 20, time.Second
 	const spec options.Spec = "expression,e= file,f= in-place,i? regexp-extended,E ,r quiet,n silent null-data,z"
 	parsed := spec.Parse(command.Args[1:])
@@ -35,15 +36,17 @@ func rehearsedSed(ctx context.Context, command shell.Command, files int) func(st
 	}
 	args = append(args, "-e", script)
 	return func(old string) (string, bool) {
-		if len(old) > mostBytes {
+		if len(old) > mostBytes || f.rehearsed >= longest {
 			return "", false
 		}
-		ctx, cancel := context.WithTimeout(ctx, longest)
+		ctx, cancel := context.WithTimeout(ctx, longest-f.rehearsed)
 		defer cancel()
 		sed := exec.CommandContext(ctx, "sed", args...)
 		output := &boundedText{room: 2 * mostBytes}
 		sed.Stdin, sed.Stdout, sed.WaitDelay = strings.NewReader(old), output, longest
+		began := time.Now()
 		err := sed.Run()
+		f.rehearsed += time.Since(began)
 		return output.text.String(), err == nil
 	}
 }
