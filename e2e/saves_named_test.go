@@ -97,3 +97,11 @@ func TestTheHintAfterAnOverwriteBringsTheWorkBack(t *testing.T) {
 		})
 	}
 }
+
+func TestAPatchOverANeighboursLineIsDeniedAlsoIfChmodFollows(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	d.Sh("cotenant --as bob update src/c -- sed s/2/bob/")
+	const patch = "apply_patch <<'E'\n*** Begin Patch\n*** Update File: src/c\n@@\n-bob\n+own\n*** End Patch\nE\n"
+	a.denied(a.shellCall(patch+"chmod +x src/c"), "bob")
+}

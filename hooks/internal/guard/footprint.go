@@ -101,7 +101,7 @@ type soFar struct {
 	replaced     git.PathSet // overwritten or removed
 	removed      git.PathSet
 	unforeseen   git.PathSet     // written, with a result that cannot be told
-	derived      map[string]bool // for each written file, whether its last effects.Write is Derived
+	derived      map[string]bool // for each written file, whether its foreseen content is effects.Write.Derived
 	restaged     []*gitCall      // the commands that change what is staged or tracked
 	rulesChanged bool            // what git ignores may be different
 }

@@ -16,7 +16,9 @@ func (t *tree) foresee(path string, write effects.Write) {
 	content, known := t.Foreseen[path]
 	delete(t.Foreseen, path)
 	_, isSecond := t.derived[path]
-	t.derived[path] = write.Derived
+	if write.How != effects.Touching || !known { // after a chmod the content is still what the caller typed
+		t.derived[path] = write.Derived
+	}
 	overwrites := write.How == effects.Overwriting
 	// Of two overwrites only one may run. And between two writes, git or cotenant may record the file.
 	mayStopHalfway := isSecond && (overwrites || t.RunsVCS)
