@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/testkit"
 )
@@ -172,4 +173,27 @@ func TestALineTypedOverAfterAResetIsNamed(t *testing.T) {
 	d.Try("cotenant backup restore --vanished").Exits(4).Says("cotenant backup restore --vanished --rewritten --dry-run a")
 	d.Try("cotenant backup restore --vanished --rewritten --dry-run a").Exits(0).Says("+first")
 	d.Prints("cotenant backup restore --vanished --rewritten a >&2; cotenant backup restore --vanished >&2; xargs <a", "first second")
+}
+
+func TestACorrectionRaisesNoAlarmOnceItIsCommitted(t *testing.T) {
+	t.Parallel()
+	for _, setup := range []string{"true", "cotenant install"} {
+		d, a := oneAgent(t)
+		d.Sh(setup)
+		a.run("sed -i 's/2/timeout = 30/' src/c")
+		d.Sh("sed -i 's/timeout = 30/no limit/' src/c; git add src/c")
+		d.Sh(fmt.Sprintf("GIT_COMMITTER_DATE='%d +0000' git commit -qm corrected", time.Now().Add(time.Minute).Unix()))
+		d.Prints("cotenant status | grep -c vanished || true", "0")
+		d.Try("cotenant backup restore --vanished").Exits(4).Says("--rewritten --dry-run src/c")
+		d.Prints("git status --short", "")
+	}
+}
+
+func TestManyCorrectedFilesShareOneLine(t *testing.T) {
+	t.Parallel()
+	d, a := oneAgent(t)
+	a.run("echo 'timeout = 30' >src/one; echo 'timeout = 30' >src/two; echo 'timeout = 30' >other")
+	d.Sh("sed -i s/30/60/ src/one src/two other")
+	d.Try("cotenant backup restore --vanished").Exits(4).Says("other, src/one, src/two: some lines")
+	d.Try("cotenant backup restore --vanished src").Exits(4).Says("src/one, src/two: some lines", "--rewritten --dry-run src\n")
 }

@@ -91,7 +91,7 @@ func RestoreVanished(
 		b.gap("%s: it had been deleted, perhaps by accident; to delete it again: %s",
 			w.Paths.Typed(file), w.Paths.Offer("backup restore --vanished", file))
 	}
-	b.describeRewritten(lists.Distinct(rewritten))
+	b.describeRewritten(lists.Distinct(rewritten), options.Paths)
 	if err = b.apply(ctx, options.DryRun, nil); err == nil && !options.DryRun {
 		w.Console.WarnIfUnjournalled(vanished.NoteRestored(w, restored))
 	}
@@ -102,11 +102,18 @@ func RestoreVanished(
 }
 
 // describeRewritten names the files whose lines only the caller can tell from lost ones.
-func (b *batch) describeRewritten(files []string) {
-	for _, file := range files {
-		b.gap("%s: some lines were changed or removed, perhaps on purpose; this shows them, and without --dry-run brings them back: %s",
-			b.w.Paths.Typed(file), b.w.Paths.Offer("backup restore --vanished --rewritten --dry-run", file))
+// A week's corrections touch many files, so they share one gap. asked holds the paths that the caller gave.
+func (b *batch) describeRewritten(files, asked []string) {
+	switch {
+	case len(files) == 0:
+		return
+	case len(files) == 1:
+		asked = files
+	case len(asked) == 0:
+		asked = []string{"."}
 	}
+	b.gap("%s: some lines were changed or removed, perhaps on purpose; this shows them, and without --dry-run brings them back: %s",
+		text.Some(b.w.Paths.AllTyped(files), len(files)), b.w.Paths.Offer("backup restore --vanished --rewritten --dry-run", asked...))
 }
 
 // offerDismissal says how to give up the losses that were meant. unnamed lists those that the options left out.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
@@ -137,7 +138,16 @@ func (t *trail) isWipe(ctx context.Context, next state, after, committed snapsho
 		return true, nil
 	}
 	head, err := t.commits.inHead(ctx, t.path)
-	return sameText(after, head), err
+	if err != nil || !sameText(after, head) {
+		return false, err
+	}
+	// A commit that came later took its content from the disk, as when the person corrects a line and commits.
+	changed := next.first.time
+	if written := changedAt(t.w, t.path); next.version == t.now && written.Before(changed) {
+		changed = written
+	}
+	later, err := t.commits.since(t.path, changed.Add(time.Second), changed) // commits are dated in whole seconds
+	return !slices.ContainsFunc(later, func(blob git.Blob) bool { return blob.ID == after.ID }), err
 }
 
 // sameText is sameContent, but for line ends.
