@@ -457,3 +457,24 @@ func TestTheCommandForAStagedVersionBringsItBack(t *testing.T) {
 	play(d, "restore")
 	d.Prints(showF, "1 staged 3 4 5 6 7 8 9")
 }
+
+func TestEntriesOutlastTheCompactionOfTheirLedgersHistory(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	for i := range 330 {
+		play(d, fmt.Sprintf("append a: entry %d %s", i, strings.Repeat("long ", 20)))
+	}
+	play(d, "cp a ../whole", "reset", "restore", "cmp a ../whole")
+}
+
+func TestAnEntryThatWasFormattedAndCommittedAtOnceIsNotDoubled(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	play(d, "append a: * an entry\n    of two lines")
+	second := inprocess.Open(d, "").Journal.History("a")[0].Time.Unix()
+	play(d, fmt.Sprintf("sed -i 's/^[*]/-/; s/^  //' a; GIT_COMMITTER_DATE='%d +0000' git commit -qam formatted", second))
+	if _, err := RestoreVanished(t.Context(), asPerson(d), undo.VanishedOptions{}); !failure.Is(err, failure.Conflict) {
+		t.Errorf("want the file named as rewritten, got %v", err)
+	}
+	d.Prints("git status --short", "")
+}

@@ -21,7 +21,9 @@ func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *jou
 	}
 	var head snapshot.File
 	settled := func(journal.Event) bool { return false }
-	if last.Kind != journal.Append { // appending must not read the ledger
+	if last.Kind == journal.Append {
+		copyLedger(ctx, w, last)
+	} else {
 		blame.Keep(w, last.Path)
 		var err error
 		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !commitsWhole(w, last) {
@@ -37,6 +39,14 @@ func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *jou
 		return kept
 	}
 	w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, shorten))
+}
+
+// copyLedger stores a file whose append events are about to be merged, as they may be all that holds its entries.
+func copyLedger(ctx context.Context, w *workspace.Workspace, last journal.Event) {
+	if !w.Repo.Outside && last.Entry.Offset+last.Entry.Length <= snapshot.MaxSize {
+		_, err := Scan(ctx, w, []string{last.Path}, "after many appends")
+		w.Console.WarnIfUnjournalled(err)
+	}
 }
 
 // lastCopiesDropped lists the contents that may hold wiped work and that only the dropped events name.

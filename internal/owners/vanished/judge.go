@@ -27,6 +27,12 @@ func (t *trail) judge(ctx context.Context, at int) ([]journal.Departure, error) 
 		return nil, err
 	}
 	committed := closest(heads, content)
+	if !content.Exists() && len(held.appends) > 0 { // only its length is known, from where the first entry went
+		isAsLong := func(head snapshot.File) bool { return int64(len(head.Content)) == held.appends[0].Entry.Offset }
+		if i := slices.IndexFunc(heads, isAsLong); i >= 0 {
+			committed = heads[i]
+		}
+	}
 	after, known := t.load(next.version)
 	if !known { // a prune has taken it, or it is too large to compare
 		after = snapshot.File{Version: next.version}
