@@ -1,6 +1,7 @@
 package candidate_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -120,4 +121,30 @@ func TestLand(t *testing.T) {
 			d.Prints("cat a b | xargs", "ann a2 bob bob")
 		})
 	}
+}
+
+// Bob commits a move while ann's commit is under way, and moves the block on. Ann's lines were never after it.
+func TestFollowKeepsTheOrderOnDisk(t *testing.T) {
+	file := func(names string) (text string) {
+		for name := range strings.FieldsSeq(names) {
+			text += fmt.Sprintf("func %s() {\n\tprint(%[1]q)\n}\n\n", name)
+		}
+		return text
+	}
+	d := testkit.Repo(t)
+	d.Write("a", file("m b c d"))
+	d.Sh("git commit -qam functions")
+	inprocess.Edit(d, "bob", "a", file("b c m d"))
+	d.Sh("git add a")
+	inprocess.Edit(d, "ann", "a", file("b c ann m d"))
+	_, built := buildMine(d)
+	d.Sh("git commit -qm moved")
+	inprocess.Edit(d, "bob", "a", file("m b c ann d"))
+	err := built.Follow(t.Context(), "main")
+	if errors.Is(err, candidate.ErrOutdated) {
+		_, built = buildMine(d)
+	} else {
+		inprocess.Must(t, err)
+	}
+	d.Prints("git show "+built.Changes[0].New.ID+` | sed -n 's/func \(.*\)().*/\1/p' | xargs`, "b c ann m d")
 }
