@@ -114,7 +114,9 @@ func (w *Weave) alignAcrossMoves(head snapshot.File, exact bool) {
 	if omitsMoves || len(w.moves) > 0 && !hunksFit() {
 		all, flipped = w.nearestTo(headTexts)
 	}
-	w.lines = all
+	if w.lines = all; !hunksFit() {
+		flipped = append(flipped, w.displace(headTexts)...)
+	}
 	w.align(head, exact)
 	for _, m := range w.moves {
 		m.inHead = m.last().alive != slices.Contains(flipped, m)
@@ -140,8 +142,10 @@ func (w *Weave) nearestTo(texts []string) (all []*line, flipped []*move) {
 			continue
 		}
 		tried = append(tried, m.id)
-		if next, done, _ := w.withFlipped(listedIn(append(ids, m.id))); distance(next) < least {
-			all, flipped, least, ids = next, done, distance(next), append(ids, m.id)
+		next, done, _ := w.withFlipped(listedIn(append(ids, m.id)))
+		// A diff is as long for a block that is one place off as for one that is far away.
+		if far := distance(next); far < least || far == least && disorder(next, texts) < disorder(all, texts) {
+			all, flipped, least, ids = next, done, far, append(ids, m.id)
 		}
 	}
 	return all, flipped

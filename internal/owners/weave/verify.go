@@ -33,6 +33,9 @@ func (w *Weave) stretches(steps []*Step) (found []stretch) {
 
 // verifyShare checks HEAD with a writer's steps. under are the changes by others that it has too.
 func (w *Weave) verifyShare(made Rendering, r Request, under []Change) (Rendering, error) {
+	if err := w.checkCopies(made, r.picks); err != nil {
+		return made, err
+	}
 	if !w.canMerge(r.picks) || w.leavesLikely(r) {
 		return made, w.checkWhole(made)
 	}
