@@ -199,7 +199,7 @@ func (b *books) audit(tree, peer *testkit.Dir, viaRemote bool) report {
 			result.torn = append(result.torn, fmt.Sprintf("a killed rewind took back only part of %v", tokens))
 		}
 	}
-	b.checkCommits(final)
+	result.doubled = append(result.doubled, b.checkCommits(final)...)
 	result.misattributed, result.torn = b.misattributed, append(result.torn, b.torn...)
 	return result
 }
@@ -220,7 +220,9 @@ func (b *books) orphans(tree *testkit.Dir) []string {
 
 // checkCommits books commits that add or remove another writer's line, and those whose Go source does not parse or has
 // lost or gained an original line. Ledgers and manifests commit whole, so they are left out.
-func (b *books) checkCommits(repo *testkit.Dir) {
+// It returns the first commit to have each doubled token in Go source, which a later commit may have mended.
+func (b *books) checkCommits(repo *testkit.Dir) (doubled []string) {
+	seenTwice := map[string]bool{}
 	for commit := range strings.SplitSeq(repo.Sh("git log --full-history --format='%x00%s' --patch --unified=0 -- '*.txt' '*.go'"), "\x00") {
 		if committer, diff, _ := strings.Cut(commit, ":"); committer != "person" {
 			b.checkShare("a commit", committer, diff)
@@ -229,7 +231,13 @@ func (b *books) checkCommits(repo *testkit.Dir) {
 	for _, file := range []string{settledSource, movedSource} {
 		var original []string
 		for commit := range strings.FieldsSeq(repo.Sh("git log --full-history --reverse --topo-order --format=%H -- " + file)) {
-			all, err := functions(repo.Sh("git show " + commit + ":" + file))
+			source := repo.Sh("git show " + commit + ":" + file)
+			for _, token := range repeatedTokens(source) {
+				if !seenTwice[token] {
+					seenTwice[token], doubled = true, append(doubled, fmt.Sprintf("commit %s has %s twice in %s", commit, token, file))
+				}
+			}
+			all, err := functions(source)
 			var bodies []string
 			for _, function := range all {
 				bodies = append(bodies, addedStatement.ReplaceAllString(function.whole, ""))
@@ -242,6 +250,17 @@ func (b *books) checkCommits(repo *testkit.Dir) {
 			}
 		}
 	}
+	return doubled
+}
+
+func repeatedTokens(content string) (repeated []string) {
+	counts := map[string]int{}
+	for _, token := range tokenPattern.FindAllString(content, -1) {
+		if counts[token]++; counts[token] == 2 {
+			repeated = append(repeated, token)
+		}
+	}
+	return repeated
 }
 
 var addedStatement = regexp.MustCompile(`(?m)^.*-end"\n`)
