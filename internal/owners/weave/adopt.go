@@ -13,10 +13,15 @@ import (
 // It fails as Settle does.
 func (w *Weave) Adopt(winner string, picks func(*Step) bool, covers func(change, line int) bool) (Settled, error) {
 	given, partly, places := map[int]lineSet{}, map[int]bool{}, w.placesOnDisk()
+	s := &settler{Weave: w, record: &journal.Settlement{Winner: winner}}
 	for i, change := range w.Changes() {
 		for _, author := range change.Authors {
 			switch at := author.index; {
-			case author.Kind == journal.Append || !picks(author) || !picks(w.window.steps[at]):
+			case author.Kind == journal.Append:
+				if picks(author) && covers(i, places[change.line]) && !slices.Contains(s.record.Entries, author.Entry.Located()) {
+					s.record.Entries = append(s.record.Entries, author.Entry.Located())
+				}
+			case !picks(author) || !picks(w.window.steps[at]):
 			case !covers(i, places[change.line]):
 				partly[at] = true
 			case given[at] == nil:
@@ -26,7 +31,6 @@ func (w *Weave) Adopt(winner string, picks func(*Step) bool, covers func(change,
 			}
 		}
 	}
-	s := &settler{Weave: w, record: &journal.Settlement{Winner: winner}}
 	for _, at := range slices.Sorted(maps.Keys(given)) {
 		if !partly[at] {
 			s.handOver(w.window.steps[at], nil, snapshot.File{})
@@ -41,7 +45,7 @@ func (w *Weave) Adopt(winner string, picks func(*Step) bool, covers func(change,
 	s.result.Event = journal.Event{
 		Kind: journal.Adopt, Writer: winner, Before: w.current.Version, After: w.current.Version,
 	}
-	if len(s.record.Handovers) > 0 {
+	if len(s.record.Handovers)+len(s.record.Entries) > 0 {
 		s.result.Event.Settlement = s.record
 	}
 	return s.result, nil
@@ -71,6 +75,13 @@ func (c *Chain) adoptSome(event journal.Event) {
 			cuts.Handovers = append(cuts.Handovers, handover)
 		} else if at := c.findChange(handover, end); at >= 0 {
 			c.steps[at].adoptedBy(event)
+		}
+	}
+	for _, step := range c.steps {
+		for _, appended := range step.appends {
+			if slices.Contains(event.Settlement.Entries, appended.Entry.Located()) {
+				appended.adoptedBy(event)
+			}
 		}
 	}
 	event.Settlement = &cuts

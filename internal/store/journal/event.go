@@ -111,6 +111,7 @@ type Event struct {
 	Entry   Entry    `json:"entry,omitzero"` // of an Append, in place of Before and After
 
 	// OldHead and NewHead, of a Pull that carried uncommitted changes along, are the file in HEAD before and after it.
+	// Where branches come or move, they are the file with those.
 	OldHead snapshot.Version `json:"old_head,omitzero"`
 	NewHead snapshot.Version `json:"new_head,omitzero"`
 
@@ -150,6 +151,12 @@ type Entry struct {
 	CRC    uint32 `json:"crc"`
 	// Copy holds the last append's bytes, unless the event's note has them all.
 	Copy snapshot.Version `json:"copy,omitzero"`
+}
+
+// Located returns only what tells the entry from others.
+func (e Entry) Located() Entry {
+	e.Copy = snapshot.Version{}
+	return e
 }
 
 // Position returns the event's place in the journal.

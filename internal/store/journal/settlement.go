@@ -13,6 +13,8 @@ type Settlement struct {
 	Winner    string     `json:"winner"`
 	Turn      int        `json:"turn,omitempty"` // Winner's turn that the event's own change counts in
 	Handovers []Handover `json:"handovers,omitempty"`
+	// Entries are the appends that an adoption hands over.
+	Entries []Entry `json:"entries,omitempty"`
 }
 
 // A Handover gives one earlier change, or a part of it, to the winner of a Settlement.
