@@ -3,7 +3,9 @@ package journal
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/cotenant/cotenant/internal/store/record"
 )
@@ -44,6 +46,18 @@ func (t Task) For(reader Reader) string {
 func (t Task) WithoutPrompt() Task {
 	t.prompt = ""
 	return t
+}
+
+// followUpWords are those of a prompt that only answers a question, or says to go on.
+var followUpWords = strings.Fields(`a again ahead all and b both c carry continue d do fine fix for go good great
+	have i is it keep going lgtm looks make next no nope now of ok okay on please proceed push commit retry right
+	same so sounds sure thank thanks that the them then this try y n yeah yep yes you option first second
+	ja nein weiter oui non si sí sim não да нет はい 好 好的 是 继续 네`)
+
+// isFollowUp reports whether a prompt such as "yes, do it" says nothing of what the work is for.
+func (t Task) isFollowUp() bool {
+	words := strings.FieldsFunc(strings.ToLower(t.prompt), func(r rune) bool { return !unicode.IsLetter(r) })
+	return t.prompt != "" && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(followUpWords, word) })
 }
 
 // String keeps fmt from printing the prompt.

@@ -72,7 +72,7 @@ func (j *Journal) OpenTurn(writer string, turn Turn, keep int) (int, error) {
 	if _, err := j.turnLog(writer, state.Turn).Append(opening); err != nil {
 		return 0, err
 	}
-	if !turn.Continues {
+	if followsUp := task.isFollowUp() && j.Task(state.Name).prompt != "" && state.Turn > 1; !turn.Continues && !followsUp {
 		if err := j.AddTask(state.Name, task); err != nil {
 			return 0, err
 		}
