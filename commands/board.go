@@ -83,11 +83,22 @@ func (c *call) boardRows(tree *provenance.Tree, width, height int) []string {
 	return append(rows, footer...)
 }
 
+// describeJob leaves out what goes without saying beside a list of files: that the writer works, and has not committed.
 func describeJob(session provenance.Session) string {
-	if session.Branch == "" {
+	var marks []string
+	if session.Doing == provenance.Finished || session.Doing == provenance.Waiting && session.Agent != "" {
+		marks = append(marks, string(session.Doing))
+	}
+	if session.Branch != "" {
+		marks = append(marks, text.Name(session.Branch))
+	}
+	if session.Work != "" && session.Work != provenance.Uncommitted {
+		marks = append(marks, string(session.Work))
+	}
+	if len(marks) == 0 {
 		return text.Name(session.Task)
 	}
-	return strings.TrimSpace("[" + text.Name(session.Branch) + "] " + text.Name(session.Task))
+	return strings.TrimSpace("[" + strings.Join(marks, ", ") + "] " + text.Name(session.Task))
 }
 
 // shareRows gives each group one row, and deals the rest out evenly.

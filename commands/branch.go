@@ -2,8 +2,10 @@ package commands
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 	"github.com/cotenant/cotenant/staging"
 )
@@ -21,6 +23,10 @@ func (c *call) branch() error {
 	case c.IsSet("from") && !fromIsUsable:
 		return failure.New(failure.Usage, "--from needs a commit, and goes with a name or --update").
 			Fix("for example: cotenant branch fix-login --from HEAD")
+	case c.Bool("resolve") && !takesFrom, c.Bool("resolve") && len(c.args) > 0 && options.From != "":
+		return failure.New(failure.Usage, "--resolve goes with a name alone, or with --update")
+	case c.Bool("resolve"):
+		return c.showWorktree(staging.ResolveBranch(c.ctx, c.caller, strings.Join(c.args, ""), options))
 	case c.Bool("update"):
 		result, err := staging.UpdateBranch(c.ctx, c.caller, options)
 		return c.showBranched(result, err, "your branch is ")
@@ -39,11 +45,28 @@ func (c *call) branch() error {
 		Branches []staging.Branch `json:"branches"`
 	}{all}, err, func() {
 		for _, branch := range all {
-			c.say("%s: %s", writer.Label(branch.Writer), describeBranch(branch))
+			holder := writer.Label(branch.Writer)
+			if branch.Parked {
+				holder = "parked by " + holder
+			}
+			c.say("%s: %s", holder, describeBranch(branch))
 		}
 		if len(all) == 0 {
 			c.say("nobody has a branch; take one with: cotenant branch NAME")
 		}
+	})
+}
+
+func (c *call) park() error {
+	result, err := staging.Park(c.ctx, c.caller, strings.Join(c.args, ""))
+	return show(c, result, err, func() {
+		if result.Name == "" {
+			c.say("nothing to park; see what has changed with: cotenant status")
+			return
+		}
+		c.say("parked %s", describeBranch(result.Branch))
+		c.summarisePaths("changed on disk: ", result.Paths)
+		c.say("to take it up: cotenant branch %s", text.Quote(result.Name))
 	})
 }
 

@@ -3,12 +3,14 @@ package commands
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/staging"
@@ -16,7 +18,7 @@ import (
 
 func (c *call) commitSpec() spec {
 	return spec{
-		name: "commit", args: "-m MESSAGE [PATH...]", most: -1,
+		name: "commit", args: "-m MESSAGE [PATH...]", most: -1, actsForOthers: true,
 		usage: "commit exactly the named files, or only your own changes", run: c.commit,
 		about: "Commits queue, run the repository's hooks on the commit alone, and leave what others staged staged.",
 		flags: []cli.Flag{
@@ -26,6 +28,7 @@ func (c *call) commitSpec() spec {
 			textFlag("file", "read the message from `FILE`, or - for standard input", "F"),
 			boolFlag("mine", "commit only your changes, down to your lines in a shared file"), likelyFlag(), takeFlag(),
 			boolFlag("amend", "replace your own unpushed last commit"),
+			boolFlag("undo", "take your last unpushed commit back, and keep its changes uncommitted"),
 			boolFlag("dry-run", "only say what would be committed"),
 			boolFlag("no-verify", "skip the pre-commit and commit-msg hooks", "n"),
 			textFlag("rewrite-ledger", "let a ledger lose or change lines, for `REASON`"), sweepFlag("a"),
@@ -77,7 +80,29 @@ func (c *call) commitMessage() (string, error) {
 	return string(message), err
 }
 
+func (c *call) undoCommit() error {
+	goesWithUndo := []string{"undo", "writer", "quiet", "C", "as", "timeout", "json"}
+	for _, flag := range c.flags {
+		if name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "="); !slices.Contains(goesWithUndo, name) {
+			return failure.New(failure.Usage, "--undo and --%s cannot be used together", name)
+		}
+	}
+	if len(c.args) > 0 {
+		return failure.New(failure.Usage, "--undo takes a whole commit back, and no paths")
+	}
+	result, err := staging.UndoCommit(c.ctx, c.caller)
+	return show(c, result, err, func() {
+		if !c.Bool("quiet") {
+			c.say("took back [%s %s] %s", result.Branch, text.Short(result.Commit), result.Subject)
+			c.summarisePaths("uncommitted again: ", result.Paths)
+		}
+	})
+}
+
 func (c *call) commit() error {
+	if c.Bool("undo") {
+		return c.undoCommit()
+	}
 	message, err := c.commitMessage()
 	if err != nil {
 		return err
@@ -90,6 +115,9 @@ func (c *call) commit() error {
 		Date: c.String("date"), ResetAuthor: c.Bool("reset-author"), Fixup: c.String("fixup"),
 		Squash: c.String("squash"), Sign: c.IsSet("gpg-sign"), SigningKey: c.String("gpg-sign"),
 		NoSign: c.Bool("no-gpg-sign"), Edit: c.Bool("edit"), NoEdit: c.Bool("no-edit"),
+	}
+	if takesFiles := len(options.Paths) > 0 || !options.Amend && !options.AllowEmpty; takesFiles && c.IsSet("writer") {
+		options.Mine = !options.Take
 	}
 	if hasMessage := c.IsSet("message") || c.IsSet("file"); !hasMessage || options.Edit {
 		options.Terminal = c.terminal()

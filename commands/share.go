@@ -10,7 +10,7 @@ import (
 
 func (c *call) diff() error {
 	share, err := staging.Diff(c.ctx, c.caller, staging.DiffOptions{
-		Paths: c.args, Writer: c.String("writer"), Likely: c.Bool("likely"), Stat: c.Bool("stat"),
+		Paths: c.args, Writer: c.String("writer"), Likely: c.Bool("likely"), Stat: c.Bool("stat"), All: c.Bool("all"),
 	})
 	return show(c, share, err, func() {
 		if c.width() == 0 { // the output may be going to git apply, which needs every byte

@@ -16,12 +16,16 @@ type spec struct {
 	about, example    string
 	least, most       int  // operands; a negative most is no limit
 	wraps             bool // what follows -- is a program to run
+	actsForOthers     bool // it takes --writer
 	flags             []cli.Flag
 	run               func() error
 	sub               []*cli.Command
 }
 
 func (c *call) command(category string, s spec) *cli.Command {
+	if s.actsForOthers {
+		s.flags = append(s.flags, textFlag("writer", "do it to the work of `WRITER`, without making that writer active"))
+	}
 	command := &cli.Command{
 		Name: s.name, Category: category, Usage: s.usage, ArgsUsage: s.args, Subcommands: s.sub, HideHelpCommand: true,
 		Description: strings.TrimSpace(s.about + "\n\nExample:\n  " + strings.ReplaceAll(s.example, "\n", "\n  ")),
@@ -41,6 +45,11 @@ func (c *call) command(category string, s spec) *cli.Command {
 				Fix("for example: %s", strings.SplitN(s.example, "\n", 2)[0])
 		}
 		c.caller = provenance.Caller{Dir: ctx.String("C"), Writer: ctx.String("as"), Messages: c.stderr}
+		if s.actsForOthers {
+			if c.caller.For = ctx.String("writer"); ctx.IsSet("writer") && c.caller.For == "" {
+				return failure.New(failure.Usage, "--writer is empty")
+			}
+		}
 		if ctx.IsSet("timeout") {
 			if c.caller.Timeout, err = c.duration("timeout", 0); err != nil {
 				return err

@@ -24,7 +24,7 @@ func (c *call) stagingCommands() []*cli.Command {
 			usage: "show your own uncommitted changes, as commit --mine would commit them", run: c.diff,
 			flags: []cli.Flag{
 				textFlag("writer", "show those of `WRITER` instead"), boolFlag("stat", "only count the lines"),
-				likelyFlag(),
+				boolFlag("all", "with the commits that have not been merged"), likelyFlag(),
 			},
 			example: "cotenant diff --stat",
 		}),
@@ -43,16 +43,24 @@ func (c *call) stagingCommands() []*cli.Command {
 		c.command(category, c.commitSpec()),
 		c.command(category, c.resolveSpec()),
 		c.command(category, spec{
-			name: "branch", args: "[NAME]", most: 1,
+			name: "branch", args: "[NAME]", most: 1, actsForOthers: true,
 			usage: "take a branch of your own without switching the tree, or list who has which", run: c.branch,
 			about: "Your commits and pushes then go to that branch. " +
 				"HEAD stays where it is, and your files stay on disk.",
 			flags: []cli.Flag{
-				textFlag("from", "start a new branch at `REV`; with --update, merge that"),
-				boolFlag("update", "merge the base's new commits into your branch"),
+				textFlag("from", "start a new branch at `REV`, or stack it on that branch; with --update, bring that in"),
+				boolFlag("update", "bring the base's new commits into your branch"),
+				boolFlag("resolve", "settle the conflict that NAME or --update has met in a scratch worktree, and print its path"),
 				boolFlag("leave", "take your branch's changes off the disk, and give it up"),
 			},
-			example: "cotenant branch fix-login\ncotenant branch\ncotenant branch --leave",
+			example: "cotenant branch fix-login\ncotenant branch\ncotenant branch --update",
+		}),
+		c.command(category, spec{
+			name: "park", args: "[NAME]", most: 1, actsForOthers: true, run: c.park,
+			usage: "put your work on a branch, and take it off the disk until somebody takes that up",
+			about: "It goes to your own branch, or else to a new one. No hook judges that commit. " +
+				"cotenant branch lists it, and cotenant branch NAME takes it up.",
+			example: "cotenant park\ncotenant branch fix-login",
 		}),
 		c.command(category, spec{
 			name: "pull", usage: "fetch and rebase in a dirty tree, without a stash", run: c.pull,
@@ -65,7 +73,8 @@ func (c *call) stagingCommands() []*cli.Command {
 			example: "cotenant pull --carry",
 		}),
 		c.command(category, spec{
-			name: "push", usage: "pull, then push; never forces", run: c.push, flags: []cli.Flag{carry()},
+			name: "push", usage: "pull, then push, without dropping anybody's work", run: c.push, actsForOthers: true,
+			flags:   []cli.Flag{carry(), boolFlag("mine", "push only your own commits")},
 			example: "cotenant push",
 		}),
 		c.command(category, spec{
@@ -101,10 +110,7 @@ func (c *call) pull() error {
 	pull := staging.Pull
 	switch {
 	case c.Bool("resolve"):
-		dir, err := staging.Resolve(c.ctx, c.caller)
-		return show(c, struct {
-			Worktree string `json:"worktree"`
-		}{dir}, err, func() { c.say("%s", dir) })
+		return c.showWorktree(staging.Resolve(c.ctx, c.caller))
 	case c.Bool("abort"):
 		return show(c, struct{}{}, staging.Abort(c.ctx, c.caller), func() {})
 	case c.Bool("continue"):
@@ -126,8 +132,14 @@ func (c *call) pull() error {
 	})
 }
 
+func (c *call) showWorktree(dir string, err error) error {
+	return show(c, struct {
+		Worktree string `json:"worktree"`
+	}{dir}, err, func() { c.say("%s", dir) })
+}
+
 func (c *call) push() error {
-	result, err := staging.Push(c.ctx, c.caller, staging.PushOptions{Carry: c.Bool("carry")})
+	result, err := staging.Push(c.ctx, c.caller, staging.PushOptions{Carry: c.Bool("carry"), Mine: c.Bool("mine")})
 	return show(c, result, err, func() {
 		c.say("pushed %s to %s", text.Count(len(result.Commits), "commit"), result.Upstream)
 		for _, commit := range result.Commits[max(0, len(result.Commits)-50):] {

@@ -67,7 +67,7 @@ func groupPaths(tree *provenance.Tree) []*group {
 	}
 	for _, session := range tree.Writers {
 		isActiveNeighbour := session.Active && session.Name != tree.Writer
-		if isActiveNeighbour || session.Task+session.Branch != "" {
+		if isActiveNeighbour || session.Task+session.Branch != "" || isOpen(session.Work) {
 			find(groupOf(tree, session.Name))
 		}
 	}
@@ -89,6 +89,11 @@ func groupPaths(tree *provenance.Tree) []*group {
 		sorted = append(sorted, groups[key])
 	}
 	return sorted
+}
+
+// isOpen reports whether work that is not on disk still needs somebody.
+func isOpen(work provenance.Stage) bool {
+	return work == provenance.Committed || work == provenance.Parked
 }
 
 func branchRow(tree *provenance.Tree) string {
@@ -157,12 +162,23 @@ func (c *call) statusRows(tree *provenance.Tree) []string {
 
 // describe says what a group's writer is doing, to follow its name.
 func (g *group) describe(tree *provenance.Tree) (details string) {
-	if active := activeWriter(tree, g.writer); active.InTurn {
-		details = fmt.Sprintf(" (turn %d, %s)", active.Turn, text.Ago(active.Seen))
-	} else if active.Name != "" {
-		details = " (" + text.Ago(active.Seen) + ")"
+	session, active := sessionOf(tree, g.writer), activeWriter(tree, g.writer)
+	var state []string
+	if session.Doing != "" {
+		state = append(state, string(session.Doing))
 	}
-	session := sessionOf(tree, g.writer)
+	if active.InTurn {
+		state = append(state, fmt.Sprint("turn ", active.Turn))
+	}
+	if active.Name != "" {
+		state = append(state, text.Ago(active.Seen))
+	}
+	if len(state) > 0 {
+		details = " (" + strings.Join(state, ", ") + ")"
+	}
+	if session.Work != "" {
+		details += " " + string(session.Work)
+	}
 	if session.Branch != "" {
 		details += " on " + text.Name(session.Branch)
 	}

@@ -38,7 +38,8 @@ func (c *call) undoCommands() []*cli.Command {
 			example: "cotenant rewind 1 --dry-run",
 		}),
 		c.command(category, spec{
-			name: "discard", args: "PATH...", least: 1, most: -1,
+			name: "discard", args: "PATH...", most: -1, actsForOthers: true,
+			about: "With --writer and no PATH, it takes back all of that writer's uncommitted changes.",
 			usage: "take back your uncommitted changes to files, after a snapshot", run: c.discard,
 			flags:   []cli.Flag{dryRun(), likelyFlag(), boolFlag("take", "everybody's changes, not only yours")},
 			example: "cotenant discard notes.txt",
@@ -146,6 +147,9 @@ func (c *call) rewind() error {
 }
 
 func (c *call) discard() error {
+	if err := c.atMostOne("writer", "take"); err != nil {
+		return err
+	}
 	result, err := backup.Discard(c.ctx, c.caller, backup.DiscardOptions{
 		Paths: c.args, Take: c.Bool("take"), Likely: c.Bool("likely"), DryRun: c.Bool("dry-run"),
 	})

@@ -70,6 +70,7 @@ func TestAFailedCommandsOutputLeadsToTheNeighbour(t *testing.T) {
 		call["error"] = "Exit code 1\n" + output
 		return one.send("PostToolUseFailure", call)
 	}
+	wantWords(t, fails("make", "main.go:1: undefined: half"), "codex-two", "cotenant try") // once, whatever it names
 	for command, output := range map[string]string{"make": "pkg/mine.go:1: bad\nother/lib.go:1: bad", "grep -n x pkg/*": "pkg/lib.go:1:x", "cotenant try -- make": "pkg/lib.go:1"} {
 		if got := fails(command, output); got != "" {
 			t.Errorf("%s: %s", command, got)
@@ -127,7 +128,7 @@ func TestASessionEndsWithItsProcess(t *testing.T) {
 	for range 3 {
 		d.Run(wrapped.payload(wrapped.prompt, nil), "timeout", "60", "cotenant", "hook", "codex").Exits(0)
 	}
-	d.Try("cotenant status").Says("codex-two (turn 3")
+	d.Try("cotenant status").Says("codex-two (working, turn 3")
 }
 
 func TestTasksAreMaskedOrNotStored(t *testing.T) {

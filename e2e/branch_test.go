@@ -85,6 +85,9 @@ func TestAKilledBranchCommandIsFinishedOrUndone(t *testing.T) {
 	const commit = "cotenant branch fix; cotenant run a -- sh -c 'echo ann >>a'; cotenant commit -m ann a"
 	for name, step := range map[string]struct{ before, command string }{
 		"commit": {commit + "; cotenant run a -- sh -c 'echo more >>a'", "cotenant commit -m more a"},
+		"undo":   {commit, "cotenant commit --undo"},
+		"park":   {commit, "cotenant park"},
+		"bring":  {"cotenant run a -- sh -c 'echo ann >>a'; cotenant commit -m ann a", "cotenant branch fix"},
 		"leave":  {commit, "cotenant branch --leave"},
 		"take":   {commit + "; cotenant push; cotenant branch --leave; git branch -D fix", "cotenant branch fix"},
 		"review": {commit + "; cotenant push; cd ../peer; echo p >p; git add p; git commit -m p; git push; git pull; git switch fix; echo review >>a; git commit -am review; git push", "cotenant pull"},

@@ -16,6 +16,7 @@ import (
 //
 //	Dir      string        // paths are relative to it
 //	Writer   string        // "" takes the writer from the environment
+//	For      string        // another writer, on whose work to act without making it active; any unique part of its name
 //	Timeout  time.Duration // for locks and live writers; 0 is two minutes, and a negative one does not wait
 //	Messages io.Writer     // notes, warnings and the output of hooks; nil discards them
 type Caller = console.Request
@@ -119,6 +120,8 @@ type Verdict struct {
 	// Safe is set if writers' branches hold the whole change.
 	Branch string `json:"branch,omitempty"`
 	Safe   bool   `json:"safe,omitempty"`
+
+	uncommittedBy []string // those of Writers who have changes here that are on no branch
 }
 
 // Evidence is one fact behind a Verdict.

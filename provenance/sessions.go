@@ -2,6 +2,8 @@ package provenance
 
 import (
 	"cmp"
+	"context"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -15,14 +17,20 @@ type Session struct {
 	Agent   string `json:"agent"`   // the agent program
 	Session string `json:"session"` // that program's whole id for the session
 	Parent  string `json:"parent"`  // the writer whose subagent it is
-	Task    string `json:"task"`    // the start of its latest prompt; for another agent, its latest label
+	Task    string `json:"task"`    // the start of its latest prompt that was no mere follow-up; for another agent, its latest label
 	Branch  string `json:"branch"`  // the branch that the writer has taken
 	Active  bool   `json:"active"`
+	Doing   Doing  `json:"doing"`
+	Work    Stage  `json:"work"`
 	Resume  string `json:"resume"` // the command that resumes the session
 }
 
-func describeWriters(w *workspace.Workspace, tree *Tree) []Session {
-	var names []string
+func describeWriters(ctx context.Context, w *workspace.Workspace, tree *Tree) ([]Session, error) {
+	progress, err := readProgress(ctx, w, tree)
+	if err != nil {
+		return nil, err
+	}
+	names := slices.Clone(progress.unpushed)
 	for _, active := range tree.Active {
 		names = append(names, active.Name)
 	}
@@ -32,12 +40,14 @@ func describeWriters(w *workspace.Workspace, tree *Tree) []Session {
 	for _, loss := range tree.Vanished {
 		names = append(names, loss.Writers...)
 	}
-	for _, branch := range w.Journal.Branches() {
-		names = append(names, branch.Writer)
+	for _, branch := range progress.recorded {
+		if branch.OnDisk() || branch.Parked {
+			names = append(names, branch.Writer)
+		}
 	}
 	sessions := []Session{}
 	for _, name := range lists.Distinct(names) {
-		if name == writer.Person {
+		if name == writer.Person || name == "" {
 			continue
 		}
 		known := w.Journal.Writer(name)
@@ -45,11 +55,12 @@ func describeWriters(w *workspace.Workspace, tree *Tree) []Session {
 		session := Session{
 			Name: name, Agent: cmp.Or(known.Hooked, known.Agent), Session: known.Session, Parent: known.Parent,
 			Task: w.Journal.Task(name).For(w.Reader()), Branch: branch.Name, Active: w.IsActive(name),
+			Doing: progress.doing(name), Work: progress.stage(name, tree),
 		}
 		if agent, err := agents.Find(session.Agent); err == nil {
 			session.Resume = agent.ResumeCommand(known.Session)
 		}
 		sessions = append(sessions, session)
 	}
-	return sessions
+	return sessions, nil
 }

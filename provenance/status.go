@@ -54,6 +54,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		return nil, err
 	}
 	recorder.FollowRenames(ctx, w)
+	_ = branches.Mend(ctx, w) // a caller that may not write sees the record as it is
 	w, end, err := w.ForQuery()
 	if err != nil {
 		return nil, err
@@ -86,16 +87,22 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		return nil, err
 	}
 	files = append(files, lists.Filter(erased, func(file *attribution.File) bool { return len(file.Erased()) > 0 })...)
+	views, err := branches.ReadViews(ctx, w, branches.ChangedPaths(w.Journal.Branches()))
+	if err != nil {
+		return nil, err
+	}
+	takenBack, err := views.TakenBack(ctx, attribution.WithFiles(status, erased))
+	if err != nil {
+		return nil, err
+	}
+	losses := recentLosses(ctx, w, files)
+	files = append(files, takenBack...)
 	tree := &Tree{
 		Writer: w.Writer, Root: w.Repo.Root, Branch: status.Branch, Head: status.Head, Upstream: status.Upstream,
 		Ahead: status.Ahead, Behind: status.Behind, Gone: status.Upstream != "" && !status.Compared,
 		Operation: w.Repo.Operation(ctx), Active: []Writer{}, Collisions: []string{},
-		Paths: make([]Verdict, len(files)), Vanished: recentLosses(ctx, w, files), Resolving: openResolution(w),
+		Paths: make([]Verdict, len(files)), Vanished: losses, Resolving: openResolution(w),
 		Worktrees: worktrees,
-	}
-	views, err := branches.ReadViews(ctx, w, git.Paths(status.Entries))
-	if err != nil {
-		return nil, err
 	}
 	for i, file := range files {
 		tree.Paths[i] = judge.verdict(file)
@@ -114,7 +121,9 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 			switchedFrom = w.SawBranch(status.Branch)
 		}
 	}
-	tree.Writers = describeWriters(w, tree)
+	if tree.Writers, err = describeWriters(ctx, w, tree); err != nil {
+		return nil, err
+	}
 	if switchedFrom != "" {
 		w.Console.Note("the branch was switched from %s to %s since your last command",
 			switchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))

@@ -15,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -152,6 +153,7 @@ func (j *judge) addErased(verdict *Verdict, file *attribution.File) {
 func addBranches(ctx context.Context, verdict *Verdict, views *branches.Views, file *attribution.File) error {
 	holding, err := views.Of(ctx, file)
 	verdict.Branch, verdict.Safe = holding.Branch, holding.All
+	verdict.uncommittedBy = lists.Filter(verdict.Writers, func(name string) bool { return !holding.HasAllOf(name) })
 	for i := range min(len(verdict.Lines), len(holding.Lines)) {
 		verdict.Lines[i].Branch = holding.Lines[i]
 	}
@@ -273,7 +275,7 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 	switch {
 	case verdict.State == Conflicted:
 		say(Ask, "git left a conflict in it; ask the person before you pick a winner")
-	case hasOverlap(file) && !j.w.Config.Communal(verdict.Path):
+	case hasOverlap(file) && !verdict.Safe && !j.w.Config.Communal(verdict.Path):
 		say(Ask, "writers have changed the same lines; see and settle them: cotenant resolve %s", name)
 	case verdict.Activity == Live:
 		say(Hold, "somebody is writing it: cotenant wait %s", name)

@@ -20,6 +20,9 @@ type Branch struct {
 	Behind int    `json:"behind"`
 	Pushed bool   `json:"pushed"` // its remote has all of its commits
 	Merged bool   `json:"merged"` // the base has its work, so the next pull ends it
+	// Parked is set if nobody has it, and Writer is the last who did. Its changes are on disk only while another branch
+	// stands on it.
+	Parked bool `json:"parked,omitempty"`
 }
 
 // Branched describes a change to the caller's branch.
@@ -28,15 +31,20 @@ type Branched struct {
 	Paths []string `json:"paths"` // the files that differ on disk
 }
 
-// Branches lists who has which branch. It asks no remote.
+// Branches lists who has which branch, and those that are parked. It asks no remote.
 func Branches(ctx context.Context, caller Caller) ([]Branch, error) {
 	w, err := landing.Open(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
 	all := []Branch{}
-	for _, taken := range w.Journal.Branches() {
-		all = append(all, describeBranch(ctx, w, taken))
+	w.Console.WarnIfUnjournalled(branches.Mend(ctx, w))
+	for _, branch := range w.Journal.AllBranches() {
+		if branch.OnDisk() || branch.Parked {
+			described := describeBranch(ctx, w, branch)
+			described.Parked = branch.Place != journal.Held
+			all = append(all, described)
+		}
 	}
 	return all, nil
 }
@@ -44,7 +52,11 @@ func Branches(ctx context.Context, caller Caller) ([]Branch, error) {
 // describeBranch leaves out what cannot be told, as of a base that has been deleted.
 func describeBranch(ctx context.Context, w *workspace.Workspace, taken journal.Branch) Branch {
 	branch := Branch{Name: taken.Name, Writer: taken.Writer, Base: git.ShortName(taken.Base)}
+	branch.Parked = taken.Parked
 	branch.Ahead, branch.Behind, _ = w.Repo.Distance(ctx, taken.Base, taken.Tip)
+	if taken.Stacked { // the commits that it stands on are not its own
+		branch.Ahead, _, _ = w.Repo.Distance(ctx, taken.Fork, taken.Tip)
+	}
 	branch.Pushed, _ = w.Repo.IsPushed(ctx, taken.Name, taken.Tip)
 	branch.Merged, _ = branches.IsMerged(ctx, w, taken, taken.Base)
 	return branch

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -67,6 +68,7 @@ func Commit(ctx context.Context, caller Caller, options CommitOptions) (*Committ
 	}
 	branch, err := rules.CurrentBranch(ctx, w)
 	if err == nil {
+		w.Console.WarnIfUnjournalled(branches.Mend(ctx, w))
 		err = rules.StopIfMoved(w, branch, "nothing was committed", options.DryRun)
 	}
 	if err != nil {

@@ -6,7 +6,8 @@ import (
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/staging/internal/share"
@@ -17,6 +18,7 @@ type DiffOptions struct {
 	Paths  []string
 	Writer string // any unique part of a name; "" is the caller
 	Likely bool   // its likely changes too
+	All    bool   // with its commits that have not been merged
 	Stat   bool   // only the number of lines changed in each file
 }
 
@@ -54,6 +56,9 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 		return nil, err
 	}
 	parent, changes, err := chosen.Placed(ctx)
+	if err == nil && options.All {
+		parent, changes, err = withCommits(ctx, w, changes, paths)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,14 +67,61 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 	if !utf8.Valid(patch) {
 		result.Base64 = patch
 	}
-	chosen.NoteLikely("diff --likely" + writerFlag(w, options.Writer))
+	chosen.NoteLikely("diff --likely" + w.WriterFlag())
 	return result, err
 }
 
-// writerFlag repeats --writer for a hint, if it was given.
-func writerFlag(owner *workspace.Workspace, typed string) string {
-	if typed == "" {
-		return ""
+// withCommits returns the caller's unmerged commits under some paths, and then its share, as changes to the commit that
+// they begin at. Where they stand on a neighbour's commit, the file has that one's lines too.
+func withCommits(
+	ctx context.Context, w *workspace.Workspace, share []git.Change, paths []string,
+) (fork string, all []git.Change, err error) {
+	target, err := branches.TargetOf(ctx, w)
+	if err != nil || target.Fork == "" {
+		return target.Tip, share, err
 	}
-	return " --writer " + text.Quote(owner.Writer)
+	if target.Taken != nil {
+		all = git.Combine(target.Taken.Changes, share)
+	} else if all, err = ownSince(ctx, w, target, share); err != nil {
+		return "", nil, err
+	}
+	named := git.NewPathSet(paths)
+	return target.Fork, lists.Filter(all, func(c git.Change) bool { return len(paths) == 0 || named.Covers(c.Path) }), nil
+}
+
+func ownSince(ctx context.Context, w *workspace.Workspace, target branches.Target, share []git.Change) ([]git.Change, error) {
+	commits, err := target.Commits(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, commit := range commits {
+		if commit.Own && len(commit.Parents) == 1 {
+			ids = append(ids, commit.ID)
+		}
+	}
+	byCommit, err := w.Repo.ChangesOf(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var steps []git.Change
+	for _, id := range ids {
+		steps = append(steps, byCommit[id]...)
+	}
+	steps = append(steps, share...)
+	blobs, err := w.Repo.BlobsAt(ctx, target.Fork, lists.Distinct(git.ChangedPaths(steps)))
+	if err != nil {
+		return nil, err
+	}
+	for i, step := range steps {
+		blob, clean, err := branches.Transplant(ctx, w, step, blobs[step.Path])
+		if err != nil {
+			return nil, err
+		} else if !clean {
+			blob = step.New
+			w.Console.Note("%s comes with committed lines of others, as yours stand on them", w.Paths.Shown(step.Path))
+		}
+		steps[i].Old, steps[i].New, blobs[step.Path] = blobs[step.Path], blob, blob
+	}
+	return git.Combine(nil, steps), nil
 }

@@ -51,6 +51,9 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 		return nil, err
 	}
 	if branch, has := s.w.Journal.BranchOf(s.w.Writer); has {
+		s.catchUpUnder(ctx, branch, upstream)
+	}
+	if branch, has := s.w.Journal.BranchOf(s.w.Writer); has {
 		if s.aside, err = s.catchUp(ctx, branch, upstream); err != nil {
 			return nil, err
 		}
@@ -59,6 +62,7 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 	if err != nil {
 		return nil, err
 	}
+	s.parkLongIdle(ctx)
 	blame.FetchNotes(ctx, s.w, s.remote)
 	if pulled.Replayed > 0 {
 		blame.NoteUnpushed(ctx, s.w, pulled.New)
@@ -77,9 +81,18 @@ func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*P
 
 // advance moves the branch and the tree to the commit that target makes of HEAD, again if a commit lands meanwhile.
 // If only uncommitted work is in the way, it returns where they would have gone beside the error.
-func (s *syncer) advance(
-	ctx context.Context, upstream string, carry bool, target func(head string) (tip string, replayed int, err error),
-) (*Pulled, error) {
+func (s *syncer) advance(ctx context.Context, upstream string, carry bool, target nextHead) (pulled *Pulled, err error) {
+	err = s.pastIdleBranches(ctx, func() error {
+		pulled, err = s.advanceOnce(ctx, upstream, carry, target)
+		return err
+	})
+	return pulled, err
+}
+
+// A nextHead says where HEAD goes from a commit, and how many local commits are made again for that.
+type nextHead func(head string) (tip string, replayed int, err error)
+
+func (s *syncer) advanceOnce(ctx context.Context, upstream string, carry bool, target nextHead) (*Pulled, error) {
 	published, err := s.fetchPublished(ctx)
 	if err != nil {
 		return nil, err
@@ -103,15 +116,17 @@ func (s *syncer) advance(
 		if pulled.New, pulled.Replayed, err = target(pulled.Old); err != nil {
 			return nil, err
 		}
-		request := checkout.Request{What: "pull", Aside: s.aside, Carry: carry, Settings: s.hooks.Settings}
-		request.CarryCommand = s.carryCommand()
+		request := checkout.Request{What: "pull", Aside: s.aside.Move, Carry: carry, Settings: s.hooks.Settings}
+		request.Continuing = s.continuing
 		request.Move = landing.Move{
 			Branch: s.branch, Old: pulled.Old, New: pulled.New, Reflog: git.Reflog("cotenant pull", s.upstream()),
 		}
-		if err := s.followBranches(ctx, &request, upstream, published); err != nil {
+		followed, err := s.followBranches(ctx, &request, upstream, published)
+		if err != nil {
 			return nil, err
 		}
 		if pulled.New == pulled.Old && len(request.After) == 0 && s.aside.New == "" {
+			s.w.Console.WarnIfUnjournalled(s.w.Journal.NoteFollowed(followed))
 			return pulled, nil
 		}
 		paths, err := checkout.Move(ctx, s.w, queue, request)
@@ -123,10 +138,13 @@ func (s *syncer) advance(
 		case err != nil:
 			return nil, err
 		}
+		s.w.Console.WarnIfUnjournalled(s.w.Journal.NoteFollowed(followed))
 		queue.Leave()
 		pulled.Paths, pulled.Moved = append(pulled.Paths, paths...), s.aside.Branch
 		s.announceEnded(request.After)
-		if s.aside.New != "" {
+		if s.aside.becomes != nil {
+			s.followMove(ctx, s.aside)
+		} else if s.aside.New != "" {
 			s.afterRebase(ctx, s.aside.Old, s.aside.New, published[s.aside.Branch].Tip)
 		}
 		if pulled.New != pulled.Old {

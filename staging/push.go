@@ -22,6 +22,7 @@ import (
 // PushOptions tunes Push.
 type PushOptions struct {
 	Carry bool // as in PullOptions, for the pull that comes first
+	Mine  bool // only the caller's commits
 }
 
 // Pushed describes a push.
@@ -43,7 +44,8 @@ type PushedCommit struct {
 
 const pushAttempts = 30
 
-// Push pulls and then pushes, again if another clone wins the race. It sets a missing upstream and never forces.
+// Push pulls and then pushes, again if another clone wins the race. It sets a missing upstream.
+// It forces only where UpdateBranch has made a stacked branch's commits again, and then with a lease.
 func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, error) {
 	s, err := openSyncer(ctx, caller)
 	if err != nil {
@@ -64,6 +66,9 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 	}
 	if err := s.checkPushSettings(); err != nil {
 		return nil, err
+	}
+	if options.Mine || caller.For != "" {
+		return s.pushMine(ctx, options.Carry)
 	}
 	return s.pushUntilWon(ctx, setUpstream && s.merge != "", func(upstream string) (string, error) {
 		if upstream == "" {
@@ -174,7 +179,9 @@ func (s *syncer) fetchAndPush(
 	upstream, known := "", []string{"--exclude=" + s.upstream(), "--remotes=" + s.remote}
 	if s.merge != "" {
 		if upstream, err = s.fetch(ctx); err == nil {
-			known = []string{upstream}
+			if known = []string{upstream}; s.taken { // an update brings commits that the remote has on other branches
+				known = append(known, "--remotes="+s.remote)
+			}
 		} else if !errors.Is(err, errNotOnRemote) {
 			return nil, err
 		}

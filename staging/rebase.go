@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cotenant/cotenant/internal/owners/blame"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/hookrun"
-	"github.com/cotenant/cotenant/staging/internal/replay"
 )
 
 // This file holds what git pull --rebase asks before it makes commits again, and what it does afterwards.
@@ -149,11 +147,8 @@ func (s *syncer) afterRebase(ctx context.Context, old, next, upstream string) {
 
 // followRewrite gives the commits that were made again their notes, and names those that were dropped.
 func (s *syncer) followRewrite(ctx context.Context, old, next, upstream string) []git.Rewrite {
-	outcome, err := replay.Compare(ctx, s.w, old, next, cmp.Or(upstream, old))
-	s.w.Console.WarnIfUnjournalled(err)
+	outcome := s.followCopies(ctx, old, next, cmp.Or(upstream, old))
 	s.warnOf(outcome.TellOfLosses(ctx, s.w))
-	s.warnOf(s.w.Repo.CopyNotes(ctx, s.hooks.Settings, "rebase", outcome.Rewrites))
-	blame.CarryNotes(ctx, s.w, outcome.Rewrites)
 	return outcome.Rewrites
 }
 

@@ -25,6 +25,7 @@ import (
 // A syncer is one pull, push or preflight.
 type syncer struct {
 	w      *workspace.Workspace
+	caller Caller
 	hooks  *hookrun.Runner
 	branch string
 	taken  bool   // the branch is a writer's own, and not checked out
@@ -34,7 +35,8 @@ type syncer struct {
 	followed string
 
 	continuing bool                          // this is pull --continue, so the ways out of a refusal differ
-	aside      landing.Move                  // how the caller's own branch is to move along with the tree
+	aside      branchMove                    // how a branch that is on disk is to move along with the tree
+	lease      string                        // the remote's tip that a push may replace, or ""
 	published  map[string]branches.Published // by name, once the remotes have been asked
 }
 
@@ -43,10 +45,11 @@ func openSyncer(ctx context.Context, caller Caller) (*syncer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &syncer{w: w, hooks: hookrun.New(w, nil)}
+	s := &syncer{w: w, caller: caller, hooks: hookrun.New(w, nil)}
 	if s.branch, err = rules.CurrentBranch(ctx, w); err != nil {
 		return nil, err
 	}
+	w.Console.WarnIfUnjournalled(branches.Mend(ctx, w))
 	if s.hooks.Settings, err = w.Repo.Settings(ctx); err != nil {
 		return nil, err
 	}
@@ -126,6 +129,9 @@ func (s *syncer) transfer(verb string, refspecs []string, env ...string) (transf
 		Remote: s.remote, Refspecs: refspecs, Progress: s.w.Console.IsTerminal(),
 		Env: append([]string{git.InsideVariable + "=" + s.w.Repo.Dir}, env...),
 	}
+	if verb == "push" && s.lease != "" {
+		transfer.Flags = []string{"--force-with-lease=" + s.merge + ":" + s.lease}
+	}
 	hookMayPrint := verb == "push" && s.hooks.Has(hookrun.PrePush)
 	if transfer.Progress || hookMayPrint {
 		transfer.Messages = s.w.Console.Messages
@@ -142,16 +148,13 @@ func (s *syncer) replayer() *replay.Replayer {
 	return replayer
 }
 
-// carryCommand repeats this pull with --carry.
-func (s *syncer) carryCommand() string {
-	if s.continuing {
-		return "cotenant pull --continue --carry"
-	}
-	return "cotenant pull --carry"
-}
-
 // errNotOnRemote reports that the remote has no such branch.
 var errNotOnRemote = errors.New("the remote does not have the branch")
+
+func (s *syncer) errNotOnRemote() error {
+	return failure.New(failure.General, "%w %s; nothing was changed", errNotOnRemote, s.upstream()).
+		Fix("publish it: cotenant push")
+}
 
 // fetchAll is fetch that also gets all that git pull would.
 func (s *syncer) fetchAll(ctx context.Context) (string, error) {
@@ -171,8 +174,7 @@ func (s *syncer) fetch(ctx context.Context, more ...string) (string, error) {
 			break
 		}
 		if strings.Contains(err.Error()+"\n", "couldn't find remote ref "+s.merge+"\n") {
-			return "", failure.New(failure.General, "%w %s; nothing was changed", errNotOnRemote, s.upstream()).
-				Fix("publish it: cotenant push")
+			return "", s.errNotOnRemote()
 		}
 		if attempt == 5 || !lostRace(err.Error()) {
 			return "", cannotFetch(s.remote, err)
@@ -206,7 +208,7 @@ func gitSaid(err error) string {
 func lostRace(output string) bool {
 	for _, sign := range []string{
 		"fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref", "incorrect old value",
-		"reference already exists", "failed to lock",
+		"reference already exists", "failed to lock", "stale info",
 	} {
 		if strings.Contains(output, sign) {
 			return true

@@ -20,15 +20,32 @@ import (
 // Resolve starts a rebase of the local commits in a scratch worktree, and
 // returns its path. Settle the conflicts there, then call Continue or Abort.
 func Resolve(ctx context.Context, caller Caller) (string, error) {
+	return resolve(ctx, caller, "", func(s *syncer) (tree *scratch.Worktree, err error) {
+		if own, has := s.w.Journal.BranchOf(s.w.Writer); has {
+			tree, err = s.resolveOwn(ctx, own, "")
+		}
+		if tree == nil && err == nil {
+			return s.resolveCheckedOut(ctx)
+		}
+		return tree, err
+	})
+}
+
+// resolve opens the scratch worktree through begin, and returns its path. name is the branch that it is for, if that
+// is neither the caller's nor the checked-out one.
+func resolve(
+	ctx context.Context, caller Caller, name string, begin func(*syncer) (*scratch.Worktree, error),
+) (string, error) {
 	s, lock, err := openResolver(ctx, caller)
 	if err != nil {
 		return "", err
 	}
 	defer lock.Release()
 	dir := s.w.Journal.ResolutionDir()
-	own, hasBranch := s.w.Journal.BranchOf(s.w.Writer)
+	own, _ := s.w.Journal.BranchOf(s.w.Writer)
 	if tree, err := scratch.Open(ctx, s.w); err == nil {
-		if tree.Begun.Aside && tree.Begun.Branch != own.Name {
+		isOtherBranch := tree.Begun.Aside && tree.Begun.Branch != cmp.Or(name, own.Name)
+		if isOtherBranch || !tree.Begun.Aside && name != "" {
 			return "", failure.New(failure.Busy,
 				"%s is settling a conflict of %s, and there is one scratch worktree; nothing was changed",
 				writer.Label(tree.Begun.Writer), tree.Begun.Branch).
@@ -39,13 +56,7 @@ func Resolve(ctx context.Context, caller Caller) (string, error) {
 	} else if errors.Is(err, record.ErrNewer) {
 		return "", err
 	}
-	var tree *scratch.Worktree
-	if hasBranch {
-		tree, err = s.resolveOwn(ctx, own)
-	}
-	if tree == nil && err == nil {
-		tree, err = s.resolveCheckedOut(ctx)
-	}
+	tree, err := begin(s)
 	if err != nil {
 		return "", err
 	}
@@ -221,7 +232,7 @@ func Abort(ctx context.Context, caller Caller) error {
 	if err != nil {
 		return err
 	}
-	s := &syncer{w: w, hooks: hookrun.New(w, nil)} // giving up needs no branch or upstream
+	s := &syncer{w: w, caller: caller, hooks: hookrun.New(w, nil)} // giving up needs no branch or upstream
 	lock, err := s.holdRemote(ctx)
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func (s *syncer) send(
 func (s *syncer) push(ctx context.Context, refspecs, flags []string, env ...string) ([]git.RefUpdate, error) {
 	transfer, done := s.transfer("push", refspecs, env...)
 	defer done()
-	transfer.Flags = flags
+	transfer.Flags = append(transfer.Flags, flags...)
 	return s.w.Repo.Push(ctx, transfer)
 }
 

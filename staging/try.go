@@ -176,7 +176,7 @@ func (o TryOptions) content(
 		content.Branch = chosen.Branch.Name
 	}
 	content.Parent, content.Changes, err = chosen.Placed(ctx)
-	chosen.NoteLikely("try --likely" + writerFlag(w, o.Writer) + " -- COMMAND")
+	chosen.NoteLikely("try --likely" + w.WriterFlag() + " -- COMMAND")
 	if err == nil && chosen.Branch == nil && len(content.Changes) == 0 && len(chosen.Left) > len(chosen.Likely) {
 		whose := "yours"
 		if o.Writer != "" {

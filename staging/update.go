@@ -13,11 +13,10 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
-	"github.com/cotenant/cotenant/staging/internal/scratch"
 )
 
-// UpdateBranch merges the base's new commits into the caller's branch.
+// UpdateBranch merges the base's new commits into the caller's branch. A stacked branch has its commits made again on
+// top of them instead, as the base may have been rewritten or squashed.
 // A conflict changes nothing, and Resolve settles it.
 func UpdateBranch(ctx context.Context, caller Caller, options BranchOptions) (*Branched, error) {
 	s, err := openSyncer(ctx, caller)
@@ -40,21 +39,34 @@ func UpdateBranch(ctx context.Context, caller Caller, options BranchOptions) (*B
 	if err != nil {
 		return nil, err
 	}
-	label := cmp.Or(options.From, git.ShortName(branch.Base))
-	theirs, err := s.resolveFrom(ctx, cmp.Or(options.From, branch.Base))
+	s.catchUpUnder(ctx, branch, upstream)
+	if branch, has = s.w.Journal.BranchOf(s.w.Writer); !has { // it had been merged into the one under it
+		return s.branched(ctx, nil, nil)
+	}
+	u, err := s.planUpdate(ctx, branch, options.From, upstream)
 	if err != nil {
 		return nil, err
 	}
-	tip, conflicts, err := s.mergeInto(ctx, branch, theirs, label)
+	tip, conflicts, err := s.nextTip(ctx, u)
 	if len(conflicts) > 0 {
-		err = s.refuseUpdate(ctx, branch, theirs, label, conflicts)
+		err = s.refuseUpdate(ctx, u, conflicts)
 	}
-	if err != nil || tip == branch.Tip {
+	if failure.Is(err, failure.Conflict) && u.branch.Base != branch.Base && options.From != "" {
+		problem := failure.From(err)
+		problem.Fixes = []string{"settle it in a scratch worktree: cotenant branch --update --resolve --from " + text.Quote(options.From)}
+		err = problem
+	}
+	if err != nil || tip == branch.Tip && u.branch.Base == branch.Base {
 		return s.branched(ctx, nil, err)
 	}
-	pulled, err := s.moveOwn(ctx, landing.Move{
-		Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant branch: merged " + label,
-	}, upstream)
+	move := branchMove{Move: landing.Move{
+		Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant branch: updated from " + u.label,
+	}}
+	if u.branch.Stacked {
+		becomes := u.result(s.w.Journal.Branches())
+		move.becomes = &becomes
+	}
+	pulled, err := s.moveBranch(ctx, move, upstream)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +103,7 @@ func (s *syncer) mergeInto(
 	if err := s.checkSignature(ctx, theirs); err != nil {
 		return "", nil, err
 	}
-	tree, conflicts, err := branches.Merge(ctx, s.w, branch.Tip, theirs)
+	tree, conflicts, err := branches.Merge(ctx, s.w, branch, theirs)
 	if err != nil || len(conflicts) > 0 {
 		return "", conflicts, err
 	}
@@ -110,9 +122,8 @@ func (s *syncer) mergeMessage(from, into string) string {
 	return message
 }
 
-func (s *syncer) refuseUpdate(
-	ctx context.Context, branch journal.Branch, theirs, label string, conflicts []string,
-) error {
+func (s *syncer) refuseUpdate(ctx context.Context, u update, conflicts []string) error {
+	branch, theirs, label := u.branch, u.theirs, u.label
 	problem := failure.New(failure.Conflict, "%s conflicts with %s in %s; nothing was changed",
 		branch.Name, label, text.Some(s.w.Paths.AllTyped(conflicts), 5)).
 		About(conflicts...)
@@ -124,70 +135,10 @@ func (s *syncer) refuseUpdate(
 		sides := merge.Sides{Base: base.Content, Theirs: incoming.Content, Ours: ours.Content}
 		problem.Show(merge.Describe(s.w.Paths.Shown(path), sides, "on "+branch.Name))
 	}
-	if base, _ := s.w.Repo.Resolve(ctx, branch.Base); base != theirs {
-		return problem.Fix("wait until %s has those commits, and then run cotenant branch --update",
-			git.ShortName(branch.Base))
+	if !u.onBase {
+		return problem.Fix("settle it in a scratch worktree: cotenant branch --update --resolve --from %s", text.Quote(label)).
+			Fix("or wait until %s has those commits, and then run cotenant branch --update", git.ShortName(branch.Base))
 	}
 	problem.Fix("settle it in a scratch worktree, leaving this one alone: cotenant pull --resolve")
 	return merge.AdviseOnLocks(problem, conflicts)
-}
-
-// resolveOwn begins to settle the caller's branch's conflict: with what others pushed to it, or else with its base.
-// It returns nil if there is neither.
-func (s *syncer) resolveOwn(ctx context.Context, branch journal.Branch) (*scratch.Worktree, error) {
-	if err := branches.Check(ctx, s.w, branch); err != nil {
-		return nil, err
-	}
-	published, err := s.fetchPublished(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if own, err := s.forBranch(ctx, branch.Name); err == nil {
-		remote := published[branch.Name]
-		if remote.Tip != "" && !remote.Gone && own.hasNews(ctx, branch.Tip, remote.Tip) {
-			return own.beginResolution(ctx, branch.Tip, remote.Tip)
-		}
-	}
-	if _, err := s.fetchBase(ctx, branch); err != nil {
-		return nil, err
-	}
-	base, err := s.resolveFrom(ctx, branch.Base)
-	if err != nil {
-		return nil, err
-	}
-	label := git.ShortName(branch.Base)
-	if _, conflicts, err := s.mergeInto(ctx, branch, base, label); len(conflicts) == 0 {
-		return nil, err
-	}
-	if base, err = branches.SideFor(ctx, s.w, branch.Tip, base); err != nil {
-		return nil, err
-	}
-	begun := journal.Resolution{Branch: branch.Name, Head: branch.Tip, Upstream: base, Writer: s.w.Writer, Aside: true}
-	return scratch.Merge(ctx, s.w, begun, branch.Tip, s.mergeMessage(label, branch.Name))
-}
-
-// continueOwn moves the caller's branch to what was settled, with any commits made to it meanwhile on top.
-func (s *syncer) continueOwn(ctx context.Context, begun journal.Resolution, settled string) (*Pulled, error) {
-	branch, has := s.w.Journal.BranchOf(s.w.Writer)
-	if !has || branch.Name != begun.Branch {
-		return nil, failure.New(failure.Refused,
-			"the conflict being settled is that of %s, which is not your branch; nothing was changed", begun.Branch).
-			Fix("leave it to %s, or if that writer has gone: cotenant branch %s",
-				writer.Label(begun.Writer), text.Quote(begun.Branch))
-	}
-	if landed, _ := s.w.Repo.IsAncestor(ctx, settled, branch.Ref()); landed { // an interrupted --continue got this far
-		return &Pulled{Branch: s.branch, Upstream: s.upstream(), Paths: []string{}, Moved: branch.Name}, nil
-	}
-	if err := branches.Check(ctx, s.w, branch); err != nil {
-		return nil, err
-	}
-	if grew, _ := s.w.Repo.IsAncestor(ctx, begun.Head, branch.Tip); !grew {
-		return nil, errRewrittenMeanwhile()
-	}
-	tip, _, err := s.replayer().Replay(ctx, begun.Head, branch.Tip, settled)
-	if err != nil {
-		return nil, err
-	}
-	move := landing.Move{Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant pull --continue"}
-	return s.moveOwn(ctx, move, s.knownUpstream(ctx))
 }

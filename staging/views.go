@@ -1,8 +1,11 @@
 package staging
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
@@ -16,28 +19,49 @@ import (
 
 // This file keeps the disk in step with the branches that writers have taken.
 
-// followBranches adds to a request what its move means for each taken branch.
+// A branchMove takes a branch that is on disk to another tip.
+type branchMove struct {
+	landing.Move
+	// becomes is the record that it is to have, but for its tip and its changes, or nil to keep the one that it has.
+	becomes *journal.Branch
+}
+
+// followBranches adds to a request what its move means for each recorded branch.
+// It returns the Followed of those that it has looked at.
 func (s *syncer) followBranches(
 	ctx context.Context, request *checkout.Request, upstream string, published map[string]branches.Published,
-) error {
-	ground := branches.Ground{Head: request.Move.New, Upstream: upstream, Tracking: s.tracking()}
-	for _, branch := range s.w.Journal.Branches() {
-		tip, err := s.w.Repo.Resolve(ctx, branch.Ref())
-		if err != nil {
-			return err
-		}
+) (map[string]string, error) {
+	recorded, followed := s.w.Journal.AllBranches(), map[string]string{}
+	open := lists.Filter(recorded.LowestFirst(), func(b journal.Branch) bool { return b.Ended == "" })
+	survey, err := branches.NewSurvey(ctx, s.w, open, upstream)
+	if err != nil {
+		return nil, err
+	}
+	ground := s.ground(request.Move.New, upstream)
+	for _, branch := range open {
+		tip, remote, next := survey.Tips[branch.Ref()], published[branch.Name], branch
 		if request.Aside.Branch == branch.Name {
-			tip = request.Aside.New
+			tip, next = request.Aside.New, *cmp.Or(s.aside.becomes, &branch)
 		}
-		next, err := ground.Follow(ctx, s.w, branch, tip, published[branch.Name])
-		if err != nil {
-			return err
+		ground.Branches = recorded.With(request.After...)
+		lower, _ := ground.Branches.Under(next)
+		former, _ := recorded.Under(branch)
+		mark := fmt.Sprint(upstream, remote)
+		mayHaveEnded := (survey.MayBeMerged(branch) || remote.Gone) && mark != branch.Followed
+		hasMoved := tip != "" && tip != branch.Tip || request.Aside.Branch == branch.Name
+		lowerHasMoved := lower.Tip != "" && lower.Tip != former.Tip
+		if !mayHaveEnded && !hasMoved && !lowerHasMoved {
+			continue
 		}
-		if next.Tip != branch.Tip || next.Fork != branch.Fork {
-			request.Before, request.After = append(request.Before, branch), append(request.After, next)
+		if next, err = ground.Follow(ctx, s.w, next, tip, remote); err != nil {
+			return nil, err
+		}
+		if followed[branch.Name] = mark; next.Tip != branch.Tip || next.Fork != branch.Fork || next.Base != branch.Base {
+			request.Put(recorded, next)
 		}
 	}
-	return nil
+	request.KeepStacks(recorded)
+	return followed, nil
 }
 
 func (s *syncer) announceEnded(after []journal.Branch) {
@@ -52,27 +76,39 @@ func (s *syncer) announceEnded(after []journal.Branch) {
 	}
 }
 
-// moveOwn moves the caller's branch, and its lines on disk.
+// moveBranch moves a branch that is on disk, and its lines there.
 // It pulls the tree as well only if the branch cannot stand on it otherwise.
-func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string) (*Pulled, error) {
+func (s *syncer) moveBranch(ctx context.Context, move branchMove, upstream string) (pulled *Pulled, err error) {
 	s.aside = move
-	pulled, err := s.moveOwnAlone(ctx, upstream)
-	if err == nil {
-		s.followRewrite(ctx, move.Old, move.New, "")
+	defer func() { s.aside = branchMove{} }()
+	if pulled, err = s.moveAlone(ctx, upstream); err == nil {
+		s.followMove(ctx, move)
 	}
-	if !failure.Is(err, failure.Conflict) || upstream == "" {
+	if !failure.Is(err, failure.Conflict) {
 		return pulled, err
 	}
-	pulled, err = s.integrate(ctx, upstream, false)
+	if upstream != "" {
+		pulled, err = s.integrate(ctx, upstream, false)
+	} else {
+		pulled, err = s.advance(ctx, "", false, func(head string) (string, int, error) { return head, 0, nil })
+	}
 	if err == nil || pulled == nil {
 		return pulled, err
 	}
-	// Two branches that both conflict with the upstream would each wait for the other.
-	blocking := lists.Filter(s.w.Journal.Branches(), func(b journal.Branch) bool {
-		return !s.w.ActsFor(b.Writer) && b.Touches(failure.From(err).Files...)
+	return s.moveAheadOfDisk(ctx, pulled, err)
+}
+
+// moveAheadOfDisk moves only the ref, if the tree could not be pulled because of another writer's branch.
+// Two branches that both conflict with the upstream would otherwise each wait for the other.
+func (s *syncer) moveAheadOfDisk(ctx context.Context, pulled *Pulled, refusal error) (*Pulled, error) {
+	move, onDisk := s.aside, s.w.Journal.Branches()
+	moving, _ := onDisk.Named(move.Branch)
+	blocking := lists.Filter(onDisk, func(b journal.Branch) bool {
+		return b.Name != move.Branch && b.Place == journal.Held && slices.Contains(checkout.BranchesMet(refusal), b.Name)
 	})
-	if len(blocking) == 0 {
-		return nil, err
+	isStacked := moving.Stacked || move.becomes != nil || len(onDisk.Above(moving)) > 0
+	if len(blocking) == 0 || isStacked || pulled.New == pulled.Old {
+		return nil, refusal
 	}
 	queue, err := landing.Join(ctx, s.w)
 	if err != nil {
@@ -82,33 +118,62 @@ func (s *syncer) moveOwn(ctx context.Context, move landing.Move, upstream string
 	s.w.Console.Note("the disk will follow %s once %s has updated %s too",
 		move.Branch, writer.Label(blocking[0].Writer), blocking[0].Name)
 	pulled.New, pulled.Replayed, pulled.Moved = pulled.Old, 0, move.Branch
-	if err := queue.Land(ctx, landing.Plan{What: "branch", Aside: move}, nil); err != nil {
+	if err := queue.Land(ctx, landing.Plan{What: "branch", Aside: move.Move}, nil); err != nil {
 		return nil, err
 	}
-	s.followRewrite(ctx, move.Old, move.New, "")
+	s.followMove(ctx, move)
 	return pulled, nil
 }
 
-func (s *syncer) moveOwnAlone(ctx context.Context, upstream string) (*Pulled, error) {
+// followMove gives a moved branch's commits their notes. Those that a stacked one has left behind are no loss.
+func (s *syncer) followMove(ctx context.Context, move branchMove) {
+	if move.becomes != nil {
+		s.followCopies(ctx, move.Old, move.New, move.Old)
+	} else {
+		s.followRewrite(ctx, move.Old, move.New, "")
+	}
+}
+
+// moveAlone makes the move aside while HEAD stays.
+func (s *syncer) moveAlone(ctx context.Context, upstream string) (*Pulled, error) {
 	pulled := &Pulled{Branch: s.branch, Upstream: s.upstream(), Moved: s.aside.Branch}
+	var shift branches.Shift
 	paths, err := s.changeBranches(ctx, func(request *checkout.Request) error {
-		branch, has := s.w.Journal.BranchOf(s.w.Writer)
-		if !has || branch.Name != s.aside.Branch {
+		recorded := s.w.Journal.AllBranches()
+		branch, has := recorded.OnDisk().Named(s.aside.Branch)
+		if !has {
 			return errNoBranch()
 		}
-		next, err := branches.Ground{Head: request.Move.Old, Upstream: upstream}.At(ctx, s.w, branch, s.aside.New)
-		if err == nil {
-			err = branches.CheckApart(ctx, s.w, next)
+		branch = *cmp.Or(s.aside.becomes, &branch)
+		ground := s.ground(request.Move.Old, upstream)
+		if lower, stands := ground.Branches.Under(branch); stands {
+			if tip, err := s.tipOfBase(ctx, branch); err != nil || tip != lower.Tip {
+				return cmp.Or(err, error(failure.New(failure.Conflict, "the disk has not followed %s", lower.Name)))
+			}
 		}
-		request.Aside, request.Before, request.After = s.aside, []journal.Branch{branch}, []journal.Branch{next}
-		pulled.Old, pulled.New = request.Move.Old, request.Move.Old
-		return err
+		next, err := ground.At(ctx, s.w, branch, s.aside.New)
+		if err != nil {
+			return err
+		}
+		request.Aside, pulled.Old, pulled.New = s.aside.Move, request.Move.Old, request.Move.Old
+		request.Put(recorded, next)
+		for _, upper := range recorded.Above(next) { // the move may bring its merge
+			if merged, err := branches.IsMerged(ctx, s.w, upper, next.Tip); err != nil {
+				return err
+			} else if merged {
+				request.Put(recorded, branches.Ending(upper, branches.WasMerged))
+			}
+		}
+		shift = request.Shift
+		return nil
 	})
-	pulled.Paths = paths
+	if pulled.Paths = paths; err == nil {
+		s.announceEnded(shift.After)
+	}
 	return pulled, err
 }
 
-// changeBranches lands what plan makes of a request in which HEAD stays. It returns the files that differ.
+// changeBranches lands what plan makes of a request in which nothing moves yet. It returns the files that differ.
 func (s *syncer) changeBranches(ctx context.Context, plan func(*checkout.Request) error) ([]string, error) {
 	s.w.Console.WarnIfUnjournalled(recorder.SettleOwn(ctx, s.w))
 	queue, err := landing.Join(ctx, s.w)
@@ -123,11 +188,17 @@ func (s *syncer) changeBranches(ctx context.Context, plan func(*checkout.Request
 		}
 		request := checkout.Request{
 			What: "branch", Move: landing.Move{Branch: s.branch, Old: head, New: head}, Settings: s.hooks.Settings,
+			Continuing: s.continuing,
 		}
 		if err := plan(&request); err != nil {
 			return nil, err
 		}
-		if err := branches.NoteLeaving(ctx, s.w, request.Before, request.After); err != nil {
+		recorded := s.w.Journal.AllBranches()
+		request.KeepStacks(recorded)
+		if err := branches.CheckApart(ctx, s.w, request.Shift, recorded); err != nil {
+			return nil, err
+		}
+		if err := branches.NoteLeaving(ctx, s.w, request.Shift); err != nil {
 			return nil, err
 		}
 		if paths, err := checkout.Move(ctx, s.w, queue, request); !errors.Is(err, landing.ErrMoved) {

@@ -57,3 +57,36 @@ func (w *Workspace) LookingAt(typed string) (*Workspace, error) {
 	}
 	return w.As(name), nil
 }
+
+// actingFor is LookingAt for a command that may change the writer's work, which a neighbour may do only once that writer
+// is no longer active. For "", it notices that --as names a session that has ended.
+func (w *Workspace) actingFor(typed string) (*Workspace, error) {
+	if typed == "" {
+		if w.caller.Agent == "" && w.Named() {
+			known := w.Journal.Writer(w.Writer)
+			w.caller.standsIn = known.Ended && known.Hooked != ""
+		}
+		return w, nil
+	}
+	other, err := w.LookingAt(typed)
+	if err != nil || other == w {
+		return other, err
+	}
+	isAgent := w.Named() || writer.InAgentsShell()
+	if isInUse := w.IsActive(other.Writer) || !other.Named(); isAgent && isInUse && !w.ActsFor(other.Writer) {
+		return nil, failure.New(failure.Refused, "that is the work of %s; nothing was changed", writer.StillActive(other.Writer)).
+			Fix("leave it to them, or ask the person to run this")
+	}
+	return other, nil
+}
+
+// StandsIn reports whether somebody else acts in the writer's name.
+func (w *Workspace) StandsIn() bool { return w.caller.standsIn }
+
+// WriterFlag is what a hinted command needs in order to act on the same writer's work, with a space before it, or "".
+func (w *Workspace) WriterFlag() string {
+	if !w.StandsIn() {
+		return ""
+	}
+	return " --writer " + text.Quote(w.Writer)
+}

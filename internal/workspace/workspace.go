@@ -29,6 +29,7 @@ type Caller struct {
 	Elsewhere  bool // the caller's directory is outside the working tree that is being opened
 
 	borrowsName bool // the name is not the one by which whoever reads the output is known
+	standsIn    bool // somebody else acts in the writer's name, which is no sign that the writer is at work
 }
 
 // Identify finds out who is making a request, and from where.
@@ -78,7 +79,7 @@ func Open(ctx context.Context, request console.Request) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(caller, repo, loaded), nil
+	return New(caller, repo, loaded).actingFor(request.For)
 }
 
 // OpenLenient is Open for repairs, which go on even if no good configuration is known.
@@ -118,6 +119,7 @@ func (w *Workspace) InsideHook() bool { return w.caller.InsideOf == w.Repo.Dir }
 func (w *Workspace) As(name string) *Workspace {
 	caller := w.caller
 	caller.Identity, caller.KeepBranch, caller.borrowsName = writer.Identity{Name: name}, true, true
+	caller.standsIn = true
 	return New(caller, w.Repo, w.Config)
 }
 

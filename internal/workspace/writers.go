@@ -28,6 +28,12 @@ func (w *Workspace) isAtWork(known journal.Writer) bool {
 	return known.Parent == "" || !w.Journal.Writer(known.Parent).Ended
 }
 
+// HasEnded reports whether a writer's session is known to be over. One that is only quiet may come back.
+func (w *Workspace) HasEnded(name string) bool {
+	known := w.Journal.Writer(name)
+	return known.Ended || known.Parent != "" && w.Journal.Writer(known.Parent).Ended
+}
+
 // Heir returns the writer to whom a writer's work now belongs: a finished subagent's parent, and else the writer
 // itself.
 func (w *Workspace) Heir(name string) string {
@@ -79,6 +85,11 @@ func (w *Workspace) ActiveOthers() []string {
 
 // Touch records that the caller is at work, and returns the caller's record.
 func (w *Workspace) Touch(edit func(*journal.Writer)) journal.Writer {
+	if w.StandsIn() {
+		known := w.Journal.Writer(w.Writer)
+		known.Turn = w.Journal.Turn(w.Writer)
+		return known
+	}
 	state, err := w.Journal.Touch(w.Writer, func(state *journal.Writer) {
 		if w.caller.Agent != "" {
 			state.Agent, state.Session = w.caller.Agent, cmp.Or(state.Session, w.caller.Session)

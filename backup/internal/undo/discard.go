@@ -31,9 +31,16 @@ type DiscardOptions struct {
 // Discard takes back the caller's uncommitted changes under some paths, after a snapshot.
 func Discard(ctx context.Context, request console.Request, options DiscardOptions) (*Result, error) {
 	take, dryRun := options.Take, options.DryRun
+	if len(options.Paths) == 0 && request.For == "" {
+		return nil, failure.New(failure.Usage, "name the files whose changes are to go").
+			Fix("for example: cotenant discard notes.txt")
+	}
 	w, paths, err := landing.OpenPaths(ctx, request, options.Paths)
 	if err != nil {
 		return nil, err
+	}
+	if len(paths) == 0 {
+		paths = []string{"."}
 	}
 	b, err := begin(ctx, w, journal.Discard)
 	if err != nil {
@@ -48,13 +55,13 @@ func Discard(ctx context.Context, request console.Request, options DiscardOption
 	if err != nil {
 		return nil, err
 	}
-	branch, _ := w.Journal.BranchOf(w.Writer)
+	stack := w.Journal.StackOf(w.Writer)
 	erased, err := attribution.InspectErased(ctx, w, status, paths, attribution.Anybody)
 	if err != nil {
 		return nil, err
 	}
 	status = attribution.WithFiles(status, erased)
-	mustExist := func(path string) bool { return !branch.Touches(path) }
+	mustExist := func(path string) bool { return !stack.Touches(path) }
 	if err := w.CheckExist(status, lists.Filter(paths, mustExist)); err != nil {
 		return nil, err
 	}

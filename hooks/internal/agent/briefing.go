@@ -43,7 +43,7 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 	if others := w.ActiveOthers(); len(others) > 0 {
 		rows = append(rows, text.Clip("Also active: "+text.Some(others, 10)+".", 200))
 	}
-	rows = append(rows, describeGaps(ctx, w, ".", status))
+	rows = append(rows, describeGaps(ctx, w, ".", status), describeLeftovers(w, byWriter))
 	commands := commandsToUse(w)
 	room := longestBriefing - utf8.RuneCountInString(joinLines(rows)+commands) - len("\nUncommitted work:\n\n")
 	return joinLines(append(rows, describeWork(w, byWriter, room), commands)), nil
@@ -86,14 +86,14 @@ func describeWork(w *workspace.Workspace, byWriter map[string][]string, room int
 }
 
 func commandsToUse(w *workspace.Workspace) string {
-	branch := "`cotenant branch NAME` gives you a branch of your own; do not switch the tree."
+	branch := "`cotenant branch NAME` gives you a branch of your own (`--from OTHER` stacks it); do not switch the tree."
 	if taken, has := w.Journal.BranchOf(w.Writer); has {
 		branch = "Your branch is " + text.Clip(taken.Name, 80) +
 			": `cotenant commit` and `push` go there, and git's do not."
 	}
 	return branch + "\n`cotenant try -- COMMAND` tests your work without the others'.\n" +
-		"`cotenant commit -m MSG FILE...` (or `--mine`) commits only your work. " +
-		"`cotenant pull` and `cotenant push` work in a dirty tree. " +
+		"`cotenant commit -m MSG FILE...` (or `--mine`) commits only your work, and `--undo` takes that back. " +
+		"`cotenant pull` and `cotenant push` work in a dirty tree; `cotenant park` replaces stash. " +
 		"`cotenant who FILE` tells whose a change is, and `cotenant discard FILE` takes back yours."
 }
 

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -39,6 +40,7 @@ func (h *handler) explainFailure(ctx context.Context, w *workspace.Workspace, su
 	})
 	files, _ := attribution.Inspect(ctx, w, inOutput) // a hint is not worth a failure
 	var rows []string
+	namesOthers := false
 	updateTold(w, func(told *told) {
 		for _, file := range files {
 			credit := file.Credit()
@@ -48,16 +50,36 @@ func (h *handler) explainFailure(ctx context.Context, w *workspace.Workspace, su
 			}
 		}
 		said := fmt.Sprint(w.Journal.Turn(w.Writer), rows)
-		if len(rows) > 0 && told.Failure == said {
+		if namesOthers = len(rows) > 0; namesOthers && told.Failure == said {
 			rows = nil
-		} else if len(rows) > 0 {
-			told.Failure = said
+		} else if namesOthers {
+			told.Failure, told.Try = said, true
 		}
 	})
+	if !namesOthers {
+		rows = neighboursUntold(ctx, w, status)
+	}
 	if len(rows) == 0 {
 		return ""
 	}
 	return signed(append(rows, "To run a command on your own changes alone: cotenant try -- COMMAND"))
+}
+
+// neighboursUntold says, once in a session, that others have uncommitted work. A half-done rename breaks a build in
+// files that are clean, so the output need not name any of theirs.
+func neighboursUntold(ctx context.Context, w *workspace.Workspace, status *git.Status) (rows []string) {
+	updateTold(w, func(told *told) {
+		if told.Try {
+			return
+		}
+		byWriter, _ := workByWriter(ctx, w, status.Entries) // a hint is not worth a failure
+		others := slices.DeleteFunc(slices.Sorted(maps.Keys(byWriter)), w.ActsFor)
+		if others = slices.DeleteFunc(others, func(name string) bool { return name == "" }); len(others) > 0 {
+			told.Try = true
+			rows = []string{"That ran with the uncommitted work of " + text.Some(others, 3) + ", which may be the cause."}
+		}
+	})
+	return rows
 }
 
 // seemsToHaveFailed looks at a command that the agent has not reported as failed.

@@ -64,6 +64,7 @@ type told struct {
 	Until    time.Time `json:"until,omitzero"` // of the timeline
 	Branch   string    `json:"branch,omitempty"`
 	Failure  string    `json:"failure,omitempty"`
+	Try      bool      `json:"try,omitempty"` // that a failure may be a neighbour's
 	Lapsed   string    `json:"lapsed,omitempty"`
 	Settings string    `json:"settings,omitempty"`
 }

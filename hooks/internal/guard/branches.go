@@ -38,7 +38,7 @@ func (g *gitCall) refuseBesideOwnBranch(ctx context.Context) error {
 }
 
 // refuseLossOfCommitted denies putting a file back as HEAD has it, where the caller's branch has it otherwise.
-// The caller's next commit would take the branch's changes back.
+// The caller may think that only uncommitted work goes.
 func (g *gitCall) refuseLossOfCommitted(ctx context.Context, what string, entries []git.Entry) error {
 	taken, has := g.ownBranch(ctx)
 	lost := lists.Filter(git.Paths(entries), func(path string) bool { return has && taken.Touches(path) })
@@ -47,7 +47,19 @@ func (g *gitCall) refuseLossOfCommitted(ctx context.Context, what string, entrie
 	}
 	return deny("%s would take what you have committed to %s off the disk", what, taken.Name).About(lost...).
 		Fix("to take back only what you have not committed: %s", g.w.Paths.Offer("discard", lost...)).
-		Fix("to give the branch up: cotenant branch --leave")
+		Fix("to put it back as it was before the branch: git restore --source=%s -- %s",
+			text.Short(taken.Fork), g.w.Paths.Pathspecs(lost...)).
+		Fix("to set the branch aside: cotenant park")
+}
+
+// refuseResetBesideOwnBranch denies moving HEAD to a writer that has a branch, whose commits are not HEAD's.
+func (g *gitCall) refuseResetBesideOwnBranch(ctx context.Context, target string) error {
+	taken, has := g.ownBranch(ctx)
+	if head, _ := g.w.Repo.Head(ctx); !has || target == head {
+		return nil
+	}
+	return deny("git reset would move the checked-out branch, and yours is %s", taken.Name).
+		Fix("to take your last commit back, and keep its changes: cotenant commit --undo")
 }
 
 // insteadOfSwitch returns the way to a switch's goal in this tree, or "".

@@ -16,6 +16,7 @@ type gitCall struct {
 	*tree
 	effects.Git
 	skipsGitHooks bool
+	putsBack      bool // it gives files that it names the content of a commit that it names
 }
 
 func (s *Session) git(ctx context.Context, command effects.Git) error {
@@ -23,7 +24,7 @@ func (s *Session) git(ctx context.Context, command effects.Git) error {
 	if t == nil {
 		return nil
 	}
-	call := &gitCall{t, command, s.agent.SkipsGitHooks != ""}
+	call := &gitCall{t, command, s.agent.SkipsGitHooks != "", false}
 	if err := call.checkFlags(); err != nil {
 		return err
 	}
@@ -157,7 +158,7 @@ func (g *gitCall) wipe(ctx context.Context, what string, typed []string, keep fu
 	if err != nil || len(entries) == 0 {
 		return err
 	}
-	if err := g.destroy(ctx, remover{name: what}, entries); err != nil || g.Verb == "rm" {
+	if err := g.destroy(ctx, remover{name: what}, entries); err != nil || g.Verb == "rm" || g.putsBack {
 		return err
 	}
 	return g.refuseLossOfCommitted(ctx, what, entries)

@@ -27,7 +27,7 @@ func (g *gitCall) refuseUnderOthers(what string, instead ...string) error {
 	others := slices.DeleteFunc(g.w.ActiveOthers(), g.w.ActsFor)
 	// A branch's lines on disk depend on HEAD however long its writer is away.
 	for _, branch := range g.w.Journal.Branches() {
-		if branch.Writer != g.w.Writer && len(branch.Changes) > 0 {
+		if (branch.Writer != g.w.Writer || branch.Place != journal.Held) && len(branch.Changes) > 0 {
 			others = append(others, writer.Label(branch.Writer))
 		}
 	}

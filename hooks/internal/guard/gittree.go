@@ -22,6 +22,11 @@ func (g *gitCall) reset(ctx context.Context) error {
 	if len(g.Operands) == 1 && g.Dashes != 0 && shell.Known(g.Operands[0]) {
 		target, _ = g.w.Repo.Resolve(ctx, g.Operands[0])
 	}
+	if target != "" {
+		if err := g.refuseResetBesideOwnBranch(ctx, target); err != nil {
+			return err
+		}
+	}
 	if g.Has("hard") {
 		if err := g.wipeFor(ctx, "git reset --hard", append(g.Operands, "")[0], nil, tracked); err != nil {
 			if operation := g.w.Repo.Operation(ctx); operation != "" && failure.Is(err, failure.Refused) {
@@ -53,7 +58,8 @@ func (g *gitCall) reset(ctx context.Context) error {
 		return err
 	}
 	if slices.ContainsFunc(g.w.Journal.WritersOf(dropped), func(name string) bool { return !g.w.ActsFor(name) }) {
-		return g.refuseUnderOthers("resetting past commits that are not yours")
+		return g.refuseUnderOthers("resetting past commits that are not yours",
+			"to take back your own last commit, from under theirs: cotenant commit --undo")
 	}
 	return nil
 }
@@ -162,6 +168,7 @@ func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []stri
 	g.Named = slices.Concat(g.Named, sorted.Files, sorted.Directories)
 	g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0
 	named := git.NewPathSet(sorted.Files)
+	g.putsBack = source != "HEAD" && len(sorted.Sweeps)+len(sorted.Directories) == 0
 	g.rulesChanged = g.rulesChanged || slices.ContainsFunc(sorted.Files, holdsIgnoreRules)
 	return g.wipeFor(ctx, what, source, pathspecs, func(entry git.Entry) bool {
 		switch {

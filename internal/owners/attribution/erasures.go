@@ -209,10 +209,10 @@ func InspectErased(
 	if len(listed) == 0 {
 		return nil, nil
 	}
-	branch, _ := w.Journal.BranchOf(w.Writer) // in its files, the caller's view stands in for HEAD
+	stack := w.Journal.StackOf(w.Writer) // in its files, the caller's view stands in for HEAD
 	clean := lists.Filter(slices.Sorted(maps.Keys(listed)), func(path string) bool {
 		isAsked := len(paths) == 0 || under.Covers(path)
-		return isAsked && !status.Touches(path) && !branch.Touches(path)
+		return isAsked && !status.Touches(path) && !stack.Touches(path)
 	})
 	committed, err := w.Repo.BlobsAt(ctx, status.Head, clean)
 	if err != nil {

@@ -23,10 +23,8 @@ func ByCall(ctx context.Context, w *workspace.Workspace, call journal.Call, even
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	s := newSearch(w, nil)
 	paths = lists.Distinct(paths)
-	s.candidates, s.partial = lists.Distinct(slices.Concat(s.candidates, paths)), true
-	losses, err := s.run(ctx, paths[:min(len(paths), Few)])
+	losses, err := FindIn(ctx, w, paths[:min(len(paths), Few)])
 	var others []Loss
 	for _, loss := range losses {
 		loss.Writers = lists.Filter(loss.Writers, func(name string) bool { return !w.Owns(name) })

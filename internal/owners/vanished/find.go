@@ -8,10 +8,12 @@ package vanished
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -68,4 +70,11 @@ func FindAll(ctx context.Context, w *workspace.Workspace) ([]Loss, error) {
 		return nil, err
 	}
 	return Find(ctx, w, uncommitted, All)
+}
+
+// FindIn is Find for some files only.
+func FindIn(ctx context.Context, w *workspace.Workspace, paths []string) ([]Loss, error) {
+	s := newSearch(w, nil)
+	s.candidates, s.partial = lists.Distinct(slices.Concat(s.candidates, paths)), true
+	return s.run(ctx, lists.Distinct(paths))
 }

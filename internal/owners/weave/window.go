@@ -107,6 +107,7 @@ func (c *Chain) endsOfTaken(anchor journal.Event, index int) []int {
 }
 
 // sincePull is the window if HEAD's content came by a pull, which carried along all that was uncommitted before it.
+// For a writer with a branch, that branch coming onto the disk is such a pull.
 func (c *Chain) sincePull(headAt, limit int) (window, bool) {
 	at := min(limit, len(c.steps)) - 1
 	for at > headAt && !c.steps[at].broughtIn(c.head) {
@@ -125,7 +126,8 @@ func (c *Chain) sincePull(headAt, limit int) (window, bool) {
 	}
 	before := earlier.window(at)
 	if !before.isRecorded(earlier.head) {
-		return window{}, false
+		// An anchor from before a branch left the disk would make its leaving and its return uncommitted.
+		return window{steps: c.steps, anchor: at}, pull.Kind != journal.Pull
 	}
 	open := make([]bool, len(before.steps)+1)
 	for i := range before.steps {
@@ -138,7 +140,7 @@ func (c *Chain) sincePull(headAt, limit int) (window, bool) {
 }
 
 func (s *Step) broughtIn(head snapshot.Version) bool {
-	return s.Kind == journal.Pull && s.NewHead.Exists() && s.NewHead == head
+	return s.NewHead.Exists() && s.NewHead == head
 }
 
 // isRecorded reports whether the journal says which steps are uncommitted. If not, only their lines can tell.

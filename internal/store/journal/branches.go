@@ -1,11 +1,11 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -27,7 +27,19 @@ type Branch struct {
 	Changes []git.Change `json:"changes,omitempty"`
 	Pushed  string       `json:"pushed,omitempty"` // the last tip that cotenant pushed
 	// Ended says how the writer lost the branch, as in "was merged". The record stays until the writer has been told.
-	Ended string `json:"ended,omitempty"`
+	Ended  string `json:"ended,omitempty"`
+	Merged bool   `json:"merged,omitempty"` // it has ended because its base has its work
+
+	Place  Place `json:"place,omitempty"`  // unless it is Held, Writer is the last who had it
+	Parked bool  `json:"parked,omitempty"` // it is listed until somebody takes it up
+	Made   bool  `json:"made,omitempty"`   // cotenant made its ref, and deletes that once it is merged
+	// Stacked is set while the commits up to Fork are another branch's, which an update leaves behind.
+	// Base is that branch until it ends.
+	Stacked bool `json:"stacked,omitempty"`
+	// Replaced holds the tips whose commits an update has made again since the last push.
+	Replaced []string `json:"replaced,omitempty"`
+	// Followed sums up what the last pull compared the branch with, so that the next need not do it again.
+	Followed string `json:"followed,omitempty"`
 }
 
 // Ref is the branch's full name.
@@ -39,7 +51,7 @@ func (b Branch) Touches(paths ...string) bool {
 }
 
 type branchesFile struct {
-	Branches []Branch `json:"branches,omitempty"`
+	Branches BranchList `json:"branches,omitempty"`
 	// Forgotten lists the writers who may have had a branch when the record was damaged, and have not said since.
 	Forgotten []string `json:"forgotten,omitempty"`
 	// Restarted tells a record that was begun again from the damaged one, which reads as having no branches.
@@ -66,7 +78,8 @@ func (j *Journal) loadBranches() (branchesFile, error) {
 	return file, err
 }
 
-func (j *Journal) allBranches() []Branch {
+// AllBranches lists every record: also those of branches that are off the disk, or have ended.
+func (j *Journal) AllBranches() BranchList {
 	file, err := j.loadBranches()
 	if err != nil {
 		j.damaged(err)
@@ -85,7 +98,7 @@ func (j *Journal) CheckBranchKnown(writer string) error {
 	} else if err != nil || len(file.Forgotten) == 0 {
 		return err
 	}
-	_, hasOwn := find(file.Branches, writer)
+	_, hasOwn := file.Branches.of(writer)
 	if !hasOwn && (slices.Contains(file.Forgotten, writer) || slices.Contains(file.Forgotten, j.sessionOf(writer))) {
 		return ErrBranchForgotten
 	}
@@ -114,47 +127,69 @@ func (j *Journal) changeBranches(edit func(*branchesFile)) error {
 	return disk.EnsureState(j.branchesWitness())
 }
 
-// Branches lists the branches that writers have, by name.
-func (j *Journal) Branches() []Branch {
-	return lists.Filter(j.allBranches(), func(b Branch) bool { return b.Ended == "" })
-}
+// Branches lists the branches that are on disk, by name.
+func (j *Journal) Branches() BranchList { return j.AllBranches().OnDisk() }
 
 // BranchOf returns the branch that a writer has, if any. A subagent without one works on its parent's.
 func (j *Journal) BranchOf(writer string) (Branch, bool) {
 	branches := j.Branches()
-	if own, has := find(branches, writer); has || len(branches) == 0 {
+	if own, has := branches.of(writer); has || len(branches) == 0 {
 		return own, has
 	}
-	return find(branches, j.sessionOf(writer))
+	return branches.of(j.sessionOf(writer))
+}
+
+// StackOf returns the branch that a writer has, if any, after all that it stands on.
+func (j *Journal) StackOf(writer string) BranchList {
+	if top, has := j.BranchOf(writer); has {
+		return j.Branches().Stack(top)
+	}
+	return nil
 }
 
 // LostBranchOf returns the branch that a writer has lost without being told, if any.
 func (j *Journal) LostBranchOf(writer string) (Branch, bool) {
-	branch, found := find(j.allBranches(), writer)
+	branch, found := j.AllBranches().of(writer)
 	return branch, found && branch.Ended != ""
 }
 
-func find(branches []Branch, writer string) (Branch, bool) {
-	if at := slices.IndexFunc(branches, func(b Branch) bool { return b.Writer == writer }); at >= 0 {
-		return branches[at], true
-	}
-	return Branch{}, false
-}
-
-// PutBranches stores each branch as its writer's only branch. A branch without a name leaves the writer with none.
+// PutBranches stores branches, as BranchList.With describes.
 func (j *Journal) PutBranches(branches ...Branch) error {
 	if len(branches) == 0 {
 		return nil
 	}
 	return j.changeBranches(func(file *branchesFile) {
-		for _, branch := range branches {
+		file.Branches = file.Branches.With(branches...)
+		for _, branch := range lists.Filter(branches, func(b Branch) bool { return b.Place == Held }) {
 			file.Forgotten = slices.DeleteFunc(file.Forgotten, func(name string) bool { return name == branch.Writer })
-			file.Branches = slices.DeleteFunc(file.Branches, func(b Branch) bool { return b.Writer == branch.Writer })
-			if branch.Name != "" {
-				file.Branches = append(file.Branches, branch)
+		}
+	})
+}
+
+// RenameBranch follows a rename that git has made. The remote does not have the new name yet.
+func (j *Journal) RenameBranch(old, name string) error {
+	return j.changeBranches(func(file *branchesFile) {
+		for i, branch := range file.Branches {
+			if branch.Name == old && branch.Ended == "" {
+				file.Branches[i].Name, file.Branches[i].Pushed = name, ""
+			}
+			if branch.Base == (Branch{Name: old}).Ref() {
+				file.Branches[i].Base = Branch{Name: name}.Ref()
 			}
 		}
-		slices.SortFunc(file.Branches, func(a, b Branch) int { return strings.Compare(a.Name, b.Name) })
+		file.Branches = file.Branches.With()
+	})
+}
+
+// NoteFollowed stores the Followed of some branches, by name.
+func (j *Journal) NoteFollowed(followed map[string]string) error {
+	if len(followed) == 0 {
+		return nil
+	}
+	return j.changeBranches(func(file *branchesFile) {
+		for i, branch := range file.Branches {
+			file.Branches[i].Followed = cmp.Or(followed[branch.Name], branch.Followed)
+		}
 	})
 }
 
@@ -166,7 +201,7 @@ func (j *Journal) NotePushed(name, commit string) error {
 	return j.changeBranches(func(file *branchesFile) {
 		for i, branch := range file.Branches {
 			if branch.Name == name {
-				file.Branches[i].Pushed = commit
+				file.Branches[i].Pushed, file.Branches[i].Replaced = commit, nil
 			}
 		}
 	})

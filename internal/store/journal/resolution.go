@@ -17,6 +17,8 @@ type Resolution struct {
 	Upstream string `json:"upstream"`
 	Writer   string `json:"writer"`
 	Aside    bool   `json:"aside,omitempty"` // the branch is one that a writer has taken
+	// Becomes is the record that such a branch has once the conflict is settled, but for its tip and its changes.
+	Becomes *Branch `json:"becomes,omitempty"`
 	// Left holds each conflicted file as git left it on stopping at the commit Stop.
 	Left map[string]snapshot.Version `json:"left,omitempty"`
 	Stop string                      `json:"stop,omitempty"`

@@ -66,3 +66,40 @@ func (r *Repo) RemoteDefault(ctx context.Context, remote string) (ref, tip strin
 	}
 	return ref, tip, err
 }
+
+// RefTips returns the ids of the refs that git for-each-ref selects, by full name.
+func (r *Repo) RefTips(ctx context.Context, selection ...string) (map[string]string, error) {
+	listed, err := r.Git(append([]string{"for-each-ref", "--format=%(refname) %(objectname)"}, selection...)...).Line(ctx)
+	tips := map[string]string{}
+	for line := range strings.Lines(listed) {
+		ref, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips[ref] = id
+	}
+	return tips, err
+}
+
+// RenamedBranches returns the present name of each branch by its former ones, going by the reflogs.
+func (r *Repo) RenamedBranches(ctx context.Context) map[string]string {
+	const sign = "Branch: renamed refs/heads/"
+	listed, _ := r.Git("log", "--walk-reflogs", "--branches", "--grep-reflog=^"+sign, "--format=%gD %gs").Line(ctx)
+	names := map[string]string{}
+	for line := range strings.Lines(listed) {
+		selector, entry, _ := strings.Cut(line, " "+sign)
+		name, _, _ := strings.Cut(selector, "@{")
+		if former, _, _ := strings.Cut(entry, " "); names[former] == "" { // the newest come first
+			names[former] = strings.TrimPrefix(name, "refs/heads/")
+		}
+	}
+	return names
+}
+
+// ExistingCommits returns those of some commits that git still has.
+func (r *Repo) ExistingCommits(ctx context.Context, ids []string) ([]string, error) {
+	listed, err := r.Git(slices.Concat([]string{"rev-list", "--no-walk", "--ignore-missing"}, ids, []string{"--"})...).Line(ctx)
+	return strings.Fields(listed), err
+}
+
+// DeleteBranch deletes a branch with its settings, unless a working tree has it checked out.
+func (r *Repo) DeleteBranch(ctx context.Context, name string) error {
+	return r.Git("branch", "--quiet", "--delete", "--force", "--", name).Run(ctx)
+}

@@ -8,9 +8,15 @@ import (
 )
 
 // MayDrop reports whether a remote's branch may lose the commit old and its history, where the commit stays is kept.
-// Every commit that is dropped must be the caller's own, or have its changes in what stays.
+// Every commit that is dropped must be the caller's own, have its changes in what stays, or have been left behind by an
+// update of the caller's stacked branch.
 func MayDrop(ctx context.Context, w *workspace.Workspace, old, stays string) (bool, error) {
-	dropped, err := w.Repo.Log(ctx, old, "^"+stays, "--")
+	taken, _ := w.Journal.BranchOf(w.Writer)
+	selection := []string{"--ignore-missing", old, "--not", stays}
+	if stays == taken.Tip {
+		selection = append(selection, taken.Replaced...)
+	}
+	dropped, err := w.Repo.Log(ctx, append(selection, "--")...)
 	if err != nil {
 		return false, err
 	}

@@ -3,10 +3,12 @@ package branches
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -17,13 +19,20 @@ type Ground struct {
 	Head     string // HEAD's commit, once the tree has moved
 	Upstream string // the tip of the checked-out branch's upstream, or ""
 	Tracking string // the ref that holds Upstream
+	// Branches are the records, among which a stacked branch finds the one that it stands on.
+	Branches journal.BranchList
 }
 
 // At returns a branch as it is with another tip. Its changes are those that the ground lacks.
 func (g Ground) At(
 	ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string,
 ) (journal.Branch, error) {
-	fork, err := w.Repo.MergeBase(ctx, tip, g.Head, cmp.Or(g.Upstream, g.Head))
+	footing := []string{g.Head, cmp.Or(g.Upstream, g.Head)}
+	lower, stands := g.Branches.Under(branch)
+	if stands {
+		footing = []string{lower.Tip}
+	}
+	fork, err := w.Repo.MergeBase(ctx, tip, footing...)
 	if err != nil {
 		return branch, err
 	}
@@ -36,8 +45,10 @@ func (g Ground) At(
 	if branch.Fork != "" && isAncestor(ctx, w, fork, branch.Fork) && isAncestor(ctx, w, branch.Fork, tip) {
 		fork = branch.Fork
 	}
-	if fork, err = lastMerged(ctx, w, fork, tip, g.Upstream); err != nil {
-		return branch, err
+	for _, into := range []string{lower.Tip, g.Upstream} {
+		if fork, err = lastMerged(ctx, w, fork, tip, into); err != nil {
+			return branch, err
+		}
 	}
 	return between(ctx, w, branch, fork, tip)
 }
@@ -70,7 +81,8 @@ func (g Ground) Follow(
 		tip = branch.Tip
 	}
 	// Only the branch's own writer may have a rewritten branch put on disk.
-	if !w.ActsFor(branch.Writer) && !isAncestor(ctx, w, branch.Tip, tip) {
+	isOwn := branch.Place == journal.Held && w.ActsFor(branch.Writer)
+	if !isOwn && !isAncestor(ctx, w, branch.Tip, tip) {
 		tip = branch.Tip
 	}
 	if tip == branch.Tip && tip == branch.Fork { // the branch has no commits yet
@@ -81,11 +93,11 @@ func (g Ground) Follow(
 		return branch, err
 	}
 	if ended, err := g.ending(ctx, w, branch, next, remote); ended != "" || err != nil {
-		return journal.Branch{Name: branch.Name, Writer: branch.Writer, Ended: ended}, err
+		return Ending(branch, ended), err
 	}
-	// A branch that was begun on another has the upstream for its base once that one is merged.
-	stacked := strings.HasPrefix(next.Base, "refs/heads/") && g.Upstream != ""
-	if stacked && next.Fork != branch.Fork && isAncestor(ctx, w, next.Base, next.Fork) {
+	// A branch that holds another's commits as its own has the upstream for its base once those are merged.
+	begunOnAnother := !next.Stacked && strings.HasPrefix(next.Base, "refs/heads/") && g.Upstream != ""
+	if begunOnAnother && next.Fork != branch.Fork && isAncestor(ctx, w, next.Base, next.Fork) {
 		next.Base = g.Tracking
 	}
 	return next, nil
@@ -95,33 +107,58 @@ func (g Ground) Follow(
 func (g Ground) ending(
 	ctx context.Context, w *workspace.Workspace, branch, next journal.Branch, remote Published,
 ) (string, error) {
-	const merged = "was merged"
 	if next.Fork == next.Tip && branch.Fork != branch.Tip && isAncestor(ctx, w, branch.Tip, next.Tip) {
-		return merged, nil
+		return WasMerged, nil
 	}
 	if remote.Tip == "" || !isAncestor(ctx, w, next.Tip, remote.Tip) {
 		return "", nil
 	}
 	if remote.Tip != next.Tip { // the branch may have been merged with a reviewer's commits
 		if reviewed, err := g.At(ctx, w, next, remote.Tip); err != nil || reviewed.Fork == remote.Tip {
-			return merged, err
+			return WasMerged, err
 		}
 	}
 	// A squash of commits that were never fetched cannot be recognised. The local branch keeps the work.
 	if remote.Gone {
-		if _, conflicts, err := Onto(ctx, w, next.Changes, g.Head); len(conflicts) > 0 || err != nil {
+		if conflicts, err := Conflicts(ctx, w, g.Branches.Stack(next), g.Head); next.Touches(conflicts...) || err != nil {
 			return "was deleted on the remote, and the upstream has changed its lines", err
 		}
 	}
 	return "", nil
 }
 
-// CheckApart refuses a branch that shares work with another writer's.
+// CheckApart refuses a shift that brings a branch which has some of another's own commits as its own.
 // Those lines would be on disk for both, and leave with either.
-func CheckApart(ctx context.Context, w *workspace.Workspace, branch journal.Branch) error {
-	for _, other := range w.Journal.Branches() {
-		isOwn := other.Writer == branch.Writer || other.Name == branch.Name
-		if isOwn || other.Tip == other.Fork || branch.Tip == branch.Fork {
+func CheckApart(ctx context.Context, w *workspace.Workspace, shift Shift, recorded journal.BranchList) error {
+	onDisk := recorded.With(shift.After...).OnDisk()
+	for _, branch := range shift.After.OnDisk() {
+		if old, _ := shift.Before.Named(branch.Name); old.Tip == branch.Tip || len(onDisk) == 1 {
+			continue
+		}
+		if err := checkApart(ctx, w, branch, onDisk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkApart(ctx context.Context, w *workspace.Workspace, branch journal.Branch, others journal.BranchList) error {
+	if branch.Tip == branch.Fork {
+		return nil
+	}
+	own, err := w.Repo.Log(ctx, branch.Fork+".."+branch.Tip, "--")
+	if err != nil || len(own) == 0 {
+		return err
+	}
+	selection := []string{"refs/heads"} // one process rules most branches out
+	for _, commit := range own {
+		if !slices.ContainsFunc(commit.Parents, func(id string) bool { return slices.Contains(git.IDs(own), id) }) {
+			selection = slices.Insert(selection, 0, "--contains="+commit.ID)
+		}
+	}
+	holders, err := w.Repo.RefTips(ctx, selection...)
+	for _, other := range others {
+		if other.Name == branch.Name || holders[other.Ref()] == "" {
 			continue
 		}
 		shared, _ := w.Repo.MergeBase(ctx, branch.Tip, other.Tip) // a commit that is gone shares nothing
@@ -129,9 +166,8 @@ func CheckApart(ctx context.Context, w *workspace.Workspace, branch journal.Bran
 			return failure.New(failure.Refused,
 				"%s would share commits with %s, which %s has on disk; nothing was changed",
 				branch.Name, other.Name, writer.Label(other.Writer)).
-				Fix("wait until that is merged or left, or build on it in a tree of your own: "+
-					"git worktree add -b NAME %s %s", w.Paths.Arguments("../NAME"), text.Quote(other.Name))
+				Fix("to build on it, stack a new branch there: cotenant branch NAME --from %s", text.Quote(other.Name))
 		}
 	}
-	return nil
+	return err
 }

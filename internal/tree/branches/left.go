@@ -9,11 +9,11 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// NoteLeaving remembers what has been swept up of each branch that is in before and not in after.
+// NoteLeaving remembers what has been swept up of each branch that leaves the disk.
 // It must run while they are on disk: later, a swept change looks like a neighbour's equal one.
-func NoteLeaving(ctx context.Context, w *workspace.Workspace, before, after []journal.Branch) error {
-	for _, branch := range before {
-		if hasName(after, branch.Name) || !isAncestor(ctx, w, branch.Fork, branch.Tip) { // git may have pruned it
+func NoteLeaving(ctx context.Context, w *workspace.Workspace, shift Shift) error {
+	for _, branch := range shift.Before {
+		if shift.After.OnDisk().Has(branch.Name) || !isAncestor(ctx, w, branch.Fork, branch.Tip) { // git may have pruned it
 			continue
 		}
 		_, left, err := noteSweeps(ctx, w, branch)
@@ -34,10 +34,6 @@ func NoteLeaving(ctx context.Context, w *workspace.Workspace, before, after []jo
 	return nil
 }
 
-func hasName(branches []journal.Branch, name string) bool {
-	return slices.ContainsFunc(branches, func(branch journal.Branch) bool { return branch.Name == name })
-}
-
 // leftSteps returns the swept changes to some paths that the upstream has gained since fork from branches now left.
 func leftSteps(
 	ctx context.Context, w *workspace.Workspace, paths []string, local []git.Commit, fork, upstream string,
@@ -45,7 +41,7 @@ func leftSteps(
 	var swept []step
 	for _, left := range w.Journal.LeftBranches() {
 		isWanted := func(change journal.SweptChange) bool { return slices.Contains(paths, change.Path) }
-		if hasName(w.Journal.Branches(), left.Name) || !slices.ContainsFunc(left.Swept, isWanted) {
+		if w.Journal.Branches().Has(left.Name) || !slices.ContainsFunc(left.Swept, isWanted) {
 			continue
 		}
 		merged, err := newlyMerged(ctx, w, left.Tip, fork, upstream)

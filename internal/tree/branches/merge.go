@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/merge"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -15,13 +16,16 @@ import (
 
 // SideFor returns the commit to merge into a branch's tip in order to take theirs in. If theirs has a squash of the
 // branch's first commits, that is theirs with those commits as a parent too.
-// git would otherwise do their work a second time.
-func SideFor(ctx context.Context, w *workspace.Workspace, tip, theirs string) (string, error) {
-	fork, err := w.Repo.MergeBase(ctx, tip, theirs)
+// git would otherwise do their work a second time. The same goes for the commits that a stacked branch stood on.
+func SideFor(ctx context.Context, w *workspace.Workspace, branch journal.Branch, theirs string) (string, error) {
+	fork, err := w.Repo.MergeBase(ctx, branch.Tip, theirs)
 	if fork == "" {
 		return theirs, err
 	}
-	squashed, err := lastMerged(ctx, w, fork, tip, theirs)
+	squashed, err := lastMerged(ctx, w, fork, branch.Tip, theirs)
+	if branch.Stacked && !isAncestor(ctx, w, branch.Fork, squashed) {
+		squashed = branch.Fork
+	}
 	if err != nil || squashed == fork {
 		return theirs, err
 	}
@@ -33,9 +37,10 @@ func SideFor(ctx context.Context, w *workspace.Workspace, tip, theirs string) (s
 // Merge merges the commit theirs into a branch's tip, away from the disk.
 // It returns the tree, or else the files in conflict.
 func Merge(
-	ctx context.Context, w *workspace.Workspace, tip, theirs string,
+	ctx context.Context, w *workspace.Workspace, branch journal.Branch, theirs string,
 ) (tree string, conflicts []string, err error) {
-	if theirs, err = SideFor(ctx, w, tip, theirs); err != nil {
+	tip := branch.Tip
+	if theirs, err = SideFor(ctx, w, branch, theirs); err != nil {
 		return "", nil, err
 	}
 	// The branch comes first, as in git merge: a merge driver takes the first for the current side.

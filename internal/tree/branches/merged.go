@@ -142,7 +142,9 @@ func Unpushed(ctx context.Context, w *workspace.Workspace, tip, upstream string)
 	selection := []string{"--ignore-missing", tip, "--not", upstream, "--remotes"}
 	selection = append(selection, w.Journal.Published()...)
 	for _, branch := range w.Journal.Branches() { // a fetch may have pruned the ref that a branch was pushed to
-		selection = append(selection, cmp.Or(branch.Pushed, upstream), branch.Fork)
+		if selection = append(selection, cmp.Or(branch.Pushed, upstream)); !branch.Stacked {
+			selection = append(selection, branch.Fork)
+		}
 	}
 	commits, err := w.Repo.Log(ctx, append(selection, "--")...)
 	unpushed := map[string]bool{}

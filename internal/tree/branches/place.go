@@ -3,6 +3,7 @@ package branches
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
@@ -26,7 +27,12 @@ func Place(
 		return placed, err
 	}
 	name, files := text.Quote(branch.Name), text.Some(w.Paths.AllTyped(conflicts), 5)
-	needed, err := w.Repo.Log(ctx, append([]string{"-1", "HEAD", "^" + branch.Tip, "--"}, conflicts...)...)
+	selection := []string{"-1", "HEAD", "^" + branch.Tip}
+	stack := w.Journal.Branches().Stack(branch)
+	for _, lower := range stack[:len(stack)-1] {
+		selection = append(selection, lower.Tip)
+	}
+	needed, err := w.Repo.Log(ctx, slices.Concat(selection, []string{"--"}, conflicts)...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +47,10 @@ func Place(
 		files, text.Short(commit.ID), commit.Subject, cmp.Or(w.Journal.WriterOf(commit), commit.Author), name, undone).
 		About(conflicts...)
 	if inBase, _ := w.Repo.IsAncestor(ctx, commit.ID, branch.Base); inBase {
-		return nil, problem.Fix("merge %s into your branch: cotenant branch --update", git.ShortName(branch.Base))
+		return nil, problem.Fix("bring %s into your branch: cotenant branch --update", git.ShortName(branch.Base))
+	}
+	if OfferToUpdateUnder(ctx, w, problem, stack) {
+		return nil, problem
 	}
 	return nil, problem.
 		Fix("put it on your branch, with the other unpushed commits: cotenant branch --update --from HEAD").
@@ -65,7 +74,8 @@ func Check(ctx context.Context, w *workspace.Workspace, branch journal.Branch) e
 		return failure.New(failure.Conflict,
 			"your branch %s has moved from %s to %s, and the disk has not followed; nothing was changed",
 			name, text.Short(branch.Tip), text.Short(tip)).
-			Fix("put it on disk as it is now: cotenant branch %s", name).Fix(leave)
+			Fix("put it on disk as it is now: cotenant branch %s", name).Fix(leave).
+			Fix("or move it back: git branch -f %s %s", name, text.Short(branch.Tip))
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
 // Package branches works out how a branch that a writer has taken stands to HEAD and to the disk. It changes neither.
 //
-// A branch's view is HEAD with the branch's changes made to it.
+// A branch's view is HEAD with the branch's changes made to it, after those of the branches that it is stacked on.
 // What its writer has not committed is how the disk differs from that.
 package branches
 
@@ -90,12 +90,41 @@ func onto(
 
 // View returns how a branch's view differs from head. A file in which the two conflict stays as head has it.
 func View(ctx context.Context, w *workspace.Workspace, branch journal.Branch, head string) ([]git.Change, error) {
-	if branch.Fork == head {
+	stack := w.Journal.Branches().Stack(branch)
+	if len(stack) == 1 && branch.Fork == head {
 		return branch.Changes, nil
 	}
-	view, _, err := Onto(ctx, w, branch.Changes, head)
+	view, _, err := stackOnto(ctx, w, stack, head, func(git.Change) bool { return true }, nil)
 	return view, err
 }
+
+// stackOnto is onto for the wanted changes of some branches, one after the other.
+func stackOnto(
+	ctx context.Context, w *workspace.Workspace, stack journal.BranchList, commit string,
+	wanted func(git.Change) bool, known map[string]git.Blob,
+) (view []git.Change, conflicts []string, err error) {
+	blobs := map[string]git.Blob{}
+	maps.Copy(blobs, known)
+	for _, branch := range stack {
+		moved, unmerged, err := onto(ctx, w, lists.Filter(branch.Changes, wanted), commit, blobs)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, change := range moved {
+			blobs[change.Path] = change.New
+		}
+		view, conflicts = git.Combine(view, moved), append(conflicts, unmerged...)
+	}
+	return view, conflicts, nil
+}
+
+// Conflicts lists the files in which a stack of branches does not merge with a commit.
+func Conflicts(ctx context.Context, w *workspace.Workspace, stack journal.BranchList, commit string) ([]string, error) {
+	_, conflicts, err := stackOnto(ctx, w, stack, commit, isNoSubmodule, nil)
+	return conflicts, err
+}
+
+func isNoSubmodule(change git.Change) bool { return change.New.Mode != git.ModeSubmodule }
 
 // Status is git status as the caller sees it: if it has a branch, against that branch's view instead of HEAD.
 func Status(ctx context.Context, w *workspace.Workspace, options git.StatusOptions) (*git.Status, error) {
@@ -108,22 +137,22 @@ func Status(ctx context.Context, w *workspace.Workspace, options git.StatusOptio
 
 // Overlay is Status for a status of some paths, or of the whole tree, that has been read already.
 func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, paths []string) (*git.Status, error) {
-	branch, has := w.Journal.BranchOf(w.Writer)
-	if !has {
+	stack := w.Journal.StackOf(w.Writer)
+	if len(stack) == 0 {
 		return status, nil
 	}
-	wanted := git.NewPathSet(paths)
-	branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool {
-		asked := len(paths) == 0 || wanted.Covers(change.Path)
-		return asked && change.New.Mode != git.ModeSubmodule
-	})
+	named := git.NewPathSet(paths)
+	isWanted := func(change git.Change) bool {
+		asked := len(paths) == 0 || named.Covers(change.Path)
+		return asked && isNoSubmodule(change)
+	}
 	inHead := map[string]git.Blob{}
 	for _, entry := range status.Entries {
 		if !entry.Conflicted && entry.RenamedFrom == "" && entry.Head.Exists() {
 			inHead[entry.Path] = entry.Head
 		}
 	}
-	view, _, err := onto(ctx, w, branch.Changes, status.Head, inHead)
+	view, _, err := stackOnto(ctx, w, stack, status.Head, isWanted, inHead)
 	if err != nil {
 		return nil, err
 	}
@@ -149,15 +178,13 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 // Viewless lists those of some files in which the caller's branch conflicts with head.
 // No content then holds all that is committed, so nothing tells what its writer has not committed.
 func Viewless(ctx context.Context, w *workspace.Workspace, head string, paths []string) ([]string, error) {
-	branch, has := w.Journal.BranchOf(w.Writer)
-	if !has || branch.Fork == head {
+	stack := w.Journal.StackOf(w.Writer)
+	if len(stack) == 1 && stack[0].Fork == head {
 		return nil, nil
 	}
-	wanted := git.NewPathSet(paths)
-	changes := lists.Filter(branch.Changes, func(change git.Change) bool {
-		return wanted[change.Path] && change.New.Mode != git.ModeSubmodule
-	})
-	_, conflicts, err := Onto(ctx, w, changes, head)
+	named := git.NewPathSet(paths)
+	isWanted := func(change git.Change) bool { return named[change.Path] && isNoSubmodule(change) }
+	_, conflicts, err := stackOnto(ctx, w, stack, head, isWanted, nil)
 	return conflicts, err
 }
 
@@ -174,7 +201,8 @@ func isStoredAs(ctx context.Context, w *workspace.Workspace, file snapshot.File,
 // or if the caller or one of the file's writers has a branch.
 func Involve(w *workspace.Workspace, file *attribution.File) bool {
 	return slices.ContainsFunc(w.Journal.Branches(), func(b journal.Branch) bool {
-		return w.ActsFor(b.Writer) || b.Touches(file.Path) || slices.Contains(file.Credit().Writers, b.Writer)
+		isItsWriters := w.ActsFor(b.Writer) || slices.Contains(file.Credit().Writers, b.Writer)
+		return b.Touches(file.Path) || b.Place == journal.Held && isItsWriters
 	})
 }
 

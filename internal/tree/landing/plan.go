@@ -32,6 +32,7 @@ type Plan struct {
 	Events  []journal.Event `json:"events,omitempty"`  // each journalled with its path's swap, or else at the end
 
 	Branches []journal.Branch `json:"branches,omitempty"` // what some writers have afterwards
+	Merged   []Move           `json:"merged,omitempty"`   // branches to delete, if they are still at Old
 	Notices  []Notice         `json:"notices,omitempty"`  // are left once all else is done
 
 	resumed bool // recovery is finishing it, so any step may have been done already
@@ -139,6 +140,7 @@ func (q *Queue) finish(ctx context.Context, plan Plan, index *git.Repo, update *
 	if err := q.w.Journal.PutBranches(plan.Branches...); err != nil {
 		return err
 	}
+	q.deleteMerged(ctx, plan.Merged)
 	q.journal(ctx, plan)
 	return os.Remove(q.Scratch(begunFile))
 }

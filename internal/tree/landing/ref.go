@@ -16,6 +16,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
@@ -135,3 +136,13 @@ func (q *Queue) strandedLock(ctx context.Context, move Move) string {
 }
 
 func pause(ctx context.Context) error { return console.Pause(ctx, 10*time.Millisecond) }
+
+// deleteMerged deletes branches whose work is in their base. One that has moved on, or is checked out, stays.
+func (q *Queue) deleteMerged(ctx context.Context, merged []Move) {
+	for _, branch := range merged {
+		tip, _, _ := q.w.Repo.FindBranch(ctx, branch.Branch)
+		if tip == branch.Old && q.w.Repo.WithEnv(q.Token()).DeleteBranch(ctx, branch.Branch) == nil {
+			q.w.Console.Note("deleted the merged branch %s, which was at %s", branch.Branch, text.Short(tip))
+		}
+	}
+}

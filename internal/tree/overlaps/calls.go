@@ -9,8 +9,10 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
@@ -25,7 +27,11 @@ func TellOfCall(ctx context.Context, w *workspace.Workspace, events []journal.Ev
 	if len(suspects) == 0 {
 		return "", nil
 	}
-	status, files, err := attribution.InspectPaths(ctx, w, suspects)
+	status, err := branches.Status(ctx, w, git.StatusOptions{Paths: suspects}) // what the caller's branch stands on is committed
+	if err != nil {
+		return "", err
+	}
+	files, err := attribution.Inspect(ctx, w, status.Entries)
 	if err != nil {
 		return "", err
 	}

@@ -92,9 +92,9 @@ func inspect(ctx context.Context, w *workspace.Workspace, places []Place) ([]*at
 	if err != nil {
 		return nil, err
 	}
-	branch, _ := w.Journal.BranchOf(w.Writer)
+	stack := w.Journal.StackOf(w.Writer)
 	clean := lists.Filter(paths, func(path string) bool {
-		return !status.Touches(path) && !branch.Touches(path) && w.Journal.HasHistory(path) && !w.Repo.Ignores(ctx,
+		return !status.Touches(path) && !stack.Touches(path) && w.Journal.HasHistory(path) && !w.Repo.Ignores(ctx,
 			path)
 	})
 	entries := slices.Clone(status.Entries)

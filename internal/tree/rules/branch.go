@@ -7,6 +7,8 @@ import (
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -71,10 +73,13 @@ func StopIfMoved(w *workspace.Workspace, branch, outcome string, dryRun bool) er
 	}
 	const again = "if %s is where this belongs, run the same command again"
 	switch _, has := w.Journal.BranchOf(w.Writer); {
-	case hasLost:
-		return refuse("your branch %s %s, so you are back on %s", lost.Name, lost.Ended, branch).WithOutcome(outcome).
-			Fix("for another pull request, take a new one: cotenant branch NAME").Fix(again, branch)
-	case !has && w.Named() && previous != "" && previous != branch:
+	case hasLost && lost.Name != branch:
+		refusal := refuse("your branch %s %s, so you are back on %s", lost.Name, lost.Ended, branch).WithOutcome(outcome)
+		if lost.Ended == branches.WasParked {
+			return refusal.Fix("take it up again: cotenant branch %s", text.Quote(lost.Name)).Fix(again, branch)
+		}
+		return refusal.Fix("for another pull request, take a new one: cotenant branch NAME").Fix(again, branch)
+	case !has && !hasLost && w.Named() && !w.StandsIn() && previous != "" && previous != branch:
 		return refuse("the branch was switched from %s to %s since your last command", previous, branch).
 			WithOutcome(outcome).Fix(again, branch).AskThePerson()
 	}

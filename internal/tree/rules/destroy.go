@@ -128,6 +128,7 @@ func Stash(ctx context.Context, w *workspace.Workspace, stashing Stashing) error
 	// A stash is meant to keep the work, so the ways out that keep it come first.
 	refusal.Fixes = append([]string{
 		"to run something without uncommitted work: cotenant try --rev " + branches.CommittedRev(w) + " -- COMMAND",
+		"to set only your own work aside: cotenant park",
 		"to pull in a dirty tree: cotenant pull",
 		"for a clean tree of your own: git worktree add " + w.Paths.Arguments("../NAME"),
 		"if unknown changes are yours, claim them in a command of its own: cotenant adopt FILE...",

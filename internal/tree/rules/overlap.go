@@ -47,15 +47,41 @@ func OfferResolve(
 	return problem.Fix("to overrule %s, if the person tells you to: %s --keep %s --take", label, resolve, own)
 }
 
+// ContestedIn returns the overlaps for which the weave has refused, if any.
+func ContestedIn(err error) []weave.Overlap {
+	if contested := (*weave.Contested)(nil); errors.As(err, &contested) {
+		return contested.Overlaps
+	}
+	return nil
+}
+
+// OfferStack puts first the way to build on the earlier lines of some overlaps, if their writer has a branch.
+func OfferStack(w *workspace.Workspace, problem *failure.Error, path string, overlaps []weave.Overlap) *failure.Error {
+	own := w.Journal.StackOf(w.Writer)
+	for _, overlap := range overlaps {
+		theirs, has := w.Journal.BranchOf(overlap.Sides[0].Writer)
+		isAbove := len(own) > 0 && w.Journal.Branches().Stack(theirs).Has(own[len(own)-1].Name)
+		if !has || own.Has(theirs.Name) || isAbove {
+			continue
+		}
+		command := "cotenant branch NAME --from " + text.Quote(theirs.Name)
+		if len(own) > 0 {
+			command = "cotenant branch --update --from " + text.Quote(theirs.Name)
+		}
+		if !theirs.Touches(path) {
+			return problem.Fix("once they are committed to %s, build on that: %s", theirs.Name, command)
+		}
+		problem.Fixes = slices.Insert(problem.Fixes, 0, "to build on "+theirs.Name+": "+command)
+		break
+	}
+	return problem
+}
+
 // DescribeWait says what must happen before the caller can commit a file as it wrote it. err is the weave's refusal.
 // A later change that is only likely its writer's may be the person's correction. It holds up the earlier writer, and
 // the later one waits for that, so neither can go first until it is confirmed.
 func DescribeWait(w *workspace.Workspace, path string, err error) string {
-	var contested *weave.Contested
-	if !errors.As(err, &contested) {
-		return "have theirs committed first"
-	}
-	for _, overlap := range contested.Overlaps {
+	for _, overlap := range ContestedIn(err) {
 		for _, step := range overlap.After(overlap.Sides[0].Writer) {
 			switch {
 			case !step.Likely || step.Unsure || step.Writer == "":

@@ -24,6 +24,7 @@ import (
 type Request struct {
 	Dir      string
 	Writer   string
+	For      string
 	Timeout  time.Duration
 	Messages io.Writer
 }

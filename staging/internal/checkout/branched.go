@@ -1,28 +1,28 @@
 package checkout
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
-	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
-	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // findBranched works out what the disk is to do in each file that a writer's branch changes: to go from the old HEAD
 // with the branches that leave, to the new HEAD with those that come.
 // A branch that stays is carried like any uncommitted work.
 func (m *mover) findBranched(ctx context.Context) error {
-	var paths []string
-	for _, branch := range slices.Concat(m.Before, m.After) {
-		paths = append(paths, git.ChangedPaths(branch.Changes)...)
+	if m.KeepsDisk {
+		for _, change := range m.plan.Changes {
+			m.branched = append(m.branched, git.Change{Path: change.Path, Old: change.New, New: change.New})
+		}
+		return nil
 	}
+	coming := m.After.OnDisk()
+	paths := branches.ChangedPaths(slices.Concat(m.Before, coming))
 	incoming := git.NewPathSet(git.ChangedPaths(m.plan.Changes))
 	for _, branch := range m.w.Journal.Branches() {
 		paths = append(paths, lists.Filter(git.ChangedPaths(branch.Changes), func(path string) bool {
@@ -36,9 +36,12 @@ func (m *mover) findBranched(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	next, conflict, err := m.withBranches(ctx, m.Move.New, slices.Concat(m.After, staying), paths)
-	if err = cmp.Or(err, conflict); err != nil {
+	m.layers = slices.Concat(coming, staying)
+	next, conflict, err := m.withBranches(ctx, m.Move.New, m.layers, paths)
+	if err != nil {
 		return err
+	} else if conflict != nil {
+		return m.refuseBranch(ctx, conflict.branch, conflict.path)
 	}
 	for _, path := range paths {
 		changes := old[path] != next[path] || incoming[path]
@@ -53,14 +56,24 @@ func (m *mover) findBranched(ctx context.Context) error {
 // stayingInOrder returns those changes of the branches that do not move which cannot be carried like uncommitted work.
 // A ledger's entries must keep their place, where uncommitted ones go to the end. In a file with a merge driver, the
 // branch may have merged the incoming change already, and the disk must get the driver's result.
-func (m *mover) stayingInOrder(ctx context.Context, paths git.PathSet) (staying []journal.Branch) {
+// A branch that moves needs all the changes of those that it stands on.
+func (m *mover) stayingInOrder(ctx context.Context, paths git.PathSet) (staying journal.BranchList) {
 	isOrdered := func(path string) bool {
 		return m.w.Config.Files.Ledgers.Match(path) || m.w.Merges().HasDriver(ctx, path)
 	}
-	for _, branch := range m.w.Journal.Branches() {
-		if !includes(m.Before, branch) && !includes(m.After, branch) {
+	before := m.w.Journal.Branches()
+	after := before.With(m.After...).OnDisk()
+	var stoodOn journal.BranchList
+	for _, branch := range m.Before {
+		stoodOn = append(stoodOn, before.Stack(branch)...)
+	}
+	for _, branch := range m.After.OnDisk() {
+		stoodOn = append(stoodOn, after.Stack(branch)...)
+	}
+	for _, branch := range before {
+		if !m.Before.Has(branch.Name) && after.Has(branch.Name) && !m.After.Has(branch.Name) {
 			branch.Changes = lists.Filter(branch.Changes, func(change git.Change) bool {
-				return paths[change.Path] && isOrdered(change.Path)
+				return paths[change.Path] && (stoodOn.Has(branch.Name) || isOrdered(change.Path))
 			})
 			staying = append(staying, branch)
 		}
@@ -68,46 +81,34 @@ func (m *mover) stayingInOrder(ctx context.Context, paths git.PathSet) (staying 
 	return staying
 }
 
-// includes reports whether a list has a branch of the same name.
-func includes(all []journal.Branch, branch journal.Branch) bool {
-	return slices.ContainsFunc(all, func(other journal.Branch) bool { return other.Name == branch.Name })
+// A branchConflict is a branch's change to a file that does not merge.
+type branchConflict struct {
+	branch journal.Branch
+	path   string
 }
 
-// withBranches returns some files of a commit with the branches' changes made to them.
-// If a change does not merge, conflict is the refusal to give.
+// withBranches returns some files of a commit with the branches' changes made to them, and the first conflict, or nil.
 func (m *mover) withBranches(
-	ctx context.Context, commit string, all []journal.Branch, paths []string,
-) (_ map[string]git.Blob, conflict, _ error) {
+	ctx context.Context, commit string, all journal.BranchList, paths []string,
+) (_ map[string]git.Blob, conflict *branchConflict, _ error) {
 	blobs, err := m.w.Repo.BlobsAt(ctx, commit, paths)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, branch := range all {
-		for _, change := range branch.Changes {
+	wanted := git.NewPathSet(paths)
+	for _, branch := range all.LowestFirst() {
+		for _, change := range lists.Filter(branch.Changes, func(c git.Change) bool { return wanted[c.Path] }) {
 			switch blob, clean, err := branches.Transplant(ctx, m.w, change, blobs[change.Path]); {
 			case err != nil:
 				return nil, nil, err
 			case clean:
 				blobs[change.Path] = blob
-			case !branches.IsSwept(ctx, m.w, branch, change, blobs[change.Path]):
-				conflict = m.refuseBranch(branch, change.Path)
+			case conflict == nil && !branches.IsSwept(ctx, m.w, branch, change, blobs[change.Path]):
+				conflict = &branchConflict{branch, change.Path}
 			}
 		}
 	}
 	return blobs, conflict, nil
-}
-
-func (m *mover) refuseBranch(branch journal.Branch, path string) error {
-	name := text.Quote(branch.Name)
-	problem := failure.New(failure.Conflict, "the branch %s conflicts with %s in %s; nothing was changed",
-		name, m.Move.Branch, m.w.Paths.Shown(path)).
-		About(path)
-	if !includes(m.w.Journal.Branches(), branch) {
-		return problem.Fix("if the tree is behind, bring it up to date: cotenant pull").
-			Fix("or merge %s into it in a tree of its own: git worktree add %s %s",
-				m.Move.Branch, m.w.Paths.Arguments("../NAME"), name)
-	}
-	return problem.Fix("%s can merge the upstream into it: cotenant branch --update", writer.Label(branch.Writer))
 }
 
 // decideIndexOnly is decide for a file whose place on disk is left to decideBranched.
@@ -143,7 +144,11 @@ func (m *mover) decideBranched(ctx context.Context, change git.Change) error {
 		return err
 	}
 	toDisk.Source = landing.FromBranch
-	err = m.draft.Merge(ctx, toDisk, m.eventFor(change.Path))
+	event := m.eventFor(change.Path)
+	if event.Kind != journal.Discard {
+		event.OldHead, event.NewHead = toDisk.Base.Version, toDisk.Wanted.Version
+	}
+	err = m.draft.Merge(ctx, toDisk, event)
 	if collision := landing.Collided(err); collision != nil {
 		m.blockOnEdit(ctx, toDisk, collision.Now)
 		return nil
@@ -153,8 +158,10 @@ func (m *mover) decideBranched(ctx context.Context, change git.Change) error {
 
 // eventFor makes the lines that a branch brings in its writer's.
 func (m *mover) eventFor(path string) journal.Event {
-	for _, branch := range m.After {
-		if branch.Touches(path) {
+	coming := m.After.OnDisk().LowestFirst()
+	for _, branch := range slices.Backward(coming) {
+		old, _ := m.Before.Named(branch.Name)
+		if branch.Touches(path) && (branch.Tip != old.Tip || m.plan.Move.New != "") {
 			return journal.Event{
 				Kind: journal.Write, Path: path, Writer: branch.Writer, Note: journal.FromBranchNote + branch.Name,
 			}

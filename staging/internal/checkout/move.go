@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -23,7 +24,8 @@ type mover struct {
 	w     *workspace.Workspace
 	queue *landing.Queue
 	Request
-	branched  []git.Change // what the disk is to do in the files that writers' branches change
+	branched  []git.Change       // what the disk is to do in the files that writers' branches change
+	layers    journal.BranchList // the branches whose changes the New sides of branched have
 	status    *git.Status
 	leaving   git.PathSet // tracked files that the move deletes
 	plan      landing.Plan
@@ -35,6 +37,7 @@ type mover struct {
 	emptyDirs []string          // empty directories in the way, parents first
 	hiding    []string          // untouched files that hold more than git has of them
 	blocked   []string
+	collided  []landing.Change // those changes that an edit on disk has blocked
 	detail    string
 
 	carryWouldHelp bool
@@ -42,16 +45,17 @@ type mover struct {
 
 // A Request says where the shared tree is to go.
 type Request struct {
-	What  string       // "pull" or "branch"
+	What  string       // the command, as in "pull"
 	Move  landing.Move // of the checked-out branch; its New is its Old if that stays
 	Aside landing.Move // of the caller's own branch, if that moves
-	// Before are the writers' branches whose changes leave the disk, and After what those writers have instead.
-	Before, After []journal.Branch
+	branches.Shift
+	// KeepsDisk leaves every file as it is, so that what Move takes out of HEAD becomes uncommitted.
+	KeepsDisk bool
 	// Carry keeps any uncommitted change on top of an incoming one, if the two merge.
 	Carry bool
-	// CarryCommand is what a refusal offers where Carry would help, if that is not a plain pull.
-	CarryCommand string
-	Settings     git.Settings
+	// Continuing is set under pull --continue, where the ways out of a refusal differ.
+	Continuing bool
+	Settings   git.Settings
 }
 
 // Move carries a request out, and returns the paths that differ.
@@ -66,6 +70,11 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 	if request.Move.New != request.Move.Old {
 		m.plan.Move = request.Move
 	}
+	for _, ending := range request.After {
+		if had, _ := w.Journal.AllBranches().Named(ending.Name); ending.Merged && had.Made {
+			m.plan.Merged = append(m.plan.Merged, landing.Move{Branch: had.Name, Old: had.Tip})
+		}
+	}
 	if err := m.findBranched(ctx); err != nil {
 		return nil, err
 	}
@@ -73,7 +82,7 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 	// Ledgers come first, as only so many files can be held.
 	isLedger := w.Config.OnlyGrows
 	held := append(lists.Filter(paths, isLedger), slices.DeleteFunc(slices.Clone(paths), isLedger)...)
-	if err := m.refuseLive(paths); err != nil {
+	if err := m.refuseLive(paths); err != nil && !request.KeepsDisk {
 		return nil, err
 	}
 	release, err := landing.Hold(ctx, w, held)
@@ -100,6 +109,9 @@ func Move(ctx context.Context, w *workspace.Workspace, queue *landing.Queue, req
 	m.recordRestaged()
 	m.recordRenamed()
 	m.followSubmodules(ctx)
+	if request.What == "branch" { // commits that only go from HEAD to a branch change no file
+		return m.draft.Paths(), nil
+	}
 	return paths, nil
 }
 
@@ -153,7 +165,7 @@ func (m *mover) prepare(ctx context.Context, index *git.Repo, changes []git.Chan
 		}
 	}
 	if len(m.blocked) > 0 {
-		return m.refusal()
+		return m.refusal(ctx)
 	}
 	if err := index.SetEntries(ctx, m.plan.Entries); err != nil {
 		return err

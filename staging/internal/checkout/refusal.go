@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 func (m *mover) refuseLive(paths []string) error {
@@ -35,6 +33,7 @@ func (m *mover) refuseLive(paths []string) error {
 func (m *mover) blockOnEdit(ctx context.Context, change landing.Change, now snapshot.File) {
 	sides := merge.Sides{Base: change.Base.Content, Theirs: change.Wanted.Content, Ours: now.Content}
 	diffs := merge.Describe(m.w.Paths.Shown(change.Path), sides, "uncommitted")
+	m.collided = append(m.collided, change)
 	m.block(change.Path, m.describe(ctx, change, now), diffs)
 }
 
@@ -64,27 +63,20 @@ func (m *mover) block(path, why, detail string) {
 	}
 }
 
-func (m *mover) refusal() error {
+func (m *mover) refusal(ctx context.Context) error {
 	problem := failure.New(failure.Conflict, "incoming changes meet uncommitted ones in %s; nothing was changed",
 		text.Some(m.w.Paths.AllTyped(m.blocked), 5)).
 		About(m.blocked...).Show(m.detail)
-	for _, branch := range m.w.Journal.Branches() {
-		switch {
-		case !branch.Touches(m.blocked...) || m.plan.Move.New == "" || includes(m.Before, branch):
-		case m.w.ActsFor(branch.Writer):
-			problem.Fix("commit your changes there to %s, then merge the upstream into it: cotenant branch --update",
-				branch.Name)
-		default:
-			problem.Fix("%s has %s on disk, and can run cotenant branch --update or --leave; "+
-				"if %[1]s has gone, take it over: cotenant branch %[3]s",
-				writer.Label(branch.Writer), branch.Name, text.Quote(branch.Name))
-		}
-	}
+	met := m.offerWaysPast(ctx, problem)
 	problem = merge.AdviseOnLocks(problem, m.blocked)
 	if m.carryWouldHelp {
-		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: %s",
-			cmp.Or(m.CarryCommand, "cotenant pull --carry"))
+		again := "cotenant pull"
+		if m.Continuing {
+			again += " --continue"
+		}
+		problem = problem.Fix("keep the uncommitted changes on top, where they merge cleanly: %s --carry", again)
 	}
-	return problem.Fix("have their writer commit them or move them aside, then run the command again; "+
+	problem.Fix("have their writer commit them or set them aside with cotenant park, then run the command again; "+
 		"see whose they are: cotenant who %s", m.w.Paths.Arguments(m.blocked...)).AskThePerson()
+	return &metBranches{problem, met}
 }

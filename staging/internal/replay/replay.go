@@ -19,6 +19,8 @@ import (
 type Replayer struct {
 	// ResolveCommand is what a conflict offers for starting to settle it.
 	ResolveCommand string
+	// Adjacent lets changes to neighbouring lines merge, as they do when both have stood on this disk.
+	Adjacent bool
 
 	w        *workspace.Workspace
 	upstream string // its name, for people
@@ -34,6 +36,12 @@ func New(w *workspace.Workspace, settings git.Settings, upstream, tracking strin
 		w: w, upstream: upstream, tracking: tracking, settings: settings, sign: settings.Bool("commit.gpgsign"),
 		ResolveCommand: "cotenant pull --resolve",
 	}
+}
+
+// Onto returns the same Replayer, with another name for what the commits go onto.
+func (r *Replayer) Onto(name string) *Replayer {
+	r.upstream = name
+	return r
 }
 
 // ForkPoint returns the commit after which head's commits are ours. Going by the
@@ -159,6 +167,11 @@ func (r *Replayer) pick(ctx context.Context, commit git.Commit, onto string, sam
 	tree, conflicts, err := r.asPick(ctx, commit, changes, onto).Tree(ctx, target.Tree)
 	if err != nil {
 		return "", err
+	}
+	if len(conflicts) > 0 && r.Adjacent {
+		if tree, conflicts, err = r.transplant(ctx, changes, onto, tree, conflicts); err != nil {
+			return "", err
+		}
 	}
 	if len(conflicts) > 0 {
 		return "", r.refuse(ctx, commit, onto, conflicts)

@@ -180,10 +180,10 @@ func (s *Work) cut(ctx context.Context, file *attribution.File, woven *weave.Wea
 		take = woven.Share
 	}
 	mine, err := take(rules.OwnLines(ctx, w, likely))
-	wait := rules.DescribeWait(w, file.Path, err)
+	wait, overlaps := rules.DescribeWait(w, file.Path, err), rules.ContestedIn(err)
 	err = rules.ExplainParting(ctx, w, file, err, s.request.Undone)
 	if failure.Is(err, failure.Conflict) || failure.Is(err, failure.Corrupt) {
-		return mine, failure.From(err).
+		return mine, rules.OfferStack(w, failure.From(err), file.Path, overlaps).
 			Fix("%s", wait).
 			Fix("or leave the file out by naming your other files after --mine").
 			Fix("or commit this file with both: cotenant commit -m MESSAGE --take %s", w.Paths.Arguments(file.Path))

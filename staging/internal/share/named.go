@@ -147,7 +147,7 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 	if err != nil {
 		return err
 	}
-	branch, _ := w.Journal.BranchOf(w.Writer)
+	stack := w.Journal.StackOf(w.Writer)
 	for _, path := range unchanged {
 		switch {
 		case slices.Contains(masked, path) && differs(ctx, w, path, tracked[path]):
@@ -156,7 +156,7 @@ func checkKnown(ctx context.Context, w *workspace.Workspace, unchanged []string)
 				About(path).
 				Fix("to have git see it again: git update-index --no-assume-unchanged -- %[1]s && "+
 					"git update-index --no-skip-worktree -- %[1]s", text.Quote(w.Paths.AllTyped([]string{path})[0]))
-		case tracked[path].Exists() || branch.Touches(path) || disk.IsDir(w.Repo.Abs(path)):
+		case tracked[path].Exists() || stack.Touches(path) || disk.IsDir(w.Repo.Abs(path)):
 		case disk.Exists(w.Repo.Abs(path)):
 			return failure.New(failure.General, "%s is ignored by git; nothing was changed", w.Paths.Shown(path)).
 				About(path).

@@ -75,6 +75,9 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Work
 	if err == nil {
 		err = s.fitLocks(ctx)
 	}
+	if err == nil && s.Branch != nil && request.ForCommit {
+		err = s.refuseVanished(ctx)
+	}
 	return s, err
 }
 
