@@ -35,9 +35,43 @@ func (r *Replayer) Chain(ctx context.Context, commits []git.Commit, onto string)
 		} else if err != nil {
 			return Chain{}, err
 		}
+		if lacking, err := r.lostInCopy(ctx, commit, onto, next); len(lacking) > 0 || err != nil {
+			return Chain{Stuck: &commit, Files: lacking}, err
+		}
 		onto = next
 	}
 	return Chain{Tip: onto}, nil
+}
+
+// lostInCopy lists the files in which a commit's copy, made on top of onto, does less than the commit.
+// To delete a line that onto never had is no conflict, but the deletion would be lost when that line's commit follows.
+func (r *Replayer) lostInCopy(ctx context.Context, commit git.Commit, onto, copied string) (lost []string, err error) {
+	changes, err := r.w.Repo.Diff(ctx, commit.Parents[0], commit.ID)
+	if err != nil {
+		return nil, err
+	}
+	inCopy, err := r.w.Repo.Diff(ctx, onto, copied)
+	if err != nil {
+		return nil, err
+	}
+	byPath := map[string]git.Change{}
+	for _, change := range inCopy {
+		byPath[change.Path] = change
+	}
+	for _, change := range changes {
+		made, has := byPath[change.Path]
+		if !has {
+			lost = append(lost, change.Path)
+		} else if made.Old != change.Old && !r.mergesItself(ctx, change.Path) {
+			back, clean, err := branches.Transplant(ctx, r.w, made, change.Old)
+			if err != nil {
+				return nil, err
+			} else if clean && back != change.New {
+				lost = append(lost, change.Path)
+			}
+		}
+	}
+	return lost, nil
 }
 
 // A Parting is a line of commits split in two.
