@@ -46,7 +46,8 @@ func (s *syncer) bringCommits(ctx context.Context, request *checkout.Request, st
 	}
 	var line, wanted []git.Commit
 	for _, commit := range commits {
-		if line = append(line, commit.Commit); commit.Own && onlyHere[commit.ID] && slices.Contains(git.IDs(free), commit.ID) {
+		isOwn := commit.Own && (!s.w.Named() || s.w.Owns(commit.Writer)) // a subagent leaves its parent's
+		if line = append(line, commit.Commit); isOwn && onlyHere[commit.ID] && slices.Contains(git.IDs(free), commit.ID) {
 			wanted = append(wanted, commit.Commit)
 		}
 	}
