@@ -45,10 +45,21 @@ func (g Ground) At(
 	if branch.Fork != "" && isAncestor(ctx, w, fork, branch.Fork) && isAncestor(ctx, w, branch.Fork, tip) {
 		fork = branch.Fork
 	}
-	for _, into := range []string{lower.Tip, g.Upstream} {
-		if fork, err = lastMerged(ctx, w, fork, tip, into); err != nil {
-			return branch, err
-		}
+	if fork, err = lastMerged(ctx, w, fork, tip, lower.Tip); err != nil {
+		return branch, err
+	}
+	// The upstream must have the lower branch's work too. Or else a commit that takes some of that out again would
+	// look merged, as the upstream lacks the same lines.
+	since := fork
+	if stands {
+		since = g.Branches.Stack(branch)[0].Fork
+	}
+	merged, err := lastMerged(ctx, w, since, tip, g.Upstream)
+	if err != nil {
+		return branch, err
+	}
+	if !stands || merged != since && isAncestor(ctx, w, fork, merged) {
+		fork = merged
 	}
 	return between(ctx, w, branch, fork, tip)
 }

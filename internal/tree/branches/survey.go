@@ -45,6 +45,9 @@ func (s Survey) MayBeMerged(branch journal.Branch) bool {
 func (s Survey) IsPlainlyMerged(branch journal.Branch) bool {
 	differs := func(change git.Change) bool { return s.upstream[change.Path] != change.New }
 	hasItsFiles := s.upstream != nil && len(branch.Changes) > 0 && !slices.ContainsFunc(branch.Changes, differs)
+	if branch.Stacked && strings.HasPrefix(branch.Base, "refs/heads/") { // it may only take out what the lower one adds
+		hasItsFiles = false
+	}
 	return branch.Tip != branch.Fork && s.inUpstream[branch.Ref()] == branch.Tip || hasItsFiles && s.IsPushed(branch)
 }
 
