@@ -179,6 +179,7 @@ func (t *taking) describe(ctx context.Context, request *checkout.Request) (next 
 	}
 	tip := cmp.Or(local, next.Tip, t.remoteTip)
 	isNew := tip == ""
+	next = branches.ForgetReplaced(ctx, w, next, tip)
 	if t.settled != nil {
 		next, tip = *t.settled, t.settled.Tip
 	}

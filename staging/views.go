@@ -42,6 +42,8 @@ func (s *syncer) followBranches(
 		tip, remote, next := survey.Tips[branch.Ref()], published[branch.Name], branch
 		if request.Aside.Branch == branch.Name {
 			tip, next = request.Aside.New, *cmp.Or(s.aside.becomes, &branch)
+		} else if tip != "" && tip != branch.Tip {
+			next = branches.ForgetReplaced(ctx, s.w, branch, tip)
 		}
 		ground.Branches = recorded.With(request.After...)
 		lower, _ := ground.Branches.Under(next)

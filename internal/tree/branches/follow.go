@@ -64,6 +64,15 @@ func (g Ground) At(
 	return between(ctx, w, branch, fork, tip)
 }
 
+// ForgetReplaced returns a branch without its Replaced, if git has rewritten it to tip.
+// The copies that an update made may be gone then, so a push must not replace their originals.
+func ForgetReplaced(ctx context.Context, w *workspace.Workspace, branch journal.Branch, tip string) journal.Branch {
+	if len(branch.Replaced) > 0 && !isAncestor(ctx, w, branch.Tip, tip) {
+		branch.Replaced = nil
+	}
+	return branch
+}
+
 // between returns a branch with another fork and tip.
 func between(
 	ctx context.Context, w *workspace.Workspace, branch journal.Branch, fork, tip string,

@@ -82,5 +82,26 @@ func (t Target) OnlyHere(ctx context.Context, w *workspace.Workspace) (map[strin
 	for _, commit := range commits {
 		ids[commit.ID] = true
 	}
+	if err != nil || t.Taken == nil || len(t.Taken.Replaced) == 0 {
+		return ids, err
+	}
+	pushed, err := t.replacedAfterPush(ctx, w)
+	for _, commit := range commits {
+		isOriginal := func(c git.Commit) bool {
+			return c.Author == commit.Author && c.Time.Equal(commit.Time) && c.Subject == commit.Subject
+		}
+		ids[commit.ID] = !slices.ContainsFunc(pushed, isOriginal)
+	}
 	return ids, err
+}
+
+// replacedAfterPush lists the pushed commits of a taken branch that an update has made again.
+func (t Target) replacedAfterPush(ctx context.Context, w *workspace.Workspace) ([]git.Commit, error) {
+	selection := slices.Concat([]string{"--ignore-missing"}, t.Taken.Replaced, []string{"--not", t.Tip})
+	replaced, err := w.Repo.Log(ctx, slices.Concat(selection, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	unpushed, err := w.Repo.Log(ctx, append(selection, "--remotes", cmp.Or(t.Taken.Pushed, t.Tip), "--")...)
+	return slices.DeleteFunc(replaced, func(c git.Commit) bool { return slices.Contains(git.IDs(unpushed), c.ID) }), err
 }
