@@ -55,8 +55,10 @@ func (s *syncer) followBranches(
 		if !mayHaveEnded && !hasMoved && !lowerHasMoved {
 			continue
 		}
-		if next, err = ground.Follow(ctx, s.w, next, tip, remote); err != nil {
+		if next, err = ground.Follow(ctx, s.w, next, tip, remote); err != nil && branch.OnDisk() {
 			return nil, err
+		} else if err != nil { // git may have pruned its commits, and off the disk it must hold up nobody
+			continue
 		}
 		if followed[branch.Name] = mark; next.Tip != branch.Tip || next.Fork != branch.Fork || next.Base != branch.Base {
 			request.Put(recorded, next)
