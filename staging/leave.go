@@ -38,6 +38,9 @@ func LeaveBranch(ctx context.Context, caller Caller) (*Branched, error) {
 		if left, err = s.heldBranch(); err != nil {
 			return err
 		}
+		if s.w.StandsIn() { // or that writer's next commit would go to the checked-out branch unawares
+			request.After = append(request.After, branches.Ending(left, "was given up for you"))
+		}
 		left.Place = journal.Away
 		request.Put(s.w.Journal.AllBranches(), left)
 		return s.refuseUncommitted(ctx, left)

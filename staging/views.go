@@ -74,7 +74,7 @@ func (s *syncer) announceEnded(after []journal.Branch) {
 			s.w.Console.Note("the branch %s %s, so %s is back on %s",
 				branch.Name, branch.Ended, writer.Label(branch.Writer), s.branch)
 		}
-		if branch.Ended != "" && branch.Writer == s.w.Writer { // the note above has told the writer
+		if branch.Ended != "" && branch.Writer == s.w.Writer && !s.w.StandsIn() { // the note above has told the writer
 			s.w.Console.WarnIfUnjournalled(s.w.Journal.PutBranches(journal.Branch{Writer: branch.Writer}))
 		}
 	}
