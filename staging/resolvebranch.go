@@ -162,6 +162,8 @@ func (s *syncer) continueOwn(ctx context.Context, begun journal.Resolution, sett
 	move := branchMove{landing.Move{Branch: branch.Name, Old: branch.Tip, New: tip, Reflog: "cotenant pull --continue"}, begun.Becomes}
 	if move.becomes != nil {
 		move.becomes.Tip, move.becomes.Pushed = branch.Tip, branch.Pushed
+		// The branch may have been taken up, or taken over, since the resolution began.
+		move.becomes.Writer, move.becomes.Place, move.becomes.Parked = branch.Writer, branch.Place, branch.Parked
 		move.becomes.Replaced = append(move.becomes.Replaced, branch.Tip)
 	}
 	return s.moveBranch(ctx, move, s.knownUpstream(ctx))
