@@ -73,6 +73,10 @@ func (s *syncer) layFooting(
 	if err != nil {
 		return nil, err
 	}
+	if tip != "" && lower.Fork == lower.Tip && !known { // such as a release branch: a base, with nothing to lay
+		branch.Stacked = false
+		return recorded.With(request.After...), nil
+	}
 	if tip == "" || lower.Fork == lower.Tip {
 		branch.Base = lower.Base
 		return s.layFooting(ctx, request, ground, branch)
