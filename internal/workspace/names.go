@@ -18,6 +18,9 @@ func (w *Workspace) FindWriter(typed string, preferred ...string) (string, error
 	for _, seen := range w.Journal.WritersSince(time.Time{}) {
 		known = append(known, seen.Name)
 	}
+	for _, branch := range w.Journal.AllBranches() { // its writer's own record may have been lost
+		known = append(known, branch.Writer)
+	}
 	if slices.Contains(known, typed) {
 		return typed, nil
 	}
@@ -73,8 +76,9 @@ func (w *Workspace) actingFor(typed string) (*Workspace, error) {
 		return other, err
 	}
 	isAgent := w.Named() || writer.InAgentsShell()
-	if isInUse := w.IsActive(other.Writer) || !other.Named(); isAgent && isInUse && !w.ActsFor(other.Writer) {
-		return nil, failure.New(failure.Refused, "that is the work of %s; nothing was changed", writer.StillActive(other.Writer)).
+	owner := w.Heir(other.Writer)
+	if isInUse := w.IsActive(owner) || !other.Named(); isAgent && isInUse && owner != w.Writer {
+		return nil, failure.New(failure.Refused, "that is the work of %s; nothing was changed", writer.StillActive(owner)).
 			Fix("leave it to them, or ask the person to run this")
 	}
 	return other, nil
