@@ -47,6 +47,17 @@ func TestAStackedBranchThatOnlyDeletesIsNotTakenForMerged(t *testing.T) {
 	wantWords(t, sessionIn(d, "bob"), "pushed")
 }
 
+func TestAStackedBranchThatOnlyDeletesOutlivesTheSquashUnderIt(t *testing.T) {
+	t.Parallel()
+	d, peer := pushedStack(t)
+	commitAs(d, "ann", "a", "echo ann >>a")
+	d.Sh("cotenant push --as ann; cotenant branch --as bob --update")
+	commitAs(d, "bob", "a", "sed -i /ann/d a")
+	d.As("bob").Sh("cotenant push")
+	peer.Sh("sed -i s/a1/peer/ a; git commit -qam peer; git pull -q; git merge -q --squash origin/low; git commit -qm squash; git push -q")
+	d.Prints("cotenant pull >&2; xargs <a; git log -1 --format=%s high", "peer a2 a3\nbob")
+}
+
 func TestPushedCommitsOutliveAnUpdate(t *testing.T) {
 	t.Parallel()
 	d, peer := pushedStack(t)

@@ -89,12 +89,18 @@ func (f *fileWork) isIn(ctx context.Context, w *workspace.Workspace, version git
 	return true, nil
 }
 
-// wasIn reports whether a recent version of the file in a range of commits had the work.
+// wasIn reports whether a recent version of the file in a range of commits gained the work.
+// A version from before the lines that the work deletes were added only seems to have it.
 func (f *fileWork) wasIn(ctx context.Context, w *workspace.Workspace, span string) (bool, error) {
 	history, err := w.Repo.RecentChanges(ctx, span, f.whole.Path, mostCommits)
 	for _, earlier := range history[min(1, len(history)):] {
-		if found, err := f.isIn(ctx, w, earlier.New); found || err != nil {
-			return found, err
+		if found, err := f.isIn(ctx, w, earlier.New); err != nil {
+			return false, err
+		} else if !found {
+			continue
+		}
+		if had, err := f.isIn(ctx, w, earlier.Old); !had || err != nil {
+			return err == nil, err
 		}
 	}
 	return false, err
