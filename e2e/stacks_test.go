@@ -53,7 +53,6 @@ func TestTenWritersStackAndHandOnTheirWork(t *testing.T) {
 			d := &workday{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, tree: testkit.Repo(t), sessions: map[string]*fakeAgent{}}
 			t.Cleanup(func() {
 				if t.Failed() {
-					d.tree.Try(fmt.Sprint("rm -rf /tmp/team/kept", seed, "; cp -a .. /tmp/team/kept", seed)) // TEMP
 					t.Log(strings.Join(d.story, "\n"))
 				}
 			})

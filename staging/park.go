@@ -62,6 +62,9 @@ func (s *syncer) park(ctx context.Context, name string) (*Branched, error) {
 		}
 		options := CommitOptions{Message: message, Mine: true, Likely: true, NoVerify: true}
 		if _, err := Commit(ctx, s.caller, options); err != nil {
+			if made, has := s.w.Journal.BranchOf(s.w.Writer); has && held.Name == "" {
+				s.w.Console.Note("commits now go to the new branch %s; to end that: cotenant branch --leave%s", made.Name, s.w.WriterFlag())
+			}
 			return nil, err
 		}
 	}
@@ -79,7 +82,8 @@ func (s *syncer) ownChanges(ctx context.Context) ([]git.Change, error) {
 	return chosen.Changes(ctx)
 }
 
-// readyToPark gives the caller a branch whose ref is as the disk has it, and on which some changes fit.
+// readyToPark makes the caller's branch again if it has been deleted, or else gives the caller a new one on which some
+// changes fit.
 func (s *syncer) readyToPark(ctx context.Context, held journal.Branch, name string, changes []git.Change) (err error) {
 	if held.Name != "" {
 		if tip, _, err := s.w.Repo.FindBranch(ctx, held.Name); tip != "" || err != nil {

@@ -52,6 +52,11 @@ func Push(ctx context.Context, caller Caller, options PushOptions) (*Pushed, err
 		return nil, err
 	}
 	if branch, has := s.w.Journal.BranchOf(s.w.Writer); has {
+		if options.Mine {
+			if err := s.refuseUnpushedFooting(ctx, branch); err != nil {
+				return nil, err
+			}
+		}
 		return s.pushOwn(ctx, branch)
 	}
 	if err := rules.RequireKnownBranch(s.w, "nothing was pushed"); err != nil {

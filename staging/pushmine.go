@@ -1,7 +1,6 @@
 package staging
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -41,7 +40,7 @@ func (s *syncer) pushMine(ctx context.Context, carry bool) (*Pushed, error) {
 }
 
 // ownOnTopOf returns the caller's local commits on top of the upstream.
-// They first go to the bottom of the local ones, as a pull can only be told that those up to some commit have gone.
+// It first puts them before the other local commits. One PushedCopy then keeps the next pull from making them again.
 func (s *syncer) ownOnTopOf(ctx context.Context, upstream string) (string, error) {
 	var head, fork, own, next string
 	_, err := s.changeBranches(ctx, func(request *checkout.Request) (err error) {
@@ -95,7 +94,25 @@ func (s *syncer) ownFirst(ctx context.Context, target branches.Target) (own, all
 	}
 	under, _ := s.w.Repo.Log(ctx, slices.Concat([]string{target.Fork + ".." + target.Tip, "--"}, rest.Files)...)
 	under = slices.DeleteFunc(under, func(commit git.Commit) bool { return !slices.Contains(git.IDs(others), commit.ID) })
-	return "", "", failure.New(failure.Conflict, "your commits stand on another writer's: %s; nothing was pushed",
-		cmp.Or(describeCommits(under), describeCommits(others))).About(rest.Files...).
+	if len(under) == 0 { // as where a file has been renamed
+		under = others
+	}
+	return "", "", refuseAsStanding(under).About(rest.Files...)
+}
+
+// refuseUnpushedFooting refuses to push a stacked branch alone while the remote lacks commits that it stands on.
+func (s *syncer) refuseUnpushedFooting(ctx context.Context, branch journal.Branch) error {
+	if !branch.Stacked {
+		return nil
+	}
+	under, err := s.w.Repo.Log(ctx, "-n", "20", branch.Fork, "--not", "--remotes", "--")
+	if err != nil || len(under) == 0 {
+		return err
+	}
+	return refuseAsStanding(under)
+}
+
+func refuseAsStanding(under []git.Commit) *failure.Error {
+	return failure.New(failure.Conflict, "your commits stand on another writer's: %s; nothing was pushed", describeCommits(under)).
 		Fix("push theirs too: cotenant push").Fix("or wait until theirs have been pushed")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -26,6 +27,9 @@ type update struct {
 func (s *syncer) planUpdate(ctx context.Context, branch journal.Branch, from, upstream string) (u update, err error) {
 	u = update{branch: branch, label: from, onBase: true}
 	base := s.baseRef(s.ground("", upstream))
+	if name, isLocal := strings.CutPrefix(branch.Base, "refs/heads/"); branch.Stacked && isLocal && !s.w.Journal.Branches().Has(name) {
+		branch.Base, u.branch.Base = base, base // the lower branch has ended while a conflict was being settled
+	}
 	switch lower := s.stackableAs(ctx, from); {
 	case from == "":
 		u.branch, err = s.footingAfter(ctx, branch, upstream)
@@ -94,7 +98,7 @@ func (s *syncer) nextTip(ctx context.Context, u update) (tip string, conflicts [
 	return tip, nil, err
 }
 
-// lastReplaced returns the commit after which a remote's tip has commits that a restacked branch has never had.
+// lastReplaced returns the last of the remote's commits that an update has made again. Any after it are new here.
 func (s *syncer) lastReplaced(ctx context.Context, branch journal.Branch, remote string) string {
 	pushed, _ := s.w.Repo.Resolve(ctx, branch.Pushed) // an amend may have replaced it before the update did
 	fork, _ := s.w.Repo.MergeBase(ctx, remote, append(slices.Clip(branch.Replaced), cmp.Or(pushed, branch.Tip))...)

@@ -103,7 +103,9 @@ func (t *taking) land(ctx context.Context) (paths []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	t.w.Touch(nil)
+	if t.w.Touch(nil); t.w.StandsIn() {
+		t.w.Console.WarnIfUnjournalled(t.w.Journal.Tell(t.w.Writer, "cotenant: Your commits now go to the branch "+t.name+"."))
+	}
 	t.afterBringing(ctx, t.brought)
 	if t.parked != "" {
 		t.w.Console.Note("%s is parked; to go back to it: cotenant branch %s", t.parked, text.Quote(t.parked))

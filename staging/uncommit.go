@@ -75,7 +75,7 @@ func (u *undoing) plan(ctx context.Context, request *checkout.Request) (err erro
 	} else if rest.Stuck != nil {
 		return u.refuseAsNeeded("the commit " + describeCommits([]git.Commit{*rest.Stuck}) + " by " + writer.Label(rest.Stuck.Writer))
 	}
-	u.tip, request.KeepsDisk = rest.Tip, true
+	u.tip, request.KeepsDisk, request.What = rest.Tip, true, "commit --undo"
 	move := landing.Move{Branch: u.target.Name, Old: u.target.Tip, New: u.tip, Reflog: git.Reflog("cotenant commit --undo", u.commit.Subject)}
 	if u.changes, err = u.w.Repo.Diff(ctx, move.Old, move.New); err != nil {
 		return err

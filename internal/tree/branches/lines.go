@@ -20,7 +20,7 @@ import (
 type Views struct {
 	w      *workspace.Workspace
 	byPath map[string][]version
-	// takenBack holds the files that TakenBack has inspected against a view, which so holds none of their changes.
+	// takenBack lists what TakenBack has returned. Those files' changes are against a view, so none is on a branch.
 	takenBack git.PathSet
 }
 

@@ -73,7 +73,7 @@ func (t Target) OnlyHere(ctx context.Context, w *workspace.Workspace) (map[strin
 	for _, pushed := range w.Journal.PushedCopies() {
 		if arrived, _ := w.Repo.IsPushed(ctx, t.Name, pushed.Copy); arrived { // git may have pruned one that never went
 			elsewhere = append(elsewhere, pushed.Local)
-			break // the newest holds the others
+			break // older copies are of its ancestors
 		}
 	}
 	selection := []string{"--ignore-missing", "-n", "5000", t.Tip, "--not", "--remotes", cmp.Or(t.Fork, "--remotes")}
