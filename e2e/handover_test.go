@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -125,8 +126,7 @@ func TestTheGuardLeadsToUndoAndPark(t *testing.T) {
 	agent := onBranch(d)
 	agent.denied(agent.shellCall("git reset --soft HEAD~1"), "cotenant commit --undo")
 	agent.denied(agent.shellCall("git stash"), "cotenant park")
-	agent.denied(agent.shellCall("git checkout -- a"), "git restore --source=")
-	agent.run("git checkout origin/main -- a")
+	agent.run(regexp.MustCompile(`git restore --source=\w+ -- a`).FindString(agent.denied(agent.shellCall("git checkout -- a"))))
 	agent.terminal().Prints("cotenant commit -m back --mine >/dev/null; git diff main fix; git status --short", "")
 }
 

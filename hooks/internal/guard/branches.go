@@ -47,9 +47,9 @@ func (g *gitCall) refuseLossOfCommitted(ctx context.Context, what string, entrie
 	}
 	return deny("%s would take what you have committed to %s off the disk", what, taken.Name).About(lost...).
 		Fix("to take back only what you have not committed: %s", g.w.Paths.Offer("discard", lost...)).
-		Fix("to put it back as it was before the branch: git restore --source=%s -- %s",
+		Fix("to put it back as it was before the branch: git restore --source=%s %s",
 			text.Short(taken.Fork), g.w.Paths.Pathspecs(lost...)).
-		Fix("to set the branch aside: cotenant park")
+		Fix("to set the branch aside: cotenant park").Fix("to give the branch up: cotenant branch --leave")
 }
 
 // refuseResetBesideOwnBranch denies moving HEAD to a writer that has a branch, whose commits are not HEAD's.
