@@ -14,7 +14,8 @@ func TestMain(m *testing.M) { os.Exit(testkit.InProcess(m)) }
 func TestAWriterIsFoundByAnyUniquePartOfItsName(t *testing.T) {
 	w := inprocess.Open(testkit.Repo(t), "person")
 	for _, name := range []string{"ann", "joanna", "claude-s1", "claude-s1/helper", "claude-s2"} {
-		w.As(name).Touch(nil)
+		_, err := w.Journal.Touch(name, nil)
+		inprocess.Must(t, err)
 	}
 	for _, row := range []struct{ typed, preferred, want, problem string }{
 		{typed: "ann", preferred: "joanna", want: "ann"},

@@ -69,7 +69,7 @@ func (m *mover) refuseBranch(ctx context.Context, branch journal.Branch, path st
 func (m *mover) offerWaysPast(ctx context.Context, problem *failure.Error) (met []string) {
 	for _, branch := range m.conflictingBranches(ctx) {
 		met = append(met, branch.Name)
-		m.offerToClear(problem, branch)
+		problem = m.offerToClear(problem, branch)
 	}
 	if len(met) > 0 {
 		return met
@@ -82,7 +82,7 @@ func (m *mover) offerWaysPast(ctx context.Context, problem *failure.Error) (met 
 		default:
 			met = append(met, branch.Name)
 			problem.Fix("%s has %s on disk, and can run cotenant park", writer.Label(branch.Writer), branch.Name)
-			m.offerToPark(problem, branch.Writer)
+			problem = m.offerToPark(problem, branch.Writer)
 		}
 	}
 	return met
@@ -143,7 +143,7 @@ func (m *mover) offerToClear(problem *failure.Error, branch journal.Branch) *fai
 	name, label, onDisk := text.Quote(branch.Name), writer.Label(branch.Writer), m.w.Journal.Branches()
 	if above := onDisk.Above(branch); len(above) > 0 { // it cannot leave the disk before those
 		for _, upper := range above {
-			m.offerToClear(problem, upper)
+			problem = m.offerToClear(problem, upper)
 		}
 		return problem
 	}
