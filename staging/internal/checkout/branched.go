@@ -102,6 +102,9 @@ func (m *mover) withBranches(
 			case err != nil:
 				return nil, nil, err
 			case clean:
+				if conflict == nil && m.joinsTwoFiles(branch, change, blobs[change.Path], blob) {
+					conflict = &branchConflict{branch, change.Path}
+				}
 				blobs[change.Path] = blob
 			case conflict == nil && !branches.IsSwept(ctx, m.w, branch, change, blobs[change.Path]):
 				conflict = &branchConflict{branch, change.Path}
@@ -109,6 +112,13 @@ func (m *mover) withBranches(
 		}
 	}
 	return blobs, conflict, nil
+}
+
+// joinsTwoFiles reports whether a branch that is being taken up creates a file that is there already, so that the merge
+// is one file after the other. That suits only writers who have shared the new file on disk.
+func (m *mover) joinsTwoFiles(branch journal.Branch, change git.Change, there, merged git.Blob) bool {
+	isJoined := !change.Old.Exists() && merged != there && merged != change.New
+	return isJoined && !m.w.Config.OnlyGrows(change.Path) && !m.w.Journal.Branches().Has(branch.Name)
 }
 
 // decideIndexOnly is decide for a file whose place on disk is left to decideBranched.

@@ -98,11 +98,20 @@ func (m *mover) conflictingBranches(ctx context.Context) (found journal.BranchLi
 			continue
 		}
 		moving := lists.Filter(m.layers, func(layer journal.Branch) bool { return !stack.Has(layer.Name) })
-		if _, conflict, _ := m.withBranches(ctx, m.Move.New, slices.Concat(moving, stack), m.blocked); conflict != nil {
+		if _, conflict, _ := m.withBranches(ctx, m.Move.New, slices.Concat(moving, stack), m.blocked); conflict != nil || m.meetsNewFile(branch) {
 			found = append(found, branch)
 		}
 	}
 	return found
+}
+
+// meetsNewFile reports whether the move is blocked because it creates a file that a branch has created otherwise.
+func (m *mover) meetsNewFile(branch journal.Branch) bool {
+	return slices.ContainsFunc(m.collided, func(incoming landing.Change) bool {
+		return !incoming.BaseBlob.Exists() && slices.ContainsFunc(branch.Changes, func(own git.Change) bool {
+			return own.Path == incoming.Path && !own.Old.Exists() && own.New != incoming.WantedBlob
+		})
+	})
 }
 
 // meetsUncommitted reports whether what a branch's writer has not committed to it fails to merge with what comes.
