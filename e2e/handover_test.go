@@ -163,3 +163,36 @@ func TestManyBranchesCostFewGitProcesses(t *testing.T) {
 		}
 	}
 }
+
+func TestABranchConflictsWithAnUpstreamThatCreatesItsFileToo(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	peer, agent := d.Remote(), onBranch(d)
+	agent.terminal().Sh("cotenant run new -- sh -c 'echo ours >new'; cotenant commit -m new --mine")
+	peer.Sh("echo theirs >new; git add new; git commit -qm peer; git push -q")
+	agent.terminal().Try("cotenant pull").Exits(4).Says("cotenant branch --update")
+	agent.send("SessionEnd", nil)
+	d.Try("cotenant pull").Exits(0).Says("fix is parked")
+
+	bob := d.As("bob")
+	bob.Try("cotenant branch fix").Exits(4).Says("cotenant branch fix --resolve")
+	bob.Prints("cat new", "theirs")
+	bob.Sh(`cd "$(cotenant branch fix --resolve)"; echo both >new; cotenant pull --continue`)
+	bob.Prints("cat new; git show fix:new; cotenant diff", "both\nboth")
+}
+
+func TestWorkOnABranchIsNotCalledUncommitted(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	onBranch(d)
+	d.As("bob").Sh("cotenant branch upper --from fix; cotenant run a -- sed -i s/fix/upper/ a; cotenant commit -m upper --mine")
+	d.Edit("cat", "b", "echo cat >>b")
+	d.Prints("cotenant commit --as cat -m cat --mine | tail -n 1 | xargs", "b")
+
+	d.Edit("cat", "a", "echo cat >>a")
+	if tree := testkit.JSON[provenance.Tree](d, "cotenant status --json"); len(tree.Collisions) > 0 {
+		t.Errorf("a stacked branch's committed change is a collision in %v", tree.Collisions)
+	}
+	newcomer := newAgent(d, "claude", "two")
+	wantWords(t, newcomer.contextOf("SessionStart", newcomer.send("SessionStart", nil)), "by bob: a (on a branch)", "by cat: a\n")
+}

@@ -122,6 +122,7 @@ type Verdict struct {
 	Safe   bool   `json:"safe,omitempty"`
 
 	uncommittedBy []string // those of Writers who have changes here that are on no branch
+	settled       bool     // the lines that several writers changed are all on branches
 }
 
 // Evidence is one fact behind a Verdict.

@@ -152,7 +152,7 @@ func (j *judge) addErased(verdict *Verdict, file *attribution.File) {
 // addBranches says which of a verdict's lines are committed to a writer's branch.
 func addBranches(ctx context.Context, verdict *Verdict, views *branches.Views, file *attribution.File) error {
 	holding, err := views.Of(ctx, file)
-	verdict.Branch, verdict.Safe = holding.Branch, holding.All
+	verdict.Branch, verdict.Safe, verdict.settled = holding.Branch, holding.All, holding.Settled && len(file.Erased()) == 0
 	verdict.uncommittedBy = lists.Filter(verdict.Writers, func(name string) bool { return !holding.HasAllOf(name) })
 	for i := range min(len(verdict.Lines), len(holding.Lines)) {
 		verdict.Lines[i].Branch = holding.Lines[i]
@@ -275,7 +275,7 @@ func (j *judge) advise(verdict *Verdict, file *attribution.File) {
 	switch {
 	case verdict.State == Conflicted:
 		say(Ask, "git left a conflict in it; ask the person before you pick a winner")
-	case hasOverlap(file) && !verdict.Safe && !j.w.Config.Communal(verdict.Path):
+	case hasOverlap(file) && !verdict.Safe && !verdict.settled && !j.w.Config.Communal(verdict.Path):
 		say(Ask, "writers have changed the same lines; see and settle them: cotenant resolve %s", name)
 	case verdict.Activity == Live:
 		say(Hold, "somebody is writing it: cotenant wait %s", name)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/hookrun"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -143,7 +144,7 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 			m.place.Landed(result.Commit, c.Judged())
 		}
 	}
-	result.Left = c.StillLeft(ctx)
+	result.Left = branches.Uncommitted(ctx, m.w, c.StillLeft(ctx))
 	result.Paths = git.ChangedPaths(c.Changes)
 	if !c.Empty() { // a formatter may have taken it all back
 		result.Subject, _, _ = strings.Cut(m.message, "\n")

@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
@@ -51,17 +52,29 @@ func briefing(ctx context.Context, w *workspace.Workspace) (string, error) {
 
 func workByWriter(ctx context.Context, w *workspace.Workspace, entries []git.Entry) (map[string][]string, error) {
 	files, err := attribution.Inspect(ctx, w, attribution.WithoutLitter(ctx, w, entries))
+	if err != nil {
+		return nil, err
+	}
+	views, viewsErr := branches.ReadViews(ctx, w, attribution.Paths(files))
 	byWriter := map[string][]string{}
 	for _, file := range files {
+		var holding branches.Holding
+		if viewsErr == nil {
+			holding, _ = views.Of(ctx, file) // the briefing does without it
+		}
 		credit, _ := attribution.Shown(file.Steps)
 		if len(credit.Writers) == 0 {
 			credit.Writers = []string{""}
 		}
 		for _, name := range credit.Writers {
-			byWriter[name] = append(byWriter[name], w.Paths.Typed(file.Path))
+			shown := w.Paths.Typed(file.Path)
+			if name != "" && holding.HasAllOf(name) {
+				shown += " (on a branch)"
+			}
+			byWriter[name] = append(byWriter[name], shown)
 		}
 	}
-	return byWriter, err
+	return byWriter, nil
 }
 
 // describeWork lists each writer's files. room is the number of characters that the writers share equally.

@@ -101,6 +101,8 @@ type Holding struct {
 	Branch string   // a branch that holds some of the change; the caller's is preferred
 	All    bool     // every line of the change is on some branch
 	Lines  []string // for each change in the file's weave, the branch that holds it, or ""
+	// Settled is set if writers have changed the same lines, and each such line is on a branch, as in a stack.
+	Settled bool
 
 	beyond []string // the writers of the changes that no branch holds
 }
@@ -145,13 +147,40 @@ func (v *Views) Of(ctx context.Context, file *attribution.File) (holding Holding
 			}
 		}
 	}
+	holding.Settled = len(file.Collisions) > 0
 	for i, change := range changes {
 		if holding.Lines[i] == "" {
+			isSame := func(collision weave.Change) bool { return keyOf(collision) == keyOf(change) }
+			holding.Settled = holding.Settled && !slices.ContainsFunc(file.Collisions, isSame)
 			holding.beyond = append(holding.beyond, attribution.Credit(change.Authors).Writers...)
 		}
 	}
 	holding.All = holding.All && !slices.Contains(holding.Lines, "")
 	return holding, nil
+}
+
+// Uncommitted returns some changed files, without those whose whole change is on branches. In doubt a file stays.
+func Uncommitted(ctx context.Context, w *workspace.Workspace, paths []string) []string {
+	onBranches := git.NewPathSet(ChangedPaths(w.Journal.Branches()))
+	suspects := lists.Filter(paths, func(path string) bool { return onBranches[path] })
+	if len(suspects) == 0 {
+		return paths
+	}
+	views, viewsErr := ReadViews(ctx, w, suspects)
+	status, err := w.Repo.Status(ctx, git.StatusOptions{Paths: suspects})
+	if viewsErr != nil || err != nil {
+		return paths
+	}
+	files, err := attribution.Inspect(ctx, w, status.Entries)
+	if err != nil {
+		return paths
+	}
+	held := git.PathSet{}
+	for _, file := range files {
+		holding, err := views.Of(ctx, file)
+		held[file.Path] = err == nil && holding.All
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return held[path] })
 }
 
 func (v *Views) changesBeyond(ctx context.Context, file *attribution.File, version version) ([]weave.Change, error) {
