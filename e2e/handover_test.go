@@ -196,3 +196,25 @@ func TestWorkOnABranchIsNotCalledUncommitted(t *testing.T) {
 	newcomer := newAgent(d, "claude", "two")
 	wantWords(t, newcomer.contextOf("SessionStart", newcomer.send("SessionStart", nil)), "by bob: a (on a branch)", "by cat: a\n")
 }
+
+func TestSettlingATakenUpBranchLeavesOutNeighboursUnpushedCommits(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ file, afterwards string }{
+		"a file that both create":     {"new", "true"},
+		"a tree behind what is known": {"a", "git commit -q --allow-empty -m later; git push -q"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			peer, ann := d.Remote(), d.As("ann")
+			d.Edit("ann", c.file, "echo ours >"+c.file)
+			ann.Sh("cotenant park fix")
+			peer.Sh("echo theirs >" + c.file + "; git add " + c.file + "; git commit -qm peer; git push -q")
+			d.Edit("bob", "b", "echo bob >>b")
+			d.As("bob").Sh("cotenant commit -m bob --mine; cotenant pull")
+			peer.Sh(c.afterwards)
+			ann.Sh(`git fetch -q; cd "$(cotenant branch fix --resolve)"; echo both >` + c.file + "; cotenant pull --continue")
+			d.Prints("git diff --name-only origin/main...fix; cat "+c.file, c.file+"\nboth")
+		})
+	}
+}

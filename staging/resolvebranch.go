@@ -3,6 +3,7 @@ package staging
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -120,9 +121,12 @@ func (s *syncer) resolveUntaken(ctx context.Context, name string) (_ *scratch.Wo
 	if u.theirs = lower.Tip; !stands {
 		u.theirs, _ = s.w.Repo.Resolve(ctx, branch.Base) // if that is gone, HEAD is what counts
 	}
-	// The tree may be behind the base, or the conflict may be with a commit that has not been pushed.
-	isOnDisk, _ := s.w.Repo.IsAncestor(ctx, u.theirs, request.Move.Old)
-	if conflicts, _ := branches.Conflicts(ctx, s.w, journal.BranchList{branch}, u.theirs); !isOnDisk && !stands || len(conflicts) == 0 {
+	if !stands && u.theirs != "" { // the tree may be behind the base
+		if u.theirs, err = s.w.Repo.MergeBase(ctx, u.theirs, request.Move.Old); err != nil {
+			return nil, err
+		}
+	}
+	if u.theirs == "" || !s.conflictsWith(ctx, branch, u.theirs) { // then it is with a commit that has not been pushed
 		u.theirs, u.label, u.onBase = request.Move.Old, s.branch, !stands
 	}
 	if u.onBase && branch.Stacked {
@@ -131,6 +135,16 @@ func (s *syncer) resolveUntaken(ctx context.Context, name string) (_ *scratch.Wo
 		}
 	}
 	return s.beginUpdate(ctx, u, onDisk)
+}
+
+// conflictsWith reports whether a branch's changes do not fit on a commit, or create a file that it has too.
+func (s *syncer) conflictsWith(ctx context.Context, branch journal.Branch, commit string) bool {
+	conflicts, _ := branches.Conflicts(ctx, s.w, journal.BranchList{branch}, commit)
+	there, _ := s.w.Repo.BlobsAt(ctx, commit, git.ChangedPaths(branch.Changes))
+	return len(conflicts) > 0 || slices.ContainsFunc(branch.Changes, func(change git.Change) bool {
+		blob := there[change.Path]
+		return !change.Old.Exists() && blob.Exists() && blob != change.New && !s.w.Config.OnlyGrows(change.Path)
+	})
 }
 
 // continueOwn moves the caller's branch to what was settled, with any commits made to it meanwhile on top.
