@@ -478,3 +478,22 @@ func TestAnEntryThatWasFormattedAndCommittedAtOnceIsNotDoubled(t *testing.T) {
 	}
 	d.Prints("git status --short", "")
 }
+
+func TestWipedEntriesOutlastACompactionThatComesBeforeTheRestore(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	play(d, "append a: wiped one", "append a: wiped two", "reset")
+	call := journal.Call{ID: "open", Kind: journal.Shell, Anywhere: true} // an agent appends during a call of its own
+	_, err := recorder.BeginCovered(t.Context(), inprocess.Open(d, "ann"), call, recorder.Cover{Roots: []string{"."}})
+	inprocess.Must(t, err)
+	const later = 330
+	for i := range later {
+		play(d, fmt.Sprintf("append a: entry %d %s", i, strings.Repeat("long ", 20)))
+	}
+	if len(inprocess.Open(d, "").Journal.History("a")) > later {
+		t.Fatal("the history was not compacted")
+	}
+	play(d, "prune", "restore")
+	d.Prints("grep -c wiped a", "2")
+	d.Prints("grep -c entry a", fmt.Sprint(later))
+}

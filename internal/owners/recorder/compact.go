@@ -21,9 +21,7 @@ func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *jou
 	}
 	var head snapshot.File
 	settled := func(journal.Event) bool { return false }
-	if last.Kind == journal.Append {
-		copyLedger(ctx, w, last)
-	} else {
+	if last.Kind != journal.Append {
 		blame.Keep(w, last.Path)
 		var err error
 		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !commitsWhole(w, last) {
@@ -41,12 +39,21 @@ func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *jou
 	w.Console.WarnIfUnjournalled(w.Journal.RewriteHistory(last.Path, shorten))
 }
 
-// copyLedger stores a file whose append events are about to be merged, as they may be all that holds its entries.
-func copyLedger(ctx context.Context, w *workspace.Workspace, last journal.Event) {
-	if !w.Repo.Outside && last.Entry.Offset+last.Entry.Length <= snapshot.MaxSize {
+// compactLedgerIfOutgrown is compactIfOutgrown after an append. The events may be all that holds the entries, so it
+// first stores the file, and through keepWiped the entries that have left it. If that fails, the events stay.
+func compactLedgerIfOutgrown(ctx context.Context, w *workspace.Workspace, history *journal.LockedHistory, keepWiped func() error) {
+	last, outgrown := history.Outgrown()
+	if outgrown && !w.Repo.Outside && last.Entry.Offset+last.Entry.Length <= snapshot.MaxSize {
 		_, err := Scan(ctx, w, []string{last.Path}, "after many appends")
-		w.Console.WarnIfUnjournalled(err)
+		if err == nil {
+			err = keepWiped()
+		}
+		if err != nil {
+			w.Console.WarnIfUnjournalled(err)
+			return
+		}
 	}
+	compactIfOutgrown(ctx, w, history)
 }
 
 // lastCopiesDropped lists the contents that may hold wiped work and that only the dropped events name.

@@ -43,8 +43,9 @@ func Change(
 }
 
 // Append is Change for an entry at the end of a file, whose event is known only once it is written.
+// keepWiped must store the entries that have left the file. It runs before a compaction drops their events.
 func Append(
-	ctx context.Context, w *workspace.Workspace, path string, write func() (journal.Event, error),
+	ctx context.Context, w *workspace.Workspace, path string, write func() (journal.Event, error), keepWiped func() error,
 ) (publish func(), err error) {
 	history, lockErr := w.Journal.Lock(path, w.Repo.Abs(path))
 	if lockErr == nil {
@@ -59,7 +60,7 @@ func Append(
 	_, err = history.Add(event)
 	w.Console.WarnIfUnjournalled(err)
 	return func() {
-		compactIfOutgrown(ctx, w, history)
+		compactLedgerIfOutgrown(ctx, w, history, keepWiped)
 		listInTurn(w, []journal.Event{event})
 		announce(w, []journal.Event{event})
 	}, nil

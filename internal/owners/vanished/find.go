@@ -78,3 +78,11 @@ func FindIn(ctx context.Context, w *workspace.Workspace, paths []string) ([]Loss
 	s.candidates, s.partial = lists.Distinct(slices.Concat(s.candidates, paths)), true
 	return s.run(ctx, lists.Distinct(paths))
 }
+
+// JudgeNow stores what has left one file, for good, as the events that tell of it are about to be dropped.
+func JudgeNow(ctx context.Context, w *workspace.Workspace, path string) error {
+	s := newSearch(w, nil)
+	s.candidates, s.partial, s.final = lists.Distinct(slices.Concat(s.candidates, []string{path})), true, true
+	_, err := s.run(ctx, []string{path})
+	return err
+}

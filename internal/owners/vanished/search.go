@@ -24,6 +24,7 @@ type search struct {
 	was         journal.Watched // as the last search left it
 	uncommitted map[string]*attribution.File
 	partial     bool      // uncommitted is not known
+	final       bool      // no later search can judge again, so open calls are not waited for
 	candidates  []string  // the paths that have held uncommitted work
 	until       time.Time // of the last event of the timeline whose path is a candidate
 }
@@ -180,7 +181,7 @@ func (s *search) run(ctx context.Context, paths []string) ([]Loss, error) {
 func (s *search) firstOpenCall() journal.Position {
 	first := journal.Position(math.MaxInt64)
 	for _, call := range s.w.Journal.Calls() {
-		if attribution.MayBeRunning(s.w, call) {
+		if !s.final && attribution.MayBeRunning(s.w, call) {
 			first = min(first, call.Position())
 		}
 	}

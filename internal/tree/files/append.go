@@ -15,6 +15,7 @@ import (
 	"github.com/cotenant/cotenant/internal/content/document"
 	"github.com/cotenant/cotenant/internal/owners/ledger"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
@@ -65,7 +66,8 @@ func (t *Target) Append(ctx context.Context, entry []byte, stamp bool) error {
 		file.Close()
 		return t.keepEntry(appendEvent(t.Path, offset, written), written), nil
 	}
-	publish, err := recorder.Append(ctx, t.Workspace, t.Path, write)
+	keepWiped := func() error { return vanished.JudgeNow(ctx, t.Workspace, t.Path) }
+	publish, err := recorder.Append(ctx, t.Workspace, t.Path, write, keepWiped)
 	if err == nil {
 		publish()
 	}
