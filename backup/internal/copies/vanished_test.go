@@ -497,3 +497,22 @@ func TestWipedEntriesOutlastACompactionThatComesBeforeTheRestore(t *testing.T) {
 	d.Prints("grep -c wiped a", "2")
 	d.Prints("grep -c entry a", fmt.Sprint(later))
 }
+
+func TestARestoreKeepsEntriesThatWereCommittedAfterTheLedgersCopy(t *testing.T) {
+	t.Parallel()
+	const commit = "git add log; git commit -qm log"
+	for name, start := range map[string]string{"tracked": "echo head >log; " + commit, "new": "echo head >log"} {
+		for between, later := range map[string]string{"append": "append log: eight", "save": "echo eight >>log"} {
+			t.Run(name+" "+between, func(t *testing.T) {
+				t.Parallel()
+				d := testkit.Repo(t)
+				play(d, start, "append log: one", "append log: two", "append log: six", "prompt")
+				play(d, "append log: seven", later, commit, "append log: nine", "cp log ../whole")
+				if found := listed(d); found != "" {
+					t.Errorf("nothing has vanished, got %s", found)
+				}
+				play(d, "restore", "cmp log ../whole")
+			})
+		}
+	}
+}

@@ -41,6 +41,23 @@ func entriesOf(appends []journal.Event, content snapshot.File, load loader) (ent
 	return entries
 }
 
+// withCommitted adds to a content the entries that a commit has. Without them, it would seem to have deleted those.
+func withCommitted(entries []entry, content, committed snapshot.File) snapshot.File {
+	if !content.Exists() {
+		return content
+	}
+	text := slices.Clone(content.Content)
+	for _, one := range entries {
+		if lacks(content, one) && !lacks(committed, one) {
+			text = append(text, one.text...)
+		}
+	}
+	if len(text) == len(content.Content) {
+		return content
+	}
+	return snapshot.NewFile(text, content.Mode)
+}
+
 // withAppends returns what a file held after some entries, if the next content lacks some of them.
 // uncopied is set if one of those was not kept.
 func withAppends(entries []entry, content, committed, next snapshot.File) (appended snapshot.File, uncopied bool) {

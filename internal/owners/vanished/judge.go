@@ -53,15 +53,19 @@ func (t *trail) judge(ctx context.Context, at int) ([]journal.Departure, error) 
 	}
 	// A hook may have formatted the work and committed it, so that the new commit is the closest one.
 	wentIntoNext := func(head snapshot.File) bool {
-		return head.Exists() && head.Version != content.Version && newChange(head, content).without(after, exact).isEmpty()
-	}
-	if len(heads) > 1 && len(held.appends) == 0 && slices.ContainsFunc(heads, wentIntoNext) {
-		return nil, nil
+		isBase := head.Exists() || content.Exists() && len(held.appends) > 0 // a new ledger may be committed between appends
+		return isBase && head.Version != content.Version && newChange(head, content).without(after, exact).isEmpty()
 	}
 	accident, rewrite := found, found
 	wasReset := wasResetBeforeAppend(held, content, committed)
-	recorded := content
-	content, accident.Uncopied = withAppends(entriesOf(held.appends, content, t.load), content, committed, after)
+	entries := entriesOf(held.appends, content, t.load)
+	recorded := withCommitted(entries, content, committed)
+	appended, uncopied := withAppends(entries, recorded, committed, after)
+	hasAllEntries := appended.ID == recorded.ID && !uncopied && !wasReset
+	if len(heads) > 1 && hasAllEntries && slices.ContainsFunc(heads, wentIntoNext) {
+		return nil, nil
+	}
+	content, accident.Uncopied = appended, uncopied
 	end, isGenerated := ending{at, committed, content, after}, t.w.Config.Files.Generated.Match(t.path)
 	var work change
 	switch by := next.by; {
