@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 )
 
 // The tally proves that a result has the right lines, and landmarks prove the order of its blocks. What is left to go
@@ -113,4 +114,22 @@ func (w *Weave) hasNewFiller(result, disk []string) bool {
 	}
 	isStray := func(doubt *fillerDoubt) bool { return !doubt.isKnown() && doubt.isFixed() }
 	return slices.ContainsFunc(slices.Collect(maps.Values(byAbove)), isStray)
+}
+
+// splicesAtRepeatedLine reports whether a content has a repeated line next to one that it was next to in no stored
+// content. Blank lines do not count.
+func (w *Weave) splicesAtRepeatedLine(file snapshot.File) bool {
+	solid := func(texts []string) []string { return slices.DeleteFunc(texts, lines.IsBlank) }
+	result, head := solid(w.textsOf(file)), solid(w.storedTexts(w.headVersion))
+	disk, _ := w.living()
+	repeated, seams := repeatedIn(result, head, disk), seamsOf(result)
+	isRepeated := func(text string) bool { return repeated[text] && lines.IsTelling(text) }
+	maps.DeleteFunc(seams, func(pair seam, _ bool) bool { return !isRepeated(pair[0]) && !isRepeated(pair[1]) })
+	seams.remove(head)
+	for _, step := range slices.Backward(w.window.steps) {
+		if len(seams) > 0 {
+			seams.remove(solid(w.storedTexts(step.After)))
+		}
+	}
+	return len(seams) > 0
 }

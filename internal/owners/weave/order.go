@@ -162,21 +162,32 @@ func (w *Weave) checkReordering(made Rendering, start snapshot.Version, steps []
 // joinsStrangers reports whether a content has two lines in a row that are so in no stored content of the file.
 // Beside an overlap, where the weave takes lines that have left the disk, that is the sign of a cut block.
 func (w *Weave) joinsStrangers(file snapshot.File) bool {
-	unseen := map[[2]string]bool{}
-	texts := w.textsOf(file)
-	for i := 1; i < len(texts); i++ {
-		unseen[[2]string{texts[i-1], texts[i]}] = true
-	}
-	see := func(texts []string) {
-		for i := 1; i < len(texts); i++ {
-			delete(unseen, [2]string{texts[i-1], texts[i]})
-		}
-	}
-	see(lines.Split(w.headContent))
+	unseen := seamsOf(w.textsOf(file))
+	unseen.remove(lines.Split(w.headContent))
 	for _, step := range w.openSteps() {
 		if len(unseen) > 0 {
-			see(w.storedTexts(step.After))
+			unseen.remove(w.storedTexts(step.After))
 		}
 	}
 	return len(unseen) > 0
+}
+
+// A seam is two lines in a row.
+type seam [2]string
+
+type seamSet map[seam]bool
+
+func seamsOf(texts []string) seamSet {
+	seams := seamSet{}
+	for i := 1; i < len(texts); i++ {
+		seams[seam{texts[i-1], texts[i]}] = true
+	}
+	return seams
+}
+
+// remove takes out the seams that a content has.
+func (s seamSet) remove(texts []string) {
+	for i := 1; i < len(texts); i++ {
+		delete(s, seam{texts[i-1], texts[i]})
+	}
 }

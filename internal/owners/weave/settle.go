@@ -159,6 +159,9 @@ func (s *settler) checkRuled(made Rendering, rulings []Ruling) error {
 	if s.returnsAlone(rulings) {
 		return &Tangle{Problem: "a line would come back without the block around it, which has been deleted"}
 	}
+	if s.splicesAtRepeatedLine(made.File) {
+		return &Tangle{Problem: "equal lines hide where each block ends"}
+	}
 	return s.checkWhole(made)
 }
 
