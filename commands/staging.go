@@ -53,14 +53,14 @@ func (c *call) stagingCommands() []*cli.Command {
 				boolFlag("resolve", "settle the conflict that NAME or --update has met in a scratch worktree, and print its path"),
 				boolFlag("leave", "take your branch's changes off the disk, and give it up"),
 			},
-			example: "cotenant branch fix-login\ncotenant branch\ncotenant branch --update",
+			example: "cotenant branch fix-login\ncotenant branch\ncotenant branch --leave",
 		}),
 		c.command(category, spec{
 			name: "park", args: "[NAME]", most: 1, actsForOthers: true, run: c.park,
 			usage: "put your work on a branch, and take it off the disk until somebody takes that up",
 			about: "It goes to your own branch, or else to a new one. No hook judges that commit. " +
 				"cotenant branch lists it, and cotenant branch NAME takes it up.",
-			example: "cotenant park\ncotenant branch fix-login",
+			example: "cotenant park",
 		}),
 		c.command(category, spec{
 			name: "pull", usage: "fetch and rebase in a dirty tree, without a stash", run: c.pull,

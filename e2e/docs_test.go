@@ -47,6 +47,9 @@ func TestDocsEveryExampleWorks(t *testing.T) {
 		if strings.Contains(example, "purge") { // which only the person may
 			example = "COTENANT_WRITER= " + example
 		}
+		if strings.HasPrefix(example, "cotenant branch") { // or the branch would take the commit of notes.txt away with it
+			example = "cotenant push; " + example
+		}
 		if !strings.HasPrefix(example, "cotenant ui") { // which runs until it is stopped, and has its own tests
 			d.Sh(example)
 		}

@@ -183,10 +183,10 @@ func TestGitThatOnlyReadsPaysForNoCopyAndNeedsNoCotenant(t *testing.T) {
 	t.Parallel()
 	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) {
 		d.Init().Sh(`mkdir ../bin; cp "$(command -v cotenant)" ../bin; ../bin/cotenant install; echo work >a
-			git status; git -c x.y=z status; git diff; git grep work; git stash list; git clean -n; git add a; git reset -q
+			git status; git -c x.y=z status; git diff; git grep work; git stash list; git clean -n; git add a; git reset -q --soft
 			cotenant status; cotenant diff; git worktree add -q ../other`)
 		d.Prints("cotenant backup list; find .git -name net", "no backups")
-		d.Sh("rm ../bin/cotenant")
+		d.Sh("git reset -q; rm ../bin/cotenant")
 		without := d.With(`PATH=` + d.Sh(`dirname "$(command -v git)"`) + ":/usr/bin:/bin")
 		without.Prints("exec 2>&1; git status -s; echo more >>b; git status -s; git checkout -q a; git status -s", " M a\n M a\n M b\n M b")
 	})
