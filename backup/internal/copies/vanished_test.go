@@ -2,6 +2,7 @@ package copies
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/testkit"
 	"github.com/cotenant/cotenant/internal/testkit/inprocess"
@@ -515,4 +517,35 @@ func TestARestoreKeepsEntriesThatWereCommittedAfterTheLedgersCopy(t *testing.T) 
 			})
 		}
 	}
+}
+
+func TestWipedEntriesOutlastACompactionThatAnEditStarts(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	play(d, "append a: wiped one", "append a: wiped two", "reset")
+	write := func(from, to int) (events int) {
+		for i := from; i < to; i++ {
+			w := inprocess.Open(d, "bob")
+			before, err := snapshot.Read(w.Repo.Abs("a"))
+			inprocess.Must(t, err)
+			after := snapshot.NewFile(fmt.Appendf(slices.Clone(before.Content), "line %d\n", i), before.Mode)
+			w.Snapshot("a", before)
+			w.Snapshot("a", after)
+			event := journal.Event{Kind: journal.Write, Path: "a", Before: before.Version, After: after.Version}
+			event.Note = strings.Repeat("x", 10<<10) // so that a few events outgrow the history
+			publish, err := recorder.Change(t.Context(), w, event, func() error {
+				return os.WriteFile(w.Repo.Abs("a"), after.Content, 0o644)
+			})
+			inprocess.Must(t, err)
+			publish()
+		}
+		return len(inprocess.Open(d, "").Journal.History("a"))
+	}
+	write(0, 12)
+	play(d, "status")
+	if events := write(12, 24); events != 24 {
+		t.Errorf("the appends should go once they are judged, got %d events", events)
+	}
+	play(d, "restore")
+	d.Prints("grep -c wiped a", "2")
 }

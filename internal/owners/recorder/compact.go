@@ -22,6 +22,9 @@ func compactIfOutgrown(ctx context.Context, w *workspace.Workspace, history *jou
 	var head snapshot.File
 	settled := func(journal.Event) bool { return false }
 	if last.Kind != journal.Append {
+		if mayHideWipedEntries(w, last.Path) {
+			return
+		}
 		blame.Keep(w, last.Path)
 		var err error
 		if head, err = w.FileAt(ctx, "HEAD", last.Path); err == nil && !commitsWhole(w, last) {
@@ -54,6 +57,20 @@ func compactLedgerIfOutgrown(ctx context.Context, w *workspace.Workspace, histor
 		}
 	}
 	compactIfOutgrown(ctx, w, history)
+}
+
+// mayHideWipedEntries reports whether a history has a recent append that is no longer in its place, and that no search
+// for vanished work has judged yet. Its event may be all that is left of it.
+func mayHideWipedEntries(w *workspace.Workspace, path string) bool {
+	judged := w.Journal.Watched().Files[path].Judged
+	appends := lists.Filter(w.Journal.History(path), func(e journal.Event) bool {
+		return e.Kind == journal.Append && e.Position() > judged && time.Since(e.Time) < journal.LastCopyLifetime
+	})
+	if len(appends) == 0 || w.Repo.Outside {
+		return false
+	}
+	file, err := snapshot.Read(w.Repo.Abs(path))
+	return err != nil || !file.Oversized() && slices.ContainsFunc(appends, func(e journal.Event) bool { return !e.Entry.IsIn(file.Content) })
 }
 
 // lastCopiesDropped lists the contents that may hold wiped work and that only the dropped events name.

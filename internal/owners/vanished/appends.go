@@ -116,10 +116,7 @@ func (e entry) countIn(file snapshot.File) (count int) {
 
 // isInPlace reports whether a file has an entry just where it was appended.
 func isInPlace(file snapshot.File, event journal.Event) bool {
-	entry := event.Entry
-	end := entry.Offset + entry.Length
-	return end <= int64(len(file.Content)) && entry.Summed <= entry.Length &&
-		crc32.ChecksumIEEE(file.Content[end-entry.Summed:end]) == entry.CRC
+	return event.Entry.IsIn(file.Content)
 }
 
 // A loader returns a stored content, or reports false.

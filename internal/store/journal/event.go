@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -157,6 +158,12 @@ type Entry struct {
 func (e Entry) Located() Entry {
 	e.Copy = snapshot.Version{}
 	return e
+}
+
+// IsIn reports whether a content has the entry just where it was appended.
+func (e Entry) IsIn(content []byte) bool {
+	end := e.Offset + e.Length
+	return end <= int64(len(content)) && e.Summed <= e.Length && crc32.ChecksumIEEE(content[end-e.Summed:end]) == e.CRC
 }
 
 // Position returns the event's place in the journal.
