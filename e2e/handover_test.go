@@ -218,3 +218,13 @@ func TestSettlingATakenUpBranchLeavesOutNeighboursUnpushedCommits(t *testing.T) 
 		})
 	}
 }
+
+func TestASuccessorCommitsAChangeToALineOfItsBranchOnce(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Edit("bob", "a", "echo bob >>a")
+	agent := onBranch(d)
+	agent.terminal().Sh("cotenant run a -- sed -i s/fix/fixed/ a; cotenant run a -- sed -i s/fixed/mended/ a")
+	agent.send("SessionEnd", nil)
+	d.As("cat").Prints("(cotenant branch fix; cotenant commit -m rest --mine) >&2; git show fix:a | xargs", "a1 mended a3")
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // Adopt gives some changes to a writer. picks chooses their steps. covers is asked about each change, by its place
@@ -32,6 +33,7 @@ func (w *Weave) Adopt(winner string, picks func(*Step) bool, covers func(change,
 		}
 	}
 	for _, at := range slices.Sorted(maps.Keys(given)) {
+		given[at].addReplaced(at)
 		if !partly[at] {
 			s.handOver(w.window.steps[at], nil, snapshot.File{})
 		} else if err := s.cutByLines(w.window.steps[at], given[at]); err != nil {
@@ -49,6 +51,16 @@ func (w *Weave) Adopt(winner string, picks func(*Step) bool, covers func(change,
 		s.result.Event.Settlement = s.record
 	}
 	return s.result, nil
+}
+
+// addReplaced adds the lines that the step at an index took out for the set's, and that HEAD never had, such as a
+// branch's. They are no change of their own, but without them both forms of a line would be committed.
+func (s lineSet) addReplaced(index int) {
+	for _, l := range slices.Collect(maps.Keys(s)) {
+		if l != nil && l.toggles[0].step.index == index {
+			s.add(lists.Filter(l.replaced, func(old *line) bool { return !old.inHead })...)
+		}
+	}
 }
 
 // placesOnDisk numbers the lines. A deleted one lies at the line that replaced it, or else at the one that follows it.

@@ -77,7 +77,7 @@ func (c Claim) Events(
 	now := contents.Current
 	event := journal.Event{Kind: journal.Adopt, Writer: w.Writer, Before: now.Version, After: now.Version}
 	event.Among = withSubagents(w, file, picked)
-	if c.Lines != nil || holding.Branch != "" || c.leavesSomeOf(file, event.Among) {
+	if c.Lines != nil || c.meetsOthersBranch(w, file, holding) || c.leavesSomeOf(file, event.Among) {
 		if event, err = c.byLines(ctx, w, file, holding); err != nil || event.Settlement == nil {
 			return nil, err
 		}
@@ -107,6 +107,24 @@ func withSubagents(w *workspace.Workspace, file *attribution.File, steps []*weav
 		names = append(names, "")
 	}
 	return lists.Distinct(names)
+}
+
+// meetsOthersBranch reports whether some of the picked changes may be on a branch that the caller does not stand on.
+// On its own they are the caller's too, and a change to such a line can only be taken together with them.
+func (c Claim) meetsOthersBranch(w *workspace.Workspace, file *attribution.File, holding branches.Holding) bool {
+	if holding.Branch == "" {
+		return false
+	}
+	own := w.Journal.StackOf(w.Writer)
+	if len(own) == 0 || file.Woven() == nil {
+		return true
+	}
+	for i, change := range file.Woven().Changes() {
+		if branch := holding.Lines[i]; branch != "" && !own.Has(branch) && slices.ContainsFunc(change.Authors, c.Picks) {
+			return true
+		}
+	}
+	return false
 }
 
 // leavesSomeOf reports whether taking all of some writers' changes would take more than the claim does.
