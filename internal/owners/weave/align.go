@@ -3,6 +3,7 @@ package weave
 import (
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 )
@@ -16,7 +17,7 @@ func (w *Weave) align(head snapshot.File, exact bool) {
 	if origin.Kind != "" && origin.Note != adopted {
 		origin = &Step{}
 	}
-	if !exact || !fits(w.window.hunks, headTexts, texts) {
+	if !exact || !fits(w.window.hunks, headTexts, texts) || w.deletesElsewhere(headTexts, places) {
 		w.lines = markHead(w.lines, headTexts, origin, w.guessHead(headTexts), func(*line) bool { return true })
 		return
 	}
@@ -39,6 +40,20 @@ func (w *Weave) align(head snapshot.File, exact bool) {
 		woven, done = append(woven, marked...), to
 	}
 	w.lines = append(woven, w.lines[done:]...)
+}
+
+// deletesElsewhere reports whether an anchor has a deletion where the weave has no deleted line at all, although the
+// journal knows every change. A diff has then slid it over equal lines, and it would count as nobody's.
+func (w *Weave) deletesElsewhere(headTexts []string, places []int) bool {
+	if w.window.open == nil || w.window.lacksSteps || len(w.moves) > 0 {
+		return false
+	}
+	isMisplaced := func(h lines.Hunk) bool {
+		from, to := w.region(places, h.NewStart, h.NewEnd)
+		return h.OldStart < h.OldEnd && !slices.ContainsFunc(w.lines[from:to], (*line).dead)
+	}
+	return slices.ContainsFunc(w.window.hunks, isMisplaced) &&
+		!slices.Contains(matchPreferring(w.lines, headTexts, w.guessHead(headTexts), func(*line) bool { return true }), -1)
 }
 
 // markHead finds HEAD's texts among a region's possible lines, the probable ones first, and returns the new region.

@@ -23,7 +23,11 @@ func unorderedRuns(landmarks []string, inHead, onDisk map[string][]sighting) (un
 		if at < len(landmarks) && (isNew(landmarks[at]) || isGone(landmarks[at])) {
 			continue
 		}
-		if run := landmarks[start:at]; len(run) > 1 && slices.ContainsFunc(run, isNew) && slices.ContainsFunc(run, isGone) {
+		run := landmarks[start:at]
+		if slices.ContainsFunc(run, func(text string) bool { return isNew(text) && isGone(text) }) {
+			run = landmarks[max(start-1, 0):min(at+1, len(landmarks))] // neither has it, so nothing places it among the rest
+		}
+		if len(run) > 1 && slices.ContainsFunc(run, isNew) && slices.ContainsFunc(run, isGone) {
 			unordered = append(unordered, run)
 		}
 		start = at + 1

@@ -71,11 +71,24 @@ func (o Overlap) IsLatest(writer string) bool {
 func (o Overlap) holds(l *line, step int) bool {
 	there := l.inHead
 	for _, t := range o.pending[l] {
-		if t.step.index <= step {
+		if o.takesEffect(l, t) <= step {
 			there = t.alive
 		}
 	}
 	return there
+}
+
+// takesEffect returns the index of the step at which a toggle counts. If a writer has formatted a line and then changed
+// it, the formatted form has come and gone, and the line stands in for that until the change.
+func (o Overlap) takesEffect(l *line, t toggle) int {
+	if !t.restyled || t != l.last() || len(l.replacedBy) == 0 {
+		return t.step.index
+	}
+	form := l.replacedBy[0]
+	if pending, has := o.pending[form]; !has || len(pending) > 0 || form.alive() || form.last().step.undoes() {
+		return t.step.index
+	}
+	return o.takesEffect(form, form.last())
 }
 
 // Overlaps lists the file's overlaps from the top down. JSON and TOML have none unless writers share a key.
