@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/effects"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
@@ -13,6 +12,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
@@ -153,7 +153,7 @@ func (s *Session) locateAnywhere(
 	if follow {
 		resolve = disk.Resolve
 	}
-	if !shell.Known(file) || isSpecial(file) {
+	if !shell.Known(file) || spelling.IsDevice(file) {
 		return nil, ""
 	}
 	file, err := resolve(file)
@@ -165,7 +165,7 @@ func (s *Session) locateAnywhere(
 		from = file
 	}
 	t := s.treeAt(ctx, from)
-	if t == nil && !isSpecial(file) && watched(file) {
+	if t == nil && !spelling.IsDevice(file) && watched(file) {
 		t = s.outsideTree()
 	}
 	if t != nil {
@@ -174,12 +174,6 @@ func (s *Session) locateAnywhere(
 		}
 	}
 	return nil, ""
-}
-
-// isSpecial reports whether a file is a device or the kernel's, and so holds nobody's work.
-func isSpecial(file string) bool {
-	isDevice := strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/dev/shm/")
-	return isDevice || strings.HasPrefix(file, "/proc/") || strings.HasPrefix(file, "/sys/")
 }
 
 func deny(format string, args ...any) *failure.Error {

@@ -2,14 +2,13 @@ package shell
 
 import (
 	"cmp"
-	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 )
 
 // wrappers are programs that run their operands as a command, with the options to step over.
@@ -87,7 +86,7 @@ func (c Command) Program() string {
 	if len(c.Args) == 0 {
 		return ""
 	}
-	name := strings.TrimSuffix(path.Base(c.Args[0]), ".exe")
+	name := spelling.Program(c.Args[0])
 	if plain, found := strings.CutPrefix(name, "g"); found && slices.Contains(gnuTools, plain) {
 		return plain
 	}
@@ -96,11 +95,12 @@ func (c Command) Program() string {
 
 // Path makes a word absolute. The result is Unknown if the word is, or if a relative word's directory is.
 func (c Command) Path(word string) string {
-	startsNowhere := !Known(c.Dir) && !filepath.IsAbs(word)
+	typed := spelling.Of(word)
+	startsNowhere := !Known(c.Dir) && !typed.IsAbs()
 	if !Known(word) || startsNowhere {
 		return Unknown
 	}
-	return disk.From(c.Dir, word)
+	return typed.From(c.Dir)
 }
 
 // run records a command, looking through wrappers, shells and the builtins that change a scope.
@@ -257,7 +257,7 @@ func feed(xargs options.Parsed, input string) [][]string {
 	}
 	items := strings.Fields(input)
 	plainInput := input != "" && Known(input) && !strings.ContainsAny(input, `'"\`)
-	plain := plainInput && !xargs.Has("null", "delimiter", "arg-file") && path.Base(args[0]) != "git"
+	plain := plainInput && !xargs.Has("null", "delimiter", "arg-file") && spelling.Program(args[0]) != "git"
 	if !plain && Fed(input) && !xargs.Has("arg-file") {
 		items = []string{strings.TrimSpace(input)}
 	} else if !plain {

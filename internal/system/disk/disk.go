@@ -74,6 +74,7 @@ func Within(dir, path string) (string, bool) {
 }
 
 // Resolve makes path absolute and follows every symlink in it, even when its end does not exist yet.
+// Like ResolveParent, it spells the result as Stored does.
 func Resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -82,7 +83,7 @@ func Resolve(path string) (string, error) {
 	for range 40 {
 		resolved, err := filepath.EvalSymlinks(path)
 		if !Absent(err) || filepath.Dir(path) == path {
-			return resolved, err
+			return Stored(resolved), err
 		}
 		if path, err = ResolveParent(path); err != nil {
 			return "", err
@@ -99,7 +100,7 @@ func Resolve(path string) (string, error) {
 // ResolveParent follows the symlinks in all but the last element of an absolute path.
 func ResolveParent(path string) (string, error) {
 	parent, err := Resolve(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
+	return filepath.Join(parent, storedName(parent, filepath.Base(path))), err
 }
 
 // SyncDir makes a directory's entries durable, where the system can.
