@@ -128,7 +128,7 @@ func TestAStartInASubdirectoryCoversAnMCPServer(t *testing.T) {
 			steps := []step{
 				shell("git checkout -- ../b").hears("not yours"),
 				meanwhile(func() { d.Write("draft", "saved since the prompt\n") }),
-				serverWrites(in("draft"), "clobbered\n").hears("the server wrote it", "--vanished"),
+				serverWrites(in("draft"), "clobbered\n").hears("the server wrote it", "cotenant backup restore ../draft"),
 				serverWrites(in("new"), "new\n"), shell("cotenant commit -m new --mine ../new").hears("] new"),
 			}
 			if p == qwen {
