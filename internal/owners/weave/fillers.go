@@ -116,20 +116,33 @@ func (w *Weave) hasNewFiller(result, disk []string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(byAbove)), isStray)
 }
 
-// splicesAtRepeatedLine reports whether a content has a repeated line next to one that it was next to in no stored
-// content. Blank lines do not count.
+// splicesAtRepeatedLine reports whether a content has two lines in a row as no stored content has, where one of them is
+// a repeated line, or a repeated line has followed the first before. Blank lines do not count.
 func (w *Weave) splicesAtRepeatedLine(file snapshot.File) bool {
 	solid := func(texts []string) []string { return slices.DeleteFunc(texts, lines.IsBlank) }
 	result, head := solid(w.textsOf(file)), solid(w.storedTexts(w.headVersion))
 	disk, _ := w.living()
-	repeated, seams := repeatedIn(result, head, disk), seamsOf(result)
+	repeated, unseen := repeatedIn(result, head, disk), seamsOf(result)
 	isRepeated := func(text string) bool { return repeated[text] && lines.IsTelling(text) }
-	maps.DeleteFunc(seams, func(pair seam, _ bool) bool { return !isRepeated(pair[0]) && !isRepeated(pair[1]) })
-	seams.remove(head)
-	for _, step := range slices.Backward(w.window.steps) {
-		if len(seams) > 0 {
-			seams.remove(solid(w.storedTexts(step.After)))
+	aboveRepeated := map[string]bool{}
+	see := func(texts []string) {
+		unseen.remove(texts)
+		for at := 1; at < len(texts); at++ {
+			if isRepeated(texts[at]) && lines.IsTelling(texts[at-1]) {
+				aboveRepeated[texts[at-1]] = true
+			}
 		}
 	}
-	return len(seams) > 0
+	see(head)
+	for _, step := range slices.Backward(w.window.steps) {
+		if len(unseen) > 0 {
+			see(solid(w.storedTexts(step.After)))
+		}
+	}
+	for pair := range unseen {
+		if isRepeated(pair[0]) || isRepeated(pair[1]) || aboveRepeated[pair[0]] {
+			return true
+		}
+	}
+	return false
 }
