@@ -86,6 +86,7 @@ func (p place) inspect(report *Report) {
 		found := p.locate(settings, hook)
 		return found.key == nil || found.narrow
 	}
+	isShOnly := func(hook agents.Hook) bool { return p.locate(settings, hook).shOnly != nil }
 	missing := lists.Filter(p.Settings.Installed(), isMissing)
 	switch {
 	case len(missing) > 0:
@@ -94,6 +95,9 @@ func (p place) inspect(report *Report) {
 		broken(p.shown + " sets disableAllHooks")
 	case slices.ContainsFunc(p.Settings.Installed(), isOutdated):
 		problem := "the hooks in " + p.shown + " should be renewed: they miss some calls, such as those of MCP tools"
+		report.Doubtful = append(report.Doubtful, Lack{problem, p.install})
+	case slices.ContainsFunc(p.Settings.Installed(), isShOnly):
+		problem := "the hooks in " + p.shown + " should be renewed: they fail in PowerShell and cmd, as on Windows"
 		report.Doubtful = append(report.Doubtful, Lack{problem, p.install})
 	}
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -152,10 +153,17 @@ func (p place) editsFor(hook agents.Hook, found foundHook) []document.Edit {
 		return []document.Edit{add}
 	case found.relays != p.relays || found.narrow && found.shared:
 		return []document.Edit{add, {Key: found.key, Operation: document.Unset}}
-	case found.narrow:
-		return []document.Edit{{Key: append(found.key, "matcher"), Operation: document.Unset}}
 	}
-	return nil
+	var edits []document.Edit
+	if found.narrow {
+		edits = append(edits, document.Edit{Key: append(found.key, "matcher"), Operation: document.Unset})
+	}
+	if found.shOnly != nil {
+		lines := p.HookLines(p.call())
+		field, line := cmp.Or(p.Settings.WindowsField, "command"), cmp.Or(lines.Windows, lines.Command)
+		edits = append(edits, document.Edit{Key: append(found.shOnly, field), Value: asJSON(line)})
+	}
+	return edits
 }
 
 // Uninstall removes our entries, and whatever was created only to hold them.

@@ -94,17 +94,12 @@ func find(name string) (adapter, error) {
 	return adapter{agent}, err
 }
 
-// command lets a teammate who lacks cotenant carry on: some agents would deny every tool call otherwise.
-func (p place) command() string {
-	missing := "exit 0"
-	if p.Neutral != "" {
-		missing = "{ echo '" + p.Neutral + "'; exit 0; }"
-	}
-	call := "cotenant hook " + p.Name
+// call is what the hooks in a file run.
+func (p place) call() string {
 	if p.relays {
-		call = p.relayCall()
+		return p.relayCall()
 	}
-	return "command -v cotenant >/dev/null 2>&1 || " + missing + "; exec " + call
+	return "cotenant hook " + p.Name
 }
 
 func (a adapter) isIn(settings []byte) bool {
@@ -114,7 +109,10 @@ func (a adapter) isIn(settings []byte) bool {
 type settingsHandler struct {
 	Type    string `json:"type,omitempty"`
 	Command string `json:"command,omitempty"`
-	Timeout int    `json:"timeout,omitempty"`
+	// These two are the values of agents.Settings.WindowsField.
+	CommandWindows string `json:"commandWindows,omitempty"`
+	PowerShell     string `json:"powershell,omitempty"`
+	Timeout        int    `json:"timeout,omitempty"`
 }
 
 type settingsEntry struct {
@@ -137,7 +135,13 @@ func (s settingsFile) entries(event string) []settingsEntry {
 
 // entry has no matcher, so that the hook sees every tool.
 func (p place) entry(hook agents.Hook) string {
-	handler := settingsHandler{Command: p.command(), Timeout: cmp.Or(hook.Timeout, p.Settings.Timeout)}
+	lines := p.HookLines(p.call())
+	handler := settingsHandler{Command: lines.Command, Timeout: cmp.Or(hook.Timeout, p.Settings.Timeout)}
+	if p.Settings.WindowsField == "powershell" {
+		handler.PowerShell = lines.Windows
+	} else {
+		handler.CommandWindows = lines.Windows
+	}
 	entry := settingsEntry{settingsHandler: handler}
 	if p.Settings.Typed {
 		entry.Type = "command"
@@ -146,10 +150,14 @@ func (p place) entry(hook agents.Hook) string {
 		handler.Type = "command"
 		entry = settingsEntry{Hooks: []settingsHandler{handler}}
 	}
+	return asJSON(entry)
+}
+
+func asJSON[T string | settingsEntry](value T) string {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(entry) // it holds only strings and numbers
+	_ = encoder.Encode(value) // it holds only strings and numbers
 	return out.String()
 }
 
@@ -159,6 +167,8 @@ type foundHook struct {
 	shared bool         // it is in somebody else's group
 	narrow bool         // a matcher hides some tools from it
 	relays bool
+	// shOnly is the key of the handler if it is as an earlier release wrote it, for sh alone. Otherwise it is nil.
+	shOnly document.Key
 }
 
 func (a adapter) locate(settings settingsFile, hook agents.Hook) foundHook {
@@ -177,8 +187,16 @@ func (a adapter) locate(settings settingsFile, hook agents.Hook) foundHook {
 			narrow: hook.IsForTools() && !slices.Contains([]string{"", "*", ".*"}, entry.Matcher),
 			relays: strings.HasSuffix(handlers[at].Command, RelayWord),
 		}
+		own, handler := found.key, handlers[at]
+		if at < len(entry.Hooks) {
+			own = slices.Concat(found.key, document.Key{"hooks", strconv.Itoa(at)})
+		}
 		if found.shared {
-			found.key = append(found.key, "hooks", strconv.Itoa(at))
+			found.key = own
+		}
+		isShLine := handler.Command == a.ShLine(place{adapter: a, relays: found.relays}.call())
+		if isShLine && handler.CommandWindows+handler.PowerShell == "" {
+			found.shOnly = own
 		}
 		return found
 	}

@@ -11,7 +11,7 @@ var claude = &Agent{
 	},
 	Settings: Settings{
 		File: ".claude/settings.json", User: UserFile{"CLAUDE_CONFIG_DIR", ".claude", "settings.json"},
-		Timeout: 30, Lent: true, StartDirOnly: true,
+		Timeout: 30, Lent: true, Piped: true, StartDirOnly: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},

@@ -10,6 +10,7 @@ var codex = &Agent{
 	Settings: Settings{
 		File: ".codex/hooks.json", User: UserFile{"CODEX_HOME", ".codex", "hooks.json"},
 		Timeout: 30, AfterInstall: "Codex runs these hooks only after you trust them, with /hooks",
+		WindowsField: "commandWindows", InCmd: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},

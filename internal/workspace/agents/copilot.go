@@ -14,7 +14,7 @@ var copilot = &Agent{
 	RepeatsHooks: true, HidesParent: true,
 	Settings: Settings{
 		File: ".github/hooks/cotenant.json", User: UserFile{"COPILOT_HOME", ".copilot", "hooks/cotenant.json"},
-		Timeout: 30, Flat: true, Typed: true,
+		Timeout: 30, Flat: true, Typed: true, WindowsField: "powershell",
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},

@@ -14,7 +14,7 @@ var cursor = &Agent{
 	SharesProcess: true, SplitsSessions: true, RepeatsHooks: true,
 	Settings: Settings{
 		File: ".cursor/hooks.json", User: UserFile{Dir: ".cursor", Name: "hooks.json"}, Timeout: 30, Flat: true,
-		StartDirOnly: true,
+		Piped: true, StartDirOnly: true,
 		Hooks: []Hook{
 			{Event: "sessionStart", Moment: Started},
 			{Event: "beforeSubmitPrompt", Moment: Prompted},

@@ -10,6 +10,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/system/text"
 )
@@ -128,9 +130,18 @@ func decodeCommon(p Payload) (Event, Payload) {
 	}, input
 }
 
+// quote returns a JSON string in ASCII, as a shell on Windows may pass the answer through its console's code page.
 func quote(s string) string {
 	quoted, _ := json.Marshal(s) // a string always encodes
-	return string(quoted)
+	var ascii strings.Builder
+	for _, unit := range utf16.Encode([]rune(string(quoted))) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
+	return ascii.String()
 }
 
 // encodeNested is the answer of the agents that wrap it in hookSpecificOutput.

@@ -11,7 +11,7 @@ var qwen = &Agent{
 	Settings: Settings{
 		File: ".qwen/settings.json", User: UserFile{"QWEN_HOME", ".qwen", "settings.json"},
 		// The hooks get no timeout, as the unit differs between versions of Qwen.
-		StartDirOnly: true,
+		InCmd: true, StartDirOnly: true,
 		Hooks: []Hook{
 			{Event: "SessionStart", Moment: Started},
 			{Event: "UserPromptSubmit", Moment: Prompted},

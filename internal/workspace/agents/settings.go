@@ -20,6 +20,12 @@ type Settings struct {
 	Timeout      int  // in the agent's own unit
 	Flat         bool // the handlers are not nested in groups, and the file has a version
 	Typed        bool // the handlers of a flat file must say that they are commands
+	// WindowsField, if not "", names a handler's field for the command that is run on Windows.
+	WindowsField string
+	// InCmd says that cmd may run the hooks on Windows. PowerShell always may.
+	InCmd bool
+	// Piped says that PowerShell may get the payload through its pipeline, as in "Get-Content FILE | COMMAND".
+	Piped bool
 	// Lent says that other agents run the hooks in this file too.
 	Lent bool
 	// StartDirOnly says that the project's file may be read only by a session that starts in the project's root.
