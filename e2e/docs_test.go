@@ -15,15 +15,6 @@ func projectFile(t *testing.T, path string) string {
 	return (&testkit.Dir{T: t, Path: testkit.ProjectRoot()}).Read(path)
 }
 
-// codeBlocks returns the fenced blocks of one language in a Markdown text.
-func codeBlocks(markdown, language string) []string {
-	var blocks []string
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(markdown, -1) {
-		blocks = append(blocks, match[1])
-	}
-	return blocks
-}
-
 func TestDocsCommandReferenceIsCurrent(t *testing.T) {
 	t.Parallel()
 	if testkit.Sandbox(t).Sh("cotenant manual --markdown")+"\n" != projectFile(t, "docs/commands.md") {
@@ -39,7 +30,7 @@ func TestDocsEveryExampleWorks(t *testing.T) {
 	d.Write("notes.txt", "one\n")
 	d = d.As("alice")
 	reference := projectFile(t, "docs/commands.md")
-	examples := codeBlocks(reference, "sh")
+	examples := testkit.CodeBlocks(reference, "sh")
 	if commands := strings.Count(reference, "\n## "); len(examples) != commands || commands < 30 {
 		t.Fatalf("%d examples for %d commands", len(examples), commands)
 	}
@@ -59,7 +50,7 @@ func TestDocsEveryExampleWorks(t *testing.T) {
 func TestDocsConfigurationExampleParses(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
-	d.Write(".cotenant.toml", codeBlocks(projectFile(t, "docs/configuration.md"), "toml")[0])
+	d.Write(".cotenant.toml", testkit.CodeBlocks(projectFile(t, "docs/configuration.md"), "toml")[0])
 	d.Write("log.md", "entry\n")
 	d.Try("echo other | cotenant write --take log.md").Exits(3).Says("ledger")
 }

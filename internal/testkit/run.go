@@ -19,8 +19,8 @@ type Result struct {
 
 // Command prepares a program to run in the directory, found on the sandbox's PATH.
 func (d *Dir) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("env", args...)
-	cmd.Dir, cmd.Env = d.Path, d.Env
+	cmd := command(d.Env, args)
+	cmd.Dir = d.Path
 	return cmd
 }
 
@@ -34,6 +34,17 @@ func (d *Dir) Run(input string, args ...string) Result {
 		stderr.WriteString(err.Error())
 	}
 	return Result{d.T, strings.Join(args, " "), cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+// Git runs a git command that must succeed, and returns its output without the final newline.
+func (d *Dir) Git(args ...string) string {
+	d.T.Helper()
+	return strings.TrimSuffix(d.Run("", append([]string{"git"}, args...)...).Exits(0).Stdout, "\n")
+}
+
+// Cotenant runs the binary with no input.
+func (d *Dir) Cotenant(args ...string) Result {
+	return d.Run("", append([]string{"cotenant"}, args...)...)
 }
 
 // Try runs a script under sh -e.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -23,13 +24,16 @@ func Main(m *testing.M) int {
 		fmt.Println("skipped under -short: these tests need the binary")
 		return 0
 	}
+	if Binary = os.Getenv("COTENANT_TEST_BINARY"); Binary != "" { // there is no compiler under Wine
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "cotenant-test-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	defer os.RemoveAll(dir)
-	Binary = filepath.Join(dir, "cotenant")
+	Binary = filepath.Join(dir, "cotenant"+ProgramSuffix)
 	build := exec.Command("go", "build", "-tags", "failpoints urfave_cli_no_docs osusergo", "-o", Binary, "github.com/cotenant/cotenant")
 	if out, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "build cotenant: %v\n%s", err, out)
@@ -43,6 +47,10 @@ func InProcess(m *testing.M) int {
 	kept := map[string]string{
 		"PATH": os.Getenv("PATH"), "TMPDIR": os.TempDir(), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull,
 		"GIT_AUTHOR_NAME": "Test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com",
+	}
+	for _, variable := range systemVariables(os.TempDir()) {
+		name, value, _ := strings.Cut(variable, "=")
+		kept[name] = value
 	}
 	os.Clearenv()
 	for name, value := range kept {
@@ -74,6 +82,14 @@ func Need(t testing.TB, programs ...string) {
 	}
 }
 
+// NeedLinux skips the test on any other system.
+func NeedLinux(t testing.TB, what string) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skipf("only Linux has %s", what)
+	}
+}
+
 // A Dir is a directory in a sandbox, with the environment that commands get there.
 type Dir struct {
 	T    testing.TB
@@ -92,6 +108,7 @@ func Sandbox(t testing.TB) *Dir {
 		"HOME=" + filepath.Join(top, "home"), "TMPDIR=" + filepath.Join(top, "tmp"), "LC_ALL=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CEILING_DIRECTORIES=" + top, "PATH=" + filepath.Dir(Binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}}
+	d.Env = append(d.Env, systemVariables(filepath.Join(top, "home"))...)
 	d.Write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"+
 		"[protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[advice]\ndetachedHead = false\n")
 	if err := errors.Join(os.Mkdir(d.Path, 0o777), os.Mkdir(filepath.Join(top, "tmp"), 0o777)); err != nil {
@@ -109,14 +126,21 @@ func Repo(t testing.TB) *Dir {
 // Init makes the directory a repository in which files a and b are committed.
 func (d *Dir) Init(flags ...string) *Dir {
 	d.T.Helper()
-	d.Sh("git init -q " + strings.Join(flags, " ") + " . && printf 'a1\\na2\\na3\\n' >a && printf 'b1\\nb2\\nb3\\n' >b && git add a b && git commit -qm first")
+	d.Git(append([]string{"init", "-q"}, strings.Fields(strings.Join(flags, " "))...)...)
+	d.Write("a", "a1\na2\na3\n")
+	d.Write("b", "b1\nb2\nb3\n")
+	d.Git("add", "a", "b")
+	d.Git("commit", "-qm", "first")
 	return d
 }
 
 // Remote gives the repository a bare origin, and returns a second clone of it.
 func (d *Dir) Remote() *Dir {
 	d.T.Helper()
-	d.Sh("git init -q --bare ../origin.git && git remote add origin ../origin.git && git push -qu origin main && git clone -q ../origin.git ../peer")
+	d.Git("init", "-q", "--bare", "../origin.git")
+	d.Git("remote", "add", "origin", "../origin.git")
+	d.Git("push", "-qu", "origin", "main")
+	d.Git("clone", "-q", "../origin.git", "../peer")
 	return d.In("../peer")
 }
 
