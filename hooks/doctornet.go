@@ -58,7 +58,5 @@ func (d *doctor) checkMonitor() {
 		if setup.Installed(d.w.Repo) {
 			d.report(check, Warning, "cotenant install", "core.fsmonitor is not set, %s", cost)
 		}
-	case setup.UnusableMonitor:
-		d.report(check, Warning, "", "core.fsmonitor cannot serve on this system, %s", cost)
 	}
 }

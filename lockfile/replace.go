@@ -15,8 +15,8 @@ import (
 )
 
 // Replace puts content in place atomically and durably, and keeps the lock.
-// Mode, owner and symlinks to the file stay, and on Linux and macOS so do its ACL
-// and extended attributes. Other hard links keep the old content.
+// Mode, owner and symlinks to the file stay, and so do its ACL and, on Linux and
+// macOS, its extended attributes. Other hard links keep the old content.
 func (f *File) Replace(content []byte) error {
 	info, err := statRegular(f.path)
 	if err != nil {
@@ -25,7 +25,7 @@ func (f *File) Replace(content []byte) error {
 	beside := filepath.Dir(f.path)
 	if f.TempDir != "" && writable(f.TempDir) {
 		err := f.replaceFrom(f.TempDir, content, info)
-		if onOtherFileSystem := errors.Is(err, syscall.EXDEV) || errors.Is(err, errors.ErrUnsupported); !onOtherFileSystem {
+		if onOtherFileSystem := disk.CrossesVolumes(err) || errors.Is(err, errors.ErrUnsupported); !onOtherFileSystem {
 			return err
 		}
 	}
@@ -84,6 +84,9 @@ func (f *File) putInPlace(temp string) error {
 
 // withoutPaths keeps a temporary file's name out of a message.
 func withoutPaths(err error) error {
+	if errors.Is(err, disk.ErrHeldOpen) {
+		return disk.ErrHeldOpen
+	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace/config"
 	"github.com/cotenant/cotenant/internal/workspace/console"
@@ -22,7 +23,7 @@ func Outside(caller Caller, file string) *Workspace {
 
 // Cache stands in for a git directory where there is none.
 func Cache() string {
-	cache, err := os.UserCacheDir()
+	cache, err := disk.CacheDir()
 	if err != nil {
 		return filepath.Join(os.TempDir(), fmt.Sprint("cotenant-", os.Getuid()))
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -46,8 +45,6 @@ const (
 	NoMonitor Monitor = iota
 	OurMonitor
 	UsersMonitor
-	// UnusableMonitor is for a system that does not tell which git command is calling. Each git status would pay there.
-	UnusableMonitor
 )
 
 // MonitorOf reads it from git's settings.
@@ -58,8 +55,6 @@ func MonitorOf(settings git.Settings) Monitor {
 		return OurMonitor
 	case set: // even false is the user's decision
 		return UsersMonitor
-	case runtime.GOOS != "linux" && runtime.GOOS != "darwin":
-		return UnusableMonitor
 	}
 	return NoMonitor
 }
@@ -83,7 +78,7 @@ func SetMonitor(ctx context.Context, w *workspace.Workspace, wanted bool) ([]str
 		}
 		return []string{"removed " + monitorKey}, err
 	}
-	if state := MonitorOf(settings); !wanted || state == UsersMonitor || state == UnusableMonitor {
+	if !wanted || MonitorOf(settings) == UsersMonitor {
 		return nil, nil
 	}
 	binary, err := Binary(w.Repo)

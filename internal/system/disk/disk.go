@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -25,7 +26,9 @@ func Unwritable(err error) bool {
 }
 
 // Full reports whether err comes from a full disk or quota.
-func Full(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+func Full(err error) bool {
+	return slices.ContainsFunc(errsFull, func(full error) bool { return errors.Is(err, full) })
+}
 
 // ErrNotRegular is wrapped by NotRegular's errors.
 var ErrNotRegular = errors.New("not a regular file")
@@ -52,7 +55,7 @@ func IsDir(path string) bool {
 
 // Remove deletes a file that may already be gone.
 func Remove(path string) error {
-	if err := os.Remove(path); err != nil && !Absent(err) {
+	if err := Delete(path); err != nil && !Absent(err) {
 		return err
 	}
 	return nil
@@ -119,6 +122,7 @@ func Sync(path string) error {
 	flag := os.O_RDONLY
 	if runtime.GOOS == "windows" {
 		flag = os.O_RDWR
+		defer allowWriting(path)()
 	}
 	file, err := os.OpenFile(path, flag, 0)
 	if err != nil {

@@ -19,6 +19,9 @@ func IsGroups(dir fs.FileInfo) bool { return dir.Mode()&groupMark == groupMark }
 // Inherit gives a new file or directory to the owners of its parent. A private file is not opened to the group.
 // A failure is ignored: it affects only another user, who gets an error on opening the file.
 func Inherit(path string, private bool) {
+	if private {
+		closeToOthers(path)
+	}
 	parent, err := os.Stat(filepath.Dir(path))
 	if err != nil {
 		return
@@ -42,6 +45,14 @@ func OpenToGroup(path string) {
 		mode |= fs.ModeSetgid
 	}
 	_ = os.Chmod(path, mode) // fails for anybody but the file's owner
+}
+
+// CacheDir returns the user's cache directory. XDG_CACHE_HOME moves it on every system.
+func CacheDir() (string, error) {
+	if dir := os.Getenv("XDG_CACHE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	return os.UserCacheDir()
 }
 
 // MakeStateDir makes a directory for cotenant's own files, and those above it.

@@ -16,3 +16,15 @@ func owner(info fs.FileInfo) (uid, gid int) {
 
 // touchAsWriter leaves the time to the kernel, which then asks only for the right to write.
 func touchAsWriter(path string) error { return unix.Utimes(path, nil) }
+
+// The errors for a full disk, and for a rename to another file system.
+var (
+	errsFull       = []error{syscall.ENOSPC, syscall.EDQUOT}
+	errOtherVolume = syscall.EXDEV
+)
+
+// isOpen reports false, as a file that is open can be replaced here like any other.
+func isOpen(string) bool { return false }
+
+// closeToOthers leaves a new file to its mode.
+func closeToOthers(string) {}

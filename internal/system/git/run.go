@@ -10,11 +10,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
 // An Error is a git command that failed.
@@ -126,17 +128,28 @@ func (c *Call) Command(ctx context.Context) (*exec.Cmd, error) {
 		}
 		args = append(forced, args...)
 	}
+	if runtime.GOOS == "windows" { // else git reaches no path of more than 260 characters
+		args = append([]string{"-c", "core.longpaths=true"}, args...)
+	}
 	if !c.globs {
 		env = append(env, "GIT_LITERAL_PATHSPECS=1")
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.Stdin, cmd.Env = c.dir, c.input, Environment(append(env, c.env...)...)
 	// An interrupt lets git remove its lock files; a kill would strand them.
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.Cancel = func() error { return proc.Interrupt(cmd.Process, !c.takesNoLock()) }
 	if c.prepare != nil {
 		c.prepare(cmd)
 	}
 	return cmd, nil
+}
+
+// takesNoLock reports whether the command leaves nothing behind if it is killed.
+func (c *Call) takesNoLock() bool {
+	return !c.hooks && slices.Contains([]string{
+		"blame", "cat-file", "check-attr", "check-ignore", "diff-tree", "for-each-ref", "grep", "log", "ls-files",
+		"ls-remote", "ls-tree", "rev-list", "rev-parse", "status",
+	}, c.verb())
 }
 
 // InsideVariable marks the children of a cotenant operation. Our own hooks stand aside for them.
@@ -147,8 +160,10 @@ func Environment(changes ...string) []string {
 	env := os.Environ()
 	for _, change := range changes {
 		name, _, sets := strings.Cut(change, "=")
-		prefix := name + "="
-		env = slices.DeleteFunc(env, func(variable string) bool { return strings.HasPrefix(variable, prefix) })
+		env = slices.DeleteFunc(env, func(variable string) bool {
+			other, _, _ := strings.Cut(variable, "=")
+			return other == name || runtime.GOOS == "windows" && strings.EqualFold(other, name)
+		})
 		if sets {
 			env = append(env, change)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,28 +19,27 @@ type Process struct {
 	Name    string
 	Started time.Time
 	birth   uint64 // the start in the system's own units, which never drifts
+	program string // the file that it runs, on Windows
 }
 
 // Key identifies the process, and differs for a later process with the same PID.
 func (p Process) Key() string { return fmt.Sprintf("%d@%d", p.PID, p.birth) }
 
 // Ancestors lists the parent of this process, its parent, and so on.
-func Ancestors() []Process {
-	var chain []Process
-	for pid := os.Getppid(); pid > 1 && len(chain) < 32; {
-		process, ok := Find(pid)
-		if !ok {
-			break
-		}
-		chain = append(chain, process)
-		pid = process.Parent
+func Ancestors() []Process { return slices.Collect(ancestors) }
+
+func ancestors(yield func(Process) bool) {
+	const most = 32
+	process, found := Find(os.Getpid())
+	for i := 0; found && i < most; i++ {
+		process, found = parentOf(process)
+		found = found && yield(process)
 	}
-	return chain
 }
 
 // NearestGit returns the PID and arguments of the git command that this process runs under.
 func NearestGit() (int, []string) {
-	for _, ancestor := range Ancestors() {
+	for ancestor := range ancestors {
 		if ancestor.Name == "git" || strings.HasPrefix(ancestor.Name, "git-") {
 			args := Args(ancestor.PID)
 			if len(args) == 0 {
@@ -77,15 +77,18 @@ func All() []Process {
 }
 
 func descendants(root int) []int {
-	children := map[int][]int{}
-	for _, process := range All() {
-		children[process.Parent] = append(children[process.Parent], process.PID)
-	}
-	found := children[root]
+	all := All()
+	found := slices.DeleteFunc(slices.Clone(all), func(process Process) bool { return process.PID != root })
+	var pids []int
 	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
+		for _, process := range all {
+			// On Windows an orphan keeps its parent's PID, which a later process may have been given.
+			if process.Parent == found[i].PID && process.PID != root && process.birth >= found[i].birth {
+				found, pids = append(found, process), append(pids, process.PID)
+			}
+		}
 	}
-	return found
+	return pids
 }
 
 // Ended reports whether the process with a key is known to have ended. space is the Space in which the key was taken.

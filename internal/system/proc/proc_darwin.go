@@ -8,6 +8,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,8 +39,21 @@ func Args(pid int) []string {
 	return words[:min(len(words), int(binary.LittleEndian.Uint32(raw)))]
 }
 
-// Directory returns "": macOS gives a process's directory only through libproc.
-func Directory(int) string { return "" }
+// Directory returns a process's working directory, or "". It makes the system call behind libproc's proc_pidinfo.
+func Directory(pid int) string {
+	const callPIDInfo, vnodePathInfo = 2, 9
+	// This is a struct proc_vnodepathinfo: the working directory, and then the root.
+	var answer [2]struct {
+		_    [152]byte
+		path [1024]byte
+	}
+	size, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, callPIDInfo, uintptr(pid), vnodePathInfo, 0,
+		uintptr(unsafe.Pointer(&answer)), unsafe.Sizeof(answer))
+	if errno != 0 || size != unsafe.Sizeof(answer) {
+		return ""
+	}
+	return unix.ByteSliceToString(answer[0].path[:])
+}
 
 func allPIDs() []int {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

@@ -37,18 +37,19 @@ func Wrap(ctx context.Context, cmd *exec.Cmd) error {
 	// Linux sends the parent-death signal when the starting thread ends, not the process.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	cmd.SysProcAttr = endsWithParent()
 	// A shell follows a relative entry of PATH, such as node_modules/.bin. On Windows the same error also marks a
 	// program that merely lies in the current directory, which nobody asked for.
 	if errors.Is(cmd.Err, exec.ErrDot) && runtime.GOOS != "windows" {
 		cmd.Err = nil
 	}
-	if err := cmd.Start(); err != nil {
+	started, err := startFamily(cmd)
+	if err != nil {
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return failure.New(127, "cannot run %q: no such program", cmd.Args[0])
 		}
 		return failure.New(126, "cannot run %q: %w", cmd.Args[0], err)
 	}
+	defer started.release()
 	done := make(chan error, 1)
 	go func() { done <- cmd.Wait() }()
 	var received syscall.Signal
@@ -56,11 +57,7 @@ func Wrap(ctx context.Context, cmd *exec.Cmd) error {
 		select {
 		case sig := <-signals:
 			received, _ = sig.(syscall.Signal)
-			for _, pid := range append([]int{cmd.Process.Pid}, descendants(cmd.Process.Pid)...) {
-				if process, err := os.FindProcess(pid); err == nil {
-					_ = process.Signal(sig) // it may have ended already
-				}
-			}
+			started.signal(received)
 		case err := <-done:
 			return exitFailure(cmd, err, received)
 		}

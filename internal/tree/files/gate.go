@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -56,7 +55,7 @@ func OpenGate(ctx context.Context, caller console.Request, name, file string, ev
 	var home string
 	if repo, err := git.Open(ctx, dir); err == nil {
 		home, gate.StandIn = repo.Dir, repo.Dir
-	} else if home, err = os.UserCacheDir(); err != nil {
+	} else if home, err = disk.CacheDir(); err != nil {
 		return nil, failure.New(failure.General, "outside a repository a lock needs a home directory: %w", err).
 			Fix("name its file with --file PATH")
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -76,6 +77,19 @@ func Hold(ctx context.Context, w *workspace.Workspace, paths []string) (release 
 		}
 	}
 	return release, nil
+}
+
+// refuseHeldOpen stops before the first file is changed, if Windows would stop the landing half-way.
+func refuseHeldOpen(w *workspace.Workspace, swaps []swap) error {
+	for _, swap := range swaps {
+		if disk.HeldOpen(w.Repo.Abs(swap.Path)) {
+			return failure.New(failure.Conflict, "cannot change %s, as %w; nothing was changed",
+				w.Paths.Shown(swap.Path), disk.ErrHeldOpen).
+				About(swap.Path).
+				Fix("close it there, then run the same command again")
+		}
+	}
+	return nil
 }
 
 func checkUnchanged(w *workspace.Workspace, swaps []swap) error {

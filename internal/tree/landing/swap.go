@@ -129,7 +129,7 @@ func (s swapper) replace(ctx context.Context, author *workspace.Workspace, swap 
 func (s swapper) putInPlace(swap swap) error {
 	target := s.w.Repo.Abs(swap.Path)
 	if swap.Source == "" {
-		err := os.Remove(target)
+		err := disk.Delete(target)
 		s.removeEmptyParents(swap.Path)
 		return err
 	}
@@ -155,7 +155,7 @@ func (s swapper) removeEmptyParents(file string) {
 // move renames, going by way of a copy when the git directory is on another file system.
 func move(source, target string) error {
 	err := disk.Rename(source, target)
-	if !errors.Is(err, syscall.EXDEV) {
+	if !disk.CrossesVolumes(err) {
 		return err
 	}
 	temp := filepath.Join(filepath.Dir(target), ".cotenant-"+record.Name(target)+".tmp")

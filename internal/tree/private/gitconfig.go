@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -103,6 +104,9 @@ func (c *checkout) ownSettings(largeFiles string) (own git.Settings) {
 		set(key, "false")
 	}
 	set("gc.auto", "0")
+	if runtime.GOOS == "windows" { // a path that fits 260 characters in the checkout may not in the cache
+		set("core.longpaths", "true")
+	}
 	if c.tree.exported {
 		set("core.sparsecheckout", "false")
 	}

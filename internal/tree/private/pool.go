@@ -63,7 +63,7 @@ func (s slot) lastUsed() time.Time {
 
 // allPools returns the directory that holds every repository's private trees.
 func allPools() (string, error) {
-	cache, err := os.UserCacheDir()
+	cache, err := disk.CacheDir()
 	if err != nil {
 		return "", err
 	}

@@ -156,8 +156,9 @@ func ProcessOf(agent *agents.Agent) (key string, sure bool) {
 		process, found := proc.Find(pid)
 		return cmp.Or(process, proc.Process{PID: pid}).Key(), found
 	}
+	shells := []string{"sh", "bash", "dash", "zsh", "fish", "env", "pwsh", "powershell", "cmd"}
 	for _, ancestor := range proc.Ancestors() {
-		if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "fish", "env"}, ancestor.Name) {
+		if !slices.Contains(shells, ancestor.Name) {
 			return ancestor.Key(), false
 		}
 	}
