@@ -10,6 +10,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -65,7 +66,7 @@ func (c *call) settle(flags []string) []string {
 			on, _ := strconv.ParseBool(value)
 			c.json = on || !attached
 		case "--C":
-			dir = disk.From(dir, value)
+			dir = disk.From(dir, spelling.AsArgument(value))
 			flags[i] = "--C=" + dir
 		}
 	}

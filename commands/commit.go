@@ -9,8 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/staging"
@@ -69,7 +69,7 @@ func (c *call) commitMessage() (string, error) {
 	}
 	input := c.stdin
 	if name := c.String("file"); name != "-" {
-		file, err := os.Open(disk.From(c.caller.Dir, name))
+		file, err := os.Open(spelling.Of(name).From(c.caller.Dir))
 		if err != nil {
 			return "", fmt.Errorf("read the commit message: %w", err)
 		}

@@ -152,7 +152,7 @@ func readText(w *workspace.Workspace, path string) (snapshot.File, []string, err
 	if disk.IsDir(w.Repo.Abs(path)) {
 		return snapshot.File{}, nil, failure.New(failure.Usage, "%s is a directory; name one file", name)
 	}
-	file, err := snapshot.Read(w.Repo.Abs(path))
+	file, err := snapshot.Read(w.Repo.Named(path))
 	switch {
 	case err != nil:
 		return file, nil, err

@@ -31,7 +31,7 @@ func findRenames(ctx context.Context, w *workspace.Workspace, entries []git.Entr
 func halves(w *workspace.Workspace, renamed git.Entry) []git.Entry {
 	added := renamed
 	added.RenamedFrom, added.Head = "", git.Blob{}
-	if disk.Exists(w.Repo.Abs(renamed.RenamedFrom)) {
+	if disk.Exists(w.Repo.Named(renamed.RenamedFrom)) {
 		return []git.Entry{added}
 	}
 	return []git.Entry{

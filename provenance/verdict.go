@@ -91,7 +91,7 @@ func (j *judge) verdict(file *attribution.File) Verdict {
 		Owner: NoOwner, Writers: []string{}, Confidence: NoConfidence, Activity: Quiet, Evidence: []Evidence{},
 	}
 	var changed time.Time
-	if info, err := os.Lstat(j.w.Repo.Abs(file.Path)); err == nil {
+	if info, err := os.Lstat(j.w.Repo.Named(file.Path)); err == nil {
 		changed = info.ModTime()
 	}
 	dirty := verdict.State != Clean && verdict.State != Ignored
@@ -315,7 +315,7 @@ func (j *judge) changedSinceRead(verdict *Verdict) bool {
 	if !found {
 		return false
 	}
-	now, err := snapshot.Read(j.w.Repo.Abs(verdict.Path))
+	now, err := snapshot.Read(j.w.Repo.Named(verdict.Path))
 	if err != nil || now.ID == reading.Version.ID || now.Oversized() {
 		return false
 	}

@@ -100,7 +100,15 @@ type Dir struct {
 // Sandbox returns an empty directory with a private home, and none of the caller's git or agent variables.
 func Sandbox(t testing.TB) *Dir {
 	t.Helper()
-	top, err := filepath.EvalSymlinks(t.TempDir())
+	if *everyTestFolds {
+		return FoldingSandbox(t)
+	}
+	return sandboxIn(t, t.TempDir())
+}
+
+func sandboxIn(t testing.TB, dir string) *Dir {
+	t.Helper()
+	top, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -39,7 +39,7 @@ func (w *Workspace) CheckedOut(ctx context.Context, path string, blob git.Blob) 
 func (w *Workspace) RecentContents(path string) iter.Seq[[]byte] {
 	const mostEvents = 100
 	return func(yield func([]byte) bool) {
-		if file, err := snapshot.Read(w.Repo.Abs(path)); err == nil && !yield(file.Content) {
+		if file, err := snapshot.Read(w.Repo.Named(path)); err == nil && !yield(file.Content) {
 			return
 		}
 		history := w.Journal.History(path)

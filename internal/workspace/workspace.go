@@ -105,9 +105,10 @@ func New(caller Caller, repo *git.Repo, loaded *config.Config) *Workspace {
 	w := &Workspace{
 		Repo: repo, Config: loaded, StateDir: state, Store: snapshot.At(state).Borrowing(repo),
 		Journal: journal.At(state, func(err error) { caller.Console.Warn("%v", err) }),
-		Console: caller.Console, Paths: console.Paths{Root: repo.Root, Dir: caller.Dir, Elsewhere: caller.Elsewhere},
+		Console: caller.Console, Paths: console.Paths{Repo: repo, Dir: caller.Dir, Elsewhere: caller.Elsewhere},
 		Now: caller.Now, caller: caller,
 	}
+	w.Journal.NameBranchFiles(repo)
 	w.Writer, w.Parent = w.identify()
 	return w
 }

@@ -115,6 +115,11 @@ func checkedKeepers(ctx context.Context, target *files.Target) []keeper {
 	for _, one := range keepers {
 		safety.CheckAll(ctx, one.w, one.path)
 	}
+	for _, spelled := range storedSpellings(target.Workspace, target.Path) {
+		if spelled != target.Path {
+			keepers = append(keepers, keeper{target.Workspace, spelled})
+		}
+	}
 	return keepers
 }
 
@@ -238,7 +243,7 @@ func Restorable(w *workspace.Workspace, limit int) []Backup {
 	}
 	var backups []Backup
 	for _, path := range lists.Distinct(append(paths, w.Journal.Watched().Departed()...)) {
-		now, _ := snapshot.Read(w.Repo.Abs(path)) // what cannot be read differs
+		now, _ := snapshot.Read(w.Repo.Named(path)) // what cannot be read differs
 		differing := lists.Filter(snapshots(w, path, path), func(b Backup) bool { return b.version.ID != now.ID })
 		backups = append(backups, differing[:min(len(differing), perFile)]...)
 	}

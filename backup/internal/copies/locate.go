@@ -5,10 +5,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/internal/workspace/console"
@@ -23,6 +25,11 @@ func Locate(ctx context.Context, caller console.Request, name string) (*files.Ta
 	link, err := files.LocateLink(ctx, caller, name)
 	if err != nil {
 		return nil, err
+	}
+	if w := link.Workspace; w.Repo.IgnoresCase() && !disk.Exists(link.File) { // it comes back as it was spelled
+		if spellings := storedSpellings(w, link.Path); len(spellings) > 0 && !slices.Contains(spellings, link.Path) {
+			link.Path, link.File = spellings[0], w.Repo.Abs(spellings[0])
+		}
 	}
 	if _, err := os.Readlink(link.File); err != nil {
 		return link, nil
@@ -45,7 +52,7 @@ func checkAbove(ctx context.Context, caller console.Request, name string) error 
 	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		inner := below
 		below = path.Join(filepath.Base(dir), below)
-		if file := disk.From(from, dir); !disk.Exists(file) || disk.IsDir(file) {
+		if file := spelling.Of(dir).From(from); !disk.Exists(file) || disk.IsDir(file) {
 			continue
 		}
 		link, err := files.LocateLink(ctx, caller, dir)

@@ -55,6 +55,7 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 	if len(paths) == 0 {
 		return purged, nil
 	}
+	paths = append(paths, storedSpellings(w, paths...)...)
 	holders, unwanted := holdersOf(ctx, w, paths, options.All), newContents()
 	for _, one := range holders {
 		unwanted.collect(one)

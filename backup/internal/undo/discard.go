@@ -240,7 +240,10 @@ func (b *batch) unstage(ctx context.Context, file *attribution.File, take, whole
 	if err != nil {
 		return err
 	}
-	written := slices.ContainsFunc(file.Steps, func(step *weave.Step) bool { return step.After.ID == staged.ID })
+	written := slices.ContainsFunc(file.Steps, func(step *weave.Step) bool {
+		stagedByTheMove := step.From != "" && step.Before.ID == staged.ID // as by git mv, before an edit in the same call
+		return step.After.ID == staged.ID || stagedByTheMove
+	})
 	isOwn := whole && written
 	if seen {
 		isOwn = b.w.Owns(staging.Writer)

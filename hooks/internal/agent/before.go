@@ -12,7 +12,6 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
-	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failpoint"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
@@ -25,14 +24,14 @@ import (
 func (h *handler) script(ctx context.Context) effects.Script {
 	tool := h.event.Tool
 	var effect effects.Effect
-	switch file := disk.From(h.dir, tool.File); {
+	switch file := tool.File.From(h.dir); {
 	case tool.Kind == agents.Unknown:
 		return h.unknownScript(ctx)
 	case tool.Kind == agents.RunsShell:
 		return effects.Of(ctx, tool.Command, h.commandDir())
 	case tool.Kind == agents.AppliesPatch:
 		return effects.Script{Effects: effects.OfPatch(tool.Command, h.dir)}
-	case tool.File == "":
+	case tool.File.IsEmpty():
 		return effects.Script{}
 	case tool.Kind == agents.ReadsFile:
 		effect = effects.Read{File: file}

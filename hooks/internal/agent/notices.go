@@ -129,7 +129,7 @@ func changedSinceRead(w *workspace.Workspace, readings []journal.Reading) string
 		if longUnchanged || reading.Subagent != "" {
 			continue
 		}
-		now, err := snapshot.Read(w.Repo.Abs(reading.Path))
+		now, err := snapshot.Read(w.Repo.Named(reading.Path))
 		id := cmp.Or(now.ID, "deleted")
 		if err != nil || now.ID == reading.Version.ID || id == reading.Told {
 			continue

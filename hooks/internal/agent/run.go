@@ -138,7 +138,7 @@ func (h *handler) open(ctx context.Context, request console.Request, input io.Re
 		return false, err
 	}
 	irrelevant := h.event.Moment == 0 || h.event.Moment == agents.Irrelevant || h.event.Tool.Remote
-	if h.dir, err = disk.Resolve(disk.From(h.dir, h.event.Dir)); err != nil || irrelevant {
+	if h.dir, err = disk.Resolve(h.event.Dir.From(h.dir)); err != nil || irrelevant {
 		return false, err
 	}
 	if h.isUnasked() {
@@ -156,7 +156,7 @@ func (h *handler) open(ctx context.Context, request console.Request, input io.Re
 	return !h.isRepeat(host, payload), nil
 }
 
-func (h *handler) commandDir() string { return disk.From(h.dir, h.event.Tool.Dir) }
+func (h *handler) commandDir() string { return h.event.Tool.Dir.From(h.dir) }
 
 // dispatch returns a notice for the agent, or "".
 func (h *handler) dispatch(ctx context.Context) (string, error) {

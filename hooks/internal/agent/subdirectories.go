@@ -10,6 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -53,8 +54,8 @@ func (h *handler) isUnasked() bool {
 
 // startDir returns where the session started, or else where the agent stands.
 func (h *handler) startDir() string {
-	if dir := os.Getenv(h.agent.Variables.StartDir); filepath.IsAbs(dir) {
-		if resolved, err := disk.Resolve(dir); err == nil {
+	if dir := spelling.Of(os.Getenv(h.agent.Variables.StartDir)); dir.IsAbs() {
+		if resolved, err := disk.Resolve(dir.From(h.dir)); err == nil {
 			return resolved
 		}
 	}

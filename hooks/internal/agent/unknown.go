@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -117,15 +118,13 @@ func placesOf(text string, bases []string) (places []string) {
 		if err != nil || address.Scheme != "file" {
 			return nil
 		}
-		if text = address.Path; filepath.VolumeName(strings.TrimPrefix(text, "/")) != "" {
-			text = strings.TrimPrefix(text, "/")
-		}
+		text = address.Path
 	}
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(text, "~/") {
 		text = filepath.Join(home, text[len("~/"):])
 	}
 	for _, base := range bases {
-		places = append(places, disk.From(base, text))
+		places = append(places, spelling.Of(text).From(base))
 	}
 	return lists.Distinct(places)
 }

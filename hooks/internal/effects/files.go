@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 )
 
 func (f *finder) rm(command shell.Command, parsed options.Parsed) {
@@ -68,8 +69,14 @@ func (f *finder) copyOrMove(command shell.Command, program string, parsed option
 	into := err == nil && info.IsDir() && !parsed.Has("no-target-directory")
 	for _, source := range sources {
 		from, to := command.Path(source), command.Path(destination)
+		// Where case is ignored, "mv notes Notes" has one file on both sides, and overwrites nothing.
+		respells := from == to && shell.Known(from) && filepath.Base(source) != filepath.Base(destination)
+		if respells && program == "mv" && filepath.Base(destination) != "." {
+			f.add(Move{from, to})
+			continue
+		}
 		if into {
-			to = filepath.Join(to, filepath.Base(source))
+			to = disk.Stored(filepath.Join(to, filepath.Base(source)))
 		}
 		if program == "mv" {
 			f.addOn(command, from, Move{from, to})
@@ -86,7 +93,7 @@ func (f *finder) copyOrMove(command shell.Command, program string, parsed option
 		blocked := isKnownLink && how != Overwriting && disk.Exists(to)
 		if isKnownLink && !blocked {
 			if f.links[to] = from; parsed.Has("symbolic") {
-				f.links[to] = disk.From(filepath.Dir(to), source)
+				f.links[to] = spelling.Of(source).From(filepath.Dir(to))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -33,6 +34,9 @@ func variable(command shell.Command, name string) string {
 // parseGit reads a git command's arguments, and moves the command to the directory that -C names.
 func parseGit(command *shell.Command) options.Git {
 	parsed := options.ParseGit(command.Args[1:])
+	for i, operand := range parsed.Operands {
+		parsed.Operands[i] = spelling.AsArgument(operand)
+	}
 	for _, dir := range parsed.Global.Values("C") {
 		command.Dir = command.Path(dir)
 	}

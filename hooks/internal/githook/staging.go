@@ -183,5 +183,5 @@ func (h *hook) classifyDirectories(
 
 func (h *hook) sortPathspecs(typed []string, staged []git.Change) options.Pathspecs {
 	known := git.NewPathSet(git.ChangedPaths(staged))
-	return options.SortPathspecs(h.w.Repo.Root, h.w.Paths.Dir, typed, func(path string) bool { return known[path] })
+	return options.SortPathspecs(h.w.Repo, h.w.Paths.Dir, typed, func(path string) bool { return known[path] })
 }

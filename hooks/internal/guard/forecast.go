@@ -42,7 +42,7 @@ func (g *gitCall) forecast(ctx context.Context) (rules.Proposal, error) {
 		changes[change.Path] = change
 	}
 	for _, entry := range fromDisk {
-		file, readErr := snapshot.Read(g.w.Repo.Abs(entry.Path))
+		file, readErr := snapshot.Read(g.w.Repo.Named(entry.Path))
 		change := git.Change{Path: entry.Path, Old: entry.Head, New: git.Blob{Mode: file.Mode, ID: file.ID}}
 		changes[entry.Path], proposal.Forecast.OnDisk[entry.Path] = change, true
 		proposal.Stagings.Restage(change, journal.Staging{How: journal.Named, Writer: g.w.Writer, Time: g.w.Now})

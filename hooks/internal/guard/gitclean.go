@@ -58,7 +58,7 @@ func (g *gitCall) clean(ctx context.Context) error {
 	g.Named = append(g.Named, git.Paths(entries)...)
 	by := remover{name: "git clean"}
 	if !g.Globbed {
-		sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
+		sorted := options.SortPathspecs(g.w.Repo, g.Dir, pathspecs, func(string) bool { return false })
 		by.named = slices.Concat(sorted.Files, sorted.Directories)
 	}
 	return g.destroy(ctx, by, entries)

@@ -79,7 +79,7 @@ func (g *gitCall) checkSweep(ctx context.Context, instead string) error {
 	if !known || !g.w.Config.Staging.Sweep.MayRefuse() {
 		return nil
 	}
-	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
+	sorted := options.SortPathspecs(g.w.Repo, g.Dir, pathspecs, func(string) bool { return false })
 	plain := len(pathspecs) > 0 && len(sorted.Sweeps) == 0 && !g.Globbed
 	if plain && len(sorted.Directories) == 0 {
 		return nil

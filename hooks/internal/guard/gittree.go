@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/tree/rules"
 )
 
@@ -143,7 +144,7 @@ func (g *gitCall) namesCommit(ctx context.Context, word string) bool {
 	if id, _ := g.w.Repo.Resolve(ctx, word); id != "" {
 		return true
 	}
-	if disk.Exists(disk.From(g.Dir, word)) || strings.ContainsAny(word, "*?[:") {
+	if disk.Exists(spelling.Of(word).From(g.Dir)) || strings.ContainsAny(word, "*?[:") {
 		return false
 	}
 	entries, err := g.dirty(ctx, []string{word}, anyEntry)
@@ -164,7 +165,7 @@ func (g *gitCall) restoreFrom(ctx context.Context, what string, pathspecs []stri
 			return unstaged(entry) || losesResolution
 		})
 	}
-	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, pathspecs, func(string) bool { return false })
+	sorted := options.SortPathspecs(g.w.Repo, g.Dir, pathspecs, func(string) bool { return false })
 	g.Named = slices.Concat(g.Named, sorted.Files, sorted.Directories)
 	g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0
 	named := git.NewPathSet(sorted.Files)
@@ -229,7 +230,7 @@ func (g *gitCall) rm(ctx context.Context) error {
 	if g.Has("cached", "dry-run") {
 		return nil
 	}
-	sorted := options.SortPathspecs(g.w.Repo.Root, g.Dir, g.Operands, func(string) bool { return false })
+	sorted := options.SortPathspecs(g.w.Repo, g.Dir, g.Operands, func(string) bool { return false })
 	g.Named = append(g.Named, lists.Filter(slices.Concat(sorted.Files, sorted.Directories), shell.Known)...)
 	g.Anywhere = g.Anywhere || len(sorted.Sweeps) > 0
 	if !g.Has("force") { // git itself then refuses a changed file

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 )
 
 // Git is a git command line.
@@ -126,18 +127,21 @@ type Pathspecs struct {
 }
 
 // SortPathspecs tells named files from sweeps. known reports whether git has a file of that path.
-func SortPathspecs(root, dir string, typed []string, known func(path string) bool) Pathspecs {
+func SortPathspecs(repo *git.Repo, dir string, typed []string, known func(path string) bool) Pathspecs {
 	var sorted Pathspecs
 	for _, spec := range typed {
 		base, name := dir, spec
 		name, literal := strings.CutPrefix(name, ":(literal)")
 		for _, top := range []string{":(top,literal)", ":(literal,top)", ":(top)", ":/"} {
 			if rest, ok := strings.CutPrefix(name, top); ok && !literal {
-				base, name, literal = root, rest, strings.Contains(top, "literal")
+				base, name, literal = repo.Root, rest, strings.Contains(top, "literal")
 			}
 		}
-		absolute, _ := disk.ResolveParent(disk.From(base, name))
-		path, _ := disk.Within(root, absolute)
+		absolute, _ := disk.ResolveParent(spelling.Of(name).From(base))
+		path, inside := disk.Within(repo.Root, absolute)
+		if inside {
+			path = repo.Name(path)
+		}
 		exists := disk.Exists(absolute)
 		isFile := exists && !disk.IsDir(absolute)
 		looksLikePattern := strings.ContainsAny(name, "*?[") || strings.HasPrefix(name, ":")

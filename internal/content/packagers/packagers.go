@@ -4,9 +4,10 @@ package packagers
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/spelling"
 )
 
 // A Packager is one package manager.
@@ -99,7 +100,7 @@ func Rewrites(args []string) []string {
 		return nil
 	}
 	// A version may follow the name, as in pip3.
-	program := strings.TrimRight(strings.TrimSuffix(filepath.Base(args[0]), ".exe"), "0123456789.")
+	program := strings.TrimRight(spelling.Program(args[0]), "0123456789.")
 	if program == "python" && len(args) > 2 && args[1] == "-m" {
 		return Rewrites(args[2:])
 	} else if program == "uv" && len(args) > 1 && args[1] == "pip" {

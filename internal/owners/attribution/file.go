@@ -100,7 +100,7 @@ func (f *File) fetchHead(ctx context.Context) (err error) {
 func (f *File) Replay(ctx context.Context) (*weave.Chain, weave.Contents, error) {
 	var err error
 	if !f.contentKnown {
-		f.contents.Current, err = snapshot.Read(f.workspace.Repo.Abs(f.Path))
+		f.contents.Current, err = snapshot.Read(f.workspace.Repo.Named(f.Path))
 		f.contentKnown = err == nil
 	}
 	if err == nil && f.chain == nil {
@@ -130,7 +130,7 @@ func (f *File) Woven() *weave.Weave { return f.woven }
 
 // OldPath returns the committed path that the file was seen to be renamed from, if that is still gone, or "".
 func (f *File) OldPath() string {
-	if f.from == "" || !f.headBlob.Exists() || disk.Exists(f.workspace.Repo.Abs(f.from)) {
+	if f.from == "" || !f.headBlob.Exists() || disk.Exists(f.workspace.Repo.Named(f.from)) {
 		return ""
 	}
 	return f.from

@@ -100,7 +100,7 @@ func (in inspector) observe(ctx context.Context, entry git.Entry) (file *File, o
 	if in.recentHistoryOnly && entry.Head.Exists() && entry.RenamedFrom == "" {
 		recall = func(path string) []journal.Event { return in.w.Journal.SinceBlob(path, entry.Head.ID) }
 	}
-	now, err := in.w.Journal.Observe(entry.Path, in.w.Repo.Abs(entry.Path), recall)
+	now, err := in.w.Journal.Observe(entry.Path, in.w.Repo.Named(entry.Path), recall)
 	file.Events, file.ReadAt = in.commits.endErasures(ctx, in.w, now.History), now.At
 	if err != nil { // an unreadable file is somebody's unknown work
 		return file, onDisk, false

@@ -14,7 +14,7 @@ import (
 // MovedAway reports whether the file is gone because it was renamed. Its uncommitted lines are then in the new file,
 // and only the renamer has changed this path.
 func (f *File) MovedAway() bool {
-	return len(f.Steps) == 1 && f.Steps[0].To != "" && !disk.Exists(f.workspace.Repo.Abs(f.Path))
+	return len(f.Steps) == 1 && f.Steps[0].To != "" && !disk.Exists(f.workspace.Repo.Named(f.Path))
 }
 
 // creditMove credits a file that has moved away to its renamer alone, and reports whether it is such a file.

@@ -107,7 +107,7 @@ func OfferByName(w *workspace.Workspace, command string, paths []string) string 
 	words := []string{w.Paths.Offer(command, paths[:first]...)}
 	spelling := w.Paths
 	if spelling.Elsewhere { // the offer runs at the root
-		spelling.Dir, spelling.Elsewhere = spelling.Root, false
+		spelling.Dir, spelling.Elsewhere = spelling.Repo.Root, false
 	}
 	for more := range slices.Chunk(paths[first:], mostAtOnce) {
 		words = append(words, spelling.Arguments(more...))

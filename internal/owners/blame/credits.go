@@ -89,7 +89,7 @@ func fold(
 	}
 	file, err := w.Store.Get(events[end-1].After)
 	if events[end-1].Kind == journal.Append { // which has no snapshot
-		file, err = snapshot.Read(w.Repo.Abs(path))
+		file, err = snapshot.Read(w.Repo.Named(path))
 		end = len(events)
 	}
 	if err != nil || !file.Exists() || file.Oversized() || lines.IsBinary(file.Content) {

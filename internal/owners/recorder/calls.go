@@ -65,7 +65,7 @@ func observe(w *workspace.Workspace, found Dirty, files []string) Dirty {
 	lists.InParallel(len(files), func(i int) {
 		// Observing settles a killed write now, while the file still shows whether it was made.
 		noEvents := func(string) []journal.Event { return nil }
-		if now, err := w.Journal.Observe(files[i], w.Repo.Abs(files[i]), noEvents); err == nil {
+		if now, err := w.Journal.Observe(files[i], w.Repo.Named(files[i]), noEvents); err == nil {
 			snapshots.Put(files[i], now.File)
 			version := now.File.Version
 			versions[i] = &version

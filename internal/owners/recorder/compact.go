@@ -69,7 +69,7 @@ func mayHideWipedEntries(w *workspace.Workspace, path string) bool {
 	if len(appends) == 0 || w.Repo.Outside {
 		return false
 	}
-	file, err := snapshot.Read(w.Repo.Abs(path))
+	file, err := snapshot.Read(w.Repo.Named(path))
 	return err != nil || !file.Oversized() && slices.ContainsFunc(appends, func(e journal.Event) bool { return !e.Entry.IsIn(file.Content) })
 }
 

@@ -94,7 +94,7 @@ func scan(
 			deleted = append(deleted, entry)
 			continue
 		}
-		info, err := os.Lstat(w.Repo.Abs(entry.Path))
+		info, err := os.Lstat(w.Repo.Named(entry.Path))
 		if entry.Staged == 'D' && disk.Absent(err) {
 			deleted = append(deleted, entry)
 		}
@@ -247,7 +247,7 @@ func (s *scanner) look(file *foundFile, last sighting) {
 	settled := time.Since(time.Unix(0, cmp.Or(now.Changed, now.Modified))) > clockTick
 	read := snapshot.File{Version: snapshot.Unread(file.info)}
 	if mayRead {
-		if content, err := snapshot.Read(s.w.Repo.Abs(file.Path)); err == nil {
+		if content, err := snapshot.Read(s.w.Repo.Named(file.Path)); err == nil {
 			read = content
 		}
 	}

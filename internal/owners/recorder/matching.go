@@ -116,7 +116,7 @@ func (m *matching) onArrival(p *place, after journal.Position, size int64) *samp
 		arrived = newSample(file)
 	} else if p.size <= 2*size && size <= 2*p.size {
 		if p.onDisk == nil {
-			file, _ := snapshot.Read(m.w.Repo.Abs(p.path)) // what cannot be read matches nothing
+			file, _ := snapshot.Read(m.w.Repo.Named(p.path)) // what cannot be read matches nothing
 			p.onDisk = newSample(file)
 		}
 		arrived = p.onDisk

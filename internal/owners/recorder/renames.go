@@ -103,7 +103,7 @@ func missingFiles(w *workspace.Workspace, paths []string) (missing []missingFile
 }
 
 func isFile(w *workspace.Workspace, path string) bool {
-	return disk.Exists(w.Repo.Abs(path)) && !disk.IsDir(w.Repo.Abs(path))
+	return disk.Exists(w.Repo.Named(path)) && !disk.IsDir(w.Repo.Abs(path))
 }
 
 // followCommitted follows the renames in the commits that HEAD has gained since each file's last change.

@@ -220,7 +220,7 @@ func followReplacements(ctx context.Context, w *workspace.Workspace, missing []m
 
 // lastUnseenChange returns the latest gap in a file's history.
 func lastUnseenChange(ctx context.Context, w *workspace.Workspace, entry git.Entry) (replacement, bool) {
-	now, err := w.Journal.Observe(entry.Path, w.Repo.Abs(entry.Path), w.Journal.History)
+	now, err := w.Journal.Observe(entry.Path, w.Repo.Named(entry.Path), w.Journal.History)
 	if err != nil {
 		return replacement{}, false
 	}

@@ -21,11 +21,12 @@ import (
 // Settle records what a call has changed so far, and leaves it open.
 func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran bool) ([]journal.Event, error) {
 	recordRepositories(w, call)
+	call, respelled := withNewSpellings(w, call)
 	// A named path that has become a directory needs git to list what is in it.
 	call.Scanned = call.Scanned || slices.ContainsFunc(call.Named, func(path string) bool {
 		return disk.IsDir(w.Repo.Abs(path))
 	})
-	found, err := survey(ctx, w, call, slices.Collect(maps.Keys(call.Before)))
+	found, err := survey(ctx, w, call, slices.AppendSeq(respelled, maps.Keys(call.Before)))
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +175,7 @@ func explain(
 	lists.InParallel(len(changed), func(i int) {
 		if path := changed[i]; surveyed[path].Oversized() { // a file that the survey would not read stays unread
 			observations[i] = &journal.Observation{File: snapshot.File{Version: surveyed[path]}, History: recall(path)}
-		} else if now, err := w.Journal.Observe(path, w.Repo.Abs(path), recall); err == nil {
+		} else if now, err := w.Journal.Observe(path, w.Repo.Named(path), recall); err == nil {
 			snapshots.Put(path, now.File)
 			now.File.Content = nil // stored, and there may be thousands
 			observations[i] = &now

@@ -199,7 +199,7 @@ func (l *look) isBack(ctx context.Context, loss *Loss) (over, onDisk bool, err e
 	if loss.Uncopied || work.isEmpty() {
 		return !loss.Uncopied, false, nil
 	}
-	now, err := snapshot.Read(l.w.Repo.Abs(loss.Now))
+	now, err := snapshot.Read(l.w.Repo.Named(loss.Now))
 	if err != nil || !work.without(now, exact).isEmpty() {
 		return false, false, nil // what cannot be read holds nothing
 	}

@@ -27,7 +27,7 @@ func newRenames(w *workspace.Workspace, uncommitted map[string]*attribution.File
 			bySize[size] = sync.OnceValue(func() map[string]bool {
 				ids := map[string]bool{}
 				for _, path := range alike {
-					now, _ := snapshot.Read(w.Repo.Abs(path)) // what cannot be read holds nothing
+					now, _ := snapshot.Read(w.Repo.Named(path)) // what cannot be read holds nothing
 					ids[now.ID] = true
 				}
 				return ids

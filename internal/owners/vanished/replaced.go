@@ -29,7 +29,7 @@ func Replaced(
 		if ownChoice := last.Kind.DirectEdit() || last.Kind == journal.Set; !ownChoice || last.Unsure {
 			continue
 		}
-		now, readErr := snapshot.Read(w.Repo.Abs(path))
+		now, readErr := snapshot.Read(w.Repo.Named(path))
 		if readErr != nil || now.Oversized() || now.Version == last.After || !last.After.Exists() {
 			continue
 		}

@@ -25,7 +25,7 @@ type trail struct {
 // readTrail reports false for a file that cannot be read, of which nothing can be told.
 func readTrail(w *workspace.Workspace, path string) (*trail, bool) {
 	t := &trail{w: w, path: path, copies: w.Journal.Copies(path)} // first, so that none is newer than the look at the disk
-	seen, err := w.Journal.Observe(path, w.Repo.Abs(path), w.Journal.History)
+	seen, err := w.Journal.Observe(path, w.Repo.Named(path), w.Journal.History)
 	t.events, t.now, t.states = seen.History, seen.File.Version, statesOf(seen.History, t.copies)
 	t.states.see(t.now, sighting{time: changedAt(w, path)}, nil)
 	return t, err == nil
@@ -45,7 +45,7 @@ func changedAt(w *workspace.Workspace, path string) time.Time {
 // load returns a content of the file from the store, the disk or git.
 func (t *trail) load(version snapshot.Version) (snapshot.File, bool) {
 	if version == t.now {
-		if file, err := snapshot.Read(t.w.Repo.Abs(t.path)); err == nil && file.Version == version {
+		if file, err := snapshot.Read(t.w.Repo.Named(t.path)); err == nil && file.Version == version {
 			return file, true
 		}
 	}

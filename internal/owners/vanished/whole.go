@@ -129,7 +129,7 @@ func (l *look) kindOf(ctx context.Context, saved journal.Copy, maker, remover *j
 			return 0, false, err
 		}
 	}
-	if !disk.Exists(l.w.Repo.Abs(l.path)) {
+	if !disk.Exists(l.w.Repo.Named(l.path)) {
 		if saved.Made && safety.InUsualOutput(l.w, l.path) {
 			return Output, true, nil
 		}
@@ -175,7 +175,7 @@ func byRepository(w *workspace.Workspace, all []Loss) (losses []Loss) {
 	}
 	for _, loss := range all {
 		root, isMark := strings.CutSuffix(strings.TrimSuffix(loss.Path, "/HEAD"), "/.git")
-		if _, known := holder(root); isMark && !known && !disk.Exists(w.Repo.Abs(path.Join(root, ".git"))) {
+		if _, known := holder(root); isMark && !known && !disk.Exists(w.Repo.Named(path.Join(root, ".git"))) {
 			gone[root] = len(losses)
 			loss.Path, loss.Now, loss.Kind, loss.Version = root, root, Repository, snapshot.Version{}
 			losses = append(losses, loss)

@@ -87,6 +87,17 @@ func (j *Journal) AllBranches() BranchList {
 	return file.Branches
 }
 
+// NameBranchFiles has a repository call files by the names that the branches on disk have given them.
+func (j *Journal) NameBranchFiles(repo *git.Repo) {
+	repo.CountNamesOf(j.branchesPath(), func() (changes []git.Change) {
+		file, _ := j.loadBranches() // whoever needs the branches themselves reports a damaged record
+		for _, branch := range file.Branches.OnDisk() {
+			changes = append(changes, branch.Changes...)
+		}
+		return changes
+	})
+}
+
 // ErrBranchForgotten reports that a writer may have a branch of which the record has been lost.
 var ErrBranchForgotten = errors.New("the record of who has which branch was damaged")
 

@@ -91,6 +91,13 @@ func (c Call) Names(path string) bool {
 	return c.named.Covers(path) || c.RewritesAs(path)
 }
 
+// Naming returns the call as if it had named some more paths.
+func (c Call) Naming(paths []string) Call {
+	c.Named = slices.Concat(c.Named, paths)
+	c.named = c.nameSet()
+	return c
+}
+
 func (c Call) nameSet() git.PathSet { return git.NewPathSet(slices.Concat(c.Named, c.Listed)) }
 
 // RewritesAs reports whether a file has one of the names that the call rewrites.

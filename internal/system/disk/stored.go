@@ -27,7 +27,7 @@ func Stored(path string) string {
 // Fold returns what the spellings of a name have in common, whatever their case and normalisation.
 // It only finds candidates: whether two of them are one file is for the volume to say.
 func Fold(name string) string {
-	if isASCII(name) {
+	if IsASCII(name) {
 		return strings.ToLower(name)
 	}
 	if !utf8.ValidString(name) {
@@ -46,6 +46,12 @@ func SameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
+// IgnoresCaseOf reports whether an existing file, whose name is in lower case, is also found in upper case.
+func IgnoresCaseOf(file string) bool {
+	other := filepath.Join(filepath.Dir(file), strings.ToUpper(filepath.Base(file)))
+	return Exists(other) && SameFile(file, other)
+}
+
 // WouldBeOneFile reports whether two names, which need not exist, would be one file on the volume of scratch.
 // For names that differ in more than ASCII's case, only making one of them there can tell.
 func WouldBeOneFile(scratch, a, b string) (bool, error) {
@@ -60,6 +66,7 @@ func WouldBeOneFile(scratch, a, b string) (bool, error) {
 	return Exists(filepath.Join(dir, b)), nil
 }
 
-func isASCII(name string) bool {
+// IsASCII reports whether a name has only one normalisation, and the same cases on every volume.
+func IsASCII(name string) bool {
 	return !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII })
 }

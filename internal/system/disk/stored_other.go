@@ -21,7 +21,7 @@ var (
 
 // storedName reads a directory only if another spelling finds something there too.
 func storedName(dir, name string) string {
-	if _, heeds := heedCase.Load(dir); heeds && isASCII(name) {
+	if _, heeds := heedCase.Load(dir); heeds && IsASCII(name) {
 		return name
 	}
 	others := otherSpellings(name)
@@ -29,7 +29,7 @@ func storedName(dir, name string) string {
 		return name
 	}
 	if !slices.ContainsFunc(others, func(other string) bool { return Exists(filepath.Join(dir, other)) }) {
-		if isASCII(name) && Exists(filepath.Join(dir, name)) { // it has not just been removed
+		if IsASCII(name) && Exists(filepath.Join(dir, name)) { // it has not just been removed
 			heedCase.Store(dir, true)
 		}
 		return name

@@ -35,8 +35,8 @@ var (
 
 // queries are the commands that often run between a helper's requests, and cannot change what the helper has read.
 var queries = []string{
-	"cat-file", "check-attr", "check-ignore", "config", "diff-tree", "hash-object", "log", "ls-tree", "merge-file",
-	"rev-parse",
+	"cat-file", "check-attr", "check-ignore", "config", "diff-tree", "hash-object", "log", "ls-files", "ls-tree",
+	"merge-file", "rev-parse",
 }
 
 // errNoAnswer reports a helper that failed. To learn why, repeat the request in a process of its own.

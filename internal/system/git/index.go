@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
 // IndexBlobs returns the index's merged entries under paths, or all of them.
@@ -40,12 +42,33 @@ func (r *Repo) SetEntries(ctx context.Context, changes []Change) error {
 	if len(removals)+len(additions) == 0 {
 		return nil
 	}
-	return r.Git("update-index", "--replace", "-z", "--index-info").InputPaths(append(removals, additions...)).Run(ctx)
+	return r.updateIndex(ctx, append(removals, additions...), "--replace", "-z", "--index-info")
 }
 
 // AddFiles makes the index agree with the disk for exactly these files.
 func (r *Repo) AddFiles(ctx context.Context, paths []string) error {
-	return r.Git("update-index", "--add", "--remove", "--replace", "-z", "--stdin").InputPaths(paths).Run(ctx)
+	// git would find a file at an alias, and keep both names.
+	if aliases := lists.Filter(paths, r.IsAlias); len(aliases) > 0 {
+		if err := r.updateIndex(ctx, aliases, "--force-remove", "-z", "--stdin"); err != nil {
+			return err
+		}
+		isAlias := NewPathSet(aliases)
+		paths = lists.Filter(paths, func(path string) bool { return !isAlias[path] })
+	}
+	return r.updateIndex(ctx, paths, "--add", "--remove", "--replace", "-z", "--stdin")
+}
+
+// updateIndex fails for a name that git does not allow here, such as aux.c on Windows. git only says so, and exits 0.
+func (r *Repo) updateIndex(ctx context.Context, input []string, flags ...string) error {
+	var said strings.Builder
+	err := r.Git(append([]string{"update-index"}, flags...)...).Env("LC_ALL=C").InputPaths(input).Progress(&said).Run(ctx)
+	for line := range strings.Lines(said.String()) {
+		if name, ignored := strings.CutPrefix(strings.TrimRight(line, "\r\n"), "Ignoring path "); ignored && err == nil {
+			return failure.New(failure.General, "git allows no file named %q on this system", name).About(name).
+				Fix("give it another name; if it comes from a commit, have that done on a system that allows the name")
+		}
+	}
+	return err
 }
 
 // Refresh records the stat data of changed entries that match the disk, so that git need not read them again.
@@ -82,6 +105,10 @@ func (r *Repo) RestoreFew(ctx context.Context, commit string, changes []Change) 
 	plain := func(blob Blob) bool { return !blob.Exists() || blob.IsFile() }
 	special := func(change Change) bool { return !plain(change.Old) || !plain(change.New) }
 	if len(changes) > fewPaths || slices.ContainsFunc(changes, special) {
+		return false
+	}
+	// git restore writes a name first, and then deletes the same file by its old spelling.
+	if slices.ContainsFunc(changes, func(change Change) bool { return r.IsAlias(change.Path) }) {
 		return false
 	}
 	restore := []string{"restore", "--staged", "--worktree", "--no-recurse-submodules", "--source=" + commit, "--"}

@@ -93,13 +93,13 @@ func readLayout(root string) *Repo {
 		}
 		dir, linked = disk.From(root, target), true
 	}
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := disk.Resolve(dir)
 	if err != nil || !disk.Exists(filepath.Join(dir, "HEAD")) {
 		return nil
 	}
 	common := dir
 	if pointer, err := os.ReadFile(filepath.Join(dir, "commondir")); err == nil {
-		common = disk.From(dir, strings.TrimRight(string(pointer), "\r\n"))
+		common = disk.Stored(disk.From(dir, strings.TrimRight(string(pointer), "\r\n")))
 	}
 	config, _ := os.ReadFile(filepath.Join(common, "config"))
 	if !linked && mayMoveRoot(config) {
@@ -127,6 +127,9 @@ func askWithout(ctx context.Context, dir string, unset []string) (*Repo, error) 
 	paths := strings.Split(filepath.FromSlash(out), "\n")
 	if len(paths) != 3 {
 		return nil, failure.New(failure.General, "the path of this repository holds a newline, which git cannot report")
+	}
+	for i := range paths {
+		paths[i] = disk.Stored(paths[i])
 	}
 	return &Repo{
 		Root: paths[0], Dir: paths[1], CommonDir: paths[2], Index: filepath.Join(paths[1], "index"),

@@ -64,13 +64,21 @@ const fewPaths = 100
 
 // Status lists the paths that differ between HEAD, the index and the disk, one entry each, in order.
 func (r *Repo) Status(ctx context.Context, options StatusOptions) (*Status, error) {
+	status, err := r.gitsStatus(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return status, r.addRespelled(ctx, status, options)
+}
+
+func (r *Repo) gitsStatus(ctx context.Context, options StatusOptions) (*Status, error) {
 	switch {
 	case r.Outside:
 		return r.namedFiles(options.Paths), nil
 	case len(options.Pathspecs.Words) > 0:
 		return r.statusInBatches(ctx, options)
 	case len(options.Paths) <= maxPathArguments:
-		return r.statusOf(ctx, Pathspecs{Words: options.Paths, Literal: true}, options)
+		return r.statusOf(ctx, Pathspecs{Words: r.withStoredSpellings(options.Paths), Literal: true}, options)
 	}
 	status, err := r.statusOf(ctx, Pathspecs{}, options)
 	if err != nil {
@@ -160,6 +168,7 @@ func (r *Repo) askStatus(ctx context.Context, pathspecs Pathspecs, options Statu
 	status, err := parseStatus(records)
 	if err == nil {
 		status.IgnoredFiles = ignored
+		r.nameUntracked(status)
 	}
 	return status, err
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // A Path is a path as somebody spelled it. One file has many spellings, so a Path cannot be compared, be a map's key
-// or be opened. From is the only way to use it.
+// or be opened. Use it through From.
 type Path struct {
 	text         string
 	windowsShell bool
@@ -36,6 +36,26 @@ func (p Path) IsAbs() bool { return filepath.IsAbs(p.native("")) }
 // From returns the absolute path that is meant in dir, with each name in it that exists spelled as it is stored.
 // Symlinks stay as they are.
 func (p Path) From(dir string) string { return disk.Stored(disk.From(dir, p.native(dir))) }
+
+// Abs is From for this process's directory.
+func (p Path) Abs() (string, error) {
+	if p.IsAbs() {
+		return p.From(""), nil
+	}
+	dir, err := os.Getwd()
+	return p.From(dir), err
+}
+
+// Text returns the spelling, for a message or a checksum.
+func (p Path) Text() string { return p.text }
+
+// CheckAllowed refuses an absolute path at which this system cannot keep an ordinary file.
+func CheckAllowed(file string) error {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	return checkAllowedOnWindows(file)
+}
 
 func (p Path) native(dir string) string {
 	switch {

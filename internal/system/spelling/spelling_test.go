@@ -18,6 +18,7 @@ func TestWindowsSpellings(t *testing.T) {
 		{`..\a/b\\c\`, `D:\repo\a\b\c`, both},
 		{`..\..\..\..`, `D:\`, both},
 		{`d:/repo/a`, `D:\repo\a`, both},
+		{`/d:/repo/a`, `D:\repo\a`, both},
 		{`c:\`, `C:\`, both},
 		{`d:a`, `D:\repo\sub\a`, both},
 		{`e:a`, `E:\a`, both},
@@ -65,6 +66,17 @@ func TestWindowsSpellingsInOtherDirectories(t *testing.T) {
 	} {
 		if got := (windows{dir: row[0], gitBash: true}).path(row[1]); got != row[2] {
 			t.Errorf("%s in %q is %s, want %s", row[1], row[0], got, row[2])
+		}
+	}
+}
+
+func TestNamesThatWindowsReserves(t *testing.T) {
+	for file, allowed := range map[string]bool{
+		`D:\repo\CON`: false, `D:\repo\aux.c`: false, `D:\repo\Nul .tar.gz`: false, `D:\lpt1\a`: false, `D:\repo\ab:c`: false,
+		`D:\repo\what?`: false, `D:\repo\console.c`: true, `D:\repo\com10`: true, `D:\repo\my.aux`: true, `\\con\aux\a`: true,
+	} {
+		if err := checkAllowedOnWindows(file); (err == nil) != allowed {
+			t.Errorf("%s: %v", file, err)
 		}
 	}
 }

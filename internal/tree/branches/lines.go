@@ -82,7 +82,7 @@ func (v *Views) TakenBack(ctx context.Context, status *git.Status) (files []*att
 		}
 		top := v.byPath[path][len(v.byPath[path])-1]
 		entry := git.Entry{Path: path, Head: top.blob, Index: top.blob, Staged: '.', Unstaged: 'M'}
-		if !disk.Exists(v.w.Repo.Abs(path)) {
+		if !disk.Exists(v.w.Repo.Named(path)) {
 			entry.Unstaged = 'D'
 		}
 		file, err := attribution.InspectAny(ctx, v.w, entry)

@@ -226,7 +226,7 @@ func inHead(ctx context.Context, w *workspace.Workspace, path string, additions 
 	if err != nil {
 		return nil, err
 	}
-	now, err := snapshot.Read(w.Repo.Abs(path))
+	now, err := snapshot.Read(w.Repo.Named(path))
 	if err != nil || !now.Exists() || now.Oversized() {
 		return nil, err
 	}

@@ -159,7 +159,7 @@ func Overlay(ctx context.Context, w *workspace.Workspace, status *git.Status, pa
 	inView, seen := git.NewPathSet(git.ChangedPaths(view)), *status
 	seen.Entries = lists.Filter(status.Entries, func(entry git.Entry) bool { return !inView[entry.Path] })
 	for _, change := range view {
-		now, _ := snapshot.Read(w.Repo.Abs(change.Path)) // what cannot be read is listed, and whoever needs it says why
+		now, _ := snapshot.Read(w.Repo.Named(change.Path)) // what cannot be read is listed, and whoever needs it says why
 		if isStoredAs(ctx, w, now, change.New) {
 			continue
 		}

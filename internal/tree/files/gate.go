@@ -14,6 +14,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/lockfile"
 )
@@ -46,7 +47,7 @@ func OpenGate(ctx context.Context, caller console.Request, name, file string, ev
 		return nil, failure.New(failure.Usage, "a lock's name must be from 1 to 200 characters long")
 	}
 	gate := &Gate{
-		Gate: lockfile.Gate{Path: disk.From(dir, file), Every: every}, Name: name, console: console.New(caller),
+		Gate: lockfile.Gate{Path: spelling.Of(file).From(dir), Every: every}, Name: name, console: console.New(caller),
 		dir: dir,
 	}
 	if file != "" {

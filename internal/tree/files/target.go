@@ -19,6 +19,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -62,7 +63,11 @@ func locate(
 	if err != nil {
 		return nil, err
 	}
-	file, err := resolve(disk.From(caller.Dir, name))
+	file := spelling.Of(name).From(caller.Dir)
+	if err := spelling.CheckAllowed(file); err != nil {
+		return nil, err
+	}
+	file, err = resolve(file)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +83,10 @@ func locate(
 		}
 		target.Workspace = workspace.New(caller, repo, loaded)
 		target.Path, _ = target.Workspace.Paths.InTree(file)
+		if !disk.Exists(file) && repo.IgnoresCase() { // a deleted file comes back under its own name
+			target.Path = repo.WithOtherNames([]string{target.Path})[0]
+			target.File = repo.Abs(target.Path)
+		}
 		if !strings.Contains("/"+target.Path+"/", "/.git/") {
 			if err := landing.Recover(ctx, target.Workspace); err != nil {
 				caller.Console.Warn("%v", err)

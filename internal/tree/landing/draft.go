@@ -156,5 +156,8 @@ func (d *Draft) prepare(ctx context.Context, files swapper) ([]swap, error) {
 	}
 	// Deletions go first, so that a file can take a directory's place and the reverse.
 	slices.SortStableFunc(swaps, func(a, b swap) int { return min(len(a.Source), 1) - min(len(b.Source), 1) })
+	if err := fitToVolume(d.w, swaps); err != nil {
+		return nil, err
+	}
 	return swaps, refuseHeldOpen(d.w, swaps)
 }

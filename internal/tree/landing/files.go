@@ -2,6 +2,7 @@ package landing
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/lockfile"
@@ -19,14 +21,21 @@ import (
 
 // Read is snapshot.Read for a path of the tree, except that nothing counts as being below a symlink.
 func Read(w *workspace.Workspace, path string) (snapshot.File, error) {
+	return read(w, path, w.Repo.Named(path))
+}
+
+func read(w *workspace.Workspace, path, file string) (snapshot.File, error) {
 	if CheckParents(w, path, nil) != nil {
 		return snapshot.File{}, nil
 	}
-	return snapshot.Read(w.Repo.Abs(path))
+	return snapshot.Read(file)
 }
 
 // CheckParents refuses a path that could be reached only through a symlink or a file, unless that is about to leave.
 func CheckParents(w *workspace.Workspace, file string, leaving git.PathSet) error {
+	if err := spelling.CheckAllowed(filepath.FromSlash(file)); err != nil {
+		return fmt.Errorf("%w; nothing was changed", err)
+	}
 	if !filepath.IsLocal(file) {
 		return failure.New(failure.Corrupt, "%q is not a path inside the working tree", file)
 	}

@@ -24,6 +24,8 @@ type swap struct {
 	Path   string           `json:"path"`
 	Before snapshot.Version `json:"before,omitzero"`
 	Source string           `json:"source,omitempty"` // "" deletes the file
+	// Successor is, for a deletion, the Source of the file that will take its place under another spelling.
+	Successor string `json:"successor,omitempty"`
 }
 
 // A swapper writes files into a scratch directory, and renames them from there into the tree.
@@ -94,9 +96,10 @@ func (s swapper) accessFor(path string) (disk.Access, bool) {
 // carryOut puts one file in place, and journals its event, if it has one, as author's.
 // It is safe to repeat: a source that is gone has been moved.
 func (s swapper) carryOut(ctx context.Context, author *workspace.Workspace, swap swap, event journal.Event) error {
-	now, err := Read(s.w, swap.Path)
+	now, err := read(s.w, swap.Path, s.w.Repo.Abs(swap.Path)) // whatever its name, this is what would be replaced
 	alreadyMoved := swap.Source != "" && !disk.Exists(s.Scratch(swap.Source))
-	alreadyDeleted := swap.Source == "" && err == nil && !now.Exists()
+	succeeded := swap.Successor != "" && !disk.Exists(s.Scratch(swap.Successor))
+	alreadyDeleted := succeeded || swap.Source == "" && err == nil && !now.Exists()
 	switch {
 	case alreadyMoved || alreadyDeleted:
 		if event.Path != "" {

@@ -94,7 +94,7 @@ func (c *checkout) hookFiles() []string {
 	if git.IsHuskyDir(dir) {
 		dir = filepath.Dir(dir)
 	}
-	if inside, found := (console.Paths{Root: c.shared.Root}).InTree(dir); found && dir != "" && inside != "." {
+	if inside, found := (console.Paths{Repo: c.shared}).InTree(dir); found && dir != "" && inside != "." {
 		roots = append(roots, inside)
 	}
 	for _, root := range roots {

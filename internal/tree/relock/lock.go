@@ -38,7 +38,7 @@ func (c Commit) Content(ctx context.Context, w *workspace.Workspace, entry git.E
 	case at < 0:
 		return w.CheckedOut(ctx, entry.Path, entry.Head)
 	case c.OnDisk[entry.Path]:
-		return snapshot.Read(w.Repo.Abs(entry.Path))
+		return snapshot.Read(w.Repo.Named(entry.Path))
 	}
 	return w.CheckedOut(ctx, entry.Path, c.Changes[at].New)
 }
@@ -96,7 +96,7 @@ func (l *Lock) compare(ctx context.Context, file *attribution.File) (manifest, e
 	if err != nil {
 		return manifest{}, err
 	}
-	onDisk, err := snapshot.Read(l.w.Repo.Abs(file.Path))
+	onDisk, err := snapshot.Read(l.w.Repo.Named(file.Path))
 	return manifest{
 		File: file, wanted: wanted,
 		changed: !packagers.SameDependencies(file.Path, committed.Content, wanted.Content),

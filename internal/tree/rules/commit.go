@@ -95,7 +95,7 @@ func (p pending) contents(ctx context.Context, changes []git.Change, others ...g
 			others = append(others, change.New)
 			continue
 		}
-		file, err := snapshot.Read(p.w.Repo.Abs(change.Path))
+		file, err := snapshot.Read(p.w.Repo.Named(change.Path))
 		if err != nil {
 			return nil, err
 		}

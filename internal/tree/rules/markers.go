@@ -24,7 +24,7 @@ func (p pending) warnOfMarkers(ctx context.Context) error {
 			return false
 		}
 		// The file on disk is mostly what is being committed, which spares asking git.
-		file, err := snapshot.Read(p.w.Repo.Abs(change.Path))
+		file, err := snapshot.Read(p.w.Repo.Named(change.Path))
 		knownClean := file.ID == change.New.ID && conflictsIn(file.Content) == 0
 		return err == nil && !knownClean
 	})

@@ -70,7 +70,7 @@ func withoutTakenBack(
 
 // OnDisk reports whether the working tree has what a change stages.
 func OnDisk(ctx context.Context, w *workspace.Workspace, change git.Change) (bool, error) {
-	now, err := snapshot.Read(w.Repo.Abs(change.Path))
+	now, err := snapshot.Read(w.Repo.Named(change.Path))
 	tooLargeToCompare := now.Oversized() && change.New.Exists()
 	if err != nil || now.ID == change.New.ID || tooLargeToCompare {
 		return true, nil //nolint:nilerr // what cannot be read is no ground for a refusal

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -89,7 +90,7 @@ func (a *Agent) Read(payload Payload) (sender *Agent, event Event) {
 	tool := &event.Tool
 	if tool.Kind = cmp.Or(tool.Kind, sender.Settings.kindOf(tool.Name)); tool.Kind == Unknown || !tool.isLegible() {
 		tool.Kind, tool.Arguments = Unknown, payload.arguments()
-		tool.Dir, tool.Content, tool.Replacements = "", nil, nil // fields of those names may mean anything
+		tool.Dir, tool.Content, tool.Replacements = spelling.Path{}, nil, nil // fields of those names may mean anything
 	}
 	tool.CallID = cmp.Or(payload.text("tool_use_id"), tool.fingerprint())
 	bindsEvent := func(hook Hook) bool { return hook.Event == event.Name }

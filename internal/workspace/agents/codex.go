@@ -32,7 +32,7 @@ var codex = &Agent{
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
-		event.Tool.Dir = input.text("workdir")
+		event.Tool.Dir = input.path("workdir")
 		event.Tool.ReviewOnly, event.Tool.Remote = p.flag("review_only"), p.flag("tool_target_is_remote")
 		return event
 	},

@@ -3,6 +3,8 @@ package agents
 import (
 	"cmp"
 	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/spelling"
 )
 
 // cursor is Cursor, the editor and its command line.
@@ -49,10 +51,10 @@ func decodeCursor(p Payload) Event {
 	event, input := decodeCommon(p)
 	tool := &event.Tool
 	event.Session = cmp.Or(p.text("parent_conversation_id"), p.text("conversation_id"), event.Session)
-	tool.Dir = cmp.Or(input.text("cwd"), input.text("working_directory"))
+	tool.Dir = input.path("cwd", "working_directory")
 	tool.Output = cmp.Or(p.text("error_message"), p.text("tool_output"))
-	if roots := field[[]string](p, "workspace_roots"); event.Dir == "" && len(roots) > 0 {
-		event.Dir = roots[0]
+	if roots := field[[]string](p, "workspace_roots"); event.Dir.IsEmpty() && len(roots) > 0 {
+		event.Dir = spelling.Of(roots[0])
 	}
 	if tool.Name == "ApplyPatch" {
 		tool.Command = p.patch()

@@ -1,6 +1,10 @@
 package agents
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/spelling"
+)
 
 // A Moment is a point in an agent's life that cotenant cares about. Zero is any other.
 type Moment int
@@ -24,8 +28,8 @@ type Event struct {
 	Name     string // the agent's own
 	Moment   Moment
 	Session  string
-	Subagent string // with Started and TurnEnded, the subagent's own start and end
-	Dir      string // where the agent stands, or ""
+	Subagent string        // with Started and TurnEnded, the subagent's own start and end
+	Dir      spelling.Path // where the agent stands, if it tells
 	// For a start event, Cleared is set if the conversation was emptied, and Shortened if it was emptied or compacted.
 	Cleared, Shortened bool
 	Prompt             string // what the person, or a subagent's parent, asked for
@@ -47,11 +51,11 @@ type Tool struct {
 	Kind   ToolKind
 	CallID string // the same before and after the call
 
-	Command    string // a shell command or a patch
-	Dir        string // where the command runs, relative to the agent's directory
+	Command    string        // a shell command or a patch
+	Dir        spelling.Path // where the command runs, relative to the agent's directory
 	Background bool
 
-	File         string
+	File         spelling.Path
 	Content      *string // the file's whole next content
 	Replacements []Replacement
 	Cell         *CellEdit

@@ -30,7 +30,7 @@ var gemini = &Agent{
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
-		event.Tool.Dir, event.Tool.Background = input.text("dir_path"), input.flag("is_background")
+		event.Tool.Dir, event.Tool.Background = input.path("dir_path"), input.flag("is_background")
 		event.Tool.Exit = exitIn(event.Tool.Output, "\nExit Code: ")
 		if p.has("mcp_context") && !strings.HasPrefix(event.Tool.Name, "mcp_") { // older versions add no prefix
 			event.Tool.Name = "mcp_" + event.Tool.Name

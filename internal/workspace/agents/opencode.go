@@ -33,7 +33,7 @@ var opencode = &Agent{
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
 		tool := &event.Tool
-		tool.File, tool.Dir = input.text("filePath"), input.text("workdir")
+		tool.File, tool.Dir = input.path("filePath"), input.path("workdir")
 		tool.Command = cmp.Or(tool.Command, input.text("patchText"))
 		if input.has("oldString") {
 			old := field[*string](input, "oldString")

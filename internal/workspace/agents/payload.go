@@ -13,6 +13,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -100,12 +101,22 @@ func (p Payload) toolInput() Payload {
 	return field[Payload](p, "tool_input")
 }
 
+// path returns the first of some fields that holds a path.
+func (p Payload) path(names ...string) spelling.Path {
+	for _, name := range names {
+		if typed := p.text(name); typed != "" {
+			return spelling.Of(typed)
+		}
+	}
+	return spelling.Path{}
+}
+
 // decodeCommon reads the fields that the agents' formats share. It also returns the tool's arguments.
 func decodeCommon(p Payload) (Event, Payload) {
 	input, source := p.toolInput(), p.text("source")
 	tool := Tool{
 		Name: p.text("tool_name"), Command: input.text("command"), Background: input.flag("run_in_background"),
-		File:    cmp.Or(input.text("file_path"), input.text("notebook_path"), input.text("path")),
+		File:    input.path("file_path", "notebook_path", "path"),
 		Content: field[*string](input, "content"),
 	}
 	if input.has("notebook_path") {
@@ -125,7 +136,7 @@ func decodeCommon(p Payload) (Event, Payload) {
 	tool.Output = cmp.Or(p.text("error"), p.text("tool_response"), response.text("llmContent"))
 	return Event{
 		Name: p.text("hook_event_name"), Session: p.text("session_id"), Subagent: p.text("agent_id"),
-		Dir: p.text("cwd"), Cleared: source == "clear", Shortened: source == "clear" || source == "compact",
+		Dir: p.path("cwd"), Cleared: source == "clear", Shortened: source == "clear" || source == "compact",
 		Prompt: cmp.Or(p.text("prompt"), p.text("agent_type")), Tool: tool,
 	}, input
 }
@@ -156,7 +167,7 @@ func encodeNested(event Event, answer Answer) (string, bool) {
 
 // fingerprint pairs a call's two events for an agent that sends no id.
 func (t Tool) fingerprint() string {
-	texts := []string{t.Command, t.File}
+	texts := []string{t.Command, t.File.Text()}
 	for _, argument := range t.Arguments {
 		texts = append(texts, argument.Text)
 	}

@@ -34,7 +34,7 @@ var qwen = &Agent{
 	},
 	Decode: func(p Payload) Event {
 		event, input := decodeCommon(p)
-		event.Tool.Dir, event.Tool.Background = input.text("directory"), input.flag("is_background")
+		event.Tool.Dir, event.Tool.Background = input.path("directory"), input.flag("is_background")
 		event.Tool.Background = event.Tool.Background || event.Tool.Name == "monitor"
 		event.Tool.Exit = exitIn(event.Tool.Output, "\nExit Code: ")
 		if event.Name == "UserPromptSubmit" && event.Prompt == "" { // Qwen sends this after every tool's result

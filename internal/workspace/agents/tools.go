@@ -43,7 +43,7 @@ func (t Tool) isLegible() bool {
 	case AppliesPatch:
 		return strings.Contains(t.Command, " File: ")
 	case WritesFile, EditsFile, DeletesFile:
-		return t.File != ""
+		return !t.File.IsEmpty()
 	}
 	return true
 }

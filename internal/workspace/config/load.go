@@ -18,6 +18,20 @@ import (
 // While the file is broken those are the last good ones: the last that were loaded, or else the last committed.
 // memory is the record in which Load keeps them.
 func Load(repo *git.Repo, memory string) *Config {
+	config := load(repo, memory)
+	if repo.IgnoresCase() || repo.Outside && disk.IgnoresCaseOf(filepath.Join(repo.Root, FileName)) {
+		files := &config.Files
+		for _, patterns := range []*Patterns{
+			&files.Ledgers, &files.Changelogs, &files.Manifests, &files.Generated,
+			&config.Try.Share, &config.Try.Private, &config.Backup.Skip,
+		} {
+			*patterns = patterns.inAnyCase()
+		}
+	}
+	return config
+}
+
+func load(repo *git.Repo, memory string) *Config {
 	content, err := read(repo.Root)
 	if disk.Absent(err) {
 		_ = os.Remove(memory) // there is seldom one

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -17,6 +18,7 @@ import (
 type Patterns struct {
 	matcher gitignore.Matcher
 	lines   []string
+	anyCase bool // matcher holds the lines' disk.Fold
 	// elsewhere, if set, answers Match in place of any patterns.
 	elsewhere func(file string) bool
 }
@@ -35,26 +37,38 @@ func newPatterns(lines []string) Patterns {
 	return Patterns{matcher: gitignore.NewMatcher(patterns), lines: lines}
 }
 
-// Match reports whether the patterns select a file, given relative to the root.
-func (p Patterns) Match(file string) bool {
-	if p.elsewhere != nil {
-		return p.elsewhere(file)
+// inAnyCase returns the patterns as they match on a volume that ignores case, like those of .gitignore there.
+func (p Patterns) inAnyCase() Patterns {
+	folded := make([]string, len(p.lines))
+	for i, line := range p.lines {
+		folded[i] = disk.Fold(line)
 	}
-	return p.matcher != nil && p.matcher.Match(strings.Split(file, "/"), false)
+	p.matcher, p.anyCase = newPatterns(folded).matcher, true
+	return p
 }
+
+func (p Patterns) compared(path string) string {
+	if p.anyCase {
+		return disk.Fold(path)
+	}
+	return path
+}
+
+// Match reports whether the patterns select a file, given relative to the root.
+func (p Patterns) Match(file string) bool { return p.MatchEntry(file, false) }
 
 // MatchEntry is Match for a path that may be a directory.
 func (p Patterns) MatchEntry(path string, isDir bool) bool {
 	if p.elsewhere != nil {
 		return p.elsewhere(path)
 	}
-	return p.matcher != nil && p.matcher.Match(strings.Split(path, "/"), isDir)
+	return p.matcher != nil && p.matcher.Match(strings.Split(p.compared(path), "/"), isDir)
 }
 
 // ReachInto reports whether a pattern names something below a directory by its whole path.
 func (p Patterns) ReachInto(dir string) bool {
 	return slices.ContainsFunc(p.lines, func(line string) bool {
-		below, found := strings.CutPrefix(strings.TrimPrefix(line, "/"), dir+"/")
+		below, found := strings.CutPrefix(strings.TrimPrefix(p.compared(line), "/"), p.compared(dir)+"/")
 		return found && below != ""
 	})
 }
@@ -65,12 +79,16 @@ func (p Patterns) Lines() []string { return p.lines }
 // Pathspecs returns git pathspecs that select at least what the patterns do.
 func (p Patterns) Pathspecs() []string {
 	var pathspecs []string
+	magic := ":(glob)"
+	if p.anyCase {
+		magic = ":(glob,icase)"
+	}
 	for _, line := range p.lines {
 		glob := strings.TrimSuffix(line, "/")
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
-		glob = ":(glob)" + strings.TrimPrefix(glob, "/")
+		glob = magic + strings.TrimPrefix(glob, "/")
 		if !strings.HasPrefix(line, "!") {
 			pathspecs = append(pathspecs, glob, glob+"/**")
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
@@ -29,9 +30,9 @@ type Request struct {
 	Messages io.Writer
 }
 
-// Directory returns the caller's directory, absolute and free of symlinks.
+// Directory returns the caller's directory, absolute, free of symlinks and spelled as it is stored.
 func (r Request) Directory() (string, error) {
-	dir, err := filepath.Abs(r.Dir)
+	dir, err := spelling.Of(r.Dir).Abs()
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
@@ -41,7 +42,7 @@ func (r Request) Directory() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot work in %q: %w", r.Dir, err)
 	}
-	return dir, nil
+	return disk.Stored(dir), nil
 }
 
 // A Console carries messages to the caller and bounds its waits.

@@ -1,54 +1,56 @@
 package console
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // Paths converts between paths as the caller types them and paths relative to the root of a working tree.
 type Paths struct {
-	Root string
+	Repo *git.Repo
 	Dir  string // where the caller stands
 	// Elsewhere says that Dir is not in this working tree, so that a command must name it with -C.
 	Elsewhere bool
 }
 
-func (p Paths) abs(path string) string { return filepath.Join(p.Root, filepath.FromSlash(path)) }
-
-// Relative turns a path as typed into one relative to the root. A symlink at its end is not followed.
+// Relative turns a path as typed into its name in the repository. A symlink at its end is not followed.
 func (p Paths) Relative(typed string) (string, error) {
 	if typed == "" {
 		return "", failure.New(failure.Usage, "a path is empty")
 	}
-	absolute := disk.From(p.Dir, typed)
+	absolute := spelling.Of(typed).From(p.Dir)
 	resolved, err := disk.ResolveParent(absolute)
 	if err != nil {
 		return "", err
 	}
-	if whole, _ := disk.Resolve(absolute); whole == p.Root {
+	if whole, _ := disk.Resolve(absolute); whole == p.Repo.Root {
 		return ".", nil
 	}
 	path, inside := p.InTree(resolved)
-	if _, below := disk.Within(p.Root, resolved); below && !inside {
+	if _, below := disk.Within(p.Repo.Root, resolved); below && !inside {
 		return "", failure.New(failure.General, "%q is in a git directory, which is outside the working tree", typed)
 	} else if !inside {
-		return "", failure.New(failure.General, "%q is outside the working tree %q", typed, p.Root)
+		return "", failure.New(failure.General, "%q is outside the working tree %q", typed, p.Repo.Root)
 	}
 	return path, nil
 }
 
-// InTree makes a resolved path relative to the root, unless it is outside the tree or in a git directory.
+// InTree gives a resolved path its name in the repository, unless it is outside the tree or in a git directory.
 func (p Paths) InTree(resolved string) (string, bool) {
-	path, inside := disk.Within(p.Root, resolved)
-	return path, inside && !slices.Contains(strings.Split(path, "/"), ".git")
+	path, inside := disk.Within(p.Repo.Root, resolved)
+	if !inside || slices.Contains(strings.Split(path, "/"), ".git") {
+		return path, false
+	}
+	return p.Repo.Name(path), true
 }
 
-// Relatives is Relative for a list, without repeats.
+// Relatives is Relative for a list, without repeats. It adds what else git calls the same files.
 func (p Paths) Relatives(typed []string) ([]string, error) {
 	paths := make([]string, 0, len(typed))
 	seen := map[string]bool{}
@@ -61,16 +63,16 @@ func (p Paths) Relatives(typed []string) ([]string, error) {
 			seen[path], paths = true, append(paths, path)
 		}
 	}
-	return paths, nil
+	return p.Repo.WithOtherNames(paths), nil
 }
 
 // Typed returns a path as the caller would type it.
 func (p Paths) Typed(path string) string {
-	_, callerInside := disk.Within(p.Root, p.Dir)
-	if relative, below := disk.Within(p.Dir, p.abs(path)); below || callerInside {
+	_, callerInside := disk.Within(p.Repo.Root, p.Dir)
+	if relative, below := disk.Within(p.Dir, p.Repo.Abs(path)); below || callerInside {
 		return relative
 	}
-	return p.abs(path)
+	return p.Repo.Abs(path)
 }
 
 // Shown is Typed, made safe for a terminal.
@@ -116,7 +118,7 @@ func (p Paths) Pathspecs(paths ...string) string {
 // Offer returns a cotenant command on paths that works from where the caller stands.
 func (p Paths) Offer(command string, paths ...string) string {
 	if p.Elsewhere {
-		return Paths{Root: p.Root, Dir: p.Root}.Offer("-C "+text.Quote(p.Root)+" "+command, paths...)
+		return Paths{Repo: p.Repo, Dir: p.Repo.Root}.Offer("-C "+text.Quote(p.Repo.Root)+" "+command, paths...)
 	}
 	return "cotenant " + command + " " + p.Arguments(paths...)
 }

@@ -30,7 +30,7 @@ func (c *Candidate) Reordered(ctx context.Context) bool {
 			return false
 		}
 		built, builtErr := c.w.CheckedOut(ctx, change.Path, cmp.Or(c.inView[change].New, change.New))
-		now, err := snapshot.Read(c.w.Repo.Abs(change.Path))
+		now, err := snapshot.Read(c.w.Repo.Named(change.Path))
 		return cmp.Or(builtErr, err) == nil && !now.Oversized() && lines.FirstRemoved(built.Content, now.Content) != 0
 	})
 }
@@ -210,7 +210,7 @@ func (c *Candidate) doubles(ctx context.Context, change git.Change, theirs, merg
 	result, err := c.w.CheckedOut(ctx, change.Path, merged)
 	ourFile, ourErr := c.w.CheckedOut(ctx, change.Path, change.New)
 	theirFile, theirErr := c.w.CheckedOut(ctx, change.Path, theirs)
-	now, nowErr := snapshot.Read(c.w.Repo.Abs(change.Path))
+	now, nowErr := snapshot.Read(c.w.Repo.Named(change.Path))
 	if cmp.Or(err, ourErr, theirErr, nowErr) != nil {
 		return false
 	}

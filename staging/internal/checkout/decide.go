@@ -71,8 +71,6 @@ func (m *mover) decideOnDisk(ctx context.Context, file *incomingFile) error {
 	case file.entry.Staged == 'D' && !file.New.Exists(): // git rm --cached meant to keep the file
 	case file.stagedOther():
 		return m.carryOver(ctx, file)
-	case file.now.Exists() && !file.Old.Exists() && m.isOutgoingByAnotherCase(file.Path):
-		m.draft.CheckOut(file.Path, file.now.Version, file.source)
 	case !file.listed && !file.now.Exists() && onDisk(file.Old): // it is marked skip-worktree
 		m.keepOffDisk(file)
 	case m.hasArrived(ctx, file, untouched):

@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/git"
@@ -45,17 +44,4 @@ func (m *mover) obstacle(change git.Change) string {
 		return "a directory with uncommitted files is in the way"
 	}
 	return ""
-}
-
-// isOutgoingByAnotherCase spots the rename of readme to README where the file system takes both for one name.
-func (m *mover) isOutgoingByAnotherCase(path string) bool {
-	return slices.ContainsFunc(m.plan.Changes, func(change git.Change) bool {
-		_, dirty := m.status.Find(change.Path)
-		if dirty || !m.leaving[change.Path] || !strings.EqualFold(change.Path, path) {
-			return false
-		}
-		outgoing, outgoingErr := os.Lstat(m.w.Repo.Abs(change.Path))
-		incoming, err := os.Lstat(m.w.Repo.Abs(path))
-		return err == nil && outgoingErr == nil && os.SameFile(outgoing, incoming)
-	})
 }

@@ -42,6 +42,7 @@ func resolve(
 	ctx context.Context, w *workspace.Workspace, typed []string, command string, maySplit bool,
 ) (*Selection, error) {
 	var paths, patterns, sweeps, directories []string
+	asTyped := map[string]string{}
 	for _, name := range typed {
 		if name == ":/" || name == ":" {
 			paths, sweeps = append(paths, "."), append(sweeps, name)
@@ -54,12 +55,12 @@ func resolve(
 		if err := w.CheckNotNested(ctx, path); err != nil {
 			return nil, err
 		}
-		paths = append(paths, path)
+		paths, asTyped[path] = append(paths, path), name
 		if path == "." || filepath.Clean(name) == "." {
 			sweeps = append(sweeps, name)
 		}
 	}
-	paths = throughLinks(ctx, w, paths)
+	paths = w.Repo.WithOtherNames(throughLinks(ctx, w, paths))
 	namesSubmodule := slices.ContainsFunc(paths, func(path string) bool {
 		return path != "." && disk.Exists(w.Repo.Abs(path+"/.git"))
 	})
@@ -72,7 +73,7 @@ func resolve(
 	}
 	chosen := &Selection{}
 	var swept []git.Entry
-	for i, path := range paths {
+	for _, path := range paths {
 		entry, listed := status.Find(path)
 		under := status.Under(path)
 		switch {
@@ -83,8 +84,8 @@ func resolve(
 			}
 		case len(under) > 0:
 			swept, directories = append(swept, under...), append(directories, path)
-		case !disk.Exists(w.Repo.Abs(path)) && strings.ContainsAny(typed[i], "*?["):
-			patterns, sweeps = append(patterns, path), append(sweeps, typed[i])
+		case !disk.Exists(w.Repo.Abs(path)) && strings.ContainsAny(asTyped[path], "*?["):
+			patterns, sweeps = append(patterns, path), append(sweeps, asTyped[path])
 		default:
 			chosen.unchanged = append(chosen.unchanged, path)
 		}
@@ -117,8 +118,8 @@ func resolve(
 		chosen.mixed, swept = directories, nil
 	default:
 		verb, _, _ := strings.Cut(command, " ")
-		asTyped := "cotenant " + verb + " " + text.Quote(slices.Concat(sweeps, w.Paths.AllTyped(directories))[0])
-		sweep := rules.Sweep{Command: asTyped, Entries: swept, Instead: command, Outcome: "nothing was changed"}
+		typedCommand := "cotenant " + verb + " " + text.Quote(slices.Concat(sweeps, w.Paths.AllTyped(directories))[0])
+		sweep := rules.Sweep{Command: typedCommand, Entries: swept, Instead: command, Outcome: "nothing was changed"}
 		if err := rules.CheckSweep(ctx, w, sweep); err != nil {
 			return nil, err
 		}
@@ -126,7 +127,21 @@ func resolve(
 	chosen.Entries = append(chosen.Entries, swept...)
 	slices.SortFunc(chosen.Entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
 	chosen.Entries = slices.Compact(chosen.Entries)
-	return chosen, nil
+	return chosen, refuseTwins(w, chosen.Entries)
+}
+
+// refuseTwins refuses a file that git tracks under two names, as its content would be committed for both.
+func refuseTwins(w *workspace.Workspace, entries []git.Entry) error {
+	for _, entry := range entries {
+		if twin := w.Repo.TrackedTwin(entry.Path); twin != "" {
+			return failure.New(failure.Conflict,
+				"git tracks both %s and %s, which are one file, as this volume ignores case; nothing was changed",
+				w.Paths.Shown(entry.Path), w.Paths.Shown(twin)).
+				About(entry.Path, twin).
+				Fix("drop one of the names, and then run the command again: git rm --cached %s", w.Paths.Pathspecs(entry.Path))
+		}
+	}
+	return nil
 }
 
 // StagedOnly reports whether the index holds a version of a file that is neither committed nor on disk.

@@ -72,6 +72,9 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Work
 	case request.Named != nil:
 		err = s.addNamed(ctx, request.Named)
 	}
+	if err == nil && request.ForCommit {
+		err = refuseTwins(w, s.Whole)
+	}
 	if err == nil {
 		err = s.fitLocks(ctx)
 	}
