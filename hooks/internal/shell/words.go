@@ -14,6 +14,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/options"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 )
 
@@ -156,6 +157,11 @@ func (s *scope) fields(words []*syntax.Word) (fields []string, globbed bool) {
 			}
 			return some, nil
 		})
+		if len(some) == 1 && Known(some[0]) {
+			if files := spelling.MatchedByGitBash(some[0]); len(files) > 0 {
+				some, isPattern = files, true
+			}
+		}
 		// A pattern that matches nothing stays a name, as in app/[id]/page.tsx.
 		isMatch := func(field string) bool { return !strings.ContainsAny(field, "*?[") }
 		if isPattern && slices.ContainsFunc(some, isMatch) {

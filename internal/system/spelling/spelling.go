@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -74,6 +75,17 @@ func AsArgument(word string) string {
 		return filepath.ToSlash(Of(word).native(""))
 	}
 	return word
+}
+
+// MatchedByGitBash returns the files of a pattern such as /d/repo/*.js, which only Git Bash can follow.
+func MatchedByGitBash(pattern string) []string {
+	native := AsArgument(pattern)
+	if native == pattern || !strings.ContainsAny(pattern, "*?[") {
+		return nil
+	}
+	isHidden := func(file string) bool { return strings.HasPrefix(filepath.Base(file), ".") }
+	files, _ := filepath.Glob(native) // a bad pattern is a name
+	return slices.DeleteFunc(files, func(file string) bool { return isHidden(file) && !isHidden(native) })
 }
 
 // Program returns the name of the program that a word starts, without its folder or ".exe".
