@@ -40,13 +40,10 @@ func likeGit(d *testkit.Dir, ours func(), gits string) {
 
 func TestFoldingGuardKnowsEverySpelling(t *testing.T) {
 	d, one, two := foldingRepo(t)
-	one.run("echo work >>src/app.js; echo work >>" + decomposed + "; echo work >Notes.md")
-	for _, path := range []string{"SRC/APP.JS", decomposed, "notes.md"} {
-		wantOwner(d, path, "other certain claude-one")
-	}
+	one.run("echo work >>src/app.js; echo work >Notes.md")
 	d.Sh("mkdir ../bin && ln -s $(command -v git) ../bin/git")
 	for command, named := range map[string]string{
-		"rm -rf src": "Src/App.js", "rm SRC/*.js": "Src/App.js", "cd sRC && : >app.js": "App.js", "rm " + decomposed: composed,
+		"rm -rf src": "Src/App.js", "rm SRC/*.js": "Src/App.js", "cd sRC && : >app.js": "App.js",
 		"cp README.md NOTES.MD": "Notes.md", "rm -rf .GIT": ".git", "cd ../WORK && git reset --hard": "Src/App.js",
 		d.Path + "/../bin/GIT reset --hard": "Src/App.js",
 	} {
@@ -60,6 +57,11 @@ func TestFoldingGuardKnowsEverySpelling(t *testing.T) {
 	two.denied(two.shellCall("rm src/app.js"), "Src/App.js")
 	two.denied(two.shellCall("rm -r src"), "Src/App.js", "Src/new.js")
 	two.denied(two.shellCall("git clean -fd src"), "Src/new.js")
+	one.run("echo work >>" + decomposed)
+	d.As("bob").Try("cotenant guard -- rm " + decomposed).Fails().Says(composed + " (claude-one)")
+	for _, path := range []string{"SRC/APP.JS", decomposed, "notes.md"} {
+		wantOwner(d, path, "other certain claude-one")
+	}
 	one.terminal().Sh("cotenant commit -m mine --mine")
 	d.Prints(committedNames, ".gitignore Notes.md README.md Src/App.js Src/new.js "+composed)
 	d.Prints("git status --porcelain", "")
