@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -82,14 +81,6 @@ func Need(t testing.TB, programs ...string) {
 	}
 }
 
-// NeedLinux skips the test on any other system.
-func NeedLinux(t testing.TB, what string) {
-	t.Helper()
-	if runtime.GOOS != "linux" {
-		t.Skipf("only Linux has %s", what)
-	}
-}
-
 // A Dir is a directory in a sandbox, with the environment that commands get there.
 type Dir struct {
 	T    testing.TB
@@ -103,7 +94,7 @@ func Sandbox(t testing.TB) *Dir {
 	if *everyTestFolds {
 		return FoldingSandbox(t)
 	}
-	return sandboxIn(t, t.TempDir())
+	return sandboxIn(t, tempDir(t))
 }
 
 func sandboxIn(t testing.TB, dir string) *Dir {

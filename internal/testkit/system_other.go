@@ -2,10 +2,15 @@
 
 package testkit
 
-import "os/exec"
+import (
+	"os/exec"
+	"testing"
+)
 
 // ProgramSuffix ends the name of a program's file.
 const ProgramSuffix = ""
+
+func tempDir(t testing.TB) string { return t.TempDir() }
 
 func systemVariables(string) []string { return nil }
 

@@ -6,11 +6,27 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"testing"
 	"time"
+
+	"golang.org/x/sys/windows"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // ProgramSuffix ends the name of a program's file.
 const ProgramSuffix = ".exe"
+
+// tempDir has a short name. A private tree's path holds the sandbox's twice, and must fit Windows' limit.
+func tempDir(t testing.TB) string {
+	dir, err := os.MkdirTemp("", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = robustio.RemoveAll(dir) }) // a prune may still be running there
+	return dir
+}
 
 // systemVariables returns those without which programs do not start, and those that name the user's directories.
 func systemVariables(home string) []string {
@@ -42,5 +58,8 @@ func command(env, args []string) *exec.Cmd {
 	}
 	cmd := exec.Command(program, args[1:]...)
 	cmd.Env, cmd.WaitDelay = env, 10*time.Second // a child may have kept the pipes
+	if args[0] == "pwsh" {                       // without a console it does nothing under Wine
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+	}
 	return cmd
 }
