@@ -82,6 +82,13 @@ func TestFileThatNobodyElseMayReadIsNamedAndStopsNothingElse(t *testing.T) {
 	wantContent(d, "sheet.xlsx", "untracked\n")
 }
 
+func TestPrivateTreeThatWindowsCannotReachIsRefused(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d = d.With("XDG_CACHE_HOME=" + filepath.Join(d.Path, "..", strings.Repeat("long", 30)))
+	d.Cotenant("try", "--", "git", "status").Exits(1).Says("git on Windows allows", "XDG_CACHE_HOME")
+}
+
 func aclOf(d *testkit.Dir, path string) string {
 	d.T.Helper()
 	descriptor, err := windows.GetNamedSecurityInfo(

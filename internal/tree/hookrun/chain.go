@@ -121,7 +121,7 @@ func (c *Chain) run(ctx context.Context, call Call, env []string) error {
 	for _, hook := range c.hooks {
 		argv := slices.Concat(hook.argv, call.Args)
 		if runtime.GOOS == "windows" { // Windows starts no scripts, but git's shell, which is on a hook's PATH, does
-			argv = append([]string{"sh", "-c", `"$@"`, "sh", filepath.ToSlash(argv[0])}, argv[1:]...)
+			argv = inShell(argv)
 		}
 		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.Env = git.Environment(slices.Concat([]string{ThenVariable}, env, hook.env)...)
@@ -135,6 +135,15 @@ func (c *Chain) run(ctx context.Context, call Call, env []string) error {
 		}
 	}
 	return nil
+}
+
+// inShell puts a command into one script. As arguments of their own, Git Bash would take quotes and braces apart.
+func inShell(argv []string) []string {
+	script := "exec " + text.ScriptQuote(filepath.ToSlash(argv[0]))
+	for _, arg := range argv[1:] {
+		script += " " + text.ScriptQuote(arg)
+	}
+	return []string{"sh", "-c", script}
 }
 
 // explainStrandedFramework is for a framework that fails because its settings were deleted.

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/failure"
 )
 
 // A private tree lies at the shared tree's own path below its slot, among links to whatever lies around that. So tools
@@ -16,6 +19,18 @@ import (
 func rootIn(s slot, root string) string {
 	below := strings.Trim(root[len(filepath.VolumeName(root)):], string(filepath.Separator))
 	return filepath.Join(s.file("up"), cmp.Or(below, "root"))
+}
+
+// checkLength refuses a root in which git could not work on Windows. core.longpaths helps only with the files below it.
+func checkLength(root string) error {
+	const longest = 260 - 40 - len(`\.git`) // git's limit for the path of its own directory
+	if length := utf8.RuneCountInString(root); runtime.GOOS == "windows" && length > longest {
+		return failure.New(failure.General,
+			"cannot make a private tree: its path would have %d characters, and git on Windows allows %d; nothing was run",
+			length, longest).
+			Fix(`name a short directory, such as C:\c, in XDG_CACHE_HOME`)
+	}
+	return nil
 }
 
 // makeAncestors makes sure that no directory above the tree is a link, through which it could be the shared one.

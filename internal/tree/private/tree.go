@@ -93,7 +93,8 @@ func take(ctx context.Context, w *workspace.Workspace, settings git.Settings, ex
 		t.paths.learn(alias)
 	}
 	t.paths.learn(os.Getenv("PWD"))
-	if t.state.Layout != layout || t.state.Repository != repositoryMark(w) {
+	err = checkLength(t.paths.private)
+	if err == nil && (t.state.Layout != layout || t.state.Repository != repositoryMark(w)) {
 		err = t.empty()
 	}
 	if err == nil {
