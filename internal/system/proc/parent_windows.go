@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/windows"
 )
 
 // parentOf finds who started a process. Windows remembers only a number, which may since have gone to a later process.
@@ -32,8 +34,13 @@ var shellParents sync.Map
 
 // shellParentOf returns the PID of a process's parent as Git Bash knows it, or 0.
 func shellParentOf(child Process) int {
-	dir := filepath.Dir(child.program)
-	if _, err := os.Stat(filepath.Join(dir, "msys-2.0.dll")); err != nil || child.program == "" {
+	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(child.PID))
+	if err != nil {
+		return 0
+	}
+	defer closeHandle(handle)
+	dir := filepath.Dir(programOf(handle))
+	if _, err := os.Stat(filepath.Join(dir, "msys-2.0.dll")); err != nil || !filepath.IsAbs(dir) {
 		return 0
 	}
 	parents, _ := shellParents.LoadOrStore(dir, sync.OnceValue(func() map[int]int { return shellParentsIn(dir) }))

@@ -19,7 +19,6 @@ type Process struct {
 	Name    string
 	Started time.Time
 	birth   uint64 // the start in the system's own units, which never drifts
-	program string // the file that it runs, on Windows
 }
 
 // Key identifies the process, and differs for a later process with the same PID.

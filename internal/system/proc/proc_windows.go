@@ -28,10 +28,10 @@ func Find(pid int) (Process, bool) {
 	if err != nil || windows.GetProcessTimes(handle, &created, &unused, &unused, &unused) != nil {
 		return Process{}, false
 	}
-	program, started := programOf(handle), created.Nanoseconds()
+	started := created.Nanoseconds()
 	return Process{
-		PID: pid, Parent: int(basics.parent), Name: strings.ToLower(withoutExe(filepath.Base(program))),
-		Started: time.Unix(0, started), birth: uint64(started), program: program,
+		PID: pid, Parent: int(basics.parent), Name: strings.ToLower(withoutExe(filepath.Base(programOf(handle)))),
+		Started: time.Unix(0, started), birth: uint64(started),
 	}, true
 }
 
