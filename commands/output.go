@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
+	"github.com/cotenant/cotenant/internal/workspace/console"
 )
 
 // show prints a result as JSON or for people, unless the command failed.
@@ -95,7 +96,7 @@ func (c *call) report(err error) {
 	problem := failure.From(err)
 	problem.Fixes = slices.Clone(problem.Fixes)
 	for i, fix := range problem.Fixes {
-		problem.Fixes[i] = c.pasteable(fix)
+		problem.Fixes[i] = console.ForCallersShell(c.pasteable(fix))
 	}
 	problem = problem.Offering(hooks.Program())
 	isReadOnly := disk.Unwritable(err) || strings.Contains(err.Error(), "ead-only file system")

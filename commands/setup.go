@@ -48,6 +48,7 @@ func (c *call) setupCommands() []*cli.Command {
 		c.command(category, spec{
 			name: "guard", args: "-- 'SHELL'", least: 1, most: -1,
 			usage: "judge a shell command as an agent's hook would, without running it", run: c.guard,
+			flags:   []cli.Flag{textFlag("shell", "read the command as `NAME` does: sh, which is the default, powershell or cmd")},
 			example: "cotenant guard -- 'git status'",
 		}),
 		c.command(category, spec{
@@ -127,7 +128,7 @@ func (c *call) guard() error {
 	if len(c.args) > 1 { // the shell has already split it
 		script = text.Quote(c.args...)
 	}
-	decision, err := hooks.Guard(c.ctx, c.caller, script)
+	decision, err := hooks.GuardIn(c.ctx, c.caller, cmp.Or(c.String("shell"), string(text.Sh)), script)
 	err = show(c, decision, err, func() { c.say("%s: %s", decision.Decision, decision.Reason) })
 	if err == nil && decision.Decision == hooks.Deny {
 		return errRefusedAsShown

@@ -28,7 +28,7 @@ func (h *handler) script(ctx context.Context) effects.Script {
 	case tool.Kind == agents.Unknown:
 		return h.unknownScript(ctx)
 	case tool.Kind == agents.RunsShell:
-		return effects.Of(ctx, tool.Command, h.commandDir())
+		return effects.In(ctx, h.agent.ShellsOf(tool.Name), tool.Command, h.commandDir())
 	case tool.Kind == agents.AppliesPatch:
 		return effects.Script{Effects: effects.OfPatch(tool.Command, h.dir)}
 	case tool.File.IsEmpty():
@@ -100,11 +100,11 @@ func (h *handler) judge(
 		script = h.script(ctx)
 	}
 	plan = h.planNet(ctx, script)
-	h.destroys = slices.ContainsFunc(script.Effects, effects.Destroys)
+	h.destroys = script.Destroys()
 	if err := failpoint.Reach("agent.judge"); err != nil {
 		panic(err)
 	}
-	footprints, err = h.session.Judge(ctx, script.Effects)
+	footprints, err = h.session.JudgeScript(ctx, script)
 	return script, plan, footprints, err
 }
 

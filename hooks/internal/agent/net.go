@@ -33,8 +33,11 @@ type netPlan struct {
 // planNet opens the trees that a command runs in, so that each gets a footprint.
 func (h *handler) planNet(ctx context.Context, script effects.Script) netPlan {
 	plan := netPlan{readonly.Anything, map[*workspace.Workspace][]string{}}
-	if h.event.Tool.Kind == agents.RunsShell {
-		plan.reach = readonly.Of(h.event.Tool.Command)
+	if tool := h.event.Tool; tool.Kind == agents.RunsShell {
+		plan.reach = readonly.Reads
+		for _, shell := range h.agent.ShellsOf(tool.Name) {
+			plan.reach = max(plan.reach, readonly.Of(shell, tool.Command))
+		}
 	}
 	if !h.mayWriteUnseen(plan) {
 		return plan
@@ -116,7 +119,7 @@ func (p netPlan) onlyMends(ctx context.Context, script effects.Script, footprint
 		return p.reach <= readonly.Mends
 	}
 	unreadable := func(effect effects.Effect) bool { _, is := effect.(effects.Opaque); return is }
-	if slices.ContainsFunc(script.Effects, unreadable) {
+	if slices.ContainsFunc(script.Effects, unreadable) || len(script.Otherwise) > 0 {
 		return false
 	}
 	for _, footprint := range footprints {

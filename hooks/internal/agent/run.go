@@ -113,7 +113,13 @@ func (h *handler) answerSafely(
 }
 
 func (h *handler) denial(refusal error) string {
-	reason := text.Block("cotenant: " + failure.From(refusal).Explain())
+	problem := failure.From(refusal)
+	if h.agent.ShellsOf(h.event.Tool.Name)[0] == text.PowerShell {
+		for i, fix := range problem.Fixes {
+			problem.Fixes[i] = text.ForPowerShell(fix)
+		}
+	}
+	reason := text.Block("cotenant: " + problem.Explain())
 	answer, _ := h.agent.Encode(h.event, agents.Answer{Denied: true, Text: reason})
 	return answer
 }

@@ -3,6 +3,7 @@
 package effects
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/system/disk"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // An Effect is one of the types below. Their paths are absolute.
@@ -155,13 +157,18 @@ type Script struct {
 	Background bool     // part of the script goes on after the shell returns
 	Program    string   // the last program that the script runs, or ""
 	Unread     []string // the words of its commands whose writes cannot be told
+	Otherwise  []Script // what it would do in other shells that may be the one to run it
 }
 
-// Of reads a shell command that is run in dir.
-func Of(ctx context.Context, script, dir string) Script {
+// Of reads a command for sh that is run in dir.
+func Of(ctx context.Context, script, dir string) Script { return read(ctx, text.Sh, script, dir) }
+
+func read(ctx context.Context, language text.Shell, script, dir string) Script {
 	f := newFinder(dir)
-	for _, command := range f.script(ctx, script, dir) {
-		if program := command.Program(); program != "" && shell.Known(program) {
+	commands := shell.Parse(language, script, dir)
+	f.commands(ctx, commands)
+	for _, command := range commands {
+		if program := cmp.Or(command.Called, command.Program()); program != "" && shell.Known(program) {
 			f.Program = program
 		}
 	}
@@ -187,15 +194,18 @@ func newFinder(dir string) *finder {
 	}
 }
 
-func (f *finder) script(ctx context.Context, script, dir string) []shell.Command {
-	commands := shell.Parse(script, dir)
+// script follows a command that git runs, for which it uses sh on every system.
+func (f *finder) script(ctx context.Context, script, dir string) {
+	f.commands(ctx, shell.Parse(text.Sh, script, dir))
+}
+
+func (f *finder) commands(ctx context.Context, commands []shell.Command) {
 	for _, command := range commands {
 		f.Background = f.Background || command.Background
 		f.runsIn(command.Dir)
 		f.command(ctx, command)
 		f.underway = f.underway || command.Program() != "cd"
 	}
-	return commands
 }
 
 func (f *finder) add(effect Effect) { f.Effects = append(f.Effects, effect) }

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,7 +27,7 @@ func (f *finder) rm(command shell.Command, parsed options.Parsed) {
 		}
 	}
 	for _, file := range files {
-		f.remove(command, command.Program(), file, files...)
+		f.remove(command, cmp.Or(command.Called, command.Program()), file, files...)
 	}
 }
 
@@ -106,7 +107,7 @@ func (f *finder) copyOnto(command shell.Command, program, from, to string, how W
 		return
 	}
 	if !disk.IsDir(from) || !disk.IsDir(to) {
-		f.addOn(command, to, Write{File: to, By: program, How: how})
+		f.addOn(command, to, Write{File: to, By: cmp.Or(command.Called, program), How: how})
 		return
 	}
 	entries, _ := os.ReadDir(from) // cp will complain itself

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -63,7 +64,7 @@ func (f *finder) followLists(ctx context.Context, command shell.Command) {
 	if onlyPrints := command.Program() == "sed" && len(writtenBy(ofAnyItem)) == 0; onlyPrints {
 		return
 	}
-	destroy, names := Destroy{By: command.Program()}, Listed{}
+	destroy, names := Destroy{By: cmp.Or(command.Called, command.Program())}, Listed{}
 	for _, item := range listedBy(ctx, source) {
 		all := effectsWith(item)
 		destroy.Files, names.Files = append(destroy.Files, lostBy(all)...), append(names.Files, writtenBy(all)...)

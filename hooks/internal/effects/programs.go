@@ -31,6 +31,10 @@ var formatters = map[string][]string{
 }
 
 func (f *finder) command(ctx context.Context, command shell.Command) {
+	if command.Called != "" && len(command.Args) == 0 {
+		f.cmdletWrites(command)
+		return
+	}
 	f.redirections(command)
 	if len(command.Args) == 0 {
 		return
@@ -73,6 +77,18 @@ func (f *finder) redirections(command shell.Command) {
 	overwrite.Streams, appendTo.Streams = !isQuick, !isQuick
 	f.writes(command, command.Overwrites, overwrite)
 	f.writes(command, command.Appends, appendTo)
+}
+
+// cmdletWrites follows Set-Content and the like. As in "(Get-Content f) -replace a, b | Set-Content f", one may be an edit.
+func (f *finder) cmdletWrites(command shell.Command) {
+	for _, file := range command.Overwrites {
+		write := Write{By: command.Called, How: Overwriting, Streams: true}
+		if f.madeFrom[file] = command.MadeFrom; slices.Contains(command.MadeFrom, file) {
+			write.How = Editing
+		}
+		f.writes(command, []string{file}, write)
+	}
+	f.writes(command, command.Appends, Write{By: command.Called, How: Appending, Streams: true})
 }
 
 // followContent notes which files a command's output is made from.

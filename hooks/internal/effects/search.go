@@ -40,7 +40,7 @@ func foundBySearch(ctx context.Context, command shell.Command) []string {
 		flagsAndFirst[i] = text.ScriptQuote(word)
 	}
 	isKnown := shell.Known(command.Dir+strings.Join(args, "")) && len(command.Env) == 0 && command.Input == ""
-	if !isKnown || readonly.Of(strings.Join(flagsAndFirst, " ")) != readonly.Reads {
+	if !isKnown || readonly.Of(text.Sh, strings.Join(flagsAndFirst, " ")) != readonly.Reads {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestSearch)

@@ -49,6 +49,17 @@ func (s *Session) WorkspaceWithRoot(ctx context.Context, root string) (*workspac
 	return nil, false
 }
 
+// JudgeScript is Judge for a command that may have several readings. Any of them can have it refused.
+func (s *Session) JudgeScript(ctx context.Context, script effects.Script) ([]Footprint, error) {
+	footprints, err := s.Judge(ctx, script.Effects)
+	for _, other := range script.Otherwise {
+		if err == nil {
+			_, err = NewSession(s.caller, s.agent).Judge(ctx, other.Effects)
+		}
+	}
+	return footprints, err
+}
+
 // Judge refuses effects with a failure.Refused error, or says what they may do in each tree.
 func (s *Session) Judge(ctx context.Context, all []effects.Effect) ([]Footprint, error) {
 	for _, effect := range all {

@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/cotenant/cotenant/hooks/internal/powershell"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -28,10 +29,15 @@ const (
 )
 
 // Of reads a shell command.
-func Of(command string) Reach {
+func Of(shell text.Shell, command string) Reach {
 	const longest = 16 << 10 // the parser recurses
-	if len(command) > longest {
+	switch {
+	case len(command) > longest:
 		return Anything
+	case shell == text.PowerShell:
+		return ofPowerShell(powershell.Parse(command))
+	case shell == text.Cmd:
+		return ofCmd(command)
 	}
 	script, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(command), "")
 	if err != nil {
@@ -115,6 +121,11 @@ func ofCall(words []*syntax.Word) Reach {
 	if !certain {
 		return Anything
 	}
+	return ofProgram(program, args)
+}
+
+// ofProgram is for a program whose reach depends on its arguments.
+func ofProgram(program string, args []string) Reach {
 	if program == "cotenant" {
 		return ofCotenant(args)
 	}

@@ -1,6 +1,10 @@
 package readonly
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/system/text"
+)
 
 func TestReach(t *testing.T) {
 	for want, commands := range map[Reach][]string{
@@ -23,7 +27,7 @@ func TestReach(t *testing.T) {
 		},
 	} {
 		for _, command := range commands {
-			if got := Of(command); got != want {
+			if got := Of(text.Sh, command); got != want {
 				t.Errorf("%q reaches %d, want %d", command, got, want)
 			}
 		}

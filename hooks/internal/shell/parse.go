@@ -1,4 +1,4 @@
-// Package shell finds the programs that a shell command would run, with their
+// Package shell finds the programs that a command in sh, PowerShell or cmd would run, with their
 // arguments and directories. It reads directories for globs, and runs nothing.
 package shell
 
@@ -6,10 +6,13 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // Unknown stands in a word for text that only running the command would tell.
@@ -37,9 +40,12 @@ type Command struct {
 	Reads      []string
 	Overwrites []string
 	Appends    []string
-	Diverted   bool // its standard output goes to a file
-	Piped      bool // its standard input is the previous command's output
-	Globbed    bool // the shell expanded a pattern in its arguments
+	// Called is the cmdlet or the builtin of cmd, as it was typed, that the other fields restate in sh's terms.
+	Called     string
+	MadeFrom   []string // the files from whose content a cmdlet makes what it writes
+	Diverted   bool     // its standard output goes to a file
+	Piped      bool     // its standard input is the previous command's output
+	Globbed    bool     // the shell expanded a pattern in its arguments
 	Background bool
 	Captured   bool // its standard output becomes a word of another command
 
@@ -49,9 +55,17 @@ type Command struct {
 }
 
 // Parse lists the commands of a script run in dir. What cannot be read becomes a Command whose program is Unknown.
-func Parse(script, dir string) []Command {
-	found := &findings{functions: map[string]*syntax.Stmt{}}
-	(&scope{findings: found, dir: dir, variables: map[string]string{}, arrays: map[string][]string{}}).script(script)
+func Parse(language text.Shell, script, dir string) []Command {
+	found := &findings{functions: map[string]*syntax.Stmt{}, patterns: map[string]*regexp.Regexp{}}
+	s := &scope{findings: found, dir: dir, variables: map[string]string{}, arrays: map[string][]string{}}
+	switch language {
+	case text.PowerShell:
+		s.powerShell(script)
+	case text.Cmd:
+		s.cmd(script)
+	default:
+		s.script(script)
+	}
 	return found.commands
 }
 
@@ -61,6 +75,13 @@ type findings struct {
 	depth     int
 	steps     int
 	expanded  int
+	walked    int
+	patterns  map[string]*regexp.Regexp
+}
+
+// isSpent reports whether the script has passed a limit.
+func (f *findings) isSpent() bool {
+	return f.depth > maxDepth || f.steps > 5*maxCommands || len(f.commands) >= maxCommands || f.expanded > maxExpanded
 }
 
 // A scope is the state that a subshell copies.
@@ -134,7 +155,7 @@ func (s *scope) statement(statement *syntax.Stmt) {
 		}
 	}()
 	s.steps++
-	if s.depth > maxDepth || s.steps > 5*maxCommands || len(s.commands) >= maxCommands || s.expanded > maxExpanded {
+	if s.isSpent() {
 		s.opaque()
 		return
 	}

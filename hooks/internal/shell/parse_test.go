@@ -4,11 +4,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 func programs(script string) []string {
 	var found []string
-	for _, command := range Parse(script, "/") {
+	for _, command := range Parse(text.Sh, script, "/") {
 		found = append(found, strings.ReplaceAll(strings.Join(command.Args, "|"), Unknown, "?"))
 	}
 	return found
@@ -61,13 +63,13 @@ func FuzzParse(f *testing.F) {
 		if strings.Contains(script, "*") { // a pattern could walk the whole disk
 			return
 		}
-		for _, command := range Parse(script, dir) {
+		for _, command := range Parse(text.Sh, script, dir) {
 			if command.Dir == "" {
 				t.Errorf("%q has no directory", command.Args)
 			}
 		}
 		// Whatever the text, it is data once it is quoted.
-		quoted := Parse("echo '"+strings.ReplaceAll(script, "'", `'\''`)+"'", dir)
+		quoted := Parse(text.Sh, "echo '"+strings.ReplaceAll(script, "'", `'\''`)+"'", dir)
 		if len(quoted) != 1 || len(quoted[0].Overwrites) > 0 || quoted[0].Program() != "echo" && Known(quoted[0].Program()) {
 			t.Errorf("quoted text was taken for code: %+v", quoted)
 		}

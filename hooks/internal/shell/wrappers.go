@@ -35,6 +35,7 @@ var wrappers = map[string]options.Spec{
 	"caffeinate": ",t= ,w=",
 	"chronic":    "",
 	"rtk":        "",
+	"wsl":        "distribution,d= user,u=",
 }
 
 // runners are wrappers that may also install or update something first. Each is named with the words that follow it.
@@ -107,6 +108,9 @@ func (c Command) Path(word string) string {
 func (s *scope) run(command Command) {
 	s.depth++
 	defer func() { s.depth-- }()
+	if s.runWindowsShell(command) {
+		return
+	}
 	program := command.Program()
 	spec, wraps := wrappers[program]
 	body, isFunction := s.functions[program]

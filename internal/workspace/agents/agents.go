@@ -32,6 +32,8 @@ type Agent struct {
 	// Sent recognises a payload that this agent sent to a hook in the settings of host.
 	// Sent is nil for an agent that runs only the hooks in its own settings.
 	Sent func(payload Payload, host *Agent) bool
+	// shells lists those in which a tool may run a command, the likeliest first.
+	shells func(tool string, onWindows bool) []text.Shell
 
 	// SharesProcess is set if several of the agent's sessions may run in one process.
 	SharesProcess bool

@@ -1,6 +1,10 @@
 package agents
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/text"
+)
 
 // claude is Claude Code.
 var claude = &Agent{
@@ -8,6 +12,15 @@ var claude = &Agent{
 	Variables: Variables{
 		Session: []string{"CLAUDE_CODE_SESSION_ID"}, Marker: "CLAUDE_CODE_CHILD_SESSION", Process: "CLAUDE_PID",
 		StartDir: "CLAUDE_PROJECT_DIR", Shared: []string{"CLAUDE_PROJECT_DIR"},
+	},
+	shells: func(tool string, onWindows bool) []text.Shell {
+		switch {
+		case tool == "PowerShell":
+			return []text.Shell{text.PowerShell}
+		case tool != "Bash" && onWindows: // which may lack Git Bash
+			return []text.Shell{text.Sh, text.PowerShell}
+		}
+		return []text.Shell{text.Sh}
 	},
 	Settings: Settings{
 		File: ".claude/settings.json", User: UserFile{"CLAUDE_CONFIG_DIR", ".claude", "settings.json"},

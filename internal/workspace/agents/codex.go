@@ -7,6 +7,7 @@ var codex = &Agent{
 	SharesProcess: true, RepeatsHooks: true,
 	Sandbox: "Codex's sandbox keeps the git directory read-only. Ask for approval to run this outside it, " +
 		"or have the person list that directory in sandbox_workspace_write.writable_roots, or after --add-dir",
+	shells: chosenShell,
 	Settings: Settings{
 		File: ".codex/hooks.json", User: UserFile{"CODEX_HOME", ".codex", "hooks.json"},
 		Timeout: 30, AfterInstall: "Codex runs these hooks only after you trust them, with /hooks",

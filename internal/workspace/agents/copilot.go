@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"os"
 	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // copilot is the GitHub Copilot CLI, which also runs the hooks in another agent's settings.
@@ -12,6 +14,7 @@ var copilot = &Agent{
 	Name: "copilot", Program: "copilot", Resume: "--resume=",
 	Variables:    Variables{Session: []string{"COPILOT_AGENT_SESSION_ID"}, Marker: "COPILOT_CLI"},
 	RepeatsHooks: true, HidesParent: true,
+	shells: shellsOnWindows(text.PowerShell, text.Sh), // hooks see both its shells' tools as Bash
 	Settings: Settings{
 		File: ".github/hooks/cotenant.json", User: UserFile{"COPILOT_HOME", ".copilot", "hooks/cotenant.json"},
 		Timeout: 30, Flat: true, Typed: true, WindowsField: "powershell",

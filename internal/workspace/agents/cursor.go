@@ -14,6 +14,7 @@ var cursor = &Agent{
 		Session: []string{"CURSOR_CONVERSATION_ID"}, Marker: "CURSOR_AGENT", StartDir: "CURSOR_PROJECT_DIR",
 	},
 	SharesProcess: true, SplitsSessions: true, RepeatsHooks: true,
+	shells: chosenShell,
 	Settings: Settings{
 		File: ".cursor/hooks.json", User: UserFile{Dir: ".cursor", Name: "hooks.json"}, Timeout: 30, Flat: true,
 		Piped: true, StartDirOnly: true,

@@ -1,6 +1,10 @@
 package agents
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/text"
+)
 
 // gemini is the Gemini CLI.
 var gemini = &Agent{
@@ -9,6 +13,7 @@ var gemini = &Agent{
 		Session: []string{"GEMINI_SESSION_ID"}, Marker: "GEMINI_CLI", StartDir: "GEMINI_PROJECT_DIR",
 	},
 	SkipsGitHooks: "Gemini CLI blanks core.hooksPath",
+	shells:        shellsOnWindows(text.PowerShell),
 	Settings: Settings{
 		File: ".gemini/settings.json", User: UserFile{Variable: "GEMINI_CLI_HOME", Name: ".gemini/settings.json"},
 		Timeout: 30_000, StartDirOnly: true,

@@ -13,6 +13,7 @@ var opencode = &Agent{
 	Name: "opencode", Program: "opencode", Resume: "--session ",
 	Variables:     Variables{Session: []string{"COTENANT_OPENCODE_SESSION"}, Subagent: "COTENANT_OPENCODE_SUBAGENT"},
 	SharesProcess: true,
+	shells:        chosenShell,
 	Settings: Settings{
 		File: ".opencode/plugins/cotenant.js",
 		User: UserFile{"XDG_CONFIG_HOME", ".config", "opencode/plugins/cotenant.js"}, Plugin: opencodePlugin,

@@ -1,6 +1,13 @@
 package agents
 
-import "cmp"
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/cotenant/cotenant/internal/system/spelling"
+	"github.com/cotenant/cotenant/internal/system/text"
+)
 
 // qwen is Qwen Code.
 var qwen = &Agent{
@@ -8,6 +15,7 @@ var qwen = &Agent{
 	Variables: Variables{
 		Session: []string{"QWEN_CODE_SESSION_ID"}, Subagent: "QWEN_CODE_AGENT_ID", StartDir: "QWEN_PROJECT_DIR",
 	},
+	shells: qwenShell,
 	Settings: Settings{
 		File: ".qwen/settings.json", User: UserFile{"QWEN_HOME", ".qwen", "settings.json"},
 		// The hooks get no timeout, as the unit differs between versions of Qwen.
@@ -47,4 +55,18 @@ var qwen = &Agent{
 		encoded, _ := encodeNested(event, answer)
 		return encoded, event.Name != "SubagentStart" // Qwen accepts that context, but never gives it to the subagent
 	},
+}
+
+// qwenShell chooses as Qwen does, by the environment that it shares with its hooks.
+func qwenShell(_ string, onWindows bool) []text.Shell {
+	system, terminal := os.Getenv("MSYSTEM"), os.Getenv("TERM")
+	inGitBash := strings.HasPrefix(system, "MINGW") || strings.HasPrefix(system, "MSYS") ||
+		strings.Contains(terminal, "msys") || strings.Contains(terminal, "cygwin")
+	switch interpreter := spelling.Program(os.Getenv("ComSpec")); {
+	case !onWindows || inGitBash:
+		return []text.Shell{text.Sh}
+	case interpreter == "powershell" || interpreter == "pwsh":
+		return []text.Shell{text.PowerShell}
+	}
+	return []text.Shell{text.Cmd}
 }
