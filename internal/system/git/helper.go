@@ -15,6 +15,7 @@ import (
 
 // A helper is a git process that answers one request after another, so that many files cost one process.
 type helper struct {
+	key     string // in helpers
 	mu      sync.Mutex
 	cmd     *exec.Cmd
 	in      io.WriteCloser
@@ -44,7 +45,8 @@ var errNoAnswer = errors.New("git did not answer")
 
 // ask sends a request to the helper that runs this call, and has read take the whole answer.
 func (c *Call) ask(ctx context.Context, request string, read func(*bufio.Reader) error) error {
-	found, _ := helpers.LoadOrStore(strings.Join(slices.Concat([]string{c.dir}, c.env, c.args), "\x00"), &helper{})
+	key := strings.Join(slices.Concat([]string{c.dir}, c.env, c.args), "\x00")
+	found, _ := helpers.LoadOrStore(key, &helper{key: key})
 	h := found.(*helper)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -87,6 +89,7 @@ func (h *helper) start(ctx context.Context, c *Call) error {
 		defer h.mu.Unlock()
 		if h.cmd == cmd {
 			h.stop()
+			helpers.CompareAndDelete(h.key, h) // each query has its own, and a server makes queries all day
 		}
 	})
 	return nil
