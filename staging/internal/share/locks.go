@@ -76,6 +76,12 @@ func (s *Work) fitLock(ctx context.Context, lock *relock.Lock, chosen bool) erro
 	if found {
 		return s.takeLockAs(ctx, file, stored, "is taken as you left it, without the changes by "+lock.Neighbours())
 	}
+	if s.request.OnlyLook {
+		s.dropLock(file.Path)
+		s.w.Console.Note("%s is not shown; a commit makes it again without the changes by %s, as cotenant diff does",
+			s.w.Paths.Shown(file.Path), lock.Neighbours())
+		return nil
+	}
 	made, err := lock.Remake(ctx)
 	switch {
 	case err == nil:

@@ -32,9 +32,12 @@ type Request struct {
 	Take   bool     // the named files may hold another active writer's lines
 
 	ForCommit bool
-	Undone    string // what a refusal says did not happen, as in "committed"
-	Settings  git.Settings
-	Status    *git.Status // of the whole tree, if it has been read already
+	// OnlyLook writes nothing in the git directory and starts no package manager.
+	// A lock file that must be made again is then left out.
+	OnlyLook bool
+	Undone   string // what a refusal says did not happen, as in "committed"
+	Settings git.Settings
+	Status   *git.Status // of the whole tree, if it has been read already
 }
 
 // Work is the part of the uncommitted changes that a command has chosen.
@@ -82,6 +85,11 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Work
 		err = s.refuseVanished(ctx)
 	}
 	return s, err
+}
+
+// OfFiles is the share that takes some changed files whole, whoever changed them. It is only for looking at.
+func OfFiles(w *workspace.Workspace, head string, files []git.Entry) *Work {
+	return &Work{Parent: head, Whole: files, w: w, request: Request{OnlyLook: true}}
 }
 
 func (s *Work) addNamed(ctx context.Context, named *Selection) error {
@@ -169,7 +177,7 @@ func (s *Work) Changes(ctx context.Context) ([]git.Change, error) {
 	if len(s.Whole) == 0 {
 		return changes, nil
 	}
-	dir, err := s.w.TempDir()
+	dir, err := s.tempDir()
 	if err != nil {
 		return nil, err
 	}
@@ -193,6 +201,13 @@ func (s *Work) Changes(ctx context.Context) ([]git.Change, error) {
 	}
 	slices.SortFunc(changes, func(a, b git.Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes, err
+}
+
+func (s *Work) tempDir() (string, error) {
+	if s.request.OnlyLook {
+		return os.MkdirTemp("", "cotenant-index-")
+	}
+	return s.w.TempDir()
 }
 
 // Placed returns the commit that the share goes on top of, which is the tip of the caller's branch if it has one, and
