@@ -120,6 +120,8 @@ type Verdict struct {
 	// Safe is set if writers' branches hold the whole change.
 	Branch string `json:"branch,omitempty"`
 	Safe   bool   `json:"safe,omitempty"`
+	// MovedFrom is the committed path that the file was seen to be renamed from. Unlike From, git may not know of it.
+	MovedFrom string `json:"moved_from,omitempty"`
 
 	uncommittedBy []string // those of Writers who have changes here that are on no branch
 	settled       bool     // the lines that several writers changed are all on branches

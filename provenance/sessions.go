@@ -25,7 +25,7 @@ type Session struct {
 	Resume  string `json:"resume"` // the command that resumes the session
 }
 
-func describeWriters(ctx context.Context, w *workspace.Workspace, tree *Tree) ([]Session, error) {
+func describeWriters(ctx context.Context, w *workspace.Workspace, tree *Tree, more []string) ([]Session, error) {
 	progress, err := readProgress(ctx, w, tree)
 	if err != nil {
 		return nil, err
@@ -43,6 +43,12 @@ func describeWriters(ctx context.Context, w *workspace.Workspace, tree *Tree) ([
 	for _, branch := range progress.recorded {
 		if branch.OnDisk() || branch.Parked {
 			names = append(names, branch.Writer)
+		}
+	}
+	for _, name := range more {
+		mayHaveSaved := func(path Verdict) bool { return slices.Contains(path.Maybe, name) }
+		if !slices.Contains(names, name) && (progress.stage(name, tree) != "" || slices.ContainsFunc(tree.Paths, mayHaveSaved)) {
+			names = append(names, name)
 		}
 	}
 	sessions := []Session{}

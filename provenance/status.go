@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // A Tree is the state of a whole working tree.
@@ -37,6 +38,8 @@ type Tree struct {
 	Vanished  []Loss      `json:"vanished"`
 	Resolving *Resolution `json:"resolving,omitempty"`
 	Worktrees []Worktree  `json:"worktrees"` // the other worktrees that hold uncommitted work
+
+	contested []*attribution.File // one for each of Collisions
 }
 
 // A Writer is a named writer that is at work.
@@ -49,17 +52,26 @@ type Writer struct {
 
 // Status gives a verdict on every uncommitted path. It never sleeps.
 func Status(ctx context.Context, caller Caller) (*Tree, error) {
-	w, err := landing.Open(ctx, caller)
-	if err != nil {
-		return nil, err
-	}
-	recorder.FollowRenames(ctx, w)
-	_ = branches.Mend(ctx, w) // a caller that may not write sees the record as it is
-	w, end, err := w.ForQuery()
+	w, end, err := openStatus(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
+	return readTree(ctx, w, nil)
+}
+
+func openStatus(ctx context.Context, caller Caller) (_ *workspace.Workspace, end func(), err error) {
+	w, err := landing.Open(ctx, caller)
+	if err != nil {
+		return nil, nil, err
+	}
+	recorder.FollowRenames(ctx, w)
+	_ = branches.Mend(ctx, w) // a caller that may not write sees the record as it is
+	return w.ForQuery()
+}
+
+// readTree also describes some more writers, if any of their work is known.
+func readTree(ctx context.Context, w *workspace.Workspace, moreWriters []string) (*Tree, error) {
 	var judge *judge
 	var worktrees []Worktree
 	var gathering errgroup.Group
@@ -111,7 +123,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		}
 		judge.advise(&tree.Paths[i], file)
 		if tree.Paths[i].Advice == Ask {
-			tree.Collisions = append(tree.Collisions, file.Path)
+			tree.Collisions, tree.contested = append(tree.Collisions, file.Path), append(tree.contested, file)
 		}
 	}
 	switchedFrom := "" // once told of a switch, the caller is not stopped at its next commit
@@ -121,7 +133,7 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 			switchedFrom = w.SawBranch(status.Branch)
 		}
 	}
-	if tree.Writers, err = describeWriters(ctx, w, tree); err != nil {
+	if tree.Writers, err = describeWriters(ctx, w, tree, moreWriters); err != nil {
 		return nil, err
 	}
 	if switchedFrom != "" {

@@ -89,6 +89,7 @@ func (j *judge) verdict(file *attribution.File) Verdict {
 	verdict := Verdict{
 		Path: file.Path, From: file.RenamedFrom, State: stateOf(file.Entry), Staged: file.Staged != '.',
 		Owner: NoOwner, Writers: []string{}, Confidence: NoConfidence, Activity: Quiet, Evidence: []Evidence{},
+		MovedFrom: file.OldPath(),
 	}
 	var changed time.Time
 	if info, err := os.Lstat(j.w.Repo.Named(file.Path)); err == nil {

@@ -50,6 +50,7 @@ func Who(ctx context.Context, caller Caller, paths []string, options WhoOptions)
 		}
 		for _, verdict := range verdicts {
 			verdict.Path, verdict.From = part.outer(verdict.Path), part.outer(verdict.From)
+			verdict.MovedFrom = part.outer(verdict.MovedFrom)
 			answer.Paths = append(answer.Paths, verdict)
 		}
 	}

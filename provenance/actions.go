@@ -1,0 +1,105 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/workspace"
+)
+
+// An Action is a command for the person to paste. It works from any directory.
+type Action struct {
+	Label   string `json:"label"`
+	Command string `json:"command"`
+}
+
+// Command spells a cotenant command that runs at a tree's root.
+func Command(root string, words ...string) string {
+	return text.Quote(append([]string{"cotenant", "-C", root}, words...)...)
+}
+
+// Operand spells a path so that no command takes it for a flag or a pathspec.
+func Operand(path string) string {
+	if strings.HasPrefix(path, "-") || strings.HasPrefix(path, ":") {
+		return "./" + path
+	}
+	return path
+}
+
+// An advisor says what the person can do about a tree.
+type advisor struct {
+	w         *workspace.Workspace
+	tree      *Tree
+	hasRemote func() bool
+}
+
+func newAdvisor(ctx context.Context, w *workspace.Workspace, tree *Tree) advisor {
+	return advisor{w, tree, sync.OnceValue(func() bool {
+		if tree.Upstream != "" {
+			return true
+		}
+		remotes, _ := w.Repo.Remotes(ctx) // if git cannot tell, it could not push either
+		return len(remotes) > 0
+	})}
+}
+
+func (a advisor) action(label string, words ...string) Action {
+	return Action{label, Command(a.tree.Root, words...)}
+}
+
+func (a advisor) git(label, dir string, words ...string) Action {
+	return Action{label, text.Quote(append([]string{"git", "-C", dir}, words...)...)}
+}
+
+// canPush reports whether a writer's commits have somewhere to go.
+func (a advisor) canPush(session Session) bool {
+	if session.Branch != "" {
+		return a.hasRemote()
+	}
+	return a.tree.Upstream != "" && !a.tree.Gone
+}
+
+// waysFor lists the commands that have something to do with a writer's work, the usual order first.
+func (a advisor) waysFor(session Session) (ways []Action) {
+	add := func(label, command string, rest ...string) {
+		ways = append(ways, a.action(label, append([]string{command, "--writer", session.Name}, rest...)...))
+	}
+	isUncommitted := session.Work == Uncommitted
+	hasLikely := slices.ContainsFunc(a.tree.Paths, func(path Verdict) bool {
+		return path.Confidence == Likely && path.Owner != Shared && slices.Contains(path.uncommittedBy, session.Name)
+	})
+	if isUncommitted || session.Work == Committed || session.Work == Pushed && session.Branch != "" {
+		add("Try in a shell", "try", "--", filepath.Base(cmp.Or(os.Getenv("SHELL"), "sh")))
+	}
+	if isUncommitted {
+		add("Commit", "commit", "--mine", "--edit")
+	}
+	if hasLikely {
+		add("Commit, with likely", "commit", "--mine", "--likely", "--edit")
+	}
+	// A subagent that works on its parent's branch would push or park the parent's work too.
+	branch, hasBranch := a.w.Journal.BranchOf(session.Name)
+	isBorrowed := hasBranch && branch.Writer != session.Name
+	if (isUncommitted || session.Work == Committed) && a.canPush(session) && !isBorrowed {
+		if session.Branch != "" {
+			add("Push", "push")
+		} else {
+			add("Push", "push", "--mine")
+		}
+	}
+	if session.Work == Merged && session.Branch != "" {
+		ways = append(ways, a.action("Pull the merge", "pull"))
+	} else if (isUncommitted || hasBranch) && !isBorrowed {
+		add("Park", "park")
+	}
+	if isUncommitted {
+		add("Discard", "discard")
+	}
+	return ways
+}
