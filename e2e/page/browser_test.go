@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -46,7 +47,7 @@ func openBrowser(t *testing.T, d *testkit.Dir) *browser {
 		b.call(domain+".enable", "{}")
 	}
 	b.call("Emulation.setFocusEmulationEnabled", `{"enabled":true}`)
-	b.call("Emulation.setDeviceMetricsOverride", `{"width":1280,"height":860,"deviceScaleFactor":1,"mobile":false}`)
+	b.resize(1280)
 	return b
 }
 
@@ -86,8 +87,8 @@ func (b *browser) call(method, parameters string) answer {
 // eval returns an expression's value as text.
 func (b *browser) eval(expression string) string {
 	b.t.Helper()
-	quoted, _ := json.Marshal("String(" + expression + ")")
-	result := b.call("Runtime.evaluate", fmt.Sprintf(`{"expression":%s}`, quoted)).Result
+	quoted, _ := json.Marshal("(async () => String(await (" + expression + ")))()")
+	result := b.call("Runtime.evaluate", fmt.Sprintf(`{"expression":%s,"awaitPromise":true}`, quoted)).Result
 	return result.Value + result.Description
 }
 
@@ -95,16 +96,16 @@ func (b *browser) eval(expression string) string {
 func (b *browser) await(expression string, texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		for began := time.Now(); !strings.Contains(b.eval(expression), text); time.Sleep(50 * time.Millisecond) {
-			if time.Since(began) > 30*time.Second {
-				b.t.Fatalf("%s never held %q:\n%s\n%s", expression, text, b.eval(expression), b.problems)
+		for began := time.Now(); !strings.Contains(b.eval(expression), text); time.Sleep(100 * time.Millisecond) {
+			if time.Since(began) > 40*time.Second {
+				b.t.Fatalf("%s never held %q:\n%.3000s\n%s", expression, text, b.eval(expression), b.problems)
 			}
 		}
 	}
 }
 
 func (b *browser) press(key string) {
-	code := map[string]string{"Tab": "9", "Enter": `13,"text":"\r"`, "ArrowLeft": "37"}[key]
+	code := map[string]string{"Tab": "9", "Enter": `13,"text":"\r"`, "ArrowLeft": "37", "j": "74", "]": "221"}[key]
 	for _, kind := range []string{"keyDown", "keyUp"} {
 		b.call("Input.dispatchKeyEvent", fmt.Sprintf(`{"type":%q,"key":%q,"windowsVirtualKeyCode":%s}`, kind, key, code))
 	}
@@ -123,4 +124,66 @@ func (b *browser) tabTo(selector string) {
 
 func (b *browser) prefer(scheme string) {
 	b.call("Emulation.setEmulatedMedia", fmt.Sprintf(`{"features":[{"name":"prefers-color-scheme","value":%q}]}`, scheme))
+}
+
+func (b *browser) resize(width int) {
+	b.call("Emulation.setDeviceMetricsOverride", fmt.Sprintf(`{"width":%d,"height":860,"deviceScaleFactor":1,"mobile":false}`, width))
+}
+
+// is checks an expression's whole value.
+func (b *browser) is(expression, want string) {
+	b.t.Helper()
+	if got := b.eval(expression); got != want {
+		b.t.Fatalf("%s\n got: %.3000q\nwant: %.3000q", expression, got, want)
+	}
+}
+
+// settle waits until the page has drawn itself, and loaded all that it wants.
+func (b *browser) settle() {
+	b.t.Helper()
+	const frames = `(async () => { for (let i = 0; i < 4; i++) { await new Promise(requestAnimationFrame); if (document.querySelector("[aria-busy=true]")) return false } return true })()`
+	b.await(frames, "true")
+}
+
+// visit chooses a view by its address.
+func (b *browser) visit(fragment string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf("location.hash = %q", fragment))
+	b.settle()
+}
+
+func (b *browser) reload() {
+	b.eval("window.isOld = true")
+	b.call("Page.reload", "{}")
+	b.await(`!window.isOld && document.querySelector("main h1") !== null`, "true")
+	b.settle()
+}
+
+// click presses the first element under a selector that holds a text.
+func (b *browser) click(selector, text string) {
+	b.t.Helper()
+	b.is(fmt.Sprintf(`[...document.querySelectorAll(%q)].find(node => node.textContent.includes(%q)).click()`, selector, text), "undefined")
+	b.settle()
+}
+
+// open brings a file's diff into view.
+func (b *browser) open(path string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`document.querySelector(%q) !== null`, cardOf(path)), "true")
+	b.eval(fmt.Sprintf(`(card => { card.scrollIntoView(); card.matches(".open") || card.firstChild.click() })(document.querySelector(%q))`, cardOf(path)))
+	b.await(fmt.Sprintf(`document.querySelector(%q) !== null`, cardOf(path)+"[aria-busy=false] .diff"), "true")
+}
+
+func cardOf(path string) string { return fmt.Sprintf(".file[data-key=%q]", url.PathEscape(path)) }
+
+func textOf(selector string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].map(node => node.innerText.replace(/\s+/g, " ").trim()).join("|")`, selector)
+}
+
+// command returns the first command under a selector that has a label.
+func (b *browser) command(selector, label string) string {
+	b.t.Helper()
+	selector += fmt.Sprintf(" .action[data-key=%q] code", label)
+	b.await(fmt.Sprintf("document.querySelector(%q) !== null", selector), "true")
+	return b.eval(fmt.Sprintf("document.querySelector(%q).textContent", selector))
 }

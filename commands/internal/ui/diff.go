@@ -3,151 +3,151 @@ package ui
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"slices"
-	"strings"
-	"time"
+	"strconv"
 
-	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/owners/attribution"
-	"github.com/cotenant/cotenant/internal/owners/weave"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
-	"github.com/cotenant/cotenant/internal/system/text"
+	"github.com/cotenant/cotenant/internal/content/patch"
+	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/provenance"
+	"github.com/cotenant/cotenant/staging"
 )
 
-const (
-	contextLines = 2
-	mostRows     = 400
-	longestRow   = 1000
-)
-
-// A diff is one file's uncommitted change. A row of context has the state clean.
+// A diff is one page of a file's change.
 type diff struct {
-	Rows    []provenance.Line `json:"rows"`
-	Omitted int               `json:"omitted"`
-	Sides   []side            `json:"sides"`            // of a collision
-	Settle  string            `json:"settle,omitempty"` // the command that settles it
+	Digest    string    `json:"digest"` // the same for all pages of one change
+	Facts     []string  `json:"facts"`  // what the rows do not say
+	Pictures  []picture `json:"pictures,omitempty"`
+	Added     int       `json:"added"`
+	Deleted   int       `json:"deleted"`
+	Total     int       `json:"total"`  // rows, on all pages
+	Starts    []int     `json:"starts"` // the line at which each page begins
+	MixedEnds bool      `json:"mixed_ends,omitempty"`
+	Rows      []row     `json:"rows"`
 }
 
-// A side is what one writer did to lines that another changed too.
-type side struct {
-	Writer string    `json:"writer"`
-	Time   time.Time `json:"time,omitzero"`
-	Patch  []string  `json:"patch"`
+type row struct {
+	Kind      string            `json:"kind"`
+	Old       int               `json:"old,omitempty"`
+	New       int               `json:"new,omitempty"`
+	Parts     []string          `json:"parts"`
+	Continued bool              `json:"continued,omitempty"`
+	Moved     int               `json:"moved,omitempty"`
+	Stage     staging.LineStage `json:"stage,omitempty"` // in a writer's work
+	By        *owner            `json:"by,omitempty"`    // in a file whose lines differ in that
 }
 
-func diffs(
-	ctx context.Context, w *workspace.Workspace, caller provenance.Caller, paths []string,
-) (map[string]diff, error) {
-	verdicts, err := provenance.Who(ctx, caller, paths, provenance.WhoOptions{Lines: true})
+func saying(facts ...string) diff { return diff{Facts: facts, Starts: []int{}, Rows: []row{}} }
+
+// diff answers for a file of a writer's work, or without a writer for everybody's change to it.
+func (s *Server) diff(ctx context.Context, query url.Values) (answer diff, err error) {
+	path, err := url.PathUnescape(query.Get("file"))
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
-	all := map[string]diff{}
-	for _, verdict := range verdicts.Paths {
-		file, _ := snapshot.Read(w.Repo.Abs(verdict.Path)) // an unreadable file is shown without context
-		rows := withContext(verdict.Lines, lines.Split(file.Content))
-		one := diff{Rows: rows[:min(len(rows), mostRows)], Omitted: max(0, len(rows)-mostRows)}
-		for i := range one.Rows {
-			one.Rows[i].Text = shown(one.Rows[i].Text)
-		}
-		if verdict.State == provenance.Conflicted {
-			one.Sides = sidesOfMerge(ctx, w, verdict.Path)
-		} else if verdict.Advice == provenance.Ask {
-			one.Settle = w.Paths.Offer("resolve", verdict.Path)
-			if one.Sides, err = sidesOfCollision(ctx, w, verdict.Path); err != nil {
-				return nil, err
+	page, _ := strconv.Atoi(query.Get("page")) // the first, unless another is named
+	if name := query.Get("writer"); name != "" {
+		err = s.useWork(ctx, name, wantsLikely(query), func(r *review) (err error) {
+			answer, err = s.pageOf(ctx, r, path, page, func(f *patch.File) (func(*row, patch.Row), error) {
+				stages := r.StagesOf(f)
+				return func(shown *row, line patch.Row) { shown.Stage = stages.Of(line) }, nil
+			})
+			return err
+		})
+		return answer, err
+	}
+	v, err := s.currentView()
+	if err != nil {
+		return answer, err
+	}
+	listed := v.byID[idOf(path)]
+	if listed == nil {
+		return saying(noChange), nil
+	}
+	err = s.useFile(ctx, listed, func(r *review) (err error) {
+		var unlabelled string
+		answer, err = s.pageOf(ctx, r, path, page, func(f *patch.File) (func(*row, patch.Row), error) {
+			owners, err := r.ownersOf(ctx, s.caller, listed, f)
+			if owners == nil && !listed.hasOneOwner() && f.Rows > 0 {
+				unlabelled = "It is too large to name each line's writer here. Choose a writer to see that one's lines."
 			}
+			return func(shown *row, line patch.Row) { shown.By = owners.of(line) }, err
+		})
+		if unlabelled != "" {
+			answer.Facts = append(answer.Facts, unlabelled)
+		} else if slices.Equal(answer.Facts, []string{noChange}) {
+			answer.Facts = []string{whyNoChange(listed)}
 		}
-		all[verdict.Path] = one
-	}
-	return all, nil
+		return err
+	})
+	return answer, err
 }
 
-// shown spells out the characters that would hide or reorder a line's text.
-func shown(line string) string {
-	return text.Block(strings.TrimRight(line[:min(len(line), longestRow)], "\r\n"))
+const noChange = "It has no change now."
+
+// whyNoChange says why status lists a file that is on disk as in HEAD.
+func whyNoChange(f *file) string {
+	switch {
+	case f.isDir && f.State == provenance.Untracked:
+		return "A repository of its own, whose files are not shown."
+	case f.isDir:
+		return "Submodule, with uncommitted changes inside it."
+	case f.Contested:
+		return "It is as committed again, as one writer took out what another wrote."
+	case f.Staged:
+		return "It is on disk as committed. Only its staged version differs."
+	}
+	return "It is on disk as committed."
 }
 
-// withContext puts a few of the file's unchanged lines around the changed ones.
-func withContext(changes []provenance.Line, texts []string) []provenance.Line {
-	rows := []provenance.Line{}
-	// done is the last line on disk that has been passed, and shift is how far the disk has moved from HEAD at that
-	// line.
-	done, shift := 0, 0
-	keep := func(first, last int) {
-		for number := max(first, done+1); number <= min(last, len(texts)); number++ {
-			rows, done = append(rows, provenance.Line{
-				Number: number, Change: provenance.Clean, Text: texts[number-1],
-			}), number
-		}
+// A labeller prepares to say more of each changed row of a file.
+type labeller func(*patch.File) (label func(*row, patch.Row), err error)
+
+func (s *Server) pageOf(ctx context.Context, r *review, path string, page int, prepare labeller) (diff, error) {
+	if size, found := r.TooLarge[path]; found {
+		return saying("It is too large to compare: " + bytesOf(size) + "."), nil
 	}
-	whole := []provenance.Line{}
-	for _, change := range changes {
-		at := change.Number
-		if change.Change == provenance.Deleted {
-			at += shift
-		} else if at <= done {
-			whole = append(whole, change)
+	at := slices.IndexFunc(r.Files, func(f *patch.File) bool { return f.Path == path })
+	if at < 0 {
+		if at = slices.IndexFunc(r.Files, func(f *patch.File) bool { return f.From == path }); at >= 0 {
+			return saying("Renamed to " + visible(r.Files[at].Path)), nil
+		}
+		return saying(noChange), nil
+	}
+	f := r.Files[at]
+	w, err := workspace.Open(ctx, s.caller)
+	if err != nil {
+		return diff{}, err
+	}
+	if !w.MayQuote(ctx, f.Path) || !w.MayQuote(ctx, f.From) {
+		return saying("git ignores it, so its content is not shown."), nil
+	}
+	answer := diff{
+		Digest: f.Digest, Added: f.Added, Deleted: f.Deleted, Total: f.Rows, Starts: f.FirstLines(), MixedEnds: f.MixedEnds,
+		Rows: []row{},
+	}
+	if answer.Facts, answer.Pictures, err = describeChange(r, f); err != nil {
+		return answer, err
+	}
+	label, err := prepare(f)
+	if err != nil {
+		return answer, err
+	}
+	lines, err := r.Page(f, page)
+	isLink := cmp.Or(f.Old.Mode, f.New.Mode) == git.ModeSymlink && cmp.Or(f.New.Mode, f.Old.Mode) == git.ModeSymlink
+	for _, line := range lines {
+		if isLink && line.Kind == patch.Remark { // no link's target ends in a newline
 			continue
 		}
-		if len(rows) > 0 {
-			keep(done+1, min(done+contextLines, at-1))
+		shown := row{
+			Kind: string(line.Kind), Old: line.Old, New: line.New, Parts: parts(line), Continued: line.Continued,
+			Moved: line.Moved,
 		}
-		keep(at-contextLines, at-1)
-		if rows = append(rows, change); change.Change == provenance.Deleted {
-			shift--
-		} else {
-			done, shift = at, shift+1
+		if line.Kind == patch.Added || line.Kind == patch.Deleted {
+			label(&shown, line)
 		}
+		answer.Rows = append(answer.Rows, shown)
 	}
-	if len(rows) > 0 {
-		keep(done+1, done+contextLines)
-	}
-	return append(whole, rows...)
-}
-
-func patch(before, after []byte) []string {
-	const mostLines, header = 40, 2
-	if lines.IsBinary(before) || lines.IsBinary(after) {
-		return []string{" binary content"}
-	}
-	rows := lines.Split([]byte(lines.Unified("", "", before, after, mostLines)))
-	for i := range rows {
-		rows[i] = shown(rows[i])
-	}
-	return rows[min(header, len(rows)):]
-}
-
-func sidesOfCollision(ctx context.Context, w *workspace.Workspace, path string) (sides []side, err error) {
-	_, files, err := attribution.InspectPaths(ctx, w, []string{path})
-	var steps []*weave.Step
-	for _, file := range files {
-		for _, collision := range file.Collisions {
-			steps = append(steps, collision.Authors...)
-		}
-	}
-	slices.SortFunc(steps, func(a, b *weave.Step) int { return cmp.Compare(a.Position(), b.Position()) })
-	steps = slices.Compact(steps)
-	const mostSides = 6
-	for _, step := range steps[max(0, len(steps)-mostSides):] {
-		before, beforeErr := w.Store.Get(step.Before)
-		after, afterErr := w.Store.Get(step.After)
-		one := side{strings.Join(step.Writers(), " or "), step.Time, []string{" this change is no longer stored"}}
-		if beforeErr == nil && afterErr == nil && step.HasContent() {
-			one.Patch = patch(before.Content, after.Content)
-		}
-		sides = append(sides, one)
-	}
-	return sides, err
-}
-
-func sidesOfMerge(ctx context.Context, w *workspace.Workspace, path string) []side {
-	stage := func(number string) []byte {
-		content, _ := w.Repo.Git("cat-file", "blob", ":"+number+":"+path).Output(ctx) // a side may lack the file
-		return content
-	}
-	base := stage("1")
-	return []side{{Writer: "ours", Patch: patch(base, stage("2"))}, {Writer: "theirs", Patch: patch(base, stage("3"))}}
+	return answer, err
 }
