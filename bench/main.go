@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"runtime"
 	"slices"
@@ -28,6 +29,7 @@ type side struct {
 	dir, prepare string
 	run          []string
 	input        string
+	client       func(*pageClient) // if run is cotenant ui
 }
 
 // A row compares two sides.
@@ -107,6 +109,9 @@ func (l *lab) countGit(s side) int {
 
 // measure returns how long a side took, and the resident size of its largest process.
 func (l *lab) measure(s side) (time.Duration, int64) {
+	if s.client != nil {
+		return l.measureServer(s)
+	}
 	if s.prepare != "" {
 		l.sh(s.dir, s.prepare)
 	}
@@ -118,6 +123,11 @@ func (l *lab) measure(s side) (time.Duration, int64) {
 	if err != nil {
 		check(fmt.Errorf("%v: %w\n%s", s.run, err, out))
 	}
+	return cost(cmd, took)
+}
+
+// cost is what measure returns for a command that has ended.
+func cost(cmd *exec.Cmd, took time.Duration) (time.Duration, int64) {
 	if *cpu {
 		took = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}

@@ -54,7 +54,7 @@ func (l *lab) rows() []row {
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
-	}, slices.Concat(l.wideRows(), l.partingRows(), l.netRows(), l.treeRows())...)
+	}, slices.Concat(l.wideRows(), l.partingRows(), l.netRows(), l.treeRows(), l.pageRows())...)
 }
 
 // installAside installs our hooks and settings where useHooks can switch between them and the others.
