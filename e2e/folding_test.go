@@ -157,6 +157,20 @@ func TestFoldingTwoTrackedNamesLoseNothing(t *testing.T) {
 	d.Prints("git ls-tree --name-only HEAD | grep -ci readme; git status --porcelain; tail -1 README.md", "1\nwork")
 }
 
+// A private tree holds only one of the two as well, which must not count as a change to the other.
+func TestFoldingTwoTrackedNamesInAPrivateTree(t *testing.T) {
+	d, one, two := foldingRepo(t)
+	d.Sh("git update-index --add --cacheinfo 100644,$(echo other | git hash-object -w --stdin),readme.md && git commit -qm twin")
+	two.run("echo work >>Src/App.js")
+	one.writes("new", "new\n")
+	one.terminal().Sh("cotenant try --keep -- sh -c 'echo kept >>new'")
+	d.Prints("tail -qn1 README.md new", "20\nkept")
+	one.terminal().Try("cotenant try --keep -- sh -c 'echo more >>readme.md'").Exits(4).Says("git tracks both")
+	d.Write(".git/hooks/pre-commit", "#!/bin/sh\n! grep -q work Src/App.js\n")
+	one.terminal().Sh("cotenant commit -m x new")
+	d.Prints("tail -n1 README.md; git show --format= --name-only", "20\nnew")
+}
+
 func TestFoldingCopiesComeBackByAnySpelling(t *testing.T) {
 	d, one, _ := foldingRepo(t)
 	d.Sh("echo precious >>Src/App.js && echo secret >Keys.env && echo idea >Notes.md")

@@ -3,6 +3,7 @@ package private
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -144,6 +145,9 @@ func (t *Tree) readEdit(ctx context.Context, path string, blob git.Blob) (edit h
 		edit.base = snapshot.NewFile(content, blob.Mode)
 	}
 	edit.after, edit.unfit = t.top.leadBack(path, edit.base, edit.after)
+	if twin := t.Repo().TrackedTwin(path); twin != "" {
+		edit.unfit = fmt.Errorf("git tracks both it and %s, which are one file, as this volume ignores case", t.w.Paths.Shown(twin))
+	}
 	edit.guarded = t.guardedAt(path)
 	edit.after.Private = len(edit.guarded) > 0
 	return edit, err

@@ -107,8 +107,13 @@ func (c *checkout) unstaged(ctx context.Context) ([]git.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lists.Filter(status.Entries, func(entry git.Entry) bool {
-		changed := entry.Untracked || entry.Unstaged != '.'
-		return changed && (!entry.Submodule || entry.Untracked)
+	entries := lists.Filter(status.Entries, func(entry git.Entry) bool {
+		return entry.Untracked || entry.Unstaged != '.' && !entry.Submodule
+	})
+	// Of two tracked names that are one file here, the first looks changed as soon as the second is checked out.
+	changed := git.NewPathSet(git.Paths(entries))
+	return lists.Filter(entries, func(entry git.Entry) bool {
+		twin := c.repo.TrackedTwin(entry.Path)
+		return twin == "" || changed[twin]
 	}), nil
 }
