@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/text"
 )
 
 // Interpret fits an edit to the document, so that a new key is the one that the writer meant by typed.
 // The remark explains a choice that could surprise. A content that does not parse is left for Apply to report.
 func (f Format) Interpret(content []byte, typed string, edit Edit) (fitted Edit, remark string, err error) {
-	if !edit.mayMislead(content, typed) {
+	if !f.mayMislead(content, typed, edit) {
 		return edit, "", nil
 	}
 	doc, parseErr := f.Parse(content)
@@ -50,11 +51,14 @@ func (f Format) Interpret(content []byte, typed string, edit Edit) (fitted Edit,
 }
 
 // mayMislead reports whether an edit could be read in two ways. The commonest edits cannot, and so need no extra parse.
-func (e Edit) mayMislead(content []byte, typed string) bool {
+func (f Format) mayMislead(content []byte, typed string, e Edit) bool {
 	hasDottedNames := func(name string) bool { return bytes.Contains(content, []byte(name+".")) }
-	mayBeVersion := e.Operation == Set && e.Typing == Auto && isNumber(e.Value)
-	return strings.ContainsAny(typed, "/:=[") || slices.ContainsFunc(e.Key, isIndex) ||
-		slices.ContainsFunc(e.Key[:len(e.Key)-1], hasDottedNames) || mayBeVersion
+	if strings.ContainsAny(typed, "/:=[") || slices.ContainsFunc(e.Key, isIndex) ||
+		slices.ContainsFunc(e.Key[:len(e.Key)-1], hasDottedNames) {
+		return true
+	}
+	mayBeVersion := e.Operation == Set && e.Typing == Auto && isNumber(e.Value) // if its key is new
+	return mayBeVersion && (f != JSON || !hasJSONKey(bytes.TrimPrefix(content, []byte(text.BOM)), e.Key))
 }
 
 func isIndex(part string) bool { return part != "" && strings.Trim(part, "0123456789") == "" }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -18,22 +19,40 @@ func checkJSON(source []byte) error {
 	return err
 }
 
+// jsonTokens yields the offset and text of each string and bracket that is outside a comment.
+func jsonTokens(source []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for i := 0; i < len(source); i++ {
+			start := i
+			switch source[i] {
+			case '"':
+				for i++; i < len(source) && source[i] != '"'; i++ {
+					if source[i] == '\\' {
+						i++
+					}
+				}
+			case '/':
+				i = max(i, skipComment(source, i)-1)
+				continue
+			case '{', '[', '}', ']':
+			default:
+				continue
+			}
+			if !yield(start, source[start:min(i+1, len(source))]) {
+				return
+			}
+		}
+	}
+}
+
 // checkJSONDepth runs before the parser, which recurses without a limit.
 func checkJSONDepth(source []byte) error {
 	depth := 0
-	for i := 0; i < len(source); i++ {
-		switch source[i] {
-		case '"':
-			for i++; i < len(source) && source[i] != '"'; i++ {
-				if source[i] == '\\' {
-					i++
-				}
-			}
-		case '/':
-			i = max(i, skipComment(source, i)-1)
+	for at, token := range jsonTokens(source) {
+		switch token[0] {
 		case '{', '[':
 			if depth++; depth > MaxDepth {
-				return syntaxErrorAt(source, i, tooDeep)
+				return syntaxErrorAt(source, at, tooDeep)
 			}
 		case '}', ']':
 			depth--
@@ -69,7 +88,7 @@ type jsonDocument struct {
 }
 
 func editJSON(source []byte, edit Edit) ([]byte, error) {
-	root, err := parseJSON(source)
+	root, err := parseJSONAlong(source, edit.Key)
 	if err != nil {
 		return nil, err
 	}
