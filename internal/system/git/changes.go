@@ -57,6 +57,9 @@ func (r *Repo) TreeOf(ctx context.Context, commit string) (string, error) {
 	return r.Git("rev-parse", "--verify", "--end-of-options", commit+"^{tree}").Line(ctx)
 }
 
+// noMonitor spares a command that looks at no file the program which git starts whenever it reads the index.
+const noMonitor = "core.fsmonitor=false"
+
 // Staged lists how the index differs from a commit, which is "" on an unborn branch.
 func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) ([]Change, error) {
 	if r.Outside {
@@ -67,8 +70,8 @@ func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) (
 		return nil, err
 	}
 	args := []string{
-		"diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none",
-		base, "--",
+		"-c", noMonitor, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index",
+		"--ignore-submodules=none", base, "--",
 	}
 	fields, err := r.Git(append(args, pathspecs...)...).Globs().Fields(ctx)
 	if err != nil && commit == "HEAD" {
@@ -85,8 +88,8 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := r.Git("diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none", from, to).
-		Fields(ctx)
+	fields, err := r.Git("-c", noMonitor, "diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none",
+		from, to).Fields(ctx)
 	return parseRaw(fields), err
 }
 
