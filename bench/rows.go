@@ -34,12 +34,12 @@ func (l *lab) rows() []row {
 		{name: "`git add` + `git commit` with our hooks, " + size, beside: "lefthook, one no-op", limit: 0.7,
 			sides: func() (side, side) { return l.hookedCommit(l.large()) }},
 		{name: "`status`, " + size + ", 200 dirty", beside: "`git status -uall`", limit: 1.2, sides: l.status},
-		{name: "`who FILE`, " + size, beside: "`git status` + `git log -1`", limit: 1.1, sides: l.who},
+		{name: "`who FILE`, " + size, beside: "`git status` + `git log -1`", limit: 1, sides: l.who},
 		{name: "agent hook, read-only command, " + size, beside: "cc-safety-net", limit: 0.07, sides: l.agentHook},
 		{name: "`related`, learning 5000 commits", beside: "`git log --name-only`", limit: 2, slow: true, sides: l.related},
-		{name: "`append`, " + crowd + " x 20", beside: "`flock` + `echo` + `sync`", limit: 1.3, slow: true, sides: l.append},
-		{name: "`set`, " + crowd + " x 5, 750 entries", beside: "`flock` + `jq` + `sync` + `mv`", limit: 0.25, slow: true, sides: l.set},
-		{name: "`commit`, " + crowd + " x 10", beside: "`flock` + `git add` + `git commit`", limit: 1.6, slow: true, sides: l.commit},
+		{name: "`append`, " + crowd + " x 20", beside: "`flock` + `echo` + `sync`", limit: 1.1, slow: true, sides: l.append},
+		{name: "`set`, " + crowd + " x 20, 750 entries", beside: "`flock` + `jq` + `sync` + `mv`", limit: 0.25, slow: true, sides: l.set},
+		{name: "`commit`, " + crowd + " x 10", beside: "`flock` + `git add` + `git commit`", limit: 1.5, slow: true, sides: l.commit},
 		{name: "`git rebase` of 60 commits with our hooks", beside: "with empty `sh` hooks", limit: 1.4, sides: l.rebase},
 		{name: "`blame`, 2000 lines, 100 commits", beside: "`git blame`", limit: 1.5, sides: l.blame},
 		{name: "warm `try -- true`, " + size + ", 200 dirty", beside: "`git status`", limit: 3, sides: l.try},
@@ -53,6 +53,7 @@ func (l *lab) rows() []row {
 			sides: func() (side, side) { return l.branchCommit(l.repository(*files, 1)) }},
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
+		{name: "`status`, `commit` and an agent's hooks after 600 writers", beside: "after 20", sides: l.afterWriters},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
 	}, slices.Concat(l.wideRows(), l.partingRows(), l.netRows(), l.treeRows(), l.pageRows())...)
 }
@@ -151,8 +152,9 @@ func (l *lab) append() (side, side) {
 func (l *lab) set() (side, side) {
 	dir := l.repository(100, 1)
 	l.sh(dir, `jq -n '{skills: [range(750) | {key: "skill\(.)", value: {version: 1, path: "skills/\(.)/SKILL.md", tags: ["a", "b"]}}] | from_entries}' >ours.json; cp ours.json theirs.json`)
-	return side{dir: dir, run: together(5, `cotenant set --as w$w ours.json skills.skill$w.version --inc`)},
-		side{dir: dir, run: together(5, `flock .git/lock sh -c "jq '.skills.skill$w.version += 1' theirs.json >next.json && sync next.json && mv next.json theirs.json"`)}
+	// Each value is new, as a set that changes nothing writes nothing.
+	return side{dir: dir, run: together(20, `cotenant set --as w$w ours.json skills.skill$w.version $$$i`)},
+		side{dir: dir, run: together(20, `flock .git/lock sh -c "jq '.skills.skill$w.version = $$$i' theirs.json >next.json && sync next.json && mv next.json theirs.json"`)}
 }
 
 func (l *lab) commit() (side, side) {
@@ -224,4 +226,20 @@ func (l *lab) hookAfterEdits() (side, side) {
 			payload(dir, "PreToolUse", "Edit", input), file(7), payload(dir, "PostToolUse", "Edit", input)))}
 	}
 	return edit(l.aged(10_000)), edit(l.aged(100))
+}
+
+// afterWriters times a writer's round of work where others have come and gone for a month.
+func (l *lab) afterWriters() (side, side) {
+	after := func(count int) side {
+		dir := l.repository(100, 1)
+		l.sh(dir, fmt.Sprintf(`for w in $(seq %d); do
+				cotenant run --as w$w %s -- sh -c "echo $w >%[2]s" && cotenant commit --as w$w -m change --mine
+			done
+			find .git/cotenant -exec touch -d yesterday {} + && cotenant backup prune && sync`, count, file(8)))
+		const input = `{"command":"make"}`
+		return side{dir: dir, run: shell(fmt.Sprintf(`echo '%s' | cotenant hook claude; echo more >>%s; echo '%s' | cotenant hook claude
+			cotenant status; CLAUDE_CODE_SESSION_ID=bench cotenant commit -m change %[2]s`,
+			payload(dir, "PreToolUse", "Bash", input), file(7), payload(dir, "PostToolUse", "Bash", input)))}
+	}
+	return after(600), after(20)
 }
