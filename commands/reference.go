@@ -35,9 +35,6 @@ func (o option) String() string {
 	return strings.TrimSpace(strings.Join(o.spellings, ", ") + " " + o.value)
 }
 
-// commonFlags is how many flags every command ends with.
-const commonFlags = 4
-
 func optionsOf(flags []cli.Flag) []option {
 	var options []option
 	for _, flag := range flags {
@@ -57,8 +54,7 @@ func optionsOf(flags []cli.Flag) []option {
 	return options
 }
 
-func (p page) ownOptions() []option    { return optionsOf(p.Flags[:len(p.Flags)-commonFlags]) }
-func (p page) commonOptions() []option { return optionsOf(p.Flags[len(p.Flags)-commonFlags:]) }
+func (p page) ownOptions() []option { return optionsOf(p.Flags[:len(p.Flags)-len(commonFlags())]) }
 
 func (p page) aboutAndExample() (about, example string) {
 	about, example, _ = strings.Cut(p.Description, "Example:\n  ")
@@ -87,7 +83,7 @@ func (c *call) manual() error {
 	c.printf(".TH COTENANT 1 \"\" \"cotenant %s\"\n.SH NAME\ncotenant \\- %s\n", version(), c.App.Usage)
 	c.printf(".SH SYNOPSIS\n.B cotenant\nCOMMAND [FLAG...] [ARGUMENT...]\n")
 	c.printf(".SH OPTIONS\nFlags may stand before or after arguments. Every command takes these:\n")
-	printOptions(c.pages()[0].commonOptions())
+	printOptions(optionsOf(commonFlags()))
 	c.printf(".SH COMMANDS\n")
 	for _, p := range c.pages() {
 		about, example := p.aboutAndExample()
@@ -121,7 +117,7 @@ func (c *call) printMarkdown() {
 	c.printf("# Commands\n\n")
 	c.printf("This page is the output of `cotenant manual --markdown`. JSON fields are in [json.md](json.md).\n\n")
 	c.printf("Flags may stand before or after arguments, and `--` ends them. Every command takes these:\n\n")
-	printOptions(c.pages()[0].commonOptions())
+	printOptions(optionsOf(commonFlags()))
 	c.printf("| Exit | Meaning |\n|---|---|\n")
 	for line := range strings.Lines(exitStatuses) {
 		c.printf("| %s | %s |\n", line[:1], strings.TrimSpace(line[1:]))

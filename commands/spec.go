@@ -22,17 +22,23 @@ type spec struct {
 	sub               []*cli.Command
 }
 
+// commonFlags are those that every command ends with.
+func commonFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("C", "run as if started in `DIR`"), textFlag("as", "act as `WRITER`"),
+		textFlag("timeout", "wait at most `DURATION` for locks and writers"), boolFlag("json", "print JSON"),
+		&cli.BoolFlag{Name: "full", Hidden: true},
+	}
+}
+
 func (c *call) command(category string, s spec) *cli.Command {
 	if s.actsForOthers {
 		s.flags = append(s.flags, textFlag("writer", "do it to the work of `WRITER`, without making that writer active"))
 	}
 	command := &cli.Command{
 		Name: s.name, Category: category, Usage: s.usage, ArgsUsage: s.args, Subcommands: s.sub, HideHelpCommand: true,
-		Description: strings.TrimSpace(s.about + "\n\nExample:\n  " + strings.ReplaceAll(s.example, "\n", "\n  ")),
-		Flags: append(s.flags,
-			textFlag("C", "run as if started in `DIR`"), textFlag("as", "act as `WRITER`"),
-			textFlag("timeout", "wait at most `DURATION` for locks and writers"), boolFlag("json", "print JSON"),
-			&cli.BoolFlag{Name: "full", Hidden: true}),
+		Description:  strings.TrimSpace(s.about + "\n\nExample:\n  " + strings.ReplaceAll(s.example, "\n", "\n  ")),
+		Flags:        append(s.flags, commonFlags()...),
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return failure.New(failure.Usage, "%w", err) },
 	}
 	command.Action = func(ctx *cli.Context) (err error) {
