@@ -18,6 +18,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/branches"
+	"github.com/cotenant/cotenant/internal/tree/overlaps"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
@@ -158,6 +159,10 @@ func addBranches(ctx context.Context, verdict *Verdict, views *branches.Views, f
 	for i := range min(len(verdict.Lines), len(holding.Lines)) {
 		verdict.Lines[i].Branch = holding.Lines[i]
 	}
+	if err != nil || holding.Branch == "" || verdict.settled || !hasOverlap(file) {
+		return err
+	}
+	verdict.settled, err = overlaps.AreAllStacked(ctx, file)
 	return err
 }
 

@@ -195,3 +195,6 @@ func (f *File) Assuming(ctx context.Context, events ...journal.Event) (*File, er
 	}
 	return later, later.attribute(ctx, f.Current())
 }
+
+// Workspace returns the one in which the file was inspected.
+func (f *File) Workspace() *workspace.Workspace { return f.workspace }

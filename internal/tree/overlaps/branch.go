@@ -45,6 +45,41 @@ func (d Decision) checkBranches(
 	return nil
 }
 
+// AreAllStacked reports whether writers have changed the same lines of a file, but only by building on a stack.
+func AreAllStacked(ctx context.Context, file *attribution.File) (bool, error) {
+	found, err := ignoringBranches(ctx, file)
+	if err != nil || len(found.Overlaps) == 0 {
+		return false, err
+	}
+	left, err := withoutStacked(ctx, file.Workspace(), file.Path, found.Overlaps)
+	return len(left) == 0, err
+}
+
+// withoutStacked leaves out the overlaps that the last writer does not have, as the earlier lines are in its stack.
+func withoutStacked(
+	ctx context.Context, w *workspace.Workspace, path string, all []weave.Overlap,
+) (left []weave.Overlap, err error) {
+	beyond := map[string][]weave.Overlap{} // by the branch on top
+	for _, overlap := range all {
+		stack := w.Journal.StackOf(overlap.OnDisk().Writer)
+		if len(stack) < 2 || !stack[:len(stack)-1].Touches(path) {
+			left = append(left, overlap)
+			continue
+		}
+		top := stack[len(stack)-1]
+		if _, known := beyond[top.Name]; !known {
+			if beyond[top.Name], err = overlapsBeyond(ctx, w, top, path); err != nil {
+				return nil, err
+			}
+		}
+		here := Place{path, overlap.First, max(overlap.First, overlap.Last)}
+		if slices.ContainsFunc(beyond[top.Name], here.covers) {
+			left = append(left, overlap)
+		}
+	}
+	return left, nil
+}
+
 // overlapsBeyond returns the overlaps that a file still has if a branch's changes count as committed.
 func overlapsBeyond(
 	ctx context.Context, w *workspace.Workspace, branch journal.Branch, path string,
@@ -68,7 +103,7 @@ func overlapsBeyond(
 	if err != nil {
 		return nil, err
 	}
-	file, err := Of(ctx, inspected)
+	file, err := ignoringBranches(ctx, inspected)
 	return file.Overlaps, err
 }
 

@@ -22,8 +22,16 @@ type File struct {
 	woven    *weave.Weave
 }
 
-// Of returns all of a file's overlaps.
+// Of returns all of a file's overlaps. A change to lines of a branch that its writer has stacked on is none.
 func Of(ctx context.Context, file *attribution.File) (File, error) {
+	found, err := ignoringBranches(ctx, file)
+	if err == nil {
+		found.Overlaps, err = withoutStacked(ctx, file.Workspace(), file.Path, found.Overlaps)
+	}
+	return found, err
+}
+
+func ignoringBranches(ctx context.Context, file *attribution.File) (File, error) {
 	// The lines of a file that has moved away are in the new one.
 	if file.Submodule || file.Conflicted || len(file.Events) == 0 || file.MovedAway() {
 		return File{File: file}, nil
