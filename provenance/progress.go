@@ -55,7 +55,9 @@ func readProgress(ctx context.Context, w *workspace.Workspace, tree *Tree) (p pr
 		}
 	}
 	for _, landing := range w.Journal.Landings() {
-		p.landed = append(p.landed, landing.Writer)
+		if !landing.Aside {
+			p.landed = append(p.landed, landing.Writer)
+		}
 	}
 	upstream := ""
 	if tree.Upstream != "" && !tree.Gone {

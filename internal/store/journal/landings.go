@@ -16,6 +16,7 @@ type Landing struct {
 	Commit string    `json:"commit"`
 	Writer string    `json:"writer"`
 	Time   time.Time `json:"time"`
+	Aside  bool      `json:"aside,omitempty"` // it went to a writer's own branch
 	// Changes is set when cotenant moved the branch itself. A stale index may bring back their Old sides.
 	Changes []git.Change `json:"changes,omitempty"`
 }

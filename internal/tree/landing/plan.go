@@ -169,6 +169,7 @@ func (q *Queue) journal(ctx context.Context, plan Plan) {
 	landing := journal.Landing{
 		Commit:  cmp.Or(plan.Move.New, plan.Aside.New),
 		Time:    time.Now(),
+		Aside:   plan.Move.New == "",
 		Changes: plan.Changes[:min(len(plan.Changes), mostChanges)],
 	}
 	if plan.What == "commit" {
