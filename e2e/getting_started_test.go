@@ -15,9 +15,12 @@ func TestShippingAReleaseArchiveRunsTheDemoAndGettingStarted(t *testing.T) {
 	d.Sh("(cd dist && sha256sum -c checksums.txt) && tar -xzf dist/*.tar.gz && mv cotenant_* unpacked && test -s unpacked/cotenant.1")
 	d.Prints("unpacked/cotenant --version", "cotenant v1.2.3")
 	wantDemo(d.Try("unpacked/demo"))
-	path := d.Sh(`mkdir empty && echo "$PWD/unpacked:$PATH"`)
-	reader := d.In("empty").With("PATH="+path, "GIT_AUTHOR_NAME=Your Name")
-	testkit.FollowTranscript(t, d.Read("unpacked/docs/getting-started.md"), func(script string) string {
-		return reader.Run("", "sh", "-c", script).Stdout
-	})
+	path := d.Sh(`echo "$PWD/unpacked:$PATH"`)
+	for _, page := range []string{"getting-started", "recipes"} {
+		d.Sh("mkdir " + page)
+		reader := d.In(page).With("PATH="+path, "GIT_AUTHOR_NAME=Your Name")
+		testkit.FollowTranscript(t, d.Read("unpacked/docs/"+page+".md"), func(script string) string {
+			return reader.Run("", "sh", "-c", script).Stdout
+		})
+	}
 }
