@@ -62,6 +62,21 @@ func TestAPoppedStashIsNotCalledRemoved(t *testing.T) {
 	})
 }
 
+func TestWorkWhoseCommitWasTakenBackCanVanish(t *testing.T) {
+	t.Parallel()
+	for _, undo := range []string{"cotenant commit --as ann --undo", "git reset -q HEAD~", "git reset -q --soft HEAD~"} {
+		d := testkit.Repo(t)
+		d.Sh("cotenant install; cotenant run --as ann a new -- sh -c 'echo work >a; echo new >new'; cotenant commit --as ann -m work --mine")
+		d.Sh(undo + "; git reset -q --hard; git clean -qf")
+		d.Prints("cotenant backup restore --vanished >/dev/null; cat a new", "work\nnew")
+		d.Sh("cotenant commit --as ann -m again a new; cotenant run --as bob a -- sh -c 'echo more >>a'")
+		d.Prints("cotenant commit --as ann --undo >/dev/null; git reset -q --hard; cotenant backup restore --vanished a >/dev/null; cat a", "work\nmore")
+		// What leaves together with its commit was committed, and has not vanished.
+		d.Sh("cotenant commit -m both a new; git reset -q --hard HEAD~")
+		d.Prints("cotenant backup restore --vanished", "nothing was restored")
+	}
+}
+
 func TestWorkThatWasOnceStashedCanVanish(t *testing.T) {
 	t.Parallel()
 	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) {

@@ -23,6 +23,8 @@ type commits struct {
 	recent  func() (map[string][]git.DatedChange, error)
 	earlier func() (map[string][]git.Change, error)
 	stashes func() formerStashes
+	dropped func() map[string]time.Time
+	landed  func() []journal.Landing
 
 	mutex sync.Mutex
 	trees map[string]map[string]git.Blob // by commit
@@ -41,6 +43,8 @@ func newCommits(ctx context.Context, w *workspace.Workspace, paths []string, sin
 		return w.Repo.ChangesAnywhere(ctx, paths, mostEarlier)
 	})
 	c.stashes = sync.OnceValue(func() formerStashes { return findFormerStashes(ctx, w) })
+	c.landed = sync.OnceValue(w.Journal.Landings)
+	c.dropped = sync.OnceValue(func() map[string]time.Time { return c.findDropped(ctx, since) })
 	return c
 }
 
@@ -90,11 +94,16 @@ func (c *commits) inHead(ctx context.Context, path string) (snapshot.File, error
 // under lists what HEAD may have had while a file held a state. There can be several, as the reflog counts in seconds.
 func (c *commits) under(ctx context.Context, path string, held state) (files []snapshot.File, err error) {
 	var blobs []git.Blob
-	for _, commit := range slices.Concat(c.moves().At(held.last.time), c.moves().At(held.first.time)) {
+	for _, commit := range slices.Concat(c.headsAt(held.last.time), c.headsAt(held.first.time)) {
 		// git may have collected a commit that only the reflog named.
 		if blob, err := c.blobAt(ctx, commit, path); err == nil && !slices.Contains(blobs, blob) {
 			blobs = append(blobs, blob)
 		}
+	}
+	if held.copied && len(blobs) > 1 { // a scan found it uncommitted, so under another content than itself
+		blobs = slices.DeleteFunc(blobs, func(blob git.Blob) bool {
+			return blob.Exists() && snapshot.OfBlob(blob) == held.version
+		})
 	}
 	if len(blobs) == 0 {
 		file, err := c.inHead(ctx, path)
@@ -123,10 +132,16 @@ func closest(committed []snapshot.File, content snapshot.File) snapshot.File {
 
 // since lists what the commits and stashes from a time on have made of a file.
 // It leaves out the stashes that had given their work back by the time seen.
-func (c *commits) since(path string, began, seen time.Time) (blobs []git.Blob, err error) {
+func (c *commits) since(path string, began, seen time.Time) ([]git.Blob, error) {
+	return c.sinceExcept(path, began, func(change git.DatedChange) bool { return c.stashes().gaveBack(change, seen) })
+}
+
+func (c *commits) sinceExcept(
+	path string, began time.Time, leaveOut func(git.DatedChange) bool,
+) (blobs []git.Blob, err error) {
 	recent, err := c.recent()
 	for _, change := range recent[path] {
-		if change.Time.Unix() >= began.Unix() && !slices.Contains(blobs, change.New) && !c.stashes().gaveBack(change, seen) {
+		if change.Time.Unix() >= began.Unix() && !slices.Contains(blobs, change.New) && !leaveOut(change) {
 			blobs = append(blobs, change.New)
 		}
 	}
@@ -142,7 +157,9 @@ func (c *commits) notIn(ctx context.Context, path string, work change, left jour
 	if work = work.without(file, exact); err != nil || work.isEmpty() {
 		return work, err
 	}
-	blobs, err := c.since(path, left.Began, left.Seen)
+	blobs, err := c.sinceExcept(path, left.Began, func(change git.DatedChange) bool {
+		return c.stashes().gaveBack(change, left.Seen) || c.wasUndone(change, left.Seen)
+	})
 	if slices.ContainsFunc(blobs, func(blob git.Blob) bool { return snapshot.OfBlob(blob) == work.version.Version }) {
 		return newChange(work.version, work.version), err // without reading each commit's content
 	}
