@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"debug/elf"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,7 +43,15 @@ func TestShippingGoInstallFromAGitURLRunsTheDemo(t *testing.T) {
 		t.Skip("the project is not a git checkout here")
 	}
 	d.Run("", "git", "clone", "-q", "file://"+filepath.Clean(testkit.ProjectRoot()), "source").Exits(0)
-	d.Sh(`cd source && git tag v0.9.9 && GOBIN="$PWD/../bin" go install -buildvcs=true . && cp scripts/demo ../bin && cd .. && rm -rf source`)
+	install := regexp.MustCompile(`(?m)^go install [^#]*`).FindString(projectFile(t, "README.md"))
+	d.Sh(`cd source && git tag v0.9.9 && GOBIN="$PWD/../bin" GOFLAGS=-buildvcs=true ` + install +
+		`&& cp scripts/demo ../bin && cd .. && rm -rf source`)
+	if built, err := elf.Open(filepath.Join(d.Path, "bin/cotenant")); err == nil {
+		defer built.Close()
+		if libraries, _ := built.ImportedLibraries(); len(libraries) > 0 {
+			t.Errorf("the README's build loads %v at each start", libraries)
+		}
+	}
 	d.Prints("bin/cotenant --version", "cotenant v0.9.9")
 	wantDemo(d.Try("bin/demo"))
 }
