@@ -29,6 +29,7 @@ func (t *trail) formerPaths() (paths []string) {
 // originOf tells a renamed file from a new one, whose lines would all be somebody's work.
 func (t *trail) originOf(ctx context.Context, work change, held state) (origin, error) {
 	var renames []journal.Event
+	held.copied = false // a scan found it uncommitted under its new name, which says nothing of the old one
 	for _, event := range slices.Backward(t.events) {
 		if event.From == "" || event.Position() > held.last.at || work.base.Exists() || work.isEmpty() {
 			continue
