@@ -67,7 +67,7 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 	if pulled.Replayed > 0 {
 		blame.NoteUnpushed(ctx, s.w, pulled.New)
 	}
-	if err := s.w.Repo.Maintain(ctx, s.hooks.Settings); err != nil {
+	if err := s.w.Maintain(ctx, s.hooks.Settings); err != nil {
 		s.w.Console.Warn("%v", err)
 	}
 	return pulled, nil

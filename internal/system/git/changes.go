@@ -65,6 +65,11 @@ func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) (
 	if r.Outside {
 		return nil, nil
 	}
+	if len(pathspecs) == 0 {
+		if changes, known := r.looseStaged(commit); known {
+			return changes, nil
+		}
+	}
 	base, err := r.TreeOrEmpty(ctx, commit)
 	if err != nil {
 		return nil, err
@@ -84,6 +89,9 @@ func (r *Repo) Staged(ctx context.Context, commit string, pathspecs ...string) (
 
 // Diff lists how two commits or trees differ. The first may be "".
 func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
+	if changes, known := r.looseDiff(from, to); known {
+		return changes, nil
+	}
 	from, err := r.TreeOrEmpty(ctx, from)
 	if err != nil {
 		return nil, err

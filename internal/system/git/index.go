@@ -173,7 +173,22 @@ func (r *Repo) ResetIndex(ctx context.Context, commit string, changes []Change) 
 }
 
 // WriteTree stores the index as a tree.
-func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.Git("write-tree").Line(ctx) }
+func (r *Repo) WriteTree(ctx context.Context) (string, error) {
+	if tree, known := r.indexTree(); known {
+		if _, _, isStored := r.looseObject(tree); isStored {
+			return tree, nil
+		}
+	}
+	return r.Git("write-tree").Line(ctx)
+}
+
+// WriteTreeEarly is for an index that is about to be committed. If it is small, git stores and notes its tree now,
+// after which neither Staged nor WriteTree needs a process.
+func (r *Repo) WriteTreeEarly(ctx context.Context) {
+	if info, err := os.Stat(r.Index); err == nil && info.Size() <= largestIndex {
+		_, _ = r.WriteTree(ctx) // it fails for a conflict, which Staged reports
+	}
+}
 
 // TreeWith stores a copy of a tree with some entries changed. index names a scratch file that nobody else may use.
 func (r *Repo) TreeWith(ctx context.Context, index, tree string, entries []Change) (string, error) {

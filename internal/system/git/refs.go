@@ -47,19 +47,25 @@ func (r *Repo) Head(ctx context.Context) (string, error) {
 	if r.Outside {
 		return "", nil
 	}
-	if branch, known := r.BranchOnDisk(); known {
-		file := filepath.Join(r.Dir, "HEAD")
-		if branch != "" {
-			file = filepath.Join(r.CommonDir, "refs", "heads", filepath.FromSlash(branch))
-		}
-		content, _ := os.ReadFile(file)
-		id := strings.TrimSuffix(string(content), "\n")
-		isFullLength := len(id) == 40 || len(id) == 64
-		if _, err := hex.DecodeString(id); err == nil && isFullLength {
-			return id, nil
-		}
+	if id, known := r.headOnDisk(); known {
+		return id, nil
 	}
 	return r.Resolve(ctx, "HEAD")
+}
+
+func (r *Repo) headOnDisk() (id string, known bool) {
+	branch, known := r.BranchOnDisk()
+	if !known {
+		return "", false
+	}
+	file := filepath.Join(r.Dir, "HEAD")
+	if branch != "" {
+		file = filepath.Join(r.CommonDir, "refs", "heads", filepath.FromSlash(branch))
+	}
+	content, _ := os.ReadFile(file)
+	id = strings.TrimSuffix(string(content), "\n")
+	_, err := hex.DecodeString(id)
+	return id, err == nil && (len(id) == 40 || len(id) == 64)
 }
 
 // SetOrigHead records where HEAD stood before a move, as git's own commands do.

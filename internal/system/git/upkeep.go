@@ -5,7 +5,9 @@ import (
 	"context"
 	"os"
 	"strings"
+	"time"
 
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/proc"
 )
 
@@ -31,7 +33,8 @@ func (r *Repo) CopyNotes(ctx context.Context, settings Settings, command string,
 }
 
 // Maintain starts git's automatic maintenance, and waits only if the settings keep maintenance in the foreground.
-func (r *Repo) Maintain(ctx context.Context, settings Settings) error {
+// In the background once a minute is enough. The time of the file at stamp says when that last was.
+func (r *Repo) Maintain(ctx context.Context, settings Settings, stamp string) error {
 	if settings.IsOff("maintenance.auto") {
 		return nil
 	}
@@ -40,6 +43,12 @@ func (r *Repo) Maintain(ctx context.Context, settings Settings) error {
 	gcStaysInForeground := !set && settings.IsOff("gc.autodetach")
 	if settings.IsOff(setting.Key) || gcStaysInForeground {
 		return call.Run(ctx)
+	}
+	if last, err := os.Stat(stamp); err == nil && time.Since(last.ModTime()).Abs() < time.Minute {
+		return nil
+	}
+	if disk.Remove(stamp) == nil {
+		_ = disk.EnsureState(stamp) // else it only runs more often
 	}
 	cmd, err := call.Command(context.WithoutCancel(ctx))
 	if err != nil {

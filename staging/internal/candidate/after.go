@@ -23,7 +23,7 @@ func After(ctx context.Context, c *Candidate, commit string) error {
 		err = repo.CopyNotes(ctx, settings, "amend", rewrites)
 		blame.NoteAmended(ctx, c.w, rewrites[0])
 	}
-	err = errors.Join(err, repo.Maintain(ctx, settings))
+	err = errors.Join(err, c.w.Maintain(ctx, settings))
 	if c.Share.Branch == nil { // on another branch the hook would take HEAD for the new commit
 		err = errors.Join(err, c.dropPreparedMessages(ctx), c.runPostCommit(ctx, commit))
 	}

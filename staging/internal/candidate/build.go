@@ -118,6 +118,9 @@ func (c *Candidate) fillIndex(ctx context.Context, index string) (err error) {
 	if err := c.Index.AddFiles(ctx, c.Share.ToAdd(ctx)); err != nil {
 		return err
 	}
+	if len(c.Share.Parts) == 0 {
+		c.Index.WriteTreeEarly(ctx)
+	}
 	staged, err := c.Index.Staged(ctx, c.Parent)
 	if err != nil {
 		return err
