@@ -89,6 +89,31 @@ func TestPrivateTreeThatWindowsCannotReachIsRefused(t *testing.T) {
 	d.Cotenant("try", "--", "git", "status").Exits(1).Says("git on Windows allows", "XDG_CACHE_HOME")
 }
 
+func TestPrivateTreeWithAFileHeldOpenRunsNothingStale(t *testing.T) {
+	t.Parallel()
+	d := repo(t).As("alice")
+	edit(d, "alice", "a", "first\n")
+	edit(d, "alice", "new", "first\n")
+	root := d.Cotenant("try", "--", "git", "rev-parse", "--show-toplevel").Exits(0).Stdout
+	tree := &testkit.Dir{T: t, Path: strings.TrimSpace(root)}
+	// Another tree or an error will do, and the old content will not.
+	wantFresh := func(d *testkit.Dir, file string) {
+		t.Helper()
+		if got := d.Cotenant("try", "--", "show", file); strings.Contains(got.Stdout, "first") {
+			t.Fatalf("the old content shows in %s", got)
+		}
+	}
+	release := hold(tree, "new", windows.FILE_SHARE_READ)
+	wantFresh(d.As("bob"), "new")
+	release()
+	d.Cotenant("try", "--", "show", "a").Exits(0).Says("first")
+	release = hold(tree, "a", windows.FILE_SHARE_READ)
+	edit(d, "alice", "a", "second\n")
+	wantFresh(d, "a")
+	release()
+	d.Cotenant("try", "--", "show", "a").Exits(0).Says("second")
+}
+
 func aclOf(d *testkit.Dir, path string) string {
 	d.T.Helper()
 	descriptor, err := windows.GetNamedSecurityInfo(

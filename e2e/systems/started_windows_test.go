@@ -9,7 +9,7 @@ import (
 )
 
 // lineEndWarning is git's own, for each file that an editor has saved with LF.
-var lineEndWarning = regexp.MustCompile(`(?m)^warning: in the working copy of .*\n`)
+var lineEndWarning = regexp.MustCompile(`warning: in the working copy of .*\n`)
 
 func TestGettingStartedRunsToItsEndWithAutoCRLF(t *testing.T) {
 	t.Parallel()
