@@ -13,6 +13,9 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
+// mostInCommand is how many files one command names.
+const mostInCommand = 200
+
 // An Action is a command for the person to paste. It works from any directory.
 type Action struct {
 	Label   string `json:"label"`
@@ -83,6 +86,16 @@ func (a advisor) waysFor(session Session) (ways []Action) {
 	if hasLikely {
 		add("Commit, with likely", "commit", "--mine", "--likely", "--edit")
 	}
+	// A change that may be the person's save is committed only by name.
+	var saves []string
+	for _, path := range a.tree.Paths {
+		if slices.Contains(path.Maybe, session.Name) && len(saves) < mostInCommand {
+			saves = append(saves, Operand(path.Path))
+		}
+	}
+	if len(saves) > 0 {
+		add("Commit, if not your saves", "commit", append([]string{"--mine", "--likely", "--edit"}, saves...)...)
+	}
 	// A subagent that works on its parent's branch would push or park the parent's work too.
 	branch, hasBranch := a.w.Journal.BranchOf(session.Name)
 	isBorrowed := hasBranch && branch.Writer != session.Name
@@ -100,6 +113,10 @@ func (a advisor) waysFor(session Session) (ways []Action) {
 	}
 	if isUncommitted {
 		add("Discard", "discard")
+	}
+	// An agent program finds a session by the directory that it starts in.
+	if session.Doing == Finished && session.Resume != "" && session.Parent == "" {
+		ways = append(ways, Action{"Resume its session", text.Quote("cd", a.tree.Root) + " && " + session.Resume})
 	}
 	return ways
 }

@@ -56,7 +56,6 @@ func (a advisor) needs(ctx context.Context, ways map[string][]Action) ([]Need, e
 
 // losses names each file in its commands, as a bare --vanished would also bring back losses that are too old to list.
 func (a advisor) losses() (needs []Need) {
-	const mostInCommand = 200
 	byWriters := map[string][]Loss{}
 	for _, loss := range a.tree.Vanished {
 		key := strings.Join(loss.Writers, "\x00")

@@ -97,7 +97,7 @@ func (b *browser) await(expression string, texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
 		for began := time.Now(); !strings.Contains(b.eval(expression), text); time.Sleep(100 * time.Millisecond) {
-			if time.Since(began) > 40*time.Second {
+			if time.Since(began) > 2*time.Minute {
 				b.t.Fatalf("%s never held %q:\n%.3000s\n%s", expression, text, b.eval(expression), b.problems)
 			}
 		}

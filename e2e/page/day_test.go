@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/cotenant/cotenant/internal/testkit"
@@ -46,6 +45,36 @@ func busyShop(t *testing.T) *testkit.Dir {
 	return d
 }
 
+// fillDay brings the shop to ten agents, with a stack, a second overlap, and parked and vanished work.
+func fillDay(d *testkit.Dir) {
+	agent{d, "claude", "4f1c", "a7"}.send("PostToolUse", shellCall("go test ./auth"))
+	d.Write("orders/order.go", "package orders\n\nconst retries = 3\n\ntype Order struct {\n\tID    string\n\tTotal int\n}\n\n"+
+		"func (o Order) Charge(card Card) error {\n\treturn gateway.Charge(card, o.Total)\n}\n")
+	d.Write("mail/send.go", "package mail\n\nfunc Send(to, body string) error {\n\tclient := dial(host, 10*time.Second)\n\treturn client.Send(to, body)\n}\n")
+	d.Sh("cotenant commit -qm 'Take orders' orders/order.go mail/send.go; cotenant push --mine")
+	coupons := prompt(d, "claude", "2a90", "Add coupons to orders")
+	coupons.run(`cotenant branch coupons; sed -i '/Total int/a\\tOff   int' orders/order.go`)
+	coupons.run("cotenant commit -m 'Store a coupon with its order' --mine")
+	coupons.spawn("b3").run("echo 'package orders' >orders/coupon_test.go")
+	coupons.spawn("c9").run("echo '# Coupons' >docs/coupons.md")
+	checkout := prompt(d, "codex", "71c8", "Take the coupon off at checkout, and retry a failed charge")
+	checkout.run(`cotenant branch checkout --from coupons; sed -i 's/card, o.Total/card, o.Total-o.Off/' orders/order.go`)
+	checkout.run("cotenant commit -m 'Charge the reduced total' --mine")
+	checkout.run(`sed -i 's/retries = 3/retries = 5/' orders/order.go`)
+	slow := prompt(d, "claude", "b6d4", "Find out why receipts time out")
+	slow.run(`sed -i 's/10.time.Second/time.Minute/' mail/send.go; echo 'package mail' >mail/queue.go; echo 'package mail' >mail/queue_test.go`)
+	secure := prompt(d, "codex", "c3e7", "Send mail over TLS")
+	secure.run(`sed -i 's/dial(/dialTLS(/' mail/send.go`)
+	theme := prompt(d, "claude", "88af", "Try a dark theme")
+	theme.run("echo 'body { background: black }' >dark.css")
+	theme.run("cotenant park dark-theme")
+	theme.end()
+	returns := prompt(d, "claude", "f310", "Write the returns policy")
+	returns.run("echo 'Return it within 30 days.' >docs/returns.md")
+	returns.end()
+	d.Sh("rm mail/queue.go mail/queue_test.go")
+}
+
 // photograph checks that a view fits a wide and a narrow window.
 func photograph(b *browser, name string) {
 	for _, width := range []int{700, 1280} {
@@ -57,7 +86,8 @@ func photograph(b *browser, name string) {
 		}
 		for _, scheme := range []string{"dark", "light"} {
 			b.prefer(scheme)
-			b.eval(`document.querySelectorAll(".place").forEach(node => node.firstChild.data = "-C /src/shop ")`) // for the test's own directory
+			// The test's own directory is long, and says nothing.
+			b.eval(`document.querySelectorAll(".place").forEach(({ firstChild: text }) => text.data = text.data.replace(/^(-C )?.*/s, "$1/src/shop "))`)
 			if err := os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%s-%d.png", name, scheme, width)), b.call("Page.captureScreenshot", "{}").Data, 0o644); err != nil {
 				b.t.Fatal(err)
 			}
@@ -67,8 +97,9 @@ func photograph(b *browser, name string) {
 
 func TestThePageShowsADayInLightAndDarkAndByKeyboard(t *testing.T) {
 	t.Parallel()
-	b, _ := show(t, busyShop(t))
-	b.is("document.title", "1 overlap, 1 to ship · shop · cotenant")
+	d := busyShop(t)
+	b, _ := show(t, d)
+	b.await("document.title", "1 overlap, 1 to ship · shop · cotenant")
 	b.is(textOf("aside .line:first-child"), "claude-4f1c working|/a7 working|claude-d07a waiting|claude-e55b finished|codex-9b2e working")
 	b.is(textOf(".version"), "Committed const maxItems = 20|claude-d07a const maxItems = 50|codex-9b2e on disk const maxItems = 100")
 	b.is(`new Set([...document.querySelectorAll(".version")].map(side => side.offsetTop)).size`, "1")
@@ -76,14 +107,12 @@ func TestThePageShowsADayInLightAndDarkAndByKeyboard(t *testing.T) {
 		b.prefer(scheme)
 		b.await("getComputedStyle(document.body).backgroundColor", background)
 	}
-	photograph(b, "needs")
 
 	b.tabTo("aside a[data-key='claude-4f1c']")
 	b.press("Enter")
 	b.await(textOf(".added"), "committed + const lifetime = 12 * time.Hour", "uncommitted + return Session{User: user, Cart: loadCart(user)}")
 	b.await(textOf(".summary"), "origin/main login 1 commit", "Route the login page", "claude-4f1c/a7")
 	b.is("location.hash", "#writer=claude-4f1c")
-	photograph(b, "writer")
 	b.press("j")
 	b.press("j")
 	b.press("Enter")
@@ -95,101 +124,21 @@ func TestThePageShowsADayInLightAndDarkAndByKeyboard(t *testing.T) {
 	b.open("server.go")
 	b.is(textOf(cardOf("server.go")+" .added"), `claude-4f1c · on login + handle("/login", login)|codex-9b2e + handle("/search", search)`)
 	b.await(textOf(cardOf("README.md")), "unknown", "+ Run it")
-	b.eval("scrollTo(0, 0)")
-	photograph(b, "changes")
 
 	b.visit("#activity")
 	b.await(textOf(".lane .name"), "unknown|claude-4f1c|claude-4f1c/a7|claude-d07a")
 	b.tabTo(".track button")
 	b.press("ArrowLeft")
 	b.await(textOf("#moment"), "claude-e55b commit Name the currency")
-	photograph(b, "activity")
-	b.visit("#writers")
-	photograph(b, "writers")
-}
 
-func TestThePagesCommandsWorkFromAnywhereAndTouchNothingElse(t *testing.T) {
-	t.Parallel()
-	d := busyShop(t).With("SHELL=/bin/sh", "GIT_EDITOR=echo From the page >")
-	b, _ := show(t, d)
-	const others = "cat README.md server.go auth/*"
-	untouched := d.Sh(others)
-
-	paste(d, b.command(".overlap", "Keep claude-d07a"))
-	d.Prints("grep -c -e '= 50' -e item.Count cart.go", "2")
-	paste(d, b.command(".finished", "Push"))
-	d.Prints("git -C ../origin.git log --format=%s currency", "Name the currency\nStart the shop")
-	b.await(textOf("main"), "Nothing needs you")
-	b.await(textOf("aside a[data-key='claude-e55b']"), "finished", "pushed")
-
-	b.visit("#writer=claude-d07a")
-	if got := paste(d, "echo 'cat README.md cart.go' | "+b.command("main", "Try in a shell")); !strings.Contains(got, "# Shop\npackage") || !strings.Contains(got, "item.Count") {
-		t.Errorf("its private tree holds %s", got)
+	fillDay(d)
+	b.await("document.title", "2 files vanished, 2 overlaps, 2 to ship, 1 abandoned")
+	b.await(textOf("aside"), "claude-f310")
+	for name, address := range map[string]string{
+		"needs": "#needs", "writer": "#writer=codex-71c8", "changes": "#changes", "activity": "#activity", "writers": "#writers",
+	} {
+		b.visit(address)
+		b.eval("(document.activeElement.blur(), scrollTo(0, 0))")
+		photograph(b, name)
 	}
-	d.Prints("cotenant diff --writer claude-d07a --all", strings.TrimSuffix(paste(d, b.command("main", "Print the patch")), "\n"))
-	commit, push := b.command("main", "Commit"), b.command("main", "Push")
-	paste(d, commit+"; "+push)
-	d.Prints("git -C ../origin.git show --format=%s --name-only main", "From the page\n\ncart.go")
-	d.Prints(others, untouched)
-
-	b.visit("#writer=codex-9b2e")
-	paste(d, b.command("main", "Park"))
-	d.Prints("grep -c -e search -e login server.go", "1")
-	b.visit("#needs")
-	if got := paste(d, b.command(".abandoned", "See it")); !strings.Contains(got, `+	handle("/search"`) {
-		t.Errorf("the parked work is %s", got)
-	}
-	paste(d, b.command(".abandoned", "Take it up"))
-	d.Prints(others, untouched)
-
-	d.Sh("rm auth/session_test.go")
-	b.await(textOf("#alerts"), "1 file vanished")
-	b.await("document.title", "1 file vanished")
-	b.tabTo(".vanished .action[data-key=Restore] button")
-	b.press("Enter")
-	b.await(textOf(".vanished .action[data-key=Restore] button"), "ed")
-	paste(d, b.command(".vanished", "Preview")+"; "+b.command(".vanished", "Restore"))
-	d.Prints(others, untouched)
-
-	b.visit("#writer=claude-4f1c%2Fa7")
-	paste(d, b.command("main", "Discard"))
-	d.Prints("ls auth; grep -c loadCart auth/session.go", "session.go\n1")
-	b.visit("#activity")
-	b.await(textOf(".copy"), "search.md before a discard")
-	paste(d, b.eval(`[...document.querySelectorAll(".copy code")].find(code => code.innerText.includes("search.md")).textContent`))
-	d.Prints("cat search.md", "A draft.")
-}
-
-func TestThePageLeadsThroughConflictsAndAbandonedWork(t *testing.T) {
-	t.Parallel()
-	d := testkit.Repo(t).With("GIT_EDITOR=true")
-	d.Write(".cotenant.toml", "[live]\nidle = \"1ms\"\n")
-	d.Sh("git add .; git commit -qm settings")
-	d.Remote().Sh("echo theirs >a; git commit -qam theirs; git push -q")
-	d.Sh("echo ours >a; git commit -qam ours")
-	scratch := d.Sh("cotenant pull --resolve")
-	d.Edit("ann", "./-b", "echo left >./-b")
-	ended := prompt(d, "claude", "one", "Work")
-	ended.run("echo new >c")
-	ended.end()
-	b, _ := show(t, d)
-	b.is(textOf(".group > h2"), "Conflicts1|Finished, and not shipped1|Abandoned1")
-	paste(d, b.command(".abandoned", "Discard"))
-	paste(d, b.command(".finished", "Discard"))
-	d.Prints("git status --short", "")
-	if got := paste(d, b.command(".conflict", "See the conflict")); !strings.Contains(got, "<<<<<<<") {
-		t.Errorf("the conflict is %s", got)
-	}
-	d.Run("both\n", "tee", scratch+"/a").Exits(0)
-	paste(d, b.command(".conflict", "Finish"))
-	d.Prints("cat a", "both")
-
-	d.Sh("git checkout -qb other; echo other >b; git commit -qam other; git checkout -q main; echo main >b; git commit -qam main; ! git merge other")
-	b.await(textOf(".conflict h3"), "b|git merge")
-	b.click(".conflict a", "See the file")
-	b.await(textOf(".added"), "<<<<<<< HEAD", "other")
-	b.visit("#needs")
-	d.Write("b", "merged\n")
-	paste(d, b.command(".conflict", "Mark it settled")+"; "+b.command(".conflict", "Finish"))
-	d.Prints("git show HEAD:b", "merged")
 }

@@ -23,7 +23,7 @@ const words = (text) => text.split(/( )/).map((word) => (word.includes("-") ? h(
 
 export function action({ label, command }) {
   // The directory is the same in every command, and is drawn faint.
-  const [, program = "", place = "", rest = command] = command.match(/^(\S+ )(-C (?:'[^']*'|\\'|[^\s'\\])+ )(.*)$/s) ?? [];
+  const [, program = "", place = "", rest = command] = command.match(/^(cd |\S+ (?=-C ))((?:-C )?(?:'[^']*'|"[^"]*"|\\'|[^\s'"\\])+ )(.*)$/s) ?? [];
   return h("div.action", { key: label },
     h("span.label", null, shown(label)),
     h("code", { dir: "ltr" }, program, h("span.place", null, shown(place)), words(rest)),

@@ -28,7 +28,8 @@ export async function follow() {
     try {
       const { view, trouble, late } = await ask("view", { since: state.view?.version ?? "" }, AbortSignal.timeout(patience));
       state.view = view ?? state.view;
-      state.trouble = trouble ?? (late > 30 && !document.hidden ? "The last look at the tree has not finished." : "");
+      // A page that has only just opened shows nothing old, however long ago the server last looked.
+      state.trouble = trouble ?? (late > 30 && state.view && !document.hidden ? "The last look at the tree has not finished." : "");
       rest = document.hidden && late === 0 && state.view ? 10000 : 0; // a hidden tab only keeps its title
     } catch (error) {
       state.trouble = describe(error);

@@ -37,7 +37,6 @@ export function drawWork(view, { writer: name, likely }) {
   const { value: work, problem } = resource(JSON.stringify(query), writer.version, () => ask("work", query));
   const relatives = view.writers.filter((other) => other.parent === name);
   const overlaps = view.needs.filter((need) => need.kind === "overlap" && need.writers.includes(name)).length;
-  const resume = writer.resume && writer.doing === "finished" && { label: "Resume its session", command: writer.resume };
   return [
     h("div.lead", { key: "lead" }, h("h1", null, nameOf(name)), badge(writer.doing), badge(writer.work), writer.seen && h("span.detail", null, "seen ", ago(writer.seen)),
       overlaps && h("a.badge.alarm", { href: "#needs" }, count(overlaps, "overlap"))),
@@ -47,7 +46,7 @@ export function drawWork(view, { writer: name, likely }) {
         h("div.names", null, writer.parent ? linkTo(writer.parent) : relatives.map((other) => linkTo(other.name)))),
       work?.stack.length && drawStack(work.stack, writer.branch),
       work?.commits.length && drawCommits(work.commits),
-      actions([...(writer.actions ?? []), work?.files.length && work.print, resume].filter(Boolean))),
+      actions([...(writer.actions ?? []), work?.files.length && work.print].filter(Boolean))),
     problem && h("p.card.fact.problem", null, shown(problem)),
     work?.notes.map((note) => h("p.note", null, shown(note))),
     work?.has_likely && drawLikely(name, likely),
