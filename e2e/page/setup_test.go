@@ -97,9 +97,9 @@ func (a agent) send(event, rest string) {
 	a.d.Run(fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"transcript_path":"","cwd":%q,%s}`, event, a.session, a.d.Path, rest), "cotenant", "hook", a.kind).Exits(0)
 }
 
-func (a agent) spawn(id string) agent {
+func (a agent) spawn(id, role string) agent {
 	a.subagent = id
-	a.send("SubagentStart", `"agent_type":"helper"`)
+	a.send("SubagentStart", fmt.Sprintf(`"agent_type":%q`, role))
 	return a
 }
 

@@ -6,8 +6,10 @@ import { lineText } from "./rows.js";
 import { addressOf, changed, kept } from "./state.js";
 import { count, hash, isolated, number, pathOf, shown } from "./text.js";
 
+const countFiles = (needs) => count(needs.flatMap((need) => need.paths).length, "file");
+
 const kinds = [
-  { kind: "vanished", title: "Vanished work", isUrgent: true, sum: (all) => `${count(all.flatMap((need) => need.paths).length, "file")} vanished` },
+  { kind: "vanished", title: "Vanished work", isUrgent: true, sum: (all) => `${countFiles(all)} vanished` },
   { kind: "overlap", title: "Overlaps", isUrgent: true, sum: (all) => count(all.length, "overlap") },
   { kind: "conflict", title: "Conflicts", isUrgent: true, sum: (all) => count(all.length, "conflict") },
   { kind: "finished", title: "Finished, and not shipped", sum: (all) => `${number(all.length)} to ship` },
@@ -74,9 +76,9 @@ export function drawNeeds(view) {
   return [
     h("h1", null, "Needs you"),
     groups.length === 0 && drawCalm(view),
-    groups.map(({ kind, title, isUrgent, needs, summary }) =>
+    groups.map(({ kind, title, isUrgent, needs }) =>
       h("section.group", { key: kind, class: isUrgent && "urgent" },
-        h("h2", null, title, h("span.detail", null, kind === "vanished" ? summary : number(needs.length))),
+        h("h2", null, title, h("span.detail", null, kind === "vanished" ? countFiles(needs) : number(needs.length))),
         some(kind, needs, 10, (need) => drawNeed(need, view)))),
     view.worktrees.length && h("section.group", { key: "worktrees" }, h("h2", null, "Work in other worktrees"), h("div.card", null, view.worktrees.map(drawWorktree))),
   ];

@@ -4,10 +4,11 @@ import { badge, nameOf } from "./names.js";
 import { addressOf } from "./state.js";
 import { count, isolated, plain } from "./text.js";
 
-function drawWriter(writer, isNested, chosen) {
-  const { name, doing, work, task, branch, files } = writer;
-  return h("a.entry", { key: name, href: addressOf(name), class: isNested && "nested", "aria-current": name === chosen ? "page" : null },
-    h("span.line", null, nameOf(name, isNested ? name.slice(writer.parent.length) : name), h("span.doing", { class: doing }, doing)),
+function drawWriter(writer, parent, chosen) {
+  const { name, doing, work, task, files } = writer;
+  const branch = writer.branch !== parent?.branch && writer.branch;
+  return h("a.entry", { key: name, href: addressOf(name), class: parent && "nested", "aria-current": name === chosen ? "page" : null },
+    h("span.line", null, nameOf(name, parent ? name.slice(parent.name.length) : name), h("span.doing", { class: doing }, doing)),
     task && h("span.task", { title: plain(task) }, isolated("", task)),
     (files || work || branch) && h("span.line.detail", null,
       files && h("span.files", null, count(files, "file")), branch && isolated(".branch", branch), work !== "uncommitted" && badge(work)));
@@ -20,8 +21,8 @@ export function drawWriters(writers, chosen) {
   return h("aside", { "aria-label": "Writers", key: "writers" },
     h("h2", null, "Writers", h("span.detail", null, tally.filter(([amount]) => amount).map((pair) => pair.join(" ")).join(", "))),
     sessions.map((session) => [
-      drawWriter(session, false, chosen),
-      writers.filter((writer) => writer.parent === session.name).map((writer) => drawWriter(writer, true, chosen)),
+      drawWriter(session, null, chosen),
+      writers.filter((writer) => writer.parent === session.name).map((writer) => drawWriter(writer, session, chosen)),
     ]),
     writers.length === 0 && h("p.detail", null, "No named writer is at work."));
 }
