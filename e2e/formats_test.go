@@ -67,6 +67,28 @@ func TestStateOfFormat2OpensWhole(t *testing.T) {
 	d.Try("git commit -m all").Fails().Says("swept")
 }
 
+func TestStateOfFormat3OpensWhole(t *testing.T) {
+	t.Parallel()
+	d := testkit.Sandbox(t).With("STORED=" + filepath.Join(testkit.ProjectRoot(), "e2e", "testdata", "format-3"))
+	d.Sh(`git init -q -b main .; git fast-import --quiet <"$STORED/history"; git reset -q --hard
+		cp "$STORED"/tree/* .; cp -R "$STORED/state" .git/cotenant`)
+	if result := d.Try("cotenant status").Exits(0); result.Stderr != "" {
+		t.Fatal(result)
+	}
+	d.Try("cotenant branch").Exits(0).Says("ann: lower", "bob: upper, 1 ahead of and 0 behind lower", "parked by cat")
+	d.Try("cotenant resolve overlap").Says("overlap:3")
+	d.Try("cotenant log erased").Exits(0).Says("dan", "eve") // the overlap itself is listed for seven days only
+	d.As("dan").Prints("cotenant commit -m settled --mine settled >/dev/null; git show :settled | xargs", "1 2 dan 4 5")
+	d.As("eve").Prints("cotenant discard overlap >/dev/null; xargs <overlap", "1 2 dan 4 5")
+	d.Prints("for f in wiped dismissed; do cotenant backup restore $f >/dev/null; done; grep -h eve wiped dismissed | xargs", "eve eve")
+	d.Prints("for f in current removed; do cotenant backup restore data/$f >/dev/null; done; cat data/* | xargs", "current removed")
+	d.As("bob").Prints("cotenant commit --undo >/dev/null; git show upper:stacked | head -1; cotenant diff | grep '^+[a-z]'", "ann\n+bob")
+	d.As("cat").Prints("cotenant branch parked/cat >/dev/null; head -1 parked", "cat")
+
+	d.Sh("cp .git/cotenant/hooks/* .git/hooks; chmod +x .git/hooks/*; git add -A")
+	d.Try("git commit -m all").Fails().Says("swept")
+}
+
 func TestASubagentsTaskOfFormat2IsShownToItsReadersUntilPurged(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
