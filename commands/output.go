@@ -96,9 +96,12 @@ func (c *call) report(err error) {
 	problem := failure.From(err)
 	problem.Fixes = slices.Clone(problem.Fixes)
 	for i, fix := range problem.Fixes {
-		problem.Fixes[i] = console.ForCallersShell(c.pasteable(fix))
+		problem.Fixes[i] = c.pasteable(fix)
 	}
 	problem = problem.Offering(hooks.Program())
+	for i, fix := range problem.Fixes {
+		problem.Fixes[i] = console.ForCallersShell(fix)
+	}
 	isReadOnly := disk.Unwritable(err) || strings.Contains(err.Error(), "ead-only file system")
 	if advice := agents.SandboxAround(); advice != "" && isReadOnly {
 		problem.Fixes = []string{advice}

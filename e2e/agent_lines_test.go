@@ -17,7 +17,7 @@ func withQuietPowerShell(d *testkit.Dir) *testkit.Dir {
 	return d.With("POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "NO_COLOR=1")
 }
 
-// Linux has no cmd, and its PowerShell is version 7. e2e/windows runs the same lines under Wine.
+// Linux has no cmd, and its PowerShell is version 7. e2e/systems runs the same lines under Wine.
 func TestHookLinesRunInEveryShell(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "bash", "zsh", "fish")

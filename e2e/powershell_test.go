@@ -75,9 +75,10 @@ func TestPowerShellCommandsAreJudgedAndLoseNothing(t *testing.T) {
 			agent := newAgent(d, "claude", "me")
 			call := agent.toolCall("PowerShell", payloadFields{"command": command})
 			if answer := agent.send(agent.before, call); strings.Contains(answer, `"deny"`) {
-				if denials++; list == "harmless" {
-					t.Errorf("%s\nwas denied: %s", command, answer)
+				if list == "harmless" {
+					t.Fatalf("%s\nwas denied: %s", command, answer)
 				}
+				denials++
 				unguarded := d.With("COTENANT_FAILPOINT=fail:guard.tables").Run(agent.payload(agent.before, call), "cotenant", "hook", "claude")
 				if unguarded.Exits(0).Stdout != "" {
 					t.Fatalf("%s\nwas denied without the tables: %s", command, unguarded)
@@ -135,6 +136,7 @@ func TestCmdAndNestedShellsAreJudged(t *testing.T) {
 			`cd /d src && erase app.ts`, `echo.>notes.md`, `type nul > src\app.ts`, `copy /y README.md notes.md`, `move README.md src\app.ts`,
 			`for %f in (*.md) do @del "%f"`, `for /f %f in ('git ls-files -o') do del %f`, `for /d /r . %d in (src) do rd /s /q "%d"`,
 			`git fetch 2>nul & git reset --hard`, `if not "%X%"=="" git clean -fd`, `powershell -c "ri notes.md"`, `del %CD%\notes.md`,
+			`rd/s/q src`, `del run.log,notes.md`,
 		}, []string{
 			`dir /s /b`, `type src\app.ts | findstr one`, `rd /s /q dist`, `rd src`, `del /s *.log`, `del scratch.txt`, `echo more>>notes.md`,
 			`echo git reset --hard ^& del notes.md`, `rem & git reset --hard`, `copy notes.md copy.md >nul`, `ren scratch.txt notes.md`,
@@ -143,7 +145,7 @@ func TestCmdAndNestedShellsAreJudged(t *testing.T) {
 		{"sh", []string{
 			`pwsh -NoProfile -c "git reset --hard"`, `powershell.exe -ExecutionPolicy Bypass Remove-Item notes.md`, `cmd //c 'rd /s /q src'`,
 			`cmd.exe /d /c del "docs/my plan.md"`, `powershell -EncodedCommand cgBpACAAbgBvAHQAZQBzAC4AbQBkAA==`, `pwsh -wd src -c 'del app.ts'`,
-			"pwsh -Command - <<'E'\nClear-Content notes.md\nE", `pwsh -c 'Get-Date' >notes.md`,
+			"pwsh -Command - <<'E'\nClear-Content notes.md\nE", `pwsh -c 'Get-Date' >notes.md`, `pwsh -cwa 'ri notes.md' x`,
 		}, []string{`pwsh -c 'Get-Content notes.md'`, `pwsh -File clean.ps1`, `cmd /c "echo git reset --hard"`}},
 		{"powershell", []string{`cmd /c "rd /s /q src"`, `pwsh -c { git clean -fd }`, `rm -rf src`, `& "C:\Program Files\Git\cmd\git.exe" reset --hard`},
 			[]string{`cmd /c "rd /s /q dist"`, `Remove-Item Env:\notes.md`}},

@@ -48,6 +48,26 @@ func (c Command) Args() (args []string) {
 	return args
 }
 
+// AsBuiltinSplits returns a command with the words that del and its like see. For them a switch needs no space before it,
+// as in rd/s/q, and a comma, semicolon or equals sign parts names.
+func (c Command) AsBuiltinSplits() Command {
+	name, switches, hasSwitches := strings.Cut(c.Name(), "/")
+	if !slices.Contains(strings.Fields("del erase rd rmdir copy move ren rename"), name) {
+		return c
+	}
+	words := []Word{{Text: name}}
+	if hasSwitches {
+		words = append(words, Word{Text: "/" + switches})
+	}
+	for _, word := range c.Words[1:] {
+		for part := range strings.FieldsFuncSeq(word.Text, func(r rune) bool { return !word.Quoted && strings.ContainsRune(",;=", r) }) {
+			words = append(words, Word{part, word.Quoted})
+		}
+	}
+	c.Words = words
+	return c
+}
+
 // Parse returns the commands of a script's first line, as cmd /c runs no more. whole is false if there is more to the script.
 // The condition of an if is left out, so that both its branches are commands.
 func Parse(script string) (commands []Command, whole bool) {

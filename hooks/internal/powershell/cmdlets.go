@@ -30,13 +30,14 @@ var reading = []cmdlet{
 	{"Get-Item", "gi", "path= |" + ofItems},
 	{"Get-Content", "gc cat type", "path= |" + ofItems + "raw totalcount,first,head= tail,last= readcount= encoding="},
 	{"Resolve-Path", "rvpa", "path= | literalpath="},
+	{"Test-Path", "", "path= | literalpath,lp="},
 	{"Join-Path", "", "path= childpath= additionalchildpath= | resolve"},
 	{"Set-Location", "sl cd chdir", "path= | literalpath,lp= passthru"},
 	{"Push-Location", "pushd", "path= | literalpath,lp= passthru"},
 	{"Select-Object", "select", "property= | expandproperty= unique"},
 	{"Pop-Location", "popd", ""}, {"Get-Location", "gl pwd", ""}, {"Where-Object", "where ?", ""},
 	{"ForEach-Object", "foreach %", ""}, {"Sort-Object", "sort", ""}, {"Write-Output", "echo write", ""},
-	{"Start-Sleep", "sleep", ""}, {"Test-Path", "", ""}, {"Split-Path", "", ""}, {"Convert-Path", "", ""},
+	{"Start-Sleep", "sleep", ""}, {"Split-Path", "", ""}, {"Convert-Path", "", ""},
 	{"Select-String", "sls", ""}, {"Measure-Object", "measure", ""}, {"Group-Object", "group", ""},
 	{"Compare-Object", "compare diff", ""}, {"Get-Unique", "gu", ""}, {"Format-Table", "ft", ""}, {"Format-List", "fl", ""},
 	{"Format-Wide", "fw", ""}, {"Format-Hex", "fhx", ""}, {"Out-String", "", ""}, {"Out-Null", "", ""}, {"Out-Host", "oh", ""},
@@ -75,7 +76,9 @@ var cmdlets = sync.OnceValue(func() map[string]cmdlet {
 })
 
 // CmdletOf returns the full name of the cmdlet that a name or an alias stands for, or "".
-func CmdletOf(name string) string { return cmdlets()[strings.ToLower(name)].name }
+func CmdletOf(name string) string {
+	return cmdlets()[strings.TrimPrefix(strings.ToLower(name), `microsoft.powershell.management\`)].name
+}
 
 // OnlyReads reports whether a cmdlet, by its full name, writes no file itself.
 func OnlyReads(name string) bool {

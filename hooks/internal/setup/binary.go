@@ -89,7 +89,7 @@ func Program() string {
 	self, _ := os.Executable()
 	if strings.HasSuffix(self, string(filepath.Separator)+keptAt()) {
 		if _, err := exec.LookPath("cotenant"); err != nil {
-			return text.Quote(filepath.ToSlash(self))
+			return text.QuoteProgram(self)
 		}
 	}
 	return "cotenant"

@@ -129,6 +129,7 @@ func (s *scope) cmdCommand(typed batch.Command, expand func(string) string) {
 			command.Overwrites = append(command.Overwrites, file)
 		}
 	}
+	typed = typed.AsBuiltinSplits()
 	name, args := expand(typed.Name()), typed.Args()
 	for i, arg := range args {
 		args[i] = expand(arg)

@@ -30,6 +30,10 @@ func (r *runspace) cmdlet(name string, this stage, arguments powershell.Argument
 	case "Where-Object":
 		return r.where(this.input, this.words)
 	case "ForEach-Object":
+		this.words = slices.DeleteFunc(this.words, func(word powershell.Node) bool {
+			return word.Kind == powershell.Parameter && len(word.Parts) == 0 &&
+				slices.Contains([]string{"begin", "process", "end", "parallel"}, strings.ToLower(word.Text))
+		})
 		if !slices.ContainsFunc(this.words, func(word powershell.Node) bool { return word.Kind != powershell.Block }) {
 			return r.forEach("_", this.input, this.words)
 		}
@@ -75,6 +79,10 @@ func (r *runspace) readingCmdlet(c call) value {
 		return r.items(c)
 	case "Get-Content":
 		return r.read(r.items(c).list())
+	case "Test-Path":
+		if file := r.items(c).text(); Known(file) && disk.Exists(file) && r.hasRemovedNothing() {
+			return truth(true)
+		}
 	case "Join-Path":
 		child := filepath.Join(c.text("childpath"), c.text("additionalchildpath"))
 		joined := together(c.input, c.given["path"]).each(func(parent string) string { return parent + "/" + child })

@@ -10,7 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A runspace follows one PowerShell script. As for sh, every branch counts as taken, and every script block as run.
+// A runspace follows one PowerShell script. Every script block counts as run, and every branch as taken unless Test-Path rules it out.
 type runspace struct {
 	*scope
 	values   map[string]value // of the variables
@@ -67,12 +67,22 @@ func (r *runspace) statement(node powershell.Node) value {
 
 func (r *runspace) control(node powershell.Node) value {
 	var outputs []value
+	condition := Unknown
 	for _, part := range node.Parts {
 		switch part.Kind {
 		case powershell.Group:
-			r.evaluate(part)
+			// No other condition is trusted: a variable holds what the last branch gave it, taken or not.
+			if condition = r.evaluate(part).text(); node.Text != "if" || !testsOnlyAPath(part) {
+				condition = Unknown
+			}
 		case powershell.Block:
-			outputs = append(outputs, r.statements(part.Parts))
+			if condition != isFalse {
+				outputs = append(outputs, r.statements(part.Parts))
+			}
+			if condition == isTrue {
+				return unknown(outputs...)
+			}
+			condition = Unknown
 		default:
 			outputs = append(outputs, r.statement(part))
 		}
@@ -84,6 +94,22 @@ func (r *runspace) control(node powershell.Node) value {
 		return value{}
 	}
 	return unknown(outputs...)
+}
+
+// testsOnlyAPath reports whether a condition is one call of Test-Path, or its negation.
+func testsOnlyAPath(node powershell.Node) bool {
+	if node.Kind == powershell.Command {
+		return powershell.CmdletOf(node.Parts[0].Text) == "Test-Path"
+	}
+	operands := lists.Filter(node.Parts, func(part powershell.Node) bool { return part.Kind != powershell.Operator })
+	return len(operands) == 1 && testsOnlyAPath(operands[0])
+}
+
+// hasRemovedNothing reports whether a file that is on disk now is sure to be there at this point of the script.
+func (r *runspace) hasRemovedNothing() bool {
+	return !slices.ContainsFunc(r.commands, func(command Command) bool {
+		return len(command.Args) > 0 && !slices.Contains([]string{"cd", "pushd", "popd", "mkdir", "cat"}, command.Program())
+	})
 }
 
 // forget makes each variable in a node unknown.

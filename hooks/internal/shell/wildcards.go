@@ -38,11 +38,14 @@ var wildcard = text.Pattern(`(?s)\[[^\]]+\]|.`)
 func (f *findings) matches(pattern, subject string) bool {
 	key := "wildcard " + pattern
 	if f.patterns[key] == nil {
-		spelled := strings.ReplaceAll(disk.Fold(pattern), `\`, "/")
+		spelled := strings.ReplaceAll(folded(pattern), `\`, "/")
 		f.patterns[key] = f.compiled("(?s)^" + wildcard().ReplaceAllStringFunc(spelled, asRegexp) + "$")
 	}
-	return f.patterns[key] != nil && f.patterns[key].MatchString(disk.Fold(filepath.ToSlash(subject)))
+	return f.patterns[key] != nil && f.patterns[key].MatchString(folded(filepath.ToSlash(subject)))
 }
+
+// folded keeps a letter and its accent one character, so that ? matches it.
+func folded(name string) string { return disk.Composed(disk.Fold(name)) }
 
 func asRegexp(wildcard string) string {
 	switch {

@@ -41,10 +41,11 @@ func home() string {
 	return cmp.Or(dir, Unknown)
 }
 
-// environment is lookup for names that have no case. It knows the folders that Windows names to every program.
+// environment is lookup for names that have no case. It knows the paths that Windows gives to every program.
 func (s *scope) environment(name string) string {
 	name = strings.ToUpper(name)
-	if value := s.lookup(name); Known(value) || !slices.Contains([]string{"TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}, name) {
+	fromWindows := []string{"TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "COMSPEC"}
+	if value := s.lookup(name); Known(value) || !slices.Contains(fromWindows, name) {
 		return value
 	}
 	return cmp.Or(s.variables[name], os.Getenv(name), Unknown)
@@ -176,6 +177,8 @@ func (s *scope) scriptOfPowerShell(command Command, program string) string {
 			return Unknown
 		case is("command"):
 			return strings.Join(args[1:], " ")
+		case len(args) > 1 && (option == "commandwithargs" || option == "cwa"):
+			return args[1]
 		case len(args) < 2 || is("interactive") && len(option) == 1:
 		case is("encodedcommand") || option == "ec":
 			return decoded(args[1])

@@ -29,7 +29,7 @@ func restated(language text.Shell, script, dir string) string {
 func TestPowerShellIsRestated(t *testing.T) {
 	t.Parallel()
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
-	for _, file := range []string{"a.md", "b.MD", "src/c.md", "src/[id]/d.ts", ".git/e.md"} {
+	for _, file := range []string{"a.md", "b.MD", "src/c.md", "src/[id]/d.ts", ".git/e.md", ".git/né"} {
 		file = filepath.Join(dir, file)
 		if os.MkdirAll(filepath.Dir(file), 0o777) != nil || os.WriteFile(file, nil, 0o666) != nil {
 			t.Fatal("cannot write", file)
@@ -52,8 +52,16 @@ func TestPowerShellIsRestated(t *testing.T) {
 		`$d = 'src'; ri $d\c.md, ($d + '/x'), $other`:          "rm -f -- src/c.md src/x ?",
 		`function f($p = 'a.md') { ri $p }; f b.MD`:            "rm -f -- ?",
 		`function unused { git clean -f }`:                     "",
-		`ri @flags`:                                            "?",
-		`cd $somewhere; ri a.md`:                               "rm -f -- ?",
+		`gci *.md | % -Process { ri $_ }`:                      "rm -f -- a.md; rm -f -- b.MD",
+		`Microsoft.PowerShell.Management\Remove-Item a.md`:     "rm -f -- a.md",
+		`if (!(Test-Path a.md)) { sc a.md x }`:                 "",
+		`if (Test-Path a.md) { ac a.md x } else { sc a.md x }`: ">>a.md",
+		`if (-not (Test-Path x)) { git a } else { git b }`:     "git a; git b",
+		`git a; if (!(Test-Path a.md)) { git b }`:              "git a; git b",
+		`$a = $false; if ($a -and (Test-Path src)) { git a }`:  "git a",
+		`ri .git\N?`:             "rm -f -- .git/né",
+		`ri @flags`:              "?",
+		`cd $somewhere; ri a.md`: "rm -f -- ?",
 		"git log 2>&1 >> a.md; 'x' 2> $null *> b.MD":           "git log >>a.md; >b.MD",
 		"git commit -m 'it''s' -m \"`\"a`\" $(git id)\"":       `git id; git commit -m it's -m "a" ?`,
 		"switch (1) { 1 { git a } }\r\ndo { git b } until (1)": "git a; git b",

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,6 +27,16 @@ func Quote(words ...string) string {
 		quoted[i] = quoteWord(word, runtime.GOOS == "windows")
 	}
 	return strings.Join(quoted, " ")
+}
+
+// QuoteProgram is Quote for the path that starts a command. A drive stays outside the quotes, as PowerShell would print a
+// command that starts with one, and not run it.
+func QuoteProgram(file string) string {
+	drive, file := filepath.VolumeName(file), filepath.ToSlash(file)
+	if len(drive) == len("C:") {
+		return drive + Quote(file[len(drive):])
+	}
+	return Quote(file)
 }
 
 var (

@@ -16,7 +16,7 @@ type HookLines struct {
 	Windows string // for Settings.WindowsField, or ""
 }
 
-// HookLines returns the commands that run a call such as "cotenant hook claude".
+// HookLines returns the commands that run a call of the form "cotenant hook AGENT".
 func (a *Agent) HookLines(call string) HookLines {
 	start := "set piped -Description "
 	if a.Settings.InCmd {

@@ -70,7 +70,7 @@ func (c *Console) say(key, message string) {
 	defer c.mutex.Unlock()
 	if !c.warned[key] {
 		c.warned[key] = true
-		fmt.Fprintln(c.Messages, text.Block("cotenant: "+message))
+		fmt.Fprintln(c.Messages, text.Block("cotenant: "+ForCallersShell(message)))
 	}
 }
 
