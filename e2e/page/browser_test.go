@@ -105,7 +105,7 @@ func (b *browser) await(expression string, texts ...string) {
 }
 
 func (b *browser) press(key string) {
-	code := map[string]string{"Tab": "9", "Enter": `13,"text":"\r"`, "ArrowLeft": "37", "j": "74", "]": "221"}[key]
+	code := map[string]string{"Tab": "9", "Enter": `13,"text":"\r"`, "ArrowLeft": "37", "j": "74", "k": "75", "]": "221", "/": "191"}[key]
 	for _, kind := range []string{"keyDown", "keyUp"} {
 		b.call("Input.dispatchKeyEvent", fmt.Sprintf(`{"type":%q,"key":%q,"windowsVirtualKeyCode":%s}`, kind, key, code))
 	}

@@ -101,8 +101,13 @@ func TestThePageShowsADayInLightAndDarkAndByKeyboard(t *testing.T) {
 	b, _ := show(t, d)
 	b.await("document.title", "1 overlap, 1 to ship · shop · cotenant")
 	b.is(textOf("aside .line:first-child"), "claude-4f1c working|/a7 working|claude-d07a waiting|claude-e55b finished|codex-9b2e working")
-	b.is(textOf(".version"), "Committed const maxItems = 20|claude-d07a const maxItems = 50|codex-9b2e on disk const maxItems = 100")
-	b.is(`new Set([...document.querySelectorAll(".version")].map(side => side.offsetTop)).size`, "1")
+	b.is(textOf(".version"), "Committed const maxItems = 20|claude-d07a Fix the total when an item is ordered twice const maxItems = 50|"+
+		"codex-9b2e on disk Let visitors search the catalogue const maxItems = 100")
+	const heights = `new Set([...document.querySelectorAll(".version .text")].map(line => line.offsetTop)).size`
+	b.resize(700)
+	b.is(heights, "3")
+	b.resize(1280)
+	b.is(heights, "1")
 	for scheme, background := range map[string]string{"light": "rgb(246, 247, 249)", "dark": "rgb(15, 18, 22)"} {
 		b.prefer(scheme)
 		b.await("getComputedStyle(document.body).backgroundColor", background)

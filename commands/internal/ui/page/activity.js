@@ -33,6 +33,13 @@ function drawMark(event, order, total) {
   }, glyphs[event.kind] ?? "●");
 }
 
+// withoutPrehistory leaves out the old commits that a clone came with, which would fill most of the timeline.
+function withoutPrehistory(events) {
+  const yesterday = Date.now() - 86400e3;
+  const first = events.findIndex((event) => event.writer || event.kind !== "commit" || Date.parse(event.time) > yesterday);
+  return first < 0 ? [] : events.slice(first);
+}
+
 function drawTimeline(events) {
   const lanes = Map.groupBy(events.keys(), (order) => events[order].writer);
   return h("div.card.timeline", { key: "timeline" },
@@ -50,11 +57,12 @@ function drawCopy(copy) {
 
 export function drawActivity(view) {
   const { value, problem } = resource("activity", view.activity, () => ask("activity", {}));
+  const events = withoutPrehistory(value?.events ?? []);
   return [
     h("h1", null, "Activity"),
     problem && h("p.card.fact.problem", null, shown(problem)),
     value ? [
-      value.events.length ? drawTimeline(value.events) : h("p.empty.card", null, "Nothing has happened."),
+      events.length ? drawTimeline(events) : h("p.empty.card", null, "Nothing has happened."),
       h("section.group", { key: "copies" }, h("h2", null, "Copies that can be restored"),
         value.copies.length ? value.copies.map(drawCopy) : h("p.empty.card", null, "No recent copy differs from what is on disk.")),
     ] : !problem && h("p.empty.card", { "aria-busy": "true" }, "Loading"),

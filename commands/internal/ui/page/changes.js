@@ -9,7 +9,7 @@ function describe(file) {
     file.contested && file.state !== "conflicted" && badge("overlap", "alarm"),
     file.staged && badge("staged"),
     file.branch && h("span.badge.committed", null, file.safe ? "on " : "partly on ", isolated("", file.branch)),
-    file.maybe ? badge("may be a save", "likely") : file.likely && badge("likely"),
+    file.maybe ? h("span.badge.likely", null, isolated("", `person or ${file.maybe.join(", ")}`)) : file.likely && badge("likely"),
     (file.writers.length ? file.writers : [""]).map((name) => nameOf(name)),
   ];
 }

@@ -68,7 +68,7 @@ export function drawFiles(files, query, describe) {
     }
   }
   const words = kept.filter.toLowerCase().split(" ");
-  const textOf = ({ path, writers }) => `${path} ${writers ? writers.join(" ") || "unknown" : ""}`.toLowerCase();
+  const textOf = ({ path, writers, maybe = [] }) => `${path} ${writers ? writers.join(" ") || "unknown" : ""} ${maybe.join(" ")}`.toLowerCase();
   const matching = files.filter((file) => words.every((word) => textOf(file).includes(word)));
   const setAll = (isOpen) => () => {
     matching.forEach((file) => (kept.open[openKey(file.id)] = isOpen));

@@ -1,10 +1,11 @@
 // Keys that save a reader some Tabs.
 
-// move puts the focus on the next or the previous item of a list. With none in focus it starts from what is in view.
+// move puts the focus on the next or the previous item of a list. If the focus is on none that is in view, it starts from the first that is.
 function move(selector, step) {
   const items = [...document.querySelectorAll(selector)];
   const edge = document.querySelector("header").offsetHeight;
-  let at = items.findIndex((item) => item.contains(document.activeElement));
+  const isInView = (item) => item.getBoundingClientRect().bottom > edge && item.getBoundingClientRect().top < innerHeight;
+  let at = items.findIndex((item) => item.contains(document.activeElement) && isInView(item));
   at = at >= 0 ? at + step : items.findIndex((item) => item.getBoundingClientRect().bottom > edge);
   items[at]?.querySelector("a, button")?.focus({ preventScroll: true });
   items[at]?.scrollIntoView();
@@ -34,6 +35,9 @@ export function listenToKeys() {
     if (Object.hasOwn(keys, event.key) && !isTyping && !isShortcut) {
       event.preventDefault();
       keys[event.key]();
+    } else if (event.key === "Enter" && event.target.id === "filter" && !event.isComposing) {
+      event.preventDefault();
+      keys.j();
     }
   });
 }

@@ -38,7 +38,7 @@ function arrive() {
     return;
   }
   kept.open[openKey(file)] = true;
-  returnTo({ anchor: { keys: [scope, file], top: document.querySelector("header").offsetHeight + 12 } });
+  returnTo({ anchor: { keys: [scope, file], top: document.querySelector("header").offsetHeight + 12 }, focus: [scope, file, "heading"] });
   history.replaceState(null, "", `#${name}`); // so that a reload keeps the place that the reader has moved on to
 }
 

@@ -21,6 +21,8 @@ export const groupsOf = (needs) =>
   kinds.map((group) => ({ ...group, needs: needs.filter((need) => need.kind === group.kind) }))
     .filter((group) => group.needs.length).map((group) => ({ ...group, summary: group.sum(group.needs) }));
 
+export const drawAlert = ({ kind, summary, isUrgent }) => h("a.badge", { key: kind, href: `#needs&file=${kind}`, class: isUrgent ? "alarm" : "notice" }, summary);
+
 // some shows the start of a long list, and a button for the rest.
 function some(key, items, most, drawItem) {
   const showAll = () => {
@@ -31,17 +33,21 @@ function some(key, items, most, drawItem) {
   return [shownItems.map(drawItem), shownItems.length < items.length && h("button.more", { key: "all", onclick: showAll }, `Show all ${number(items.length)}`)];
 }
 
-function drawVersion(version, mixedEnds) {
+// A session's name says little, so each version comes with its writer's task.
+function drawVersion(version, mixedEnds, writers) {
+  const task = writers.find(({ name }) => name === version.writer)?.task;
   const skipped = (lines, where) => lines && h("div.skipped", null, `${count(lines, "line")} ${where}`);
   return h("div.version", { key: version.committed ? "committed" : `by ${version.writer}`, class: version.committed && "base" },
-    h("div.title", null, version.committed ? "Committed" : linkTo(version.writer), version.on_disk && h("span.badge", null, "on disk")),
-    skipped(version.before, "above"),
-    version.lines?.map((parts) => h("div.text", null, lineText(parts, mixedEnds))),
-    !version.lines?.length && !version.after && h("div.skipped", null, version.lines ? "No lines" : "Not shown"),
-    skipped(version.after, "more"));
+    h("div.title", null, version.committed ? "Committed" : linkTo(version.writer), version.on_disk && h("span.badge", null, "on disk"),
+      task && h("p.task", null, isolated("", task))),
+    h("div.lines", null,
+      skipped(version.before, "above"),
+      version.lines?.map((parts) => h("div.text", null, lineText(parts, mixedEnds))),
+      !version.lines?.length && !version.after && h("div.skipped", null, version.lines ? "No lines" : "Not shown"),
+      skipped(version.after, "more")));
 }
 
-function drawNeed(need, view) {
+export function drawNeed(need, view) {
   const writer = !need.subject && need.kind !== "vanished" && view.writers.find(({ name }) => name === need.writers[0]);
   const isInChanges = need.subject && view.files.some((file) => file.id === need.file);
   // An overlap's lines move as others write above it, so it is known by what it holds.
@@ -56,7 +62,7 @@ function drawNeed(need, view) {
       isInChanges && h("a.onward", { key: "onward", href: `#changes&file=${encodeURIComponent(need.file)}` }, "See the file")),
     writer?.task && h("p.task", null, isolated("", writer.task)),
     listsPaths && h("div.paths", null, some(key, need.paths, 8, pathOf)),
-    need.versions && h("div.versions", null, need.versions.map((version) => drawVersion(version, need.mixed_ends))),
+    need.versions && h("div.versions", null, need.versions.map((version) => drawVersion(version, need.mixed_ends, view.writers))),
     need.versions ? h("div.actions", null, need.versions.slice(1).map(({ keep }) => action(keep)), need.versions.some((version) => version.before || version.after) && need.actions.map(action)) : actions(need.actions));
 }
 

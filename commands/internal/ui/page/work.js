@@ -3,6 +3,7 @@ import { actions } from "./actions.js";
 import { h } from "./dom.js";
 import { drawFiles } from "./files.js";
 import { badge, linkTo, nameOf } from "./names.js";
+import { drawAlert, drawNeed, groupsOf } from "./needs.js";
 import { ask, resource } from "./server.js";
 import { addressOf } from "./state.js";
 import { ago, count, isolated, shown } from "./text.js";
@@ -36,10 +37,11 @@ export function drawWork(view, { writer: name, likely }) {
   const query = { writer: name, likely: likely ? 1 : 0 };
   const { value: work, problem } = resource(JSON.stringify(query), writer.version, () => ask("work", query));
   const relatives = view.writers.filter((other) => other.parent === name);
-  const overlaps = view.needs.filter((need) => need.kind === "overlap" && need.writers.includes(name)).length;
+  const needs = view.needs.filter((need) => need.writers.includes(name));
+  const parked = needs.filter((need) => need.kind === "abandoned" && need.subject);
   return [
     h("div.lead", { key: "lead" }, h("h1", null, nameOf(name)), badge(writer.doing), badge(writer.work), writer.seen && h("span.detail", null, "seen ", ago(writer.seen)),
-      overlaps && h("a.badge.alarm", { href: "#needs" }, count(overlaps, "overlap"))),
+      groupsOf(needs).filter((group) => group.isUrgent).map(drawAlert)),
     writer.task && h("p.task", { key: "task" }, isolated("", writer.task)),
     h("div.card.summary", { key: "summary", "aria-busy": String(!work && !problem) },
       (writer.parent || relatives.length) && h("div.part", { key: "family" }, h("h2", null, writer.parent ? "Subagent of" : "Subagents"),
@@ -47,6 +49,7 @@ export function drawWork(view, { writer: name, likely }) {
       work?.stack.length && drawStack(work.stack, writer.branch),
       work?.commits.length && drawCommits(work.commits),
       actions([...(writer.actions ?? []), work?.files.length && work.print].filter(Boolean))),
+    parked.map((need) => drawNeed(need, view)),
     problem && h("p.card.fact.problem", null, shown(problem)),
     work?.notes.map((note) => h("p.note", null, shown(note))),
     work?.has_likely && drawLikely(name, likely),
