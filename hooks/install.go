@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/private"
@@ -89,7 +89,7 @@ func (o InstallOptions) agents(w *workspace.Workspace) ([]string, error) {
 	names := lists.Filter(o.Agents, func(name string) bool { return name != "all" })
 	if len(names) < len(o.Agents) {
 		for _, known := range agents.All {
-			if _, err := exec.LookPath(known.Program); err == nil && !slices.Contains(names, known.Name) {
+			if _, err := proc.LookPath(known.Program); err == nil && !slices.Contains(names, known.Name) {
 				names = append(names, known.Name)
 			}
 		}

@@ -39,6 +39,8 @@ var tools = map[string]func(args []string) error{
 	},
 	// put FILE TEXT
 	"put": func(args []string) error { return os.WriteFile(args[0], []byte(args[1]), 0o666) },
+	// words WORD... prints each on a line.
+	"words": func(args []string) error { _, err := fmt.Println(strings.Join(args, "\n")); return err },
 	// show FILE
 	"show": func(args []string) error {
 		content, err := os.ReadFile(args[0])

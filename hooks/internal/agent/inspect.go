@@ -3,12 +3,12 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"os/exec"
 	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
@@ -37,7 +37,7 @@ func Inspect(w *workspace.Workspace, name string) (report Report) {
 	if len(installed) == 0 || len(report.Broken) > 0 {
 		return report
 	}
-	if _, err := exec.LookPath("cotenant"); err != nil {
+	if _, err := proc.LookPath("cotenant"); err != nil {
 		problem := "cotenant is not on PATH, so the " + name + " hooks do nothing"
 		return Report{Broken: []Lack{{problem, installed[0].install}}}
 	}

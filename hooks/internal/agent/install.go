@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
+	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/agents"
 	"github.com/cotenant/cotenant/lockfile"
@@ -73,7 +73,7 @@ func Install(ctx context.Context, w *workspace.Workspace, name string, user bool
 	if p.Settings.AfterInstall != "" {
 		w.Console.Note("%s", p.Settings.AfterInstall)
 	}
-	if _, err := exec.LookPath("cotenant"); err != nil {
+	if _, err := proc.LookPath("cotenant"); err != nil {
 		w.Console.Warn("cotenant is not on PATH, and the agent's hooks do nothing until it is")
 	}
 	return changes, nil

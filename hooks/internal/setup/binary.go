@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
 
@@ -26,7 +26,7 @@ func Binary(repo *git.Repo) (string, error) {
 	if isCached(self) {
 		return keptBinary(repo), keepCopy(self, keptBinary(repo))
 	}
-	if found, err := exec.LookPath("cotenant"); err == nil && filepath.IsAbs(found) {
+	if found, err := proc.LookPath("cotenant"); err == nil && filepath.IsAbs(found) {
 		if target, _ := filepath.EvalSymlinks(found); target == self {
 			return found, nil
 		}
@@ -88,7 +88,7 @@ func keepCopy(program, kept string) error {
 func Program() string {
 	self, _ := os.Executable()
 	if strings.HasSuffix(self, string(filepath.Separator)+keptAt()) {
-		if _, err := exec.LookPath("cotenant"); err != nil {
+		if _, err := proc.LookPath("cotenant"); err != nil {
 			return text.QuoteProgram(self)
 		}
 	}

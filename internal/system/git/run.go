@@ -51,7 +51,7 @@ func Failed(err error) bool {
 }
 
 var program = sync.OnceValues(func() (string, error) {
-	path, err := exec.LookPath("git")
+	path, err := proc.LookPath("git")
 	if err != nil {
 		return "", failure.New(failure.General, "%w", errMissing).Fix("install git 2.39 or later")
 	}

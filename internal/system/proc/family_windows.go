@@ -22,13 +22,16 @@ var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProce
 
 // startFamily starts cmd. If this process is killed, the family ends too: on Windows it cannot inherit our locks.
 func startFamily(cmd *exec.Cmd) (family, error) {
+	// It waits until it is in the job, or its first children would stay outside.
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED}
+	if err := quoteForBatchFile(cmd); err != nil {
+		return family{}, err
+	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return family{}, err
 	}
 	f := family{job}
-	// It waits until it is in the job, or its first children would stay outside.
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED}
 	if err = f.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err == nil {
 		err = cmd.Start()
 	}

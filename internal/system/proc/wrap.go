@@ -37,9 +37,9 @@ func Wrap(ctx context.Context, cmd *exec.Cmd) error {
 	// Linux sends the parent-death signal when the starting thread ends, not the process.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	// A shell follows a relative entry of PATH, such as node_modules/.bin. On Windows the same error also marks a
-	// program that merely lies in the current directory, which nobody asked for.
-	if errors.Is(cmd.Err, exec.ErrDot) && runtime.GOOS != "windows" {
+	if errors.Is(cmd.Err, exec.ErrDot) && runtime.GOOS == "windows" {
+		cmd.Path, cmd.Err = LookPath(cmd.Args[0])
+	} else if errors.Is(cmd.Err, exec.ErrDot) { // a shell follows a relative entry of PATH, such as node_modules/.bin
 		cmd.Err = nil
 	}
 	started, err := startFamily(cmd)

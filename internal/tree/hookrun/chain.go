@@ -16,6 +16,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/proc"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -104,7 +105,7 @@ func (c *Chain) lacksLargeFileUpload() bool {
 	if !usesLFS || mentions(c.scripts(), "lfs") {
 		return false
 	}
-	_, err := exec.LookPath("git-lfs")
+	_, err := proc.LookPath("git-lfs")
 	return err == nil
 }
 
