@@ -169,6 +169,9 @@ func TestACommandInAnUnknownShellIsJudgedByEveryReading(t *testing.T) {
 		wantWords(t, agent.denied(agent.shellCall(command)), "notes.md")
 	}
 	agent.begin(agent.shellCall("@'\nit's\ngit reset --hard\nisn't it\n'@ | Set-Content new.md"))
+	// Only PowerShell has Set-Location, so no shell would stay behind and remove this notes.md.
+	agent.finish(agent.begin(agent.shellCall("Set-Location src; rm notes.md")))
+	agent.denied(agent.shellCall("echo Set-Location; for f in notes.md; do rm $f; done"))
 
 	// This only reads in PowerShell. In sh it runs make.
 	d.Write("run.log", "saved\n")

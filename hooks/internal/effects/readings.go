@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/hooks/internal/powershell"
+	"github.com/cotenant/cotenant/hooks/internal/shell"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
@@ -31,16 +33,23 @@ func In(ctx context.Context, shells []text.Shell, script, dir string) Script {
 
 var hereString = text.Pattern(`@['"]\r?\n`)
 
-// mayBeMeantFor is false for a script with another shell's quotes or separators.
+// mayBeMeantFor is false for a script with another shell's quotes, separators or commands.
 // A shell that lacks them would take a commit's message or a file's content for commands, and the call would be denied for nothing.
 func mayBeMeantFor(language text.Shell, script string) bool {
 	switch language {
 	case text.Cmd:
-		return !strings.ContainsAny(script, "';$")
+		return !strings.ContainsAny(script, "';$") && !callsACmdlet(script)
 	case text.Sh:
-		return !hereString().MatchString(script)
+		return !hereString().MatchString(script) && !callsACmdlet(script)
 	}
 	return true
+}
+
+// callsACmdlet reports whether a script has a command that only PowerShell knows, such as Set-Location.
+func callsACmdlet(script string) bool {
+	return len(script) <= shell.MaxSize && powershell.Parse(script).Any(func(node powershell.Node) bool {
+		return node.Kind == powershell.Command && strings.Contains(node.Parts[0].Text, "-") && powershell.CmdletOf(node.Parts[0].Text) != ""
+	})
 }
 
 func (s Script) unreadParts() int {

@@ -37,7 +37,7 @@ var reading = []cmdlet{
 	{"Select-Object", "select", "property= | expandproperty= unique"},
 	{"Pop-Location", "popd", ""}, {"Get-Location", "gl pwd", ""}, {"Where-Object", "where ?", ""},
 	{"ForEach-Object", "foreach %", ""}, {"Sort-Object", "sort", ""}, {"Write-Output", "echo write", ""},
-	{"Start-Sleep", "sleep", ""}, {"Split-Path", "", ""}, {"Convert-Path", "", ""},
+	{"Start-Sleep", "sleep", ""}, {"Split-Path", "", ""}, {"Convert-Path", "cvpa", "path= | literalpath="},
 	{"Select-String", "sls", ""}, {"Measure-Object", "measure", ""}, {"Group-Object", "group", ""},
 	{"Compare-Object", "compare diff", ""}, {"Get-Unique", "gu", ""}, {"Format-Table", "ft", ""}, {"Format-List", "fl", ""},
 	{"Format-Wide", "fw", ""}, {"Format-Hex", "fhx", ""}, {"Out-String", "", ""}, {"Out-Null", "", ""}, {"Out-Host", "oh", ""},

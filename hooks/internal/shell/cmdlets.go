@@ -55,6 +55,8 @@ func (r *runspace) cmdlet(name string, this stage, arguments powershell.Argument
 			r.opaque()
 		} else if strings.HasSuffix(name, "-Location") {
 			r.dir = Unknown
+		} else if slices.Contains([]string{"Get-Content", "Import-Csv", "Select-String"}, name) {
+			words.madeFrom = slices.Concat(words.madeFrom, r.paths(words)) // any of its words may name what it reads
 		}
 		return unknown(this.input, words)
 	}
@@ -77,6 +79,8 @@ func (r *runspace) readingCmdlet(c call) value {
 		return r.children(c)
 	case "Get-Item", "Resolve-Path":
 		return r.items(c)
+	case "Convert-Path":
+		return member(r.items(c), "fullname")
 	case "Get-Content":
 		return r.read(r.items(c).list())
 	case "Test-Path":

@@ -10,12 +10,13 @@ import (
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
-// A runspace follows one PowerShell script. Every script block counts as run, and every branch as taken unless Test-Path rules it out.
+// A runspace follows one PowerShell script. Every script block counts as run, and every branch as taken unless a test of files rules it out.
 type runspace struct {
 	*scope
 	values   map[string]value // of the variables
 	bodies   map[string]powershell.Node
-	startDir string // .NET's methods take paths from here, whatever the location is
+	looping  []string // the variables that hold the current items of loops
+	startDir string   // .NET's methods take paths from here, whatever the location is
 	// captured is set while output becomes a value or goes to a file, so that the agent does not see it.
 	captured bool
 }
@@ -72,7 +73,7 @@ func (r *runspace) control(node powershell.Node) value {
 		switch part.Kind {
 		case powershell.Group:
 			// No other condition is trusted: a variable holds what the last branch gave it, taken or not.
-			if condition = r.evaluate(part).text(); node.Text != "if" || !testsOnlyAPath(part) {
+			if condition = r.evaluate(part).text(); node.Text != "if" || !testsOnlyAPath(part) && !r.testsOnlyAnItem(part) {
 				condition = Unknown
 			}
 		case powershell.Block:
@@ -103,6 +104,13 @@ func testsOnlyAPath(node powershell.Node) bool {
 	}
 	operands := lists.Filter(node.Parts, func(part powershell.Node) bool { return part.Kind != powershell.Operator })
 	return len(operands) == 1 && testsOnlyAPath(operands[0])
+}
+
+// testsOnlyAnItem reports whether a condition depends on nothing but the current items of loops, as $_.Name -like 'a*' does.
+func (r *runspace) testsOnlyAnItem(condition powershell.Node) bool {
+	return !condition.Any(func(node powershell.Node) bool {
+		return node.Kind == powershell.Command || node.Kind == powershell.Variable && !slices.Contains(r.looping, node.Text)
+	})
 }
 
 // hasRemovedNothing reports whether a file that is on disk now is sure to be there at this point of the script.
@@ -158,8 +166,9 @@ func (r *runspace) forEach(variable string, items value, blocks []powershell.Nod
 			rounds = append(rounds, items.with(item))
 		}
 	}
-	outer := r.variable(variable)
-	defer func() { r.values[variable] = outer }()
+	outer, looping := r.variable(variable), r.looping
+	r.looping = append(slices.Clip(looping), variable)
+	defer func() { r.values[variable], r.looping = outer, looping }()
 	var outputs []value
 	for _, r.values[variable] = range rounds {
 		for _, block := range blocks {
@@ -196,7 +205,11 @@ func (r *runspace) pipeline(elements []powershell.Node) (output value) {
 		r.captured = captured || slices.ContainsFunc(this.redirects, divertsOutput) || slices.ContainsFunc(elements[i+1:], hidesInput)
 		if feeder = 0; element.Kind == powershell.Expression {
 			output = r.expression(this.words)
-			r.emit(r.redirected(this))
+			redirected := r.redirected(this)
+			if len(redirected.Overwrites) > 0 && len(output.madeFrom) > 0 { // as in (Get-Content f) -replace a, b > f
+				redirected.Called, redirected.MadeFrom = "the > redirection", output.madeFrom
+			}
+			r.emit(redirected)
 		} else {
 			output, feeder = r.command(this)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/hooks/internal/powershell"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/system/spelling"
 )
 
 // A value is what a PowerShell expression or pipeline gives. The zero value is $null.
@@ -226,6 +227,8 @@ func (r *runspace) method(node powershell.Node) value {
 	switch {
 	case target.Kind == powershell.Type && len(arguments) > 0 && (target.Text == "io.file" || target.Text == "io.directory"):
 		return r.fileMethod(target.Text == "io.directory", name, arguments)
+	case target.Kind == powershell.Type && target.Text == "io.path" && (name == "combine" || name == "getfullpath" && len(arguments) == 1):
+		return r.combine(arguments, name == "getfullpath")
 	case of.areFiles && name == "delete":
 		r.remove("Delete", of, len(arguments) > 0)
 		return value{}
@@ -237,8 +240,32 @@ func (r *runspace) method(node powershell.Node) value {
 		return of.each(strings.TrimSpace)
 	case !powershell.IsHarmless(name):
 		r.opaque()
+		for target.Kind == powershell.Method {
+			target = target.Parts[0]
+		}
+		if target.Kind == powershell.Variable { // it may keep its arguments, as a list's Add does
+			held := r.variable(target.Text)
+			held.madeFrom = unknown(append(arguments, held)...).madeFrom
+			r.values[target.Text] = held
+		}
 	}
 	return unknown(append(arguments, of)...)
+}
+
+// combine follows System.IO.Path's Combine and GetFullPath. An absolute part starts the path afresh.
+func (r *runspace) combine(parts []value, makesAbsolute bool) value {
+	var path []string
+	for _, part := range parts {
+		if spelling.OfWindowsShell(part.text()).IsAbs() {
+			path = nil
+		}
+		path = append(path, part.text())
+	}
+	joined := strings.Join(path, "/")
+	if makesAbsolute {
+		joined = windowsPath(r.startDir, joined)
+	}
+	return r.concatenate(together(parts...).with(joined))
 }
 
 // fileMethod follows a static method of System.IO.File or System.IO.Directory.
@@ -251,7 +278,7 @@ func (r *runspace) fileMethod(ofDirectory bool, name string, arguments []value) 
 		r.write("this write", []string{file}, together(arguments[1:]...), false)
 	case strings.HasPrefix(name, "appendall"):
 		r.write("this write", []string{file}, value{}, true)
-	case strings.HasPrefix(name, "readall"):
+	case strings.HasPrefix(name, "read"):
 		return r.read([]string{file})
 	case !powershell.IsHarmless(name):
 		r.opaque()

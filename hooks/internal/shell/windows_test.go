@@ -36,29 +36,35 @@ func TestPowerShellIsRestated(t *testing.T) {
 		}
 	}
 	for script, want := range map[string]string{
-		`ri *.md -Exclude a*`:                                  "rm -f -- b.MD",
-		`ri -Rec -Path:src -Confirm:$false`:                    "rm -r -- src",
-		`ri src -Recurse:$false -WhatIf:$false`:                "rm -f -- src",
-		`ri src –Recurse -Include *.ts`:                        "rm -r -- src/[id]/d.ts",
-		`ri src -r -Exclude c.md`:                              "rm -r -- src/[id]/d.ts",
-		`ri -LiteralPath 'src\[id]\d.ts'`:                      "rm -f -- src/[id]/d.ts",
-		`gci -r *.md | ri`:                                     "rm -f -- a.md b.MD src/c.md",
-		`gci src -Directory | gci | ri`:                        "rm -f -- src/[id]/d.ts",
-		`gci -r -af | ? FullName -NotMatch '\\src\\' | ri`:     "rm -f -- a.md b.MD",
-		`gci | ? { $_.Name -in 'a.md', 'x' -or $false } | ri`:  "rm -f -- a.md",
-		`gci | ? { -not $_.PSIsContainer } | % Name | ri`:      "rm -f -- a.md b.MD",
-		`gci | ? Length -gt 0 | ri`:                            "rm -f -- ?",
-		`gci *.md | % { mv $_ "$($_.BaseName).txt" }`:          "mv -n -- a.md a.txt; mv -n -- b.MD b.txt",
-		`$d = 'src'; ri $d\c.md, ($d + '/x'), $other`:          "rm -f -- src/c.md src/x ?",
-		`function f($p = 'a.md') { ri $p }; f b.MD`:            "rm -f -- ?",
-		`function unused { git clean -f }`:                     "",
-		`gci *.md | % -Process { ri $_ }`:                      "rm -f -- a.md; rm -f -- b.MD",
-		`Microsoft.PowerShell.Management\Remove-Item a.md`:     "rm -f -- a.md",
-		`if (!(Test-Path a.md)) { sc a.md x }`:                 "",
-		`if (Test-Path a.md) { ac a.md x } else { sc a.md x }`: ">>a.md",
-		`if (-not (Test-Path x)) { git a } else { git b }`:     "git a; git b",
-		`git a; if (!(Test-Path a.md)) { git b }`:              "git a; git b",
-		`$a = $false; if ($a -and (Test-Path src)) { git a }`:  "git a",
+		`ri *.md -Exclude a*`:                                               "rm -f -- b.MD",
+		`ri -Rec -Path:src -Confirm:$false`:                                 "rm -r -- src",
+		`ri src -Recurse:$false -WhatIf:$false`:                             "rm -f -- src",
+		`ri src –Recurse -Include *.ts`:                                     "rm -r -- src/[id]/d.ts",
+		`ri src -r -Exclude c.md`:                                           "rm -r -- src/[id]/d.ts",
+		`ri -LiteralPath 'src\[id]\d.ts'`:                                   "rm -f -- src/[id]/d.ts",
+		`gci -r *.md | ri`:                                                  "rm -f -- a.md b.MD src/c.md",
+		`gci src -Directory | gci | ri`:                                     "rm -f -- src/[id]/d.ts",
+		`gci -r -af | ? FullName -NotMatch '\\src\\' | ri`:                  "rm -f -- a.md b.MD",
+		`gci | ? { $_.Name -in 'a.md', 'x' -or $false } | ri`:               "rm -f -- a.md",
+		`gci | ? { -not $_.PSIsContainer } | % Name | ri`:                   "rm -f -- a.md b.MD",
+		`gci | ? Length -gt 0 | ri`:                                         "rm -f -- ?",
+		`gci *.md | % { mv $_ "$($_.BaseName).txt" }`:                       "mv -n -- a.md a.txt; mv -n -- b.MD b.txt",
+		`$d = 'src'; ri $d\c.md, ($d + '/x'), $other`:                       "rm -f -- src/c.md src/x ?",
+		`function f($p = 'a.md') { ri $p }; f b.MD`:                         "rm -f -- ?",
+		`function unused { git clean -f }`:                                  "",
+		`gci *.md | % -Process { ri $_ }`:                                   "rm -f -- a.md; rm -f -- b.MD",
+		`Microsoft.PowerShell.Management\Remove-Item a.md`:                  "rm -f -- a.md",
+		`if (!(Test-Path a.md)) { sc a.md x }`:                              "",
+		`if (Test-Path a.md) { ac a.md x } else { sc a.md x }`:              ">>a.md",
+		`if (-not (Test-Path x)) { git a } else { git b }`:                  "git a; git b",
+		`git a; if (!(Test-Path a.md)) { git b }`:                           "git a; git b",
+		`$a = $false; if ($a -and (Test-Path src)) { git a }`:               "git a",
+		`ri ([IO.Path]::GetFullPath((Join-Path $PWD src))) -r`:              "rm -r -- src",
+		`ri ([IO.Path]::Combine('x', $PWD, 'src', 'c.md'))`:                 "rm -f -- src/c.md",
+		`ri (Convert-Path *.md)`:                                            "rm -f -- a.md b.MD",
+		`gci *.md | % { if ($_.Name -like 'b*') { ri $_ } }`:                "rm -f -- b.MD",
+		`gci *.md | % { if ($_.Name -eq 'a.md') { git a } else { ri $_ } }`: "git a; rm -f -- b.MD",
+		`$n = 'x'; gci a.md | % { if ($_.Name -eq $n) { ri $_ } }`:          "rm -f -- a.md",
 		`ri .git\N?`:             "rm -f -- .git/né",
 		`ri @flags`:              "?",
 		`cd $somewhere; ri a.md`: "rm -f -- ?",
@@ -71,6 +77,28 @@ func TestPowerShellIsRestated(t *testing.T) {
 	} {
 		if got := restated(text.PowerShell, script, dir); got != want {
 			t.Errorf("%s: got %q, want %q", script, got, want)
+		}
+	}
+}
+
+// Such a write is an edit, and may be made to a file that has a neighbour's lines.
+func TestWriteIsKnownToBeMadeFromTheFileItself(t *testing.T) {
+	t.Parallel()
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	for script, want := range map[string]bool{
+		`$new = New-Object Collections.ArrayList; foreach ($l in gc a) { $new.Add($l) }; sc a $new`: true,
+		`$b = [Text.StringBuilder]::new(); $b.Append('x').Append((gc a)); sc a $b.ToString()`:       true,
+		`[IO.File]::WriteAllLines('a', @([IO.File]::ReadLines('a') | ? { $_ }))`:                    true,
+		`Import-Csv -Path a | ? { $_.n -ne 1 } | Export-Csv a`:                                      true,
+		`(Select-String x a -NotMatch).Line | sc a`:                                                 true,
+		`(gc a) -replace 'x', 'y' > a`:                                                              true,
+		`(gc b) -replace 'x', 'y' > a`:                                                              false,
+		`$new = 'x'; $other.Add((gc a)); sc a $new`:                                                 false,
+		`Get-FileHash a | sc a`:                                                                     false,
+	} {
+		commands := Parse(text.PowerShell, script, dir)
+		if got := slices.Contains(commands[len(commands)-1].MadeFrom, filepath.Join(dir, "a")); got != want {
+			t.Errorf("%s: got %v", script, got)
 		}
 	}
 }
