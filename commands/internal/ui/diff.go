@@ -68,6 +68,9 @@ func (s *Server) diff(ctx context.Context, query url.Values) (answer diff, err e
 	err = s.useFile(ctx, listed, func(r *review) (err error) {
 		var unlabelled string
 		answer, err = s.pageOf(ctx, r, path, page, func(f *patch.File) (func(*row, patch.Row), error) {
+			if listed.unreachable {
+				return func(*row, patch.Row) {}, nil
+			}
 			owners, err := r.ownersOf(ctx, s.caller, listed, f)
 			if owners == nil && !listed.hasOneOwner() && f.Rows > 0 {
 				unlabelled = "It is too large to name each line's writer here. Choose a writer to see that one's lines."

@@ -34,6 +34,8 @@ type file struct {
 	size    int64
 	isDir   bool
 	batch   *batch
+	// unreachable is set if the path leads to another file, as through a symlink, so that who cannot be asked about it.
+	unreachable bool
 }
 
 func (f *file) oldPath() string { return cmp.Or(f.verdict.From, f.verdict.MovedFrom) }
@@ -56,9 +58,11 @@ func describeFiles(
 		}
 		f.From, f.verdict.Evidence = visible(f.oldPath()), nil
 		facts := []string{commits, digest(f)}
-		if info, err := os.Lstat(w.Repo.Abs(verdict.Path)); err == nil {
+		onDisk := w.Repo.Named(verdict.Path)
+		f.unreachable = onDisk == ""
+		if info, err := os.Lstat(onDisk); err == nil {
 			f.size, f.isDir = info.Size(), info.IsDir()
-			facts = append(facts, stampOf(ctx, w.Repo.Abs(verdict.Path), info))
+			facts = append(facts, stampOf(ctx, onDisk, info))
 		}
 		if !f.hasOneOwner() { // its lines can change hands while the file stays as it is
 			facts = append(facts, lastEvent)

@@ -47,13 +47,13 @@ func (r *Repo) SetEntries(ctx context.Context, changes []Change) error {
 
 // AddFiles makes the index agree with the disk for exactly these files.
 func (r *Repo) AddFiles(ctx context.Context, paths []string) error {
-	// git would find a file at an alias, and keep both names.
-	if aliases := lists.Filter(paths, r.IsAlias); len(aliases) > 0 {
-		if err := r.updateIndex(ctx, aliases, "--force-remove", "-z", "--stdin"); err != nil {
+	// git would find a file at an alias, and keep both names. It refuses a path behind a symlink.
+	if gone := lists.Filter(paths, r.leadsElsewhere); len(gone) > 0 {
+		if err := r.updateIndex(ctx, gone, "--force-remove", "-z", "--stdin"); err != nil {
 			return err
 		}
-		isAlias := NewPathSet(aliases)
-		paths = lists.Filter(paths, func(path string) bool { return !isAlias[path] })
+		isGone := NewPathSet(gone)
+		paths = lists.Filter(paths, func(path string) bool { return !isGone[path] })
 	}
 	return r.updateIndex(ctx, paths, "--add", "--remove", "--replace", "-z", "--stdin")
 }

@@ -81,10 +81,26 @@ func (r *Repo) IsAlias(file string) bool {
 	return r.IgnoresCase() && r.Name(file) != file && disk.Exists(r.Abs(file))
 }
 
-// Named is Abs for reading the file that has a name now. For an alias it returns "", where nothing is.
+// isBehindLink reports whether a symlink stands in the place of a folder above a path. For git nothing is there then.
+func (r *Repo) isBehindLink(file string) bool {
+	for i := 1; i < len(file) && !r.Outside; i++ {
+		if file[i] != '/' {
+			continue
+		}
+		if info, err := os.Lstat(r.Abs(file[:i])); err != nil || info.Mode()&os.ModeSymlink != 0 {
+			return err == nil
+		}
+	}
+	return false
+}
+
+// leadsElsewhere reports whether opening a path could find a file that has another name.
+func (r *Repo) leadsElsewhere(file string) bool { return r.IsAlias(file) || r.isBehindLink(file) }
+
+// Named is Abs for reading the file that has a name now. For an alias, or behind a symlink, it returns "", where nothing is.
 // To see what a write would replace, use Abs.
 func (r *Repo) Named(file string) string {
-	if r.IsAlias(file) {
+	if r.leadsElsewhere(file) {
 		return ""
 	}
 	return r.Abs(file)

@@ -300,6 +300,9 @@ func (r *Repo) Ignores(ctx context.Context, path string) bool {
 
 // KnownNotToIgnore is the opposite of Ignores, except that it too is false if git cannot tell.
 func (r *Repo) KnownNotToIgnore(ctx context.Context, path string) bool {
+	if r.isBehindLink(path) { // check-ignore refuses such a path
+		return r.tracked().hasFile(path)
+	}
 	ignored, err := r.checkIgnore(ctx, path)
 	return err == nil && !ignored
 }
