@@ -69,7 +69,13 @@ func (a advisor) canPush(session Session) bool {
 }
 
 // waysFor lists the commands that have something to do with a writer's work, the usual order first.
-func (a advisor) waysFor(session Session) (ways []Action) {
+func (a advisor) waysFor(ctx context.Context, session Session) (ways []Action) {
+	// A name that only a ledger's entry gives would be taken for a part of another writer's.
+	if a.w.Journal.Writer(session.Name).Name == "" {
+		if found, _ := a.w.FindWriter(ctx, session.Name); found != session.Name {
+			return nil
+		}
+	}
 	add := func(label, command string, rest ...string) {
 		ways = append(ways, a.action(label, append([]string{command, "--writer", session.Name}, rest...)...))
 	}

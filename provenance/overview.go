@@ -34,7 +34,7 @@ func Oversee(ctx context.Context, caller Caller) (*Overview, error) {
 	overview := &Overview{Tree: tree, Ways: map[string][]Action{}, Seen: map[string]time.Time{}}
 	advisor := newAdvisor(ctx, w, tree)
 	for _, session := range tree.Writers {
-		overview.Ways[session.Name] = advisor.waysFor(session)
+		overview.Ways[session.Name] = advisor.waysFor(ctx, session)
 		overview.Seen[session.Name] = w.Journal.Writer(session.Name).Seen
 	}
 	overview.Needs, err = advisor.needs(ctx, overview.Ways)

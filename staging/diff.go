@@ -42,7 +42,7 @@ func Diff(ctx context.Context, caller Caller, options DiffOptions) (*Share, erro
 		return nil, err
 	}
 	defer end()
-	if w, err = w.LookingAt(options.Writer); err != nil {
+	if w, err = w.LookingAt(ctx, options.Writer); err != nil {
 		return nil, err
 	}
 	settings, err := w.Repo.Settings(ctx)

@@ -9,6 +9,7 @@ import (
 	"github.com/cotenant/cotenant/internal/content/patch"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/branches"
@@ -57,7 +58,7 @@ func ReviewFiles(ctx context.Context, caller Caller, paths []string) (*Review, e
 	return review, review.keep(ctx, w, status.Head, commit)
 }
 
-// ReviewWork shows what Diff does with All, and tells the lines' stages apart.
+// ReviewWork shows what Diff does with All, and tells the lines' stages apart. It takes a writer's whole name.
 func ReviewWork(ctx context.Context, caller Caller, writer string, likely bool) (*Review, error) {
 	w, end, err := openReview(ctx, caller, writer)
 	if err != nil {
@@ -100,8 +101,11 @@ func openReview(ctx context.Context, caller Caller, writer string) (w *workspace
 	if w, err = workspace.Open(ctx, caller); err != nil {
 		return nil, nil, err
 	}
-	if w, err = w.LookingAt(writer); err != nil {
+	if w, err = w.LookingAt(ctx, writer); err != nil {
 		return nil, nil, err
+	}
+	if writer != "" && w.Writer != writer {
+		return nil, nil, failure.New(failure.General, "no writer called %q has been seen here", writer)
 	}
 	return w.ForQuery()
 }

@@ -62,7 +62,8 @@ func Settle(ctx context.Context, caller Caller, options SettleOptions) (*Settled
 		return nil, err
 	}
 	decision := overlaps.Decision{Keep: options.Keep != "", Take: options.Take}
-	if decision.Winner, err = w.FindWriter(cmp.Or(options.Keep, options.Give), overlaps.Writers(files)...); err != nil {
+	decision.Winner, err = w.FindWriter(ctx, cmp.Or(options.Keep, options.Give), overlaps.Writers(files)...)
+	if err != nil {
 		return nil, err
 	}
 	decision.Winner = w.Heir(decision.Winner)

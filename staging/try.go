@@ -71,7 +71,7 @@ func Try(ctx context.Context, caller Caller, options TryOptions) (*Tried, error)
 	}
 	defer os.RemoveAll(objects)
 	w = w.WithRepo(w.Repo.WithScratchObjects(objects))
-	owner, err := w.LookingAt(options.Writer)
+	owner, err := w.LookingAt(ctx, options.Writer)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +14,7 @@ import (
 
 // FindWriter returns the writer that somebody means by a name, or by any unique part of one.
 // If the part fits some of preferred, such as the writers of one file, no other writer counts.
-func (w *Workspace) FindWriter(typed string, preferred ...string) (string, error) {
+func (w *Workspace) FindWriter(ctx context.Context, typed string, preferred ...string) (string, error) {
 	known := append([]string{writer.Person, w.Writer}, preferred...)
 	for _, seen := range w.Journal.WritersSince(time.Time{}) {
 		known = append(known, seen.Name)
@@ -22,6 +23,11 @@ func (w *Workspace) FindWriter(typed string, preferred ...string) (string, error
 		known = append(known, branch.Writer)
 	}
 	if slices.Contains(known, typed) {
+		return typed, nil
+	}
+	// A commit that was made in another checkout may name a writer who has no record in this one.
+	unpushed, _ := w.Repo.Log(ctx, "-n", "500", "@{upstream}..HEAD", "--") // there may be no upstream
+	if typed != "" && slices.Contains(w.Journal.WritersOf(unpushed), typed) {
 		return typed, nil
 	}
 	fitting := namesWith(typed, preferred)
@@ -50,11 +56,11 @@ func namesWith(part string, names []string) []string {
 
 // LookingAt returns the workspace as the writer that FindWriter finds sees it, or w itself for "".
 // That writer does not become active, as long as nothing is recorded through the result.
-func (w *Workspace) LookingAt(typed string) (*Workspace, error) {
+func (w *Workspace) LookingAt(ctx context.Context, typed string) (*Workspace, error) {
 	if typed == "" {
 		return w, nil
 	}
-	name, err := w.FindWriter(typed)
+	name, err := w.FindWriter(ctx, typed)
 	if err != nil || name == w.Writer {
 		return w, err
 	}
@@ -63,7 +69,7 @@ func (w *Workspace) LookingAt(typed string) (*Workspace, error) {
 
 // actingFor is LookingAt for a command that may change the writer's work, which a neighbour may do only once that writer
 // is no longer active. For "", it notices that --as names a session that has ended.
-func (w *Workspace) actingFor(typed string) (*Workspace, error) {
+func (w *Workspace) actingFor(ctx context.Context, typed string) (*Workspace, error) {
 	if typed == "" {
 		if w.caller.Agent == "" && w.Named() {
 			known := w.Journal.Writer(w.Writer)
@@ -71,7 +77,7 @@ func (w *Workspace) actingFor(typed string) (*Workspace, error) {
 		}
 		return w, nil
 	}
-	other, err := w.LookingAt(typed)
+	other, err := w.LookingAt(ctx, typed)
 	if err != nil || other == w {
 		return other, err
 	}

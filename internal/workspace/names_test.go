@@ -28,7 +28,7 @@ func TestAWriterIsFoundByAnyUniquePartOfItsName(t *testing.T) {
 		{typed: "zed", problem: "no writer called"},
 		{typed: "", problem: "no writer called"},
 	} {
-		got, err := w.FindWriter(row.typed, strings.Fields(row.preferred)...)
+		got, err := w.FindWriter(t.Context(), row.typed, strings.Fields(row.preferred)...)
 		explained := err == nil
 		if row.problem != "" {
 			explained = err != nil && strings.Contains(err.Error(), row.problem)

@@ -79,7 +79,7 @@ func Open(ctx context.Context, request console.Request) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(caller, repo, loaded).actingFor(request.For)
+	return New(caller, repo, loaded).actingFor(ctx, request.For)
 }
 
 // OpenLenient is Open for repairs, which go on even if no good configuration is known.
