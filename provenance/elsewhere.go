@@ -29,6 +29,8 @@ type Resolution struct {
 	Branch string `json:"branch"`
 	Writer string `json:"writer"`
 	Dir    string `json:"dir"` // the scratch worktree
+
+	finisher string // the only writer who can finish it, or "" if anybody can
 }
 
 // A Worktree is another working tree of the same repository.
@@ -65,10 +67,18 @@ func recentLosses(ctx context.Context, w *workspace.Workspace, uncommitted []*at
 }
 
 func openResolution(w *workspace.Workspace) *Resolution {
-	if begun, open, _ := w.Journal.OpenResolution(); open { // a pull reports a damaged record
-		return &Resolution{begun.Branch, begun.Writer, w.Journal.ResolutionDir()}
+	begun, open, _ := w.Journal.OpenResolution() // a pull reports a damaged record
+	if !open {
+		return nil
 	}
-	return nil
+	resolution := &Resolution{Branch: begun.Branch, Writer: begun.Writer, Dir: w.Journal.ResolutionDir()}
+	if begun.Aside {
+		resolution.finisher = begun.Writer
+		if branch, has := w.Journal.Branches().Named(begun.Branch); has && branch.Place == journal.Held {
+			resolution.finisher = branch.Writer // it may have been taken over since
+		}
+	}
+	return resolution
 }
 
 func otherWorktrees(ctx context.Context, w *workspace.Workspace) []Worktree {

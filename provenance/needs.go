@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -120,16 +119,21 @@ func (a advisor) overlap(file overlaps.File, overlap weave.Overlap, mayQuote boo
 		}
 		return append([]string{}, lines...)
 	}
-	place := Operand(need.Subject)
+	place := file.PlaceOf(overlap)
+	operand := Operand(place.Spell(a.w))
 	need.Versions = []Version{{Committed: true, Lines: quote(overlap.Committed)}}
 	for _, side := range overlap.Sides {
 		need.Writers = append(need.Writers, side.Writer)
+		keep := a.action("Keep "+writer.Label(side.Writer), "resolve", operand, "--keep", side.Name())
+		if !file.KeepsOnlyOne(place, side.Name()) {
+			need.Detail = "Another overlap lies at the same line."
+			keep = a.action(keep.Label+", when asked", "resolve", operand)
+		}
 		need.Versions = append(need.Versions, Version{
-			Writer: side.Writer, OnDisk: side.Writer == overlap.OnDisk().Writer, Lines: quote(side.Lines),
-			Keep: a.action("Keep "+writer.Label(side.Writer), "resolve", place, "--keep", cmp.Or(side.Writer, writer.Person)),
+			Writer: side.Writer, OnDisk: side.Writer == overlap.OnDisk().Writer, Lines: quote(side.Lines), Keep: keep,
 		})
 	}
-	need.Actions = []Action{a.action("Decide in a terminal", "resolve", place)}
+	need.Actions = []Action{a.action("Decide in a terminal", "resolve", operand)}
 	return need
 }
 
@@ -150,12 +154,16 @@ func (a advisor) conflicts() (needs []Need) {
 		})
 	}
 	if open := a.tree.Resolving; open != nil {
+		finish := []string{"pull", "--continue"}
+		if open.finisher != "" && open.finisher != writer.Person {
+			finish = append(finish, "--as", open.finisher)
+		}
 		needs = append(needs, Need{
 			Kind: NeedConflict, Subject: open.Branch, Writers: []string{open.Writer},
 			Detail: "A pull --resolve is open. Edit the files in " + open.Dir + " first.",
 			Actions: []Action{
 				a.git("See the conflict", open.Dir, "diff"),
-				a.action("Finish", "pull", "--continue"), a.action("Give up", "pull", "--abort"),
+				a.action("Finish", finish...), a.action("Give up", "pull", "--abort"),
 			},
 		})
 	}

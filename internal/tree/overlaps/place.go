@@ -47,13 +47,51 @@ func ParsePlace(ctx context.Context, w *workspace.Workspace, typed string) (Plac
 	return Place{path, first, last}, err
 }
 
+// Spell is the reverse of ParsePlace, for a caller at the root.
+func (p Place) Spell(w *workspace.Workspace) string {
+	if p.First == 0 {
+		return p.Path
+	}
+	lines := fmt.Sprint(p.First)
+	if p.Last > p.First {
+		lines += fmt.Sprint("-", p.Last)
+	}
+	for isOrWasWritten(w, p.Path+":"+lines) { // that would name another file
+		lines = "0" + lines
+	}
+	return p.Path + ":" + lines
+}
+
+// PlaceOf returns where one of the file's overlaps lies.
+func (f File) PlaceOf(overlap weave.Overlap) Place {
+	if f.IsWhole() {
+		return Place{Path: f.Path}
+	}
+	return Place{f.Path, overlap.First, max(overlap.First, overlap.Last)}
+}
+
+// KeepsOnlyOne reports whether keeping a writer's version at a place settles a single overlap.
+func (f File) KeepsOnlyOne(place Place, name string) bool {
+	count := 0
+	for i := range f.Overlaps {
+		if place.covers(f.Overlaps[i]) && f.Overlaps[i].VersionOf(name) != nil {
+			count++
+		}
+	}
+	return count <= 1
+}
+
 // isKnown reports whether a path is on disk, or was before somebody deleted it.
 func isKnown(ctx context.Context, w *workspace.Workspace, path string) bool {
-	if disk.Exists(w.Repo.Abs(path)) || w.Journal.HasHistory(path) {
+	if isOrWasWritten(w, path) {
 		return true
 	}
 	committed, _ := w.Repo.BlobsAt(ctx, "HEAD", []string{path}) // an unborn branch has none
 	return committed[path].Exists()
+}
+
+func isOrWasWritten(w *workspace.Workspace, path string) bool {
+	return disk.Exists(w.Repo.Abs(path)) || w.Journal.HasHistory(path)
 }
 
 // covers reports whether an overlap of the place's file lies on one of its lines.
