@@ -57,7 +57,21 @@ func Status(ctx context.Context, caller Caller) (*Tree, error) {
 		return nil, err
 	}
 	defer end()
-	return readTree(ctx, w, nil)
+	tree, err := readTree(ctx, w, nil)
+	if err == nil {
+		tellOfSwitch(w, tree.Branch)
+	}
+	return tree, err
+}
+
+// tellOfSwitch notes a switch of the branch to an active caller, who is then not stopped at its next commit.
+func tellOfSwitch(w *workspace.Workspace, branch string) {
+	if !w.IsActive(w.Writer) || w.Journal.Writer(w.Writer).Branch == branch {
+		return
+	}
+	if from := w.SawBranch(branch); from != "" {
+		w.Console.Note("the branch was switched from %s to %s since your last command", from, cmp.Or(branch, "a detached HEAD"))
+	}
 }
 
 func openStatus(ctx context.Context, caller Caller) (_ *workspace.Workspace, end func(), err error) {
@@ -126,19 +140,11 @@ func readTree(ctx context.Context, w *workspace.Workspace, moreWriters []string)
 			tree.Collisions, tree.contested = append(tree.Collisions, file.Path), append(tree.contested, file)
 		}
 	}
-	switchedFrom := "" // once told of a switch, the caller is not stopped at its next commit
 	for _, active := range judge.active {
 		tree.Active = append(tree.Active, Writer{active.Name, active.Seen, active.Turn, active.InTurn})
-		if active.Name == w.Writer && active.Branch != status.Branch {
-			switchedFrom = w.SawBranch(status.Branch)
-		}
 	}
 	if tree.Writers, err = describeWriters(ctx, w, tree, moreWriters); err != nil {
 		return nil, err
-	}
-	if switchedFrom != "" {
-		w.Console.Note("the branch was switched from %s to %s since your last command",
-			switchedFrom, cmp.Or(tree.Branch, "a detached HEAD"))
 	}
 	if tree.Ahead > 0 && tree.Behind > 0 {
 		upstream, _ := w.Repo.Resolve(ctx, "@{upstream}")
