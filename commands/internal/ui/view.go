@@ -51,6 +51,12 @@ func look(ctx context.Context, caller provenance.Caller) (*view, error) {
 		return nil, err
 	}
 	lastEvent := digest(w.Journal.NewSince(time.Time{}, 1))
+	var tips map[string]string // a plain push or fetch changes what is said of a writer's branch
+	if len(w.Journal.AllBranches()) > 0 {
+		if tips, err = w.Repo.RefTips(ctx, "refs/heads", "refs/remotes"); err != nil {
+			return nil, err
+		}
+	}
 	overview, err := provenance.Oversee(ctx, caller)
 	if err != nil {
 		return nil, err
@@ -63,7 +69,7 @@ func look(ctx context.Context, caller provenance.Caller) (*view, error) {
 		Files: describeFiles(ctx, w, tree.Paths, commits, lastEvent), byID: map[string]*file{},
 	}
 	// A writer's work may take in a lock file that somebody else has changed.
-	shared, own, counts := []string{commits}, map[string][]string{}, map[string]int{}
+	shared, own, counts := []string{commits, digest(tips)}, map[string][]string{}, map[string]int{}
 	all := []string{commits, lastEvent}
 	for _, file := range v.Files {
 		v.byID[file.ID], all = file, append(all, file.Version)
