@@ -3,12 +3,14 @@ package staging
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/text"
@@ -144,9 +146,12 @@ func (s *syncer) shelve(ctx context.Context) (*Branched, error) {
 		return nil
 	})
 	if failure.Is(err, failure.Conflict) {
-		problem := failure.From(err)
-		problem.Reason = fmt.Sprintf("the work is committed to %s, but stays on disk, as others have changed its lines in %s",
-			parked.Name, text.Some(s.w.Paths.AllTyped(problem.Files), 5))
+		problem, cause := failure.From(err), "others have changed its lines in"
+		if errors.Is(err, disk.ErrHeldOpen) {
+			cause = "another program has it open:"
+		}
+		problem.Reason = fmt.Sprintf("the work is committed to %s, but stays on disk, as %s %s",
+			parked.Name, cause, text.Some(s.w.Paths.AllTyped(problem.Files), 5))
 		return nil, problem
 	} else if err != nil {
 		return nil, err

@@ -45,6 +45,17 @@ func TestFileThatIsHeldOpenIsCommittedButNotReplaced(t *testing.T) {
 	d.Run("new\n", "cotenant", "write", "--take", "b").Exits(0)
 }
 
+func TestParkNamesAFileThatIsHeldOpen(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("alice")
+	edit(d, "alice", "b", "mine\n")
+	release := hold(d, "b", windows.FILE_SHARE_READ)
+	d.Cotenant("park").Exits(4).Says("is committed", heldOpen)
+	release()
+	d.Cotenant("park").Exits(0)
+	wantContent(d, "b", "b1\nb2\nb3\n")
+}
+
 func TestPullStopsBeforeAFileThatIsHeldOpen(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
