@@ -47,7 +47,7 @@ func TestShippingGoInstallFromAGitURLRunsTheDemo(t *testing.T) {
 	d.Sh(`cd source && git tag v0.9.9 && GOBIN="$PWD/../bin" GOFLAGS=-buildvcs=true ` + install +
 		`&& cp scripts/demo ../bin && cd .. && rm -rf source`)
 	if built, err := elf.Open(filepath.Join(d.Path, "bin/cotenant")); err == nil {
-		defer built.Close()
+		defer func() { _ = built.Close() }()
 		if libraries, _ := built.ImportedLibraries(); len(libraries) > 0 {
 			t.Errorf("the README's build loads %v at each start", libraries)
 		}
