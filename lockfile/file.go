@@ -38,6 +38,7 @@ type File struct {
 // missing directories. It is the lock that flock(1) takes on the same file.
 func Open(ctx context.Context, path string) (*File, error) {
 	path, err := disk.Resolve(path)
+	path = disk.Exact(path)
 	if err != nil {
 		return nil, err
 	}

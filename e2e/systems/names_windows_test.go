@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -74,5 +75,64 @@ func TestFileWithADevicesNameHoldsNobodyUp(t *testing.T) {
 	d.Cotenant("commit", "--as", "ann", "-m", "x", "--mine").Exits(0)
 	if got := d.Git("show", "--format=", "--name-only"); got != "a" {
 		t.Errorf("the commit has %q", got)
+	}
+}
+
+func TestFileWithADevicesNameHasACopy(t *testing.T) {
+	t.Parallel()
+	d := repo(t)
+	d.Write(".git/info/exclude", "data\n")
+	exact := func(name string) string { return `\\?\` + filepath.Join(d.Path, name) }
+	names := []string{"nul", "src/aux.c", "src/notes.", "data/CON", "con/plain"}
+	for _, name := range names {
+		must(t, os.MkdirAll(filepath.Dir(exact(name)), 0o777))
+		must(t, os.WriteFile(exact(name), []byte("in "+name), 0o666))
+		t.Cleanup(func() { _ = os.Remove(exact(name)) }) // a failure may have left none
+	}
+	hook := func(event, session, tool string, input map[string]string) {
+		t.Helper()
+		payload, err := json.Marshal(map[string]any{
+			"hook_event_name": event, "session_id": session, "cwd": d.Path, "tool_name": tool, "tool_input": input,
+		})
+		must(t, err)
+		if answer := d.Run(string(payload), "cotenant", "hook", "claude").Exits(0); strings.Contains(answer.Stdout, "deny") {
+			t.Fatalf("%v is denied: %s", input, answer.Stdout)
+		}
+	}
+	call := func(session, tool string, input map[string]string, does func()) {
+		t.Helper()
+		hook("PreToolUse", session, tool, input)
+		does()
+		hook("PostToolUse", session, tool, input)
+	}
+	wantBack := func(names ...string) {
+		t.Helper()
+		for _, name := range names {
+			if got, err := os.ReadFile(exact(name)); string(got) != "in "+name {
+				t.Errorf("%s holds %q (%v)", name, got, err)
+			}
+		}
+	}
+
+	call("ann", "Bash", map[string]string{"command": "rm nul; make clean"}, func() {
+		for _, name := range names {
+			must(t, os.Remove(exact(name)))
+		}
+	})
+	d.Cotenant("backup", "restore", "nul").Exits(0)
+	wantBack("nul")
+	d.Cotenant("backup", "restore", "--vanished").Exits(0)
+	wantBack(names...)
+
+	call("bob", "Write", map[string]string{"file_path": d.Path + `\src\aux.c`, "content": "new"}, func() {
+		must(t, os.WriteFile(exact("src/aux.c"), []byte("new"), 0o666))
+	})
+	d.Cotenant("backup", "restore", "src/aux.c").Exits(0)
+	wantBack("src/aux.c")
+
+	for _, session := range []string{"ann", "bob", "ann"} {
+		call(session, "Bash", map[string]string{"command": "make 2>nul"}, func() {
+			must(t, os.WriteFile(exact("nul"), []byte(session), 0o666))
+		})
 	}
 }

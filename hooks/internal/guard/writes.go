@@ -132,6 +132,9 @@ func (s *Session) edit(ctx context.Context, edit effects.Edit) error {
 
 // write judges a shell command's change to one file.
 func (s *Session) write(ctx context.Context, write effects.Write) error {
+	if disk.IsMisread(write.File) { // as in 2>nul, by which nobody means a file; if there is one, the net has it
+		return nil
+	}
 	t, path := s.locateWritten(ctx, write)
 	if t == nil {
 		return nil

@@ -8,24 +8,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// IsDesktopLitter reports whether an entry is an untracked file that a file manager has left behind.
-func IsDesktopLitter(entry git.Entry) bool {
+// IsLitterByName reports whether an entry is an untracked file that a file manager has left behind, or one that
+// git can never add, such as the nul of Git Bash's "2>nul".
+func IsLitterByName(entry git.Entry) bool {
 	name := path.Base(entry.Path)
 	names := []string{
 		".DS_Store", ".localized", "Icon\r", ".directory", "Thumbs.db", "ehthumbs.db", "desktop.ini", "Desktop.ini",
 	}
-	return entry.Untracked && !entry.Submodule && (slices.Contains(names, name) || strings.HasPrefix(name, "._"))
+	isFileManagers := slices.Contains(names, name) || strings.HasPrefix(name, "._")
+	return entry.Untracked && !entry.Submodule && (isFileManagers || disk.IsMisread(entry.Path))
 }
 
-// isLitter reports whether an untracked entry is nobody's work: a file manager's, or something that an agent program
+// isLitter reports whether an untracked entry is nobody's work: by its name, or as something that an agent program
 // keeps in the tree, which is a worktree of this repository or an empty, read-only file that its sandbox mounts on.
 func isLitter(ctx context.Context, w *workspace.Workspace, entry git.Entry) bool {
-	if !entry.Untracked || IsDesktopLitter(entry) {
+	if !entry.Untracked || IsLitterByName(entry) {
 		return entry.Untracked
 	}
 	name := w.Repo.Abs(entry.Path)

@@ -146,7 +146,7 @@ func (s *survey) addRepository(root string, repo *git.Repo, status *git.Status) 
 		switch {
 		case entry.Submodule:
 			s.notePossibleRepository(file)
-		case !entry.Ignored && root == ".": // the tree's snapshot has it
+		case !entry.Ignored && root == "." && !disk.IsMisread(file): // the tree's snapshot has it
 		case !entry.Ignored:
 			if !entry.Untracked || !s.inToolsOwn(file) {
 				loose[path.Dir(file)] = append(loose[path.Dir(file)], wanted{path: file, worth: work})

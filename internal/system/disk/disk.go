@@ -71,7 +71,7 @@ func From(dir, path string) string {
 
 // Within returns path relative to dir, with forward slashes, if it lies in dir.
 func Within(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
+	relative, err := filepath.Rel(usual(dir), usual(path))
 	relative = filepath.ToSlash(relative)
 	return relative, err == nil && relative != ".." && !strings.HasPrefix(relative, "../")
 }
@@ -79,6 +79,9 @@ func Within(dir, path string) (string, bool) {
 // Resolve makes path absolute and follows every symlink in it, even when its end does not exist yet.
 // Like ResolveParent, it spells the result as Stored does.
 func Resolve(path string) (string, error) {
+	if path = usual(path); filepath.IsAbs(path) && IsMisread(filepath.Clean(path)) {
+		return ResolveParent(filepath.Clean(path))
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err

@@ -8,7 +8,7 @@ import (
 
 // storedName asks Windows, which also knows the long name for a short one such as PROGRA~1.
 func storedName(dir, name string) string {
-	path, err := syscall.UTF16PtrFromString(filepath.Join(dir, name))
+	path, err := syscall.UTF16PtrFromString(Exact(filepath.Join(dir, name)))
 	if isPattern := strings.ContainsAny(name, `*?<>"`); err != nil || isPattern {
 		return name
 	}

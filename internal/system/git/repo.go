@@ -159,7 +159,9 @@ func (r *Repo) From(dir string) *Repo {
 }
 
 // Abs turns a path relative to the root into an absolute one.
-func (r *Repo) Abs(path string) string { return filepath.Join(r.Root, filepath.FromSlash(path)) }
+func (r *Repo) Abs(path string) string {
+	return disk.Exact(filepath.Join(r.Root, filepath.FromSlash(path)))
+}
 
 // Operation names the merge, rebase, cherry-pick, revert or am in progress, or is "".
 func (r *Repo) Operation(ctx context.Context) string {

@@ -50,12 +50,20 @@ func (p Path) Abs() (string, error) {
 // Text returns the spelling, for a message or a checksum.
 func (p Path) Text() string { return p.text }
 
-// CheckAllowed refuses an absolute path at which this system cannot keep an ordinary file.
+// CheckAllowed refuses a path at which this system cannot keep a file.
 func CheckAllowed(file string) error {
 	if runtime.GOOS != "windows" {
 		return nil
 	}
 	return checkAllowedOnWindows(file)
+}
+
+// CheckNotReserved refuses a path that few programs on this system could open, as it has a device's name in it.
+func CheckNotReserved(file string) error {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	return checkNotReservedOnWindows(file)
 }
 
 func (p Path) native(dir string) string {

@@ -1,6 +1,7 @@
 package spelling
 
 import (
+	"errors"
 	"path/filepath"
 	"reflect"
 	"testing"
@@ -75,7 +76,7 @@ func TestNamesThatWindowsReserves(t *testing.T) {
 		`D:\repo\CON`: false, `D:\repo\aux.c`: false, `D:\repo\Nul .tar.gz`: false, `D:\lpt1\a`: false, `D:\repo\ab:c`: false,
 		`D:\repo\what?`: false, `D:\repo\console.c`: true, `D:\repo\com10`: true, `D:\repo\my.aux`: true, `\\con\aux\a`: true,
 	} {
-		if err := checkAllowedOnWindows(file); (err == nil) != allowed {
+		if err := errors.Join(checkAllowedOnWindows(file), checkNotReservedOnWindows(file)); (err == nil) != allowed {
 			t.Errorf("%s: %v", file, err)
 		}
 	}

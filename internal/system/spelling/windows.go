@@ -115,12 +115,19 @@ func namesIn(path string) (names []string) {
 // reserved matches the names of devices, which keep their meaning with any extension.
 var reserved = text.Pattern(`^(?i:CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]) *(\.|$)`)
 
-func checkAllowedOnWindows(file string) error {
+func checkNotReservedOnWindows(file string) error {
 	_, rest := cutVolume(file)
 	for name := range strings.SplitSeq(rest, `\`) {
 		if reserved().MatchString(name) {
 			return fmt.Errorf("Windows reserves the name %q for a device", name) //nolint:staticcheck // a proper name
 		}
+	}
+	return nil
+}
+
+func checkAllowedOnWindows(file string) error {
+	_, rest := cutVolume(file)
+	for name := range strings.SplitSeq(rest, `\`) {
 		if at := strings.IndexAny(name, `:<>"|?*`); at >= 0 {
 			return fmt.Errorf("Windows allows no %q in a file's name, as in %q", name[at], name) //nolint:staticcheck // a proper name
 		}

@@ -45,10 +45,16 @@ type Target struct {
 
 // Locate finds the repository around a file, which need not be the caller's.
 func Locate(ctx context.Context, caller console.Request, name string) (*Target, error) {
-	return locate(ctx, caller, name, disk.Resolve)
+	return locate(ctx, caller, name, func(file string) (string, error) {
+		if err := spelling.CheckNotReserved(file); err != nil {
+			return "", err
+		}
+		return disk.Resolve(file)
+	})
 }
 
 // LocateLink is Locate for a symlink itself rather than what it points at.
+// It also takes a name that Windows reserves, so that such a file can be restored.
 func LocateLink(ctx context.Context, caller console.Request, name string) (*Target, error) {
 	return locate(ctx, caller, name, disk.ResolveParent)
 }
@@ -71,7 +77,7 @@ func locate(
 	if err != nil {
 		return nil, err
 	}
-	target := &Target{Name: name, File: file}
+	target := &Target{Name: name, File: disk.Exact(file)}
 	from := filepath.Dir(file)
 	if disk.IsDir(file) {
 		from = file
@@ -83,7 +89,7 @@ func locate(
 		}
 		target.Workspace = workspace.New(caller, repo, loaded)
 		target.Path, _ = target.Workspace.Paths.InTree(file)
-		if !disk.Exists(file) && repo.IgnoresCase() { // a deleted file comes back under its own name
+		if !disk.Exists(target.File) && repo.IgnoresCase() { // a deleted file comes back under its own name
 			target.Path = repo.WithOtherNames([]string{target.Path})[0]
 			target.File = repo.Abs(target.Path)
 		}
@@ -129,7 +135,7 @@ func RingDir(w *workspace.Workspace) string { return filepath.Join(w.StateDir, "
 // RingOf returns the generations of a path in a repository.
 func RingOf(w *workspace.Workspace, path string) ring.Ring {
 	return ring.Ring{
-		Base:        filepath.Join(RingDir(w), filepath.FromSlash(path)),
+		Base:        disk.Exact(filepath.Join(RingDir(w), filepath.FromSlash(path))),
 		Generations: int(w.Config.Backup.Generations), Spacing: w.Config.Backup.Spacing.Duration,
 	}
 }

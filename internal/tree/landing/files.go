@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -36,7 +37,8 @@ func CheckParents(w *workspace.Workspace, file string, leaving git.PathSet) erro
 	if err := spelling.CheckAllowed(filepath.FromSlash(file)); err != nil {
 		return fmt.Errorf("%w; nothing was changed", err)
 	}
-	if !filepath.IsLocal(file) {
+	// On Windows IsLocal also fails for a device's name, which Abs spells as a file's.
+	if !filepath.IsLocal(file) && (!fs.ValidPath(file) || strings.ContainsAny(file, `\:`)) {
 		return failure.New(failure.Corrupt, "%q is not a path inside the working tree", file)
 	}
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {

@@ -75,7 +75,7 @@ func offerDiscards(ctx context.Context, w *workspace.Workspace, refusal *failure
 		if file.ChangedBy(w.Writer, !doubted) {
 			own = append(own, file.Path)
 		}
-		if doubted && !attribution.IsDesktopLitter(file.Entry) {
+		if doubted && !attribution.IsLitterByName(file.Entry) {
 			inDoubt = append(inDoubt, file.Path)
 		}
 	}
@@ -97,7 +97,7 @@ func warnOfSaves(w *workspace.Workspace, paths []string) string {
 // Unowned returns the files that hold work which is not the caller's to destroy.
 func Unowned(w *workspace.Workspace, files []*attribution.File) []*attribution.File {
 	return slices.DeleteFunc(slices.Clone(files), func(file *attribution.File) bool {
-		isNobodys := w.Config.Files.Generated.Match(file.Path) || attribution.IsDesktopLitter(file.Entry)
+		isNobodys := w.Config.Files.Generated.Match(file.Path) || attribution.IsLitterByName(file.Entry)
 		return isNobodys || file.Credit().Surely(w.Writer)
 	})
 }

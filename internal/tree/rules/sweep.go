@@ -68,7 +68,7 @@ func (s Sweep) waysOut(w *workspace.Workspace, files []*attribution.File) []stri
 	for _, file := range files {
 		if file.Credit().Surely(w.Writer) {
 			own = append(own, file.Path)
-		} else if file.InDoubtFor(w.Writer) && !attribution.IsDesktopLitter(file.Entry) {
+		} else if file.InDoubtFor(w.Writer) && !attribution.IsLitterByName(file.Entry) {
 			inDoubt = append(inDoubt, file.Path)
 		}
 	}
