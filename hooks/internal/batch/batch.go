@@ -146,8 +146,10 @@ func isPrefix(command Command) bool {
 		return strings.Contains(last.Text, "==") && (last.Quoted || !strings.HasSuffix(last.Text, "=="))
 	case 2:
 		return slices.Contains([]string{"exist", "defined", "errorlevel"}, strings.ToLower(condition[0]))
+	case 3:
+		return slices.Contains(strings.Fields("== equ neq lss leq gtr geq"), strings.ToLower(condition[1]))
 	}
-	return true
+	return false
 }
 
 func (p *parser) redirect() bool {

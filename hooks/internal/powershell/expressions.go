@@ -18,11 +18,12 @@ func (p *parser) expression(isArgument bool) Node {
 			expression.Parts = append(expression.Parts, redirect)
 		} else if operator := p.operator(); operator != "" {
 			expression.Parts = append(expression.Parts, Node{Kind: Operator, Text: operator})
-			if operator != "++" && operator != "--" {
+			if p.refuseJoined(); operator != "++" && operator != "--" {
 				p.skipLines()
 			}
 		} else {
 			expression.Parts = append(expression.Parts, p.operand())
+			p.refuseJoined()
 		}
 	}
 	if len(expression.Parts) == 0 {
@@ -170,6 +171,7 @@ func (p *parser) variable() Node {
 
 // argument reads one word of a command.
 func (p *parser) argument() Node {
+	defer p.refuseJoined()
 	ahead := *p
 	if ahead.take("@") && ahead.name() != "" && ahead.atEndOfWord() {
 		p.next()
@@ -194,12 +196,23 @@ func (p *parser) word() Node {
 		p.fail()
 	}
 	var text pieces
+	var unquoted strings.Builder
+	startsAsName := p.atOneOf(dashes + ":]")
 	for !p.atEndOfWord() {
 		if p.atOneOf(singleQuotes + doubleQuotes) {
 			p.quoted(&text)
 		} else {
+			unquoted.WriteRune(p.peek())
 			p.expanding(&text)
 		}
+	}
+	// PowerShell may end the word earlier in these cases, and take the rest for a call, a redirection or a command.
+	has := func(sign string) bool { return strings.Contains(unquoted.String(), sign) }
+	mayBeCall := has(".") && p.starts("(") // as in $file?.Delete()
+	mayRedirect := has(">") && len(text.done) > 0
+	escapesNothing := startsAsName && has("`") // the name of a parameter or a label has no escapes
+	if mayBeCall || mayRedirect || escapesNothing {
+		p.fail()
 	}
 	return text.node(Word)
 }

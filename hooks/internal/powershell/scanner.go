@@ -92,6 +92,13 @@ func (p *parser) skipSpace() {
 	}
 }
 
+// refuseJoined fails on a comment or a continued line that has no space before it. PowerShell may take that for more of the word.
+func (p *parser) refuseJoined() {
+	if p.starts("#") || p.starts("<#") || p.starts("`") {
+		p.fail()
+	}
+}
+
 func (p *parser) skipLines() {
 	for p.skipSpace(); p.takeOneOf(newlines); {
 		p.skipSpace()

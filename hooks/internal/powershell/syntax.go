@@ -253,7 +253,7 @@ func (p *parser) parameter() (Node, bool) {
 			parameter.Parts = []Node{p.arguments()}
 			return parameter, true
 		}
-		if p.atEndOfWord() {
+		if p.atEndOfWord() && !p.starts("`") {
 			return parameter, true
 		}
 	}

@@ -62,6 +62,8 @@ func isPlainVariable(name string) bool {
 func ofPowerShellCommand(words []powershell.Node) Reach {
 	name, isLiteral := words[0].Literal()
 	words = slices.DeleteFunc(slices.Clone(words[1:]), func(word powershell.Node) bool { return word.Kind == powershell.Redirect })
+	// Outside Windows these two are no aliases, but programs that can write a file.
+	mayBeProgram := listed("sort compare", strings.ToLower(name))
 	switch cmdlet := powershell.CmdletOf(name); {
 	case !isLiteral:
 		return Anything
@@ -72,9 +74,9 @@ func ofPowerShellCommand(words []powershell.Node) Reach {
 		return Reads
 	case cmdlet == "Remove-Item":
 		return ofRemoveItem(words)
-	case powershell.OnlyReads(cmdlet) && name != "sort": // which may be the program, with its -o
+	case powershell.OnlyReads(cmdlet) && !mayBeProgram:
 		return Reads
-	case cmdlet != "" && name != "sort":
+	case cmdlet != "" && !mayBeProgram:
 		return Anything
 	}
 	var args []string
@@ -114,10 +116,15 @@ func ofWindowsProgram(name string, args []string) Reach {
 	return ofProgram(name, args)
 }
 
+// usualInCmd lists the programs that are taken for what they seem. cmd looks in the current directory first,
+// so a name such as "test" means a project's own script there.
+const usualInCmd = "git cotenant rg grep findstr where find sort cat head tail ls wc pwd whoami hostname"
+
 func ofCmd(script string) Reach {
 	commands, whole := batch.Parse(script)
 	// A variable is expanded before the line is parsed, so it may hold anything.
-	if !whole || strings.Count(script, "%") > 1 {
+	// Each side of a pipe is parsed a second time, without its escapes.
+	if !whole || strings.Count(script, "%") > 1 || strings.Contains(script, "|") && strings.Contains(script, "^") {
 		return Anything
 	}
 	reach := Reads
@@ -133,8 +140,10 @@ func ofCmd(script string) Reach {
 		case listed("rd rmdir rm", name):
 			reach = max(reach, Removes)
 		case listed("cd chdir pushd popd", name), batch.OnlyPrints(name) && name != "find":
-		default:
+		case listed(usualInCmd, strings.TrimSuffix(name, ".exe")):
 			reach = max(reach, ofWindowsProgram(name, command.Args()))
+		default:
+			return Anything
 		}
 	}
 	return reach
