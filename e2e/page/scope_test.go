@@ -141,3 +141,47 @@ func TestAPageThatAWriterStartedLeavesItsWarningOfASwitch(t *testing.T) {
 	readAll(serve(t, d.As("ann")))
 	d.As("ann").Try("cotenant commit -m ann a").Exits(3).Says("switched")
 }
+
+func TestACommandLeavesWhatItsCardDoesNotName(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).With("GIT_EDITOR=echo From the page >")
+	d.Sh("seq 9 >./-n; git add .; git commit -qm dash")
+	for _, name := range []string{"ann", "bob"} {
+		d.Edit(name, "./-n", "sed -i '1s/.*/"+name+"/; 9s/.*/"+name+"/' ./-n")
+		d.Edit(name, "lost-"+name, "echo lost >lost-"+name)
+	}
+	d.Sh("rm lost-*")
+	d.Edit("cy", "b", "echo certain >>b")
+	d.Edit("cy", "", "sed -i 's/^/  /' a")
+	view := lookOnce(t, d)
+
+	paste(d, labelled(t, view.Needs[0].Actions, "Restore"))
+	d.Prints("echo lost-*", "lost-ann")
+	paste(d, view.Needs[2].Versions[1].Keep.Command)
+	d.Prints("sed -n '1p; 9p' ./-n", "ann\nbob")
+	paste(d, labelled(t, view.Writers[2].Actions, "Commit"))
+	d.Prints("git show --format= --name-only", "b")
+}
+
+func TestMarkingAConflictSettledStagesNoFileThatItsNameMatches(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`for side in one two; do git checkout -qb $side main; echo $side >'[ab]'; git add .; git commit -qm $side; done
+		! git merge one; echo unrelated >>a`)
+	paste(d, labelled(t, lookOnce(t, d).Needs[0].Actions, "Mark it settled"))
+	d.Prints("git diff --name-only", "a")
+}
+
+func TestASubagentCannotBeMadeToPushOrParkItsSessionsBranch(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Remote()
+	session := prompt(d, "claude", "one", "Work")
+	session.run("cotenant branch topic")
+	session.spawn("sub", "helper").run("echo sub >>a")
+	actions := lookOnce(t, d).Writers[1].Actions
+	labelled(t, actions, "Discard")
+	if slices.ContainsFunc(actions, func(a provenance.Action) bool { return a.Label == "Push" || a.Label == "Park" }) {
+		t.Errorf("the subagent has %+v", actions)
+	}
+}
