@@ -212,3 +212,35 @@ func TestManyCorrectedFilesShareOneLine(t *testing.T) {
 	d.Try("cotenant backup restore --vanished").Exits(4).Says("other, src/one, src/two: some lines")
 	d.Try("cotenant backup restore --vanished src").Exits(4).Says("src/one, src/two: some lines", "--rewritten --dry-run src\n")
 }
+
+func TestARenameThatAScriptResetsComesBackWhole(t *testing.T) {
+	for name, row := range map[string]struct{ setup, work, reset, last string }{
+		"plain":            {"true", "true", "HEAD", "20"},
+		"edited":           {"true", "echo more >>new", "HEAD", "more"},
+		"with CRLF":        {"git config core.autocrlf true; rm old; git checkout -q old", `printf 'more\r\n' >>new`, "HEAD", "more"},
+		"to another state": {"echo 21 >>old; git commit -qam next", "echo more >>new", "HEAD~", "more"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Sandbox(t)
+			d.Sh("git init -q && seq 20 >old && git add . && git commit -qm first; " + row.setup)
+			d.Write("../clean.sh", "git reset -q --hard "+row.reset)
+			newAgent(d, "claude", "one").run("git mv old new; " + row.work)
+			newAgent(d, "claude", "two").run("sh ../clean.sh")
+			d.Try("cotenant backup restore --vanished").Says("restored new")
+			d.Prints(`tail -1 new | tr -d '\r'`, row.last)
+		})
+	}
+}
+
+func TestAFileThatWasRenamedBackIsNotDeletedAgain(t *testing.T) {
+	t.Parallel()
+	d := testkit.Sandbox(t)
+	d.Sh("git init -q && seq 20 >old && git add . && git commit -qm first")
+	one := newAgent(d, "claude", "one")
+	one.run("git mv old new")
+	one.run("echo true >../script; sh ../script") // its copy of the uncommitted files notes that old is missing
+	one.run("git mv new old")
+	d.Sh("cotenant backup restore --vanished")
+	d.Prints("git status --porcelain", "")
+}

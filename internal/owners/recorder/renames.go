@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -254,5 +255,36 @@ func findEditedRenames(ctx context.Context, w *workspace.Workspace, call journal
 	}
 	for from, to := range matching.pairs() {
 		created[to].From, created[to].Before, deleted[from].To = from, deleted[from].Before, to
+	}
+}
+
+// unpairResets takes back the guess of a rename where a call has only brought a missing file back as it is committed.
+// That is what a reset does to a rename, and as a second rename it would hide the loss of the first.
+func unpairResets(ctx context.Context, w *workspace.Workspace, call journal.Call, findings []attribution.Finding) {
+	var returned []string
+	for _, finding := range findings {
+		if _, listed := call.Before[finding.Path]; listed && finding.From != "" && call.Moves[finding.Path] == "" {
+			returned = append(returned, finding.Path)
+		}
+	}
+	if len(returned) == 0 {
+		return
+	}
+	// On an unborn branch these fail, and nothing is committed.
+	then, _ := w.Repo.BlobsAt(ctx, cmp.Or(call.Head, "HEAD"), returned)
+	now, _ := w.Repo.BlobsAt(ctx, "HEAD", returned)
+	reset := git.PathSet{}
+	for i, finding := range findings {
+		if finding.From == "" || !then[finding.Path].Exists() {
+			continue
+		}
+		if committed, err := w.CheckedOut(ctx, finding.Path, now[finding.Path]); err == nil && committed.ID == finding.After.ID {
+			findings[i].From, findings[i].Before, reset[finding.Path] = "", snapshot.Version{}, true
+		}
+	}
+	for i, finding := range findings {
+		if reset[finding.To] {
+			findings[i].To = ""
+		}
 	}
 }

@@ -47,6 +47,7 @@ func Settle(ctx context.Context, w *workspace.Workspace, call journal.Call, ran 
 		findings := explain(w, call, ran, changed, before, now)
 		findRenames(call, findings)
 		findEditedRenames(ctx, w, call, findings)
+		unpairResets(ctx, w, call, findings)
 		markResets(ctx, w, call, findings)
 		markReceived(ctx, w, call, findings)
 		findReplacements(ctx, w, call, findings)
@@ -143,6 +144,7 @@ func settleMany(
 		}
 	}
 	findRenames(call, findings)
+	unpairResets(ctx, w, call, findings)
 	markResets(ctx, w, call, findings)
 	markReceived(ctx, w, call, findings)
 	findReplacements(ctx, w, call, findings)

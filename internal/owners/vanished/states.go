@@ -151,7 +151,7 @@ func mayWipe(event *journal.Event, goesBack bool) bool {
 	if event == nil {
 		return true
 	}
-	if !event.Kind.DirectEdit() || event.Restored || event.To != "" {
+	if !event.Kind.DirectEdit() || event.Restored || event.To != "" || event.From != "" {
 		return false
 	}
 	isCommand := event.Kind == journal.Shell || event.Kind == journal.Run
