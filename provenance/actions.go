@@ -11,6 +11,7 @@ import (
 
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // mostInCommand is how many files one command names.
@@ -83,21 +84,24 @@ func (a advisor) waysFor(ctx context.Context, session Session) (ways []Action) {
 	hasLikely := slices.ContainsFunc(a.tree.Paths, func(path Verdict) bool {
 		return path.Confidence == Likely && path.Owner != Shared && slices.Contains(path.uncommittedBy, session.Name)
 	})
+	// A change that may be the person's save is committed or discarded only by name.
+	var saves []string
+	for _, path := range a.maybeBy(session.Name) {
+		if len(saves) < mostInCommand {
+			saves = append(saves, Operand(path))
+		}
+	}
 	if isUncommitted || session.Work == Committed || session.Work == Pushed && session.Branch != "" {
-		add("Try in a shell", "try", "--", filepath.Base(cmp.Or(os.Getenv("SHELL"), "sh")))
+		add("Try in a shell", "try", "--", shell())
+	}
+	if hasLikely || len(saves) > 0 {
+		add("Try, with likely", "try", "--likely", "--", shell())
 	}
 	if isUncommitted {
 		add("Commit", "commit", "--mine", "--edit")
 	}
 	if hasLikely {
 		add("Commit, with likely", "commit", "--mine", "--likely", "--edit")
-	}
-	// A change that may be the person's save is committed only by name.
-	var saves []string
-	for _, path := range a.tree.Paths {
-		if slices.Contains(path.Maybe, session.Name) && len(saves) < mostInCommand {
-			saves = append(saves, Operand(path.Path))
-		}
 	}
 	if len(saves) > 0 {
 		add("Commit, if not your saves", "commit", append([]string{"--mine", "--likely", "--edit"}, saves...)...)
@@ -120,9 +124,36 @@ func (a advisor) waysFor(ctx context.Context, session Session) (ways []Action) {
 	if isUncommitted {
 		add("Discard", "discard")
 	}
+	if len(saves) > 0 {
+		add("Discard, if not your saves", "discard", append([]string{"--likely"}, saves...)...)
+	}
 	// An agent program finds a session by the directory that it starts in.
 	if session.Doing == Finished && session.Resume != "" && session.Parent == "" {
 		ways = append(ways, Action{"Resume its session", text.Quote("cd", a.tree.Root) + " && " + session.Resume})
 	}
 	return ways
 }
+
+// waysForPerson lists the commands for a branch that the person has taken.
+func (a advisor) waysForPerson() []Action {
+	if _, has := a.w.Journal.BranchOf(writer.Person); !has {
+		return nil
+	}
+	ways := []Action{a.action("Try in a shell", "try", "--", shell())}
+	if a.hasRemote() {
+		ways = append(ways, a.action("Push", "push"))
+	}
+	return append(ways, a.action("Park", "park"))
+}
+
+// maybeBy lists the files that changed during a writer's commands, and may be the person's saves.
+func (a advisor) maybeBy(name string) (paths []string) {
+	for _, path := range a.tree.Paths {
+		if slices.Contains(path.Maybe, name) {
+			paths = append(paths, path.Path)
+		}
+	}
+	return paths
+}
+
+func shell() string { return filepath.Base(cmp.Or(os.Getenv("SHELL"), "sh")) }

@@ -188,6 +188,9 @@ func (a advisor) unshipped(ways map[string][]Action) []Need {
 			need.Detail = "commits that are not pushed"
 		case session.Work == Committed && session.Branch != "":
 			need.Detail = "commits on " + session.Branch + " that are not merged"
+		case len(a.maybeBy(session.Name)) > 0:
+			need.Paths = a.maybeBy(session.Name)
+			need.Detail = "changes in " + text.Count(len(need.Paths), "file") + " that may also be your own saves"
 		default:
 			continue
 		}

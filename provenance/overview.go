@@ -3,6 +3,8 @@ package provenance
 import (
 	"context"
 	"time"
+
+	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // An Overview is the tree as the person oversees it.
@@ -37,6 +39,7 @@ func Oversee(ctx context.Context, caller Caller) (*Overview, error) {
 		overview.Ways[session.Name] = advisor.waysFor(ctx, session)
 		overview.Seen[session.Name] = w.Journal.Writer(session.Name).Seen
 	}
+	overview.Ways[writer.Person] = advisor.waysForPerson()
 	overview.Needs, err = advisor.needs(ctx, overview.Ways)
 	return overview, err
 }

@@ -185,3 +185,39 @@ func TestASubagentCannotBeMadeToPushOrParkItsSessionsBranch(t *testing.T) {
 		t.Errorf("the subagent has %+v", actions)
 	}
 }
+
+func TestWorkThatAFinishedAgentMadeThroughAScriptNeedsThePerson(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Write("../codemod.sh", "echo codemod >>a\n")
+	session := prompt(d, "claude", "one", "Work")
+	session.run("sh ../codemod.sh")
+	session.end()
+	d.Sh("echo saved >>b")
+	needs := lookOnce(t, d).Needs
+	if len(needs) != 1 {
+		t.Fatalf("the needs are %+v", needs)
+	}
+	if got := paste(d, "echo 'cat a b' | "+labelled(t, needs[0].Actions, "Try, with likely")); !strings.Contains(got, "codemod") || strings.Contains(got, "saved") {
+		t.Errorf("it tried %q", got)
+	}
+	paste(d, labelled(t, needs[0].Actions, "Discard, if not your saves"))
+	d.Prints("git diff --name-only", "b")
+}
+
+func TestThePersonCanShipABranchThatItHasTakenUp(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Remote()
+	d.Edit("ann", "a", "echo ann >>a")
+	d.As("ann").Sh("cotenant park topic")
+	paste(d, labelled(t, lookOnce(t, d).Needs[0].Actions, "Take it up"))
+	writers := lookOnce(t, d).Writers
+	actions := writers[len(writers)-1].Actions
+	if got := paste(d, "echo 'cat a' | "+labelled(t, actions, "Try in a shell")); !strings.Contains(got, "ann") {
+		t.Errorf("it tried %q", got)
+	}
+	paste(d, labelled(t, actions, "Push"))
+	paste(d, labelled(t, actions, "Park"))
+	d.Prints("git status --porcelain; git show origin/topic:a | tail -1", "ann")
+}

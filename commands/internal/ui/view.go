@@ -84,7 +84,7 @@ func look(ctx context.Context, caller provenance.Caller) (*view, error) {
 		}
 	}
 	sessions := tree.Writers
-	if counts[writer.Person] > 0 {
+	if counts[writer.Person] > 0 || len(overview.Ways[writer.Person]) > 0 {
 		sessions = append(sessions, provenance.Session{Name: writer.Person})
 	}
 	for _, one := range sessions {
