@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/cotenant/cotenant/internal/testkit"
 )
@@ -143,7 +145,15 @@ func (a *fakeAgent) denied(call payloadFields, words ...string) string {
 	answer := a.send(a.before, call)
 	var reason string
 	_ = json.NewDecoder(strings.NewReader(answer[max(0, strings.Index(answer, `"cotenant: `)):])).Decode(&reason)
-	if quoted, _ := json.Marshal(reason); reason == "" || answer != fmt.Sprintf(a.denial, quoted) {
+	quoted, _ := json.Marshal(reason)
+	// Answers are ASCII, which no console's code page can garble.
+	escaped := regexp.MustCompile(`[^\x00-\x7f]+`).ReplaceAllStringFunc(string(quoted), func(run string) (units string) {
+		for _, unit := range utf16.Encode([]rune(run)) {
+			units += fmt.Sprintf(`\u%04x`, unit)
+		}
+		return units
+	})
+	if reason == "" || answer != fmt.Sprintf(a.denial, escaped) {
 		a.dir.T.Fatalf("%s: want a denial of %v, got %q", a.name(), call, answer)
 	}
 	wantWords(a.dir.T, reason, words...)

@@ -125,7 +125,7 @@ func TestAnAgentHearsAtOnceOfWhatItsScriptDestroyed(t *testing.T) {
 
 // countGit returns the directory with a git that counts its starts, and a check that there were few since the last.
 func countGit(d *testkit.Dir) (*testkit.Dir, func(what string)) {
-	d.Write("../shim/git", fmt.Sprintf("#!/bin/sh\necho \"$*\" >>\"$HOME/starts\"\nexec '%s' \"$@\"\n", d.Sh("command -v git")))
+	d.Write("../shim/git", fmt.Sprintf("#!/bin/sh\necho \"$*\" | sed 's/-c [^ ]* //g' | cut -c1-100 >>\"$HOME/starts\"\nexec '%s' \"$@\"\n", d.Sh("command -v git")))
 	d.Write("../home/starts", "")
 	return d.With("PATH=" + d.In("../shim").Path + string(os.PathListSeparator) + d.Sh("echo $PATH")), func(what string) {
 		d.T.Helper()

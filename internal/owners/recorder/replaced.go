@@ -188,7 +188,8 @@ func (m mover) credited(w *workspace.Workspace, change journal.Event) journal.Ev
 
 // followReplacements looks for missing files among the committed ones that have changed unseen.
 func followReplacements(ctx context.Context, w *workspace.Workspace, missing []missingFile, status *git.Status) error {
-	if len(missing) == 0 {
+	changed := lists.Filter(status.Entries, func(entry git.Entry) bool { return entry.Head.IsFile() && !entry.Conflicted })
+	if len(missing) == 0 || len(changed) == 0 {
 		return nil
 	}
 	movers := readMovers(ctx, w, missing, status.Head)
@@ -196,13 +197,13 @@ func followReplacements(ctx context.Context, w *workspace.Workspace, missing []m
 		return nil
 	}
 	var replacements []replacement
-	for _, entry := range status.Entries {
+	for _, entry := range changed {
 		size := w.Stamp(entry.Path).Size
 		isNear := func(m mover) bool {
 			own := int64(len(m.content.Content))
 			return size <= 2*own && own <= 2*size
 		}
-		if entry.Head.IsFile() && !entry.Conflicted && slices.ContainsFunc(movers, isNear) {
+		if slices.ContainsFunc(movers, isNear) {
 			if r, found := lastUnseenChange(ctx, w, entry); found {
 				replacements = append(replacements, r)
 			}

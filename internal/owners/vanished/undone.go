@@ -30,7 +30,7 @@ func (c *commits) findDropped(ctx context.Context, since time.Time) map[string]t
 // wasUndone reports whether a commit has been dropped, and its work has been on disk uncommitted since it was made, as
 // after commit --undo or a soft reset. It is then no home for that work. seen is when the work was last there.
 func (c *commits) wasUndone(change git.DatedChange, seen time.Time) bool {
-	if change.Time.Unix() > seen.Unix() {
+	if head, _ := c.head(); change.Commit == head || change.Time.Unix() > seen.Unix() {
 		return false
 	}
 	landed, isDropped := c.dropped()[change.Commit]
