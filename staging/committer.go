@@ -156,11 +156,11 @@ func (m *committer) land(ctx context.Context, branch string) (_ *Committed, err 
 // build makes the candidate, or puts that of the last attempt on top of what has overtaken it.
 func (m *committer) build(ctx context.Context, branch string) (err error) {
 	if !m.isBuilt {
-		index := m.index
+		index, request := m.index, m.request
 		if index == "" {
-			index = m.queue.Scratch("index")
+			index, request.StaysInQueue = m.queue.Scratch("index"), true
 		}
-		m.candidate, err = candidate.Build(ctx, m.w, m.request, index)
+		m.candidate, err = candidate.Build(ctx, m.w, request, index)
 		return err
 	}
 	if err := m.checkOrder(ctx); err != nil {

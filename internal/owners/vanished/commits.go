@@ -23,7 +23,7 @@ type commits struct {
 	recent  func() (map[string][]git.DatedChange, error)
 	earlier func() (map[string][]git.Change, error)
 	stashes func() formerStashes
-	dropped func() map[string]time.Time
+	dropped func() (map[string]time.Time, error)
 	landed  func() []journal.Landing
 
 	mutex sync.Mutex
@@ -44,7 +44,7 @@ func newCommits(ctx context.Context, w *workspace.Workspace, paths []string, sin
 	})
 	c.stashes = sync.OnceValue(func() formerStashes { return findFormerStashes(ctx, w) })
 	c.landed = sync.OnceValue(w.Journal.Landings)
-	c.dropped = sync.OnceValue(func() map[string]time.Time { return c.findDropped(ctx, since) })
+	c.dropped = sync.OnceValues(func() (map[string]time.Time, error) { return c.findDropped(ctx, since) })
 	return c
 }
 
@@ -136,6 +136,13 @@ func (c *commits) since(path string, began, seen time.Time) ([]git.Blob, error) 
 	return c.sinceExcept(path, began, func(change git.DatedChange) bool { return c.stashes().gaveBack(change, seen) })
 }
 
+// homesSince is since without the commits that had been taken back by the time that the work was last on disk.
+func (c *commits) homesSince(path string, began, seen, lastOnDisk time.Time) ([]git.Blob, error) {
+	return c.sinceExcept(path, began, func(change git.DatedChange) bool {
+		return c.stashes().gaveBack(change, seen) || c.wasUndone(change, lastOnDisk)
+	})
+}
+
 func (c *commits) sinceExcept(
 	path string, began time.Time, leaveOut func(git.DatedChange) bool,
 ) (blobs []git.Blob, err error) {
@@ -157,9 +164,7 @@ func (c *commits) notIn(ctx context.Context, path string, work change, left jour
 	if work = work.without(file, exact); err != nil || work.isEmpty() {
 		return work, err
 	}
-	blobs, err := c.sinceExcept(path, left.Began, func(change git.DatedChange) bool {
-		return c.stashes().gaveBack(change, left.Seen) || c.wasUndone(change, left.Seen)
-	})
+	blobs, err := c.homesSince(path, left.Began, left.Seen, left.Seen)
 	if slices.ContainsFunc(blobs, func(blob git.Blob) bool { return snapshot.OfBlob(blob) == work.version.Version }) {
 		return newChange(work.version, work.version), err // without reading each commit's content
 	}

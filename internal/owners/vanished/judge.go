@@ -180,7 +180,7 @@ func (t *trail) judgeUncopied(
 		return nil, nil
 	}
 	// A prune takes the copies of what has been committed.
-	commits, err := t.commits.since(t.path, held.first.time, held.last.time)
+	commits, err := t.commits.homesSince(t.path, held.first.time, held.last.time, held.last.time)
 	if err != nil || len(commits) > 0 {
 		return nil, err
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 // findDropped returns the recent commits that only a reflog still has, each with the time at which it landed, if known.
-func (c *commits) findDropped(ctx context.Context, since time.Time) map[string]time.Time {
+func (c *commits) findDropped(ctx context.Context, since time.Time) (map[string]time.Time, error) {
 	stashes, _ := c.w.Repo.Git("rev-list", "--walk-reflogs", "refs/stash", "--").Line(ctx) // it fails without the ref
 	args := []string{"rev-list", fmt.Sprintf("--max-age=%d", max(since.Unix(), 0)), "--reflog", "--not", "--all"}
-	listed, _ := c.w.Repo.Git(append(append(args, strings.Fields(stashes)...), "--")...).Line(ctx)
+	listed, err := c.w.Repo.Git(append(append(args, strings.Fields(stashes)...), "--")...).Line(ctx)
 	dropped := map[string]time.Time{}
 	for id := range strings.FieldsSeq(listed) {
 		dropped[id] = time.Time{}
@@ -24,7 +24,7 @@ func (c *commits) findDropped(ctx context.Context, since time.Time) map[string]t
 			dropped[landing.Commit] = landing.Time
 		}
 	}
-	return dropped
+	return dropped, err
 }
 
 // wasUndone reports whether a commit has been dropped, and its work has been on disk uncommitted since it was made, as
@@ -33,7 +33,11 @@ func (c *commits) wasUndone(change git.DatedChange, seen time.Time) bool {
 	if head, _ := c.head(); change.Commit == head || change.Time.Unix() > seen.Unix() {
 		return false
 	}
-	landed, isDropped := c.dropped()[change.Commit]
+	dropped, err := c.dropped()
+	if err != nil { // listing work in vain does less harm than missing it
+		return true
+	}
+	landed, isDropped := dropped[change.Commit]
 	if landed.IsZero() { // commits are dated in whole seconds
 		return isDropped && change.Time.Unix() < seen.Unix()
 	}

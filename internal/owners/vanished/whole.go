@@ -120,7 +120,7 @@ func (l *look) kindOf(ctx context.Context, saved journal.Copy, maker, remover *j
 		return 0, false, nil
 	}
 	taken := time.Unix(0, int64(saved.Position()))
-	commits, err := l.commits.since(l.path, taken, taken)
+	commits, err := l.commits.homesSince(l.path, taken, taken, saved.Time)
 	if err != nil {
 		return 0, false, err
 	}

@@ -183,7 +183,7 @@ func (r *Repo) WriteTree(ctx context.Context) (string, error) {
 }
 
 // WriteTreeEarly is for an index that is about to be committed. If it is small, git stores and notes its tree now,
-// after which neither Staged nor WriteTree needs a process.
+// after which neither Staged nor WriteTree needs a process. Nor does either check again that the objects are there.
 func (r *Repo) WriteTreeEarly(ctx context.Context) {
 	if info, err := os.Stat(r.Index); err == nil && info.Size() <= largestIndex {
 		_, _ = r.WriteTree(ctx) // it fails for a conflict, which Staged reports

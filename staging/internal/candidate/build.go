@@ -26,6 +26,8 @@ type Request struct {
 	Amend, AllowEmpty bool
 	// RewriteLedger is the reason for which a ledger may lose or change lines, or "".
 	RewriteLedger string
+	// StaysInQueue says that the queue is held from Build to Land, so that no purge can take the commit's objects.
+	StaysInQueue bool
 }
 
 // A Candidate is a commit that has not been made yet.
@@ -118,7 +120,7 @@ func (c *Candidate) fillIndex(ctx context.Context, index string) (err error) {
 	if err := c.Index.AddFiles(ctx, c.Share.ToAdd(ctx)); err != nil {
 		return err
 	}
-	if len(c.Share.Parts) == 0 {
+	if c.request.StaysInQueue && len(c.Share.Parts) == 0 {
 		c.Index.WriteTreeEarly(ctx)
 	}
 	staged, err := c.Index.Staged(ctx, c.Parent)
