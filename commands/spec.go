@@ -84,6 +84,11 @@ func likelyFlag() cli.Flag {
 	return boolFlag("likely", "include the changes that are only likely yours; one that may be a save needs its path too")
 }
 
+// likelyToLookFlag is likelyFlag for a command that changes nothing, and so takes what may be a save unnamed.
+func likelyToLookFlag() cli.Flag {
+	return boolFlag("likely", "include the changes that are only likely yours")
+}
+
 func takeFlag() cli.Flag {
 	return boolFlag("take", "include other active writers' lines, after a snapshot")
 }

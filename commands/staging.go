@@ -24,7 +24,7 @@ func (c *call) stagingCommands() []*cli.Command {
 			usage: "show your own uncommitted changes, as commit --mine would commit them", run: c.diff,
 			flags: []cli.Flag{
 				textFlag("writer", "show those of `WRITER` instead"), boolFlag("stat", "only count the lines"),
-				boolFlag("all", "with the commits that have not been merged"), likelyFlag(),
+				boolFlag("all", "with the commits that have not been merged"), likelyToLookFlag(),
 			},
 			example: "cotenant diff --stat",
 		}),
@@ -33,7 +33,7 @@ func (c *call) stagingCommands() []*cli.Command {
 			usage: "run a command on HEAD and your own changes alone, in a private tree", run: c.try,
 			about: "With PATHs, the tree holds what commit would commit of them. The exit status is the command's.",
 			flags: []cli.Flag{
-				boolFlag("mine", "only your lines of the PATHs"), likelyFlag(),
+				boolFlag("mine", "only your lines of the PATHs"), likelyToLookFlag(),
 				textFlag("rev", "run it on the commit `REV` alone"),
 				boolFlag("keep", "merge what it changes in tracked and new files into the checkout, as yours"),
 				textFlag("writer", "run it on the changes of `WRITER` instead"),
