@@ -134,3 +134,11 @@ func TestOneCallByRootLocksNobodyOut(t *testing.T) {
 	d.Sh("chown -R 61001 .git/objects .git/logs .git/refs") // git's own files, as after any commit by root
 	wantQuiet(t, as(61001, "w=owner; "+daysWork))
 }
+
+func TestAPurgeWhileTheEditorIsOpenLandsNoBrokenCommit(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("cotenant run keys -- sh -c 'echo secret >keys'")
+	d.With("GIT_EDITOR=env -u GIT_INDEX_FILE -u COTENANT_INSIDE cotenant backup purge keys; echo keys >").Try("cotenant commit --edit keys")
+	d.Sh("git fsck --no-dangling; git log -p")
+}

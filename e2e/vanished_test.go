@@ -252,11 +252,3 @@ func TestALargeFileWhoseCommitWasTakenBackCanVanish(t *testing.T) {
 	d.Sh("cotenant commit --as ann -m large large; cotenant commit --as ann --undo; git clean -qf")
 	d.Prints("cotenant backup restore --vanished >/dev/null; wc -c <large | xargs", "34603008")
 }
-
-func TestAPurgeWhileTheEditorIsOpenLandsNoBrokenCommit(t *testing.T) {
-	t.Parallel()
-	d := testkit.Repo(t)
-	d.Sh("cotenant run keys -- sh -c 'echo secret >keys'")
-	d.With("GIT_EDITOR=env -u GIT_INDEX_FILE -u COTENANT_INSIDE cotenant backup purge keys; echo keys >").Try("cotenant commit --edit keys")
-	d.Sh("git fsck --no-dangling; git log -p")
-}
