@@ -75,7 +75,7 @@ func groupPaths(tree *provenance.Tree) []*group {
 		g := &group{rank: unknownRank, title: "unknown"}
 		switch {
 		case path.Advice == provenance.Ask:
-			g = &group{rank: collisionRank, title: "collisions"}
+			g = &group{rank: collisionRank, title: "overlaps"}
 		case path.Owner == provenance.Shared:
 			g = &group{rank: sharedRank, title: "shared"}
 		case len(path.Writers) > 0:

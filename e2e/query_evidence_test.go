@@ -164,7 +164,7 @@ func TestAdviceFollowsTheVerdict(t *testing.T) {
 	wantAdvice(d, "a", provenance.Leave)
 	d.Edit("ann", "a", `printf 'a1\na2\na3\nann instead\n' >a`)
 	wantAdvice(d, "a", provenance.Ask)
-	d.Try("cotenant status").Says("collisions", "next: cotenant resolve a")
+	d.Try("cotenant status").Says("overlaps", "next: cotenant resolve a")
 }
 
 func TestRunPassesOnTheProgramsEnd(t *testing.T) {

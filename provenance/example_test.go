@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 	check(err)
 	defer os.RemoveAll(home)
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "GIT_") || name == "XDG_CONFIG_HOME" {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "XDG_") {
 			check(os.Unsetenv(name))
 		}
 	}

@@ -86,11 +86,12 @@ func (p progress) doing(name string) Doing {
 
 func (p progress) stage(name string, tree *Tree) Stage {
 	holdsOwn := func(path Verdict) bool { return slices.Contains(path.uncommittedBy, name) }
+	wasOwn := func(loss Loss) bool { return slices.Contains(loss.Writers, name) }
 	isParked := func(b journal.Branch) bool { return b.Writer == name && b.Parked }
 	branch, has := p.w.Journal.BranchOf(name)
 	lost, _ := p.w.Journal.LostBranchOf(name)
 	switch hasCommits := has && branch.Tip != branch.Fork; {
-	case slices.ContainsFunc(tree.Paths, holdsOwn):
+	case slices.ContainsFunc(tree.Paths, holdsOwn), slices.ContainsFunc(tree.Vanished, wasOwn):
 		return Uncommitted
 	case slices.Contains(p.unpushed, name):
 		return Committed

@@ -224,7 +224,7 @@ func (b *books) orphans(tree *testkit.Dir) []string {
 func (b *books) checkCommits(repo *testkit.Dir) (doubled []string) {
 	seenTwice := map[string]bool{}
 	for commit := range strings.SplitSeq(repo.Sh("git log --full-history --format='%x00%s' --patch --unified=0 -- '*.txt' '*.go'"), "\x00") {
-		if committer, diff, _ := strings.Cut(commit, ":"); committer != "person" {
+		if committer, diff, _ := strings.Cut(commit, ":"); committer != "person" || strings.HasPrefix(commit, savesSubject) {
 			b.checkShare("a commit", committer, diff)
 		}
 	}

@@ -57,6 +57,7 @@ type load struct {
 	serial       atomic.Int64
 	surprised    atomic.Bool
 	rewinding    sync.RWMutex
+	tidying      sync.RWMutex
 
 	mutex     sync.Mutex
 	outcomes  map[string]int

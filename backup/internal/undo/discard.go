@@ -179,7 +179,7 @@ func (b *batch) discardBesideMerge(ctx context.Context, file *attribution.File, 
 
 // discardFile reports whether changes remain in the file.
 func (b *batch) discardFile(ctx context.Context, file *attribution.File, take, likely, dryRun bool) (bool, error) {
-	woven, err := file.Weave(ctx)
+	woven, err := file.WeaveToUndo(ctx)
 	if err != nil {
 		return false, err
 	}

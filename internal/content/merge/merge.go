@@ -96,6 +96,8 @@ type StoredSides struct {
 	// Orders are contents that the file has had, newest first.
 	// The one with most of what the sides added is their Order.
 	Orders iter.Seq[[]byte]
+	// MustKeepOrder makes it a conflict if the two sides' lines cannot be put in the order that Orders show.
+	MustKeepOrder bool
 }
 
 // Read fetches the sides' contents. A missing side is empty.
@@ -135,11 +137,28 @@ func (r Rules) Blobs(ctx context.Context, path string, stored StoredSides) (git.
 		return git.Blob{}, false, err
 	}
 	merged, clean, err := r.File(ctx, path, sides)
+	if clean && stored.Orders != nil && r.KindOf(path) == Text {
+		merged, clean, err = r.inOrder(ctx, path, sides, merged, stored)
+	}
 	if !clean {
 		return git.Blob{}, false, err
 	}
 	id, err := repo.Store(ctx, "", merged)
 	return git.Blob{Mode: stored.Mode(), ID: id}, err == nil, err
+}
+
+// inOrder merges again, by the content that shows the right order, if a merge is misordered.
+func (r Rules) inOrder(
+	ctx context.Context, path string, sides Sides, merged []byte, stored StoredSides,
+) (_ []byte, clean bool, _ error) {
+	if sides.Order = contradiction(sides, merged, stored.Orders); sides.Order == nil {
+		return merged, true, nil
+	}
+	again, clean, err := r.File(ctx, path, sides)
+	if err != nil || clean && !Misorders(sides, again, stored.Orders) {
+		return again, clean, err
+	}
+	return merged, !stored.MustKeepOrder, nil
 }
 
 // Describe shows what each side did to a file that did not merge. ourLabel says where our side is.

@@ -1,6 +1,9 @@
 package merge
 
 import (
+	"bytes"
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,6 +89,9 @@ func (r Rules) HasAdditions(path string, whole, part Repeat) bool {
 	})
 }
 
+// rounding is by how much the same fraction may come out differently when it is added to other numbers.
+const rounding = 1e-6
+
 // AddsAsMuch reports whether the change whole adds at least as much to a counter as the change part does.
 func (r Rules) AddsAsMuch(path string, whole, part Repeat) bool {
 	format := document.FormatOf(path)
@@ -93,9 +99,36 @@ func (r Rules) AddsAsMuch(path string, whole, part Repeat) bool {
 		added := func(change Repeat) float64 {
 			return format.Number(change.After, count.Key) - format.Number(change.Before, count.Key)
 		}
-		const rounding = 1e-6 // the same fraction, added to other numbers, may come out a little smaller
 		return document.Count{To: added(whole) * (1 + rounding)}.Covers(0, added(part))
 	})
+}
+
+// AddsTheSame reports whether the change whole does all that the change part does, and adds exactly as much to each
+// counter that part adds to, whatever value it starts from.
+func (r Rules) AddsTheSame(path string, whole, part Repeat) bool {
+	format, adds := document.FormatOf(path), false
+	rest := part // with the counters as whole leaves them
+	for _, count := range r.counts(path) {
+		number := func(content []byte) float64 { return format.Number(content, count.Key) }
+		theirs, ours := number(whole.After)-number(whole.Before), number(part.After)-number(part.Before)
+		if ours == 0 {
+			continue
+		}
+		edit := document.Edit{
+			Key: count.Key, Operation: document.Set, Value: strconv.FormatFloat(number(whole.After), 'f', -1, 64),
+		}
+		before, beforeErr := format.Apply(rest.Before, edit)
+		after, afterErr := format.Apply(rest.After, edit)
+		if cmp.Or(beforeErr, afterErr) != nil || math.Abs(theirs-ours) > math.Abs(ours)*rounding {
+			return false
+		}
+		rest.Before, rest.After, adds = before, after, true
+	}
+	if !adds {
+		return false
+	}
+	merged, err := format.Merge(rest.Before, whole.After, rest.After, nil)
+	return err == nil && bytes.Equal(merged, whole.After)
 }
 
 // withAdditions returns the base with a repeat's additions to counters made, where our side has made them too.

@@ -24,6 +24,11 @@ type seam struct{ above, below string }
 // is that of the first of some contents, newest first, in which they stand together. The base does not tell it, and
 // diffs mislead where a side has moved a block to or from that place.
 func Misorders(sides Sides, merged []byte, contents iter.Seq[[]byte]) bool {
+	return contradiction(sides, merged, contents) != nil
+}
+
+// contradiction returns the content that shows a merge to be misordered, or nil.
+func contradiction(sides Sides, merged []byte, contents iter.Seq[[]byte]) []byte {
 	ours, theirs := placedBy(sides.Base, sides.Ours), placedBy(sides.Base, sides.Theirs)
 	sources := map[string]source{}
 	var seams []seam
@@ -43,7 +48,7 @@ func Misorders(sides Sides, merged []byte, contents iter.Seq[[]byte]) bool {
 		previous = line
 	}
 	if len(seams) == 0 {
-		return false
+		return nil
 	}
 	for content := range contents {
 		places := placesAmong(landmarksOf(content), sources)
@@ -53,14 +58,14 @@ func Misorders(sides Sides, merged []byte, contents iter.Seq[[]byte]) bool {
 			if above.number == 0 || below.number == 0 || above.gap != below.gap {
 				undecided = append(undecided, s)
 			} else if below.number < above.number {
-				return true
+				return content
 			}
 		}
 		if seams = undecided; len(seams) == 0 {
 			break
 		}
 	}
-	return false
+	return nil
 }
 
 // A place is a line's number, from 1, and how many untouched lines of the base come before it.

@@ -38,7 +38,7 @@ func NewExplainer(w *workspace.Workspace, call journal.Call, ran bool, open []jo
 // before is the file as the call first saw it.
 func (e Explainer) Explain(path string, before snapshot.Version, now journal.Observation) []Finding {
 	w, call, ran := e.w, e.call, e.ran
-	gaps := Gaps(before, call.Position(), now)
+	gaps := Gaps(before, call, now)
 	alone := len(journal.Following(now.History, call.Position())) == 0
 	isOneChange := alone && len(gaps) == 1
 	if ran && isOneChange {

@@ -28,7 +28,7 @@ func (c Change) mayBeSave(call Candidate) bool {
 
 // mayBeSaveIn is mayBeSave for a call that names the file. It vouches for what it said it would write, at that time.
 func (c Change) mayBeSaveIn(call Candidate) bool {
-	isTimely := !c.Written.After(call.Started) || call.Timing.Fits(c.Path, c.Written, c.Noticed)
+	isTimely := !c.Written.After(call.Started) || call.Fits(c.Path, c.Written, c.Noticed)
 	return (call.Exceeded || !isTimely) && c.mayBeSave(call)
 }
 

@@ -48,9 +48,7 @@ func MarkErasures(ctx context.Context, w *workspace.Workspace, head string, even
 		} else if err == nil && event.After.Exists() && !event.Reset && isEdit(event.Kind) {
 			event.ErasesLines, err = erasesLines(ctx, w, history, *event, committed[event.Path])
 		}
-		if event.ErasesLines {
-			event.Head = head
-		}
+		event.Head = head
 		if err != nil {
 			return marked, err
 		}

@@ -66,6 +66,18 @@ func (e expectation) progress() (shown, missing int) {
 	return shown, missing
 }
 
+// lacksKeptLine reports whether the forecast lacks a line that the file had and still has.
+// It is then older than a neighbour's write, and the file never held it.
+func (e expectation) lacksKeptLine() bool {
+	kept := lines.Gained(e.expected.Content, e.actual.Content)
+	for line, had := range lines.Gained(e.expected.Content, e.before.Content) {
+		if had > 0 && kept[line] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // hasSameWords reports whether the file is as expected but for spacing or order, which a tool may change itself.
 func (e expectation) hasSameWords() bool {
 	words := func(file snapshot.File) []string { return slices.Sorted(strings.FieldsSeq(string(file.Content))) }
@@ -129,7 +141,7 @@ func splitAtExpected(w *workspace.Workspace, call journal.Call, path string, gap
 	switch {
 	case call.Kind == journal.Edit && missing == 0: // an edit tool changes no other lines, but a command may
 		return []Gap{own}
-	case !said.isExceededFrom(w, gap.Before): // or the forecast is older than a neighbour's write
+	case said.lacksKeptLine(), !said.isExceededFrom(w, gap.Before):
 		return []Gap{gap}
 	}
 	return []Gap{own, rest}

@@ -124,6 +124,22 @@ func (f *File) Weave(ctx context.Context) (*weave.Weave, error) {
 	return f.woven, nil
 }
 
+// WeaveToUndo is Weave for taking steps back. Lines that a writer deleted must then return even if HEAD never had them.
+func (f *File) WeaveToUndo(ctx context.Context) (*weave.Weave, error) {
+	chain, contents, err := f.Replay(ctx)
+	if err != nil || chain.KnowsHead() || f.from != "" {
+		return f.Weave(ctx)
+	}
+	same := map[string]bool{}
+	return chain.DatingHead(func(commit string) bool {
+		if _, asked := same[commit]; !asked {
+			blobs, err := f.workspace.Repo.BlobsAt(ctx, commit, []string{f.Path})
+			same[commit] = err == nil && blobs[f.Path] == f.Head
+		}
+		return same[commit]
+	}).Weave(contents), nil
+}
+
 // Woven returns the file's line ownership if it took that to attribute the file, as several writers have been at it, or
 // nil.
 func (f *File) Woven() *weave.Weave { return f.woven }

@@ -2,6 +2,7 @@ package attribution
 
 import (
 	"slices"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -13,17 +14,18 @@ type Gap struct {
 	Follows       journal.Position // an event for it belongs just after this position
 }
 
-// Gaps finds what changed a file, besides the events in its history, after somebody took a position and then
+// Gaps finds what changed a file, besides the events in its history, after a call took its position and then
 // read the file as before. It relies on the invariant in package journal: an event at or before that position
 // was on disk at the read, and the observation's history holds every later one.
-func Gaps(before snapshot.Version, since journal.Position, now journal.Observation) []Gap {
+func Gaps(before snapshot.Version, call journal.Call, now journal.Observation) []Gap {
+	since := call.Position()
 	later := journal.Following(now.History, since)
 	if slices.ContainsFunc(later, func(e journal.Event) bool { return e.Kind == journal.Append }) {
 		return nil // appends keep no contents to compare with
 	}
 	var gaps []Gap
 	content, follows := before, since
-	for _, event := range later[:seenAlready(before, now.History, later)] {
+	for _, event := range later[:seenAlready(before, call.Opened, now.History, later)] {
 		follows = event.Position()
 		if event.HasContent() {
 			content = event.After
@@ -55,7 +57,7 @@ func Gaps(before snapshot.Version, since journal.Position, now journal.Observati
 }
 
 // seenAlready counts the later events that had reached the disk when the file was read as before.
-func seenAlready(before snapshot.Version, history, later []journal.Event) int {
+func seenAlready(before snapshot.Version, opened time.Time, history, later []journal.Event) int {
 	for i, event := range later {
 		switch {
 		case event.HasContent() && event.Before == before:
@@ -64,7 +66,14 @@ func seenAlready(before snapshot.Version, history, later []journal.Event) int {
 			return i + 1
 		}
 	}
-	// No event has that content. Unless the history is broken ahead of the first one, the read fell inside
+	// No event has that content, so a save may have come between a write and the read. A write that had begun by the
+	// time that the call was let through starts from a content that the call cannot have made.
+	for i, event := range slices.Backward(later) {
+		if event.Kind.WriteAhead() && event.Time.Before(opened) {
+			return i + 1
+		}
+	}
+	// Unless the history is broken ahead of the first one, the read fell inside
 	// that event, which then stands for several changes.
 	first := slices.IndexFunc(later, journal.Event.HasContent)
 	if first < 0 {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -64,12 +65,22 @@ func TestGaps(t *testing.T) {
 		{"an append", "+", 5, "a", "b", ""},
 	} {
 		var got []string
-		for _, gap := range Gaps(version(c.before), c.since, observed(version(c.now), historyOf(c.history))) {
+		for _, gap := range Gaps(version(c.before), journal.Call{Seq: c.since}, observed(version(c.now), historyOf(c.history))) {
 			got = append(got, fmt.Sprintf("%s>%s@%d", gap.Before.ID, gap.After.ID, gap.Follows))
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
+	}
+}
+
+// The call took its position, and then came a save, a write, another save and its read.
+func TestACallThatReadsAFileAfterAWriteAndASaveTakesNothingBack(t *testing.T) {
+	history, opened := historyOf("x>a saved>written"), time.Now()
+	history[1].Time = opened.Add(-time.Millisecond)
+	gaps := Gaps(version("saved again"), journal.Call{Seq: 15, Opened: opened}, observed(version("now"), history))
+	if want := []Gap{{version("written"), version("now"), 20}}; !slices.Equal(gaps, want) {
+		t.Errorf("got %v, want %v", gaps, want)
 	}
 }
 
@@ -123,7 +134,7 @@ func TestABystanderIsCreditedWithNothingInAnyInterleaving(t *testing.T) {
 					if end.locked || moments[first].disk == end.disk {
 						continue
 					}
-					if gaps := Gaps(moments[first].disk, journal.Position(2*start+1), observed(end.disk, end.history)); len(gaps) > 0 {
+					if gaps := Gaps(moments[first].disk, journal.Call{Seq: journal.Position(2*start + 1)}, observed(end.disk, end.history)); len(gaps) > 0 {
 						t.Fatalf("%s, started at %d, read at %d, %d events: credited with %v", writes, start, first, len(end.history), gaps)
 					}
 				}

@@ -38,9 +38,7 @@ func open(ctx context.Context, w *workspace.Workspace, call journal.Call, before
 	} else if call.RunsVCS { // it may commit
 		call.Head, _ = w.Repo.Head(ctx)
 	}
-	if call.Timing != nil {
-		call.Timing.Opened = time.Now()
-	}
+	call.Opened = time.Now()
 	return call, w.Journal.SaveCall(call)
 }
 

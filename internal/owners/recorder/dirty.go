@@ -40,6 +40,8 @@ type sighting struct {
 	Listed  bool             `json:"listed,omitempty"` // among the path's copies
 	// StagedID names the index's content, once that is listed too.
 	StagedID string `json:"staged,omitempty"`
+	// HeadID names the committed content at the listing. Against another, the same file is other work.
+	HeadID string `json:"head,omitempty"`
 }
 
 type sightings struct {
@@ -145,10 +147,10 @@ func (s *scanner) unlisted(ctx context.Context, files []foundFile, reason string
 			continue
 		}
 		stagedID := onlyInIndex(file.Entry)
-		if file.Listed && file.StagedID == stagedID {
+		if file.Listed && file.StagedID == stagedID && file.HeadID == file.Head.ID {
 			continue
 		}
-		file.StagedID, file.Listed = "", true
+		file.StagedID, file.HeadID, file.Listed = "", file.Head.ID, true
 		if staged, stored := s.storeStaged(ctx, file.Entry, file.Version, reason); stored {
 			copies, file.StagedID = append(copies, staged), stagedID
 		}
@@ -259,7 +261,7 @@ func (s *scanner) look(file *foundFile, last sighting) {
 		s.w.Console.WarnIfUnjournalled(err)
 		file.stored = err == nil
 	}
-	file.sighting = sighting{now, settled, read.Version, last.Listed && stillStored, last.StagedID}
+	file.sighting = sighting{now, settled, read.Version, last.Listed && stillStored, last.StagedID, last.HeadID}
 }
 
 // watchDeparted has the files that are no longer uncommitted looked at later, as they may have vanished.

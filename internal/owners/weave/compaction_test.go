@@ -140,3 +140,42 @@ func TestACommitJournalledAfterItsContentWasCompactedCostsNoLineItsWriter(t *tes
 		t.Fatalf("ann committed %q", m.head())
 	}
 }
+
+func TestCommittedStepsStayCommittedOnceTheyAreMerged(t *testing.T) {
+	t.Parallel()
+	r := plantInRepository(t, "first\n").(*repositoryTree)
+	r.edit("dan", "dan\nfirst\n")
+	r.edit("ann", "dan\nfirst\nann\n")
+	r.edit("bob", "dan\nfirst\nann\nbob\nfor now\n")
+	r.edit("dan", "dan\nmore\nfirst\nann\nbob\nfor now\n")
+	r.edit("bob", "dan\nmore\nfirst\nann\nbob\n")
+	r.commitMine("ann")
+	r.commitMine("bob")
+	for i := range 450 {
+		r.edit([]string{"cat", "dan"}[i%2], fmt.Sprintf("%d\n%s", i, r.disk()))
+	}
+	if !slices.ContainsFunc(r.w.Journal.History("f"), func(e journal.Event) bool { return slices.Contains(e.Among, "bob") }) {
+		t.Fatal("ann's and bob's edits were not merged")
+	}
+	r.commitMine("cat")
+	r.edit("bob", r.disk()+"again\n")
+	if !r.commitMine("bob") || !strings.HasSuffix(r.head(), "first\nann\nbob\nagain\n") {
+		t.Fatalf("bob committed %q", r.head())
+	}
+}
+
+func TestAnAnchorGoesByWhenItsCommitReadTheFile(t *testing.T) {
+	m := newMemoryTree(t, "file", "1\n2\n3\n4\n5\n").checkedByGit()
+	m.edit("ann", "ann\n1\n2\n3\n4\n5\n")
+	m.edit("cat", "ann\n1\n2\n3\n4\n5\ncat\n")
+	m.edit("bob", "ann\n1\n2\nbob\n3\n4\n5\ncat\n")
+	m.commitMine("cat")
+	anchor, read := m.events[3], m.disk()
+	anchor.ReadAt, m.events = m.events[2].Position(), m.events[:3]
+	m.edit("dan", read+"dan\n")
+	m.edit("dan", read)
+	m.record("cat", anchor)
+	if !m.commitMine("bob") || m.head() != "1\n2\nbob\n3\n4\n5\ncat\n" {
+		t.Fatalf("HEAD has %q after %v", m.head(), m.refusal)
+	}
+}

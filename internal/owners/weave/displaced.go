@@ -1,10 +1,11 @@
 package weave
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/content/lines"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/lists"
 )
 
@@ -75,7 +76,8 @@ func disorder(all []*line, texts []string) (sum int) {
 }
 
 // checkCopies refuses a share that has a block more often than both HEAD and the disk do, unless a step that it leaves
-// out has deleted the other copy. It goes by stored contents alone.
+// out has deleted the other copy. One line counts as a block if a commit may have taken its step.
+// It goes by stored contents alone.
 func (w *Weave) checkCopies(made Rendering, picks selection) error {
 	if w.opaque {
 		return nil
@@ -84,28 +86,49 @@ func (w *Weave) checkCopies(made Rendering, picks selection) error {
 	surplus, overHead := lines.Gained(w.current.Content, result), lines.Gained(w.headContent, result)
 	isSurplus := func(text string) bool { return surplus[text] > 0 && overHead[text] > 0 }
 	telling := lists.Filter(lines.Split(result), lines.IsTelling)
-	if !repeatsPair(telling, isSurplus) {
+	if !slices.ContainsFunc(telling, isSurplus) {
 		return nil
 	}
+	mayBeCommitted := map[string]bool{}
 	for _, step := range w.openSteps() {
-		if step.index == 0 || picks(step) {
+		isGuessed := step.index <= w.window.anchor && (!w.isRecorded() || w.window.lacksSteps)
+		if step.index == 0 || picks(step) && !isGuessed {
 			continue
 		}
-		var contents [2]snapshot.File
-		for i, version := range []snapshot.Version{w.before(step), step.After} {
-			var err error
-			if contents[i], err = w.load(version); err != nil {
-				return err
-			}
+		before, beforeErr := w.load(w.before(step))
+		after, err := w.load(step.After)
+		if err = cmp.Or(beforeErr, err); err != nil {
+			return err
 		}
-		for text, count := range lines.Gained(contents[0].Content, contents[1].Content) {
+		gained := lines.Gained(before.Content, after.Content)
+		if picks(step) {
+			maps.Copy(mayBeCommitted, w.addedIfAllInHead(gained, after.Content))
+			continue
+		}
+		for text, count := range gained {
 			surplus[text] += min(count, 0)
 		}
 	}
-	if repeatsPair(telling, isSurplus) {
+	isDoubled := func(text string) bool { return isSurplus(text) && mayBeCommitted[text] }
+	if repeatsPair(telling, isSurplus) || slices.ContainsFunc(telling, isDoubled) {
 		return &Tangle{Problem: "a block that HEAD has in another place would be there twice"}
 	}
 	return nil
+}
+
+// addedIfAllInHead returns the lines that a step gained, if HEAD has each as often as the content after that step.
+func (w *Weave) addedIfAllInHead(gained map[string]int, after []byte) map[string]bool {
+	added, overHead := map[string]bool{}, lines.Gained(w.headContent, after)
+	for text, count := range gained {
+		if count <= 0 || !lines.IsTelling(text) {
+			continue
+		}
+		if overHead[text] > 0 {
+			return nil
+		}
+		added[text] = true
+	}
+	return added
 }
 
 // repeatsPair reports whether two suspect lines follow each other in more than one place.

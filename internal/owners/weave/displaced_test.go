@@ -113,10 +113,25 @@ func TestALineThatWasDeletedUnseenMayBeAddedElsewhere(t *testing.T) {
 	t.Parallel()
 	m := newMemoryTree(t, "p.go", functionsNamed("a+flush b c")).checkedByGit()
 	m.current = m.file(functionsNamed("a b c"))
-	m.edit("ann", functionsNamed("a b c+flush"))
-	m.edit("bob", functionsNamed("a b bob c+flush"))
+	m.edit("ann", functionsNamed("a b c+flush ann"))
+	m.edit("bob", functionsNamed("a b bob c+flush ann"))
 	m.mustCommit("bob", "a+flush b bob c")
-	m.mustCommit("ann", "a+flush b bob c+flush")
+	m.mustCommit("ann", "a+flush b bob c+flush ann")
+}
+
+// If that line is all that ann added, HEAD may just as well have it from a commit of her edit.
+func TestALoneLineThatHeadHasElsewhereIsNeverDoubled(t *testing.T) {
+	t.Parallel()
+	for _, first := range []string{"ann", "bob"} {
+		m := newMemoryTree(t, "p.go", functionsNamed("a b c")).checkedByGit()
+		m.edit("ann", functionsNamed("a b c+flush"))
+		m.edit("bob", functionsNamed("a b bob c+flush"))
+		m.commit(functionsNamed("a+flush b c"))
+		m.commitMine(first)
+		if m.commitMine("ann"); strings.Count(m.head(), "flush") != 1 {
+			t.Errorf("after %s, ann committed\n%s", first, m.head())
+		}
+	}
 }
 
 // A journal may list a step as uncommitted although HEAD has its lines, as one from an earlier release does.

@@ -235,7 +235,13 @@ func (w *Weave) Discard(r Request) (Part, error) {
 		if err != nil || part.Sole {
 			return rendering, err
 		}
-		return w.verifyUndo(rendering, r.picks, r.Merge)
+		if rendering, err = w.verifyUndo(rendering, r.picks, r.Merge); err != nil {
+			return rendering, err
+		}
+		if len(part.Overlaps) == 0 { // the split has been compared with one by key
+			return rendering, nil
+		}
+		return w.withKnownValues(rendering, r.picks)
 	})
 }
 

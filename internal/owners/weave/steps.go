@@ -60,6 +60,8 @@ type Chain struct {
 	from    string // the path whose content in HEAD that is, if the file has been renamed since
 	// lastAppend is the position of the latest change, if that is an append.
 	lastAppend journal.Position
+	// sinceHead counts the last steps that are known to be later than HEAD's content, if no step had that.
+	sinceHead int
 }
 
 // NewChain links events into steps that end at current. head is the file's content in HEAD.

@@ -2,7 +2,6 @@ package weave
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
@@ -17,20 +16,15 @@ type selection func(*Step) bool
 // splits reports whether it takes some of the appends that a step holds, so that no stored content parts the two.
 func (picks selection) splits(step *Step) bool { return slices.ContainsFunc(step.appends, picks) }
 
-// namesOf returns how an anchor after the last of some steps lists each: by the start of its content's id,
-// and a mark for each later step that has the same content.
+// namesOf returns how an anchor after the last of some steps lists each.
 func namesOf(steps []*Step) []string {
 	names, later := make([]string, len(steps)), map[string]int{}
 	for i, step := range slices.Backward(steps) {
-		id := step.After.ID[:min(len(step.After.ID), 12)]
-		names[i] = id + strings.Repeat("+", later[id])
-		later[id]++
+		names[i] = journal.OpenName(step.After, later[step.After.ID])
+		later[step.After.ID]++
 	}
 	return names
 }
-
-// unseenStep, among an anchor's names, says that they may not be all.
-const unseenStep = "?"
 
 func (w *Weave) isRecorded() bool       { return w.window.isRecorded(w.headVersion) }
 func (w *Weave) isOpen(step *Step) bool { return w.window.isOpen(step.index) }
@@ -42,8 +36,7 @@ func (w *Weave) Uncommitted() []*Step { return lists.Filter(w.window.steps, w.is
 func (w *Weave) openSteps() []*Step {
 	steps := w.window.steps[w.window.base+1:]
 	if w.isRecorded() {
-		// Compaction may have merged an uncommitted step into one of another name.
-		open := lists.Filter(steps, func(s *Step) bool { return w.isOpen(s) || s.Compacted })
+		open := lists.Filter(steps, w.isOpen)
 		if w.window.lacksSteps {
 			return append([]*Step{{}}, open...)
 		}
@@ -161,7 +154,7 @@ func (w *Weave) Anchor(committed Part) journal.Event {
 		case step.index > 0 && !committed.picks(step):
 			open = append(open, names[step.index])
 		case step.index == 0:
-			open = append(open, unseenStep)
+			open = append(open, journal.OpenUnknown)
 		}
 	}
 	return journal.Event{

@@ -44,15 +44,7 @@ func (c *Chain) window(limit int) window {
 		if anchor.Before.ID != c.head.ID {
 			continue
 		}
-		at, first := -1, 0
-		for i, step := range c.steps {
-			if step.After != anchor.After {
-				continue
-			}
-			if step.Position() <= anchor.Position() || at < 0 {
-				at = i
-			}
-		}
+		at, first := c.readBy(anchor), 0
 		if headAt >= 0 && len(anchor.Hunks)+len(anchor.Flipped) == 0 && anchor.Before.ID != anchor.After.ID {
 			// The commit took a stored content. A step that it left out may have led to the same one again.
 			for _, taken := range c.endsOfTaken(anchor, at) {
@@ -79,7 +71,7 @@ func (c *Chain) window(limit int) window {
 		break
 	}
 	if headAt < 0 {
-		return window{steps: c.steps, anchor: len(c.steps) - 1}
+		return window{steps: c.steps, anchor: len(c.steps) - 1 - c.sinceHead}
 	}
 	if slices.ContainsFunc(c.steps[headAt+1:], func(s *Step) bool { return s.Kind == journal.Rewind }) {
 		// A rewind may have brought back another writer's line.
@@ -92,6 +84,25 @@ func (c *Chain) window(limit int) window {
 		}
 	}
 	return found
+}
+
+// readBy returns the index of the step whose content an anchor's commit read, or -1. The file may have left that content
+// and come back to it while the commit was being made.
+func (c *Chain) readBy(anchor journal.Event) int {
+	journalled := 0 // the last step that the commit can have known of
+	for i, step := range c.steps {
+		if step.Position() != 0 && step.Position() <= anchor.ReadPosition() {
+			journalled = i
+		}
+	}
+	hasContent := func(step *Step) bool { return step.After == anchor.After }
+	if later := slices.IndexFunc(c.steps[journalled:], hasContent); later >= 0 {
+		return journalled + later
+	}
+	for journalled >= 0 && !hasContent(c.steps[journalled]) {
+		journalled--
+	}
+	return journalled
 }
 
 // endsOfTaken returns the steps up to an index whose content a commit may have taken: the last that its anchor does not
@@ -173,6 +184,21 @@ func (w *window) findOpen(open []string) {
 
 // KnowsHead reports whether the history ever held HEAD's content.
 func (c *Chain) KnowsHead() bool { return c.window(len(c.steps)).exact }
+
+// DatingHead returns the same chain, knowing that its last steps are uncommitted if they were made under commits which
+// had HEAD's content. That matters if the history begins with the person's edit, and so never held that content.
+func (c *Chain) DatingHead(hadSameContent func(commit string) bool) *Chain {
+	dated := *c
+	for at := len(c.steps) - 1; at > 0; at-- {
+		step := c.steps[at]
+		if step.Compacted || step.From != "" || step.Head != "" && !hadSameContent(step.Head) {
+			break
+		} else if step.Head != "" {
+			dated.sinceHead = len(c.steps) - at
+		}
+	}
+	return &dated
+}
 
 // Sole returns the steps since HEAD if they all have one author, which needs no contents read.
 func (c *Chain) Sole() ([]*Step, bool) {

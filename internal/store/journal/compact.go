@@ -30,7 +30,10 @@ func Compact(events []Event, head string, settled func(Event) bool) []Event {
 			lastAnchor = e
 		}
 	}
-	events = dropOldest(events, func(e Event) bool { return e.Kind == Anchor && e.Position() != lastAnchor.Position() })
+	isNeeded := isOnlyRecord(events, lastAnchor)
+	events = dropOldest(events, func(e Event) bool {
+		return e.Kind == Anchor && e.Position() != lastAnchor.Position() && !isNeeded(e)
+	})
 	events = mergeOldest(events, keptEvents, func(a, b Event) bool { return settled(a) && settled(b) })
 	events = mergeOldest(events, keptEvents, sameAuthor)
 	// Interleaved appends are forgotten, as their lines then count as unknown.
@@ -39,7 +42,7 @@ func Compact(events []Event, head string, settled func(Event) bool) []Event {
 	if slices.ContainsFunc(events, func(e Event) bool { return e.Kind.DirectEdit() }) {
 		most = mostKept
 	}
-	events = mergeOldest(events, most, func(_, _ Event) bool { return true })
+	events = mergeOldest(events, most, nil)
 	events = events[max(0, len(events)-most):]
 	if first := slices.IndexFunc(events, Event.HasContent); first >= 0 {
 		events[first].Compacted = true
@@ -78,6 +81,7 @@ func dropOldest(events []Event, expendable func(Event) bool) []Event {
 }
 
 // mergeOldest joins neighbours until no more than most events are left, and spares the newest.
+// Without mergeable it joins any that adjoin, even if only one of the two is committed.
 func mergeOldest(events []Event, most int, mergeable func(a, b Event) bool) []Event {
 	anchored := map[snapshot.Version]bool{} // a commit was made from these contents, so they must stay
 	for _, e := range events {
@@ -90,15 +94,18 @@ func mergeOldest(events []Event, most int, mergeable func(a, b Event) bool) []Ev
 			}
 		}
 	}
-	excess := len(events) - most
+	excess, open := len(events)-most, openListsOf(events)
+	suit := func(a, b Event, at int) bool { return mergeable == nil || mergeable(a, b) && open.treatAlike(a, b, at) }
 	var merged []Event
 	for i, e := range events {
 		last := len(merged) - 1
 		mayMerge := excess > 0 && i < len(events)-recentEvents && last >= 0
-		if mayMerge && !anchored[merged[last].After] && adjoins(merged[last], e) && mergeable(merged[last], e) {
+		if mayMerge && !anchored[merged[last].After] && adjoins(merged[last], e) && suit(merged[last], e, i) {
+			open.merge(merged[last], e, i)
 			merged[last] = merge(merged[last], e)
 			excess--
 		} else {
+			e.Open = open.of(i)
 			merged = append(merged, e)
 		}
 	}

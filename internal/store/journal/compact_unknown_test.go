@@ -18,3 +18,25 @@ func TestCompactionCreditsNoUnknownChangeToAWriter(t *testing.T) {
 		t.Errorf("got %d events, starting with %+v", len(compacted), first)
 	}
 }
+
+func TestCompactionKeepsAnAnchorsListOfUncommittedChangesTrue(t *testing.T) {
+	version := func(id string) snapshot.Version { return snapshot.Version{ID: id} }
+	var events []Event
+	held := "head"
+	change := func(to string) {
+		events = append(events, Event{Kind: Write, Writer: "ann", Before: version(held), After: version(to)})
+		held = to
+	}
+	for _, content := range []string{"taken", "taken too", "x", "y", "x", "y", "left"} {
+		change(content)
+	}
+	open := []string{"x+", "y+", "x", "y", "left"}
+	events = append(events, Event{Kind: Anchor, Writer: "bob", Before: version("part"), After: version(held), Open: open})
+	for n := range 2 * keptEvents {
+		change(fmt.Sprint(n))
+	}
+	got := Compact(events, "part", func(Event) bool { return false })
+	if got[0].After.ID != "taken too" || got[1].After.ID != "left" || fmt.Sprint(got[2].Open) != "[left]" {
+		t.Errorf("got changes to %q and %q, of which %v are listed", got[0].After.ID, got[1].After.ID, got[2].Open)
+	}
+}

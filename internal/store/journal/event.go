@@ -96,8 +96,9 @@ type Event struct {
 	// ErasesLines says that some of a neighbour's uncommitted lines went back to what the commit Head has.
 	ErasesLines bool `json:"erases_lines,omitempty"`
 	// Erases says that, with them, the whole file went back to its content in that commit.
-	Erases bool   `json:"erases,omitempty"`
-	Head   string `json:"head,omitempty"`
+	Erases bool `json:"erases,omitempty"`
+	// Head is the commit that was checked out when the change began, if that is known.
+	Head string `json:"head,omitempty"`
 
 	Before snapshot.Version `json:"before,omitzero"`
 	After  snapshot.Version `json:"after,omitzero"`

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/content/lines"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/disk"
@@ -59,13 +60,37 @@ func (j *Journal) landedIntent(path, file string) []Event {
 	if !found {
 		return nil
 	}
-	if now, err := snapshot.Read(file); err != nil || now.Version == intent.Before {
+	if now, err := snapshot.Read(file); err != nil || !j.leftTrace(intent, now) {
 		return nil
 	}
 	if parts := intent.asStored(); slices.ContainsFunc(j.history(path).Last(1), parts[len(parts)-1].SameChange) {
 		return nil
 	}
 	return []Event{intent}
+}
+
+// leftTrace reports whether a file shows any of an intended change. An editor may have saved it since the kill.
+// A write that was never acknowledged, and of which nothing is there, counts as not made.
+func (j *Journal) leftTrace(intent Event, now snapshot.File) bool {
+	if now.Version == intent.Before || now.Version == intent.After {
+		return now.Version != intent.Before
+	}
+	store := snapshot.At(filepath.Dir(j.dir))
+	before, err := store.Get(intent.Before)
+	if err != nil || now.Oversized() || intent.After.Oversized() {
+		return true
+	}
+	after, err := store.Get(intent.After)
+	if err != nil { // then its lines could not be told either
+		return false
+	}
+	intended, found := lines.Gained(before.Content, after.Content), lines.Gained(before.Content, now.Content)
+	for line, count := range intended {
+		if count*found[line] > 0 {
+			return true
+		}
+	}
+	return len(intended) == 0 // as for a move
 }
 
 // Release gives the lock up.

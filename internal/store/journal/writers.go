@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,7 +74,7 @@ func (j *Journal) Writer(name string) Writer { return j.loadWriter(j.writerFile(
 // WritersSince lists the writers that have left evidence since a time, by name.
 func (j *Journal) WritersSince(since time.Time) []Writer {
 	var writers []Writer
-	for _, file := range record.Files(filepath.Join(j.dir, "writers"), ".json") {
+	for _, file := range j.writerFilesSince(since) {
 		if info, err := os.Stat(file); err == nil && info.ModTime().After(since) {
 			if writer := j.loadWriter(file); writer.Name != "" {
 				writers = append(writers, writer)
@@ -113,7 +114,7 @@ func (j *Journal) Touch(name string, edit func(*Writer)) (Writer, error) {
 		}
 	}
 	result.Seen = now
-	return result, disk.Touch(file, now)
+	return result, errors.Join(disk.Touch(file, now), j.noteRecent(file))
 }
 
 // ForgetDetails removes a writer's turns and reads. Its turn counter stays, so no number is used twice.

@@ -29,13 +29,14 @@ var ErrUnavailable = errors.New("missing or damaged")
 type Store struct {
 	dir  string
 	repo *git.Repo // or nil
+	read memory
 }
 
 // At returns the store in a state directory. Nothing is created until it is needed.
 func At(stateDir string) *Store { return &Store{dir: filepath.Join(stateDir, "objects")} }
 
 // Borrowing returns the same store, whose Get also finds the repository's blobs. Committed contents then need no copy.
-func (s *Store) Borrowing(repo *git.Repo) *Store { return &Store{s.dir, repo} }
+func (s *Store) Borrowing(repo *git.Repo) *Store { return &Store{dir: s.dir, repo: repo} }
 
 // Path returns the file that holds an object.
 func (s *Store) Path(id string) string {
@@ -199,12 +200,17 @@ func (s *Store) Get(version Version) (File, error) {
 	if !version.Exists() {
 		return File{}, nil
 	}
+	if content, known := s.read.recall(version.ID); known && s.Has(version) { // or else it was purged
+		return File{Version: version, Content: content}, nil
+	}
 	if info, err := os.Stat(s.plainPath(version.ID)); err == nil && info.Size() > MaxSize {
 		return File{Version: version}, fmt.Errorf("the copy %.10s is too large to read whole", version.ID)
 	}
 	var content bytes.Buffer
 	err := s.CopyTo(&content, version)
-	if err != nil && s.repo != nil {
+	if err == nil {
+		s.read.remember(version.ID, content.Bytes())
+	} else if s.repo != nil {
 		if committed, found := s.repo.Blob(context.Background(), version.ID); found {
 			return File{Version: version, Content: committed}, nil
 		}

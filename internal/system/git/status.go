@@ -154,7 +154,8 @@ func (r *Repo) askStatus(ctx context.Context, pathspecs Pathspecs, options Statu
 	if options.Distance {
 		args = append(args, "--ahead-behind")
 	}
-	records, err := pathspecs.call(r, args...).Fields(ctx)
+	// Beside a monitor, git 2.39's untracked cache can hide new files.
+	records, err := pathspecs.call(r, args...).Env("GIT_DISABLE_UNTRACKED_CACHE=1").Fields(ctx)
 	if err != nil {
 		return nil, err
 	}

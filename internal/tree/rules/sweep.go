@@ -82,6 +82,10 @@ func (s Sweep) waysOut(w *workspace.Workspace, files []*attribution.File) []stri
 		offer := attribution.OfferByName(w, s.Instead, append(own, inDoubt...))
 		ways = append(ways, warnOfSaves(w, inDoubt)+": "+offer+ending)
 	}
+	isWriters := func(file *attribution.File) bool { return !takesOnlyOwn(w, []*attribution.File{file}) }
+	if verb == "commit" && !w.Named() && slices.ContainsFunc(files, isWriters) {
+		ways = append(ways, "or one writer's lines alone: cotenant commit -m MESSAGE --writer NAME")
+	}
 	return ways
 }
 
