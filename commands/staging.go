@@ -69,6 +69,8 @@ func (c *call) stagingCommands() []*cli.Command {
 				boolFlag("resolve", "settle a conflict between commits in a scratch worktree, and print its path"),
 				boolFlag("continue", "finish after editing the scratch worktree"),
 				boolFlag("abort", "give the scratch worktree up"),
+				textFlag("squashed", "say that the incoming `COMMIT` is a squash of your addition to a counter"),
+				textFlag("not-squashed", "say that the incoming `COMMIT` is another addition of the same amount"),
 			},
 			example: "cotenant pull --carry",
 		}),
@@ -104,7 +106,7 @@ func (c *call) add() error {
 }
 
 func (c *call) pull() error {
-	if err := c.atMostOne("resolve", "continue", "abort"); err != nil {
+	if err := c.atMostOne("resolve", "continue", "abort", "squashed", "not-squashed"); err != nil {
 		return err
 	}
 	pull := staging.Pull
@@ -116,7 +118,9 @@ func (c *call) pull() error {
 	case c.Bool("continue"):
 		pull = staging.Continue
 	}
-	result, err := pull(c.ctx, c.caller, staging.PullOptions{Carry: c.Bool("carry")})
+	result, err := pull(c.ctx, c.caller, staging.PullOptions{
+		Carry: c.Bool("carry"), Squashed: c.String("squashed"), NotSquashed: c.String("not-squashed"),
+	})
 	return show(c, result, err, func() {
 		if result.Moved != "" {
 			c.say("your branch %s has moved on; see its commits: git log %s", result.Moved, text.Quote(result.Moved))

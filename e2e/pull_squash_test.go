@@ -28,6 +28,11 @@ const noReflog = "git config core.logAllRefUpdates false; rm -r .git/logs; "
 
 func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 	t.Parallel()
+	const (
+		peerAddsOne = "; peer 'cotenant set m.json n --inc'"
+		isSquash    = `; way=$(cotenant pull 2>&1 | sed -n 's/.*count that once: //p'); ${way:-false}`
+		isNoSquash  = `; way=$(cotenant pull 2>&1 | sed -n 's/.*count both: //p'); ${way:-false}`
+	)
 	const sweep = "; bob cotenant set m.json n --inc; bob cotenant append log bob; git commit -qam swept"
 	const onBranch = "cotenant branch pr; inc; add ann; cotenant push"
 	const prune = "; git -C ../peer push -q origin :pr; git config fetch.prune true"
@@ -100,6 +105,16 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 			(cd ../peer; git merge -q --squash origin/pr || :; echo '{"n": 4}' >m.json; git commit -qa --no-edit; git push -q)`,
 			"4 one",
 		},
+		"settled by hand, under a message of its own": {"inc; git push -q origin HEAD:pr" + peerAdds + squashReworded + isSquash, "7 one"},
+		"swept up, left, and settled under a message of its own": {
+			counts + sweep + leave + peerAdds + "; cotenant pull" + squashReworded + isSquash, "8 one bob",
+		},
+		"pushed, and a peer adds as much": {"inc; git push -q origin HEAD:pr" + peerAdds + peerAddsOne + isNoSquash, "8 one"},
+		"swept up, left, and a peer adds as much": {
+			counts + sweep + leave + peerAdds + "; cotenant pull" + peerAddsOne + isNoSquash, "9 one bob",
+		},
+		"pushed, and a peer adds another amount": {"inc; git push -q origin HEAD:pr" + peerAdds, "7 one"},
+		"never pushed, and a peer adds as much":  {"inc" + peerAdds + peerAddsOne, "8 one"},
 		"through --resolve": {
 			"inc; inc; git push -q origin HEAD:pr; add x; squash; cotenant pull --resolve; cotenant pull --continue", "3 one x",
 		},
@@ -200,4 +215,14 @@ func TestPullAndPushNameWhatTheyDrop(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestStackedWorkVanishesInAResetAfterASquash(t *testing.T) {
+	t.Parallel()
+	d, functions := squashClone(t)
+	d.Sh(functions + `cotenant install; cotenant branch pr; cotenant run lib.sh -- sh -c 'echo discount=1 >lib.sh'
+		cotenant commit -m one --mine; cotenant push; bob cotenant branch two --from pr
+		bob cotenant run lib.sh -- sed -i s/1/3/ lib.sh; bob cotenant commit -m two --mine; bob cotenant run -- true; bob cotenant push
+		squash; unset COTENANT_WRITER; cotenant pull; git reset -q --hard; cotenant backup restore --vanished`)
+	d.Prints("cat lib.sh", "discount=3")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/cotenant/cotenant/internal/owners/blame"
+	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/tree/landing"
@@ -16,6 +17,9 @@ import (
 type PullOptions struct {
 	// Carry keeps an uncommitted change on top of an incoming one, if they merge cleanly.
 	Carry bool
+	// Squashed and NotSquashed each name an incoming commit that adds as much to a counter as pushed work from here does.
+	// They say whether it is a squash of that work, which is remembered.
+	Squashed, NotSquashed string
 }
 
 // Pulled describes a pull.
@@ -50,6 +54,9 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 	if err != nil {
 		return nil, err
 	}
+	if err := errors.Join(s.rule(ctx, options.Squashed, true), s.rule(ctx, options.NotSquashed, false)); err != nil {
+		return nil, err
+	}
 	if branch, has := s.w.Journal.BranchOf(s.w.Writer); has {
 		s.catchUpUnder(ctx, branch, upstream)
 	}
@@ -71,6 +78,21 @@ func Pull(ctx context.Context, caller Caller, options PullOptions) (*Pulled, err
 		s.w.Console.Warn("%v", err)
 	}
 	return pulled, nil
+}
+
+// rule records whether the commit of a name is a squash of work from here. The name may be "".
+func (s *syncer) rule(ctx context.Context, name string, isSquash bool) error {
+	if name == "" {
+		return nil
+	}
+	id, err := s.w.Repo.Resolve(ctx, name)
+	if err != nil {
+		return err
+	} else if id == "" {
+		return failure.New(failure.General, "there is no commit %q; nothing was changed", name).
+			Fix("see which one is in doubt: cotenant pull")
+	}
+	return s.w.Journal.AddRuling(journal.Ruling{Commit: id, IsSquash: isSquash})
 }
 
 func (s *syncer) integrate(ctx context.Context, upstream string, carry bool) (*Pulled, error) {

@@ -145,10 +145,14 @@ func (u *undoing) refusePushed(ctx context.Context) error {
 	if top := u.w.Paths.Typed("."); top != "." {
 		revert = "cd " + text.Quote(top) + " && " + revert
 	}
-	return failure.New(failure.Refused, "your last commit, %s, has been pushed; %s",
-		describeCommits([]git.Commit{u.commit}), nothingUndone).
-		Fix("to take its changes back in a new commit: cotenant run %s -- sh -c %s && cotenant commit -m MESSAGE --mine %[1]s",
-			files, text.Quote(revert))
+	whose, as := "your", ""
+	if u.w.StandsIn() {
+		whose, as = writer.Label(u.w.Writer)+"'s", " --as "+text.Quote(u.w.Writer)
+	}
+	return failure.New(failure.Refused, "%s last commit, %s, has been pushed; %s",
+		whose, describeCommits([]git.Commit{u.commit}), nothingUndone).
+		Fix("to take its changes back in a new commit: cotenant run%s %s -- sh -c %s && cotenant commit%[1]s -m MESSAGE --mine %[2]s",
+			as, files, text.Quote(revert))
 }
 
 func (u *undoing) refuseAsNeeded(by string) error {

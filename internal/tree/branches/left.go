@@ -44,7 +44,7 @@ func leftSteps(
 		if w.Journal.Branches().Has(left.Name) || !slices.ContainsFunc(left.Swept, isWanted) {
 			continue
 		}
-		merged, err := newlyMerged(ctx, w, left.Tip, fork, upstream)
+		merged, err := newlyMerged(ctx, w, left.Tip, fork, upstream, IsSaidToContain)
 		if err != nil {
 			return nil, err
 		}

@@ -17,6 +17,19 @@ const mostCommits = 30
 // Contains reports whether a commit has all that was done from fork to tip.
 // That holds too if a later commit has changed the same lines again.
 func Contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
+	return contains(ctx, w, commit, fork, tip, false)
+}
+
+// IsSaidToContain is Contains, but refuses if all that speaks for it is an addition of the same amount to a counter.
+// A squash that was settled by hand shows no more, and nor does another clone's addition, so somebody must say.
+func IsSaidToContain(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
+	return contains(ctx, w, commit, fork, tip, true)
+}
+
+// A containment is Contains or IsSaidToContain.
+type containment func(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error)
+
+func contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string, byAmount bool) (bool, error) {
 	changes, err := w.Repo.Diff(ctx, fork, tip)
 	if err != nil || len(changes) == 0 {
 		return false, err
@@ -57,7 +70,11 @@ func Contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip str
 	if len(summed) == 0 {
 		return true, nil
 	}
-	return sum{commit, fork, tip, summed, git.ChangedPaths(changes)}.holdsWork(ctx, w)
+	added := sum{commit, fork, tip, summed, changes}
+	if holds, err := added.holdsWork(ctx, w); holds || err != nil || !byAmount {
+		return holds, err
+	}
+	return added.isSaidToHoldWork(ctx, w)
 }
 
 // A fileWork is what some commits did to one file.
@@ -117,12 +134,12 @@ func lastMerged(ctx context.Context, w *workspace.Workspace, fork, tip, into str
 	if err != nil {
 		return "", err
 	}
-	return newestMerged(ctx, w, fork, commits, into)
+	return newestMerged(ctx, w, fork, commits, into, Contains)
 }
 
 // newestMerged is lastMerged for a choice of commits after fork, newest first.
 func newestMerged(
-	ctx context.Context, w *workspace.Workspace, fork string, commits []git.Commit, into string,
+	ctx context.Context, w *workspace.Workspace, fork string, commits []git.Commit, into string, holds containment,
 ) (string, error) {
 	if len(commits) == 0 {
 		return fork, nil
@@ -136,7 +153,7 @@ func newestMerged(
 		if isAncestor(ctx, w, commit.ID, into) {
 			return commit.ID, nil
 		}
-		if found, err := Contains(ctx, w, into, fork, commit.ID); found || err != nil {
+		if found, err := holds(ctx, w, into, fork, commit.ID); found || err != nil {
 			return commit.ID, err
 		}
 	}

@@ -22,7 +22,7 @@ func Place(
 	for _, change := range branch.Changes {
 		inTip[change.Path] = change.New
 	}
-	placed, conflicts, err := onto(ctx, w, changes, branch.Tip, inTip)
+	placed, conflicts, err := onto(ctx, w, changes, branch.Tip, inTip, true)
 	if err != nil || len(conflicts) == 0 {
 		return placed, err
 	}

@@ -48,7 +48,7 @@ func MergedRepeats(
 		if err != nil {
 			return nil, err
 		}
-		commits, err := newlyMerged(ctx, w, branch.Tip, fork, upstream)
+		commits, err := newlyMerged(ctx, w, branch.Tip, fork, upstream, Contains)
 		if err != nil {
 			return nil, err
 		}
@@ -81,18 +81,22 @@ func placeSweeps(
 }
 
 // newlyMerged is mergedCommits without those that fork has as a squash, which an earlier pull has counted.
-func newlyMerged(ctx context.Context, w *workspace.Workspace, tip, fork, upstream string) ([]git.Commit, error) {
-	merged, err := mergedCommits(ctx, w, tip, fork, upstream)
+func newlyMerged(
+	ctx context.Context, w *workspace.Workspace, tip, fork, upstream string, holds containment,
+) ([]git.Commit, error) {
+	merged, err := mergedCommits(ctx, w, tip, fork, upstream, holds)
 	if err != nil || len(merged) == 0 {
 		return nil, err
 	}
-	earlier, err := mergedCommits(ctx, w, tip, fork, fork)
+	earlier, err := mergedCommits(ctx, w, tip, fork, fork, holds)
 	counted := git.IDs(earlier)
 	return lists.Filter(merged, func(commit git.Commit) bool { return !slices.Contains(counted, commit.ID) }), err
 }
 
 // mergedCommits returns those of tip's commits that fork lacks and whose work the commit into has, oldest first.
-func mergedCommits(ctx context.Context, w *workspace.Workspace, tip, fork, into string) ([]git.Commit, error) {
+func mergedCommits(
+	ctx context.Context, w *workspace.Workspace, tip, fork, into string, holds containment,
+) ([]git.Commit, error) {
 	// The branch's own fork will not do: an update moves it past the commits that were merged.
 	start, _ := w.Repo.MergeBase(ctx, tip, fork) // a commit that is gone repeats nothing
 	if start == "" {
@@ -102,7 +106,7 @@ func mergedCommits(ctx context.Context, w *workspace.Workspace, tip, fork, into 
 	if err != nil {
 		return nil, err
 	}
-	merged, err := newestMerged(ctx, w, start, commits, into)
+	merged, err := newestMerged(ctx, w, start, commits, into, holds)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,12 @@ import (
 func Transplant(
 	ctx context.Context, w *workspace.Workspace, change git.Change, version git.Blob,
 ) (git.Blob, bool, error) {
+	return transplant(ctx, w, change, version, false)
+}
+
+func transplant(
+	ctx context.Context, w *workspace.Workspace, change git.Change, version git.Blob, toCommit bool,
+) (git.Blob, bool, error) {
 	switch {
 	case version == change.Old || version == change.New:
 		return change.New, true, nil
@@ -35,6 +41,7 @@ func Transplant(
 	}
 	sides := merge.StoredSides{
 		Base: change.Old, Theirs: version, Ours: change.New, Adjacent: true, Orders: orders(ctx, w, change),
+		MustKeepOrder: toCommit,
 	}
 	return w.Merges().Blobs(ctx, change.Path, sides)
 }
@@ -60,12 +67,14 @@ func orders(ctx context.Context, w *workspace.Workspace, change git.Change) iter
 func Onto(
 	ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string,
 ) (moved []git.Change, conflicts []string, err error) {
-	return onto(ctx, w, changes, commit, nil)
+	return onto(ctx, w, changes, commit, nil, false)
 }
 
 // onto is Onto, given some of the commit's blobs. Where those are enough it needs no git process to look them up.
+// With toCommit, lines that would leave their order do not merge.
 func onto(
 	ctx context.Context, w *workspace.Workspace, changes []git.Change, commit string, known map[string]git.Blob,
+	toCommit bool,
 ) (moved []git.Change, conflicts []string, err error) {
 	blobs, err := w.Repo.BlobsAt(ctx, commit, lists.Filter(git.ChangedPaths(changes), func(path string) bool {
 		_, found := known[path]
@@ -76,7 +85,7 @@ func onto(
 	}
 	maps.Copy(blobs, known)
 	for _, change := range changes {
-		switch blob, clean, err := Transplant(ctx, w, change, blobs[change.Path]); {
+		switch blob, clean, err := transplant(ctx, w, change, blobs[change.Path], toCommit); {
 		case err != nil:
 			return nil, nil, err
 		case !clean:
@@ -106,7 +115,7 @@ func stackOnto(
 	blobs := map[string]git.Blob{}
 	maps.Copy(blobs, known)
 	for _, branch := range stack {
-		moved, unmerged, err := onto(ctx, w, lists.Filter(branch.Changes, wanted), commit, blobs)
+		moved, unmerged, err := onto(ctx, w, lists.Filter(branch.Changes, wanted), commit, blobs, false)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/workspace"
 )
 
 // A private tree holds nothing that cannot be made again, so the cure for any damage is to empty it.
@@ -21,26 +19,9 @@ import (
 // layout numbers the way that a slot is arranged. In the first, which stored no number, ignored files were links.
 const layout = 2
 
-// repositoryMark tells a repository from an earlier one at the same path. It is "" if none can be stored.
-func repositoryMark(w *workspace.Workspace) string {
-	name := filepath.Join(w.StateDir, "tree-mark")
-	if !disk.Exists(name) {
-		// A link cannot replace a mark that another process has just made, and never shows half of one.
-		if temp, err := disk.CreateTemp(w.StateDir, false); err == nil {
-			_, err = temp.WriteString(rand.Text())
-			if errors.Join(err, temp.Close()) == nil {
-				_ = os.Link(temp.Name(), name)
-			}
-			_ = os.Remove(temp.Name())
-		}
-	}
-	mark, _ := os.ReadFile(name)
-	return string(mark)
-}
-
 // empty removes all that the slot holds. It follows no link.
 func (t *Tree) empty() error {
-	t.state = state{Layout: layout, Repository: repositoryMark(t.w)}
+	t.state = state{Layout: layout, Repository: t.w.Mark()}
 	t.top, t.isNew, t.trusted = nil, true, false
 	if err := disk.RemoveAll(t.slot.file("state.json")); err != nil {
 		return err

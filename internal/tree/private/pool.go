@@ -39,7 +39,7 @@ type state struct {
 	Checkouts map[string]*checkoutState `json:"checkouts"` // by path: "." and each submodule
 
 	Layout     int         `json:"layout"`
-	Repository string      `json:"repository"`         // the repositoryMark of the one that it was made for
+	Repository string      `json:"repository"`         // the Mark of the one that it was made for
 	Exported   bool        `json:"exported,omitempty"` // it was last used by Export, and so has no copies
 	Roots      []string    `json:"roots,omitempty"`    // other paths to the shared tree that have been seen
 	Owner      string      `json:"owner,omitempty"`    // its last Content.Owner

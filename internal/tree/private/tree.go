@@ -94,7 +94,7 @@ func take(ctx context.Context, w *workspace.Workspace, settings git.Settings, ex
 	}
 	t.paths.learn(os.Getenv("PWD"))
 	err = checkLength(t.paths.private)
-	if err == nil && (t.state.Layout != layout || t.state.Repository != repositoryMark(w)) {
+	if err == nil && (t.state.Layout != layout || t.state.Repository != w.Mark()) {
 		err = t.empty()
 	}
 	if err == nil {

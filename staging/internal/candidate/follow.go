@@ -171,15 +171,11 @@ func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs gi
 	}
 	sides := merge.StoredSides{
 		Base: change.Old, Theirs: theirs, Ours: change.New, Adjacent: true, Orders: c.w.RecentContents(change.Path),
+		MustKeepOrder: !joint,
 	}
 	blob, clean, err := c.w.Merges().Blobs(ctx, change.Path, sides)
 	if err != nil {
 		return blob, err
-	}
-	if clean && !joint {
-		if clean, err = c.keepsOrder(ctx, change.Path, sides, blob); err != nil {
-			return blob, err
-		}
 	}
 	switch sweptUp := blob == theirs && !joint; {
 	case !clean, joint && c.doubles(ctx, change, theirs, blob):
@@ -189,16 +185,6 @@ func (c *Candidate) mergedWith(ctx context.Context, change git.Change, theirs gi
 		return blob, c.overtaken(change.Path)
 	}
 	return blob, nil
-}
-
-// keepsOrder reports whether a merge has both commits' lines in the order that they have had on disk.
-func (c *Candidate) keepsOrder(ctx context.Context, path string, stored merge.StoredSides, merged git.Blob) (bool, error) {
-	contents, err := c.w.Repo.Contents(ctx, stored.Base, stored.Theirs, stored.Ours, merged)
-	if err != nil {
-		return false, err
-	}
-	sides := merge.Sides{Base: contents[stored.Base.ID], Theirs: contents[stored.Theirs.ID], Ours: contents[stored.Ours.ID]}
-	return !merge.Misorders(sides, contents[merged.ID], c.w.RecentContents(path)), nil
 }
 
 // doubles reports whether a merge holds a line more often than either side and the disk do.

@@ -48,7 +48,7 @@ func (r *Replayer) findSquash(ctx context.Context, fork, head, upstream string, 
 			return nil, err
 		}
 		for _, candidate := range batch {
-			found, err := r.isSquash(ctx, candidate, objects, fork, assumePushed || !unpushed[candidate.last()])
+			found, err := r.isSquash(ctx, candidate, objects, fork, assumePushed, !unpushed[candidate.last()])
 			if err != nil {
 				return nil, err
 			}
@@ -124,7 +124,7 @@ func (r *Replayer) possibleSquashes(ctx context.Context, local []git.Commit, hea
 
 // isSquash decides on a candidate, given the contents of its objects. Only the last check starts a git process.
 func (r *Replayer) isSquash(
-	ctx context.Context, s squash, objects map[string][]byte, fork string, pushed bool,
+	ctx context.Context, s squash, objects map[string][]byte, fork string, assumePushed, pushed bool,
 ) (bool, error) {
 	// git merge --squash lists its commits, which holds even where a conflict was settled by hand.
 	message := git.ParseCommit(objects[s.id]).Message
@@ -134,16 +134,22 @@ func (r *Replayer) isSquash(
 	}
 	// Two clones may well append the same text or add to one counter, so that alone shows no squash of unpushed work.
 	isOrdinary := func(change git.Change) bool { return !r.mergesItself(ctx, change.Path) }
-	if !pushed && !slices.ContainsFunc(s.work, isOrdinary) {
+	if !pushed && !assumePushed && !slices.ContainsFunc(s.work, isOrdinary) {
 		return false, nil
 	}
-	gained := func(change git.Change) map[string]int {
-		return lines.Gained(objects[change.Old.ID], objects[change.New.ID])
+	stepOf := func(change git.Change) merge.Repeat {
+		return merge.Repeat{Before: objects[change.Old.ID], After: objects[change.New.ID]}
 	}
-	for _, ours := range s.work {
-		if theirs := s.changes[ours.Path]; theirs.New != ours.New && !lines.Includes(gained(theirs), gained(ours)) {
+	for _, change := range s.work {
+		theirs, ours := stepOf(s.changes[change.Path]), stepOf(change)
+		hasItsLines := s.changes[change.Path].New == change.New ||
+			lines.Includes(lines.Gained(theirs.Before, theirs.After), lines.Gained(ours.Before, ours.After))
+		if !hasItsLines && (!pushed || !r.w.Merges().AddsTheSame(change.Path, theirs, ours)) {
 			return false, nil
 		}
+	}
+	if pushed && !assumePushed {
+		return branches.IsSaidToContain(ctx, r.w, s.id, fork, s.last())
 	}
 	return branches.Contains(ctx, r.w, s.id, fork, s.last())
 }
