@@ -71,8 +71,12 @@ type RestoreOptions struct {
 }
 
 // Restore brings a copy of a file back, first saving what it replaces.
-// For a directory it brings back the ignored files and repositories that were last removed from it.
+// For a directory it brings back the ignored files and repositories that were last removed from it,
+// and for a checkout's .git the whole repository.
 func Restore(ctx context.Context, caller Caller, path string, options RestoreOptions) (Backup, error) {
+	if restored, isGitDir, err := copies.RestoreGitDir(ctx, caller, path, options.ID); isGitDir || err != nil {
+		return restored, err
+	}
 	target, err := copies.Locate(ctx, caller, path)
 	if err != nil {
 		return Backup{}, err

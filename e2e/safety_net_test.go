@@ -168,7 +168,7 @@ func TestWorkIsCopiedBeforeGitDiscardsItInATerminal(t *testing.T) {
 		for command, file := range map[string]string{
 			"git reset -q --hard": "a", "cd sub; git checkout -q -- ../a": "a", "git -c x.y=z restore .": "a", "git wipe -q": "a",
 			"git clean -qf": "new", "git clean -qfX": ".env", "git stash -qa; git stash drop -q": ".env",
-			"echo a | git checkout -q --pathspec-from-file=-": "a",
+			"echo a | git checkout -q --pathspec-from-file=-": "a", "git diff | git apply -R": "a",
 		} {
 			d.Write(file, command)
 			if result := d.Try("mkdir -p sub; " + command).Exits(0); result.Stdout+result.Stderr != "" {
@@ -183,7 +183,7 @@ func TestGitThatOnlyReadsPaysForNoCopyAndNeedsNoCotenant(t *testing.T) {
 	t.Parallel()
 	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) {
 		d.Init().Sh(`mkdir ../bin; cp "$(command -v cotenant)" ../bin; ../bin/cotenant install; echo work >a
-			git status; git -c x.y=z status; git diff; git grep work; git stash list; git clean -n; git add a; git reset -q --soft
+			git status; git -c x.y=z status; git diff; git diff | cat; git diff | git apply -R --check; git grep work; git stash list; git clean -n; git add a; git reset -q --soft
 			cotenant status; cotenant diff; git worktree add -q ../other`)
 		d.Prints("cotenant backup list; find .git -name net", "no backups")
 		d.Sh("git reset -q; rm ../bin/cotenant")

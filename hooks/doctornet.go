@@ -37,10 +37,27 @@ func (d *doctor) checkNet(ctx context.Context) {
 			"a hard link is the only copy of %s: it undoes a removal, but not a write in place",
 			text.Some(lists.Distinct(linked), 5))
 	}
+	d.checkStandby(ctx)
 	const little = 64 << 20
 	if free, err := disk.FreeSpace(d.w.Repo.Dir); err == nil && free < little {
 		d.report(check, Warning, "delete build output, or run: cotenant backup prune --all",
 			"the disk has %d MiB left; agents' commands are denied while uncommitted work cannot be copied", free>>20)
+	}
+}
+
+// checkStandby says whether the repository would outlive a script that removes its git directory.
+func (d *doctor) checkStandby(ctx context.Context) {
+	const check = "safety net"
+	if len(safety.Touching(d.w, ".")) == 0 { // no call has run here
+		return
+	}
+	repository := safety.RepositoryOf(d.w)
+	if err := repository.KeepStandby(ctx, d.w, safety.Upkeep{}); err != nil {
+		d.report(check, Warning, "name a directory outside the checkout that you can write in XDG_STATE_HOME",
+			"the git directory has no standby (%v), so a script that removes it takes the backups along", err)
+	} else if missing := repository.Standby().Missing(); len(missing) > 0 {
+		d.report(check, Warning, "name a directory on the checkout's file system in XDG_STATE_HOME",
+			"the git directory's standby lacks %s", text.Some(missing, 3))
 	}
 }
 

@@ -10,9 +10,11 @@ import (
 
 	"github.com/cotenant/cotenant/internal/content/packagers"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/proc"
+	"github.com/cotenant/cotenant/internal/tree/casualties"
 	"github.com/cotenant/cotenant/internal/tree/landing"
 	"github.com/cotenant/cotenant/internal/tree/overlaps"
 	"github.com/cotenant/cotenant/internal/workspace/writer"
@@ -61,7 +63,12 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 	cmd.Dir = w.Paths.Dir // before Environ, which sets PWD from it
 	cmd.Env = append(cmd.Environ(), writer.Variable+"="+w.Writer)
 	before, _ := w.Repo.Branch(ctx)
+	repository := safety.RepositoryOf(w)
 	runErr := proc.Wrap(ctx, cmd)
+	if notice := repository.TellIfLost(); notice != "" { // the journal went with it
+		w.Console.Warn("%s", notice)
+		return []Change{}, runErr
+	}
 	branch, branchErr := w.Repo.Branch(ctx)
 	if branchErr == nil && branch != before && slices.ContainsFunc(cmd.Args, mentionsSwitch) {
 		w.SawBranch(branch)
@@ -76,8 +83,12 @@ func Run(ctx context.Context, caller Caller, paths []string, cmd *exec.Cmd) ([]C
 }
 
 func (p *part) finish(ctx context.Context, call journal.Call) []Change {
+	lost := casualties.InNet(ctx, p.w, call, recorder.CheckNets(ctx, p.w, call, true))
 	events, err := recorder.Finish(ctx, p.w.Later(), call, true)
 	p.w.Console.WarnIfUnjournalled(err)
+	for _, row := range append(lost, casualties.Overwritten(ctx, p.w.Later(), call, events)...) {
+		p.w.Console.Note("%s", row)
+	}
 	if p.w.Journal.Turn(p.w.Writer) != call.Turn && len(events) > 0 {
 		gap := call.Note + " began in an earlier turn and was still writing"
 		p.w.Console.WarnIfUnjournalled(p.w.Journal.AddTurnGap(p.w.Writer, call.Turn+1, gap))

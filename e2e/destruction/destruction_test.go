@@ -119,10 +119,6 @@ func (r *trial) save(command string) {
 func (r *trial) runTyped() string {
 	command := generate(r.random, "<typed>")
 	r.save(command)
-	if strings.Contains(command, "git apply") { // git runs no hook for it, so what the last call found must come back
-		hook(r.Dir, "PreToolUse", "make")
-		hook(r.Dir, "PostToolUse", "make")
-	}
 	run(r.Dir, "", "bash", "-c", command)
 	r.typed.Add(1)
 	return "typed: " + command

@@ -3,12 +3,14 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/snapshot"
+	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/workspace/config"
 	"github.com/cotenant/cotenant/internal/workspace/console"
@@ -72,6 +74,11 @@ func Open(ctx context.Context, request console.Request) (*Workspace, error) {
 		return nil, err
 	}
 	repo, err := git.Open(ctx, caller.Dir)
+	if errors.Is(err, git.ErrNoRepository) {
+		if root, kept := Standbys().Around(caller.Dir); len(kept) > 0 {
+			err = failure.From(err).Fix("or bring back the one that was here: %s", OfferStandby(root, kept[0]))
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ import (
 type Backup struct {
 	ID     string    `json:"id"`
 	Path   string    `json:"path"`
-	Kind   string    `json:"kind"` // "generation", "snapshot", "current", "reading", "unlisted" or "prompt"
+	Kind   string    `json:"kind"` // "generation", "snapshot", "current", "reading", "unlisted", "prompt" or "standby"
 	Time   time.Time `json:"time"`
 	Writer string    `json:"writer"`
 	File   string    `json:"file"` // a git object for most snapshots, and else a plain copy

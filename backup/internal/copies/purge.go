@@ -66,7 +66,9 @@ func Purge(ctx context.Context, request console.Request, options PurgeOptions) (
 		purged.KeptBytes = 0 // the last is the caller's own
 		errs = append(errs, one.purge(ctx, unwanted, &purged))
 	}
-	if options.All && !w.Repo.Outside {
+	if w.Repo.Outside {
+		errs = append(errs, dropOrphanedStandbys(w, paths, options.All))
+	} else if options.All {
 		errs = append(errs, safety.ForgetWorktrees(w, safety.RemovedWorktrees(w)))
 	}
 	return purged, errors.Join(errs...)
@@ -135,6 +137,9 @@ func (h holder) purge(ctx context.Context, unwanted *contents, purged *Pruned) e
 	}
 	if h.isOwn || hadNamesakes && !h.w.Repo.Outside {
 		errs = append(errs, h.removeTrees(purged), h.removeGitObjects(ctx, unwanted, purged))
+	}
+	if hadCopies := h.isOwn || hadNamesakes || len(h.chosen) > 0; hadCopies && !h.w.Repo.Outside {
+		errs = append(errs, dropStandby(h.w, h.isOwn && h.byNameOnly))
 	}
 	return errors.Join(errs...)
 }

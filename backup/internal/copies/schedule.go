@@ -5,9 +5,11 @@ import (
 	"errors"
 
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/tree/files"
 	"github.com/cotenant/cotenant/internal/tree/private"
+	"github.com/cotenant/cotenant/internal/workspace"
 	"github.com/cotenant/cotenant/internal/workspace/console"
 	"github.com/cotenant/cotenant/lockfile"
 )
@@ -25,6 +27,8 @@ func Prune(ctx context.Context, request console.Request, options PruneOptions) (
 		return pruned, err
 	}
 	w := here.Workspace
+	w.Console.WarnIfUnjournalled(workspace.Standbys().RemoveExpired())
+	defer releaseStandbysLinks(ctx, w, options.Routine)
 	trees, err := private.RemoveExpired()
 	if !options.Routine && err == nil {
 		var unused int
@@ -50,4 +54,17 @@ func Prune(ctx context.Context, request console.Request, options PruneOptions) (
 	}
 	pruned.Trees = trees
 	return pruned, pass.Done()
+}
+
+// releaseStandbysLinks updates a checkout's standby, whose links would keep what was pruned on the disk.
+// The objects that git has repacked go too, unless the prune is routine, as that takes a check of the repository.
+func releaseStandbysLinks(ctx context.Context, w *workspace.Workspace, routine bool) {
+	repository := safety.RepositoryOf(w)
+	if repository.Standby().Updated().IsZero() {
+		return
+	}
+	if _, err := w.Repo.Staged(ctx, "HEAD"); err == nil { // or the standby may be the only whole git directory
+		upkeep := safety.Upkeep{IsWhole: !routine && isWhole(ctx, w.Repo.CommonDir)}
+		_ = repository.KeepStandby(ctx, w, upkeep) // or the next call does
+	}
 }

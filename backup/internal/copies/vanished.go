@@ -60,7 +60,8 @@ func RestoreVanished(ctx context.Context, request console.Request, options undo.
 		return result, err
 	}
 	if result.Paths = append([]string{}, lists.Distinct(result.Paths)...); len(paths) == 0 {
-		result.Notes = slices.Concat(describeKeptCommits(ctx, w), describeRemovedWorktrees(ctx, w), result.Notes)
+		result.Notes = slices.Concat(describeKeptCommits(ctx, w), describeRemovedWorktrees(ctx, w),
+			describeEarlierRepository(w), result.Notes)
 	}
 	if len(output) > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf(

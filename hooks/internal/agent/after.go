@@ -10,6 +10,7 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/lists"
+	"github.com/cotenant/cotenant/internal/tree/casualties"
 	"github.com/cotenant/cotenant/internal/tree/overlaps"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
@@ -19,6 +20,10 @@ func (h *handler) after(ctx context.Context, succeeded bool) (string, error) {
 	var notices []string
 	var errs []error
 	for _, tree := range h.takeUnderway() {
+		if lost := tree.Repository.TellIfLost(); lost != "" { // the journal went with it
+			notices = append(notices, signed([]string{lost}))
+			continue
+		}
 		w, exists := h.session.WorkspaceWithRoot(ctx, tree.Root)
 		if !exists {
 			continue
@@ -70,10 +75,10 @@ func (h *handler) recordChanges(ctx context.Context, w *workspace.Workspace, cal
 	if call.Background { // it stays open until the turn ends
 		finish = recorder.Settle
 	}
-	tellNetLosses(ctx, w, call, recorder.CheckNets(ctx, w, call, !call.Background))
+	tellCaller(w, casualties.InNet(ctx, w, call, recorder.CheckNets(ctx, w, call, !call.Background)))
 	// A command that failed may still have written; an edit that failed did not.
 	events, err := finish(ctx, w, call, succeeded || call.Kind == journal.Shell)
-	tellOverwritten(ctx, w, call, events)
+	tellCaller(w, casualties.Overwritten(ctx, w, call, events))
 	if call.Kind == journal.Shell { // an edit tool's change was judged, and told, before it was made
 		notice, err := overlaps.TellOfCall(ctx, w, events)
 		w.Console.WarnIfUnjournalled(err)

@@ -13,6 +13,13 @@ func tell(w *workspace.Workspace, name, notice string) {
 	w.Console.WarnIfUnjournalled(w.Journal.Tell(name, notice))
 }
 
+// tellCaller leaves the caller a notice of some rows, if there are any.
+func tellCaller(w *workspace.Workspace, rows []string) {
+	if notice := signed(rows); notice != "" {
+		tell(w, w.Writer, notice)
+	}
+}
+
 // takeNotices returns the notices that wait for the caller, and forgets them.
 func takeNotices(w *workspace.Workspace) string {
 	notices, err := w.Journal.TakeNotices(w.Writer)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -18,7 +19,8 @@ type underway struct {
 
 // A reachedTree is one working tree that a call reads or writes.
 type reachedTree struct {
-	Root string `json:"root"` // "" stands for the files in no repository
+	Root       string            `json:"root"`                // "" stands for the files in no repository
+	Repository safety.Repository `json:"repository,omitzero"` // if the call may remove that
 	guard.Sequel
 }
 
@@ -46,6 +48,9 @@ func (h *handler) saveUnderway(footprints []guard.Footprint) (err error) {
 		tree := reachedTree{Sequel: footprint.Sequel}
 		if repo := footprint.Workspace.Repo; !repo.Outside {
 			tree.Root = repo.Root
+		}
+		if tree.Root != "" && footprint.Anywhere {
+			tree.Repository = safety.RepositoryOf(footprint.Workspace)
 		}
 		call.Trees = append(call.Trees, tree)
 	}

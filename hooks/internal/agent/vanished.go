@@ -8,19 +8,17 @@ import (
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/vanished"
-	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
-	"github.com/cotenant/cotenant/internal/tree/landing"
+	"github.com/cotenant/cotenant/internal/tree/casualties"
 	"github.com/cotenant/cotenant/internal/workspace"
-	"github.com/cotenant/cotenant/internal/workspace/writer"
 )
 
 // mostNamed is how many losses a notice names one by one.
-const mostNamed = 8
+const mostNamed = casualties.MostNamed
 
 // toldLosses is what a writer's last prompt found of its work.
 type toldLosses struct {
@@ -120,7 +118,7 @@ func inspectChanged(
 func describeOwnLosses(ctx context.Context, w *workspace.Workspace, losses []vanished.Loss) (rows []string) {
 	for _, loss := range losses[:min(len(losses), mostNamed)] {
 		rows = append(rows, fmt.Sprintf("Your uncommitted change to %s is gone from the disk; this restores it: %s",
-			w.Paths.Shown(loss.Path), restoreCommand(ctx, w, loss)))
+			w.Paths.Shown(loss.Path), casualties.RestoreCommand(ctx, w, loss)))
 	}
 	if len(losses) > mostNamed {
 		rows = append(rows,
@@ -140,30 +138,4 @@ func describeReplaced(w *workspace.Workspace, losses []vanished.Loss) (rows []st
 		rows = append(rows, "So are your changes to more files; their copies are in: cotenant backup list")
 	}
 	return rows
-}
-
-// restoreCommand merges a loss back where it can. Otherwise it puts the older file back, which saves the present one.
-func restoreCommand(ctx context.Context, w *workspace.Workspace, loss vanished.Loss) string {
-	if landing.Collides(ctx, w, loss) {
-		return w.Paths.Offer("backup restore", loss.Path) + " " + text.Short(loss.Version.ID)
-	}
-	return w.Paths.Offer("backup restore --vanished", loss.Path)
-}
-
-// tellOverwritten tells a writer at once that its command, which could not be judged, took others' work off the disk.
-func tellOverwritten(ctx context.Context, w *workspace.Workspace, call journal.Call, events []journal.Event) {
-	losses, err := vanished.ByCall(ctx, w, call, events)
-	w.Console.WarnIfUnjournalled(err)
-	var rows []string
-	for _, loss := range losses[:min(len(losses), mostNamed)] {
-		const row = "Uncommitted work by %s left %s during that command. Unless that was meant, this brings it back: %s"
-		whose, file := writer.Labels(loss.Writers), w.Paths.Shown(loss.Path)
-		rows = append(rows, fmt.Sprintf(row, whose, file, restoreCommand(ctx, w, loss)))
-	}
-	if len(losses) > mostNamed {
-		rows = append(rows, "So did work in more files. This brings all of it back: cotenant backup restore --vanished")
-	}
-	if len(rows) > 0 {
-		tell(w, w.Writer, signed(rows))
-	}
 }

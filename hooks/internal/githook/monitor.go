@@ -81,13 +81,19 @@ const monitorPatience = 30 * time.Second
 // Monitor answers core.fsmonitor. Before a git command that may discard work, it casts the safety net.
 // git does not let this hook refuse, so a copy that fails is a warning.
 func Monitor(ctx context.Context, request console.Request) error {
-	_, args := proc.NearestGit()
-	command := options.ParseGit(args)
-	if !mayLoseWork(command) || os.Getenv(git.InsideVariable) == "query" {
+	if os.Getenv(git.InsideVariable) == "query" {
 		return nil
 	}
+	pid, args := proc.NearestGit()
+	command := options.ParseGit(args)
 	typed, typedCommand := typedGit()
-	if typedCommand.Verb == "clone" || !mayLoseWork(typedCommand) { // it is filling a new tree
+	if command.Verb == "diff" {
+		if patcher, found := patcherBeside(pid); found {
+			command = options.ParseGit([]string{"apply"})
+			typed, typedCommand = patcher, command
+		}
+	}
+	if !mayLoseWork(command) || !mayLoseWork(typedCommand) || typedCommand.Verb == "clone" { // which fills a new tree
 		return nil
 	}
 	w, err := open(ctx, request)

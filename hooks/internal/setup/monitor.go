@@ -26,12 +26,14 @@ const (
 
 // monitorCommand always exits 1, by which git learns nothing about the files and looks at them all, as it does
 // without a monitor. It needs no file, so that nothing can go missing but the binary. The commands that run most often
-// do not start that. The shell's read drops the NULs between the parent's arguments.
+// do not start that, nor does a diff unless it may be piped into git apply.
+// The shell's read drops the NULs between the parent's arguments.
 func monitorCommand(binary string) string {
 	return fmt.Sprintf(`[ "$%s" != query ] || exit 1; parent=; { read -r parent </proc/$PPID/cmdline; } 2>/dev/null; `+
 		`case $parent in git*) parent=${parent#git} ;; */git-core/git*) parent=${parent#*/git-core/git} ;; `+
 		`*) parent=${parent#*/bin/git} ;; esac; `+
-		`case $parent in status* | diff* | add* | commit* | ls-files* | update-index*) exit 1 ;; esac; `+
+		`case $parent in status* | diff-[fit]* | add* | commit* | ls-files* | update-index*) exit 1 ;; `+
+		`diff*) [ -p /proc/$PPID/fd/1 ] || exit 1 ;; esac; `+
 		`cotenant=%s; [ -x "$cotenant" ] || cotenant=$(command -v cotenant) || exit 1; `+
 		`"$cotenant" hook %s </dev/null >/dev/null; exit 1 %s`,
 		git.InsideVariable, text.ScriptQuote(filepath.ToSlash(binary)), MonitorEvent, monitorMark)

@@ -34,6 +34,8 @@ func BeginCovered(ctx context.Context, w *workspace.Workspace, call journal.Call
 	c := &coverer{w: w, call: call, Cover: cover}
 	var before Dirty
 	if len(cover.Roots) > 0 && !w.Repo.Outside {
+		w.MarkRepository()
+		c.repository = safety.RepositoryOf(w)
 		before, err = c.scan(ctx)
 		before = observe(w, before.narrowedTo(call), call.Named)
 	} else {
@@ -71,6 +73,8 @@ type coverer struct {
 	tree    safety.Known
 	scanned bool
 	roots   []string // of the nets that were cast
+
+	repository safety.Repository // if the call may remove its git directory
 }
 
 func netKey(call journal.Call) string { return call.Writer + "\x00" + call.ID }
@@ -128,6 +132,10 @@ func (c *coverer) cast(ctx context.Context, before Dirty) error {
 		if err != nil {
 			return err
 		}
+	}
+	// If git fails here, the standby may be the only whole git directory. doctor tells if none can be kept.
+	if c.tree.Status != nil {
+		_ = c.repository.KeepStandby(ctx, c.w, safety.Upkeep{OwnCall: call.Key})
 	}
 	return nil
 }

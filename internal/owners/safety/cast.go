@@ -88,11 +88,7 @@ func (n *Net) Cast(ctx context.Context, call Call, tree Known) (Coverage, error)
 func (n *Net) cover(
 	ctx context.Context, call Call, early loadedIndex, found *survey, files []wanted, first git.PathSet,
 ) (Coverage, error) {
-	// Enough time must be left to save the index, or the next try could not go on from here.
-	deadline := time.Now().Add(n.Limits.TotalTime)
-	if latest, set := ctx.Deadline(); set && latest.Add(-2*time.Second).Before(deadline) {
-		deadline = latest.Add(-2 * time.Second)
-	}
+	deadline := deadlineWithin(ctx, n.Limits.TotalTime)
 	s, err := n.open(ctx, early)
 	if err != nil {
 		return Coverage{}, err
@@ -138,6 +134,16 @@ func (n *Net) cover(
 		return coverage, nil
 	}
 	return coverage, s.begin(call)
+}
+
+// deadlineWithin returns when to stop copying. Enough time must be left to save how far that got, or the next try
+// could not go on from there.
+func deadlineWithin(ctx context.Context, allowed time.Duration) time.Time {
+	deadline := time.Now().Add(allowed)
+	if latest, set := ctx.Deadline(); set && latest.Add(-2*time.Second).Before(deadline) {
+		return latest.Add(-2 * time.Second)
+	}
+	return deadline
 }
 
 // dropUnwanted forgets the files that are still there, but have been committed or are left out now.

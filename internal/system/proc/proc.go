@@ -18,6 +18,7 @@ type Process struct {
 	Parent  int
 	Name    string
 	Started time.Time
+	Running bool   // and not waiting; only Linux tells
 	birth   uint64 // the start in the system's own units, which never drifts
 }
 
@@ -73,6 +74,16 @@ func All() []Process {
 		}
 	}
 	return all
+}
+
+// Children lists the live processes that one has started.
+func Children(pid int) (children []Process) {
+	for _, id := range possibleChildren(pid) {
+		if process, ok := Find(id); ok && process.Parent == pid {
+			children = append(children, process)
+		}
+	}
+	return children
 }
 
 func descendants(root int) []int {

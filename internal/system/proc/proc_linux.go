@@ -26,7 +26,7 @@ func Find(pid int) (Process, bool) {
 	if len(fields) < 20 || fields[0] == "Z" {
 		return Process{}, false
 	}
-	process := Process{PID: pid, Name: string(stat[open+1 : end])}
+	process := Process{PID: pid, Name: string(stat[open+1 : end]), Running: fields[0] == "R" || fields[0] == "D"}
 	process.Parent, _ = strconv.Atoi(fields[1])
 	process.birth, _ = strconv.ParseUint(fields[19], 10, 64)
 	var uptime unix.Timespec
@@ -59,6 +59,19 @@ func allPIDs() []int {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
 			pids = append(pids, pid)
 		}
+	}
+	return pids
+}
+
+// possibleChildren spares a look at every process, where the kernel lists a shell's children.
+func possibleChildren(pid int) (pids []int) {
+	listed, err := os.ReadFile(procPath(pid, "task/"+strconv.Itoa(pid)+"/children"))
+	if err != nil {
+		return allPIDs()
+	}
+	for word := range strings.FieldsSeq(string(listed)) {
+		child, _ := strconv.Atoi(word) // the kernel wrote it
+		pids = append(pids, child)
 	}
 	return pids
 }

@@ -1,4 +1,4 @@
-package agent
+package casualties
 
 import (
 	"context"
@@ -18,12 +18,12 @@ import (
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
-// tellNetLosses tells a writer which ignored or large files, repositories, branches and stashes went during its call.
-func tellNetLosses(ctx context.Context, w *workspace.Workspace, call journal.Call, losses safety.Losses) {
+// InNet describes the ignored or large files, repositories, branches and stashes that went during a call.
+func InNet(ctx context.Context, w *workspace.Workspace, call journal.Call, losses safety.Losses) []string {
 	const row = "%s left the disk during that command. Unless that was meant, this brings it back: %s"
 	var rows []string
 	for _, loss := range losses.Files {
-		if len(rows) > mostNamed || !isOthersLoss(ctx, w, call, loss) {
+		if len(rows) > MostNamed || !isOthersLoss(ctx, w, call, loss) {
 			continue
 		}
 		what := w.Paths.Shown(loss.Path)
@@ -38,17 +38,15 @@ func tellNetLosses(ctx context.Context, w *workspace.Workspace, call journal.Cal
 		}
 	}
 	mayBeMore := len(rows) > 0 && losses.Count > len(losses.Files)
-	if len(rows) > mostNamed || mayBeMore {
+	if len(rows) > MostNamed || mayBeMore {
 		more := fmt.Sprintf("In all, %d files went. To see them: cotenant backup list", losses.Count)
-		rows = append(rows[:min(len(rows), mostNamed)], more)
+		rows = append(rows[:min(len(rows), MostNamed)], more)
 	}
 	tips := lists.Filter(losses.Tips, func(tip safety.Tip) bool { return !wentByDamage(w, tip) })
-	for _, tip := range tips[:min(len(tips), mostNamed)] {
+	for _, tip := range tips[:min(len(tips), MostNamed)] {
 		rows = append(rows, describeLostTip(w, tip))
 	}
-	if notice := signed(rows); notice != "" {
-		w.Console.WarnIfUnjournalled(w.Journal.Tell(w.Writer, notice))
-	}
+	return slices.DeleteFunc(rows, func(row string) bool { return row == "" })
 }
 
 // removedDirectory returns the outermost directory that went with a file, or "".
