@@ -235,7 +235,7 @@ func (l *lab) afterWriters() (side, side) {
 		l.sh(dir, fmt.Sprintf(`for w in $(seq %d); do
 				cotenant run --as w$w %s -- sh -c "echo $w >%[2]s" && cotenant commit --as w$w -m change --mine
 			done
-			find .git/cotenant -exec touch -d yesterday {} + && cotenant backup prune && sync`, count, file(8)))
+			find .git/cotenant -exec touch -d "2 days ago" {} + && cotenant backup prune && sync`, count, file(8)))
 		const input = `{"command":"make"}`
 		return side{dir: dir, run: shell(fmt.Sprintf(`echo '%s' | cotenant hook claude; echo more >>%s; echo '%s' | cotenant hook claude
 			cotenant status; CLAUDE_CODE_SESSION_ID=bench cotenant commit -m change %[2]s`,
