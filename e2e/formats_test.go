@@ -7,10 +7,28 @@ import (
 	"github.com/cotenant/cotenant/internal/testkit"
 )
 
+// withFixture is an empty directory, whose scripts find a folder of testdata in $STORED.
+func withFixture(t *testing.T, name string) *testkit.Dir {
+	t.Helper()
+	return testkit.Sandbox(t).With("STORED=" + filepath.Join(testkit.ProjectRoot(), "e2e", "testdata", name))
+}
+
+// storedWithHistory is a repository as a release left it, which must open without a warning.
+func storedWithHistory(t *testing.T, name string) *testkit.Dir {
+	t.Helper()
+	d := withFixture(t, name)
+	d.Sh(`git init -q -b main .; git fast-import --quiet <"$STORED/history"; git reset -q --hard
+		cp "$STORED"/tree/* .; cp -R "$STORED/state" .git/cotenant`)
+	if result := d.Try("cotenant status").Exits(0); result.Stderr != "" {
+		t.Fatal(result)
+	}
+	return d
+}
+
 // storedByFormat1 is a repository as the first release left it, in the middle of a killed rewind.
 func storedByFormat1(t *testing.T) *testkit.Dir {
 	t.Helper()
-	d := testkit.Sandbox(t).With("STORED=" + filepath.Join(testkit.ProjectRoot(), "e2e", "testdata", "format-1"))
+	d := withFixture(t, "format-1")
 	d.Sh(`sh -e "$STORED/repository.sh"; cp "$STORED"/tree/* .; cp -R "$STORED/state" .git/cotenant`)
 	return d
 }
@@ -44,12 +62,7 @@ func TestHookScriptsOfFormat1StillGuard(t *testing.T) {
 
 func TestStateOfFormat2OpensWhole(t *testing.T) {
 	t.Parallel()
-	d := testkit.Sandbox(t).With("STORED=" + filepath.Join(testkit.ProjectRoot(), "e2e", "testdata", "format-2"))
-	d.Sh(`git init -q -b main .; git fast-import --quiet <"$STORED/history"; git reset -q --hard
-		cp "$STORED"/tree/* .; cp -R "$STORED/state" .git/cotenant`)
-	if result := d.Try("cotenant status").Exits(0); result.Stderr != "" {
-		t.Fatal(result)
-	}
+	d := storedWithHistory(t, "format-2")
 	wantLines(d, "a", "+bob bob")
 	d.Try("cotenant blame a").Exits(0).Says("ann  the first task")
 	d.Try("cotenant blame e").Exits(0).Says("ann  the first task")
@@ -69,12 +82,7 @@ func TestStateOfFormat2OpensWhole(t *testing.T) {
 
 func TestStateOfFormat3OpensWhole(t *testing.T) {
 	t.Parallel()
-	d := testkit.Sandbox(t).With("STORED=" + filepath.Join(testkit.ProjectRoot(), "e2e", "testdata", "format-3"))
-	d.Sh(`git init -q -b main .; git fast-import --quiet <"$STORED/history"; git reset -q --hard
-		cp "$STORED"/tree/* .; cp -R "$STORED/state" .git/cotenant`)
-	if result := d.Try("cotenant status").Exits(0); result.Stderr != "" {
-		t.Fatal(result)
-	}
+	d := storedWithHistory(t, "format-3")
 	d.Try("cotenant branch").Exits(0).Says("ann: lower", "bob: upper, 1 ahead of and 0 behind lower", "parked by cat")
 	d.Try("cotenant resolve overlap").Says("overlap:3")
 	d.Try("cotenant log erased").Exits(0).Says("dan", "eve") // the overlap itself is listed for seven days only
@@ -87,6 +95,18 @@ func TestStateOfFormat3OpensWhole(t *testing.T) {
 
 	d.Sh("cp .git/cotenant/hooks/* .git/hooks; chmod +x .git/hooks/*; git add -A")
 	d.Try("git commit -m all").Fails().Says("swept")
+}
+
+func TestAStandbyOfFormat3ComesBackWithItsRuling(t *testing.T) {
+	t.Parallel()
+	d := withFixture(t, "format-3-standby")
+	d.Sh(`shelf=$HOME/.local/state/cotenant/standby/$(printf %s "$(pwd -P)" | sha256sum | cut -c1-24)
+		mkdir -p "$shelf"; tar -xmzf "$STORED/standby.tar.gz" --no-same-owner -C "$shelf"; cp "$STORED"/tree/* .
+		cotenant backup restore .git; git fsck --no-dangling
+		git init -q --bare ../origin.git; git push -q ../origin.git 'refs/remotes/origin/*:refs/heads/*'`)
+	wantLines(d, "a", "-3 bob; +bob bob")
+	// Without the ruling, this pull would ask whether the peer's increment is a squash.
+	d.As("ann").Prints("cotenant pull --carry >/dev/null; cat m.json; xargs <a", "{\"n\": 7}\npeer 2 bob")
 }
 
 func TestASubagentsTaskOfFormat2IsShownToItsReadersUntilPurged(t *testing.T) {
