@@ -53,7 +53,7 @@ func (l *lab) rows() []row {
 			sides: func() (side, side) { return l.branchCommit(l.repository(*files, 1)) }},
 		{name: "`append` to a 100 MB ledger", beside: "to an empty one", sides: l.appendToLarge},
 		{name: "`status` after 100000 events", beside: "after 1000", sides: l.statusAfterEvents},
-		{name: "`status`, `commit` and an agent's hooks after 600 writers", beside: "after 20", sides: l.afterWriters},
+		{name: "`status`, `commit` and an agent's hooks after 600 writers", beside: "after 20, with as many commits", sides: l.afterWriters},
 		{name: "edit hooks after 10000 edits", beside: "after 100", sides: l.hookAfterEdits},
 	}, slices.Concat(l.wideRows(), l.partingRows(), l.netRows(), l.treeRows(), l.pageRows())...)
 }
@@ -229,11 +229,13 @@ func (l *lab) hookAfterEdits() (side, side) {
 }
 
 // afterWriters times a writer's round of work where others have come and gone for a month.
+// Both sides have the same commits, so that only the number of their writers differs.
 func (l *lab) afterWriters() (side, side) {
 	after := func(count int) side {
 		dir := l.repository(100, 1)
-		l.sh(dir, fmt.Sprintf(`for w in $(seq %d); do
-				cotenant run --as w$w %s -- sh -c "echo $w >%[2]s" && cotenant commit --as w$w -m change --mine
+		l.sh(dir, fmt.Sprintf(`for n in $(seq 600); do
+				w=w$((n %% %d))
+				cotenant run --as $w %s -- sh -c "echo $n >%[2]s" && cotenant commit --as $w -m change --mine
 			done
 			find .git/cotenant -exec touch -d "2 days ago" {} + && cotenant backup prune && sync`, count, file(8)))
 		const input = `{"command":"make"}`
