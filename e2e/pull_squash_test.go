@@ -43,6 +43,8 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 	const settled = `; (cd ../peer; git merge -q --squash origin/pr || :; echo '{"n": 7}' >m.json; git commit -qa `
 	const squashByHand, squashReworded = settled + "--no-edit; git push -q)", settled + "-m other; git push -q)"
 	const counts = "cotenant branch pr; inc; cotenant push"
+	const twoPushed = "inc; git push -q origin HEAD:first; inc; git push -q origin HEAD:second"
+	const addTwo = "cotenant set m.json n 2 --inc; cotenant commit -m two m.json; "
 	const update = "; cotenant branch --update; cotenant push"
 	const pullWaits = "; ! cotenant pull || exit 1"
 	for name, c := range map[string]struct{ script, want string }{
@@ -112,6 +114,19 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 		"pushed, and a peer adds as much": {"inc; git push -q origin HEAD:pr" + peerAdds + peerAddsOne + isNoSquash, "8 one"},
 		"swept up, left, and a peer adds as much": {
 			counts + sweep + leave + peerAdds + "; cotenant pull" + peerAddsOne + isNoSquash, "9 one bob",
+		},
+		"two squashes of equal amounts": {
+			twoPushed + peerAdds + peerAddsOne + peerAddsOne + `; cotenant pull --squashed $(git -C ../peer rev-parse HEAD~) || :` +
+				isSquash, "8 one",
+		},
+		"one of two equal amounts is squashed": {twoPushed + peerAdds + peerAddsOne + isSquash, "8 one"},
+		"one of two is squashed, and a peer adds as much": {
+			twoPushed + peerAdds + peerAddsOne + peerAddsOne + `; cotenant pull --squashed $(git -C ../peer rev-parse HEAD~) || :` +
+				isNoSquash, "9 one",
+		},
+		"pushed, and peers' smaller amounts reach its value": {addTwo + "git push -q origin HEAD:pr" + peerAddsOne + peerAddsOne, "5 one"},
+		"on a branch, and peers' smaller amounts reach its value": {
+			"cotenant branch pr; " + addTwo + "cotenant push" + peerAddsOne + peerAddsOne + "; cotenant pull" + update + "; squash", "5 one",
 		},
 		"pushed, and a peer adds another amount": {"inc; git push -q origin HEAD:pr" + peerAdds, "7 one"},
 		"never pushed, and a peer adds as much":  {"inc" + peerAdds + peerAddsOne, "8 one"},

@@ -131,6 +131,31 @@ func (r Rules) AddsTheSame(path string, whole, part Repeat) bool {
 	return err == nil && bytes.Equal(merged, whole.After)
 }
 
+// EndAlikeByChance reports whether some steps take a counter to the value on which work leaves it, but only from values
+// that the work never had. A squash or a rebase of the work starts from its first value, or from one on the way.
+func (r Rules) EndAlikeByChance(path string, steps []Repeat, work Repeat, onTheWay [][]byte) bool {
+	format := document.FormatOf(path)
+	return slices.ContainsFunc(r.counts(path), func(count document.Count) bool {
+		number := func(content []byte) float64 { return format.Number(content, count.Key) }
+		own, last := []float64{number(work.Before)}, number(work.After)
+		if own[0] == last {
+			return false
+		}
+		for _, content := range onTheWay {
+			own = append(own, number(content))
+		}
+		arrives := false
+		for _, step := range steps {
+			if from := number(step.Before); from != last && number(step.After) == last {
+				if arrives = true; slices.Contains(own, from) {
+					return false
+				}
+			}
+		}
+		return arrives
+	})
+}
+
 // withAdditions returns the base with a repeat's additions to counters made, where our side has made them too.
 func (p Pick) withAdditions(path string, sides Sides, repeat Repeat) (base []byte, found bool) {
 	format, base := document.FormatOf(path), sides.Base

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cotenant/cotenant/internal/content/merge"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/workspace"
 )
 
@@ -17,19 +19,27 @@ const mostCommits = 30
 // Contains reports whether a commit has all that was done from fork to tip.
 // That holds too if a later commit has changed the same lines again.
 func Contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
-	return contains(ctx, w, commit, fork, tip, false)
+	return contains(ctx, w, commit, fork, tip, func(string) bool { return false })
 }
 
 // IsSaidToContain is Contains, but refuses if all that speaks for it is an addition of the same amount to a counter.
 // A squash that was settled by hand shows no more, and nor does another clone's addition, so somebody must say.
 func IsSaidToContain(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
-	return contains(ctx, w, commit, fork, tip, true)
+	return contains(ctx, w, commit, fork, tip, func(string) bool { return true })
+}
+
+// IsSaidToBeSquash is IsSaidToContain, but goes only by what is said of that very commit.
+func IsSaidToBeSquash(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error) {
+	return contains(ctx, w, commit, fork, tip, func(id string) bool { return id == commit })
 }
 
 // A containment is Contains or IsSaidToContain.
 type containment func(ctx context.Context, w *workspace.Workspace, commit, fork, tip string) (bool, error)
 
-func contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip string, byAmount bool) (bool, error) {
+// contains goes by rulings, and asks for them, on the incoming commits that mayBeRuled accepts.
+func contains(
+	ctx context.Context, w *workspace.Workspace, commit, fork, tip string, mayBeRuled func(id string) bool,
+) (bool, error) {
 	changes, err := w.Repo.Diff(ctx, fork, tip)
 	if err != nil || len(changes) == 0 {
 		return false, err
@@ -60,10 +70,15 @@ func contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip str
 		if err == nil && !found && file.whole.Old != file.whole.New {
 			found, err = file.wasIn(ctx, w, fork+".."+commit)
 		}
+		if err == nil && found && hasCounters(w, path) {
+			var byChance bool
+			byChance, err = file.endsAlikeByChance(ctx, w, fork+".."+commit)
+			found = !byChance
+		}
 		if err == nil && !found && hasCounters(w, path) && blobs[path] != file.whole.Old {
 			found, summed = true, append(summed, path)
 		}
-		if !found {
+		if !found || err != nil {
 			return false, err
 		}
 	}
@@ -71,10 +86,10 @@ func contains(ctx context.Context, w *workspace.Workspace, commit, fork, tip str
 		return true, nil
 	}
 	added := sum{commit, fork, tip, summed, changes}
-	if holds, err := added.holdsWork(ctx, w); holds || err != nil || !byAmount {
+	if holds, err := added.holdsWork(ctx, w); holds || err != nil {
 		return holds, err
 	}
-	return added.isSaidToHoldWork(ctx, w)
+	return added.isSaidToHoldWork(ctx, w, mayBeRuled)
 }
 
 // A fileWork is what some commits did to one file.
@@ -121,6 +136,32 @@ func (f *fileWork) wasIn(ctx context.Context, w *workspace.Workspace, span strin
 		}
 	}
 	return false, err
+}
+
+// endsAlikeByChance reports whether a range of commits takes a counter to the work's last value by other additions.
+func (f *fileWork) endsAlikeByChance(ctx context.Context, w *workspace.Workspace, span string) (bool, error) {
+	history, err := w.Repo.RecentChanges(ctx, span, f.whole.Path, mostCommits)
+	if err != nil {
+		return false, err
+	}
+	blobs := append([]git.Blob{f.whole.Old, f.whole.New}, f.onTheWay...)
+	for _, change := range history {
+		blobs = append(blobs, change.Old, change.New)
+	}
+	contents, err := w.Repo.Contents(ctx, lists.Filter(blobs, git.Blob.IsFile)...)
+	if err != nil {
+		return false, err
+	}
+	work := merge.Repeat{Before: contents[f.whole.Old.ID], After: contents[f.whole.New.ID]}
+	var onTheWay [][]byte
+	for _, blob := range f.onTheWay {
+		onTheWay = append(onTheWay, contents[blob.ID])
+	}
+	var steps []merge.Repeat
+	for _, change := range history {
+		steps = append(steps, merge.Repeat{Before: contents[change.Old.ID], After: contents[change.New.ID]})
+	}
+	return w.Merges().EndAlikeByChance(f.whole.Path, steps, work, onTheWay), nil
 }
 
 // lastMerged returns the last of the commits from fork to tip whose work is in the commit into, by a merge, a squash

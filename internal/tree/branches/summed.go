@@ -63,9 +63,12 @@ func (s sum) cameWithCounters(
 }
 
 // isSaidToHoldWork goes by the rulings on the commits that add the same amounts, and asks for one that is missing.
-func (s sum) isSaidToHoldWork(ctx context.Context, w *workspace.Workspace) (bool, error) {
+func (s sum) isSaidToHoldWork(ctx context.Context, w *workspace.Workspace, mayBeRuled func(id string) bool) (bool, error) {
 	alike, err := s.withSameAmounts(ctx, w)
 	for _, commit := range alike {
+		if !mayBeRuled(commit.ID) {
+			continue
+		}
 		isSquash, known := w.Journal.RulingOn(commit.ID)
 		if isSquash {
 			return true, nil

@@ -106,7 +106,9 @@ func (o Outcome) TellOfLosses(ctx context.Context, w *workspace.Workspace) error
 // addition. It offers a revert, as that works too once the commits have been pushed.
 func (r *Replayer) tellOfDoubt(ctx context.Context, o Outcome) error {
 	first, last := o.Rewrites[0], o.Rewrites[len(o.Rewrites)-1]
-	twin, err := r.findSquash(ctx, first.Old+"^", last.Old, o.upstream, true)
+	twin, err := r.findSquash(ctx, squashSearch{
+		fork: first.Old + "^", head: last.Old, upstream: o.upstream, assumePushed: true,
+	})
 	if twin == nil {
 		return err
 	}

@@ -14,24 +14,35 @@ import (
 	"github.com/cotenant/cotenant/internal/tree/branches"
 )
 
-// PastSquash returns the last of the commits in fork..head that the upstream has as a squash, or else fork.
+// PastSquash returns the last of the commits in fork..head that the upstream has as squashes, or else fork.
 // Replaying those commits would conflict with their own result, or add their ledger entries and counts again.
 func (r *Replayer) PastSquash(ctx context.Context, fork, head, upstream string) (string, error) {
-	found, err := r.findSquash(ctx, fork, head, upstream, false)
-	if found == nil {
-		return fork, err
+	search := squashSearch{fork: fork, head: head, upstream: upstream}
+	for {
+		found, err := r.findSquash(ctx, search)
+		if found == nil {
+			return search.fork, err
+		}
+		search.fork, search.used = found.last(), append(search.used, found.id)
 	}
-	return found.last(), nil
 }
 
-// findSquash returns the squash of the most commits in fork..head, or nil.
-// With assumePushed, it takes commits for published although nothing says that they were.
-func (r *Replayer) findSquash(ctx context.Context, fork, head, upstream string, assumePushed bool) (*squash, error) {
-	local, err := r.w.Repo.Log(ctx, "--reverse", "--topo-order", head, "^"+fork, "^"+upstream, "--")
+// A squashSearch looks in upstream for the work of the commits in fork..head.
+type squashSearch struct {
+	fork, head, upstream string
+	used                 []string // the squashes of earlier commits, which hold no more than those
+	assumePushed         bool     // take commits for published although nothing says that they were
+}
+
+// findSquash returns the squash of the most commits, or nil.
+func (r *Replayer) findSquash(ctx context.Context, search squashSearch) (*squash, error) {
+	head, upstream := search.head, search.upstream
+	local, err := r.w.Repo.Log(ctx, "--reverse", "--topo-order", head, "^"+search.fork, "^"+upstream, "--")
 	if err != nil || len(local) == 0 {
 		return nil, err
 	}
 	candidates, err := r.possibleSquashes(ctx, local, head, upstream)
+	candidates = slices.DeleteFunc(candidates, func(s squash) bool { return slices.Contains(search.used, s.id) })
 	if err != nil || len(candidates) == 0 {
 		return nil, err
 	}
@@ -48,7 +59,7 @@ func (r *Replayer) findSquash(ctx context.Context, fork, head, upstream string, 
 			return nil, err
 		}
 		for _, candidate := range batch {
-			found, err := r.isSquash(ctx, candidate, objects, fork, assumePushed, !unpushed[candidate.last()])
+			found, err := r.isSquash(ctx, candidate, objects, search, !unpushed[candidate.last()])
 			if err != nil {
 				return nil, err
 			}
@@ -124,7 +135,7 @@ func (r *Replayer) possibleSquashes(ctx context.Context, local []git.Commit, hea
 
 // isSquash decides on a candidate, given the contents of its objects. Only the last check starts a git process.
 func (r *Replayer) isSquash(
-	ctx context.Context, s squash, objects map[string][]byte, fork string, assumePushed, pushed bool,
+	ctx context.Context, s squash, objects map[string][]byte, search squashSearch, pushed bool,
 ) (bool, error) {
 	// git merge --squash lists its commits, which holds even where a conflict was settled by hand.
 	message := git.ParseCommit(objects[s.id]).Message
@@ -134,7 +145,7 @@ func (r *Replayer) isSquash(
 	}
 	// Two clones may well append the same text or add to one counter, so that alone shows no squash of unpushed work.
 	isOrdinary := func(change git.Change) bool { return !r.mergesItself(ctx, change.Path) }
-	if !pushed && !assumePushed && !slices.ContainsFunc(s.work, isOrdinary) {
+	if !pushed && !search.assumePushed && !slices.ContainsFunc(s.work, isOrdinary) {
 		return false, nil
 	}
 	stepOf := func(change git.Change) merge.Repeat {
@@ -148,10 +159,10 @@ func (r *Replayer) isSquash(
 			return false, nil
 		}
 	}
-	if pushed && !assumePushed {
-		return branches.IsSaidToContain(ctx, r.w, s.id, fork, s.last())
+	if pushed && !search.assumePushed {
+		return branches.IsSaidToBeSquash(ctx, r.w, s.id, search.fork, s.last())
 	}
-	return branches.Contains(ctx, r.w, s.id, fork, s.last())
+	return branches.Contains(ctx, r.w, s.id, search.fork, s.last())
 }
 
 // findRepeats looks for the work of writers' merged branches that the commits in fork..head have swept up.
