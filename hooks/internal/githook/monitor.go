@@ -88,7 +88,7 @@ func Monitor(ctx context.Context, request console.Request) error {
 	command := options.ParseGit(args)
 	typed, typedCommand := typedGit()
 	if command.Verb == "diff" {
-		if patcher, found := patcherBeside(pid); found {
+		if patcher, found := patcherOf(pid); found {
 			command = options.ParseGit([]string{"apply"})
 			typed, typedCommand = patcher, command
 		}

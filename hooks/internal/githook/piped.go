@@ -11,6 +11,27 @@ import (
 
 // git runs no hook for git apply. But in "git diff | git apply -R", apply waits for diff, which does run one.
 
+// patcherOf returns the git apply or the patch that may be reading what a process prints, if there is one.
+// In "git apply -R <(git diff)", that is above the process, or beside the subshell that started it.
+func patcherOf(pid int) (proc.Process, bool) {
+	for {
+		if patcher, found := patcherBeside(pid); found {
+			return patcher, true
+		}
+		process, _ := proc.Find(pid)
+		parent, found := proc.Find(process.Parent)
+		if !found || isPatcher(parent) {
+			return parent, found
+		}
+		above, _ := proc.Find(parent.Parent)
+		args := proc.Args(parent.PID)
+		if isSubshell := len(args) > 0 && slices.Equal(args, proc.Args(above.PID)); !isSubshell && !isPatcher(above) {
+			return proc.Process{}, false
+		}
+		pid = parent.PID
+	}
+}
+
 // patcherBeside returns the git apply or the patch that the shell has started beside a process, if there is one.
 func patcherBeside(pid int) (proc.Process, bool) {
 	diff, found := proc.Find(pid)
