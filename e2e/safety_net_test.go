@@ -3,9 +3,11 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/testkit"
 )
 
@@ -169,6 +171,7 @@ func TestWorkIsCopiedBeforeGitDiscardsItInATerminal(t *testing.T) {
 			"git reset -q --hard": "a", "cd sub; git checkout -q -- ../a": "a", "git -c x.y=z restore .": "a", "git wipe -q": "a",
 			"git clean -qf": "new", "git clean -qfX": ".env", "git stash -qa; git stash drop -q": ".env",
 			"echo a | git checkout -q --pathspec-from-file=-": "a", "git diff | git apply -R": "a",
+			"bash -c 'git apply -R <(git diff)'": "a", "bash -c 'git apply -R <(git diff; :); :'": "a",
 		} {
 			d.Write(file, command)
 			if result := d.Try("mkdir -p sub; " + command).Exits(0); result.Stdout+result.Stderr != "" {
@@ -290,4 +293,23 @@ func TestBranchesTagsAndStashesThatAreDeletedInATerminalAreKept(t *testing.T) {
 	}
 	testkit.EachGit(t, func(t *testing.T, d *testkit.Dir) { test(t, d) })
 	t.Run("reftable", func(t *testing.T) { test(t, testkit.Sandbox(t).NewGit(), "--ref-format=reftable") })
+}
+
+func TestADatabaseThatIsMadeAnewIsNamed(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`echo app.db >.git/info/exclude; printf 'rows\0' >app.db; sleep 0.05`)
+	if disk.Created(filepath.Join(d.Path, "app.db")).IsZero() {
+		t.Skip("this file system does not record when a file was made")
+	}
+	d.Try(`cotenant run --as bob -- sh -c 'rm app.db; printf "none\0" >app.db'`).Exits(0).Says("app.db")
+	d.Try("cotenant backup restore --vanished").Exits(4).Says("cotenant backup restore app.db")
+}
+
+func TestASecondLossOfAnIgnoredFileDoesNotHideTheFirst(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`cotenant install; echo .env >.git/info/exclude; for key in real example; do echo $key >.env; git clean -fdxq; done`)
+	d.Prints(`cotenant backup restore --vanished 2>&1 | grep -o 'cotenant backup restore .env [0-9a-f]*' | sh >/dev/null
+		cotenant backup restore --vanished >/dev/null; cat .env`, "real")
 }

@@ -125,6 +125,8 @@ func (s *session) fateOf(ctx context.Context, found *finding) fate {
 		return rewritten
 	case !matters, holds && !entry.Symlink:
 		return outdated
+	case !entry.Made && disk.Created(file).After(entry.Written()): // a new file is no next state of the old one
+		return replaced
 	case now.Size >= entry.Size/2 && isMachineState(s.mirror.CopyOf(found.path)) && isMachineState(file):
 		return advanced
 	}

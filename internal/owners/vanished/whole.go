@@ -36,16 +36,39 @@ func (l *look) keptByNet(onlyData bool) (last journal.Copy, found bool) {
 			last = saved
 		}
 	}
-	recent := l.w.Now.Sub(last.Time) < journal.LastCopyLifetime && last.Time.After(l.watched.Dismissed)
-	return last, last.Lost && recent && l.w.Store.Has(last.Version)
+	return last, l.isRecentLoss(last)
 }
 
-// addKeptByNet adds the file's last loss. If that is of a command's output, the data under it may be lost as well.
+func (l *look) isRecentLoss(saved journal.Copy) bool {
+	recent := l.w.Now.Sub(saved.Time) < journal.LastCopyLifetime && saved.Time.After(l.watched.Dismissed)
+	return saved.Lost && recent && l.w.Store.Has(saved.Version)
+}
+
+// hiddenBy returns the copies of data that a later loss of the same file must not hide: the oldest that has not been
+// put back, and the one under a command's output.
+func (l *look) hiddenBy(last journal.Copy) (hidden []journal.Copy) {
+	isAway := func(saved journal.Copy) bool {
+		return l.isRecentLoss(saved) && !saved.Made && saved.Discarded && saved.Version != last.Version &&
+			!l.wasPutBack(saved, saved.Version)
+	}
+	if at := slices.IndexFunc(l.copies, isAway); at >= 0 {
+		hidden = append(hidden, l.copies[at])
+	}
+	if data, _ := l.keptByNet(true); last.Made && isAway(data) {
+		hidden = append(hidden, data)
+	}
+	return hidden
+}
+
+// addKeptByNet adds the file's last loss, and the earlier ones that it would hide.
 func (l *look) addKeptByNet(ctx context.Context) error {
 	last, found := l.keptByNet(false)
-	data, heldData := l.keptByNet(true)
-	heldData = heldData && last.Made && !safety.InUsualOutput(l.w, l.path)
-	if heldData && data.Discarded && data.Version != last.Version && !l.wasPutBack(data, data.Version) {
+	_, heldData := l.keptByNet(true)
+	var hidden []journal.Copy
+	if heldData = heldData && !safety.InUsualOutput(l.w, l.path); heldData {
+		hidden = l.hiddenBy(last)
+	}
+	for _, data := range hidden {
 		loss, lost, err := l.lossOf(ctx, data)
 		if err != nil {
 			return err

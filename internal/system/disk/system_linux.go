@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,4 +22,14 @@ func syncFileSystem(path string) error {
 		return err
 	}
 	return errors.Join(unix.Syncfs(int(file.Fd())), file.Close())
+}
+
+// Created returns when a file was made, or the zero time where that is not recorded.
+func Created(path string) time.Time {
+	var stat unix.Statx_t
+	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat)
+	if err != nil || stat.Mask&unix.STATX_BTIME == 0 {
+		return time.Time{}
+	}
+	return time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec))
 }
