@@ -113,3 +113,51 @@ func TestShreddingTheCacheLeavesTheRepositoryWhole(t *testing.T) {
 	d.Sh("cotenant run --as ann b -- true; mkdir -p ~/.cache; find ~/.cache -type f -exec chmod u+w {} + -exec truncate -s 0 {} +")
 	wantAllKindsOfWork(d)
 }
+
+const removeCheckout = `root=$PWD; cd ..; rm -rf $root; mkdir $root; cd $root; `
+
+func TestWorkOfTheLastCallComesBackWithTheCheckout(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`cotenant run --as ann a b new -- sh -c 'echo ann >>a; mv b moved; echo ann >new'`)
+	agent := newAgent(d, "claude", "one")
+	write := agent.writeCall("written", "agent\n")
+	agent.begin(write)
+	d.Write("written", "agent\n")
+	agent.finish(write)
+	d.Sh(removeCheckout + "cotenant backup restore .git; cotenant backup restore --vanished")
+	d.Prints("{ tail -qn1 a new written; ls b moved 2>/dev/null; } | xargs", "ann ann agent moved")
+}
+
+func TestEditsThatTheStandbyNeverGotAreNamed(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`cotenant run --as ann a -- sh -c 'echo ann >>a'; sleep 0.05
+		for file in a b; do cotenant update --as bob $file -- sed '$a late'; done; echo late | cotenant write --as bob new`)
+	d.Try(removeCheckout + "cotenant backup restore .git").Exits(4).Says("the last edits to a, b, new")
+	d.Prints("{ tail -1 a; git status --short; } | xargs", "ann M a")
+}
+
+func TestARemovedCheckoutIsFoundFromAnywhere(t *testing.T) {
+	t.Parallel()
+	d := withAllKindsOfWork(t)
+	d.Prints(`root=$PWD; cotenant run --as ann b -- rm -rf $root
+		(cd /; cotenant backup restore $root/.env 2>&1 | grep -c 'bring back the repository')
+		cotenant backup restore $root/.git >/dev/null`, "1")
+	wantAllKindsOfWork(d)
+}
+
+func TestAPurgeOfARemovedCheckoutReachesItsEarlierPlaces(t *testing.T) {
+	t.Parallel()
+	d := withAllKindsOfWork(t)
+	d.Prints(`cotenant run --as ann b -- true; mv $PWD ../moved; cd ../moved; cotenant run --as ann b -- true
+		cd ..; rm -rf moved; cotenant backup purge moved >/dev/null; grep -rl secret ~ | wc -l`, "0")
+}
+
+func TestARestoreSaysThatObjectsAreMissing(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`git switch -qc side; echo side >a; git commit -qam side; git switch -q -
+		rm -f .git/objects/$(git rev-parse side:a | sed 's,..,&/,'); cotenant run --as ann b -- rm -rf .git`)
+	d.Try("cotenant backup restore .git").Exits(4).Says("git misses some of its objects")
+}

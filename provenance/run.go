@@ -99,6 +99,9 @@ func (p *part) finish(ctx context.Context, call journal.Call) []Change {
 	if notice != "" {
 		p.w.Console.Note("%s", notice)
 	}
+	if len(events) > 0 {
+		safety.AddToStandby(ctx, p.w)
+	}
 	changes := make([]Change, len(events))
 	for i, event := range events {
 		changes[i] = Change{p.outer(event.Path), event.Writers(), Certain}

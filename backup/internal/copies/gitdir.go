@@ -8,15 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/standby"
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
-	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/spelling"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/workspace"
@@ -27,7 +24,7 @@ import (
 // It reports false if the name is not that of a git directory which has one.
 func RestoreGitDir(ctx context.Context, caller console.Request, name, id string) (Backup, bool, error) {
 	dir, err := caller.Directory()
-	if err != nil {
+	if err != nil && !spelling.Of(name).IsAbs() { // the caller's own directory may have gone with the checkout
 		return Backup{}, false, err
 	}
 	gitDir, err := disk.ResolveParent(spelling.Of(name).From(dir))
@@ -72,7 +69,7 @@ func RestoreGitDir(ctx context.Context, caller console.Request, name, id string)
 		return restored, true, err
 	}
 	caller.Dir = root
-	return restored, true, mendCheckout(ctx, caller, root != dir)
+	return restored, true, mendCheckout(ctx, caller, restored.Time, root != dir)
 }
 
 func gitIn(gitDir string, args ...string) *git.Call {
@@ -81,32 +78,6 @@ func gitIn(gitDir string, args ...string) *git.Call {
 
 func isWhole(ctx context.Context, gitDir string) bool {
 	return gitIn(gitDir, "fsck", "--connectivity-only").Run(ctx) == nil
-}
-
-// mendCheckout makes a checkout whose git directory has come back fit for use.
-func mendCheckout(ctx context.Context, request console.Request, elsewhere bool) error {
-	w, err := workspace.OpenLenient(ctx, request)
-	if err != nil {
-		return err
-	}
-	// A linked reflog has gone on growing, and names commits that the standby never got.
-	if !isWhole(ctx, w.Repo.Dir) {
-		err = w.Repo.Git("reflog", "expire", "--stale-fix", "--expire=never", "--expire-unreachable=never", "--all").Run(ctx)
-		w.Console.Note("commits and stashes that were made after the last call began are not in it")
-	}
-	missing, listErr := w.Repo.Git("ls-files", "-z", "--deleted").Fields(ctx)
-	uncommitted := git.NewPathSet(recorder.Sighted(w))
-	if missing = lists.Filter(missing, func(path string) bool { return !uncommitted[path] }); len(missing) > 0 {
-		listErr = w.Repo.Git("checkout-index", "--quiet", "--index", "-z", "--stdin").
-			Input([]byte(strings.Join(missing, "\x00"))).Run(ctx)
-		w.Console.Note("checked out %s that had gone too", text.Count(len(missing), "committed file"))
-	}
-	next := []string{"cotenant", "backup", "restore", "--vanished"}
-	if elsewhere {
-		next = slices.Insert(next, 1, "-C", w.Repo.Root)
-	}
-	w.Console.Note("to bring back the uncommitted work that went with it: %s", text.Quote(next...))
-	return errors.Join(err, listErr)
 }
 
 // formerGitDirs, in the git directory, holds what stood in the place of a git directory that was brought back.
@@ -151,4 +122,17 @@ func describeEarlierRepository(w *workspace.Workspace) (notes []string) {
 		}
 	}
 	return notes
+}
+
+// offerStandbys adds to a refusal the git directories that are kept of the place where a file was, other than the one
+// that is there now.
+func offerStandbys(refusal *failure.Error, file string) *failure.Error {
+	root, kept := workspace.Standbys().Around(file)
+	for _, one := range kept {
+		if one != safety.RepositoryAt(root).Standby() {
+			refusal.Fix("or bring back the repository that was there %s, with its copies: %s", text.Ago(one.Updated()),
+				workspace.OfferStandby(root, one))
+		}
+	}
+	return refusal
 }

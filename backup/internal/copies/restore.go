@@ -50,9 +50,8 @@ func Restore(ctx context.Context, target *files.Target, id string, merge bool) (
 	if len(directory.files) > 0 {
 		return directory.restore(ctx, target)
 	}
-	return Backup{}, failure.New(failure.General, "there is no copy of %s that differs from it",
-		text.Name(target.Name)).
-		Fix("%s", list)
+	refusal := failure.New(failure.General, "there is no copy of %s that differs from it", text.Name(target.Name))
+	return Backup{}, offerStandbys(refusal.Fix("%s", list), target.File)
 }
 
 // answersTo reports whether an id as typed names the backup. Any backup answers to "".

@@ -28,7 +28,7 @@ func Prune(ctx context.Context, request console.Request, options PruneOptions) (
 	}
 	w := here.Workspace
 	w.Console.WarnIfUnjournalled(workspace.Standbys().RemoveExpired())
-	defer releaseStandbysLinks(ctx, w, options.Routine)
+	defer releaseStandbysLinks(ctx, w)
 	trees, err := private.RemoveExpired()
 	if !options.Routine && err == nil {
 		var unused int
@@ -57,14 +57,15 @@ func Prune(ctx context.Context, request console.Request, options PruneOptions) (
 }
 
 // releaseStandbysLinks updates a checkout's standby, whose links would keep what was pruned on the disk.
-// The objects that git has repacked go too, unless the prune is routine, as that takes a check of the repository.
-func releaseStandbysLinks(ctx context.Context, w *workspace.Workspace, routine bool) {
+// The objects that git has repacked go too, once a check of the repository shows that it misses none.
+func releaseStandbysLinks(ctx context.Context, w *workspace.Workspace) {
 	repository := safety.RepositoryOf(w)
 	if repository.Standby().Updated().IsZero() {
 		return
 	}
 	if _, err := w.Repo.Staged(ctx, "HEAD"); err == nil { // or the standby may be the only whole git directory
-		upkeep := safety.Upkeep{IsWhole: !routine && isWhole(ctx, w.Repo.CommonDir)}
+		isDue := repository.Standby().HoldsDroppedObjects(w.Repo.CommonDir)
+		upkeep := safety.Upkeep{IsWhole: isDue && isWhole(ctx, w.Repo.CommonDir)}
 		_ = repository.KeepStandby(ctx, w, upkeep) // or the next call does
 	}
 }

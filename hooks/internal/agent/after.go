@@ -8,6 +8,7 @@ import (
 
 	"github.com/cotenant/cotenant/hooks/internal/guard"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
+	"github.com/cotenant/cotenant/internal/owners/safety"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/tree/casualties"
@@ -85,6 +86,9 @@ func (h *handler) recordChanges(ctx context.Context, w *workspace.Workspace, cal
 		if notice != "" {
 			tell(w, w.Writer, signed([]string{notice}))
 		}
+	}
+	if len(events) > 0 {
+		safety.AddToStandby(ctx, w)
 	}
 	recorder.PruneLater(w)
 	return err

@@ -42,6 +42,8 @@ func (r Repository) Standby() standby.Standby { return workspace.Standbys().Of(r
 type Upkeep struct {
 	OwnCall string // the key of the call that is about to run, if any
 	IsWhole bool   // git fsck has just passed
+
+	onlyAdds bool
 }
 
 // KeepStandby brings the standby up to date, once a cast has made the copies. git must have worked in the workspace
@@ -61,8 +63,16 @@ func (r Repository) KeepStandby(ctx context.Context, w *workspace.Workspace, upk
 	defer cancel()
 	return r.Standby().Update(ctx, standby.Source{
 		Dir: w.Repo.CommonDir, Passing: []string{"cotenant/tmp", "cotenant/pending", "cotenant/lineup", "cotenant/shields"},
-		InUse: hasOtherCalls(w, upkeep.OwnCall), IsWhole: upkeep.IsWhole,
+		InUse: hasOtherCalls(w, upkeep.OwnCall), IsWhole: upkeep.IsWhole, OnlyAdds: upkeep.onlyAdds,
 	})
+}
+
+// AddToStandby gives the standby, if there is one, what a call has just recorded. The checkout may be removed before
+// another call begins.
+func AddToStandby(ctx context.Context, w *workspace.Workspace) {
+	if repository := RepositoryOf(w); !repository.Standby().Updated().IsZero() {
+		_ = repository.KeepStandby(ctx, w, Upkeep{onlyAdds: true}) // or the next call does
+	}
 }
 
 // hasOtherCalls looks in each of the repository's working trees.

@@ -181,7 +181,10 @@ func (t *trail) judgeUncopied(
 	}
 	// A prune takes the copies of what has been committed.
 	commits, err := t.commits.homesSince(t.path, held.first.time, held.last.time, held.last.time)
-	if err != nil || len(commits) > 0 {
+	isNew := func(blob git.Blob) bool { // commits are dated in whole seconds, so an earlier one may be among them
+		return !slices.ContainsFunc(t.states[:at], func(earlier state) bool { return earlier.version == snapshot.OfBlob(blob) })
+	}
+	if err != nil || slices.ContainsFunc(commits, isNew) {
 		return nil, err
 	}
 	found.Uncopied, found.Writers = true, t.names(held.by)

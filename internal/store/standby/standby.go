@@ -50,16 +50,22 @@ func (s Shelf) Around(path string) (root string, found []Standby) {
 }
 
 // RemoveMarked removes the standbys of one repository, under whichever roots it has had.
-func (s Shelf) RemoveMarked(mark string) (err error) {
+func (s Shelf) RemoveMarked(mark string) error { return s.removeNamed(record.Name(mark)) }
+
+func (s Shelf) removeNamed(name string) (err error) {
 	for _, checkout := range record.Files(string(s), "") {
-		err = errors.Join(err, Standby{filepath.Join(checkout, record.Name(mark))}.Remove())
+		err = errors.Join(err, Standby{filepath.Join(checkout, name)}.Remove())
 	}
 	return err
 }
 
-// RemoveAt removes all the standbys of a root.
-func (s Shelf) RemoveAt(root string) error {
-	return disk.RemoveAll(filepath.Join(string(s), record.Name(root)))
+// RemoveAt removes the standbys of all the repositories that a root has had, also from before they were moved there.
+func (s Shelf) RemoveAt(root string) (err error) {
+	checkout := filepath.Join(string(s), record.Name(root))
+	for _, dir := range record.Files(checkout, "") {
+		err = errors.Join(err, s.removeNamed(filepath.Base(dir)))
+	}
+	return errors.Join(err, disk.RemoveAll(checkout))
 }
 
 // RemoveExpired covers every checkout's standbys, as the checkout may be gone.
@@ -115,7 +121,7 @@ func (s Standby) Missing() (paths []string) {
 
 // A state is what is stored of a standby between updates.
 type state struct {
-	// Swept is when every folder was last compared, and git's objects that had gone were removed here too.
+	// Swept is when every folder was last compared.
 	Swept   time.Time         `json:"swept"`
 	Folders map[string]folder `json:"folders"`
 }

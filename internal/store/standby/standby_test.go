@@ -74,7 +74,7 @@ func TestAnUpdateDuringARemovalTakesNothingAway(t *testing.T) {
 	wantBack(t, d, kept, "HEAD:1 logs/HEAD:1 objects/ab/cd:1")
 }
 
-func TestASweepRemovesTheObjectsThatGitHasDropped(t *testing.T) {
+func TestObjectsGoOnlyOnceTheRepositoryIsKnownToBeWhole(t *testing.T) {
 	d, kept, update := follow(t)
 	update(false)
 	d.Sh("rm -r objects/ab")
@@ -82,7 +82,23 @@ func TestASweepRemovesTheObjectsThatGitHasDropped(t *testing.T) {
 	known.Swept = time.Now().Add(-Lifetime)
 	must(t, errors.Join(err, record.Save(kept.stateFile(), known)))
 	update(false)
+	wantBack(t, d, kept, "HEAD:1 logs/HEAD:1 objects/ab/cd:1 refs/empty refs/main:1")
+	if !kept.HoldsDroppedObjects(d.Path) {
+		t.Error("no check of the repository would be due")
+	}
+	must(t, kept.Update(t.Context(), Source{Dir: d.Path, Passing: []string{"tmp"}, IsWhole: true}))
 	wantBack(t, d, kept, "HEAD:1 logs/HEAD:1 objects refs/empty refs/main:1")
+	if kept.HoldsDroppedObjects(d.Path) {
+		t.Error("a check of the repository would still be due")
+	}
+}
+
+func TestAnUpdateThatOnlyAddsTakesNothingAway(t *testing.T) {
+	d, kept, update := follow(t)
+	update(false)
+	d.Sh("rm -r refs tmp; echo 2 >new")
+	must(t, kept.Update(t.Context(), Source{Dir: d.Path, OnlyAdds: true}))
+	wantBack(t, d, kept, "HEAD:1 logs/HEAD:1 new:2 objects/ab/cd:1 refs/empty refs/main:1")
 }
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {

@@ -23,7 +23,9 @@ type Source struct {
 	Passing []string
 	// InUse says that a command is running, which may be removing the directory at this moment.
 	InUse bool
-	// IsWhole says that git misses no object there, so those that have gone need not wait for the daily sweep.
+	// OnlyAdds keeps all that has gone, as nothing has shown that git still works without it.
+	OnlyAdds bool
+	// IsWhole says that git misses no object there. Only then are those that have gone removed from the standby too.
 	IsWhole bool
 }
 
@@ -122,10 +124,11 @@ func (u *updater) skips(dir string, entry fs.DirEntry) bool {
 }
 
 // removeGone removes what a folder no longer has, and returns what must wait.
-// git's objects wait for a sweep, as git goes on working without those that only other branches need.
+// git's objects wait for a check of the repository, as git goes on working without those that only other branches need.
 func (u *updater) removeGone(dir string, entries []fs.DirEntry) map[string]time.Time {
 	before, waiting := u.old[dir].Gone, map[string]time.Time{}
-	if isObjects := dir == "objects" || strings.HasPrefix(dir, "objects/"); isObjects && !u.sweeps && len(before) == 0 {
+	isUnchecked := !u.IsWhole && holdsGitObjects(dir)
+	if isUnchecked && len(before) == 0 {
 		return nil
 	}
 	isDir := make(map[string]bool, len(entries))
@@ -137,14 +140,31 @@ func (u *updater) removeGone(dir string, entries []fs.DirEntry) map[string]time.
 		name := entry.Name()
 		isStillDir, isThere := isDir[name]
 		switch since := cmp.Or(before[name], time.Now()); {
-		case isThere && isStillDir == entry.IsDir():
-		case !isThere && u.InUse && time.Since(since) < removalDelay:
+		case isThere && isStillDir == entry.IsDir(), isUnchecked && before[name].IsZero():
+		case !isThere && (u.OnlyAdds || u.InUse && time.Since(since) < removalDelay):
 			waiting[name] = since
 		default:
 			_ = disk.RemoveAll(filepath.Join(u.to, dir, name))
 		}
 	}
 	return waiting
+}
+
+// holdsGitObjects reports whether a folder is in the object store of the repository, or in that of a submodule.
+func holdsGitObjects(dir string) bool {
+	names := strings.Split(dir, "/")
+	return names[0] == "objects" || names[0] == "modules" && slices.Contains(names, "objects") && !slices.Contains(names, "cotenant")
+}
+
+// HoldsDroppedObjects reports whether the standby has an object or a pack that a git directory no longer has.
+func (s Standby) HoldsDroppedObjects(gitDir string) (found bool) {
+	_ = fs.WalkDir(os.DirFS(s.Dir()), ".", func(name string, _ fs.DirEntry, _ error) error { // the visit never fails
+		if found = holdsGitObjects(name) && !disk.Exists(filepath.Join(gitDir, name)); found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
 }
 
 // holdsWholeFiles reports whether a folder's files are only ever replaced, and never written in place.
