@@ -119,6 +119,9 @@ func TestASquashDoublesNoCounterOrLedgerEntry(t *testing.T) {
 			twoPushed + peerAdds + peerAddsOne + peerAddsOne + `; cotenant pull --squashed $(git -C ../peer rev-parse HEAD~) || :` +
 				isSquash, "8 one",
 		},
+		"stacked on a squash, and a peer added as much before that": {
+			"edit 1d; git push -q origin HEAD:pr; inc; git push -q origin HEAD:upper" + peerAddsOne + "; squash", "3 one",
+		},
 		"one of two equal amounts is squashed": {twoPushed + peerAdds + peerAddsOne + isSquash, "8 one"},
 		"one of two is squashed, and a peer adds as much": {
 			twoPushed + peerAdds + peerAddsOne + peerAddsOne + `; cotenant pull --squashed $(git -C ../peer rev-parse HEAD~) || :` +

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,15 +24,15 @@ func (r *Replayer) PastSquash(ctx context.Context, fork, head, upstream string) 
 		if found == nil {
 			return search.fork, err
 		}
-		search.fork, search.used = found.last(), append(search.used, found.id)
+		search.fork, search.after = found.last(), found.id
 	}
 }
 
 // A squashSearch looks in upstream for the work of the commits in fork..head.
 type squashSearch struct {
 	fork, head, upstream string
-	used                 []string // the squashes of earlier commits, which hold no more than those
-	assumePushed         bool     // take commits for published although nothing says that they were
+	after                string // the squash of the commits before fork, if any, which that of later ones must follow
+	assumePushed         bool   // take commits for published although nothing says that they were
 }
 
 // findSquash returns the squash of the most commits, or nil.
@@ -41,8 +42,7 @@ func (r *Replayer) findSquash(ctx context.Context, search squashSearch) (*squash
 	if err != nil || len(local) == 0 {
 		return nil, err
 	}
-	candidates, err := r.possibleSquashes(ctx, local, head, upstream)
-	candidates = slices.DeleteFunc(candidates, func(s squash) bool { return slices.Contains(search.used, s.id) })
+	candidates, err := r.possibleSquashes(ctx, local, search)
 	if err != nil || len(candidates) == 0 {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func objectsOf(squashes []squash) []git.Blob {
 
 // possibleSquashes pairs the first few local commits with each incoming commit that changes all of their files.
 // The shortest run of local commits comes first.
-func (r *Replayer) possibleSquashes(ctx context.Context, local []git.Commit, head, upstream string) ([]squash, error) {
-	incoming, err := r.w.Repo.Log(ctx, "--no-merges", upstream, "^"+head, "--")
+func (r *Replayer) possibleSquashes(ctx context.Context, local []git.Commit, search squashSearch) ([]squash, error) {
+	incoming, err := r.w.Repo.Log(ctx, "--no-merges", search.upstream, "^"+search.head, "^"+cmp.Or(search.after, search.head), "--")
 	if err != nil {
 		return nil, err
 	}
