@@ -119,7 +119,7 @@ const removeCheckout = `root=$PWD; cd ..; rm -rf $root; mkdir $root; cd $root; `
 func TestWorkOfTheLastCallComesBackWithTheCheckout(t *testing.T) {
 	t.Parallel()
 	d := testkit.Repo(t)
-	d.Sh(`cotenant run --as ann a b new -- sh -c 'echo ann >>a; mv b moved; echo ann >new'`)
+	d.Sh(`sleep 1.1; cotenant run --as ann a b new -- sh -c 'echo ann >>a; mv b moved; echo ann >new'`)
 	agent := newAgent(d, "claude", "one")
 	write := agent.writeCall("written", "agent\n")
 	agent.begin(write)
@@ -127,6 +127,13 @@ func TestWorkOfTheLastCallComesBackWithTheCheckout(t *testing.T) {
 	agent.finish(write)
 	d.Sh(removeCheckout + "cotenant backup restore .git; cotenant backup restore --vanished")
 	d.Prints("{ tail -qn1 a new written; ls b moved 2>/dev/null; } | xargs", "ann ann agent moved")
+}
+
+func TestAFileWhoseRemovalWasRevertedComesBackWithTheCheckout(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Sh("cotenant run b -- rm b; cotenant commit -m removed b; git revert --no-edit HEAD; cotenant run a -- true")
+	d.Prints(removeCheckout+"cotenant backup restore .git >/dev/null; git status --short", "")
 }
 
 func TestEditsThatTheStandbyNeverGotAreNamed(t *testing.T) {
@@ -152,6 +159,14 @@ func TestAPurgeOfARemovedCheckoutReachesItsEarlierPlaces(t *testing.T) {
 	d := withAllKindsOfWork(t)
 	d.Prints(`cotenant run --as ann b -- true; mv $PWD ../moved; cd ../moved; cotenant run --as ann b -- true
 		cd ..; rm -rf moved; cotenant backup purge moved >/dev/null; grep -rl secret ~ | wc -l`, "0")
+}
+
+func TestADamagedIndexInTheStandbyIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	d := withAllKindsOfWork(t)
+	d.Sh("cotenant run --as ann b -- sh -c 'truncate -s -1 .git/index; rm -rf .git'")
+	d.Try("cotenant backup restore .git").Exits(0).Says("its index was damaged")
+	wantAllKindsOfWork(d)
 }
 
 func TestARestoreSaysThatObjectsAreMissing(t *testing.T) {

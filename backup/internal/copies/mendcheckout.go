@@ -2,7 +2,9 @@ package copies
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,16 +26,15 @@ func mendCheckout(ctx context.Context, request console.Request, asOf time.Time, 
 	if err != nil {
 		return err
 	}
-	historyErr := mendHistory(ctx, w)
+	gitDirErr := mendGitDir(ctx, w)
 	late := editedAfterStandby(w, asOf)
 	uncommitted := git.NewPathSet(recorder.Sighted(w))
 	for _, path := range late {
 		uncommitted[path] = restoreLastCopy(ctx, request, w.Repo.Abs(path))
 	}
 	missing, err := w.Repo.Git("ls-files", "-z", "--deleted").Fields(ctx)
-	isCommitted := func(path string) bool {
-		return !uncommitted[path] && (slices.Contains(late, path) || !wasRemovedByWriter(w, path))
-	}
+	removed := removedByWriters(ctx, w, missing)
+	isCommitted := func(path string) bool { return !uncommitted[path] && !removed[path] }
 	if missing = lists.Filter(missing, isCommitted); len(missing) > 0 {
 		err = w.Repo.Git("checkout-index", "--quiet", "--index", "-z", "--stdin").
 			Input([]byte(strings.Join(missing, "\x00"))).Run(ctx)
@@ -44,25 +45,37 @@ func mendCheckout(ctx context.Context, request console.Request, asOf time.Time, 
 		next = slices.Insert(next, 1, "-C", w.Repo.Root)
 	}
 	w.Console.Note("to bring back the uncommitted work that went with it: %s", text.Quote(next...))
-	if err = errors.Join(historyErr, err); err != nil || len(late) == 0 {
+	if err = errors.Join(gitDirErr, err); err != nil || len(late) == 0 {
 		return err
 	}
 	return failure.New(failure.Conflict, "the git directory is back, but the last edits to %s came after its standby was made",
 		text.Some(w.Paths.AllTyped(late), 10)).About(late...).Fix("see whose they were: cotenant log")
 }
 
-// mendHistory forgets the commits that the standby never got, which a linked reflog has gone on to name.
-func mendHistory(ctx context.Context, w *workspace.Workspace) error {
+// mendGitDir makes git's own check pass. A linked reflog has gone on to name commits that the standby never got, and
+// the last call may have damaged the index.
+func mendGitDir(ctx context.Context, w *workspace.Workspace) error {
 	if isWhole(ctx, w.Repo.Dir) {
 		return nil
 	}
-	err := w.Repo.Git("reflog", "expire", "--stale-fix", "--expire=never", "--expire-unreachable=never", "--all").Run(ctx)
-	w.Console.Note("commits and stashes that were made after the last call began are not in it")
-	if err != nil || isWhole(ctx, w.Repo.Dir) {
+	newIndex := w.Repo.SharedIndex() + disk.TempPrefix + rand.Text()
+	withNewIndex := w.Repo.WithIndex(newIndex)
+	if withNewIndex.Git("fsck", "--connectivity-only").Run(ctx) != nil {
+		expire := withNewIndex.Git("reflog", "expire", "--stale-fix", "--expire=never", "--expire-unreachable=never", "--all")
+		if expire.Run(ctx) != nil || withNewIndex.Git("fsck", "--connectivity-only").Run(ctx) != nil {
+			return failure.New(failure.Conflict, "the git directory is back, but git misses some of its objects").
+				Fix("see which: git fsck").Fix("to get those that were pushed: git fetch --refetch")
+		}
+		w.Console.Note("commits and stashes that were made after the last call began are not in it")
+		if isWhole(ctx, w.Repo.Dir) {
+			return nil
+		}
+	}
+	if err := withNewIndex.Git("read-tree", "HEAD").Run(ctx); err != nil {
 		return err
 	}
-	return failure.New(failure.Conflict, "the git directory is back, but git misses some of its objects").
-		Fix("see which: git fsck").Fix("to get those that were pushed: git fetch --refetch")
+	w.Console.Note("its index was damaged and has been made again, so nothing is staged")
+	return disk.Rename(newIndex, w.Repo.SharedIndex())
 }
 
 // editedAfterStandby lists the missing files whose last content the standby never got. The logs that it links to have
@@ -83,9 +96,25 @@ func editedAfterStandby(w *workspace.Workspace, asOf time.Time) (paths []string)
 	return lists.Distinct(paths)
 }
 
-func wasRemovedByWriter(w *workspace.Workspace, path string) bool {
-	last := journal.LastContent(w.Journal.Latest(path))
-	return last.Before.Exists() && !last.After.Exists()
+// removedByWriters returns those of some files whose removal is a writer's last change, and that no commit has had since.
+func removedByWriters(ctx context.Context, w *workspace.Workspace, paths []string) git.PathSet {
+	removedAt, earliest := map[string]time.Time{}, w.Now
+	for _, path := range paths {
+		if last := journal.LastContent(w.Journal.Latest(path)); last.Before.Exists() && !last.After.Exists() {
+			removedAt[path] = last.Time
+			earliest = slices.MinFunc([]time.Time{earliest, last.Time}, time.Time.Compare)
+		}
+	}
+	removed := git.PathSet{}
+	if len(removedAt) == 0 {
+		return removed
+	}
+	commits, err := w.Repo.ChangesSince(ctx, slices.Collect(maps.Keys(removedAt)), earliest)
+	for path, when := range removedAt {
+		isLater := func(change git.DatedChange) bool { return change.Time.Unix() >= when.Unix() }
+		removed[path] = err == nil && !slices.ContainsFunc(commits[path], isLater)
+	}
+	return removed
 }
 
 // restoreLastCopy reports whether it brought a missing file back as it was last stored.

@@ -93,6 +93,14 @@ func TestObjectsGoOnlyOnceTheRepositoryIsKnownToBeWhole(t *testing.T) {
 	}
 }
 
+func TestADamagedObjectDoesNotReplaceItsCopy(t *testing.T) {
+	d, kept, update := follow(t)
+	update(false)
+	d.Sh("sed -i s/1/damaged/ objects/ab/cd")
+	update(false)
+	wantBack(t, d, kept, "HEAD:1 logs/HEAD:1 objects/ab/cd:1 refs/empty refs/main:1")
+}
+
 func TestAnUpdateThatOnlyAddsTakesNothingAway(t *testing.T) {
 	d, kept, update := follow(t)
 	update(false)

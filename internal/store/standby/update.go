@@ -100,7 +100,7 @@ func (u *updater) compare(ctx context.Context, dir string, info fs.FileInfo) fol
 			continue
 		}
 		name := filepath.Join(dir, entry.Name())
-		copied, err := put(ctx, filepath.Join(u.Dir, name), filepath.Join(u.to, name), u.room)
+		copied, err := u.put(ctx, name)
 		if err != nil && disk.Exists(filepath.Join(u.Dir, name)) {
 			now.Missing = append(now.Missing, entry.Name())
 		}
@@ -111,6 +111,22 @@ func (u *updater) compare(ctx context.Context, dir string, info fs.FileInfo) fol
 		now.Modified = info.ModTime().UnixNano()
 	}
 	return now
+}
+
+// put never replaces one of git's objects unchecked. Those are named by their content, so another one may be damaged.
+func (u *updater) put(ctx context.Context, name string) (copied int64, err error) {
+	from, to := filepath.Join(u.Dir, name), filepath.Join(u.to, name)
+	if u.IsWhole || !isNamedByContent(filepath.ToSlash(name)) {
+		return put(ctx, from, to, u.room)
+	}
+	held, err := os.Lstat(to)
+	if err != nil {
+		return put(ctx, from, to, u.room)
+	}
+	if info, err := os.Lstat(from); err == nil && os.SameFile(info, held) {
+		return linked, nil
+	}
+	return max(held.Size(), 1), nil
 }
 
 // skips leaves out locks, which must not come back, temporary files, and what holds no data.
@@ -148,23 +164,6 @@ func (u *updater) removeGone(dir string, entries []fs.DirEntry) map[string]time.
 		}
 	}
 	return waiting
-}
-
-// holdsGitObjects reports whether a folder is in the object store of the repository, or in that of a submodule.
-func holdsGitObjects(dir string) bool {
-	names := strings.Split(dir, "/")
-	return names[0] == "objects" || names[0] == "modules" && slices.Contains(names, "objects") && !slices.Contains(names, "cotenant")
-}
-
-// HoldsDroppedObjects reports whether the standby has an object or a pack that a git directory no longer has.
-func (s Standby) HoldsDroppedObjects(gitDir string) (found bool) {
-	_ = fs.WalkDir(os.DirFS(s.Dir()), ".", func(name string, _ fs.DirEntry, _ error) error { // the visit never fails
-		if found = holdsGitObjects(name) && !disk.Exists(filepath.Join(gitDir, name)); found {
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return found
 }
 
 // holdsWholeFiles reports whether a folder's files are only ever replaced, and never written in place.
