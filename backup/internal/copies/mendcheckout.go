@@ -52,7 +52,7 @@ func mendCheckout(ctx context.Context, request console.Request, asOf time.Time, 
 		text.Some(w.Paths.AllTyped(late), 10)).About(late...).Fix("see whose they were: cotenant log")
 }
 
-// mendGitDir makes git's own check pass. A linked reflog has gone on to name commits that the standby never got, and
+// mendGitDir makes git's own check pass. A reflog may name a commit that was made while the standby was updated, and
 // the last call may have damaged the index.
 func mendGitDir(ctx context.Context, w *workspace.Workspace) error {
 	if isWhole(ctx, w.Repo.Dir) {

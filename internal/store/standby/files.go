@@ -32,8 +32,19 @@ const linked = 0
 
 var errNoRoom = errors.New("no room for a copy")
 
-// put makes to a link to from, or else a copy if there is room. It returns the size of a copy, which is at least 1.
-func put(ctx context.Context, from, to string, room int64) (copied int64, err error) {
+// mayLink reports whether a file of a git directory may get a second link. Programs can see those, and Claude Code makes
+// no worktree where a reflog has one. So only objects, the index and cotenant's own files do.
+func mayLink(name string) bool {
+	folders := strings.Split(path.Dir(name), "/")
+	isObject := slices.Contains(folders, "objects") && !slices.Contains(folders, "info")
+	isRef := slices.Contains(folders, "refs") // which may have any name
+	return !isRef && (isObject || slices.Contains(folders, "cotenant") || path.Base(name) == "index")
+}
+
+// put links a file from one git directory into another, or else copies it if there is room.
+// It returns the size of a copy, which is at least 1.
+func put(ctx context.Context, fromDir, toDir, name string, room int64) (copied int64, err error) {
+	from, to := filepath.Join(fromDir, name), filepath.Join(toDir, name)
 	info, err := os.Lstat(from)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return 0, err
@@ -43,7 +54,8 @@ func put(ctx context.Context, from, to string, room int64) (copied int64, err er
 		return linked, nil
 	}
 	temp := filepath.Join(filepath.Dir(to), disk.TempPrefix+rand.Text())
-	if err := link(from, temp, info); err != nil {
+	isLinkable := info.Mode()&fs.ModeSymlink != 0 || mayLink(filepath.ToSlash(name))
+	if !isLinkable || link(from, temp, info) != nil {
 		copied = max(info.Size(), 1)
 		if held != nil && held.Size() == info.Size() && held.ModTime().Equal(info.ModTime()) {
 			return copied, nil
@@ -110,7 +122,7 @@ func (s Standby) PutBack(ctx context.Context, gitDir string) error {
 			}
 			return nil
 		case !entry.IsDir():
-			_, err = put(ctx, from, to, unlimited)
+			_, err = put(ctx, s.Dir(), gitDir, name, unlimited)
 			return err
 		default:
 			mode := cmp.Or(known.Folders[name].Mode, known.Folders[filepath.ToSlash(filepath.Dir(name))].Mode)

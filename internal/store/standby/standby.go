@@ -1,5 +1,5 @@
-// Package standby keeps a second git directory outside the checkout, for a command that removes the first. Its files are
-// hard links where the two places allow that, so it takes next to no space.
+// Package standby keeps a second git directory outside the checkout, for a command that removes the first. Its large files
+// are hard links where the two places allow that, so it takes next to no space.
 package standby
 
 import (

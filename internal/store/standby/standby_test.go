@@ -93,6 +93,13 @@ func TestObjectsGoOnlyOnceTheRepositoryIsKnownToBeWhole(t *testing.T) {
 	}
 }
 
+func TestOnlyObjectsGetASecondLink(t *testing.T) {
+	d, kept, update := follow(t)
+	update(false)
+	must(t, kept.PutBack(t.Context(), filepath.Join(d.Path, "../back")))
+	d.Prints("find . ../back -type f -links +1 | xargs", "./objects/ab/cd ../back/objects/ab/cd")
+}
+
 func TestADamagedObjectDoesNotReplaceItsCopy(t *testing.T) {
 	d, kept, update := follow(t)
 	update(false)

@@ -117,11 +117,11 @@ func (u *updater) compare(ctx context.Context, dir string, info fs.FileInfo) fol
 func (u *updater) put(ctx context.Context, name string) (copied int64, err error) {
 	from, to := filepath.Join(u.Dir, name), filepath.Join(u.to, name)
 	if u.IsWhole || !isNamedByContent(filepath.ToSlash(name)) {
-		return put(ctx, from, to, u.room)
+		return put(ctx, u.Dir, u.to, name, u.room)
 	}
 	held, err := os.Lstat(to)
 	if err != nil {
-		return put(ctx, from, to, u.room)
+		return put(ctx, u.Dir, u.to, name, u.room)
 	}
 	if info, err := os.Lstat(from); err == nil && os.SameFile(info, held) {
 		return linked, nil
@@ -167,6 +167,11 @@ func (u *updater) removeGone(dir string, entries []fs.DirEntry) map[string]time.
 }
 
 // holdsWholeFiles reports whether a folder's files are only ever replaced, and never written in place.
+// The reflogs of remote branches count too: there may be thousands, and they can wait for a sweep.
 func holdsWholeFiles(dir string) bool {
-	return slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool { return name == "objects" || name == "files" })
+	names := strings.Split(dir, "/")
+	if slices.Contains(names, "logs") {
+		return slices.Contains(names, "remotes")
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return name == "objects" || name == "files" || name == "refs" })
 }
