@@ -59,6 +59,9 @@ func npmWorkspace(installed string) string {
 		npm install --ignore-scripts ./archives/plugin.tgz`
 }
 
+// nextBuild tries once more after a time limit, as Next can stay idle for good once it has compiled.
+const nextBuild = `build() { timeout -k 5 180 node_modules/.bin/next build; }; build || { [ $? = 124 ] && build; } || exit 1`
+
 func nextApp() project {
 	return project{
 		tools: currentNode, install: npmWorkspace("next"),
@@ -67,7 +70,7 @@ func nextApp() project {
 			"next.config.js": "export default { experimental: { cpus: 1 } }\n",
 			"app/route.js":   "import { shipped } from 'lib'\nexport const dynamic = 'force-static'\nexport const GET = () => new Response(process.env.SECRET + shipped)\n",
 		}),
-		checks:   []string{"node_modules/.bin/next build\ngrep -q real1 .next/server/app/index.body"},
+		checks:   []string{nextBuild + "\ngrep -q real1 .next/server/app/index.body"},
 		upheaval: "npm install --ignore-scripts ./archives/extra.tgz; node_modules/.bin/next typegen; rm -r node_modules/react",
 		library:  "packages/lib/index.js", app: "app/route.js",
 		addition: "export const unshipped = 2", use: "import { unshipped } from 'lib'; console.log(unshipped)", harmless: "console.log(shipped)",
