@@ -64,6 +64,9 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 		isRunning := ran && (isOneChange || len(findings) == 0)
 		if event, ours := Decide(change, candidate(w, call, change), isRunning, others); ours {
 			event.Before = gap.Before
+			if gap.Before == before && gap.Follows == call.Position() {
+				event.BeforeRead = call.Read
+			}
 			findings = append(findings, Finding{event, gap.Follows})
 		}
 	}

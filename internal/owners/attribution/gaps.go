@@ -66,10 +66,14 @@ func seenAlready(before snapshot.Version, opened time.Time, history, later []jou
 			return i + 1
 		}
 	}
-	// No event has that content, so a save may have come between a write and the read. A write that had begun by the
-	// time that the call was let through starts from a content that the call cannot have made.
+	// No event has that content, so a save may have come between a write and the read. An event that starts from
+	// what was read before the call was let through starts from a content that the call cannot have made.
 	for i, event := range slices.Backward(later) {
-		if event.Kind.WriteAhead() && event.Time.Before(opened) {
+		read := event.BeforeRead
+		if event.Kind.WriteAhead() {
+			read = event.Time
+		}
+		if !read.IsZero() && read.Before(opened) {
 			return i + 1
 		}
 	}

@@ -38,7 +38,7 @@ func open(ctx context.Context, w *workspace.Workspace, call journal.Call, before
 	} else if call.RunsVCS { // it may commit
 		call.Head, _ = w.Repo.Head(ctx)
 	}
-	call.Opened = time.Now()
+	call.Read, call.Opened = before.read, time.Now()
 	return call, w.Journal.SaveCall(call)
 }
 
@@ -69,6 +69,9 @@ func observe(w *workspace.Workspace, found Dirty, files []string) Dirty {
 			versions[i] = &version
 		}
 	})
+	if len(files) > 0 {
+		found.read = time.Now()
+	}
 	for i, version := range versions {
 		if version != nil {
 			found.Versions[files[i]] = *version

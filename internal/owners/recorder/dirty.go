@@ -54,9 +54,10 @@ func sightingsFile(w *workspace.Workspace) string { return filepath.Join(w.State
 type Dirty struct {
 	Status   *git.Status
 	Versions map[string]snapshot.Version
+	read     time.Time // when the last of them had been read
 }
 
-func noneDirty() Dirty { return Dirty{&git.Status{}, map[string]snapshot.Version{}} }
+func noneDirty() Dirty { return Dirty{Status: &git.Status{}, Versions: map[string]snapshot.Version{}} }
 
 // Scan stores every uncommitted file under paths, or in the whole tree.
 // With a reason, each new version is also listed as a backup.
@@ -87,7 +88,7 @@ func scan(
 	if len(options.Paths) == 0 {
 		noteOnsetsCheaply(w, &status)
 	}
-	dirty := Dirty{&status, make(map[string]snapshot.Version, len(status.Entries))}
+	dirty := Dirty{Status: &status, Versions: make(map[string]snapshot.Version, len(status.Entries))}
 	var files []foundFile
 	var deleted []git.Entry
 	for _, entry := range attribution.WithoutLitter(ctx, w, status.Entries) {
@@ -109,6 +110,7 @@ func scan(
 	slices.SortStableFunc(files, func(a, b foundFile) int { return cmp.Compare(a.rank, b.rank) })
 	s := scanner{w: w, snapshots: w.Snapshots(), began: time.Now()}
 	lists.InParallel(len(files), func(i int) { s.look(&files[i], known.Files[files[i].Path]) })
+	dirty.read = time.Now()
 	var copies []journal.Copy
 	if reason != "" {
 		copies = s.unlisted(ctx, files, reason)

@@ -26,7 +26,8 @@ type Call struct {
 	Turn    int       `json:"turn,omitempty"`
 	Started time.Time `json:"started"`
 	Seq     Position  `json:"seq,omitempty"`   // taken before any file was read; read it through Position
-	Opened  time.Time `json:"opened,omitzero"` // when the files had been read, and the call was let through
+	Read    time.Time `json:"read,omitzero"`   // when the files had been read
+	Opened  time.Time `json:"opened,omitzero"` // when they had been made safe too, and the call was let through
 
 	Command []uint16 `json:"command,omitempty"` // a writer.Sketch of a shell command
 	// Checksum is a writer.Checksum of the programs that may write anywhere, with their arguments.

@@ -85,6 +85,8 @@ type Event struct {
 	MayBeSave bool `json:"may_be_save,omitempty"`
 	// Began is the earliest that the change can have started, if the file may have been written several times.
 	Began time.Time `json:"began,omitzero"`
+	// BeforeRead is a time by which a call had read Before, if it read that when it began.
+	BeforeRead time.Time `json:"before_read,omitzero"`
 	// LastTurn is set on a merger of several turns, which can be undone only whole.
 	LastTurn int    `json:"last_turn,omitempty"`
 	Note     string `json:"note,omitempty"`
