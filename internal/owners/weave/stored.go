@@ -35,12 +35,8 @@ func (w *Weave) Uncommitted() []*Step { return lists.Filter(w.window.steps, w.is
 // openSteps lists the uncommitted steps in order. A first one without a writer stands for any that cannot be found.
 func (w *Weave) openSteps() []*Step {
 	steps := w.window.steps[w.window.base+1:]
-	if w.isRecorded() {
-		open := lists.Filter(steps, w.isOpen)
-		if w.window.lacksSteps {
-			return append([]*Step{{}}, open...)
-		}
-		return open
+	if w.isRecorded() && !w.window.lacksSteps {
+		return lists.Filter(steps, w.isOpen)
 	}
 	seen := map[int]bool{} // by index, which an append and a lost step have in common with the step that holds them
 	for _, change := range w.Changes() {
@@ -148,18 +144,22 @@ func (w *Weave) textsOf(file snapshot.File) []string {
 // Anchor describes a commit of part of the file, so that a later replay knows which lines and steps it took.
 func (w *Weave) Anchor(committed Part) journal.Event {
 	var open []string
+	var gaps []journal.OpenGap
 	names := namesOf(w.window.steps)
 	for _, step := range w.openSteps() {
 		switch {
 		case step.index > 0 && !committed.picks(step):
 			open = append(open, names[step.index])
+			if !step.Witnessed() {
+				gaps = append(gaps, journal.OpenGap{Before: w.before(step), After: step.After})
+			}
 		case step.index == 0:
 			open = append(open, journal.OpenUnknown)
 		}
 	}
 	return journal.Event{
 		Kind: journal.Anchor, Before: committed.Version, After: w.current.Version,
-		Hunks: committed.ToCurrent, Flipped: committed.Flipped, Open: open,
+		Hunks: committed.ToCurrent, Flipped: committed.Flipped, Open: open, OpenGaps: gaps,
 		SinceSeq: w.window.since, ReadAfter: w.lastAppend,
 	}
 }

@@ -40,3 +40,26 @@ func TestCompactionKeepsAnAnchorsListOfUncommittedChangesTrue(t *testing.T) {
 		t.Errorf("got changes to %q and %q, of which %v are listed", got[0].After.ID, got[1].After.ID, got[2].Open)
 	}
 }
+
+func TestCompactionKeepsTheStartOfAGapThatACommitLeftOut(t *testing.T) {
+	version := func(id string) snapshot.Version { return snapshot.Version{ID: id} }
+	var events []Event
+	held := "head"
+	change := func(to string) {
+		events = append(events, Event{Kind: Write, Writer: "ann", Before: version(held), After: version(to)})
+		held = to
+	}
+	for _, content := range []string{"taken", "within the gap", "left"} {
+		change(content)
+	}
+	events = append(events, Event{
+		Kind: Anchor, Writer: "bob", Before: version("part"), After: version(held),
+		Open: []string{"left"}, OpenGaps: []OpenGap{{version("taken"), version("left")}},
+	})
+	for n := range 2 * keptEvents {
+		change(fmt.Sprint(n))
+	}
+	if got := Compact(events, "part", func(Event) bool { return false }); got[0].After.ID != "taken" {
+		t.Errorf("the committed change now leads to %q", got[0].After.ID)
+	}
+}

@@ -19,6 +19,13 @@ func OpenName(content snapshot.Version, later int) string {
 	return content.ID[:min(len(content.ID), 12)] + strings.Repeat("+", later)
 }
 
+// An OpenGap is a change that a commit left out while no event accounted for it. Calls that end later may cut it into
+// several changes, of which the anchor names only the last.
+type OpenGap struct {
+	Before snapshot.Version `json:"before,omitzero"`
+	After  snapshot.Version `json:"after,omitzero"`
+}
+
 // An openList is one anchor's Open while events are merged. Both maps go by a name without its marks.
 type openList struct {
 	at       int            // the anchor's place among the events

@@ -1,0 +1,105 @@
+package weave_test
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/store/journal"
+)
+
+// A change that a call makes is journalled when the call ends. Until then, a commit sees only a gap in the history.
+
+// withhold takes the last event out of the history, for journalLate.
+func (m *memoryTree) withhold() journal.Event {
+	event := m.events[len(m.events)-1]
+	m.events = m.events[:len(m.events)-1]
+	return event
+}
+
+func (m *memoryTree) journalLate(event journal.Event) {
+	m.events = append(m.events, event)
+	slices.SortStableFunc(m.events, func(a, b journal.Event) int { return cmp.Compare(a.Position(), b.Position()) })
+}
+
+func TestAGapThatACommitLeftOutStaysUncommittedOnceItIsCutInTwo(t *testing.T) {
+	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
+	m.edit("ann", "ann\n1\n2\n3\n4\n")
+	m.edit("bob", "ann\n1\nbob\n2\n3\n4\n")
+	bobs := m.withhold()
+	m.edit("cat", "ann\n1\nbob\n2\ncat\n3\n4\n")
+	cats := m.withhold()
+	m.edit("dan", "ann\n1\nbob\n2\ncat\n3\ndan\n4\n")
+	m.commitMine("dan")
+	m.journalLate(bobs)
+	m.journalLate(cats)
+	for _, next := range []struct{ writer, want string }{
+		{"ann", "ann\n1\n2\n3\ndan\n4\n"},
+		{"cat", "ann\n1\n2\ncat\n3\ndan\n4\n"},
+		{"bob", m.disk()},
+	} {
+		if !m.commitMine(next.writer) || m.head() != next.want {
+			t.Fatalf("after %s's commit HEAD has %q: %v", next.writer, m.head(), m.refusal)
+		}
+	}
+}
+
+func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
+	t.Parallel()
+	writers := []string{"ann", "bob", "cat", "dan"}
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		m := newMemoryTree(t, "file", "1\n2\n3\n4\n")
+		var withheld []journal.Event
+		lineOf, committed := map[string]string{}, map[string]bool{} // lineOf goes by the id of the content it made
+		commit := func(writer string) {
+			for _, event := range m.events {
+				if event.Kind == journal.Edit && event.Writer == writer {
+					committed[lineOf[event.After.ID]] = true
+				}
+			}
+			want := slices.DeleteFunc(slices.Collect(strings.Lines(m.disk())), func(line string) bool {
+				return strings.HasPrefix(line, "by ") && !committed[line]
+			})
+			if !m.commitMine(writer) || m.head() != strings.Join(want, "") {
+				t.Fatalf("seed %d: after %s's commit HEAD has %q, want %q: %v", seed, writer, m.head(), want, m.refusal)
+			}
+		}
+		for n := range 30 {
+			writer := writers[random.IntN(len(writers))]
+			write := func() string {
+				disk, line := slices.Collect(strings.Lines(m.disk())), fmt.Sprintf("by %s, number %d\n", writer, n)
+				m.edit(writer, strings.Join(slices.Insert(disk, random.IntN(len(disk)+1), line), ""))
+				return line
+			}
+			switch roll := random.IntN(11); {
+			case roll < 6:
+				line := write()
+				if lineOf[m.current.ID] = line; roll < 3 {
+					withheld = append(withheld, m.withhold())
+				}
+			case roll < 8:
+				commit(writer)
+			case roll < 9:
+				m.checkpoint(writer)
+				before := m.disk()
+				if write(); !m.rewind(writer, len(m.turns[writer])) || m.disk() != before {
+					t.Fatalf("seed %d: %s's rewind left %q: %v", seed, writer, m.disk(), m.refusal)
+				}
+			case len(withheld) > 0:
+				at := random.IntN(len(withheld))
+				m.journalLate(withheld[at])
+				withheld = slices.Delete(withheld, at, at+1)
+			}
+		}
+		for _, event := range withheld {
+			m.journalLate(event)
+		}
+		for _, writer := range writers {
+			commit(writer)
+		}
+	}
+}
