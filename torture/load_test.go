@@ -94,7 +94,10 @@ type step struct {
 	losesRaces          bool           // git fails it for a lock or a moved branch, with the status that a hook's refusal has too
 }
 
-var lostRace = regexp.MustCompile("the index is stale|landing at the same moment|(index changed|branch moved) while the hooks ran")
+// lostRace is what our hooks say to a plain commit that another one overtook. git may then have written back an older
+// index. If a lamp has been switched back meanwhile, that index holds its rival's uncommitted change.
+var lostRace = regexp.MustCompile(`the index is stale|landing at the same moment|` +
+	`(index changed|branch moved) while the hooks ran|lamp-\d holds uncommitted lines`)
 
 // refusedFalsely spots our hooks stopping an honest plain commit. One that has lost a race must be stopped.
 func refusedFalsely(messages string) bool {
