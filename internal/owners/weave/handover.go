@@ -78,6 +78,12 @@ func (c *Chain) renameOpen(at int, parts []*Step) {
 		}
 		oldNames := namesOf(c.steps[:end])
 		newNames := namesOf(slices.Concat(c.steps[:at], parts, c.steps[at+1:end]))
+		for _, gap := range anchor.OpenGaps {
+			if gap.After == c.steps[at].After {
+				gap.After = parts[0].After
+				c.anchors[i].OpenGaps = append(slices.Clip(c.anchors[i].OpenGaps), gap)
+			}
+		}
 		c.anchors[i].Open = nil
 		for _, name := range anchor.Open {
 			renamed := []string{name}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 )
 
@@ -47,6 +48,66 @@ func TestAGapThatACommitLeftOutStaysUncommittedOnceItIsCutInTwo(t *testing.T) {
 	}
 }
 
+// leaveOutAGap has dan commit beside a gap that holds bob's line and then two by a writer. bob's is journalled afterwards.
+// It returns the other event.
+func leaveOutAGap(t *testing.T, writer string) (*memoryTree, journal.Event) {
+	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
+	m.edit("dan", "dan\n1\n2\n3\n4\n")
+	m.edit("bob", "dan\n1\nbob\n2\n3\n4\n")
+	bobs := m.withhold()
+	m.edit(writer, "dan\n1\nbob\n2\nx\n3\ny\n4\n")
+	other := m.withhold()
+	if writer != "" {
+		m.edit(writer, m.disk()+"next\n")
+	}
+	m.edit("dan", "more\n"+m.disk())
+	m.commitMine("dan")
+	m.journalLate(bobs)
+	return m, other
+}
+
+func TestAGapStaysUncommittedThroughCompaction(t *testing.T) {
+	m, cats := leaveOutAGap(t, "cat")
+	m.journalLate(cats)
+	start := m.disk()
+	for n := range 160 {
+		m.edit("cat", fmt.Sprintf("%sround %d\n", start, n))
+	}
+	m.events = journal.Compact(m.events, m.committed.ID, func(journal.Event) bool { return false })
+	if !m.commitMine("cat") || m.head() != strings.Replace(m.disk(), "bob\n", "", 1) {
+		t.Fatalf("HEAD has %q: %v", m.head(), m.refusal)
+	}
+}
+
+func TestAGapStaysUncommittedWhenItsLastPartIsAdoptedInPieces(t *testing.T) {
+	m, _ := leaveOutAGap(t, "")
+	for i, writer := range []string{"eve", "fay"} {
+		adoption, _ := m.woven().Adopt(writer, (*weave.Step).Unknown, func(_, line int) bool { return line == 6+2*i })
+		for _, between := range adoption.Between {
+			m.file(string(between.Content))
+		}
+		m.record(writer, adoption.Event)
+	}
+	if !m.commitMine("eve") || !m.commitMine("fay") || m.head() != "more\ndan\n1\n2\nx\n3\ny\n4\n" {
+		t.Fatalf("HEAD has %q: %v", m.head(), m.refusal)
+	}
+}
+
+func TestAStepStaysUncommittedWhenAReturnToItsContentIsJournalledLate(t *testing.T) {
+	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
+	m.edit("ann", "ann\n1\n2\n3\n4\n")
+	m.edit("bob", "ann\n1\n2\ndebug\n3\n4\n")
+	m.edit("bob", "ann\n1\n2\n3\n4\n")
+	bobs := m.withhold()
+	m.edit("dan", "ann\n1\n2\n3\n4\ndan\n")
+	m.commitMine("dan")
+	m.journalLate(bobs)
+	m.edit("bob", "ann\n1\n2\nbob\n3\n4\ndan\n")
+	if !m.commitMine("bob") || m.head() != "1\n2\nbob\n3\n4\ndan\n" {
+		t.Fatalf("HEAD has %q: %v", m.head(), m.refusal)
+	}
+}
+
 func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
 	t.Parallel()
 	writers := []string{"ann", "bob", "cat", "dan"}
@@ -54,11 +115,11 @@ func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		m := newMemoryTree(t, "file", "1\n2\n3\n4\n")
 		var withheld []journal.Event
-		lineOf, committed := map[string]string{}, map[string]bool{} // lineOf goes by the id of the content it made
+		lineOf, committed := map[journal.Position]string{}, map[string]bool{}
 		commit := func(writer string) {
 			for _, event := range m.events {
 				if event.Kind == journal.Edit && event.Writer == writer {
-					committed[lineOf[event.After.ID]] = true
+					committed[lineOf[event.Position()]] = true
 				}
 			}
 			want := slices.DeleteFunc(slices.Collect(strings.Lines(m.disk())), func(line string) bool {
@@ -68,17 +129,17 @@ func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
 				t.Fatalf("seed %d: after %s's commit HEAD has %q, want %q: %v", seed, writer, m.head(), want, m.refusal)
 			}
 		}
-		for n := range 30 {
+		for range 30 {
 			writer := writers[random.IntN(len(writers))]
 			write := func() string {
-				disk, line := slices.Collect(strings.Lines(m.disk())), fmt.Sprintf("by %s, number %d\n", writer, n)
+				disk, line := slices.Collect(strings.Lines(m.disk())), fmt.Sprintf("by %s, number %d\n", writer, m.clock)
 				m.edit(writer, strings.Join(slices.Insert(disk, random.IntN(len(disk)+1), line), ""))
 				return line
 			}
 			switch roll := random.IntN(11); {
 			case roll < 6:
 				line := write()
-				if lineOf[m.current.ID] = line; roll < 3 {
+				if lineOf[journal.LastPosition(m.events)] = line; roll < 3 {
 					withheld = append(withheld, m.withhold())
 				}
 			case roll < 8:

@@ -18,6 +18,8 @@ type Step struct {
 	journal.Event
 	appends []*Step // the appends that a gap may hold
 	index   int     // its place in the weave
+	// returnedTo says that the file left this step's content and came back to it unseen. The steps between are dropped.
+	returnedTo bool
 }
 
 // adopted is the note on a step that has changed hands.
@@ -166,8 +168,13 @@ func (c *Chain) dropUndone(version snapshot.Version) bool {
 		c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
 		return false
 	}
-	c.steps = c.steps[:last]
+	c.returnTo(last - 1)
 	return true
+}
+
+func (c *Chain) returnTo(step int) {
+	c.steps = c.steps[:step+1]
+	c.steps[step].returnedTo = true
 }
 
 // undoTo handles an unseen return to an earlier uncommitted content, as by an editor's undo.
@@ -178,7 +185,7 @@ func (c *Chain) undoTo(version snapshot.Version) bool {
 	}
 	for i := len(c.steps) - 1; !isHead(c.steps[i]); i-- {
 		if c.steps[i].After == version {
-			c.steps = c.steps[:i+1]
+			c.returnTo(i)
 			return true
 		}
 	}

@@ -150,7 +150,7 @@ func (w *Weave) Anchor(committed Part) journal.Event {
 		switch {
 		case step.index > 0 && !committed.picks(step):
 			open = append(open, names[step.index])
-			if !step.Witnessed() {
+			if !step.Witnessed() || step.returnedTo {
 				gaps = append(gaps, journal.OpenGap{Before: w.before(step), After: step.After})
 			}
 		case step.index == 0:

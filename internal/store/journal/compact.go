@@ -89,7 +89,7 @@ func mergeOldest(events []Event, most int, mergeable func(a, b Event) bool) []Ev
 			anchored[e.Before], anchored[e.After] = true, true
 		}
 		for _, gap := range e.OpenGaps {
-			anchored[gap.Before] = true
+			anchored[gap.Before], anchored[gap.After] = true, true
 		}
 		if e.Kind == Resolve || e.Settlement != nil { // it tells the changes that it is about by their contents
 			for _, version := range e.Versions() {

@@ -135,7 +135,7 @@ type Event struct {
 	SinceSeq Position `json:"since_seq,omitempty"`
 	// Open, of an Anchor, names the changes that the commit left out, each by the content that it led to.
 	Open []string `json:"open,omitempty"`
-	// OpenGaps, of an Anchor, are those of them that had no event yet.
+	// OpenGaps, of an Anchor, are those of them that later events may still cut up.
 	OpenGaps []OpenGap `json:"open_gaps,omitempty"`
 	// ReadAt, of an Anchor, is when the file held After. Read it through ReadPosition.
 	ReadAt Position `json:"read_at,omitempty"`

@@ -19,7 +19,7 @@ func OpenName(content snapshot.Version, later int) string {
 	return content.ID[:min(len(content.ID), 12)] + strings.Repeat("+", later)
 }
 
-// An OpenGap is a change that a commit left out while no event accounted for it. Calls that end later may cut it into
+// An OpenGap is a change that a commit left out before events told all of it. Calls that end later may cut it into
 // several changes, of which the anchor names only the last.
 type OpenGap struct {
 	Before snapshot.Version `json:"before,omitzero"`
