@@ -97,6 +97,13 @@ func TestStateOfFormat3OpensWhole(t *testing.T) {
 	d.Try("git commit -m all").Fails().Says("swept")
 }
 
+func TestAGapThatACommitOfFormat3LeftOutStaysUncommitted(t *testing.T) {
+	t.Parallel()
+	d := storedWithHistory(t, "format-3-gap")
+	d.Sh("cotenant --as ann commit -m ann --mine; cotenant --as bob commit -m bob --mine --likely a")
+	d.Prints("git show HEAD:a | xargs", "dan 1 2 3 bob 4 ann")
+}
+
 func TestAStandbyOfFormat3ComesBackWithItsRuling(t *testing.T) {
 	t.Parallel()
 	d := withFixture(t, "format-3-standby")
