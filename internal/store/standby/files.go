@@ -32,7 +32,7 @@ const linked = 0
 
 var errNoRoom = errors.New("no room for a copy")
 
-// mayLink reports whether a file of a git directory may get a second link. Programs can see those, and Claude Code makes
+// mayLink reports whether a file of a git directory may get a second link. Programs can see those, and one agent makes
 // no worktree where a reflog has one. So only objects, the index and cotenant's own files do.
 func mayLink(name string) bool {
 	folders := strings.Split(path.Dir(name), "/")
