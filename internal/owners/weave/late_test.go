@@ -108,6 +108,24 @@ func TestAStepStaysUncommittedWhenAReturnToItsContentIsJournalledLate(t *testing
 	}
 }
 
+func TestALateEventThatEndsWhereACommitReadTheFileIsNoStepBackwards(t *testing.T) {
+	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
+	m.edit("ann", "ann\n1\n2\n3\n4\n")
+	m.edit("dan", "ann\n1\n2\n3\n4\ndan\n")
+	m.edit("", "ann\n1\nsave\n2\n3\n4\ndan\n")
+	m.withhold()
+	m.edit("bob", "ann\n1\nsave\n2\n3\nbob\n4\ndan\n")
+	bobs := m.withhold()
+	m.commitMine("dan")
+	m.record("bob", bobs) // it takes its position when the call ends
+	if steps := m.woven().Uncommitted(); len(steps) != 3 {
+		t.Errorf("%d steps are uncommitted, not ann's, the save and bob's", len(steps))
+	}
+	if !m.commitMine("bob") || m.head() != "1\n2\n3\nbob\n4\ndan\n" {
+		t.Fatalf("HEAD has %q: %v", m.head(), m.refusal)
+	}
+}
+
 func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
 	t.Parallel()
 	writers := []string{"ann", "bob", "cat", "dan"}

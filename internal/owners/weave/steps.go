@@ -107,7 +107,8 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		case journal.Sighting:
 			// Compaction may since have dropped the content that a commit was made from.
 			next := journal.NextContent(events[i:], current)
-			if event.ReadAfter == 0 && !chain.held(event.After) && !chain.held(next) {
+			isNews := !chain.held(event.After) && !chain.held(next) && !journal.FindsNext(events[i:], event.After)
+			if event.ReadAfter == 0 && isNews {
 				bridgeTo(event.After)
 			}
 		case journal.Anchor:

@@ -36,3 +36,8 @@ func NextContent(events []Event, current snapshot.Version) snapshot.Version {
 	}
 	return current
 }
+
+// FindsNext reports whether the first change among some events led to a content, and may have done so before them.
+func FindsNext(events []Event, content snapshot.Version) bool {
+	return mayHaveBegunEarlier(events) && events[slices.IndexFunc(events, Event.HasContent)].After == content
+}
