@@ -45,9 +45,9 @@ func (s *Work) addOwn(ctx context.Context, entries []git.Entry, paths []string) 
 
 func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []string) error {
 	takesLikely := s.takesLikely(ctx, paths)
-	// Beside other writers a file could gain a line before git reads it, so a commit takes the content that was
-	// attributed.
-	mayReadLater := !s.request.ForCommit || len(s.w.ActiveOthers()) == 0
+	// Beside other writers a file could gain a line before git reads it, so a commit or a private tree takes the
+	// content that was attributed.
+	mayReadLater := s.request.OnlyLook || len(s.w.ActiveOthers()) == 0
 	for _, file := range files {
 		likely, credit := takesLikely(file), file.Credit()
 		own := file.ChangedBy(s.w.Writer, likely)
