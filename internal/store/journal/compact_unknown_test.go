@@ -19,22 +19,28 @@ func TestCompactionCreditsNoUnknownChangeToAWriter(t *testing.T) {
 	}
 }
 
-func TestCompactionKeepsAnAnchorsListOfUncommittedChangesTrue(t *testing.T) {
-	version := func(id string) snapshot.Version { return snapshot.Version{ID: id} }
+// historyAround has ann write some contents over "head", then bob's commit of "part", then enough writes to be compacted.
+func historyAround(anchor Event, contents ...string) []Event {
 	var events []Event
-	held := "head"
+	held := snapshot.Version{ID: "head"}
 	change := func(to string) {
-		events = append(events, Event{Kind: Write, Writer: "ann", Before: version(held), After: version(to)})
-		held = to
+		events = append(events, Event{Kind: Write, Writer: "ann", Before: held, After: snapshot.Version{ID: to}})
+		held = snapshot.Version{ID: to}
 	}
-	for _, content := range []string{"taken", "taken too", "x", "y", "x", "y", "left"} {
+	for _, content := range contents {
 		change(content)
 	}
-	open := []string{"x+", "y+", "x", "y", "left"}
-	events = append(events, Event{Kind: Anchor, Writer: "bob", Before: version("part"), After: version(held), Open: open})
+	anchor.Kind, anchor.Writer, anchor.Before, anchor.After = Anchor, "bob", snapshot.Version{ID: "part"}, held
+	events = append(events, anchor)
 	for n := range 2 * keptEvents {
 		change(fmt.Sprint(n))
 	}
+	return events
+}
+
+func TestCompactionKeepsAnAnchorsListOfUncommittedChangesTrue(t *testing.T) {
+	anchor := Event{Open: []string{"x+", "y+", "x", "y", "left"}}
+	events := historyAround(anchor, "taken", "taken too", "x", "y", "x", "y", "left")
 	got := Compact(events, "part", func(Event) bool { return false })
 	if got[0].After.ID != "taken too" || got[1].After.ID != "left" || fmt.Sprint(got[2].Open) != "[left]" {
 		t.Errorf("got changes to %q and %q, of which %v are listed", got[0].After.ID, got[1].After.ID, got[2].Open)
@@ -42,23 +48,8 @@ func TestCompactionKeepsAnAnchorsListOfUncommittedChangesTrue(t *testing.T) {
 }
 
 func TestCompactionKeepsTheStartOfAGapThatACommitLeftOut(t *testing.T) {
-	version := func(id string) snapshot.Version { return snapshot.Version{ID: id} }
-	var events []Event
-	held := "head"
-	change := func(to string) {
-		events = append(events, Event{Kind: Write, Writer: "ann", Before: version(held), After: version(to)})
-		held = to
-	}
-	for _, content := range []string{"taken", "within the gap", "left"} {
-		change(content)
-	}
-	events = append(events, Event{
-		Kind: Anchor, Writer: "bob", Before: version("part"), After: version(held),
-		Open: []string{"left"}, OpenGaps: []OpenGap{{version("taken"), version("left")}},
-	})
-	for n := range 2 * keptEvents {
-		change(fmt.Sprint(n))
-	}
+	gap := OpenGap{Before: snapshot.Version{ID: "taken"}, After: snapshot.Version{ID: "left"}}
+	events := historyAround(Event{Open: []string{"left"}, OpenGaps: []OpenGap{gap}}, "taken", "within the gap", "left")
 	if got := Compact(events, "part", func(Event) bool { return false }); got[0].After.ID != "taken" {
 		t.Errorf("the committed change now leads to %q", got[0].After.ID)
 	}
