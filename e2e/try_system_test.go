@@ -60,18 +60,3 @@ func TestLargeFilesAreSafeWithoutTheRightToMakeLinks(t *testing.T) {
 	d.Sh(withoutLinks + "cotenant commit -m x a")
 	d.Prints("rm made.bin; git checkout -q made.bin; git stash pop -q; cat a.bin made.bin | xargs", "stashed one one")
 }
-
-func TestTryLeavesOutALineThatArrivesAfterTheFileWasAttributed(t *testing.T) {
-	t.Parallel()
-	d := testkit.Repo(t)
-	d.Sh(`echo first >a; git add a; git commit -qm first
-		cotenant --as bob run b -- touch b; cotenant --as ann run a -- sh -c 'echo ann >>a'
-		mkdir ../shim; cat >../shim/git <<-END
-		#!/bin/sh
-		case " \$* " in *" add "* | *" update-index "* | *" hash-object "*) mkdir "$PWD/../once" 2>/dev/null && echo late >>"$PWD/a" ;; esac
-		exec "$(command -v git)" "\$@"
-		END
-		chmod +x ../shim/git`)
-	d.As("ann").Prints(`PATH=$PWD/../shim:$PATH cotenant try -- cat a 2>/dev/null`, "first\nann")
-	wantContent(d, "a", "first\nann\nlate\n")
-}

@@ -21,9 +21,9 @@ func (s *Work) cutsLedger(file *attribution.File) bool {
 
 // addCommunal takes a file with everybody's changes. Beside a branch it takes a ledger as it was inspected,
 // because the next entry may be bound for that branch.
-func (s *Work) addCommunal(ctx context.Context, file *attribution.File, mayReadLater bool) error {
+func (s *Work) addCommunal(ctx context.Context, file *attribution.File) error {
 	isLedger := s.w.Config.Files.Ledgers.Match(file.Path)
-	if mayReadLater || !isLedger || file.Conflicted || len(s.w.Journal.Branches()) == 0 {
+	if !isLedger || file.Conflicted || len(s.w.Journal.Branches()) == 0 {
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
 	}

@@ -43,35 +43,33 @@ func (s *Work) addOwn(ctx context.Context, entries []git.Entry, paths []string) 
 	return s.addFiles(ctx, files, paths)
 }
 
+// addFiles adds the caller's changes to some files. It takes the content that was attributed, as a file could gain
+// somebody else's line before git reads it.
 func (s *Work) addFiles(ctx context.Context, files []*attribution.File, paths []string) error {
 	takesLikely := s.takesLikely(ctx, paths)
-	// Beside other writers a file could gain a line before git reads it, so a commit or a private tree takes the
-	// content that was attributed.
-	mayReadLater := s.request.OnlyLook || len(s.w.ActiveOthers()) == 0
 	for _, file := range files {
 		likely, credit := takesLikely(file), file.Credit()
 		own := file.ChangedBy(s.w.Writer, likely)
 		covered := s.isCovered(ctx, file, likely)
 		sureEnough := likely || !credit.Likely
 		onlyOwn := credit.Only(s.w.Writer) && sureEnough
-		mayGoWhole := mayReadLater || file.Submodule
 		isCommunal := s.w.Config.Communal(file.Path) && !s.cutsLedger(file)
 		isWanted := func() bool { return own || slices.Contains(paths, file.Path) }
 		switch {
 		case isCommunal && isWanted():
-			if err := s.addCommunal(ctx, file, mayReadLater); err != nil {
+			if err := s.addCommunal(ctx, file); err != nil {
 				return err
 			}
 		case covered:
-			if err := s.addLines(ctx, file, likely, onlyOwn && mayReadLater); err != nil {
+			if err := s.addLines(ctx, file, likely); err != nil {
 				return err
 			}
 		case !own || file.Conflicted:
 			s.leave(file, !own && file.ChangedBy(s.w.Writer, true))
-		case onlyOwn && mayGoWhole:
+		case onlyOwn && file.Submodule:
 			s.Whole = append(s.Whole, file.Entry)
 		default:
-			if err := s.addLines(ctx, file, likely, false); err != nil {
+			if err := s.addLines(ctx, file, likely); err != nil {
 				return err
 			}
 		}
@@ -114,8 +112,7 @@ func (s *Work) needsWhole(file *attribution.File, woven *weave.Weave, likely boo
 }
 
 // addLines adds the caller's part of a file, or the whole file if it cannot be cut.
-// mayBeWhole allows git to read the file itself if the part is all of it.
-func (s *Work) addLines(ctx context.Context, file *attribution.File, likely, mayBeWhole bool) error {
+func (s *Work) addLines(ctx context.Context, file *attribution.File, likely bool) error {
 	w := s.w
 	woven, err := file.Weave(ctx)
 	if err != nil {
@@ -144,10 +141,6 @@ func (s *Work) addLines(ctx context.Context, file *attribution.File, likely, may
 	}
 	if err != nil {
 		return err
-	}
-	if mine.Sole && mayBeWhole {
-		s.Whole = append(s.Whole, file.Entry)
-		return nil
 	}
 	if !mine.Sole {
 		s.leave(file, len(mine.Likely) > 0)
