@@ -104,6 +104,13 @@ func TestAGapThatACommitOfFormat3LeftOutStaysUncommitted(t *testing.T) {
 	d.Prints("git show HEAD:a | xargs", "dan 1 2 3 bob 4 ann")
 }
 
+func TestAStepThatACommitOfFormat3LeftOutStaysUncommittedAfterALateReturn(t *testing.T) {
+	t.Parallel()
+	d := storedWithHistory(t, "format-3-return")
+	d.Sh(`printf '%s\n' dan 1 2 two 3 4 ann | cotenant --as dan write --take a; cotenant --as dan commit -m two --mine`)
+	d.Prints("git show HEAD:a | xargs", "dan 1 2 two 3 4")
+}
+
 func TestAStandbyOfFormat3ComesBackWithItsRuling(t *testing.T) {
 	t.Parallel()
 	d := withFixture(t, "format-3-standby")

@@ -3,6 +3,7 @@ package weave_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -133,6 +134,7 @@ func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		m := newMemoryTree(t, "file", "1\n2\n3\n4\n")
 		var withheld []journal.Event
+		removing := map[string]journal.Event{}
 		lineOf, committed := map[journal.Position]string{}, map[string]bool{}
 		commit := func(writer string) {
 			for _, event := range m.events {
@@ -154,7 +156,11 @@ func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
 				m.edit(writer, strings.Join(slices.Insert(disk, random.IntN(len(disk)+1), line), ""))
 				return line
 			}
-			switch roll := random.IntN(11); {
+			if removal, isRunning := removing[writer]; isRunning { // a writer's call ends before its next begins
+				m.journalLate(removal)
+				delete(removing, writer)
+			}
+			switch roll := random.IntN(15); {
 			case roll < 6:
 				line := write()
 				if lineOf[journal.LastPosition(m.events)] = line; roll < 3 {
@@ -168,13 +174,19 @@ func TestEachCommitTakesItsOwnLinesHoweverLateTheyAreJournalled(t *testing.T) {
 				if write(); !m.rewind(writer, len(m.turns[writer])) || m.disk() != before {
 					t.Fatalf("seed %d: %s's rewind left %q: %v", seed, writer, m.disk(), m.refusal)
 				}
+			case roll < 13: // a line for debugging, so that the file returns to an earlier content
+				before := m.disk()
+				write()
+				if m.edit(writer, before); roll < 11 {
+					removing[writer] = m.withhold()
+				}
 			case len(withheld) > 0:
 				at := random.IntN(len(withheld))
 				m.journalLate(withheld[at])
 				withheld = slices.Delete(withheld, at, at+1)
 			}
 		}
-		for _, event := range withheld {
+		for _, event := range slices.AppendSeq(withheld, maps.Values(removing)) {
 			m.journalLate(event)
 		}
 		for _, writer := range writers {

@@ -18,8 +18,6 @@ type Step struct {
 	journal.Event
 	appends []*Step // the appends that a gap may hold
 	index   int     // its place in the weave
-	// returnedTo says that the file left this step's content and came back to it unseen. The steps between are dropped.
-	returnedTo bool
 }
 
 // adopted is the note on a step that has changed hands.
@@ -107,7 +105,7 @@ func NewChain(events []journal.Event, head, current snapshot.Version) *Chain {
 		case journal.Sighting:
 			// Compaction may since have dropped the content that a commit was made from.
 			next := journal.NextContent(events[i:], current)
-			isNews := !chain.held(event.After) && !chain.held(next) && !journal.FindsNext(events[i:], event.After)
+			isNews := !chain.held(event.After) && !chain.held(next) && !journal.RecordsLate(events[i:], event.After)
 			if event.ReadAfter == 0 && isNews {
 				bridgeTo(event.After)
 			}
@@ -169,13 +167,8 @@ func (c *Chain) dropUndone(version snapshot.Version) bool {
 		c.steps[last-1].After != version || c.steps[last].After.ID == c.head.ID {
 		return false
 	}
-	c.returnTo(last - 1)
+	c.steps = c.steps[:last]
 	return true
-}
-
-func (c *Chain) returnTo(step int) {
-	c.steps = c.steps[:step+1]
-	c.steps[step].returnedTo = true
 }
 
 // undoTo handles an unseen return to an earlier uncommitted content, as by an editor's undo.
@@ -186,7 +179,7 @@ func (c *Chain) undoTo(version snapshot.Version) bool {
 	}
 	for i := len(c.steps) - 1; !isHead(c.steps[i]); i-- {
 		if c.steps[i].After == version {
-			c.returnTo(i)
+			c.steps = c.steps[:i+1]
 			return true
 		}
 	}

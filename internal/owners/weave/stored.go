@@ -144,13 +144,16 @@ func (w *Weave) textsOf(file snapshot.File) []string {
 // Anchor describes a commit of part of the file, so that a later replay knows which lines and steps it took.
 func (w *Weave) Anchor(committed Part) journal.Event {
 	var open []string
+	var seqs []journal.Position
 	var gaps []journal.OpenGap
 	names := namesOf(w.window.steps)
 	for _, step := range w.openSteps() {
 		switch {
 		case step.index > 0 && !committed.picks(step):
 			open = append(open, names[step.index])
-			if !step.Witnessed() || step.returnedTo {
+			if step.Witnessed() {
+				seqs = append(seqs, step.Position())
+			} else {
 				gaps = append(gaps, journal.OpenGap{Before: w.before(step), After: step.After})
 			}
 		case step.index == 0:
@@ -159,7 +162,7 @@ func (w *Weave) Anchor(committed Part) journal.Event {
 	}
 	return journal.Event{
 		Kind: journal.Anchor, Before: committed.Version, After: w.current.Version,
-		Hunks: committed.ToCurrent, Flipped: committed.Flipped, Open: open, OpenGaps: gaps,
+		Hunks: committed.ToCurrent, Flipped: committed.Flipped, Open: open, OpenSeqs: seqs, OpenGaps: gaps,
 		SinceSeq: w.window.since, ReadAfter: w.lastAppend,
 	}
 }

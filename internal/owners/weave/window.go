@@ -166,39 +166,6 @@ func (w window) isOpen(index int) bool {
 	return isListed || index > w.anchor
 }
 
-// findOpen looks up the steps that an anchor names.
-func (w *window) findOpen(anchor journal.Event) {
-	if len(anchor.Open) == 0 {
-		return
-	}
-	names := namesOf(w.steps[:w.anchor+1])
-	w.open = make([]bool, len(names))
-	for _, name := range anchor.Open {
-		if at := slices.Index(names, name); at > 0 {
-			w.open[at] = true
-		} else {
-			w.lacksSteps = true
-		}
-	}
-	for last := range w.open {
-		if w.open[last] {
-			for at := w.startOfGap(last, anchor.OpenGaps); at < last; at++ {
-				w.open[at] = true
-			}
-		}
-	}
-}
-
-// startOfGap returns the first of the steps that make up a gap which ends with an open step. If none does, it returns that step.
-func (w *window) startOfGap(last int, gaps []journal.OpenGap) int {
-	for first := last; first > 0 && (first == last || !w.open[first]); first-- {
-		if slices.Contains(gaps, journal.OpenGap{Before: w.steps[first-1].After, After: w.steps[last].After}) {
-			return first
-		}
-	}
-	return last
-}
-
 // KnowsHead reports whether the history ever held HEAD's content.
 func (c *Chain) KnowsHead() bool { return c.window(len(c.steps)).exact }
 

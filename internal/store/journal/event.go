@@ -135,6 +135,9 @@ type Event struct {
 	SinceSeq Position `json:"since_seq,omitempty"`
 	// Open, of an Anchor, names the changes that the commit left out, each by the content that it led to.
 	Open []string `json:"open,omitempty"`
+	// OpenSeqs, of an Anchor, are the positions of those of them that had events. A name in Open shifts when a return
+	// to its content is journalled late, and a position does not.
+	OpenSeqs []Position `json:"open_seqs,omitempty"`
 	// OpenGaps, of an Anchor, are those of them that later events may still cut up.
 	OpenGaps []OpenGap `json:"open_gaps,omitempty"`
 	// ReadAt, of an Anchor, is when the file held After. Read it through ReadPosition.

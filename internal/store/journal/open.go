@@ -19,6 +19,9 @@ func OpenName(content snapshot.Version, later int) string {
 	return content.ID[:min(len(content.ID), 12)] + strings.Repeat("+", later)
 }
 
+// ContentIn returns an OpenName without its marks.
+func ContentIn(name string) string { return strings.TrimRight(name, "+") }
+
 // An OpenGap is a change that a commit left out before events told all of it. Calls that end later may cut it into
 // several changes, of which the anchor names only the last.
 type OpenGap struct {
@@ -43,7 +46,7 @@ func openListsOf(events []Event) (all openLists) {
 		}
 		list := &openList{at, map[string]int{}, arrivalsIn(events[:at]), slices.Clone(anchor.Open)}
 		for _, name := range anchor.Open {
-			list.listed[strings.TrimRight(name, "+")]++
+			list.listed[ContentIn(name)]++
 		}
 		all = append(all, list)
 	}

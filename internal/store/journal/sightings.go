@@ -37,7 +37,8 @@ func NextContent(events []Event, current snapshot.Version) snapshot.Version {
 	return current
 }
 
-// FindsNext reports whether the first change among some events led to a content, and may have done so before them.
-func FindsNext(events []Event, content snapshot.Version) bool {
+// RecordsLate reports whether the first change among some events may be the late record of how a content came about.
+// A killed call's change is one: it is journalled when it is found, which may be after a commit has read its result.
+func RecordsLate(events []Event, content snapshot.Version) bool {
 	return mayHaveBegunEarlier(events) && events[slices.IndexFunc(events, Event.HasContent)].After == content
 }
