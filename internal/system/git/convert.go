@@ -84,6 +84,17 @@ func (r *Repo) checkedOutByHelper(ctx context.Context, path string, blob Blob) (
 // convertingAttributes change a content whatever its line ends are.
 var convertingAttributes = []string{"filter", "ident", "working-tree-encoding"}
 
+// AlwaysConverts reports whether git add converts a file even if the index has it with CRLF.
+// With text=auto or core.autocrlf alone, it does not.
+func (r *Repo) AlwaysConverts(ctx context.Context, path string) bool {
+	text := r.Attribute(ctx, path, "text")
+	return text == "set" || text == "" && r.Attribute(ctx, path, "eol") != "" || r.hasConvertingAttribute(ctx, path)
+}
+
+func (r *Repo) hasConvertingAttribute(ctx context.Context, path string) bool {
+	return slices.ContainsFunc(convertingAttributes, func(name string) bool { return r.Attribute(ctx, path, name) != "" })
+}
+
 // ConvertedOnCheckout returns those of the paths whose files may differ from their blobs.
 func (r *Repo) ConvertedOnCheckout(ctx context.Context, paths []string) (PathSet, error) {
 	settings, err := r.Settings(ctx)
@@ -119,12 +130,11 @@ var contentsHashed atomic.Int64
 // cannot be given a path with each request.
 func (r *Repo) hashObject(ctx context.Context, path string, content []byte, command ...string) (string, error) {
 	const few = 4
-	hasAttribute := func(name string) bool { return r.Attribute(ctx, path, name) != "" }
 	mayConvert := func() bool {
 		if path == "" {
 			return false
 		}
-		return bytes.Contains(content, []byte("\r\n")) || slices.ContainsFunc(convertingAttributes, hasAttribute)
+		return bytes.Contains(content, []byte("\r\n")) || r.hasConvertingAttribute(ctx, path)
 	}
 	if contentsHashed.Add(1) > few && !mayConvert() {
 		if id, err := r.hashByHelper(ctx, content, command); err == nil {

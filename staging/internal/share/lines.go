@@ -1,8 +1,6 @@
 package share
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"slices"
 
@@ -10,7 +8,6 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
-	"github.com/cotenant/cotenant/internal/store/snapshot"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/tree/branches"
@@ -201,21 +198,4 @@ func (s *Work) noteOverlaps(file *attribution.File, mine weave.Part) {
 		w.Console.Note("your lines of %s are taken as you wrote them; a later change to them by %s stays on disk",
 			path, others)
 	}
-}
-
-// store writes a content as git add would if it were on disk.
-func (s *Work) store(ctx context.Context, file *attribution.File, content snapshot.File) (git.Blob, error) {
-	if !content.Exists() {
-		return git.Blob{}, nil
-	}
-	mode, filters := s.request.Settings.StoredMode(content.Mode, cmp.Or(file.Head.Mode, file.Index.Mode)), file.Path
-	if mode == git.ModeSymlink {
-		filters = ""
-	}
-	mayConvert := filters != "" && file.Head.IsFile() && bytes.Contains(content.Content, []byte("\r\n"))
-	if mayConvert && !s.w.ConvertsBack(ctx, file.Path, file.Head) {
-		filters = "" // as for a file that was committed with CRLF, whose other lines must stay as they are
-	}
-	id, err := s.w.Repo.Store(ctx, filters, content.Content)
-	return git.Blob{Mode: mode, ID: id}, err
 }

@@ -1,0 +1,34 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/cotenant/cotenant/internal/testkit"
+)
+
+func TestAFileOfOnlyTheCallersChangesIsCommittedAsGitAddWouldStoreIt(t *testing.T) {
+	t.Parallel()
+	const addLine = `printf "b\r\n" >>f`
+	attributes := func(words string) string { return "echo 'f " + words + "' >.git/info/attributes" }
+	for name, c := range map[string]struct{ setUp, change string }{
+		"a staged mode":       {"git config core.filemode false", addLine + "; git update-index --chmod=+x f"},
+		"autocrlf":            {"git config core.autocrlf true", addLine},
+		"text=auto":           {attributes("text=auto"), addLine},
+		"text=auto with eol":  {attributes("text=auto eol=lf"), addLine},
+		"text":                {attributes("text"), addLine},
+		"eol":                 {attributes("eol=crlf"), addLine},
+		"a new clean filter":  {attributes("filter=up") + "; git config filter.up.clean 'tr a-z A-Z'", addLine},
+		"a rename":            {"git config core.autocrlf input", "git mv f g"},
+		"a staged conversion": {attributes("text=auto"), "git add --renormalize f; " + addLine},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := testkit.Repo(t)
+			d.Sh(`printf 'a\r\n' >f; git add f; git commit -qm first; mkdir -p .git/info; ` + c.setUp)
+			d.As("ann").Sh("cotenant run f g -- sh -c '" + c.change + "'")
+			want := d.Sh("cp .git/index ../index; export GIT_INDEX_FILE=$PWD/../index; git add -A; git write-tree")
+			d.As("ann").Sh("cotenant commit -m ann --mine")
+			d.Prints("git rev-parse HEAD^{tree}; git status --porcelain", want)
+		})
+	}
+}
