@@ -120,7 +120,7 @@ func (c *Chain) adopt(event journal.Event) {
 func (s *Step) adoptedBy(event journal.Event) {
 	if s.Writer != event.Writer {
 		s.Turn, s.LastTurn, s.Note = 0, 0, adopted
-		s.Time, s.Seq = event.Time, event.Seq
+		s.original, s.Time, s.Seq = new(s.madeAt()), event.Time, event.Seq
 	}
 	s.Writer, s.Among = event.Writer, nil
 	s.Likely, s.Unsure, s.Stray, s.MayBeSave = false, false, false, false

@@ -26,7 +26,10 @@ func (c *Chain) settle(event journal.Event) {
 		}
 		parts := handOver(c.steps[at], handover, settlement.Winner)
 		if handover.Cut != nil {
-			parts[0].Seq = c.positionBefore(at)
+			parts[0].Seq = c.positionBefore(at, (*Step).Position)
+			if parts[0].original != nil {
+				parts[0].original = new(c.positionBefore(at, (*Step).madeAt))
+			}
 			c.renameOpen(at, parts)
 		}
 		c.steps, end = slices.Replace(c.steps, at, at+1, parts...), at
@@ -55,11 +58,11 @@ func (c *Chain) findChange(handover journal.Handover, end int) int {
 }
 
 // positionBefore returns a free position just before that of a step. A commit may yet fall between the two.
-func (c *Chain) positionBefore(at int) journal.Position {
+func (c *Chain) positionBefore(at int, positionOf func(*Step) journal.Position) journal.Position {
 	const near = 256
-	position, previous := c.steps[at].Position(), journal.Position(0)
+	position, previous := positionOf(c.steps[at]), journal.Position(0)
 	if at > 0 {
-		previous = min(c.steps[at-1].Position(), position)
+		previous = min(positionOf(c.steps[at-1]), position)
 	}
 	return position - min((position-previous)/2, near)
 }
@@ -69,7 +72,7 @@ func (c *Chain) renameOpen(at int, parts []*Step) {
 	for i, anchor := range c.anchors {
 		end := 0
 		for place, step := range c.steps {
-			if step.After == anchor.After && step.Position() <= anchor.Position() {
+			if step.After == anchor.After && step.madeAt() <= anchor.Position() {
 				end = place + 1
 			}
 		}
@@ -102,7 +105,7 @@ func (c *Chain) renameOpen(at int, parts []*Step) {
 
 // handOver returns the steps that take the place of one.
 func handOver(step *Step, handover journal.Handover, winner string) []*Step {
-	given := &Step{Event: journal.Event{
+	given := &Step{original: step.original, Event: journal.Event{
 		Time: step.Time, Seq: step.Seq, Kind: step.Kind, Path: step.Path, Note: resolved,
 		Writer: winner, Turn: handover.Turn, Before: step.Before, After: step.After,
 		Hunks: step.Hunks, Flipped: step.Flipped, Erases: step.Erases,

@@ -20,7 +20,7 @@ func (w *window) findOpen(anchor journal.Event) {
 	}
 	for at, name := range names {
 		content := journal.ContentIn(name)
-		if at > 0 && unfound[content] > 0 && slices.Contains(anchor.OpenSeqs, w.steps[at].Position()) {
+		if at > 0 && unfound[content] > 0 && slices.Contains(anchor.OpenSeqs, w.steps[at].madeAt()) {
 			w.open[at] = true
 			unfound[content]--
 		}

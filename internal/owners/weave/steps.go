@@ -18,6 +18,16 @@ type Step struct {
 	journal.Event
 	appends []*Step // the appends that a gap may hold
 	index   int     // its place in the weave
+	// original is the position that it had before it was adopted, if it was. Its event then has the adoption's.
+	original *journal.Position
+}
+
+// madeAt returns the position at which the change was made, or 0 for a gap. It says what a commit can have seen.
+func (s *Step) madeAt() journal.Position {
+	if s.original != nil {
+		return *s.original
+	}
+	return s.Position()
 }
 
 // adopted is the note on a step that has changed hands.

@@ -151,8 +151,8 @@ func (w *Weave) Anchor(committed Part) journal.Event {
 		switch {
 		case step.index > 0 && !committed.picks(step):
 			open = append(open, names[step.index])
-			if step.Witnessed() {
-				seqs = append(seqs, step.Position())
+			if step.madeAt() != 0 && !step.Unknown() {
+				seqs = append(seqs, step.madeAt())
 			} else {
 				gaps = append(gaps, journal.OpenGap{Before: w.before(step), After: step.After})
 			}

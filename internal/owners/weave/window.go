@@ -55,7 +55,7 @@ func (c *Chain) window(limit int) window {
 			break
 		}
 		for i, step := range c.steps[:max(at, 0)] {
-			if step.Position() != 0 && step.Position() < anchor.CommittedBefore() {
+			if step.madeAt() != 0 && step.madeAt() < anchor.CommittedBefore() {
 				first = i
 			}
 		}
@@ -79,8 +79,8 @@ func (c *Chain) window(limit int) window {
 	}
 	found := window{steps: c.steps[headAt:], exact: true}
 	for _, step := range c.steps[:headAt+1] {
-		if step.Position() != 0 && step.Kind != journal.Adopt {
-			found.since = step.Position() + 1
+		if step.madeAt() != 0 && step.Kind != journal.Adopt {
+			found.since = step.madeAt() + 1
 		}
 	}
 	return found
@@ -91,7 +91,7 @@ func (c *Chain) window(limit int) window {
 func (c *Chain) readBy(anchor journal.Event) int {
 	journalled := 0 // the last step that the commit can have known of
 	for i, step := range c.steps {
-		if step.Position() != 0 && step.Position() <= anchor.ReadPosition() {
+		if step.madeAt() != 0 && step.madeAt() <= anchor.ReadPosition() {
 			journalled = i
 		}
 	}
