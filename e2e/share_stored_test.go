@@ -11,14 +11,18 @@ func TestAFileOfOnlyTheCallersChangesIsCommittedAsGitAddWouldStoreIt(t *testing.
 	const addLine = `printf "b\r\n" >>f`
 	attributes := func(words string) string { return "echo 'f " + words + "' >.git/info/attributes" }
 	for name, c := range map[string]struct{ setUp, change string }{
-		"a staged mode":       {"git config core.filemode false", addLine + "; git update-index --chmod=+x f"},
-		"autocrlf":            {"git config core.autocrlf true", addLine},
-		"text=auto":           {attributes("text=auto"), addLine},
-		"text=auto with eol":  {attributes("text=auto eol=lf"), addLine},
-		"text":                {attributes("text"), addLine},
-		"eol":                 {attributes("eol=crlf"), addLine},
-		"a new clean filter":  {attributes("filter=up") + "; git config filter.up.clean 'tr a-z A-Z'", addLine},
-		"a rename":            {"git config core.autocrlf input", "git mv f g"},
+		"a staged mode":                      {"git config core.filemode false", addLine + "; git update-index --chmod=+x f"},
+		"autocrlf":                           {"git config core.autocrlf true", addLine},
+		"text=auto":                          {attributes("text=auto"), addLine},
+		"text=auto with eol":                 {attributes("text=auto eol=lf"), addLine},
+		"text":                               {attributes("text"), addLine},
+		"eol":                                {attributes("eol=crlf"), addLine},
+		"a new clean filter":                 {attributes("filter=up") + "; git config filter.up.clean 'tr a-z A-Z'", addLine},
+		"a rename":                           {"git config core.autocrlf input", "git mv f g"},
+		"a secret that is no longer tracked": {"echo f >.git/info/exclude", "git rm -q --cached f; " + addLine},
+		"a hook that wants nothing unstaged": {
+			"mkdir -p .git/hooks; printf '#!/bin/sh\\ngit diff-files --quiet' >.git/hooks/pre-commit; chmod +x .git/hooks/*", addLine,
+		},
 		"a staged conversion": {attributes("text=auto"), "git add --renormalize f; " + addLine},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -39,6 +39,12 @@ func Verify(ctx context.Context, c *Candidate, how Verification) (string, error)
 	if err != nil {
 		return "", err
 	}
+	if wasReset := c.copiedFrom == nil; wasReset && len(run.events) > 0 && !how.Site.IsPrivate() {
+		// Without stat data, a hook's git diff-files would take the commit's files for unstaged.
+		if err := c.Index.Refresh(ctx, git.ChangedPaths(c.Changes)); err != nil {
+			return "", err
+		}
+	}
 	staged, err := how.Site.Commit(ctx, c.Parent, c.Changes, run.steps(ctx))
 	if err != nil {
 		return "", err

@@ -116,7 +116,7 @@ func (s *Work) addLines(ctx context.Context, file *attribution.File, likely bool
 		return err
 	}
 	switch renamer := woven.Renamer(); {
-	case file.Current().Oversized() && len(woven.Split(w.Writer, likely).Mine) > 0:
+	case (file.Current().Oversized() || s.stopsTracking(ctx, file.Entry)) && len(woven.Split(w.Writer, likely).Mine) > 0:
 		s.Whole = append(s.Whole, file.Entry)
 		return nil
 	case file.ChangedBy(w.Writer, likely) && s.needsWhole(file, woven, likely):

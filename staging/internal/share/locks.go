@@ -19,7 +19,7 @@ import (
 // fitLocks makes the share's lock files match its manifests. A lock file that was left is taken after all if the share
 // changes its dependencies: whoever builds next rewrites it, so it need not be the work of the manifest's writer.
 func (s *Work) fitLocks(ctx context.Context) error {
-	taken := slices.Concat(git.Paths(s.Whole), git.ChangedPaths(s.PartChanges()))
+	taken := s.paths()
 	locks := lists.Distinct(lists.Filter(slices.Concat(taken, s.Left), relock.IsLock))
 	if len(locks) == 0 || len(taken) == 0 {
 		return nil

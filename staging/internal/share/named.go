@@ -127,18 +127,18 @@ func resolve(
 	chosen.Entries = append(chosen.Entries, swept...)
 	slices.SortFunc(chosen.Entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
 	chosen.Entries = slices.Compact(chosen.Entries)
-	return chosen, refuseTwins(w, chosen.Entries)
+	return chosen, refuseTwins(w, git.Paths(chosen.Entries))
 }
 
 // refuseTwins refuses a file that git tracks under two names, as its content would be committed for both.
-func refuseTwins(w *workspace.Workspace, entries []git.Entry) error {
-	for _, entry := range entries {
-		if twin := w.Repo.TrackedTwin(entry.Path); twin != "" {
+func refuseTwins(w *workspace.Workspace, paths []string) error {
+	for _, path := range paths {
+		if twin := w.Repo.TrackedTwin(path); twin != "" {
 			return failure.New(failure.Conflict,
 				"git tracks both %s and %s, which are one file, as this volume ignores case; nothing was changed",
-				w.Paths.Shown(entry.Path), w.Paths.Shown(twin)).
-				About(entry.Path, twin).
-				Fix("drop one of the names, and then run the command again: git rm --cached %s", w.Paths.Pathspecs(entry.Path))
+				w.Paths.Shown(path), w.Paths.Shown(twin)).
+				About(path, twin).
+				Fix("drop one of the names, and then run the command again: git rm --cached %s", w.Paths.Pathspecs(path))
 		}
 	}
 	return nil

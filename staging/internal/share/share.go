@@ -76,7 +76,7 @@ func Choose(ctx context.Context, w *workspace.Workspace, request Request) (*Work
 		err = s.addNamed(ctx, request.Named)
 	}
 	if err == nil && request.ForCommit {
-		err = refuseTwins(w, s.Whole)
+		err = refuseTwins(w, s.paths())
 	}
 	if err == nil {
 		err = s.fitLocks(ctx)
@@ -153,13 +153,19 @@ func (s *Work) withErased(ctx context.Context, status *git.Status, paths []strin
 	return attribution.WithFiles(status, erased), err
 }
 
-// ToAdd lists the whole files that git must read. It leaves out an ignored file that git rm --cached took
-// out of the index, so that the share removes it.
+// ToAdd lists the whole files that git must read.
 func (s *Work) ToAdd(ctx context.Context) []string {
-	return git.Paths(slices.DeleteFunc(slices.Clone(s.Whole), func(entry git.Entry) bool {
-		return entry.Staged == 'D' && disk.Exists(s.w.Repo.Abs(entry.Path)) && s.w.Repo.Ignores(ctx, entry.Path)
-	}))
+	return git.Paths(lists.Filter(s.Whole, func(entry git.Entry) bool { return !s.stopsTracking(ctx, entry) }))
 }
+
+// stopsTracking reports whether git rm --cached has taken an ignored file out of the index.
+// The share then removes the file, and takes none of its content, which may be secret.
+func (s *Work) stopsTracking(ctx context.Context, entry git.Entry) bool {
+	return entry.Staged == 'D' && disk.Exists(s.w.Repo.Abs(entry.Path)) && s.w.Repo.Ignores(ctx, entry.Path)
+}
+
+// paths lists the files that the share takes, whole or in part.
+func (s *Work) paths() []string { return append(git.Paths(s.Whole), slices.Sorted(maps.Keys(s.Parts))...) }
 
 // PartChanges lists the parts' changes, by path.
 func (s *Work) PartChanges() []git.Change {

@@ -2,7 +2,6 @@ package share
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/cotenant/cotenant/internal/owners/attribution"
@@ -10,7 +9,6 @@ import (
 	"github.com/cotenant/cotenant/internal/owners/weave"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/system/failure"
-	"github.com/cotenant/cotenant/internal/system/git"
 	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 )
@@ -19,8 +17,8 @@ import (
 // disk unasked, as in a git reset --hard.
 func (s *Work) refuseVanished(ctx context.Context) error {
 	stack := s.w.Journal.StackOf(s.w.Writer)
-	taken := slices.AppendSeq(git.Paths(s.Whole), maps.Keys(s.Parts))
-	if taken = lists.Filter(taken, func(path string) bool { return stack.Touches(path) }); len(taken) == 0 {
+	taken := lists.Filter(s.paths(), func(path string) bool { return stack.Touches(path) })
+	if len(taken) == 0 {
 		return nil
 	}
 	losses, err := vanished.FindIn(ctx, s.w, taken)
