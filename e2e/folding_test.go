@@ -152,6 +152,7 @@ func TestFoldingTwoTrackedNamesLoseNothing(t *testing.T) {
 	d.Try("cotenant pull").Exits(4).Says("readme.md and README.md would be one file")
 	d.Sh("git merge -q --ff-only origin/main || { git read-tree origin/main && git update-ref HEAD origin/main; }; seq 20 >README.md; echo work >>README.md")
 	d.Try("cotenant discard --take README.md").Exits(4).Says("would be one file")
+	d.As("ann").Try("cotenant adopt --take README.md && cotenant commit -m x --mine").Exits(4).Says("git tracks both")
 	refusal := d.Try("cotenant commit -m x --take README.md").Exits(4).Says("git tracks both").Stderr
 	d.Sh(strings.TrimSpace(refusal[strings.Index(refusal, "git rm"):]) + " && cotenant commit -m x --take README.md")
 	d.Prints("git ls-tree --name-only HEAD | grep -ci readme; git status --porcelain; tail -1 README.md", "1\nwork")
