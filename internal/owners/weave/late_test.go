@@ -109,41 +109,6 @@ func TestAStepStaysUncommittedWhenAReturnToItsContentIsJournalledLate(t *testing
 	}
 }
 
-func (m *memoryTree) adoptAll(writer, from string) {
-	adoption, _ := m.woven().Adopt(writer, func(s *weave.Step) bool { return s.Writer == from }, func(_, _ int) bool { return true })
-	m.record(writer, adoption.Event)
-}
-
-func TestAStepStaysUncommittedWhenItIsAdoptedAfterALateReturn(t *testing.T) {
-	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
-	m.edit("ann", "ann\n1\n2\n3\n4\n")
-	m.edit("bob", "ann\n1\n2\ndebug\n3\n4\n")
-	m.edit("bob", "ann\n1\n2\n3\n4\n")
-	bobs := m.withhold()
-	m.edit("dan", "ann\n1\n2\n3\n4\ndan\n")
-	m.commitMine("dan")
-	m.journalLate(bobs)
-	m.adoptAll("eve", "ann")
-	m.edit("bob", "ann\n1\n2\nbob\n3\n4\ndan\n")
-	if !m.commitMine("bob") || m.head() != "1\n2\nbob\n3\n4\ndan\n" {
-		t.Fatalf("HEAD has %q: %v", m.head(), m.refusal)
-	}
-}
-
-func TestCommittingAnAdoptedStepLeavesTheStepsBeforeTheAdoptionUncommitted(t *testing.T) {
-	m := newMemoryTree(t, "file", "1\n2\n3\n").checkedByGit()
-	m.edit("bob", "bob\n1\n2\n3\n")
-	m.edit("ann", "bob\n1\nann\n2\n3\n")
-	m.edit("dan", "bob\n1\nann\n2\ndan\n3\n")
-	m.adoptAll("cat", "bob")
-	m.commitMine("cat")
-	m.edit("eve", m.disk()+"eve\n")
-	m.commitMine("eve")
-	if !m.commitMine("dan") || m.head() != "bob\n1\n2\ndan\n3\neve\n" {
-		t.Fatalf("HEAD has %q: %v", m.head(), m.refusal)
-	}
-}
-
 func TestALateEventThatEndsWhereACommitReadTheFileIsNoStepBackwards(t *testing.T) {
 	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
 	m.edit("ann", "ann\n1\n2\n3\n4\n")

@@ -96,7 +96,7 @@ func (w *Weave) beforeLast(picks selection) (*Step, bool) {
 		return nil, false
 	}
 	undoesRename := w.renamer != nil && w.renamer.index >= standing[first].index
-	if undoesRename || standing[first].index <= w.window.anchor {
+	if undoesRename || standing[first].index <= w.window.anchor || w.picksOrigin(picks) {
 		return nil, false
 	}
 	return w.window.steps[standing[first].index-1], true
@@ -165,6 +165,13 @@ func (w *Weave) Anchor(committed Part) journal.Event {
 		Hunks: committed.ToCurrent, Flipped: committed.Flipped, Open: open, OpenSeqs: seqs, OpenGaps: gaps,
 		SinceSeq: w.window.since, ReadAfter: w.lastAppend,
 	}
+}
+
+// picksOrigin reports whether the picked work includes an adopted edit with which the history begins.
+// No content from before that edit is stored, so only the lines tell what it did.
+func (w *Weave) picksOrigin(picks selection) bool {
+	origin := w.window.steps[0]
+	return origin.Note == adopted && picks(origin) && w.hasUnseenChange()
 }
 
 // hasUnseenChange reports whether the disk differs from HEAD in something that no step of the window did.

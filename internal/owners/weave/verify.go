@@ -87,7 +87,7 @@ func (w *Weave) verifyUndo(made Rendering, picks selection, merge Merger) (Rende
 
 // canMerge reports whether the picked steps are known to be wholly uncommitted, each between two stored texts.
 func (w *Weave) canMerge(picks selection) bool {
-	if w.opaque || w.renamer != nil || slices.ContainsFunc(w.window.steps, picks.splits) {
+	if w.opaque || w.renamer != nil || slices.ContainsFunc(w.window.steps, picks.splits) || w.picksOrigin(picks) {
 		return false
 	}
 	isGuessed := func(step *Step) bool {
