@@ -165,7 +165,9 @@ func (s *Work) stopsTracking(ctx context.Context, entry git.Entry) bool {
 }
 
 // paths lists the files that the share takes, whole or in part.
-func (s *Work) paths() []string { return append(git.Paths(s.Whole), slices.Sorted(maps.Keys(s.Parts))...) }
+func (s *Work) paths() []string {
+	return append(git.Paths(s.Whole), slices.Sorted(maps.Keys(s.Parts))...)
+}
 
 // PartChanges lists the parts' changes, by path.
 func (s *Work) PartChanges() []git.Change {
