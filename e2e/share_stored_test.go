@@ -36,3 +36,14 @@ func TestAFileOfOnlyTheCallersChangesIsCommittedAsGitAddWouldStoreIt(t *testing.
 		})
 	}
 }
+
+func TestAPartOfAFileWithCRLFGoesThroughItsCleanFilter(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh(`printf 'key=old\r\n1\r\n2\r\n' >f; git add f; git commit -qm first
+		mkdir -p .git/info; echo 'f filter=redact' >.git/info/attributes; git config filter.redact.clean 'sed "s/=[a-z]*/=X/"'
+		cotenant --as bob run f -- sh -c 'printf "bob\r\n" >>f'
+		cotenant --as ann run f -- sh -c 'printf "token=secret\r\n" >>f'
+		cotenant --as ann commit -m ann --mine`)
+	d.Prints(`git show HEAD:f | tr -d '\r' | xargs`, "key=X 1 2 token=X")
+}

@@ -84,14 +84,15 @@ func (r *Repo) checkedOutByHelper(ctx context.Context, path string, blob Blob) (
 // convertingAttributes change a content whatever its line ends are.
 var convertingAttributes = []string{"filter", "ident", "working-tree-encoding"}
 
-// AlwaysConverts reports whether git add converts a file even if the index has it with CRLF.
+// AlwaysConvertsCRLF reports whether git add converts a file's line ends even if the index has it with CRLF.
 // With text=auto or core.autocrlf alone, it does not.
-func (r *Repo) AlwaysConverts(ctx context.Context, path string) bool {
+func (r *Repo) AlwaysConvertsCRLF(ctx context.Context, path string) bool {
 	text := r.Attribute(ctx, path, "text")
-	return text == "set" || text == "" && r.Attribute(ctx, path, "eol") != "" || r.hasConvertingAttribute(ctx, path)
+	return text == "set" || text == "" && r.Attribute(ctx, path, "eol") != ""
 }
 
-func (r *Repo) hasConvertingAttribute(ctx context.Context, path string) bool {
+// HasConvertingAttribute reports whether git changes more of a file than its line ends.
+func (r *Repo) HasConvertingAttribute(ctx context.Context, path string) bool {
 	return slices.ContainsFunc(convertingAttributes, func(name string) bool { return r.Attribute(ctx, path, name) != "" })
 }
 
@@ -134,7 +135,7 @@ func (r *Repo) hashObject(ctx context.Context, path string, content []byte, comm
 		if path == "" {
 			return false
 		}
-		return bytes.Contains(content, []byte("\r\n")) || r.hasConvertingAttribute(ctx, path)
+		return bytes.Contains(content, []byte("\r\n")) || r.HasConvertingAttribute(ctx, path)
 	}
 	if contentsHashed.Add(1) > few && !mayConvert() {
 		if id, err := r.hashByHelper(ctx, content, command); err == nil {

@@ -22,11 +22,12 @@ func (s *Work) store(ctx context.Context, file *attribution.File, content snapsh
 		known = cmp.Or(file.Index, file.Head)
 	}
 	mode, filters := s.request.Settings.StoredMode(content.Mode, known.Mode), file.Path
-	// git leaves the CRLF in a file that it already has with CRLF, unless an attribute insists.
-	// A part keeps them in any case, as the file's other lines must stay as they are.
+	// git leaves the CRLF in a file that it already has with CRLF, unless an attribute insists. A part keeps them even
+	// then, as the file's other lines must stay as they are. A filter is never skipped, as it may take secrets out.
 	keepsCRLF := func() bool {
 		return known.IsFile() && bytes.Contains(content.Content, []byte("\r\n")) &&
-			!s.w.ConvertsBack(ctx, file.Path, known) && (!isWhole || !s.w.Repo.AlwaysConverts(ctx, file.Path))
+			!s.w.Repo.HasConvertingAttribute(ctx, file.Path) && !s.w.ConvertsBack(ctx, file.Path, known) &&
+			(!isWhole || !s.w.Repo.AlwaysConvertsCRLF(ctx, file.Path))
 	}
 	if mode == git.ModeSymlink || keepsCRLF() {
 		filters = ""
