@@ -69,7 +69,8 @@ func RefuseOpen(w *workspace.Workspace, paths ...string) error {
 // openIn says which other program has a file open for writing, or is "".
 func (l *Liveness) openIn(path string) string {
 	file := l.workspace.Repo.Abs(path)
-	if pid, open := l.open()[file]; open && len(proc.Args(pid)) > 0 && !cooperates(pid) && !isOwnOutput(file) {
+	// A process that has ended has no arguments. That is asked last, as one of ours may end in between.
+	if pid, open := l.open()[file]; open && !cooperates(pid) && len(proc.Args(pid)) > 0 && !isOwnOutput(file) {
 		return "open for writing in " + proc.Describe(pid)
 	}
 	return ""
