@@ -84,13 +84,6 @@ func (r *Repo) checkedOutByHelper(ctx context.Context, path string, blob Blob) (
 // convertingAttributes change a content whatever its line ends are.
 var convertingAttributes = []string{"filter", "ident", "working-tree-encoding"}
 
-// AlwaysConvertsCRLF reports whether git add converts a file's line ends even if the index has it with CRLF.
-// With text=auto or core.autocrlf alone, it does not.
-func (r *Repo) AlwaysConvertsCRLF(ctx context.Context, path string) bool {
-	text := r.Attribute(ctx, path, "text")
-	return text == "set" || text == "" && r.Attribute(ctx, path, "eol") != ""
-}
-
 // HasConvertingAttribute reports whether git changes more of a file than its line ends.
 func (r *Repo) HasConvertingAttribute(ctx context.Context, path string) bool {
 	return slices.ContainsFunc(convertingAttributes, func(name string) bool { return r.Attribute(ctx, path, name) != "" })
@@ -131,13 +124,7 @@ var contentsHashed atomic.Int64
 // cannot be given a path with each request.
 func (r *Repo) hashObject(ctx context.Context, path string, content []byte, command ...string) (string, error) {
 	const few = 4
-	mayConvert := func() bool {
-		if path == "" {
-			return false
-		}
-		return bytes.Contains(content, []byte("\r\n")) || r.HasConvertingAttribute(ctx, path)
-	}
-	if contentsHashed.Add(1) > few && !mayConvert() {
+	if contentsHashed.Add(1) > few && !r.mayConvert(ctx, path, content) {
 		if id, err := r.hashByHelper(ctx, content, command); err == nil {
 			return id, nil
 		}
@@ -147,6 +134,10 @@ func (r *Repo) hashObject(ctx context.Context, path string, content []byte, comm
 		filters = "--path=" + path
 	}
 	return r.Git(append(command, "--stdin", filters)...).Input(content).Line(ctx)
+}
+
+func (r *Repo) mayConvert(ctx context.Context, path string, content []byte) bool {
+	return path != "" && (bytes.Contains(content, []byte("\r\n")) || r.HasConvertingAttribute(ctx, path))
 }
 
 func (r *Repo) hashByHelper(ctx context.Context, content []byte, command []string) (id string, err error) {
