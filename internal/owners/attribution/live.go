@@ -35,7 +35,7 @@ func NewLiveness(w *workspace.Workspace, descriptors bool) *Liveness {
 // Why returns the source and the reason that a file is live, or two empty strings.
 func (l *Liveness) Why(path string, events []journal.Event) (source, reason string) {
 	file := l.workspace.Repo.Abs(path)
-	if pid, held := l.locks.Holder(file); held && !cooperates(pid) {
+	if pid, held := l.locks.Holder(file); held && !cooperates(proc.Args(pid)) {
 		// The table may be older than a short lock, whose holder can then no longer be told.
 		if again, held := proc.ReadLocks().Holder(file); held && again == pid {
 			return "lock", "locked by " + proc.Describe(pid)
@@ -69,16 +69,19 @@ func RefuseOpen(w *workspace.Workspace, paths ...string) error {
 // openIn says which other program has a file open for writing, or is "".
 func (l *Liveness) openIn(path string) string {
 	file := l.workspace.Repo.Abs(path)
-	// A process that has ended has no arguments. That is asked last, as one of ours may end in between.
-	if pid, open := l.open()[file]; open && !cooperates(pid) && len(proc.Args(pid)) > 0 && !isOwnOutput(file) {
-		return "open for writing in " + proc.Describe(pid)
+	pid, open := l.open()[file]
+	if !open {
+		return ""
 	}
-	return ""
+	args := proc.Args(pid)
+	if hasEnded := len(args) == 0; hasEnded || cooperates(args) || isOwnOutput(file) {
+		return ""
+	}
+	return "open for writing in " + proc.Describe(pid)
 }
 
-// cooperates reports whether a process is one of our own short, locked writes.
-func cooperates(pid int) bool {
-	args := proc.Args(pid)
+// cooperates reports whether a process with these arguments is one of our own short, locked writes.
+func cooperates(args []string) bool {
 	isCotenant := len(args) > 0 && filepath.Base(args[0]) == "cotenant"
 	return isCotenant && !slices.Contains(args, "lock") && !slices.Contains(args, "run")
 }
