@@ -12,14 +12,7 @@ func (m *memoryTree) adoptAll(writer, from string) {
 }
 
 func TestAStepStaysUncommittedWhenItIsAdoptedAfterALateReturn(t *testing.T) {
-	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
-	m.edit("ann", "ann\n1\n2\n3\n4\n")
-	m.edit("bob", "ann\n1\n2\ndebug\n3\n4\n")
-	m.edit("bob", "ann\n1\n2\n3\n4\n")
-	bobs := m.withhold()
-	m.edit("dan", "ann\n1\n2\n3\n4\ndan\n")
-	m.commitMine("dan")
-	m.journalLate(bobs)
+	m := afterALateReturn(t)
 	m.adoptAll("eve", "ann")
 	m.edit("bob", "ann\n1\n2\nbob\n3\n4\ndan\n")
 	if !m.commitMine("bob") || m.head() != "1\n2\nbob\n3\n4\ndan\n" {

@@ -94,7 +94,9 @@ func TestAGapStaysUncommittedWhenItsLastPartIsAdoptedInPieces(t *testing.T) {
 	}
 }
 
-func TestAStepStaysUncommittedWhenAReturnToItsContentIsJournalledLate(t *testing.T) {
+// afterALateReturn leaves ann's line uncommitted. Bob's return to her content is journalled only after dan's commit.
+func afterALateReturn(t *testing.T) *memoryTree {
+	t.Helper()
 	m := newMemoryTree(t, "file", "1\n2\n3\n4\n").checkedByGit()
 	m.edit("ann", "ann\n1\n2\n3\n4\n")
 	m.edit("bob", "ann\n1\n2\ndebug\n3\n4\n")
@@ -103,6 +105,11 @@ func TestAStepStaysUncommittedWhenAReturnToItsContentIsJournalledLate(t *testing
 	m.edit("dan", "ann\n1\n2\n3\n4\ndan\n")
 	m.commitMine("dan")
 	m.journalLate(bobs)
+	return m
+}
+
+func TestAStepStaysUncommittedWhenAReturnToItsContentIsJournalledLate(t *testing.T) {
+	m := afterALateReturn(t)
 	m.edit("bob", "ann\n1\n2\nbob\n3\n4\ndan\n")
 	if !m.commitMine("bob") || m.head() != "1\n2\nbob\n3\n4\ndan\n" {
 		t.Fatalf("HEAD has %q: %v", m.head(), m.refusal)
