@@ -91,6 +91,10 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 		meantToWriteAnywhere := func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 }
 		event.Checksum = own.Checksum
 		event.Stray = !slices.ContainsFunc(suspects, meantToWriteAnywhere)
+		if own.ByHook { // nobody asked a hook for more than formatting, so the rest may be a save or an accident
+			event.ByHook, event.Unsure = true, !change.Harmless()
+			event.Likely = event.Unsure || len(unbounded) > 0
+		}
 		return creditTo(event, suspects...), true
 	case slices.ContainsFunc(naming, func(c Candidate) bool { return outranksUnbounded(c, change) }):
 		return event, false // that call will record it

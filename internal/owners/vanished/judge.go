@@ -26,6 +26,9 @@ func (t *trail) judge(ctx context.Context, at int) ([]journal.Departure, error) 
 	if err != nil {
 		return nil, err
 	}
+	if next.isHooksOwn() && len(heads) > 1 { // the commit that has this content came after its hooks
+		heads = slices.DeleteFunc(heads, func(head snapshot.File) bool { return head.ID == next.version.ID })
+	}
 	committed := closest(heads, content)
 	if !content.Exists() && len(held.appends) > 0 { // only its length is known, from where the first entry went
 		isAsLong := func(head snapshot.File) bool { return int64(len(head.Content)) == held.appends[0].Entry.Offset }
@@ -77,6 +80,7 @@ func (t *trail) judge(ctx context.Context, at int) ([]journal.Departure, error) 
 		work = newChange(closest([]snapshot.File{committed, recorded}, after), content).without(after, reworded)
 	case !content.Exists() || !known:
 		return nil, nil
+	case next.isHooksOwn() && len(after.Content) > 0: // a linter's fix may change every new line
 	case by == nil || by.Unsure:
 		work, accident.Began = t.takenBack(end)
 	case (by.Likely || by.Unjudged) && !isGenerated && (isText(content) || isCertain(held.by)):
@@ -123,7 +127,8 @@ func (t *trail) departure(
 		return nil, nil
 	}
 	isOthers := func(name string) bool { return name != "" && name != writer.Person }
-	if found.Rewritten && remover == nil && !slices.ContainsFunc(found.Writers, isOthers) && !t.gitMayHaveEnded(at) {
+	isUnseen := remover == nil || remover.ByHook
+	if found.Rewritten && isUnseen && !slices.ContainsFunc(found.Writers, isOthers) && !t.gitMayHaveEnded(at) {
 		return nil, nil // the person has changed lines of their own
 	}
 	found.Version, found.Base = content.Version, work.base.Version
@@ -148,7 +153,7 @@ func (t *trail) isWipe(ctx context.Context, next state, after, committed snapsho
 		return true, nil
 	}
 	head, err := t.commits.inHead(ctx, t.path)
-	if err != nil || !sameText(after, head) {
+	if err != nil || !sameText(after, head) || next.isHooksOwn() {
 		return false, err
 	}
 	// A commit that came later took its content from the disk, as when the person corrects a line and commits.

@@ -137,6 +137,9 @@ func (s states) suspects(after journal.Position, head snapshot.Version) (indexes
 	return indexes
 }
 
+// isHooksOwn reports whether a commit's hooks made a content, other than by going back to the committed one.
+func (s state) isHooksOwn() bool { return s.by != nil && s.by.ByHook && !s.by.Reset }
+
 // isDeletion reports whether a missing file is somebody's work. One that went unseen may as well be an accident.
 func (s state) isDeletion() bool {
 	if s.by == nil {

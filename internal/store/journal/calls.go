@@ -74,6 +74,8 @@ type Call struct {
 	// Nets lists the roots of the safety nets that were cast for it.
 	Nets []string `json:"nets,omitempty"`
 
+	// ByHook is set for the hooks of a commit that run in the shared tree.
+	ByHook bool `json:"-"`
 	// Killed is set, by Calls, for a run whose process is gone.
 	Killed bool `json:"-"`
 	// Calling is set if this process is part of the call, which proves that the call is running.

@@ -31,6 +31,7 @@ type mask struct {
 	original *git.Repo
 	copy     *git.Repo // the same repository, working on the copy; nil if the hooks get the original
 
+	dirty   recorder.Dirty             // the uncommitted files before the hooks
 	written fs.FileInfo                // the hooks' index file as they were given it
 	before  map[string]git.Blob        // its entries then
 	watched map[string]workspace.Stamp // the files whose changes on disk the hooks cannot stage
@@ -53,6 +54,7 @@ func (r *Runner) behindMask(
 ) ([]git.Change, error) {
 	m := &mask{Runner: r, expected: r.behaviourOf(call), original: index, watched: map[string]workspace.Stamp{}}
 	defer m.removeCopy()
+	watch := recorder.WatchHooks(r.w, string(call.Event), committing)
 	env, err := m.raise(ctx, call, committing)
 	if err != nil {
 		return nil, err
@@ -61,6 +63,7 @@ func (r *Runner) behindMask(
 		env = append(env, insideVariable(r.w.Repo))
 	}
 	err = run(env)
+	watch.Finish(context.WithoutCancel(ctx), m.dirty)
 	switch changed := m.describeChanged(); {
 	case changed == "":
 	case err != nil:
@@ -111,18 +114,17 @@ func (m *mask) raise(ctx context.Context, call Call, committing []string) (env [
 
 func (m *mask) chooseMarks(ctx context.Context, committing []string) (wanted marks, err error) {
 	// Whatever the hooks do, everybody's work can be brought back. The scan also tells changes from stale stat data.
-	dirty, err := recorder.Protect(ctx, m.w.WithRepo(m.copy), beforeHooks)
-	if err != nil {
+	if m.dirty, err = recorder.Protect(ctx, m.w.WithRepo(m.copy), beforeHooks); err != nil {
 		return wanted, err
 	}
 	if m.before, err = m.copy.IndexBlobs(ctx); err != nil {
 		return wanted, err
 	}
 	// An unstaged change may be anybody's: a script or an editor leaves no name.
-	hasCompany := slices.ContainsFunc(dirty.Status.Entries, isUnstaged) || len(m.w.ActiveOthers()) > 0
+	hasCompany := slices.ContainsFunc(m.dirty.Status.Entries, isUnstaged) || len(m.w.ActiveOthers()) > 0
 	inCommit, above := git.NewPathSet(committing), directoriesAbove(committing)
 	for path, blob := range m.before {
-		entry, _ := dirty.Status.Find(path)
+		entry, _ := m.dirty.Status.Find(path)
 		if entry.Unstaged == 'A' {
 			wanted.removed = append(wanted.removed, git.Change{Path: path, Old: blob})
 			delete(m.before, path)
