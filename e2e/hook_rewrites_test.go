@@ -27,7 +27,9 @@ func TestWhatAHookRewritesAndCommitsHasNotVanished(t *testing.T) {
 					add := func(lines string) { d.Sh("printf '" + lines + "' | tee -a new >>old") }
 					if who == "ann" {
 						d = d.As(who)
-						add = func(lines string) { d.Sh("cotenant run new old -- sh -c \"printf '" + lines + "' | tee -a new >>old\"") }
+						add = func(lines string) {
+							d.Sh("cotenant run new old -- sh -c \"printf '" + lines + "' | tee -a new >>old\"")
+						}
 					}
 					add(`import   unused\nvar   y\n`)
 					d.Prints("{ "+commit+" -m one; } >/dev/null; cotenant status | grep -c '^vanished:' || :", "0")
