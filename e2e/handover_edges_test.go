@@ -137,3 +137,12 @@ func TestAnActiveSessionsWorkIsNotMovedByASubagentOrANeighbour(t *testing.T) {
 	right.runs("cotenant branch own").Exits(0)
 	d.Prints("git log -1 --format=%s main; git log -1 --format=%s own", "parent\nfirst")
 }
+
+func TestParkNamesAVersionThatStaysStaged(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t).As("ann")
+	d.Sh("echo 1 >f; git add f; git commit -qm f")
+	d.Edit("ann", "f", "echo 2 >>f; git add f; echo 3 >>f")
+	d.Sh(d.Sh("cotenant park 2>&1 | sed -n 's/.*to unstage it: //p'"))
+	d.Prints("git status --porcelain; git show parked/ann:f | xargs", "1 2 3")
+}

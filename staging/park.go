@@ -13,6 +13,7 @@ import (
 	"github.com/cotenant/cotenant/internal/system/disk"
 	"github.com/cotenant/cotenant/internal/system/failure"
 	"github.com/cotenant/cotenant/internal/system/git"
+	"github.com/cotenant/cotenant/internal/system/lists"
 	"github.com/cotenant/cotenant/internal/system/text"
 	"github.com/cotenant/cotenant/internal/tree/branches"
 	"github.com/cotenant/cotenant/internal/tree/landing"
@@ -157,7 +158,18 @@ func (s *syncer) shelve(ctx context.Context) (*Branched, error) {
 		return nil, err
 	}
 	s.noteIfStoodOn(parked)
+	s.noteIfStaged(ctx, paths)
 	return &Branched{describeBranch(ctx, s.w, parked), paths}, nil
+}
+
+// noteIfStaged names the parked files of which the index has a third version, as after git add -p.
+// Nothing else holds that version, so it stays, and a plain git commit would take it.
+func (s *syncer) noteIfStaged(ctx context.Context, parked []string) {
+	staged, _ := s.w.Repo.Staged(ctx, "HEAD") // the work is parked, with or without this note
+	if paths := lists.Filter(git.ChangedPaths(staged), git.NewPathSet(parked).Covers); len(paths) > 0 {
+		s.w.Console.Note("another version of %s is still staged; to unstage it: git reset -q %s",
+			text.Some(s.w.Paths.AllTyped(paths), 5), s.w.Paths.Pathspecs(paths...))
+	}
 }
 
 // longestIdle is how long a branch stays on disk after its writer was last seen.
