@@ -410,3 +410,15 @@ func TestBothWritersAreToldOfACommandThatMakesAnOverlapAndOfItsSettlement(t *tes
 	}
 	two.denied(two.shellCall("cotenant resolve a --as person --keep two"), "--take")
 }
+
+func TestAnOverlapThatHidesWhereBlocksEndOffersResolve(t *testing.T) {
+	t.Parallel()
+	d := testkit.Repo(t)
+	d.Sh("seq 9 >f; git add f; git commit -qm f")
+	d.Edit("ann", "f", "{ seq 2; echo debug; seq 3 9; } >f")
+	d.Edit("bob", "f", "{ seq 2; echo debug; seq 4 9; } >f")
+	d.Edit("cat", "f", "{ seq 2; seq 4 7; echo cat; echo 9; } >f")
+	d.As("bob").Sh("cotenant commit -m bob --mine")
+	d.As("ann").Sh(d.As("ann").Sh("cotenant commit -m ann --mine 2>&1 | sed -n 's/.*as they are on disk: //p'"))
+	d.As("cat").Prints("cotenant commit -qm cat --mine; git status --porcelain; git show HEAD:f | xargs", "1 2 4 5 6 7 cat 9")
+}

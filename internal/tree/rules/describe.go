@@ -77,10 +77,11 @@ func ExplainTangle(
 		shown = woven.Changes()
 	}
 	others := cmp.Or(file.Credit().Besides(w.Writer), "your other turns")
-	return failure.New(failure.Conflict, "your changes to %s cannot be parted from those of %s: %w; nothing was %s",
+	problem := failure.New(failure.Conflict, "your changes to %s cannot be parted from those of %s: %w; nothing was %s",
 		w.Paths.Shown(file.Path), others, tangle, undone).
 		About(file.Path).Show(DescribeChanges(shown)).
 		Fix("see whose each line is: %s", w.Paths.Offer("who --lines", file.Path))
+	return OfferResolve(w, problem, file, nil)
 }
 
 // ListOwners lists files, each with whose it is.
