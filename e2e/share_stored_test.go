@@ -26,6 +26,7 @@ func TestAFileOfOnlyTheCallersChangesIsCommittedAsGitAddWouldStoreIt(t *testing.
 		"settings of the index": {
 			attributes("text=auto") + "; git config core.splitIndex true", addLine + "; git config core.ignoreStat true",
 		},
+		"a filter named set":                 {attributes("filter=set") + "; git config filter.set.clean 'tr a-z A-Z'", addLine},
 		"a rename":                           {"git config core.autocrlf input", "git mv f g"},
 		"a secret that is no longer tracked": {"echo f >.git/info/exclude", "git rm -q --cached f; " + addLine},
 		"a hook that wants nothing unstaged": {

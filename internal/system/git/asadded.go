@@ -72,17 +72,17 @@ func (r *Repo) conversionsOf(ctx context.Context, path string) (attributes, filt
 	}
 	var words []string
 	for answer := range slices.Chunk(fields, 3) {
-		switch name, value := answer[1], answer[2]; value {
-		case "set":
-			words = append(words, name)
-		case "unset":
-			words = append(words, "-"+name)
-		case "unspecified":
+		switch name, value := answer[1], answer[2]; {
+		case value == "unspecified":
 			words = append(words, "!"+name)
+		case name == "filter": // "set" may be a filter's name
+			words, filter = append(words, "filter="+value), value
+		case value == "set":
+			words = append(words, name)
+		case value == "unset":
+			words = append(words, "-"+name)
 		default:
-			if words = append(words, name+"="+value); name == "filter" {
-				filter = value
-			}
+			words = append(words, name+"="+value)
 		}
 	}
 	return strings.Join(words, " "), filter, nil
