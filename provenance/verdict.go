@@ -220,6 +220,8 @@ func describeEvent(event journal.Event) string {
 		return fmt.Sprintf("changed during commands of %s; it may be the person's save", writer.Labels(event.Among))
 	case event.Writer == "":
 		return fmt.Sprintf("%s by one of %s", what, writer.Labels(event.Among))
+	case event.Unsure && event.ByHook:
+		return fmt.Sprintf("changed while %s ran for %s", event.Note, writer.Label(event.Writer))
 	case event.Unsure:
 		return fmt.Sprintf("changed while %s by %s was unfinished or in the background",
 			what, writer.Label(event.Writer))

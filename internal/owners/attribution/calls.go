@@ -51,7 +51,7 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 		}
 		change := Change{Path: path, Before: gap.Before, After: gap.After, Noticed: w.Now}
 		change.Harmless = func() bool {
-			return w.Config.Files.Generated.Match(path) || e.onlyFormats(path, gap, now.File)
+			return !call.ByHook && w.Config.Files.Generated.Match(path) || e.onlyFormats(path, gap, now.File)
 		}
 		if len(e.rivals) > 0 || call.Timing != nil {
 			change.Written = w.Stamp(path).Changed

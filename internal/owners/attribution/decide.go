@@ -92,8 +92,8 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 		event.Checksum = own.Checksum
 		event.Stray = !slices.ContainsFunc(suspects, meantToWriteAnywhere)
 		if own.ByHook { // nobody asked a hook for more than formatting, so the rest may be a save or an accident
-			event.ByHook, event.Unsure = true, !change.Harmless()
-			event.Likely = event.Unsure || len(unbounded) > 0
+			// The person's lines are unknown ones, and their formatting must not be parted from them.
+			event.ByHook, event.Unsure = true, !change.Harmless() || own.Writer == writer.Person
 		}
 		return creditTo(event, suspects...), true
 	case slices.ContainsFunc(naming, func(c Candidate) bool { return outranksUnbounded(c, change) }):

@@ -22,12 +22,9 @@ type ending struct {
 func (t *trail) judge(ctx context.Context, at int) ([]journal.Departure, error) {
 	held, next := t.states[at], t.states[at+1]
 	content, stored := t.load(held.version)
-	heads, err := t.commits.under(ctx, t.path, held)
+	heads, err := t.headsUnder(ctx, at)
 	if err != nil {
 		return nil, err
-	}
-	if next.isHooksOwn() && len(heads) > 1 { // the commit that has this content came after its hooks
-		heads = slices.DeleteFunc(heads, func(head snapshot.File) bool { return head.ID == next.version.ID })
 	}
 	committed := closest(heads, content)
 	if !content.Exists() && len(held.appends) > 0 { // only its length is known, from where the first entry went
@@ -39,6 +36,9 @@ func (t *trail) judge(ctx context.Context, at int) ([]journal.Departure, error) 
 	after, known := t.load(next.version)
 	if !known { // a prune has taken it, or it is too large to compare
 		after = snapshot.File{Version: next.version}
+	}
+	if t.wasOnlyFormattedByHook(at, content, after) {
+		return nil, nil
 	}
 	wiped, err := t.isWipe(ctx, next, after, committed)
 	if err != nil {
@@ -80,7 +80,10 @@ func (t *trail) judge(ctx context.Context, at int) ([]journal.Departure, error) 
 		work = newChange(closest([]snapshot.File{committed, recorded}, after), content).without(after, reworded)
 	case !content.Exists() || !known:
 		return nil, nil
-	case next.isHooksOwn() && len(after.Content) > 0: // a linter's fix may change every new line
+	case next.isHooksOwn() && by.Unsure:
+		work = end.spoiledByHook()
+	case next.isHooksOwn() && !isGenerated: // it ran in a private tree, so the other lines are surely its fix
+		return t.departure(ctx, at, end.spoiledByHook(), content, accident)
 	case by == nil || by.Unsure:
 		work, accident.Began = t.takenBack(end)
 	case (by.Likely || by.Unjudged) && !isGenerated && (isText(content) || isCertain(held.by)):

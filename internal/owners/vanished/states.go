@@ -137,9 +137,6 @@ func (s states) suspects(after journal.Position, head snapshot.Version) (indexes
 	return indexes
 }
 
-// isHooksOwn reports whether a commit's hooks made a content, other than by going back to the committed one.
-func (s state) isHooksOwn() bool { return s.by != nil && s.by.ByHook && !s.by.Reset }
-
 // isDeletion reports whether a missing file is somebody's work. One that went unseen may as well be an accident.
 func (s state) isDeletion() bool {
 	if s.by == nil {
@@ -158,7 +155,7 @@ func mayWipe(event *journal.Event, goesBack bool) bool {
 		return false
 	}
 	isCommand := event.Kind == journal.Shell || event.Kind == journal.Run
-	unchecked := event.Likely || event.Unjudged
+	unchecked := event.Likely || event.Unjudged || event.ByHook
 	return event.Unsure || !event.After.Exists() || isCommand && (unchecked || event.Reset || goesBack)
 }
 

@@ -131,7 +131,7 @@ func (t *trail) isAllRemovers(work change, events []journal.Event, remover *jour
 func (t *trail) isOwn(made, remover *journal.Event) bool {
 	names := t.names(made)
 	return !made.Unsure && !slices.Contains(names, "") && len(names) == 1 && !remover.Unsure &&
-		slices.Equal(names, t.names(remover))
+		!isCommitHooks(remover) && slices.Equal(names, t.names(remover))
 }
 
 // names lists who made an event, which may be nil. "" is the unknown writer.

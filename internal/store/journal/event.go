@@ -78,7 +78,7 @@ type Event struct {
 	Unsure   bool      `json:"unsure,omitempty"`   // likely, in a background call or one that may not have run
 	Stray    bool      `json:"stray,omitempty"`    // likely, and outside the paths that its run was meant to write
 	Reset    bool      `json:"reset,omitempty"`    // a command took the file back to what HEAD then held
-	ByHook   bool      `json:"by_hook,omitempty"`  // a git hook made it; if Unsure, it was made while one ran
+	ByHook   bool      `json:"by_hook,omitempty"`  // a git hook made it, or ran in the shared tree meanwhile
 	Turn     int       `json:"turn,omitempty"`
 	// MayBeSave is set on a likely change that may as well be the person's save: it is more than formatting, and its
 	// call did not name the file, did not write it at that time, or said that it would write something else.

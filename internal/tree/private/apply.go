@@ -116,7 +116,8 @@ func (t *Tree) staysDirectory(dir string, leaving git.PathSet) bool {
 // as when a commit that failed is tried again.
 func (t *Tree) isOwnHooksOutput(edit hookEdit, now snapshot.Version) bool {
 	for _, event := range slices.Backward(t.w.Journal.Latest(edit.path)) {
-		byOwnHook := event.ByHook && !event.Unsure && event.Writer == t.w.Writer
+		ranInSharedTree := !event.Began.IsZero() // where somebody may have saved the file meanwhile
+		byOwnHook := event.ByHook && !ranInSharedTree && event.Writer == t.w.Writer
 		if now == edit.base.Version || event.After != now || !byOwnHook {
 			break
 		}
