@@ -91,8 +91,9 @@ func Decide(change Change, own Candidate, ran bool, others []Candidate) (journal
 		meantToWriteAnywhere := func(c Candidate) bool { return c.Kind != journal.Run || len(c.Named) == 0 }
 		event.Checksum = own.Checksum
 		event.Stray = !slices.ContainsFunc(suspects, meantToWriteAnywhere)
-		if own.ByHook { // nobody asked a hook for more than formatting, so the rest may be a save or an accident
-			// The person's lines are unknown ones, and their formatting must not be parted from them.
+		if own.ByHook {
+			// A change that is more than formatting may be a save or an accident, so it is not the committer's.
+			// Nor is formatting the person's: their saves are unknown lines, and --mine would take the formatting alone.
 			event.ByHook, event.Unsure = true, !change.Harmless() || own.Writer == writer.Person
 		}
 		return creditTo(event, suspects...), true
