@@ -16,6 +16,9 @@ import (
 type Finding struct {
 	journal.Event
 	Follows journal.Position // it belongs just after this position
+	// Known is the position of the last change before it that its finder knew of, or else of the finder's start.
+	// Only events that change no content, such as commits' anchors, lay between there and Follows.
+	Known journal.Position
 }
 
 // An Explainer finds the events that one call has left to be recorded.
@@ -67,10 +70,20 @@ func (e Explainer) Explain(path string, before snapshot.Version, now journal.Obs
 			if gap.Before == before && gap.Follows == call.Position() {
 				event.BeforeRead = call.Read
 			}
-			findings = append(findings, Finding{event, gap.Follows})
+			findings = append(findings, Finding{event, gap.Follows, lastChange(now.History, call.Position(), gap.Follows)})
 		}
 	}
 	return findings
+}
+
+// lastChange returns the position of the last change between two positions, or the first of the two if there is none.
+func lastChange(history []journal.Event, since, until journal.Position) journal.Position {
+	for _, event := range slices.Backward(journal.Following(history, since)) {
+		if event.HasContent() && event.Position() <= until {
+			return event.Position()
+		}
+	}
+	return since
 }
 
 // onlyFormats reports whether a gap changes nothing but what formatters do. onDisk need not be stored.

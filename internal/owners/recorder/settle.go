@@ -210,12 +210,15 @@ func insert(
 			continue
 		}
 		if previous.Path == finding.Path { // two findings may share one place
-			finding.Follows = max(finding.Follows, previous.Position())
+			finding.Follows, finding.Known = max(finding.Follows, previous.Position()), max(finding.Known, previous.Position())
 		}
 		finding.Time = time.Now()
 		event, err := addTo(ctx, w, finding.Path, func(history *journal.LockedHistory) (journal.Event, error) {
 			if finding.From != "" {
 				return history.StartOver(inherited[finding.Path], finding.Event)
+			}
+			if isOutdated(w, finding) {
+				return journal.Event{}, journal.ErrExplained
 			}
 			return history.Insert(finding.Event, finding.Follows)
 		})
@@ -228,6 +231,16 @@ func insert(
 		added, previous = append(added, finding.Event), event
 	}
 	return added, overtaken
+}
+
+// isOutdated reports whether another call has put a change just ahead of a finding's place since it was found.
+// The finding then starts from an older content than the history has reached there.
+func isOutdated(w *workspace.Workspace, finding attribution.Finding) bool {
+	if finding.Known == 0 || finding.Known >= finding.Follows {
+		return false
+	}
+	return slices.ContainsFunc(journal.Following(w.Journal.BackTo(finding.Path, finding.Known), finding.Known),
+		func(event journal.Event) bool { return event.HasContent() && event.Position() <= finding.Follows })
 }
 
 // markResets marks the changes by which a command took a file back to what was committed when it began.

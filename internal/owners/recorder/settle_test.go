@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cotenant/cotenant/internal/owners/attribution"
 	"github.com/cotenant/cotenant/internal/owners/recorder"
 	"github.com/cotenant/cotenant/internal/store/journal"
 	"github.com/cotenant/cotenant/internal/store/record"
@@ -129,5 +130,35 @@ func TestAForecastFromBeforeANeighboursWriteTakesNoLineAway(t *testing.T) {
 	events, err := recorder.Finish(t.Context(), w, call, true)
 	if err != nil || len(events) != 1 || events[0].Likely {
 		t.Errorf("got %+v, %v", events, err)
+	}
+}
+
+func TestAChangeThatIsFoundOnBothSidesOfACommitIsRecordedOnce(t *testing.T) {
+	d, ctx := testkit.Repo(t), t.Context()
+	w := inprocess.Open(d, "ann")
+	begin := func(writer string) journal.Call {
+		call := journal.Call{ID: "1", Kind: journal.Shell, Anywhere: true}
+		call, err := recorder.BeginCovered(ctx, inprocess.Open(d, writer), call, recorder.Cover{})
+		inprocess.Must(t, err)
+		return call
+	}
+	find := func(call journal.Call) []attribution.Finding {
+		return recorder.Explain(w, call, true, []string{"a"}, call.Before, nil)
+	}
+	inprocess.Edit(d, "dan", "a", "w")
+	ann, bob, cat := begin("ann"), begin("bob"), begin("cat")
+	d.Write("a", "x")
+	anns := find(ann)
+	recorder.Record(ctx, w, journal.Event{Kind: journal.Anchor, Path: "a", After: ann.Before["a"]})
+	d.Write("a", "y")
+	bobs := find(bob)
+	recorder.Insert(ctx, w, anns)
+	if _, overtaken := recorder.Insert(ctx, w, bobs); len(overtaken) == 0 {
+		t.Error("the change from w was recorded twice")
+	}
+	_, err := recorder.Finish(ctx, w, cat, true)
+	inprocess.Must(t, err)
+	if got, want := play(d, ""), "dan:w ann+bob+cat:x? ann:w ann+bob+cat:y?"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
